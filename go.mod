@@ -1,0 +1,3 @@
+module github.com/holdfast/holdfast
+
+go 1.26.0

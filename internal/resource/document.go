@@ -1,0 +1,81 @@
+package resource
+
+import "time"
+
+// Mode says whether Holdfast may write to a resource.
+type Mode string
+
+// The modes.
+const (
+	Observe Mode = "observe"
+	Enforce Mode = "enforce"
+)
+
+// Permission is a disruptive action that a document can allow.
+type Permission string
+
+// The permissions.
+const (
+	AllowCreate  Permission = "create"
+	AllowRestart Permission = "restart"
+	AllowUpgrade Permission = "upgrade"
+)
+
+// Document is one entry of desired state. A valid one has exactly one of Desired, Hold and Config;
+// an invalid one has Err, and none of them.
+type Document struct {
+	// ID and StoredAt are the Firestore id and update time; both are zero for a document read from a file.
+	ID       string
+	StoredAt time.Time
+	// Source locates a document read from a file, as "file:line".
+	Source string
+
+	// Kind and Target are set whenever they can be told, even if the document is invalid.
+	// Target is the resource declared or held.
+	Kind   Kind
+	Target Ref
+
+	Desired *Desired
+	Hold    *Hold
+	Config  *Config
+
+	// Fields is the valid document in the canonical form that is stored and exported.
+	Fields   map[string]any
+	Warnings []string
+	Err      error
+}
+
+// Desired declares a resource. Only the fields that Spec names are managed.
+type Desired struct {
+	Ref
+	Mode           Mode
+	Allow          []Permission
+	Window         *Window
+	ManagedBy      []string
+	PasswordSecret string
+	// Spec has the REST API's shape, with every value in the JSON type the API uses for it.
+	Spec map[string]any
+}
+
+// Hold suspends writes and drift alerts for a resource and its children, and may announce one deletion.
+type Hold struct {
+	Resource Ref
+	Until    time.Time
+	Reason   string
+	Deletion bool
+	By       []string
+}
+
+// Config holds the settings of a whole fleet.
+type Config struct {
+	Paused              bool
+	Grace               time.Duration
+	MaxResourcesPerHour int
+	Critical            []string
+	Ephemeral           []string
+}
+
+// DefaultConfig returns the settings of a fleet that has no Config document.
+func DefaultConfig() Config {
+	return Config{Grace: 15 * time.Minute, MaxResourcesPerHour: 25}
+}
