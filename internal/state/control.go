@@ -1,0 +1,84 @@
+package state
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/audit"
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+// Control coordinates the work on one instance or cluster, children included,
+// since the services run one operation at a time on each.
+type Control struct {
+	Lease *Lease `json:"lease,omitempty"`
+	// Dirty means that something has happened since the last read began.
+	Dirty bool `json:"dirty,omitempty"`
+	// ListChildren asks the next read to list the children, declared or not.
+	ListChildren bool `json:"listChildren,omitempty"`
+	// Due is when to look again; zero if nothing is awaited.
+	Due time.Time `json:"due,omitzero"`
+	// ReadAt is when the last read under the lease began.
+	ReadAt time.Time `json:"readAt,omitzero"`
+	// Looks are the latest reads, kept so that a burst of events cannot become a burst of reads.
+	Looks []time.Time `json:"looks,omitempty"`
+
+	ReadFailures  int       `json:"readFailures,omitempty"`
+	WriteFailures int       `json:"writeFailures,omitempty"`
+	NoWriteBefore time.Time `json:"noWriteBefore,omitzero"`
+
+	// Intents are our recent writes, oldest first. Only the last can be unsettled.
+	Intents []Intent `json:"intents,omitempty"`
+	// Unjudged are other people's operations that no read has yet followed.
+	Unjudged []audit.Operation `json:"unjudged,omitempty"`
+	Churn    []Churn           `json:"churn,omitempty"`
+	// Restores are the ids of restore operations that have been reported.
+	Restores []string `json:"restores,omitempty"`
+	// Secrets maps each secret name in use to what it last resolved to, for the sweep to check.
+	Secrets map[string]string `json:"secrets,omitempty"`
+	// BackupDeadline is when a backup that is late will count as missed.
+	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
+}
+
+// Lease gives one worker the right to commit what it reads, and to write.
+type Lease struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires"`
+}
+
+// Leased reports whether a worker holds the lease.
+func (c *Control) Leased(now time.Time) bool { return c.Lease != nil && now.Before(c.Lease.Expires) }
+
+// Pending returns our write that has not been judged yet, or nil.
+func (c *Control) Pending() *Intent {
+	if n := len(c.Intents); n > 0 && !c.Intents[n-1].Settled {
+		return &c.Intents[n-1]
+	}
+	return nil
+}
+
+// Intent is a write of ours. It is stored before the call is made.
+type Intent struct {
+	Ref    resource.Ref `json:"ref"`
+	At     time.Time    `json:"at"`
+	Verb   audit.Verb   `json:"verb"`
+	Method string       `json:"method"`
+	// Values has the desired value, in canonical form, of each path that the call carries.
+	Values map[string]string `json:"values"`
+	// Secret is the version whose content goes in as the password.
+	Secret      string `json:"secret,omitempty"`
+	OperationID string `json:"operationId,omitempty"`
+	// Rejected is set when the API answered that it did nothing.
+	Rejected bool `json:"rejected,omitempty"`
+	Settled  bool `json:"settled,omitempty"`
+}
+
+// Churn tracks one principal's writes that changed nothing.
+type Churn struct {
+	Principal string       `json:"principal"`
+	Ref       resource.Ref `json:"ref"`
+	Hint      audit.Hint   `json:"hint,omitempty"`
+	Tool      string       `json:"tool,omitempty"`
+	// Recent are the latest few, oldest first.
+	Recent   []time.Time `json:"recent"`
+	Reported bool        `json:"reported,omitempty"`
+}

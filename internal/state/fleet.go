@@ -1,0 +1,47 @@
+package state
+
+import "time"
+
+// Fleet is the one record that spans all projects.
+type Fleet struct {
+	// Projects are swept hourly. The list is renewed each hour, at ListedAt.
+	Projects []string  `json:"projects,omitempty"`
+	ListedAt time.Time `json:"listedAt,omitzero"`
+	// DigestAt is when the first sweeps will have ended; Digested is set once they have been summed up.
+	DigestAt time.Time `json:"digestAt,omitzero"`
+	Digested bool      `json:"digested,omitempty"`
+	// Written has the time of the last write to each resource written within the hour.
+	Written map[string]time.Time `json:"written,omitempty"`
+	// CappedUntil is when the writes that the cap holds back may go ahead.
+	CappedUntil time.Time `json:"cappedUntil,omitzero"`
+}
+
+// Project is what the sweep remembers of a project.
+type Project struct {
+	// Found is what the first complete sweep found that no audit entry had told of.
+	Found *Census `json:"found,omitempty"`
+	// FailingSince is when lists began to fail.
+	FailingSince time.Time `json:"failingSince,omitzero"`
+	Alerted      bool      `json:"alerted,omitempty"`
+}
+
+// Census counts instances and clusters.
+type Census struct {
+	Resources   int `json:"resources"`
+	Unprotected int `json:"unprotected"`
+	Unhealthy   int `json:"unhealthy"`
+}
+
+// Spree holds one principal's recent unexpected deletions of instances and clusters.
+type Spree struct {
+	Deletions []SpreeDeletion `json:"deletions,omitempty"`
+}
+
+// SpreeDeletion is one deletion in a spree.
+type SpreeDeletion struct {
+	Key      string    `json:"key"`
+	Resource string    `json:"resource"`
+	At       time.Time `json:"at"`
+	// Incident is the key of the mass-deletion alert that covers it, if any.
+	Incident string `json:"incident,omitempty"`
+}
