@@ -1,0 +1,58 @@
+package fakeapi
+
+import (
+	"cmp"
+	"net/http"
+)
+
+// Fault is what goes wrong with one request. The zero Fault changes nothing.
+type Fault struct {
+	// Status refuses the request with this HTTP status. Reason and Message
+	// default to the usual ones for it.
+	Status  int
+	Reason  string
+	Message string
+
+	// LoseReply carries the request out, then drops the connection. With no
+	// connection to drop it answers 504, and with a Status it answers that.
+	LoseReply bool
+
+	// FailOperation accepts a write whose operation ends in an error.
+	FailOperation bool
+	// HangOperation accepts a write whose operation never ends.
+	HangOperation bool
+
+	// Stale answers a read with the version before the latest change.
+	Stale bool
+}
+
+// Refusal returns the error that replaces carrying the request out, if any.
+func (f Fault) Refusal() error {
+	if f.Status == 0 || f.LoseReply {
+		return nil
+	}
+	return f.answer(f.Status)
+}
+
+// Drop ends a request whose reply is to be lost.
+func (f Fault) Drop(w http.ResponseWriter) {
+	if f.Status == 0 {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_ = conn.Close()
+			return
+		}
+	}
+	WriteError(w, f.answer(cmp.Or(f.Status, http.StatusGatewayTimeout)))
+}
+
+func (f Fault) answer(code int) *Error {
+	e := &Error{
+		Code:    code,
+		Reason:  cmp.Or(f.Reason, canonical[code].reason, "unknown"),
+		Message: cmp.Or(f.Message, http.StatusText(code)),
+	}
+	if code == http.StatusTooManyRequests {
+		e.Status = "RESOURCE_EXHAUSTED"
+	}
+	return e
+}

@@ -1,0 +1,113 @@
+// Package fakeapi holds what the sandbox's REST servers have in common: Google's
+// error bodies, the caller's identity, injected faults, call counts, request
+// checking, a timetable and the envelope of an audit entry.
+package fakeapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Error is a refusal in Google's JSON form. Older APIs such as Cloud SQL give
+// a Reason and mostly no Status; newer ones give only a Status.
+type Error struct {
+	Code    int    // HTTP status
+	Reason  string // such as "operationInProgress"
+	Status  string // such as "FAILED_PRECONDITION"
+	Message string
+	Header  string // the request header at fault, if any
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Reasonf returns an error in the older form.
+func Reasonf(code int, reason, format string, args ...any) *Error {
+	return &Error{Code: code, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Statusf returns an error in the newer form.
+func Statusf(code int, status, format string, args ...any) *Error {
+	return &Error{Code: code, Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the Error that err wraps, or else an internal error.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return Statusf(http.StatusInternalServerError, "INTERNAL", "%v", err)
+}
+
+// canonical gives, for an HTTP status, the gRPC code and the usual reason.
+var canonical = map[int]struct {
+	code   int
+	reason string
+}{
+	http.StatusBadRequest:          {3, "invalid"},
+	http.StatusUnauthorized:        {16, "authError"},
+	http.StatusForbidden:           {7, "notAuthorized"},
+	http.StatusNotFound:            {5, "notFound"},
+	http.StatusConflict:            {10, "operationInProgress"},
+	http.StatusPreconditionFailed:  {9, "staleData"},
+	http.StatusTooManyRequests:     {8, "rateLimitExceeded"},
+	http.StatusInternalServerError: {13, "internalError"},
+	http.StatusServiceUnavailable:  {14, "backendError"},
+	http.StatusGatewayTimeout:      {4, "backendError"},
+}
+
+// RPCCode is the gRPC code under which an audit entry records the error.
+func (e *Error) RPCCode() int {
+	const unknown = 2
+	if c, ok := canonical[e.Code]; ok {
+		return c.code
+	}
+	return unknown
+}
+
+// WriteError answers with Google's error body.
+func WriteError(w http.ResponseWriter, err error) {
+	e := AsError(err)
+	body := map[string]any{"code": e.Code, "message": e.Message}
+	if e.Status != "" {
+		body["status"] = e.Status
+	}
+	if e.Reason != "" {
+		item := map[string]any{"domain": "global", "reason": e.Reason, "message": e.Message}
+		if e.Header != "" {
+			item["location"], item["locationType"] = e.Header, "header"
+		}
+		body["errors"] = []any{item}
+	}
+	WriteJSON(w, e.Code, Marshal(map[string]any{"error": body}))
+}
+
+// WriteJSON answers with a body that is already encoded.
+func WriteJSON(w http.ResponseWriter, code int, body []byte) {
+	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(code)
+	_, _ = w.Write(body) // the caller has gone, so there is nobody to tell
+}
+
+// Marshal encodes a value that a server built itself, so failure is a bug.
+func Marshal(v any) json.RawMessage {
+	if raw, ok := v.(json.RawMessage); ok {
+		return raw
+	}
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("fakeapi: encoding %T: %v", v, err))
+	}
+	return data
+}
+
+// Timestamp formats a time to the microsecond, and the zero time as "".
+func Timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000000Z")
+}

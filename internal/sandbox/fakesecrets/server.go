@@ -1,0 +1,98 @@
+// Package fakesecrets is a local Secret Manager, serving the REST v1 calls that
+// create secrets and add, read and retire their versions.
+package fakesecrets
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// Options configure a Server.
+type Options struct {
+	Now func() time.Time // the clock; required
+}
+
+// Server is the API, as an http.Handler. It is safe for concurrent use.
+type Server struct {
+	now func() time.Time
+	mux *http.ServeMux
+
+	mu      sync.Mutex
+	secrets map[string]*secret // by name, which holds the project's number
+}
+
+// New returns a Server with no secrets.
+func New(o Options) *Server {
+	s := &Server{now: o.Now, mux: http.NewServeMux(), secrets: map[string]*secret{}}
+	const secrets = "/v1/projects/{project}/secrets"
+	s.mux.Handle("POST "+secrets, s.handle(s.createSecret))
+	s.mux.Handle(secrets+"/{secret}", s.handle(s.secretCall))
+	s.mux.Handle(secrets+"/{secret}/versions/{version}", s.handle(s.versionCall))
+	s.mux.Handle("/", s.handle(unknownCall))
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+type handler func(r *http.Request, body []byte) (proto.Message, error)
+
+func (s *Server) handle(h handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		reply, err := s.answer(h, r)
+		if err != nil {
+			fakeapi.WriteError(w, err)
+			return
+		}
+		fakeapi.WriteJSON(w, http.StatusOK, reply)
+	}
+}
+
+func (s *Server) answer(h handler, r *http.Request) ([]byte, error) {
+	body, err := fakeapi.ReadBody(r)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reply, err := h(r, body)
+	if err != nil {
+		return nil, err
+	}
+	return protojson.Marshal(reply)
+}
+
+// Add adds a version, creating the secret if need be, and returns the version's name.
+func (s *Server) Add(project, secret, value string) (version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	name := secretName(project, secret)
+	if s.secrets[name] == nil {
+		s.create(name, automatic())
+	}
+	return s.secrets[name].add([]byte(value), s.now()).GetName()
+}
+
+// Disable disables a version. It panics if there is no such version to disable,
+// since the caller would go on to test something other than it meant to.
+func (s *Server) Disable(version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	parts := strings.Split(version, "/")
+	if len(parts) != 6 {
+		panic("fakesecrets: " + version + " is not of the form projects/P/secrets/S/versions/V")
+	}
+	v, err := s.version(parts[1], parts[3], parts[5])
+	if err == nil {
+		err = v.moveTo(disabled, s.now())
+	}
+	if err != nil {
+		panic("fakesecrets: " + err.Error())
+	}
+}
