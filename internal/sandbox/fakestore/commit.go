@@ -1,0 +1,128 @@
+package fakestore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/types/known/emptypb"
+)
+
+func (e *endpoint) Commit(ctx context.Context, req *pb.CommitRequest) (*pb.CommitResponse, error) {
+	return serve(e, "Commit", func() (*pb.CommitResponse, error) {
+		for _, w := range req.GetWrites() {
+			if err := checkDocumentIn(req.GetDatabase(), target(w)); err != nil {
+				return nil, err
+			}
+		}
+		return e.commit(ctx, req.GetTransaction(), req.GetWrites())
+	})
+}
+
+// commit applies all the writes or none.
+func (e *endpoint) commit(ctx context.Context, transaction []byte, writes []*pb.Write) (*pb.CommitResponse, error) {
+	reply := &pb.CommitResponse{CommitTime: e.s.stamp()}
+	if len(transaction) > 0 {
+		if err := e.s.finish(transaction, len(writes), reply.CommitTime); err != nil {
+			return nil, err
+		}
+	}
+	var changes []*Change
+	byName := map[string]*Change{}
+	for _, w := range writes {
+		name := target(w)
+		change := byName[name]
+		if change == nil {
+			stored := e.s.data.get(name)
+			change = &Change{Name: name, Old: stored, New: stored, Time: reply.CommitTime.AsTime(), Metered: e.metered, Caller: bearerToken(ctx)}
+			changes, byName[name] = append(changes, change), change
+		}
+		doc, transformed, err := applyWrite(change.New, w, reply.CommitTime)
+		if err != nil {
+			return nil, err
+		}
+		if sameContent(change.Old, doc) {
+			doc = change.Old
+		}
+		change.New = doc
+		reply.WriteResults = append(reply.WriteResults, &pb.WriteResult{UpdateTime: doc.GetUpdateTime(), TransformResults: transformed})
+	}
+	for _, change := range changes {
+		if change.New == change.Old {
+			continue
+		}
+		e.s.data.apply(*change)
+		if e.s.opts.OnChange != nil {
+			e.s.opts.OnChange(*change)
+		}
+	}
+	e.bill(0, len(writes))
+	return reply, nil
+}
+
+func target(w *pb.Write) string {
+	return cmp.Or(w.GetUpdate().GetName(), w.GetDelete(), w.GetTransform().GetDocument())
+}
+
+func bearerToken(ctx context.Context) string {
+	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
+		return strings.TrimPrefix(values[0], "Bearer ")
+	}
+	return ""
+}
+
+func (e *endpoint) CreateDocument(ctx context.Context, req *pb.CreateDocumentRequest) (*pb.Document, error) {
+	return serve(e, "CreateDocument", func() (*pb.Document, error) {
+		path, err := collectionPath(req.GetParent(), req.GetCollectionId())
+		if err != nil {
+			return nil, err
+		}
+		id := req.GetDocumentId()
+		if strings.Contains(id, "/") {
+			return nil, invalid("id %q contains a slash", id)
+		}
+		if id == "" {
+			e.s.lastAutoID++
+			id = fmt.Sprintf("auto%016d", e.s.lastAutoID)
+		}
+		return e.writeOne(ctx, req.GetMask(), &pb.Write{
+			Operation:       &pb.Write_Update{Update: &pb.Document{Name: path + "/" + id, Fields: req.GetDocument().GetFields()}},
+			CurrentDocument: &pb.Precondition{ConditionType: &pb.Precondition_Exists{Exists: false}},
+		})
+	})
+}
+
+func (e *endpoint) UpdateDocument(ctx context.Context, req *pb.UpdateDocumentRequest) (*pb.Document, error) {
+	return serve(e, "UpdateDocument", func() (*pb.Document, error) {
+		return e.writeOne(ctx, req.GetMask(), &pb.Write{
+			Operation:       &pb.Write_Update{Update: req.GetDocument()},
+			UpdateMask:      req.GetUpdateMask(),
+			CurrentDocument: req.GetCurrentDocument(),
+		})
+	})
+}
+
+func (e *endpoint) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*emptypb.Empty, error) {
+	return serve(e, "DeleteDocument", func() (*emptypb.Empty, error) {
+		_, err := e.writeOne(ctx, nil, &pb.Write{Operation: &pb.Write_Delete{Delete: req.GetName()}, CurrentDocument: req.GetCurrentDocument()})
+		return &emptypb.Empty{}, err
+	})
+}
+
+// writeOne commits a single write and returns the document that it leaves.
+func (e *endpoint) writeOne(ctx context.Context, returned *pb.DocumentMask, w *pb.Write) (*pb.Document, error) {
+	if err := checkDocumentName(target(w)); err != nil {
+		return nil, err
+	}
+	picked, err := parseMask(returned)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := e.commit(ctx, nil, []*pb.Write{w}); err != nil {
+		return nil, err
+	}
+	return picked.apply(e.s.data.get(target(w))), nil
+}

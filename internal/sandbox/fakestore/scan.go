@@ -1,0 +1,128 @@
+package fakestore
+
+import (
+	"cmp"
+	"slices"
+
+	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
+)
+
+// run returns the query's documents in order, those that its offset skips included.
+func (q *query) run(data collections) []*pb.Document {
+	c := data[q.collection]
+	if c == nil || q.limit == 0 {
+		return nil
+	}
+	var docs []*pb.Document
+	for _, all := range q.where {
+		docs = append(docs, q.find(c, all)...)
+	}
+	if len(q.where) > 1 {
+		slices.SortFunc(docs, q.compareDocuments)
+		docs = slices.Compact(docs)
+	}
+	return docs[:min(len(docs), q.offset+q.limit)]
+}
+
+// find reads one conjunction's matches from an index that is already in the query's order.
+func (q *query) find(c *collection, all conjunction) []*pb.Document {
+	source, bounds := q.plan(c, all)
+	side := func(e entry) int {
+		for _, bound := range bounds {
+			v := e.value
+			if bound.path.isName() {
+				v = bound.path.of(e.doc)
+			}
+			if s := bound.side(v); s != 0 {
+				return s
+			}
+		}
+		return q.directed(q.cursorSide(e.doc))
+	}
+	var docs []*pb.Document
+	source.scan(side, q.order[0].descending, func(e entry) bool {
+		if all.matches(e.doc) {
+			docs = append(docs, e.doc)
+		}
+		return len(docs) < q.offset+q.limit
+	})
+	return docs
+}
+
+// plan picks the index to read, and the conditions that narrow it to one run of entries.
+func (q *query) plan(c *collection, all conjunction) (source tree, bounds conjunction) {
+	if first := q.order[0].path; !first.isName() {
+		return c.index(first, false), all
+	}
+	source = c.byName
+	if equalities := all.equalities(); len(equalities) > 0 {
+		best := c.narrowest(equalities)
+		source, bounds = c.index(best.path, best.op == opContains), conjunction{best}
+	}
+	for _, condition := range all {
+		if condition.path.isName() {
+			bounds = append(bounds, condition)
+		}
+	}
+	return source, bounds
+}
+
+// equalities returns the conditions that pin a field, and so leave its index in name order.
+func (all conjunction) equalities() conjunction {
+	return slices.DeleteFunc(slices.Clone(all), func(c condition) bool { return c.isInequality() || c.path.isName() })
+}
+
+// narrowest returns an equality with few matches, without counting the wide ones to their end.
+func (c *collection) narrowest(equalities conjunction) condition {
+	if len(equalities) == 1 {
+		return equalities[0]
+	}
+	for budget := 16; ; budget *= 4 {
+		for _, eq := range equalities {
+			n := 0
+			c.index(eq.path, eq.op == opContains).scan(func(e entry) int { return eq.side(e.value) }, false, func(entry) bool {
+				n++
+				return n < budget
+			})
+			if n < budget {
+				return eq
+			}
+		}
+	}
+}
+
+// directed converts between index order and the query's order.
+func (q *query) directed(order int) int {
+	if q.order[0].descending {
+		return -order
+	}
+	return order
+}
+
+func (q *query) compareDocuments(a, b *pb.Document) int {
+	byField := 0
+	if first := q.order[0].path; !first.isName() {
+		byField = compare(first.of(a), first.of(b))
+	}
+	return q.directed(cmp.Or(byField, cmp.Compare(a.GetName(), b.GetName())))
+}
+
+// cursorSide places doc before (-1), between (0) or after (1) the cursors, in the query's order.
+func (q *query) cursorSide(doc *pb.Document) int {
+	switch {
+	case q.start != nil && q.precedes(doc, q.start):
+		return -1
+	case q.end != nil && !q.precedes(doc, q.end):
+		return 1
+	}
+	return 0
+}
+
+func (q *query) precedes(doc *pb.Document, cursor *pb.Cursor) bool {
+	for i, v := range cursor.GetValues() {
+		if order := q.directed(compare(q.order[i].path.of(doc), v)); order != 0 {
+			return order < 0
+		}
+	}
+	return !cursor.GetBefore()
+}

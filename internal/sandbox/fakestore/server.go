@@ -1,0 +1,174 @@
+// Package fakestore is an in-memory Firestore that speaks gRPC to Google's own client.
+//
+// It keeps the parts that a program's correctness rests on: atomic commits,
+// preconditions, serialisable transactions, value ordering, limits and the
+// need for composite indexes. Transactions are optimistic, so a conflict shows
+// as ABORTED at commit where Firestore might have made one side wait.
+// Listeners, collection groups, reads at a past time and TTL are not served.
+package fakestore
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+const maxRequestBytes = 10 << 20
+
+// Options configures a Server. The zero value works.
+type Options struct {
+	// Now is the clock; time.Now by default.
+	Now func() time.Time
+	// OnChange hears of every changed document, in commit order, before the
+	// commit returns. It must not call the server.
+	OnChange func(Change)
+}
+
+// Change is one document's creation, update or deletion. Its documents must not be modified.
+type Change struct {
+	Name    string       // projects/P/databases/D/documents/COLLECTION/ID
+	Old     *pb.Document // nil on creation
+	New     *pb.Document // nil on deletion
+	Time    time.Time
+	Metered bool   // whether it came through a metered endpoint
+	Caller  string // the request's bearer token, if any
+}
+
+// Server holds the documents of any number of projects and databases.
+type Server struct {
+	opts Options
+
+	mu              sync.Mutex
+	data            collections
+	transactions    map[string]*transaction
+	lastTransaction int
+	lastAutoID      int
+	lastTime        time.Time
+	reads, writes   int
+	fault           func(method string) error
+}
+
+// New returns an empty server.
+func New(opts Options) *Server {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	return &Server{opts: opts, data: collections{}, transactions: map[string]*transaction{}}
+}
+
+// Register serves Firestore on g. Only calls to a metered endpoint count
+// towards Usage and suffer the fault of SetFault.
+func (s *Server) Register(g *grpc.Server, metered bool) {
+	pb.RegisterFirestoreServer(g, &endpoint{s: s, metered: metered})
+}
+
+// Listen serves Firestore on a free loopback port until stop is called.
+func (s *Server) Listen(metered bool) (addr string, stop func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", nil, fmt.Errorf("listen for Firestore: %w", err)
+	}
+	g := grpc.NewServer(grpc.MaxRecvMsgSize(maxRequestBytes))
+	s.Register(g, metered)
+	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
+	return listener.Addr().String(), g.Stop, nil
+}
+
+// Usage returns the document reads and writes that Firestore would bill for
+// the metered calls so far. A delete counts as a write.
+func (s *Server) Usage() (reads, writes int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reads, s.writes
+}
+
+// SetFault has fault consulted before each metered call, with a method name
+// such as "Commit". An error fails the call, which then has no effect; nil
+// clears the fault. The function may block or call the server.
+//
+// Google's client retries UNAVAILABLE and some other codes for a minute of real
+// time; PERMISSION_DENIED makes an outage that fails at once.
+func (s *Server) SetFault(fault func(method string) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fault = fault
+}
+
+// Dump returns every stored document as text, to be searched for what must not
+// be stored. Strings and bytes also appear raw, so that no escaping hides them.
+func (s *Server) Dump() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var out strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(s.data)) {
+		s.data[path].byName.Ascend(func(e entry) bool {
+			fmt.Fprintln(&out, protojson.MarshalOptions{}.Format(e.doc))
+			dumpRaw(&out, mapValue(e.doc.GetFields()))
+			return true
+		})
+	}
+	return out.String()
+}
+
+func dumpRaw(out *strings.Builder, v *pb.Value) {
+	if raw := v.GetStringValue() + string(v.GetBytesValue()); raw != "" {
+		fmt.Fprintf(out, "\t%s\n", raw)
+	}
+	for _, element := range v.GetArrayValue().GetValues() {
+		dumpRaw(out, element)
+	}
+	fields := v.GetMapValue().GetFields()
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		dumpRaw(out, fields[name])
+	}
+}
+
+// stamp returns a time later than any it returned before, even if the clock
+// stands still: update times serve as versions.
+func (s *Server) stamp() *timestamppb.Timestamp {
+	now := s.opts.Now().Truncate(time.Microsecond)
+	if !now.After(s.lastTime) {
+		now = s.lastTime.Add(time.Microsecond)
+	}
+	s.lastTime = now
+	return timestamppb.New(now)
+}
+
+// endpoint is one way in to a Server.
+type endpoint struct {
+	pb.UnimplementedFirestoreServer
+	s       *Server
+	metered bool
+}
+
+// serve runs one call under the server's lock, unless the fault refuses it.
+func serve[T any](e *endpoint, method string, call func() (T, error)) (T, error) {
+	e.s.mu.Lock()
+	fault := e.s.fault
+	e.s.mu.Unlock()
+	if e.metered && fault != nil {
+		if err := fault(method); err != nil {
+			var none T
+			return none, err
+		}
+	}
+	e.s.mu.Lock()
+	defer e.s.mu.Unlock()
+	return call()
+}
+
+func (e *endpoint) bill(reads, writes int) {
+	if e.metered {
+		e.s.reads += reads
+		e.s.writes += writes
+	}
+}
