@@ -1,0 +1,236 @@
+package resource
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // A window's zone must not depend on the machine's files.
+)
+
+// Decode reads a Firestore document. An invalid one comes back with Err set.
+func Decode(id string, storedAt time.Time, fields map[string]any) Document {
+	var doc Document
+	if node, err := nodeOf(fields); err != nil {
+		doc.Err = err
+	} else {
+		doc = (&checker{stored: true}).document(node)
+	}
+	doc.ID, doc.StoredAt = id, storedAt
+	return doc
+}
+
+var documentKinds = []string{
+	string(SQLInstance), string(SQLDatabase), string(SQLUser), string(GKECluster), string(GKENodePool), string(KindHold), string(KindConfig),
+}
+
+func (c *checker) document(node *Node) Document {
+	root := value{Node: node}
+	doc := Document{Kind: c.kind(root)}
+	switch doc.Kind {
+	case "":
+	case KindHold:
+		hold := c.hold(root)
+		doc.Target, doc.Hold, doc.Fields = hold.Resource, &hold, hold.Fields()
+	case KindConfig:
+		config := c.config(root)
+		doc.Config, doc.Fields = &config, config.fields()
+	default:
+		ref, complete := c.ref(root, doc.Kind)
+		if complete {
+			doc.Target = ref
+		}
+		desired := c.desired(root, ref)
+		doc.Desired, doc.Fields = &desired, desired.fields()
+	}
+	if len(c.problems) > 0 {
+		doc = Document{Kind: doc.Kind, Target: doc.Target, Err: errors.Join(c.problems...)}
+	}
+	doc.Warnings = c.warnings
+	return doc
+}
+
+func (c *checker) kind(root value) Kind {
+	if root.Fields == nil {
+		c.fail(root, "a document must be a mapping with a kind, such as kind: SQLInstance")
+		return ""
+	}
+	if version := root.field("apiVersion"); version.Node != nil {
+		c.fail(version, "belongs to a Kubernetes manifest: a document has kind, project, name and spec at the top")
+		return ""
+	}
+	v, ok := c.require(root, "kind", "SQLInstance")
+	if !ok {
+		return ""
+	}
+	kind := c.choice(v, documentKinds...)
+	if kind != "" {
+		c.exact(v, kind)
+	}
+	return Kind(kind)
+}
+
+func (c *checker) desired(root value, ref Ref) Desired {
+	known := []string{"kind", "mode", "allow", "window", "managedBy", "spec"}
+	for _, part := range ref.identity() {
+		known = append(known, part.key)
+	}
+	desired := Desired{Ref: ref, Mode: Observe}
+	if ref.Kind == SQLInstance || ref.Kind == SQLUser {
+		known = append(known, "passwordSecret")
+		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
+	}
+	c.onlyFields(root, known...)
+	if v := root.field("mode"); !v.isNull() {
+		desired.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
+	}
+	for _, v := range root.field("allow").list() {
+		desired.Allow = append(desired.Allow, Permission(c.choice(v, string(AllowCreate), string(AllowRestart), string(AllowUpgrade))))
+	}
+	slices.Sort(desired.Allow)
+	desired.Allow = slices.Compact(desired.Allow)
+	desired.Window = c.window(root.field("window"))
+	desired.ManagedBy = c.principals(root.field("managedBy"))
+	desired.Spec = c.spec(root.field("spec"), ref)
+	return desired
+}
+
+var secretVersionName = regexp.MustCompile(`^projects/(?:` + projectPattern + `|\d+)/secrets/[\w-]+(/versions/[\w-]+)?$`)
+
+// secretVersion never quotes a bad value, which may be the password itself.
+func (c *checker) secretVersion(v value) string {
+	if v.isNull() {
+		return ""
+	}
+	parts := secretVersionName.FindStringSubmatch(v.Text)
+	if parts == nil {
+		c.fail(v, "must name a secret's version, as in projects/PROJECT/secrets/NAME/versions/latest")
+		return ""
+	}
+	if parts[1] == "" {
+		return v.Text + "/versions/latest"
+	}
+	return v.Text
+}
+
+// principal drops the prefix that IAM policies give an address, since audit entries have none.
+var principal = regexp.MustCompile(`^(?:user:|serviceAccount:)?([^\s@:,]+@[^\s@:,]+)$|^([^\s,]+:[^\s,]+)$`)
+
+func (c *checker) principals(v value) []string {
+	var names []string
+	for _, item := range v.list() {
+		if parts := principal.FindStringSubmatch(item.Text); parts != nil {
+			names = append(names, parts[1]+parts[2])
+		} else {
+			c.fail(item, "must be one principal as audit logs name it, such as ci@my-project.iam.gserviceaccount.com")
+		}
+	}
+	return names
+}
+
+func (c *checker) window(v value) *Window {
+	if v.isNull() || !c.mapping(v) {
+		return nil
+	}
+	c.onlyFields(v, "days", "start", "hours", "timeZone")
+	window := &Window{Days: c.weekdays(v.field("days")), Zone: time.UTC}
+	if start, ok := c.require(v, "start", `"02:00"`); ok {
+		clock, err := time.Parse("15:04", start.Text)
+		if err != nil {
+			c.fail(start, "must be a time of day from 00:00 to 23:59")
+		}
+		window.Hour, window.Minute = clock.Hour(), clock.Minute()
+	}
+	if hours, ok := c.require(v, "hours", "4"); ok {
+		number, ok := c.number(hours)
+		if ok && (number < 0.25 || number > 7*24) {
+			c.fail(hours, "must be from 0.25 to 168")
+		}
+		window.Length = time.Duration(number * float64(time.Hour)).Round(time.Minute)
+	}
+	if name := v.field("timeZone"); !name.isNull() {
+		// "Local" would mean one thing on a laptop and another in a function.
+		if zone, err := time.LoadLocation(name.Text); err == nil && name.Text != "" && name.Text != "Local" {
+			window.Zone = zone
+		} else {
+			c.fail(name, "must be an IANA time zone, such as Europe/Paris or UTC")
+		}
+	}
+	return window
+}
+
+var dayNames = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
+
+func (c *checker) weekdays(v value) []time.Weekday {
+	var days []time.Weekday
+	for _, item := range v.list() {
+		day := time.Sunday
+		for day <= time.Saturday && !strings.EqualFold(day.String(), item.Text) {
+			day++
+		}
+		if day > time.Saturday {
+			day = time.Weekday(max(slices.Index(dayNames, c.choice(item, dayNames...)), 0))
+		}
+		days = append(days, day)
+	}
+	slices.Sort(days)
+	return slices.Compact(days)
+}
+
+func (c *checker) hold(root value) Hold {
+	c.onlyFields(root, "kind", "resource", "until", "reason", "deletion", "by")
+	hold := Hold{By: c.principals(root.field("by"))}
+	if v, ok := c.require(root, "resource", "sql/PROJECT/INSTANCE"); ok {
+		hold.Resource = c.heldRef(v)
+	}
+	if v, ok := c.require(root, "until", "2027-03-01T00:00:00Z"); ok {
+		hold.Until = c.instant(v)
+	}
+	if v := root.field("reason"); !v.isNull() {
+		hold.Reason, _ = c.text(v)
+	}
+	if v := root.field("deletion"); !v.isNull() {
+		hold.Deletion = c.boolean(v)
+	}
+	return hold
+}
+
+func (c *checker) config(root value) Config {
+	c.onlyFields(root, "kind", "paused", "grace", "maxResourcesPerHour", "critical", "ephemeral")
+	config := DefaultConfig()
+	if v := root.field("paused"); !v.isNull() {
+		config.Paused = c.boolean(v)
+	}
+	if v := root.field("grace"); !v.isNull() {
+		config.Grace = c.duration(v)
+	}
+	if v := root.field("maxResourcesPerHour"); !v.isNull() {
+		limit, ok := c.integer(v, 32)
+		if ok && limit < 1 {
+			c.fail(v, "must be at least 1: to stop every write, set paused: true")
+		}
+		config.MaxResourcesPerHour = int(limit)
+	}
+	config.Critical, config.Ephemeral = c.patterns(root.field("critical")), c.patterns(root.field("ephemeral"))
+	return config
+}
+
+// patterns refuses a glob that could match nothing, which would otherwise fail in silence.
+func (c *checker) patterns(v value) []string {
+	var patterns []string
+	for _, item := range v.list() {
+		_, err := path.Match(item.Text, "")
+		service, _, _ := strings.Cut(item.Text, "/")
+		sql, _ := path.Match(service, "sql")
+		gke, _ := path.Match(service, "gke")
+		slashes := strings.Count(item.Text, "/")
+		fits := sql && slices.Contains([]int{2, 4, 6}, slashes) || gke && slices.Contains([]int{3, 5}, slashes)
+		if err != nil || !fits {
+			c.fail(item, "must be a pattern such as sql/*-prod/* or gke/*/*/preview-*, where * never crosses a slash")
+		}
+		patterns = append(patterns, item.Text)
+	}
+	return patterns
+}

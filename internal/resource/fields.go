@@ -1,0 +1,72 @@
+package resource
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Fields returns the hold as a document in canonical form.
+func (h Hold) Fields() map[string]any {
+	fields := map[string]any{"kind": string(KindHold), "resource": h.Resource.String(), "until": formatTime(h.Until)}
+	if h.Reason != "" {
+		fields["reason"] = h.Reason
+	}
+	if h.Deletion {
+		fields["deletion"] = true
+	}
+	setList(fields, "by", h.By)
+	return fields
+}
+
+func (d Desired) fields() map[string]any {
+	fields := map[string]any{"kind": string(d.Kind), "mode": string(d.Mode)}
+	for _, part := range d.identity() {
+		fields[part.key] = *part.text
+	}
+	setList(fields, "allow", d.Allow)
+	setList(fields, "managedBy", d.ManagedBy)
+	if d.Window != nil {
+		fields["window"] = d.Window.fields()
+	}
+	if d.PasswordSecret != "" {
+		fields["passwordSecret"] = d.PasswordSecret
+	}
+	if d.Spec != nil {
+		fields["spec"] = d.Spec
+	}
+	return fields
+}
+
+func (w *Window) fields() map[string]any {
+	fields := map[string]any{"start": fmt.Sprintf("%02d:%02d", w.Hour, w.Minute), "hours": w.Length.Hours(), "timeZone": w.Zone.String()}
+	days := make([]string, len(w.Days))
+	for i, day := range w.Days {
+		days[i] = dayNames[day]
+	}
+	setList(fields, "days", days)
+	return fields
+}
+
+func (c Config) fields() map[string]any {
+	fields := map[string]any{
+		"kind": string(KindConfig), "paused": c.Paused, "grace": c.Grace.String(), "maxResourcesPerHour": float64(c.MaxResourcesPerHour),
+	}
+	if c.Grace > 0 && c.Grace%time.Minute == 0 {
+		fields["grace"] = strings.TrimSuffix(c.Grace.String(), "0s")
+	}
+	setList(fields, "critical", c.Critical)
+	setList(fields, "ephemeral", c.Ephemeral)
+	return fields
+}
+
+func setList[S ~string](fields map[string]any, key string, items []S) {
+	if len(items) == 0 {
+		return
+	}
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = string(item)
+	}
+	fields[key] = list
+}

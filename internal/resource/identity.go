@@ -1,0 +1,114 @@
+package resource
+
+import (
+	"regexp"
+	"strings"
+)
+
+// nameRule is what one part of a resource's identity may be. No rule lets a name alter a URL's path.
+type nameRule struct {
+	pattern       *regexp.Regexp
+	want, example string
+}
+
+const projectPattern = `(?:[a-z0-9][a-z0-9.-]*:)?[a-z][a-z0-9-]*`
+
+var (
+	projectID = nameRule{regexp.MustCompile(`^` + projectPattern + `$`),
+		"a project id (not its number or display name) of lower-case letters, digits and hyphens", "my-project"}
+	plainName = nameRule{regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`), "made of lower-case letters, digits and hyphens", "NAME"}
+	// The engines allow almost anything in the name of a database or user, so these are escaped when sent.
+	freeName = nameRule{regexp.MustCompile(`^[^\pC\pZ](\PC*[^\pC\pZ])?$`), "printable text with no space at either end", "NAME"}
+)
+
+func (r nameRule) allows(text string) bool {
+	const maxLength = 255
+	return len(text) <= maxLength && text != "." && text != ".." && r.pattern.MatchString(text)
+}
+
+type identityPart struct {
+	key  string
+	text *string
+	rule nameRule
+}
+
+// identity returns the document fields that name a resource of r's kind.
+func (r *Ref) identity() []identityPart {
+	project, name := identityPart{"project", &r.Project, projectID}, identityPart{"name", &r.Name, plainName}
+	location := identityPart{"location", &r.Location, plainName}
+	switch r.Kind {
+	case SQLDatabase, SQLUser, SQLBackup:
+		name.rule = freeName
+		return []identityPart{project, {"instance", &r.Instance, plainName}, name}
+	case GKECluster:
+		return []identityPart{project, location, name}
+	case GKENodePool:
+		return []identityPart{project, location, {"cluster", &r.Cluster, plainName}, name}
+	}
+	return []identityPart{project, name}
+}
+
+// ref reads a document's identity, and reports whether all of it could be told.
+func (c *checker) ref(root value, kind Kind) (Ref, bool) {
+	ref, complete := Ref{Kind: kind}, true
+	for _, part := range ref.identity() {
+		v, given := c.require(root, part.key, part.rule.example)
+		if given && part.rule.allows(v.Text) {
+			*part.text = v.Text
+			c.exact(v, v.Text)
+			continue
+		}
+		complete = false
+		if tidy := strings.ToLower(strings.TrimSpace(v.textOrEmpty())); part.rule.allows(tidy) {
+			c.fail(v, "must be %s: did you mean %s?", part.rule.want, shown(tidy))
+		} else if given {
+			c.fail(v, "must be %s", part.rule.want)
+		}
+	}
+	if kind == SQLUser && !root.field("spec").isNull() {
+		host := root.field("spec").field("host")
+		if text := host.textOrEmpty(); text == "" || freeName.allows(text) {
+			ref.Host = UserHost(text)
+		} else {
+			complete = false
+			c.fail(host, "must be %s", freeName.want)
+		}
+	}
+	return ref, complete
+}
+
+func (v value) textOrEmpty() string {
+	if v.Node == nil {
+		return ""
+	}
+	return v.Text
+}
+
+// exact refuses a stored value that a query for the wanted string would not find.
+func (c *checker) exact(v value, want string) {
+	if c.stored && v.Value != want {
+		c.fail(v, "must be exactly the string %q, because documents are looked up by it", want)
+	}
+}
+
+// heldRef reads the one-word form of a resource.
+func (c *checker) heldRef(v value) Ref {
+	ref, err := ParseRef(v.Text)
+	if err != nil {
+		c.fail(v, "names no resource: write sql/PROJECT/INSTANCE, optionally with /databases/NAME or /users/NAME, "+
+			"or gke/PROJECT/LOCATION/CLUSTER, optionally with /pools/NAME")
+		return Ref{}
+	}
+	for _, part := range ref.identity() {
+		if !part.rule.allows(*part.text) {
+			c.fail(v, "its %s must be %s", part.key, part.rule.want)
+			return Ref{}
+		}
+	}
+	if ref.Host != "" && !freeName.allows(ref.Host) {
+		c.fail(v, "its host must be %s", freeName.want)
+		return Ref{}
+	}
+	c.exact(v, ref.String())
+	return ref
+}

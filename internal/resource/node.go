@@ -1,0 +1,91 @@
+package resource
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Node is a value read from YAML or JSON. It remembers where it stood and how it was typed.
+type Node struct {
+	// Line is that of the value's key, if it has one, and 0 if the value came from no file.
+	Line int
+	// Fields is non-nil for a mapping, and Items for a list.
+	Fields map[string]*Node
+	Items  []*Node
+	// Value is a scalar's: nil, a bool, a float64 or a string. Text is the scalar as typed, so 1.10 is still "1.10".
+	Value any
+	Text  string
+}
+
+// Plain returns the value in the types that encoding/json decodes to.
+func (n *Node) Plain() any {
+	switch {
+	case n.Fields != nil:
+		object := make(map[string]any, len(n.Fields))
+		for key, field := range n.Fields {
+			object[key] = field.Plain()
+		}
+		return object
+	case n.Items != nil:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = item.Plain()
+		}
+		return list
+	}
+	return n.Value
+}
+
+func (n *Node) isNull() bool {
+	return n == nil || n.Fields == nil && n.Items == nil && n.Value == nil
+}
+
+// keys returns a mapping's keys in the order of their lines, so that problems are reported in that order.
+func (n *Node) keys() []string {
+	keys := slices.Sorted(maps.Keys(n.Fields))
+	slices.SortStableFunc(keys, func(a, b string) int { return n.Fields[a].Line - n.Fields[b].Line })
+	return keys
+}
+
+// nodeOf converts a Firestore value.
+func nodeOf(value any) (*Node, error) {
+	var err error
+	switch v := value.(type) {
+	case nil:
+		return &Node{}, nil
+	case string:
+		return &Node{Value: v, Text: v}, nil
+	case bool:
+		return &Node{Value: v, Text: strconv.FormatBool(v)}, nil
+	case int:
+		return nodeOf(int64(v))
+	case int64:
+		return &Node{Value: float64(v), Text: strconv.FormatInt(v, 10)}, nil
+	case float64:
+		return &Node{Value: v, Text: strconv.FormatFloat(v, 'f', -1, 64)}, nil
+	case time.Time:
+		return nodeOf(formatTime(v))
+	case []any:
+		node := &Node{Items: make([]*Node, len(v))}
+		for i, item := range v {
+			if node.Items[i], err = nodeOf(item); err != nil {
+				return nil, err
+			}
+		}
+		return node, nil
+	case map[string]any:
+		node := &Node{Fields: make(map[string]*Node, len(v))}
+		for key, field := range v {
+			if node.Fields[key], err = nodeOf(field); err != nil {
+				return nil, err
+			}
+		}
+		return node, nil
+	}
+	return nil, fmt.Errorf("holds a value of type %T: use only text, numbers, booleans, timestamps, lists and maps", value)
+}
+
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

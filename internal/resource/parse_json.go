@@ -1,0 +1,102 @@
+package resource
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+)
+
+// badJSON stands in for the decoder's messages, which quote the input.
+const badJSON = "is not valid JSON here: look for a missing or extra comma, quote or bracket"
+
+type jsonParser struct {
+	text         string
+	decoder      *json.Decoder
+	offset, line int
+}
+
+func parseJSON(text string) ([]*Node, *Problem) {
+	p := jsonParser{text: strings.TrimRight(text, " \t\n"), line: 1}
+	p.decoder = json.NewDecoder(strings.NewReader(p.text))
+	p.decoder.UseNumber()
+	var nodes []*Node
+	for p.offset < len(p.text) {
+		node, problem := p.value(0)
+		if problem != nil {
+			return nil, problem
+		}
+		if !node.isNull() {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes, nil
+}
+
+func (p *jsonParser) token() (json.Token, *Problem) {
+	token, err := p.decoder.Token()
+	offset := int(p.decoder.InputOffset())
+	p.line += strings.Count(p.text[p.offset:offset], "\n")
+	p.offset = offset
+	if err != nil {
+		return nil, &Problem{Line: p.line, Message: badJSON}
+	}
+	return token, nil
+}
+
+func (p *jsonParser) value(depth int) (*Node, *Problem) {
+	if depth > MaxDepth {
+		return nil, tooDeep(p.line)
+	}
+	token, problem := p.token()
+	if problem != nil {
+		return nil, problem
+	}
+	switch t := token.(type) {
+	case json.Delim:
+		if t == '{' {
+			return p.object(depth)
+		}
+		return p.array(depth)
+	case json.Number:
+		return numberNode(p.line, t.String()), nil
+	case string:
+		return &Node{Line: p.line, Value: t, Text: t}, nil
+	case bool:
+		return &Node{Line: p.line, Value: t, Text: strconv.FormatBool(t)}, nil
+	}
+	return &Node{Line: p.line}, nil
+}
+
+func (p *jsonParser) object(depth int) (*Node, *Problem) {
+	node := &Node{Line: p.line, Fields: map[string]*Node{}}
+	for p.decoder.More() {
+		token, problem := p.token()
+		if problem != nil {
+			return nil, problem
+		}
+		key, _ := token.(string)
+		line := p.line
+		if first := node.Fields[key]; first != nil {
+			return nil, duplicateKey(key, line, first.Line)
+		}
+		if node.Fields[key], problem = p.value(depth + 1); problem != nil {
+			return nil, problem
+		}
+		node.Fields[key].Line = line
+	}
+	_, problem := p.token()
+	return node, problem
+}
+
+func (p *jsonParser) array(depth int) (*Node, *Problem) {
+	node := &Node{Line: p.line, Items: []*Node{}}
+	for p.decoder.More() {
+		item, problem := p.value(depth + 1)
+		if problem != nil {
+			return nil, problem
+		}
+		node.Items = append(node.Items, item)
+	}
+	_, problem := p.token()
+	return node, problem
+}

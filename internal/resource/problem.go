@@ -1,0 +1,93 @@
+package resource
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Problem is one fault in a file or a document. It never quotes a password.
+type Problem struct {
+	File    string
+	Line    int
+	Field   string
+	Message string
+}
+
+func (p *Problem) Error() string {
+	text := p.Message
+	if p.Field != "" {
+		text = p.Field + ": " + text
+	}
+	switch {
+	case p.Line > 0:
+		return fmt.Sprintf("%s:%d: %s", p.File, p.Line, text)
+	case p.File != "":
+		return p.File + ": " + text
+	}
+	return text
+}
+
+var firstWord = regexp.MustCompile(`^[\w./@%+-]{0,80}`)
+
+// shown returns as much of someone's text as is safe to quote. It stops at the first word,
+// because a slip such as "password:abc" puts a secret in a key, or at the end of the value above it.
+func shown(text string) string {
+	word := firstWord.FindString(text)
+	if word != text {
+		word += "…"
+	}
+	return word
+}
+
+// suggest names the choice that text was probably meant to be, or else lists the choices if they are few.
+func suggest(text string, choices []string) string {
+	const fewChoices = 12
+	if best, near := nearest(text, choices); near {
+		return "did you mean " + best + "?"
+	} else if len(choices) > fewChoices {
+		return "the nearest is " + best
+	} else if len(choices) == 0 {
+		return "remove it"
+	}
+	return "use one of " + strings.Join(choices, ", ")
+}
+
+var separators = strings.NewReplacer("_", "", "-", "")
+
+// nearest returns the choice most like text, and whether it is near enough to be a slip.
+func nearest(text string, choices []string) (best string, near bool) {
+	fold := func(s string) string { return strings.ToLower(separators.Replace(s)) }
+	text = fold(firstWord.FindString(text))
+	least := 0
+	for _, choice := range choices {
+		folded := fold(choice)
+		cost := distance(text, folded)
+		if len(text) > 3 && strings.Contains(folded, text) {
+			cost = min(cost, 2)
+		}
+		if best == "" || cost < least {
+			best, least = choice, cost
+		}
+	}
+	return best, best != "" && least <= max(2, len(text)/3)
+}
+
+// distance counts the insertions, deletions and replacements that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,200 @@
+package resource
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// checker reads the values of one document and collects what is wrong with them.
+type checker struct {
+	file string
+	// stored is set for a Firestore document, whose identity must be spelled as queries spell it.
+	stored bool
+	opts   ReadOptions
+
+	problems []error
+	warnings []string
+	ignored  []string
+}
+
+// value is a node with the path that leads to it. Its Node is nil if the field was not given.
+type value struct {
+	*Node
+	path string
+}
+
+func (v value) field(key string) value {
+	if v.path == "" {
+		return value{v.Fields[key], shown(key)}
+	}
+	return value{v.Fields[key], v.path + "." + shown(key)}
+}
+
+func (v value) item(i int) value { return value{v.Items[i], fmt.Sprintf("%s[%d]", v.path, i)} }
+
+func (c *checker) problem(v value, format string, args ...any) *Problem {
+	return &Problem{File: c.file, Line: v.Line, Field: v.path, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c *checker) fail(v value, format string, args ...any) {
+	c.problems = append(c.problems, c.problem(v, format, args...))
+}
+
+// require returns a field that must be given.
+func (c *checker) require(parent value, key, example string) (value, bool) {
+	v := parent.field(key)
+	if v.isNull() {
+		c.fail(value{parent.Node, v.path}, "is required: add %s: %s", key, example)
+	}
+	return v, !v.isNull()
+}
+
+func (c *checker) mapping(v value) bool {
+	if v.Fields == nil {
+		c.fail(v, "must be a mapping of names to values")
+	}
+	return v.Fields != nil
+}
+
+// onlyFields reports every field of a mapping that is not a known one.
+func (c *checker) onlyFields(v value, known ...string) {
+	for _, key := range v.keys() {
+		if !slices.Contains(known, key) {
+			c.unknownField(v, key, known)
+		}
+	}
+}
+
+func (c *checker) unknownField(parent value, key string, known []string) {
+	v := parent.field(key)
+	switch {
+	case isPassword(key):
+		c.refuseSecret(v)
+	case v.isNull() && slices.ContainsFunc(parent.keys(), isPassword):
+		// Between braces, what follows a comma in an unquoted password becomes a key.
+		c.fail(value{v.Node, parent.path}, "has an unknown field with no value: quote a value that holds a comma")
+	default:
+		c.fail(v, "unknown field: %s", suggest(key, known))
+	}
+}
+
+func isPassword(key string) bool {
+	key = strings.ToLower(separators.Replace(key))
+	return key == "password" || key == "rootpassword"
+}
+
+func (c *checker) refuseSecret(v value) {
+	if c.opts.IgnorePasswords {
+		c.warnings = append(c.warnings, c.problem(v, "is a secret, and is ignored").Error())
+		return
+	}
+	c.fail(v, "is a secret, which no document may hold: remove it, and name a Secret Manager version in passwordSecret")
+}
+
+// text returns any scalar as it was typed.
+func (c *checker) text(v value) (string, bool) {
+	if v.Value == nil {
+		c.fail(v, "must be a single value")
+	}
+	return v.Text, v.Value != nil
+}
+
+// list returns a list's entries. One value stands for a list of one, and none for an empty list.
+func (v value) list() []value {
+	if v.isNull() {
+		return nil
+	}
+	if v.Items == nil {
+		return []value{v}
+	}
+	items := make([]value, len(v.Items))
+	for i := range items {
+		items[i] = v.item(i)
+	}
+	return items
+}
+
+// choice returns the one of the choices that v spells, in any case, or "".
+func (c *checker) choice(v value, choices ...string) string {
+	text, ok := c.text(v)
+	if !ok {
+		return ""
+	}
+	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }); i >= 0 {
+		return choices[i]
+	}
+	c.fail(v, "unknown value %q: %s", shown(text), suggest(text, choices))
+	return ""
+}
+
+func (c *checker) boolean(v value) bool {
+	switch strings.ToLower(v.Text) {
+	case "true", "yes", "on":
+		return true
+	case "false", "no", "off":
+	default:
+		c.fail(v, "must be true or false")
+	}
+	return false
+}
+
+// decimal leaves out 010, which is eight to some YAML readers and ten to others.
+var decimal = regexp.MustCompile(`^[-+]?(0?\d|[1-9]\d+)(\.\d*)?([eE][-+]?\d+)?$|^[-+]?\.\d+$`)
+
+func parseDecimal(text string) (float64, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && decimal.MatchString(text)
+}
+
+// numberNode keeps as text a number that is not a plain decimal.
+func numberNode(line int, text string) *Node {
+	if number, ok := parseDecimal(text); ok {
+		return &Node{Line: line, Value: number, Text: text}
+	}
+	return &Node{Line: line, Value: text, Text: text}
+}
+
+func (c *checker) number(v value) (float64, bool) {
+	number, ok := parseDecimal(v.Text)
+	if !ok {
+		c.fail(v, "must be a decimal number, with no unit and no leading zero")
+	}
+	return number, ok
+}
+
+func (c *checker) integer(v value, bits int) (int64, bool) {
+	number, ok := c.number(v)
+	if !ok {
+		return 0, false
+	}
+	if exact, err := strconv.ParseInt(v.Text, 10, bits); err == nil {
+		return exact, true
+	}
+	const exactBits = 53
+	if number != math.Trunc(number) || math.Abs(number) >= math.Ldexp(1, min(bits-1, exactBits)) {
+		c.fail(v, "must be a whole number that fits in %d bits", bits)
+		return 0, false
+	}
+	return int64(number), true
+}
+
+func (c *checker) instant(v value) time.Time {
+	t, err := time.Parse(time.RFC3339, strings.Replace(v.Text, " ", "T", 1))
+	if t = t.UTC(); err != nil || t.Year() < 1 || t.Year() > 9999 {
+		c.fail(v, "must be a time with its zone, such as 2027-03-01T00:00:00Z")
+	}
+	return t
+}
+
+func (c *checker) duration(v value) time.Duration {
+	d, err := time.ParseDuration(v.Text)
+	if err != nil || d < 0 {
+		c.fail(v, "must be a length of time with its unit, such as 90s, 15m or 24h")
+	}
+	return d
+}

@@ -1,0 +1,40 @@
+package main
+
+// api names a discovery document, the resources wanted from it, and where its marks fall short.
+type api struct {
+	name  string
+	roots []string
+	// access corrects fields, given as "Object.field" or "*.field".
+	access map[string][]string
+}
+
+var apis = []api{
+	{
+		name:  "sqladmin",
+		roots: []string{"DatabaseInstance", "Database", "User"},
+		access: map[string][]string{
+			"out": {
+				"*.etag", "*.kind", "*.selfLink",
+				"DatabaseInstance.backendType", "DatabaseInstance.connectionName", "DatabaseInstance.currentDiskSize",
+				"DatabaseInstance.diskEncryptionStatus", "DatabaseInstance.gceZone", "DatabaseInstance.geminiConfig",
+				"DatabaseInstance.ipAddresses", "DatabaseInstance.ipv6Address", "DatabaseInstance.maxDiskSize",
+				"DatabaseInstance.outOfDiskReport", "DatabaseInstance.replicaNames", "DatabaseInstance.satisfiesPzs",
+				"DatabaseInstance.scheduledMaintenance", "DatabaseInstance.secondaryGceZone", "DatabaseInstance.serverCaCert",
+				"DatabaseInstance.serviceAccountEmailAddress", "DatabaseInstance.state", "DatabaseInstance.suspensionReason",
+				"DatabaseInstance_failoverReplica.available",
+				"PscAutoConnectionConfig.consumerNetworkStatus", "PscAutoConnectionConfig.ipAddress", "PscAutoConnectionConfig.status",
+				"Settings.settingsVersion", "User.iamEmail", "User.iamStatus",
+			},
+			"in":     {"*.caCertificate", "*.clientCertificate", "User.dualPasswordType"},
+			"secret": {"*.clientKey", "*.password", "DatabaseInstance.rootPassword"},
+		},
+	},
+	{
+		name:  "container",
+		roots: []string{"Cluster", "NodePool"},
+		access: map[string][]string{
+			"out":    {"*.etag", "Cluster.conditions", "Cluster.labelFingerprint", "MaintenancePolicy.resourceVersion"},
+			"secret": {"MasterAuth.password"},
+		},
+	},
+}
