@@ -1,0 +1,65 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+)
+
+// The actions of a Result.
+const (
+	ActionNone    = "none"
+	ActionPatch   = "patch"
+	ActionBlocked = "blocked"
+)
+
+// Result is the outcome of a comparison.
+type Result struct {
+	Action string `json:"action"`
+	// Changes is sorted by path, and never nil.
+	Changes    []Change      `json:"changes"`
+	Equivalent []Equivalence `json:"-"`
+}
+
+// Equivalence is a field that is spelled differently on the two sides, yet needs no write.
+type Equivalence struct {
+	Path    string `json:"path"`
+	Desired any    `json:"desired"`
+	Live    any    `json:"live"`
+	Rule    string `json:"rule"`
+}
+
+// Compare finds the fields that the spec names and the live resource does not fulfil.
+func Compare(in Input) Result {
+	result := Result{Action: ActionNone, Changes: []Change{}}
+	rootField(in).walk(func(f field) {
+		if rule, ok := f.fulfilled(); !ok {
+			result.Changes = append(result.Changes, f.change())
+		} else if rule != "" {
+			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Rule: rule})
+		}
+	})
+	slices.SortFunc(result.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	if slices.ContainsFunc(result.Changes, func(c Change) bool { return c.Effect == Immutable }) {
+		result.Action = ActionBlocked
+	} else if len(result.Changes) > 0 {
+		result.Action = ActionPatch
+	}
+	return result
+}
+
+func (f field) change() Change {
+	change := Change{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Effect: InPlace}
+	if i := slices.IndexFunc(f.rules.effects, func(row effect) bool { return row.paths.applies(f, row.when) }); i >= 0 {
+		row := f.rules.effects[i]
+		change.Effect, change.Advice, change.NeedsFlags = row.effect, row.advice, row.byFlags && f.in.RestartFlags == nil
+	}
+	if change.Effect != Immutable && f.rules.stepFor(f) < 0 {
+		change.Effect, change.Advice = Immutable, "Holdfast knows no call that changes this. Change it by hand, or declare the live value."
+	}
+	for _, row := range f.rules.safeguards {
+		if row.paths.applies(f, row.when) {
+			change.Safeguard = row.safeguard
+		}
+	}
+	return change
+}

@@ -1,0 +1,75 @@
+package diff
+
+import "strings"
+
+func instancePatch(in Input, body map[string]any) map[string]any {
+	agreeOnSSL(in, body)
+	if settings, version := object(body["settings"]), lookup(in.Live, "settings.settingsVersion"); settings != nil && version != nil {
+		settings["settingsVersion"] = text(version)
+	}
+	return body
+}
+
+// upgradePatch adds the document's options for an upgrade, which no read shows.
+func upgradePatch(in Input, body map[string]any) map[string]any {
+	for _, option := range upgradeOptions {
+		if value := in.Spec[option]; value != nil {
+			body[option] = value
+		}
+	}
+	return body
+}
+
+var upgradeOptions = []string{"includeReplicasForMajorVersionUpgrade", "skipPrecheck"}
+
+// editionPatch always names the tier, which the API checks against the new edition.
+func editionPatch(in Input, body map[string]any) map[string]any {
+	if current := lookup(in.Live, tier); lookup(body, tier) == nil && current != nil {
+		set(body, strings.Split(tier, "."), current)
+	}
+	return instancePatch(in, body)
+}
+
+func instanceInsert(in Input, body map[string]any) map[string]any {
+	for _, later := range append([]string{"maintenanceVersion", "replicationCluster", "switchTransactionLogsToCloudStorageEnabled"}, upgradeOptions...) {
+		delete(body, later)
+	}
+	// An instance is born running; a later patch stops it.
+	if lookup(body, activationPolicy) == "NEVER" {
+		delete(object(body["settings"]), "activationPolicy")
+	}
+	agreeOnSSL(in, body)
+	body["name"], body["project"] = in.Ref.Name, in.Ref.Project
+	return body
+}
+
+// agreeOnSSL sends sslMode and requireSsl as a pair, because the API refuses one that contradicts the other.
+func agreeOnSSL(in Input, body map[string]any) {
+	ip := object(lookup(body, "settings.ipConfiguration"))
+	if ip["sslMode"] == nil && ip["requireSsl"] == nil {
+		return
+	}
+	mode := text(lookup(in.Spec, sslMode))
+	if !isSSLMode(mode) {
+		mode = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
+		if ip["requireSsl"] == true {
+			mode = strictestSSLMode(in)
+		}
+	}
+	ip["sslMode"], ip["requireSsl"] = mode, mode == strictestSSLMode(in)
+}
+
+func isSSLMode(mode string) bool { return mode != "" && mode != "SSL_MODE_UNSPECIFIED" }
+
+// strictestSSLMode is the one mode that goes with requireSsl.
+func strictestSSLMode(in Input) string {
+	if engineOf(in.effective("databaseVersion")) == sqlServer {
+		return "ENCRYPTED_ONLY"
+	}
+	return "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"
+}
+
+func contradictsSSLMode(f field) bool {
+	mode := text(lookup(f.in.Spec, sslMode))
+	return isSSLMode(mode) && f.desired != (mode == strictestSSLMode(*f.in))
+}
