@@ -1,0 +1,117 @@
+package fakeapi
+
+import (
+	"strings"
+	"time"
+)
+
+// The audit logs that an Entry can be in.
+const (
+	ActivityLog    = "activity"
+	DataAccessLog  = "data_access"
+	SystemEventLog = "system_event"
+)
+
+// Entry is one Cloud Audit Logs entry. What is left zero is left out.
+type Entry struct {
+	Project, Log, InsertID string
+	Time                   time.Time
+
+	ResourceType string
+	Labels       map[string]string
+
+	Service, Method, ResourceName string
+
+	Caller      Caller
+	UserAgent   string
+	RequestTime time.Time
+
+	Code    int // gRPC code
+	Message string
+
+	Operation   string
+	First, Last bool
+
+	Authorization, Request, Response, Metadata map[string]any
+}
+
+// JSON returns the entry as a log sink publishes it.
+func (e Entry) JSON() []byte {
+	entry := map[string]any{
+		"logName":          "projects/" + e.Project + "/logs/cloudaudit.googleapis.com%2F" + e.Log,
+		"insertId":         e.InsertID,
+		"timestamp":        Timestamp(e.Time),
+		"receiveTimestamp": Timestamp(e.Time),
+		"severity":         e.severity(),
+		"resource":         map[string]any{"type": e.ResourceType, "labels": e.Labels},
+		"protoPayload":     e.payload(),
+	}
+	if e.Operation != "" {
+		entry["operation"] = withoutZeros(map[string]any{"id": e.Operation, "producer": e.Service, "first": e.First, "last": e.Last})
+	}
+	return Marshal(entry)
+}
+
+func (e Entry) severity() string {
+	switch {
+	case e.Code != 0:
+		return "ERROR"
+	case e.Log == ActivityLog:
+		return "NOTICE"
+	}
+	return "INFO"
+}
+
+func (e Entry) payload() map[string]any {
+	attributes := map[string]any{}
+	if !e.RequestTime.IsZero() {
+		attributes = map[string]any{"time": Timestamp(e.RequestTime), "auth": struct{}{}}
+	}
+	payload := withoutZeros(map[string]any{
+		"@type":              "type.googleapis.com/google.cloud.audit.AuditLog",
+		"serviceName":        e.Service,
+		"methodName":         e.Method,
+		"resourceName":       e.ResourceName,
+		"status":             withoutZeros(map[string]any{"code": e.Code, "message": e.Message}),
+		"authenticationInfo": e.Caller.authenticationInfo(),
+		"requestMetadata": withoutZeros(map[string]any{
+			"callerIp":                e.Caller.IP,
+			"callerSuppliedUserAgent": e.UserAgent,
+			"requestAttributes":       attributes,
+			"destinationAttributes":   struct{}{},
+		}),
+		"request":  e.Request,
+		"response": e.Response,
+		"metadata": e.Metadata,
+	})
+	if e.Authorization != nil {
+		payload["authorizationInfo"] = []any{e.Authorization}
+	}
+	return payload
+}
+
+func (c Caller) authenticationInfo() map[string]any {
+	info := withoutZeros(map[string]any{"principalEmail": c.Principal})
+	var chain []any
+	for _, link := range c.Delegation {
+		if emailAddress.MatchString(link) && !strings.Contains(link, "/") {
+			chain = append(chain, map[string]any{"firstPartyPrincipal": map[string]any{"principalEmail": link}})
+		} else {
+			chain = append(chain, map[string]any{"principalSubject": link})
+		}
+	}
+	if chain != nil {
+		info["serviceAccountDelegationInfo"] = chain
+	}
+	return info
+}
+
+// withoutZeros drops what protobuf's JSON leaves out. An empty object stays.
+func withoutZeros(object map[string]any) map[string]any {
+	for key, value := range object {
+		if m, isMap := value.(map[string]any); isMap && m == nil || value == "" || value == 0 || value == false {
+			delete(object, key)
+		}
+	}
+	return object
+}

@@ -1,0 +1,128 @@
+package fakesql
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// failureCode is what the service logs, with no message, for an operation that
+// failed. It is outside gRPC's range.
+const failureCode = 292
+
+func (s *Server) log(e fakeapi.Entry) {
+	// Taken either way, so that ids do not depend on whether anyone listens.
+	s.serial++
+	if s.options.Emit != nil {
+		e.InsertID, e.Time = "sql"+strconv.FormatInt(int64(s.serial), 36), s.now
+		s.unsent = append(s.unsent, e)
+	}
+}
+
+func newEntry(log, method, project, instance, region string) fakeapi.Entry {
+	id := ""
+	if instance != "" {
+		id = project + ":" + instance
+	}
+	return fakeapi.Entry{
+		Project: project, Log: log,
+		Service: "cloudsql.googleapis.com", Method: "cloudsql." + method,
+		ResourceName: "projects/" + project + "/instances/" + instance,
+		ResourceType: "cloudsql_database",
+		Labels:       map[string]string{"project_id": project, "database_id": id, "region": region},
+	}
+}
+
+// entry returns what all of a call's entries share. Cloud SQL logs no user agent.
+func (c *call) entry() fakeapi.Entry {
+	e := newEntry(fakeapi.ActivityLog, c.route.method, c.project.id, c.instance, c.region)
+	e.Caller, e.RequestTime = c.caller, c.at
+	target, permissionType := e.ResourceName, "ADMIN_WRITE"
+	switch collection, _, _ := strings.Cut(c.route.method, "."); {
+	case c.route.creates():
+		e.ResourceName = "projects/" + c.project.id
+	case collection == "databases" || collection == "users":
+		e.Log, permissionType = fakeapi.DataAccessLog, "DATA_WRITE"
+	case collection == "backups":
+		e.ResourceName = c.target()
+		target = e.ResourceName
+	}
+	e.Authorization = object{
+		"resource": e.ResourceName, "permission": e.Method, "permissionType": permissionType, "granted": true,
+		"resourceAttributes": object{"service": "sqladmin.googleapis.com", "name": target, "type": "sqladmin.googleapis.com/Instance"},
+	}
+	return e
+}
+
+func (c *call) protoType(message string) string {
+	return "type.googleapis.com/google.cloud.sql." + c.version + "." + message
+}
+
+func (c *call) loggedRequest() object {
+	request := object{"@type": c.protoType(c.route.message)}
+	if c.PathValue("backup") != "" {
+		request["name"] = c.target()
+		return request
+	}
+	for _, parameter := range []string{"project", "instance", "database", "id", "name", "host"} {
+		if value := cmp.Or(c.PathValue(parameter), c.query(parameter)); value != "" {
+			request[parameter] = value
+		}
+	}
+	if c.body != nil {
+		request["body"] = clone(withoutSecrets(c.body))
+	}
+	return request
+}
+
+func (s *Server) logFirst(e fakeapi.Entry, c *call) {
+	e.Operation, e.First = c.operation.name, true
+	e.Request = c.loggedRequest()
+	e.Response = parse(fakeapi.Marshal(c.operation.showPending(c.version)))
+	e.Response["@type"] = c.protoType("Operation")
+	s.log(e)
+}
+
+// logLast logs no request, and so names no database or user.
+func (s *Server) logLast(e fakeapi.Entry, op *operation, intent string) {
+	e.Operation, e.Last = op.name, true
+	if e.Method == "cloudsql.instances.create" {
+		// The instance's name is left only in authorizationInfo.
+		e.Labels = map[string]string{"project_id": e.Project, "database_id": "", "region": ""}
+	}
+	if op.failed {
+		e.Code = failureCode
+	} else if intent != "" {
+		e.Metadata = object{"intents": []any{object{"intent": intent}}}
+	}
+	s.log(e)
+}
+
+// logRefusal logs the one entry of a call that started no operation.
+func (s *Server) logRefusal(c *call, refusal *fakeapi.Error) {
+	e := c.entry()
+	e.Code, e.Message, e.Request = refusal.RPCCode(), refusal.Message, c.loggedRequest()
+	if refusal.Code == http.StatusForbidden {
+		delete(e.Authorization, "granted")
+	}
+	s.log(e)
+}
+
+func (s *Server) logAutomatedBackup(in *instance, b *backup) {
+	e := newEntry(fakeapi.SystemEventLog, "instances.automatedBackup", in.project.id, in.name, in.region)
+	e.Message = "OK"
+	e.Metadata = object{
+		"@type":           "type.googleapis.com/speckle.AutomatedBackupEventLog",
+		"windowStartTime": fakeapi.Timestamp(b.window),
+		"windowEndTime":   fakeapi.Timestamp(b.window.Add(backupWindow)),
+		"windowStatus":    map[string]string{successful: "STATUS_SUCCEEDED", failed: "STATUS_FAILED", skipped: "STATUS_SKIPPED"}[b.status],
+	}
+	if b.status != skipped {
+		e.Metadata["backupStartTime"] = fakeapi.Timestamp(b.started)
+		e.Metadata["backupCompletionTime"] = fakeapi.Timestamp(b.ended)
+	}
+	s.log(e)
+}

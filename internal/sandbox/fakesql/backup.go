@@ -1,0 +1,163 @@
+package fakesql
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	backupWindow = 4 * time.Hour
+	backupRetry  = time.Minute
+	day          = 24 * time.Hour
+
+	automated = "AUTOMATED"
+
+	enqueued   = "ENQUEUED"
+	running    = "RUNNING"
+	successful = "SUCCESSFUL"
+	skipped    = "SKIPPED"
+)
+
+type backup struct {
+	id                        int64
+	uid                       string
+	project, instance         string
+	version                   string
+	kind, status, description string
+
+	window, started, ended time.Time
+	orphaned, expires      time.Time // once the instance is deleted
+
+	source   json.RawMessage // the instance when the backup began
+	contents *contents
+}
+
+func (s *Server) newBackup(in *instance, kind, description string) *backup {
+	s.backupID = max(s.backupID+1, s.now.UnixMilli())
+	b := &backup{
+		id: s.backupID, uid: s.newID(), project: in.project.id, instance: in.name, version: in.version,
+		kind: kind, status: enqueued, description: description, window: s.now,
+	}
+	in.backups = append(in.backups, b)
+	return b
+}
+
+func (b *backup) begin(in *instance, now time.Time) {
+	b.status, b.started, b.source, b.contents = running, now, in.doc, in.snapshot()
+}
+
+func (b *backup) end(status string, now time.Time) { b.status, b.ended = status, now }
+
+// scheduleBackup sets the next daily backup, in place of any set before.
+func (s *Server) scheduleBackup(in *instance) {
+	s.timetable.Cancel(in.nextBackup)
+	start, err := time.Parse("15:04", in.backupStart)
+	if err != nil {
+		return // backups are off
+	}
+	at := time.Date(s.now.Year(), s.now.Month(), s.now.Day(), start.Hour(), start.Minute(), 0, 0, time.UTC)
+	if !at.After(s.now) {
+		at = at.Add(day)
+	}
+	in.nextBackup = s.timetable.Add(at, func() {
+		s.scheduleBackup(in)
+		if in.serving() {
+			s.tryBackup(in, s.newBackup(in, automated, ""))
+		}
+	})
+}
+
+// tryBackup starts a daily backup, or puts it off while another operation runs.
+func (s *Server) tryBackup(in *instance, b *backup) {
+	switch {
+	case !in.exists():
+	case in.backupStart == "" || !s.now.Before(b.window.Add(backupWindow)):
+		b.end(skipped, s.now)
+		s.logAutomatedBackup(in, b)
+	case in.running != nil || !in.serving():
+		s.timetable.Add(s.now.Add(backupRetry), func() { s.tryBackup(in, b) })
+	default:
+		b.begin(in, s.now)
+		op := s.begin(in.project, in.name, in, work{kind: "BACKUP_VOLUME", backupID: b.id})
+		status := successful
+		if s.backupsFail {
+			status = failed
+		}
+		s.timetable.Add(s.now.Add(backupTakes), func() {
+			s.end(op, in, status == failed)
+			b.end(status, s.now)
+			in.pruneBackups()
+			s.logAutomatedBackup(in, b)
+		})
+	}
+}
+
+// pruneBackups drops the daily backups that are older than the last one retained.
+func (in *instance) pruneBackups() {
+	kept := 0
+	for i := len(in.backups) - 1; i >= 0; i-- {
+		switch b := in.backups[i]; {
+		case b.kind != automated:
+		case kept >= in.backupsKept:
+			in.backups = slices.Delete(in.backups, i, i+1)
+		case b.status == successful:
+			kept++
+		}
+	}
+}
+
+// finalBackupDays returns how long a deletion's final backup is kept, or 0 for none.
+func finalBackupDays(c *call, doc object) (int, error) {
+	const usual, most = 30, 365
+	wanted := isTrue(doc, "settings.finalBackupConfig.enabled")
+	if given := c.query("enableFinalBackup"); given != "" {
+		wanted = strings.EqualFold(given, "true")
+	}
+	if !wanted || doc["masterInstanceName"] != nil {
+		return 0, nil
+	}
+	given := c.query("finalBackupTtlDays")
+	if given == "" {
+		return cmp.Or(integer(doc, "settings.finalBackupConfig.retentionDays"), usual), nil
+	}
+	days, err := strconv.Atoi(given)
+	if err != nil || days < 1 || days > most {
+		return 0, invalid("finalBackupTtlDays must be from 1 to %d.", most)
+	}
+	return days, nil
+}
+
+// leaveBackups hands the project the backups that outlive an instance.
+func (s *Server) leaveBackups(in *instance, retain bool, finalDays int, description string) {
+	in.backups = slices.DeleteFunc(in.backups, func(b *backup) bool { return !retain || b.status != successful })
+	for _, b := range in.backups {
+		if b.kind == automated {
+			b.expires = b.ended.Add(time.Duration(in.backupsKept) * day)
+		}
+	}
+	if finalDays > 0 {
+		b := s.newBackup(in, "FINAL", description)
+		b.begin(in, s.now)
+		b.end(successful, s.now)
+		b.expires = s.now.Add(time.Duration(finalDays) * day)
+	}
+	for _, b := range in.backups {
+		b.orphaned = s.now
+	}
+	in.project.survivors = append(in.project.survivors, in.backups...)
+}
+
+// backups returns all of a project's backups that have not expired, oldest first.
+func (p *project) backups(now time.Time) []*backup {
+	p.survivors = slices.DeleteFunc(p.survivors, func(b *backup) bool { return !b.expires.IsZero() && !now.Before(b.expires) })
+	all := slices.Clone(p.survivors)
+	for _, in := range p.instances {
+		all = append(all, in.backups...)
+	}
+	slices.SortFunc(all, func(a, b *backup) int { return cmp.Compare(a.id, b.id) })
+	return all
+}

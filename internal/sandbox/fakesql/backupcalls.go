@@ -1,0 +1,173 @@
+package fakesql
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// A backup has two faces: a run under its instance, and a backup under the project.
+
+var errNoBackup = fakeapi.Reasonf(http.StatusNotFound, "backupRunDoesNotExist", "The backup run does not exist.")
+
+func (b *backup) position() int64 { return b.id }
+
+func (b *backup) name() string { return "projects/" + b.project + "/backups/" + b.uid }
+
+func (b *backup) runPath() string {
+	return "projects/" + b.project + "/instances/" + b.instance + "/backupRuns/" + strconv.FormatInt(b.id, 10)
+}
+
+func (b *backup) failure() *sqladmin.OperationError {
+	if b.status != failed {
+		return nil
+	}
+	return internalError()
+}
+
+func (b *backup) showRun() *sqladmin.BackupRun {
+	return &sqladmin.BackupRun{
+		Kind: "sql#backupRun", Id: b.id, Instance: b.instance, SelfLink: link("v1beta4", b.runPath()),
+		Type: b.kind, Status: b.status, Description: b.description, Error: b.failure(),
+		BackupKind: "SNAPSHOT", DatabaseVersion: b.version,
+		WindowStartTime: fakeapi.Timestamp(b.window), EnqueuedTime: fakeapi.Timestamp(b.window),
+		StartTime: fakeapi.Timestamp(b.started), EndTime: fakeapi.Timestamp(b.ended),
+	}
+}
+
+func (b *backup) show() *sqladmin.Backup {
+	return &sqladmin.Backup{
+		Kind: "sql#backup", Name: b.name(), Instance: b.instance, SelfLink: link("v1beta4", b.name()), BackupRun: b.runPath(),
+		Type: b.kind, State: b.status, Description: b.description, Error: b.failure(),
+		BackupKind: "SNAPSHOT", DatabaseVersion: b.version,
+		BackupInterval:       &sqladmin.Interval{StartTime: fakeapi.Timestamp(b.started), EndTime: fakeapi.Timestamp(b.ended)},
+		InstanceDeletionTime: fakeapi.Timestamp(b.orphaned), ExpiryTime: fakeapi.Timestamp(b.expires),
+	}
+}
+
+func (in *instance) backupRun(id string) (*backup, error) {
+	for _, b := range in.backups {
+		if strconv.FormatInt(b.id, 10) == id {
+			return b, nil
+		}
+	}
+	return nil, errNoBackup
+}
+
+// findBackup returns the backup of a full name, and its instance if that still exists.
+func (s *Server) findBackup(name string) (*backup, *instance, error) {
+	id, _, _ := strings.Cut(strings.TrimPrefix(name, "projects/"), "/")
+	p := s.project(id)
+	for _, b := range p.backups(s.now) {
+		if b.name() == name && b.orphaned.IsZero() {
+			return b, p.instances[b.instance], nil
+		} else if b.name() == name {
+			return b, nil, nil
+		}
+	}
+	return nil, nil, errNoBackup
+}
+
+func (s *Server) listBackupRuns(c *call) (any, error) {
+	in, err := s.find(c)
+	if err != nil {
+		return nil, err
+	}
+	page, next, err := newestFirst(c, "maxResults", in.backups, (*backup).position, (*backup).showRun)
+	return listing("sql#backupRunsList", page, next), err
+}
+
+func (s *Server) getBackupRun(c *call) (any, error) {
+	in, err := s.find(c)
+	if err != nil {
+		return nil, err
+	}
+	b, err := in.backupRun(c.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return b.showRun(), nil
+}
+
+func (s *Server) insertBackupRun(c *call) (any, error) {
+	in, err := s.findWritable(c)
+	if err != nil {
+		return nil, err
+	}
+	b := s.newBackup(in, "ON_DEMAND", text(c.body, "description"))
+	b.begin(in, s.now)
+	c.fault.FailOperation = c.fault.FailOperation || s.backupsFail
+	return s.start(c, in, work{
+		kind: "BACKUP_VOLUME", takes: backupTakes, backupID: b.id,
+		done:   func() { b.end(successful, s.now) },
+		failed: func() { b.end(failed, s.now) },
+	})
+}
+
+func (s *Server) deleteBackupRun(c *call) (any, error) {
+	in, err := s.find(c)
+	if err != nil {
+		return nil, err
+	}
+	b, err := in.backupRun(c.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return s.startBackupDeletion(c, in, b)
+}
+
+var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
+
+func (s *Server) listBackups(c *call) (any, error) {
+	backups := slices.DeleteFunc(c.project.backups(s.now), func(b *backup) bool { return b.status == skipped })
+	if filter := c.query("filter"); filter != "" {
+		for term := range strings.SplitSeq(filter, " AND ") {
+			m := filterTerm.FindStringSubmatch(strings.TrimSpace(term))
+			if m == nil {
+				return nil, invalid("The sandbox filters backups only by instance:NAME and type:TYPE, joined by AND.")
+			}
+			backups = slices.DeleteFunc(backups, func(b *backup) bool {
+				return m[1] == "instance" && b.instance != m[2] || m[1] == "type" && b.kind != m[2]
+			})
+		}
+	}
+	page, next, err := newestFirst(c, "pageSize", backups, (*backup).position, (*backup).show)
+	return &sqladmin.ListBackupsResponse{Backups: page, NextPageToken: next}, err
+}
+
+func (s *Server) getBackup(c *call) (any, error) {
+	b, _, err := s.findBackup(c.target())
+	if err != nil {
+		return nil, err
+	}
+	return b.show(), nil
+}
+
+func (s *Server) deleteBackup(c *call) (any, error) {
+	b, in, err := s.findBackup(c.target())
+	if err != nil {
+		return nil, err
+	}
+	c.instance = b.instance
+	return s.startBackupDeletion(c, in, b)
+}
+
+// startBackupDeletion takes a nil instance for a backup that has outlived its own.
+func (s *Server) startBackupDeletion(c *call, in *instance, b *backup) (any, error) {
+	if in != nil && in.running != nil || b.status == enqueued {
+		return nil, errBusy
+	}
+	held := &c.project.survivors
+	if in != nil {
+		held = &in.backups
+	}
+	return s.start(c, in, work{kind: "DELETE_BACKUP", takes: updateTakes, backupID: b.id, done: func() {
+		*held = slices.DeleteFunc(*held, func(other *backup) bool { return other == b })
+	}})
+}

@@ -1,0 +1,162 @@
+package fakesql
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+var (
+	instanceName = regexp.MustCompile(`^[a-z]([a-z0-9-]*[a-z0-9])?$`)
+	regionName   = regexp.MustCompile(`^[a-z]+-[a-z]+[0-9]+$`)
+)
+
+// writable lists what an insert may set beside the name. Other fields are ignored.
+var writable = []string{
+	"region", "databaseVersion", "settings", "diskEncryptionConfiguration", "masterInstanceName",
+	"replicaConfiguration", "replicationCluster", "geminiConfig", "nodeCount",
+}
+
+// newInstance checks an insert request and builds the instance, without adding it.
+func (s *Server) newInstance(p *project, sent object) (*instance, object, error) {
+	in := &instance{project: p, name: text(sent, "name")}
+	if err := p.checkNewName(in.name); err != nil {
+		return nil, nil, err
+	}
+	doc := object{}
+	merge(doc, withoutSecrets(pick(sent, writable...)))
+	dropBlanks(doc)
+	if err := in.joinPrimary(doc); err != nil {
+		return nil, nil, err
+	}
+	setDefault(doc, "region", "us-central1")
+	setDefault(doc, "databaseVersion", "MYSQL_8_0")
+	if !regionName.MatchString(text(doc, "region")) {
+		return nil, nil, invalid("Invalid region (%s).", doc["region"])
+	}
+	if err := installVersion(doc); err != nil {
+		return nil, nil, err
+	}
+	s.identify(in, doc)
+	if defaultsToEnterprisePlus(text(doc, "databaseVersion")) {
+		setDefault(doc, "settings.edition", enterprisePlus)
+	}
+	if err := settle(doc, sent, nil); err != nil {
+		return nil, nil, err
+	}
+	if in.contents == nil {
+		in.version = text(doc, "databaseVersion")
+		in.install(text(sent, "rootPassword"))
+	}
+	return in, doc, nil
+}
+
+func (p *project) checkNewName(name string) error {
+	const longest = 98 // with the project's id
+	switch {
+	case name == "":
+		return required("name")
+	case !instanceName.MatchString(name) || len(p.id+":"+name) > longest:
+		return invalid("Instance name (%s) must start with a letter and hold only lowercase letters, digits and hyphens, at most %d with the project's id.", name, longest)
+	case p.instances[name] != nil:
+		return fakeapi.Reasonf(http.StatusConflict, "instanceAlreadyExists", "The Cloud SQL instance already exists.")
+	}
+	return nil
+}
+
+// joinPrimary makes the instance a replica, if doc names a primary.
+func (in *instance) joinPrimary(doc object) error {
+	doc["instanceType"] = "CLOUD_SQL_INSTANCE"
+	name := unqualified(text(doc, "masterInstanceName"))
+	if name == "" {
+		return nil
+	}
+	primary := in.project.instances[name]
+	switch {
+	case primary == nil:
+		return invalid("The primary instance (%s) does not exist.", name)
+	case primary.running != nil:
+		return errBusy
+	case !primary.serving():
+		return errNotRunning
+	}
+	doc["instanceType"], doc["masterInstanceName"] = "READ_REPLICA_INSTANCE", in.project.id+":"+name
+	setDefault(doc, "region", primary.region)
+	setDefault(doc, "databaseVersion", primary.version)
+	in.contents = primary.contents
+	return nil
+}
+
+// unqualified turns "project:name" into "name".
+func unqualified(name string) string { return name[strings.LastIndex(name, ":")+1:] }
+
+// identify fills in what the service assigns once, at creation.
+func (s *Server) identify(in *instance, doc object) {
+	project, created, id := in.project.id, fakeapi.Timestamp(s.now), s.newID()
+	merge(doc, object{
+		"kind": "sql#instance", "name": in.name, "project": project, "state": pendingCreate, "createTime": created,
+		"selfLink":                   link("v1beta4", in.path()),
+		"connectionName":             project + ":" + text(doc, "region") + ":" + in.name,
+		"serviceAccountEmailAddress": "p" + fakeapi.ProjectNumber(project) + "-" + id[:6] + "@gcp-sa-cloud-sql.iam.gserviceaccount.com",
+		"backendType":                "SECOND_GEN",
+		"sqlNetworkArchitecture":     "NEW_NETWORK_ARCHITECTURE",
+		"satisfiesPzi":               true,
+		"settings":                   object{"settingsVersion": "1"},
+		"serverCaCert": object{
+			"kind": "sql#sslCert", "instance": in.name, "certSerialNumber": "0",
+			"cert":            "-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----",
+			"commonName":      "CN=Google Cloud SQL Server CA,dnQualifier=" + id,
+			"sha1Fingerprint": digest([]byte(id))[:40],
+			"createTime":      created, "expirationTime": fakeapi.Timestamp(s.now.AddDate(10, 0, 0)),
+		},
+		"includeReplicasForMajorVersionUpgrade": false,
+	})
+	for _, feature := range []string{"entitled", "activeQueryEnabled", "indexAdvisorEnabled"} {
+		setDefault(doc, "geminiConfig."+feature, false)
+	}
+}
+
+// choose stands in for the service's own choices: arbitrary, yet fixed for an instance.
+func choose(doc object, n uint32) uint32 {
+	return crc32.ChecksumIEEE([]byte(text(doc, "connectionName"))) % n
+}
+
+// place derives the zones and addresses from the settings.
+func place(doc object) {
+	region := text(doc, "region")
+	setDefault(doc, "settings.locationPreference.zone", cmp.Or(text(doc, "gceZone"), region+"-"+string("bc"[choose(doc, 2)])))
+	zone := text(doc, "settings.locationPreference.zone")
+	doc["gceZone"] = zone
+	if text(doc, "settings.availabilityType") == "REGIONAL" {
+		other := region + "-b"
+		if other == zone {
+			other = region + "-c"
+		}
+		doc["secondaryGceZone"] = cmp.Or(text(doc, "settings.locationPreference.secondaryZone"), other)
+		doc["failoverReplica"] = object{"available": true}
+	} else {
+		for _, path := range []string{"secondaryGceZone", "failoverReplica", "settings.locationPreference.secondaryZone"} {
+			set(doc, path, nil)
+		}
+	}
+
+	delete(doc, "ipAddresses")
+	assign := func(kind, prefix string) {
+		address := object{"type": kind, "ipAddress": fmt.Sprint(prefix, 2+choose(doc, 250))}
+		doc["ipAddresses"] = append(list(doc, "ipAddresses"), address)
+	}
+	if isTrue(doc, ipConfig+"ipv4Enabled") {
+		assign("PRIMARY", "203.0.113.")
+		if engineOf(text(doc, "databaseVersion")) == postgres {
+			assign("OUTGOING", "198.51.100.")
+		}
+	}
+	if text(doc, ipConfig+"privateNetwork") != "" {
+		assign("PRIVATE", "10.0.0.")
+	}
+}

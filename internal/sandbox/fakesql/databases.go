@@ -1,0 +1,165 @@
+package fakesql
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// contents is what lives inside an instance. The values are replaced and never
+// modified, so a backup can share them.
+type contents struct {
+	databases map[string]object
+	users     map[string]user // by userKey
+}
+
+func (c *contents) snapshot() *contents {
+	return &contents{maps.Clone(c.databases), maps.Clone(c.users)}
+}
+
+var systemDatabases = map[engine][]string{
+	mysql:     {"information_schema", "mysql", "performance_schema", "sys"},
+	postgres:  {"postgres"},
+	sqlServer: {"master", "model", "msdb", "tempdb"},
+}
+
+// install gives a new instance its engine's own databases and administrator.
+func (in *instance) install(rootPassword string) {
+	in.contents = &contents{databases: map[string]object{}, users: map[string]user{}}
+	for _, name := range systemDatabases[in.engine()] {
+		in.databases[name] = in.database(name, "", "")
+	}
+	name := administrators[in.engine()]
+	in.users[in.userKey(name, anyHost)] = user{doc: in.userDoc(name, anyHost), password: rootPassword}
+}
+
+// database fills in the character set and collation that were not given.
+func (in *instance) database(name, charset, collation string) object {
+	switch in.engine() {
+	case mysql:
+		modern := age(in.version) >= age("MYSQL_8_0")
+		implied, _, _ := strings.Cut(collation, "_")
+		usual := "utf8"
+		if modern {
+			usual = "utf8mb4"
+		}
+		charset = strings.ToLower(cmp.Or(charset, implied, usual))
+		if charset == "utf8mb4" && modern {
+			collation = cmp.Or(collation, "utf8mb4_0900_ai_ci")
+		}
+		collation = cmp.Or(collation, charset+"_general_ci")
+	case postgres:
+		charset, collation = strings.ToUpper(cmp.Or(charset, "UTF8")), cmp.Or(collation, "en_US.UTF8")
+	case sqlServer:
+		collation = cmp.Or(collation, "SQL_Latin1_General_CP1_CI_AS")
+	}
+	database := object{"kind": "sql#database", "name": name, "charset": charset, "collation": collation}
+	dropBlanks(database)
+	return database
+}
+
+// showChild adds the fields that say where a database or user is. They are not
+// stored, since replicas and restored instances hold the same children.
+func (in *instance) showChild(stored object) object {
+	shown := maps.Clone(stored)
+	shown["project"], shown["instance"] = in.project.id, in.name
+	if shown["kind"] == "sql#database" {
+		shown["selfLink"] = link("v1beta4", in.path()+"/databases/"+text(stored, "name"))
+	}
+	return stamp(shown)
+}
+
+func (in *instance) newDatabase(sent object) (object, error) {
+	name := text(sent, "name")
+	if name == "" {
+		return nil, required("name")
+	}
+	if in.databases[name] != nil {
+		return nil, invalid("failed to create database %s. Detail: database %q already exists.", name, name)
+	}
+	return in.database(name, text(sent, "charset"), text(sent, "collation")), nil
+}
+
+func (s *Server) listDatabases(c *call) (any, error) {
+	in, err := s.findServing(c)
+	if err != nil {
+		return nil, err
+	}
+	var items []object
+	for _, name := range sortedKeys(in.databases) {
+		items = append(items, in.showChild(in.databases[name]))
+	}
+	return listing("sql#databasesList", items, ""), nil
+}
+
+func findDatabase(c *call, find func(*call) (*instance, error)) (*instance, object, error) {
+	in, err := find(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	database := in.databases[c.PathValue("database")]
+	if database == nil {
+		return nil, nil, errNotFound
+	}
+	c.before = fakeapi.Marshal(in.showChild(database))
+	return in, database, nil
+}
+
+func (s *Server) getDatabase(c *call) (any, error) {
+	_, _, err := findDatabase(c, s.findServing)
+	return c.before, err
+}
+
+func (s *Server) insertDatabase(c *call) (any, error) {
+	in, err := s.findWritable(c)
+	if err != nil {
+		return nil, err
+	}
+	database, err := in.newDatabase(c.body)
+	if err != nil {
+		return nil, err
+	}
+	return s.writeDatabase(c, in, "CREATE_DATABASE", database)
+}
+
+func (s *Server) updateDatabase(c *call) (any, error) {
+	in, current, err := findDatabase(c, s.findWritable)
+	if err != nil {
+		return nil, err
+	}
+	name, charset, collation := text(current, "name"), text(c.body, "charset"), text(c.body, "collation")
+	if cmp.Or(text(c.body, "name"), name) != name {
+		return nil, invalid("A database cannot be renamed.")
+	}
+	// On MySQL, either of the two decides the other.
+	if in.engine() != mysql && c.Method == http.MethodPatch || charset+collation == "" {
+		charset, collation = cmp.Or(charset, text(current, "charset")), cmp.Or(collation, text(current, "collation"))
+	}
+	next := in.database(name, charset, collation)
+	if in.engine() != mysql && (differ(current, next, "charset") || differ(current, next, "collation")) {
+		return nil, invalid("The charset and collation of a %s database cannot be changed.", in.version)
+	}
+	return s.writeDatabase(c, in, "UPDATE_DATABASE", next)
+}
+
+func (s *Server) writeDatabase(c *call, in *instance, kind string, database object) (any, error) {
+	name := text(database, "name")
+	s.rewrite(database, c.body)
+	return s.start(c, in, work{kind: kind, database: name, done: func() { in.databases[name] = database }})
+}
+
+func (s *Server) deleteDatabase(c *call) (any, error) {
+	in, _, err := findDatabase(c, s.findWritable)
+	if err != nil {
+		return nil, err
+	}
+	name := c.PathValue("database")
+	if in.engine() != postgres && slices.Contains(systemDatabases[in.engine()], name) {
+		return nil, invalid("The system database %s cannot be deleted.", name)
+	}
+	return s.start(c, in, work{kind: "DELETE_DATABASE", done: func() { delete(in.databases, name) }})
+}

@@ -1,0 +1,150 @@
+package fakesql
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+const (
+	createTakes  = 3 * time.Minute
+	restoreTakes = 3 * time.Minute
+	deleteTakes  = 90 * time.Second
+	updateTakes  = 30 * time.Second
+	backupTakes  = time.Minute
+)
+
+type operation struct {
+	serial             int
+	name, kind, user   string
+	project, instance  string
+	database           string // set when the target's link names it
+	backupID           int64
+	inserted, finished time.Time
+	failed             bool
+}
+
+// work is what an operation does.
+type work struct {
+	kind     string
+	takes    time.Duration // zero for one that is done when it is answered
+	database string
+	backupID int64
+	intent   string // for the last audit entry
+	done     func()
+	failed   func() // optional
+}
+
+// newID returns an id in the form of a UUID.
+func (s *Server) newID() string {
+	s.serial++
+	h := digest([]byte(strconv.Itoa(s.serial)))
+	return fmt.Sprintf("%s-%s-4%s-8%s-%s", h[:8], h[8:12], h[12:15], h[15:18], h[18:30])
+}
+
+// begin records a new operation, which occupies in if that is not nil.
+func (s *Server) begin(p *project, instanceName string, in *instance, w work) *operation {
+	name := s.newID()
+	op := &operation{
+		serial: s.serial, name: name, kind: w.kind, project: p.id, instance: instanceName,
+		database: w.database, backupID: w.backupID, inserted: s.now,
+	}
+	p.operations = append(p.operations, op)
+	p.byName[op.name] = op
+	p.byInstanceID[instanceName] = append(p.byInstanceID[instanceName], op)
+	if in != nil {
+		in.running = op
+	}
+	return op
+}
+
+func (s *Server) end(op *operation, in *instance, failed bool) {
+	op.finished, op.failed = s.now, failed
+	if in != nil {
+		in.running = nil
+	}
+}
+
+// start runs the operation that a call asked for, and returns the call's reply.
+func (s *Server) start(c *call, in *instance, w work) (any, error) {
+	op := s.begin(c.project, c.instance, in, w)
+	op.user, c.operation = c.caller.Principal, op
+	entry := c.entry()
+	s.logFirst(entry, c)
+	fails := c.fault.FailOperation
+	finish := func() {
+		s.end(op, in, fails)
+		if !fails {
+			w.done()
+		} else if w.failed != nil {
+			w.failed()
+		}
+		s.logLast(entry, op, w.intent)
+	}
+	switch {
+	case c.fault.HangOperation:
+	case w.takes == 0:
+		finish()
+		return op.show(c.version), nil
+	default:
+		s.timetable.Add(s.now.Add(w.takes), finish)
+	}
+	return op.showPending(c.version), nil
+}
+
+func (op *operation) showPending(version string) *sqladmin.Operation {
+	target := "projects/" + op.project + "/instances/" + op.instance
+	if op.database != "" {
+		target += "/databases/" + op.database
+	}
+	shown := &sqladmin.Operation{
+		Kind: "sql#operation", Name: op.name, OperationType: op.kind, Status: "PENDING", User: op.user,
+		InsertTime: fakeapi.Timestamp(op.inserted),
+		TargetId:   op.instance, TargetProject: op.project, TargetLink: link(version, target),
+		SelfLink: link(version, "projects/"+op.project+"/operations/"+op.name),
+	}
+	if op.backupID != 0 {
+		shown.BackupContext = &sqladmin.BackupContext{Kind: "sql#backupContext", BackupId: op.backupID}
+	}
+	return shown
+}
+
+func (op *operation) show(version string) *sqladmin.Operation {
+	shown := op.showPending(version)
+	shown.Status, shown.StartTime = "RUNNING", shown.InsertTime
+	if !op.finished.IsZero() {
+		shown.Status, shown.EndTime = "DONE", fakeapi.Timestamp(op.finished)
+	}
+	if op.failed {
+		shown.Error = &sqladmin.OperationErrors{Kind: "sql#operationErrors", Errors: []*sqladmin.OperationError{internalError()}}
+	}
+	return shown
+}
+
+func internalError() *sqladmin.OperationError {
+	return &sqladmin.OperationError{Kind: "sql#operationError", Code: "INTERNAL_ERROR", Message: "An internal error occurred."}
+}
+
+func (*Server) getOperation(c *call) (any, error) {
+	op := c.project.byName[c.PathValue("operation")]
+	if op == nil {
+		return nil, fakeapi.Reasonf(http.StatusNotFound, "operationDoesNotExist", "The Cloud SQL instance operation does not exist.")
+	}
+	return op.show(c.version), nil
+}
+
+func (*Server) listOperations(c *call) (any, error) {
+	operations := c.project.operations
+	if name := c.query("instance"); name != "" {
+		operations = c.project.byInstanceID[name]
+	}
+	page, next, err := newestFirst(c, "maxResults", operations,
+		func(op *operation) int64 { return int64(op.serial) },
+		func(op *operation) *sqladmin.Operation { return op.show(c.version) })
+	return listing("sql#operationsList", page, next), err
+}

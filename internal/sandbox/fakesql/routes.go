@@ -1,0 +1,155 @@
+package fakesql
+
+import (
+	"net/http"
+	"reflect"
+	"strconv"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+type route struct {
+	pattern string
+	serve   func(*Server, *call) (any, error)
+	// The rest is for writes.
+	method  string       // as audit logs name it, after "cloudsql."
+	message string       // the request's protobuf type
+	schema  reflect.Type // of the body, if there is one
+}
+
+func (r route) creates() bool { return r.method == "instances.create" }
+
+var (
+	instanceSchema = reflect.TypeFor[sqladmin.DatabaseInstance]()
+	databaseSchema = reflect.TypeFor[sqladmin.Database]()
+	userSchema     = reflect.TypeFor[sqladmin.User]()
+	backupSchema   = reflect.TypeFor[sqladmin.BackupRun]()
+	restoreSchema  = reflect.TypeFor[sqladmin.InstancesRestoreBackupRequest]()
+)
+
+const (
+	inProject  = " /projects/{project}"
+	inInstance = inProject + "/instances/{instance}"
+	inDatabase = inInstance + "/databases/{database}"
+)
+
+var routes = []route{
+	{pattern: "GET /flags", serve: (*Server).listFlags},
+	{pattern: "GET" + inProject + "/instances", serve: (*Server).listInstances},
+	{pattern: "GET" + inProject + "/operations", serve: (*Server).listOperations},
+	{pattern: "GET" + inProject + "/operations/{operation}", serve: (*Server).getOperation},
+	{pattern: "GET" + inProject + "/backups", serve: (*Server).listBackups},
+	{pattern: "GET" + inProject + "/backups/{backup}", serve: (*Server).getBackup},
+	{pattern: "GET" + inInstance, serve: (*Server).getInstance},
+	{pattern: "GET" + inInstance + "/databases", serve: (*Server).listDatabases},
+	{pattern: "GET" + inDatabase, serve: (*Server).getDatabase},
+	{pattern: "GET" + inInstance + "/users", serve: (*Server).listUsers},
+	{pattern: "GET" + inInstance + "/users/{name}", serve: (*Server).getUser},
+	{pattern: "GET" + inInstance + "/backupRuns", serve: (*Server).listBackupRuns},
+	{pattern: "GET" + inInstance + "/backupRuns/{id}", serve: (*Server).getBackupRun},
+
+	{"POST" + inProject + "/instances", (*Server).insertInstance, "instances.create", "SqlInstancesInsertRequest", instanceSchema},
+	{"PATCH" + inInstance, (*Server).updateInstance, "instances.update", "SqlInstancesPatchRequest", instanceSchema},
+	{"PUT" + inInstance, (*Server).updateInstance, "instances.update", "SqlInstancesUpdateRequest", instanceSchema},
+	{"DELETE" + inInstance, (*Server).deleteInstance, "instances.delete", "SqlInstancesDeleteRequest", nil},
+	{"POST" + inInstance + "/restart", (*Server).restartInstance, "instances.restart", "SqlInstancesRestartRequest", nil},
+	{"POST" + inInstance + "/promoteReplica", (*Server).promoteReplica, "instances.promoteReplica", "SqlInstancesPromoteReplicaRequest", nil},
+	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", restoreSchema},
+
+	{"POST" + inInstance + "/databases", (*Server).insertDatabase, "databases.create", "SqlDatabasesInsertRequest", databaseSchema},
+	{"PATCH" + inDatabase, (*Server).updateDatabase, "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
+	{"PUT" + inDatabase, (*Server).updateDatabase, "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
+	{"DELETE" + inDatabase, (*Server).deleteDatabase, "databases.delete", "SqlDatabasesDeleteRequest", nil},
+
+	{"POST" + inInstance + "/users", (*Server).insertUser, "users.create", "SqlUsersInsertRequest", userSchema},
+	{"PUT" + inInstance + "/users", (*Server).updateUser, "users.update", "SqlUsersUpdateRequest", userSchema},
+	{"DELETE" + inInstance + "/users", (*Server).deleteUser, "users.delete", "SqlUsersDeleteRequest", nil},
+
+	{"POST" + inInstance + "/backupRuns", (*Server).insertBackupRun, "backupRuns.create", "SqlBackupRunsInsertRequest", backupSchema},
+	{"DELETE" + inInstance + "/backupRuns/{id}", (*Server).deleteBackupRun, "backupRuns.delete", "SqlBackupRunsDeleteRequest", nil},
+	{"DELETE" + inProject + "/backups/{backup}", (*Server).deleteBackup, "backups.delete", "DeleteBackupRequest", nil},
+}
+
+// unknownCall is not a 404, which a client could take for a missing resource.
+func (*Server) unknownCall(c *call) (any, error) {
+	return nil, fakeapi.Reasonf(http.StatusNotImplemented, "notImplemented", "The sandbox does not serve %s %s.", c.Method, c.URL.Path)
+}
+
+var (
+	errNotFound   = fakeapi.Reasonf(http.StatusNotFound, "notFound", "Not Found")
+	errNoInstance = fakeapi.Reasonf(http.StatusNotFound, "instanceDoesNotExist", "The Cloud SQL instance does not exist.")
+	errNotRunning = invalid("Invalid request since instance is not running.")
+	errBusy       = fakeapi.Reasonf(http.StatusConflict, "operationInProgress",
+		"Operation failed because another operation was already in progress. Try your request after the current operation is complete.")
+	errWrongState = fakeapi.Reasonf(http.StatusConflict, "invalidState",
+		"The instance or operation is not in an appropriate state to handle the request.")
+)
+
+func invalid(format string, args ...any) error {
+	return fakeapi.Reasonf(http.StatusBadRequest, "invalid", "Invalid request: "+format, args...)
+}
+
+func required(field string) error {
+	return fakeapi.Reasonf(http.StatusBadRequest, "required", "Missing parameter: %s.", field)
+}
+
+// link is the URL by which the service names a resource.
+func link(version, path string) string {
+	if version != "v1" {
+		version = "sql/" + version
+	}
+	return "https://sqladmin.googleapis.com/" + version + "/" + path
+}
+
+// listing is a list reply, which has no key for what is empty.
+func listing[T any](kind string, items []T, nextPageToken string) object {
+	reply := object{"kind": kind}
+	if len(items) > 0 {
+		reply["items"] = items
+	}
+	if nextPageToken != "" {
+		reply["nextPageToken"] = nextPageToken
+	}
+	return reply
+}
+
+func (c *call) pageSize(parameter string) (int, error) {
+	const usual, most = 500, 1000
+	given := c.query(parameter)
+	if given == "" || given == "0" {
+		return usual, nil
+	}
+	n, err := strconv.Atoi(given)
+	if err != nil || n < 1 {
+		return 0, invalid("%s must be a positive number.", parameter)
+	}
+	return min(n, most), nil
+}
+
+// newestFirst returns a page of items, which are in rising order of position.
+// The token is a position, so that later additions shift nothing.
+func newestFirst[T, R any](c *call, sizeParameter string, items []T, position func(T) int64, show func(T) R) (page []R, next string, err error) {
+	size, err := c.pageSize(sizeParameter)
+	if err != nil {
+		return nil, "", err
+	}
+	i := len(items) - 1
+	if token := c.query("pageToken"); token != "" {
+		from, err := strconv.ParseInt(token, 36, 64)
+		if err != nil {
+			return nil, "", invalid("The page token is not valid.")
+		}
+		for i >= 0 && position(items[i]) > from {
+			i--
+		}
+	}
+	for ; i >= 0 && len(page) < size; i-- {
+		page = append(page, show(items[i]))
+	}
+	if i >= 0 {
+		next = strconv.FormatInt(position(items[i]), 36)
+	}
+	return page, next, nil
+}

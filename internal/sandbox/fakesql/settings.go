@@ -1,0 +1,187 @@
+package fakesql
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	backupConfig = "settings.backupConfiguration."
+	ipConfig     = "settings.ipConfiguration."
+
+	enterprisePlus = "ENTERPRISE_PLUS"
+	anyConnection  = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
+	encryptedOnly  = "ENCRYPTED_ONLY"
+	trustedClients = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"
+)
+
+// enums gives the values of the enumerated settings in common use. Others are stored as sent.
+var enums = map[string][]string{
+	"settings.activationPolicy":              {"ALWAYS", "NEVER"},
+	"settings.availabilityType":              {"ZONAL", "REGIONAL"},
+	"settings.connectorEnforcement":          {"NOT_REQUIRED", "REQUIRED"},
+	"settings.dataDiskType":                  {"PD_SSD", "PD_HDD", "HYPERDISK_BALANCED"},
+	"settings.edition":                       {"ENTERPRISE", enterprisePlus, "DEVELOPER"},
+	"settings.maintenanceWindow.updateTrack": {"canary", "stable", "week5"},
+	"settings.pricingPlan":                   {"PER_USE", "PACKAGE"},
+	"settings.replicationType":               {"SYNCHRONOUS", "ASYNCHRONOUS"},
+	ipConfig + "sslMode":                     {anyConnection, encryptedOnly, trustedClients},
+}
+
+var defaults = object{
+	"settings.activationPolicy":          "ALWAYS",
+	"settings.authorizedGaeApplications": []any{},
+	"settings.availabilityType":          "ZONAL",
+	"settings.connectorEnforcement":      "NOT_REQUIRED",
+	"settings.dataDiskSizeGb":            "10",
+	"settings.dataDiskType":              "PD_SSD",
+	"settings.deletionProtectionEnabled": false,
+	"settings.pricingPlan":               "PER_USE",
+	"settings.replicationLagMaxSeconds":  json.Number("31536000"),
+	"settings.replicationType":           "SYNCHRONOUS",
+	"settings.storageAutoResize":         true,
+	"settings.storageAutoResizeLimit":    "0",
+
+	ipConfig + "authorizedNetworks": []any{},
+	ipConfig + "ipv4Enabled":        true,
+	ipConfig + "requireSsl":         false,
+	ipConfig + "serverCaMode":       "GOOGLE_MANAGED_INTERNAL_CA",
+	ipConfig + "sslMode":            anyConnection,
+
+	backupConfig + "backupRetentionSettings.retainedBackups": json.Number("7"),
+	backupConfig + "backupRetentionSettings.retentionUnit":   "COUNT",
+	backupConfig + "enabled":                                 false,
+	backupConfig + "transactionLogRetentionDays":             json.Number("7"),
+}
+
+var kinds = map[string]string{
+	"settings":                      "sql#settings",
+	"settings.backupConfiguration":  "sql#backupConfiguration",
+	"settings.locationPreference":   "sql#locationPreference",
+	"settings.maintenanceWindow":    "sql#maintenanceWindow",
+	"settings.sqlServerAuditConfig": "sql#sqlServerAuditConfig",
+	"diskEncryptionConfiguration":   "sql#diskEncryptionConfiguration",
+}
+
+// settle turns settings as written into settings as read back, and checks them.
+// Current is nil for a new instance.
+func settle(doc, sent, current object) error {
+	for _, path := range sortedKeys(enums) {
+		value := text(doc, path)
+		if i := slices.IndexFunc(enums[path], func(v string) bool { return strings.EqualFold(v, value) }); i >= 0 {
+			set(doc, path, enums[path][i])
+		} else if strings.HasSuffix(value, "_UNSPECIFIED") {
+			set(doc, path, nil)
+		}
+	}
+	for path, value := range defaults {
+		setDefault(doc, path, value)
+	}
+	settleNetwork(doc, sent)
+	settleBackups(doc)
+	dropUnset(doc)
+	place(doc)
+	for path, kind := range kinds {
+		if o := child(doc, path); o != nil {
+			o["kind"] = kind
+		}
+	}
+	return checkSettings(doc, current)
+}
+
+func settleNetwork(doc, sent object) {
+	if network := text(doc, ipConfig+"privateNetwork"); network != "" {
+		if at := strings.Index(network, "projects/"); at >= 0 {
+			network = network[at:]
+		} else if !strings.Contains(network, "/") {
+			network = "projects/" + text(doc, "project") + "/global/networks/" + network
+		}
+		set(doc, ipConfig+"privateNetwork", network)
+	}
+	for _, entry := range list(doc, ipConfig+"authorizedNetworks") {
+		if acl, ok := entry.(object); ok {
+			acl["kind"] = "sql#aclEntry"
+		}
+	}
+	// Of the two SSL settings, one sent alone carries the other with it.
+	strict := requiredSSLMode(doc)
+	sentMode := text(sent, ipConfig+"sslMode")
+	switch {
+	case sslAgrees(doc):
+	case get(sent, ipConfig+"requireSsl") == nil:
+		set(doc, ipConfig+"requireSsl", text(doc, ipConfig+"sslMode") == strict)
+	case sentMode != "" && sentMode != "SSL_MODE_UNSPECIFIED":
+	case isTrue(doc, ipConfig+"requireSsl"):
+		set(doc, ipConfig+"sslMode", strict)
+	default:
+		set(doc, ipConfig+"sslMode", anyConnection)
+	}
+}
+
+// requiredSSLMode is the sslMode that goes with requireSsl.
+func requiredSSLMode(doc object) string {
+	if engineOf(text(doc, "databaseVersion")) == sqlServer {
+		return encryptedOnly
+	}
+	return trustedClients
+}
+
+func sslAgrees(doc object) bool {
+	return isTrue(doc, ipConfig+"requireSsl") == (text(doc, ipConfig+"sslMode") == requiredSSLMode(doc))
+}
+
+func settleBackups(doc object) {
+	config, e := child(doc, "settings.backupConfiguration"), engineOf(text(doc, "databaseVersion"))
+	setDefault(config, "startTime", fmt.Sprintf("%02d:00", 18+choose(doc, 6)))
+	if start, err := time.Parse("15:04", text(config, "startTime")); err == nil {
+		config["startTime"] = start.Format("15:04")
+	}
+	if !isTrue(config, "enabled") {
+		delete(config, "location")
+	}
+	own, foreign := logSwitches(e)
+	if config[foreign] == false {
+		delete(config, foreign)
+	}
+	if e == postgres {
+		set(config, "replicationLogArchivingEnabled", config[own])
+	}
+	config["backupTier"] = "STANDARD"
+	config["transactionalLogStorageState"] = "TRANSACTIONAL_LOG_STORAGE_STATE_UNSPECIFIED"
+	if isTrue(config, own) {
+		config["transactionalLogStorageState"] = "CLOUD_STORAGE"
+	}
+}
+
+// logSwitches names an engine's own switch for point-in-time recovery, and the other engines'.
+func logSwitches(e engine) (own, foreign string) {
+	if e == mysql {
+		return "binaryLogEnabled", "pointInTimeRecoveryEnabled"
+	}
+	return "pointInTimeRecoveryEnabled", "binaryLogEnabled"
+}
+
+// dropUnset removes the values that the service accepts and then does not return.
+func dropUnset(doc object) {
+	settings := child(doc, "settings")
+	insights := child(settings, "insightsConfig")
+	for key, value := range insights {
+		if value == false {
+			delete(insights, key)
+		}
+	}
+	if !isTrue(settings, "dataCacheConfig.dataCacheEnabled") {
+		delete(settings, "dataCacheConfig")
+	}
+	for _, key := range []string{"databaseFlags", "denyMaintenancePeriods", "userLabels"} {
+		if len(list(settings, key))+len(child(settings, key)) == 0 {
+			delete(settings, key)
+		}
+	}
+}
+
+func editionOf(doc object) string { return cmp.Or(text(doc, "settings.edition"), "ENTERPRISE") }

@@ -1,0 +1,148 @@
+package fakesql
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+var immutable = []string{
+	"name", "project", "region", "instanceType", "masterInstanceName", "diskEncryptionConfiguration.kmsKeyName",
+	"replicaConfiguration", "settings.dataDiskType", "settings.collation", "settings.timeZone",
+}
+
+// keptByPut lists the settings that a PUT does not reset by leaving them out.
+var keptByPut = []string{"connectorEnforcement", "edition", "dataDiskSizeGb", "dataDiskType", "collation", "timeZone"}
+
+func (s *Server) updateInstance(c *call) (any, error) {
+	in, err := s.findIdle(c)
+	if err != nil {
+		return nil, err
+	}
+	if in.state != runnable {
+		return nil, errWrongState
+	}
+	current := parse(in.doc)
+	if err := s.checkSettingsVersion(c, current); err != nil {
+		return nil, err
+	}
+	next, err := updated(current, c.body, c.Method == http.MethodPut)
+	if err != nil {
+		return nil, err
+	}
+	s.rewrite(next, c.body)
+	w := work{kind: "UPDATE", takes: updateTakes}
+	if stops := text(next, "settings.activationPolicy") == "NEVER"; stops && !in.stopped {
+		w.intent = "STOP_INSTANCE"
+	} else if !stops && in.stopped {
+		w.intent = "START_INSTANCE"
+	}
+	rootPassword := text(c.body, "rootPassword")
+	w.done = func() {
+		// These can have moved while the operation ran.
+		latest := parse(in.doc)
+		for _, path := range []string{"state", "replicaNames", "settings.settingsVersion"} {
+			set(next, path, get(latest, path))
+		}
+		bumpSettingsVersion(next)
+		s.store(in, next)
+		in.setRootPassword(rootPassword)
+	}
+	return s.start(c, in, w)
+}
+
+func (s *Server) checkSettingsVersion(c *call, current object) error {
+	const path = "settings.settingsVersion"
+	sent, put := integer(c.body, path), c.Method == http.MethodPut
+	if put && sent == 0 {
+		return required(path)
+	}
+	if (put || s.patchChecksVersion) && sent != 0 && sent != integer(current, path) {
+		return &fakeapi.Error{
+			Code: http.StatusPreconditionFailed, Reason: "staleData", Header: "If-Match",
+			Message: "Condition does not match. The instance's settings have changed since they were read.",
+		}
+	}
+	return nil
+}
+
+// updated returns what a PATCH or PUT makes of an instance.
+func updated(current, sent object, put bool) (object, error) {
+	next := clone(current)
+	if put {
+		next["settings"] = pick(child(current, "settings"), keptByPut...)
+	}
+	patch := withoutSecrets(pick(sent, append([]string{"name", "project", "instanceType", "maintenanceVersion"}, writable...)...))
+	for key, value := range patch {
+		if value == nil || value == "" {
+			delete(patch, key)
+		}
+	}
+	if name := text(patch, "masterInstanceName"); name != "" {
+		patch["masterInstanceName"] = text(current, "project") + ":" + unqualified(name)
+	}
+	merge(next, patch)
+	dropBlanks(next)
+	if integer(next, "settings.dataDiskSizeGb") == 0 {
+		set(next, "settings.dataDiskSizeGb", get(current, "settings.dataDiskSizeGb"))
+	}
+	set(next, "settings.settingsVersion", get(current, "settings.settingsVersion"))
+	if err := settle(next, sent, current); err != nil {
+		return nil, err
+	}
+	for _, check := range []func(current, next object) error{checkReversal, checkSentAlone, upgrade} {
+		if err := check(current, next); err != nil {
+			return nil, err
+		}
+	}
+	if differ(current, next, "settings.tier") {
+		next["satisfiesPzi"] = false
+	}
+	return next, nil
+}
+
+// checkReversal refuses to change what is fixed or moves only one way.
+func checkReversal(current, next object) error {
+	for _, path := range immutable {
+		if differ(current, next, path) {
+			return invalid("The field %s cannot be changed after the instance is created.", path)
+		}
+	}
+	if from, to := integer(current, "settings.dataDiskSizeGb"), integer(next, "settings.dataDiskSizeGb"); to < from {
+		return invalid("The disk size cannot decrease. Current size: %d GB, requested: %d GB.", from, to)
+	}
+	if text(current, ipConfig+"privateNetwork") != "" && text(next, ipConfig+"privateNetwork") == "" {
+		return invalid("The privateNetwork of an instance cannot be removed.")
+	}
+	return nil
+}
+
+// checkSentAlone refuses to mix other changes with one that must go by itself.
+func checkSentAlone(current, next object) error {
+	var changed []string
+	for _, path := range []string{"databaseVersion", "maintenanceVersion"} {
+		if differ(current, next, path) {
+			changed = append(changed, path)
+		}
+	}
+	both := pick(current, "settings")
+	merge(both, pick(next, "settings"))
+	for _, key := range sortedKeys(child(both, "settings")) {
+		if differ(current, next, "settings."+key) {
+			changed = append(changed, key)
+		}
+	}
+	if text(current, "settings.activationPolicy") == "NEVER" && !slices.Equal(changed, []string{"activationPolicy"}) {
+		return invalid("Instance properties other than activation policy are not allowed to be updated when the instance is stopped.")
+	}
+	for _, group := range [][]string{{"databaseVersion"}, {"maintenanceVersion"}, {"edition", "tier", "dataCacheConfig"}} {
+		others := slices.DeleteFunc(slices.Clone(changed), func(key string) bool { return slices.Contains(group, key) })
+		namesDefault := group[0] == "edition" && editionOf(current) == editionOf(next)
+		if slices.Contains(changed, group[0]) && len(others) > 0 && !namesDefault {
+			return invalid("%s cannot be changed together with %s.", group[0], strings.Join(others, ", "))
+		}
+	}
+	return nil
+}

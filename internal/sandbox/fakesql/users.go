@@ -1,0 +1,218 @@
+package fakesql
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+const (
+	anyHost              = "%"
+	builtIn              = "BUILT_IN"
+	serviceAccountSuffix = ".gserviceaccount.com"
+)
+
+var (
+	administrators = map[engine]string{mysql: "root", postgres: "postgres", sqlServer: "sqlserver"}
+	userTypes      = []string{
+		builtIn, "CLOUD_IAM_USER", "CLOUD_IAM_SERVICE_ACCOUNT", "CLOUD_IAM_GROUP",
+		"CLOUD_IAM_GROUP_USER", "CLOUD_IAM_GROUP_SERVICE_ACCOUNT", "ENTRAID_USER",
+	}
+)
+
+type user struct {
+	doc      object
+	password string
+}
+
+func defaultHost(host string) string { return cmp.Or(host, anyHost) }
+
+// userKey identifies a user. Only MySQL tells users apart by host.
+func (in *instance) userKey(name, host string) string {
+	if in.engine() == mysql {
+		return name + "\x00" + host
+	}
+	return name
+}
+
+func (in *instance) userDoc(name, host string) object {
+	doc := object{"kind": "sql#user", "name": name, "host": ""}
+	if in.engine() == mysql {
+		doc["host"], doc["passwordPolicy"] = host, object{"status": object{}}
+	}
+	return doc
+}
+
+func (in *instance) setRootPassword(password string) {
+	key := in.userKey(administrators[in.engine()], anyHost)
+	if u, ok := in.users[key]; ok && password != "" {
+		in.users[key] = user{u.doc, password}
+	}
+}
+
+func (in *instance) newUser(sent object, now time.Time) (key string, u user, err error) {
+	name, host, kind := text(sent, "name"), defaultHost(text(sent, "host")), cmp.Or(text(sent, "type"), builtIn)
+	switch {
+	case name == "":
+		return "", u, required("name")
+	case !slices.Contains(userTypes, kind):
+		return "", u, invalid("Invalid value (%s) at 'type'.", kind)
+	case kind == builtIn && in.engine() != mysql && text(sent, "password") == "":
+		return "", u, invalid("Missing user password for %s instance.", in.version)
+	case kind != builtIn && in.engine() == postgres && strings.HasSuffix(name, serviceAccountSuffix):
+		return "", u, invalid("Database username for Cloud IAM service account should be created without %q suffix.", serviceAccountSuffix)
+	}
+	u.doc = in.userDoc(name, host)
+	if kind != builtIn {
+		u.doc["type"] = kind
+		if in.engine() == mysql && kind != "CLOUD_IAM_GROUP" {
+			u.doc["iamEmail"] = name
+			name, _, _ = strings.Cut(name, "@")
+			u.doc["name"] = name
+		}
+	}
+	key = in.userKey(name, host)
+	if _, taken := in.users[key]; taken {
+		return "", u, invalid("failed to create user %s. Detail: the user already exists.", name)
+	}
+	u, err = u.with(sent, now)
+	return key, u, err
+}
+
+// with applies a request. What it leaves out is kept, though the call is a PUT.
+func (u user) with(sent object, now time.Time) (user, error) {
+	doc, password := clone(u.doc), text(sent, "password")
+	if password != "" && doc["type"] != nil {
+		return u, invalid("A Cloud IAM user cannot have a password.")
+	}
+	patch := pick(sent, "passwordPolicy", "sqlserverUserDetails", "databaseRoles", "serverRoles")
+	set(patch, "passwordPolicy.status", nil)
+	merge(doc, patch)
+	const lifetime = "passwordPolicy.passwordExpirationDuration"
+	if given := text(doc, lifetime); given != "" && (password != "" || differ(doc, u.doc, lifetime)) {
+		d, err := time.ParseDuration(given)
+		if err != nil {
+			return u, invalid("Invalid value (%s) at '%s'.", given, lifetime)
+		}
+		set(doc, "passwordPolicy.status.passwordExpirationTime", now.Add(d).Format(time.RFC3339))
+	}
+	return user{doc, cmp.Or(password, u.password)}, nil
+}
+
+// userQuery returns the parameters that name the user of an update or delete.
+func (c *call) userQuery() string {
+	query := url.Values{}
+	for _, parameter := range []string{"name", "host"} {
+		if value := c.query(parameter); value != "" {
+			query.Set(parameter, value)
+		}
+	}
+	return query.Encode()
+}
+
+// findUser also takes a MySQL IAM user's full address.
+func (in *instance) findUser(c *call, name, host string) (key string, ok bool) {
+	key = in.userKey(name, host)
+	u, ok := in.users[key]
+	if !ok {
+		short, _, _ := strings.Cut(name, "@")
+		key = in.userKey(short, defaultHost(host))
+		u = in.users[key]
+		ok = u.doc["iamEmail"] == name
+	}
+	if ok {
+		c.before = fakeapi.Marshal(in.showChild(u.doc))
+	}
+	return key, ok
+}
+
+func (s *Server) listUsers(c *call) (any, error) {
+	in, err := s.findServing(c)
+	if err != nil {
+		return nil, err
+	}
+	var items []object
+	for _, key := range sortedKeys(in.users) {
+		items = append(items, in.showChild(in.users[key].doc))
+	}
+	return listing("sql#usersList", items, ""), nil
+}
+
+func (s *Server) getUser(c *call) (any, error) {
+	in, err := s.findServing(c)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := in.findUser(c, c.PathValue("name"), defaultHost(c.query("host"))); !ok {
+		return nil, errNotFound
+	}
+	return c.before, nil
+}
+
+func (s *Server) insertUser(c *call) (any, error) {
+	in, err := s.findWritable(c)
+	if err != nil {
+		return nil, err
+	}
+	key, u, err := in.newUser(c.body, s.now)
+	if err != nil {
+		return nil, err
+	}
+	s.rewrite(u.doc, c.body)
+	return s.start(c, in, work{kind: "CREATE_USER", done: func() { in.users[key] = u }})
+}
+
+func (s *Server) updateUser(c *call) (any, error) {
+	in, err := s.findWritable(c)
+	if err != nil {
+		return nil, err
+	}
+	key, ok := in.findUser(c, cmp.Or(c.query("name"), text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), text(c.body, "host"))))
+	if !ok {
+		return nil, errNotFound
+	}
+	u := in.users[key]
+	if kind := text(c.body, "type"); kind != "" && kind != cmp.Or(text(u.doc, "type"), builtIn) {
+		return nil, invalid("The type of a user cannot be changed.")
+	}
+	if u, err = u.with(c.body, s.now); err != nil {
+		return nil, err
+	}
+	if roles := c.URL.Query()["databaseRoles"]; roles != nil || c.query("revokeExistingRoles") == "true" {
+		u.grant(roles, c.query("revokeExistingRoles") == "true")
+	}
+	s.rewrite(u.doc, c.body)
+	return s.start(c, in, work{kind: "UPDATE_USER", done: func() { in.users[key] = u }})
+}
+
+func (u user) grant(roles []string, revokeOthers bool) {
+	if revokeOthers {
+		delete(u.doc, "databaseRoles")
+	}
+	for _, role := range roles {
+		if held := list(u.doc, "databaseRoles"); !slices.Contains(held, any(role)) {
+			u.doc["databaseRoles"] = append(held, role)
+		}
+	}
+}
+
+func (s *Server) deleteUser(c *call) (any, error) {
+	in, err := s.findWritable(c)
+	if err != nil {
+		return nil, err
+	}
+	name, host := c.query("name"), c.query("host")
+	key, ok := in.findUser(c, name, host)
+	// The engine's own error comes through, so a missing user is no 404.
+	switch {
+	case !ok && in.engine() == mysql:
+		return nil, invalid("Error 1396: Operation DROP USER failed for '%s'@'%s'.", name, host)
+	case !ok:
+		return nil, invalid("failed to delete user %s: role %q does not exist.", name, name)
+	}
+	return s.start(c, in, work{kind: "DELETE_USER", done: func() { delete(in.users, key) }})
+}

@@ -1,0 +1,142 @@
+package fakesql
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type engine string
+
+const (
+	mysql     engine = "MYSQL"
+	postgres  engine = "POSTGRES"
+	sqlServer engine = "SQLSERVER"
+)
+
+func engineOf(version string) engine {
+	name, _, _ := strings.Cut(version, "_")
+	return engine(name)
+}
+
+type release struct {
+	major string
+	minor string // what a new instance gets
+}
+
+// releases is in order of age within each engine.
+var releases = []release{
+	{"MYSQL_5_6", "51"}, {"MYSQL_5_7", "44"}, {"MYSQL_8_0", "40"}, {"MYSQL_8_4", "4"}, {"MYSQL_9_7", "0"},
+	{"POSTGRES_9_6", "24"}, {"POSTGRES_10", "23"}, {"POSTGRES_11", "22"}, {"POSTGRES_12", "22"}, {"POSTGRES_13", "20"},
+	{"POSTGRES_14", "17"}, {"POSTGRES_15", "15"}, {"POSTGRES_16", "9"}, {"POSTGRES_17", "5"}, {"POSTGRES_18", "1"},
+	{"SQLSERVER_2017", "CU31"}, {"SQLSERVER_2019", "CU32"}, {"SQLSERVER_2022", "CU19"}, {"SQLSERVER_2025", "CU1"},
+}
+
+var versionSuffix = regexp.MustCompile(`^(?:(MYSQL_8_0)(_\d\d)|(SQLSERVER_\d+)(_STANDARD|_ENTERPRISE|_EXPRESS|_WEB))$`)
+
+// splitVersion separates a pinned MySQL minor version or a SQL Server edition.
+func splitVersion(version string) (major, suffix string) {
+	if m := versionSuffix.FindStringSubmatch(version); m != nil {
+		return m[1] + m[3], m[2] + m[4]
+	}
+	return version, ""
+}
+
+func majorVersion(version string) string {
+	major, _ := splitVersion(version)
+	return major
+}
+
+// age is a version's place in releases, or -1.
+func age(version string) int {
+	major, suffix := splitVersion(version)
+	if engineOf(version) == sqlServer && suffix == "" {
+		return -1
+	}
+	return slices.IndexFunc(releases, func(r release) bool { return r.major == major })
+}
+
+func defaultsToEnterprisePlus(version string) bool {
+	return engineOf(version) == postgres && age(version) >= age("POSTGRES_16")
+}
+
+// installVersion sets the fields that follow from databaseVersion.
+func installVersion(doc object) error {
+	version := text(doc, "databaseVersion")
+	at, e := age(version), engineOf(version)
+	if at < 0 {
+		return invalid("Invalid value (%s) at 'databaseVersion'.", version)
+	}
+	_, suffix := splitVersion(version)
+	installed := version
+	if e == mysql && suffix != "" {
+		suffix = ""
+	} else {
+		installed += "_" + releases[at].minor
+	}
+	doc["databaseInstalledVersion"], doc["maintenanceVersion"] = installed, installed+".R20260108.01_01"
+	delete(doc, "upgradableDatabaseVersions")
+	for _, r := range releases[at+1:] {
+		if engineOf(r.major) != e {
+			break
+		}
+		target := object{"name": r.major + suffix, "majorVersion": r.major + suffix, "displayName": displayName(r.major)}
+		doc["upgradableDatabaseVersions"] = append(list(doc, "upgradableDatabaseVersions"), target)
+		if e == mysql {
+			break // MySQL moves one major version at a time
+		}
+	}
+	return nil
+}
+
+var displayName = strings.NewReplacer("MYSQL_", "MySQL ", "POSTGRES_", "PostgreSQL ", "SQLSERVER_", "SQL Server ", "_", ".").Replace
+
+// upgrade carries out a change of databaseVersion or maintenanceVersion.
+func upgrade(current, next object) error {
+	from, to := text(current, "databaseVersion"), text(next, "databaseVersion")
+	if from != to {
+		if !upgradable(current, to) {
+			return invalid("The databaseVersion cannot be changed from %s to %s.", from, to)
+		}
+		return installVersion(next)
+	}
+	old, wanted := text(current, "maintenanceVersion"), text(next, "maintenanceVersion")
+	if old == wanted {
+		return nil
+	}
+	installed, _, wellFormed := strings.Cut(wanted, ".R")
+	if !wellFormed || !strings.HasPrefix(wanted, majorVersion(from)+"_") || older(wanted, old) {
+		return invalid("The maintenanceVersion %s is not available to an instance on %s.", wanted, old)
+	}
+	next["databaseInstalledVersion"] = installed
+	return nil
+}
+
+func upgradable(current object, to string) bool {
+	from := text(current, "databaseVersion")
+	steps := age(to) - age(from)
+	switch e := engineOf(from); {
+	case age(to) < 0 || engineOf(to) != e:
+		return false
+	case e == mysql && steps == 0:
+		return !older(to, text(current, "databaseInstalledVersion"))
+	case e == mysql:
+		return steps == 1
+	}
+	return steps >= 0
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// older compares two versions by the numbers in them.
+func older(a, b string) bool {
+	numbers := func(version string) (parts []int) {
+		for _, part := range digits.FindAllString(version, -1) {
+			n, _ := strconv.Atoi(part)
+			parts = append(parts, n)
+		}
+		return parts
+	}
+	return slices.Compare(numbers(a), numbers(b)) < 0
+}
