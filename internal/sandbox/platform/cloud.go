@@ -1,0 +1,162 @@
+// Package platform is a local Google Cloud: the fake services on loopback, one
+// clock, and the plumbing that carries events between them and four functions.
+// It knows nothing of what the functions do.
+package platform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
+	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
+	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
+)
+
+// The names of what exists from the start.
+const (
+	Project      = "sandbox" // home of the functions, the topics and the store
+	Organization = "organizations/1"
+	TopicAudit   = "holdfast-audit"
+	TopicTick    = "holdfast-tick"
+	TopicAlerts  = "holdfast-alerts"
+)
+
+// Options configures a Cloud.
+type Options struct {
+	// ManualClock starts time at Epoch and moves it only on Advance.
+	ManualClock bool
+	// Self is the functions' principal, whose API calls Stats counts.
+	Self string
+}
+
+// Addresses says where the services listen.
+type Addresses struct {
+	// These are URLs of the form http://127.0.0.1:PORT/.
+	SQLAdmin, Container, SecretManager, ResourceManager, Control string
+	// Functions serves each deployed function under its name, such as OnTick.
+	Functions string
+
+	// These are gRPC addresses of the form 127.0.0.1:PORT.
+	Firestore        string // for people and tests
+	FirestoreMetered string // for the functions: counted by Stats, and subject to Store.SetFault
+	PubSub           string
+}
+
+// Cloud is a running local cloud.
+type Cloud struct {
+	Addresses
+	SQL     *fakesql.Server
+	Secrets *fakesecrets.Server
+	Store   *fakestore.Server
+
+	self      string
+	clock     *clock
+	container service
+	host      *host
+	queue     *queue
+	broker    *broker
+	sink      *sink
+	loop      *loop
+
+	stops   []func()
+	closing sync.Once
+}
+
+// service is a fake API whose resources change as time passes.
+type service interface {
+	http.Handler
+	// Next is when it next has something to do, and Step does what is due.
+	Next() (time.Time, bool)
+	Step()
+	Calls(principal string) (reads, writes int)
+	Projects() []string
+}
+
+// Start runs an empty cloud on free loopback ports until Close. ctx bounds only the start.
+func Start(ctx context.Context, opts Options) (*Cloud, error) {
+	if opts.Self == "" {
+		return nil, errors.New("start the sandbox: Options.Self must name the functions' principal")
+	}
+	c := &Cloud{self: opts.Self, clock: newClock(opts.ManualClock), container: newNoClusters(), host: &host{}}
+	c.queue = newQueue(c.host.serves)
+	c.broker = newBroker(c.clock, c.queue)
+	c.stops = append(c.stops, c.broker.close, c.host.wait)
+	c.sink = newSink(c.broker, opts.Self)
+	c.SQL = fakesql.New(fakesql.Options{Now: c.Now, Emit: c.Log})
+	c.Secrets = fakesecrets.New(fakesecrets.Options{Now: c.Now})
+	c.Store = fakestore.New(fakestore.Options{Now: c.Now, OnChange: c.triggerOnChange})
+	c.loop = newLoop(c.clock, c.queue, c.broker, c.services())
+	if err := errors.Join(c.broker.createTopics(ctx), c.listen()); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("start the sandbox: %w", err)
+	}
+	c.stops = append(c.stops, c.loop.start(newCourier(c.Functions)))
+	return c, nil
+}
+
+// Close stops everything, and waits for a running function, whose context it cancels.
+func (c *Cloud) Close() {
+	c.closing.Do(func() {
+		for _, stop := range slices.Backward(c.stops) {
+			stop()
+		}
+	})
+}
+
+// Now reads the clock that everything shares.
+func (c *Cloud) Now() time.Time { return c.clock.now() }
+
+func (c *Cloud) services() []service { return []service{c.SQL, c.container} }
+
+func (c *Cloud) listen() error {
+	return errors.Join(
+		c.serveHTTP(&c.SQLAdmin, c.wakingLoop(c.SQL)),
+		c.serveHTTP(&c.Container, c.wakingLoop(c.container)),
+		c.serveHTTP(&c.SecretManager, c.Secrets),
+		c.serveHTTP(&c.ResourceManager, c.resourceManager()),
+		c.serveHTTP(&c.Control, c.control()),
+		c.serveHTTP(&c.Functions, c.host),
+		c.serve(&c.Firestore, func() (string, func(), error) { return c.Store.Listen(false) }),
+		c.serve(&c.FirestoreMetered, func() (string, func(), error) { return c.Store.Listen(true) }),
+		c.serve(&c.PubSub, c.broker.listen),
+	)
+}
+
+func (c *Cloud) serve(address *string, listen func() (addr string, stop func(), err error)) error {
+	addr, stop, err := listen()
+	if err != nil {
+		return err
+	}
+	*address, c.stops = addr, append(c.stops, stop)
+	return nil
+}
+
+func (c *Cloud) serveHTTP(url *string, handler http.Handler) error {
+	return c.serve(url, func() (string, func(), error) {
+		listener, err := listenOnLoopback()
+		if err != nil {
+			return "", nil, err
+		}
+		server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+		go func() { _ = server.Serve(listener) }() // Serve ends when the server is closed
+		return "http://" + listener.Addr().String() + "/", func() { _ = server.Close() }, nil
+	})
+}
+
+func listenOnLoopback() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+
+// wakingLoop has the loop look again after each write, which may have started an operation.
+func (c *Cloud) wakingLoop(api http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			defer c.queue.signal()
+		}
+		api.ServeHTTP(w, r)
+	})
+}

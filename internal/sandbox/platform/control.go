@@ -1,0 +1,132 @@
+package platform
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// Faults is what goes wrong from now on. The zero value is a healthy cloud.
+type Faults struct {
+	// DropEvents and DuplicateEvents are the shares of audit entries lost and doubled.
+	DropEvents      float64 `json:"dropEvents,omitempty"`
+	DuplicateEvents float64 `json:"duplicateEvents,omitempty"`
+	// Rewrite gives, by path, what Cloud SQL stores in place of whatever is written there.
+	Rewrite map[string]any `json:"rewrite,omitempty"`
+}
+
+func (f Faults) validate() error {
+	for path := range f.Rewrite {
+		if slices.Contains(strings.Split(path, "."), "") {
+			return fmt.Errorf("rewrite: %q is not a path such as settings.userLabels.team", path)
+		}
+	}
+	return errors.Join(checkShare("dropEvents", f.DropEvents), checkShare("duplicateEvents", f.DuplicateEvents))
+}
+
+func checkShare(name string, share float64) error {
+	if share >= 0 && share <= 1 {
+		return nil
+	}
+	return fmt.Errorf("%s is %v; it must be a share from 0 to 1", name, share)
+}
+
+// SetFaults replaces all the faults, or none if f is invalid.
+func (c *Cloud) SetFaults(f Faults) error {
+	if err := f.validate(); err != nil {
+		return err
+	}
+	c.sink.setFaults(f.DropEvents, f.DuplicateEvents)
+	c.SQL.SetRewrites(f.Rewrite)
+	return nil
+}
+
+// Stats is what the functions have asked of the cloud so far.
+type Stats struct {
+	APIReads    int `json:"apiReads"`
+	APIWrites   int `json:"apiWrites"`
+	StoreReads  int `json:"storeReads"`
+	StoreWrites int `json:"storeWrites"`
+	Invocations int `json:"invocations"`
+}
+
+// Stats counts Options.Self's calls to Cloud SQL and GKE, and the metered Firestore endpoint's bill.
+func (c *Cloud) Stats() Stats {
+	stats := Stats{Invocations: int(c.host.invocations.Load())}
+	stats.StoreReads, stats.StoreWrites = c.Store.Usage()
+	for _, s := range c.services() {
+		reads, writes := s.Calls(c.self)
+		stats.APIReads += reads
+		stats.APIWrites += writes
+	}
+	return stats
+}
+
+func (c *Cloud) control() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("POST /advance", jsonCall(c.postAdvance))
+	mux.Handle("PUT /faults", jsonCall(c.putFaults))
+	mux.Handle("GET /stats", jsonCall(func(*http.Request) (any, error) { return c.Stats(), nil }))
+	mux.Handle("GET /clock", jsonCall(c.getClock))
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+func (c *Cloud) getClock(*http.Request) (any, error) {
+	return map[string]time.Time{"now": c.Now()}, nil
+}
+
+func (c *Cloud) postAdvance(r *http.Request) (any, error) {
+	by := r.URL.Query().Get("by")
+	d, err := time.ParseDuration(by)
+	if err != nil || d < 0 {
+		return nil, badRequest("by is %q; it must be a duration of zero or more, such as 0s, 15m or 24h", by)
+	}
+	if err := c.Advance(r.Context(), d); err != nil {
+		return nil, err
+	}
+	return c.getClock(r)
+}
+
+func (c *Cloud) putFaults(r *http.Request) (any, error) {
+	const maxBytes, expected = 1 << 20, "the body must be one JSON object with any of dropEvents, duplicateEvents and rewrite"
+	body := json.NewDecoder(io.LimitReader(r.Body, maxBytes))
+	body.DisallowUnknownFields()
+	var f *Faults
+	if err := body.Decode(&f); err != nil {
+		return nil, badRequest("%s: %v", expected, err)
+	}
+	if _, err := body.Token(); f == nil || !errors.Is(err, io.EOF) {
+		return nil, badRequest(expected)
+	}
+	if err := c.SetFaults(*f); err != nil {
+		return nil, badRequest("%v", err)
+	}
+	return f, nil
+}
+
+// jsonCall answers with its result as JSON, or its error in Google's form.
+type jsonCall func(*http.Request) (any, error)
+
+func (call jsonCall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	result, err := call(r)
+	if err != nil {
+		fakeapi.WriteError(w, err)
+		return
+	}
+	fakeapi.WriteJSON(w, http.StatusOK, fakeapi.Marshal(result))
+}
+
+func badRequest(format string, args ...any) error {
+	return fakeapi.Statusf(http.StatusBadRequest, "INVALID_ARGUMENT", format, args...)
+}
+
+func notFound(r *http.Request) (any, error) {
+	return nil, fakeapi.Statusf(http.StatusNotFound, "NOT_FOUND", "Not found: %s.", r.URL.Path)
+}

@@ -1,0 +1,126 @@
+package platform
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/binding"
+	"github.com/cloudevents/sdk-go/v2/event"
+	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+)
+
+const (
+	onAuditEvent    = "OnAuditEvent"
+	onDesiredChange = "OnDesiredChange"
+	onTick          = "OnTick"
+	onAlert         = "OnAlert"
+
+	// functionTimeout is the longest that Cloud Functions allows, in real time.
+	functionTimeout = 540 * time.Second
+)
+
+// Functions are the code to run on each trigger. A nil one has no trigger.
+type Functions struct {
+	OnAuditEvent, OnDesiredChange, OnTick, OnAlert func(context.Context, event.Event) error
+}
+
+// Deploy serves the functions, in place of any before. As in Google Cloud, a
+// function hears nothing of what happened before it was first deployed.
+func (c *Cloud) Deploy(f Functions) { c.host.functions.Store(&f) }
+
+// host answers as the Functions Framework does.
+type host struct {
+	functions   atomic.Pointer[Functions]
+	invocations atomic.Int64
+	running     sync.RWMutex // read-locked by each invocation
+}
+
+func (h *host) function(name string) func(context.Context, event.Event) error {
+	f := h.functions.Load()
+	if f == nil {
+		return nil
+	}
+	switch name {
+	case onAuditEvent:
+		return f.OnAuditEvent
+	case onDesiredChange:
+		return f.OnDesiredChange
+	case onTick:
+		return f.OnTick
+	case onAlert:
+		return f.OnAlert
+	}
+	return nil
+}
+
+func (h *host) serves(name string) bool { return h.function(name) != nil }
+
+// wait returns once the running invocations have ended.
+func (h *host) wait() {
+	h.running.Lock()
+	defer h.running.Unlock()
+	h.functions.Store(nil)
+}
+
+func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h.running.RLock()
+	defer h.running.RUnlock()
+	name := strings.TrimPrefix(r.URL.Path, "/")
+	function := h.function(name)
+	if function == nil {
+		http.NotFound(w, r)
+		return
+	}
+	e, err := cehttp.NewEventFromHTTPRequest(r)
+	if err != nil {
+		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
+		return
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "%s panicked: %v\n%s", name, cause, debug.Stack())
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}()
+	h.invocations.Add(1)
+	if function(r.Context(), *e) != nil {
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+}
+
+// courier posts events as Eventarc does, in binary mode.
+type courier struct {
+	url    string
+	client *http.Client
+}
+
+func newCourier(url string) *courier {
+	return &courier{url, &http.Client{Transport: &http.Transport{}, Timeout: functionTimeout}}
+}
+
+// deliver returns an error unless the function acknowledged the event.
+func (c *courier) deliver(ctx context.Context, function string, e event.Event) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+function, nil)
+	if err != nil {
+		return err
+	}
+	if err := cehttp.WriteRequest(ctx, binding.ToMessage(&e), req); err != nil {
+		return err
+	}
+	reply, err := c.client.Do(req)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", function, reply.Status)
+	}
+	return nil
+}

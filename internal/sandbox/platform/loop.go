@@ -1,0 +1,163 @@
+package platform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+var errClosed = errors.New("the sandbox is closed")
+
+// Advance moves the clock by d, running every tick, operation, backup and
+// redelivery on the way, and returns when nothing is left to do at that time.
+// Zero only settles. It reports, once, an endless loop of events that was cut.
+func (c *Cloud) Advance(ctx context.Context, d time.Duration) error {
+	if d < 0 {
+		return fmt.Errorf("cannot advance by %v: the clock only moves forward", d)
+	}
+	done := make(chan error, 1)
+	select {
+	case c.loop.advances <- advance{ctx, d, done}:
+	case <-c.loop.stopped:
+		return errClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type advance struct {
+	ctx  context.Context
+	by   time.Duration
+	done chan<- error
+}
+
+// loop is the one goroutine that makes things happen, so they happen one at a time and in order.
+type loop struct {
+	clock    *clock
+	queue    *queue
+	broker   *broker
+	services []service
+	courier  *courier
+	nextTick time.Time
+	advances chan advance
+	stopped  chan struct{}
+}
+
+func newLoop(clock *clock, queue *queue, broker *broker, services []service) *loop {
+	return &loop{
+		clock: clock, queue: queue, broker: broker, services: services,
+		nextTick: nextMinute(clock.peek()), advances: make(chan advance), stopped: make(chan struct{}),
+	}
+}
+
+func nextMinute(t time.Time) time.Time { return t.Truncate(time.Minute).Add(time.Minute) }
+
+func (l *loop) start(courier *courier) (stop func()) {
+	l.courier = courier
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer close(l.stopped)
+		l.run(ctx)
+	}()
+	return func() {
+		cancel()
+		<-l.stopped
+	}
+}
+
+func (l *loop) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		if l.step(ctx) {
+			continue
+		}
+		var due <-chan time.Time
+		if !l.clock.manual {
+			due = time.After(l.next().Sub(l.clock.peek()))
+		}
+		select {
+		case a := <-l.advances:
+			a.done <- l.advance(ctx, a)
+		case <-l.queue.wake:
+		case <-due:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (l *loop) advance(ctx context.Context, a advance) error {
+	if err := l.settle(ctx, a); err != nil {
+		return err
+	}
+	target := l.clock.peek().Add(a.by)
+	for l.clock.peek().Before(target) {
+		l.clock.moveTo(earlier(l.next(), target))
+		if err := l.settle(ctx, a); err != nil {
+			return err
+		}
+	}
+	// The real clock may have reached the target by itself, with something falling due.
+	return l.settle(ctx, a)
+}
+
+func (l *loop) settle(ctx context.Context, a advance) error {
+	for busy := true; busy; busy = l.step(ctx) {
+		if err := a.ctx.Err(); err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return errClosed
+		}
+	}
+	return l.queue.takeRunaway()
+}
+
+// step does one thing that is due, and reports whether there was any.
+func (l *loop) step(ctx context.Context) bool {
+	now := l.clock.peek()
+	for _, s := range l.services {
+		if at, ok := s.Next(); ok && !at.After(now) {
+			s.Step()
+			return true
+		}
+	}
+	if !l.nextTick.After(now) {
+		l.nextTick = nextMinute(now)
+		l.broker.publishOwn(TopicTick, []byte("{}"), nil, fromOutside)
+		return true
+	}
+	d := l.queue.take(now)
+	if d == nil {
+		return false
+	}
+	err := l.courier.deliver(ctx, d.function, d.event)
+	l.queue.finish(d, err, l.clock.peek())
+	return true
+}
+
+// next is when something will be due. There is always a tick to come.
+func (l *loop) next() time.Time {
+	next := l.nextTick
+	for _, s := range l.services {
+		if at, ok := s.Next(); ok {
+			next = earlier(next, at)
+		}
+	}
+	if at, ok := l.queue.nextRetry(); ok {
+		next = earlier(next, at)
+	}
+	return next
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

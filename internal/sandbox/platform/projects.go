@@ -1,0 +1,68 @@
+package platform
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// Projects returns, in order, the id of every project that exists in the fake services.
+func (c *Cloud) Projects() []string {
+	var ids []string
+	for _, s := range c.services() {
+		ids = append(ids, s.Projects()...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// resourceManager is the v3 API of one organization that has no folders.
+func (c *Cloud) resourceManager() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /v3/projects", jsonCall(c.listProjects))
+	mux.Handle("GET /v3/folders", jsonCall(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
+	mux.Handle("/", jsonCall(notFound))
+	return mux
+}
+
+func checkParent(r *http.Request) error {
+	switch parent := r.URL.Query().Get("parent"); parent {
+	case Organization:
+		return nil
+	case "":
+		return badRequest("parent is required, such as %s", Organization)
+	default:
+		return fakeapi.Statusf(http.StatusForbidden, "PERMISSION_DENIED", "Permission denied on resource %q (or it may not exist).", parent)
+	}
+}
+
+func (c *Cloud) listProjects(r *http.Request) (any, error) {
+	if err := checkParent(r); err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	size, err := strconv.Atoi(cmp.Or(query.Get("pageSize"), "0"))
+	if err != nil || size < 0 {
+		return nil, badRequest("pageSize is %q; it must be a whole number of zero or more", query.Get("pageSize"))
+	}
+	const defaultSize = 100
+	size = cmp.Or(size, defaultSize)
+
+	var page struct {
+		Projects      []map[string]string `json:"projects,omitempty"`
+		NextPageToken string              `json:"nextPageToken,omitempty"`
+	}
+	ids := slices.DeleteFunc(c.Projects(), func(id string) bool { return id <= query.Get("pageToken") })
+	if len(ids) > size {
+		ids, page.NextPageToken = ids[:size], ids[size-1]
+	}
+	for _, id := range ids {
+		page.Projects = append(page.Projects, map[string]string{
+			"name": "projects/" + fakeapi.ProjectNumber(id), "parent": Organization, "projectId": id, "displayName": id, "state": "ACTIVE",
+		})
+	}
+	return page, nil
+}

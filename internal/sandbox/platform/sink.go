@@ -1,0 +1,128 @@
+package platform
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Log writes an entry to the audit log, as the fake services do. The sink's
+// filter, its faults and HoldAudit apply.
+func (c *Cloud) Log(entry []byte) { c.sink.write(entry) }
+
+// PublishAudit puts anything at all on TopicAudit, past the sink.
+func (c *Cloud) PublishAudit(entry []byte) { c.sink.export(entry, fromOutside) }
+
+// HoldAudit has the sink keep entries back until ReleaseAudit.
+func (c *Cloud) HoldAudit() {
+	c.sink.mu.Lock()
+	defer c.sink.mu.Unlock()
+	c.sink.holding = true
+}
+
+// ReleaseAudit ends a hold and publishes what reorder makes of the held
+// entries. A nil reorder keeps them as they came.
+func (c *Cloud) ReleaseAudit(reorder func([][]byte) [][]byte) {
+	s := c.sink
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries := s.held
+	s.held, s.holding = nil, false
+	if reorder != nil {
+		entries = reorder(entries)
+	}
+	for _, entry := range entries {
+		s.export(entry, fromOutside)
+	}
+}
+
+// sink carries audit entries to their topic.
+type sink struct {
+	broker *broker
+	self   string
+
+	mu              sync.Mutex
+	drop, duplicate float64
+	random          *rand.Rand
+	holding         bool
+	held            [][]byte
+}
+
+func newSink(broker *broker, self string) *sink {
+	s := &sink{broker: broker, self: self}
+	s.setFaults(0, 0)
+	return s
+}
+
+// setFaults starts the same random sequence afresh, so that a run can be repeated.
+func (s *sink) setFaults(drop, duplicate float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drop, s.duplicate, s.random = drop, duplicate, rand.New(rand.NewPCG(1, 2))
+}
+
+func (s *sink) write(entry []byte) {
+	e := readEntry(entry)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !e.passesFilter() || s.random.Float64() < s.drop {
+		return
+	}
+	copies := 1
+	if s.random.Float64() < s.duplicate {
+		copies = 2
+	}
+	for range copies {
+		if s.holding {
+			s.held = append(s.held, entry)
+		} else {
+			s.export(entry, e.ProtoPayload.AuthenticationInfo.PrincipalEmail == s.self)
+		}
+	}
+}
+
+func (s *sink) export(entry []byte, from origin) {
+	s.broker.publishOwn(TopicAudit, entry, map[string]string{"logging.googleapis.com/timestamp": readEntry(entry).Timestamp}, from)
+}
+
+// logEntry is the part of a LogEntry that the sink looks at.
+type logEntry struct {
+	LogName, Timestamp string
+	ProtoPayload       struct {
+		ServiceName, MethodName string
+		AuthenticationInfo      struct{ PrincipalEmail string }
+	}
+}
+
+func readEntry(entry []byte) logEntry {
+	var e logEntry
+	_ = json.Unmarshal(entry, &e) // what cannot be read stays empty, and passes no filter
+	return e
+}
+
+var (
+	sqlResources = regexp.MustCompile(`^cloudsql[.](instances|databases|users|backupRuns|backups)[.]`)
+	sqlNoise     = regexp.MustCompile(`[.](get.*|list.*|connect|login|query|executeSql|export|automatedBackup)$`)
+	gkeReads     = regexp.MustCompile(`[.](Get|List|Check|Fetch)[A-Za-z]*$`)
+	sinkChanges  = regexp.MustCompile(`[.](DeleteSink|UpdateSink)$`)
+)
+
+// passesFilter is the filter of a deployment's sink.
+func (e logEntry) passesFilter() bool {
+	if !strings.Contains(e.LogName, "cloudaudit.googleapis.com") {
+		return false
+	}
+	switch method := e.ProtoPayload.MethodName; e.ProtoPayload.ServiceName {
+	case "cloudsql.googleapis.com":
+		return sqlResources.MatchString(method) && !sqlNoise.MatchString(method)
+	case "container.googleapis.com":
+		return !gkeReads.MatchString(method)
+	case "cloudresourcemanager.googleapis.com":
+		return strings.Contains(method, "DeleteProject")
+	case "logging.googleapis.com":
+		return sinkChanges.MatchString(method)
+	}
+	return false
+}
