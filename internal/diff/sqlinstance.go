@@ -41,6 +41,7 @@ var sqlInstance = table{
 		{"backups that are off have no location", paths{backups + ".location"}, backupsAreOff},
 		{"log archiving follows point-in-time recovery", paths{logArchiving}, followsPointInTime},
 		{"sslMode overrules requireSsl", paths{requireSSL}, contradictsSSLMode},
+		{"an unspecified sslMode leaves the choice to requireSsl", paths{sslMode}, desiredIs("SSL_MODE_UNSPECIFIED")},
 		{"the autoscaler sets a read pool's size", paths{"nodeCount"}, poolAutoscales},
 		{"a replica's connection is not stored", paths{"replicaConfiguration.mysqlReplicaConfiguration"}, liveIsAbsent},
 	},

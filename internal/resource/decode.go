@@ -12,12 +12,8 @@ import (
 
 // Decode reads a Firestore document. An invalid one comes back with Err set.
 func Decode(id string, storedAt time.Time, fields map[string]any) Document {
-	var doc Document
-	if node, err := nodeOf(fields); err != nil {
-		doc.Err = err
-	} else {
-		doc = (&checker{stored: true}).document(node)
-	}
+	c := checker{stored: true}
+	doc := c.document(c.node(fields, ""))
 	doc.ID, doc.StoredAt = id, storedAt
 	return doc
 }

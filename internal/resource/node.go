@@ -50,42 +50,38 @@ func (n *Node) keys() []string {
 	return keys
 }
 
-// nodeOf converts a Firestore value.
-func nodeOf(value any) (*Node, error) {
-	var err error
-	switch v := value.(type) {
+// node converts a Firestore value.
+func (c *checker) node(stored any, path string) *Node {
+	switch v := stored.(type) {
 	case nil:
-		return &Node{}, nil
+		return &Node{}
 	case string:
-		return &Node{Value: v, Text: v}, nil
+		return &Node{Value: v, Text: v}
 	case bool:
-		return &Node{Value: v, Text: strconv.FormatBool(v)}, nil
+		return &Node{Value: v, Text: strconv.FormatBool(v)}
 	case int:
-		return nodeOf(int64(v))
+		return c.node(int64(v), path)
 	case int64:
-		return &Node{Value: float64(v), Text: strconv.FormatInt(v, 10)}, nil
+		return &Node{Value: float64(v), Text: strconv.FormatInt(v, 10)}
 	case float64:
-		return &Node{Value: v, Text: strconv.FormatFloat(v, 'f', -1, 64)}, nil
+		return &Node{Value: v, Text: strconv.FormatFloat(v, 'f', -1, 64)}
 	case time.Time:
-		return nodeOf(formatTime(v))
+		return c.node(formatTime(v), path)
 	case []any:
 		node := &Node{Items: make([]*Node, len(v))}
 		for i, item := range v {
-			if node.Items[i], err = nodeOf(item); err != nil {
-				return nil, err
-			}
+			node.Items[i] = c.node(item, fmt.Sprintf("%s[%d]", path, i))
 		}
-		return node, nil
+		return node
 	case map[string]any:
-		node := &Node{Fields: make(map[string]*Node, len(v))}
-		for key, field := range v {
-			if node.Fields[key], err = nodeOf(field); err != nil {
-				return nil, err
-			}
+		parent := value{&Node{Fields: make(map[string]*Node, len(v))}, path}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			parent.Fields[key] = c.node(v[key], parent.field(key).path)
 		}
-		return node, nil
+		return parent.Node
 	}
-	return nil, fmt.Errorf("holds a value of type %T: use only text, numbers, booleans, timestamps, lists and maps", value)
+	c.fail(value{&Node{}, path}, "has the type %T: use only text, numbers, booleans, timestamps, arrays and maps", stored)
+	return &Node{}
 }
 
 func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

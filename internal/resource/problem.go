@@ -43,11 +43,12 @@ func shown(text string) string {
 // suggest names the choice that text was probably meant to be, or else lists the choices if they are few.
 func suggest(text string, choices []string) string {
 	const fewChoices = 12
-	if best, near := nearest(text, choices); near {
+	switch best, near := nearest(text, choices); {
+	case near:
 		return "did you mean " + best + "?"
-	} else if len(choices) > fewChoices {
+	case len(choices) > fewChoices:
 		return "the nearest is " + best
-	} else if len(choices) == 0 {
+	case len(choices) == 0:
 		return "remove it"
 	}
 	return "use one of " + strings.Join(choices, ", ")

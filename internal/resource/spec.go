@@ -116,7 +116,22 @@ func (c *checker) entries(v value, elem *schema.Field) []any {
 	for i := range list {
 		list[i] = c.typed(v.item(i), elem)
 	}
+	if isFlag := len(elem.Fields) == 2 && elem.Fields["name"] != nil && elem.Fields["value"] != nil; isFlag {
+		c.distinctFlags(v)
+	}
 	return list
+}
+
+func (c *checker) distinctFlags(v value) {
+	seen := map[string]bool{}
+	for i := range v.Items {
+		if name, ok := c.require(v.item(i), "name", "NAME"); ok {
+			if seen[name.Text] {
+				c.fail(name, "%s is set twice: keep one", shown(name.Text))
+			}
+			seen[name.Text] = true
+		}
+	}
 }
 
 // keyed reads a map, in which null asks for a key to be removed.

@@ -1,0 +1,76 @@
+package resource
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = instance + "spec:\n  settings:\n    tier: small\n    userLabels: {team: é}\n"
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
+		text, err := unicode.UTF16(order, bom).NewEncoder().String(clean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	want := readOne(t, clean).Fields
+	for name, text := range map[string]string{
+		"BOM":                 "\ufeff" + clean,
+		"CRLF":                strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16LE":            utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":            utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 with no mark": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"empty documents":     "---\n# nothing\n---\n" + clean + "---\n",
+		"merge keys":          instance + "spec:\n  settings:\n    tier: small\n    <<: [{tier: big, userLabels: &l {team: é}}, {userLabels: {a: b}}, {userLabels: *l}]\n",
+		"flow style":          "{kind: sqlinstance, project: p, name: i, spec: {settings: {tier: small, userLabels: {team: é}}}}",
+		"JSON with tabs":      "[{\n\t\"kind\": \"SQLInstance\", \"project\": \"p\", \"name\": \"i\",\n\t\"spec\": {\"settings\": {\"tier\": \"small\", \"userLabels\": {\"team\": \"\\u00e9\"}}}}]\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if d := cmp.Diff(want, readOne(t, text).Fields); d != "" {
+				t.Error(d)
+			}
+		})
+	}
+}
+
+func TestParseRefuses(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 10; i++ {
+		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+	}
+	for _, tc := range []struct{ name, text, want string }{
+		{"f.yaml", "a: 1\nb: 2\na: 3\n", "f.yaml:3: a: is given twice, first on line 1"},
+		{"f.json", "{\"a\": 1,\n\"a\": 2}", "f.json:2: a: is given twice, first on line 1"},
+		{"f.json", "{\"a\": 1,\n\"b\": 2\n\"c\": 3}", "f.json:3: is not valid JSON"},
+		{"f.json", "{\"a\": [1", "f.json:1: is not valid JSON"},
+		{"f.yaml", "a:\n  b: 1\n\tc: 2\n", "f.yaml:3: is indented with a tab"},
+		{"f.yaml", "a:\n\tb: 1\n", "f.yaml:2: is indented with a tab"},
+		{"f.yaml", "a: 1\nb: {{ name }}\n", "f.yaml:2: a key must be plain text"},
+		{"f.yaml", "a: 1\n<<: 2\n", "f.yaml:2: << takes a mapping"},
+		{"f.yaml", "a: caf\xe9", "is not UTF-8"},
+		{"f.yaml", "a: &a [*a]", "deeper than the limit"},
+		{"f.json", strings.Repeat("[", 1000), "deeper than the limit"},
+		{"f.yaml", bomb, "aliases expand past the limit"},
+		{"f.yaml", strings.Repeat("#", MaxFileSize+1), "larger than the limit"},
+	} {
+		_, err := Parse(tc.name, []byte(tc.text))
+		wantError(t, err, tc.want)
+	}
+}
+
+func TestReadObject(t *testing.T) {
+	got, err := ReadObject("f", []byte("size: '10'\nday: 7\nat: 2027-01-01T00:00:00Z\nflags: [on, true, null]\n"))
+	want := map[string]any{"size": "10", "day": 7.0, "at": "2027-01-01T00:00:00Z", "flags": []any{"on", true, nil}}
+	if d := cmp.Diff(want, got); err != nil || d != "" {
+		t.Error(err, d)
+	}
+	for _, text := range []string{"", "[]", "{} {}", "a: 1\n---\nb: 2"} {
+		_, err := ReadObject("f", []byte(text))
+		wantError(t, err, "f: must hold exactly one")
+	}
+}
