@@ -49,7 +49,6 @@ var defaults = object{
 	ipConfig + "authorizedNetworks": []any{},
 	ipConfig + "ipv4Enabled":        true,
 	ipConfig + "requireSsl":         false,
-	ipConfig + "serverCaMode":       "GOOGLE_MANAGED_INTERNAL_CA",
 	ipConfig + "sslMode":            anyConnection,
 
 	backupConfig + "backupRetentionSettings.retainedBackups": json.Number("7"),
@@ -94,6 +93,11 @@ func settle(doc, sent, current object) error {
 }
 
 func settleNetwork(doc, sent object) {
+	if engineOf(text(doc, "databaseVersion")) == postgres {
+		setDefault(doc, ipConfig+"serverCertificateRotationMode", "SERVER_CERTIFICATE_ROTATION_MODE_UNSPECIFIED")
+	} else {
+		setDefault(doc, ipConfig+"serverCaMode", "GOOGLE_MANAGED_INTERNAL_CA")
+	}
 	if network := text(doc, ipConfig+"privateNetwork"); network != "" {
 		if at := strings.Index(network, "projects/"); at >= 0 {
 			network = network[at:]

@@ -40,7 +40,7 @@ func (in *instance) userKey(name, host string) string {
 }
 
 func (in *instance) userDoc(name, host string) object {
-	doc := object{"kind": "sql#user", "name": name, "host": ""}
+	doc := object{"kind": "sql#user", "name": name, "host": "", "iamStatus": "IAM_STATUS_UNSPECIFIED"}
 	if in.engine() == mysql {
 		doc["host"], doc["passwordPolicy"] = host, object{"status": object{}}
 	}
