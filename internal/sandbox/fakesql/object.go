@@ -81,7 +81,8 @@ func list(o object, path string) []any {
 // set stores a value, making the objects on the way. Nil removes the path.
 func set(o object, path string, value any) {
 	if value == nil {
-		delete(locate(o, path))
+		parent, key := locate(o, path)
+		delete(parent, key)
 		return
 	}
 	key, rest, nested := strings.Cut(path, ".")

@@ -40,9 +40,11 @@ func (in *instance) userKey(name, host string) string {
 }
 
 func (in *instance) userDoc(name, host string) object {
-	doc := object{"kind": "sql#user", "name": name, "host": "", "iamStatus": "IAM_STATUS_UNSPECIFIED"}
+	doc := object{"kind": "sql#user", "name": name, "host": ""}
 	if in.engine() == mysql {
 		doc["host"], doc["passwordPolicy"] = host, object{"status": object{}}
+	} else {
+		doc["iamStatus"] = "IAM_STATUS_UNSPECIFIED"
 	}
 	return doc
 }
