@@ -1,0 +1,113 @@
+// Package gcp holds what the adapters share: where calls go, which may leave the process, and what their failures mean.
+package gcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"google.golang.org/api/option"
+	htransport "google.golang.org/api/transport/http"
+)
+
+const (
+	cloudPlatformScope = "https://www.googleapis.com/auth/cloud-platform"
+	// callTimeout keeps one stalled call from using up a whole invocation.
+	callTimeout = 20 * time.Second
+)
+
+// Endpoint says where an API is. The zero value is Google, with default credentials.
+type Endpoint struct {
+	// URL is a sandbox's, and must be on loopback. No credentials are looked up or sent.
+	URL string
+	// Identity is who the sandbox takes the caller to be.
+	Identity string
+	// Transport replaces the network, for simulation in one process.
+	Transport http.RoundTripper
+}
+
+// API is one of Google's services, as far as Holdfast may use it.
+type API struct {
+	// URL is Google's own, with a final slash if the API's client expects one.
+	URL    string
+	Routes []Route
+	// ReadOnly refuses the routes that write.
+	ReadOnly bool
+}
+
+// ClientOptions configures one of Google's clients so that its every request passes the guard.
+func (e Endpoint) ClientOptions(ctx context.Context, api API) ([]option.ClientOption, error) {
+	client, base, err := e.client(ctx, api)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := base.String()
+	if !strings.HasSuffix(api.URL, "/") {
+		endpoint = strings.TrimSuffix(endpoint, "/")
+	}
+	return []option.ClientOption{
+		option.WithHTTPClient(client),
+		option.WithEndpoint(endpoint),
+		// An environment variable can make the clients log whole bodies, passwords included.
+		option.WithLogger(slog.New(slog.DiscardHandler)),
+	}, nil
+}
+
+func (e Endpoint) client(ctx context.Context, api API) (*http.Client, *url.URL, error) {
+	base, err := e.base(api)
+	if err != nil {
+		return nil, nil, err
+	}
+	next := e.Transport
+	if next == nil {
+		next = http.DefaultTransport
+	}
+	if e.URL != "" {
+		next = bearer{e.Identity, next}
+	} else {
+		// Tokens are refreshed long after the call that built the client has returned.
+		next, err = htransport.NewTransport(context.WithoutCancel(ctx), next, option.WithScopes(cloudPlatformScope))
+		if err != nil {
+			return nil, nil, fmt.Errorf("finding Google's default credentials: %w", err)
+		}
+	}
+	return &http.Client{
+		Transport:     guard{base: base, api: api, next: recorder{next}},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Timeout:       callTimeout,
+	}, base, nil
+}
+
+func (e Endpoint) base(api API) (*url.URL, error) {
+	if e.URL == "" {
+		return url.Parse(api.URL)
+	}
+	base, err := url.Parse(e.URL)
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.User != nil || base.RawQuery != "" {
+		return nil, errors.New("a sandbox's URL must have the form http://127.0.0.1:PORT/")
+	}
+	host := base.Hostname()
+	if address, err := netip.ParseAddr(host); host != "localhost" && (err != nil || !address.IsLoopback()) {
+		return nil, fmt.Errorf("a sandbox must be on loopback, and %q is not", host)
+	}
+	base.Path = strings.TrimSuffix(base.Path, "/") + "/"
+	return base, nil
+}
+
+// bearer names the caller to a sandbox.
+type bearer struct {
+	identity string
+	next     http.RoundTripper
+}
+
+func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+b.identity)
+	return b.next.RoundTrip(request)
+}
