@@ -51,12 +51,12 @@ func (e logEntry) sqlCall() (Operation, error) {
 			op.Hint = e.instanceUpdateHint()
 		}
 	case resource.SQLDatabase:
-		op.Name = cmp.Or(e.request.text("database"), e.request.text("body", "name"), e.sqlChild("databases"))
+		op.Name = e.sqlChild("databases", e.request.text("database"), e.request.text("body", "name"))
 	case resource.SQLUser:
-		op.Name = cmp.Or(e.request.text("name"), e.request.text("body", "name"), e.sqlChild("users"))
+		op.Name = e.sqlChild("users", e.request.text("name"), e.request.text("body", "name"))
 		op.Host = resource.UserHost(cmp.Or(e.request.text("host"), e.request.text("body", "host")))
 	case resource.SQLBackup:
-		op.Name = cmp.Or(e.request.text("id"), e.response.text("backupContext", "backupId"), e.sqlChild("backupRuns"), e.sqlChild("backups"),
+		op.Name = e.sqlChild("backups", e.sqlChild("backupRuns", e.request.text("id"), e.response.text("backupContext", "backupId")),
 			member("backups", e.request.text("name"), e.request.text("backup", "name"), e.response.text("backupContext", "name")))
 	}
 	return op, checkSQLRef(op.Ref)
@@ -81,7 +81,11 @@ func (e logEntry) qualifiedInstance(op Operation) string {
 	return name
 }
 
-func (e logEntry) sqlChild(collection string) string {
+// sqlChild returns the first name given outright, or else one from the entry's paths.
+func (e logEntry) sqlChild(collection string, given ...string) string {
+	if name := cmp.Or(given...); name != "" {
+		return name
+	}
 	return cmp.Or(member(collection, e.response.text("targetLink"), e.payload.text("resourceName")), member(collection, e.authorized()...))
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 )
@@ -24,12 +25,13 @@ func (v value) exists() bool { return v.json != nil && !v.is(fastjson.TypeNull) 
 
 // text returns a copy of a string, or a number's digits: exports disagree on which an id or a code is.
 func (v value) text(path ...string) string {
-	field := v.at(path...)
-	if field.is(fastjson.TypeNumber) {
+	switch field := v.at(path...); {
+	case field.is(fastjson.TypeString):
+		return clip(string(field.json.GetStringBytes()))
+	case field.is(fastjson.TypeNumber):
 		return clip(field.json.String())
 	}
-	raw := field.json.GetStringBytes()
-	return strings.ToValidUTF8(string(raw[:min(len(raw), maxText)]), "")
+	return ""
 }
 
 func (v value) contains(key, part string) bool {
@@ -67,7 +69,13 @@ func (v value) anyField(test func(key string, field value) bool) bool {
 	return found
 }
 
-func clip(s string) string { return strings.ToValidUTF8(s[:min(len(s), maxText)], "") }
+func clip(s string) string {
+	if len(s) <= maxText && utf8.ValidString(s) {
+		return s
+	}
+	// A copy, so that the rest of a long string is not kept alive.
+	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), maxText)], ""))
+}
 
 // parseTime returns the zero time for anything that could not be stored and written out again.
 func parseTime(s string) time.Time {
