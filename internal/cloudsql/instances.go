@@ -83,12 +83,13 @@ func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw m
 	}
 	delete(raw, "rootPassword")
 	live := cloud.Resource{
-		Ref:        resource.Ref{Kind: resource.SQLInstance, Project: project, Name: instance.Name},
-		Raw:        raw,
-		CreateTime: parseTime(instance.CreateTime),
-		Phase:      phase(instance.State, settings.ActivationPolicy),
-		Protected:  settings.DeletionProtectionEnabled,
-		Role:       instance.MasterInstanceName,
+		Ref:         resource.Ref{Kind: resource.SQLInstance, Project: project, Name: instance.Name},
+		Raw:         raw,
+		CreateTime:  parseTime(instance.CreateTime),
+		Phase:       phase(instance.State, settings.ActivationPolicy),
+		Protectable: true,
+		Protected:   settings.DeletionProtectionEnabled,
+		Role:        instance.MasterInstanceName,
 	}
 	if live.Phase == cloud.Unhealthy {
 		live.Message = strings.Join(append([]string{instance.State}, instance.SuspensionReason...), ": ")
