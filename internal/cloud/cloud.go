@@ -92,16 +92,15 @@ type Resource struct {
 	Phase      Phase     `json:"phase,omitempty"`
 	// Message is the service's own account of an unhealthy resource.
 	Message string `json:"message,omitempty"`
-	// Protected reports whether the service would refuse to delete it.
-	Protected bool `json:"protected,omitempty"`
+	// Protectable is set for kinds that have deletion protection, and Protected if it is on.
+	Protectable bool `json:"protectable,omitempty"`
+	Protected   bool `json:"protected,omitempty"`
 	// Role is empty for a primary, and otherwise says what it is a replica of.
 	Role string `json:"role,omitempty"`
 	// BackupStart is the HH:MM, in UTC, at which daily backups begin. Only a running primary with backups on has one.
 	BackupStart string `json:"backupStart,omitempty"`
 	// Transient marks a resource that the service creates and deletes by itself.
 	Transient bool `json:"transient,omitempty"`
-	// Placeholder marks a child that comes with a new parent, and that tools remove straight away.
-	Placeholder bool `json:"placeholder,omitempty"`
 	// Embedded is set when a read of the parent brings its children, which are then in Children.
 	Embedded bool       `json:"embedded,omitempty"`
 	Children []Resource `json:"children,omitempty"`

@@ -150,3 +150,6 @@ func (r Ref) Matches(patterns []string) bool {
 		return own || parent
 	})
 }
+
+// IsPlaceholder reports whether r is the child that comes with a new parent, which tools remove straight away.
+func (r Ref) IsPlaceholder() bool { return r.Kind == GKENodePool && r.Name == "default-pool" }

@@ -23,6 +23,7 @@ type Control struct {
 	Looks []time.Time `json:"looks,omitempty"`
 
 	ReadFailures  int       `json:"readFailures,omitempty"`
+	FailingSince  time.Time `json:"failingSince,omitzero"`
 	WriteFailures int       `json:"writeFailures,omitempty"`
 	NoWriteBefore time.Time `json:"noWriteBefore,omitzero"`
 
@@ -67,6 +68,8 @@ type Intent struct {
 	// Secret is the version whose content goes in as the password.
 	Secret      string `json:"secret,omitempty"`
 	OperationID string `json:"operationId,omitempty"`
+	// DoubtedAt is when a read first showed that it had not stuck. A later read must confirm that.
+	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
 	// Rejected is set when the API answered that it did nothing.
 	Rejected bool `json:"rejected,omitempty"`
 	Settled  bool `json:"settled,omitempty"`

@@ -23,6 +23,8 @@ const (
 type Operation struct {
 	audit.Operation
 	Verdict Verdict `json:"verdict"`
+	// Echo marks an operation that Holdfast itself started.
+	Echo bool `json:"echo,omitempty"`
 	// Paths are the fields that the operation was seen to change.
 	Paths []string `json:"paths,omitempty"`
 }
@@ -38,6 +40,7 @@ func (o Operation) Merge(newer Operation) Operation {
 	if newer.Verdict != VerdictChange || !o.Refined() {
 		o.Verdict = newer.Verdict
 	}
+	o.Echo = o.Echo || newer.Echo
 	if len(newer.Paths) > 0 {
 		o.Paths = newer.Paths
 	}

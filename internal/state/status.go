@@ -46,10 +46,9 @@ type Status struct {
 	DocumentsDigest string `json:"documentsDigest,omitempty"`
 
 	// Seen is set for good once the resource is known to have existed; from then on it is never created.
-	Seen         bool      `json:"seen,omitempty"`
-	Lives        []Life    `json:"lives,omitempty"`
-	Live         *Sighting `json:"live,omitempty"`
-	UnknownSince time.Time `json:"unknownSince,omitzero"`
+	Seen  bool      `json:"seen,omitempty"`
+	Lives []Life    `json:"lives,omitempty"`
+	Live  *Sighting `json:"live,omitempty"`
 
 	Differences []Difference `json:"differences,omitempty"`
 	Attempts    []Attempt    `json:"attempts,omitempty"`
@@ -98,10 +97,10 @@ type Sighting struct {
 	// LeaseMovedAt is when another tool's lease labels were last seen to change.
 	LeaseMovedAt time.Time   `json:"leaseMovedAt,omitzero"`
 	Phase        cloud.Phase `json:"phase,omitempty"`
+	PhaseSince   time.Time   `json:"phaseSince,omitzero"`
 	Protected    bool        `json:"protected,omitempty"`
 	Role         string      `json:"role,omitempty"`
 	Transient    bool        `json:"transient,omitempty"`
-	Placeholder  bool        `json:"placeholder,omitempty"`
 	BackupStart  string      `json:"backupStart,omitempty"`
 	// BackupsSince is when the schedule was seen to change; zero if it was so at first sight.
 	BackupsSince time.Time `json:"backupsSince,omitzero"`
@@ -157,6 +156,8 @@ type Difference struct {
 	By []string `json:"by,omitempty"`
 	// After is the read before the one that found it, so the change was made between After and Since.
 	After time.Time `json:"after,omitzero"`
+	// Assumed is set while Effect is the worst case, because the service could not be asked.
+	Assumed bool `json:"assumed,omitempty"`
 	// Wait says why it is not being written now.
 	Wait string `json:"wait,omitempty"`
 }
@@ -166,8 +167,6 @@ type Attempt struct {
 	Path    string      `json:"path"`
 	Desired string      `json:"desired"`
 	Writes  []time.Time `json:"writes,omitempty"`
-	// DoubtedAt is when a read first showed that the last write had not stuck. A second read confirms it.
-	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
 	// Alone is set after a call with several fields was refused, to find the one at fault.
 	Alone  bool      `json:"alone,omitempty"`
 	Parked AlertType `json:"parked,omitempty"`
@@ -182,6 +181,9 @@ type Password struct {
 	// ChangedBy is whoever else has set the password since.
 	ChangedBy string `json:"changedBy,omitempty"`
 }
+
+// Tracked reports whether the resource ever existed or was declared, rather than merely being mentioned.
+func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == Invalid }
 
 // Current returns the latest life, or nil.
 func (s *Status) Current() *Life {
