@@ -40,6 +40,11 @@ func Together(kind resource.Kind, a, b string) bool {
 	return a == b || slices.ContainsFunc(tables[kind].together, func(group paths) bool { return group.cover(a) && group.cover(b) })
 }
 
+// Starts reports whether a change starts a stopped resource, which accepts no other.
+func Starts(kind resource.Kind, change Change) bool {
+	return tables[kind].starts.cover(change.Path) && change.Effect == InPlace
+}
+
 // Creation returns the request that creates the resource, with no password. Its Method is empty if the kind has none.
 func Creation(in Input) Call {
 	root := rootField(in)

@@ -26,6 +26,8 @@ type table struct {
 	// steps are in the order in which they are sent. A change that none takes is immutable.
 	steps    []step
 	together []paths
+	// starts are the fields that a stopped resource lets one write.
+	starts   paths
 	creation creation
 }
 

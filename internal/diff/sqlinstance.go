@@ -106,5 +106,6 @@ var sqlInstance = table{
 		{pointInTime, logArchiving},
 	},
 
+	starts:   paths{activationPolicy},
 	creation: creation{"instances.insert", instanceInsert},
 }

@@ -1,0 +1,178 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/audit"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// mostUnjudged bounds the root's record in a burst. Older operations keep the verdict "change".
+const mostUnjudged = 20
+
+// NeedsWholeFamily reports whether judging op takes the documents and children, or only the root's status.
+func NeedsWholeFamily(op audit.Operation) bool {
+	return op.Verb == audit.Delete || op.Verb == audit.Create && op.Kind != resource.SQLBackup
+}
+
+// Watches reports whether op is Holdfast's concern. Of the log sinks, only its own is.
+func (e Env) Watches(op audit.Operation) bool {
+	if op.Kind != resource.LogSink {
+		return true
+	}
+	return op.Name == e.Sink || e.Sink == "" && strings.Contains(op.Name, "holdfast")
+}
+
+// Entry judges an audit entry, given what history already holds of its operation. It needs no live read.
+func Entry(family *state.Family, stored state.Operation, entry audit.Operation, env Env, now time.Time) Result {
+	j := newJudge(family, env, now)
+	op := stored.Operation.Merge(entry)
+	inFamily := family.Root != resource.Ref{} && op.Kind != resource.SQLBackup
+	if stored.ID != "" && state.Canonical(op) == state.Canonical(stored.Operation) {
+		// A redelivery, perhaps because the read that should have followed failed.
+		j.Look = inFamily && len(family.Members) > 0 && entry.Done() && (j.control().Dirty || j.control().ReadFailures > 0)
+		return j.Result
+	}
+	echo := stored.Echo || j.claim(op)
+	if !echo && op.Principal != "" && strings.EqualFold(op.Principal, env.Self) {
+		j.misuse(op)
+	}
+	row := state.Operation{Operation: op, Verdict: j.verdict(op, echo), Echo: echo}
+	j.History = append(j.History, row)
+	if inFamily {
+		j.await(row, stored.Refined())
+	}
+	return j.Result
+}
+
+func (j *judge) verdict(op audit.Operation, echo bool) state.Verdict {
+	if op.Verb == audit.Delete && op.Kind != resource.LogSink {
+		return j.deletion(op)
+	}
+	switch {
+	case op.Refused():
+		return state.VerdictFailed
+	case op.Kind == resource.LogSink:
+		alert := aboutOperation(op, state.Pipeline, state.Critical, "The log sink %s was %sd by %s", op.Name, op.Verb, who(op.Actor))
+		alert.Details = []string{"If it no longer delivers audit entries, deletions are found only by the hourly sweep."}
+		alert.Command = command("doctor")
+		j.raise(alert)
+	case op.Hint == audit.HintRestore:
+		j.restored(op)
+	case op.Verb == audit.Create && op.Kind != resource.SQLBackup && op.Name != "":
+		j.created(op)
+	}
+	switch {
+	case echo:
+		return state.VerdictSelf
+	case op.System:
+		return state.VerdictSystem
+	}
+	return state.VerdictChange
+}
+
+// claim reports whether op is our own write, and gives its id to an intent that never learned it.
+func (j *judge) claim(op audit.Operation) bool {
+	ourPrincipal := op.Principal != "" && strings.EqualFold(op.Principal, j.env.Self)
+	if j.env.Offline {
+		return ourPrincipal
+	}
+	if j.isOurs(op.ID) {
+		return true
+	}
+	if !ourPrincipal || len(j.family.Members) == 0 {
+		return false
+	}
+	intents := j.control().Intents
+	for i := len(intents) - 1; i >= 0; i-- {
+		intent := &intents[i]
+		if op.Refused() && explains(*intent, op) {
+			// A rejected call has no operation id to record. If it had one, the list of operations gives it.
+			return true
+		}
+		if intent.OperationID == "" && !intent.Rejected && explains(*intent, op) {
+			intent.OperationID = op.ID
+			return true
+		}
+	}
+	return false
+}
+
+func (j *judge) isOurs(operationID string) bool {
+	return len(j.family.Members) > 0 && operationID != "" &&
+		slices.ContainsFunc(j.control().Intents, func(intent state.Intent) bool { return intent.OperationID == operationID })
+}
+
+// clockSkew is how far our clock and Google's may be taken to differ.
+const clockSkew = 5 * time.Second
+
+// explains reports whether op could be the call that intent announced.
+func explains(intent state.Intent, op audit.Operation) bool {
+	inTime := !op.Time.Before(intent.At.Add(-clockSkew)) && op.Time.Before(intent.At.Add(LeaseLength))
+	// A child's entry may name its parent, or nothing, and a user may go by a shorter name.
+	onTarget := op.Kind == intent.Ref.Kind || op.Ref == intent.Ref.Root()
+	return inTime && onTarget && op.Verb == intent.Verb
+}
+
+func (j *judge) misuse(op audit.Operation) {
+	alert := aboutOperation(op, state.IdentityMisuse, state.Critical,
+		"Holdfast's own identity called %s on %s, and Holdfast did not ask for that", op.Method, op.Ref)
+	alert.Details = append([]string{"It began at " + when(op.Time) + "."}, actorDetails(op.Actor)...)
+	j.raise(alert)
+}
+
+// created counts an accepted create as a sighting, so that the resource is never created by us, and is missed if it goes.
+func (j *judge) created(op audit.Operation) {
+	m := j.member(op.Ref)
+	m.Seen = true
+	if len(m.Lives) == 0 && op.Done() {
+		m.Lives = []state.Life{{ID: op.ID, FirstSeen: op.Time}}
+	}
+}
+
+// restored stops writes, since the data and settings may now be meant for something else.
+func (j *judge) restored(op audit.Operation) {
+	root, control := j.root(), j.control()
+	if slices.Contains(control.Restores, op.ID) {
+		return
+	}
+	control.Restores = latest(append(control.Restores, op.ID), 10)
+	j.halt(root, op.Actor, op.Time, "was restored from a backup")
+}
+
+func (j *judge) halt(m *state.Status, actor audit.Actor, at time.Time, what string) {
+	m.Halted = "it " + what
+	note(m, state.Event{At: at, What: m.Halted, By: actor.Principal})
+	alert := about(m, state.Restored, state.Warning, "%s %s%s", m.Ref, what, by(actor.Principal))
+	alert.Actor = actor
+	alert.Details = []string{"This was at " + when(at) + ". Holdfast writes nothing to it until it is released."}
+	alert.Command = command("release", m.String())
+	j.open(m, alert)
+}
+
+// await arranges for a read to follow the operation: at once if it has ended, else later in case its last entry is lost.
+func (j *judge) await(row state.Operation, judged bool) {
+	if j.env.Offline || len(j.family.Members) == 0 && row.Refused() {
+		return
+	}
+	control, op := j.control(), row.Operation
+	control.Unjudged = slices.DeleteFunc(control.Unjudged, func(other audit.Operation) bool { return other.ID == op.ID })
+	switch {
+	case row.Echo && control.Pending() == nil, judged:
+		return
+	case row.Verdict == state.VerdictChange, op.Verb == audit.Delete && op.Name == "" && !op.Refused():
+		control.Unjudged = latest(append(control.Unjudged, op), mostUnjudged)
+	case row.Verdict == state.VerdictFailed && !row.Echo && op.Verb != audit.Create:
+		return
+	}
+	control.ListChildren = control.ListChildren || !op.IsRoot()
+	if !op.Done() {
+		j.lookAt(j.now.Add(pollAfter))
+		return
+	}
+	MarkDirty(control, j.now)
+	j.Look = true
+}
