@@ -1,0 +1,67 @@
+// Package functions holds the four entry points. Each decodes an event, calls the loop, and acknowledges.
+package functions
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/bus"
+	"github.com/holdfast/holdfast/internal/cloud"
+	"github.com/holdfast/holdfast/internal/cloudsql"
+	"github.com/holdfast/holdfast/internal/decide"
+	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/reconcile"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/secrets"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// App is the four functions with their clients.
+type App struct {
+	engine *reconcile.Engine
+	store  *store.Store
+	bus    *bus.Bus
+}
+
+// New builds the clients. It calls no service.
+func New(ctx context.Context, config Config, now func() time.Time, log *slog.Logger) (*App, error) {
+	sql, err := cloudsql.New(ctx, config.SQLAdmin, config.readOnly(resource.SQLInstance, resource.SQLUser))
+	if err != nil {
+		return nil, err
+	}
+	secretManager, err := secrets.New(ctx, config.SecretManager)
+	if err != nil {
+		return nil, err
+	}
+	app := &App{}
+	if app.store, err = store.Open(ctx, config.Store); err != nil {
+		return nil, err
+	}
+	if app.bus, err = bus.Open(ctx, config.Topics); err != nil {
+		return nil, errors.Join(err, app.store.Close())
+	}
+	app.engine = &reconcile.Engine{
+		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects,
+		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql},
+		Receivers: []reconcile.Receiver{notify.Log{Logger: log}},
+		Env:       decide.Env{Self: config.Self, Sink: config.Sink, MayWrite: config.MayWrite},
+		Now:       now, Random: rand.Text, Log: log,
+	}
+	return app, nil
+}
+
+// Close ends the connections.
+func (a *App) Close() error { return errors.Join(a.store.Close(), a.bus.Close()) }
+
+func (c Config) projects(ctx context.Context) ([]string, error) {
+	if c.Parent == "" {
+		return c.Projects, nil
+	}
+	found, err := gcp.Projects(ctx, c.ResourceManager, c.Parent)
+	return slices.Concat(c.Projects, found), err
+}

@@ -1,0 +1,80 @@
+package functions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/bus"
+	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// Config is a deployment's settings.
+type Config struct {
+	Store  store.Location
+	Topics bus.Topics
+	// Self is the service account that reads and writes resources.
+	Self string
+	Sink string
+	// Projects and those under Parent, a folder or organisation, are swept.
+	Projects []string
+	Parent   string
+	// Writable has the projects in which each kind may be written; "*" stands for all.
+	Writable map[resource.Kind][]string
+
+	SQLAdmin, Container, SecretManager, ResourceManager gcp.Endpoint
+}
+
+// ConfigFromEnv reads the settings, and names every one that is missing or wrong.
+func ConfigFromEnv(getenv func(string) string) (Config, error) {
+	var problems []error
+	required := func(name, meaning string) string {
+		if getenv(name) == "" {
+			problems = append(problems, fmt.Errorf("%s is not set: it names %s", name, meaning))
+		}
+		return getenv(name)
+	}
+	list := func(name string) []string {
+		return strings.FieldsFunc(getenv(name), func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	project := required("HOLDFAST_PROJECT", "the project that Holdfast is deployed in")
+	self := required("HOLDFAST_SELF", "the service account that reads and writes resources")
+	endpoint := func(name string) gcp.Endpoint { return gcp.Endpoint{URL: getenv(name), Identity: self} }
+	sqlWrites, gkeWrites := list("HOLDFAST_SQL_WRITE_PROJECTS"), list("HOLDFAST_GKE_WRITE_PROJECTS")
+	config := Config{
+		Store: store.Location{Project: project, Database: getenv("HOLDFAST_DATABASE"), Emulator: getenv("FIRESTORE_EMULATOR_HOST")},
+		Topics: bus.Topics{
+			Project: project, Emulator: getenv("PUBSUB_EMULATOR_HOST"),
+			Tick:   cmp.Or(getenv("HOLDFAST_TICK_TOPIC"), "holdfast-tick"),
+			Alerts: cmp.Or(getenv("HOLDFAST_ALERTS_TOPIC"), "holdfast-alerts"),
+		},
+		Self: self, Sink: cmp.Or(getenv("HOLDFAST_SINK"), "holdfast"),
+		Projects: list("HOLDFAST_PROJECTS"), Parent: getenv("HOLDFAST_PARENT"),
+		Writable: map[resource.Kind][]string{
+			resource.SQLInstance: sqlWrites, resource.SQLDatabase: sqlWrites, resource.SQLUser: list("HOLDFAST_PASSWORD_WRITE_PROJECTS"),
+			resource.GKECluster: gkeWrites, resource.GKENodePool: gkeWrites,
+		},
+		SQLAdmin: endpoint("HOLDFAST_SQLADMIN_ENDPOINT"), Container: endpoint("HOLDFAST_CONTAINER_ENDPOINT"),
+		SecretManager: endpoint("HOLDFAST_SECRETMANAGER_ENDPOINT"), ResourceManager: endpoint("HOLDFAST_RESOURCEMANAGER_ENDPOINT"),
+	}
+	switch {
+	case config.Parent == "" && len(config.Projects) == 0:
+		problems = append(problems, errors.New("nothing is watched: set HOLDFAST_PROJECTS or HOLDFAST_PARENT"))
+	case config.Parent != "" && !strings.HasPrefix(config.Parent, "folders/") && !strings.HasPrefix(config.Parent, "organizations/"):
+		problems = append(problems, fmt.Errorf("HOLDFAST_PARENT is %q: write folders/NUMBER or organizations/NUMBER", config.Parent))
+	}
+	return config, errors.Join(problems...)
+}
+
+// MayWrite reports whether the deployment has opted into writes of this kind in this project.
+func (c Config) MayWrite(ref resource.Ref) bool {
+	return slices.Contains(c.Writable[ref.Kind], ref.Project) || slices.Contains(c.Writable[ref.Kind], "*")
+}
+
+func (c Config) readOnly(kinds ...resource.Kind) bool {
+	return !slices.ContainsFunc(kinds, func(kind resource.Kind) bool { return len(c.Writable[kind]) > 0 })
+}

@@ -1,0 +1,34 @@
+// Package notify turns alerts into messages, and sends them to receivers.
+package notify
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// PayloadVersion changes only if a field is removed or changes its meaning.
+const PayloadVersion = 1
+
+// RunbookURL is the page that says what to do about each type of alert.
+const RunbookURL = "https://github.com/holdfast/holdfast/blob/main/docs/runbook.md"
+
+// Payload is an alert as other programs get it: on the alerts topic, at a webhook, and from the command line.
+type Payload struct {
+	Version int `json:"version"`
+	state.Content
+	Resource   string    `json:"resource,omitempty"`
+	Revision   int       `json:"revision"`
+	Time       time.Time `json:"time"`
+	Updated    time.Time `json:"updated"`
+	Resolution string    `json:"resolution,omitempty"`
+	Runbook    string    `json:"runbook"`
+}
+
+// NewPayload leaves out what concerns only the outbox.
+func NewPayload(alert state.Alert) Payload {
+	return Payload{
+		Version: PayloadVersion, Content: alert.Content, Resource: alert.Ref.String(), Revision: alert.Revision,
+		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
+	}
+}

@@ -1,0 +1,94 @@
+// Package sandbox runs the production functions, with Google's real clients, against a local cloud on loopback.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"maps"
+	"time"
+
+	"github.com/holdfast/holdfast/functions"
+	"github.com/holdfast/holdfast/internal/logging"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+// Self is the functions' identity in the sandbox.
+const Self = "holdfast@sandbox.iam.gserviceaccount.com"
+
+// Options configures a sandbox.
+type Options struct {
+	ManualClock bool
+	// Log receives the functions' log lines; nil discards them.
+	Log io.Writer
+	// Env adds to the functions' environment, or overrides it.
+	Env map[string]string
+}
+
+// Sandbox is a local cloud with Holdfast deployed in it. Every project is watched and writable.
+type Sandbox struct {
+	*platform.Cloud
+	App *functions.App
+}
+
+// Start runs an empty sandbox until Close.
+func Start(ctx context.Context, options Options) (*Sandbox, error) {
+	cloud, err := platform.Start(ctx, platform.Options{ManualClock: options.ManualClock, Self: Self})
+	if err != nil {
+		return nil, err
+	}
+	box := &Sandbox{Cloud: cloud}
+	env := box.FunctionEnv()
+	maps.Copy(env, options.Env)
+	if options.Log == nil {
+		options.Log = io.Discard
+	}
+	config, err := functions.ConfigFromEnv(func(name string) string { return env[name] })
+	if err == nil {
+		now := func() time.Time { return cloud.Now().UTC() }
+		box.App, err = functions.New(ctx, config, now, logging.New(options.Log, now))
+	}
+	if err != nil {
+		cloud.Close()
+		return nil, err
+	}
+	cloud.Deploy(platform.Functions{
+		OnAuditEvent: box.App.OnAuditEvent, OnDesiredChange: box.App.OnDesiredChange, OnTick: box.App.OnTick, OnAlert: box.App.OnAlert,
+	})
+	return box, nil
+}
+
+// Close stops everything.
+func (s *Sandbox) Close() {
+	s.Cloud.Close()
+	// The servers have gone, so there is nothing that a failure here could lose.
+	_ = s.App.Close()
+}
+
+// Env is what the command line needs to reach the sandbox and its clock.
+func (s *Sandbox) Env() map[string]string {
+	return map[string]string{
+		"HOLDFAST_PROJECT":                  platform.Project,
+		"HOLDFAST_SANDBOX":                  s.Control,
+		"FIRESTORE_EMULATOR_HOST":           s.Firestore,
+		"PUBSUB_EMULATOR_HOST":              s.PubSub,
+		"HOLDFAST_SQLADMIN_ENDPOINT":        s.SQLAdmin,
+		"HOLDFAST_CONTAINER_ENDPOINT":       s.Container,
+		"HOLDFAST_SECRETMANAGER_ENDPOINT":   s.SecretManager,
+		"HOLDFAST_RESOURCEMANAGER_ENDPOINT": s.ResourceManager,
+	}
+}
+
+// FunctionEnv is the environment that the functions run in.
+func (s *Sandbox) FunctionEnv() map[string]string {
+	env := s.Env()
+	delete(env, "HOLDFAST_SANDBOX")
+	maps.Copy(env, map[string]string{
+		"FIRESTORE_EMULATOR_HOST":          s.FirestoreMetered,
+		"HOLDFAST_SELF":                    Self,
+		"HOLDFAST_PARENT":                  platform.Organization,
+		"HOLDFAST_SQL_WRITE_PROJECTS":      "*",
+		"HOLDFAST_PASSWORD_WRITE_PROJECTS": "*",
+		"HOLDFAST_GKE_WRITE_PROJECTS":      "*",
+	})
+	return env
+}
