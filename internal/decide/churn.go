@@ -60,6 +60,9 @@ func every(pace time.Duration) string {
 }
 
 func (p *pass) countChurn(op audit.Operation) {
+	if p.isRival(op.Principal) {
+		return
+	}
 	control := p.control()
 	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool { return c.Principal == op.Principal })
 	if i < 0 {
@@ -84,7 +87,7 @@ func (p *pass) reportChurn() {
 			p.closeKey(root, churnKey(root.Ref, churn.Principal), "the writes have stopped")
 			continue
 		}
-		if !churn.Reported && len(churn.Recent) >= ChurnWrites && last.Sub(first) <= day && !p.isRival(churn.Principal) {
+		if !churn.Reported && len(churn.Recent) >= ChurnWrites && last.Sub(first) <= day {
 			churn.Reported = true
 			p.open(root, ChurnAlert(Pattern{
 				Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint,

@@ -30,8 +30,8 @@ func (p *pass) reportDrift(m *state.Status, obstacles map[string]obstacle) {
 			line += " Holdfast will write it: " + stop.reason + "."
 		}
 		details = append(details, line)
-		// An edit that is carried out at once is no news to whoever made it.
-		newsworthy = newsworthy || d.Cause != state.ByDocument || stop != queued
+		// An edit that is carried out at once is no news to whoever made it, and the cap has one alert for the fleet.
+		newsworthy = newsworthy || d.Cause != state.ByDocument || stop != queued && stop != overCap
 	}
 	if len(paths) == 0 {
 		p.close(m, state.Drift, map[bool]string{true: "it matches its document", false: "another alert covers what differs"}[len(m.Differences) == 0])

@@ -10,8 +10,11 @@ import (
 	"github.com/holdfast/holdfast/internal/state"
 )
 
-// queued is the obstacle of a write that only waits for one of ours to end.
-var queued = obstacle{state: state.Updating, passes: true}
+var (
+	// queued is the obstacle of a write that only waits for one of ours to end.
+	queued  = obstacle{state: state.Updating, passes: true}
+	overCap = obstacle{state: state.Parked, reason: "the fleet's cap on writes was reached", passes: true}
+)
 
 // enforce writes what it may of m's differences, and returns the obstacle to each, by path.
 func (p *pass) enforce(m *state.Status, desired *resource.Desired) map[string]obstacle {
@@ -95,7 +98,7 @@ func (p *pass) send(m *state.Status, write Write, verb audit.Verb, values map[st
 		return queued
 	}
 	if p.capped(m.Ref) {
-		return obstacle{state: state.Parked, reason: "the fleet's cap on writes was reached", passes: true}
+		return overCap
 	}
 	for path, value := range sortedPairs(values) {
 		attempt := attemptAt(m, path, value)
