@@ -1,0 +1,33 @@
+package demo
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheStoriesEndAsPromised(t *testing.T) {
+	var out strings.Builder
+	if err := Play(t.Context(), &out); err != nil {
+		t.Fatal(err)
+	}
+	told := strings.Join(strings.Fields(strings.ReplaceAll(out.String(), "|", "")), " ")
+	for _, phrase := range []string{
+		`reads it back as "projects/acme-prod/global/networks/default"`,
+		"is in-sync, after 0 writes",
+		`is "shop" again, after 1 write in all`, `were judged "self"`,
+		"from 1 write to 2 writes",
+		"has made 0 writes, and 1 backup ran",
+		"6 needless writes",
+		"has made 1 write and raised 0 alerts",
+		"CRITICAL unexpected-deletion: sql/acme-prod/orders is being deleted by controller@",
+		"gcloud sql backups restore",
+		"it is deleted, after 0 writes",
+	} {
+		if !strings.Contains(told, phrase) {
+			t.Errorf("the demo does not say %q", phrase)
+		}
+	}
+	if t.Failed() || testing.Verbose() {
+		t.Log("\n" + out.String())
+	}
+}
