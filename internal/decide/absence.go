@@ -10,7 +10,7 @@ import (
 )
 
 // staleReadsFor is how long after a deletion a sight of the same resource is put down to a lagging read.
-const staleReadsFor = 10 * time.Minute
+const staleReadsFor = 20 * time.Minute
 
 // continues settles which life a sighting belongs to, and reports false if it is of one that has already ended.
 func (p *pass) continues(m *state.Status, live cloud.Resource) bool {
@@ -43,7 +43,7 @@ func (p *pass) continues(m *state.Status, live cloud.Resource) bool {
 func (p *pass) lagging(ended *state.Life, live cloud.Resource) bool {
 	op := ended.Ending.Operation
 	same := live.CreateTime.Equal(ended.CreateTime) || op.ID != "" && !live.CreateTime.After(op.Time)
-	return (live.Phase == cloud.Deleting || !live.CreateTime.IsZero() && same) && p.now.Sub(op.Time) < staleReadsFor+10*time.Minute
+	return (live.Phase == cloud.Deleting || !live.CreateTime.IsZero() && same) && p.now.Sub(op.Time) < staleReadsFor
 }
 
 func (p *pass) begin(m *state.Status, live cloud.Resource) {

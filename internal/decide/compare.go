@@ -40,7 +40,7 @@ func (p *pass) compare(m *state.Status) {
 	for _, change := range diff.Compare(p.input(m, desired)).Changes {
 		differences = append(differences, p.difference(m, desired, change, edited))
 	}
-	m.Differences = append(differences, p.passwordDifference(m, desired)...)
+	m.Differences = slices.Concat(differences, p.passwordDifference(m, desired))
 	m.DocumentsDigest = p.documentsDigest(m)
 	p.unpark(m)
 }
@@ -140,7 +140,8 @@ func (p *pass) judged(op audit.Operation) state.Operation {
 	for _, m := range p.family.Members {
 		found := p.reading(m)
 		// An operation on a parent whose read brings its children may have been aimed at one of them.
-		if found.live == nil || !touches(op, m) && !(op.IsRoot() && p.facts.Root.Value.Embedded) {
+		throughParent := op.IsRoot() && p.facts.Root.Value.Embedded
+		if found.live == nil || !touches(op, m) && !throughParent {
 			continue
 		}
 		read = true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/cloud"
 	"github.com/holdfast/holdfast/internal/resource"
@@ -26,8 +27,10 @@ func (p *pass) conclude(m *state.Status) {
 		p.close(m, state.MissingResource, "it exists now")
 		p.awaitPhase(m, found.live.Phase)
 	}
-	if !m.Declared || held {
-		p.quiet(m, map[bool]string{true: "the resource is held", false: "it is no longer declared"}[held])
+	if !m.Declared {
+		p.quiet(m, "it is no longer declared")
+	} else if held {
+		p.quiet(m, "the resource is held")
 	}
 	switch {
 	case found.absent && m.Declared:
@@ -38,10 +41,12 @@ func (p *pass) conclude(m *state.Status) {
 		p.unread(m)
 	case problem != "":
 		m.State, m.Reason = state.Invalid, problem
+	case found.absent:
+		m.State, m.Reason = state.Unmanaged, "it does not exist"
 	case desired == nil:
-		m.State, m.Reason = state.Unmanaged, map[bool]string{true: "it does not exist"}[found.absent]
+		m.State, m.Reason = state.Unmanaged, ""
 	case held:
-		m.State, m.Reason = state.Held, "until "+when(heldUntil)+map[bool]string{true: ": " + holdReason}[holdReason != ""]
+		m.State, m.Reason = state.Held, strings.TrimSuffix("until "+when(heldUntil)+": "+holdReason, ": ")
 	default:
 		p.manage(m, desired, found.live)
 	}

@@ -19,8 +19,8 @@ func (j *judge) deletion(op audit.Operation) state.Verdict {
 	}
 	m := j.member(op.Ref)
 	life := endedBy(m, op.ID)
-	// A request that was turned away proves nothing about whether the name exists.
-	m.Seen = m.Seen || !op.Refused() || op.Outcome == audit.Failed
+	// A caller who was denied proves nothing about whether the name exists.
+	m.Seen = m.Seen || op.Outcome != audit.Denied
 	if op.Refused() {
 		_, expected := j.excuse(m, op)
 		if life != nil {
@@ -48,8 +48,7 @@ func (j *judge) attempted(op audit.Operation, expected bool) state.Verdict {
 	if expected {
 		return state.VerdictExpectedDeletion
 	}
-	alert := aboutOperation(op, state.AttemptedDeletion, state.Warning, "%s tried to delete %s, and %s",
-		who(op.Actor), subject(op.Ref), map[audit.Outcome]string{audit.Failed: "it failed", audit.Denied: "was denied"}[op.Outcome])
+	alert := aboutOperation(op, state.AttemptedDeletion, state.Warning, "%s tried to delete %s (%s)", who(op.Actor), subject(op.Ref), op.Outcome)
 	alert.Details = append([]string{"The attempt was made at " + when(op.Time) + "."}, actorDetails(op.Actor)...)
 	if op.Error != "" {
 		alert.Details = append(alert.Details, "Google said: "+op.Error)
@@ -125,9 +124,9 @@ func (j *judge) comesAndGoes(m *state.Status, op audit.Operation) bool {
 		return false
 	}
 	transient := op.Hint == audit.HintManagedPool || m.Live != nil && m.Live.Transient
-	parentDeclared := j.family.Root != resource.Ref{} && j.root().WasDeclared
-	return transient || j.ephemeral(m) && !(parentDeclared && m.Root().Matches(j.config.Ephemeral)) ||
-		m.IsPlaceholder() && j.parentIsNew(op.Time)
+	// A pattern that fits a declared parent does not reach its children.
+	overruled := j.family.Root != resource.Ref{} && j.root().WasDeclared && m.Root().Matches(j.config.Ephemeral)
+	return transient || j.ephemeral(m) && !overruled || m.IsPlaceholder() && j.parentIsNew(op.Time)
 }
 
 func (j *judge) parentIsNew(at time.Time) bool {

@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/diff"
 	"github.com/holdfast/holdfast/internal/state"
@@ -34,7 +35,11 @@ func (p *pass) reportDrift(m *state.Status, obstacles map[string]obstacle) {
 		newsworthy = newsworthy || d.Cause != state.ByDocument || stop != queued && stop != overCap
 	}
 	if len(paths) == 0 {
-		p.close(m, state.Drift, map[bool]string{true: "it matches its document", false: "another alert covers what differs"}[len(m.Differences) == 0])
+		why := "it matches its document"
+		if len(m.Differences) > 0 {
+			why = "another alert covers what differs"
+		}
+		p.close(m, state.Drift, why)
 		return
 	}
 	alert := about(m, state.Drift, severity, "%s differs from its document in %s", m.Ref, some(paths, 3))
@@ -81,7 +86,7 @@ func (p *pass) reportParked(m *state.Status) {
 	for _, d := range m.Differences {
 		attempt := attemptFor(m, d)
 		paths[attempt.Parked] = append(paths[attempt.Parked], d.Path)
-		details[attempt.Parked] = append(details[attempt.Parked], describe(d)+". "+attempt.Detail)
+		details[attempt.Parked] = append(details[attempt.Parked], strings.TrimSpace(describe(d)+". "+attempt.Detail))
 		if attempt.Parked == state.Fight {
 			rivals = append(rivals, attempt.Rivals...)
 		}
@@ -98,16 +103,16 @@ func (p *pass) reportParked(m *state.Status) {
 
 	stuck := about(m, state.NotConverging, state.Warning, "Holdfast has stopped writing %s of %s, which does not take the declared value",
 		some(paths[state.NotConverging], 3), m.Ref)
-	stuck.Details = append(details[state.NotConverging], "Edit the value, or release the resource to try once more.")
+	stuck.Details = []string{"Edit the value, or release the resource to try once more."}
 	fight := about(m, state.Fight, state.Warning, "Holdfast has stopped writing %s of %s, which keeps being set back%s",
 		some(paths[state.Fight], 3), m.Ref, by(some(rivals, 3)))
-	fight.Details = append(details[state.Fight], fmt.Sprintf(
-		"It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", mostWritesADay))
+	fight.Details = []string{fmt.Sprintf(
+		"It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", mostWritesADay)}
 	if len(rivals) > 0 {
 		fight.Principal = rivals[0]
 	}
 	for _, alert := range []state.Content{stuck, fight} {
-		alert.Command = command("release", m.String())
+		alert.Details, alert.Command = slices.Concat(details[alert.Type], alert.Details), command("release", m.String())
 		if len(paths[alert.Type]) > 0 {
 			p.open(m, alert)
 		} else {

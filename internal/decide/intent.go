@@ -142,9 +142,9 @@ func (p *pass) judgeable(intent *state.Intent) bool {
 
 // seek looks for the operation of a call whose answer we never stored.
 func (p *pass) seek(intent *state.Intent) {
-	if p.reading(p.root()).absent && p.facts.Operations.Tried && !cloud.FaultOf(p.facts.Operations.Err).Passing() {
-		// There may be no list for what does not exist.
-	} else if !need(p, NeedOperations, p.facts.Operations) {
+	// There may be no list for what does not exist.
+	listless := p.reading(p.root()).absent && p.facts.Operations.Tried && !cloud.FaultOf(p.facts.Operations.Err).Passing()
+	if !listless && !need(p, NeedOperations, p.facts.Operations) {
 		return
 	}
 	for _, op := range slices.Backward(p.operations()) {

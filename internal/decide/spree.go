@@ -33,7 +33,7 @@ func Tally(spree *state.Spree, alert state.Content) Result {
 	if alert.Resolved || known >= 0 {
 		return result
 	}
-	added := state.SpreeDeletion{Key: alert.Key, Resource: alert.Ref.String(), At: alert.Deletion.Time}
+	added := state.SpreeDeletion{Key: alert.Key, Resource: alert.String(), At: alert.Deletion.Time}
 	deletions := slices.DeleteFunc(spree.Deletions, func(d state.SpreeDeletion) bool { return added.At.Sub(d.At) > 2*day })
 	deletions = append(latest(deletions, spreeKept), added)
 	slices.SortStableFunc(deletions, func(a, b state.SpreeDeletion) int { return a.At.Compare(b.At) })

@@ -50,7 +50,7 @@ func (s *stage) writes() string {
 }
 
 func (s *stage) liveSetting(keys ...string) string {
-	var value any = s.status(orders).Live.Config["settings"]
+	value := s.status(orders).Live.Config["settings"]
 	for _, key := range keys {
 		fields, _ := value.(map[string]any)
 		value = fields[key]

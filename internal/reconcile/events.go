@@ -30,7 +30,7 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 		return err
 	}
 	for _, row := range result.History {
-		e.Log.InfoContext(ctx, "operation", "resource", row.Ref.String(), "operation", row.ID, "verb", row.Verb,
+		e.Log.InfoContext(ctx, "operation", "resource", row.String(), "operation", row.ID, "verb", row.Verb,
 			"principal", row.Principal, "outcome", row.Outcome, "verdict", row.Verdict)
 	}
 	if !result.Look {

@@ -166,3 +166,13 @@ func TestUsersAreMatchedByHostAndByShortenedName(t *testing.T) {
 	w.delete(person, "/orders/users?name=dev&host=%25")
 	w.wantSays(w.wantOpen(state.UnexpectedDeletion), "critical", "users/"+person)
 }
+
+func TestAHoldOnAChildCoversOnlyThatChild(t *testing.T) {
+	w := withChildren(t)
+	w.hold(shop, time.Hour, "deletion: true")
+	w.wantState(shop, state.Held)
+	w.wantState(orders, state.InSync)
+	w.delete(person, "/orders/databases/shop")
+	w.delete(person, "/orders/users?name=app")
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), app)
+}
