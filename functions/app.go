@@ -48,7 +48,7 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	app.engine = &reconcile.Engine{
 		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects,
 		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql},
-		Receivers: []reconcile.Receiver{notify.Log{Logger: log}},
+		Receivers: config.receivers(secretManager, now, log),
 		Env:       decide.Env{Self: config.Self, Sink: config.Sink, MayWrite: config.MayWrite},
 		Now:       now, Random: rand.Text, Log: log,
 	}
@@ -57,6 +57,14 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 
 // Close ends the connections.
 func (a *App) Close() error { return errors.Join(a.store.Close(), a.bus.Close()) }
+
+func (c Config) receivers(secrets cloud.Secrets, now func() time.Time, log *slog.Logger) []reconcile.Receiver {
+	receivers := []reconcile.Receiver{notify.Log{Logger: log}}
+	for _, route := range c.Receivers {
+		receivers = append(receivers, notify.NewReceiver(route, notify.Options{Secrets: secrets, Now: now, PagerDutyURL: c.PagerDutyURL}))
+	}
+	return receivers
+}
 
 func (c Config) projects(ctx context.Context) ([]string, error) {
 	if c.Parent == "" {

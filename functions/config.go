@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/bus"
 	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/store"
 )
@@ -25,6 +26,9 @@ type Config struct {
 	Parent   string
 	// Writable has the projects in which each kind may be written; "*" stands for all.
 	Writable map[resource.Kind][]string
+	// Receivers get alerts, as the log always does.
+	Receivers    notify.Routes
+	PagerDutyURL string
 
 	SQLAdmin, Container, SecretManager, ResourceManager gcp.Endpoint
 }
@@ -67,7 +71,20 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 	case config.Parent != "" && !strings.HasPrefix(config.Parent, "folders/") && !strings.HasPrefix(config.Parent, "organizations/"):
 		problems = append(problems, fmt.Errorf("HOLDFAST_PARENT is %q: write folders/NUMBER or organizations/NUMBER", config.Parent))
 	}
+	problems = append(problems, config.readReceivers(getenv)...)
 	return config, errors.Join(problems...)
+}
+
+func (c *Config) readReceivers(getenv func(string) string) (problems []error) {
+	var err error
+	if c.Receivers, err = notify.ParseRoutes(getenv("HOLDFAST_RECEIVERS")); err != nil {
+		problems = append(problems, fmt.Errorf("HOLDFAST_RECEIVERS: %w", err))
+	}
+	c.PagerDutyURL = cmp.Or(getenv("HOLDFAST_PAGERDUTY_URL"), notify.DefaultPagerDutyURL)
+	if err := notify.CheckURL(c.PagerDutyURL); err != nil {
+		problems = append(problems, fmt.Errorf("HOLDFAST_PAGERDUTY_URL: %w", err))
+	}
+	return problems
 }
 
 // MayWrite reports whether the deployment has opted into writes of this kind in this project.

@@ -1,0 +1,81 @@
+package notify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// DefaultPagerDutyURL is the Events API v2 in PagerDuty's US service region.
+const DefaultPagerDutyURL = "https://events.pagerduty.com/v2/enqueue"
+
+const (
+	pagerDutySummaryLimit = 1024
+	pagerDutyFieldLimit   = 255
+	// Forty details and a command of these sizes stay within an event's 512 KB, even if JSON escapes every byte.
+	pagerDutyDetailLimit  = 1500
+	pagerDutyCommandLimit = 8000
+)
+
+var routingKey = regexp.MustCompile(`^[[:alnum:]]{32}$`)
+
+func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, error) {
+	if !routingKey.MatchString(key) {
+		return post{}, errors.New("it must hold an Events API v2 routing key, which is 32 letters and digits")
+	}
+	event := object{"routing_key": key, "dedup_key": dedupKey(alert.Key), "event_action": "resolve"}
+	if !alert.Resolved && !alert.Notice {
+		event["event_action"], event["client"] = "trigger", "Holdfast"
+		event["payload"] = pagerDutyPayload(alert, followUp)
+		event["links"] = []object{{"href": NewPayload(alert).Runbook, "text": "Runbook"}}
+	}
+	body, err := json.Marshal(event)
+	return post{
+		url: url, body: body, permanent: []int{http.StatusBadRequest},
+		reason: func(reply []byte) string { return pagerDutyReason(reply, url, key) },
+	}, err
+}
+
+func pagerDutyPayload(alert state.Alert, followUp bool) object {
+	details := object{"details": detailLines(alert.Details, func(line string) string { return cut(line, pagerDutyDetailLimit) })}
+	switch {
+	case !showable(alert.Command) || len(alert.Command) > pagerDutyCommandLimit:
+		details["command"] = commandLeftOut
+	case alert.Command != "":
+		details["command"] = alert.Command
+	}
+	source := "holdfast"
+	if alert.Project != "" {
+		source = cmp.Or(alert.Ref.String(), alert.Project)
+	}
+	return object{
+		"summary": cut(headline(alert, followUp), pagerDutySummaryLimit), "severity": alert.Severity,
+		"source": cut(visible(source), pagerDutyFieldLimit), "class": alert.Type,
+		"timestamp": alert.Time.UTC().Format(time.RFC3339), "custom_details": details,
+	}
+}
+
+// dedupKey is the alert's key. One that does not fit ends in its hash, so that it stays distinct.
+func dedupKey(key string) string {
+	if len(key) <= pagerDutyFieldLimit && visible(key) == key {
+		return key
+	}
+	hash := fmt.Sprintf("#%x", sha256.Sum256([]byte(key)))
+	return cut(visible(key), pagerDutyFieldLimit-len(hash)) + hash
+}
+
+func pagerDutyReason(reply []byte, url, key string) string {
+	var answer struct{ Errors []string }
+	if json.Unmarshal(reply, &answer) != nil {
+		return ""
+	}
+	return cut(visible(strings.NewReplacer(key, "[key]", url, "[url]").Replace(strings.Join(answer.Errors, "; "))), 200)
+}
