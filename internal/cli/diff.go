@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/diff"
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	var parent string
+	cmd := &cobra.Command{
+		Use:   "diff DESIRED LIVE",
+		Short: "Compare one document with a saved description of its resource",
+		Long: `Compare one document with what the API's GET, or gcloud's describe, returned for its resource.
+Only the fields that the spec names are compared, by meaning; mode and allow play no part.
+One of the files may be - for standard input. Exits 0 if nothing differs, 2 if something does, 1 on an error.`,
+		Example: `  gcloud sql instances describe orders | holdfast diff orders.yaml -
+  holdfast diff user.yaml user.json --parent instance.json -o json`,
+		Args: takes(2, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			input, err := a.diffInput(args[0], args[1], parent)
+			if err != nil {
+				return err
+			}
+			return a.printDiff(input.Ref, diff.Compare(input))
+		},
+	}
+	cmd.Flags().StringVar(&parent, "parent", "", "a `FILE` that describes the instance of a database or user, or the cluster of a pool")
+	return a.withOutput(cmd)
+}
+
+func (a *app) diffInput(desiredPath, livePath, parentPath string) (diff.Input, error) {
+	desired, err := a.onlyDesired(desiredPath)
+	if err != nil {
+		return diff.Input{}, err
+	}
+	input := diff.Input{Ref: desired.Ref, Spec: desired.Spec}
+	if input.Live, err = a.readLive(livePath, desired.Ref); err != nil || parentPath == "" {
+		return input, err
+	}
+	if desired.IsRoot() {
+		return input, fmt.Errorf("%s has no parent: leave out --parent", desired.Ref)
+	}
+	input.Parent, err = a.readLive(parentPath, desired.Root())
+	return input, err
+}
+
+func (a *app) onlyDesired(path string) (*resource.Desired, error) {
+	documents, err := a.load([]string{path}, resource.ReadOptions{IgnorePasswords: true})
+	if err != nil {
+		return nil, err
+	}
+	documents = slices.DeleteFunc(documents, func(doc resource.Document) bool { return doc.Desired == nil })
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("%s declares %d resources: diff takes a file that declares one", path, len(documents))
+	}
+	return documents[0].Desired, nil
+}
+
+func (a *app) printDiff(ref resource.Ref, result diff.Result) error {
+	err := a.emit(result, func() {
+		if result.Action == diff.ActionNone {
+			a.out.Styledf(report.Green, "%s matches its document.", ref)
+			return
+		}
+		a.out.Linef("%s differs in %s (%s).", ref, report.Count(len(result.Changes), "field", "fields"), result.Action)
+		a.out.Gap()
+		a.out.Changes(result.Changes)
+	})
+	if err == nil && result.Action != diff.ActionNone {
+		return errDiffers
+	}
+	return err
+}

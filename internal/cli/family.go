@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// family is what is stored about an instance or cluster and its children.
+type family struct{ *state.Family }
+
+func (d deployment) family(ctx context.Context, ref resource.Ref) (f family, err error) {
+	err = d.View(ctx, func(tx state.Tx) (err error) {
+		f.Family, err = tx.Family(ref.Root())
+		return err
+	})
+	return f, err
+}
+
+// status returns that of the resource which goes by ref, or nil if it was never seen or declared.
+func (f family) status(ref resource.Ref) *state.Status {
+	if status := f.Member(ref); status != nil && status.Tracked() {
+		return status
+	}
+	for _, status := range f.Members {
+		if status.Tracked() && status.Names(status.Ref, ref) {
+			return status
+		}
+	}
+	return nil
+}
+
+func (f family) names(ref, target resource.Ref) bool {
+	status := f.status(ref)
+	return target == ref || status != nil && status.Names(status.Ref, target)
+}
+
+func (f family) declarations(ref resource.Ref) []resource.Document {
+	return slices.DeleteFunc(slices.Clone(f.Documents), func(doc resource.Document) bool {
+		return doc.Kind == resource.KindHold || !f.names(ref, doc.Target)
+	})
+}
+
+func (f family) knows(ref resource.Ref) bool {
+	return f.status(ref) != nil || len(f.declarations(ref)) > 0
+}
+
+// holds returns those on ref or its parent that have not run out.
+func (f family) holds(ref resource.Ref, now time.Time) (holds []resource.Hold) {
+	for _, doc := range f.Documents {
+		if doc.Hold != nil && doc.Hold.Until.After(now) && (doc.Target == ref.Root() || f.names(ref, doc.Target)) {
+			holds = append(holds, *doc.Hold)
+		}
+	}
+	return holds
+}

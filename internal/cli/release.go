@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/reconcile"
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+type releaseResult struct {
+	resource.Ref
+	Resource     string    `json:"resource"`
+	Known        bool      `json:"known"`
+	HoldsRemoved int       `json:"holdsRemoved"`
+	StillHeld    []holdRow `json:"stillHeld"`
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	return a.withHome(&cobra.Command{
+		Use:   "release REF",
+		Short: "End a resource's holds, and let it be written again",
+		Long: `End the holds on REF, an announced deletion included. Fields that were parked are tried again, and
+writes that a restore or a new instance under the old name had stopped go on.`,
+		Example: "  holdfast release sql/acme-prod/orders",
+		Args:    takes(1, 1),
+		RunE:    a.connectAbout(a.release),
+	})
+}
+
+func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error {
+	removed, err := d.RemoveHolds(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if _, err := reconcile.Release(ctx, d.Store, ref, d.now); err != nil {
+		return err
+	}
+	stored, err := d.family(ctx, ref)
+	if err != nil {
+		return err
+	}
+	result := releaseResult{ref, ref.String(), stored.knows(ref), removed, each(stored.holds(ref, d.now), newHoldRow)}
+	if !result.Known {
+		a.warnf("Holdfast knows no %s; check the name against holdfast status", ref)
+	}
+	return a.emit(result, func() {
+		a.out.Linef("Removed %s from %s.", report.Count(removed, "hold", "holds"), ref)
+		if result.Known {
+			a.out.Linef("Whatever was parked or stopped is cleared, and Holdfast looks at it again within a minute.")
+		}
+		for _, hold := range result.StillHeld {
+			a.out.Styledf(report.Yellow, "Another hold still applies: %s", hold.sentence())
+		}
+	})
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+func (a *app) removeCommand() *cobra.Command {
+	return a.withHome(&cobra.Command{
+		Use:   "remove PATH|REF...",
+		Short: "Take documents away, and leave their resources alone",
+		Long: `Take away the stored documents that name the same resources as these files or REFs.
+The resources are not touched. Holdfast raises desired-removed, and a later deletion still pages.`,
+		Example: `  holdfast remove orders.yaml
+  holdfast remove sql/acme-prod/orders/users/app`,
+		Args: takes(1, unlimited),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			documents, err := a.removals(args)
+			if err != nil {
+				return errors.Join(err, errors.New("nothing was removed"))
+			}
+			return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error {
+				effects, err := d.Remove(ctx, documents)
+				if err != nil {
+					return err
+				}
+				return a.printEffects(documents, effects)
+			})
+		},
+	})
+}
+
+func (a *app) removals(args []string) (documents []resource.Document, err error) {
+	if paths := slices.DeleteFunc(slices.Clone(args), isRef); len(paths) > 0 {
+		if documents, err = resource.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true}); err != nil {
+			return nil, err
+		}
+	}
+	for _, word := range args {
+		if !isRef(word) {
+			continue
+		}
+		ref, err := resource.ParseRef(word)
+		if err != nil {
+			return nil, err
+		}
+		named := resource.Document{Kind: ref.Kind, Target: ref}
+		if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return store.Subject(doc) == store.Subject(named) }) {
+			documents = append(documents, named)
+		}
+	}
+	return documents, nil
+}
+
+// isRef tells a REF from a path. A file or folder that exists comes first.
+func isRef(word string) bool {
+	_, err := os.Stat(word)
+	isFile := slices.ContainsFunc([]string{".yaml", ".yml", ".json"}, func(ext string) bool { return strings.HasSuffix(word, ext) })
+	return errors.Is(err, fs.ErrNotExist) && !isFile && (strings.HasPrefix(word, "sql/") || strings.HasPrefix(word, "gke/"))
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+type validation struct {
+	Valid     bool          `json:"valid"`
+	Documents []documentRow `json:"documents"`
+	Errors    []string      `json:"errors"`
+	Warnings  []string      `json:"warnings"`
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	return a.withOutput(&cobra.Command{
+		Use:   "validate PATH...",
+		Short: "Check documents, and store nothing",
+		Long: `Check documents as apply would, and report every fault with its file, line and field.
+A PATH is a YAML or JSON file, a folder of them, or - for standard input.`,
+		Example: `  holdfast validate desired/
+  holdfast validate orders.yaml -o json`,
+		Args: takes(1, unlimited),
+		RunE: func(_ *cobra.Command, paths []string) error { return a.validate(paths) },
+	})
+}
+
+func (a *app) validate(paths []string) error {
+	documents, faults := a.load(paths, resource.ReadOptions{})
+	result := validation{
+		Valid: faults == nil, Documents: each(documents, newDocumentRow), Errors: orEmpty(errorLines(faults)), Warnings: []string{},
+	}
+	for _, doc := range documents {
+		result.Warnings = append(result.Warnings, doc.Warnings...)
+	}
+	return errors.Join(faults, a.emit(result, func() {
+		if result.Valid {
+			a.out.Styledf(report.Green, "%s valid.", report.Count(len(documents), "document is", "documents are"))
+		}
+	}))
+}

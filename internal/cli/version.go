@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+type build struct {
+	Version string `json:"version"`
+	Commit  string `json:"commit,omitempty"`
+	Go      string `json:"go"`
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return a.withOutput(&cobra.Command{
+		Use:     "version",
+		Short:   "Print the version of this build",
+		Example: "  holdfast version -o json",
+		Args:    takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			this := thisBuild()
+			return a.emit(this, func() { a.out.Linef("holdfast %s, built with %s", this.Version, this.Go) })
+		},
+	})
+}
+
+func thisBuild() build {
+	this := build{Version: "(devel)", Go: runtime.Version()}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		this.Version = cmp.Or(info.Main.Version, this.Version)
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				this.Commit = setting.Value
+			}
+		}
+	}
+	return this
+}

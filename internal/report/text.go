@@ -1,0 +1,86 @@
+// Package report prints for people and for programs. Whatever it is given reaches a terminal as text.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Clean spells out whatever a terminal would obey or hide: control characters, line breaks, bidi marks and stray bytes.
+func Clean(text string) string {
+	var clean strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if hidden(r) || r == utf8.RuneError && size == 1 {
+			quoted := strconv.QuoteToASCII(text[:size])
+			clean.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			clean.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return clean.String()
+}
+
+func hidden(r rune) bool { return !unicode.IsGraphic(r) }
+
+// JSON writes value indented. What Clean would spell out is escaped, which leaves the decoded value as it was.
+func JSON(w io.Writer, value any) error {
+	encoded, err := encode(value, "  ")
+	if err != nil {
+		return err
+	}
+	var safe bytes.Buffer
+	safe.Grow(len(encoded))
+	for _, r := range encoded {
+		if r < unicode.MaxASCII || !hidden(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err = safe.WriteTo(w)
+	return err
+}
+
+func encode(value any, indent string) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return text.String(), err
+}
+
+// Value spells a field's value on one line.
+func Value(value any) string {
+	if value == nil {
+		return "(unset)"
+	}
+	text, err := encode(value, "")
+	if err != nil {
+		return fmt.Sprint(value)
+	}
+	return strings.TrimSpace(text)
+}
+
+// Time spells a moment in UTC, to the second.
+func Time(at time.Time) string { return at.UTC().Format(time.RFC3339) }
+
+// Count spells a number of things, as in "1 entry" or "2 entries".
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
