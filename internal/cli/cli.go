@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.applyCommand(), a.removeCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
 		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand())
 	addGroup(root, "The sandbox:",
-		a.devCommand())
+		a.demoCommand(), a.devCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

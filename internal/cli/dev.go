@@ -38,7 +38,8 @@ func (a *app) devCommand() *cobra.Command {
 		Use:   "dev",
 		Short: "Run an empty sandbox until interrupted",
 		Long: `Run Holdfast's functions against a local cloud on free loopback ports. It needs no credentials and keeps nothing.
-The variables that point other commands at it go to standard output, and the functions' log to standard error.`,
+The variables that point other commands at it go to standard output, and the functions' log to standard error.
+Alerts also go to the receivers in $HOLDFAST_RECEIVERS, once their secrets are in the sandbox's Secret Manager.`,
 		Example: `  holdfast dev
   holdfast dev --manual-clock --info sandbox.json`,
 		Args: takes(0, 0),
@@ -53,7 +54,8 @@ func (a *app) dev(ctx context.Context, options devOptions) error {
 	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	log := &functionLog{printer: a.notes}
-	box, err := sandbox.Start(ctx, sandbox.Options{ManualClock: options.manualClock, Log: log})
+	receivers := map[string]string{"HOLDFAST_RECEIVERS": a.Getenv("HOLDFAST_RECEIVERS"), "HOLDFAST_PAGERDUTY_URL": a.Getenv("HOLDFAST_PAGERDUTY_URL")}
+	box, err := sandbox.Start(ctx, sandbox.Options{ManualClock: options.manualClock, Log: log, Env: receivers})
 	if err != nil {
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
