@@ -39,3 +39,12 @@ func TestEachKindOfWriteIsItsOwnOptIn(t *testing.T) {
 		}
 	}
 }
+
+func TestBadReceiverSettingsAreNamed(t *testing.T) {
+	_, err := configFrom(map[string]string{"HOLDFAST_RECEIVERS": `[{"name": "log"}]`, "HOLDFAST_PAGERDUTY_URL": "eu"})
+	for _, want := range []string{"HOLDFAST_RECEIVERS: receiver 1", "HOLDFAST_PAGERDUTY_URL: a URL"} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s is not in: %v", want, err)
+		}
+	}
+}

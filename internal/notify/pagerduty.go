@@ -54,7 +54,7 @@ func pagerDutyPayload(alert state.Alert, followUp bool) object {
 	}
 	source := "holdfast"
 	if alert.Project != "" {
-		source = cmp.Or(alert.Ref.String(), alert.Project)
+		source = cmp.Or(alert.String(), alert.Project)
 	}
 	return object{
 		"summary": cut(headline(alert, followUp), pagerDutySummaryLimit), "severity": alert.Severity,

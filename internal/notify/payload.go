@@ -28,7 +28,7 @@ type Payload struct {
 // NewPayload leaves out what concerns only the outbox.
 func NewPayload(alert state.Alert) Payload {
 	return Payload{
-		Version: PayloadVersion, Content: alert.Content, Resource: alert.Ref.String(), Revision: alert.Revision,
+		Version: PayloadVersion, Content: alert.Content, Resource: alert.String(), Revision: alert.Revision,
 		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
 	}
 }
