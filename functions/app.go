@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cloudsql"
 	"github.com/holdfast/holdfast/internal/decide"
 	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/gke"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/reconcile"
 	"github.com/holdfast/holdfast/internal/resource"
@@ -34,6 +35,10 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	if err != nil {
 		return nil, err
 	}
+	clusters, err := gke.New(ctx, config.Container, config.readOnly(resource.GKECluster, resource.GKENodePool))
+	if err != nil {
+		return nil, err
+	}
 	secretManager, err := secrets.New(ctx, config.SecretManager)
 	if err != nil {
 		return nil, err
@@ -47,7 +52,7 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	}
 	app.engine = &reconcile.Engine{
 		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects,
-		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql},
+		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql, resource.GKECluster: clusters},
 		Receivers: config.receivers(secretManager, now, log),
 		Env:       decide.Env{Self: config.Self, Sink: config.Sink, MayWrite: config.MayWrite},
 		Now:       now, Random: rand.Text, Log: log,
