@@ -76,6 +76,13 @@ func TestHoldsFollowTheSandboxClock(t *testing.T) {
 	w.run(0, "alerts").omits("unexpected-deletion")
 }
 
+func TestAHoldAndAnAnnouncedDeletionStandSideBySide(t *testing.T) {
+	const hold = "kind: Hold\nresource: " + orders + "\nuntil: 2027-03-01T00:00:00Z\n"
+	w := newWorld(t)
+	w.piping(hold+"---\n"+hold+"deletion: true\n").run(0, "apply -")
+	w.run(0, "release", orders).prints("Removed 2 holds")
+}
+
 func TestAlertsShowReceiversThatDoNotTakeThem(t *testing.T) {
 	w := newWorld(t)
 	err := w.box.Records.Update(t.Context(), func(tx state.Tx) error {

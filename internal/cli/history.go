@@ -19,7 +19,7 @@ type operationRow struct {
 	Resource string `json:"resource"`
 }
 
-func newOperationRow(op state.Operation) operationRow { return operationRow{op, op.Ref.String()} }
+func newOperationRow(op state.Operation) operationRow { return operationRow{op, op.String()} }
 
 func (a *app) historyCommand() *cobra.Command {
 	var limit int

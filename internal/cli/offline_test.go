@@ -54,7 +54,7 @@ func TestDiffRefusesWhatIsNotTheResource(t *testing.T) {
 
 func TestReplayJSON(t *testing.T) {
 	sh := shell{T: t}
-	sh.piping("[]").run(0, "replay - -o json").prints(`"entries": 0`, `"operations": []`, `"alerts": []`)
+	sh.piping("[]").run(0, "replay - -o json").prints(`"entries": 0`, `"operations": []`, `"alerts": []`).warns("no entries")
 	sh.run(0, "replay --summary -o json", exampleLog, exampleLog).prints(`"duplicates": 9`, `"type": "churn"`).omits(`"operations"`)
 	sh.piping("dear diary").run(1, "replay -").warns("gcloud logging read")
 }

@@ -75,6 +75,9 @@ func (a *app) readExport(log *replay.Log, file string) error {
 }
 
 func (a *app) printReplay(findings replay.Findings, summary bool) error {
+	if findings.Entries == 0 {
+		a.warnf("the input holds no entries: check that the export succeeded")
+	}
 	for _, damage := range findings.Damage {
 		a.warnf("%s: %s", damage.Location, damage.Error)
 	}

@@ -109,6 +109,8 @@ func duplicates(docs []Document) []error {
 			subject = "the Config"
 		case doc.Target == Ref{}:
 			continue
+		case doc.Hold != nil && doc.Hold.Deletion:
+			subject = "a Hold that expects the deletion of " + doc.Target.String()
 		case doc.Kind == KindHold:
 			subject = "a Hold on " + doc.Target.String()
 		default:
