@@ -33,6 +33,10 @@ type Entry struct {
 	First, Last bool
 
 	Authorization, Request, Response, Metadata map[string]any
+
+	Location string
+	// Omit names parts of the payload that are left out, not left empty.
+	Omit []string
 }
 
 // JSON returns the entry as a log sink publishes it.
@@ -86,6 +90,12 @@ func (e Entry) payload() map[string]any {
 	})
 	if e.Authorization != nil {
 		payload["authorizationInfo"] = []any{e.Authorization}
+	}
+	if e.Location != "" {
+		payload["resourceLocation"] = map[string]any{"currentLocations": []string{e.Location}}
+	}
+	for _, part := range e.Omit {
+		delete(payload, part)
 	}
 	return payload
 }

@@ -60,7 +60,13 @@ var canonical = map[int]struct {
 
 // RPCCode is the gRPC code under which an audit entry records the error.
 func (e *Error) RPCCode() int {
-	const unknown = 2
+	const unknown, alreadyExists, failedPrecondition = 2, 6, 9
+	switch e.Status {
+	case "ALREADY_EXISTS":
+		return alreadyExists
+	case "FAILED_PRECONDITION":
+		return failedPrecondition
+	}
 	if c, ok := canonical[e.Code]; ok {
 		return c.code
 	}

@@ -1,0 +1,172 @@
+package fakegke
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
+)
+
+func (s *Server) getCluster(c *call) (any, error) {
+	cl, _, err := s.find(c.target)
+	if err != nil {
+		return nil, err
+	}
+	return cl.show(c.version), nil
+}
+
+func (s *Server) listClusters(c *call) (any, error) {
+	clusters := s.clusters[c.target.Project]
+	var shown []object
+	for _, n := range slices.SortedFunc(maps.Keys(clusters), func(a, b Name) int { return cmp.Compare(a.String(), b.String()) }) {
+		if s.lists(c, n) {
+			shown = append(shown, clusters[n].show(c.version))
+		}
+	}
+	return listing("clusters", shown, s.missingFrom(c)), nil
+}
+
+func (s *Server) createCluster(c *call) (any, error) {
+	cl, err := s.addCluster(c.target, tree.Child(c.Body, "cluster"))
+	if err != nil {
+		return nil, err
+	}
+	return s.start(c, cl, work{takes: clusterTakes, failed: func() { setStatus(cl.doc, broken, failureMessage) }})
+}
+
+func (s *Server) deleteCluster(c *call) (any, error) {
+	cl, _, err := s.findIdle(c.target)
+	if err != nil {
+		return nil, err
+	}
+	return s.start(c, cl, work{takes: clusterTakes, done: func() { delete(s.clusters[cl.name.Project], cl.name) }})
+}
+
+var (
+	resourceName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$`)
+	locationName = regexp.MustCompile(`^[a-z]+-[a-z]+[0-9]+(-[a-z])?$`)
+)
+
+func checkName(field, name string) error {
+	if !resourceName.MatchString(name) {
+		return invalid("%s must be at most 40 lower-case letters, digits and hyphens, start with a letter and not end with a hyphen.", field)
+	}
+	return nil
+}
+
+func (s *Server) addCluster(n Name, sent object) (*cluster, error) {
+	if err := checkName("Cluster.name", n.Cluster); err != nil {
+		return nil, err
+	}
+	if !locationName.MatchString(n.Location) {
+		return nil, invalid("Location %q does not exist.", n.Location)
+	}
+	if s.clusters[n.Project][n] != nil {
+		return nil, alreadyExists(n)
+	}
+	version, err := resolveVersion(cmp.Or(tree.Text(sent, "initialClusterVersion"), "-"), defaultVersion)
+	if err != nil {
+		return nil, err
+	}
+	cl := &cluster{name: n, doc: tree.Clone(sent)}
+	dropZeros("", cl.doc)
+	pools, err := takeFirstPools(cl.doc)
+	if err != nil {
+		return nil, err
+	}
+	tree.Merge(cl.doc, object{
+		"id": strings.ReplaceAll(s.newID(), "-", ""), "createTime": s.engine.Now().Format("2006-01-02T15:04:05+00:00"),
+		"location": n.Location, "zone": n.Location, "initialClusterVersion": version, "currentMasterVersion": version,
+	})
+	setStatus(cl.doc, running, "")
+	fillAtCreation(n, cl.doc)
+	if err := settleCluster(n, nil, cl.doc); err != nil {
+		return nil, err
+	}
+	for _, pool := range pools {
+		if err := cl.addPool(pool.(object)); err != nil {
+			return nil, err
+		}
+	}
+	if s.clusters[n.Project] == nil {
+		s.clusters[n.Project] = map[Name]*cluster{}
+	}
+	s.clusters[n.Project][n] = cl
+	return cl, nil
+}
+
+// takeFirstPools removes from a new cluster what describes its pools, and returns them.
+func takeFirstPools(doc object) ([]any, error) {
+	pools, config, count := tree.List(doc, "nodePools"), doc["nodeConfig"], doc["initialNodeCount"]
+	delete(doc, "nodePools")
+	delete(doc, "nodeConfig")
+	switch {
+	case pools != nil && (config != nil || count != nil):
+		return nil, invalid("It's invalid to specify both cluster.initial_node_count or cluster.node_config and a node pool.")
+	case pools != nil:
+		return pools, nil
+	case count == nil && !tree.IsTrue(doc, "autopilot.enabled"):
+		return nil, invalid("Cluster.initial_node_count must be greater than zero.")
+	}
+	return []any{object{"name": "default-pool", "initialNodeCount": count, "config": config}}, nil
+}
+
+// fillAtCreation makes the choices that the service makes only once.
+func fillAtCreation(n Name, doc object) {
+	for field, collection := range map[string]string{"network": "global/networks/", "subnetwork": "regions/" + n.region() + "/subnetworks/"} {
+		path := relative(cmp.Or(tree.Text(doc, field), "default"))
+		if !strings.Contains(path, "/") {
+			path = "projects/" + n.Project + "/" + collection + path
+		}
+		doc[field] = path[strings.LastIndex(path, "/")+1:]
+		tree.Set(doc, "networkConfig."+field, path)
+	}
+	pods := block(cmp.Or(tree.Text(doc, "ipAllocationPolicy.clusterIpv4CidrBlock"), tree.Text(doc, "clusterIpv4Cidr"), "/14"), "10.112.0.0")
+	services := block(cmp.Or(tree.Text(doc, "ipAllocationPolicy.servicesIpv4CidrBlock"), "/20"), "34.118.224.0")
+	tree.Merge(doc, object{"clusterIpv4Cidr": pods, "servicesIpv4Cidr": services, "ipAllocationPolicy": object{
+		"clusterIpv4Cidr": pods, "clusterIpv4CidrBlock": pods, "servicesIpv4Cidr": services, "servicesIpv4CidrBlock": services,
+	}})
+	if !tree.IsTrue(doc, "ipAllocationPolicy.useRoutes") {
+		tree.Set(doc, "ipAllocationPolicy.useIpAliases", true)
+		tree.SetDefault(doc, "ipAllocationPolicy.clusterSecondaryRangeName", "gke-"+n.Cluster+"-pods-"+fakeapi.Digest([]byte(n.String()))[:8])
+	}
+	if !tree.IsTrue(doc, "privateClusterConfig.enablePrivateNodes") && !tree.IsTrue(doc, "networkConfig.defaultEnablePrivateNodes") {
+		tree.Set(doc, "privateClusterConfig.masterIpv4CidrBlock", nil)
+	}
+	if tree.IsTrue(doc, "autopilot.enabled") {
+		tree.Set(doc, "autoscaling.enableNodeAutoprovisioning", true)
+	}
+	tree.Set(doc, "addonsConfig.gcePersistentDiskCsiDriverConfig.enabled", true)
+	zones := []any{n.Location}
+	if !n.zonal() {
+		zones = []any{n.Location + "-b", n.Location + "-c", n.Location + "-a"}
+	}
+	tree.SetDefault(doc, "locations", zones)
+}
+
+// relative turns a Compute Engine URL into its path.
+func relative(url string) string {
+	if _, path, found := strings.Cut(url, "/projects/"); found {
+		return "projects/" + path
+	}
+	return url
+}
+
+// block turns a bare size, such as "/20", into a range.
+func block(cidr, start string) string {
+	if strings.HasPrefix(cidr, "/") {
+		return start + cidr
+	}
+	return cidr
+}
+
+func setStatus(doc object, status, message string) {
+	tree.Merge(doc, object{"status": status, "statusMessage": nil, "conditions": nil})
+	if message != "" {
+		doc["statusMessage"], doc["conditions"] = message, []any{object{"message": message}}
+	}
+}

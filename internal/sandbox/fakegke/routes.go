@@ -1,0 +1,111 @@
+package fakegke
+
+import (
+	"net/http"
+	"reflect"
+
+	ga "google.golang.org/api/container/v1"
+	beta "google.golang.org/api/container/v1beta1"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+const (
+	v1      = "v1"
+	v1beta1 = "v1beta1"
+
+	onClusters   = "/clusters"
+	onCluster    = onClusters + "/{cluster}"
+	onPools      = onCluster + "/nodePools"
+	onPool       = onPools + "/{pool}"
+	onOperations = "/operations"
+	onOperation  = onOperations + "/{operation}"
+)
+
+type route struct {
+	serve func(*Server, *call) (any, error)
+	// The rest is for writes.
+	method  string                  // as audit logs name it, after "ClusterManager."
+	kind    string                  // of its operation
+	schemas map[string]reflect.Type // of the body, by API version
+}
+
+func body[GA, Beta any]() map[string]reflect.Type {
+	return map[string]reflect.Type{v1: reflect.TypeFor[GA](), v1beta1: reflect.TypeFor[Beta]()}
+}
+
+var routes = map[string]route{
+	"GET " + onClusters:   {serve: (*Server).listClusters},
+	"GET " + onCluster:    {serve: (*Server).getCluster},
+	"GET " + onPools:      {serve: (*Server).listPools},
+	"GET " + onPool:       {serve: (*Server).getPool},
+	"GET " + onOperations: {serve: (*Server).listOperations},
+	"GET " + onOperation:  {serve: (*Server).getOperation},
+
+	"POST " + onClusters:  {(*Server).createCluster, "CreateCluster", "CREATE_CLUSTER", body[ga.CreateClusterRequest, beta.CreateClusterRequest]()},
+	"DELETE " + onCluster: {(*Server).deleteCluster, "DeleteCluster", "DELETE_CLUSTER", nil},
+	"PUT " + onCluster:    {(*Server).updateCluster, "UpdateCluster", "UPDATE_CLUSTER", body[ga.UpdateClusterRequest, beta.UpdateClusterRequest]()},
+
+	"POST " + onCluster + ":setResourceLabels":    {editsCluster(setLabels), "SetLabels", "UPDATE_CLUSTER", body[ga.SetLabelsRequest, beta.SetLabelsRequest]()},
+	"POST " + onCluster + ":setMaintenancePolicy": {editsCluster(setMaintenancePolicy), "SetMaintenancePolicy", "UPDATE_CLUSTER", body[ga.SetMaintenancePolicyRequest, beta.SetMaintenancePolicyRequest]()},
+	"POST " + onCluster + ":setNetworkPolicy":     {editsCluster(setNetworkPolicy), "SetNetworkPolicy", "SET_NETWORK_POLICY", body[ga.SetNetworkPolicyRequest, beta.SetNetworkPolicyRequest]()},
+	"POST " + onCluster + ":setLegacyAbac":        {editsCluster(setLegacyAbac), "SetLegacyAbac", "UPDATE_CLUSTER", body[ga.SetLegacyAbacRequest, beta.SetLegacyAbacRequest]()},
+
+	"POST " + onPools:  {(*Server).createPool, "CreateNodePool", "CREATE_NODE_POOL", body[ga.CreateNodePoolRequest, beta.CreateNodePoolRequest]()},
+	"DELETE " + onPool: {(*Server).deletePool, "DeleteNodePool", "DELETE_NODE_POOL", nil},
+	"PUT " + onPool:    {editsPool(updatePool), "UpdateNodePool", "UPGRADE_NODES", body[ga.UpdateNodePoolRequest, beta.UpdateNodePoolRequest]()},
+
+	"POST " + onPool + ":setSize":        {editsPool(setSize), "SetNodePoolSize", "SET_NODE_POOL_SIZE", body[ga.SetNodePoolSizeRequest, beta.SetNodePoolSizeRequest]()},
+	"POST " + onPool + ":setAutoscaling": {editsPool(replaces("autoscaling")), "SetNodePoolAutoscaling", "UPDATE_CLUSTER", body[ga.SetNodePoolAutoscalingRequest, beta.SetNodePoolAutoscalingRequest]()},
+	"POST " + onPool + ":setManagement":  {editsPool(replaces("management")), "SetNodePoolManagement", "SET_NODE_POOL_MANAGEMENT", body[ga.SetNodePoolManagementRequest, beta.SetNodePoolManagementRequest]()},
+}
+
+// GKE's errors carry both a reason and a status.
+var refusals = map[int]struct{ reason, status string }{
+	http.StatusBadRequest:         {"badRequest", "INVALID_ARGUMENT"},
+	http.StatusNotFound:           {"notFound", "NOT_FOUND"},
+	http.StatusConflict:           {"alreadyExists", "ALREADY_EXISTS"},
+	http.StatusServiceUnavailable: {"backendError", "UNAVAILABLE"},
+}
+
+func refuse(code int, format string, args ...any) *fakeapi.Error {
+	e := fakeapi.Reasonf(code, refusals[code].reason, format, args...)
+	e.Status = refusals[code].status
+	return e
+}
+
+func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
+
+func notFound(n Name) error { return refuse(http.StatusNotFound, "Not found: %s.", n.logged()) }
+
+func alreadyExists(n Name) error {
+	return refuse(http.StatusConflict, "Already exists: %s.", n.logged())
+}
+
+func failedPrecondition(format string, args ...any) error {
+	e := refuse(http.StatusBadRequest, format, args...)
+	e.Reason, e.Status = "failedPrecondition", "FAILED_PRECONDITION"
+	return e
+}
+
+// checkEtag accepts a request that has no etag.
+func checkEtag(sent string, current any) error {
+	if sent == "" || sent == current {
+		return nil
+	}
+	e := refuse(http.StatusConflict, "The etag does not match the resource's current one.")
+	e.Reason, e.Status = "aborted", "ABORTED"
+	return e
+}
+
+// listing is a list reply, which has no key for what is empty.
+func listing[T any](key string, items []T, missingZones []string) object {
+	reply := object{}
+	if len(items) > 0 {
+		reply[key] = items
+	}
+	if len(missingZones) > 0 {
+		reply["missingZones"] = missingZones
+	}
+	return reply
+}

@@ -1,0 +1,173 @@
+package fakegke
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
+)
+
+// settleCluster turns doc into what will be read back, or refuses it. before is nil for a new cluster.
+func settleCluster(n Name, before, doc object) error {
+	dropZeros("", doc)
+	mirror(before, doc, "masterAuthorizedNetworksConfig", "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig")
+	mirror(before, doc, "networkConfig.defaultEnablePrivateNodes", "privateClusterConfig.enablePrivateNodes")
+	if tree.Get(doc, "privateClusterConfig.enablePrivateNodes") == false {
+		tree.Set(doc, "privateClusterConfig.enablePrivateNodes", nil)
+	}
+	settleTelemetry(before, doc, "logging")
+	settleTelemetry(before, doc, "monitoring")
+	if tree.IsTrue(doc, "networkPolicy.enabled") {
+		tree.SetDefault(doc, "addonsConfig.networkPolicyConfig", object{})
+	}
+	fill(doc, clusterDefaults)
+	settleAutoprovisioning(doc)
+	if tree.Text(doc, "databaseEncryption.state") == "ENCRYPTED" && compareVersions(tree.Text(doc, "currentMasterVersion"), "1.35") > 0 {
+		tree.Set(doc, "databaseEncryption.state", "ALL_OBJECTS_ENCRYPTION_ENABLED")
+	}
+	tree.Set(doc, "databaseEncryption.currentState", "CURRENT_STATE_"+tree.Text(doc, "databaseEncryption.state"))
+	for _, path := range []string{"controlPlaneEndpointsConfig.ipEndpointsConfig.privateEndpointSubnetwork", "privateClusterConfig.privateEndpointSubnetwork"} {
+		if url := tree.Text(doc, path); url != "" {
+			tree.Set(doc, path, relative(url))
+		}
+	}
+	if daily := tree.Child(doc, "maintenancePolicy.window.dailyMaintenanceWindow"); daily != nil {
+		daily["duration"] = "PT4H0M0S"
+	}
+	tree.Set(doc, "maintenancePolicy.resourceVersion", nil)
+	tree.Set(doc, "maintenancePolicy.resourceVersion", fingerprint(doc["maintenancePolicy"]))
+	doc["labelFingerprint"] = fingerprint(doc["resourceLabels"])
+	return cmp.Or(checkLabels(tree.Child(doc, "resourceLabels")), checkZones(n, doc))
+}
+
+// mirror keeps equal two fields that are one setting, following whichever changed.
+func mirror(before, doc object, a, b string) {
+	if !tree.Differ(before, doc, a) {
+		a, b = b, a
+	}
+	if tree.Differ(before, doc, a) {
+		tree.Set(doc, b, tree.Clone(object{"value": tree.Get(doc, a)})["value"])
+	}
+}
+
+// settleTelemetry keeps a service's name in step with its components.
+func settleTelemetry(before, doc object, kind string) {
+	service, config := kind+"Service", kind+"Config.componentConfig"
+	switch changed := tree.Differ(before, doc, service); {
+	case changed && doc[service] == "none":
+		tree.Set(doc, config, object{})
+	case changed && tree.List(doc, config+".enableComponents") == nil:
+		tree.Set(doc, config, nil)
+	case tree.List(doc, config+".enableComponents") != nil && !changed:
+		delete(doc, service)
+	case tree.Child(doc, config) != nil && !changed:
+		doc[service] = "none"
+	}
+}
+
+func settleAutoprovisioning(doc object) {
+	const path, monitoring = "autoscaling.autoprovisioningNodePoolDefaults", "https://www.googleapis.com/auth/monitoring"
+	if !tree.IsTrue(doc, "autoscaling.enableNodeAutoprovisioning") {
+		return
+	}
+	tree.SetDefault(doc, path, object{})
+	defaults := tree.Child(doc, path)
+	scopes := tree.List(defaults, "oauthScopes")
+	if scopes != nil && !slices.Contains(scopes, any(monitoring)) && !slices.Contains(scopes, any("https://www.googleapis.com/auth/cloud-platform")) {
+		defaults["oauthScopes"] = append(scopes, monitoring)
+	}
+	dropAutomaticPlatform(defaults)
+	fill(defaults, autoprovisioningDefaults)
+}
+
+func dropAutomaticPlatform(config object) {
+	if strings.EqualFold(tree.Text(config, "minCpuPlatform"), "automatic") {
+		delete(config, "minCpuPlatform")
+	}
+}
+
+// settlePool is settleCluster for a pool.
+func (cl *cluster) settlePool(before, pool object) error {
+	dropZeros("", pool)
+	if size := "config.bootDisk.sizeGb"; tree.Get(pool, size) != nil && tree.Differ(before, pool, size) {
+		tree.Set(pool, "config.diskSizeGb", tree.Integer(pool, size))
+	}
+	mirror(before, pool, "config.diskType", "config.bootDisk.diskType")
+	fill(pool, poolDefaults)
+	config := tree.Child(pool, "config")
+	tree.Merge(config, object{
+		"imageType": strings.ToUpper(tree.Text(config, "imageType")),
+		"bootDisk":  object{"diskType": config["diskType"], "sizeGb": strconv.Itoa(tree.Integer(config, "diskSizeGb"))},
+	})
+	dropAutomaticPlatform(config)
+	addOwnTaints(config)
+	for path, from := range map[string]string{
+		"locations": "locations", "maxPodsConstraint.maxPodsPerNode": "defaultMaxPodsConstraint.maxPodsPerNode",
+		"networkConfig.subnetwork": "networkConfig.subnetwork", "networkConfig.podIpv4CidrBlock": "clusterIpv4Cidr",
+		"networkConfig.podRange": "ipAllocationPolicy.clusterSecondaryRangeName",
+	} {
+		tree.SetDefault(pool, path, tree.Get(cl.doc, from))
+	}
+	tree.Set(pool, "networkConfig.subnetwork", relative(tree.Text(pool, "networkConfig.subnetwork")))
+	if tree.IsTrue(pool, "autoscaling.enabled") {
+		tree.SetDefault(pool, "autoscaling.locationPolicy", "BALANCED")
+	}
+	return cmp.Or(checkPool(pool), checkLabels(tree.Child(config, "resourceLabels")), checkZones(cl.name, pool))
+}
+
+func addOwnTaints(config object) {
+	add := func(key, value string) {
+		taints := tree.List(config, "taints")
+		if !slices.ContainsFunc(taints, func(taint any) bool { return taint.(object)["key"] == key }) {
+			config["taints"] = append(taints, object{"key": key, "value": value, "effect": "NO_SCHEDULE"})
+		}
+	}
+	if strings.EqualFold(tree.Text(config, "sandboxConfig.type"), "gvisor") {
+		const key = "sandbox.gke.io/runtime"
+		add(key, "gvisor")
+		tree.Merge(config, object{"labels": object{key: "gvisor"}})
+	}
+	if config["accelerators"] != nil {
+		add("nvidia.com/gpu", "present")
+	}
+}
+
+func checkPool(pool object) error {
+	swap := tree.Child(pool, "config.linuxNodeConfig.swapConfig")
+	switch {
+	case tree.Integer(pool, "initialNodeCount") < 0:
+		return invalid("The node count must not be negative.")
+	case tree.Integer(pool, "autoscaling.minNodeCount") > tree.Integer(pool, "autoscaling.maxNodeCount"):
+		return invalid("The maximum node count must be at least the minimum.")
+	case len(swap) > 0 && !tree.IsTrue(swap, "enabled"):
+		return invalid("Swap is disabled, no other swapConfig fields can be set.")
+	}
+	return nil
+}
+
+var labelPair = regexp.MustCompile(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}=[-_\p{Ll}\p{Lo}\p{N}]{0,63}$`)
+
+func checkLabels(labels object) error {
+	for _, key := range sortedKeys(labels) {
+		if value, _ := labels[key].(string); !labelPair.MatchString(key + "=" + value) {
+			return invalid("Invalid label %q: keys and values are at most 63 lower-case letters, digits, hyphens and underscores.", key)
+		}
+	}
+	return nil
+}
+
+func checkZones(n Name, doc object) error {
+	zones := tree.List(doc, "locations")
+	if len(zones) == 0 {
+		return invalid("At least one location must be specified.")
+	}
+	for _, zone := range zones {
+		if !strings.HasPrefix(zone.(string), n.region()+"-") {
+			return invalid("Location %q is not a zone of region %q.", zone, n.region())
+		}
+	}
+	return nil
+}
