@@ -18,6 +18,8 @@ type field struct {
 	keys          []string
 	path          string
 	desired, live any
+	// keyed is set for the value at a map's key.
+	keyed bool
 }
 
 func rootField(in Input) field {
@@ -40,6 +42,7 @@ func (f field) member(key string) field {
 	child := f
 	child.keys, child.path = append(slices.Clip(f.keys), key), join(f.path, key)
 	child.desired, child.live = object(f.desired)[key], object(f.live)[key]
+	child.keyed = f.schema.Type == schema.Map
 	if child.schema = f.schema.Elem; f.schema.Type == schema.Object {
 		child.schema = f.schema.Fields[key]
 	}
@@ -61,7 +64,11 @@ func (f field) entry(desired, live any) field {
 
 // walk visits each scalar, list and map key that the document names and a read can show.
 func (f field) walk(visit func(field)) {
-	if !f.hasMembers() {
+	if f.rules.creationOnly.cover(f.path) {
+		return
+	}
+	// An object at a map's key comes or goes as one change.
+	if !f.hasMembers() || f.keyed && (f.desired == nil || f.live == nil && !isZero(f.desired)) {
 		visit(f)
 		return
 	}

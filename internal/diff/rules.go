@@ -12,10 +12,16 @@ var tables = map[resource.Kind]table{
 	resource.SQLInstance: sqlInstance,
 	resource.SQLDatabase: sqlDatabase,
 	resource.SQLUser:     sqlUser,
+	resource.GKECluster:  gkeCluster,
+	resource.GKENodePool: gkeNodePool,
 }
 
 // table is one kind's rules. A server quirk is one row.
 type table struct {
+	// creationOnly fields are sent when the resource is created, and never compared.
+	creationOnly paths
+	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
+	remember func(snapshot, live map[string]any)
 	// defaults are what an absent field means, where that is not its type's zero.
 	defaults    map[string]string
 	spellings   []spelling

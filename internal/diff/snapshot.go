@@ -13,10 +13,14 @@ import (
 // and lists are sorted, so a write that changes nothing leaves it equal.
 func Snapshot(kind resource.Kind, live map[string]any) map[string]any {
 	root := rootField(Input{Ref: resource.Ref{Kind: kind}})
-	if snapshot := object(root.essence(root.settable(live))); snapshot != nil {
-		return snapshot
+	snapshot := object(root.essence(root.settable(live)))
+	if snapshot == nil {
+		return map[string]any{}
 	}
-	return map[string]any{}
+	if root.rules.remember != nil {
+		root.rules.remember(snapshot, live)
+	}
+	return snapshot
 }
 
 // settable copies a live value without its output-only and secret fields, or unknown ones, which might be either.

@@ -1,0 +1,96 @@
+package diff
+
+import (
+	"maps"
+	"strings"
+)
+
+// clusterUpdate is the step that sends the field at path, whole, as a member of a ClusterUpdate.
+func clusterUpdate(path, member string) step {
+	return step{method: "clusters.update", paths: paths{path}, request: func(in Input, changed map[string]any) map[string]any {
+		return map[string]any{"update": withEtag(in, member, whole(in, changed, path))}
+	}}
+}
+
+// poolUpdate is the step that sends the field at path, whole, as a member of an UpdateNodePoolRequest.
+func poolUpdate(path, member string) step {
+	return step{method: "nodePools.update", paths: paths{path}, request: func(in Input, changed map[string]any) map[string]any {
+		return withEtag(in, member, whole(in, changed, path))
+	}}
+}
+
+// withEtag builds an update that GKE will abort if the resource has changed since it was read.
+func withEtag(in Input, member string, value any) map[string]any {
+	update := map[string]any{}
+	set(update, strings.Split(member, "."), value)
+	copyToken(update, in.Live, "etag")
+	return update
+}
+
+func copyToken(to, from map[string]any, key string) {
+	if token := text(from[key]); token != "" {
+		to[key] = token
+	}
+}
+
+// wholeRequest is for a call whose request has just that one field of the resource.
+func wholeRequest(key string) func(Input, map[string]any) map[string]any {
+	return func(in Input, changed map[string]any) map[string]any {
+		return map[string]any{key: whole(in, changed, key)}
+	}
+}
+
+func legacyAbacRequest(in Input, changed map[string]any) map[string]any {
+	return object(whole(in, changed, "legacyAbac"))
+}
+
+func labelsRequest(in Input, changed map[string]any) map[string]any {
+	body := map[string]any{"resourceLabels": whole(in, changed, "resourceLabels")}
+	copyToken(body, in.Live, "labelFingerprint")
+	return body
+}
+
+func maintenanceRequest(in Input, changed map[string]any) map[string]any {
+	policy := object(whole(in, changed, "maintenancePolicy"))
+	copyToken(policy, object(in.Live["maintenancePolicy"]), "resourceVersion")
+	return map[string]any{"maintenancePolicy": policy}
+}
+
+// servicesRequest names both services, because the API changes neither alone.
+func servicesRequest(in Input, changed map[string]any) map[string]any {
+	update := map[string]any{}
+	for key, member := range map[string]string{"loggingService": "desiredLoggingService", "monitoringService": "desiredMonitoringService"} {
+		if service := whole(in, changed, key); service != nil {
+			maps.Copy(update, withEtag(in, member, service))
+		}
+	}
+	return map[string]any{"update": update}
+}
+
+func taintsRequest(in Input, changed map[string]any) map[string]any {
+	all := list(lookup(changed, taints))
+	live := fieldAt(in, taints)
+	for _, taint := range list(live.settable(live.live)) {
+		if isGKEsTaint(in, taint) {
+			all = append(all, taint)
+		}
+	}
+	return withEtag(in, "taints.taints", all)
+}
+
+// clusterCreate settles where the first nodes come from: the API wants pools or a count, and refuses both.
+func clusterCreate(in Input, cluster map[string]any) map[string]any {
+	cluster["name"] = in.Ref.Name
+	if len(list(cluster["nodePools"])) > 0 {
+		delete(cluster, "initialNodeCount")
+		delete(cluster, "nodeConfig")
+	} else if isZero(cluster["initialNodeCount"]) && lookup(cluster, "autopilot.enabled") != true {
+		cluster["initialNodeCount"] = 1.0
+	}
+	return map[string]any{"cluster": cluster}
+}
+
+func poolCreate(in Input, pool map[string]any) map[string]any {
+	pool["name"] = in.Ref.Name
+	return map[string]any{"nodePool": pool}
+}

@@ -1,0 +1,188 @@
+package diff
+
+const (
+	endpoints        = "controlPlaneEndpointsConfig"
+	ipEndpoints      = endpoints + ".ipEndpointsConfig"
+	endpointNetworks = ipEndpoints + ".authorizedNetworksConfig"
+	masterNetworks   = "masterAuthorizedNetworksConfig"
+	masterRange      = "privateClusterConfig.masterIpv4CidrBlock"
+	privateNodes     = "privateClusterConfig.enablePrivateNodes"
+	provisioned      = "autoscaling.autoprovisioningNodePoolDefaults"
+	nodeDefaults     = "nodePoolDefaults.nodeConfigDefaults"
+	maintenance      = "maintenancePolicy.window"
+)
+
+var (
+	endpointSubnetworks = paths{"privateClusterConfig.privateEndpointSubnetwork", ipEndpoints + ".privateEndpointSubnetwork"}
+	clusterRanges       = paths{
+		"clusterIpv4Cidr", masterRange, "ipAllocationPolicy.tpuIpv4CidrBlock",
+		"ipAllocationPolicy.clusterIpv4Cidr", "ipAllocationPolicy.clusterIpv4CidrBlock",
+		"ipAllocationPolicy.servicesIpv4Cidr", "ipAllocationPolicy.servicesIpv4CidrBlock",
+		"ipAllocationPolicy.nodeIpv4Cidr", "ipAllocationPolicy.nodeIpv4CidrBlock",
+	}
+)
+
+const fixedInCluster = "This is fixed when a cluster is created. Declare the live value, or move the workloads to a new cluster."
+
+var gkeCluster = table{
+	creationOnly: paths{
+		"initialClusterVersion", "initialNodeCount", "nodeConfig", "nodePools", "masterAuth",
+		"ipAllocationPolicy.createSubnetwork", "ipAllocationPolicy.subnetworkName",
+	},
+	remember: rememberCluster,
+	defaults: map[string]string{"ipAllocationPolicy.stackType": "IPV4"},
+
+	spellings: []spelling{
+		{name: "an image type ignores case", paths: paths{provisioned + ".imageType"}, respell: onText(lowerCase)},
+		{name: "an automatic CPU platform is none", paths: paths{provisioned + ".minCpuPlatform"}, respell: onText(withoutAutomatic)},
+		{name: "GKE adds the monitoring scope", paths: paths{provisioned + ".oauthScopes"}, respell: withoutMonitoringScope},
+		{
+			name:  "a bare address equals its range of one",
+			paths: paths{masterNetworks + ".cidrBlocks.cidrBlock", endpointNetworks + ".cidrBlocks.cidrBlock"}, respell: onText(addressRange), sent: true,
+		},
+		{name: "an hour needs no leading zero", paths: paths{maintenance + ".dailyMaintenanceWindow.startTime"}, respell: onText(paddedTime), sent: true},
+		{
+			name:  "a recurrence is compared by the days it names",
+			paths: paths{maintenance + ".recurringWindow.recurrence", maintenance + ".recurringMaintenanceWindow.recurrence"}, respell: onText(plainRecurrence),
+		},
+	},
+
+	acceptances: []acceptance{
+		{"a network's name or URL equals its path", paths{"network", "subnetwork"}, isClustersNetwork},
+		{"a network's name or URL equals its path", endpointSubnetworks, isSameNetwork},
+		{"GKE chooses the endpoint's subnetwork", endpointSubnetworks, desiredIs("")},
+		{"a size accepts any range of that size", clusterRanges, hasDeclaredSize},
+		{"with neither aliases nor routes, GKE chooses", paths{"ipAllocationPolicy.useIpAliases"}, leavesRoutingOpen},
+		{"encrypting all objects includes secrets", paths{"databaseEncryption.state"}, encryptsEverything},
+	},
+
+	effects: []effect{
+		{
+			paths: paths{masterRange}, when: liveIsAbsent, effect: Immutable,
+			advice: "GKE kept no such range: it applies only to a cluster that is created with private nodes. Leave the field out.",
+		},
+		{
+			paths: paths{privateNodes}, effect: Immutable,
+			advice: "No call changes this older field. Declare networkConfig.defaultEnablePrivateNodes in its place.",
+		},
+		{paths: clusterRanges, effect: Immutable, advice: fixedInCluster},
+		{paths: endpointSubnetworks, effect: Immutable, advice: fixedInCluster},
+		{
+			paths: paths{
+				"description", "network", "subnetwork", "autopilot.enabled", "defaultMaxPodsConstraint", "confidentialNodes", "enableKubernetesAlpha",
+				"ipAllocationPolicy.clusterSecondaryRangeName", "ipAllocationPolicy.servicesSecondaryRangeName",
+				"ipAllocationPolicy.useIpAliases", "ipAllocationPolicy.useRoutes",
+			},
+			effect: Immutable, advice: fixedInCluster,
+		},
+		{paths: paths{"locations"}, when: removesEntry, effect: Restart},
+		{
+			// These recreate nodes, at once or in the next maintenance window, or may do so.
+			paths: paths{
+				"networkPolicy", "shieldedNodes", "addonsConfig.networkPolicyConfig", "addonsConfig.dnsCacheConfig", "addonsConfig.lustreCsiDriverConfig",
+				"ipAllocationPolicy.stackType", "nodePoolDefaults", "nodePoolAutoConfig.nodeKubeletConfig",
+				"networkConfig.dnsConfig", "networkConfig.enableIntraNodeVisibility", "networkConfig.enableMultiNetworking",
+				"networkConfig.inTransitEncryptionConfig", "networkConfig.networkPerformanceConfig", "networkConfig.privateIpv6GoogleAccess",
+			},
+			effect: Restart,
+		},
+	},
+
+	safeguards: []safeguard{
+		{paths{masterNetworks}, onlyNarrows(masterNetworks), ClosesNetwork},
+		{paths{endpointNetworks}, onlyNarrows(endpointNetworks), ClosesNetwork},
+		{paths{ipEndpoints + ".enablePublicEndpoint", endpoints + ".dnsEndpointConfig.allowExternalTraffic"}, desiredIs(false), ClosesNetwork},
+		{paths{"privateClusterConfig.enablePrivateEndpoint"}, desiredIs(true), ClosesNetwork},
+	},
+
+	steps: clusterSteps,
+
+	together: []paths{
+		{"loggingService", "monitoringService"},
+		{"autoscaling.enableNodeAutoprovisioning", "autoscaling.resourceLimits"},
+		{masterNetworks},
+		{endpointNetworks, ipEndpoints + ".enablePublicEndpoint"},
+		{provisioned + ".upgradeSettings"},
+		{maintenance + ".recurringWindow"},
+		{maintenance + ".recurringMaintenanceWindow"},
+		{"authenticatorGroupsConfig"}, {"databaseEncryption"}, {"networkPolicy"}, {"notificationConfig"},
+	},
+
+	creation: creation{"clusters.create", clusterCreate},
+}
+
+// clusterSteps put access first, then what only describes the cluster, then features ahead of those that depend on them.
+var clusterSteps = []step{
+	clusterUpdate(masterNetworks, "desiredMasterAuthorizedNetworksConfig"),
+	clusterUpdate(endpoints, "desiredControlPlaneEndpointsConfig"),
+	clusterUpdate("privateClusterConfig.enablePrivateEndpoint", "desiredEnablePrivateEndpoint"),
+	clusterUpdate("privateClusterConfig.masterGlobalAccessConfig", "desiredPrivateClusterConfig.masterGlobalAccessConfig"),
+	clusterUpdate("networkConfig.defaultEnablePrivateNodes", "desiredDefaultEnablePrivateNodes"),
+	{method: "clusters.setLegacyAbac", paths: paths{"legacyAbac"}, request: legacyAbacRequest},
+	clusterUpdate("anonymousAuthenticationConfig", "desiredAnonymousAuthenticationConfig"),
+	clusterUpdate("authenticatorGroupsConfig", "desiredAuthenticatorGroupsConfig"),
+	clusterUpdate("rbacBindingConfig", "desiredRbacBindingConfig"),
+
+	{method: "clusters.setResourceLabels", paths: paths{"resourceLabels"}, request: labelsRequest},
+	{method: "clusters.setMaintenancePolicy", paths: paths{"maintenancePolicy"}, request: maintenanceRequest},
+	clusterUpdate("releaseChannel", "desiredReleaseChannel"),
+	clusterUpdate("gkeAutoUpgradeConfig", "gkeAutoUpgradeConfig"),
+	clusterUpdate("notificationConfig", "desiredNotificationConfig"),
+
+	clusterUpdate("workloadIdentityConfig", "desiredWorkloadIdentityConfig"),
+	// Network policy needs its add-on, so it goes off before the add-on does, and on after.
+	{method: "clusters.setNetworkPolicy", paths: paths{"networkPolicy"}, when: networkPolicyIsOff, request: wholeRequest("networkPolicy")},
+	clusterUpdate("addonsConfig", "desiredAddonsConfig"),
+	{method: "clusters.setNetworkPolicy", paths: paths{"networkPolicy"}, request: wholeRequest("networkPolicy")},
+	{method: "clusters.update", paths: paths{"loggingService", "monitoringService"}, request: servicesRequest},
+	clusterUpdate("loggingConfig", "desiredLoggingConfig"),
+	clusterUpdate("monitoringConfig", "desiredMonitoringConfig"),
+	clusterUpdate("binaryAuthorization", "desiredBinaryAuthorization"),
+	clusterUpdate("databaseEncryption", "desiredDatabaseEncryption"),
+	clusterUpdate("costManagementConfig", "desiredCostManagementConfig"),
+	clusterUpdate("identityServiceConfig", "desiredIdentityServiceConfig"),
+	clusterUpdate("meshCertificates", "desiredMeshCertificates"),
+	clusterUpdate("resourceUsageExportConfig", "desiredResourceUsageExportConfig"),
+	clusterUpdate("secretManagerConfig", "desiredSecretManagerConfig"),
+	clusterUpdate("secretSyncConfig", "desiredSecretSyncConfig"),
+	clusterUpdate("securityPostureConfig", "desiredSecurityPostureConfig"),
+	clusterUpdate("autopilot.workloadPolicyConfig", "desiredAutopilotWorkloadPolicyConfig"),
+
+	clusterUpdate("locations", "desiredLocations"),
+	clusterUpdate("autoscaling", "desiredClusterAutoscaling"),
+	clusterUpdate("podAutoscaling", "desiredPodAutoscaling"),
+	clusterUpdate("verticalPodAutoscaling", "desiredVerticalPodAutoscaling"),
+	clusterUpdate("nodePoolAutoConfig.networkTags", "desiredNodePoolAutoConfigNetworkTags"),
+	clusterUpdate("nodePoolAutoConfig.resourceManagerTags", "desiredNodePoolAutoConfigResourceManagerTags"),
+	clusterUpdate("networkConfig.defaultSnatStatus", "desiredDefaultSnatStatus"),
+	clusterUpdate("networkConfig.disableL4LbFirewallReconciliation", "desiredDisableL4LbFirewallReconciliation"),
+	clusterUpdate("networkConfig.enableCiliumClusterwideNetworkPolicy", "desiredEnableCiliumClusterwideNetworkPolicy"),
+	clusterUpdate("networkConfig.enableFqdnNetworkPolicy", "desiredEnableFqdnNetworkPolicy"),
+	clusterUpdate("networkConfig.enableL4ilbSubsetting", "desiredL4ilbSubsettingConfig.enabled"),
+	clusterUpdate("networkConfig.gatewayApiConfig", "desiredGatewayApiConfig"),
+	clusterUpdate("networkConfig.serviceExternalIpsConfig", "desiredServiceExternalIpsConfig"),
+
+	clusterUpdate("shieldedNodes", "desiredShieldedNodes"),
+	clusterUpdate("ipAllocationPolicy.stackType", "desiredStackType"),
+	clusterUpdate("networkConfig.dnsConfig", "desiredDnsConfig"),
+	clusterUpdate("networkConfig.enableIntraNodeVisibility", "desiredIntraNodeVisibilityConfig.enabled"),
+	clusterUpdate("networkConfig.enableMultiNetworking", "desiredEnableMultiNetworking"),
+	clusterUpdate("networkConfig.inTransitEncryptionConfig", "desiredInTransitEncryptionConfig"),
+	clusterUpdate("networkConfig.networkPerformanceConfig", "desiredNetworkPerformanceConfig"),
+	clusterUpdate("networkConfig.privateIpv6GoogleAccess", "desiredPrivateIpv6GoogleAccess"),
+	clusterUpdate("nodePoolAutoConfig.nodeKubeletConfig", "desiredNodePoolAutoConfigKubeletConfig"),
+	clusterUpdate(nodeDefaults+".containerdConfig", "desiredContainerdConfig"),
+	clusterUpdate(nodeDefaults+".gcfsConfig", "desiredGcfsConfig"),
+	clusterUpdate(nodeDefaults+".loggingConfig", "desiredNodePoolLoggingConfig"),
+	clusterUpdate(nodeDefaults+".nodeKubeletConfig", "desiredNodeKubeletConfig"),
+}
+
+// rememberCluster drops the pools, which have snapshots of their own, and keeps the version that they are compared with.
+func rememberCluster(snapshot, live map[string]any) {
+	for _, key := range []string{"nodePools", "nodeConfig", "initialNodeCount", "masterAuth"} {
+		delete(snapshot, key)
+	}
+	if version := text(live["currentMasterVersion"]); version != "" {
+		snapshot["currentMasterVersion"] = version
+	}
+}
