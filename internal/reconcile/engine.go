@@ -44,6 +44,8 @@ type Engine struct {
 	Receivers []Receiver
 	Env       decide.Env
 	Now       func() time.Time
+	// Deployment is recorded with each list of projects.
+	Deployment *state.Deployment
 	// Random returns text that nobody can guess, for lease tokens and throwaway passwords.
 	Random func() string
 	Log    *slog.Logger

@@ -77,7 +77,7 @@ func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, er
 		return nil, err
 	}
 	var found []string
-	if at.Truncate(time.Hour).After(fleet.ListedAt) {
+	if at.Truncate(time.Hour).After(fleet.ListedAt) || state.Canonical(fleet.Deployment) != state.Canonical(e.Deployment) {
 		found, err = e.listProjects(ctx, fleet, at)
 	}
 	for _, project := range fleet.Projects {
@@ -118,6 +118,7 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 			return err
 		}
 		found = decide.Watch(stored, append(kept, projects...), sweptAtOnce, at)
+		stored.TickedAt, stored.Deployment = at, e.Deployment
 		*fleet = *stored
 		return nil
 	})

@@ -7,6 +7,9 @@ type Fleet struct {
 	// Projects are swept hourly. The list is renewed each hour, at ListedAt.
 	Projects []string  `json:"projects,omitempty"`
 	ListedAt time.Time `json:"listedAt,omitzero"`
+	// TickedAt is the tick that renewed the list, and Deployment its settings. Only the doctor needs them.
+	TickedAt   time.Time   `json:"tickedAt,omitzero"`
+	Deployment *Deployment `json:"deployment,omitempty"`
 	// DigestAt is when the first sweeps will have ended; Digested is set once they have been summed up.
 	DigestAt time.Time `json:"digestAt,omitzero"`
 	Digested bool      `json:"digested,omitempty"`
