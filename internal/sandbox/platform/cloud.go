@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
 	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
@@ -52,17 +53,17 @@ type Addresses struct {
 type Cloud struct {
 	Addresses
 	SQL     *fakesql.Server
+	GKE     *fakegke.Server
 	Secrets *fakesecrets.Server
 	Store   *fakestore.Server
 
-	self      string
-	clock     *clock
-	container service
-	host      *host
-	queue     *queue
-	broker    *broker
-	sink      *sink
-	loop      *loop
+	self   string
+	clock  *clock
+	host   *host
+	queue  *queue
+	broker *broker
+	sink   *sink
+	loop   *loop
 
 	stops   []func()
 	closing sync.Once
@@ -83,12 +84,13 @@ func Start(ctx context.Context, opts Options) (*Cloud, error) {
 	if opts.Self == "" {
 		return nil, errors.New("start the sandbox: Options.Self must name the functions' principal")
 	}
-	c := &Cloud{self: opts.Self, clock: newClock(opts.ManualClock), container: newNoClusters(), host: &host{}}
+	c := &Cloud{self: opts.Self, clock: newClock(opts.ManualClock), host: &host{}}
 	c.queue = newQueue(c.host.serves)
 	c.broker = newBroker(c.clock, c.queue)
 	c.stops = append(c.stops, c.broker.close, c.host.wait)
 	c.sink = newSink(c.broker, opts.Self)
 	c.SQL = fakesql.New(fakesql.Options{Now: c.Now, Emit: c.Log})
+	c.GKE = fakegke.New(fakegke.Options{Now: c.Now, Emit: c.Log})
 	c.Secrets = fakesecrets.New(fakesecrets.Options{Now: c.Now})
 	c.Store = fakestore.New(fakestore.Options{Now: c.Now, OnChange: c.triggerOnChange})
 	c.loop = newLoop(c.clock, c.queue, c.broker, c.services())
@@ -112,12 +114,12 @@ func (c *Cloud) Close() {
 // Now reads the clock that everything shares.
 func (c *Cloud) Now() time.Time { return c.clock.now() }
 
-func (c *Cloud) services() []service { return []service{c.SQL, c.container} }
+func (c *Cloud) services() []service { return []service{c.SQL, c.GKE} }
 
 func (c *Cloud) listen() error {
 	return errors.Join(
 		c.serveHTTP(&c.SQLAdmin, c.wakingLoop(c.SQL)),
-		c.serveHTTP(&c.Container, c.wakingLoop(c.container)),
+		c.serveHTTP(&c.Container, c.wakingLoop(c.GKE)),
 		c.serveHTTP(&c.SecretManager, c.Secrets),
 		c.serveHTTP(&c.ResourceManager, c.resourceManager()),
 		c.serveHTTP(&c.Control, c.control()),
