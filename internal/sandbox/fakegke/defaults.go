@@ -37,11 +37,13 @@ const (
 		"monitoringConfig.componentConfig": {"enableComponents": ["SYSTEM_COMPONENTS", "STORAGE", "POD", "DEPLOYMENT", "KUBELET"]},
 		"monitoringConfig.managedPrometheusConfig": {"enabled": true},
 		"monitoringService": "monitoring.googleapis.com/kubernetes",
+		"networkConfig.defaultSnatStatus": {},
 		"networkConfig.serviceExternalIpsConfig": {},
 		"nodePoolDefaults.nodeConfigDefaults.loggingConfig.variantConfig.variant": "DEFAULT",
 		"notificationConfig.pubsub": {},
 		"privateClusterConfig.privateEndpoint": "10.128.0.2",
 		"privateClusterConfig.publicEndpoint": "203.0.113.10",
+		"rbacBindingConfig": {"enableInsecureBindingSystemAuthenticated": true, "enableInsecureBindingSystemUnauthenticated": true},
 		"releaseChannel": {"channel": "REGULAR"},
 		"securityPostureConfig.mode": "BASIC",
 		"shieldedNodes": {"enabled": true}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -80,14 +81,14 @@ func (cl *cluster) poolIndex(name string) int {
 func (s *Server) find(n Name) (*cluster, object, error) {
 	cl := s.clusters[n.Project][n.WithPool("")]
 	if cl == nil {
-		return nil, nil, notFound(n.WithPool(""))
+		return nil, nil, refuse(http.StatusNotFound, "Not found: %s.", n.WithPool("").logged())
 	}
 	if n.Pool == "" {
 		return cl, cl.doc, nil
 	}
 	i := cl.poolIndex(n.Pool)
 	if i < 0 {
-		return nil, nil, notFound(n)
+		return nil, nil, refuse(http.StatusNotFound, "Not found: node pool %q not found.", n.Pool)
 	}
 	return cl, cl.pools[i], nil
 }

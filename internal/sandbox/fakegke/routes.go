@@ -76,8 +76,6 @@ func refuse(code int, format string, args ...any) *fakeapi.Error {
 
 func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
 
-func notFound(n Name) error { return refuse(http.StatusNotFound, "Not found: %s.", n.logged()) }
-
 func alreadyExists(n Name) error {
 	return refuse(http.StatusConflict, "Already exists: %s.", n.logged())
 }

@@ -13,6 +13,11 @@ import (
 // settleCluster turns doc into what will be read back, or refuses it. before is nil for a new cluster.
 func settleCluster(n Name, before, doc object) error {
 	dropZeros("", doc)
+	for _, path := range []string{"maintenancePolicy.window", "networkPolicy"} {
+		if len(tree.Child(doc, path)) == 0 {
+			tree.Set(doc, path, nil)
+		}
+	}
 	mirror(before, doc, "masterAuthorizedNetworksConfig", "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig")
 	mirror(before, doc, "networkConfig.defaultEnablePrivateNodes", "privateClusterConfig.enablePrivateNodes")
 	if tree.Get(doc, "privateClusterConfig.enablePrivateNodes") == false {
