@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/resource"
@@ -24,6 +25,9 @@ func generate(r *rand.Rand, of *schema.Field, isSpec bool) any {
 		return members
 	case schema.Map:
 		members[text(pick("a", "b.c"))] = pick("x", "y")
+		if of.Elem.Type == schema.Object {
+			members = map[string]any{text(pick("a", "b.c")): generate(r, of.Elem, isSpec)}
+		}
 		if isSpec {
 			members[text(pick("a", "d"))] = nil
 		}
@@ -63,9 +67,14 @@ func patch(live, body map[string]any) {
 	}
 }
 
-func forRandomInputs(t *testing.T, check func(t *testing.T, in Input)) {
-	for _, kind := range []resource.Kind{resource.SQLInstance, resource.SQLDatabase, resource.SQLUser} {
-		for seed := range uint64(200) {
+var (
+	sqlKinds = []resource.Kind{resource.SQLInstance, resource.SQLDatabase, resource.SQLUser}
+	gkeKinds = []resource.Kind{resource.GKECluster, resource.GKENodePool}
+)
+
+func forRandomInputs(t *testing.T, kinds []resource.Kind, seeds uint64, check func(t *testing.T, in Input)) {
+	for _, kind := range kinds {
+		for seed := range seeds {
 			r := rand.New(rand.NewPCG(seed, 0))
 			in := Input{
 				Ref:  resource.Ref{Kind: kind, Project: "p", Name: "n"},
@@ -85,7 +94,7 @@ func forRandomInputs(t *testing.T, check func(t *testing.T, in Input)) {
 }
 
 func TestOnePassOfCallsLeavesNoDifference(t *testing.T) {
-	forRandomInputs(t, func(t *testing.T, in Input) {
+	forRandomInputs(t, sqlKinds, 200, func(t *testing.T, in Input) {
 		for _, call := range Calls(in, Compare(in).Changes) {
 			patch(in.Live, call.Body)
 		}
@@ -98,7 +107,7 @@ func TestOnePassOfCallsLeavesNoDifference(t *testing.T) {
 }
 
 func TestACallMovesOnlyItsOwnPaths(t *testing.T) {
-	forRandomInputs(t, func(t *testing.T, in Input) {
+	forRandomInputs(t, sqlKinds, 200, func(t *testing.T, in Input) {
 		kind, untouched := in.Ref.Kind, encode(in)
 		calls := Calls(in, Compare(in).Changes)
 		if encode(in) != untouched {
@@ -118,12 +127,83 @@ func TestACallMovesOnlyItsOwnPaths(t *testing.T) {
 }
 
 func TestASnapshotAsASpecNeedsNoCall(t *testing.T) {
-	forRandomInputs(t, func(t *testing.T, in Input) {
+	check := func(t *testing.T, in Input) {
 		in.Spec = Snapshot(in.Ref.Kind, in.Live)
 		if changes := Compare(in).Changes; len(changes) > 0 {
 			t.Errorf("got %+v", changes)
 		}
+	}
+	forRandomInputs(t, sqlKinds, 200, check)
+	forRandomInputs(t, gkeKinds, 50, check)
+}
+
+// GKE replaces whatever a call names, so this stores each whole value as it is sent.
+func TestOnePassOfWholeValuesLeavesNoDifference(t *testing.T) {
+	forRandomInputs(t, gkeKinds, 50, func(t *testing.T, in Input) {
+		untouched, changes := encode(in), Compare(in).Changes
+		var carried []string
+		for _, call := range Calls(in, changes) {
+			carried = append(carried, call.Paths...)
+		}
+		if encode(in) != untouched {
+			t.Error("the input was changed")
+		}
+		changed := map[string]any{}
+		root := rootField(in)
+		root.walk(func(f field) {
+			if slices.Contains(carried, f.path) {
+				set(changed, f.keys, f.outgoing())
+			}
+		})
+		for _, step := range root.rules.steps {
+			for _, path := range step.paths {
+				set(in.Live, strings.Split(path, "."), whole(in, changed, path))
+			}
+		}
+		for _, change := range Compare(in).Changes {
+			if change.Effect != Immutable {
+				t.Errorf("still differs: %+v", change)
+			}
+		}
 	})
+}
+
+func TestEveryPathInARuleIsAField(t *testing.T) {
+	for kind, rules := range tables {
+		all := slices.Concat(rules.creationOnly, slices.Concat(rules.together...))
+		for _, row := range rules.spellings {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.acceptances {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.effects {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.safeguards {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.steps {
+			all = append(all, row.paths...)
+		}
+		for _, path := range all {
+			if !isField(kind.Schema(), path) {
+				t.Errorf("%s has no field %s", kind, path)
+			}
+		}
+	}
+}
+
+func isField(of *schema.Field, path string) bool {
+	for key := range strings.SplitSeq(path, ".") {
+		if of.Type == schema.List {
+			of = of.Elem
+		}
+		if of = of.Fields[key]; of == nil {
+			return false
+		}
+	}
+	return true
 }
 
 func BenchmarkCompare(b *testing.B) {

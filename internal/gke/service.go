@@ -76,7 +76,7 @@ var busyOrStale = regexp.MustCompile(
 
 func classify(err error) error {
 	failed := gcp.Classify(err)
-	if cloud.FaultOf(failed) == cloud.Refused && gcp.HasReason(err, "failedPrecondition", "aborted") && busyOrStale.MatchString(failed.Error()) {
+	if cloud.FaultOf(failed) == cloud.Refused && gcp.HasReason(err, "failedPrecondition") && busyOrStale.MatchString(failed.Error()) {
 		return gcp.Failure(cloud.Later, "%s", failed)
 	}
 	return failed
