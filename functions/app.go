@@ -51,7 +51,7 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 		return nil, errors.Join(err, app.store.Close())
 	}
 	app.engine = &reconcile.Engine{
-		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects,
+		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects, Deployment: config.deployment(),
 		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql, resource.GKECluster: clusters},
 		Receivers: config.receivers(secretManager, now, log),
 		Env:       decide.Env{Self: config.Self, Sink: config.Sink, MayWrite: config.MayWrite},

@@ -74,7 +74,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.validateCommand(), a.diffCommand(), a.replayCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
 		a.applyCommand(), a.removeCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
-		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand())
+		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand())
 	addGroup(root, "The sandbox:",
 		a.demoCommand(), a.devCommand())
 	root.AddCommand(a.versionCommand())

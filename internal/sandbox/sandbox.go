@@ -36,6 +36,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
+	install(&cloud.Admin)
 	box := &Sandbox{Cloud: cloud}
 	env := box.FunctionEnv()
 	maps.Copy(env, options.Env)

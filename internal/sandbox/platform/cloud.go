@@ -56,6 +56,7 @@ type Cloud struct {
 	GKE     *fakegke.Server
 	Secrets *fakesecrets.Server
 	Store   *fakestore.Server
+	Admin   Admin
 
 	self   string
 	clock  *clock

@@ -19,12 +19,12 @@ func (c *Cloud) Projects() []string {
 	return slices.Compact(ids)
 }
 
-// resourceManager is the v3 API of one organization that has no folders.
+// resourceManager is the v3 API of one organization that has no folders. It also serves Admin.
 func (c *Cloud) resourceManager() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v3/projects", jsonCall(c.listProjects))
 	mux.Handle("GET /v3/folders", jsonCall(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
-	mux.Handle("/", jsonCall(notFound))
+	mux.Handle("/", jsonCall(c.Admin.read))
 	return mux
 }
 
@@ -60,9 +60,7 @@ func (c *Cloud) listProjects(r *http.Request) (any, error) {
 		ids, page.NextPageToken = ids[:size], ids[size-1]
 	}
 	for _, id := range ids {
-		page.Projects = append(page.Projects, map[string]string{
-			"name": "projects/" + fakeapi.ProjectNumber(id), "parent": Organization, "projectId": id, "displayName": id, "state": "ACTIVE",
-		})
+		page.Projects = append(page.Projects, showProject(id))
 	}
 	return page, nil
 }

@@ -1,0 +1,22 @@
+package functions
+
+import (
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// auditTopic is where the Terraform module points the sinks. No function publishes there.
+const auditTopic = "holdfast-audit"
+
+// deployment is the part of the settings that holdfast doctor checks against.
+func (c Config) deployment() *state.Deployment {
+	deployment := &state.Deployment{
+		Self: c.Self, Sink: c.Sink, AuditTopic: auditTopic, Projects: c.Projects, Parent: c.Parent, Writable: c.Writable,
+	}
+	for _, route := range c.Receivers {
+		secret, _, _ := strings.Cut(route.Secret, "/versions/")
+		deployment.Receivers = append(deployment.Receivers, state.Receiver{Name: route.Name, Type: string(route.Type), Secret: secret})
+	}
+	return deployment
+}

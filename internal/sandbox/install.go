@@ -1,0 +1,42 @@
+package sandbox
+
+import (
+	"github.com/holdfast/holdfast/internal/audit"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+// Permissions are what Self is said to hold in the whole organisation.
+var Permissions = []string{
+	"resourcemanager.projects.list", "resourcemanager.folders.list",
+	"cloudsql.instances.get", "cloudsql.instances.list", "cloudsql.instances.create", "cloudsql.instances.update",
+	"cloudsql.databases.get", "cloudsql.databases.list", "cloudsql.databases.create", "cloudsql.databases.update",
+	"cloudsql.users.list", "cloudsql.users.create", "cloudsql.users.update", "cloudsql.backupRuns.list",
+	"container.clusters.get", "container.clusters.list", "container.clusters.create", "container.clusters.update",
+	"container.operations.get", "container.operations.list",
+}
+
+// The names of what install describes.
+const (
+	Role       = platform.Organization + "/roles/holdfast"
+	Sink       = platform.Organization + "/sinks/holdfast"
+	SinkWriter = "serviceAccount:service-org-1@gcp-sa-logging.iam.gserviceaccount.com"
+	AuditTopic = "projects/" + platform.Project + "/topics/" + platform.TopicAudit
+)
+
+// install describes a sound deployment, for holdfast doctor to read.
+func install(admin *platform.Admin) {
+	type object = map[string]any
+	binding := func(role, member string) []object { return []object{{"role": role, "members": []string{member}}} }
+	admin.Set(Role, object{"name": Role, "stage": "GA", "includedPermissions": Permissions})
+	admin.Set(platform.Organization+":getIamPolicy", object{
+		"bindings":     binding(Role, "serviceAccount:"+Self),
+		"auditConfigs": []object{{"service": "cloudsql.googleapis.com", "auditLogConfigs": []object{{"logType": "DATA_WRITE"}}}},
+	})
+	admin.Set(Sink, object{
+		"name": "holdfast", "destination": "pubsub.googleapis.com/" + AuditTopic, "filter": audit.SinkFilter,
+		"includeChildren": true, "writerIdentity": SinkWriter,
+	})
+	const publisher = "roles/pubsub.publisher"
+	admin.Set(publisher, object{"name": publisher, "stage": "GA", "includedPermissions": []string{"pubsub.topics.publish"}})
+	admin.Set(AuditTopic+":getIamPolicy", object{"bindings": binding(publisher, SinkWriter)})
+}

@@ -1,0 +1,54 @@
+package platform
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// Admin answers reads of projects, IAM policies, roles and log sinks. They describe a deployment and govern
+// nothing: the sandbox refuses no caller, and its own sink cannot be changed.
+type Admin struct{ replies sync.Map }
+
+// Set gives the reply for a name, such as organizations/1/sinks/holdfast or projects/p:getIamPolicy.
+// The reply is a value to send as JSON, an error, or nil for what the name gives by default.
+func (a *Admin) Set(name string, reply any) { a.replies.Store(name, reply) }
+
+var (
+	adminPath   = regexp.MustCompile(`^/v[123]/(.+)$`)
+	projectName = regexp.MustCompile(`^projects/([^/]+)$`)
+)
+
+func (a *Admin) read(r *http.Request) (any, error) {
+	path := adminPath.FindStringSubmatch(r.URL.Path)
+	isPolicy := strings.HasSuffix(r.URL.Path, ":getIamPolicy")
+	method := http.MethodGet
+	if isPolicy && strings.HasPrefix(r.URL.Path, "/v3/") {
+		method = http.MethodPost // Resource Manager's alone.
+	}
+	if path == nil || r.Method != method {
+		return notFound(r)
+	}
+	reply, _ := a.replies.Load(path[1])
+	if err, fails := reply.(error); fails {
+		return nil, err
+	}
+	switch project := projectName.FindStringSubmatch(path[1]); {
+	case reply != nil:
+		return reply, nil
+	case isPolicy:
+		return map[string]any{"version": 1, "etag": "ACAB"}, nil
+	case project != nil:
+		return showProject(project[1]), nil
+	}
+	return notFound(r)
+}
+
+func showProject(id string) map[string]string {
+	return map[string]string{
+		"name": "projects/" + fakeapi.ProjectNumber(id), "parent": Organization, "projectId": id, "displayName": id, "state": "ACTIVE",
+	}
+}
