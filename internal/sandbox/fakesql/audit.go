@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 // failureCode is what the service logs, with no message, for an operation that
@@ -16,10 +17,8 @@ const failureCode = 292
 func (s *Server) log(e fakeapi.Entry) {
 	// Taken either way, so that ids do not depend on whether anyone listens.
 	s.serial++
-	if s.options.Emit != nil {
-		e.InsertID, e.Time = "sql"+strconv.FormatInt(int64(s.serial), 36), s.now
-		s.unsent = append(s.unsent, e)
-	}
+	e.InsertID, e.Time = "sql"+strconv.FormatInt(int64(s.serial), 36), s.engine.Now()
+	s.engine.Log(e)
 }
 
 func newEntry(log, method, project, instance, region string) fakeapi.Entry {
@@ -73,7 +72,7 @@ func (c *call) loggedRequest() object {
 		}
 	}
 	if c.body != nil {
-		request["body"] = clone(withoutSecrets(c.body))
+		request["body"] = tree.Clone(withoutSecrets(c.body))
 	}
 	return request
 }
@@ -81,7 +80,7 @@ func (c *call) loggedRequest() object {
 func (s *Server) logFirst(e fakeapi.Entry, c *call) {
 	e.Operation, e.First = c.operation.name, true
 	e.Request = c.loggedRequest()
-	e.Response = parse(fakeapi.Marshal(c.operation.showPending(c.version)))
+	e.Response = tree.Parse(fakeapi.Marshal(c.operation.showPending(c.version)))
 	e.Response["@type"] = c.protoType("Operation")
 	s.log(e)
 }

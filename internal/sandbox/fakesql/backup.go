@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 const (
@@ -37,10 +39,10 @@ type backup struct {
 }
 
 func (s *Server) newBackup(in *instance, kind, description string) *backup {
-	s.backupID = max(s.backupID+1, s.now.UnixMilli())
+	s.backupID = max(s.backupID+1, s.engine.Now().UnixMilli())
 	b := &backup{
 		id: s.backupID, uid: s.newID(), project: in.project.id, instance: in.name, version: in.version,
-		kind: kind, status: enqueued, description: description, window: s.now,
+		kind: kind, status: enqueued, description: description, window: s.engine.Now(),
 	}
 	in.backups = append(in.backups, b)
 	return b
@@ -54,16 +56,16 @@ func (b *backup) end(status string, now time.Time) { b.status, b.ended = status,
 
 // scheduleBackup sets the next daily backup, in place of any set before.
 func (s *Server) scheduleBackup(in *instance) {
-	s.timetable.Cancel(in.nextBackup)
+	s.engine.Timetable().Cancel(in.nextBackup)
 	start, err := time.Parse("15:04", in.backupStart)
 	if err != nil {
 		return // backups are off
 	}
-	at := time.Date(s.now.Year(), s.now.Month(), s.now.Day(), start.Hour(), start.Minute(), 0, 0, time.UTC)
-	if !at.After(s.now) {
+	at := time.Date(s.engine.Now().Year(), s.engine.Now().Month(), s.engine.Now().Day(), start.Hour(), start.Minute(), 0, 0, time.UTC)
+	if !at.After(s.engine.Now()) {
 		at = at.Add(day)
 	}
-	in.nextBackup = s.timetable.Add(at, func() {
+	in.nextBackup = s.engine.Timetable().Add(at, func() {
 		s.scheduleBackup(in)
 		if in.serving() {
 			s.tryBackup(in, s.newBackup(in, automated, ""))
@@ -75,21 +77,21 @@ func (s *Server) scheduleBackup(in *instance) {
 func (s *Server) tryBackup(in *instance, b *backup) {
 	switch {
 	case !in.exists():
-	case in.backupStart == "" || !s.now.Before(b.window.Add(backupWindow)):
-		b.end(skipped, s.now)
+	case in.backupStart == "" || !s.engine.Now().Before(b.window.Add(backupWindow)):
+		b.end(skipped, s.engine.Now())
 		s.logAutomatedBackup(in, b)
 	case in.running != nil || !in.serving():
-		s.timetable.Add(s.now.Add(backupRetry), func() { s.tryBackup(in, b) })
+		s.engine.Timetable().Add(s.engine.Now().Add(backupRetry), func() { s.tryBackup(in, b) })
 	default:
-		b.begin(in, s.now)
+		b.begin(in, s.engine.Now())
 		op := s.begin(in.project, in.name, in, work{kind: "BACKUP_VOLUME", backupID: b.id})
 		status := successful
 		if s.backupsFail {
 			status = failed
 		}
-		s.timetable.Add(s.now.Add(backupTakes), func() {
+		s.engine.Timetable().Add(s.engine.Now().Add(backupTakes), func() {
 			s.end(op, in, status == failed)
-			b.end(status, s.now)
+			b.end(status, s.engine.Now())
 			in.pruneBackups()
 			s.logAutomatedBackup(in, b)
 		})
@@ -113,7 +115,7 @@ func (in *instance) pruneBackups() {
 // finalBackupDays returns how long a deletion's final backup is kept, or 0 for none.
 func finalBackupDays(c *call, doc object) (int, error) {
 	const usual, most = 30, 365
-	wanted := isTrue(doc, "settings.finalBackupConfig.enabled")
+	wanted := tree.IsTrue(doc, "settings.finalBackupConfig.enabled")
 	if given := c.query("enableFinalBackup"); given != "" {
 		wanted = strings.EqualFold(given, "true")
 	}
@@ -122,7 +124,7 @@ func finalBackupDays(c *call, doc object) (int, error) {
 	}
 	given := c.query("finalBackupTtlDays")
 	if given == "" {
-		return cmp.Or(integer(doc, "settings.finalBackupConfig.retentionDays"), usual), nil
+		return cmp.Or(tree.Integer(doc, "settings.finalBackupConfig.retentionDays"), usual), nil
 	}
 	days, err := strconv.Atoi(given)
 	if err != nil || days < 1 || days > most {
@@ -141,12 +143,12 @@ func (s *Server) leaveBackups(in *instance, retain bool, finalDays int, descript
 	}
 	if finalDays > 0 {
 		b := s.newBackup(in, "FINAL", description)
-		b.begin(in, s.now)
-		b.end(successful, s.now)
-		b.expires = s.now.Add(time.Duration(finalDays) * day)
+		b.begin(in, s.engine.Now())
+		b.end(successful, s.engine.Now())
+		b.expires = s.engine.Now().Add(time.Duration(finalDays) * day)
 	}
 	for _, b := range in.backups {
-		b.orphaned = s.now
+		b.orphaned = s.engine.Now()
 	}
 	in.project.survivors = append(in.project.survivors, in.backups...)
 }

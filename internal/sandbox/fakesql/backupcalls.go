@@ -10,6 +10,7 @@ import (
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 // A backup has two faces: a run under its instance, and a backup under the project.
@@ -64,7 +65,7 @@ func (in *instance) backupRun(id string) (*backup, error) {
 func (s *Server) findBackup(name string) (*backup, *instance, error) {
 	id, _, _ := strings.Cut(strings.TrimPrefix(name, "projects/"), "/")
 	p := s.project(id)
-	for _, b := range p.backups(s.now) {
+	for _, b := range p.backups(s.engine.Now()) {
 		if b.name() == name && b.orphaned.IsZero() {
 			return b, p.instances[b.instance], nil
 		} else if b.name() == name {
@@ -100,13 +101,13 @@ func (s *Server) insertBackupRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := s.newBackup(in, "ON_DEMAND", text(c.body, "description"))
-	b.begin(in, s.now)
+	b := s.newBackup(in, "ON_DEMAND", tree.Text(c.body, "description"))
+	b.begin(in, s.engine.Now())
 	c.fault.FailOperation = c.fault.FailOperation || s.backupsFail
 	return s.start(c, in, work{
 		kind: "BACKUP_VOLUME", takes: backupTakes, backupID: b.id,
-		done:   func() { b.end(successful, s.now) },
-		failed: func() { b.end(failed, s.now) },
+		done:   func() { b.end(successful, s.engine.Now()) },
+		failed: func() { b.end(failed, s.engine.Now()) },
 	})
 }
 
@@ -125,7 +126,7 @@ func (s *Server) deleteBackupRun(c *call) (any, error) {
 var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
 
 func (s *Server) listBackups(c *call) (any, error) {
-	backups := slices.DeleteFunc(c.project.backups(s.now), func(b *backup) bool { return b.status == skipped })
+	backups := slices.DeleteFunc(c.project.backups(s.engine.Now()), func(b *backup) bool { return b.status == skipped })
 	if filter := c.query("filter"); filter != "" {
 		for term := range strings.SplitSeq(filter, " AND ") {
 			m := filterTerm.FindStringSubmatch(strings.TrimSpace(term))

@@ -1,39 +1,32 @@
 package fakesql
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"reflect"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
-
-func (s *Server) configure(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f()
-}
 
 // SetFault sets the function that chooses each request's fault, or nil for none.
 // It may read the request's body and call the Server.
 func (s *Server) SetFault(choose func(*http.Request) *fakeapi.Fault) {
-	s.configure(func() { s.fault = choose })
+	s.engine.SetFault(choose)
 }
 
 // SetRewrites sets, by dotted path, JSON values that are stored in place of
 // whatever a request writes there. A nil value drops the field.
 func (s *Server) SetRewrites(rewrites map[string]any) {
-	rewrites = clone(rewrites)
-	s.configure(func() { s.rewrites = rewrites })
+	rewrites = tree.Clone(rewrites)
+	s.engine.Locked(func() { s.rewrites = rewrites })
 }
 
 func (s *Server) rewrite(doc, sent object) {
-	rewrites := clone(s.rewrites)
+	rewrites := tree.Clone(s.rewrites)
 	for _, path := range sortedKeys(rewrites) {
-		if names(sent, path) {
-			set(doc, path, rewrites[path])
+		if tree.Names(sent, path) {
+			tree.Set(doc, path, rewrites[path])
 		}
 	}
 }
@@ -41,16 +34,16 @@ func (s *Server) rewrite(doc, sent object) {
 // SetUnreachable sets the regions whose instances answer 503, and are left out
 // of lists with a warning.
 func (s *Server) SetUnreachable(regions ...string) {
-	s.configure(func() { s.unreachable = slices.Clone(regions) })
+	s.engine.Locked(func() { s.unreachable = slices.Clone(regions) })
 }
 
 // SetBackupsFail makes the daily and on-demand backups that start from now on fail.
-func (s *Server) SetBackupsFail(fail bool) { s.configure(func() { s.backupsFail = fail }) }
+func (s *Server) SetBackupsFail(fail bool) { s.engine.Locked(func() { s.backupsFail = fail }) }
 
 // SetPatchChecksVersion makes a PATCH that carries a stale settingsVersion fail
 // with 412. Whether the service does so is not known; by default this does not.
 func (s *Server) SetPatchChecksVersion(check bool) {
-	s.configure(func() { s.patchChecksVersion = check })
+	s.engine.Locked(func() { s.patchChecksVersion = check })
 }
 
 // SetState sets an instance's state, with no operation or audit entry.
@@ -69,11 +62,11 @@ func (s *Server) SetState(project, name, state string) error {
 // The body is anything that encodes to a valid insert request, such as a map,
 // a json.RawMessage or the client's struct.
 func (s *Server) SeedInstance(project string, body any) error {
-	sent, err := decodeSeed(body, instanceSchema)
+	sent, err := fakeapi.DecodeSeed(body, instanceSchema)
 	if err != nil {
 		return err
 	}
-	s.atNow(func() {
+	s.engine.AtNow(func() {
 		var in *instance
 		var doc object
 		if in, doc, err = s.newInstance(s.project(project), sent); err == nil {
@@ -86,14 +79,14 @@ func (s *Server) SeedInstance(project string, body any) error {
 
 // SeedDatabase adds a database in the manner of SeedInstance.
 func (s *Server) SeedDatabase(project, name string, body any) error {
-	sent, err := decodeSeed(body, databaseSchema)
+	sent, err := fakeapi.DecodeSeed(body, databaseSchema)
 	if err != nil {
 		return err
 	}
 	return s.withInstance(project, name, func(in *instance) error {
 		database, err := in.newDatabase(sent)
 		if err == nil {
-			in.databases[text(database, "name")] = database
+			in.databases[tree.Text(database, "name")] = database
 		}
 		return err
 	})
@@ -101,12 +94,12 @@ func (s *Server) SeedDatabase(project, name string, body any) error {
 
 // SeedUser adds a user in the manner of SeedInstance.
 func (s *Server) SeedUser(project, name string, body any) error {
-	sent, err := decodeSeed(body, userSchema)
+	sent, err := fakeapi.DecodeSeed(body, userSchema)
 	if err != nil {
 		return err
 	}
 	return s.withInstance(project, name, func(in *instance) error {
-		key, u, err := in.newUser(sent, s.now)
+		key, u, err := in.newUser(sent, s.engine.Now())
 		if err == nil {
 			in.users[key] = u
 		}
@@ -114,16 +107,8 @@ func (s *Server) SeedUser(project, name string, body any) error {
 	})
 }
 
-func decodeSeed(body any, schema reflect.Type) (object, error) {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the seed: %w", err)
-	}
-	return fakeapi.Decode(data, schema)
-}
-
 func (s *Server) withInstance(project, name string, f func(*instance) error) (err error) {
-	s.atNow(func() {
+	s.engine.AtNow(func() {
 		if in := s.project(project).instances[name]; in != nil {
 			err = f(in)
 		} else {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 var (
@@ -24,34 +25,34 @@ var writable = []string{
 
 // newInstance checks an insert request and builds the instance, without adding it.
 func (s *Server) newInstance(p *project, sent object) (*instance, object, error) {
-	in := &instance{project: p, name: text(sent, "name")}
+	in := &instance{project: p, name: tree.Text(sent, "name")}
 	if err := p.checkNewName(in.name); err != nil {
 		return nil, nil, err
 	}
 	doc := object{}
-	merge(doc, withoutSecrets(pick(sent, writable...)))
+	tree.Merge(doc, withoutSecrets(tree.Pick(sent, writable...)))
 	dropBlanks(doc)
 	if err := in.joinPrimary(doc); err != nil {
 		return nil, nil, err
 	}
-	setDefault(doc, "region", "us-central1")
-	setDefault(doc, "databaseVersion", "MYSQL_8_0")
-	if !regionName.MatchString(text(doc, "region")) {
+	tree.SetDefault(doc, "region", "us-central1")
+	tree.SetDefault(doc, "databaseVersion", "MYSQL_8_0")
+	if !regionName.MatchString(tree.Text(doc, "region")) {
 		return nil, nil, invalid("Invalid region (%s).", doc["region"])
 	}
 	if err := installVersion(doc); err != nil {
 		return nil, nil, err
 	}
 	s.identify(in, doc)
-	if defaultsToEnterprisePlus(text(doc, "databaseVersion")) {
-		setDefault(doc, "settings.edition", enterprisePlus)
+	if defaultsToEnterprisePlus(tree.Text(doc, "databaseVersion")) {
+		tree.SetDefault(doc, "settings.edition", enterprisePlus)
 	}
 	if err := settle(doc, sent, nil); err != nil {
 		return nil, nil, err
 	}
 	if in.contents == nil {
-		in.version = text(doc, "databaseVersion")
-		in.install(text(sent, "rootPassword"))
+		in.version = tree.Text(doc, "databaseVersion")
+		in.install(tree.Text(sent, "rootPassword"))
 	}
 	return in, doc, nil
 }
@@ -72,7 +73,7 @@ func (p *project) checkNewName(name string) error {
 // joinPrimary makes the instance a replica, if doc names a primary.
 func (in *instance) joinPrimary(doc object) error {
 	doc["instanceType"] = "CLOUD_SQL_INSTANCE"
-	name := unqualified(text(doc, "masterInstanceName"))
+	name := unqualified(tree.Text(doc, "masterInstanceName"))
 	if name == "" {
 		return nil
 	}
@@ -86,8 +87,8 @@ func (in *instance) joinPrimary(doc object) error {
 		return errNotRunning
 	}
 	doc["instanceType"], doc["masterInstanceName"] = "READ_REPLICA_INSTANCE", in.project.id+":"+name
-	setDefault(doc, "region", primary.region)
-	setDefault(doc, "databaseVersion", primary.version)
+	tree.SetDefault(doc, "region", primary.region)
+	tree.SetDefault(doc, "databaseVersion", primary.version)
 	in.contents = primary.contents
 	return nil
 }
@@ -97,11 +98,11 @@ func unqualified(name string) string { return name[strings.LastIndex(name, ":")+
 
 // identify fills in what the service assigns once, at creation.
 func (s *Server) identify(in *instance, doc object) {
-	project, created, id := in.project.id, fakeapi.Timestamp(s.now), s.newID()
-	merge(doc, object{
+	project, created, id := in.project.id, fakeapi.Timestamp(s.engine.Now()), s.newID()
+	tree.Merge(doc, object{
 		"kind": "sql#instance", "name": in.name, "project": project, "state": pendingCreate, "createTime": created,
 		"selfLink":                   link("v1beta4", in.path()),
-		"connectionName":             project + ":" + text(doc, "region") + ":" + in.name,
+		"connectionName":             project + ":" + tree.Text(doc, "region") + ":" + in.name,
 		"serviceAccountEmailAddress": "p" + fakeapi.ProjectNumber(project) + "-" + id[:6] + "@gcp-sa-cloud-sql.iam.gserviceaccount.com",
 		"backendType":                "SECOND_GEN",
 		"sqlNetworkArchitecture":     "NEW_NETWORK_ARCHITECTURE",
@@ -111,52 +112,52 @@ func (s *Server) identify(in *instance, doc object) {
 			"kind": "sql#sslCert", "instance": in.name, "certSerialNumber": "0",
 			"cert":            "-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----",
 			"commonName":      "CN=Google Cloud SQL Server CA,dnQualifier=" + id,
-			"sha1Fingerprint": digest([]byte(id))[:40],
-			"createTime":      created, "expirationTime": fakeapi.Timestamp(s.now.AddDate(10, 0, 0)),
+			"sha1Fingerprint": fakeapi.Digest([]byte(id))[:40],
+			"createTime":      created, "expirationTime": fakeapi.Timestamp(s.engine.Now().AddDate(10, 0, 0)),
 		},
 		"includeReplicasForMajorVersionUpgrade": false,
 	})
 	for _, feature := range []string{"entitled", "activeQueryEnabled", "indexAdvisorEnabled"} {
-		setDefault(doc, "geminiConfig."+feature, false)
+		tree.SetDefault(doc, "geminiConfig."+feature, false)
 	}
 }
 
 // choose stands in for the service's own choices: arbitrary, yet fixed for an instance.
 func choose(doc object, n uint32) uint32 {
-	return crc32.ChecksumIEEE([]byte(text(doc, "connectionName"))) % n
+	return crc32.ChecksumIEEE([]byte(tree.Text(doc, "connectionName"))) % n
 }
 
 // place derives the zones and addresses from the settings.
 func place(doc object) {
-	region := text(doc, "region")
-	setDefault(doc, "settings.locationPreference.zone", cmp.Or(text(doc, "gceZone"), region+"-"+string("bc"[choose(doc, 2)])))
-	zone := text(doc, "settings.locationPreference.zone")
+	region := tree.Text(doc, "region")
+	tree.SetDefault(doc, "settings.locationPreference.zone", cmp.Or(tree.Text(doc, "gceZone"), region+"-"+string("bc"[choose(doc, 2)])))
+	zone := tree.Text(doc, "settings.locationPreference.zone")
 	doc["gceZone"] = zone
-	if text(doc, "settings.availabilityType") == "REGIONAL" {
+	if tree.Text(doc, "settings.availabilityType") == "REGIONAL" {
 		other := region + "-b"
 		if other == zone {
 			other = region + "-c"
 		}
-		doc["secondaryGceZone"] = cmp.Or(text(doc, "settings.locationPreference.secondaryZone"), other)
+		doc["secondaryGceZone"] = cmp.Or(tree.Text(doc, "settings.locationPreference.secondaryZone"), other)
 		doc["failoverReplica"] = object{"available": true}
 	} else {
 		for _, path := range []string{"secondaryGceZone", "failoverReplica", "settings.locationPreference.secondaryZone"} {
-			set(doc, path, nil)
+			tree.Set(doc, path, nil)
 		}
 	}
 
 	delete(doc, "ipAddresses")
 	assign := func(kind, prefix string) {
 		address := object{"type": kind, "ipAddress": fmt.Sprint(prefix, 2+choose(doc, 250))}
-		doc["ipAddresses"] = append(list(doc, "ipAddresses"), address)
+		doc["ipAddresses"] = append(tree.List(doc, "ipAddresses"), address)
 	}
-	if isTrue(doc, ipConfig+"ipv4Enabled") {
+	if tree.IsTrue(doc, ipConfig+"ipv4Enabled") {
 		assign("PRIMARY", "203.0.113.")
-		if engineOf(text(doc, "databaseVersion")) == postgres {
+		if engineOf(tree.Text(doc, "databaseVersion")) == postgres {
 			assign("OUTGOING", "198.51.100.")
 		}
 	}
-	if text(doc, ipConfig+"privateNetwork") != "" {
+	if tree.Text(doc, ipConfig+"privateNetwork") != "" {
 		assign("PRIVATE", "10.0.0.")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 // contents is what lives inside an instance. The values are replaced and never
@@ -68,20 +69,20 @@ func (in *instance) showChild(stored object) object {
 	shown := maps.Clone(stored)
 	shown["project"], shown["instance"] = in.project.id, in.name
 	if shown["kind"] == "sql#database" {
-		shown["selfLink"] = link("v1beta4", in.path()+"/databases/"+text(stored, "name"))
+		shown["selfLink"] = link("v1beta4", in.path()+"/databases/"+tree.Text(stored, "name"))
 	}
 	return stamp(shown)
 }
 
 func (in *instance) newDatabase(sent object) (object, error) {
-	name := text(sent, "name")
+	name := tree.Text(sent, "name")
 	if name == "" {
 		return nil, required("name")
 	}
 	if in.databases[name] != nil {
 		return nil, invalid("failed to create database %s. Detail: database %q already exists.", name, name)
 	}
-	return in.database(name, text(sent, "charset"), text(sent, "collation")), nil
+	return in.database(name, tree.Text(sent, "charset"), tree.Text(sent, "collation")), nil
 }
 
 func (s *Server) listDatabases(c *call) (any, error) {
@@ -131,23 +132,23 @@ func (s *Server) updateDatabase(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, charset, collation := text(current, "name"), text(c.body, "charset"), text(c.body, "collation")
-	if cmp.Or(text(c.body, "name"), name) != name {
+	name, charset, collation := tree.Text(current, "name"), tree.Text(c.body, "charset"), tree.Text(c.body, "collation")
+	if cmp.Or(tree.Text(c.body, "name"), name) != name {
 		return nil, invalid("A database cannot be renamed.")
 	}
 	// On MySQL, either of the two decides the other.
 	if in.engine() != mysql && c.Method == http.MethodPatch || charset+collation == "" {
-		charset, collation = cmp.Or(charset, text(current, "charset")), cmp.Or(collation, text(current, "collation"))
+		charset, collation = cmp.Or(charset, tree.Text(current, "charset")), cmp.Or(collation, tree.Text(current, "collation"))
 	}
 	next := in.database(name, charset, collation)
-	if in.engine() != mysql && (differ(current, next, "charset") || differ(current, next, "collation")) {
+	if in.engine() != mysql && (tree.Differ(current, next, "charset") || tree.Differ(current, next, "collation")) {
 		return nil, invalid("The charset and collation of a %s database cannot be changed.", in.version)
 	}
 	return s.writeDatabase(c, in, "UPDATE_DATABASE", next)
 }
 
 func (s *Server) writeDatabase(c *call, in *instance, kind string, database object) (any, error) {
-	name := text(database, "name")
+	name := tree.Text(database, "name")
 	s.rewrite(database, c.body)
 	return s.start(c, in, work{kind: kind, database: name, done: func() { in.databases[name] = database }})
 }

@@ -11,6 +11,7 @@ import (
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 //go:embed flags.txt
@@ -72,10 +73,10 @@ func (*Server) listFlags(c *call) (any, error) {
 
 func checkFlags(doc object) error {
 	var seen []string
-	for _, entry := range list(doc, "settings.databaseFlags") {
+	for _, entry := range tree.List(doc, "settings.databaseFlags") {
 		sent, _ := entry.(object)
-		name, value := text(sent, "name"), text(sent, "value")
-		flag := knownFlags()[engineOf(text(doc, "databaseVersion"))][name]
+		name, value := tree.Text(sent, "name"), tree.Text(sent, "value")
+		flag := knownFlags()[engineOf(tree.Text(doc, "databaseVersion"))][name]
 		switch {
 		case flag == nil:
 			return fakeapi.Reasonf(http.StatusBadRequest, "invalidFlagName", "Invalid flag name: %s.", name)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 func (in *instance) show(c *call) json.RawMessage {
@@ -55,13 +56,13 @@ func (s *Server) listInstances(c *call) (any, error) {
 	reply := listing("sql#instancesList", page, next)
 	for _, region := range s.unreachable {
 		warning := object{"code": "REGION_UNREACHABLE", "region": region, "message": "The region " + region + " is unreachable."}
-		reply["warnings"] = append(list(reply, "warnings"), warning)
+		reply["warnings"] = append(tree.List(reply, "warnings"), warning)
 	}
 	return reply, nil
 }
 
 func (s *Server) insertInstance(c *call) (any, error) {
-	c.region = text(c.body, "region")
+	c.region = tree.Text(c.body, "region")
 	in, doc, err := s.newInstance(c.project, c.body)
 	if err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func (s *Server) insertInstance(c *call) (any, error) {
 	w := work{kind: "CREATE", takes: createTakes}
 	if doc["masterInstanceName"] != nil {
 		w.kind = "CREATE_REPLICA"
-	} else if engineOf(text(doc, "databaseVersion")) == sqlServer && text(c.body, "rootPassword") == "" {
+	} else if engineOf(tree.Text(doc, "databaseVersion")) == sqlServer && tree.Text(c.body, "rootPassword") == "" {
 		return nil, required("rootPassword")
 	}
 	s.rewrite(doc, c.body)
@@ -90,8 +91,8 @@ func (s *Server) deleteInstance(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc := parse(in.doc)
-	if isTrue(doc, "settings.deletionProtectionEnabled") {
+	doc := tree.Parse(in.doc)
+	if tree.IsTrue(doc, "settings.deletionProtectionEnabled") {
 		return nil, fakeapi.Reasonf(http.StatusBadRequest, "protectedInstance",
 			"The instance is protected. Please disable the deletion protection and try again.")
 	}
@@ -108,7 +109,7 @@ func (s *Server) deleteInstance(c *call) (any, error) {
 		kind: "DELETE", takes: deleteTakes,
 		failed: func() { s.setState(in, state) },
 		done: func() {
-			s.leaveBackups(in, isTrue(doc, "settings.retainBackupsOnDelete"), finalDays, description)
+			s.leaveBackups(in, tree.IsTrue(doc, "settings.retainBackupsOnDelete"), finalDays, description)
 			s.remove(in)
 		},
 	})
@@ -133,7 +134,7 @@ func (s *Server) promoteReplica(c *call) (any, error) {
 	return s.start(c, in, work{kind: "PROMOTE_REPLICA", takes: updateTakes, done: func() {
 		s.detach(in)
 		in.contents = in.snapshot()
-		doc := parse(in.doc)
+		doc := tree.Parse(in.doc)
 		delete(doc, "masterInstanceName")
 		delete(doc, "replicaConfiguration")
 		doc["instanceType"] = "CLOUD_SQL_INSTANCE"
@@ -148,10 +149,10 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 		return nil, err
 	}
 	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes}
-	if c.project.instances[c.instance] == nil && text(c.body, "backup") != "" {
-		sent := pick(parse(b.source), "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
-		set(sent, "settings.locationPreference", nil)
-		merge(sent, child(c.body, "restoreInstanceSettings"))
+	if c.project.instances[c.instance] == nil && tree.Text(c.body, "backup") != "" {
+		sent := tree.Pick(tree.Parse(b.source), "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
+		tree.Set(sent, "settings.locationPreference", nil)
+		tree.Merge(sent, tree.Child(c.body, "restoreInstanceSettings"))
 		sent["name"] = c.instance
 		in, doc, err := s.newInstance(c.project, sent)
 		if err != nil {
@@ -164,7 +165,7 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if parse(in.doc)["replicaNames"] != nil {
+	if tree.Parse(in.doc)["replicaNames"] != nil {
 		return nil, invalid("An instance with replicas cannot be restored. Delete its replicas first.")
 	}
 	if majorVersion(b.version) != majorVersion(in.version) {
@@ -175,17 +176,17 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 }
 
 func (s *Server) backupToRestore(c *call) (b *backup, err error) {
-	if name := text(c.body, "backup"); name != "" {
+	if name := tree.Text(c.body, "backup"); name != "" {
 		b, _, err = s.findBackup(name)
-	} else if context := child(c.body, "restoreBackupContext"); context == nil {
+	} else if context := tree.Child(c.body, "restoreBackupContext"); context == nil {
 		return nil, required("backup or restoreBackupContext")
 	} else {
-		p := s.project(cmp.Or(text(context, "project"), c.project.id))
-		source := p.instances[cmp.Or(text(context, "instanceId"), c.instance)]
+		p := s.project(cmp.Or(tree.Text(context, "project"), c.project.id))
+		source := p.instances[cmp.Or(tree.Text(context, "instanceId"), c.instance)]
 		if source == nil {
 			return nil, errNoInstance
 		}
-		b, err = source.backupRun(text(context, "backupRunId"))
+		b, err = source.backupRun(tree.Text(context, "backupRunId"))
 	}
 	if err == nil && b.status != successful {
 		return nil, invalid("The backup is %s, and only a successful one can be restored.", b.status)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 const (
@@ -79,7 +80,7 @@ func (s *Server) add(in *instance, doc object) {
 func (s *Server) remove(in *instance) {
 	p := in.project
 	s.detach(in)
-	s.timetable.Cancel(in.nextBackup)
+	s.engine.Timetable().Cancel(in.nextBackup)
 	delete(p.instances, in.name)
 	at, _ := slices.BinarySearch(p.names, in.name)
 	p.names = slices.Delete(p.names, at, at+1)
@@ -96,8 +97,8 @@ func (s *Server) detach(in *instance) {
 }
 
 func (s *Server) editReplicaNames(primary *instance, edit func([]any) []any) {
-	doc := parse(primary.doc)
-	if doc["replicaNames"] = edit(list(doc, "replicaNames")); len(list(doc, "replicaNames")) == 0 {
+	doc := tree.Parse(primary.doc)
+	if doc["replicaNames"] = edit(tree.List(doc, "replicaNames")); len(tree.List(doc, "replicaNames")) == 0 {
 		delete(doc, "replicaNames")
 	}
 	bumpSettingsVersion(doc)
@@ -105,19 +106,19 @@ func (s *Server) editReplicaNames(primary *instance, edit func([]any) []any) {
 }
 
 func bumpSettingsVersion(doc object) {
-	set(doc, "settings.settingsVersion", strconv.Itoa(integer(doc, "settings.settingsVersion")+1))
+	tree.Set(doc, "settings.settingsVersion", strconv.Itoa(tree.Integer(doc, "settings.settingsVersion")+1))
 }
 
 // store makes doc the current version of an instance.
 func (s *Server) store(in *instance, doc object) {
 	in.previous, in.doc = in.doc, fakeapi.Marshal(stamp(doc))
-	in.region, in.version, in.state = text(doc, "region"), text(doc, "databaseVersion"), text(doc, "state")
-	in.primary = unqualified(text(doc, "masterInstanceName"))
-	in.stopped = text(doc, "settings.activationPolicy") == "NEVER"
-	in.backupsKept = integer(doc, backupConfig+"backupRetentionSettings.retainedBackups")
+	in.region, in.version, in.state = tree.Text(doc, "region"), tree.Text(doc, "databaseVersion"), tree.Text(doc, "state")
+	in.primary = unqualified(tree.Text(doc, "masterInstanceName"))
+	in.stopped = tree.Text(doc, "settings.activationPolicy") == "NEVER"
+	in.backupsKept = tree.Integer(doc, backupConfig+"backupRetentionSettings.retainedBackups")
 	start := ""
-	if isTrue(doc, backupConfig+"enabled") {
-		start = text(doc, backupConfig+"startTime")
+	if tree.IsTrue(doc, backupConfig+"enabled") {
+		start = tree.Text(doc, backupConfig+"startTime")
 	}
 	if start != in.backupStart {
 		in.backupStart = start
@@ -126,7 +127,7 @@ func (s *Server) store(in *instance, doc object) {
 }
 
 func (s *Server) setState(in *instance, state string) {
-	doc := parse(in.doc)
+	doc := tree.Parse(in.doc)
 	doc["state"] = state
 	s.store(in, doc)
 }

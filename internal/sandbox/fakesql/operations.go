@@ -1,9 +1,7 @@
 package fakesql
 
 import (
-	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
@@ -43,8 +41,7 @@ type work struct {
 // newID returns an id in the form of a UUID.
 func (s *Server) newID() string {
 	s.serial++
-	h := digest([]byte(strconv.Itoa(s.serial)))
-	return fmt.Sprintf("%s-%s-4%s-8%s-%s", h[:8], h[8:12], h[12:15], h[15:18], h[18:30])
+	return fakeapi.UUID(s.serial)
 }
 
 // begin records a new operation, which occupies in if that is not nil.
@@ -52,7 +49,7 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 	name := s.newID()
 	op := &operation{
 		serial: s.serial, name: name, kind: w.kind, project: p.id, instance: instanceName,
-		database: w.database, backupID: w.backupID, inserted: s.now,
+		database: w.database, backupID: w.backupID, inserted: s.engine.Now(),
 	}
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
@@ -64,7 +61,7 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 }
 
 func (s *Server) end(op *operation, in *instance, failed bool) {
-	op.finished, op.failed = s.now, failed
+	op.finished, op.failed = s.engine.Now(), failed
 	if in != nil {
 		in.running = nil
 	}
@@ -92,7 +89,7 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 		finish()
 		return op.show(c.version), nil
 	default:
-		s.timetable.Add(s.now.Add(w.takes), finish)
+		s.engine.Timetable().Add(s.engine.Now().Add(w.takes), finish)
 	}
 	return op.showPending(c.version), nil
 }

@@ -56,51 +56,46 @@ func (s *Server) record(c *call, err error) {
 
 // Journal returns every mutating request so far, oldest first. It is a view
 // that costs nothing to take, and must not be modified.
-func (s *Server) Journal() []Write {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clip(s.journal)
+func (s *Server) Journal() (journal []Write) {
+	s.engine.Locked(func() { journal = slices.Clip(s.journal) })
+	return journal
 }
 
 // Calls returns how many requests a principal has made, refused or not.
-func (s *Server) Calls(principal string) (reads, writes int) { return s.calls.Calls(principal) }
+func (s *Server) Calls(principal string) (reads, writes int) { return s.engine.Calls(principal) }
 
 // Projects returns, sorted, the projects that have ever held an instance.
-func (s *Server) Projects() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return sortedKeys(s.projects)
+func (s *Server) Projects() (ids []string) {
+	s.engine.Locked(func() { ids = sortedKeys(s.projects) })
+	return ids
 }
 
 // Operations returns a project's operations, oldest first.
-func (s *Server) Operations(project string) []*sqladmin.Operation {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var shown []*sqladmin.Operation
-	for _, op := range s.project(project).operations {
-		shown = append(shown, op.show("v1"))
-	}
+func (s *Server) Operations(project string) (shown []*sqladmin.Operation) {
+	s.engine.Locked(func() {
+		for _, op := range s.project(project).operations {
+			shown = append(shown, op.show("v1"))
+		}
+	})
 	return shown
 }
 
 // Instance returns an instance as a GET would, with no call counted and no fault.
-func (s *Server) Instance(project, name string) (json.RawMessage, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	in := s.project(project).instances[name]
-	if in == nil {
-		return nil, false
-	}
-	return slices.Clone(in.doc), true
+func (s *Server) Instance(project, name string) (doc json.RawMessage, exists bool) {
+	s.engine.Locked(func() {
+		if in := s.project(project).instances[name]; in != nil {
+			doc, exists = slices.Clone(in.doc), true
+		}
+	})
+	return doc, exists
 }
 
 // Password returns a user's password, or "" if there is none or no such user.
-func (s *Server) Password(project, instance, user, host string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	in := s.project(project).instances[instance]
-	if in == nil {
-		return ""
-	}
-	return in.users[in.userKey(user, defaultHost(host))].password
+func (s *Server) Password(project, instance, user, host string) (password string) {
+	s.engine.Locked(func() {
+		if in := s.project(project).instances[instance]; in != nil {
+			password = in.users[in.userKey(user, defaultHost(host))].password
+		}
+	})
+	return password
 }

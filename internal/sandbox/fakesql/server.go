@@ -7,15 +7,13 @@
 package fakesql
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 // Options configure a Server.
@@ -28,20 +26,15 @@ type Options struct {
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	options Options
-	mux     *http.ServeMux
-	calls   fakeapi.Counter
+	engine *fakeapi.Engine
+	mux    *http.ServeMux
 
-	mu        sync.Mutex
-	now       time.Time // of the request or event in hand
-	timetable fakeapi.Timetable
-	projects  map[string]*project
-	journal   []Write
-	unsent    []fakeapi.Entry
-	serial    int // source of unique ids
-	backupID  int64
+	// The engine's lock guards the rest.
+	projects map[string]*project
+	journal  []Write
+	serial   int // source of unique ids
+	backupID int64
 
-	fault              func(*http.Request) *fakeapi.Fault
 	rewrites           object
 	unreachable        []string
 	backupsFail        bool
@@ -50,7 +43,7 @@ type Server struct {
 
 // New returns a Server in which every project exists and is empty.
 func New(o Options) *Server {
-	s := &Server{options: o, mux: http.NewServeMux(), projects: map[string]*project{}}
+	s := &Server{engine: fakeapi.NewEngine(o.Now, o.Emit), mux: http.NewServeMux(), projects: map[string]*project{}}
 	for _, rt := range routes {
 		method, path, _ := strings.Cut(rt.pattern, " ")
 		s.mux.Handle(method+" /v1"+path, s.handler(rt, "v1"))
@@ -63,38 +56,10 @@ func New(o Options) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // Next returns when an operation next ends or a backup is next due.
-func (s *Server) Next() (time.Time, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.timetable.Next()
-}
+func (s *Server) Next() (time.Time, bool) { return s.engine.Next() }
 
 // Step runs all that is due. A request does the same before it is answered.
-func (s *Server) Step() { s.atNow(func() {}) }
-
-// atNow brings the server up to the present, runs f under the lock, and then
-// emits the audit entries that resulted.
-func (s *Server) atNow(f func()) {
-	for _, entry := range s.advance(s.options.Now(), f) {
-		s.options.Emit(entry.JSON())
-	}
-}
-
-func (s *Server) advance(now time.Time, f func()) (entries []fakeapi.Entry) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for e := s.timetable.Take(now); e != nil; e = s.timetable.Take(now) {
-		s.now = e.At.UTC()
-		e.Run()
-	}
-	// Concurrent callers can take the lock in another order than they read the clock.
-	if now.After(s.now) {
-		s.now = now.UTC()
-	}
-	f()
-	entries, s.unsent = s.unsent, nil
-	return entries
-}
+func (s *Server) Step() { s.engine.AtNow(func() {}) }
 
 // call is one request on its way through the server.
 type call struct {
@@ -117,49 +82,18 @@ func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 
 func (s *Server) handler(rt route, version string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, route: rt, version: version, caller: fakeapi.CallerOf(r), instance: r.PathValue("instance")}
-		s.calls.Count(c.caller.Principal, r.Method)
-		body, err := fakeapi.ReadBody(r)
-		if err == nil && rt.schema != nil {
-			c.body, err = fakeapi.Decode(body, rt.schema)
-		}
-		c.fault = s.faultFor(r, body)
-		if refusal := c.fault.Refusal(); refusal != nil {
-			err = refusal
-		}
-		var reply []byte
-		s.atNow(func() { reply, err = s.serve(c, err) })
-		switch {
-		case c.fault.LoseReply:
-			c.fault.Drop(w)
-		case err != nil:
-			fakeapi.WriteError(w, err)
-		default:
-			fakeapi.WriteJSON(w, http.StatusOK, reply)
-		}
+		s.engine.Serve(w, r, rt.schema, func(got fakeapi.Received) ([]byte, error) {
+			c := &call{Request: r, route: rt, version: version, caller: got.Caller, fault: got.Fault, body: got.Body, instance: r.PathValue("instance")}
+			return s.serve(c, got.Refusal)
+		})
 	}
-}
-
-func (s *Server) faultFor(r *http.Request, body []byte) fakeapi.Fault {
-	s.mu.Lock()
-	choose := s.fault
-	s.mu.Unlock()
-	if choose == nil {
-		return fakeapi.Fault{}
-	}
-	view := *r
-	view.Body = io.NopCloser(bytes.NewReader(body))
-	if fault := choose(&view); fault != nil {
-		return *fault
-	}
-	return fakeapi.Fault{}
 }
 
 // serve answers a call, unless err has already refused it, and records a write either way.
 func (s *Server) serve(c *call, err error) ([]byte, error) {
-	c.at, c.project = s.now, s.project(c.PathValue("project"))
+	c.at, c.project = s.engine.Now(), s.project(c.PathValue("project"))
 	if c.route.creates() {
-		c.instance = text(c.body, "name")
+		c.instance = tree.Text(c.body, "name")
 	}
 	if in := c.project.instances[c.instance]; in != nil {
 		c.region = in.region

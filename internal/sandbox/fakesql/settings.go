@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 const (
@@ -70,22 +72,22 @@ var kinds = map[string]string{
 // Current is nil for a new instance.
 func settle(doc, sent, current object) error {
 	for _, path := range sortedKeys(enums) {
-		value := text(doc, path)
+		value := tree.Text(doc, path)
 		if i := slices.IndexFunc(enums[path], func(v string) bool { return strings.EqualFold(v, value) }); i >= 0 {
-			set(doc, path, enums[path][i])
+			tree.Set(doc, path, enums[path][i])
 		} else if strings.HasSuffix(value, "_UNSPECIFIED") {
-			set(doc, path, nil)
+			tree.Set(doc, path, nil)
 		}
 	}
 	for path, value := range defaults {
-		setDefault(doc, path, value)
+		tree.SetDefault(doc, path, value)
 	}
 	settleNetwork(doc, sent)
 	settleBackups(doc)
 	dropUnset(doc)
 	place(doc)
 	for path, kind := range kinds {
-		if o := child(doc, path); o != nil {
+		if o := tree.Child(doc, path); o != nil {
 			o["kind"] = kind
 		}
 	}
@@ -93,58 +95,58 @@ func settle(doc, sent, current object) error {
 }
 
 func settleNetwork(doc, sent object) {
-	if engineOf(text(doc, "databaseVersion")) == postgres {
-		setDefault(doc, ipConfig+"serverCertificateRotationMode", "SERVER_CERTIFICATE_ROTATION_MODE_UNSPECIFIED")
+	if engineOf(tree.Text(doc, "databaseVersion")) == postgres {
+		tree.SetDefault(doc, ipConfig+"serverCertificateRotationMode", "SERVER_CERTIFICATE_ROTATION_MODE_UNSPECIFIED")
 	} else {
-		setDefault(doc, ipConfig+"serverCaMode", "GOOGLE_MANAGED_INTERNAL_CA")
+		tree.SetDefault(doc, ipConfig+"serverCaMode", "GOOGLE_MANAGED_INTERNAL_CA")
 	}
-	if network := text(doc, ipConfig+"privateNetwork"); network != "" {
+	if network := tree.Text(doc, ipConfig+"privateNetwork"); network != "" {
 		if at := strings.Index(network, "projects/"); at >= 0 {
 			network = network[at:]
 		} else if !strings.Contains(network, "/") {
-			network = "projects/" + text(doc, "project") + "/global/networks/" + network
+			network = "projects/" + tree.Text(doc, "project") + "/global/networks/" + network
 		}
-		set(doc, ipConfig+"privateNetwork", network)
+		tree.Set(doc, ipConfig+"privateNetwork", network)
 	}
-	for _, entry := range list(doc, ipConfig+"authorizedNetworks") {
+	for _, entry := range tree.List(doc, ipConfig+"authorizedNetworks") {
 		if acl, ok := entry.(object); ok {
 			acl["kind"] = "sql#aclEntry"
 		}
 	}
 	// Of the two SSL settings, one sent alone carries the other with it.
 	strict := requiredSSLMode(doc)
-	sentMode := text(sent, ipConfig+"sslMode")
+	sentMode := tree.Text(sent, ipConfig+"sslMode")
 	switch {
 	case sslAgrees(doc):
-	case get(sent, ipConfig+"requireSsl") == nil:
-		set(doc, ipConfig+"requireSsl", text(doc, ipConfig+"sslMode") == strict)
+	case tree.Get(sent, ipConfig+"requireSsl") == nil:
+		tree.Set(doc, ipConfig+"requireSsl", tree.Text(doc, ipConfig+"sslMode") == strict)
 	case sentMode != "" && sentMode != "SSL_MODE_UNSPECIFIED":
-	case isTrue(doc, ipConfig+"requireSsl"):
-		set(doc, ipConfig+"sslMode", strict)
+	case tree.IsTrue(doc, ipConfig+"requireSsl"):
+		tree.Set(doc, ipConfig+"sslMode", strict)
 	default:
-		set(doc, ipConfig+"sslMode", anyConnection)
+		tree.Set(doc, ipConfig+"sslMode", anyConnection)
 	}
 }
 
 // requiredSSLMode is the sslMode that goes with requireSsl.
 func requiredSSLMode(doc object) string {
-	if engineOf(text(doc, "databaseVersion")) == sqlServer {
+	if engineOf(tree.Text(doc, "databaseVersion")) == sqlServer {
 		return encryptedOnly
 	}
 	return trustedClients
 }
 
 func sslAgrees(doc object) bool {
-	return isTrue(doc, ipConfig+"requireSsl") == (text(doc, ipConfig+"sslMode") == requiredSSLMode(doc))
+	return tree.IsTrue(doc, ipConfig+"requireSsl") == (tree.Text(doc, ipConfig+"sslMode") == requiredSSLMode(doc))
 }
 
 func settleBackups(doc object) {
-	config, e := child(doc, "settings.backupConfiguration"), engineOf(text(doc, "databaseVersion"))
-	setDefault(config, "startTime", fmt.Sprintf("%02d:00", 18+choose(doc, 6)))
-	if start, err := time.Parse("15:04", text(config, "startTime")); err == nil {
+	config, e := tree.Child(doc, "settings.backupConfiguration"), engineOf(tree.Text(doc, "databaseVersion"))
+	tree.SetDefault(config, "startTime", fmt.Sprintf("%02d:00", 18+choose(doc, 6)))
+	if start, err := time.Parse("15:04", tree.Text(config, "startTime")); err == nil {
 		config["startTime"] = start.Format("15:04")
 	}
-	if !isTrue(config, "enabled") {
+	if !tree.IsTrue(config, "enabled") {
 		delete(config, "location")
 	}
 	own, foreign := logSwitches(e)
@@ -152,11 +154,11 @@ func settleBackups(doc object) {
 		delete(config, foreign)
 	}
 	if e == postgres {
-		set(config, "replicationLogArchivingEnabled", config[own])
+		tree.Set(config, "replicationLogArchivingEnabled", config[own])
 	}
 	config["backupTier"] = "STANDARD"
 	config["transactionalLogStorageState"] = "TRANSACTIONAL_LOG_STORAGE_STATE_UNSPECIFIED"
-	if isTrue(config, own) {
+	if tree.IsTrue(config, own) {
 		config["transactionalLogStorageState"] = "CLOUD_STORAGE"
 	}
 }
@@ -171,21 +173,21 @@ func logSwitches(e engine) (own, foreign string) {
 
 // dropUnset removes the values that the service accepts and then does not return.
 func dropUnset(doc object) {
-	settings := child(doc, "settings")
-	insights := child(settings, "insightsConfig")
+	settings := tree.Child(doc, "settings")
+	insights := tree.Child(settings, "insightsConfig")
 	for key, value := range insights {
 		if value == false {
 			delete(insights, key)
 		}
 	}
-	if !isTrue(settings, "dataCacheConfig.dataCacheEnabled") {
+	if !tree.IsTrue(settings, "dataCacheConfig.dataCacheEnabled") {
 		delete(settings, "dataCacheConfig")
 	}
 	for _, key := range []string{"databaseFlags", "denyMaintenancePeriods", "userLabels"} {
-		if len(list(settings, key))+len(child(settings, key)) == 0 {
+		if len(tree.List(settings, key))+len(tree.Child(settings, key)) == 0 {
 			delete(settings, key)
 		}
 	}
 }
 
-func editionOf(doc object) string { return cmp.Or(text(doc, "settings.edition"), "ENTERPRISE") }
+func editionOf(doc object) string { return cmp.Or(tree.Text(doc, "settings.edition"), "ENTERPRISE") }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 var immutable = []string{
@@ -24,7 +25,7 @@ func (s *Server) updateInstance(c *call) (any, error) {
 	if in.state != runnable {
 		return nil, errWrongState
 	}
-	current := parse(in.doc)
+	current := tree.Parse(in.doc)
 	if err := s.checkSettingsVersion(c, current); err != nil {
 		return nil, err
 	}
@@ -34,17 +35,17 @@ func (s *Server) updateInstance(c *call) (any, error) {
 	}
 	s.rewrite(next, c.body)
 	w := work{kind: "UPDATE", takes: updateTakes}
-	if stops := text(next, "settings.activationPolicy") == "NEVER"; stops && !in.stopped {
+	if stops := tree.Text(next, "settings.activationPolicy") == "NEVER"; stops && !in.stopped {
 		w.intent = "STOP_INSTANCE"
 	} else if !stops && in.stopped {
 		w.intent = "START_INSTANCE"
 	}
-	rootPassword := text(c.body, "rootPassword")
+	rootPassword := tree.Text(c.body, "rootPassword")
 	w.done = func() {
 		// These can have moved while the operation ran.
-		latest := parse(in.doc)
+		latest := tree.Parse(in.doc)
 		for _, path := range []string{"state", "replicaNames", "settings.settingsVersion"} {
-			set(next, path, get(latest, path))
+			tree.Set(next, path, tree.Get(latest, path))
 		}
 		bumpSettingsVersion(next)
 		s.store(in, next)
@@ -55,11 +56,11 @@ func (s *Server) updateInstance(c *call) (any, error) {
 
 func (s *Server) checkSettingsVersion(c *call, current object) error {
 	const path = "settings.settingsVersion"
-	sent, put := integer(c.body, path), c.Method == http.MethodPut
+	sent, put := tree.Integer(c.body, path), c.Method == http.MethodPut
 	if put && sent == 0 {
 		return required(path)
 	}
-	if (put || s.patchChecksVersion) && sent != 0 && sent != integer(current, path) {
+	if (put || s.patchChecksVersion) && sent != 0 && sent != tree.Integer(current, path) {
 		return &fakeapi.Error{
 			Code: http.StatusPreconditionFailed, Reason: "staleData", Header: "If-Match",
 			Message: "Condition does not match. The instance's settings have changed since they were read.",
@@ -70,25 +71,25 @@ func (s *Server) checkSettingsVersion(c *call, current object) error {
 
 // updated returns what a PATCH or PUT makes of an instance.
 func updated(current, sent object, put bool) (object, error) {
-	next := clone(current)
+	next := tree.Clone(current)
 	if put {
-		next["settings"] = pick(child(current, "settings"), keptByPut...)
+		next["settings"] = tree.Pick(tree.Child(current, "settings"), keptByPut...)
 	}
-	patch := withoutSecrets(pick(sent, append([]string{"name", "project", "instanceType", "maintenanceVersion"}, writable...)...))
+	patch := withoutSecrets(tree.Pick(sent, append([]string{"name", "project", "instanceType", "maintenanceVersion"}, writable...)...))
 	for key, value := range patch {
 		if value == nil || value == "" {
 			delete(patch, key)
 		}
 	}
-	if name := text(patch, "masterInstanceName"); name != "" {
-		patch["masterInstanceName"] = text(current, "project") + ":" + unqualified(name)
+	if name := tree.Text(patch, "masterInstanceName"); name != "" {
+		patch["masterInstanceName"] = tree.Text(current, "project") + ":" + unqualified(name)
 	}
-	merge(next, patch)
+	tree.Merge(next, patch)
 	dropBlanks(next)
-	if integer(next, "settings.dataDiskSizeGb") == 0 {
-		set(next, "settings.dataDiskSizeGb", get(current, "settings.dataDiskSizeGb"))
+	if tree.Integer(next, "settings.dataDiskSizeGb") == 0 {
+		tree.Set(next, "settings.dataDiskSizeGb", tree.Get(current, "settings.dataDiskSizeGb"))
 	}
-	set(next, "settings.settingsVersion", get(current, "settings.settingsVersion"))
+	tree.Set(next, "settings.settingsVersion", tree.Get(current, "settings.settingsVersion"))
 	if err := settle(next, sent, current); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func updated(current, sent object, put bool) (object, error) {
 			return nil, err
 		}
 	}
-	if differ(current, next, "settings.tier") {
+	if tree.Differ(current, next, "settings.tier") {
 		next["satisfiesPzi"] = false
 	}
 	return next, nil
@@ -106,14 +107,14 @@ func updated(current, sent object, put bool) (object, error) {
 // checkReversal refuses to change what is fixed or moves only one way.
 func checkReversal(current, next object) error {
 	for _, path := range immutable {
-		if differ(current, next, path) {
+		if tree.Differ(current, next, path) {
 			return invalid("The field %s cannot be changed after the instance is created.", path)
 		}
 	}
-	if from, to := integer(current, "settings.dataDiskSizeGb"), integer(next, "settings.dataDiskSizeGb"); to < from {
+	if from, to := tree.Integer(current, "settings.dataDiskSizeGb"), tree.Integer(next, "settings.dataDiskSizeGb"); to < from {
 		return invalid("The disk size cannot decrease. Current size: %d GB, requested: %d GB.", from, to)
 	}
-	if text(current, ipConfig+"privateNetwork") != "" && text(next, ipConfig+"privateNetwork") == "" {
+	if tree.Text(current, ipConfig+"privateNetwork") != "" && tree.Text(next, ipConfig+"privateNetwork") == "" {
 		return invalid("The privateNetwork of an instance cannot be removed.")
 	}
 	return nil
@@ -123,18 +124,18 @@ func checkReversal(current, next object) error {
 func checkSentAlone(current, next object) error {
 	var changed []string
 	for _, path := range []string{"databaseVersion", "maintenanceVersion"} {
-		if differ(current, next, path) {
+		if tree.Differ(current, next, path) {
 			changed = append(changed, path)
 		}
 	}
-	both := pick(current, "settings")
-	merge(both, pick(next, "settings"))
-	for _, key := range sortedKeys(child(both, "settings")) {
-		if differ(current, next, "settings."+key) {
+	both := tree.Pick(current, "settings")
+	tree.Merge(both, tree.Pick(next, "settings"))
+	for _, key := range sortedKeys(tree.Child(both, "settings")) {
+		if tree.Differ(current, next, "settings."+key) {
 			changed = append(changed, key)
 		}
 	}
-	if text(current, "settings.activationPolicy") == "NEVER" && !slices.Equal(changed, []string{"activationPolicy"}) {
+	if tree.Text(current, "settings.activationPolicy") == "NEVER" && !slices.Equal(changed, []string{"activationPolicy"}) {
 		return invalid("Instance properties other than activation policy are not allowed to be updated when the instance is stopped.")
 	}
 	for _, group := range [][]string{{"databaseVersion"}, {"maintenanceVersion"}, {"edition", "tier", "dataCacheConfig"}} {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 const (
@@ -57,13 +58,13 @@ func (in *instance) setRootPassword(password string) {
 }
 
 func (in *instance) newUser(sent object, now time.Time) (key string, u user, err error) {
-	name, host, kind := text(sent, "name"), defaultHost(text(sent, "host")), cmp.Or(text(sent, "type"), builtIn)
+	name, host, kind := tree.Text(sent, "name"), defaultHost(tree.Text(sent, "host")), cmp.Or(tree.Text(sent, "type"), builtIn)
 	switch {
 	case name == "":
 		return "", u, required("name")
 	case !slices.Contains(userTypes, kind):
 		return "", u, invalid("Invalid value (%s) at 'type'.", kind)
-	case kind == builtIn && in.engine() != mysql && text(sent, "password") == "":
+	case kind == builtIn && in.engine() != mysql && tree.Text(sent, "password") == "":
 		return "", u, invalid("Missing user password for %s instance.", in.version)
 	case kind != builtIn && in.engine() == postgres && strings.HasSuffix(name, serviceAccountSuffix):
 		return "", u, invalid("Database username for Cloud IAM service account should be created without %q suffix.", serviceAccountSuffix)
@@ -87,20 +88,20 @@ func (in *instance) newUser(sent object, now time.Time) (key string, u user, err
 
 // with applies a request. What it leaves out is kept, though the call is a PUT.
 func (u user) with(sent object, now time.Time) (user, error) {
-	doc, password := clone(u.doc), text(sent, "password")
+	doc, password := tree.Clone(u.doc), tree.Text(sent, "password")
 	if password != "" && doc["type"] != nil {
 		return u, invalid("A Cloud IAM user cannot have a password.")
 	}
-	patch := pick(sent, "passwordPolicy", "sqlserverUserDetails", "databaseRoles", "serverRoles")
-	set(patch, "passwordPolicy.status", nil)
-	merge(doc, patch)
+	patch := tree.Pick(sent, "passwordPolicy", "sqlserverUserDetails", "databaseRoles", "serverRoles")
+	tree.Set(patch, "passwordPolicy.status", nil)
+	tree.Merge(doc, patch)
 	const lifetime = "passwordPolicy.passwordExpirationDuration"
-	if given := text(doc, lifetime); given != "" && (password != "" || differ(doc, u.doc, lifetime)) {
+	if given := tree.Text(doc, lifetime); given != "" && (password != "" || tree.Differ(doc, u.doc, lifetime)) {
 		d, err := time.ParseDuration(given)
 		if err != nil {
 			return u, invalid("Invalid value (%s) at '%s'.", given, lifetime)
 		}
-		set(doc, "passwordPolicy.status.passwordExpirationTime", now.Add(d).Format(time.RFC3339))
+		tree.Set(doc, "passwordPolicy.status.passwordExpirationTime", now.Add(d).Format(time.RFC3339))
 	}
 	return user{doc, cmp.Or(password, u.password)}, nil
 }
@@ -160,7 +161,7 @@ func (s *Server) insertUser(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, u, err := in.newUser(c.body, s.now)
+	key, u, err := in.newUser(c.body, s.engine.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -173,15 +174,15 @@ func (s *Server) updateUser(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, ok := in.findUser(c, cmp.Or(c.query("name"), text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), text(c.body, "host"))))
+	key, ok := in.findUser(c, cmp.Or(c.query("name"), tree.Text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), tree.Text(c.body, "host"))))
 	if !ok {
 		return nil, errNotFound
 	}
 	u := in.users[key]
-	if kind := text(c.body, "type"); kind != "" && kind != cmp.Or(text(u.doc, "type"), builtIn) {
+	if kind := tree.Text(c.body, "type"); kind != "" && kind != cmp.Or(tree.Text(u.doc, "type"), builtIn) {
 		return nil, invalid("The type of a user cannot be changed.")
 	}
-	if u, err = u.with(c.body, s.now); err != nil {
+	if u, err = u.with(c.body, s.engine.Now()); err != nil {
 		return nil, err
 	}
 	if roles := c.URL.Query()["databaseRoles"]; roles != nil || c.query("revokeExistingRoles") == "true" {
@@ -196,7 +197,7 @@ func (u user) grant(roles []string, revokeOthers bool) {
 		delete(u.doc, "databaseRoles")
 	}
 	for _, role := range roles {
-		if held := list(u.doc, "databaseRoles"); !slices.Contains(held, any(role)) {
+		if held := tree.List(u.doc, "databaseRoles"); !slices.Contains(held, any(role)) {
 			u.doc["databaseRoles"] = append(held, role)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 var (
@@ -36,7 +38,7 @@ func checkSettings(doc, current object) error {
 
 func checkEnums(doc object) error {
 	for _, path := range sortedKeys(enums) {
-		if value := text(doc, path); value != "" && !slices.Contains(enums[path], value) {
+		if value := tree.Text(doc, path); value != "" && !slices.Contains(enums[path], value) {
 			return invalid("Invalid value (%s) at '%s': expected one of %s.", value, path, strings.Join(enums[path], ", "))
 		}
 	}
@@ -44,7 +46,7 @@ func checkEnums(doc object) error {
 }
 
 func checkTier(doc object) error {
-	tier, edition := text(doc, "settings.tier"), editionOf(doc)
+	tier, edition := tree.Text(doc, "settings.tier"), editionOf(doc)
 	switch {
 	case tier == "":
 		return required("settings.tier")
@@ -70,7 +72,7 @@ var ranges = []struct {
 
 func checkRanges(doc object) error {
 	for _, r := range ranges {
-		if n := integer(doc, r.path); n < r.least || n > r.most {
+		if n := tree.Integer(doc, r.path); n < r.least || n > r.most {
 			return invalid("%s is %d, and must be from %d to %d.", r.path, n, r.least, r.most)
 		}
 	}
@@ -78,9 +80,9 @@ func checkRanges(doc object) error {
 }
 
 func checkLabels(doc object) error {
-	labels := child(doc, "settings.userLabels")
+	labels := tree.Child(doc, "settings.userLabels")
 	for _, key := range sortedKeys(labels) {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(text(labels, key)) {
+		if !labelKey.MatchString(key) || !labelValue.MatchString(tree.Text(labels, key)) {
 			return invalid("The label %q is not valid. Keys and values hold at most 63 lowercase letters, digits, hyphens and underscores.", key)
 		}
 	}
@@ -88,18 +90,18 @@ func checkLabels(doc object) error {
 }
 
 func checkNetwork(doc object) error {
-	network := text(doc, ipConfig+"privateNetwork")
+	network := tree.Text(doc, ipConfig+"privateNetwork")
 	switch {
 	case network != "" && !networkPath.MatchString(network):
 		return invalid("The privateNetwork (%s) is not of the form projects/P/global/networks/N.", network)
-	case network == "" && !isTrue(doc, ipConfig+"ipv4Enabled") && !isTrue(doc, ipConfig+"pscConfig.pscEnabled"):
+	case network == "" && !tree.IsTrue(doc, ipConfig+"ipv4Enabled") && !tree.IsTrue(doc, ipConfig+"pscConfig.pscEnabled"):
 		return invalid("At least one of Public IP or Private IP or PSC connectivity must be enabled.")
 	case !sslAgrees(doc):
-		return invalid("The sslMode (%s) and requireSsl conflict.", text(doc, ipConfig+"sslMode"))
+		return invalid("The sslMode (%s) and requireSsl conflict.", tree.Text(doc, ipConfig+"sslMode"))
 	}
-	for _, entry := range list(doc, ipConfig+"authorizedNetworks") {
+	for _, entry := range tree.List(doc, ipConfig+"authorizedNetworks") {
 		acl, _ := entry.(object)
-		value := text(acl, "value")
+		value := tree.Text(acl, "value")
 		_, notRange := netip.ParsePrefix(value)
 		if _, notAddress := netip.ParseAddr(value); notRange != nil && notAddress != nil {
 			return invalid("The authorized network (%s) is not an address or a CIDR range.", value)
@@ -109,14 +111,14 @@ func checkNetwork(doc object) error {
 }
 
 func checkBackups(doc object) error {
-	version := text(doc, "databaseVersion")
-	if _, foreign := logSwitches(engineOf(version)); isTrue(doc, backupConfig+foreign) {
+	version := tree.Text(doc, "databaseVersion")
+	if _, foreign := logSwitches(engineOf(version)); tree.IsTrue(doc, backupConfig+foreign) {
 		return invalid("%s is not supported for %s.", foreign, version)
 	}
-	if doc["masterInstanceName"] != nil && isTrue(doc, backupConfig+"enabled") {
+	if doc["masterInstanceName"] != nil && tree.IsTrue(doc, backupConfig+"enabled") {
 		return invalid("Backups cannot be enabled for a read replica.")
 	}
-	start := text(doc, backupConfig+"startTime")
+	start := tree.Text(doc, backupConfig+"startTime")
 	if _, err := time.Parse("15:04", start); err != nil {
 		return invalid("The backup startTime (%s) is not of the form HH:MM.", start)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 type engine string
@@ -63,7 +65,7 @@ func defaultsToEnterprisePlus(version string) bool {
 
 // installVersion sets the fields that follow from databaseVersion.
 func installVersion(doc object) error {
-	version := text(doc, "databaseVersion")
+	version := tree.Text(doc, "databaseVersion")
 	at, e := age(version), engineOf(version)
 	if at < 0 {
 		return invalid("Invalid value (%s) at 'databaseVersion'.", version)
@@ -82,7 +84,7 @@ func installVersion(doc object) error {
 			break
 		}
 		target := object{"name": r.major + suffix, "majorVersion": r.major + suffix, "displayName": displayName(r.major)}
-		doc["upgradableDatabaseVersions"] = append(list(doc, "upgradableDatabaseVersions"), target)
+		doc["upgradableDatabaseVersions"] = append(tree.List(doc, "upgradableDatabaseVersions"), target)
 		if e == mysql {
 			break // MySQL moves one major version at a time
 		}
@@ -94,14 +96,14 @@ var displayName = strings.NewReplacer("MYSQL_", "MySQL ", "POSTGRES_", "PostgreS
 
 // upgrade carries out a change of databaseVersion or maintenanceVersion.
 func upgrade(current, next object) error {
-	from, to := text(current, "databaseVersion"), text(next, "databaseVersion")
+	from, to := tree.Text(current, "databaseVersion"), tree.Text(next, "databaseVersion")
 	if from != to {
 		if !upgradable(current, to) {
 			return invalid("The databaseVersion cannot be changed from %s to %s.", from, to)
 		}
 		return installVersion(next)
 	}
-	old, wanted := text(current, "maintenanceVersion"), text(next, "maintenanceVersion")
+	old, wanted := tree.Text(current, "maintenanceVersion"), tree.Text(next, "maintenanceVersion")
 	if old == wanted {
 		return nil
 	}
@@ -114,13 +116,13 @@ func upgrade(current, next object) error {
 }
 
 func upgradable(current object, to string) bool {
-	from := text(current, "databaseVersion")
+	from := tree.Text(current, "databaseVersion")
 	steps := age(to) - age(from)
 	switch e := engineOf(from); {
 	case age(to) < 0 || engineOf(to) != e:
 		return false
 	case e == mysql && steps == 0:
-		return !older(to, text(current, "databaseInstalledVersion"))
+		return !older(to, tree.Text(current, "databaseInstalledVersion"))
 	case e == mysql:
 		return steps == 1
 	}
