@@ -25,6 +25,7 @@ var stories = []story{
 	{"Incident D: a short network name, and updates without end", shortNetworkName},
 	{"Incident C: empty updates, until the backups stopped", emptyUpdates},
 	{"Incident E: \"Password changed\" every ten minutes", passwordResets},
+	{"Incident B: a new cluster, \"planned for destruction\" for ever", plannedForDestruction},
 	{"Incident A: a database vanishes, and nobody knows why", vanishedInstance},
 }
 

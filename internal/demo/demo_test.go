@@ -19,6 +19,8 @@ func TestTheStoriesEndAsPromised(t *testing.T) {
 		"has made 0 writes, and 1 backup ran",
 		"6 needless writes",
 		"has made 1 write and raised 0 alerts",
+		"privateClusterConfig.masterIpv4CidrBlock", "Requested resource is exhausted",
+		"the cluster is blocked and the pool is unhealthy, after 0 writes and 2 alerts",
 		"CRITICAL unexpected-deletion: sql/acme-prod/orders is being deleted by controller@",
 		"gcloud sql backups restore",
 		"it is deleted, after 0 writes",
