@@ -1,0 +1,132 @@
+locals {
+  # By entry point. The one with no topic listens to Firestore.
+  functions = {
+    OnAuditEvent    = { name = "holdfast-on-audit-event", account = "reconciler", topic = "audit" }
+    OnDesiredChange = { name = "holdfast-on-desired-change", account = "reconciler", topic = null }
+    OnTick          = { name = "holdfast-on-tick", account = "reconciler", topic = "tick" }
+    OnAlert         = { name = "holdfast-on-alert", account = "alerter", topic = "alerts" }
+  }
+
+  common_environment = {
+    HOLDFAST_PROJECT      = var.project
+    HOLDFAST_DATABASE     = google_firestore_database.store.name
+    HOLDFAST_SELF         = google_service_account.account["reconciler"].email
+    HOLDFAST_SINK         = local.sink_name
+    HOLDFAST_TICK_TOPIC   = google_pubsub_topic.topic["tick"].name
+    HOLDFAST_ALERTS_TOPIC = google_pubsub_topic.topic["alerts"].name
+    HOLDFAST_PROJECTS     = join(",", var.projects)
+    HOLDFAST_PARENT       = var.parent
+  }
+  account_environment = {
+    reconciler = {
+      HOLDFAST_SQL_WRITE_PROJECTS      = join(",", var.writes.sql)
+      HOLDFAST_PASSWORD_WRITE_PROJECTS = join(",", var.writes.passwords)
+      HOLDFAST_GKE_WRITE_PROJECTS      = join(",", var.writes.gke)
+    }
+    alerter = {
+      HOLDFAST_RECEIVERS = jsonencode([
+        for name, receiver in var.receivers : {
+          name        = name
+          type        = receiver.type
+          secret      = "projects/${var.project}/secrets/${google_secret_manager_secret.receiver[name].secret_id}/versions/latest"
+          minSeverity = receiver.min_severity
+          projects    = receiver.projects
+        }
+      ])
+    }
+  }
+}
+
+resource "google_cloudfunctions2_function" "function" {
+  for_each = local.functions
+
+  project  = var.project
+  location = var.region
+  name     = each.value.name
+  labels   = local.labels
+
+  build_config {
+    runtime           = local.limits.runtime
+    entry_point       = each.key
+    service_account   = google_service_account.account["builder"].name
+    docker_repository = google_artifact_registry_repository.images.id
+
+    source {
+      storage_source {
+        bucket = google_storage_bucket.source.name
+        object = google_storage_bucket_object.source.name
+      }
+    }
+  }
+
+  service_config {
+    service_account_email            = google_service_account.account[each.value.account].email
+    ingress_settings                 = "ALLOW_INTERNAL_ONLY"
+    timeout_seconds                  = local.limits.timeoutSeconds
+    available_cpu                    = "1"
+    available_memory                 = "512Mi"
+    max_instance_count               = var.max_instances
+    max_instance_request_concurrency = 16
+    environment_variables = {
+      for name, value in merge(local.common_environment, local.account_environment[each.value.account]) : name => value if value != ""
+    }
+  }
+
+  dynamic "event_trigger" {
+    for_each = compact([each.value.topic])
+    content {
+      event_type            = "google.cloud.pubsub.topic.v1.messagePublished"
+      pubsub_topic          = google_pubsub_topic.topic[event_trigger.value].id
+      trigger_region        = var.region
+      retry_policy          = "RETRY_POLICY_RETRY"
+      service_account_email = google_service_account.account["trigger"].email
+    }
+  }
+
+  dynamic "event_trigger" {
+    for_each = each.value.topic == null ? ["desired/{id}"] : []
+    content {
+      event_type            = "google.cloud.firestore.document.v1.written.withAuthContext"
+      trigger_region        = google_firestore_database.store.location_id
+      retry_policy          = "RETRY_POLICY_RETRY"
+      service_account_email = google_service_account.account["trigger"].email
+
+      event_filters {
+        attribute = "database"
+        value     = google_firestore_database.store.name
+      }
+      event_filters {
+        attribute = "document"
+        operator  = "match-path-pattern"
+        value     = event_trigger.value
+      }
+    }
+  }
+
+  depends_on = [
+    google_artifact_registry_repository_iam_member.builder,
+    google_project_iam_member.builder_logs,
+    google_project_iam_member.builder_source,
+    google_project_iam_member.store,
+    google_project_iam_member.trigger,
+    google_pubsub_topic_iam_member.publisher,
+    google_secret_manager_secret_iam_member.receiver,
+  ]
+}
+
+resource "google_project_iam_member" "trigger" {
+  project = var.project
+  role    = "roles/eventarc.eventReceiver"
+  member  = local.member.trigger
+}
+
+# It is the function's Cloud Run service that checks the caller; the Cloud Functions invoker role would do nothing.
+resource "google_cloud_run_service_iam_member" "trigger" {
+  for_each = local.functions
+
+  project  = var.project
+  location = var.region
+  service  = basename(google_cloudfunctions2_function.function[each.key].service_config[0].service)
+  role     = "roles/run.invoker"
+  member   = local.member.trigger
+}

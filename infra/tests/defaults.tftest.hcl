@@ -1,0 +1,123 @@
+mock_provider "google" {
+  source = "./tests/mocks"
+}
+
+variables {
+  project             = "sandbox"
+  notification_emails = ["oncall@example.com"]
+  source_archive      = "data/functions.json" # any file will do
+  projects            = ["acme-prod", "acme-staging"]
+}
+
+run "the_default_is_read_only" {
+  assert {
+    condition     = keys(google_project_iam_member.watched) == ["acme-prod/Read", "acme-staging/Read"]
+    error_message = "Only the read role may be granted."
+  }
+  assert {
+    condition     = alltrue(flatten([for role in google_project_iam_custom_role.watched : [for name in role.permissions : can(regex("[.](get|list)$", name))]]))
+    error_message = "The read role may only get and list."
+  }
+  assert {
+    condition     = !anytrue(flatten([for function in google_cloudfunctions2_function.function : [for name in keys(function.service_config[0].environment_variables) : strcontains(name, "WRITE")]]))
+    error_message = "No function may be told that it can write."
+  }
+  assert {
+    condition     = length(google_secret_manager_secret_iam_member.password) == 0
+    error_message = "No secret may be readable."
+  }
+  assert {
+    condition     = keys(google_pubsub_topic_iam_member.sink) == ["projects/acme-prod", "projects/acme-staging"]
+    error_message = "Each project's sink must be able to publish."
+  }
+  assert {
+    condition = alltrue([for function in google_cloudfunctions2_function.function :
+      function.event_trigger[0].retry_policy == "RETRY_POLICY_RETRY" && function.service_config[0].ingress_settings == "ALLOW_INTERNAL_ONLY" && function.service_config[0].max_instance_count == 5
+    ])
+    error_message = "Every function must retry, be internal, and be bounded."
+  }
+  assert {
+    condition     = google_firestore_database.store.deletion_policy == "ABANDON" && google_firestore_database.store.delete_protection_state == "DELETE_PROTECTION_ENABLED"
+    error_message = "The database must outlive the deployment."
+  }
+}
+
+run "existing_audit_settings_are_kept" {
+  command = plan
+
+  override_data {
+    target = data.google_project_iam_policy.current["acme-prod"]
+    values = { policy_data = <<-JSON
+      {"auditConfigs": [
+        {"service": "allServices", "auditLogConfigs": [{"logType": "ADMIN_READ"}]},
+        {"service": "cloudsql.googleapis.com", "auditLogConfigs": [{"logType": "DATA_READ", "exemptedMembers": ["user:dev@example.com"]}, {"logType": "DATA_WRITE", "exemptedMembers": ["user:ci@example.com"]}]}]}
+    JSON
+    }
+  }
+
+  assert {
+    condition = jsonencode({ for log in google_project_iam_audit_config.cloudsql["acme-prod"].audit_log_config : log.log_type => log.exempted_members }) == jsonencode({
+      DATA_READ = ["user:dev@example.com"], DATA_WRITE = ["user:ci@example.com"]
+    })
+    error_message = "Cloud SQL's log types and exemptions must be carried over, and no other service's."
+  }
+  assert {
+    condition     = [for log in google_project_iam_audit_config.cloudsql["acme-staging"].audit_log_config : log.log_type] == ["DATA_WRITE"]
+    error_message = "A project with no settings gets DATA_WRITE alone."
+  }
+}
+
+run "each_write_is_its_own_opt_in" {
+  command = plan
+  variables {
+    writes           = { sql = ["acme-prod"], gke = ["acme-staging"] }
+    data_access_logs = false
+  }
+
+  assert {
+    condition     = keys(google_project_iam_member.watched) == ["acme-prod/Read", "acme-prod/SQLWrite", "acme-staging/GKEWrite", "acme-staging/Read"]
+    error_message = "An opt-in must grant one role in one project."
+  }
+  assert {
+    condition     = length(google_project_iam_audit_config.cloudsql) == 0
+    error_message = "Audit settings must be left alone when asked."
+  }
+}
+
+run "a_folder_takes_its_roles_from_the_organisation" {
+  command = plan
+  variables {
+    projects     = []
+    parent       = "folders/22"
+    organization = "1"
+  }
+
+  assert {
+    condition     = google_organization_iam_custom_role.watched["Discover"].org_id == "1" && keys(google_folder_iam_member.watched) == ["Discover", "Read"] && length(google_organization_iam_member.watched) == 0
+    error_message = "The roles live on the organisation, and are granted on the folder alone."
+  }
+  assert {
+    condition     = google_logging_folder_sink.audit["22"].include_children && keys(google_pubsub_topic_iam_member.sink) == ["folders/22"] && keys(google_folder_iam_audit_config.cloudsql) == ["22"]
+    error_message = "One sink and one audit config must cover the folder."
+  }
+}
+
+run "mistakes_are_refused" {
+  command = plan
+  variables {
+    parent              = "folders/22"
+    writes              = { sql = ["*"] }
+    password_secrets    = ["projects/123456/secrets/holdfast-receiver-team"]
+    receivers           = { team = { type = "email" } }
+    notification_emails = []
+  }
+  expect_failures = [var.organization, var.writes, var.password_secrets, var.receivers, var.notification_emails]
+}
+
+run "a_write_needs_a_watched_project" {
+  command = plan
+  variables {
+    writes = { passwords = ["acme-other"] }
+  }
+  expect_failures = [var.writes]
+}

@@ -1,0 +1,2 @@
+// Package deploy has no code. Its tests hold infra/ and scripts/ against the functions that they deploy.
+package deploy
