@@ -62,7 +62,7 @@ func TestDeploy(t *testing.T) {
 		"stops on anything else":              {answers: "y\n", fails: true, want: "not applied"},
 		"stops when nobody answers":           {fails: true, want: "not applied"},
 		"only plans":                          {args: []string{"--plan", "--yes"}, want: " plan -input=false -destroy=false"},
-		"refuses an unknown argument":         {args: []string{"--destory"}, fails: true, want: "unknown argument --destory"},
+		"refuses an unknown argument":         {args: []string{"--remove"}, fails: true, want: "unknown argument --remove"},
 		"names missing credentials":           {env: []string{"NO_CREDENTIALS=1"}, fails: true, want: "run gcloud auth application-default login"},
 		"keeps audit settings":                {args: []string{"--yes", "--destroy"}, env: []string{dropsAudit}, fails: true, want: `state rm 'google_project_iam_audit_config.cloudsql["acme-prod"]'`},
 		"drops them when told to":             {args: []string{"--yes", "--destroy", "--drop-audit-settings"}, env: []string{dropsAudit}, applies: 1, want: "-destroy=true"},

@@ -77,7 +77,7 @@ func pack(names []string) ([]byte, error) {
 		// Sizes go in the header, as streaming unzippers need for a stored entry.
 		size := uint64(len(content))
 		header := &zip.FileHeader{
-			Name: name, Method: zip.Store, ReaderVersion: 20, ModifiedDate: firstOf1980, //nolint:staticcheck // CreateRaw ignores Modified.
+			Name: name, Method: zip.Store, ReaderVersion: 20, ModifiedDate: firstOf1980,
 			CRC32: crc32.ChecksumIEEE(content), CompressedSize64: size, UncompressedSize64: size,
 		}
 		header.SetMode(0o644)
