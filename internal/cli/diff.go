@@ -13,6 +13,7 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	var parent string
+	var explain bool
 	cmd := &cobra.Command{
 		Use:   "diff DESIRED LIVE",
 		Short: "Compare one document with a saved description of its resource",
@@ -27,10 +28,11 @@ One of the files may be - for standard input. Exits 0 if nothing differs, 2 if s
 			if err != nil {
 				return err
 			}
-			return a.printDiff(input.Ref, diff.Compare(input))
+			return a.printDiff(input.Ref, diff.Compare(input), explain)
 		},
 	}
 	cmd.Flags().StringVar(&parent, "parent", "", "a `FILE` that describes the instance of a database or user, or the cluster of a pool")
+	withExplain(cmd, &explain)
 	return a.withOutput(cmd)
 }
 
@@ -62,15 +64,20 @@ func (a *app) onlyDesired(path string) (*resource.Desired, error) {
 	return documents[0].Desired, nil
 }
 
-func (a *app) printDiff(ref resource.Ref, result diff.Result) error {
-	err := a.emit(result, func() {
+func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) error {
+	equivalent := explained(result.Equivalent, explain)
+	err := a.emit(struct {
+		diff.Result
+		explanation
+	}{result, equivalent}, func() {
 		if result.Action == diff.ActionNone {
 			a.out.Styledf(report.Green, "%s matches its document.", ref)
-			return
+		} else {
+			a.out.Linef("%s differs in %s (%s).", ref, report.Count(len(result.Changes), "field", "fields"), result.Action)
+			a.out.Gap()
+			a.out.Changes(result.Changes)
 		}
-		a.out.Linef("%s differs in %s (%s).", ref, report.Count(len(result.Changes), "field", "fields"), result.Action)
-		a.out.Gap()
-		a.out.Changes(result.Changes)
+		a.printExplanation(equivalent)
 	})
 	if err == nil && result.Action != diff.ActionNone {
 		return errDiffers
