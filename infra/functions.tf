@@ -16,6 +16,17 @@ locals {
     HOLDFAST_ALERTS_TOPIC = google_pubsub_topic.topic["alerts"].name
     HOLDFAST_PROJECTS     = join(",", var.projects)
     HOLDFAST_PARENT       = var.parent
+
+    # Only OnAlert can read these secrets. OnTick records their names for holdfast doctor.
+    HOLDFAST_RECEIVERS = jsonencode([
+      for name, receiver in var.receivers : {
+        name        = name
+        type        = receiver.type
+        secret      = "projects/${var.project}/secrets/${google_secret_manager_secret.receiver[name].secret_id}/versions/latest"
+        minSeverity = receiver.min_severity
+        projects    = receiver.projects
+      }
+    ])
   }
   account_environment = {
     reconciler = {
@@ -23,17 +34,7 @@ locals {
       HOLDFAST_PASSWORD_WRITE_PROJECTS = join(",", var.writes.passwords)
       HOLDFAST_GKE_WRITE_PROJECTS      = join(",", var.writes.gke)
     }
-    alerter = {
-      HOLDFAST_RECEIVERS = jsonencode([
-        for name, receiver in var.receivers : {
-          name        = name
-          type        = receiver.type
-          secret      = "projects/${var.project}/secrets/${google_secret_manager_secret.receiver[name].secret_id}/versions/latest"
-          minSeverity = receiver.min_severity
-          projects    = receiver.projects
-        }
-      ])
-    }
+    alerter = {}
   }
 }
 
