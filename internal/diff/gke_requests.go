@@ -81,6 +81,10 @@ func taintsRequest(in Input, changed map[string]any) map[string]any {
 // clusterCreate settles where the first nodes come from: the API wants pools or a count, and refuses both.
 func clusterCreate(in Input, cluster map[string]any) map[string]any {
 	cluster["name"] = in.Ref.Name
+	if version := cluster[masterVersion]; version != nil {
+		cluster["initialClusterVersion"] = version
+		delete(cluster, masterVersion)
+	}
 	if len(list(cluster["nodePools"])) > 0 {
 		delete(cluster, "initialNodeCount")
 		delete(cluster, "nodeConfig")

@@ -5,6 +5,7 @@ const (
 	ipEndpoints      = endpoints + ".ipEndpointsConfig"
 	endpointNetworks = ipEndpoints + ".authorizedNetworksConfig"
 	masterNetworks   = "masterAuthorizedNetworksConfig"
+	masterVersion    = "currentMasterVersion"
 	masterRange      = "privateClusterConfig.masterIpv4CidrBlock"
 	privateNodes     = "privateClusterConfig.enablePrivateNodes"
 	provisioned      = "autoscaling.autoprovisioningNodePoolDefaults"
@@ -53,6 +54,8 @@ var gkeCluster = table{
 		{"GKE chooses the endpoint's subnetwork", endpointSubnetworks, desiredIs("")},
 		{"a size accepts any range of that size", clusterRanges, hasDeclaredSize},
 		{"with neither aliases nor routes, GKE chooses", paths{"ipAllocationPolicy.useIpAliases"}, leavesRoutingOpen},
+		{"a version alias accepts its full version", paths{masterVersion}, fitsAlias},
+		{"GKE upgrades control planes by itself, so their version is a floor", paths{masterVersion}, liveIsNoOlder},
 		{"encrypting all objects includes secrets", paths{"databaseEncryption.state"}, encryptsEverything},
 	},
 
@@ -75,6 +78,7 @@ var gkeCluster = table{
 			},
 			effect: Immutable, advice: fixedInCluster,
 		},
+		{paths: paths{masterVersion}, effect: Upgrade},
 		{paths: paths{"locations"}, when: removesEntry, effect: Restart},
 		{
 			// These recreate nodes, at once or in the next maintenance window, or may do so.
@@ -181,14 +185,12 @@ var clusterSteps = []step{
 	clusterUpdate(nodeDefaults+".gcfsConfig", "desiredGcfsConfig"),
 	clusterUpdate(nodeDefaults+".loggingConfig", "desiredNodePoolLoggingConfig"),
 	clusterUpdate(nodeDefaults+".nodeKubeletConfig", "desiredNodeKubeletConfig"),
+	clusterUpdate(masterVersion, "desiredMasterVersion"),
 }
 
-// rememberCluster drops the pools, which have snapshots of their own, and keeps the version that they are compared with.
-func rememberCluster(snapshot, live map[string]any) {
+// rememberCluster drops the pools, which have snapshots of their own.
+func rememberCluster(snapshot, _ map[string]any) {
 	for _, key := range []string{"nodePools", "nodeConfig", "initialNodeCount", "masterAuth"} {
 		delete(snapshot, key)
-	}
-	if version := text(live["currentMasterVersion"]); version != "" {
-		snapshot["currentMasterVersion"] = version
 	}
 }

@@ -307,3 +307,15 @@ func TestACreationThatFailsIsNotTriedAgain(t *testing.T) {
 	w.wantState(apps+"/pools/batch", state.Unhealthy)
 	w.wantSays(w.wantOpen(state.UnhealthyResource), "exhausted")
 }
+
+func TestTheControlPlaneIsUpgradedOnlyIfAllowedAndNeverBack(t *testing.T) {
+	w := newWorld(t)
+	w.createCluster(`initialNodeCount: 1, initialClusterVersion: "1.33"`)
+	w.declare(clusterDoc(`currentMasterVersion: "1.34"`))
+	w.wantCalls()
+	w.wantSays(w.wantOpen(state.Drift), "allow: [upgrade]")
+	w.declare(clusterDoc(`currentMasterVersion: "1.34"`, "allow: [upgrade]"))
+	w.declare(clusterDoc(`currentMasterVersion: "1.33"`, "allow: [upgrade]"))
+	w.wantCalls("UpdateCluster")
+	w.wantOpen()
+}

@@ -35,6 +35,8 @@ var apis = []api{
 		access: map[string][]string{
 			"out":    {"*.etag", "Cluster.conditions", "Cluster.labelFingerprint", "MaintenancePolicy.resourceVersion"},
 			"secret": {"MasterAuth.password"},
+			// No other field of a cluster can say what desiredMasterVersion sets.
+			"rw": {"Cluster.currentMasterVersion"},
 		},
 	},
 }
