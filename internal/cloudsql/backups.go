@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/audit"
@@ -47,7 +46,7 @@ func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backu
 		if outcome, exists := backupOutcomes[run.Status]; exists {
 			backups = append(backups, cloud.Backup{
 				Name: backupID(run.Id), Type: run.Type, Automated: run.Type == "AUTOMATED", Outcome: outcome,
-				Time: parseTime(cmp.Or(run.EndTime, run.StartTime, run.EnqueuedTime, run.WindowStartTime)),
+				Time: gcp.ParseTime(cmp.Or(run.EndTime, run.StartTime, run.EnqueuedTime, run.WindowStartTime)),
 			})
 		}
 	}
@@ -87,7 +86,7 @@ func (s *Service) survivors(ctx context.Context, root resource.Ref, deleted time
 			if backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && predates(backup, deleted) {
 				backups = append(backups, cloud.Backup{
 					Name: backup.Name, Type: backup.Type, Automated: backup.Type == "AUTOMATED", Outcome: audit.Succeeded,
-					Time: parseTime(cmp.Or(backup.BackupInterval.EndTime, backup.BackupInterval.StartTime)), Expires: parseTime(backup.ExpiryTime),
+					Time: gcp.ParseTime(cmp.Or(backup.BackupInterval.EndTime, backup.BackupInterval.StartTime)), Expires: gcp.ParseTime(backup.ExpiryTime),
 				})
 			}
 		}
@@ -102,7 +101,7 @@ func predates(backup *sqladmin.Backup, deleted time.Time) bool {
 		deleted = deleted.Add(finalBackupDelay)
 	}
 	interval := backup.BackupInterval
-	return interval != nil && !parseTime(cmp.Or(interval.StartTime, interval.EndTime)).After(deleted)
+	return interval != nil && !gcp.ParseTime(cmp.Or(interval.StartTime, interval.EndTime)).After(deleted)
 }
 
 const backupNote = "A deleted backup cannot be brought back."
@@ -128,16 +127,7 @@ func restoreCommand(root resource.Ref, backup string, deleted time.Time) string 
 	room := max(maxConnectionName-len(root.Project+":"+suffix), 1)
 	target := root.Name[:min(len(root.Name), room)] + suffix
 	return fmt.Sprintf("gcloud sql backups restore %s --restore-instance=%s --project=%s",
-		shellQuote(backup), shellQuote(target), shellQuote(root.Project))
-}
-
-var shellSafe = regexp.MustCompile(`^[\w./:-]+$`)
-
-func shellQuote(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		shellescape.Quote(backup), shellescape.Quote(target), shellescape.Quote(root.Project))
 }
 
 func newestFirst(backups []cloud.Backup) []cloud.Backup {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
@@ -56,7 +55,7 @@ func (s *Service) Get(ctx context.Context, root resource.Ref) (cloud.Resource, e
 	case failed != nil:
 		return cloud.Resource{}, failed
 	case instance == nil || instance.Name == "":
-		return cloud.Resource{}, failure(cloud.Uncertain, "the reply for %s holds no instance", root)
+		return cloud.Resource{}, gcp.Failure(cloud.Uncertain, "the reply for %s holds no instance", root)
 	}
 	return instanceResource(root.Project, instance, raw), nil
 }
@@ -69,11 +68,11 @@ func (s *Service) find(ctx context.Context, root resource.Ref, refusal error) (c
 	case i >= 0:
 		return listing.Resources[i], nil
 	case err == nil && len(listing.Unreachable) == 0:
-		return cloud.Resource{}, failure(cloud.NotFound, "%s is not among its project's instances", root)
+		return cloud.Resource{}, gcp.Failure(cloud.NotFound, "%s is not among its project's instances", root)
 	case cloud.FaultOf(refusal) == cloud.Denied && cloud.FaultOf(err) == cloud.Denied:
 		return cloud.Resource{}, refusal
 	}
-	return cloud.Resource{}, failure(cloud.Uncertain, "%s; no complete list could confirm whether the instance exists", refusal)
+	return cloud.Resource{}, gcp.Failure(cloud.Uncertain, "%s; no complete list could confirm whether the instance exists", refusal)
 }
 
 func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw map[string]any) cloud.Resource {
@@ -85,7 +84,7 @@ func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw m
 	live := cloud.Resource{
 		Ref:         resource.Ref{Kind: resource.SQLInstance, Project: project, Name: instance.Name},
 		Raw:         raw,
-		CreateTime:  parseTime(instance.CreateTime),
+		CreateTime:  gcp.ParseTime(instance.CreateTime),
 		Phase:       phase(instance.State, settings.ActivationPolicy),
 		Protectable: true,
 		Protected:   settings.DeletionProtectionEnabled,
@@ -135,10 +134,4 @@ func (s *Service) RestartFlags(ctx context.Context, root cloud.Resource) (map[st
 func databaseVersion(instance cloud.Resource) string {
 	version, _ := instance.Raw["databaseVersion"].(string)
 	return version
-}
-
-// parseTime reads a time that the API leaves out until it is known.
-func parseTime(text string) time.Time {
-	parsed, _ := time.Parse(time.RFC3339Nano, text)
-	return parsed.UTC()
 }

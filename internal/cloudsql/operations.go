@@ -27,7 +27,7 @@ func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (
 	}
 	op, ok := operation(root.Project, reply)
 	if !ok {
-		return audit.Operation{}, failure(cloud.Uncertain, "operation %q does not tell of a change to an instance", id)
+		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "operation %q does not tell of a change to an instance", id)
 	}
 	return op, nil
 }

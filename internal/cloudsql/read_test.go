@@ -127,9 +127,3 @@ func TestADeletedInstanceHasAnActorAndAWayBack(t *testing.T) {
 		t.Errorf("an earlier instance of that name was offered %+v", earlier)
 	}
 }
-
-func TestShellQuote(t *testing.T) {
-	if got, want := shellQuote(`a'b $c`), `'a'\''b $c'`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}

@@ -30,7 +30,7 @@ func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation,
 	}
 	op, ok := operation(write.Ref.Project, reply)
 	if !ok {
-		return audit.Operation{}, failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
+		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
 	}
 	// The reply names only the instance of a user.
 	op.Ref = write.Ref
@@ -85,7 +85,7 @@ func (s *Service) send(ctx context.Context, ref resource.Ref, method string, bod
 			return s.updateUser(ctx, ref, user)
 		}
 	}
-	return nil, failure(cloud.Refused, "%q is not a call that Holdfast makes on a %s", method, ref.Kind)
+	return nil, gcp.Failure(cloud.Refused, "%q is not a call that Holdfast makes on a %s", method, ref.Kind)
 }
 
 func (s *Service) updateUser(ctx context.Context, ref resource.Ref, user *sqladmin.User) (*sqladmin.Operation, error) {
@@ -108,7 +108,7 @@ func (s *Service) defaultHost(ctx context.Context, ref resource.Ref) (string, er
 	users, err := s.api.Users.List(ref.Project, ref.Instance).Context(ctx).Do()
 	if err = gcp.Classify(err); cloud.FaultOf(err) == cloud.Uncertain {
 		// Only this read is in doubt: nothing has been written.
-		return "", failure(cloud.Later, "%s", err)
+		return "", gcp.Failure(cloud.Later, "%s", err)
 	}
 	if err != nil {
 		return "", err

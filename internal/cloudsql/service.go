@@ -19,30 +19,22 @@ const (
 
 // Routes are the only calls that a Service can make.
 var Routes = []gcp.Route{
-	read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
-	read("instances.get", instancePath, "cloudsql.instances.get"),
-	read("databases.list", instancePath+"/databases", "cloudsql.databases.list"),
-	read("users.list", instancePath+"/users", "cloudsql.users.list"),
-	read("backupRuns.list", instancePath+"/backupRuns", "cloudsql.backupRuns.list"),
-	read("backups.list", projectPath+"/backups", "cloudsql.backupRuns.list"),
-	read("operations.list", projectPath+"/operations", "cloudsql.instances.get", "cloudsql.instances.list"),
-	read("operations.get", projectPath+"/operations/{operation}", "cloudsql.instances.get"),
-	read("flags.list", "/v1/flags"),
+	gcp.Read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
+	gcp.Read("instances.get", instancePath, "cloudsql.instances.get"),
+	gcp.Read("databases.list", instancePath+"/databases", "cloudsql.databases.list"),
+	gcp.Read("users.list", instancePath+"/users", "cloudsql.users.list"),
+	gcp.Read("backupRuns.list", instancePath+"/backupRuns", "cloudsql.backupRuns.list"),
+	gcp.Read("backups.list", projectPath+"/backups", "cloudsql.backupRuns.list"),
+	gcp.Read("operations.list", projectPath+"/operations", "cloudsql.instances.get", "cloudsql.instances.list"),
+	gcp.Read("operations.get", projectPath+"/operations/{operation}", "cloudsql.instances.get"),
+	gcp.Read("flags.list", "/v1/flags"),
 
-	write("instances.insert", http.MethodPost, projectPath+"/instances", "cloudsql.instances.create"),
-	write("instances.patch", http.MethodPatch, instancePath, "cloudsql.instances.update", "cloudsql.instances.get"),
-	write("databases.insert", http.MethodPost, instancePath+"/databases", "cloudsql.databases.create"),
-	write("databases.patch", http.MethodPatch, instancePath+"/databases/{database}", "cloudsql.databases.update", "cloudsql.databases.get"),
-	write("users.insert", http.MethodPost, instancePath+"/users", "cloudsql.users.create"),
-	write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
-}
-
-func read(name, path string, permissions ...string) gcp.Route {
-	return gcp.Route{Name: name, Method: http.MethodGet, Path: path, Permissions: permissions}
-}
-
-func write(name, method, path string, permissions ...string) gcp.Route {
-	return gcp.Route{Name: name, Method: method, Path: path, Permissions: permissions, Write: true}
+	gcp.Write("instances.insert", http.MethodPost, projectPath+"/instances", "cloudsql.instances.create"),
+	gcp.Write("instances.patch", http.MethodPatch, instancePath, "cloudsql.instances.update", "cloudsql.instances.get"),
+	gcp.Write("databases.insert", http.MethodPost, instancePath+"/databases", "cloudsql.databases.create"),
+	gcp.Write("databases.patch", http.MethodPatch, instancePath+"/databases/{database}", "cloudsql.databases.update", "cloudsql.databases.get"),
+	gcp.Write("users.insert", http.MethodPost, instancePath+"/users", "cloudsql.users.create"),
+	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
 }
 
 // Service implements cloud.Service for instances, databases and users.
@@ -61,8 +53,4 @@ func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, e
 		return nil, fmt.Errorf("starting the Cloud SQL client: %w", err)
 	}
 	return &Service{api: api}, nil
-}
-
-func failure(fault cloud.Fault, format string, args ...any) error {
-	return &cloud.Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
 }
