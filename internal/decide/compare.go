@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +64,7 @@ func (p *pass) difference(m *state.Status, desired *resource.Desired, change dif
 	case slices.Contains(found.reverted, change.Path):
 		d.After = p.control().Pending().At
 	case earlier != nil && (!moved || p.ourWriteCarries(m, change.Path)):
-		d.Since, d.After, d.Cause, d.By = earlier.Since, earlier.After, earlier.Cause, earlier.By
+		d.Since, d.After, d.Cause, d.By, d.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
 	case edited && !moved:
 		d.Cause, d.After = state.ByDocument, time.Time{}
 		if creator := p.creator(m); m.DocumentsDigest == "" && listed(desired.ManagedBy, creator.Principal) {
@@ -79,19 +81,27 @@ func (p *pass) difference(m *state.Status, desired *resource.Desired, change dif
 }
 
 // attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.
-// If any of them is a person, it counts as a person's change.
+// Of several, the one that holds a write back longest counts: someone unknown, then a person.
 func (p *pass) attribute(m *state.Status, d *state.Difference) {
 	for _, op := range p.suspects(m, d.After, d.Since) {
-		if op.Principal != "" && !op.Time.After(d.Since) && !slices.Contains(d.By, op.Principal) {
+		if op.Time.After(d.Since) {
+			continue
+		}
+		if d.Suspects == nil {
+			d.Suspects = map[string]string{}
+		}
+		d.Suspects[op.ID] = cmp.Or(d.Suspects[op.ID], op.Principal)
+		if op.Principal != "" && !slices.Contains(d.By, op.Principal) {
 			d.By = append(d.By, op.Principal)
 		}
 	}
-	if len(d.By) == 0 {
-		return
-	}
-	d.Cause = state.ByProgram
-	if slices.ContainsFunc(d.By, func(principal string) bool { return !audit.IsServiceAccount(principal) }) {
+	switch {
+	case len(d.By) == 0 || slices.Contains(slices.Collect(maps.Values(d.Suspects)), ""):
+		d.Cause = state.ByUnknown
+	case slices.ContainsFunc(d.By, func(principal string) bool { return !audit.IsServiceAccount(principal) }):
 		d.Cause = state.ByPerson
+	default:
+		d.Cause = state.ByProgram
 	}
 }
 

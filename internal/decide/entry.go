@@ -60,6 +60,9 @@ func (j *judge) verdict(op audit.Operation, echo bool) state.Verdict {
 		alert.Details = []string{"If it no longer delivers audit entries, deletions are found only by the hourly sweep."}
 		alert.Command = command("doctor")
 		j.raise(alert)
+	case op.Hint == audit.HintProtectionOff && j.env.Offline:
+		// With no read to come, the request is the only witness.
+		note(j.member(op.Ref), state.Event{At: op.Time, What: protectionOff, By: op.Principal})
 	case op.Hint == audit.HintRestore:
 		j.restored(op)
 	case op.Verb == audit.Create && op.Kind != resource.SQLBackup && op.Name != "":
@@ -112,8 +115,8 @@ const clockSkew = 5 * time.Second
 // explains reports whether op could be the call that intent announced.
 func explains(intent state.Intent, op audit.Operation) bool {
 	inTime := !op.Time.Before(intent.At.Add(-clockSkew)) && op.Time.Before(intent.At.Add(LeaseLength))
-	// A child's entry may name its parent, or nothing, and a user may go by a shorter name.
-	onTarget := op.Kind == intent.Ref.Kind || op.Ref == intent.Ref.Root()
+	// A child's operation may name its parent, or nothing. One that has our principal may use a user's shorter name.
+	onTarget := op.Ref == intent.Ref || op.Ref == intent.Ref.Root() || op.Kind == intent.Ref.Kind && (op.Name == "" || op.Principal != "")
 	return inTime && onTarget && op.Verb == intent.Verb
 }
 

@@ -18,7 +18,9 @@ const (
 	unansweredFor = 2 * time.Minute
 	// overdueAfter is when an operation of ours that has not ended is reported.
 	overdueAfter = 6 * time.Hour
-	mostIntents  = 200
+	// lagsFor is how long a read with no trace of our write may be put down to a lagging replica.
+	lagsFor     = 10 * time.Minute
+	mostIntents = 200
 )
 
 // Sent records the answer to the call that the pending intent announced.
@@ -198,10 +200,7 @@ func (p *pass) verify() {
 			unstuck = append(unstuck, d.Path)
 		}
 	}
-	if len(unstuck) > 0 && intent.DoubtedAt.IsZero() {
-		intent.DoubtedAt = p.now
-	}
-	if len(unstuck) > 0 && !p.reached(intent.DoubtedAt.Add(soon)) {
+	if len(unstuck) > 0 && !p.confirmed(intent, found.live) {
 		return
 	}
 	for _, path := range unstuck {
@@ -209,4 +208,15 @@ func (p *pass) verify() {
 		attempt.Parked, attempt.Detail = state.NotConverging, "Google accepted the write, and the value did not stick."
 	}
 	intent.Settled = true
+}
+
+// confirmed reports whether a write has looked unstuck for long enough to believe it.
+func (p *pass) confirmed(intent *state.Intent, live *cloud.Resource) bool {
+	if intent.DoubtedAt.IsZero() {
+		intent.DoubtedAt = p.now
+	}
+	if digest(live.Raw) == intent.Before {
+		return p.reached(intent.DoubtedAt.Add(lagsFor))
+	}
+	return p.reached(intent.DoubtedAt.Add(soon))
 }

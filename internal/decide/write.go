@@ -107,14 +107,13 @@ func (p *pass) send(m *state.Status, write Write, verb audit.Verb, values map[st
 			attempt.Rivals = d.By
 		}
 	}
-	control := p.control()
-	control.Intents = latest(append(control.Intents, state.Intent{
-		Ref: m.Ref, At: p.now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret,
-	}), mostIntents)
+	intent := state.Intent{Ref: m.Ref, At: p.now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret}
 	if live := p.reading(m).live; live != nil {
+		intent.Before = digest(live.Raw)
 		// The API knows it by this name, whatever the document calls it.
 		write.Ref = live.Ref
 	}
+	p.control().Intents = latest(append(p.control().Intents, intent), mostIntents)
 	p.Write = &write
 	return queued
 }

@@ -29,7 +29,8 @@ type Refusal interface {
 
 // Deliver sends the stored alert to each receiver that lacks its latest revision. A receiver's failure is
 // recorded, not returned: each is retried on its own schedule, when a tick publishes the alert again.
-func (e *Engine) Deliver(ctx context.Context, key string) error {
+// published is the revision that came from the topic; a later one stays due until the topic has carried it too.
+func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	var alert state.Alert
 	var claimed []string
 	err := e.Store.Update(ctx, func(tx state.Tx) error {
@@ -43,6 +44,10 @@ func (e *Engine) Deliver(ctx context.Context, key string) error {
 	if err != nil || alert.Revision == 0 {
 		return err
 	}
+	if len(claimed) > 0 && e.Now().Add(callTimeout).After(alert.Deliveries[claimed[0]].NextTry) {
+		// Another worker may have sent a later revision by now, and this one must not follow it.
+		return errors.New("the claim on an alert ran out before it was sent")
+	}
 	receipts := e.sendTo(ctx, claimed, alert)
 	tallyErr := e.tally(ctx, alert)
 	return errors.Join(tallyErr, e.Store.Update(ctx, func(tx state.Tx) error {
@@ -51,7 +56,7 @@ func (e *Engine) Deliver(ctx context.Context, key string) error {
 			return err
 		}
 		if tallyErr == nil {
-			stored.Received = max(stored.Received, alert.Revision)
+			stored.Received = max(stored.Received, min(published, alert.Revision))
 		}
 		decide.Delivered(stored, alert.Revision, receipts, e.audience(stored), e.Now())
 		return nil

@@ -214,3 +214,16 @@ func TestADeniedWriteIsNotRetried(t *testing.T) {
 	w.wantWrites(1)
 	w.wantOpen(state.NotConverging)
 }
+
+func TestReadsThatLagBehindOurWriteDoNotParkIt(t *testing.T) {
+	w := settled(t)
+	w.apply(instanceDoc("orders", "mode: enforce, spec: {settings: {"+teamB+"}}"))
+	w.failing("GET /v1/projects/acme-prod/instances/orders", fakeapi.Fault{Stale: true})
+	w.advance(5 * time.Minute)
+	w.wantState(orders, state.Updating)
+	w.SQL.SetFault(nil)
+	w.advance(5 * time.Minute)
+	w.wantWrites(1)
+	w.wantState(orders, state.InSync)
+	w.wantNoAlerts()
+}

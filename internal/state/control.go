@@ -68,6 +68,8 @@ type Intent struct {
 	// Secret is the version whose content goes in as the password.
 	Secret      string `json:"secret,omitempty"`
 	OperationID string `json:"operationId,omitempty"`
+	// Before is a digest of the read that it was decided on.
+	Before string `json:"before,omitempty"`
 	// DoubtedAt is when a read first showed that it had not stuck. A later read must confirm that.
 	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
 	// Rejected is set when the API answered that it did nothing.

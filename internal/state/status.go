@@ -154,6 +154,8 @@ type Difference struct {
 	Cause Cause     `json:"cause"`
 	// By lists everyone who may have made the change, the latest first.
 	By []string `json:"by,omitempty"`
+	// Suspects has the principal of each operation that may have made it, by id; empty while that is not known.
+	Suspects map[string]string `json:"suspects,omitempty"`
 	// After is the read before the one that found it, so the change was made between After and Since.
 	After time.Time `json:"after,omitzero"`
 	// Assumed is set while Effect is the worst case, because the service could not be asked.
