@@ -72,6 +72,8 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	addGroup(root, "Offline, with no credentials:",
 		a.validateCommand(), a.diffCommand(), a.replayCommand())
+	addGroup(root, "Reading live resources with your own credentials:",
+		a.planCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
 		a.applyCommand(), a.removeCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
 		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand())

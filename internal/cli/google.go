@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"golang.org/x/time/rate"
+
+	"github.com/holdfast/holdfast/internal/cloud"
+	"github.com/holdfast/holdfast/internal/cloudsql"
+	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/gke"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/secrets"
+)
+
+// sandboxPerson is who the command line is to a sandbox. Under Holdfast's own identity, its calls would count as the functions'.
+const sandboxPerson = "dev@example.com"
+
+const (
+	sqlEndpoint       = "HOLDFAST_SQLADMIN_ENDPOINT"
+	containerEndpoint = "HOLDFAST_CONTAINER_ENDPOINT"
+	secretsEndpoint   = "HOLDFAST_SECRETMANAGER_ENDPOINT"
+)
+
+// google reads live resources with the user's own credentials. Its transport lets no write through.
+type google struct {
+	services map[resource.Kind]cloud.Service
+	secrets  cloud.Secrets
+}
+
+func (a *app) google(ctx context.Context) (google, error) {
+	inSandbox := cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(sqlEndpoint), a.Getenv(containerEndpoint), a.Getenv(secretsEndpoint)) != ""
+	endpoints := map[string]gcp.Endpoint{}
+	for _, variable := range []string{sqlEndpoint, containerEndpoint, secretsEndpoint} {
+		switch url := a.Getenv(variable); {
+		case url != "":
+			endpoints[variable] = gcp.Endpoint{URL: url, Identity: sandboxPerson}
+		case inSandbox:
+			// Half in a sandbox and half in Google Cloud is never what was meant.
+			return google{}, fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
+		default:
+			endpoints[variable] = gcp.Endpoint{Transport: paced{rate.NewLimiter(callsPerSecond, callsAtOnce), http.DefaultTransport}}
+		}
+	}
+	const readOnly = true
+	sql, sqlErr := cloudsql.New(ctx, endpoints[sqlEndpoint], readOnly)
+	clusters, gkeErr := gke.New(ctx, endpoints[containerEndpoint], readOnly)
+	secretManager, secretsErr := secrets.New(ctx, endpoints[secretsEndpoint])
+	err := cmp.Or(sqlErr, gkeErr, secretsErr)
+	if err != nil && !inSandbox {
+		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
+	}
+	return google{map[resource.Kind]cloud.Service{resource.SQLInstance: sql, resource.GKECluster: clusters}, secretManager}, err
+}
+
+// These come to 460 calls in the worst minute, under Cloud SQL's quota of 500 reads for each user.
+const (
+	callsPerSecond = 6
+	callsAtOnce    = 100
+)
+
+// paced holds calls back to stay within a quota.
+type paced struct {
+	limiter *rate.Limiter
+	next    http.RoundTripper
+}
+
+func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := p.limiter.Wait(request.Context()); err != nil {
+		return nil, err
+	}
+	return p.next.RoundTrip(request)
+}
