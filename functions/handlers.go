@@ -59,17 +59,20 @@ func (a *App) OnTick(ctx context.Context, e event.Event) error {
 	return a.answer(ctx, e, a.engine.Run(ctx, task, message.PublishTime.UTC()))
 }
 
-// OnAlert delivers an alert. It takes only the key from the message: what is sent is what the outbox holds.
+// OnAlert delivers an alert. It takes only the key and revision from the message: what is sent is what the outbox holds.
 func (a *App) OnAlert(ctx context.Context, e event.Event) error {
 	message, err := decodeMessage(e)
 	if err != nil {
 		return a.discard(ctx, e, err)
 	}
-	var alert struct{ Key string }
+	var alert struct {
+		Key      string
+		Revision int
+	}
 	if json.Unmarshal(message.Data, &alert) != nil || alert.Key == "" {
 		return a.discard(ctx, e, errors.New("the message is not an alert"))
 	}
-	return a.answer(ctx, e, a.engine.Deliver(ctx, alert.Key))
+	return a.answer(ctx, e, a.engine.Deliver(ctx, alert.Key, alert.Revision))
 }
 
 // discard acknowledges input that can never succeed. The input itself is not logged: it may hold a secret.
