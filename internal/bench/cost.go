@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+// List prices in US dollars, in us-central1, with no free tier.
+const (
+	storeReadPrice  = 0.03 / 100_000
+	storeWritePrice = 0.09 / 100_000
+	invocationPrice = 0.40 / 1_000_000
+	// secondPrice is for the Terraform module's 1 vCPU and 512 MiB.
+	secondPrice     = 0.000024 + 0.5*0.0000025
+	messagePrice    = 40.0 / (1 << 40) // a byte
+	smallestMessage = 1000             // bytes
+	schedulerPrice  = 0.10             // a job, for a month
+)
+
+// A function is billed while it waits, which loopback cannot show. These seconds are assumptions, and no two calls overlap.
+const (
+	invocationTime = 0.1
+	storeCallTime  = 0.01
+	secretCallTime = 0.03
+	apiCallTime    = 0.2
+)
+
+// usage is one day's.
+type usage struct {
+	platform.Stats
+	storeCalls, secretCalls, messageBytes int64
+}
+
+type charge struct {
+	name    string
+	dollars float64
+}
+
+type bill []charge
+
+func (u usage) monthly() bill {
+	const days = 30
+	seconds := invocationTime*float64(u.Invocations) + storeCallTime*float64(u.storeCalls) +
+		secretCallTime*float64(u.secretCalls) + apiCallTime*float64(u.APIReads+u.APIWrites)
+	return bill{
+		{"Firestore reads", days * storeReadPrice * float64(u.StoreReads)},
+		{"Firestore writes", days * storeWritePrice * float64(u.StoreWrites)},
+		{"invocations", days * invocationPrice * float64(u.Invocations)},
+		{"CPU and memory", days * secondPrice * seconds},
+		{"Pub/Sub", days * messagePrice * 2 * float64(u.messageBytes)}, // published, then delivered
+		{"Cloud Scheduler", schedulerPrice},
+	}
+}
+
+func (b bill) total() (dollars float64) {
+	for _, c := range b {
+		dollars += c.dollars
+	}
+	return dollars
+}
+
+func (b bill) String() string {
+	parts := make([]string, len(b))
+	for i, c := range b {
+		parts[i] = fmt.Sprintf("%s $%.2f", c.name, c.dollars)
+	}
+	return strings.Join(parts, ", ")
+}
