@@ -71,7 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Offline, with no credentials:",
-		a.validateCommand(), a.diffCommand(), a.replayCommand())
+		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand())
 	addGroup(root, "Reading live resources with your own credentials:",
 		a.planCommand())
 	addGroup(root, "Against a deployment or the sandbox:",

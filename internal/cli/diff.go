@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,19 +11,20 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var parent string
+	var parent, project string
 	var explain bool
 	cmd := &cobra.Command{
 		Use:   "diff DESIRED LIVE",
 		Short: "Compare one document with a saved description of its resource",
 		Long: `Compare one document with what the API's GET, or gcloud's describe, returned for its resource.
+DESIRED may also be Config Connector or Crossplane manifests, or Terraform state: the resource that LIVE describes is picked.
 Only the fields that the spec names are compared, by meaning; mode and allow play no part.
 One of the files may be - for standard input. Exits 0 if nothing differs, 2 if something does, 1 on an error.`,
 		Example: `  gcloud sql instances describe orders | holdfast diff orders.yaml -
   holdfast diff user.yaml user.json --parent instance.json -o json`,
 		Args: takes(2, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			input, err := a.diffInput(args[0], args[1], parent)
+			input, err := a.diffInput(args[0], args[1], parent, project)
 			if err != nil {
 				return err
 			}
@@ -32,17 +32,22 @@ One of the files may be - for standard input. Exits 0 if nothing differs, 2 if s
 		},
 	}
 	cmd.Flags().StringVar(&parent, "parent", "", "a `FILE` that describes the instance of a database or user, or the cluster of a pool")
+	cmd.Flags().StringVar(&project, "project", "", "the `PROJECT` of a manifest that names none, if not LIVE's")
 	withExplain(cmd, &explain)
 	return a.withOutput(cmd)
 }
 
-func (a *app) diffInput(desiredPath, livePath, parentPath string) (diff.Input, error) {
-	desired, err := a.onlyDesired(desiredPath)
+func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (diff.Input, error) {
+	liveName, live, err := a.readObject(livePath)
 	if err != nil {
 		return diff.Input{}, err
 	}
-	input := diff.Input{Ref: desired.Ref, Spec: desired.Spec}
-	if input.Live, err = a.readLive(livePath, desired.Ref); err != nil || parentPath == "" {
+	desired, err := a.desiredFor(desiredPath, live, project)
+	if err != nil {
+		return diff.Input{}, err
+	}
+	input := diff.Input{Ref: desired.Ref, Spec: desired.Spec, Live: live}
+	if err := checkLive(liveName, live, desired.Ref); err != nil || parentPath == "" {
 		return input, err
 	}
 	if desired.IsRoot() {
@@ -50,18 +55,6 @@ func (a *app) diffInput(desiredPath, livePath, parentPath string) (diff.Input, e
 	}
 	input.Parent, err = a.readLive(parentPath, desired.Root())
 	return input, err
-}
-
-func (a *app) onlyDesired(path string) (*resource.Desired, error) {
-	documents, err := a.load([]string{path}, resource.ReadOptions{IgnorePasswords: true})
-	if err != nil {
-		return nil, err
-	}
-	documents = slices.DeleteFunc(documents, func(doc resource.Document) bool { return doc.Desired == nil })
-	if len(documents) != 1 {
-		return nil, fmt.Errorf("%s declares %d resources: diff takes a file that declares one", path, len(documents))
-	}
-	return documents[0].Desired, nil
 }
 
 func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) error {

@@ -26,23 +26,27 @@ func (a *app) open(file string) (name string, content io.ReadCloser, err error) 
 
 // readLive reads a saved description of ref.
 func (a *app) readLive(file string, ref resource.Ref) (map[string]any, error) {
-	name, content, err := a.open(file)
+	name, live, err := a.readObject(file)
 	if err != nil {
 		return nil, err
 	}
-	defer content.Close()
-	data, err := io.ReadAll(io.LimitReader(content, resource.MaxFileSize+1))
+	return live, checkLive(name, live, ref)
+}
+
+func (a *app) readObject(path string) (name string, object map[string]any, err error) {
+	file, err := a.readWhole(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return "", nil, err
 	}
-	live, err := resource.ReadObject(name, data)
-	if err != nil {
-		return nil, err
-	}
+	object, err = resource.ReadObject(file.Name, file.Data)
+	return file.Name, object, err
+}
+
+func checkLive(name string, live map[string]any, ref resource.Ref) error {
 	if err := describes(live, ref); err != nil {
-		return nil, fmt.Errorf("%s %w: give what the API's GET, or gcloud's describe, returns for %s", name, err, ref)
+		return fmt.Errorf("%s %w: give what the API's GET, or gcloud's describe, returns for %s", name, err, ref)
 	}
-	return live, nil
+	return nil
 }
 
 // apiKinds are what Cloud SQL calls its resources. GKE's carry no kind.

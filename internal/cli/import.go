@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/importer"
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var project string
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Turn Config Connector, Crossplane or Terraform files into documents",
+		Long: `Print a document, in observe mode, for each Cloud SQL or GKE resource in Config Connector or Crossplane manifests,
+Terraform state, or the output of terraform show -json. References are resolved across all the files; - is standard input.
+Whatever is left out is named in a warning. Passwords are dropped.`,
+		Example: `  holdfast import k8s/*.yaml --project acme-prod > desired/imported.yaml
+  kubectl get sqlinstances,sqldatabases,sqlusers -A -o yaml | holdfast import -
+  terraform show -json | holdfast import - -o json`,
+		Args: takes(1, unlimited),
+		RunE: func(_ *cobra.Command, paths []string) error { return a.importFiles(paths, project) },
+	}
+	cmd.Flags().StringVar(&project, "project", "", "the `PROJECT` of resources that name none")
+	return a.withOutput(cmd)
+}
+
+func (a *app) importFiles(paths []string, project string) error {
+	files := make([]importer.File, len(paths))
+	for i, path := range paths {
+		var err error
+		if files[i], err = a.readWhole(path); err != nil {
+			return err
+		}
+	}
+	result, err := importer.Import(files, resource.Ref{Project: project})
+	if err != nil {
+		return err
+	}
+	for _, doc := range result.Documents {
+		a.warnEach(doc.Warnings)
+	}
+	a.warnEach(result.Skipped)
+	if len(result.OtherKinds) > 0 {
+		a.notes.Linef("Other kinds are skipped: %s.", strings.Join(result.OtherKinds, ", "))
+	}
+	if len(result.Documents) == 0 {
+		a.warnf("nothing was imported")
+	}
+	return a.emitDocuments(result.Documents)
+}
+
+// readWhole reads a file, or standard input for "-", up to just past the size that is refused.
+func (a *app) readWhole(path string) (importer.File, error) {
+	name, content, err := a.open(path)
+	if err != nil {
+		return importer.File{}, err
+	}
+	defer content.Close()
+	data, err := io.ReadAll(io.LimitReader(content, resource.MaxFileSize+1))
+	if err != nil {
+		return importer.File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return importer.File{Name: name, Data: data}, nil
+}
+
+func (a *app) warnEach(warnings []string) {
+	for _, warning := range warnings {
+		a.warnf("%s", warning)
+	}
+}
