@@ -32,7 +32,7 @@ func (e logEntry) instanceUpdateHint() Hint {
 	body := e.request.at("body")
 	settings := body.at("settings")
 	switch {
-	case settings.at("deletionProtectionEnabled").is(fastjson.TypeFalse) && !restatesEverything(settings):
+	case settings.at("deletionProtectionEnabled").says(fastjson.TypeFalse) && !restatesEverything(settings):
 		return HintProtectionOff
 	case hasLeaseLabel(settings.at("userLabels")):
 		return HintLeaseLabels

@@ -14,13 +14,18 @@ import (
 // MaxEntrySize is the largest entry read, in bytes. Cloud Logging allows 512 KiB; the rest is room for indentation.
 const MaxEntrySize = 2 << 20
 
+// MaxDepth is the deepest nesting read.
+const MaxDepth = fastjson.MaxDepth
+
 var (
 	// ErrIgnored marks a sound entry that changes nothing Holdfast watches.
 	ErrIgnored = errors.New("the entry changes nothing that is watched")
 	// ErrMalformed marks input that can never be read. It is wrapped with the cause, which never quotes the input.
 	ErrMalformed = errors.New("malformed audit entry")
-
-	errTooLarge = malformed(fmt.Sprintf("it is larger than %d MiB", MaxEntrySize>>20))
+	// ErrTooLarge is the ErrMalformed of an entry past MaxEntrySize.
+	ErrTooLarge = malformed(fmt.Sprintf("it is larger than %d MiB", MaxEntrySize>>20))
+	// ErrNotEntry is the ErrMalformed of valid JSON that is something else.
+	ErrNotEntry = malformed("it is not a log entry: it has no protoPayload, logName or insertId")
 )
 
 func malformed(cause string) error { return fmt.Errorf("%w: %s", ErrMalformed, cause) }
@@ -38,13 +43,27 @@ var parsers fastjson.ParserPool
 
 // Parse reads one LogEntry in JSON. Its error is ErrIgnored or wraps ErrMalformed. It is safe for concurrent use.
 func Parse(entry []byte) (Operation, error) {
+	parsed, err := ParseEntry(entry)
+	return parsed.Operation, err
+}
+
+// Entry is an operation as one entry tells it.
+type Entry struct {
+	Operation Operation
+	// InsertID is the same for copies of one entry.
+	InsertID string
+}
+
+// ParseEntry is Parse for a caller that must recognise copies.
+func ParseEntry(entry []byte) (Entry, error) {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
 	decoded, err := decode(parser, entry)
 	if err != nil {
-		return Operation{}, err
+		return Entry{}, err
 	}
-	return decoded.operation()
+	op, err := decoded.operation()
+	return Entry{Operation: op, InsertID: decoded.root.text("insertId")}, err
 }
 
 // logEntry is a decoded LogEntry. It is valid until its parser is used again.
@@ -55,12 +74,12 @@ type logEntry struct {
 
 func decode(parser *fastjson.Parser, raw []byte) (logEntry, error) {
 	if len(raw) > MaxEntrySize {
-		return logEntry{}, errTooLarge
+		return logEntry{}, ErrTooLarge
 	}
 	tree, err := parser.ParseBytes(raw)
 	if err != nil {
 		// The decoder's own message quotes the input.
-		return logEntry{}, malformed(fmt.Sprintf("it is not valid JSON, or is nested over %d levels deep", fastjson.MaxDepth))
+		return logEntry{}, malformed(fmt.Sprintf("it is not valid JSON, or is nested over %d levels deep", MaxDepth))
 	}
 	root := value{tree}
 	payload := root.at("protoPayload")
@@ -71,7 +90,7 @@ func decode(parser *fastjson.Parser, raw []byte) (logEntry, error) {
 	case root.at("logName").exists() || root.at("insertId").exists():
 		return logEntry{}, ErrIgnored
 	default:
-		return logEntry{}, malformed("it is not a log entry: it has no protoPayload, logName or insertId")
+		return logEntry{}, ErrNotEntry
 	}
 	return logEntry{
 		root: root, payload: payload, labels: root.at("resource", "labels"),

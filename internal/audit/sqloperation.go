@@ -87,6 +87,21 @@ func FromSQLOperation(raw SQLOperation) (Operation, bool) {
 	return op, true
 }
 
+// Entry reads a listed operation as ParseEntry reads a log entry, with the same errors.
+func (raw SQLOperation) Entry() (Entry, error) {
+	if _, watched := raw.call(); !watched {
+		return Entry{}, ErrIgnored
+	}
+	op, usable := FromSQLOperation(raw)
+	switch {
+	case !usable:
+		return Entry{}, malformed("it is an operation with no usable name, targetProject or targetId")
+	case op.Time.IsZero():
+		return Entry{}, malformed("it has no insertTime in RFC 3339 form")
+	}
+	return Entry{Operation: op}, nil
+}
+
 func (raw SQLOperation) call() (Operation, bool) {
 	if raw.OperationType == "BACKUP_VOLUME" && (raw.User == "" || isServiceAgent(raw.User)) {
 		return sqlMethod(automatedBackup)

@@ -47,7 +47,12 @@ func (v value) number(path ...string) int {
 	return int(n)
 }
 
-func (v value) flag(key string) bool { return v.json.GetBool(key) || v.text(key) == "true" }
+func (v value) flag(key string) bool { return v.at(key).says(fastjson.TypeTrue) }
+
+// says reports whether v is true, or false, even as text: CSV has nothing else, and a spreadsheet writes TRUE.
+func (v value) says(truth fastjson.Type) bool {
+	return v.is(truth) || strings.EqualFold(v.text(), truth.String())
+}
 
 func (v value) time(path ...string) time.Time { return parseTime(v.text(path...)) }
 
@@ -82,7 +87,7 @@ func parseTime(s string) time.Time {
 	if s == "" {
 		return time.Time{}
 	}
-	t, err := time.Parse(time.RFC3339Nano, s)
+	t, err := time.Parse(time.RFC3339Nano, strings.Replace(s, " ", "T", 1)) // RFC 3339 allows the space, and YAML tools write it.
 	if t = t.UTC(); err != nil || t.Year() < 1970 || t.Year() > 9999 {
 		return time.Time{}
 	}

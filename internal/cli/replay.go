@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/export"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/replay"
 	"github.com/holdfast/holdfast/internal/report"
@@ -30,10 +29,12 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay FILE...",
 		Short: "Judge exported audit logs, and show the alerts they would have raised",
-		Long: `Judge exported audit logs as a deployment would have. The files may overlap and be in any order;
-- is standard input. A malformed entry is counted and located, and the rest are still judged.`,
+		Long: `Judge exported audit logs as a deployment would have. A FILE is JSON, JSON Lines, YAML or CSV, gzipped
+or not, or a folder of such files; - is standard input. They may overlap and be in any order.
+A malformed entry is counted and located, and the rest are still judged.`,
 		Example: `  gcloud logging read 'logName:"cloudaudit.googleapis.com"' --freshness=30d --format=json | holdfast replay -
-  holdfast replay audit.jsonl --desired desired/ --summary`,
+  holdfast replay audit.jsonl --desired desired/ --summary
+  gcloud sql operations list --instance=orders --limit=unlimited --format=json | holdfast replay -`,
 		Args: takes(1, unlimited),
 		RunE: func(_ *cobra.Command, files []string) error {
 			findings, err := a.replay(files, options)
@@ -57,26 +58,26 @@ func (a *app) replay(files []string, options replayOptions) (findings replay.Fin
 		}
 	}
 	log := replay.New(replay.Options{Self: options.self, Documents: documents})
-	for _, file := range files {
-		if err := a.readExport(log, file); err != nil {
-			return findings, err
-		}
+	if err := a.readExports(log, files); err != nil {
+		return findings, err
+	}
+	if !a.listsOperations(options) {
+		return log.Summarise(), nil
 	}
 	return log.Judge(), nil
 }
 
-func (a *app) readExport(log *replay.Log, file string) error {
-	name, export, err := a.open(file)
-	if err != nil {
-		return err
-	}
-	defer export.Close()
-	return log.Read(name, export)
+// listsOperations reports whether the output needs every operation, and so the memory to hold them.
+func (a *app) listsOperations(options replayOptions) bool {
+	return a.format == formatJSON && !options.summary
 }
 
 func (a *app) printReplay(findings replay.Findings, summary bool) error {
 	if findings.Entries == 0 {
 		a.warnf("the input holds no entries: check that the export succeeded")
+	}
+	if findings.Entries > 0 && findings.Entries == findings.Ignored {
+		a.warnf("no entry is a change to Cloud SQL or GKE; export their audit log with: %s", export.Command)
 	}
 	for _, damage := range findings.Damage {
 		a.warnf("%s: %s", damage.Location, damage.Error)
@@ -89,45 +90,5 @@ func (a *app) printReplay(findings replay.Findings, summary bool) error {
 	if !summary {
 		result.Operations = each(findings.Operations, newOperationRow)
 	}
-	return a.emit(result, func() {
-		a.printFindings("Deletions", findings.Alerts, isDeletion)
-		a.printFindings("Other alerts", findings.Alerts, func(alert *state.Alert) bool { return !isDeletion(alert) })
-		if !summary && len(findings.Operations) > 0 {
-			a.out.Heading("Operations")
-			a.out.Operations(findings.Operations)
-		}
-		a.printTotals(findings)
-	})
-}
-
-func isDeletion(alert *state.Alert) bool {
-	return slices.Contains([]state.AlertType{state.MassDeletion, state.UnexpectedDeletion, state.AttemptedDeletion}, alert.Type)
-}
-
-func (a *app) printFindings(title string, alerts []*state.Alert, belongs func(*state.Alert) bool) {
-	if !slices.ContainsFunc(alerts, belongs) {
-		return
-	}
-	a.out.Heading(title)
-	for _, alert := range alerts {
-		if belongs(alert) {
-			content := alert.Content
-			content.Command = "" // It is for a deployment, and for the moment of the alert.
-			a.out.Alert(content, alert.Resolution)
-		}
-	}
-}
-
-func (a *app) printTotals(findings replay.Findings) {
-	critical := 0
-	for _, alert := range findings.Alerts {
-		if alert.Severity == state.Critical {
-			critical++
-		}
-	}
-	a.out.Gap()
-	a.out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s. This would have paged %s.",
-		report.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
-		report.Count(len(findings.Operations), "operation", "operations"), report.Count(len(findings.Alerts), "alert", "alerts"),
-		report.Count(critical, "time", "times"))
+	return a.emit(result, func() { a.printFindings(findings, summary) })
 }

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -27,69 +28,117 @@ type likeness struct {
 	hint              audit.Hint
 }
 
-// churn finds the patterns in operations sorted by time. One principal's patterns on one instance or cluster
-// share an alert, so only the largest of them is returned.
+// churn finds the patterns in operations sorted by time: for each principal on each instance or cluster, the largest.
 func churn(operations []state.Operation) []decide.Pattern {
-	var order []likeness
-	alike := map[likeness][]*audit.Operation{}
-	for i, op := range operations {
-		if op.Verb != audit.Update || op.Outcome != audit.Succeeded || op.Verdict != state.VerdictChange {
-			continue
-		}
-		key := likeness{op.Ref, op.Principal, op.Method, op.Hint}
-		if alike[key] == nil {
-			order = append(order, key)
-		}
-		alike[key] = append(alike[key], &operations[i].Operation)
+	finder := newChurnFinder()
+	for i := range operations {
+		finder.add(&operations[i])
 	}
 	var patterns []decide.Pattern
-	places := map[string]int{}
-	for _, key := range order {
-		pattern, found := steadyPattern(alike[key])
-		if !found {
-			continue
-		}
-		alert := decide.ChurnAlert(pattern).Key
-		if at, known := places[alert]; !known {
-			places[alert], patterns = len(patterns), append(patterns, pattern)
-		} else if pattern.Count > patterns[at].Count {
-			patterns[at] = pattern
-		}
+	for _, group := range finder.groups() {
+		patterns = append(patterns, group[0])
 	}
 	return patterns
 }
 
-// steadyPattern spans from the first steady run of writes to the last, whatever pauses lie between.
-func steadyPattern(writes []*audit.Operation) (decide.Pattern, bool) {
-	first, last := -1, -1
-	for end := decide.ChurnWrites; end <= len(writes); end++ {
-		if start := end - decide.ChurnWrites; steady(writes[start:end]) {
-			if last = end - 1; first < 0 {
-				first = start
-			}
-		}
-	}
-	if first < 0 {
-		return decide.Pattern{}, false
-	}
-	latest := writes[last]
-	actor := latest.Actor
-	actor.Tool = cmp.Or(actor.Tool, writes[first].Tool)
-	return decide.Pattern{
-		Ref: latest.Ref, Actor: actor, Hint: latest.Hint, Count: last - first + 1, First: writes[first].Time, Last: latest.Time,
-	}, true
+// churnFinder takes operations oldest first, and keeps only a few of each likeness.
+type churnFinder struct {
+	alike  map[likeness]*rhythm
+	steady []*rhythm
 }
 
-func steady(run []*audit.Operation) bool {
-	gaps := make([]time.Duration, len(run)-1)
-	for i := range gaps {
-		gaps[i] = run[i+1].Time.Sub(run[i].Time)
+// rhythm follows writes that are alike. Its pattern spans from the first steady run to the last, whatever pauses lie between.
+type rhythm struct {
+	recent  []time.Time
+	pending int // writes since the pattern's last
+	pattern decide.Pattern
+}
+
+func newChurnFinder() *churnFinder { return &churnFinder{alike: map[likeness]*rhythm{}} }
+
+func likenessOf(op *state.Operation) (key likeness, counts bool) {
+	return likeness{op.Ref, op.Principal, op.Method, op.Hint},
+		op.Verb == audit.Update && op.Outcome == audit.Succeeded && op.Verdict == state.VerdictChange
+}
+
+func (f *churnFinder) add(op *state.Operation) {
+	key, counts := likenessOf(op)
+	if !counts {
+		return
+	}
+	r := f.alike[key]
+	if r == nil {
+		r = &rhythm{pattern: decide.Pattern{Ref: op.Ref, Hint: op.Hint}}
+		f.alike[key] = r
+	}
+	if len(r.recent) == decide.ChurnWrites {
+		r.recent = slices.Delete(r.recent, 0, 1)
+	}
+	r.recent, r.pending = append(r.recent, op.Time), r.pending+1
+	if len(r.recent) < decide.ChurnWrites || !steady(r.recent, op.Principal) {
+		return
+	}
+	if r.pattern.Count == 0 {
+		r.pattern.First, r.pending, f.steady = r.recent[0], len(r.recent), append(f.steady, r)
+	}
+	tool := cmp.Or(op.Tool, r.pattern.Actor.Tool)
+	r.pattern.Actor, r.pattern.Last = op.Actor, op.Time
+	r.pattern.Actor.Tool, r.pattern.Count, r.pending = tool, r.pattern.Count+r.pending, 0
+}
+
+func steady(run []time.Time, principal string) bool {
+	whole := run[len(run)-1].Sub(run[0])
+	shortest, longest := whole, time.Duration(0)
+	for i := 1; i < len(run); i++ {
+		gap := run[i].Sub(run[i-1])
+		shortest, longest = min(shortest, gap), max(longest, gap)
 	}
 	jitter := personJitter
-	if audit.IsServiceAccount(run[0].Principal) {
+	if audit.IsServiceAccount(principal) {
 		jitter = programJitter
 	}
-	shortest, longest := slices.Min(gaps), slices.Max(gaps)
-	return shortest > 0 && run[len(run)-1].Time.Sub(run[0].Time) <= churnPeriod &&
-		float64(longest-shortest) <= jitter*float64(longest+shortest)
+	return shortest > 0 && whole <= churnPeriod && float64(longest-shortest) <= jitter*float64(longest+shortest)
+}
+
+// covers reports whether op is one of the writes of a pattern.
+func (f *churnFinder) covers(op *state.Operation) bool {
+	key, counts := likenessOf(op)
+	r := f.alike[key]
+	return counts && r != nil && r.pattern.Count > 0 && !op.Time.Before(r.pattern.First) && !op.Time.After(r.pattern.Last)
+}
+
+// groups gathers the patterns that share an alert, being one principal's on one instance or cluster, each group's largest first.
+func (f *churnFinder) groups() [][]decide.Pattern {
+	var groups [][]decide.Pattern
+	places := map[string]int{}
+	for _, r := range f.steady {
+		key := decide.ChurnAlert(r.pattern).Key
+		if _, known := places[key]; !known {
+			places[key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], r.pattern)
+	}
+	for _, group := range groups {
+		slices.SortStableFunc(group, func(a, b decide.Pattern) int { return cmp.Compare(b.Count, a.Count) })
+	}
+	return groups
+}
+
+// mostAlso bounds the smaller patterns that one alert spells out.
+const mostAlso = 5
+
+func churnAlert(group []decide.Pattern) state.Content {
+	content, others := decide.ChurnAlert(group[0]), group[1:]
+	content.Details = append(content.Details, "The last of them was at "+group[0].Last.Format(time.RFC3339)+".")
+	for _, pattern := range others[:min(len(others), mostAlso)] {
+		other := decide.ChurnAlert(pattern)
+		content.Details = append(content.Details, "Also, "+other.Summary+".")
+		if !slices.Contains(content.Details, other.Details[0]) {
+			content.Details = append(content.Details, other.Details[0])
+		}
+	}
+	if len(others) > mostAlso {
+		content.Details = append(content.Details, fmt.Sprintf("There are %d such patterns in all.", len(group)))
+	}
+	return content
 }

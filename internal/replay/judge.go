@@ -16,24 +16,68 @@ type Findings struct {
 	Damage     []Damage
 	Operations []state.Operation
 	Alerts     []*state.Alert
+	// Judged is how many operations there are, and Churned how many of them the churn alerts stand for.
+	Judged, Churned int
+	// Latest has the last few operations that are not churn.
+	Latest []state.Operation
 }
+
+// mostLatest keeps Findings.Latest to a screenful.
+const mostLatest = 20
 
 // Judge passes each operation, in order of time, through the production decision.
 func (l *Log) Judge() Findings {
-	findings := Findings{Counts: l.counts, Damage: l.damage, Operations: make([]state.Operation, 0, len(l.operations))}
-	stored := newRecords(l.documents)
-	for _, op := range l.oldestFirst() {
+	operations := make([]state.Operation, 0, l.operations.count)
+	findings := l.judge(func(op state.Operation) { operations = append(operations, op) })
+	findings.Operations = operations
+	return findings
+}
+
+// Summarise is Judge without Findings.Operations, which take most of the memory.
+func (l *Log) Summarise() Findings { return l.judge(func(state.Operation) {}) }
+
+func (l *Log) judge(keep func(state.Operation)) Findings {
+	findings := Findings{Counts: l.counts, Damage: l.damage, Judged: l.operations.count}
+	stored, churn := newRecords(l.documents), newChurnFinder()
+	rows := l.operations.oldestFirst()
+	verdicts := make([]judgement, len(rows))
+	for i, row := range rows {
+		op := row.operation()
 		result := decide.Entry(stored.family(op.Root()), state.Operation{}, op, l.env, op.Time)
-		findings.Operations = append(findings.Operations, result.History...)
 		stored.apply(result, op.Time)
+		for _, judged := range result.History {
+			verdicts[i] = judgement{judged.Verdict, judged.Echo}
+			churn.add(&judged)
+			keep(judged)
+		}
 	}
-	for _, pattern := range churn(findings.Operations) {
-		content := decide.ChurnAlert(pattern)
-		stored.change(decide.AlertChange{Key: content.Key, Content: &content}, pattern.First)
+	for _, patterns := range churn.groups() {
+		content := churnAlert(patterns)
+		stored.change(decide.AlertChange{Key: content.Key, Content: &content}, patterns[0].First)
+		for _, pattern := range patterns {
+			findings.Churned += pattern.Count
+		}
 	}
-	findings.Alerts = stored.raised
+	findings.Alerts, findings.Latest = stored.raised, latest(rows, verdicts, churn)
 	slices.SortStableFunc(findings.Alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return findings
+}
+
+type judgement struct {
+	verdict state.Verdict
+	echo    bool
+}
+
+func latest(rows []*row, verdicts []judgement, churn *churnFinder) []state.Operation {
+	var found []state.Operation
+	for i := len(rows) - 1; i >= 0 && len(found) < mostLatest; i-- {
+		op := state.Operation{Operation: rows[i].operation(), Verdict: verdicts[i].verdict, Echo: verdicts[i].echo}
+		if !churn.covers(&op) {
+			found = append(found, op)
+		}
+	}
+	slices.Reverse(found)
+	return found
 }
 
 // records stands in for Firestore.

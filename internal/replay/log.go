@@ -2,15 +2,13 @@
 package replay
 
 import (
-	"cmp"
 	"errors"
+	"hash/maphash"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/decide"
+	"github.com/holdfast/holdfast/internal/export"
 	"github.com/holdfast/holdfast/internal/resource"
 )
 
@@ -34,7 +32,7 @@ type Counts struct {
 
 // Damage locates a malformed entry.
 type Damage struct {
-	audit.Location
+	export.Location
 	Error string `json:"error"`
 }
 
@@ -44,22 +42,30 @@ type Log struct {
 	documents  []resource.Document
 	counts     Counts
 	damage     []Damage
-	seen       map[string]bool
-	operations map[string]audit.Operation
+	seed       maphash.Seed
+	seen       map[uint64]struct{}
+	operations *ledger
 }
 
 // New returns an empty log.
 func New(options Options) *Log {
 	return &Log{
 		env: decide.Env{Self: options.Self, Offline: true}, documents: options.Documents,
-		seen: map[string]bool{}, operations: map[string]audit.Operation{},
+		seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}, operations: newLedger(),
 	}
 }
 
-// Read adds one export. A malformed entry is counted, and is no error.
-func (l *Log) Read(name string, export io.Reader) error { return audit.Scan(name, export, l.add) }
+// Read adds one export. A malformed entry is counted, and is no error. A file that fails with export.ErrNotExport leaves no trace.
+func (l *Log) Read(name string, content io.Reader) error {
+	counts, damage := l.counts, l.damage
+	err := export.Scan(name, content, l.add)
+	if errors.Is(err, export.ErrNotExport) {
+		l.counts, l.damage = counts, damage
+	}
+	return err
+}
 
-func (l *Log) add(entry audit.Entry) {
+func (l *Log) add(entry *export.Entry) {
 	l.counts.Entries++
 	switch {
 	case errors.Is(entry.Err, audit.ErrIgnored), entry.Err == nil && !l.env.Watches(entry.Operation):
@@ -68,28 +74,22 @@ func (l *Log) add(entry audit.Entry) {
 		if l.counts.Malformed++; len(l.damage) < mostDamage {
 			l.damage = append(l.damage, Damage{entry.Location, entry.Err.Error()})
 		}
-	case l.seen[entry.Key]:
-		l.counts.Duplicates++
 	default:
-		l.seen[entry.Key] = true
-		key := entry.Operation.Key()
-		l.operations[key] = merge(l.operations[key], entry.Operation)
+		l.countCopy(entry, l.operations.add(&entry.Operation))
 	}
 }
 
-// merge lets the first entry speak first, since it has the request, however the export was sorted.
-func merge(known, entry audit.Operation) audit.Operation {
-	if known.ID != "" && known.Done() && !entry.Done() {
-		return entry.Merge(known)
+// countCopy can go by a hash, since only the count depends on it: a copy is merged like any entry, to no effect.
+func (l *Log) countCopy(entry *export.Entry, operation int) {
+	type identity struct {
+		operation   int
+		began, end  int64
+		outcome, id string
 	}
-	return known.Merge(entry)
-}
-
-func (l *Log) oldestFirst() []audit.Operation {
-	return slices.SortedFunc(maps.Values(l.operations), func(a, b audit.Operation) int {
-		if order := a.Time.Compare(b.Time); order != 0 {
-			return order
-		}
-		return cmp.Or(strings.Compare(a.ID, b.ID), strings.Compare(a.Key(), b.Key()))
-	})
+	op := &entry.Operation
+	sum := maphash.Comparable(l.seed, identity{operation, op.Time.UnixNano(), op.End.UnixNano(), string(op.Outcome), entry.InsertID})
+	if _, seen := l.seen[sum]; seen {
+		l.counts.Duplicates++
+	}
+	l.seen[sum] = struct{}{}
 }

@@ -1,8 +1,18 @@
-package audit
+package export
 
-import "io"
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"regexp"
+)
 
-// splitter finds the entries of an array, or of a run of objects, by counting brackets.
+// listFields are where the replies of Cloud Logging, Cloud SQL and Pub/Sub keep their lists.
+const listFields = "entries|items|receivedMessages"
+
+var beforeList = regexp.MustCompile(`"(` + listFields + `)"\s*:\s*$`)
+
+// splitter finds the entries of an array, of an API's reply or of a run of objects, by counting brackets.
 // A JSON decoder would have to give up at the first damage; this takes up again at the next entry.
 type splitter struct {
 	emit emitFunc
@@ -11,6 +21,8 @@ type splitter struct {
 	indent    int  // of the current line
 	lineBegun bool // whether the current line has had more than spaces
 	inArray   bool
+	inReply   bool // within the list of a reply
+	pastList  bool // the open object is the rest of a reply, and no entry
 
 	entry       []byte // what earlier chunks held of the open entry
 	open        bool
@@ -21,7 +33,7 @@ type splitter struct {
 	escaped     bool
 }
 
-func splitValues(r io.Reader, emit emitFunc) error {
+func splitValues(r *bufio.Reader, emit emitFunc) error {
 	s := &splitter{emit: emit, line: 1}
 	if _, err := io.Copy(s, r); err != nil {
 		return err
@@ -29,7 +41,7 @@ func splitValues(r io.Reader, emit emitFunc) error {
 	switch {
 	case s.open:
 		s.finish(nil)
-	case s.inArray:
+	case s.inArray || s.inReply:
 		// The file was cut between entries. An empty one stands for what is lost.
 		emit(nil, s.line)
 	}
@@ -57,6 +69,9 @@ func (s *splitter) Write(chunk []byte) (int, error) {
 			}
 			if !s.open && s.begin(c) {
 				from = i
+			}
+			if s.open && c == '[' && s.isReply(chunk[from:i]) {
+				s.entry, s.open, s.inReply = s.entry[:0], false, true
 			}
 			if s.open && s.endsWith(c) {
 				s.finish(chunk[from : i+1])
@@ -93,10 +108,13 @@ func (s *splitter) skipString(text []byte) int {
 
 // begin opens an entry at c, unless c only separates entries.
 func (s *splitter) begin(c byte) bool {
-	switch c {
-	case '[', ']':
+	switch {
+	case c == ']' && s.inReply:
+		s.open, s.entryLine, s.entryIndent, s.depth = true, s.line, -1, 1
+		s.inReply, s.pastList = false, true
+	case c == '[' || c == ']':
 		s.inArray = c == '['
-	case ',':
+	case c == ',' || bytes.IndexByte(byteOrderMark, c) >= 0:
 	default:
 		s.open, s.entryLine, s.entryIndent, s.depth = true, s.line, s.indent, 0
 		if s.lineBegun {
@@ -104,6 +122,13 @@ func (s *splitter) begin(c byte) bool {
 		}
 	}
 	return s.open
+}
+
+// isReply reports whether the open object, having come to a list, is a reply with entries in it.
+func (s *splitter) isReply(tail []byte) bool {
+	const longestReplyStart = 4 << 10
+	return s.depth == 1 && !s.inReply && len(s.entry)+len(tail) < longestReplyStart &&
+		beforeList.Match(append(s.entry[:len(s.entry):len(s.entry)], tail...))
 }
 
 // endsBefore reports whether c shows the open entry to be a damaged one that is already over.
@@ -140,6 +165,8 @@ func (s *splitter) finish(tail []byte) {
 		s.entry = appendBounded(s.entry, tail)
 		tail = s.entry
 	}
-	s.emit(tail, s.entryLine)
-	s.entry, s.open = s.entry[:0], false
+	if !s.pastList {
+		s.emit(tail, s.entryLine)
+	}
+	s.entry, s.open, s.pastList = s.entry[:0], false, false
 }

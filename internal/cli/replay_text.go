@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/replay"
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// The sections of replay's text, in order.
+const (
+	deletionSection = "Deletions"
+	churnSection    = "Churn"
+	otherSection    = "Other alerts"
+)
+
+func sectionOf(alert *state.Alert) string {
+	switch alert.Type {
+	case state.MassDeletion, state.UnexpectedDeletion, state.AttemptedDeletion:
+		return deletionSection
+	case state.ChurnFound:
+		return churnSection
+	}
+	return otherSection
+}
+
+func (a *app) printFindings(findings replay.Findings, summary bool) {
+	for _, section := range []string{deletionSection, churnSection, otherSection} {
+		alerts := slices.DeleteFunc(slices.Clone(findings.Alerts), func(alert *state.Alert) bool { return sectionOf(alert) != section })
+		if len(alerts) > 0 {
+			a.out.Heading(section)
+		}
+		for _, alert := range alerts {
+			content := alert.Content
+			content.Command = "" // It is for a deployment, and for the moment of the alert.
+			a.out.Alert(content, alert.Resolution)
+		}
+	}
+	a.printTotals(findings)
+	if !summary && len(findings.Latest) > 0 {
+		a.out.Heading(operationsTitle(findings))
+		a.out.Operations(findings.Latest)
+	}
+}
+
+func (a *app) printTotals(findings replay.Findings) {
+	critical := 0
+	for _, alert := range findings.Alerts {
+		if alert.Severity == state.Critical {
+			critical++
+		}
+	}
+	a.out.Gap()
+	a.out.Styledf(report.Bold, "This would have paged %s.", report.Count(critical, "time", "times"))
+	a.out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
+		report.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
+		report.Count(findings.Judged, "operation", "operations"), report.Count(len(findings.Alerts), "alert", "alerts"))
+}
+
+func operationsTitle(findings replay.Findings) string {
+	title := "Operations"
+	if findings.Churned > 0 {
+		title += fmt.Sprintf(" besides the %d that are churn", findings.Churned)
+	}
+	if others := findings.Judged - findings.Churned; others > len(findings.Latest) {
+		title += fmt.Sprintf(": the latest %d of %d (-o json lists all)", len(findings.Latest), others)
+	}
+	return title
+}
