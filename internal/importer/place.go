@@ -46,8 +46,12 @@ func (p place) counterpart(key string) (to place, path []string, renamed bool) {
 	if to, path = p.find(key); path != nil {
 		return to, path, false
 	}
-	to, path = p.find(renames[fold(key)]...)
-	return to, path, true
+	for _, names := range renames[fold(key)] {
+		if to, path = p.find(names...); path != nil {
+			return to, path, true
+		}
+	}
+	return place{}, nil, false
 }
 
 // put stores a value at a path, merging objects. Where two scalars meet, the later stands only if it overrules.

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -71,6 +72,9 @@ func (o *object) cloudName() string {
 }
 
 func read(file File) ([]*object, error) {
+	if len(bytes.TrimSpace(file.Data)) == 0 {
+		return nil, &resource.Problem{File: file.Name, Message: "is empty: check the command that wrote it"}
+	}
 	nodes, err := resource.Parse(file.Name, file.Data)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/resource"
@@ -49,6 +50,7 @@ var renames = foldRenames(map[string][]string{
 	"window.maintenanceExclusions":     {"maintenanceExclusion"},
 	"maintenanceExclusionOptions":      {"exclusionOptions"},
 	"disable":                          {"disabled"},
+	"diskSizeGb":                       {"diskSize"},
 	"consumptionMeteringConfig":        {"enableResourceConsumptionMetering"},
 	"additionalIpRangesConfigs":        {"additionalIpRangesConfig"},
 	"workloadPool":                     {"identityNamespace"},
@@ -75,14 +77,13 @@ var renames = foldRenames(map[string][]string{
 })
 
 // foldRenames turns the table round, to be looked up by a tool's name.
-func foldRenames(table map[string][]string) map[string][]string {
-	paths := map[string][]string{}
+func foldRenames(table map[string][]string) map[string][][]string {
+	paths := map[string][][]string{}
 	for path, toolNames := range table {
 		for _, name := range toolNames {
-			paths[fold(name)] = strings.Split(path, ".")
-			if strings.HasSuffix(path, ".") {
-				paths[fold(name)] = strings.Split(path+name, ".")
-			}
+			steps := strings.Split(path, ".")
+			steps[len(steps)-1] = cmp.Or(steps[len(steps)-1], name)
+			paths[fold(name)] = append(paths[fold(name)], steps)
 		}
 	}
 	return paths

@@ -20,7 +20,7 @@ func readTerraform(file string, n *resource.Node) ([]*object, error) {
 		return nil, &resource.Problem{File: file, Message: "is a Terraform plan, not state: run terraform show -json with no plan file"}
 	case at(n, "format_version") != nil || at(n, "values") != nil:
 		return shownModule(file, at(n, "values", "root_module")), nil
-	case text(n, "version") != "4":
+	case strings.TrimSuffix(text(n, "version"), ".0") != "4":
 		return nil, &resource.Problem{File: file, Message: "is not Terraform state of version 4: give the output of terraform show -json"}
 	}
 	var objects []*object
@@ -131,7 +131,8 @@ func isUnset(n *resource.Node, to place) bool {
 	if to.field.Type == schema.Enum && strings.HasSuffix(n.Text, "UNSPECIFIED") {
 		return true
 	}
-	return isEmpty(n) && !chosenZeros.has(to.parent+"."+to.name)
+	isZero := isEmpty(n) || n.Text == "0" && to.field.Type != schema.String
+	return isZero && !chosenZeros.has(to.parent+"."+to.name)
 }
 
 // names is a set of field names or paths, in any tool's spelling.
