@@ -23,7 +23,7 @@ func (p *pass) conclude(m *state.Status) {
 	heldUntil, holdReason := p.heldUntil(m)
 	held := !heldUntil.IsZero()
 	if found.live != nil {
-		p.arm(m)
+		p.arm(m, found.live.Phase)
 		p.close(m, state.MissingResource, "it exists now")
 		p.awaitPhase(m, found.live.Phase)
 	}
@@ -62,7 +62,11 @@ func (p *pass) unread(m *state.Status) {
 	}
 }
 
-func (p *pass) arm(m *state.Status) {
+// arm notes the announcements that were in place while m was still whole.
+func (p *pass) arm(m *state.Status, phase cloud.Phase) {
+	if phase == cloud.Deleting {
+		return
+	}
 	m.ArmedHolds = nil
 	for _, doc := range p.holdsOn(m, p.now) {
 		if doc.Hold.Deletion && doc.StoredAt.Before(p.facts.ReadAt) {

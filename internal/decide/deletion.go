@@ -99,8 +99,8 @@ func (j *judge) excuse(m *state.Status, op audit.Operation) (hold string, expect
 	}
 	for _, doc := range j.holdsOn(m, at) {
 		id := holdID(doc)
-		// Without an operation there is no time of deletion, so the hold must predate a sighting.
-		announced := op.ID != "" && !doc.StoredAt.After(op.Time) || op.ID == "" && slices.Contains(m.ArmedHolds, id)
+		// Without the time at which the deletion began, the hold must predate a sighting of the resource alive.
+		announced := !doc.StoredAt.After(op.Time) && (startKnown(op) || j.env.Offline || slices.Contains(m.ArmedHolds, id))
 		used := slices.Contains(m.UsedHolds, id) || !m.IsRoot() && j.spentByParent(id, op)
 		byAnyone := len(doc.Hold.By) == 0
 		// Announcing an instance's deletion does not announce the loss of its backups.
@@ -110,6 +110,11 @@ func (j *judge) excuse(m *state.Status, op audit.Operation) (hold string, expect
 		}
 	}
 	return "", false
+}
+
+// startKnown reports whether op.Time is when op began. A last entry with no caller tells only when it ended.
+func startKnown(op audit.Operation) bool {
+	return op.ID != "" && (!op.Done() || op.Principal != "" || op.Time.Before(op.End))
 }
 
 // spentByParent reports whether the hold had already excused the parent's deletion when op began.

@@ -70,7 +70,7 @@ func (j *judge) end(m *state.Status, life *state.Life, op audit.Operation) {
 		ending = j.newEnding(m, life, op)
 		life.Ending = ending
 	}
-	if ending.Operation.ID == "" {
+	if ending.Operation.ID == "" || ending.Hold != "" && j.storedAfter(ending.Hold, op.Time) {
 		// Knowing when and by whom overrules what was assumed without.
 		m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == ending.Hold })
 		ending.Expected, ending.Hold = false, ""

@@ -113,6 +113,10 @@ func holdID(doc resource.Document) string {
 	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
 }
 
+func (p policy) storedAfter(hold string, at time.Time) bool {
+	return slices.ContainsFunc(p.holds, func(doc resource.Document) bool { return holdID(doc) == hold && doc.StoredAt.After(at) })
+}
+
 // ephemeral reports whether m may come and go. A document or a critical pattern overrules that.
 func (p policy) ephemeral(m *state.Status) bool {
 	return !m.WasDeclared && m.Matches(p.config.Ephemeral) && !m.Matches(p.config.Critical)

@@ -176,3 +176,21 @@ func TestTheDefaultPoolsRemovalNeedsNoEntries(t *testing.T) {
 	w.wantState(apps+"/pools/default-pool", state.Deleted)
 	w.wantNoAlerts()
 }
+
+func TestAnAnnouncementDuringAGKEDeletionDoesNotExcuseIt(t *testing.T) {
+	for name, deliver := range map[string]func([][]byte) [][]byte{
+		"last before first": reversed, "only the last": func(e [][]byte) [][]byte { return e[1:] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withCluster(t)
+			w.HoldAudit()
+			w.gke(robot, http.MethodDelete, appsURL, "")
+			w.advance(5 * time.Second)
+			w.hold(apps, time.Hour, "deletion: true")
+			w.advance(4 * time.Minute)
+			w.ReleaseAudit(deliver)
+			w.advance(5 * time.Minute)
+			w.wantOpen(state.UnexpectedDeletion)
+		})
+	}
+}
