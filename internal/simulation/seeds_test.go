@@ -1,0 +1,93 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed to simulate")
+	seedCount = flag.Uint64("seeds", 200, "how many seeds to simulate; with 1, the whole run is traced")
+)
+
+func TestMain(m *testing.M) {
+	// A run allocates much and keeps little.
+	debug.SetGCPercent(800)
+	m.Run()
+}
+
+// play runs one seed: forty minutes of mischief under faults, then calm. prepare may take a guard out.
+func play(seed uint64, prepare func(*sim)) *sim {
+	s := newSim(seed)
+	defer s.close()
+	if prepare != nil {
+		prepare(s)
+	}
+	s.populate()
+	s.configure(false, pick(s, 1, 25, 25))
+	s.faults = s.someFaults()
+	for range 3 + s.random.IntN(8) {
+		s.schedule(s.upTo(30*time.Minute), s.mischief)
+	}
+	s.runUntil(epoch.Add(40 * time.Minute))
+	s.calm()
+	return s
+}
+
+func report(t *testing.T, name string, s *sim) {
+	t.Helper()
+	if len(s.violations) > 0 {
+		t.Errorf("%s broke %q: %s", name, s.violations[0].broken, s.violations[0].how)
+	}
+}
+
+func TestSeeds(t *testing.T) {
+	var runs errgroup.Group
+	runs.SetLimit(runtime.GOMAXPROCS(0))
+	var mu sync.Mutex
+	saw := map[string]int{}
+	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
+		runs.Go(func() error {
+			s := play(seed, nil)
+			if *seedCount == 1 {
+				t.Log("\n" + strings.Join(s.trace, "\n"))
+			}
+			report(t, fmt.Sprintf("seed %d (trace it with -seed %[1]d -seeds 1)", seed), s)
+			mu.Lock()
+			defer mu.Unlock()
+			saw["steps"] += s.steps
+			for what, count := range s.saw {
+				saw[what] += count
+			}
+			return nil
+		})
+	}
+	check(runs.Wait())
+	t.Logf("%d seeds: %v", *seedCount, saw)
+	for _, what := range []string{
+		"a kill", "a pause past the lease", "a lost entry", "a late entry", "a doubled entry", "a refused call", "a failed operation",
+		"an endless operation", "a lost reply", "a stale read", "a store outage", "a receiver outage", "a write: instances.update",
+		"a write: instances.create", "a write: users.update", "a write: SetLabels", "alert fight", "alert not-converging", "alert write-cap", "alert restored",
+	} {
+		if *seedCount >= 200 && saw[what] == 0 {
+			t.Errorf("no seed reached %s", what)
+		}
+	}
+}
+
+func TestASeedFixesEveryChoice(t *testing.T) {
+	for seed := range uint64(5) {
+		if first, second := play(seed, nil), play(seed, nil); !slices.Equal(first.trace, second.trace) {
+			t.Errorf("seed %d ran differently the second time", seed)
+		}
+	}
+}
