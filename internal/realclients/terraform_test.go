@@ -1,7 +1,9 @@
 package realclients
 
 import (
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/holdfast/holdfast/internal/cli"
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/state"
 )
@@ -34,6 +37,7 @@ func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
 	must(t, w.Apply(t.Context(), orders))
 	w.terraform("plan", "-detailed-exitcode") // Fails if the provider reads back anything but what it wrote.
 	w.wantAlerts()
+	w.wantStateToImportUnchanged()
 
 	w.terraform("apply", "-auto-approve", "-var", "tier=db-custom-4-15360")
 	w.wantAlerts("warning drift sql/acme-prod/orders")
@@ -57,6 +61,36 @@ func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
 	if writes := w.Stats().APIWrites; writes != 0 {
 		t.Errorf("Holdfast made %d writes to an instance that Terraform manages", writes)
 	}
+}
+
+// wantStateToImportUnchanged pipes holdfast import into holdfast plan.
+func (w *workspace) wantStateToImportUnchanged() {
+	w.t.Helper()
+	documents := w.holdfast("", "import", filepath.Join(w.dir, "terraform.tfstate"))
+	if !strings.Contains(documents, "tier: db-custom-2-7680") || strings.Contains(documents, "password") {
+		w.t.Errorf("imported:\n%s", documents)
+	}
+	var rows []struct{ Resource, Action string }
+	must(w.t, json.Unmarshal([]byte(w.holdfast(documents, "plan", "-", "-o", "json")), &rows))
+	var got []string
+	for _, row := range rows {
+		got = append(got, row.Resource+": "+row.Action)
+	}
+	want := []string{"sql/acme-prod/orders: none", "sql/acme-prod/orders/databases/shop: none", "sql/acme-prod/orders/users/app: none"}
+	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
+		w.t.Errorf("plan (-want +got):\n%s", diff)
+	}
+}
+
+func (w *workspace) holdfast(stdin string, args ...string) string {
+	w.t.Helper()
+	var stdout, stderr strings.Builder
+	env := w.Env()
+	process := cli.Process{Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] }}
+	if code := cli.Run(w.t.Context(), args, process); code != 0 {
+		w.t.Fatalf("holdfast %s: exit %d\n%s%s", strings.Join(args, " "), code, &stdout, &stderr)
+	}
+	return stdout.String()
 }
 
 // Terraform handles the database and the user in either order.
