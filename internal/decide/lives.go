@@ -163,6 +163,10 @@ func (j *judge) leadUp(m *state.Status, deletion audit.Operation) []state.Event 
 	events := slices.DeleteFunc(slices.Clone(m.Events), func(event state.Event) bool {
 		return deletion.Time.Sub(event.At) > leadUpPeriod
 	})
+	if m.IsRoot() {
+		events = append(events, j.childrenGoneBefore(deletion)...)
+		slices.SortStableFunc(events, func(a, b state.Event) int { return a.At.Compare(b.At) })
+	}
 	if m.Live == nil || !m.Live.Protected {
 		return events
 	}
@@ -174,6 +178,16 @@ func (j *judge) leadUp(m *state.Status, deletion audit.Operation) []state.Event 
 		}
 	}
 	return append(events, event)
+}
+
+// childrenGoneBefore finds the first steps of a teardown: Terraform deletes the children, and then their parent.
+func (j *judge) childrenGoneBefore(deletion audit.Operation) (events []state.Event) {
+	for _, child := range j.family.Members[1:] {
+		if ending := child.Ending(); ending != nil && !ending.WithParent && deletion.Time.Sub(ending.Operation.Time).Abs() < time.Hour {
+			events = append(events, state.Event{At: ending.Operation.Time, What: child.String() + " was deleted", By: ending.Operation.Principal})
+		}
+	}
+	return latest(events, 10)
 }
 
 const protectionOff = "deletion protection was switched off"

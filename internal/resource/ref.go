@@ -151,5 +151,7 @@ func (r Ref) Matches(patterns []string) bool {
 	})
 }
 
-// IsPlaceholder reports whether r is the child that comes with a new parent, which tools remove straight away.
-func (r Ref) IsPlaceholder() bool { return r.Kind == GKENodePool && r.Name == "default-pool" }
+// IsPlaceholder reports whether r is a child that comes with a new parent, and that Terraform removes straight away.
+func (r Ref) IsPlaceholder() bool {
+	return r.Kind == GKENodePool && r.Name == "default-pool" || r.Kind == SQLUser && r.Name == "root" && r.Host == ""
+}

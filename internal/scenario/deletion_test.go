@@ -264,3 +264,22 @@ func TestAProjectsDeletionAndAChangeToOurSink(t *testing.T) {
 	w.advance(0)
 	w.wantSays(w.wantOpen(state.MassDeletion, state.Pipeline), "critical", person, "gcloud projects undelete acme-prod")
 }
+
+func TestATeardownsEarlierStepsAreInTheParentsAlert(t *testing.T) {
+	w := withChildren(t)
+	w.delete(robot, "/orders/databases/shop")
+	w.delete(robot, "/orders")
+	w.wantSays(w.alertsOf(state.UnexpectedDeletion)[1], shop+" was deleted by "+robot)
+}
+
+func TestMySQLsOwnRootUserMayGoOnlyJustAfterCreation(t *testing.T) {
+	for age, want := range map[time.Duration][]state.AlertType{5 * time.Minute: nil, 2 * time.Hour: {state.UnexpectedDeletion}} {
+		t.Run(age.String(), func(t *testing.T) {
+			w := newWorld(t)
+			w.sql(robot, http.MethodPost, "", "{name: orders, databaseVersion: MYSQL_8_0, settings: {tier: db-f1-micro}}")
+			w.advance(age)
+			w.delete(robot, "/orders/users?name=root&host=%25")
+			w.wantOpen(want...)
+		})
+	}
+}
