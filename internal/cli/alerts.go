@@ -81,7 +81,7 @@ func (a *app) alertsCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&onlyOpen, "open", false, "leave out resolved alerts")
-	cmd.AddCommand(a.alertsTestCommand())
+	cmd.AddCommand(a.alertsTestCommand(), a.alertsResolveCommand())
 	return a.withHome(cmd)
 }
 

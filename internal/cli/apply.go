@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,25 +20,42 @@ type effectRow struct {
 }
 
 func (a *app) applyCommand() *cobra.Command {
-	return a.withHome(&cobra.Command{
+	var prune, yes bool
+	cmd := &cobra.Command{
 		Use:   "apply PATH...",
 		Short: "Store documents",
 		Long: `Store documents in Firestore, each in place of any that already names its resource, whatever that one's id.
-If any is invalid, none is stored. A PATH is a YAML or JSON file, a folder of them, or - for standard input.`,
+If any is invalid, none is stored. A PATH is a YAML or JSON file, a folder of them, or - for standard input.
+
+--prune also removes the stored documents that the input leaves out, in the projects where it declares something.
+It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
 		Example: `  holdfast apply desired/
-  holdfast apply orders.yaml --home-project acme-ops`,
+  holdfast apply orders.yaml --home-project acme-ops
+  holdfast apply desired/ --prune`,
 		Args: takes(1, unlimited),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if yes && !prune {
+				return errors.New("--yes answers the question that --prune asks: pass both, or neither")
+			}
 			documents, err := a.load(paths, resource.ReadOptions{})
 			if err != nil {
 				return errors.Join(err, errors.New("nothing was stored"))
 			}
-			return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error { return a.apply(ctx, d, documents) })
+			var stale []resource.Document
+			if prune {
+				if stale, err = a.agreePrune(cmd.Context(), documents, yes); err != nil {
+					return err
+				}
+			}
+			return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error { return a.apply(ctx, d, documents, stale) })
 		},
-	})
+	}
+	cmd.Flags().BoolVar(&prune, "prune", false, "also remove the documents that the input leaves out, in the projects that it covers")
+	cmd.Flags().BoolVar(&yes, "yes", false, "prune without asking")
+	return a.withHome(cmd)
 }
 
-func (a *app) apply(ctx context.Context, d deployment, documents []resource.Document) error {
+func (a *app) apply(ctx context.Context, d deployment, documents, stale []resource.Document) error {
 	effects, err := d.Apply(ctx, documents)
 	if err != nil {
 		return err
@@ -46,7 +65,14 @@ func (a *app) apply(ctx context.Context, d deployment, documents []resource.Docu
 			a.warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, report.Time(doc.Hold.Until))
 		}
 	}
-	return a.printEffects(documents, effects)
+	if len(stale) == 0 {
+		return a.printEffects(documents, effects)
+	}
+	removals, err := d.Remove(ctx, stale)
+	if err != nil {
+		return errors.Join(a.printEffects(documents, effects), fmt.Errorf("the documents were stored, but pruning failed: %w", err))
+	}
+	return a.printEffects(slices.Concat(documents, stale), slices.Concat(effects, removals))
 }
 
 func (a *app) printEffects(documents []resource.Document, effects []store.Effect) error {

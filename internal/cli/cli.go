@@ -71,15 +71,16 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Offline, with no credentials:",
-		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand())
+		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand(), a.schemaCommand())
 	addGroup(root, "Reading live resources with your own credentials:",
-		a.planCommand())
+		a.scanCommand(), a.adoptCommand(), a.planCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
-		a.applyCommand(), a.removeCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
+		a.applyCommand(), a.removeCommand(), a.exportCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
 		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand())
 	addGroup(root, "The sandbox:",
 		a.demoCommand(), a.devCommand())
 	root.AddCommand(a.versionCommand())
+	a.complete(root)
 	return root
 }
 

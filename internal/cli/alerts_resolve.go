@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/decide"
+	"github.com/holdfast/holdfast/internal/reconcile"
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+func (a *app) alertsResolveCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "resolve [KEY]",
+		Short: "Close an alert that has no condition to clear it",
+		Long: `Resolve an attempted-deletion, identity-misuse or mass-deletion alert, or the pipeline alert about a changed sink.
+Its receivers are told within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
+		Example: `  holdfast alerts resolve
+  holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error {
+				if len(args) == 0 {
+					return a.listDismissable(ctx, d)
+				}
+				return a.dismiss(ctx, d, args[0], reason)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` to record with it")
+	return a.withHome(cmd)
+}
+
+func (a *app) dismiss(ctx context.Context, d deployment, key, reason string) error {
+	alert, err := reconcile.Dismiss(ctx, d.Store, key, strings.TrimSuffix("closed by hand: "+reason, ": "), d.now)
+	if errors.Is(err, reconcile.ErrNoAlert) {
+		return fmt.Errorf("%w as %q: holdfast alerts resolve lists the keys", err, key)
+	}
+	if err != nil {
+		return err
+	}
+	return a.emit(newAlertRow(alert), func() { a.out.Alert(alert.Content, alert.Resolution) })
+}
+
+func (d deployment) dismissable(ctx context.Context) ([]*state.Alert, error) {
+	alerts, err := d.Alerts(ctx, resource.Ref{})
+	return slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Resolved || decide.Dismissable(alert.Content) != nil }), err
+}
+
+func (a *app) listDismissable(ctx context.Context, d deployment) error {
+	alerts, err := d.dismissable(ctx)
+	return emitRows(a, each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
+		a.out.Table([]string{"TIME", "KEY", "SUMMARY"}, each(rows, func(row alertRow) []report.Cell {
+			return report.Row(report.Time(row.Time), row.Key, row.Summary)
+		}))
+	})
+}

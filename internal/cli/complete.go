@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/state"
+)
+
+// completionTimeout is how long a press of Tab may wait for Firestore.
+const completionTimeout = 2 * time.Second
+
+var flagValues = map[string][]string{
+	"severity": {string(state.Info), string(state.Warning), string(state.Critical)},
+	"for":      {"30m", "1h", "4h", "1d", "7d"},
+}
+
+// complete teaches the shell the arguments and flags of cmd and all beneath it, by what their usage calls them.
+func (a *app) complete(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		// This fails only for a flag that has a completion of its own, which then stands.
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name, flagCompletion(flag))
+	})
+	uses := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(cmd.Use, word) })
+	}
+	switch {
+	case uses("PATH", "FILE", "DESIRED"):
+	case uses("REF") && cmd.Flag("home-project") != nil:
+		cmd.ValidArgsFunction = a.fromDeployment(knownRefs)
+	case uses("KEY"):
+		cmd.ValidArgsFunction = a.fromDeployment(dismissableKeys)
+	default:
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, sub := range cmd.Commands() {
+		a.complete(sub)
+	}
+}
+
+func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
+	switch name, _ := pflag.UnquoteUsage(flag); {
+	case name == "FILE", name == "PATH":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	case name == "FOLDER":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	case strings.Contains(name, "|"):
+		return cobra.FixedCompletions(strings.Split(name, "|"), cobra.ShellCompDirectiveNoFileComp)
+	}
+	return cobra.FixedCompletions(flagValues[flag.Name], cobra.ShellCompDirectiveNoFileComp)
+}
+
+// plainWord leaves out a name that a shell would expand: some completion scripts do not quote what they are given.
+var plainWord = regexp.MustCompile(`^[\w./@:%+-]+$`)
+
+func (a *app) fromDeployment(list func(context.Context, deployment) ([]string, error)) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		a.home.timeout = completionTimeout
+		// With no deployment in reach there is nothing to offer, and nowhere to say why.
+		_ = a.connect(cmd.Context(), func(ctx context.Context, d deployment) (err error) {
+			words, err = list(ctx, d)
+			return err
+		})
+		return slices.DeleteFunc(words, func(word string) bool {
+			return !strings.HasPrefix(word, typed) || !plainWord.MatchString(word)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func knownRefs(ctx context.Context, d deployment) ([]string, error) {
+	statuses, err := d.Statuses(ctx, resource.Ref{})
+	return each(statuses, (*state.Status).String), err
+}
+
+func dismissableKeys(ctx context.Context, d deployment) ([]string, error) {
+	alerts, err := d.dismissable(ctx)
+	return each(alerts, func(alert *state.Alert) string { return alert.Key }), err
+}

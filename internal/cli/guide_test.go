@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/internal/sandbox/scene"
+)
+
+func (s shell) check(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+const guideTerraform = "terraform@acme-ci.iam.gserviceaccount.com"
+
+// guideEvents are what the guide says that others do, by the comment that marks each.
+var guideEvents = map[string]struct{ principal, method, path, body string }{
+	"terraform creates": {guideTerraform, "POST", "", `{name: orders, databaseVersion: POSTGRES_15, region: europe-west1,
+		settings: {tier: db-custom-2-7680, userLabels: {team: payments}, backupConfiguration: {enabled: true, startTime: "02:00"}}}`},
+	"terraform protects":   {guideTerraform, "PATCH", "/orders", `{settings: {deletionProtectionEnabled: true}}`},
+	"terraform unprotects": {guideTerraform, "PATCH", "/orders", `{settings: {deletionProtectionEnabled: false}}`},
+	"a person unprotects":  {"dev@example.com", "PATCH", "/orders", `{settings: {deletionProtectionEnabled: false}}`},
+}
+
+func TestGuide(t *testing.T) {
+	w := newWorld(t)
+	guide, err := os.ReadFile("../../docs/guide.md")
+	w.check(err)
+	t.Chdir(t.TempDir())
+	for _, step := range regexp.MustCompile("(?s)<!-- (.*?) -->|```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
+		switch comment, language, block := step[1], step[2], step[3]; {
+		case comment != "":
+			event := guideEvents[comment]
+			_, err := w.box.Call(t.Context(), scene.Caller{Principal: event.principal}, event.method, w.box.SQLAdmin+"v1/projects/acme-prod/instances"+event.path, event.body)
+			w.check(err)
+		case language == "yaml":
+			heading, _, _ := strings.Cut(block, "\n")
+			w.check(os.WriteFile(strings.TrimPrefix(heading, "# "), []byte(block), 0o600))
+		case language == "console":
+			w.playConsole(block)
+		}
+		w.advance(6 * time.Minute)
+	}
+	w.advance(24 * time.Hour)
+	if writes := w.stats()["apiWrites"]; writes != 1.0 {
+		t.Errorf("%v writes, want only the one that undid a person's change", writes)
+	}
+	w.run(0, "alerts").omits("fight")
+}
+
+// playConsole runs each command, and checks that it prints the lines shown, but for spacing and what follows an ellipsis.
+func (w world) playConsole(block string) {
+	w.Helper()
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for _, exchange := range strings.Split(block, "$ holdfast ")[1:] {
+		line, shown, _ := strings.Cut(exchange, "\n")
+		code := 0
+		if command, differs := strings.CutSuffix(line, "# exits 2"); differs {
+			line, code = command, 2
+		}
+		got := w.run(code, line)
+		for want := range strings.Lines(shown) {
+			want, _, _ = strings.Cut(want, "…")
+			got.has(squeeze(got.stdout), []string{squeeze(want)})
+		}
+	}
+}
+
+func TestExampleWorkflowKeepsOutputAsText(t *testing.T) {
+	sh := shell{T: t}
+	text, err := os.ReadFile("../../examples/github-actions/review-documents.yml")
+	sh.check(err)
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ ID, Run string } }
+	}
+	sh.check(yaml.Unmarshal(text, &workflow))
+	scripts := map[string]string{}
+	for _, job := range workflow.Jobs {
+		for _, step := range job.Steps {
+			if scripts[step.ID] = step.Run; strings.Contains(step.Run, "${{") {
+				t.Errorf("an expression is pasted into a script:\n%s", step.Run)
+			}
+		}
+	}
+	folder := t.TempDir()
+	const stub = "holdfast() { printf '::error::x\\n```\\n<b>y</b>\\n'; return $CODE; }\n"
+	for _, test := range []struct {
+		step, code string
+		passes     bool
+	}{{"validate", "0", true}, {"validate", "1", false}, {"plan", "0", true}, {"plan", "2", true}, {"plan", "1", false}} {
+		summary := filepath.Join(folder, test.step+test.code)
+		step := exec.CommandContext(t.Context(), "bash", "-e", "-c", stub+scripts[test.step])
+		step.Env = []string{"PATH=" + os.Getenv("PATH"), "CODE=" + test.code, "RUNNER_TEMP=" + folder, "GITHUB_STEP_SUMMARY=" + summary}
+		log, err := step.CombinedOutput()
+		shown, _ := os.ReadFile(summary)
+		if (err == nil) != test.passes || len(log) > 0 || string(shown) != "    ::error::x\n    ```\n    <b>y</b>\n" {
+			t.Errorf("%+v: %v, with log %q and summary %q", test, err, log, shown)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/store"
+)
+
+// agreePrune returns the stored documents that the input leaves out, once their removal has been agreed to.
+func (a *app) agreePrune(ctx context.Context, input []resource.Document, yes bool) (stale []resource.Document, err error) {
+	// The question is asked between two connections, so that nobody has to answer within --timeout.
+	err = a.connect(ctx, func(ctx context.Context, d deployment) error {
+		stored, err := d.Documents(ctx, "")
+		sound, faults := soundDocuments(stored)
+		for _, fault := range faults {
+			a.warnf("%s", fault)
+		}
+		stale = leftOut(sound, input)
+		return err
+	})
+	if err != nil || len(stale) == 0 {
+		return nil, err
+	}
+	a.notes.Linef("Pruning removes %s, and leaves the resources alone:", report.Count(len(stale), "document", "documents"))
+	for _, doc := range stale {
+		a.notes.Linef("  %s", doc.Target)
+	}
+	if yes {
+		return stale, nil
+	}
+	if file, ok := a.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil, errors.New("there is no terminal to ask on, so nothing was stored or removed: pass --yes to prune")
+	}
+	a.notes.Styledf(report.Bold, "Type yes to go on.")
+	return stale, readYes(a.Stdin)
+}
+
+func readYes(answers io.Reader) error {
+	answer, _ := bufio.NewReader(answers).ReadString('\n') // No answer is no.
+	if answer = strings.TrimSpace(answer); !strings.EqualFold(answer, "yes") {
+		return fmt.Errorf("the answer was %q, so nothing was stored or removed", answer)
+	}
+	return nil
+}
+
+// leftOut keeps to the projects in which the input declares something, so that one team's folder never prunes another's.
+// Holds and the Config are never pruned: they are set in emergencies, and losing one would let writes loose.
+func leftOut(stored, input []resource.Document) []resource.Document {
+	projects, subjects := map[string]bool{}, map[string]bool{}
+	for _, doc := range input {
+		if doc.Desired != nil {
+			projects[doc.Target.Project], subjects[store.Subject(doc)] = true, true
+		}
+	}
+	return slices.DeleteFunc(stored, func(doc resource.Document) bool {
+		return doc.Desired == nil || !projects[doc.Target.Project] || subjects[store.Subject(doc)]
+	})
+}

@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/docschema"
+	"github.com/holdfast/holdfast/internal/report"
+)
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of documents, for editors",
+		Long: `Print a JSON Schema with which an editor can complete and check documents. For YAML's language server, start each file with
+  # yaml-language-server: $schema=../holdfast.schema.json
+Keep the schema outside the documents' folder, where every .json file is read as a document.`,
+		Example: "  holdfast schema > holdfast.schema.json",
+		Args:    takes(0, 0),
+		RunE:    func(*cobra.Command, []string) error { return report.JSON(a.Stdout, docschema.Schema()) },
+	}
+}
