@@ -32,8 +32,14 @@ func (a *app) printFindings(findings replay.Findings, summary bool) {
 		if len(alerts) > 0 {
 			a.out.Heading(section)
 		}
+		advised := map[string]bool{}
 		for _, alert := range alerts {
 			content := alert.Content
+			if section == churnSection {
+				// One controller often churns a whole fleet, and the remedy is the same for all of it.
+				content.Details = slices.DeleteFunc(slices.Clone(content.Details), func(detail string) bool { return advised[detail] })
+				advised[alert.Details[0]] = true
+			}
 			content.Command = "" // It is for a deployment, and for the moment of the alert.
 			a.out.Alert(content, alert.Resolution)
 		}

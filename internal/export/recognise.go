@@ -9,7 +9,7 @@ import (
 var (
 	mentionsEntry  = regexp.MustCompile(`protoPayload|insertId|logName|sql#operation`)
 	opensArray     = regexp.MustCompile(`^\[\s*([\[\]{"]|$)`)
-	opensReply     = regexp.MustCompile(`^(\{[^\[{]*)+"(` + listFields + `)"\s*:\s*\[`)
+	opensReply     = regexp.MustCompile(`^(\{[^\[{}]*\}\s*)*\{[^\[{]*"(` + listFields + `)"\s*:\s*\[`)
 	operationTable = regexp.MustCompile(`(?m)^NAME +TYPE +(INSERTED_AT +)?START +END\b`)
 	messageTable   = regexp.MustCompile(`(?m)^[│|] +DATA +[│|] +MESSAGE_ID\b`)
 	yamlField      = regexp.MustCompile(`(?m)^[ -]*["']?(protoPayload|insertId|logName|operationType|messageId|ackId|` + listFields + `)["']?:(\s|$)`)

@@ -129,7 +129,7 @@ const mostAlso = 5
 
 func churnAlert(group []decide.Pattern) state.Content {
 	content, others := decide.ChurnAlert(group[0]), group[1:]
-	content.Details = append(content.Details, "The last of them was at "+group[0].Last.Format(time.RFC3339)+".")
+	content.Details = append(content.Details, "The last of them was at "+group[0].Last.Format(time.DateTime)+" UTC.")
 	for _, pattern := range others[:min(len(others), mostAlso)] {
 		other := decide.ChurnAlert(pattern)
 		content.Details = append(content.Details, "Also, "+other.Summary+".")

@@ -37,16 +37,16 @@ func (l *Log) Judge() Findings {
 func (l *Log) Summarise() Findings { return l.judge(func(state.Operation) {}) }
 
 func (l *Log) judge(keep func(state.Operation)) Findings {
-	findings := Findings{Counts: l.counts, Damage: l.damage, Judged: l.operations.count}
+	findings := Findings{Counts: l.counts, Damage: l.damage, Judged: int(l.operations.count)}
 	stored, churn := newRecords(l.documents), newChurnFinder()
-	rows := l.operations.oldestFirst()
-	verdicts := make([]judgement, len(rows))
-	for i, row := range rows {
-		op := row.operation()
+	numbers := l.operations.oldestFirst()
+	verdicts := make([]state.Verdict, len(numbers))
+	for i, number := range numbers {
+		op := l.operations.operation(number)
 		result := decide.Entry(stored.family(op.Root()), state.Operation{}, op, l.env, op.Time)
 		stored.apply(result, op.Time)
 		for _, judged := range result.History {
-			verdicts[i] = judgement{judged.Verdict, judged.Echo}
+			verdicts[i] = judged.Verdict
 			churn.add(&judged)
 			keep(judged)
 		}
@@ -58,21 +58,16 @@ func (l *Log) judge(keep func(state.Operation)) Findings {
 			findings.Churned += pattern.Count
 		}
 	}
-	findings.Alerts, findings.Latest = stored.raised, latest(rows, verdicts, churn)
+	findings.Alerts, findings.Latest = stored.raised, l.latest(numbers, verdicts, churn)
 	slices.SortStableFunc(findings.Alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return findings
 }
 
-type judgement struct {
-	verdict state.Verdict
-	echo    bool
-}
-
-func latest(rows []*row, verdicts []judgement, churn *churnFinder) []state.Operation {
+// latest takes the operations' numbers in order of time, and the verdict on each.
+func (l *Log) latest(numbers []int32, verdicts []state.Verdict, churn *churnFinder) []state.Operation {
 	var found []state.Operation
-	for i := len(rows) - 1; i >= 0 && len(found) < mostLatest; i-- {
-		op := state.Operation{Operation: rows[i].operation(), Verdict: verdicts[i].verdict, Echo: verdicts[i].echo}
-		if !churn.covers(&op) {
+	for i := len(numbers) - 1; i >= 0 && len(found) < mostLatest; i-- {
+		if op := (state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: verdicts[i]}); !churn.covers(&op) {
 			found = append(found, op)
 		}
 	}

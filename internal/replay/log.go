@@ -80,9 +80,9 @@ func (l *Log) add(entry *export.Entry) {
 }
 
 // countCopy can go by a hash, since only the count depends on it: a copy is merged like any entry, to no effect.
-func (l *Log) countCopy(entry *export.Entry, operation int) {
+func (l *Log) countCopy(entry *export.Entry, operation int32) {
 	type identity struct {
-		operation   int
+		operation   int32
 		began, end  int64
 		outcome, id string
 	}

@@ -138,3 +138,24 @@ func TestChurnIsASteadyPace(t *testing.T) {
 		}
 	}
 }
+
+func TestOneIDOnTwoInstancesIsTwoOperations(t *testing.T) {
+	got := judge(t, replay.Options{}, entry(0, robot, "instances.delete", "a", "op", both, ""), entry(0, robot, "instances.delete", "b", "op", both, ""))
+	if len(got.Operations) != 2 || got.Duplicates != 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASmallerPatternIsToldInTheSameAlert(t *testing.T) {
+	entries := append(updates(robot, 0, 10, 20, 30, 40, 50, 60), deletion(5, "other"))
+	for minute := range 6 {
+		entries = append(entries, entry(minute, robot, "users.update", "orders", fmt.Sprint("reset-", minute), both, ""))
+	}
+	got := judge(t, replay.Options{}, entries...)
+	if alerts(got) != "warning churn, warning unexpected-deletion" || got.Churned != 13 || len(got.Latest) != 1 {
+		t.Fatalf("got %+v", got)
+	}
+	if churn := got.Alerts[0]; !strings.Contains(churn.Summary, "made 7") || !strings.Contains(fmt.Sprint(churn.Details), "password resets") {
+		t.Errorf("got %+v", churn)
+	}
+}
