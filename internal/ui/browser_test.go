@@ -1,0 +1,138 @@
+package ui_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// browser is headless Chromium with one tab.
+type browser struct {
+	*testing.T
+	tab context.Context
+}
+
+func findChromium(t *testing.T) string {
+	if path := os.Getenv("HOLDFAST_CHROMIUM"); path != "" {
+		return path
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	const absent = "no Chromium: put it on PATH, or name it in HOLDFAST_CHROMIUM"
+	if os.Getenv("CI") == "true" {
+		t.Fatal(absent)
+	}
+	t.Skip(absent)
+	return ""
+}
+
+func newBrowser(t *testing.T) browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	t.Cleanup(cancel)
+	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(stop)
+	tab, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+	b := browser{t, tab}
+	b.do(chromedp.EmulateViewport(1280, 900))
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	must(b.T, chromedp.Do(b.tab, steps...))
+}
+
+// ready waits for the page's script, which the Content-Security-Policy must have let run.
+func (b browser) ready() { b.Helper(); b.expect(`document.body.className`, "ready") }
+
+func (b browser) open(url string) { b.Helper(); b.do(chromedp.Navigate(url)); b.ready() }
+func (b browser) reload()         { b.Helper(); b.do(chromedp.Reload()); b.ready() }
+
+func (b browser) press(keys ...string) { b.Helper(); b.do(chromedp.KeyEvent(strings.Join(keys, ""))) }
+
+// search sends the slash as a keyboard does, in one event. KeyEvent would type it even though the page has taken the key.
+func (b browser) search(text string) {
+	b.Helper()
+	_, err := chromedp.Call(b.tab, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+	must(b.T, err)
+	b.press(text)
+}
+
+func (b browser) click(selector string) { b.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
+
+// expect waits until a JavaScript expression reads as want, through any navigation on the way.
+func (b browser) expect(expression, want string) {
+	b.Helper()
+	patience, retry := time.After(30*time.Second), time.Tick(20*time.Millisecond)
+	for {
+		got, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("String("+expression+")"))
+		if err == nil && got == want {
+			return
+		}
+		select {
+		case <-retry:
+		case <-patience:
+			page, _ := chromedp.Run(b.tab, chromedp.Evaluate[string](`location + "\n" + document.body.innerText`))
+			b.Fatalf("%s\n got %q (%v)\nwant %q\nat %.2000s", expression, got, err, want, page)
+		}
+	}
+}
+
+func visible(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility())`, selector)
+}
+
+// shows expects the texts of all the visible elements that match.
+func (b browser) shows(selector string, texts ...string) {
+	b.Helper()
+	b.expect(visible(selector)+`.map(e => e.textContent).join("|")`, strings.Join(texts, "|"))
+}
+
+func (b browser) counts(selector string, n int) {
+	b.Helper()
+	b.expect(visible(selector)+".length", fmt.Sprint(n))
+}
+
+func (b browser) focusIsOn(text string) {
+	b.Helper()
+	b.expect(`document.activeElement.textContent + " " + getComputedStyle(document.activeElement).outlineStyle`, text+" solid")
+}
+
+// looksRight checks the page in each theme and on a phone. With HOLDFAST_SCREENSHOTS set to a folder, it leaves pictures there.
+func (b browser) looksRight(name string) {
+	b.Helper()
+	for _, look := range []struct {
+		name, scheme, background string
+		width                    int64
+	}{{"narrow", "light", "rgb(246, 247, 248)", 390}, {"dark", "dark", "rgb(17, 21, 25)", 1280}, {"light", "light", "rgb(246, 247, 248)", 1280}} {
+		b.do(chromedp.EmulateViewport(look.width, 700))
+		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}},
+		})
+		must(b.T, err)
+		b.expect(`getComputedStyle(document.body).backgroundColor`, look.background)
+		b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+		if folder := os.Getenv("HOLDFAST_SCREENSHOTS"); folder != "" {
+			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
+			must(b.T, err)
+			must(b.T, os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), picture, 0o600))
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package ui
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var english = message.NewPrinter(language.English)
+
+func thousands(n int) string { return english.Sprint(n) }
+
+// count is like report.Count, for nouns with a regular plural.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return thousands(n) + " " + noun + "s"
+}
+
+// moment is in UTC, as the foot of each page says.
+func moment(at time.Time) string { return at.UTC().Format(time.DateTime) }
+
+func pace(gap time.Duration) string {
+	switch {
+	case gap < 90*time.Second:
+		return fmt.Sprintf("%.0f s", gap.Seconds())
+	case gap < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", gap.Minutes())
+	}
+	return fmt.Sprintf("%.0f h", gap.Hours())
+}
