@@ -48,10 +48,7 @@ func (a *app) importFiles(paths []string, project string) error {
 	if len(result.OtherKinds) > 0 {
 		a.notes.Linef("Other kinds are skipped: %s.", strings.Join(result.OtherKinds, ", "))
 	}
-	if len(result.Documents) == 0 {
-		a.warnf("nothing was imported")
-	}
-	return a.emitDocuments(result.Documents)
+	return a.writeDocuments(result.Documents, "")
 }
 
 // readWhole reads a file, or standard input for "-", up to just past the size that is refused.

@@ -50,7 +50,7 @@ func TestImportPrintsDocumentsThatReadBack(t *testing.T) {
 	if diff := cmp.Diff(s.run(0, "import - --project acme -o json").rows(), got); diff != "" {
 		t.Errorf("(-JSON +YAML):\n%s", diff)
 	}
-	s.run(0, "import - -o json").prints("[]").warns("add --project", "nothing was imported")
+	s.run(0, "import - -o json").prints("[]").warns("add --project", "no document to write")
 }
 
 func TestDiffTakesManifests(t *testing.T) {
