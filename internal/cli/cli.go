@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.scanCommand(), a.adoptCommand(), a.planCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
 		a.applyCommand(), a.removeCommand(), a.exportCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
-		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand())
+		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand(), a.uiCommand())
 	addGroup(root, "The sandbox:",
 		a.demoCommand(), a.devCommand())
 	root.AddCommand(a.versionCommand())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/signal"
@@ -23,6 +24,7 @@ type sandboxInfo struct {
 	Container     string            `json:"container"`
 	SecretManager string            `json:"secretmanager"`
 	Control       string            `json:"control"`
+	UI            string            `json:"ui"`
 	Self          string            `json:"self"`
 	Env           map[string]string `json:"env"`
 }
@@ -60,9 +62,14 @@ func (a *app) dev(ctx context.Context, options devOptions) error {
 		return fmt.Errorf("start the sandbox: %w", err)
 	}
 	defer box.Close()
-	info := sandboxInfo{box.SQLAdmin, box.Container, box.SecretManager, box.Control, sandbox.Self, box.Env()}
+	pages, err := serveSandboxPages(box.Env())
+	if err != nil {
+		return err
+	}
+	defer pages.Close()
+	info := sandboxInfo{box.SQLAdmin, box.Container, box.SecretManager, box.Control, pages.url, sandbox.Self, box.Env()}
 	if options.infoFile != "" {
-		if err := writeInfo(options.infoFile, info); err != nil {
+		if err := writeWhole(options.infoFile, func(w io.Writer) error { return report.JSON(w, info) }); err != nil {
 			return fmt.Errorf("cannot write --info %s: %w", options.infoFile, err)
 		}
 	}
@@ -77,8 +84,8 @@ func (a *app) dev(ctx context.Context, options devOptions) error {
 	return nil
 }
 
-// writeInfo makes the file appear whole, since scripts wait for it.
-func writeInfo(path string, info sandboxInfo) error {
+// writeWhole makes the file appear whole or not at all, since scripts wait for it.
+func writeWhole(path string, write func(io.Writer) error) error {
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
 		return errors.New("it is not an ordinary file")
 	}
@@ -87,7 +94,7 @@ func writeInfo(path string, info sandboxInfo) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(report.JSON(draft, info), draft.Close()); err != nil {
+	if err := errors.Join(write(draft), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
@@ -111,5 +118,6 @@ func (a *app) printWelcome(info sandboxInfo) {
 	} {
 		a.notes.Linef("%s", line)
 	}
+	a.notes.Heading("Watch it in a browser: " + info.UI)
 	a.notes.Gap()
 }

@@ -15,6 +15,7 @@ type replayOptions struct {
 	desired []string
 	self    string
 	summary bool
+	html    string
 }
 
 type replayResult struct {
@@ -41,12 +42,16 @@ A malformed entry is counted and located, and the rest are still judged.`,
 			if err != nil {
 				return err
 			}
+			if err := a.writeReplayPage(options.html, files, findings); err != nil {
+				return err
+			}
 			return a.printReplay(findings, options.summary)
 		},
 	}
 	cmd.Flags().StringArrayVar(&options.desired, "desired", nil, "judge by the documents at this `PATH` (repeatable)")
 	cmd.Flags().StringVar(&options.self, "self", "", "take this `EMAIL` for Holdfast's own identity")
 	cmd.Flags().BoolVar(&options.summary, "summary", false, "leave out the list of operations")
+	cmd.Flags().StringVar(&options.html, "html", "", "also write the findings and timelines to this `FILE`, as one page")
 	return a.withOutput(cmd)
 }
 
@@ -69,7 +74,7 @@ func (a *app) replay(files []string, options replayOptions) (findings replay.Fin
 
 // listsOperations reports whether the output needs every operation, and so the memory to hold them.
 func (a *app) listsOperations(options replayOptions) bool {
-	return a.format == formatJSON && !options.summary
+	return a.format == formatJSON && !options.summary || options.html != ""
 }
 
 func (a *app) printReplay(findings replay.Findings, summary bool) error {
