@@ -37,16 +37,16 @@ func (l *Log) Judge() Findings {
 func (l *Log) Summarise() Findings { return l.judge(func(state.Operation) {}) }
 
 func (l *Log) judge(keep func(state.Operation)) Findings {
-	findings := Findings{Counts: l.counts, Damage: l.damage, Judged: int(l.operations.count)}
+	findings := Findings{Counts: l.tally(), Damage: l.damage, Judged: int(l.operations.count)}
 	stored, churn := newRecords(l.documents), newChurnFinder()
 	numbers := l.operations.oldestFirst()
-	verdicts := make([]state.Verdict, len(numbers))
+	verdicts, words := make([]int32, len(numbers)), pool[state.Verdict]{}
 	for i, number := range numbers {
 		op := l.operations.operation(number)
 		result := decide.Entry(stored.family(op.Root()), state.Operation{}, op, l.env, op.Time)
 		stored.apply(result, op.Time)
 		for _, judged := range result.History {
-			verdicts[i] = judged.Verdict
+			verdicts[i] = words.number(judged.Verdict)
 			churn.add(&judged)
 			keep(judged)
 		}
@@ -58,16 +58,17 @@ func (l *Log) judge(keep func(state.Operation)) Findings {
 			findings.Churned += pattern.Count
 		}
 	}
-	findings.Alerts, findings.Latest = stored.raised, l.latest(numbers, verdicts, churn)
+	findings.Latest = l.latest(numbers, func(i int) state.Verdict { return words.values[verdicts[i]] }, churn)
+	findings.Alerts = stored.raised
 	slices.SortStableFunc(findings.Alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return findings
 }
 
 // latest takes the operations' numbers in order of time, and the verdict on each.
-func (l *Log) latest(numbers []int32, verdicts []state.Verdict, churn *churnFinder) []state.Operation {
+func (l *Log) latest(numbers []int32, verdict func(int) state.Verdict, churn *churnFinder) []state.Operation {
 	var found []state.Operation
 	for i := len(numbers) - 1; i >= 0 && len(found) < mostLatest; i-- {
-		if op := (state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: verdicts[i]}); !churn.covers(&op) {
+		if op := (state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: verdict(i)}); !churn.covers(&op) {
 			found = append(found, op)
 		}
 	}

@@ -18,7 +18,7 @@ type ledger struct {
 	count int32
 	pages []*page // growing one slice would need room for two copies of it
 	// numbers finds an operation by a hash of its id. Where two collide, the later takes the next free value.
-	numbers map[uint64]int32
+	numbers map[uint32]int32
 	seed    maphash.Seed
 
 	refs   pool[resource.Ref]
@@ -76,12 +76,12 @@ func (p *pool[T]) number(value T) int32 {
 	return number
 }
 
-func newLedger() *ledger { return &ledger{numbers: map[uint64]int32{}, seed: maphash.MakeSeed()} }
+func newLedger() *ledger { return &ledger{numbers: map[uint32]int32{}, seed: maphash.MakeSeed()} }
 
 // add merges an entry into its operation, and returns that operation's number.
 func (l *ledger) add(entry *audit.Operation) int32 {
 	owner := ownerOf(entry.Ref)
-	for hash := maphash.Comparable(l.seed, [3]string{entry.ID, owner.Project, owner.Name}); ; hash++ {
+	for hash := uint32(maphash.Comparable(l.seed, [3]string{entry.ID, owner.Project, owner.Name})); ; hash++ {
 		number, taken := l.numbers[hash]
 		if !taken {
 			l.numbers[hash] = l.count
@@ -112,6 +112,8 @@ func (l *ledger) append(op *audit.Operation) int32 {
 	number := l.count
 	if l.count++; number%pageRows == 0 {
 		l.pages = append(l.pages, &page{rows: make([]row, pageRows)})
+		// Ids are mostly of one length, and growing by steps would leave a quarter of the room unused.
+		l.pages[number/pageRows].ids.Grow(pageRows * len(op.ID))
 	}
 	ids, row := &l.pages[number/pageRows].ids, l.row(number)
 	row.idStart, row.idEnd = int32(ids.Len()), int32(ids.Len()+len(op.ID))

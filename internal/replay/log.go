@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"io"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/decide"
@@ -43,7 +44,7 @@ type Log struct {
 	counts     Counts
 	damage     []Damage
 	seed       maphash.Seed
-	seen       map[uint64]struct{}
+	hashes     []uint64 // of the entries that were merged
 	operations *ledger
 }
 
@@ -51,7 +52,7 @@ type Log struct {
 func New(options Options) *Log {
 	return &Log{
 		env: decide.Env{Self: options.Self, Offline: true}, documents: options.Documents,
-		seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}, operations: newLedger(),
+		seed: maphash.MakeSeed(), operations: newLedger(),
 	}
 }
 
@@ -75,21 +76,26 @@ func (l *Log) add(entry *export.Entry) {
 			l.damage = append(l.damage, Damage{entry.Location, entry.Err.Error()})
 		}
 	default:
-		l.countCopy(entry, l.operations.add(&entry.Operation))
+		l.hashes = append(l.hashes, l.hash(entry, l.operations.add(&entry.Operation)))
 	}
 }
 
-// countCopy can go by a hash, since only the count depends on it: a copy is merged like any entry, to no effect.
-func (l *Log) countCopy(entry *export.Entry, operation int32) {
+// hash is the same for copies of an entry. Only their count depends on it: a copy is merged like any entry, to no effect.
+func (l *Log) hash(entry *export.Entry, operation int32) uint64 {
 	type identity struct {
 		operation   int32
 		began, end  int64
 		outcome, id string
 	}
 	op := &entry.Operation
-	sum := maphash.Comparable(l.seed, identity{operation, op.Time.UnixNano(), op.End.UnixNano(), string(op.Outcome), entry.InsertID})
-	if _, seen := l.seen[sum]; seen {
-		l.counts.Duplicates++
-	}
-	l.seen[sum] = struct{}{}
+	return maphash.Comparable(l.seed, identity{operation, op.Time.UnixNano(), op.End.UnixNano(), string(op.Outcome), entry.InsertID})
+}
+
+// tally counts the copies among the entries read since it was last called, and returns all the counts.
+func (l *Log) tally() Counts {
+	slices.Sort(l.hashes)
+	distinct := slices.Compact(l.hashes)
+	l.counts.Duplicates += len(l.hashes) - len(distinct)
+	l.hashes = distinct
+	return l.counts
 }
