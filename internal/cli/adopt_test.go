@@ -67,7 +67,7 @@ func TestAdopt(t *testing.T) {
 
 	enforcing := strings.ReplaceAll(declaring.stdout, "mode: observe", "mode: enforce\nallow: [create, restart, upgrade]")
 	w.piping(enforcing).run(0, "apply -")
-	w.advance(26 * time.Hour)
+	w.advance(65 * time.Minute) // Past one sweep.
 	if inSync := strings.Count(w.run(0, "status").stdout, "in-sync"); inSync != len(everything) || w.stats()["apiWrites"] != 0.0 {
 		t.Errorf("%d of %d are in sync, after %v writes", inSync, len(everything), w.stats()["apiWrites"])
 	}

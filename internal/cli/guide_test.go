@@ -51,7 +51,7 @@ func TestGuide(t *testing.T) {
 		}
 		w.advance(6 * time.Minute)
 	}
-	w.advance(24 * time.Hour)
+	w.advance(time.Hour)
 	if writes := w.stats()["apiWrites"]; writes != 1.0 {
 		t.Errorf("%v writes, want only the one that undid a person's change", writes)
 	}
