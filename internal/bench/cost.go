@@ -27,8 +27,8 @@ const (
 	apiCallTime    = 0.2
 )
 
-// usage is one day's.
-type usage struct {
+// dayUsage is what the functions used in a day.
+type dayUsage struct {
 	platform.Stats
 	storeCalls, secretCalls, messageBytes int64
 }
@@ -40,7 +40,7 @@ type charge struct {
 
 type bill []charge
 
-func (u usage) monthly() bill {
+func (u dayUsage) monthly() bill {
 	const days = 30
 	seconds := invocationTime*float64(u.Invocations) + storeCallTime*float64(u.storeCalls) +
 		secretCallTime*float64(u.secretCalls) + apiCallTime*float64(u.APIReads+u.APIWrites)

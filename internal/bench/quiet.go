@@ -53,7 +53,7 @@ func quietDay(ctx context.Context, r *report) error {
 	return nil
 }
 
-// settleWithChildren declares everything, and lets the passwords be written and the first backups be taken.
+// settleWithChildren declares everything, and lets the passwords be written.
 func (w *world) settleWithChildren(ctx context.Context) error {
 	w.deploy(w.App, unwrapped)
 	for _, in := range w.fleet {
@@ -62,11 +62,11 @@ func (w *world) settleWithChildren(ctx context.Context) error {
 	if err := w.Apply(ctx, fmt.Sprintf("{kind: Config, maxResourcesPerHour: %d}", len(w.fleet))); err != nil {
 		return err
 	}
-	return errors.Join(w.declare(ctx, instance.document), w.declare(ctx, instance.childDocuments), w.Advance(ctx, day))
+	return errors.Join(w.declare(ctx, instance.document), w.declare(ctx, instance.childDocuments), w.Advance(ctx, time.Hour))
 }
 
 // meterDay lets a day pass, and checks that every instance's children and backups were looked at in it.
-func (w *world) meterDay(ctx context.Context) (usage, error) {
+func (w *world) meterDay(ctx context.Context) (dayUsage, error) {
 	var secretCalls, messageBytes atomic.Int64
 	secrets := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		secretCalls.Add(1)
@@ -75,7 +75,7 @@ func (w *world) meterDay(ctx context.Context) (usage, error) {
 	defer secrets.Close()
 	app, err := w.newApp(ctx, func(c *functions.Config) { c.SecretManager.URL = secrets.URL + "/" })
 	if err != nil {
-		return usage{}, err
+		return dayUsage{}, err
 	}
 	defer app.Close()
 	w.deploy(app, func(handle handler) handler {
@@ -93,5 +93,5 @@ func (w *world) meterDay(ctx context.Context) (usage, error) {
 		listed := count(paths.keys(), func(p string) bool { return path.Base(p) == list })
 		err = errors.Join(err, want("instances whose "+list+" were listed", listed, len(w.fleet)))
 	}
-	return usage{w.since(before), w.storeCalls.Load(), secretCalls.Load(), messageBytes.Load()}, err
+	return dayUsage{w.since(before), w.storeCalls.Load(), secretCalls.Load(), messageBytes.Load()}, err
 }

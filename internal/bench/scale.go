@@ -29,7 +29,7 @@ type growth struct {
 
 func scale(ctx context.Context, r *report) error {
 	var runs []growth
-	for _, size := range []int{1000, 3000, 10_000} {
+	for _, size := range []int{1000, 10_000} {
 		g, err := grow(ctx, sized(size))
 		if err != nil {
 			return err
@@ -38,7 +38,7 @@ func scale(ctx context.Context, r *report) error {
 		r.note("%d instances: %.1f s in %d invocations, the longest %s; %d Firestore reads and %d writes; %d API reads, at most %d a minute; %.0f MB.",
 			g.instances, g.busy.Seconds(), g.Invocations, ms(g.longest), g.StoreReads, g.StoreWrites, g.APIReads, g.peakCalls, g.peakMB)
 	}
-	small, large := runs[0], runs[len(runs)-1]
+	small, large := runs[0], runs[1]
 	times := ratio(large.instances, small.instances)
 	busy, traffic := ratio(large.busy, small.busy), ratio(large.StoreReads+large.StoreWrites, small.StoreReads+small.StoreWrites)
 	const leeway = 1.25
