@@ -51,10 +51,10 @@ var sqlInstance = choices{
 	unless: conditions{
 		"settings.dataDiskSizeGb":                isOn("settings.storageAutoResize"),
 		networks:                                 hasExpiringNetwork,
-		backups + ".startTime":                   isOff(backups + ".enabled"),
-		backups + ".location":                    isOff(backups + ".enabled"),
-		backups + ".backupRetentionSettings":     isOff(backups + ".enabled"),
-		backups + ".transactionLogRetentionDays": isOff(backups + ".enabled"),
+		backups + ".startTime":                   backupsAreOff,
+		backups + ".location":                    backupsAreOff,
+		backups + ".backupRetentionSettings":     backupsAreOff,
+		backups + ".transactionLogRetentionDays": backupsAreOff,
 	},
 }
 
@@ -102,9 +102,7 @@ func isOn(path string) func(map[string]any) bool {
 	return func(live map[string]any) bool { return at(live, path) == true }
 }
 
-func isOff(path string) func(map[string]any) bool {
-	return func(live map[string]any) bool { return at(live, path) != true }
-}
+func backupsAreOff(live map[string]any) bool { return at(live, backups+".enabled") != true }
 
 // hasExpiringNetwork spots the entry that gcloud sql connect adds for a few minutes. A list is managed whole, or not at all.
 func hasExpiringNetwork(live map[string]any) bool {

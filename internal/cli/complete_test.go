@@ -4,7 +4,7 @@ import "testing"
 
 func TestCompletion(t *testing.T) {
 	w := newWorld(t)
-	w.piping(ordersDocument + "---\n{kind: SQLDatabase, project: acme, instance: orders, name: $(date)}").run(0, "apply -")
+	w.piping(ordersDocument+"---\n{kind: SQLDatabase, project: acme, instance: orders, name: $(date)}").run(0, "apply -")
 	w.advance(0)
 	for line, want := range map[string]string{
 		"plan -o":                "text\njson\n:4\n",
