@@ -70,6 +70,11 @@ func (f *fleet) detail(m *member) detail {
 		v.Axis = s.axis()
 	}
 	v.Alerts = f.cards(alerts)
+	for i, card := range v.Alerts {
+		if card.Ref == m.ref {
+			v.Alerts[i].About.Link = ""
+		}
+	}
 	// A parent's deletion is on each child's lane, but it is one operation.
 	v.list(slices.DeleteFunc(runs, func(r *run) bool { return r.Ref != m.ref && isDeletion(r.Operation) && m.has(r.ID) }))
 	return v

@@ -46,7 +46,7 @@ type tally struct {
 
 type alertCard struct {
 	*state.Alert
-	// About has no Link if the alert is on the whole fleet.
+	// About has no Link if the alert is on the whole fleet, or on the resource in view.
 	About    subject
 	Command  string
 	Tone     tone
