@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"terraform", sweepBesideTerraform},
 	{"coldstart", coldStart},
 	{"scale", scale},
+	{"replay", replayBesideJQ},
 }
 
 var (
