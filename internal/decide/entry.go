@@ -114,7 +114,12 @@ const clockSkew = 5 * time.Second
 
 // explains reports whether op could be the call that intent announced.
 func explains(intent state.Intent, op audit.Operation) bool {
-	inTime := !op.Time.Before(intent.At.Add(-clockSkew)) && op.Time.Before(intent.At.Add(LeaseLength))
+	within := LeaseLength
+	if op.Principal == "" {
+		// Nothing else tells a nameless caller's operation from ours.
+		within = 30 * time.Second
+	}
+	inTime := !op.Time.Before(intent.At.Add(-clockSkew)) && op.Time.Before(intent.At.Add(within))
 	// A child's operation may name its parent, or nothing. One that has our principal may use a user's shorter name.
 	onTarget := op.Ref == intent.Ref || op.Ref == intent.Ref.Root() || op.Kind == intent.Ref.Kind && (op.Name == "" || op.Principal != "")
 	return inTime && onTarget && op.Verb == intent.Verb

@@ -38,14 +38,14 @@ type checker struct {
 	sqlChecked, gkeChecked int
 	// alerts has the latest that the receiver was told under each key.
 	alerts map[string]state.Alert
-	// told marks operations with an entry that named their target and was acknowledged.
+	// told marks operations with an entry that named their target and caller, and was acknowledged.
 	told      map[string]bool
 	deletions []deletion
 	existed   map[string]bool
 	lastWrite map[string]request
 	managedAt map[string]time.Time
 	// counted are our accepted writes per instance and field since its bounds were last reset.
-	counted     map[string]map[string][]time.Time
+	counted     map[string]map[string][]request
 	foreignAt   map[string]time.Time
 	written     map[string]time.Time
 	ourLastOp   map[string]string
@@ -64,7 +64,7 @@ type deletion struct {
 func newChecker() checker {
 	return checker{
 		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
-		counted: map[string]map[string][]time.Time{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
+		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
 		managedAt: map[string]time.Time{},
 		existed:   map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
 	}
@@ -186,14 +186,14 @@ func (s *sim) checkPatch(r request, d declaration) {
 
 func (s *sim) count(field string, r request) {
 	if s.counted[r.root] == nil {
-		s.counted[r.root] = map[string][]time.Time{}
+		s.counted[r.root] = map[string][]request{}
 	}
-	times := slices.DeleteFunc(s.counted[r.root][field], func(at time.Time) bool { return r.at.Sub(at) > 23*time.Hour })
-	s.counted[r.root][field] = append(times, r.at)
-	switch {
-	case len(times) >= 3:
+	earlier := slices.DeleteFunc(s.counted[r.root][field], func(old request) bool { return r.at.Sub(old.at) > 23*time.Hour })
+	s.counted[r.root][field] = append(earlier, r)
+	switch last := len(earlier) - 1; {
+	case len(earlier) >= 3:
 		s.violate(bounded, "%s of %s was written a fourth time in a day", field, r.root)
-	case len(times) > 0 && s.foreignAt[r.root].Before(times[len(times)-1]) && s.outcome(s.ourLastOp[r.root]) != "failed":
+	case last >= 0 && s.foreignAt[r.root].Before(earlier[last].at) && s.outcome(earlier[last].operation) != "failed":
 		s.violate(bounded, "%s of %s was written again, though nobody else had touched it", field, r.root)
 	}
 }

@@ -164,6 +164,10 @@ func (s *sim) sink(entry []byte) {
 	if err != nil || op.System && op.Kind == resource.SQLBackup {
 		return
 	}
+	if op.Kind == resource.GKECluster && op.Principal != self && !op.Done() && s.faults.drop+s.faults.late > 0 {
+		// Without this entry in time, nothing tells the operation from a write of ours whose reply was lost.
+		s.contested[cluster] = true
+	}
 	if s.chance(s.faults.drop) {
 		s.tracef("lost: %s %s %s", op.Ref, op.Verb, op.Outcome)
 		s.saw["a lost entry"]++
@@ -177,7 +181,7 @@ func (s *sim) sink(entry []byte) {
 		}
 		s.saw["a doubled entry"] += copies
 		e := s.enqueue(fmt.Sprintf("audit(%s %s %s)", op.Ref, op.Verb, op.Outcome), delay, func(ctx context.Context) error { return s.engine.Audit(ctx, op) })
-		e.acked = func() { s.told[op.ID] = s.told[op.ID] || op.Name != "" }
+		e.acked = func() { s.told[op.ID] = s.told[op.ID] || op.Name != "" && op.Principal != "" }
 	}
 }
 
