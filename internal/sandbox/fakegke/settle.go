@@ -2,11 +2,11 @@ package fakegke
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -153,11 +153,9 @@ func checkPool(pool object) error {
 	return nil
 }
 
-var labelPair = regexp.MustCompile(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}=[-_\p{Ll}\p{Lo}\p{N}]{0,63}$`)
-
 func checkLabels(labels object) error {
 	for _, key := range sortedKeys(labels) {
-		if value, _ := labels[key].(string); !labelPair.MatchString(key + "=" + value) {
+		if value, _ := labels[key].(string); !fakeapi.ValidLabel(key, value) {
 			return invalid("Invalid label %q: keys and values are at most 63 lower-case letters, digits, hyphens and underscores.", key)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -14,8 +15,6 @@ var (
 	enterpriseTier = regexp.MustCompile(`^db-(f1-micro|g1-small|n1-(standard|highmem)-\d+|custom-([A-Za-z]\w*-)?[1-9]\d*-[1-9]\d{3,}(-ext)?)$`)
 	plusTier       = regexp.MustCompile(`^db-((perf|memory)-optimized-\w+|c4a?-\w+)-\d+$`)
 	networkPath    = regexp.MustCompile(`^projects/[^/]+/global/networks/[a-z][a-z0-9-]*$`)
-	labelKey       = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue     = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
 )
 
 // checkSettings returns the first fault in doc that current does not already
@@ -82,7 +81,7 @@ func checkRanges(doc object) error {
 func checkLabels(doc object) error {
 	labels := tree.Child(doc, "settings.userLabels")
 	for _, key := range sortedKeys(labels) {
-		if !labelKey.MatchString(key) || !labelValue.MatchString(tree.Text(labels, key)) {
+		if !fakeapi.ValidLabel(key, tree.Text(labels, key)) {
 			return invalid("The label %q is not valid. Keys and values hold at most 63 lowercase letters, digits, hyphens and underscores.", key)
 		}
 	}
