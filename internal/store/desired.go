@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"cloud.google.com/go/firestore"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/resource"
 )
@@ -32,19 +31,18 @@ func (s *Store) Document(ctx context.Context, id string) (*resource.Document, er
 // documents finds what bears on a family by what the documents say, since people may store them under any id.
 func (t *tx) documents(root resource.Ref) ([]resource.Document, error) {
 	var declared, holds []*firestore.DocumentSnapshot
-	var reads errgroup.Group
-	reads.Go(func() (err error) {
+	readDeclared := func() (err error) {
 		declared, err = t.query(t.store.desired().WhereEntity(declaring(root)))
 		return err
-	})
-	if root != (resource.Ref{}) {
-		reads.Go(func() (err error) {
+	}
+	readHolds := func() (err error) {
+		if root != (resource.Ref{}) {
 			// "0" follows "/", so this spans the root and every child.
 			holds, err = t.query(t.store.desired().Where("resource", ">=", root.String()).Where("resource", "<", root.String()+"0"))
-			return err
-		})
+		}
+		return err
 	}
-	if err := reads.Wait(); err != nil {
+	if err := together(readHolds, readDeclared); err != nil {
 		return nil, err
 	}
 	seen := map[string]bool{}

@@ -225,3 +225,24 @@ func TestApplyAndRemoveGoByWhatADocumentNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
+	s := open(t)
+	for _, whole := range []bool{false, false, true} {
+		must(t, s.Update(t.Context(), func(tx state.Tx) error {
+			family, operation, err := tx.Entry(orders, whole, "key")
+			if err == nil {
+				family.Control().ReadFailures++
+				operation.ID += "x"
+			}
+			return err
+		}))
+	}
+	must(t, s.View(t.Context(), func(tx state.Tx) error {
+		family, operation, err := tx.Entry(orders, false, "key")
+		if err == nil && (family.Control().ReadFailures != 3 || operation.ID != "xxx") {
+			t.Errorf("three updates left a count of %d and the id %q", family.Control().ReadFailures, operation.ID)
+		}
+		return err
+	}))
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"cloud.google.com/go/firestore"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/state"
@@ -20,8 +19,9 @@ type tx struct {
 	store       *Store
 	transaction *firestore.Transaction // nil in a View
 
-	records  []*loaded
-	families []*loadedFamily
+	records    []*loaded
+	families   []*loadedFamily
+	prefetched []*firestore.DocumentSnapshot
 }
 
 type loaded struct {
@@ -65,11 +65,19 @@ func (t *tx) Family(root resource.Ref) (*state.Family, error) { return t.family(
 func (t *tx) Head(root resource.Ref) (*state.Family, error) { return t.family(root, false) }
 
 func (t *tx) Entry(root resource.Ref, whole bool, operationKey string) (*state.Family, *state.Operation, error) {
+	var family *state.Family
 	var operation *state.Operation
-	var reads errgroup.Group
-	reads.Go(func() (err error) { operation, err = t.Operation(operationKey); return err })
-	family, err := t.family(root, whole)
-	err = cmp.Or(reads.Wait(), err)
+	readFamily := func() (err error) { family, err = t.family(root, whole); return err }
+	readOperation := func() (err error) { operation, err = t.Operation(operationKey); return err }
+	if whole || root == (resource.Ref{}) {
+		err := together(readOperation, readFamily)
+		return family, operation, err
+	}
+	// A head is one document, so it can share a call with the operation.
+	var err error
+	if t.prefetched, err = t.getAll(t.store.doc(statusCollection, root.String()), t.store.doc(historyCollection, operationKey)); err == nil {
+		err = cmp.Or(readOperation(), readFamily())
+	}
 	return family, operation, err
 }
 
@@ -103,14 +111,16 @@ func (t *tx) family(root resource.Ref, whole bool) (*state.Family, error) {
 		return family.Family, nil
 	}
 	family := &loadedFamily{Family: &state.Family{Root: root}, whole: whole, before: map[resource.Ref]string{}}
-	var reads errgroup.Group
-	if root != (resource.Ref{}) {
-		reads.Go(func() error { return t.readMembers(family) })
-	}
+	var err error
 	if whole {
-		reads.Go(func() (err error) { family.Documents, err = t.documents(root); return err })
+		err = together(
+			func() error { return t.readMembers(family) },
+			func() (err error) { family.Documents, err = t.documents(root); return err },
+		)
+	} else {
+		err = t.readMembers(family)
 	}
-	if err := reads.Wait(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	t.families = append(t.families, family)
@@ -118,6 +128,9 @@ func (t *tx) family(root resource.Ref, whole bool) (*state.Family, error) {
 }
 
 func (t *tx) readMembers(family *loadedFamily) (err error) {
+	if family.Root == (resource.Ref{}) {
+		return nil
+	}
 	var snapshots []*firestore.DocumentSnapshot
 	if family.whole {
 		snapshots, err = t.query(t.store.inFamily(statusCollection, family.Root))
@@ -142,23 +155,6 @@ func (t *tx) readMembers(family *loadedFamily) (err error) {
 		family.before[member.Ref] = state.Canonical(member)
 	}
 	return nil
-}
-
-// get returns the document's snapshot, or none if it does not exist.
-func (t *tx) get(doc *firestore.DocumentRef) (snapshots []*firestore.DocumentSnapshot, err error) {
-	if t.transaction != nil {
-		snapshots, err = t.transaction.GetAll([]*firestore.DocumentRef{doc})
-	} else {
-		snapshots, err = t.store.client.GetAll(t.ctx, []*firestore.DocumentRef{doc})
-	}
-	return slices.DeleteFunc(snapshots, func(s *firestore.DocumentSnapshot) bool { return !s.Exists() }), err
-}
-
-func (t *tx) query(query firestore.Query) ([]*firestore.DocumentSnapshot, error) {
-	if t.transaction != nil {
-		return t.transaction.Documents(query).GetAll()
-	}
-	return query.Documents(t.ctx).GetAll()
 }
 
 func (t *tx) flush() error {
