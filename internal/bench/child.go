@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -19,12 +20,16 @@ import (
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 )
 
+// functionTimeout is the Terraform module's.
+const functionTimeout = 120 * time.Second
+
 // child is a function's binary in a process of its own, so that the sandbox's memory is not counted.
 type child struct {
 	cmd     *exec.Cmd
 	address string
 	client  *http.Client
 	started time.Time
+	ended   sync.Once
 }
 
 // startChild runs a binary that scripts/bench built beside this one, and waits until it listens.
@@ -39,7 +44,7 @@ func (w *world) startChild(ctx context.Context, binary, target string) (*child, 
 	}
 	c := &child{
 		cmd: exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), binary)), address: free.Addr().String(),
-		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}},
+		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}, Timeout: functionTimeout},
 	}
 	c.cmd.Stderr = os.Stderr
 	c.cmd.Env = append(os.Environ(), "FUNCTION_TARGET="+target, "PORT="+strconv.Itoa(free.Addr().(*net.TCPAddr).Port))
@@ -75,8 +80,12 @@ func (c *child) awaitListening() error {
 
 func (c *child) stop() {
 	c.client.CloseIdleConnections()
-	// It never exits by itself, so the errors say only that it was killed.
-	_ = c.cmd.Process.Kill()
+	c.ended.Do(func() { c.end(syscall.SIGKILL) })
+}
+
+func (c *child) end(signal os.Signal) {
+	// It never exits by itself, so the errors say only that it was signalled.
+	_ = c.cmd.Process.Signal(signal)
 	_ = c.cmd.Wait()
 }
 
@@ -89,6 +98,10 @@ func (c *child) handle(ctx context.Context, e event.Event) error {
 		return err
 	}
 	reply, err := c.client.Do(request)
+	if os.IsTimeout(err) {
+		// Go prints its stacks on this signal, which show where it was stuck.
+		c.ended.Do(func() { c.end(syscall.SIGQUIT) })
+	}
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,8 @@ func coldStart(ctx context.Context, r *report) error {
 		if i == runs-1 {
 			more = events[runs:]
 		}
-		if err := errors.Join(ours.run(ctx, w, events[i], more), bare.run(ctx, w, events[i], more)); err != nil {
+		// The framework can strand one of two concurrent events if the other returns at once, so the baseline gets only one.
+		if err := errors.Join(ours.run(ctx, w, events[i], more), bare.run(ctx, w, events[i], nil)); err != nil {
 			return err
 		}
 	}
@@ -50,7 +51,7 @@ func coldStart(ctx context.Context, r *report) error {
 		"bare framework: " + ms(their), "at most 5×", our <= 5*their,
 	}, row{
 		fmt.Sprintf("Peak memory, with %d deletions, %d at once", load, concurrency), fmt.Sprintf("%.0f MB", ours.peakMB),
-		fmt.Sprintf("bare framework: %.0f MB", bare.peakMB), "at most 64 MB", ours.peakMB <= 64,
+		fmt.Sprintf("bare framework, after one event: %.0f MB", bare.peakMB), "at most 64 MB", ours.peakMB <= 64,
 	})
 	return nil
 }
