@@ -85,6 +85,8 @@ func (s *Sandbox) FunctionEnv() map[string]string {
 	delete(env, "HOLDFAST_SANDBOX")
 	maps.Copy(env, map[string]string{
 		"FIRESTORE_EMULATOR_HOST":          s.FirestoreMetered,
+		"HOLDFAST_SQLADMIN_ENDPOINT":       s.SQLAdminMetered,
+		"HOLDFAST_CONTAINER_ENDPOINT":      s.ContainerMetered,
 		"HOLDFAST_SELF":                    Self,
 		"HOLDFAST_PARENT":                  platform.Organization,
 		"HOLDFAST_SQL_WRITE_PROJECTS":      "*",

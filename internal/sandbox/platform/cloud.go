@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
@@ -32,7 +33,7 @@ const (
 type Options struct {
 	// ManualClock starts time at Epoch and moves it only on Advance.
 	ManualClock bool
-	// Self is the functions' principal, whose API calls Stats counts.
+	// Self is the functions' principal.
 	Self string
 }
 
@@ -40,6 +41,8 @@ type Options struct {
 type Addresses struct {
 	// These are URLs of the form http://127.0.0.1:PORT/.
 	SQLAdmin, Container, SecretManager, ResourceManager, Control string
+	// These are the same services for the functions, counted by Stats.
+	SQLAdminMetered, ContainerMetered string
 	// Functions serves each deployed function under its name, such as OnTick.
 	Functions string
 
@@ -66,6 +69,8 @@ type Cloud struct {
 	sink   *sink
 	loop   *loop
 
+	apiReads, apiWrites atomic.Int64
+
 	stops   []func()
 	closing sync.Once
 }
@@ -76,7 +81,6 @@ type service interface {
 	// Next is when it next has something to do, and Step does what is due.
 	Next() (time.Time, bool)
 	Step()
-	Calls(principal string) (reads, writes int)
 	Projects() []string
 }
 
@@ -121,6 +125,8 @@ func (c *Cloud) listen() error {
 	return errors.Join(
 		c.serveHTTP(&c.SQLAdmin, c.wakingLoop(c.SQL)),
 		c.serveHTTP(&c.Container, c.wakingLoop(c.GKE)),
+		c.serveHTTP(&c.SQLAdminMetered, c.metered(c.wakingLoop(c.SQL))),
+		c.serveHTTP(&c.ContainerMetered, c.metered(c.wakingLoop(c.GKE))),
 		c.serveHTTP(&c.SecretManager, c.Secrets),
 		c.serveHTTP(&c.ResourceManager, c.resourceManager()),
 		c.serveHTTP(&c.Control, c.control()),

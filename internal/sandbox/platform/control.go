@@ -57,15 +57,23 @@ type Stats struct {
 	Invocations int `json:"invocations"`
 }
 
-// Stats counts Options.Self's calls to Cloud SQL and GKE, and the metered Firestore endpoint's bill.
+// metered counts the calls to a service.
+func (c *Cloud) metered(service http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			c.apiReads.Add(1)
+		} else {
+			c.apiWrites.Add(1)
+		}
+		service.ServeHTTP(w, r)
+	})
+}
+
+// Stats counts what was asked at the metered addresses, so someone who borrows the functions' identity is not counted.
 func (c *Cloud) Stats() Stats {
 	stats := Stats{Invocations: int(c.host.invocations.Load())}
 	stats.StoreReads, stats.StoreWrites = c.Store.Usage()
-	for _, s := range c.services() {
-		reads, writes := s.Calls(c.self)
-		stats.APIReads += reads
-		stats.APIWrites += writes
-	}
+	stats.APIReads, stats.APIWrites = int(c.apiReads.Load()), int(c.apiWrites.Load())
 	return stats
 }
 

@@ -80,7 +80,7 @@ func TestOperationsRunAndTheirProjectsAreListed(t *testing.T) {
 	advance(t, c, 5*time.Minute)
 	equal(t, "first and last entries", len(audit.take()), 4)
 
-	function := must(sqladmin.NewService(ctx, viaHTTP(c.SQLAdmin, self)...))
+	function := must(sqladmin.NewService(ctx, viaHTTP(c.SQLAdminMetered, self)...))
 	equal(t, "state", must(function.Instances.Get("shop-dev", "db").Do()).State, "RUNNABLE")
 	clusters := must(container.NewService(ctx, viaHTTP(c.Container, self)...)).Projects.Locations.Clusters
 	equal(t, "clusters", len(must(clusters.List("projects/shop-dev/locations/-").Do()).Clusters), 0)
