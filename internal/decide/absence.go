@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/cloud"
+	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/state"
 )
 
@@ -80,7 +81,7 @@ func (p *pass) missed(m *state.Status) {
 		p.vanished(m, p.now)
 	}
 	for i := range m.Lives {
-		if life := &m.Lives[i]; life.Ending != nil {
+		if life := &m.Lives[i]; life.Ending != nil && !life.Ending.Gone {
 			p.complete(m, life)
 		}
 	}
@@ -186,6 +187,9 @@ func (p *pass) followUp() {
 		for i := range m.Lives {
 			life := &m.Lives[i]
 			ending := life.Ending
+			if ending != nil && ending.OnLoan && p.parentOutlivedHold() {
+				p.recall(m, life)
+			}
 			switch {
 			case ending == nil:
 			case !ending.Gone:
@@ -194,6 +198,23 @@ func (p *pass) followUp() {
 				p.recover(m, life)
 			}
 		}
+	}
+}
+
+func (p *pass) parentOutlivedHold() bool {
+	root := p.root()
+	announced := slices.ContainsFunc(p.holdsOn(root, p.now), func(doc resource.Document) bool { return doc.Hold.Deletion })
+	return p.reading(root).live != nil && root.Ending() == nil && !announced && p.reading(root).live.Phase != cloud.Deleting
+}
+
+// recall takes back a child's excuse, which was that its parent was about to go.
+func (p *pass) recall(m *state.Status, life *state.Life) {
+	ending := life.Ending
+	ending.Expected, ending.OnLoan = false, false
+	ending.LeadUp = append(ending.LeadUp, state.Event{At: ending.Operation.Time, What: "its parent's deletion stood announced, but it has not followed"})
+	p.raise(deletionAlert(m, life))
+	if ending.Operation.ID != "" {
+		p.record(ending.Operation, state.VerdictUnexpectedDeletion)
 	}
 }
 

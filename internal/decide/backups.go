@@ -55,14 +55,15 @@ func (p *pass) watchBackups() {
 	root, control := p.root(), p.control()
 	live := p.reading(root).live
 	if root.Ending() != nil || live != nil && (live.BackupStart == "" || p.ephemeral(root)) {
-		control.BackupDeadline = time.Time{}
+		control.BackupDeadline, control.ListBackups = time.Time{}, false
 		p.close(root, state.BackupMissed, "no backup is expected any more")
 		return
 	}
 	if live != nil && p.facts.Backups.Tried && need(p, NeedBackups, p.facts.Backups) {
+		control.ListBackups = false
 		p.judgeBackups(root)
 	}
-	if !control.BackupDeadline.IsZero() {
+	if control.BackupDeadline.After(p.now) {
 		p.lookAt(control.BackupDeadline)
 	}
 }

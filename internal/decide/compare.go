@@ -77,6 +77,10 @@ func (p *pass) difference(m *state.Status, desired *resource.Desired, change dif
 	if !d.After.IsZero() {
 		p.attribute(m, &d)
 	}
+	if earlier == nil && p.ourWriteCarries(m, d.Path) && p.facts.Operations.OK() && len(d.Suspects) == 0 {
+		// The document was edited back while our write was in flight.
+		d.Cause, d.After = state.ByDocument, time.Time{}
+	}
 	return d
 }
 
@@ -140,8 +144,13 @@ func (p *pass) refine() {
 // readCovers reports whether the read says as much about op's target as any read will.
 func (p *pass) readCovers(op audit.Operation) bool {
 	root := p.reading(p.root())
-	settled := root.live != nil && (root.live.Phase == cloud.Stopped || root.live.Phase == cloud.Unhealthy)
-	return root.absent || settled || root.live != nil && (op.IsRoot() || p.facts.Children.OK())
+	return root.absent || p.childrenOutOfReach() || root.live != nil && (op.IsRoot() || p.facts.Children.OK())
+}
+
+// childrenOutOfReach reports whether the parent is in a condition, lasting until someone acts, in which they cannot be listed.
+func (p *pass) childrenOutOfReach() bool {
+	live := p.reading(p.root()).live
+	return live != nil && (live.Phase == cloud.Stopped || live.Phase == cloud.Unhealthy)
 }
 
 func (p *pass) judged(op audit.Operation) state.Operation {

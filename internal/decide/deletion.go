@@ -129,6 +129,10 @@ func (j *judge) comesAndGoes(m *state.Status, op audit.Operation) bool {
 		return false
 	}
 	transient := op.Hint == audit.HintManagedPool || m.Live != nil && m.Live.Transient
+	if j.family.Root != (resource.Ref{}) && !m.IsRoot() && m.Kind != resource.SQLBackup {
+		// A replica's children follow its primary's, whose deletions are judged there.
+		transient = transient || j.root().Live != nil && j.root().Live.Role != ""
+	}
 	// A pattern that fits a declared parent does not reach its children.
 	overruled := j.family.Root != resource.Ref{} && j.root().WasDeclared && m.Root().Matches(j.config.Ephemeral)
 	return transient || j.ephemeral(m) && !overruled || m.IsPlaceholder() && j.parentIsNew(op.Time)

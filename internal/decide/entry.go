@@ -54,6 +54,9 @@ func (j *judge) verdict(op audit.Operation, echo bool) state.Verdict {
 	}
 	switch {
 	case op.Refused():
+		if op.Hint == audit.HintRestore && len(j.family.Members) > 0 {
+			j.restoreFailed(op)
+		}
 		return state.VerdictFailed
 	case op.Kind == resource.LogSink:
 		alert := aboutOperation(op, state.Pipeline, state.Critical, "The log sink %s was %sd by %s", op.Name, op.Verb, who(op.Actor))
@@ -144,11 +147,22 @@ func (j *judge) created(op audit.Operation) {
 // restored stops writes, since the data and settings may now be meant for something else.
 func (j *judge) restored(op audit.Operation) {
 	root, control := j.root(), j.control()
-	if slices.Contains(control.Restores, op.ID) {
+	if last := control.Restore; last != nil && (last.OperationID == op.ID || op.Time.Before(last.At)) {
 		return
 	}
-	control.Restores = latest(append(control.Restores, op.ID), 10)
-	j.halt(root, op.Actor, op.Time, "was restored from a backup")
+	control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, Halts: root.Halted == ""}
+	j.halt(root, op.Actor, op.Time, wasRestored)
+}
+
+const wasRestored = "was restored from a backup"
+
+func (j *judge) restoreFailed(op audit.Operation) {
+	root, last := j.root(), j.control().Restore
+	if last != nil && last.OperationID == op.ID && last.Halts && root.Halted == "it "+wasRestored {
+		root.Halted = ""
+		j.close(root, state.Restored, "the restore failed")
+		MarkDirty(j.control(), j.now)
+	}
 }
 
 func (j *judge) halt(m *state.Status, actor audit.Actor, at time.Time, what string) {

@@ -83,7 +83,8 @@ const (
 // Plan says what the next look at a family must read.
 func Plan(family *state.Family, now time.Time) Reads {
 	control := family.Control()
-	reads := Reads{Children: control.ListChildren, Backups: !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)}
+	backupLate := !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)
+	reads := Reads{Children: control.ListChildren, Backups: control.ListBackups || backupLate}
 	if intent := control.Pending(); intent != nil {
 		reads.Children = reads.Children || !intent.Ref.IsRoot()
 		if intent.OperationID != "" {

@@ -39,11 +39,12 @@ func Alive(status *state.Status) bool {
 const unknownTooLong = time.Hour
 
 // Blindness raises one pipeline alert for a project whose lists, or any of whose resources, have been unreadable for an hour.
-func Blindness(id string, project *state.Project, listErr error, roots []*state.Status, now time.Time) Result {
+// In a stray project, which is not watched, only declared resources count.
+func Blindness(id string, stray bool, project *state.Project, listErr error, roots []*state.Status, now time.Time) Result {
 	var result Result
 	tooLong := func(since time.Time) bool { return !since.IsZero() && now.Sub(since) >= unknownTooLong-time.Minute }
 	var details []string
-	if listErr == nil {
+	if listErr == nil || stray {
 		project.FailingSince = time.Time{}
 	} else if project.FailingSince.IsZero() {
 		project.FailingSince = now
@@ -52,7 +53,7 @@ func Blindness(id string, project *state.Project, listErr error, roots []*state.
 		details = append(details, fmt.Sprintf("Listing it has failed since %s: %v", when(project.FailingSince), listErr))
 	}
 	for _, root := range roots {
-		if since := root.Control.FailingSince; tooLong(since) && len(details) < 10 {
+		if since := root.Control.FailingSince; tooLong(since) && (!stray || root.Control.Declared) && len(details) < 10 {
 			details = append(details, fmt.Sprintf("%s has not been read in full since %s. %s", root.Ref, when(since), root.Reason))
 		}
 	}

@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/audit"
@@ -54,7 +55,7 @@ func (p *pass) obstacleTo(m *state.Status, desired *resource.Desired, d state.Di
 		return obstacle{state: state.Blocked, reason: "it cannot be changed in place"}
 	}
 	if attempt := attemptFor(m, d); attempt.Parked != "" {
-		return obstacle{state: state.Parked, reason: string(attempt.Parked)}
+		return obstacle{state: state.Parked, reason: strings.TrimSuffix(string(attempt.Parked)+": "+attempt.Detail, ": ")}
 	}
 	if stop := p.forbidden(m, desired); stop.blocks() {
 		return stop
@@ -109,8 +110,8 @@ func (p *pass) busy(m *state.Status) obstacle {
 		p.lookAt(control.NoWriteBefore)
 		return until("Google asked for the write to be tried later")
 	}
-	if p.Failure != nil || !need(p, NeedOperations, p.facts.Operations) {
-		return until("not everything could be read")
+	if !need(p, NeedOperations, p.facts.Operations) {
+		return until("its operations could not be listed")
 	}
 	for _, op := range p.operations() {
 		running := !op.Done() && p.now.Sub(op.Time) < overdueAfter

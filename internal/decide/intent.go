@@ -129,7 +129,7 @@ func (p *pass) settle() {
 		p.refused(intent, cmp.Or(polled.Value.Error, "the operation failed"), true)
 		return
 	}
-	if intent.Secret != "" && m.Kind != p.family.Root.Kind && p.reading(m).live != nil {
+	if intent.Secret != "" && !m.IsRoot() {
 		m.Password = &state.Password{Version: intent.Secret}
 	}
 	if p.comparable(m) {
@@ -191,7 +191,7 @@ func (p *pass) verify() {
 	}
 	m := p.member(intent.Ref)
 	found := p.reading(m)
-	if !p.judgeable(intent) || found.live == nil && !found.absent || p.Failure != nil {
+	if !p.judgeable(intent) || found.live == nil && !found.absent && !p.childrenOutOfReach() || p.facts.Operations.Err != nil {
 		return
 	}
 	var unstuck []string

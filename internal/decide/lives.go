@@ -73,13 +73,14 @@ func (j *judge) end(m *state.Status, life *state.Life, op audit.Operation) {
 	if ending.Operation.ID == "" || ending.Hold != "" && j.storedAfter(ending.Hold, op.Time) {
 		// Knowing when and by whom overrules what was assumed without.
 		m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == ending.Hold })
-		ending.Expected, ending.Hold = false, ""
+		ending.Expected, ending.Hold, ending.OnLoan = false, "", false
 	}
 	op = ending.Operation.Merge(op)
 	ending.Operation, ending.Gone = op, ending.Gone || op.Done()
 	if !ending.Expected && !ending.WithParent {
 		if ending.Hold, ending.Expected = j.excuse(m, op); ending.Hold != "" {
 			m.UsedHolds = latest(append(m.UsedHolds, ending.Hold), mostLives)
+			ending.OnLoan = !m.IsRoot() && j.isHoldOn(ending.Hold, m.Root())
 		}
 	}
 	switch {
@@ -126,6 +127,11 @@ func (j *judge) bury(m *state.Status) {
 		return
 	}
 	for _, child := range j.family.Members[1:] {
+		for _, life := range child.Lives {
+			if life.Ending != nil {
+				life.Ending.OnLoan = false
+			}
+		}
 		if life := child.Current(); life != nil && life.Ending == nil {
 			life.Ending = &state.Ending{Operation: ending.Operation, WithParent: true, Gone: true}
 			j.bury(child)
@@ -153,6 +159,12 @@ func (j *judge) reprieve(m *state.Status, life *state.Life) {
 	m.Lives = slices.DeleteFunc(m.Lives, func(other state.Life) bool { return other.Inferred && other.Ending == nil })
 	if m.Ending() == nil {
 		m.State, m.Reason = state.Unknown, "a deletion failed, and it has not been read since"
+	}
+	for _, child := range j.family.Members[1:] {
+		// One that was deleted meanwhile did not go with its parent after all.
+		if gone := child.Ending(); m.IsRoot() && m.Ending() == nil && gone != nil && gone.WithParent && !gone.Operation.IsRoot() {
+			j.record(gone.Operation, j.deletion(gone.Operation))
+		}
 	}
 }
 

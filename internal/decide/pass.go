@@ -157,16 +157,27 @@ func (p *pass) schedule() {
 	if p.facts.Root.OK() || cloud.FaultOf(p.facts.Root.Err) == cloud.NotFound {
 		control.ReadAt = p.facts.ReadAt
 	}
+	control.Declared = slices.ContainsFunc(p.family.Members, func(m *state.Status) bool { return m.Declared })
+	if !control.Declared && !slices.ContainsFunc(p.family.Members, Alive) && !cloud.FaultOf(p.Failure).Passing() {
+		// There is nothing here to be blind to, as after a mistyped document is removed.
+		p.Failure = nil
+		if p.reading(p.root()).unknown != "" {
+			control.Unjudged = nil
+		}
+	}
 	if p.Failure == nil {
 		control.ReadFailures, control.FailingSince = 0, time.Time{}
 	} else {
 		if control.ReadFailures++; control.FailingSince.IsZero() {
 			control.FailingSince = p.now
 		}
-		// Whatever else is awaited must not hammer a service that is failing.
-		control.Due = time.Time{}
-		p.lookAt(p.now.Add(Backoff(control.ReadFailures, p.longestRetry(), p.family.Root.String())))
-		return
+		retry := p.now.Add(Backoff(control.ReadFailures, p.longestRetry(), p.family.Root.String())).Truncate(time.Second)
+		if p.reading(p.root()).unknown != "" {
+			// Whatever else is awaited must not hammer a service that is failing.
+			control.Due = retry
+			return
+		}
+		p.lookAt(retry)
 	}
 	for _, op := range control.Unjudged {
 		p.follow(op.Time)

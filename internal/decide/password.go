@@ -81,8 +81,11 @@ func (p *pass) passwordDifference(m *state.Status, desired *resource.Desired) []
 	if m.Password == nil && version != "" {
 		m.Password = &state.Password{Version: version}
 	}
-	if !usable {
+	if m.Password == nil {
 		return nil
+	}
+	if !usable {
+		version = m.Password.Version
 	}
 	d := state.Difference{
 		Change: diff.Change{Path: passwordPath, Desired: version, Live: m.Password.Version, Effect: diff.InPlace},

@@ -117,6 +117,10 @@ func (p policy) storedAfter(hold string, at time.Time) bool {
 	return slices.ContainsFunc(p.holds, func(doc resource.Document) bool { return holdID(doc) == hold && doc.StoredAt.After(at) })
 }
 
+func (p policy) isHoldOn(hold string, ref resource.Ref) bool {
+	return slices.ContainsFunc(p.holds, func(doc resource.Document) bool { return holdID(doc) == hold && doc.Target == ref })
+}
+
 // ephemeral reports whether m may come and go. A document or a critical pattern overrules that.
 func (p policy) ephemeral(m *state.Status) bool {
 	return !m.WasDeclared && m.Matches(p.config.Ephemeral) && !m.Matches(p.config.Critical)

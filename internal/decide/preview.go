@@ -84,8 +84,10 @@ func (p *pass) forecast(f *Forecast, m *state.Status) {
 	default:
 		p.forecastChanges(f, m, desired)
 	}
-	if err := p.facts.Secrets[desired.PasswordSecret].Err; err != nil {
-		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, err))
+	if secret := p.facts.Secrets[desired.PasswordSecret]; secret.Err != nil {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, secret.Err))
+	} else if secret.Tried && !secret.Value.Enabled {
+		f.Warnings = append(f.Warnings, secret.Value.Name+" is disabled or destroyed, so no password would be written")
 	}
 }
 

@@ -22,6 +22,11 @@ type Look struct {
 	Backups  bool `json:"backups,omitempty"`
 }
 
+// note stores what the look is to list, so that whichever look comes next does.
+func (l Look) note(control *state.Control) {
+	control.ListChildren, control.ListBackups = control.ListChildren || l.Children, control.ListBackups || l.Backups
+}
+
 const (
 	// A look goes round again while there is more to do at once. Past these limits the rest is left to a tick.
 	mostRounds = 8
@@ -77,9 +82,7 @@ func (w *worker) round(ctx context.Context, request Look) (decide.Result, error)
 	if before == nil || err != nil {
 		return decide.Result{}, err
 	}
-	reads := decide.Plan(before, w.Now())
-	reads.Backups = reads.Backups || request.Backups
-	facts := w.observe(ctx, reads, nil)
+	facts := w.observe(ctx, decide.Plan(before, w.Now()), nil)
 	result, err := w.judge(ctx, before, facts)
 	if err != nil || result.Write == nil {
 		return result, err
@@ -107,7 +110,7 @@ func (w *worker) acquire(ctx context.Context, request Look) (acquired *state.Fam
 		if request.IfDue && (control.Due.IsZero() || control.Due.After(now) || control.Leased(now)) {
 			return nil
 		}
-		control.ListChildren = control.ListChildren || request.Children
+		request.note(control)
 		if decide.Acquire(control, w.token, now) {
 			acquired = family
 		}

@@ -19,7 +19,8 @@ import (
 type Sweep struct {
 	Project string `json:"project"`
 	// At is the tick's time. It picks the daily checks that fall in this hour, however late the sweep runs.
-	At time.Time `json:"at"`
+	At    time.Time `json:"at"`
+	Stray bool      `json:"stray,omitempty"`
 }
 
 // sweeper gathers what one sweep finds. A list is only a hint, so it changes no status: it asks for looks.
@@ -35,20 +36,20 @@ type sweeper struct {
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
-	roots, err := e.Store.Roots(ctx, request.Project)
-	if err != nil {
-		return err
+	roots, listErr := e.Store.Roots(ctx, request.Project)
+	if listErr != nil && !errors.Is(listErr, state.ErrUnreadable) {
+		return listErr
 	}
 	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}, secrets: map[string]string{}}
 	for _, status := range roots {
 		s.known[status.Ref] = status
 	}
-	var listErr error
 	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
 		listErr = errors.Join(listErr, s.list(ctx, kind, roots))
 	}
 	var project *state.Project
-	if err := e.Store.View(ctx, func(tx state.Tx) (err error) { project, err = tx.Project(request.Project); return err }); err != nil {
+	err := e.Store.View(ctx, func(tx state.Tx) (err error) { project, err = tx.Project(request.Project); return err })
+	if err != nil {
 		return err
 	}
 	if project.Found == nil || decide.Slot(request.Project, 24) == request.At.Hour() {
@@ -68,7 +69,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		return decide.Blindness(request.Project, project, listErr, roots, now), nil
+		return decide.Blindness(request.Project, request.Stray, project, listErr, roots, now), nil
 	})
 	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.looks), "error", listErr)
 	return err

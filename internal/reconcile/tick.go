@@ -82,7 +82,7 @@ func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, er
 	}
 	for _, project := range fleet.Projects {
 		if decide.Slot(project, 60) == at.Minute() || slices.Contains(found[:min(len(found), sweptAtOnce)], project) {
-			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at}})
+			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at, Stray: slices.Contains(fleet.Strays, project)}})
 		}
 	}
 	if now := e.Now(); decide.CapLifted(fleet, now) || digestDue(fleet, now) {
@@ -97,13 +97,14 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 	projects, err := timed(ctx, e.Projects)
 	if err != nil {
 		e.Log.ErrorContext(ctx, "projects could not be listed; those already known are still swept", "error", err)
-		projects = fleet.Projects
+		projects = without(fleet.Projects, fleet.Strays)
 	}
 	// A project that is not watched, or no longer, must still be able to say that it cannot be read, and later that it can.
 	failing, err := e.Store.FailingRoots(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, state.ErrUnreadable) {
 		return nil, err
 	}
+	watched := projects
 	projects = slices.Clone(projects)
 	for _, status := range failing {
 		projects = append(projects, status.Project)
@@ -119,10 +120,15 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 		}
 		found = decide.Watch(stored, append(kept, projects...), sweptAtOnce, at)
 		stored.TickedAt, stored.Deployment = at, e.Deployment
+		stored.Strays = without(stored.Projects, watched)
 		*fleet = *stored
 		return nil
 	})
 	return found, err
+}
+
+func without(projects, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(projects), func(project string) bool { return slices.Contains(others, project) })
 }
 
 // stillAlerted keeps a project that has left the list until a sweep has resolved its alert.
@@ -186,7 +192,7 @@ func (e *Engine) wake(ctx context.Context, looks []Look) (err error) {
 				if err != nil {
 					return err
 				}
-				family.Control().ListChildren = family.Control().ListChildren || look.Children
+				look.note(family.Control())
 				decide.MarkDirty(family.Control(), e.Now())
 			}
 			return nil

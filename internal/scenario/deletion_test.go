@@ -223,13 +223,8 @@ func TestThreeDeletionsInTenMinutesAreOneMassDeletion(t *testing.T) {
 
 func TestBackupsDeletedAndRestored(t *testing.T) {
 	w := settled(t)
-	w.sql(person, http.MethodPost, "/orders/backupRuns", "{}")
-	w.advance(3 * time.Minute)
-	runs, err := w.Call(t.Context(), scene.Caller{Principal: person}, http.MethodGet, w.SQLAdmin+"v1/projects/acme-prod/instances/orders/backupRuns", "")
-	w.must(err)
-	id := runs["items"].([]any)[0].(object)["id"].(string)
-
-	w.sql(person, http.MethodPost, "/orders/restoreBackup", "{restoreBackupContext: {backupRunId: '"+id+"'}}")
+	id, restore := w.backUp()
+	w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
 	w.advance(5 * time.Minute)
 	w.patch(robot, teamB)
 	w.advance(time.Hour)
@@ -248,6 +243,7 @@ func TestOurIdentityWithNoIntentIsMisuse(t *testing.T) {
 	w := settled(t)
 	w.patch(sandbox.Self, "storageAutoResize: false")
 	w.wantSays(w.wantOpen(state.IdentityMisuse), "critical")
+	w.wantWrites(0)
 }
 
 func TestAProjectsDeletionAndAChangeToOurSink(t *testing.T) {

@@ -101,7 +101,10 @@ func (s *sim) deletedAgain(d deletion) bool {
 
 func (s *sim) isAnnounced(d deletion) bool {
 	for ref, at := range s.announced {
-		if (ref == d.ref || strings.HasPrefix(d.ref, ref+"/")) && at.Before(d.at) && d.at.Before(at.Add(announcedFor)) {
+		parentFollowed := strings.HasPrefix(d.ref, ref+"/") && slices.ContainsFunc(s.deletions, func(parent deletion) bool {
+			return parent.ref == ref && s.outcome(parent.operation) == "succeeded"
+		})
+		if (ref == d.ref || parentFollowed) && at.Before(d.at) && d.at.Before(at.Add(announcedFor)) {
 			return true
 		}
 	}

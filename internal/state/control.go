@@ -15,6 +15,8 @@ type Control struct {
 	Dirty bool `json:"dirty,omitempty"`
 	// ListChildren asks the next read to list the children, declared or not.
 	ListChildren bool `json:"listChildren,omitempty"`
+	// ListBackups asks the same for backups, until a list succeeds.
+	ListBackups bool `json:"listBackups,omitempty"`
 	// Due is when to look again; zero if nothing is awaited.
 	Due time.Time `json:"due,omitzero"`
 	// ReadAt is when the last read under the lease began.
@@ -32,12 +34,22 @@ type Control struct {
 	// Unjudged are other people's operations that no read has yet followed.
 	Unjudged []audit.Operation `json:"unjudged,omitempty"`
 	Churn    []Churn           `json:"churn,omitempty"`
-	// Restores are the ids of restore operations that have been reported.
-	Restores []string `json:"restores,omitempty"`
+	// Restore is the latest restore that has been reported.
+	Restore *Restore `json:"restore,omitempty"`
+	// Declared is set while a document declares any member.
+	Declared bool `json:"declared,omitempty"`
 	// Secrets maps each secret name in use to what it last resolved to, for the sweep to check.
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// BackupDeadline is when a backup that is late will count as missed.
 	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
+}
+
+// Restore is a restore from a backup.
+type Restore struct {
+	OperationID string    `json:"operationId"`
+	At          time.Time `json:"at"`
+	// Halts is set if nothing else had stopped writes already.
+	Halts bool `json:"halts,omitempty"`
 }
 
 // Lease gives one worker the right to commit what it reads, and to write.

@@ -10,6 +10,8 @@ type Fleet struct {
 	// TickedAt is the tick that renewed the list, and Deployment its settings. Only the doctor needs them.
 	TickedAt   time.Time   `json:"tickedAt,omitzero"`
 	Deployment *Deployment `json:"deployment,omitempty"`
+	// Strays are those among them that are not watched, and are swept only because something in them cannot be read.
+	Strays []string `json:"strays,omitempty"`
 	// DigestAt is when the first sweeps will have ended; Digested is set once they have been summed up.
 	DigestAt time.Time `json:"digestAt,omitzero"`
 	Digested bool      `json:"digested,omitempty"`

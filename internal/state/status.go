@@ -124,6 +124,8 @@ type Ending struct {
 	Expected  bool            `json:"expected,omitempty"`
 	// Hold is the hold that excused it.
 	Hold string `json:"hold,omitempty"`
+	// OnLoan marks a child excused by its parent's hold, until the parent goes too.
+	OnLoan bool `json:"onLoan,omitempty"`
 	// WithParent marks a child that went with its instance or cluster, and so has no alert of its own.
 	WithParent bool `json:"withParent,omitempty"`
 	// Gone is set once the deletion is known to be complete.

@@ -1,6 +1,13 @@
 package state
 
-import "github.com/holdfast/holdfast/internal/resource"
+import (
+	"errors"
+
+	"github.com/holdfast/holdfast/internal/resource"
+)
+
+// ErrUnreadable marks a record that is damaged or of a newer format. A list returns it together with the other records.
+var ErrUnreadable = errors.New("a stored record cannot be read")
 
 // Tx hands out records to change in place. When the transaction ends, those that changed are written, and no others.
 // A record that does not exist yet comes back as its zero value.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -106,7 +107,7 @@ func decodeAll[T any](snapshots []*firestore.DocumentSnapshot) (records []*T, pr
 	for _, snapshot := range snapshots {
 		record := new(T)
 		if err := decode(snapshot, record); err != nil {
-			problem = err
+			problem = fmt.Errorf("%w: %w", state.ErrUnreadable, err)
 			continue
 		}
 		records = append(records, record)
