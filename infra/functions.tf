@@ -64,10 +64,9 @@ resource "google_cloudfunctions2_function" "function" {
     service_account_email            = google_service_account.account[each.value.account].email
     ingress_settings                 = "ALLOW_INTERNAL_ONLY"
     timeout_seconds                  = local.limits.timeoutSeconds
-    available_cpu                    = "1"
-    available_memory                 = "512Mi"
+    available_memory                 = "512Mi" # which brings a third of a vCPU; the functions mostly wait
     max_instance_count               = var.max_instances
-    max_instance_request_concurrency = 16
+    max_instance_request_concurrency = 1 # the CloudEvents SDK can run one request's event under another's context, and strand it
     environment_variables = {
       for name, value in merge(local.common_environment, local.account_environment[each.value.account]) : name => value if value != ""
     }

@@ -161,9 +161,9 @@ variable "notification_channels" {
 }
 
 variable "max_instances" {
-  description = "The most instances of each function. An instance takes 16 events at once."
+  description = "The most instances of each function. An instance takes one event at a time."
   type        = number
-  default     = 5
+  default     = 20
   nullable    = false
 
   validation {

@@ -44,7 +44,7 @@ func (w *world) startChild(ctx context.Context, binary, target string) (*child, 
 	}
 	c := &child{
 		cmd: exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), binary)), address: free.Addr().String(),
-		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}, Timeout: functionTimeout},
+		client: &http.Client{Transport: &http.Transport{}, Timeout: functionTimeout},
 	}
 	c.cmd.Stderr = os.Stderr
 	c.cmd.Env = append(os.Environ(), "FUNCTION_TARGET="+target, "PORT="+strconv.Itoa(free.Addr().(*net.TCPAddr).Port))

@@ -37,7 +37,6 @@ func coldStart(ctx context.Context, r *report) error {
 		if i == runs-1 {
 			more = events[runs:]
 		}
-		// The framework can strand one of two concurrent events if the other returns at once, so the baseline gets only one.
 		if err := errors.Join(ours.run(ctx, w, events[i], more), bare.run(ctx, w, events[i], nil)); err != nil {
 			return err
 		}
@@ -50,7 +49,7 @@ func coldStart(ctx context.Context, r *report) error {
 		"Cold start to first deletion handled, median", fmt.Sprintf("%s, %.1f×", ms(our), ratio(our, their)),
 		"bare framework: " + ms(their), "at most 5×", our <= 5*their,
 	}, row{
-		fmt.Sprintf("Peak memory, with %d deletions, %d at once", load, concurrency), fmt.Sprintf("%.0f MB", ours.peakMB),
+		fmt.Sprintf("Peak memory, after %d deletions", load), fmt.Sprintf("%.0f MB", ours.peakMB),
 		fmt.Sprintf("bare framework, after one event: %.0f MB", bare.peakMB), "at most 64 MB", ours.peakMB <= 64,
 	})
 	return nil
@@ -67,8 +66,10 @@ func (s *starts) run(ctx context.Context, w *world, first event.Event, more []ev
 		return err
 	}
 	s.times = append(s.times, time.Since(c.started))
-	if _, err := handleAll(ctx, c.handle, more); err != nil {
-		return err
+	for _, e := range more {
+		if err := c.handle(ctx, e); err != nil {
+			return err
+		}
 	}
 	peak, err := c.peakMB()
 	s.peakMB = max(s.peakMB, peak)

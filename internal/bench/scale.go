@@ -113,18 +113,3 @@ func (w *world) wantAllKnown(ctx context.Context) error {
 	}
 	return want("instances with a status", known, len(w.fleet))
 }
-
-// sweepTogether fills the process with its largest kind of work, since the sandbox delivers one event at a time.
-func (w *world) sweepTogether(ctx context.Context, c *child) error {
-	var tasks [][]byte
-	projects := w.Projects()
-	for _, project := range projects[:min(concurrency, len(projects))] {
-		task, err := sweepTask(project, w.Now())
-		if err != nil {
-			return err
-		}
-		tasks = append(tasks, task)
-	}
-	_, err := handleAll(ctx, c.handle, asEvents(tasks...))
-	return err
-}

@@ -24,7 +24,7 @@ import (
 	"github.com/holdfast/holdfast/internal/store"
 )
 
-// concurrency is how many events the Terraform module lets one function instance take at once.
+// concurrency is how many instances of a function are at work at once. Each takes one event at a time.
 const concurrency = 16
 
 type handler = func(context.Context, event.Event) error
@@ -192,7 +192,7 @@ func asEvents(messages ...[]byte) []event.Event {
 	return events
 }
 
-// handleAll delivers the events in order, as many at once as a deployment takes.
+// handleAll delivers the events in order, to that many instances.
 func handleAll(ctx context.Context, handle handler, events []event.Event) (time.Duration, error) {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
