@@ -72,7 +72,7 @@ func grow(ctx context.Context, size int) (growth, error) {
 	if err != nil {
 		return growth{}, err
 	}
-	if err := errors.Join(w.wantAllKnown(ctx), w.sweepTogether(ctx, c)); err != nil {
+	if err := w.wantAllKnown(ctx); err != nil {
 		return growth{}, err
 	}
 	g.peakMB, err = c.peakMB()
