@@ -100,12 +100,19 @@ func (p policy) documentsDigest(m *state.Status) string {
 	return digest(fields)
 }
 
-// holdsOn returns the valid holds on m or its parent that have not run out at the given time.
+// holdsOn returns the valid holds on m or its parent that have not run out at the given time, its own first.
 func (p policy) holdsOn(m *state.Status, at time.Time) []resource.Document {
-	return slices.DeleteFunc(slices.Clone(p.holds), func(doc resource.Document) bool {
-		covers := doc.Target == m.Root() || m.Names(m.Ref, doc.Target)
-		return doc.Hold == nil || !covers || !at.Before(doc.Hold.Until)
-	})
+	var own, inherited []resource.Document
+	for _, doc := range p.holds {
+		switch {
+		case doc.Hold == nil || !at.Before(doc.Hold.Until):
+		case m.Names(m.Ref, doc.Target):
+			own = append(own, doc)
+		case doc.Target == m.Root():
+			inherited = append(inherited, doc)
+		}
+	}
+	return append(own, inherited...)
 }
 
 // holdID tells a hold that was stored again from the one it replaced.

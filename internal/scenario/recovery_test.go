@@ -64,6 +64,8 @@ func TestAChildDeletedWhileItsParentsDeletionFailsStillAlerts(t *testing.T) {
 func TestAParentsAnnouncementCoversItsChildrenOnlyIfItGoesToo(t *testing.T) {
 	w := withChildren(t)
 	w.hold(orders, time.Hour, "deletion: true")
+	w.hold(app, time.Hour, "deletion: true")
+	w.delete(person, "/orders/users?name=app")
 	w.delete(person, "/orders/databases/shop")
 	w.advance(55 * time.Minute)
 	w.wantOpen()
