@@ -194,6 +194,10 @@ func (p *pass) verify() {
 	if !p.judgeable(intent) || found.live == nil && !found.absent && !p.childrenOutOfReach() || p.facts.Operations.Err != nil {
 		return
 	}
+	if found.live != nil && (m.Ending() != nil || found.live.Phase == cloud.Deleting) {
+		// If the deletion fails, the write is still to be judged.
+		return
+	}
 	var unstuck []string
 	for _, d := range m.Differences {
 		if p.comparable(m) && intent.Values[d.Path] == state.Canonical(d.Desired) && !slices.Contains(found.reverted, d.Path) {

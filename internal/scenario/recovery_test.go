@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 	"github.com/holdfast/holdfast/internal/state"
 )
@@ -59,6 +60,18 @@ func TestAChildDeletedWhileItsParentsDeletionFailsStillAlerts(t *testing.T) {
 	w.ReleaseAudit(func(e [][]byte) [][]byte { return [][]byte{e[0], e[2], e[3], e[1]} })
 	w.advance(0)
 	w.wantSays(w.wantOpen(state.UnexpectedDeletion, state.AttemptedDeletion), shop, person)
+}
+
+func TestAWriteIsStillJudgedAfterADeletionFails(t *testing.T) {
+	w := settled(t)
+	w.faults(platform.Faults{Rewrite: object{"settings.userLabels.team": "x"}})
+	w.apply(instanceDoc("orders", "mode: enforce, spec: {settings: {"+teamB+"}}"))
+	w.advance(31 * time.Second)
+	w.failOperationsOf("DELETE /v1/projects/acme-prod/instances/orders")
+	w.delete(robot, "/orders")
+	w.advance(10 * time.Minute)
+	w.wantWrites(1)
+	w.wantOpen(state.NotConverging, state.AttemptedDeletion)
 }
 
 func TestAParentsAnnouncementCoversItsChildrenOnlyIfItGoesToo(t *testing.T) {
