@@ -32,7 +32,7 @@ run "the_default_is_read_only" {
   }
   assert {
     condition = alltrue([for function in google_cloudfunctions2_function.function :
-      function.event_trigger[0].retry_policy == "RETRY_POLICY_RETRY" && function.service_config[0].ingress_settings == "ALLOW_INTERNAL_ONLY" && function.service_config[0].max_instance_count == 5
+      function.event_trigger[0].retry_policy == "RETRY_POLICY_RETRY" && function.service_config[0].ingress_settings == "ALLOW_INTERNAL_ONLY" && function.service_config[0].max_instance_count == 20
     ])
     error_message = "Every function must retry, be internal, and be bounded."
   }
