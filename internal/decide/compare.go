@@ -63,8 +63,8 @@ func (p *pass) difference(m *state.Status, desired *resource.Desired, change dif
 	switch {
 	case slices.Contains(found.reverted, change.Path):
 		d.After = p.control().Pending().At
-	case earlier != nil && (!moved || p.ourWriteCarries(m, change.Path)):
-		d.Since, d.After, d.Cause, d.By, d.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
+	case earlier != nil && !moved:
+		inherit(&d, earlier)
 	case edited && !moved:
 		d.Cause, d.After = state.ByDocument, time.Time{}
 		if creator := p.creator(m); m.DocumentsDigest == "" && listed(desired.ManagedBy, creator.Principal) {
@@ -77,11 +77,17 @@ func (p *pass) difference(m *state.Status, desired *resource.Desired, change dif
 	if !d.After.IsZero() {
 		p.attribute(m, &d)
 	}
-	if earlier == nil && p.ourWriteCarries(m, d.Path) && p.facts.Operations.OK() && len(d.Suspects) == 0 {
-		// The document was edited back while our write was in flight.
-		d.Cause, d.After = state.ByDocument, time.Time{}
+	if d.Since.Equal(p.now) && p.ourWriteCarries(m, d.Path) && p.facts.Operations.OK() && len(d.Suspects) == 0 {
+		// Only our own write moved it: the value was rewritten, or the document was edited back in mid-flight.
+		if d.Cause, d.After = state.ByDocument, (time.Time{}); earlier != nil {
+			inherit(&d, earlier)
+		}
 	}
 	return d
+}
+
+func inherit(d, earlier *state.Difference) {
+	d.Since, d.After, d.Cause, d.By, d.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
 }
 
 // attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.

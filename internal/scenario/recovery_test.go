@@ -106,6 +106,17 @@ func TestAnEditUndoneInMidFlightIsUndone(t *testing.T) {
 	w.wantNoAlerts()
 }
 
+func TestAManagersChangeWhileOurWriteIsInDoubtIsStillTheirs(t *testing.T) {
+	w := settled(t, "managedBy: ["+robot+"]")
+	w.failing("PATCH", fakeapi.Fault{Status: 503})
+	w.apply(instanceDoc("orders", "mode: enforce, managedBy: ["+robot+"], spec: {settings: {"+teamB+"}}"))
+	w.SQL.SetFault(nil)
+	w.patch(robot, "userLabels: {team: theirs}")
+	w.advance(time.Hour)
+	w.wantWrites(1)
+	w.wantSays(w.wantOpen(state.Drift), "theirs", robot+" is in managedBy")
+}
+
 func TestReleaseHoldsHoweverManyRestoresThereWere(t *testing.T) {
 	w := settled(t)
 	_, restore := w.backUp()
