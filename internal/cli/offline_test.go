@@ -69,7 +69,7 @@ func TestMistakesNameTheFix(t *testing.T) {
 		"history --limit -1":           "0 for all",
 		"hold sql/acme/orders":         "--for 4h",
 		"hold sql/acme/orders --for 4": "90m, 4h or 2d",
-		"replay .":                     "is a folder",
+		"replay .":                     ".go: not an audit log",
 	} {
 		shell{T: t}.run(1, line).warns(want)
 	}

@@ -82,7 +82,7 @@ func TestOperationsRunAndTheirProjectsAreListed(t *testing.T) {
 
 	function := must(sqladmin.NewService(ctx, viaHTTP(c.SQLAdminMetered, self)...))
 	equal(t, "state", must(function.Instances.Get("shop-dev", "db").Do()).State, "RUNNABLE")
-	clusters := must(container.NewService(ctx, viaHTTP(c.Container, self)...)).Projects.Locations.Clusters
+	clusters := must(container.NewService(ctx, viaHTTP(c.ContainerMetered, self)...)).Projects.Locations.Clusters
 	equal(t, "clusters", len(must(clusters.List("projects/shop-dev/locations/-").Do()).Clusters), 0)
 	equal(t, "stats", c.Stats(), platform.Stats{APIReads: 2, Invocations: 4})
 
