@@ -14,7 +14,9 @@ type family struct{ *state.Family }
 
 func (d deployment) family(ctx context.Context, ref resource.Ref) (f family, err error) {
 	err = d.View(ctx, func(tx state.Tx) (err error) {
-		f.Family, err = tx.Family(ref.Root())
+		if f.Family, err = tx.Family(ref.Root()); err == nil {
+			_, err = tx.Recall(f.Family, []resource.Ref{ref})
+		}
 		return err
 	})
 	return f, err

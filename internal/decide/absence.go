@@ -20,6 +20,9 @@ func (p *pass) continues(m *state.Status, live cloud.Resource) bool {
 	case life == nil:
 	case life.Ending == nil && (life.CreateTime.IsZero() || life.CreateTime.Equal(live.CreateTime)):
 		life.CreateTime = live.CreateTime
+		if life.FirstSeen.IsZero() && live.Phase != cloud.Deleting {
+			life.FirstSeen = p.facts.ReadAt
+		}
 		return true
 	case life.Ending == nil && live.CreateTime.Before(life.CreateTime):
 		return false
@@ -85,6 +88,10 @@ func (p *pass) missed(m *state.Status) {
 			p.complete(m, life)
 		}
 	}
+	if m.IsRoot() && m.Ending() != nil {
+		// A child may have been left out of the commit that buried its parent.
+		p.bury(m)
+	}
 }
 
 func (p *pass) complete(m *state.Status, life *state.Life) {
@@ -129,10 +136,10 @@ func (p *pass) deleter(m *state.Status, by time.Time) (audit.Operation, bool) {
 		if op.Verb != audit.Delete || op.Refused() || !inLife || !touches(op, m) || p.accountedFor(op) {
 			continue
 		}
-		if op.Name == "" {
-			nameless = append(nameless, op)
-		} else {
+		if op.Name != "" {
 			named = append(named, op)
+		} else if !p.beforeDepartures(op) {
+			nameless = append(nameless, op)
 		}
 	}
 	switch {
@@ -145,8 +152,9 @@ func (p *pass) deleter(m *state.Status, by time.Time) (audit.Operation, bool) {
 	return audit.Operation{}, false
 }
 
-func (p *pass) accountedFor(op audit.Operation) bool {
-	return slices.ContainsFunc(p.family.Members, func(m *state.Status) bool { return endedBy(m, op.ID) != nil })
+func (j *judge) accountedFor(op audit.Operation) bool {
+	return slices.ContainsFunc(j.family.Members, func(m *state.Status) bool { return endedBy(m, op.ID) != nil }) ||
+		slices.ContainsFunc(j.control().Departed, func(d state.Departure) bool { return d.OperationID == op.ID })
 }
 
 // onlyAbsentee reports whether m is the one child of its kind that this read found gone.
@@ -167,14 +175,15 @@ func (p *pass) failedToCreate(m *state.Status) bool {
 }
 
 // unclaimed alerts on the deletion of a child that no entry named and that was never seen.
-func (p *pass) unclaimed(op audit.Operation) {
-	explained := p.accountedFor(op) || slices.ContainsFunc(p.family.Members, func(m *state.Status) bool {
-		ending := m.Ending()
-		return (m.IsRoot() || m.Kind == op.Kind && ending != nil && ending.Operation.ID == "") && ending != nil && !ending.Operation.Time.Before(op.Time)
-	})
+func (j *judge) unclaimed(op audit.Operation) {
+	parent := j.root().Ending()
+	explained := j.accountedFor(op) || parent != nil && !parent.Operation.Time.Before(op.Time) ||
+		slices.ContainsFunc(j.departures(), func(d state.Departure) bool {
+			return d.Ref.Kind == op.Kind && d.OperationID == "" && !d.At.Before(op.Time)
+		})
 	stranger := &state.Status{Ref: op.Ref}
-	if _, expected := p.excuse(stranger, op); !explained && !expected {
-		p.raise(deletionAlert(stranger, &state.Life{Inferred: true, Ending: &state.Ending{Operation: op, Gone: true, Severity: p.severity(stranger)}}))
+	if _, expected := j.excuse(stranger, op); !explained && !expected {
+		j.raise(deletionAlert(stranger, &state.Life{Inferred: true, Ending: &state.Ending{Operation: op, Gone: true, Severity: j.severity(stranger)}}))
 	}
 }
 

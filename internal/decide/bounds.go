@@ -13,6 +13,8 @@ const (
 	// mostWritesADay is how often one value is written to one path before Holdfast stops contending.
 	mostWritesADay = 3
 	day            = 24 * time.Hour
+	// highestCap bounds the fleet's record, whatever maxResourcesPerHour says.
+	highestCap = 2500
 	// createPath stands for a whole resource among the attempts.
 	createPath = "(create)"
 )
@@ -44,6 +46,9 @@ func attemptFor(m *state.Status, d state.Difference) state.Attempt {
 
 // unpark frees the paths that now match or whose desired value was edited. Their recent writes still count.
 func (p *pass) unpark(m *state.Status) {
+	m.Attempts = slices.DeleteFunc(m.Attempts, func(a state.Attempt) bool {
+		return differenceAt(m, a.Path) == nil && !slices.ContainsFunc(a.Writes, func(at time.Time) bool { return p.now.Sub(at) < day })
+	})
 	for i := range m.Attempts {
 		attempt := &m.Attempts[i]
 		d := differenceAt(m, attempt.Path)
@@ -78,7 +83,7 @@ const writeCapKey = string(state.WriteCap)
 func (p *pass) capped(ref resource.Ref) bool {
 	fleet := p.facts.Fleet
 	maps.DeleteFunc(fleet.Written, func(_ string, at time.Time) bool { return p.reached(at.Add(time.Hour)) })
-	limit := p.config.MaxResourcesPerHour
+	limit := min(p.config.MaxResourcesPerHour, highestCap)
 	if _, counted := fleet.Written[ref.String()]; counted || len(fleet.Written) < limit {
 		if fleet.Written == nil {
 			fleet.Written = map[string]time.Time{}

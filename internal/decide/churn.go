@@ -14,6 +14,9 @@ import (
 // ChurnWrites is how many writes that change nothing, by one principal in a day, make churn.
 const ChurnWrites = 6
 
+// mostChurners bounds the principals whose needless writes to one family are counted.
+const mostChurners = 50
+
 // Pattern is a run of needless writes.
 type Pattern struct {
 	Ref         resource.Ref
@@ -65,7 +68,13 @@ func (p *pass) countChurn(op audit.Operation) {
 	}
 	control := p.control()
 	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool { return c.Principal == op.Principal })
-	if i < 0 {
+	if i < 0 && len(control.Churn) >= mostChurners {
+		// Someone with a pattern is not pushed out by a crowd of callers with one write each.
+		if i = slices.IndexFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 1 }); i < 0 {
+			return
+		}
+		control.Churn[i] = state.Churn{Principal: op.Principal}
+	} else if i < 0 {
 		i, control.Churn = len(control.Churn), append(control.Churn, state.Churn{Principal: op.Principal})
 	}
 	churn := &control.Churn[i]

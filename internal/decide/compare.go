@@ -90,11 +90,14 @@ func inherit(d, earlier *state.Difference) {
 	d.Since, d.After, d.Cause, d.By, d.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
 }
 
+// mostSuspects bounds a difference. With more, nobody is known to have made it.
+const mostSuspects = 50
+
 // attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.
 // Of several, the one that holds a write back longest counts: someone unknown, then a person.
 func (p *pass) attribute(m *state.Status, d *state.Difference) {
 	for _, op := range p.suspects(m, d.After, d.Since) {
-		if op.Time.After(d.Since) {
+		if _, known := d.Suspects[op.ID]; op.Time.After(d.Since) || !known && len(d.Suspects) > mostSuspects {
 			continue
 		}
 		if d.Suspects == nil {
@@ -106,7 +109,7 @@ func (p *pass) attribute(m *state.Status, d *state.Difference) {
 		}
 	}
 	switch {
-	case len(d.By) == 0 || slices.Contains(slices.Collect(maps.Values(d.Suspects)), ""):
+	case len(d.By) == 0 || len(d.Suspects) > mostSuspects || slices.Contains(slices.Collect(maps.Values(d.Suspects)), ""):
 		d.Cause = state.ByUnknown
 	case slices.ContainsFunc(d.By, func(principal string) bool { return !audit.IsServiceAccount(principal) }):
 		d.Cause = state.ByPerson
@@ -126,12 +129,16 @@ func overlap(a, b string) bool {
 	return a == b || strings.HasPrefix(a, b+".") || strings.HasPrefix(b, a+".")
 }
 
+// namePatience is how long the deletion of an unnamed child waits for a list of children that keeps failing.
+const namePatience = 10 * time.Minute
+
 // refine gives a verdict to each of other people's operations that this read follows.
 func (p *pass) refine() {
 	control := p.control()
 	var waiting []audit.Operation
 	for _, op := range control.Unjudged {
-		if !p.endedBeforeRead(op) || !p.readCovers(op) {
+		overdue := isUnnamedDeletion(op) && p.reached(op.Time.Add(namePatience)) && !p.readCovers(op)
+		if !overdue && (!p.endedBeforeRead(op) || !p.readCovers(op)) {
 			waiting = append(waiting, op)
 			continue
 		}

@@ -49,6 +49,10 @@ type AlertChange struct {
 	Key        string
 	Content    *state.Content
 	Resolution string
+	// Operation is the key of the deletion's row of history, if there is one. The alert that the row names comes first.
+	Operation string
+	// UnlessOpen leaves an open alert as it is.
+	UnlessOpen bool
 }
 
 // Apply makes the change to the stored alert, and reports whether it was news.
@@ -56,7 +60,9 @@ func (c AlertChange) Apply(alert *state.Alert, now time.Time) bool {
 	if c.Content == nil {
 		return alert.Resolve(c.Resolution, now)
 	}
-	return alert.Raise(*c.Content, now)
+	content := *c.Content
+	content.Key = c.Key
+	return !(c.UnlessOpen && alert.Revision > 0 && !alert.Resolved) && alert.Raise(content, now)
 }
 
 // Write is one call, and where its password comes from.
@@ -68,7 +74,18 @@ type Write struct {
 }
 
 func (r *Result) raise(content state.Content) {
-	r.Alerts = append(r.Alerts, AlertChange{Key: content.Key, Content: &content})
+	change := AlertChange{Key: content.Key, Content: &content}
+	if deletion := content.Deletion; deletion != nil && deletion.Operation != "" {
+		change.Operation = audit.Operation{Ref: content.Ref, ID: deletion.Operation}.Key()
+	}
+	r.Alerts = append(r.Alerts, change)
+}
+
+func (r *Result) resolveDeletion(key string, op audit.Operation, why string) {
+	r.resolve(key, why)
+	if op.ID != "" {
+		r.Alerts = append(r.Alerts, AlertChange{Key: key, Resolution: why, Operation: op.Key()})
+	}
 }
 
 func (r *Result) resolve(key, why string) {
@@ -93,15 +110,17 @@ func (j *judge) control() *state.Control { return j.family.Control() }
 
 // member returns the status that ref is a name for, adding one if there is none.
 func (j *judge) member(ref resource.Ref) *state.Status {
-	if status := j.family.Member(ref); status != nil {
-		return status
-	}
-	for _, status := range j.family.Members {
-		if status.Names(status.Ref, ref) {
-			return status
+	status := j.family.Member(ref)
+	if status == nil {
+		if i := slices.IndexFunc(j.family.Members, func(m *state.Status) bool { return m.Names(m.Ref, ref) }); i >= 0 {
+			status = j.family.Members[i]
+		} else {
+			status = j.family.Ensure(ref)
 		}
 	}
-	return j.family.Ensure(ref)
+	// The next look decides whether it can go back.
+	status.Archived = false
+	return status
 }
 
 func (j *judge) record(op audit.Operation, verdict state.Verdict) {

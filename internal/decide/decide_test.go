@@ -37,14 +37,10 @@ func TestABackupWindowCanSpanMidnight(t *testing.T) {
 	}
 }
 
-func TestALeaseIsHeldByOneWorkerUntilItRunsOut(t *testing.T) {
-	var control state.Control
-	if !Acquire(&control, "first", noon) || Acquire(&control, "second", noon.Add(time.Minute)) || !control.Dirty {
-		t.Fatal("want the second worker turned away, leaving its mark")
-	}
-	later := noon.Add(LeaseLength)
-	if Holds(&control, "first", later) || !Acquire(&control, "second", later) || control.Dirty {
-		t.Error("want the second worker to take over")
+func TestNobodyReadsAFamilyWhileItsLeaseRuns(t *testing.T) {
+	control := state.Control{Lease: &state.Lease{Expires: noon.Add(LeaseLength)}}
+	if Admit(&control, noon) || !Admit(&control, noon.Add(LeaseLength)) || control.Lease != nil {
+		t.Error("want a look turned away, and then one that takes over")
 	}
 }
 

@@ -26,6 +26,9 @@ func (j *judge) deletion(op audit.Operation) state.Verdict {
 		if life != nil {
 			expected = life.Ending.Expected
 			j.reprieve(m, life)
+		} else {
+			// It may have alerted while the status was unreadable.
+			j.resolveDeletion(deletionKey(m, &state.Life{Inferred: true, Ending: &state.Ending{Operation: op}}), op, "the deletion failed")
 		}
 		return j.attempted(op, expected)
 	}
@@ -67,10 +70,10 @@ func (j *judge) untrackedDeletion(op audit.Operation) state.Verdict {
 	key := deletionKey(stranger, life)
 	switch {
 	case op.Refused():
-		j.resolve(key, "the deletion failed")
+		j.resolveDeletion(key, op, "the deletion failed")
 		return j.attempted(op, expected)
 	case expected:
-		j.resolve(key, "the deletion was expected")
+		j.resolveDeletion(key, op, "the deletion was expected")
 		return state.VerdictExpectedDeletion
 	case op.Kind == resource.Project:
 		j.raise(projectDeleted(key, op))
@@ -147,7 +150,7 @@ func (j *judge) parentIsNew(at time.Time) bool {
 }
 
 func (j *judge) hasDeclaredChild() bool {
-	return slices.ContainsFunc(j.family.Members, func(m *state.Status) bool { return !m.IsRoot() && m.WasDeclared })
+	return j.control().HadDeclaredChild || slices.ContainsFunc(j.family.Members, func(m *state.Status) bool { return !m.IsRoot() && m.WasDeclared })
 }
 
 func (j *judge) severity(m *state.Status) state.Severity {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/state"
@@ -12,7 +13,7 @@ import (
 func Dismissable(alert state.Content) error {
 	switch {
 	case alert.Type == state.AttemptedDeletion, alert.Type == state.IdentityMisuse, alert.Type == state.MassDeletion,
-		alert.Type == state.Pipeline && alert.Kind == resource.LogSink:
+		alert.Type == state.Pipeline && (alert.Kind == resource.LogSink || strings.HasPrefix(alert.Key, damageKeyPrefix)):
 		return nil
 	case alert.Type == state.UnexpectedDeletion:
 		return errors.New("it is the record of a deletion, and is resolved only if that fails or proves expected; close its incident in your pager")

@@ -18,33 +18,32 @@ func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit
 		}
 		_, problem := j.desired(m)
 		if m.Declared && problem == "" && m.State != state.Invalid && m.DocumentsDigest != "" && m.DocumentsDigest == j.documentsDigest(m) {
-			j.Look = j.control().Dirty || j.control().ReadFailures > 0
+			j.Look = j.control().Dirty && !InBurst(j.control())
 			return j.Result
 		}
 	}
 	MarkDirty(j.control(), now)
-	j.Look = true
+	j.Look = !InBurst(j.control())
 	return j.Result
 }
 
-// MarkDirty asks for a look, which a tick will make if nothing does so sooner.
-func MarkDirty(control *state.Control, at time.Time) {
-	control.Dirty = true
-	LookAt(control, at)
-}
-
-// Stray raises or resolves the alert on a document that no resource's status can speak for.
-func Stray(id string, doc *resource.Document) Result {
+// Stray raises or resolves the alert on an invalid document that the queries of no family find, so that no status can speak for it.
+func Stray(id string, doc *resource.Document, found bool) Result {
 	var result Result
 	key := fmt.Sprintf("%s/desired/%s", state.InvalidDesired, id)
-	if doc == nil || doc.Err == nil || doc.Kind == resource.KindConfig || doc.Target.Root() != (resource.Ref{}) {
+	if doc == nil || doc.Err == nil || found {
 		result.resolve(key, "the document was corrected or removed")
 		return result
 	}
+	consequence := "is invalid and names no resource, so it has no effect"
+	if doc.MaybeConfig {
+		consequence = "is invalid and may be meant as the Config, so Holdfast writes nothing anywhere"
+	} else if doc.Target.Root() != (resource.Ref{}) {
+		consequence = "is invalid, so it has no effect on " + doc.Target.String()
+	}
 	result.raise(state.Content{
 		Key: key, Type: state.InvalidDesired, Severity: state.Warning, Ref: resource.Ref{Kind: doc.Kind, Name: id},
-		Summary: documentName(*doc) + " is invalid and names no resource, so it has no effect",
-		Details: []string{doc.Err.Error()},
+		Summary: documentName(*doc) + " " + consequence, Details: []string{doc.Err.Error()},
 	})
 	return result
 }

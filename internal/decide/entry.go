@@ -10,8 +10,23 @@ import (
 	"github.com/holdfast/holdfast/internal/state"
 )
 
-// mostUnjudged bounds the root's record in a burst. Older operations keep the verdict "change".
-const mostUnjudged = 20
+const (
+	// mostUnjudged bounds the root's record. Older operations keep the verdict "change".
+	mostUnjudged = 20
+	// mostUnnamed bounds the deletions that wait to learn which child they were of. Any more alert without.
+	mostUnnamed = 100
+	// callWindow is how long after its intent a call of this release, or an earlier one, may begin.
+	callWindow = 3 * time.Minute
+)
+
+// Routine reports whether an entry will probably lead to a look, and holds nothing that must not wait for one.
+func Routine(entry audit.Operation) bool {
+	return entry.Done() && entry.Verb != audit.Delete && inFamily(entry)
+}
+
+func inFamily(op audit.Operation) bool {
+	return op.Root() != resource.Ref{} && op.Kind != resource.SQLBackup
+}
 
 // NeedsWholeFamily reports whether judging op takes the documents and children, or only the root's status.
 func NeedsWholeFamily(op audit.Operation) bool {
@@ -30,10 +45,9 @@ func (e Env) Watches(op audit.Operation) bool {
 func Entry(family *state.Family, stored state.Operation, entry audit.Operation, env Env, now time.Time) Result {
 	j := newJudge(family, env, now)
 	op := stored.Operation.Merge(entry)
-	inFamily := family.Root != resource.Ref{} && op.Kind != resource.SQLBackup
 	if stored.ID != "" && state.Canonical(op) == state.Canonical(stored.Operation) {
-		// A redelivery, perhaps because the read that should have followed failed.
-		j.Look = inFamily && len(family.Members) > 0 && entry.Done() && (j.control().Dirty || j.control().ReadFailures > 0)
+		// A redelivery, perhaps because the worker died before the read that should have followed.
+		j.Look = inFamily(op) && len(family.Members) > 0 && entry.Done() && j.control().Dirty && !InBurst(j.control())
 		return j.Result
 	}
 	echo := stored.Echo || j.claim(op)
@@ -42,7 +56,7 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 	}
 	row := state.Operation{Operation: op, Verdict: j.verdict(op, echo), Echo: echo}
 	j.History = append(j.History, row)
-	if inFamily {
+	if inFamily(op) {
 		j.await(row, stored.Refined())
 	}
 	return j.Result
@@ -101,6 +115,10 @@ func (j *judge) claim(op audit.Operation) bool {
 		}
 		if intent.OperationID == "" && !intent.Rejected && explains(*intent, op) {
 			intent.OperationID = op.ID
+			if !intent.Settled {
+				// The call has been made, whether or not its worker manages to say so.
+				j.control().Lease = nil
+			}
 			return true
 		}
 	}
@@ -117,7 +135,7 @@ const clockSkew = 5 * time.Second
 
 // explains reports whether op could be the call that intent announced.
 func explains(intent state.Intent, op audit.Operation) bool {
-	within := LeaseLength
+	within := callWindow
 	if op.Principal == "" {
 		// Nothing else tells a nameless caller's operation from ours.
 		within = 30 * time.Second
@@ -181,20 +199,62 @@ func (j *judge) await(row state.Operation, judged bool) {
 		return
 	}
 	control, op := j.control(), row.Operation
+	before := len(control.Unjudged)
 	control.Unjudged = slices.DeleteFunc(control.Unjudged, func(other audit.Operation) bool { return other.ID == op.ID })
+	followed := len(control.Unjudged) < before
 	switch {
 	case row.Echo && control.Pending() == nil, judged:
 		return
-	case row.Verdict == state.VerdictChange, op.Verb == audit.Delete && op.Name == "" && !op.Refused():
-		control.Unjudged = latest(append(control.Unjudged, op), mostUnjudged)
+	case isUnnamedDeletion(op):
+		j.awaitName(op)
+	case row.Verdict == state.VerdictChange && (followed || !InBurst(control) || j.leadsUp(op)):
+		control.Unjudged = append(control.Unjudged, op)
+		j.evict()
 	case row.Verdict == state.VerdictFailed && !row.Echo && op.Verb != audit.Create:
 		return
 	}
 	control.ListChildren = control.ListChildren || !op.IsRoot()
 	if !op.Done() {
-		j.lookAt(j.now.Add(pollAfter))
+		mark(control, j.now.Add(pollAfter))
 		return
 	}
 	MarkDirty(control, j.now)
-	j.Look = true
+	j.Look = !InBurst(control) || op.Verb == audit.Delete && op.IsRoot()
+}
+
+func isUnnamedDeletion(op audit.Operation) bool {
+	return op.Verb == audit.Delete && op.Name == "" && !op.Refused()
+}
+
+func (j *judge) awaitName(op audit.Operation) {
+	control := j.control()
+	if others := slices.DeleteFunc(slices.Clone(control.Unjudged), isUnnamedDeletion); len(control.Unjudged)-len(others) < mostUnnamed {
+		control.Unjudged = append(control.Unjudged, op)
+	} else {
+		j.unclaimed(op)
+	}
+}
+
+// leadsUp reports whether the judging of a deletion may turn on op, and on no other that is kept.
+func (j *judge) leadsUp(op audit.Operation) bool {
+	live := j.root().Live
+	unprotects := op.Hint == audit.HintProtectionOff && live != nil && live.Protected
+	return op.IsRoot() && (op.Verb == audit.Create || unprotects) && !slices.ContainsFunc(j.control().Unjudged, func(other audit.Operation) bool {
+		return other.ID != op.ID && other.IsRoot() && other.Verb == op.Verb && other.Hint == op.Hint
+	})
+}
+
+// evict drops the oldest operation that no deletion depends on, if there are too many.
+func (j *judge) evict() {
+	control := j.control()
+	spare := func(op audit.Operation) bool { return !isUnnamedDeletion(op) && !j.leadsUp(op) }
+	count := 0
+	for _, op := range control.Unjudged {
+		if spare(op) {
+			count++
+		}
+	}
+	if oldest := slices.IndexFunc(control.Unjudged, spare); count > mostUnjudged {
+		control.Unjudged = slices.Delete(control.Unjudged, oldest, oldest+1)
+	}
 }

@@ -19,7 +19,7 @@ const (
 	NeedBackups
 	NeedFlags
 	NeedRecovery
-	// NeedFleet is met from the store, in the transaction that commits the decision.
+	// NeedFleet is met from the store, and only a write has it.
 	NeedFleet
 )
 
@@ -56,6 +56,8 @@ type Facts struct {
 	// Recovery is by the key of the deletion.
 	Recovery map[string]Fetched[cloud.Recovery]
 	Fleet    *state.Fleet
+	// UnknownKinds are the documents of no known kind. They come with Fleet.
+	UnknownKinds []resource.Document
 }
 
 // Deleted is a deletion whose way back is wanted.
@@ -120,15 +122,4 @@ func Plan(family *state.Family, now time.Time) Reads {
 		}
 	}
 	return reads
-}
-
-// Lifelines changes whenever an audit entry tells of a birth or a death. A read that such news overtook is void.
-func Lifelines(family *state.Family) string {
-	var lines []any
-	for _, m := range family.Members {
-		for _, life := range m.Lives {
-			lines = append(lines, m.String(), life.ID, life.Ending != nil, life.Ending != nil && life.Ending.Gone)
-		}
-	}
-	return digest(lines)
 }

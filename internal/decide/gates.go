@@ -39,7 +39,9 @@ func (p *pass) forbidden(m *state.Status, desired *resource.Desired) obstacle {
 		return obstacle{state: state.Parked, reason: "writes are stopped until it is released, because " + root.Halted}
 	case brokenHold:
 		return obstacle{state: state.Drifted, reason: parentProblem}
-	case p.configProblem != "":
+	case len(p.family.Unreadable) > 0:
+		return obstacle{state: state.Drifted, reason: p.family.Unreadable[0].String() + " cannot be read"}
+	case p.configProblem != "" || slices.ContainsFunc(p.facts.UnknownKinds, func(doc resource.Document) bool { return doc.MaybeConfig }):
 		return obstacle{state: state.Drifted, reason: "the Config is invalid"}
 	case p.config.Paused:
 		return obstacle{state: state.Drifted, reason: "the Config has paused all writes"}

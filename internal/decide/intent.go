@@ -23,13 +23,14 @@ const (
 	mostIntents = 200
 )
 
-// Sent records the answer to the call that the pending intent announced.
-func Sent(family *state.Family, op audit.Operation, err error, now time.Time) Result {
+// Sent records the answer to the call whose intent was stored at the given time, and ends its lease.
+func Sent(family *state.Family, intended time.Time, op audit.Operation, err error, now time.Time) Result {
 	j := newJudge(family, Env{}, now)
 	intent := j.control().Pending()
-	if intent == nil {
+	if intent == nil || !intent.At.Equal(intended) {
 		return j.Result
 	}
+	j.control().Lease = nil
 	switch fault := cloud.FaultOf(err); fault {
 	case "":
 		j.accepted(intent, op)
@@ -45,7 +46,9 @@ func Sent(family *state.Family, op audit.Operation, err error, now time.Time) Re
 		j.refused(intent, err.Error(), fault == cloud.Refused)
 		j.Look = true
 	}
-	j.lookAt(now.Add(soon))
+	if j.lookAt(now.Add(soon)); j.Look {
+		j.lookAt(now)
+	}
 	return j.Result
 }
 

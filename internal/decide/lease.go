@@ -9,35 +9,47 @@ import (
 )
 
 const (
-	// LeaseLength must outlast the functions' timeout, so that no live worker ever loses its lease.
-	LeaseLength = 3 * time.Minute
+	// LeaseLength covers fetching a password and making one call.
+	LeaseLength = time.Minute
 	// mostLooksAMinute lets a burst of events on one family cost a bounded number of reads.
 	mostLooksAMinute = 12
+	// burstMarks is how many events since the last read make a burst.
+	burstMarks = 40
 )
 
-// Acquire takes the family's lease for a look. If it is taken, or the family has been read too often lately,
-// the look is left to the holder or to a tick.
-func Acquire(control *state.Control, token string, now time.Time) bool {
-	if control.Leased(now) {
-		control.Dirty = true
+// Admit reports whether the family may be read now, and counts the read if so. While a call of ours is being made,
+// or the family has been read too often lately, that is left to a tick.
+func Admit(control *state.Control, now time.Time) bool {
+	recent := slices.DeleteFunc(slices.Clone(control.Looks), func(at time.Time) bool { return now.Sub(at) >= time.Minute-clockSkew })
+	if control.Leased(now) || len(recent) >= mostLooksAMinute {
 		return false
 	}
-	control.Looks = slices.DeleteFunc(control.Looks, func(at time.Time) bool { return now.Sub(at) >= time.Minute-clockSkew })
-	if len(control.Looks) >= mostLooksAMinute {
-		MarkDirty(control, now)
-		return false
-	}
-	control.Looks = append(control.Looks, now)
-	control.Dirty = false
-	control.Lease = &state.Lease{Token: token, Expires: now.Add(LeaseLength).Truncate(time.Second)}
-	// Should this worker die, a tick takes over.
-	control.Due = control.Lease.Expires
+	control.Looks, control.Lease = append(recent, now), nil
 	return true
 }
 
-// Holds reports whether the lease is still this worker's.
-func Holds(control *state.Control, token string, now time.Time) bool {
-	return control.Leased(now) && control.Lease.Token == token
+// MarkDirty asks for a look, which a tick will make if nothing does so sooner.
+func MarkDirty(control *state.Control, at time.Time) {
+	control.Dirty = true
+	mark(control, at)
+}
+
+// mark changes the root, so that a look which began before this event cannot commit and forget it.
+func mark(control *state.Control, lookAt time.Time) {
+	if !InBurst(control) {
+		control.Marks++
+	}
+	LookAt(control, lookAt)
+}
+
+// InBurst reports whether events have stopped changing the root, so that they do not contend for it.
+// The look that ends a burst is followed by another, for what happened during it.
+func InBurst(control *state.Control) bool { return control.Marks >= burstMarks }
+
+// StartBurst is for a family whose events keep getting in each other's way.
+func StartBurst(control *state.Control, now time.Time) {
+	control.Marks = max(control.Marks, burstMarks)
+	LookAt(control, now)
 }
 
 // Backoff is how long to wait after so many failures in a row. The jitter comes from the seed and not from chance,

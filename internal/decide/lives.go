@@ -87,7 +87,7 @@ func (j *judge) end(m *state.Status, life *state.Life, op audit.Operation) {
 	case !ending.Expected && !ending.WithParent:
 		j.raise(deletionAlert(m, life))
 	case alerted:
-		j.resolve(deletionKey(m, life), "the deletion was expected")
+		j.resolveDeletion(deletionKey(m, life), op, "the deletion was expected")
 	}
 	if life == m.Current() {
 		j.bury(m)
@@ -101,6 +101,8 @@ func (j *judge) newEnding(m *state.Status, life *state.Life, op audit.Operation)
 	}
 	if parent := j.root().Ending(); !m.IsRoot() && parent != nil && !parent.Gone || life.Ending != nil && parent != nil {
 		ending.WithParent = !op.Time.Before(parent.Operation.Time)
+		// Even in a burst: should the parent's deletion be failing just now, that commit must see this one.
+		j.control().Marks++
 	}
 	ending.LeadUp = j.leadUp(m, op)
 	if m.Live != nil {
@@ -111,6 +113,7 @@ func (j *judge) newEnding(m *state.Status, life *state.Life, op audit.Operation)
 			ending.Children = append(ending.Children, child.String())
 		}
 	}
+	ending.KeepChildren(state.MaxChildren)
 	return ending
 }
 
@@ -153,7 +156,7 @@ func deletedReason(ending *state.Ending) string {
 // reprieve undoes an ending whose operation failed.
 func (j *judge) reprieve(m *state.Status, life *state.Life) {
 	ending := life.Ending
-	j.resolve(deletionKey(m, life), "the deletion failed")
+	j.resolveDeletion(deletionKey(m, life), ending.Operation, "the deletion failed")
 	m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == ending.Hold })
 	life.Ending = nil
 	m.Lives = slices.DeleteFunc(m.Lives, func(other state.Life) bool { return other.Inferred && other.Ending == nil })
@@ -194,9 +197,9 @@ func (j *judge) leadUp(m *state.Status, deletion audit.Operation) []state.Event 
 
 // childrenGoneBefore finds the first steps of a teardown: Terraform deletes the children, and then their parent.
 func (j *judge) childrenGoneBefore(deletion audit.Operation) (events []state.Event) {
-	for _, child := range j.family.Members[1:] {
-		if ending := child.Ending(); ending != nil && !ending.WithParent && deletion.Time.Sub(ending.Operation.Time).Abs() < time.Hour {
-			events = append(events, state.Event{At: ending.Operation.Time, What: child.String() + " was deleted", By: ending.Operation.Principal})
+	for _, child := range j.departures() {
+		if deletion.Time.Sub(child.At).Abs() < time.Hour {
+			events = append(events, state.Event{At: child.At, What: child.Ref.String() + " was deleted", By: child.By})
 		}
 	}
 	return latest(events, 10)

@@ -40,6 +40,9 @@ func Claim(alert *state.Alert, receivers []string, now time.Time) (claimed []str
 
 // Delivered records the sends of one revision, and sets when the alert is next due for any of its receivers.
 func Delivered(alert *state.Alert, revision int, receipts []Receipt, receivers []string, now time.Time) {
+	if alert.Deliveries == nil {
+		alert.Deliveries = map[string]state.Delivery{}
+	}
 	for _, receipt := range receipts {
 		delivery := alert.Deliveries[receipt.Receiver]
 		switch {

@@ -36,7 +36,8 @@ type reading struct {
 func Pass(family *state.Family, facts *Facts, env Env, now time.Time) Result {
 	control := family.Control()
 	p := &pass{judge: newJudge(family, env, now), facts: facts, lastRead: control.ReadAt, readings: map[*state.Status]*reading{}}
-	control.Due = time.Time{}
+	endsBurst := InBurst(control)
+	control.Due, control.Dirty, control.Marks = time.Time{}, false, 0
 
 	p.bindDocuments()
 	p.followOperations()
@@ -56,6 +57,12 @@ func Pass(family *state.Family, facts *Facts, env Env, now time.Time) Result {
 	}
 	p.reportChurn()
 	p.watchSecrets()
+	p.archive()
+	if endsBurst {
+		// Events that came during this read have left no mark.
+		control.ListChildren = true
+		p.lookAt(now.Add(soon))
+	}
 	p.schedule()
 	return p.Result
 }
@@ -162,7 +169,7 @@ func (p *pass) schedule() {
 		// There is nothing here to be blind to, as after a mistyped document is removed.
 		p.Failure = nil
 		if p.reading(p.root()).unknown != "" {
-			control.Unjudged = nil
+			control.Unjudged = slices.DeleteFunc(control.Unjudged, func(op audit.Operation) bool { return !isUnnamedDeletion(op) })
 		}
 	}
 	if p.Failure == nil {
@@ -175,6 +182,9 @@ func (p *pass) schedule() {
 		if p.reading(p.root()).unknown != "" {
 			// Whatever else is awaited must not hammer a service that is failing.
 			control.Due = retry
+			if i := slices.IndexFunc(control.Unjudged, isUnnamedDeletion); i >= 0 {
+				p.lookAt(control.Unjudged[i].Time.Add(namePatience))
+			}
 			return
 		}
 		p.lookAt(retry)
@@ -201,12 +211,13 @@ func (p *pass) longestRetry() time.Duration {
 	return readRetryLongest
 }
 
-// Unchanged reports whether a read that needs no lease, such as an entry of a list, leaves nothing to store or do.
+// Unchanged reports whether a read that may be old, such as an entry of a list, leaves nothing to store or do.
 func Unchanged(family *state.Family, facts *Facts, env Env, now time.Time) bool {
 	trial := family.Clone()
 	result := Pass(trial, facts, env, now)
 	control := trial.Control()
-	control.Due, control.ReadAt, control.Intents = family.Control().Due, family.Control().ReadAt, family.Control().Intents
+	before := family.Control()
+	control.Due, control.ReadAt, control.Intents, control.Dirty, control.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
 	return result.Need == 0 && result.Write == nil && len(result.Alerts)+len(result.History) == 0 &&
 		state.Canonical(trial.Members) == state.Canonical(family.Members)
 }

@@ -119,12 +119,17 @@ func (p *pass) passwordChanged(op audit.Operation) bool {
 	return false
 }
 
+// mostWatchedSecrets bounds the root's record. The rest are checked with the daily list of children.
+const mostWatchedSecrets = 500
+
 // watchSecrets notes the secrets in use, for the sweep to check without reading every document.
 func (p *pass) watchSecrets() {
 	control := p.control()
 	before := control.Secrets
 	control.Secrets = map[string]string{}
-	for name, found := range p.facts.Secrets {
-		control.Secrets[name] = cmp.Or(SecretState(found), before[name])
+	for name, found := range sortedPairs(p.facts.Secrets) {
+		if len(control.Secrets) < mostWatchedSecrets {
+			control.Secrets[name] = cmp.Or(SecretState(found), before[name])
+		}
 	}
 }

@@ -17,7 +17,7 @@ func deletionAlert(m *state.Status, life *state.Life) state.Content {
 	op := ending.Operation
 	deletion := &state.Deletion{
 		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
-		Children: ending.Children, LeadUp: ending.LeadUp, Recovery: ending.Recovery,
+		Children: ending.Children, MoreChildren: ending.MoreChildren, LeadUp: ending.LeadUp, Recovery: ending.Recovery,
 	}
 	// The outcome waits for the way back, so that one follow-up carries both.
 	tense := "is being deleted"
@@ -53,7 +53,8 @@ func deletionDetails(ending *state.Ending) []string {
 	}
 	details = append(details, actorDetails(op.Actor)...)
 	if len(ending.Children) > 0 {
-		short := make([]string, len(ending.Children))
+		// Those that are only counted come after the ones that are shown.
+		short := make([]string, len(ending.Children)+ending.MoreChildren)
 		for i, child := range ending.Children {
 			short[i] = strings.TrimPrefix(child, op.Root().String()+"/")
 		}

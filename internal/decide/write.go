@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/cloud"
@@ -113,7 +114,13 @@ func (p *pass) send(m *state.Status, write Write, verb audit.Verb, values map[st
 		// The API knows it by this name, whatever the document calls it.
 		write.Ref = live.Ref
 	}
-	p.control().Intents = latest(append(p.control().Intents, intent), mostIntents)
+	control := p.control()
+	for i := range control.Intents {
+		// These are settled, and kept only to know their echoes.
+		control.Intents[i].Values = nil
+	}
+	control.Intents = latest(append(control.Intents, intent), mostIntents)
+	control.Lease = &state.Lease{Token: "intent", Expires: p.now.Add(LeaseLength).Truncate(time.Second)}
 	p.Write = &write
 	return queued
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/internal/audit"
-	"github.com/holdfast/holdfast/internal/decide"
+	"github.com/holdfast/holdfast/internal/reconcile"
 )
 
 const root = "../.."
@@ -132,10 +132,10 @@ func copyModule(dir string) error {
 	return err
 }
 
-func TestAFunctionTimesOutBeforeItsLeaseEnds(t *testing.T) {
+func TestWorkOnAnEventEndsBeforeItsFunctionIsCutOff(t *testing.T) {
 	timeout := time.Duration(data[struct{ TimeoutSeconds int }](t, "functions.json").TimeoutSeconds) * time.Second
-	if timeout <= 0 || timeout >= decide.LeaseLength {
-		t.Errorf("the timeout is %s, and the lease %s", timeout, decide.LeaseLength)
+	if timeout <= reconcile.EventTimeout {
+		t.Errorf("the functions are cut off after %s, and work on an event for %s", timeout, reconcile.EventTimeout)
 	}
 }
 

@@ -31,9 +31,11 @@ type Refusal interface {
 // recorded, not returned: each is retried on its own schedule, when a tick publishes the alert again.
 // published is the revision that came from the topic; a later one stays due until the topic has carried it too.
 func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
 	var alert state.Alert
 	var claimed []string
-	err := e.Store.Update(ctx, func(tx state.Tx) error {
+	err := e.update(ctx, func(tx state.Tx) error {
 		stored, err := tx.Alert(key)
 		if err == nil && stored.Revision > 0 {
 			claimed = decide.Claim(stored, e.audience(stored), e.Now())
@@ -46,13 +48,13 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	}
 	if len(claimed) > 0 && e.Now().Add(callTimeout).After(alert.Deliveries[claimed[0]].NextTry) {
 		// Another worker may have sent a later revision by now, and this one must not follow it.
-		return errors.New("the claim on an alert ran out before it was sent")
+		return e.leaveToTick(ctx, errors.New("the claim on an alert ran out before it was sent"))
 	}
 	receipts := e.sendTo(ctx, claimed, alert)
 	tallyErr := e.tally(ctx, alert)
-	return errors.Join(tallyErr, e.Store.Update(ctx, func(tx state.Tx) error {
+	return e.leaveToTick(ctx, errors.Join(tallyErr, e.update(ctx, func(tx state.Tx) error {
 		stored, err := tx.Alert(key)
-		if err != nil {
+		if err != nil || stored.Revision == 0 {
 			return err
 		}
 		if tallyErr == nil {
@@ -60,7 +62,7 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 		}
 		decide.Delivered(stored, alert.Revision, receipts, e.audience(stored), e.Now())
 		return nil
-	}))
+	})))
 }
 
 // audience includes whoever heard an earlier revision, so that they also hear how it ended.
@@ -99,12 +101,12 @@ func (e *Engine) tally(ctx context.Context, alert state.Alert) error {
 	if alert.Received >= alert.Revision || !decide.InSpree(alert.Content) {
 		return nil
 	}
-	_, err := e.commit(ctx, func(tx state.Tx, _ time.Time) (decide.Result, error) {
-		spree, err := tx.Spree(alert.Principal)
+	_, err := e.transact(ctx, func(s *session) error {
+		spree, err := s.Spree(alert.Principal)
 		if err != nil {
-			return decide.Result{}, err
+			return err
 		}
-		return decide.Tally(spree, alert.Content), nil
+		return s.commit(decide.Tally(spree, alert.Content))
 	})
 	return err
 }

@@ -15,7 +15,7 @@ var ErrNoAlert = errors.New("there is no such alert")
 
 // Dismiss resolves an alert that only a person can, and returns it. A tick tells the receivers.
 func Dismiss(ctx context.Context, store Store, key, why string, now time.Time) (alert *state.Alert, err error) {
-	err = store.Update(ctx, func(tx state.Tx) (err error) {
+	err = offline(store, now).update(ctx, func(tx state.Tx) (err error) {
 		switch alert, err = tx.Alert(key); {
 		case err != nil:
 			return err

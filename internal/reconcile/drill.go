@@ -27,7 +27,7 @@ func StartDrill(ctx context.Context, store Store, drill Drill, now time.Time) (a
 	if drill.Project != "" {
 		content.Ref = resource.Ref{Kind: resource.Project, Project: drill.Project, Name: drill.Project}
 	}
-	err = store.Update(ctx, func(tx state.Tx) (err error) {
+	err = offline(store, now).update(ctx, func(tx state.Tx) (err error) {
 		if alert, err = tx.Alert(content.Key); err == nil && alert.Raise(content, now) {
 			alert.Due = now.Truncate(time.Second)
 		}
@@ -38,7 +38,7 @@ func StartDrill(ctx context.Context, store Store, drill Drill, now time.Time) (a
 
 // CheckDrill reads the test alert, and reports whether each of its receivers has been tried.
 func CheckDrill(ctx context.Context, store Store, key string) (alert *state.Alert, tried bool, err error) {
-	if err = store.View(ctx, func(tx state.Tx) (err error) { alert, err = tx.Alert(key); return err }); err != nil {
+	if alert, err = store.Begin(ctx).Alert(key); err != nil {
 		return nil, false, err
 	}
 	tried = alert.Received > 0
@@ -50,7 +50,7 @@ func CheckDrill(ctx context.Context, store Store, key string) (alert *state.Aler
 
 // EndDrill resolves the test alert, so that no incident stays open. The next tick publishes that.
 func EndDrill(ctx context.Context, store Store, key string, now time.Time) (alert *state.Alert, err error) {
-	err = store.Update(ctx, func(tx state.Tx) (err error) {
+	err = offline(store, now).update(ctx, func(tx state.Tx) (err error) {
 		if alert, err = tx.Alert(key); err == nil && alert.Resolve("the test is over", now) {
 			alert.Due = now.Truncate(time.Second)
 		}

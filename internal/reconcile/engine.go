@@ -15,8 +15,7 @@ import (
 
 // Store holds the records and the desired documents.
 type Store interface {
-	Update(ctx context.Context, change func(state.Tx) error) error
-	View(ctx context.Context, read func(state.Tx) error) error
+	Records
 	DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error)
 	DueAlerts(ctx context.Context, now time.Time, limit int) ([]*state.Alert, error)
 	Roots(ctx context.Context, project string) ([]*state.Status, error)
@@ -24,6 +23,13 @@ type Store interface {
 	InState(ctx context.Context, states ...state.State) ([]*state.Status, error)
 	Documents(ctx context.Context, project string) ([]resource.Document, error)
 	Document(ctx context.Context, id string) (*resource.Document, error)
+	Mended(ctx context.Context) ([]state.RecordID, error)
+	IndexAlerts(ctx context.Context, after string) (next string, err error)
+}
+
+// Records is the part of a Store that is read and committed together.
+type Records interface {
+	Begin(ctx context.Context) state.Tx
 }
 
 // Bus hands work to other invocations.
@@ -46,69 +52,28 @@ type Engine struct {
 	Now       func() time.Time
 	// Deployment is recorded with each list of projects.
 	Deployment *state.Deployment
-	// Random returns text that nobody can guess, for lease tokens and throwaway passwords.
+	// Random returns text that nobody can guess, for throwaway passwords.
 	Random func() string
 	Log    *slog.Logger
 }
 
-// decision changes records inside a transaction, and says what else follows.
-type decision func(tx state.Tx, now time.Time) (decide.Result, error)
+// EventTimeout bounds the work on one event, so that it ends in good order before the function is cut off.
+const EventTimeout = 100 * time.Second
 
-// commit stores a decision with its history and alerts in one transaction, then publishes the alerts.
-func (e *Engine) commit(ctx context.Context, decided decision) (result decide.Result, err error) {
-	var alerts []*state.Alert
-	err = e.Store.Update(ctx, func(tx state.Tx) (err error) {
-		now := e.Now()
-		if result, err = decided(tx, now); err != nil {
-			return err
-		}
-		alerts, err = apply(tx, result, now)
-		return err
-	})
-	if err != nil {
-		return decide.Result{}, err
-	}
-	if len(alerts) > 0 {
-		if err := e.Bus.PublishAlerts(ctx, alerts); err != nil {
-			e.Log.ErrorContext(ctx, "alerts are stored but not published; a tick will try again", "error", err)
-		}
-	}
-	return result, nil
-}
-
-// apply merges a result into the history and the outbox, and returns the alerts that changed.
-func apply(tx state.Tx, result decide.Result, now time.Time) ([]*state.Alert, error) {
-	for _, row := range result.History {
-		stored, err := tx.Operation(row.Key())
-		if err != nil {
-			return nil, err
-		}
-		*stored = stored.Merge(row)
-	}
-	var changed []*state.Alert
-	listed := map[string]bool{}
-	for _, change := range result.Alerts {
-		alert, err := tx.Alert(change.Key)
-		if err != nil {
-			return nil, err
-		}
-		if change.Apply(alert, now) && !listed[change.Key] {
-			changed, listed[change.Key] = append(changed, alert), true
-		}
-	}
-	return changed, nil
+// offline is an engine for people's commands. What it stores is published by the next tick.
+func offline(store Store, now time.Time) *Engine {
+	return &Engine{Store: store, Now: func() time.Time { return now }}
 }
 
 // Release lets ref be written again. The next tick looks at it, and publishes the alerts that this resolves.
 func Release(ctx context.Context, store Store, ref resource.Ref, now time.Time) (known bool, err error) {
-	err = store.Update(ctx, func(tx state.Tx) error {
-		family, err := tx.Family(ref.Root())
+	_, err = offline(store, now).transact(ctx, func(s *session) error {
+		family, err := s.Family(ref.Root())
 		if err != nil {
 			return err
 		}
 		known = len(family.Members) > 0
-		_, err = apply(tx, decide.Release(family, ref, now), now)
-		return err
+		return s.commit(decide.Release(family, ref, now))
 	})
 	return known, err
 }

@@ -12,19 +12,35 @@ import (
 	"github.com/holdfast/holdfast/internal/state"
 )
 
-// Audit records one audit entry and, if its operation has ended, looks at the resource.
-// A deletion's history, tombstone and alert go in the first commit, which waits for no lease and no API.
+// contendedAfter is how many races for a family one event may lose before that counts as a burst.
+const contendedAfter = 3
+
+// Audit records one audit entry and, if its operation has ended, looks at the resource. It fails only if the entry is not stored.
+// A deletion's history, tombstone and alert go in one commit, which waits for no lease and no API.
 func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	if !e.Env.Watches(entry) {
 		return nil
 	}
-	root, whole := entry.Root(), decide.NeedsWholeFamily(entry)
-	result, err := e.commit(ctx, func(tx state.Tx, now time.Time) (decide.Result, error) {
-		family, stored, err := tx.Entry(root, whole, entry.Key())
-		if err != nil {
-			return decide.Result{}, err
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
+	request := Look{Root: entry.Root(), IfDue: true}
+	var result decide.Result
+	s, err := e.transact(ctx, func(s *session) (err error) {
+		// At the first attempt, an ordinary entry shares one commit with its look.
+		shared := s.conflicts == 0 && decide.Routine(entry)
+		if result, err = s.judgeEntry(entry, shared || decide.NeedsWholeFamily(entry)); err != nil {
+			return err
 		}
-		return decide.Entry(family, *stored, entry, e.Env, now), nil
+		if !shared || !result.Look || len(result.Alerts) > 0 {
+			return s.commit(result)
+		}
+		if err = s.stage(result); err == nil {
+			result.Look, err = s.round(request)
+		}
+		if s.committed {
+			return e.leaveToTick(ctx, err)
+		}
+		return err
 	})
 	if err != nil {
 		return err
@@ -36,7 +52,25 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	if !result.Look {
 		return nil
 	}
-	return e.look(ctx, Look{Root: root})
+	return e.leaveToTick(ctx, s.look(request))
+}
+
+func (s *session) judgeEntry(entry audit.Operation, whole bool) (decide.Result, error) {
+	family, stored, err := s.Entry(entry, whole)
+	if err != nil {
+		return decide.Result{}, err
+	}
+	if s.conflicts >= contendedAfter && len(family.Members) > 0 {
+		decide.StartBurst(family.Control(), s.Now())
+	}
+	result, err := s.decide(family, func(family *state.Family) decide.Result { return decide.Entry(family, *stored, entry, s.Env, s.Now()) })
+	for _, change := range result.Alerts {
+		// The first word of a deletion seldom finds its alert there already, and not asking saves a round trip.
+		if s.conflicts == 0 && stored.ID == "" && change.Content != nil && change.Operation == entry.Key() {
+			s.AssumeNew(change.Key)
+		}
+	}
+	return result, err
 }
 
 // DesiredChange is a write to a document in desired/.
@@ -48,7 +82,10 @@ type DesiredChange struct {
 }
 
 // Desired reacts to a change of a document, by looking at what it names and what it used to name.
+// It fails only if the change is not stored.
 func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
 	current, err := e.Store.Document(ctx, change.ID)
 	if err != nil {
 		return err
@@ -57,21 +94,18 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 	if current != nil {
 		versions = append(versions, *current)
 	}
-	isConfig := slices.ContainsFunc(versions, func(doc resource.Document) bool { return doc.Kind == resource.KindConfig })
+	isConfig := slices.ContainsFunc(versions, func(doc resource.Document) bool { return doc.MaybeConfig })
 	var toLook []resource.Ref
-	_, err = e.commit(ctx, func(tx state.Tx, now time.Time) (result decide.Result, err error) {
-		if toLook, err = noteEdit(tx, change, versions, now); err != nil {
-			return result, err
+	s, err := e.transact(ctx, func(s *session) (err error) {
+		if toLook, err = s.noteEdit(change, versions); err != nil {
+			return err
 		}
-		result = decide.Stray(change.ID, current)
 		if isConfig {
-			fleet, err := tx.Family(resource.Ref{})
-			if err != nil {
-				return result, err
+			if err := s.noteConfig(); err != nil {
+				return err
 			}
-			result.Alerts = append(result.Alerts, decide.Configs(fleet).Alerts...)
 		}
-		return result, nil
+		return s.reportDocument(change.ID, current)
 	})
 	if err != nil {
 		return err
@@ -80,13 +114,16 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 		err = e.wakeHeldBack(ctx)
 	}
 	for _, root := range toLook {
-		err = errors.Join(err, e.look(ctx, Look{Root: root}))
+		if err = errors.Join(err, s.look(Look{Root: root, IfDue: true})); len(toLook) > 1 {
+			// A look may leave its session behind the store.
+			s = e.begin(ctx)
+		}
 	}
-	return err
+	return e.leaveToTick(ctx, err)
 }
 
-func noteEdit(tx state.Tx, change DesiredChange, versions []resource.Document, now time.Time) (toLook []resource.Ref, err error) {
-	last, err := tx.Edit(change.ID)
+func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (toLook []resource.Ref, err error) {
+	last, err := s.Edit(change.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -98,20 +135,58 @@ func noteEdit(tx state.Tx, change DesiredChange, versions []resource.Document, n
 		if root == (resource.Ref{}) {
 			continue
 		}
-		family, err := tx.Family(root)
+		family, err := s.Family(root)
 		if err != nil {
 			return nil, err
 		}
-		if decide.Edited(family, doc.Target, doc.Kind == resource.KindHold, change.Edit, now).Look && !slices.Contains(toLook, root) {
+		if s.conflicts >= contendedAfter {
+			decide.StartBurst(family.Control(), s.Now())
+		}
+		result, err := s.decide(family, func(family *state.Family) decide.Result {
+			return decide.Edited(family, doc.Target, doc.Kind == resource.KindHold, change.Edit, s.Now())
+		})
+		if err != nil {
+			return nil, err
+		}
+		if result.Look && !slices.Contains(toLook, root) {
 			toLook = append(toLook, root)
 		}
 	}
 	return toLook, nil
 }
 
+// noteConfig has the resources that are held back looked at a second time. A look that read the old Config may
+// commit after they are listed, and nothing else would tell it.
+func (s *session) noteConfig() error {
+	fleet, err := s.Fleet()
+	if err != nil {
+		return err
+	}
+	fleet.RecheckAt = s.Now().Add(EventTimeout).Truncate(time.Second)
+	configs, err := s.Family(resource.Ref{})
+	if err != nil {
+		return err
+	}
+	return s.stage(decide.Configs(configs))
+}
+
+// reportDocument commits, with the alert on a document that is invalid and that no other alert covers.
+func (s *session) reportDocument(id string, doc *resource.Document) error {
+	found := false
+	if doc != nil && doc.Err != nil {
+		family, err := s.Family(doc.Target.Root())
+		if err != nil {
+			return err
+		}
+		found = slices.ContainsFunc(family.Documents, func(other resource.Document) bool { return other.ID == id })
+	}
+	return s.commit(decide.Stray(id, doc, found))
+}
+
 // wakeHeldBack looks again at every resource whose write the Config may have been holding back.
 func (e *Engine) wakeHeldBack(ctx context.Context) error {
 	statuses, err := e.Store.InState(ctx, state.Drifted, state.Waiting, state.Parked, state.Blocked, state.Missing)
+	err = e.reportUnreadable(ctx, err)
 	var looks []Look
 	listed := map[resource.Ref]bool{}
 	for _, status := range statuses {

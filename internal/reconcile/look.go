@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/audit"
@@ -30,150 +29,129 @@ func (l Look) note(control *state.Control) {
 const (
 	// A look goes round again while there is more to do at once. Past these limits the rest is left to a tick.
 	mostRounds = 8
-	lookBudget = 30 * time.Second
-	// callTimeout bounds each call to a service, so that the lease outlasts any call made under it.
+	lookBudget = 20 * time.Second
+	// readBudget bounds all the reads of one round, so that there is time left to store that they failed.
+	readBudget = 30 * time.Second
+	// callTimeout bounds each call to a service.
 	callTimeout = 20 * time.Second
 )
 
-var (
-	errLeaseLost = errors.New("the lease ran out")
-	errNeedFacts = errors.New("more facts are needed")
-)
-
-// ErrUnread wraps a passing fault of a service. The next look is already arranged.
-var ErrUnread = errors.New("the resource could not be read")
-
-func (e *Engine) look(ctx context.Context, request Look) error {
-	service := e.Services[request.Root.Kind]
-	if service == nil {
-		e.Log.WarnContext(ctx, "no service reads this kind", "resource", request.Root.String())
-		return nil
-	}
-	began := e.Now()
+// look reads and judges a family, starting from what the session has read already.
+func (s *session) look(request Look) error {
+	began := s.Now()
 	for range mostRounds {
-		w := &worker{Engine: e, service: service, root: request.Root, token: e.Random()}
-		result, err := w.round(ctx, request)
+		s.committed = false
+		again, err := s.round(request)
+		if s.committed {
+			request = Look{Root: request.Root, IfDue: true}
+		}
 		switch {
-		case errors.Is(err, errLeaseLost):
-			e.Log.WarnContext(ctx, "a look outlasted its lease, and was dropped", "resource", request.Root.String())
-			return nil
-		case err != nil:
-			return err
-		case cloud.FaultOf(result.Failure).Passing():
-			return fmt.Errorf("%w: %s: %w", ErrUnread, request.Root, result.Failure)
-		case !result.Look || e.Now().Sub(began) > lookBudget:
-			return nil
-		}
-		request = Look{Root: request.Root}
-	}
-	return nil
-}
-
-// worker makes one round of a look, under one lease.
-type worker struct {
-	*Engine
-	service cloud.Service
-	root    resource.Ref
-	token   string
-}
-
-func (w *worker) round(ctx context.Context, request Look) (decide.Result, error) {
-	before, err := w.acquire(ctx, request)
-	if before == nil || err != nil {
-		return decide.Result{}, err
-	}
-	facts := w.observe(ctx, decide.Plan(before, w.Now()), nil)
-	result, err := w.judge(ctx, before, facts)
-	if err != nil || result.Write == nil {
-		return result, err
-	}
-	op, callErr := w.send(ctx, *result.Write, before.Control().Lease.Expires)
-	return w.commit(ctx, func(tx state.Tx, now time.Time) (decide.Result, error) {
-		family, err := w.leased(tx, now)
-		if err != nil {
-			return decide.Result{}, err
-		}
-		family.Control().Lease = nil
-		return decide.Sent(family, op, callErr, now), nil
-	})
-}
-
-// acquire returns the family as it stood when the lease was taken, or nil if it is not this worker's turn.
-func (w *worker) acquire(ctx context.Context, request Look) (acquired *state.Family, err error) {
-	err = w.Store.Update(ctx, func(tx state.Tx) error {
-		acquired = nil
-		family, err := tx.Family(w.root)
-		if err != nil {
+		case errors.Is(err, state.ErrConflict):
+			s = s.retry()
+		case err != nil || !again:
 			return err
 		}
-		control, now := family.Control(), w.Now()
-		if request.IfDue && (control.Due.IsZero() || control.Due.After(now) || control.Leased(now)) {
-			return nil
+		if s.Now().Sub(began) > lookBudget {
+			break
 		}
-		request.note(control)
-		if decide.Acquire(control, w.token, now) {
-			acquired = family
-		}
+	}
+	if request.IfDue {
 		return nil
-	})
-	return acquired, err
-}
-
-func (w *worker) leased(tx state.Tx, now time.Time) (*state.Family, error) {
-	family, err := tx.Family(w.root)
-	if err == nil && !decide.Holds(family.Control(), w.token, now) {
-		err = errLeaseLost
 	}
-	return family, err
+	return s.markDue(s.ctx, []Look{request})
 }
 
-// judge fetches what the decision turns on, then makes it again in a transaction that re-reads the documents,
-// holds and config. No service is called inside the transaction.
-func (w *worker) judge(ctx context.Context, before *state.Family, facts *decide.Facts) (decide.Result, error) {
-	var wanted decide.Result
-	var withFleet bool
-	for {
-		if withFleet = withFleet || wanted.Need&decide.NeedFleet != 0; wanted.Need&^decide.NeedFleet != 0 {
-			w.fetch(ctx, wanted, facts)
+// round makes one read and one decision, and commits them with whatever the session holds already.
+// The store is read before the service, so a commit that succeeds has missed no event.
+func (s *session) round(request Look) (again bool, err error) {
+	w := &worker{Engine: s.Engine, service: s.Services[request.Root.Kind], root: request.Root}
+	if w.service == nil {
+		s.Log.WarnContext(s.ctx, "no service reads this kind", "resource", request.Root.String())
+		return false, nil
+	}
+	family, err := s.Family(w.root)
+	if err != nil {
+		return false, err
+	}
+	control, now := family.Control(), s.Now()
+	request.note(control)
+	notDue := request.IfDue && (control.Due.IsZero() || control.Due.After(now))
+	if notDue || s.conflicts > 0 && decide.InBurst(control) || !decide.Admit(control, now) {
+		if !request.IfDue {
+			decide.MarkDirty(control, now)
 		}
-		facts.Fleet = nil
-		if wanted = decide.Pass(before.Clone(), facts, w.Env, w.Now()); wanted.Need&^decide.NeedFleet != 0 {
+		return false, s.commit(decide.Result{})
+	}
+	result, err := s.judge(w, family)
+	switch {
+	case err != nil:
+		return false, err
+	case result.Write != nil:
+		return s.write(w, family, result)
+	case result.Failure != nil:
+		s.Log.WarnContext(s.ctx, "a read failed, and will be tried again", "resource", w.root.String(), "error", result.Failure)
+	}
+	return result.Look && !cloud.FaultOf(result.Failure).Passing(), s.commit(result)
+}
+
+// judge reads the family from its service, and fetches whatever more the decision turns on until it can be made.
+func (s *session) judge(w *worker, family *state.Family) (decide.Result, error) {
+	ctx, cancel := context.WithTimeout(s.ctx, readBudget)
+	defer cancel()
+	facts := w.observe(ctx, decide.Plan(family, s.Now()), nil)
+	var stored *state.Fleet
+	for {
+		result, err := s.decide(family, func(family *state.Family) decide.Result {
+			facts.Fleet = stored.Clone()
+			return decide.Pass(family, facts, s.Env, s.Now())
+		})
+		switch {
+		case err != nil:
+			return result, err
+		case result.Need == 0:
+			if stored != nil {
+				*stored = *facts.Fleet
+			}
+			return result, nil
+		case result.Need != decide.NeedFleet:
+			w.fetch(ctx, result, facts)
 			continue
 		}
-		withFleet = withFleet || wanted.Need != 0
-		result, err := w.commit(ctx, func(tx state.Tx, now time.Time) (result decide.Result, err error) {
-			if wanted, err = w.decide(tx, before, facts, withFleet, now); err == nil && wanted.Need != 0 {
-				err = errNeedFacts
-			}
-			return wanted, err
-		})
-		if !errors.Is(err, errNeedFacts) {
+		if facts.UnknownKinds, err = s.UnknownKinds(); err != nil {
+			return result, err
+		}
+		if stored, err = s.Fleet(); err != nil {
 			return result, err
 		}
 	}
 }
 
-func (w *worker) decide(tx state.Tx, before *state.Family, facts *decide.Facts, withFleet bool, now time.Time) (decide.Result, error) {
-	family, err := w.leased(tx, now)
-	if err != nil {
-		return decide.Result{}, err
+// write stores the intent and takes the lease, makes the call, and stores its answer.
+func (s *session) write(w *worker, family *state.Family, result decide.Result) (again bool, err error) {
+	if err := s.commitWith(result, func() error { return s.CommitIntent(family) }); err != nil {
+		return false, err
 	}
-	control := family.Control()
-	if decide.Lifelines(family) != decide.Lifelines(before) {
-		control.Lease = nil
-		decide.MarkDirty(control, now)
-		return decide.Result{Look: true}, nil
-	}
-	if withFleet {
-		if facts.Fleet, err = tx.Fleet(); err != nil {
-			return decide.Result{}, err
+	intended := family.Control().Pending().At
+	op, callErr := w.send(s.ctx, *result.Write, family.Control().Lease.Expires)
+	answered := func(s *session) error {
+		family, err := s.Head(w.root)
+		if err != nil {
+			return err
 		}
+		sent, err := s.decide(family, func(family *state.Family) decide.Result { return decide.Sent(family, intended, op, callErr, s.Now()) })
+		if again = sent.Look; err != nil {
+			return err
+		}
+		return s.commit(sent)
 	}
-	result := decide.Pass(family, facts, w.Env, now)
-	if result.Write == nil {
-		control.Lease = nil
+	if answered(s) == nil {
+		return again, nil
 	}
-	return result, nil
+	// The call's own audit entry has come first, or the store has stumbled. Either way the answer is worth another try.
+	next, err := s.transact(s.ctx, answered)
+	*s = *next
+	s.committed = true
+	return again && err == nil, err
 }
 
 // send makes the call whose intent was just stored.

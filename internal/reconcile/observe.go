@@ -6,7 +6,15 @@ import (
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/cloud"
 	"github.com/holdfast/holdfast/internal/decide"
+	"github.com/holdfast/holdfast/internal/resource"
 )
+
+// worker makes the calls to one family's service.
+type worker struct {
+	*Engine
+	service cloud.Service
+	root    resource.Ref
+}
 
 func fetched[T any](ctx context.Context, call func(context.Context) (T, error)) decide.Fetched[T] {
 	return decide.Got(timed(ctx, call))

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,16 +16,12 @@ import (
 // previewWorkers is how many families a preview reads at once.
 const previewWorkers = 8
 
-// Viewer is the part of a Store that cannot write.
-type Viewer interface {
-	View(ctx context.Context, read func(state.Tx) error) error
-}
-
-// Preview is a look at documents that are not stored yet. It takes no lease, stores nothing and sends nothing.
+// Preview is a look at documents that are not stored yet. It stores nothing and sends nothing.
 type Preview struct {
-	documents []resource.Document
-	trials    []*trial
-	fleet     state.Fleet
+	documents    []resource.Document
+	trials       []*trial
+	fleet        state.Fleet
+	unknownKinds []resource.Document
 }
 
 // trial is one family's part in a preview.
@@ -66,27 +61,32 @@ func (p *Preview) documentsOn(root resource.Ref) (documents []resource.Document)
 }
 
 // Load adds what a deployment has stored. A previewed document stands in for the stored ones with the same subject.
-func (p *Preview) Load(ctx context.Context, store Viewer, subject func(resource.Document) string) error {
+func (p *Preview) Load(ctx context.Context, store Records, subject func(resource.Document) string) error {
 	replaced := map[string]bool{}
 	for _, doc := range p.documents {
 		replaced[subject(doc)] = true
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(previewWorkers)
-	view := func(read func(state.Tx) error) { group.Go(func() error { return store.View(ctx, read) }) }
+	view := func(read func(state.Tx) error) { group.Go(func() error { return read(store.Begin(ctx)) }) }
 	view(func(tx state.Tx) error {
 		fleet, err := tx.Fleet()
 		if err == nil {
 			p.fleet = *fleet
+			p.unknownKinds, err = tx.UnknownKinds()
 		}
 		return err
 	})
 	for _, t := range p.trials {
 		view(func(tx state.Tx) error {
 			stored, err := tx.Family(t.family.Root)
+			if err == nil {
+				_, err = tx.Recall(stored, t.refs)
+			}
 			if err != nil {
 				return err
 			}
+			t.family.Unreadable = stored.Unreadable
 			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[subject(doc)] })
 			t.family.Members, t.family.Documents = stored.Members, append(kept, t.family.Documents...)
 			return nil
@@ -105,6 +105,7 @@ func (p *Preview) Run(ctx context.Context, services map[resource.Kind]cloud.Serv
 		group.Go(func() error {
 			t.worker = &worker{Engine: engine, service: services[t.family.Root.Kind], root: t.family.Root}
 			t.facts = t.worker.observe(ctx, decide.Plan(t.family, now), nil)
+			t.facts.UnknownKinds = p.unknownKinds
 			t.forecast(ctx, p.fleet)
 			return nil
 		})
@@ -124,8 +125,7 @@ func (p *Preview) Run(ctx context.Context, services map[resource.Kind]cloud.Serv
 // forecast fetches what the decision turns on until it can be made. It leaves the fleet as it would then be in t.facts.
 func (t *trial) forecast(ctx context.Context, fleet state.Fleet) []decide.Forecast {
 	for {
-		scratch := fleet
-		scratch.Written, t.facts.Fleet = maps.Clone(fleet.Written), &scratch
+		t.facts.Fleet = fleet.Clone()
 		forecasts, wanted := decide.Preview(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs)
 		if wanted.Need == 0 {
 			return forecasts

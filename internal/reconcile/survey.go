@@ -2,14 +2,13 @@ package reconcile
 
 import (
 	"context"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud"
 	"github.com/holdfast/holdfast/internal/decide"
 	"github.com/holdfast/holdfast/internal/state"
 )
 
-// Survey is a check that takes no lease, and on a quiet day stores nothing: the daily list of an instance's
+// Survey is a check that on a quiet day stores nothing: the daily list of an instance's
 // children or backups, or the first sight of one. Anything it finds is confirmed by a look.
 type Survey struct {
 	// Listed is the resource as the sweep's list showed it, which saves reading it again.
@@ -26,29 +25,39 @@ func (e *Engine) survey(ctx context.Context, request Survey) error {
 	if !request.Children && !request.Backups {
 		return w.firstSight(ctx, request.Listed)
 	}
-	var family *state.Family
-	if err := e.Store.View(ctx, func(tx state.Tx) (err error) { family, err = tx.Family(w.root); return err }); err != nil {
+	s := e.begin(ctx)
+	family, err := s.Family(w.root)
+	if err != nil {
 		return err
 	}
+	readCtx, cancel := context.WithTimeout(ctx, readBudget)
+	defer cancel()
 	reads := decide.Reads{Children: request.Children, Backups: request.Backups, Secrets: decide.Plan(family, e.Now()).Secrets}
-	if decide.Unchanged(family, w.observe(ctx, reads, &request.Listed), e.Env, e.Now()) {
-		return nil
+	if decide.Unchanged(family, w.observe(readCtx, reads, &request.Listed), e.Env, e.Now()) {
+		// This stores nothing, unless a record was found damaged or mended.
+		return s.commit(decide.Result{})
 	}
-	return e.look(ctx, Look{Root: w.root, Children: request.Children, Backups: request.Backups})
+	return s.look(Look{Root: w.root, Children: request.Children, Backups: request.Backups})
 }
 
 func (w *worker) firstSight(ctx context.Context, listed cloud.Resource) error {
 	facts := w.observe(ctx, decide.Reads{}, &listed)
-	_, err := w.commit(ctx, func(tx state.Tx, now time.Time) (decide.Result, error) {
-		family, err := tx.Family(w.root)
+	_, err := w.transact(ctx, func(s *session) error {
+		family, err := s.Family(w.root)
 		if err != nil {
-			return decide.Result{}, err
+			return err
 		}
-		result, recorded := decide.FirstSight(family, facts, w.Env, now)
-		if !recorded {
-			decide.MarkDirty(family.Control(), now)
+		result, err := s.decide(family, func(family *state.Family) decide.Result {
+			result, recorded := decide.FirstSight(family, facts, w.Env, w.Now())
+			if !recorded {
+				decide.MarkDirty(family.Control(), w.Now())
+			}
+			return result
+		})
+		if err != nil {
+			return err
 		}
-		return result, nil
+		return s.commit(result)
 	})
 	return err
 }

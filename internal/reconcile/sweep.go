@@ -36,10 +36,11 @@ type sweeper struct {
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
-	roots, listErr := e.Store.Roots(ctx, request.Project)
-	if listErr != nil && !errors.Is(listErr, state.ErrUnreadable) {
-		return listErr
+	roots, err := e.Store.Roots(ctx, request.Project)
+	if err = e.reportUnreadable(ctx, err); err != nil {
+		return err
 	}
+	var listErr error
 	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}, secrets: map[string]string{}}
 	for _, status := range roots {
 		s.known[status.Ref] = status
@@ -47,8 +48,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
 		listErr = errors.Join(listErr, s.list(ctx, kind, roots))
 	}
-	var project *state.Project
-	err := e.Store.View(ctx, func(tx state.Tx) (err error) { project, err = tx.Project(request.Project); return err })
+	project, err := e.Store.Begin(ctx).Project(request.Project)
 	if err != nil {
 		return err
 	}
@@ -61,22 +61,22 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if err = errors.Join(err, e.wake(ctx, s.looks)); err != nil {
 		return err
 	}
-	_, err = e.commit(ctx, func(tx state.Tx, now time.Time) (decide.Result, error) {
-		project, err := tx.Project(request.Project)
+	_, err = e.transact(ctx, func(session *session) error {
+		project, err := session.Project(request.Project)
 		if err != nil {
-			return decide.Result{}, err
+			return err
 		}
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		return decide.Blindness(request.Project, request.Stray, project, listErr, roots, now), nil
+		return session.commit(decide.Blindness(request.Project, request.Stray, project, listErr, roots, e.Now()))
 	})
 	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.looks), "error", listErr)
 	return err
 }
 
 // listTimeout allows for many pages.
-const listTimeout = 40 * time.Second
+const listTimeout = 35 * time.Second
 
 func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.Status) error {
 	listCtx, cancel := context.WithTimeout(ctx, listTimeout)
@@ -138,7 +138,7 @@ func (s *sweeper) secretMoved(ctx context.Context, status *state.Status) bool {
 	return false
 }
 
-// findUnnoticedDocuments covers documents stored before the trigger existed, for resources that do not.
+// findUnnoticedDocuments covers documents stored before the trigger existed, for resources that do not, and invalid ones.
 func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
 	documents, err := s.Store.Documents(ctx, s.Project)
 	for _, doc := range documents {
@@ -146,5 +146,5 @@ func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
 			s.looks, s.listed[root] = append(s.looks, Look{Root: root}), true
 		}
 	}
-	return err
+	return errors.Join(err, s.reportInvalid(ctx, documents))
 }

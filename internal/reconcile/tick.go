@@ -15,6 +15,7 @@ type Task struct {
 	Look   *Look   `json:"look,omitempty"`
 	Sweep  *Sweep  `json:"sweep,omitempty"`
 	Survey *Survey `json:"survey,omitempty"`
+	Upkeep *Upkeep `json:"upkeep,omitempty"`
 }
 
 const (
@@ -23,37 +24,41 @@ const (
 	alertsAMinute = 100
 	// sweptAtOnce is how many newly found projects are swept without waiting for their minute.
 	sweptAtOnce = 5
+	// staleAfter is when a tick has been overtaken by later ones, which hand out all that it would.
+	staleAfter = 2 * time.Minute
 )
 
 // Run carries out a task that was published at the given time.
 func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error {
-	var err error
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
 	switch {
+	case task.Look != nil && task.Look.IfDue:
+		return e.leaveToTick(ctx, e.begin(ctx).look(*task.Look))
 	case task.Look != nil:
-		err = e.look(ctx, *task.Look)
+		return e.begin(ctx).look(*task.Look)
 	case task.Sweep != nil:
-		err = e.sweep(ctx, *task.Sweep)
+		return e.sweep(ctx, *task.Sweep)
 	case task.Survey != nil:
-		err = e.survey(ctx, *task.Survey)
-	default:
-		err = e.tick(ctx, published)
-	}
-	if errors.Is(err, ErrUnread) {
-		// A tick will ask again, after the backoff that the status records.
-		e.Log.WarnContext(ctx, "a look failed", "error", err)
+		return e.survey(ctx, *task.Survey)
+	case task.Upkeep != nil:
+		return e.upkeep(ctx, *task.Upkeep)
+	case e.Now().Sub(published) > staleAfter:
+		e.Log.InfoContext(ctx, "a stale tick was dropped", "published", published)
 		return nil
 	}
-	return err
+	return e.tick(ctx, published)
 }
 
 // tick hands out whatever is due. Its parts are independent, so one that fails holds up no other.
 func (e *Engine) tick(ctx context.Context, at time.Time) error {
 	now := e.Now()
 	alerts, alertsErr := e.Store.DueAlerts(ctx, now, alertsAMinute)
-	if len(alerts) > 0 {
+	if alertsErr = e.reportUnreadable(ctx, alertsErr); len(alerts) > 0 {
 		alertsErr = errors.Join(alertsErr, e.Bus.PublishAlerts(ctx, alerts))
 	}
 	due, dueErr := e.Store.DueFamilies(ctx, now, looksAMinute)
+	dueErr = e.reportUnreadable(ctx, dueErr)
 	tasks, fleetErr := e.fleetTasks(ctx, at)
 	for _, status := range due {
 		if !status.Control.Leased(now) {
@@ -72,21 +77,30 @@ func (e *Engine) tick(ctx context.Context, at time.Time) error {
 
 // fleetTasks returns the sweeps for this minute: each project has its own, which spreads the load over the hour.
 func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, err error) {
-	var fleet *state.Fleet
-	if err := e.Store.View(ctx, func(tx state.Tx) (err error) { fleet, err = tx.Fleet(); return err }); err != nil {
+	fleet, err := e.Store.Begin(ctx).Fleet()
+	if err != nil {
 		return nil, err
 	}
 	var found []string
 	if at.Truncate(time.Hour).After(fleet.ListedAt) || state.Canonical(fleet.Deployment) != state.Canonical(e.Deployment) {
 		found, err = e.listProjects(ctx, fleet, at)
+		tasks = append(tasks, Task{Upkeep: &Upkeep{}})
 	}
 	for _, project := range fleet.Projects {
 		if decide.Slot(project, 60) == at.Minute() || slices.Contains(found[:min(len(found), sweptAtOnce)], project) {
 			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at, Stray: slices.Contains(fleet.Strays, project)}})
 		}
 	}
-	if now := e.Now(); decide.CapLifted(fleet, now) || digestDue(fleet, now) {
-		_, commitErr := e.commit(ctx, tidyFleet)
+	now := e.Now()
+	var rechecked time.Time
+	if !fleet.RecheckAt.IsZero() && !now.Before(fleet.RecheckAt) {
+		wakeErr := e.wakeHeldBack(ctx)
+		if err = errors.Join(err, wakeErr); wakeErr == nil {
+			rechecked = fleet.RecheckAt
+		}
+	}
+	if !rechecked.IsZero() || decide.CapLifted(fleet, now) || digestDue(fleet, now) {
+		_, commitErr := e.transact(ctx, func(s *session) error { return s.tidyFleet(rechecked) })
 		err = errors.Join(err, commitErr)
 	}
 	return tasks, err
@@ -109,7 +123,7 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 	for _, status := range failing {
 		projects = append(projects, status.Project)
 	}
-	err = e.Store.Update(ctx, func(tx state.Tx) error {
+	err = e.update(ctx, func(tx state.Tx) error {
 		stored, err := tx.Fleet()
 		if err != nil {
 			return err
@@ -152,26 +166,30 @@ func digestDue(fleet *state.Fleet, now time.Time) bool {
 	return !fleet.Digested && !fleet.DigestAt.IsZero() && !now.Before(fleet.DigestAt)
 }
 
-func tidyFleet(tx state.Tx, now time.Time) (result decide.Result, err error) {
-	fleet, err := tx.Fleet()
+// tidyFleet does what has fallen due for the whole fleet. rechecked is the RecheckAt that has been seen to.
+func (s *session) tidyFleet(rechecked time.Time) error {
+	fleet, err := s.Fleet()
 	if err != nil {
-		return result, err
+		return err
 	}
-	if decide.CapLifted(fleet, now) {
+	if fleet.RecheckAt.Equal(rechecked) {
+		fleet.RecheckAt = time.Time{}
+	}
+	var result decide.Result
+	if decide.CapLifted(fleet, s.Now()) {
 		result = decide.LiftCap(fleet)
 	}
-	if !digestDue(fleet, now) {
-		return result, nil
-	}
-	fleet.Digested = true
-	projects := make([]*state.Project, len(fleet.Projects))
-	for i, id := range fleet.Projects {
-		if projects[i], err = tx.Project(id); err != nil {
-			return result, err
+	if digestDue(fleet, s.Now()) {
+		fleet.Digested = true
+		projects := make([]*state.Project, len(fleet.Projects))
+		for i, id := range fleet.Projects {
+			if projects[i], err = s.Project(id); err != nil {
+				return err
+			}
 		}
+		result.Alerts = append(result.Alerts, decide.FleetDigest(projects).Alerts...)
 	}
-	result.Alerts = append(result.Alerts, decide.FleetDigest(projects).Alerts...)
-	return result, nil
+	return s.commit(result)
 }
 
 // looksAtOnce is how many looks one event may start together. The rest are marked due, and ticks pace them.
@@ -185,8 +203,13 @@ func (e *Engine) wake(ctx context.Context, looks []Look) (err error) {
 	if len(tasks) > 0 {
 		err = e.Bus.PublishTasks(ctx, tasks)
 	}
-	for batch := range slices.Chunk(looks[len(tasks):], 20) {
-		err = errors.Join(err, e.Store.Update(ctx, func(tx state.Tx) error {
+	return errors.Join(err, e.markDue(ctx, looks[len(tasks):]))
+}
+
+// markDue leaves the looks to ticks.
+func (e *Engine) markDue(ctx context.Context, looks []Look) (err error) {
+	for batch := range slices.Chunk(looks, 20) {
+		err = errors.Join(err, e.update(ctx, func(tx state.Tx) error {
 			for _, look := range batch {
 				family, err := tx.Head(look.Root)
 				if err != nil {

@@ -2,6 +2,7 @@ package resource
 
 import (
 	"errors"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -15,10 +16,22 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 	c := checker{stored: true}
 	doc := c.document(c.node(fields, ""))
 	doc.ID, doc.StoredAt = id, storedAt
+	if kind, _ := fields["kind"].(string); strings.EqualFold(kind, string(KindConfig)) {
+		doc.Kind = KindConfig
+	}
+	hasAny := func(keys ...string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool {
+			return slices.ContainsFunc(keys, func(wanted string) bool { return strings.EqualFold(strings.TrimSpace(key), wanted) })
+		})
+	}
+	doc.MaybeConfig = doc.Kind == KindConfig || doc.Kind == "" && (hasAny(configFields...) || !hasAny("project", "name", "resource"))
 	return doc
 }
 
-var documentKinds = []string{
+var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
+
+// DocumentKinds are the kinds that a document can have.
+var DocumentKinds = []string{
 	string(SQLInstance), string(SQLDatabase), string(SQLUser), string(GKECluster), string(GKENodePool), string(KindHold), string(KindConfig),
 }
 
@@ -61,7 +74,7 @@ func (c *checker) kind(root value) Kind {
 	if !ok {
 		return ""
 	}
-	kind := c.choice(v, documentKinds...)
+	kind := c.choice(v, DocumentKinds...)
 	if kind != "" {
 		c.exact(v, kind)
 	}
@@ -194,7 +207,7 @@ func (c *checker) hold(root value) Hold {
 }
 
 func (c *checker) config(root value) Config {
-	c.onlyFields(root, "kind", "paused", "grace", "maxResourcesPerHour", "critical", "ephemeral")
+	c.onlyFields(root, append([]string{"kind"}, configFields...)...)
 	config := DefaultConfig()
 	if v := root.field("paused"); !v.isNull() {
 		config.Paused = c.boolean(v)

@@ -43,6 +43,8 @@ type Document struct {
 	Fields   map[string]any
 	Warnings []string
 	Err      error
+	// MaybeConfig is set for a Config, and for a document of no known kind that may have been meant as one.
+	MaybeConfig bool
 }
 
 // Desired declares a resource. Only the fields that Spec names are managed.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/reconcile"
+	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/state"
 	"github.com/holdfast/holdfast/internal/store"
@@ -122,27 +123,63 @@ type faultyStore struct {
 	tamper func(state.Tx) state.Tx
 }
 
-func (f *faultyStore) Update(ctx context.Context, change func(state.Tx) error) error {
-	return f.around(ctx, "commit", func() error {
-		if f.down("the store") {
-			f.saw["a store outage"]++
-			return errOutage
-		}
-		f.current.policy = f.policy.clone(f.clock.peek())
-		return f.Store.Update(ctx, func(tx state.Tx) error {
-			if f.tamper != nil {
-				tx = f.tamper(tx)
-			}
-			return change(tx)
-		})
+func (f *faultyStore) Begin(ctx context.Context) state.Tx {
+	tx := f.Store.Begin(ctx)
+	if f.tamper != nil {
+		tx = f.tamper(tx)
+	}
+	return faultyTx{Tx: tx, sim: f.sim, ctx: ctx, expired: f.timer(ctx)}
+}
+
+// faultyTx has steps around its commits, so anything can happen between a read and the commit that rests on it.
+type faultyTx struct {
+	state.Tx
+	sim     *sim
+	ctx     context.Context
+	expired func() bool
+}
+
+func (t faultyTx) reachable() error {
+	switch {
+	case invocationOf(t.ctx).dead:
+		return errKilled
+	case t.expired():
+		return context.DeadlineExceeded
+	case t.sim.down("the store"):
+		t.sim.saw["a store outage"]++
+		return errOutage
+	}
+	return nil
+}
+
+func (t faultyTx) Family(root resource.Ref) (*state.Family, error) {
+	if err := t.reachable(); err != nil {
+		return nil, err
+	}
+	return t.Tx.Family(root)
+}
+
+func (t faultyTx) Commit() error { return t.commit(t.Tx.Commit) }
+
+func (t faultyTx) CommitIntent(family *state.Family) error {
+	return t.commit(func() error {
+		t.sim.current.policy = t.sim.policy.clone(t.sim.clock.peek())
+		return t.Tx.CommitIntent(family)
 	})
 }
 
-func (f *faultyStore) View(ctx context.Context, read func(state.Tx) error) error {
-	if f.down("the store") {
-		return errOutage
-	}
-	return f.Store.View(ctx, read)
+func (t faultyTx) commit(commit func() error) error {
+	return t.sim.around(t.ctx, "commit", func() error {
+		if err := t.reachable(); err != nil {
+			return err
+		}
+		err := commit()
+		if errors.Is(err, state.ErrConflict) {
+			t.sim.tracef("conflict")
+			t.sim.saw["a conflict"]++
+		}
+		return err
+	})
 }
 
 type faultyBus struct{ *sim }
@@ -165,6 +202,8 @@ func taskName(task reconcile.Task) string {
 	switch {
 	case task.Look != nil:
 		return "look(" + task.Look.Root.Name + ")"
+	case task.Upkeep != nil:
+		return "upkeep"
 	case task.Survey != nil:
 		return "survey(" + task.Survey.Listed.Ref.Name + ")"
 	}

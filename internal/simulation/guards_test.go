@@ -96,8 +96,8 @@ func (t tamperedTx) Family(root resource.Ref) (*state.Family, error) {
 	return family, err
 }
 
-func (t tamperedTx) Entry(root resource.Ref, whole bool, key string) (*state.Family, *state.Operation, error) {
-	family, operation, err := t.Tx.Entry(root, whole, key)
+func (t tamperedTx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
+	family, operation, err := t.Tx.Entry(entry, whole)
 	if err == nil {
 		t.alter(family)
 	}

@@ -199,6 +199,9 @@ func (s *sim) nextTick() time.Time {
 	for _, alert := range must(s.records.DueAlerts(ctx, horizon, 1)) {
 		wanted = append(wanted, alert.Due)
 	}
+	if at := must(s.records.Begin(ctx).Fleet()).RecheckAt; !at.IsZero() {
+		wanted = append(wanted, at)
+	}
 	soonest := s.clock.peek().Truncate(time.Minute)
 	if !soonest.After(s.lastTick) || s.clock.peek().Sub(soonest) > time.Second {
 		soonest = soonest.Add(time.Minute)

@@ -73,11 +73,13 @@ type Content struct {
 type Deletion struct {
 	Operation string `json:"operation,omitempty"`
 	// Time is when it began or, if Operation is empty, when it was noticed.
-	Time     time.Time       `json:"time"`
-	Outcome  audit.Outcome   `json:"outcome"`
-	Children []string        `json:"children,omitempty"`
-	LeadUp   []Event         `json:"leadUp,omitempty"`
-	Recovery *cloud.Recovery `json:"recovery,omitempty"`
+	Time     time.Time     `json:"time"`
+	Outcome  audit.Outcome `json:"outcome"`
+	Children []string      `json:"children,omitempty"`
+	// MoreChildren counts those past the first MaxChildren.
+	MoreChildren int             `json:"moreChildren,omitempty"`
+	LeadUp       []Event         `json:"leadUp,omitempty"`
+	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
 }
 
 // Alert is an entry of the outbox.
@@ -111,7 +113,7 @@ const republishAfter = time.Minute
 
 // Raise opens the alert or updates what it says, and reports whether that changed anything.
 func (a *Alert) Raise(content Content, now time.Time) bool {
-	if Canonical(a.Content) == Canonical(content) {
+	if content = content.bounded(); Canonical(a.Content) == Canonical(content) {
 		return false
 	}
 	if a.Revision == 0 || a.Resolved {

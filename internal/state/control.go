@@ -13,13 +13,15 @@ type Control struct {
 	Lease *Lease `json:"lease,omitempty"`
 	// Dirty means that something has happened since the last read began.
 	Dirty bool `json:"dirty,omitempty"`
+	// Marks counts the events since the last read. Each changes this record, so that a read which it overtook cannot commit.
+	Marks int `json:"marks,omitempty"`
 	// ListChildren asks the next read to list the children, declared or not.
 	ListChildren bool `json:"listChildren,omitempty"`
 	// ListBackups asks the same for backups, until a list succeeds.
 	ListBackups bool `json:"listBackups,omitempty"`
 	// Due is when to look again; zero if nothing is awaited.
 	Due time.Time `json:"due,omitzero"`
-	// ReadAt is when the last read under the lease began.
+	// ReadAt is when the last read began.
 	ReadAt time.Time `json:"readAt,omitzero"`
 	// Looks are the latest reads, kept so that a burst of events cannot become a burst of reads.
 	Looks []time.Time `json:"looks,omitempty"`
@@ -42,6 +44,21 @@ type Control struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// BackupDeadline is when a backup that is late will count as missed.
 	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
+
+	// Departed are the latest deletions of children that have been archived, oldest first.
+	Departed []Departure `json:"departed,omitempty"`
+	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
+	HasArchive       bool `json:"hasArchive,omitempty"`
+	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
+}
+
+// Departure is a child's deletion, as far as the rest of its family needs to know of it.
+type Departure struct {
+	Ref resource.Ref `json:"ref"`
+	// OperationID is empty if the child was merely found gone.
+	OperationID string    `json:"operationId,omitempty"`
+	At          time.Time `json:"at"`
+	By          string    `json:"by,omitempty"`
 }
 
 // Restore is a restore from a backup.
@@ -52,7 +69,7 @@ type Restore struct {
 	Halts bool `json:"halts,omitempty"`
 }
 
-// Lease gives one worker the right to commit what it reads, and to write.
+// Lease covers one call to Google, from its intent until its answer is stored. Nobody else reads the family meanwhile.
 type Lease struct {
 	Token   string    `json:"token"`
 	Expires time.Time `json:"expires"`

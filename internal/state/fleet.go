@@ -1,6 +1,9 @@
 package state
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Fleet is the one record that spans all projects.
 type Fleet struct {
@@ -19,6 +22,17 @@ type Fleet struct {
 	Written map[string]time.Time `json:"written,omitempty"`
 	// CappedUntil is when the writes that the cap holds back may go ahead.
 	CappedUntil time.Time `json:"cappedUntil,omitzero"`
+	// RecheckAt is when every worker that read the Config before its last edit will have ended.
+	RecheckAt time.Time `json:"recheckAt,omitzero"`
+}
+
+// Clone returns a copy in which writes can be counted. That of nil is nil.
+func (f *Fleet) Clone() *Fleet {
+	clone := clonePointer(f)
+	if clone != nil {
+		clone.Written = maps.Clone(f.Written)
+	}
+	return clone
 }
 
 // Project is what the sweep remembers of a project.

@@ -27,6 +27,8 @@ type Operation struct {
 	Echo bool `json:"echo,omitempty"`
 	// Paths are the fields that the operation was seen to change.
 	Paths []string `json:"paths,omitempty"`
+	// Alert is the key of a deletion's alert. It stays the same whatever becomes of the resource's status.
+	Alert string `json:"alert,omitempty"`
 }
 
 // Refined reports whether a live read has judged the operation.
@@ -42,7 +44,7 @@ func (o Operation) Merge(newer Operation) Operation {
 	}
 	o.Echo = o.Echo || newer.Echo
 	if len(newer.Paths) > 0 {
-		o.Paths = newer.Paths
+		o.Paths = newer.Paths[:min(len(newer.Paths), maxPaths)]
 	}
 	return o
 }

@@ -63,6 +63,9 @@ type Status struct {
 	// Open has a digest of each alert on a condition that still holds, by key.
 	Open map[string]OpenAlert `json:"open,omitempty"`
 
+	// Archived marks a child that is gone and needs nothing more. It is read only when something names it.
+	Archived bool `json:"archived,omitempty"`
+
 	// Control is set on an instance or cluster, and covers its children too.
 	Control *Control `json:"control,omitempty"`
 }
@@ -131,11 +134,12 @@ type Ending struct {
 	// Gone is set once the deletion is known to be complete.
 	Gone bool `json:"gone,omitempty"`
 	// What the alert says is fixed here, as the resource's status goes on changing.
-	Severity Severity        `json:"severity,omitempty"`
-	Children []string        `json:"children,omitempty"`
-	LeadUp   []Event         `json:"leadUp,omitempty"`
-	Config   map[string]any  `json:"config,omitempty"`
-	Recovery *cloud.Recovery `json:"recovery,omitempty"`
+	Severity     Severity        `json:"severity,omitempty"`
+	Children     []string        `json:"children,omitempty"`
+	MoreChildren int             `json:"moreChildren,omitempty"`
+	LeadUp       []Event         `json:"leadUp,omitempty"`
+	Config       map[string]any  `json:"config,omitempty"`
+	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
 }
 
 // Cause is what kind of party made a field differ.

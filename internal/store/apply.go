@@ -59,8 +59,8 @@ func (s *Store) Remove(ctx context.Context, documents []resource.Document) ([]Ef
 
 // RemoveHolds takes away every hold on exactly this resource, valid or not, and returns how many there were.
 func (s *Store) RemoveHolds(ctx context.Context, ref resource.Ref) (removed int, err error) {
-	err = s.client.RunTransaction(ctx, func(ctx context.Context, transaction *firestore.Transaction) error {
-		documents, err := s.newTx(ctx, transaction).documents(ref.Root())
+	err = s.client.RunTransaction(ctx, func(_ context.Context, transaction *firestore.Transaction) error {
+		documents, err := s.lockDocuments(transaction, ref.Root())
 		if err != nil {
 			return err
 		}

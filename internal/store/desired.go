@@ -21,42 +21,70 @@ func (s *Store) Documents(ctx context.Context, project string) ([]resource.Docum
 
 // Document returns the desired document with this id, or nil.
 func (s *Store) Document(ctx context.Context, id string) (*resource.Document, error) {
-	snapshots, err := s.newTx(ctx, nil).get(s.desired().Doc(id))
-	if len(snapshots) == 0 {
+	found, err := s.client.GetAll(ctx, []*firestore.DocumentRef{s.desired().Doc(id)})
+	if err != nil || !found[0].Exists() {
 		return nil, err
 	}
-	return &decodeDocuments(snapshots)[0], nil
+	return &decodeDocuments(found)[0], nil
 }
 
-// documents finds what bears on a family by what the documents say, since people may store them under any id.
-func (t *tx) documents(root resource.Ref) ([]resource.Document, error) {
-	var declared, holds []*firestore.DocumentSnapshot
-	readDeclared := func() (err error) {
-		declared, err = t.query(t.store.desired().WhereEntity(declaring(root)))
-		return err
+// documentQueries find what bears on a family by what the documents say, since people may store them under any id.
+func (s *Store) documentQueries(root resource.Ref) []firestore.Query {
+	queries := []firestore.Query{s.desired().WhereEntity(declaring(root))}
+	if root != (resource.Ref{}) {
+		// "0" follows "/", so this spans the root and every child.
+		queries = append(queries, s.desired().Where("resource", ">=", root.String()).Where("resource", "<", root.String()+"0"))
 	}
-	readHolds := func() (err error) {
-		if root != (resource.Ref{}) {
-			// "0" follows "/", so this spans the root and every child.
-			holds, err = t.query(t.store.desired().Where("resource", ">=", root.String()).Where("resource", "<", root.String()+"0"))
+	return queries
+}
+
+// lockDocuments reads a family's documents in a locking transaction.
+func (s *Store) lockDocuments(transaction *firestore.Transaction, root resource.Ref) ([]resource.Document, error) {
+	var found []*firestore.DocumentSnapshot
+	for _, query := range s.documentQueries(root) {
+		more, err := transaction.Documents(query).GetAll()
+		if err != nil {
+			return nil, err
 		}
-		return err
+		found = append(found, more...)
 	}
-	if err := together(readHolds, readDeclared); err != nil {
-		return nil, err
-	}
+	return documentsOn(root, found), nil
+}
+
+// documentsOn picks a family's documents from what its queries found.
+func documentsOn(root resource.Ref, found []*firestore.DocumentSnapshot) []resource.Document {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(decodeDocuments(append(declared, holds...)), func(doc resource.Document) bool {
+	return slices.DeleteFunc(decodeDocuments(found), func(doc resource.Document) bool {
 		repeated := seen[doc.ID]
 		seen[doc.ID] = true
 		return repeated || doc.Kind != resource.KindConfig && (doc.Target.Root() != root || root == resource.Ref{})
-	}), nil
+	})
+}
+
+// unknownKinds reads all the documents only if the counts show one with no kind, which no query can ask for.
+func (s *Store) unknownKinds(ctx context.Context) ([]resource.Document, error) {
+	var all, known int64
+	var found []*firestore.DocumentSnapshot
+	err := together(
+		func() (err error) { all, err = count(ctx, s.desired().Query); return err },
+		func() (err error) {
+			known, err = count(ctx, s.desired().Where("kind", "in", resource.DocumentKinds))
+			return err
+		},
+		func() (err error) {
+			found, err = s.desired().Where("kind", "not-in", resource.DocumentKinds).Documents(ctx).GetAll()
+			return err
+		},
+	)
+	if err == nil && all != known+int64(len(found)) {
+		found, err = s.desired().Documents(ctx).GetAll()
+	}
+	return decodeDocuments(slices.DeleteFunc(found, func(snapshot *firestore.DocumentSnapshot) bool {
+		return slices.Contains(resource.DocumentKinds, field[string](snapshot, "kind"))
+	})), err
 }
 
 func declaring(root resource.Ref) firestore.EntityFilter {
-	equals := func(field, value string) firestore.EntityFilter {
-		return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
-	}
 	config := equals("kind", string(resource.KindConfig))
 	if root == (resource.Ref{}) {
 		return config

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,32 +17,36 @@ import (
 
 // DueFamilies returns the roots whose next look is due, the longest overdue first.
 func (s *Store) DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.due(statusCollection, now, limit))
+	return listDue[state.Status](ctx, s, statusCollection, now, limit)
 }
 
 // DueAlerts returns the alerts that some receiver still lacks, and that are due another try.
 func (s *Store) DueAlerts(ctx context.Context, now time.Time, limit int) ([]*state.Alert, error) {
-	return list[state.Alert](ctx, s.due(alertsCollection, now, limit))
+	return listDue[state.Alert](ctx, s, alertsCollection, now, limit)
 }
 
 // Roots returns the statuses of a project's instances and clusters.
 func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(rootOfField, "==", project))
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(rootOfField, "==", project))
 }
 
 // FailingRoots returns the statuses of the instances and clusters that cannot be read.
 func (s *Store) FailingRoots(ctx context.Context) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(failingField, "==", true))
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(failingField, "==", true))
 }
 
 // InState returns the statuses that are in one of the states.
 func (s *Store) InState(ctx context.Context, states ...state.State) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(stateField, "in", states))
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(stateField, "in", states))
 }
 
 // Statuses returns the status of ref and its children or, for the zero Ref, of everything, in order of name.
 func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status, error) {
-	rows, err := list[state.Status](ctx, s.about(statusCollection, ref))
+	query := s.client.Collection(statusCollection).Query
+	if root := ref.Root().String(); ref != (resource.Ref{}) {
+		query = query.WhereEntity(firestore.OrFilter{Filters: []firestore.EntityFilter{equals(familyField, root), equals(archiveField, root)}})
+	}
+	rows, err := list[state.Status](ctx, s, query)
 	rows = slices.DeleteFunc(rows, func(row *state.Status) bool { return !row.Tracked() || !covers(ref, row.Ref) })
 	slices.SortFunc(rows, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
 	return rows, err
@@ -50,7 +54,7 @@ func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status
 
 // Alerts returns the alerts on ref and its children or, for the zero Ref, all alerts, oldest first.
 func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
-	rows, err := list[state.Alert](ctx, s.about(alertsCollection, ref))
+	rows, err := list[state.Alert](ctx, s, s.about(alertsCollection, ref))
 	rows = slices.DeleteFunc(rows, func(row *state.Alert) bool { return !covers(ref, row.Ref) })
 	slices.SortStableFunc(rows, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return rows, err
@@ -63,7 +67,7 @@ func (s *Store) History(ctx context.Context, ref resource.Ref, limit int) ([]*st
 	if ref == (resource.Ref{}) && limit > 0 {
 		query = query.OrderBy(timeField, firestore.Desc).Limit(limit)
 	}
-	rows, err := list[state.Operation](ctx, query)
+	rows, err := list[state.Operation](ctx, s, query)
 	rows = slices.DeleteFunc(rows, func(row *state.Operation) bool { return !covers(ref, row.Ref) })
 	slices.SortStableFunc(rows, func(a, b *state.Operation) int { return a.Time.Compare(b.Time) })
 	if limit > 0 {
@@ -74,8 +78,12 @@ func (s *Store) History(ctx context.Context, ref resource.Ref, limit int) ([]*st
 
 func covers(filter, ref resource.Ref) bool { return filter == (resource.Ref{}) || ref.Within(filter) }
 
-func (s *Store) doc(collection, key string) *firestore.DocumentRef {
-	return s.client.Collection(collection).Doc(documentID(key))
+func recordID(collection, key string) state.RecordID {
+	return state.RecordID{Collection: collection, ID: documentID(key)}
+}
+
+func (s *Store) doc(id state.RecordID) *firestore.DocumentRef {
+	return s.client.Collection(id.Collection).Doc(id.ID)
 }
 
 func (s *Store) about(collection string, ref resource.Ref) firestore.Query {
@@ -89,28 +97,53 @@ func (s *Store) inFamily(collection string, root resource.Ref) firestore.Query {
 	return s.client.Collection(collection).Where(familyField, "==", root.String())
 }
 
-func (s *Store) due(collection string, now time.Time, limit int) firestore.Query {
-	return s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc).Limit(limit)
+func equals(field, value string) firestore.EntityFilter {
+	return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
+}
+
+// listDue reads on past unreadable records, which stay due for ever and would otherwise crowd out the rest.
+func listDue[T any](ctx context.Context, s *Store, collection string, now time.Time, limit int) ([]*T, error) {
+	query := s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
+	for size := limit; ; size *= 2 {
+		found, err := query.Limit(size).Documents(ctx).GetAll()
+		if err != nil {
+			return nil, err
+		}
+		if records, err := decodeAll[T](ctx, s, found); len(records) >= limit || len(found) < size {
+			return records[:min(len(records), limit)], err
+		}
+	}
 }
 
 // list returns the records that open, together with an error if some do not, so that one bad record hides no other.
-func list[T any](ctx context.Context, query firestore.Query) ([]*T, error) {
-	snapshots, err := query.Documents(ctx).GetAll()
+func list[T any](ctx context.Context, s *Store, query firestore.Query) ([]*T, error) {
+	found, err := query.Documents(ctx).GetAll()
 	if err != nil {
 		return nil, err
 	}
-	return decodeAll[T](snapshots)
+	return decodeAll[T](ctx, s, found)
 }
 
-func decodeAll[T any](snapshots []*firestore.DocumentSnapshot) (records []*T, problem error) {
-	records = make([]*T, 0, len(snapshots))
-	for _, snapshot := range snapshots {
+func decodeAll[T any](ctx context.Context, s *Store, found []*firestore.DocumentSnapshot) ([]*T, error) {
+	records := make([]*T, 0, len(found))
+	var problem state.UnreadableError
+	var standIns []*firestore.DocumentRef
+	for _, snapshot := range found {
 		record := new(T)
-		if err := decode(snapshot, record); err != nil {
-			problem = fmt.Errorf("%w: %w", state.ErrUnreadable, err)
-			continue
+		if _, err := decode(snapshot, record); err == nil {
+			records = append(records, record)
+		} else if !isStandIn(snapshot.Ref) {
+			problem.Cause, standIns = err, append(standIns, s.standInFor(idOf(snapshot.Ref)))
 		}
-		records = append(records, record)
 	}
-	return records, problem
+	if problem.Cause == nil {
+		return records, nil
+	}
+	found, err := s.client.GetAll(ctx, standIns)
+	for _, snapshot := range found {
+		if !snapshot.Exists() {
+			problem.Unreported = append(problem.Unreported, idOf(snapshot.Ref))
+		}
+	}
+	return records, cmp.Or[error](err, &problem)
 }

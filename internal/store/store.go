@@ -64,22 +64,22 @@ func Open(ctx context.Context, at Location) (*Store, error) {
 // Close ends the connection.
 func (s *Store) Close() error { return s.client.Close() }
 
-// Update runs change in a transaction and writes the records that it altered.
-// change runs again after a conflict, so it must have no other effect.
-func (s *Store) Update(ctx context.Context, change func(state.Tx) error) error {
-	return s.client.RunTransaction(ctx, func(ctx context.Context, transaction *firestore.Transaction) error {
-		work := s.newTx(ctx, transaction)
-		if err := change(work); err != nil {
-			return err
-		}
-		return work.flush()
-	})
+// Begin starts an optimistic transaction, which holds nothing and so needs no ending.
+func (s *Store) Begin(ctx context.Context) state.Tx {
+	return &tx{ctx: ctx, store: s, records: map[state.RecordID]*record{}, fetched: snapshots{}}
 }
 
-// View reads records without locking them. Changes to them are discarded.
-func (s *Store) View(ctx context.Context, read func(state.Tx) error) error {
-	return read(s.newTx(ctx, nil))
+// Update makes one attempt at a change, which fails with state.ErrConflict if it loses a race.
+func (s *Store) Update(ctx context.Context, change func(state.Tx) error) error {
+	tx := s.Begin(ctx)
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
 }
+
+// View reads records. Changes to them are discarded.
+func (s *Store) View(ctx context.Context, read func(state.Tx) error) error { return read(s.Begin(ctx)) }
 
 // emulatorOwner is the identity that Google's emulator exempts from security rules.
 type emulatorOwner struct{}

@@ -73,7 +73,7 @@ func TestOnlyWhatChangedIsWritten(t *testing.T) {
 		f.Ensure(shop).Live = &state.Sighting{Config: map[string]any{"__x__": []any{[]any{"a"}}}}
 	}))
 	written := func(ref resource.Ref) time.Time {
-		snapshot, err := s.doc(statusCollection, ref.String()).Get(t.Context())
+		snapshot, err := s.doc(statusID(ref)).Get(t.Context())
 		must(t, err)
 		return snapshot.UpdateTime
 	}
@@ -94,7 +94,11 @@ func TestConcurrentUpdatesLoseNothing(t *testing.T) {
 	var workers sync.WaitGroup
 	for range 3 {
 		workers.Go(func() {
-			if err := change(t.Context(), s, orders, func(f *state.Family) { f.Control().ReadFailures++ }); err != nil {
+			err := state.ErrConflict
+			for errors.Is(err, state.ErrConflict) {
+				err = change(t.Context(), s, orders, func(f *state.Family) { f.Control().ReadFailures++ })
+			}
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -124,12 +128,14 @@ func TestANewerFormatIsNeverWrittenOverAndHidesNoOther(t *testing.T) {
 	s := open(t)
 	other := resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "other"}
 	must(t, change(t.Context(), s, other, func(f *state.Family) { f.Ensure(other).Seen = true }))
-	_, err := s.doc(statusCollection, orders.String()).Set(t.Context(), map[string]any{formatField: Format + 1, familyField: orders.String()})
+	_, err := s.doc(statusID(orders)).Set(t.Context(), map[string]any{formatField: Format + 1, familyField: orders.String()})
 	must(t, err)
-	if err := change(t.Context(), s, orders, func(f *state.Family) { f.Control().Dirty = true }); !errors.Is(err, ErrNewerFormat) {
-		t.Errorf("the update gave %v", err)
+	must(t, change(t.Context(), s, orders, func(f *state.Family) { f.Control().ReadFailures++ }))
+	if kept, err := s.doc(statusID(orders)).Get(t.Context()); err != nil || !kept.UpdateTime.Equal(kept.CreateTime) {
+		t.Errorf("the record was written over: %v", err)
 	}
-	if statuses, err := s.Statuses(t.Context(), resource.Ref{}); len(statuses) != 1 || !errors.Is(err, ErrNewerFormat) {
+	// The other, and the stand-in.
+	if statuses, err := s.Statuses(t.Context(), resource.Ref{}); len(statuses) != 2 || !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("the list gave %d statuses and %v", len(statuses), err)
 	}
 }
@@ -230,7 +236,7 @@ func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 	s := open(t)
 	for _, whole := range []bool{false, false, true} {
 		must(t, s.Update(t.Context(), func(tx state.Tx) error {
-			family, operation, err := tx.Entry(orders, whole, "key")
+			family, operation, err := tx.Entry(audit.Operation{Ref: orders}, whole)
 			if err == nil {
 				family.Control().ReadFailures++
 				operation.ID += "x"
@@ -239,7 +245,7 @@ func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 		}))
 	}
 	must(t, s.View(t.Context(), func(tx state.Tx) error {
-		family, operation, err := tx.Entry(orders, false, "key")
+		family, operation, err := tx.Entry(audit.Operation{Ref: orders}, false)
 		if err == nil && (family.Control().ReadFailures != 3 || operation.ID != "xxx") {
 			t.Errorf("three updates left a count of %d and the id %q", family.Control().ReadFailures, operation.ID)
 		}

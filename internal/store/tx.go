@@ -3,9 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"time"
 
 	"cloud.google.com/go/firestore"
 
@@ -13,170 +11,162 @@ import (
 	"github.com/holdfast/holdfast/internal/state"
 )
 
-// tx remembers each record as it was read, so that only real changes are written.
+// callTimeout bounds each call, which the client would otherwise go on retrying for as long as the function runs.
+const callTimeout = 20 * time.Second
+
+// tx remembers each record as it was read, so that only real changes are written, and only over what was read.
 type tx struct {
-	ctx         context.Context
-	store       *Store
-	transaction *firestore.Transaction // nil in a View
+	ctx   context.Context
+	store *Store
 
-	records    []*loaded
-	families   []*loadedFamily
-	prefetched []*firestore.DocumentSnapshot
+	fetched snapshots
+	records map[state.RecordID]*record
+	// order has the records other than statuses, as they were first asked for.
+	order    []*record
+	families []*loadedFamily
+	// retired are the stand-ins that the next commit removes.
+	retired []*record
+	damage  []state.Damage
+	// unknownKinds is nil until they have been read.
+	unknownKinds *[]resource.Document
 }
 
-type loaded struct {
-	doc    *firestore.DocumentRef
-	value  any
-	before string
+// snapshots are by path. One that is nil or does not exist is known to be absent.
+type snapshots map[string]*firestore.DocumentSnapshot
+
+func (s snapshots) has(doc *firestore.DocumentRef) bool {
+	return s[doc.Path] != nil && s[doc.Path].Exists()
 }
 
-type loadedFamily struct {
-	*state.Family
-	whole  bool
-	before map[resource.Ref]string
-}
-
-func (s *Store) newTx(ctx context.Context, transaction *firestore.Transaction) *tx {
-	return &tx{ctx: ctx, store: s, transaction: transaction}
+// record is one document as this transaction knows it.
+type record struct {
+	doc   *firestore.DocumentRef
+	value any
+	// body and version are what is stored; version is zero if nothing is.
+	body    string
+	version time.Time
+	// standsFor is set for a stand-in, and says what is wrong with the original.
+	standsFor string
 }
 
 func (t *tx) Operation(key string) (*state.Operation, error) {
-	return load[state.Operation](t, historyCollection, key)
+	return load[state.Operation](t, recordID(historyCollection, key))
 }
 
 func (t *tx) Alert(key string) (*state.Alert, error) {
-	return load[state.Alert](t, alertsCollection, key)
+	return load[state.Alert](t, recordID(alertsCollection, key))
 }
 
-func (t *tx) Fleet() (*state.Fleet, error) { return load[state.Fleet](t, fleetCollection, "fleet") }
+func (t *tx) Fleet() (*state.Fleet, error) {
+	return load[state.Fleet](t, recordID(fleetCollection, "fleet"))
+}
 
 func (t *tx) Project(id string) (*state.Project, error) {
-	return load[state.Project](t, fleetCollection, "project/"+id)
+	return load[state.Project](t, recordID(fleetCollection, "project/"+id))
 }
 
 func (t *tx) Spree(principal string) (*state.Spree, error) {
-	return load[state.Spree](t, fleetCollection, "spree/"+principal)
+	return load[state.Spree](t, recordID(fleetCollection, "spree/"+principal))
 }
 
-func (t *tx) Edit(id string) (*state.Edit, error) { return load[state.Edit](t, editsCollection, id) }
-
-func (t *tx) Family(root resource.Ref) (*state.Family, error) { return t.family(root, true) }
-
-func (t *tx) Head(root resource.Ref) (*state.Family, error) { return t.family(root, false) }
-
-func (t *tx) Entry(root resource.Ref, whole bool, operationKey string) (*state.Family, *state.Operation, error) {
-	var family *state.Family
-	var operation *state.Operation
-	readFamily := func() (err error) { family, err = t.family(root, whole); return err }
-	readOperation := func() (err error) { operation, err = t.Operation(operationKey); return err }
-	if whole || root == (resource.Ref{}) {
-		err := together(readOperation, readFamily)
-		return family, operation, err
-	}
-	// A head is one document, so it can share a call with the operation.
-	var err error
-	if t.prefetched, err = t.getAll(t.store.doc(statusCollection, root.String()), t.store.doc(historyCollection, operationKey)); err == nil {
-		err = cmp.Or(readOperation(), readFamily())
-	}
-	return family, operation, err
+func (t *tx) Edit(id string) (*state.Edit, error) {
+	return load[state.Edit](t, recordID(editsCollection, id))
 }
 
-func load[T any](t *tx, collection, key string) (*T, error) {
-	doc := t.store.doc(collection, key)
-	if known := slices.IndexFunc(t.records, func(r *loaded) bool { return r.doc.Path == doc.Path }); known >= 0 {
-		return t.records[known].value.(*T), nil
+func (t *tx) Prefetch(operationKeys, alertKeys []string) error {
+	var docs []*firestore.DocumentRef
+	for _, key := range operationKeys {
+		docs = append(docs, t.store.doc(recordID(historyCollection, key)))
 	}
-	snapshots, err := t.get(doc)
-	if err != nil {
-		return nil, err
+	for _, key := range alertKeys {
+		docs = append(docs, t.store.doc(recordID(alertsCollection, key)))
 	}
-	value := new(T)
-	for _, snapshot := range snapshots {
-		if err := decode(snapshot, value); err != nil {
+	return t.fetch(docs)
+}
+
+func (t *tx) AssumeNew(alertKey string) {
+	path := t.store.doc(recordID(alertsCollection, alertKey)).Path
+	if _, read := t.fetched[path]; !read {
+		t.fetched[path] = nil
+	}
+}
+
+func (t *tx) UnknownKinds() ([]resource.Document, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
+	defer cancel()
+	documents, err := t.store.unknownKinds(ctx)
+	t.unknownKinds = &documents
+	return documents, err
+}
+
+func (t *tx) TakeDamage() (damage []state.Damage) {
+	damage, t.damage = t.damage, nil
+	return damage
+}
+
+func load[T any](t *tx, id state.RecordID) (*T, error) {
+	if t.records[id] == nil {
+		if err := t.fetch([]*firestore.DocumentRef{t.store.doc(id)}); err != nil {
 			return nil, err
 		}
+		r, err := t.open(id, resource.Ref{}, func() any { return new(T) })
+		if err != nil {
+			return nil, err
+		}
+		t.order = append(t.order, r)
 	}
-	t.records = append(t.records, &loaded{doc: doc, value: value, before: state.Canonical(value)})
-	return value, nil
+	return t.records[id].value.(*T), nil
 }
 
-func (t *tx) family(root resource.Ref, whole bool) (*state.Family, error) {
-	for _, family := range t.families {
-		if family.Root != root {
-			continue
+// fetch gets the documents that have not been read yet, and runs the queries, all at once.
+func (t *tx) fetch(docs []*firestore.DocumentRef, queries ...*query) error {
+	var missing []*firestore.DocumentRef
+	listed := map[string]bool{}
+	for _, doc := range docs {
+		if _, read := t.fetched[doc.Path]; !read && !listed[doc.Path] {
+			missing, listed[doc.Path] = append(missing, doc), true
 		}
-		if whole && !family.whole {
-			return nil, fmt.Errorf("%s was already read without its children", root)
-		}
-		return family.Family, nil
 	}
-	family := &loadedFamily{Family: &state.Family{Root: root}, whole: whole, before: map[resource.Ref]string{}}
-	var err error
-	if whole {
-		err = together(
-			func() error { return t.readMembers(family) },
-			func() (err error) { family.Documents, err = t.documents(root); return err },
-		)
-	} else {
-		err = t.readMembers(family)
-	}
-	if err != nil {
-		return nil, err
-	}
-	t.families = append(t.families, family)
-	return family.Family, nil
-}
-
-func (t *tx) readMembers(family *loadedFamily) (err error) {
-	if family.Root == (resource.Ref{}) {
+	if len(missing)+len(queries) == 0 {
 		return nil
 	}
-	var snapshots []*firestore.DocumentSnapshot
-	if family.whole {
-		snapshots, err = t.query(t.store.inFamily(statusCollection, family.Root))
-	} else {
-		snapshots, err = t.get(t.store.doc(statusCollection, family.Root.String()))
+	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
+	defer cancel()
+	var got []*firestore.DocumentSnapshot
+	var reads []func() error
+	if len(missing) > 0 {
+		reads = append(reads, func() (err error) { got, err = t.store.client.GetAll(ctx, missing); return err })
 	}
-	if err != nil {
-		return err
+	for _, q := range queries {
+		reads = append(reads, func() (err error) { q.found, err = q.Documents(ctx).GetAll(); return err })
 	}
-	if family.Members, err = decodeAll[state.Status](snapshots); err != nil {
-		return err
-	}
-	slices.SortFunc(family.Members, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
-	if len(family.Members) > 0 && family.Members[0].Ref != family.Root {
-		// Someone removed the root's record by hand; its children's are still good.
-		children := family.Members
-		family.Members = nil
-		family.Ensure(family.Root)
-		family.Members = append(family.Members, children...)
-	}
-	for _, member := range family.Members {
-		family.before[member.Ref] = state.Canonical(member)
-	}
-	return nil
+	err := together(reads...)
+	t.remember(got)
+	return err
 }
 
-func (t *tx) flush() error {
-	for _, family := range t.families {
-		for _, member := range family.Members {
-			doc := t.store.doc(statusCollection, member.String())
-			t.records = append(t.records, &loaded{doc: doc, value: member, before: family.before[member.Ref]})
-			delete(family.before, member.Ref)
-		}
-		// What is left has moved to another of its names.
-		for ref := range family.before {
-			if err := t.transaction.Delete(t.store.doc(statusCollection, ref.String())); err != nil {
-				return err
-			}
-		}
+// query is a query and, once fetched, its result.
+type query struct {
+	firestore.Query
+	found []*firestore.DocumentSnapshot
+}
+
+func (t *tx) remember(found []*firestore.DocumentSnapshot) {
+	for _, snapshot := range found {
+		t.fetched[snapshot.Ref.Path] = snapshot
 	}
-	for _, record := range t.records {
-		if body := state.Canonical(record.value); body != record.before {
-			if err := t.transaction.Set(record.doc, encode(record.value, body)); err != nil {
-				return err
-			}
-		}
+}
+
+// together makes the reads at once. The last stays on this goroutine, whose stack has already grown to fit a gRPC call.
+func together(reads ...func() error) error {
+	others := reads[:len(reads)-1]
+	done := make(chan error, len(others))
+	for _, read := range others {
+		go func() { done <- read() }()
 	}
-	return nil
+	err := reads[len(others)]()
+	for range others {
+		err = cmp.Or(err, <-done)
+	}
+	return err
 }
