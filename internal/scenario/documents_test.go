@@ -126,7 +126,7 @@ func TestMalformedAndForeignMessagesAreAcknowledged(t *testing.T) {
 	}
 }
 
-func TestAnEventComesAgainAfterAnOutage(t *testing.T) {
+func TestAnOutageLosesNoEvent(t *testing.T) {
 	t.Run("Firestore", func(t *testing.T) {
 		w := settled(t)
 		w.Store.SetFault(func(string) error { return status.Error(codes.PermissionDenied, "outage") })
@@ -142,8 +142,8 @@ func TestAnEventComesAgainAfterAnOutage(t *testing.T) {
 		w.failing("GET", fakeapi.Fault{Status: 503})
 		w.patch(robot, teamB)
 		w.wantState(orders, state.Unknown)
-		if !strings.Contains(w.log.String(), `"message":"event failed"`) {
-			t.Error("the event was acknowledged")
+		if strings.Contains(w.log.String(), `"message":"event failed"`) {
+			t.Error("an event that was stored was refused")
 		}
 		w.SQL.SetFault(nil)
 		w.advance(10 * time.Minute)
