@@ -3,12 +3,10 @@ package fakestore
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/protobuf/types/known/emptypb"
 )
 
 func (e *endpoint) Commit(ctx context.Context, req *pb.CommitRequest) (*pb.CommitResponse, error) {
@@ -72,57 +70,4 @@ func bearerToken(ctx context.Context) string {
 		return strings.TrimPrefix(values[0], "Bearer ")
 	}
 	return ""
-}
-
-func (e *endpoint) CreateDocument(ctx context.Context, req *pb.CreateDocumentRequest) (*pb.Document, error) {
-	return serve(e, "CreateDocument", func() (*pb.Document, error) {
-		path, err := collectionPath(req.GetParent(), req.GetCollectionId())
-		if err != nil {
-			return nil, err
-		}
-		id := req.GetDocumentId()
-		if strings.Contains(id, "/") {
-			return nil, invalid("id %q contains a slash", id)
-		}
-		if id == "" {
-			e.s.lastAutoID++
-			id = fmt.Sprintf("auto%016d", e.s.lastAutoID)
-		}
-		return e.writeOne(ctx, req.GetMask(), &pb.Write{
-			Operation:       &pb.Write_Update{Update: &pb.Document{Name: path + "/" + id, Fields: req.GetDocument().GetFields()}},
-			CurrentDocument: &pb.Precondition{ConditionType: &pb.Precondition_Exists{Exists: false}},
-		})
-	})
-}
-
-func (e *endpoint) UpdateDocument(ctx context.Context, req *pb.UpdateDocumentRequest) (*pb.Document, error) {
-	return serve(e, "UpdateDocument", func() (*pb.Document, error) {
-		return e.writeOne(ctx, req.GetMask(), &pb.Write{
-			Operation:       &pb.Write_Update{Update: req.GetDocument()},
-			UpdateMask:      req.GetUpdateMask(),
-			CurrentDocument: req.GetCurrentDocument(),
-		})
-	})
-}
-
-func (e *endpoint) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*emptypb.Empty, error) {
-	return serve(e, "DeleteDocument", func() (*emptypb.Empty, error) {
-		_, err := e.writeOne(ctx, nil, &pb.Write{Operation: &pb.Write_Delete{Delete: req.GetName()}, CurrentDocument: req.GetCurrentDocument()})
-		return &emptypb.Empty{}, err
-	})
-}
-
-// writeOne commits a single write and returns the document that it leaves.
-func (e *endpoint) writeOne(ctx context.Context, returned *pb.DocumentMask, w *pb.Write) (*pb.Document, error) {
-	if err := checkDocumentName(target(w)); err != nil {
-		return nil, err
-	}
-	picked, err := parseMask(returned)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := e.commit(ctx, nil, []*pb.Write{w}); err != nil {
-		return nil, err
-	}
-	return picked.apply(e.s.data.get(target(w))), nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 // stream serves a call whose replies are gathered under the lock and sent outside it.
@@ -31,14 +29,11 @@ func (e *endpoint) BatchGetDocuments(req *pb.BatchGetDocumentsRequest, out pb.Fi
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req, req.GetNewTransaction())
+		v, err := e.s.view(req)
 		if err != nil {
 			return nil, err
 		}
 		var replies []*pb.BatchGetDocumentsResponse
-		if v.began != nil {
-			replies = append(replies, &pb.BatchGetDocumentsResponse{Transaction: v.began})
-		}
 		names := slices.Compact(slices.Sorted(slices.Values(req.GetDocuments())))
 		for _, name := range names {
 			if err := checkDocumentIn(req.GetDatabase(), name); err != nil {
@@ -55,44 +50,19 @@ func (e *endpoint) BatchGetDocuments(req *pb.BatchGetDocumentsRequest, out pb.Fi
 	})
 }
 
-func (e *endpoint) GetDocument(_ context.Context, req *pb.GetDocumentRequest) (*pb.Document, error) {
-	return serve(e, "GetDocument", func() (*pb.Document, error) {
-		if err := checkDocumentName(req.GetName()); err != nil {
-			return nil, err
-		}
-		picked, err := parseMask(req.GetMask())
-		if err != nil {
-			return nil, err
-		}
-		v, err := e.s.view(req, nil)
-		if err != nil {
-			return nil, err
-		}
-		e.bill(1, 0)
-		doc := v.get(req.GetName())
-		if doc == nil {
-			return nil, status.Errorf(codes.NotFound, "document %q not found", req.GetName())
-		}
-		return picked.apply(doc), nil
-	})
-}
-
 func (e *endpoint) RunQuery(req *pb.RunQueryRequest, out pb.Firestore_RunQueryServer) error {
 	return stream(e, "RunQuery", out.Send, func() ([]*pb.RunQueryResponse, error) {
 		q, err := parseQuery(req.GetParent(), req.GetStructuredQuery())
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req, req.GetNewTransaction())
+		v, err := e.s.view(req)
 		if err != nil {
 			return nil, err
 		}
 		docs := v.list(q.run)
 		e.bill(max(1, len(docs)), 0)
 		var replies []*pb.RunQueryResponse
-		if v.began != nil {
-			replies = append(replies, &pb.RunQueryResponse{Transaction: v.began})
-		}
 		if len(docs) <= q.offset {
 			return append(replies, &pb.RunQueryResponse{ReadTime: v.time}), nil
 		}
@@ -109,7 +79,7 @@ func (e *endpoint) RunAggregationQuery(req *pb.RunAggregationQueryRequest, out p
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req, req.GetNewTransaction())
+		v, err := e.s.view(req)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +97,7 @@ func (e *endpoint) RunAggregationQuery(req *pb.RunAggregationQueryRequest, out p
 		}
 		const entriesPerRead = 1000
 		e.bill(max(1, (matches+entriesPerRead-1)/entriesPerRead), 0)
-		return []*pb.RunAggregationQueryResponse{{Result: result, Transaction: v.began, ReadTime: v.time}}, nil
+		return []*pb.RunAggregationQueryResponse{{Result: result, ReadTime: v.time}}, nil
 	})
 }
 
@@ -144,7 +114,7 @@ func (e *endpoint) ListDocuments(_ context.Context, req *pb.ListDocumentsRequest
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req, nil)
+		v, err := e.s.view(req)
 		if err != nil {
 			return nil, err
 		}

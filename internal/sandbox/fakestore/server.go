@@ -51,7 +51,6 @@ type Server struct {
 	data            collections
 	transactions    map[string]*transaction
 	lastTransaction int
-	lastAutoID      int
 	lastTime        time.Time
 	reads, writes   int
 	fault           func(method string) error
@@ -65,20 +64,15 @@ func New(opts Options) *Server {
 	return &Server{opts: opts, data: collections{}, transactions: map[string]*transaction{}}
 }
 
-// Register serves Firestore on g. Only calls to a metered endpoint count
-// towards Usage and suffer the fault of SetFault.
-func (s *Server) Register(g *grpc.Server, metered bool) {
-	pb.RegisterFirestoreServer(g, &endpoint{s: s, metered: metered})
-}
-
-// Listen serves Firestore on a free loopback port until stop is called.
+// Listen serves Firestore on a free loopback port until stop is called. Only
+// calls to a metered endpoint count towards Usage and suffer the fault of SetFault.
 func (s *Server) Listen(metered bool) (addr string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, fmt.Errorf("listen for Firestore: %w", err)
 	}
 	g := grpc.NewServer(grpc.MaxRecvMsgSize(maxRequestBytes))
-	s.Register(g, metered)
+	pb.RegisterFirestoreServer(g, &endpoint{s: s, metered: metered})
 	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
 	return listener.Addr().String(), g.Stop, nil
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"cloud.google.com/go/firestore"
-	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc"
@@ -174,29 +173,4 @@ func TestOnlyAMeteredEndpointIsBilledAndFails(t *testing.T) {
 	if dump := s.Dump(); !strings.Contains(dump, `raw"bytes`) || !strings.Contains(dump, "documents/c/b") {
 		t.Errorf("incomplete dump:\n%s", dump)
 	}
-}
-
-func TestSingleDocumentCalls(t *testing.T) {
-	conn := dial(t, newServer(), true)
-	defer conn.Close()
-	ctx, api := t.Context(), pb.NewFirestoreClient(conn)
-	text := &pb.Value{ValueType: &pb.Value_StringValue{StringValue: "x"}}
-	name := must(api.CreateDocument(ctx, &pb.CreateDocumentRequest{
-		Parent: "projects/p/databases/d/documents", CollectionId: "c", Document: &pb.Document{Fields: map[string]*pb.Value{"a": text}},
-	})).GetName()
-	must(api.UpdateDocument(ctx, &pb.UpdateDocumentRequest{
-		Document: &pb.Document{Name: name, Fields: map[string]*pb.Value{"b": text}}, UpdateMask: &pb.DocumentMask{FieldPaths: []string{"b"}},
-	}))
-	if doc := must(api.GetDocument(ctx, &pb.GetDocumentRequest{Name: name})); len(doc.GetFields()) != 2 {
-		t.Errorf("got %v, want fields a and b", doc)
-	}
-
-	reads := must(api.BatchGetDocuments(ctx, &pb.BatchGetDocumentsRequest{
-		Database: "projects/p/databases/d", Documents: []string{name},
-		ConsistencySelector: &pb.BatchGetDocumentsRequest_NewTransaction{NewTransaction: &pb.TransactionOptions{}},
-	}))
-	commit := &pb.CommitRequest{Database: "projects/p/databases/d", Transaction: must(reads.Recv()).GetTransaction()}
-	must(api.DeleteDocument(ctx, &pb.DeleteDocumentRequest{Name: name}))
-	wantCode(t, "deleted", errOf(api.GetDocument(ctx, &pb.GetDocumentRequest{Name: name})), codes.NotFound)
-	wantCode(t, "a transaction begun by its read", errOf(api.Commit(ctx, commit)), codes.Aborted)
 }

@@ -88,10 +88,9 @@ func (e *endpoint) Rollback(_ context.Context, req *pb.RollbackRequest) (*emptyp
 
 // view is what one read request sees.
 type view struct {
-	data  collections
-	time  *timestamppb.Timestamp
-	tx    *transaction // set if the reads must be checked at commit
-	began []byte       // the id of a transaction that this request started
+	data collections
+	time *timestamppb.Timestamp
+	tx   *transaction // set if the reads must be checked at commit
 }
 
 type readRequest interface {
@@ -99,17 +98,13 @@ type readRequest interface {
 	GetReadTime() *timestamppb.Timestamp
 }
 
-func (s *Server) view(req readRequest, begin *pb.TransactionOptions) (*view, error) {
+func (s *Server) view(req readRequest) (*view, error) {
 	if req.GetReadTime() != nil {
 		return nil, errPastRead
 	}
 	v, id := &view{data: s.data, time: s.stamp()}, req.GetTransaction()
-	if begin != nil {
-		var err error
-		if id, err = s.begin(begin); err != nil {
-			return nil, err
-		}
-		v.began = id
+	if r, ok := req.(interface{ GetNewTransaction() *pb.TransactionOptions }); ok && r.GetNewTransaction() != nil {
+		return nil, unserved("transactions begun by a read")
 	}
 	if len(id) == 0 {
 		return v, nil
