@@ -53,6 +53,7 @@ type Server struct {
 	lastTransaction int
 	lastTime        time.Time
 	reads, writes   int
+	calls           int
 	fault           func(method string) error
 }
 
@@ -65,7 +66,7 @@ func New(opts Options) *Server {
 }
 
 // Listen serves Firestore on a free loopback port until stop is called. Only
-// calls to a metered endpoint count towards Usage and suffer the fault of SetFault.
+// calls to a metered endpoint count towards Usage and Calls, and suffer the fault of SetFault.
 func (s *Server) Listen(metered bool) (addr string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -83,6 +84,13 @@ func (s *Server) Usage() (reads, writes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.reads, s.writes
+}
+
+// Calls returns the number of metered RPCs so far, failed ones included.
+func (s *Server) Calls() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.calls
 }
 
 // SetFault has fault consulted before each metered call, with a method name
@@ -148,6 +156,9 @@ type endpoint struct {
 func serve[T any](e *endpoint, method string, call func() (T, error)) (T, error) {
 	e.s.mu.Lock()
 	fault := e.s.fault
+	if e.metered {
+		e.s.calls++
+	}
 	e.s.mu.Unlock()
 	if e.metered && fault != nil {
 		if err := fault(method); err != nil {

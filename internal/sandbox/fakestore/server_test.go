@@ -170,6 +170,9 @@ func TestOnlyAMeteredEndpointIsBilledAndFails(t *testing.T) {
 	if reads, writes := s.Usage(); reads != 2+2+1+1 || writes != 1 {
 		t.Errorf("usage is %d reads and %d writes, want 6 and 1", reads, writes)
 	}
+	if calls := s.Calls(); calls != 5+2 {
+		t.Errorf("%d calls, want the 5 served and the 2 refused", calls)
+	}
 	if dump := s.Dump(); !strings.Contains(dump, `raw"bytes`) || !strings.Contains(dump, "documents/c/b") {
 		t.Errorf("incomplete dump:\n%s", dump)
 	}
