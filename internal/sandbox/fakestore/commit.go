@@ -11,23 +11,39 @@ import (
 
 func (e *endpoint) Commit(ctx context.Context, req *pb.CommitRequest) (*pb.CommitResponse, error) {
 	return serve(e, "Commit", func() (*pb.CommitResponse, error) {
+		var locks []lock
 		for _, w := range req.GetWrites() {
-			if err := checkDocumentIn(req.GetDatabase(), target(w)); err != nil {
+			name := target(w)
+			if err := checkDocumentIn(req.GetDatabase(), name); err != nil {
 				return nil, err
 			}
+			locks = append(locks, collectionLock(parentOf(name), true), lock{name: name, write: true})
 		}
-		return e.commit(ctx, req.GetTransaction(), req.GetWrites())
+		tx, err := e.s.committer(req.GetTransaction())
+		if err != nil {
+			return nil, err
+		}
+		defer e.s.end(tx)
+		if tx.snapshot != nil && len(locks) > 0 {
+			return nil, invalid("a read-only transaction cannot write")
+		}
+		if err := e.s.acquire(tx, locks...); err != nil {
+			return nil, err
+		}
+		return e.commit(ctx, req.GetWrites())
 	})
 }
 
-// commit applies all the writes or none.
-func (e *endpoint) commit(ctx context.Context, transaction []byte, writes []*pb.Write) (*pb.CommitResponse, error) {
-	reply := &pb.CommitResponse{CommitTime: e.s.stamp()}
-	if len(transaction) > 0 {
-		if err := e.s.finish(transaction, len(writes), reply.CommitTime); err != nil {
-			return nil, err
-		}
+func (s *Server) committer(id []byte) (*transaction, error) {
+	if len(id) == 0 {
+		return s.begin(), nil
 	}
+	return s.resume(id)
+}
+
+// commit applies all the writes or none.
+func (e *endpoint) commit(ctx context.Context, writes []*pb.Write) (*pb.CommitResponse, error) {
+	reply := &pb.CommitResponse{CommitTime: e.s.stamp()}
 	var changes []*Change
 	byName := map[string]*Change{}
 	for _, w := range writes {

@@ -17,7 +17,7 @@ import (
 )
 
 // DialOptions make a connection whose calls run on the caller's goroutine, with
-// no socket. They are metered. Use them like this:
+// no socket. They are metered, and wait for locks like any other. Use them like this:
 //
 //	conn, err := grpc.NewClient("passthrough:///fakestore", server.DialOptions()...)
 //	client, err := firestore.NewClient(ctx, project, option.WithGRPCConn(conn))

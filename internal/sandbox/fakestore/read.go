@@ -29,18 +29,23 @@ func (e *endpoint) BatchGetDocuments(req *pb.BatchGetDocumentsRequest, out pb.Fi
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req)
-		if err != nil {
-			return nil, err
-		}
-		var replies []*pb.BatchGetDocumentsResponse
 		names := slices.Compact(slices.Sorted(slices.Values(req.GetDocuments())))
+		var locks []lock
 		for _, name := range names {
 			if err := checkDocumentIn(req.GetDatabase(), name); err != nil {
 				return nil, err
 			}
-			reply := &pb.BatchGetDocumentsResponse{ReadTime: v.time, Result: &pb.BatchGetDocumentsResponse_Missing{Missing: name}}
-			if doc := v.get(name); doc != nil {
+			locks = append(locks, lock{name: name})
+		}
+		data, err := e.s.view(req, locks...)
+		if err != nil {
+			return nil, err
+		}
+		now := e.s.stamp()
+		var replies []*pb.BatchGetDocumentsResponse
+		for _, name := range names {
+			reply := &pb.BatchGetDocumentsResponse{ReadTime: now, Result: &pb.BatchGetDocumentsResponse_Missing{Missing: name}}
+			if doc := data.get(name); doc != nil {
 				reply.Result = &pb.BatchGetDocumentsResponse_Found{Found: picked.apply(doc)}
 			}
 			replies = append(replies, reply)
@@ -56,18 +61,18 @@ func (e *endpoint) RunQuery(req *pb.RunQueryRequest, out pb.Firestore_RunQuerySe
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req)
+		data, err := e.s.view(req, collectionLock(q.collection, false))
 		if err != nil {
 			return nil, err
 		}
-		docs := v.list(q.run)
+		docs, now := q.run(data), e.s.stamp()
 		e.bill(max(1, len(docs)), 0)
 		var replies []*pb.RunQueryResponse
 		if len(docs) <= q.offset {
-			return append(replies, &pb.RunQueryResponse{ReadTime: v.time}), nil
+			return append(replies, &pb.RunQueryResponse{ReadTime: now}), nil
 		}
 		for _, doc := range docs[q.offset:] {
-			replies = append(replies, &pb.RunQueryResponse{Document: q.mask.apply(doc), ReadTime: v.time})
+			replies = append(replies, &pb.RunQueryResponse{Document: q.mask.apply(doc), ReadTime: now})
 		}
 		return replies, nil
 	})
@@ -79,11 +84,11 @@ func (e *endpoint) RunAggregationQuery(req *pb.RunAggregationQueryRequest, out p
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req)
+		data, err := e.s.view(req, collectionLock(q.collection, false))
 		if err != nil {
 			return nil, err
 		}
-		matches := len(v.list(q.run))
+		matches := len(q.run(data))
 		result := &pb.AggregationResult{AggregateFields: map[string]*pb.Value{}}
 		for _, aggregation := range req.GetStructuredAggregationQuery().GetAggregations() {
 			if aggregation.GetCount() == nil {
@@ -97,7 +102,7 @@ func (e *endpoint) RunAggregationQuery(req *pb.RunAggregationQueryRequest, out p
 		}
 		const entriesPerRead = 1000
 		e.bill(max(1, (matches+entriesPerRead-1)/entriesPerRead), 0)
-		return []*pb.RunAggregationQueryResponse{{Result: result, ReadTime: v.time}}, nil
+		return []*pb.RunAggregationQueryResponse{{Result: result, ReadTime: e.s.stamp()}}, nil
 	})
 }
 
@@ -114,7 +119,7 @@ func (e *endpoint) ListDocuments(_ context.Context, req *pb.ListDocumentsRequest
 		if err != nil {
 			return nil, err
 		}
-		v, err := e.s.view(req)
+		data, err := e.s.view(req, collectionLock(path, false))
 		if err != nil {
 			return nil, err
 		}
@@ -122,9 +127,9 @@ func (e *endpoint) ListDocuments(_ context.Context, req *pb.ListDocumentsRequest
 		if req.GetPageSize() > 0 {
 			size = min(size, int(req.GetPageSize()))
 		}
-		docs := v.list(func(data collections) []*pb.Document { return data.page(path, req.GetPageToken(), size+1) })
+		docs := data.page(path, req.GetPageToken(), size+1)
 		if req.GetShowMissing() {
-			docs = slices.Concat(docs, v.data.missingParents(path, req.GetPageToken()))
+			docs = slices.Concat(docs, data.missingParents(path, req.GetPageToken()))
 			slices.SortFunc(docs, func(a, b *pb.Document) int { return strings.Compare(a.GetName(), b.GetName()) })
 		}
 		reply := &pb.ListDocumentsResponse{}

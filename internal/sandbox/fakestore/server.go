@@ -1,13 +1,13 @@
 // Package fakestore is an in-memory Firestore that speaks gRPC to Google's own client.
 //
 // It keeps the parts that a program's correctness rests on: atomic commits,
-// preconditions, serialisable transactions, value ordering, limits and the
-// need for composite indexes. Transactions are optimistic, so a conflict shows
-// as ABORTED at commit where Firestore might have made one side wait.
+// preconditions, value ordering, limits, the need for composite indexes, and
+// transactions that take locks as those of Google's emulator do.
 // Listeners, collection groups, reads at a past time and TTL are not served.
 package fakestore
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -28,6 +28,10 @@ const maxRequestBytes = 10 << 20
 type Options struct {
 	// Now is the clock; time.Now by default.
 	Now func() time.Time
+	// LockWait is how long a call waits for locks, in real time, before it is
+	// ABORTED; 2 s by default. If negative it never waits, which suits a
+	// single-threaded caller, for whom nobody could release them meanwhile.
+	LockWait time.Duration
 	// OnChange hears of every changed document, in commit order, before the
 	// commit returns. It must not call the server.
 	OnChange func(Change)
@@ -51,6 +55,7 @@ type Server struct {
 	data            collections
 	transactions    map[string]*transaction
 	lastTransaction int
+	released        chan struct{} // closed when a transaction ends; nil if nobody waits
 	lastTime        time.Time
 	reads, writes   int
 	calls           int
@@ -62,6 +67,7 @@ func New(opts Options) *Server {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	opts.LockWait = cmp.Or(opts.LockWait, defaultLockWait)
 	return &Server{opts: opts, data: collections{}, transactions: map[string]*transaction{}}
 }
 
@@ -168,6 +174,7 @@ func serve[T any](e *endpoint, method string, call func() (T, error)) (T, error)
 	}
 	e.s.mu.Lock()
 	defer e.s.mu.Unlock()
+	e.s.expire()
 	return call()
 }
 

@@ -59,6 +59,10 @@ func wantCode(t *testing.T, what string, err error, want codes.Code) {
 	}
 }
 
+func batch(client *firestore.Client) *firestore.WriteBatch { //nolint:staticcheck // the client's only atomic commit outside a transaction
+	return client.Batch() //nolint:staticcheck // as above
+}
+
 func errOf[T any](_ T, err error) error { return err }
 
 func TestPreconditionsGuardAnAtomicCommit(t *testing.T) {

@@ -2,95 +2,83 @@ package fakestore
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
-const transactionLifetime = 270 * time.Second
+const (
+	transactionLifetime = 270 * time.Second
+	transactionIdleTime = 60 * time.Second
+)
 
 var (
-	errContention    = status.Error(codes.Aborted, "the transaction was aborted: what it read has since changed")
-	errNoTransaction = status.Error(codes.Aborted, "the referenced transaction has expired or is no longer valid")
+	// Google's client does not retry this code.
+	errNoTransaction = invalid("Transaction is invalid or closed.")
 	errPastRead      = unserved("reads at a past time")
 )
 
-// transaction may commit only if each of its reads would still give the same
-// answer, which makes it equal to running whole at the instant of its commit.
+// transaction holds its locks until it ends. A commit outside any has one of its own.
 type transaction struct {
-	expires  time.Time
-	snapshot collections // set if it is read-only
-	reads    []func() (unchanged bool)
+	id          string
+	snapshot    collections // set if it is read-only, when it takes no locks
+	locks       map[lock]bool
+	waiting     int       // how many of its calls are waiting for a lock
+	began, used time.Time // by the server's clock
+	reallyUsed  time.Time // so that a clock that stands still does not keep a dead client's locks for ever
 }
 
-func (s *Server) begin(opts *pb.TransactionOptions) ([]byte, error) {
-	if opts.GetReadOnly().GetReadTime() != nil {
-		return nil, errPastRead
-	}
-	now := s.stamp().AsTime()
-	maps.DeleteFunc(s.transactions, func(_ string, tx *transaction) bool { return now.After(tx.expires) })
-	tx := &transaction{expires: now.Add(transactionLifetime)}
-	if opts.GetReadOnly() != nil {
-		tx.snapshot = s.data.snapshot()
-	}
+func (s *Server) begin() *transaction {
 	s.lastTransaction++
-	id := strconv.Itoa(s.lastTransaction)
-	s.transactions[id] = tx
-	return []byte(id), nil
+	now := s.opts.Now()
+	tx := &transaction{id: strconv.Itoa(s.lastTransaction), locks: map[lock]bool{}, began: now, used: now, reallyUsed: time.Now()}
+	s.transactions[tx.id] = tx
+	return tx
 }
 
-func (s *Server) transaction(id []byte, now *timestamppb.Timestamp) (*transaction, error) {
+func (s *Server) resume(id []byte) (*transaction, error) {
 	tx := s.transactions[string(id)]
-	if tx == nil || now.AsTime().After(tx.expires) {
+	if tx == nil {
 		return nil, errNoTransaction
 	}
+	tx.used, tx.reallyUsed = s.opts.Now(), time.Now()
 	return tx, nil
 }
 
-// finish ends a transaction, and reports whether it may commit that many writes.
-func (s *Server) finish(id []byte, writes int, now *timestamppb.Timestamp) error {
-	tx, err := s.transaction(id, now)
-	if err != nil {
-		return err
-	}
-	delete(s.transactions, string(id))
-	if tx.snapshot != nil && writes > 0 {
-		return invalid("a read-only transaction cannot write")
-	}
-	for _, unchanged := range tx.reads {
-		if !unchanged() {
-			return errContention
+func (s *Server) expire() {
+	for _, tx := range s.transactions {
+		now := s.opts.Now()
+		idle := max(now.Sub(tx.used), time.Since(tx.reallyUsed))
+		if tx.waiting == 0 && (idle > transactionIdleTime || now.Sub(tx.began) > transactionLifetime) {
+			s.end(tx)
 		}
 	}
-	return nil
 }
 
 func (e *endpoint) BeginTransaction(_ context.Context, req *pb.BeginTransactionRequest) (*pb.BeginTransactionResponse, error) {
 	return serve(e, "BeginTransaction", func() (*pb.BeginTransactionResponse, error) {
-		id, err := e.s.begin(req.GetOptions())
-		return &pb.BeginTransactionResponse{Transaction: id}, err
+		readOnly := req.GetOptions().GetReadOnly()
+		if readOnly.GetReadTime() != nil {
+			return nil, errPastRead
+		}
+		tx := e.s.begin()
+		if readOnly != nil {
+			tx.snapshot = e.s.data.snapshot()
+		}
+		return &pb.BeginTransactionResponse{Transaction: []byte(tx.id)}, nil
 	})
 }
 
 func (e *endpoint) Rollback(_ context.Context, req *pb.RollbackRequest) (*emptypb.Empty, error) {
 	return serve(e, "Rollback", func() (*emptypb.Empty, error) {
-		delete(e.s.transactions, string(req.GetTransaction()))
+		if tx := e.s.transactions[string(req.GetTransaction())]; tx != nil {
+			e.s.end(tx)
+		}
 		return &emptypb.Empty{}, nil
 	})
-}
-
-// view is what one read request sees.
-type view struct {
-	data collections
-	time *timestamppb.Timestamp
-	tx   *transaction // set if the reads must be checked at commit
 }
 
 type readRequest interface {
@@ -98,42 +86,23 @@ type readRequest interface {
 	GetReadTime() *timestamppb.Timestamp
 }
 
-func (s *Server) view(req readRequest) (*view, error) {
+// view returns the data that a read sees. Only in a read-write transaction does it take the locks.
+func (s *Server) view(req readRequest, locks ...lock) (collections, error) {
 	if req.GetReadTime() != nil {
 		return nil, errPastRead
 	}
-	v, id := &view{data: s.data, time: s.stamp()}, req.GetTransaction()
 	if r, ok := req.(interface{ GetNewTransaction() *pb.TransactionOptions }); ok && r.GetNewTransaction() != nil {
 		return nil, unserved("transactions begun by a read")
 	}
-	if len(id) == 0 {
-		return v, nil
+	if len(req.GetTransaction()) == 0 {
+		return s.data, nil
 	}
-	tx, err := s.transaction(id, v.time)
+	tx, err := s.resume(req.GetTransaction())
 	if err != nil {
 		return nil, err
 	}
 	if tx.snapshot != nil {
-		v.data = tx.snapshot
-	} else {
-		v.tx = tx
+		return tx.snapshot, nil
 	}
-	return v, nil
-}
-
-func (v *view) get(name string) *pb.Document {
-	doc := v.data.get(name)
-	if v.tx != nil {
-		v.tx.reads = append(v.tx.reads, func() bool { return v.data.get(name) == doc })
-	}
-	return doc
-}
-
-// list runs a search, and runs it again at commit so that phantoms are caught.
-func (v *view) list(search func(collections) []*pb.Document) []*pb.Document {
-	docs := search(v.data)
-	if v.tx != nil {
-		v.tx.reads = append(v.tx.reads, func() bool { return slices.Equal(search(v.data), docs) })
-	}
-	return docs
+	return s.data, s.acquire(tx, locks...)
 }
