@@ -7,10 +7,14 @@ import (
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 )
 
 func (e *endpoint) Commit(ctx context.Context, req *pb.CommitRequest) (*pb.CommitResponse, error) {
 	return serve(e, "Commit", func() (*pb.CommitResponse, error) {
+		if size := proto.Size(req); size > maxRequestBytes {
+			return nil, invalid("the request is %d bytes, which exceeds the limit of %d", size, maxRequestBytes)
+		}
 		var locks []lock
 		for _, w := range req.GetWrites() {
 			name := target(w)

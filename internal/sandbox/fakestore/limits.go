@@ -12,6 +12,7 @@ import (
 const (
 	maxIDBytes       = 1500
 	maxDocumentBytes = 1 << 20
+	maxRequestBytes  = 10 << 20
 	maxDepth         = 20
 	maxDisjunctions  = 30
 )

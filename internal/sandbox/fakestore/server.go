@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -21,8 +22,6 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
-
-const maxRequestBytes = 10 << 20
 
 // Options configures a Server. The zero value works.
 type Options struct {
@@ -78,7 +77,7 @@ func (s *Server) Listen(metered bool) (addr string, stop func(), err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("listen for Firestore: %w", err)
 	}
-	g := grpc.NewServer(grpc.MaxRecvMsgSize(maxRequestBytes))
+	g := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32)) // Commit refuses a large request with a code that is not retried
 	pb.RegisterFirestoreServer(g, &endpoint{s: s, metered: metered})
 	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
 	return listener.Addr().String(), g.Stop, nil

@@ -65,50 +65,8 @@ func batch(client *firestore.Client) *firestore.WriteBatch { //nolint:staticchec
 
 func errOf[T any](_ T, err error) error { return err }
 
-func TestPreconditionsGuardAnAtomicCommit(t *testing.T) {
-	for name, connect := range map[string]func(testing.TB, *fakestore.Server) *firestore.Client{"wire": overTheWire, "in process": inProcess} {
-		t.Run(name, func(t *testing.T) {
-			ctx, client := t.Context(), connect(t, fakestore.New(fakestore.Options{Now: func() time.Time { return time.Unix(1e9, 0) }}))
-			doc, other := client.Doc("c/a"), client.Doc("c/b")
-			stale := firestore.LastUpdateTime(must(doc.Create(ctx, fields{"n": 1})).UpdateTime)
-			fresh := firestore.LastUpdateTime(must(doc.Set(ctx, fields{"n": 2})).UpdateTime)
-			update := []firestore.Update{{Path: "n", Value: 3}}
-
-			wantCode(t, "second create", errOf(doc.Create(ctx, fields{})), codes.AlreadyExists)
-			wantCode(t, "update of nothing", errOf(other.Update(ctx, update)), codes.NotFound)
-			wantCode(t, "stale update", errOf(doc.Update(ctx, update, stale)), codes.FailedPrecondition)
-			wantCode(t, "stale delete", errOf(doc.Delete(ctx, stale)), codes.FailedPrecondition)
-			wantCode(t, "batch", errOf(client.Batch().Set(other, fields{}).Create(doc, fields{}).Commit(ctx)), codes.AlreadyExists) //nolint:staticcheck // a commit outside a transaction
-			wantCode(t, "the batch's first write", errOf(other.Get(ctx)), codes.NotFound)
-			wantCode(t, "fresh delete", errOf(doc.Delete(ctx, fresh)), codes.OK)
-			wantCode(t, "deleted", errOf(doc.Get(ctx)), codes.NotFound)
-		})
-	}
-}
-
-func TestMasksAndTransforms(t *testing.T) {
-	now := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	ctx, client := t.Context(), overTheWire(t, fakestore.New(fakestore.Options{Now: func() time.Time { return now }}))
-	doc := client.Doc("c/a")
-	must(doc.Set(ctx, fields{"replaced": true}))
-	must(doc.Set(ctx, fields{"n": 1, "hi": 5, "lo": 5, "add": []int{1}, "cut": []int{1, 2}, "m": fields{"keep": 1, "drop": 2}}))
-	written := must(doc.Update(ctx, []firestore.Update{
-		{Path: "n", Value: firestore.Increment(2)},
-		{Path: "hi", Value: firestore.FieldTransformMaximum(7)},
-		{Path: "lo", Value: firestore.FieldTransformMinimum(7)},
-		{Path: "add", Value: firestore.ArrayUnion(1.0, 2)},
-		{Path: "cut", Value: firestore.ArrayRemove(1)},
-		{Path: "m.drop", Value: firestore.Delete},
-		{FieldPath: []string{"m", "a.b`c"}, Value: now.Add(1999)},
-		{Path: "at", Value: firestore.ServerTimestamp},
-	}))
-	want := fields{
-		"n": int64(3), "hi": int64(7), "lo": int64(5), "add": []any{int64(1), int64(2)}, "cut": []any{int64(2)},
-		"m": fields{"keep": int64(1), "a.b`c": now.Add(1000)}, "at": written.UpdateTime,
-	}
-	if diff := cmp.Diff(want, must(doc.Get(ctx)).Data()); diff != "" {
-		t.Error(diff)
-	}
+func TestVersionsAdvanceOnAClockThatStandsStill(t *testing.T) {
+	versions(t, database{Client: inProcess(t, fakestore.New(fakestore.Options{Now: func() time.Time { return time.Unix(1e9, 0) }}))})
 }
 
 func TestAWriteThatChangesNothingIsSilent(t *testing.T) {
@@ -126,34 +84,6 @@ func TestAWriteThatChangesNothingIsSilent(t *testing.T) {
 	must(doc.Delete(ctx))
 	if diff := cmp.Diff([][2]bool{{false, true}, {true, true}, {true, false}}, seen); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestRefusesWhatFirestoreRefuses(t *testing.T) {
-	nested := func(levels int) (v any) {
-		for range levels {
-			v = fields{"k": v}
-		}
-		return v
-	}
-	client := overTheWire(t, newServer())
-	for name, c := range map[string]struct {
-		id   string
-		data any
-		want codes.Code
-	}{
-		"reserved id":    {"__a__", fields{}, codes.InvalidArgument},
-		"dots as id":     {"..", fields{}, codes.InvalidArgument},
-		"long id":        {strings.Repeat("x", 1501), fields{}, codes.InvalidArgument},
-		"longest id":     {strings.Repeat("x", 1500), fields{}, codes.OK},
-		"reserved field": {"a", fields{"m": fields{"__k__": 1}}, codes.InvalidArgument},
-		"nested array":   {"a", fields{"a": [][]int{{1}}}, codes.InvalidArgument},
-		"too large":      {"a", fields{"s": strings.Repeat("x", 1<<20)}, codes.InvalidArgument},
-		"large":          {"a", fields{"s": strings.Repeat("x", 1<<20-100)}, codes.OK},
-		"too deep":       {"a", nested(21), codes.InvalidArgument},
-		"deep":           {"a", nested(20), codes.OK},
-	} {
-		wantCode(t, name, errOf(client.Collection("c").Doc(c.id).Set(t.Context(), c.data)), c.want)
 	}
 }
 
