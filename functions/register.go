@@ -18,13 +18,19 @@ func init() {
 		"OnAuditEvent": (*App).OnAuditEvent, "OnDesiredChange": (*App).OnDesiredChange,
 		"OnTick": (*App).OnTick, "OnAlert": (*App).OnAlert,
 	} {
-		framework.CloudEvent(name, func(ctx context.Context, e event.Event) error {
+		function := func(ctx context.Context, e event.Event) error {
 			app, err := deployed()
 			if err != nil {
 				return errRetry
 			}
 			return handle(app, ctx, e)
-		})
+		}
+		// Only this one is deployed with a concurrency above 1.
+		if name == "OnAuditEvent" {
+			framework.HTTP(name, overlapping(function))
+		} else {
+			framework.CloudEvent(name, function)
+		}
 		// A function that cannot start must fail its deployment, not its first event.
 		if os.Getenv("FUNCTION_TARGET") == name {
 			if _, err := deployed(); err != nil {

@@ -1,10 +1,11 @@
 locals {
   # By entry point. The one with no topic listens to Firestore.
+  # Only OnAuditEvent is registered so that its requests may overlap: see functions/register.go.
   functions = {
-    OnAuditEvent    = { name = "holdfast-on-audit-event", account = "reconciler", topic = "audit" }
-    OnDesiredChange = { name = "holdfast-on-desired-change", account = "reconciler", topic = null }
-    OnTick          = { name = "holdfast-on-tick", account = "reconciler", topic = "tick" }
-    OnAlert         = { name = "holdfast-on-alert", account = "alerter", topic = "alerts" }
+    OnAuditEvent    = { name = "holdfast-on-audit-event", account = "reconciler", topic = "audit", concurrency = 20 }
+    OnDesiredChange = { name = "holdfast-on-desired-change", account = "reconciler", topic = null, concurrency = 1 }
+    OnTick          = { name = "holdfast-on-tick", account = "reconciler", topic = "tick", concurrency = 1 }
+    OnAlert         = { name = "holdfast-on-alert", account = "alerter", topic = "alerts", concurrency = 1 }
   }
 
   common_environment = {
@@ -64,9 +65,10 @@ resource "google_cloudfunctions2_function" "function" {
     service_account_email            = google_service_account.account[each.value.account].email
     ingress_settings                 = "ALLOW_INTERNAL_ONLY"
     timeout_seconds                  = local.limits.timeoutSeconds
-    available_memory                 = "512Mi" # which brings a third of a vCPU; the functions mostly wait
+    available_memory                 = "512Mi"                                 # which by itself brings a third of a vCPU; the functions mostly wait
+    available_cpu                    = each.value.concurrency > 1 ? "1" : null # Cloud Run overlaps requests only on a whole one
     max_instance_count               = var.max_instances
-    max_instance_request_concurrency = 1 # the CloudEvents SDK can run one request's event under another's context, and strand it
+    max_instance_request_concurrency = each.value.concurrency
     environment_variables = {
       for name, value in merge(local.common_environment, local.account_environment[each.value.account]) : name => value if value != ""
     }

@@ -161,7 +161,7 @@ variable "notification_channels" {
 }
 
 variable "max_instances" {
-  description = "The most instances of each function. An instance takes one event at a time."
+  description = "The most instances of each function. An instance of OnAuditEvent takes 20 events at a time, and any other one."
   type        = number
   default     = 20
   nullable    = false

@@ -37,6 +37,12 @@ run "the_default_is_read_only" {
     error_message = "Every function must retry, be internal, and be bounded."
   }
   assert {
+    condition = alltrue([for name, function in google_cloudfunctions2_function.function :
+      function.service_config[0].max_instance_request_concurrency == (name == "OnAuditEvent" ? 20 : 1) && (function.service_config[0].available_cpu == "1") == (name == "OnAuditEvent")
+    ])
+    error_message = "OnAuditEvent alone may take several events at once, and it needs a whole CPU for that."
+  }
+  assert {
     condition     = google_firestore_database.store.deletion_policy == "ABANDON" && google_firestore_database.store.delete_protection_state == "DELETE_PROTECTION_ENABLED"
     error_message = "The database must outlive the deployment."
   }
