@@ -26,6 +26,7 @@ var benchmarks = []benchmark{
 	{"latency", latency},
 	{"throughput", throughput},
 	{"burst", burst},
+	{"emulators", burstOnEmulators},
 	{"quiet", quietDay},
 	{"terraform", sweepBesideTerraform},
 	{"coldstart", coldStart},

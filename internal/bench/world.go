@@ -24,7 +24,7 @@ import (
 	"github.com/holdfast/holdfast/internal/store"
 )
 
-// concurrency is how many instances of a function are at work at once. Each takes one event at a time.
+// concurrency is how many events are in flight at once.
 const concurrency = 16
 
 type handler = func(context.Context, event.Event) error
@@ -164,7 +164,7 @@ func (w *world) since(before platform.Stats) platform.Stats {
 	now := w.Stats()
 	return platform.Stats{
 		APIReads: now.APIReads - before.APIReads, APIWrites: now.APIWrites - before.APIWrites,
-		StoreReads: now.StoreReads - before.StoreReads, StoreWrites: now.StoreWrites - before.StoreWrites,
+		StoreCalls: now.StoreCalls - before.StoreCalls, StoreReads: now.StoreReads - before.StoreReads, StoreWrites: now.StoreWrites - before.StoreWrites,
 		Invocations: now.Invocations - before.Invocations,
 	}
 }
@@ -192,7 +192,7 @@ func asEvents(messages ...[]byte) []event.Event {
 	return events
 }
 
-// handleAll delivers the events in order, to that many instances.
+// handleAll delivers the events in order, that many at a time.
 func handleAll(ctx context.Context, handle handler, events []event.Event) (time.Duration, error) {
 	var group errgroup.Group
 	group.SetLimit(concurrency)

@@ -30,8 +30,8 @@ type sandboxInfo struct {
 }
 
 type devOptions struct {
-	manualClock bool
-	infoFile    string
+	manualClock, emulators bool
+	infoFile               string
 }
 
 func (a *app) devCommand() *cobra.Command {
@@ -43,23 +43,28 @@ func (a *app) devCommand() *cobra.Command {
 The variables that point other commands at it go to standard output, and the functions' log to standard error.
 Alerts also go to the receivers in $HOLDFAST_RECEIVERS, once their secrets are in the sandbox's Secret Manager.`,
 		Example: `  holdfast dev
-  holdfast dev --manual-clock --info sandbox.json`,
+  holdfast dev --manual-clock --info sandbox.json
+  holdfast dev --emulators`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.dev(cmd.Context(), options) },
 	}
 	cmd.Flags().BoolVar(&options.manualClock, "manual-clock", false, "start at 2027-01-04T12:00:00Z, and move only on the control call advance")
+	cmd.Flags().BoolVar(&options.emulators, "emulators", false, "use Google's Firestore and Pub/Sub emulators, found beside gcloud, and run invocations in parallel")
 	cmd.Flags().StringVar(&options.infoFile, "info", "", "write the addresses to this `FILE`, as JSON, once ready")
 	return a.withOutput(cmd)
 }
 
 func (a *app) dev(ctx context.Context, options devOptions) error {
+	if options.emulators && options.manualClock {
+		return errors.New("--emulators does not go with --manual-clock: Google's emulators keep the real time")
+	}
 	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	log := &functionLog{printer: a.notes}
 	receivers := map[string]string{"HOLDFAST_RECEIVERS": a.Getenv("HOLDFAST_RECEIVERS"), "HOLDFAST_PAGERDUTY_URL": a.Getenv("HOLDFAST_PAGERDUTY_URL")}
-	box, err := sandbox.Start(ctx, sandbox.Options{ManualClock: options.manualClock, Log: log, Env: receivers})
+	box, err := sandbox.Start(interrupted, sandbox.Options{ManualClock: options.manualClock, Emulators: options.emulators, Log: log, Env: receivers})
 	if err != nil {
-		return fmt.Errorf("start the sandbox: %w", err)
+		return err
 	}
 	defer box.Close()
 	pages, err := serveSandboxPages(box.Env())

@@ -17,7 +17,8 @@ const Self = "holdfast@sandbox.iam.gserviceaccount.com"
 
 // Options configures a sandbox.
 type Options struct {
-	ManualClock bool
+	// These are as in platform.Options.
+	ManualClock, Emulators bool
 	// Log receives the functions' log lines; nil discards them.
 	Log io.Writer
 	// Env adds to the functions' environment, or overrides it.
@@ -32,7 +33,7 @@ type Sandbox struct {
 
 // Start runs an empty sandbox until Close.
 func Start(ctx context.Context, options Options) (*Sandbox, error) {
-	cloud, err := platform.Start(ctx, platform.Options{ManualClock: options.ManualClock, Self: Self})
+	cloud, err := platform.Start(ctx, platform.Options{ManualClock: options.ManualClock, Emulators: options.Emulators, Self: Self})
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type Fault struct {
 	FailOperation bool
 	// HangOperation accepts a write whose operation never ends.
 	HangOperation bool
+	// InstantOperation accepts a write to Cloud SQL whose operation ends at once.
+	InstantOperation bool
 
 	// Stale answers a read with the version before the latest change.
 	Stale bool

@@ -85,7 +85,7 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 	}
 	switch {
 	case c.fault.HangOperation:
-	case w.takes == 0:
+	case w.takes == 0, c.fault.InstantOperation:
 		finish()
 		return op.show(c.version), nil
 	default:

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/sandbox/emulator"
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
@@ -33,6 +34,8 @@ const (
 type Options struct {
 	// ManualClock starts time at Epoch and moves it only on Advance.
 	ManualClock bool
+	// Emulators puts Google's Firestore and Pub/Sub emulators in place of the fakes, and runs invocations in parallel.
+	Emulators bool
 	// Self is the functions' principal.
 	Self string
 }
@@ -58,8 +61,10 @@ type Cloud struct {
 	SQL     *fakesql.Server
 	GKE     *fakegke.Server
 	Secrets *fakesecrets.Server
-	Store   *fakestore.Server
 	Admin   Admin
+	// One of these is Firestore, and the other is nil.
+	Store         *fakestore.Server
+	StoreEmulator *emulator.Process
 
 	self   string
 	clock  *clock
@@ -70,6 +75,10 @@ type Cloud struct {
 	loop   *loop
 
 	apiReads, apiWrites atomic.Int64
+	storeUsage          interface {
+		Usage() (reads, writes int)
+		Calls() int
+	}
 
 	stops   []func()
 	closing sync.Once
@@ -89,6 +98,9 @@ func Start(ctx context.Context, opts Options) (*Cloud, error) {
 	if opts.Self == "" {
 		return nil, errors.New("start the sandbox: Options.Self must name the functions' principal")
 	}
+	if opts.Emulators && opts.ManualClock {
+		return nil, errors.New("start the sandbox: Google's emulators cannot follow a manual clock")
+	}
 	c := &Cloud{self: opts.Self, clock: newClock(opts.ManualClock), host: &host{}}
 	c.queue = newQueue(c.host.serves)
 	c.broker = newBroker(c.clock, c.queue)
@@ -97,9 +109,12 @@ func Start(ctx context.Context, opts Options) (*Cloud, error) {
 	c.SQL = fakesql.New(fakesql.Options{Now: c.Now, Emit: c.Log})
 	c.GKE = fakegke.New(fakegke.Options{Now: c.Now, Emit: c.Log})
 	c.Secrets = fakesecrets.New(fakesecrets.Options{Now: c.Now})
-	c.Store = fakestore.New(fakestore.Options{Now: c.Now, OnChange: c.triggerOnChange})
 	c.loop = newLoop(c.clock, c.queue, c.broker, c.services())
-	if err := errors.Join(c.broker.createTopics(ctx), c.listen()); err != nil {
+	startStoreAndBus := c.startFakes
+	if opts.Emulators {
+		startStoreAndBus = c.startEmulators
+	}
+	if err := errors.Join(startStoreAndBus(ctx), c.listen()); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
@@ -131,6 +146,14 @@ func (c *Cloud) listen() error {
 		c.serveHTTP(&c.ResourceManager, c.resourceManager()),
 		c.serveHTTP(&c.Control, c.control()),
 		c.serveHTTP(&c.Functions, c.host),
+	)
+}
+
+func (c *Cloud) startFakes(ctx context.Context) error {
+	c.Store = fakestore.New(fakestore.Options{Now: c.Now, OnChange: c.triggerOnChange})
+	c.storeUsage = c.Store
+	return errors.Join(
+		c.broker.createTopics(ctx),
 		c.serve(&c.Firestore, func() (string, func(), error) { return c.Store.Listen(false) }),
 		c.serve(&c.FirestoreMetered, func() (string, func(), error) { return c.Store.Listen(true) }),
 		c.serve(&c.PubSub, c.broker.listen),

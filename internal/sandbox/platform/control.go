@@ -52,6 +52,7 @@ func (c *Cloud) SetFaults(f Faults) error {
 type Stats struct {
 	APIReads    int `json:"apiReads"`
 	APIWrites   int `json:"apiWrites"`
+	StoreCalls  int `json:"storeCalls"`
 	StoreReads  int `json:"storeReads"`
 	StoreWrites int `json:"storeWrites"`
 	Invocations int `json:"invocations"`
@@ -71,8 +72,8 @@ func (c *Cloud) metered(service http.Handler) http.Handler {
 
 // Stats counts what was asked at the metered addresses, so someone who borrows the functions' identity is not counted.
 func (c *Cloud) Stats() Stats {
-	stats := Stats{Invocations: int(c.host.invocations.Load())}
-	stats.StoreReads, stats.StoreWrites = c.Store.Usage()
+	stats := Stats{Invocations: int(c.host.invocations.Load()), StoreCalls: c.storeUsage.Calls()}
+	stats.StoreReads, stats.StoreWrites = c.storeUsage.Usage()
 	stats.APIReads, stats.APIWrites = int(c.apiReads.Load()), int(c.apiWrites.Load())
 	return stats
 }
@@ -98,6 +99,10 @@ func (c *Cloud) postAdvance(r *http.Request) (any, error) {
 	}
 	if err := c.Advance(r.Context(), d); err != nil {
 		return nil, err
+	}
+	if c.StoreEmulator != nil && d > 0 {
+		const warning = "Google's Firestore emulator keeps the real time, so documents stored from now on look older than they are"
+		return map[string]any{"now": c.Now(), "warning": warning}, nil
 	}
 	return c.getClock(r)
 }

@@ -102,7 +102,7 @@ type courier struct {
 }
 
 func newCourier(url string) *courier {
-	return &courier{url, &http.Client{Transport: &http.Transport{}, Timeout: functionTimeout}}
+	return &courier{url, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: InFlight}, Timeout: functionTimeout}}
 }
 
 // deliver returns an error unless the function acknowledged the event.

@@ -1,11 +1,19 @@
 package platform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
+
+// InFlight is how many invocations run at once on the emulators.
+const InFlight = 20
+
+// pollEvery is how soon a message is noticed that someone else published to the Pub/Sub emulator.
+const pollEvery = 250 * time.Millisecond
 
 var errClosed = errors.New("the sandbox is closed")
 
@@ -39,6 +47,7 @@ type advance struct {
 }
 
 // loop is the one goroutine that makes things happen, so they happen one at a time and in order.
+// On the emulators it only starts the invocations, which then overlap.
 type loop struct {
 	clock    *clock
 	queue    *queue
@@ -48,6 +57,11 @@ type loop struct {
 	nextTick time.Time
 	advances chan advance
 	stopped  chan struct{}
+
+	// These are for the emulators.
+	inFlight      atomic.Int32
+	pullErr       error
+	flushTriggers func(context.Context) error
 }
 
 func newLoop(clock *clock, queue *queue, broker *broker, services []service) *loop {
@@ -79,7 +93,7 @@ func (l *loop) run(ctx context.Context) {
 		}
 		var due <-chan time.Time
 		if !l.clock.manual {
-			due = time.After(l.next().Sub(l.clock.peek()))
+			due = l.due()
 		}
 		select {
 		case a := <-l.advances:
@@ -91,7 +105,19 @@ func (l *loop) run(ctx context.Context) {
 	}
 }
 
+func (l *loop) due() <-chan time.Time {
+	if l.broker.emulated != nil {
+		return time.After(pollEvery)
+	}
+	return time.After(l.next().Sub(l.clock.peek()))
+}
+
 func (l *loop) advance(ctx context.Context, a advance) error {
+	if l.flushTriggers != nil {
+		if err := l.flushTriggers(a.ctx); err != nil {
+			return err
+		}
+	}
 	if err := l.settle(ctx, a); err != nil {
 		return err
 	}
@@ -107,15 +133,20 @@ func (l *loop) advance(ctx context.Context, a advance) error {
 }
 
 func (l *loop) settle(ctx context.Context, a advance) error {
-	for busy := true; busy; busy = l.step(ctx) {
-		if err := a.ctx.Err(); err != nil {
-			return err
+	for a.ctx.Err() == nil && ctx.Err() == nil {
+		idle := l.inFlight.Load() == 0 // read first: an invocation that ends during the step may have published
+		if l.step(ctx) {
+			continue
 		}
-		if ctx.Err() != nil {
-			return errClosed
+		if idle {
+			return errors.Join(l.pullErr, l.queue.takeRunaway())
+		}
+		select {
+		case <-l.queue.wake:
+		case <-l.due():
 		}
 	}
-	return l.queue.takeRunaway()
+	return cmp.Or(a.ctx.Err(), errClosed)
 }
 
 // step does one thing that is due, and reports whether there was any.
@@ -129,16 +160,41 @@ func (l *loop) step(ctx context.Context) bool {
 	}
 	if !l.nextTick.After(now) {
 		l.nextTick = nextMinute(now)
-		l.broker.publishOwn(TopicTick, []byte("{}"), nil, fromOutside)
+		l.broker.tick()
 		return true
+	}
+	if l.broker.emulated != nil {
+		return l.stepInParallel(ctx, now)
+	}
+	d := l.queue.take(now)
+	if d != nil {
+		l.deliver(ctx, d)
+	}
+	return d != nil
+}
+
+// stepInParallel starts an invocation if there is room for one, and pulls if it has no event at hand.
+func (l *loop) stepInParallel(ctx context.Context, now time.Time) (busy bool) {
+	if l.inFlight.Load() == InFlight {
+		return false
 	}
 	d := l.queue.take(now)
 	if d == nil {
-		return false
+		busy, l.pullErr = l.broker.pull(ctx)
+		return busy
 	}
+	l.inFlight.Add(1)
+	go func() {
+		l.deliver(ctx, d)
+		l.inFlight.Add(-1)
+		l.queue.signal()
+	}()
+	return true
+}
+
+func (l *loop) deliver(ctx context.Context, d *delivery) {
 	err := l.courier.deliver(ctx, d.function, d.event)
 	l.queue.finish(d, err, l.clock.peek())
-	return true
 }
 
 // next is when something will be due. There is always a tick to come.

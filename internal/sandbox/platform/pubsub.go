@@ -27,6 +27,15 @@ var triggers = map[string]string{
 
 func topicName(id string) string { return "projects/" + Project + "/topics/" + id }
 
+func subscriptionName(function string) string {
+	return "projects/" + Project + "/subscriptions/eventarc-" + location + "-" + function
+}
+
+// Tick publishes the scheduler's message now.
+func (c *Cloud) Tick() { c.broker.tick() }
+
+func (b *broker) tick() { b.publishOwn(TopicTick, []byte("{}"), nil, fromOutside) }
+
 // Message is one published message.
 type Message struct {
 	ID          string
@@ -52,6 +61,8 @@ type broker struct {
 	server *pstest.Server
 	clock  *clock
 	queue  *queue
+	// emulated, if set, carries the messages in place of pstest.
+	emulated *emulatedBus
 
 	mu     sync.Mutex
 	lastID int64
@@ -95,23 +106,34 @@ func (b *broker) Publish(ctx context.Context, req *pubsubpb.PublishRequest) (*pu
 // publishOwn publishes for the sink or the scheduler.
 func (b *broker) publishOwn(topic string, data []byte, attributes map[string]string, from origin) {
 	req := &pubsubpb.PublishRequest{Topic: topicName(topic), Messages: []*pubsubpb.PubsubMessage{{Data: data, Attributes: attributes}}}
-	_, _ = b.publish(context.Background(), req, from) // if the topic was deleted the message is lost, as in Google Cloud
+	// If the topic was deleted the message is lost, as in Google Cloud.
+	if b.emulated != nil {
+		b.emulated.publish(req)
+		b.queue.signal()
+		return
+	}
+	_, _ = b.publish(context.Background(), req, from)
 }
 
 func (b *broker) publish(ctx context.Context, req *pubsubpb.PublishRequest, from origin) (*pubsubpb.PublishResponse, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	reply, err := b.accept(ctx, req)
-	function, triggered := triggers[req.GetTopic()]
+	_, triggered := triggers[req.GetTopic()]
 	if err != nil || !triggered {
 		return reply, err
 	}
 	for i, m := range req.GetMessages() {
-		message := Message{reply.GetMessageIds()[i], m.GetData(), m.GetAttributes(), b.clock.now()}
-		b.recent[req.GetTopic()] = remember(b.recent[req.GetTopic()], message)
-		b.queue.add(function, messagePublished(req.GetTopic(), function, message), from)
+		b.push(req.GetTopic(), reply.GetMessageIds()[i], m, from)
 	}
 	return reply, nil
+}
+
+// push hands a message to its topic's function. It needs the lock.
+func (b *broker) push(topic, id string, m *pubsubpb.PubsubMessage, from origin) {
+	message := Message{id, m.GetData(), m.GetAttributes(), b.clock.now()}
+	b.recent[topic] = remember(b.recent[topic], message)
+	b.queue.add(triggers[topic], messagePublished(topic, triggers[topic], message), from)
 }
 
 // accept checks the messages, gives them ids and hands them to any pull subscriptions.
@@ -157,7 +179,7 @@ func messagePublished(topic, function string, m Message) event.Event {
 	e.SetDataContentType(event.ApplicationJSON)
 	e.DataEncoded = fakeapi.Marshal(map[string]any{
 		"message":      message,
-		"subscription": "projects/" + Project + "/subscriptions/eventarc-" + location + "-" + function,
+		"subscription": subscriptionName(function),
 	})
 	return e
 }

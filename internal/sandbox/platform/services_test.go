@@ -65,7 +65,7 @@ func TestOnlyDesiredDocumentsTrigger(t *testing.T) {
 	equal(t, "changes", got, []string{
 		"new=a by unknown user@example.com", "new=b old=a m.`a-b` v by unknown user@example.com", "old=b by service_account " + self,
 	})
-	equal(t, "stats", c.Stats(), platform.Stats{StoreWrites: 2, Invocations: 3})
+	equal(t, "stats", c.Stats(), platform.Stats{StoreCalls: 2, StoreWrites: 2, Invocations: 3})
 }
 
 func TestOperationsRunAndTheirProjectsAreListed(t *testing.T) {
@@ -113,7 +113,7 @@ func TestControl(t *testing.T) {
 		{"POST", "advance?by=soon", "", 400, "soon"},
 		{"GET", "advance?by=1h", "", 405, ""},
 		{"GET", "clock", "", 200, `{"now":"2027-01-04T13:30:00`},
-		{"GET", "stats", "", 200, `{"apiReads":0,"apiWrites":0,"storeReads":0,"storeWrites":0,"invocations":0}`},
+		{"GET", "stats", "", 200, `{"apiReads":0,"apiWrites":0,"storeCalls":0,"storeReads":0,"storeWrites":0,"invocations":0}`},
 		{"PUT", "faults", `{"dropEvents":1,"rewrite":{"settings.userLabels.team":"x"}}`, 200, `"dropEvents":1`},
 		{"PUT", "faults", `{}`, 200, `{}`},
 		{"PUT", "faults", `{"dropEvents":2}`, 400, "dropEvents is 2"},
