@@ -5,11 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"cloud.google.com/go/firestore"
-	"google.golang.org/api/option"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
@@ -22,12 +18,8 @@ type object = map[string]any
 // console writes to desired/ as someone typing in the console would. Nil fields delete the document.
 func (w *world) console(id string, fields object) {
 	w.t.Helper()
-	conn, err := grpc.NewClient(w.Firestore, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	w.must(err)
-	client, err := firestore.NewClient(w.t.Context(), platform.Project, option.WithGRPCConn(conn))
-	w.must(err)
-	defer client.Close()
-	if doc := client.Collection("desired").Doc(id); fields == nil {
+	var err error
+	if doc := w.client().Collection("desired").Doc(id); fields == nil {
 		_, err = doc.Delete(w.t.Context())
 	} else {
 		_, err = doc.Set(w.t.Context(), fields)
