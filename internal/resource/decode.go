@@ -54,6 +54,7 @@ func (c *checker) document(node *Node) Document {
 		desired := c.desired(root, ref)
 		doc.Desired, doc.Fields = &desired, desired.fields()
 	}
+	c.limit(root, doc.Fields)
 	if len(c.problems) > 0 {
 		doc = Document{Kind: doc.Kind, Target: doc.Target, Err: errors.Join(c.problems...)}
 	}
