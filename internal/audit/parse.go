@@ -120,7 +120,7 @@ func (e logEntry) operation() (Operation, error) {
 	}
 	op.Actor = e.actor()
 	op.System = op.System || e.root.contains("logName", "system_event") || isServiceAgent(op.Principal)
-	return op, nil
+	return op.Bounded(), nil
 }
 
 // call tells what was asked, and of which resource.

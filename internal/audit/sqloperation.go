@@ -84,7 +84,7 @@ func FromSQLOperation(raw SQLOperation) (Operation, bool) {
 			op.Outcome, op.Error = Failed, clip(cmp.Or(failures[0].Message, failures[0].Code))
 		}
 	}
-	return op, true
+	return op.Bounded(), true
 }
 
 // Entry reads a listed operation as ParseEntry reads a log entry, with the same errors.

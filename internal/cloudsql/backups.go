@@ -85,7 +85,7 @@ func (s *Service) survivors(ctx context.Context, root resource.Ref, deleted time
 			// The filter's colon may also match a longer name.
 			if backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && predates(backup, deleted) {
 				backups = append(backups, cloud.Backup{
-					Name: backup.Name, Type: backup.Type, Automated: backup.Type == "AUTOMATED", Outcome: audit.Succeeded,
+					Name: gcp.Cut(backup.Name), Type: gcp.Cut(backup.Type), Automated: backup.Type == "AUTOMATED", Outcome: audit.Succeeded,
 					Time: gcp.ParseTime(cmp.Or(backup.BackupInterval.EndTime, backup.BackupInterval.StartTime)), Expires: gcp.ParseTime(backup.ExpiryTime),
 				})
 			}

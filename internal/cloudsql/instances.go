@@ -91,7 +91,7 @@ func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw m
 		Role:        instance.MasterInstanceName,
 	}
 	if live.Phase == cloud.Unhealthy {
-		live.Message = strings.Join(append([]string{instance.State}, instance.SuspensionReason...), ": ")
+		live.Message = gcp.Cut(strings.Join(append([]string{instance.State}, instance.SuspensionReason...), ": "))
 	}
 	running := live.Phase == cloud.Ready || live.Phase == cloud.Busy
 	if backups := settings.BackupConfiguration; running && live.Role == "" && backups != nil && backups.Enabled {

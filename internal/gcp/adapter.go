@@ -3,6 +3,7 @@ package gcp
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cloud"
@@ -20,8 +21,11 @@ func Write(name, method, path string, permissions ...string) Route {
 
 // Failure is an error that an adapter finds by itself.
 func Failure(fault cloud.Fault, format string, args ...any) error {
-	return &cloud.Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
+	return &cloud.Error{Fault: fault, Message: Cut(fmt.Sprintf(format, args...))}
 }
+
+// Cut bounds a text from an API, since records keep it.
+func Cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") }
 
 // ParseTime reads a time that an API leaves out until it is known.
 func ParseTime(text string) time.Time {

@@ -34,8 +34,7 @@ func Classify(err error, secrets ...string) error {
 		return nil
 	}
 	fault, message := explain(err)
-	message = Scrub(message, secrets...)
-	return &cloud.Error{Fault: fault, Message: strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")}
+	return &cloud.Error{Fault: fault, Message: Cut(Scrub(message, secrets...))}
 }
 
 func explain(err error) (cloud.Fault, string) {

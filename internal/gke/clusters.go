@@ -93,7 +93,7 @@ func condition(status, message string, conditions []*container.StatusCondition) 
 				words = append(words, said)
 			}
 		}
-		return cloud.Unhealthy, strings.Join(slices.DeleteFunc(words, func(said string) bool { return said == "" }), ": ")
+		return cloud.Unhealthy, gcp.Cut(strings.Join(slices.DeleteFunc(words, func(said string) bool { return said == "" }), ": "))
 	}
 	// Reconciling, or a state newer than this code: no time to write.
 	return cloud.Busy, ""

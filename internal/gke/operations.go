@@ -96,5 +96,5 @@ func operation(project string, reply *container.Operation) (audit.Operation, boo
 			op.Outcome, op.Error = audit.Failed, cmp.Or(failure.Message, reply.StatusMessage)
 		}
 	}
-	return op, true
+	return op.Bounded(), true
 }

@@ -1,11 +1,14 @@
 package gke
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	container "google.golang.org/api/container/v1"
 
 	"github.com/holdfast/holdfast/internal/audit"
 	"github.com/holdfast/holdfast/internal/cloud"
@@ -122,5 +125,20 @@ func TestAFailedOperationSaysWhy(t *testing.T) {
 	w.finish()
 	if ended := must(w.Operation(t.Context(), shop, started.ID)); started.Done() || ended.Outcome != audit.Failed || ended.Error == "" {
 		t.Errorf("started as %+v, ended as %+v", started, ended)
+	}
+}
+
+func TestLongTextFromTheAPIIsCut(t *testing.T) {
+	w, long := newWorld(t), strings.Repeat("x", 100_000)
+	w.check(w.fake.SetStatus(name(shop), "ERROR", long))
+	if got := w.read(shop).Message; len(got) != 1000 {
+		t.Errorf("kept %d bytes of why it is unhealthy", len(got))
+	}
+	op, _ := operation("p", &container.Operation{
+		Name: long, OperationType: long, Status: "DONE", Error: &container.Status{Message: long},
+		TargetLink: "projects/1/zones/" + long + "/clusters/" + long + "/nodePools/" + long,
+	})
+	if kept := len(must(json.Marshal(op))); op.Error == "" || kept > 4<<10 {
+		t.Errorf("kept %d bytes of an operation", kept)
 	}
 }

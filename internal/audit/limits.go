@@ -1,0 +1,56 @@
+package audit
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// An operation is copied into statuses and alerts. These limits, in bytes of JSON, keep it near 4 KiB at worst.
+const (
+	maxAddress   = 64
+	maxChildName = 256
+	maxUserAgent = 384
+	maxChain     = 1024
+)
+
+// Bounded returns the operation with each text cut to its limit. A delegation chain keeps its start, the original caller.
+func (o Operation) Bounded() Operation {
+	o.ID, o.Method, o.Error = Cut(o.ID, maxName), Cut(o.Method, maxName), Cut(o.Error, maxText)
+	o.Location, o.Cluster = Cut(o.Location, maxName), Cut(o.Cluster, maxName)
+	o.Name, o.Host = Cut(o.Name, maxChildName), Cut(o.Host, maxChildName)
+	o.Principal, o.Address, o.UserAgent = Cut(o.Principal, maxText), Cut(o.Address, maxAddress), Cut(o.UserAgent, maxUserAgent)
+	chain := o.Delegation
+	o.Delegation = nil
+	room := maxChain
+	for _, link := range chain {
+		link, size := cut(link, maxText)
+		if room -= size; room < 0 {
+			break
+		}
+		o.Delegation = append(o.Delegation, link)
+	}
+	return o
+}
+
+// Cut returns as much of text as takes limit bytes in JSON, where one escaped character may take six.
+func Cut(text string, limit int) string {
+	text, _ = cut(text, limit)
+	return text
+}
+
+func cut(text string, limit int) (kept string, size int) {
+	for i, c := range text {
+		width := utf8.RuneLen(c)
+		switch {
+		case c == '"', c == '\\', c == '\n':
+			width = 2
+		case c < ' ', c == '<', c == '>', c == '&', c == '\u2028', c == '\u2029', c == utf8.RuneError:
+			width = 6
+		}
+		if size+width > limit {
+			return strings.Clone(text[:i]), size
+		}
+		size += width
+	}
+	return text, size
+}
