@@ -71,12 +71,11 @@ func (a *app) alertsCommand() *cobra.Command {
   holdfast alerts sql/acme-prod/orders -o json`,
 		Args: takes(0, 1),
 		RunE: a.connectAbout(func(ctx context.Context, d deployment, ref resource.Ref) error {
-			alerts, err := d.Alerts(ctx, ref)
-			none := nothing("alerts", ref)
+			read, none := d.Alerts, nothing("alerts", ref)
 			if onlyOpen {
-				alerts = slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Resolved })
-				none = nothing("open alerts", ref)
+				read, none = d.OpenAlerts, nothing("open alerts", ref)
 			}
+			alerts, err := read(ctx, ref)
 			return emitRows(a, each(alerts, newAlertRow), err, none, a.printAlerts)
 		}),
 	}

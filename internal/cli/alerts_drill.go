@@ -130,11 +130,11 @@ func (a *app) reportDrill(row alertRow) error {
 }
 
 func (a *app) resolveDrills(ctx context.Context, d deployment) error {
-	alerts, err := d.Alerts(ctx, resource.Ref{})
+	alerts, err := d.OpenAlerts(ctx, resource.Ref{})
 	if err != nil {
 		return err
 	}
-	alerts = slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Type != state.Test || alert.Resolved })
+	alerts = slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Type != state.Test })
 	for i, alert := range alerts {
 		if alerts[i], err = a.endDrill(ctx, d, alert.Key); err != nil {
 			return err

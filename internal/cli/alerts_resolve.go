@@ -51,8 +51,8 @@ func (a *app) dismiss(ctx context.Context, d deployment, key, reason string) err
 }
 
 func (d deployment) dismissable(ctx context.Context) ([]*state.Alert, error) {
-	alerts, err := d.Alerts(ctx, resource.Ref{})
-	return slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Resolved || decide.Dismissable(alert.Content) != nil }), err
+	alerts, err := d.OpenAlerts(ctx, resource.Ref{})
+	return slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return decide.Dismissable(alert.Content) != nil }), err
 }
 
 func (a *app) listDismissable(ctx context.Context, d deployment) error {

@@ -28,6 +28,9 @@ func (r Records) receiver(receiver state.Receiver) Finding {
 			last = alert
 		}
 	}
+	if last == nil && len(r.alerts) >= alertsRead {
+		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(drill)
+	}
 	if last == nil {
 		return found(Warning, "%s has never been sent an alert", name).mendedBy(drill)
 	}

@@ -6,13 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/state"
 	"github.com/holdfast/holdfast/internal/store"
 )
 
 // patience is how late a tick or its work may be. It outlasts a lease and a few retries.
 const patience = 5 * time.Minute
+
+// alertsRead is how many of the latest alerts are read, besides the open and the undelivered.
+const alertsRead = 200
 
 // Records is what the functions have stored about themselves.
 type Records struct {
@@ -40,7 +42,7 @@ func ReadRecords(ctx context.Context, from *store.Store, home string, projects [
 	if r.overdue, err = from.DueFamilies(ctx, now.Add(-patience), 1); err != nil {
 		return r, err
 	}
-	r.alerts, err = from.Alerts(ctx, resource.Ref{})
+	r.alerts, err = from.CurrentAlerts(ctx, alertsRead)
 	return r, err
 }
 

@@ -17,10 +17,14 @@ import (
 // historyRead is how many of the latest operations a page reads.
 const historyRead = 2000
 
+// alertsRead is how many of the latest alerts the front page reads, besides the open ones.
+const alertsRead = 200
+
 // Store is the part of a deployment's database that the pages read. Rows that come with an error are the sound ones.
 type Store interface {
 	Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status, error)
 	Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error)
+	CurrentAlerts(ctx context.Context, latest int) ([]*state.Alert, error)
 	History(ctx context.Context, ref resource.Ref, limit int) ([]*state.Operation, error)
 }
 
@@ -121,7 +125,12 @@ func (r *reading) from(ctx context.Context, store Store, now time.Time) (err err
 	if r.statuses, err = store.Statuses(ctx, r.root); r.fatal(r.statuses == nil, err) {
 		return err
 	}
-	if r.alerts, err = store.Alerts(ctx, r.root); r.fatal(r.alerts == nil, err) {
+	if r.root == (resource.Ref{}) {
+		r.alerts, err = store.CurrentAlerts(ctx, alertsRead)
+	} else {
+		r.alerts, err = store.Alerts(ctx, r.root)
+	}
+	if r.fatal(r.alerts == nil, err) {
 		return err
 	}
 	if r.whole {

@@ -40,6 +40,8 @@ func (s *busyStore) Statuses(context.Context, resource.Ref) ([]*state.Status, er
 
 func (s *busyStore) Alerts(context.Context, resource.Ref) ([]*state.Alert, error) { return nil, nil }
 
+func (s *busyStore) CurrentAlerts(context.Context, int) ([]*state.Alert, error) { return nil, nil }
+
 func (s *busyStore) History(_ context.Context, ref resource.Ref, limit int) (rows []*state.Operation, err error) {
 	if ref == (resource.Ref{}) && limit == 0 {
 		return nil, errors.New("an unbounded read")
