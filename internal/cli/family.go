@@ -13,12 +13,10 @@ import (
 type family struct{ *state.Family }
 
 func (d deployment) family(ctx context.Context, ref resource.Ref) (f family, err error) {
-	err = d.View(ctx, func(tx state.Tx) (err error) {
-		if f.Family, err = tx.Family(ref.Root()); err == nil {
-			_, err = tx.Recall(f.Family, []resource.Ref{ref})
-		}
-		return err
-	})
+	tx := d.Begin(ctx)
+	if f.Family, err = tx.Family(ref.Root()); err == nil {
+		_, err = tx.Recall(f.Family, []resource.Ref{ref})
+	}
 	return f, err
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/resource"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
-	"github.com/holdfast/holdfast/internal/state"
 	"github.com/holdfast/holdfast/internal/store"
 )
 
@@ -91,13 +90,9 @@ func TestTheArchiveRunsAsTheModuleDeploysIt(t *testing.T) {
 	wantLogged(invoke("OnTick", pubsubBody("{}")), `"message":"heartbeat"`)
 
 	invoke("OnDesiredChange", "")
-	must(t, stored.View(t.Context(), func(tx state.Tx) error {
-		edit, err := tx.Edit("orders")
-		if err == nil && edit.By != "dev@example.com" {
-			t.Errorf("the edit was recorded as %+v", edit)
-		}
-		return err
-	}))
+	if edit, err := stored.Begin(t.Context()).Edit("orders"); err != nil || edit.By != "dev@example.com" {
+		t.Errorf("the edit was recorded as %+v: %v", edit, err)
+	}
 
 	invoke("OnAuditEvent", pubsubBody(deletion))
 	alerts, err := stored.Alerts(t.Context(), resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"})

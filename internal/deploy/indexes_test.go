@@ -65,7 +65,7 @@ func TestEveryQueryHasItsIndex(t *testing.T) {
 // callEveryMethod finds the methods by reflection, so that a new query is checked without being listed here.
 func callEveryMethod(t *testing.T, receiver reflect.Value, ref resource.Ref) {
 	t.Helper()
-	samples := []any{t.Context(), ref, "acme-prod", 1, true, time.Now(), state.State("drifted"), func(tx state.Tx) error {
+	samples := []any{t.Context(), ref, "acme-prod", 1, true, time.Now(), state.State("drifted"), &state.Family{Root: ref}, state.RecordID{Collection: "status", ID: "any"}, func(tx state.Tx) error {
 		callEveryMethod(t, reflect.ValueOf(tx), ref)
 		return nil
 	}}

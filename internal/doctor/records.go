@@ -32,7 +32,7 @@ type Records struct {
 // ReadRecords reads what Examine needs from the store. With no projects named, it takes all that are watched.
 func ReadRecords(ctx context.Context, from *store.Store, home string, projects []string, now time.Time) (r Records, err error) {
 	r = Records{Home: home, Now: now}
-	if err := from.View(ctx, func(tx state.Tx) (err error) { r.Fleet, err = tx.Fleet(); return err }); err != nil {
+	if r.Fleet, err = from.Begin(ctx).Fleet(); err != nil {
 		return r, err
 	}
 	if len(projects) == 0 && r.Fleet.Deployment != nil {

@@ -45,7 +45,7 @@ func (c *checker) document(node *Node) Document {
 		doc.Target, doc.Hold, doc.Fields = hold.Resource, &hold, hold.Fields()
 	case KindConfig:
 		config := c.config(root)
-		doc.Config, doc.Fields = &config, config.fields()
+		doc.Config, doc.Fields, doc.MaybeConfig = &config, config.fields(), true
 	default:
 		ref, complete := c.ref(root, doc.Kind)
 		if complete {

@@ -29,7 +29,7 @@ func seedOldAlerts(t *testing.T, s *Store, n int) {
 				alert.Due, fields[dueField] = noon, noon
 			}
 			fields[bodyField] = state.Canonical(alert)
-			must(t, tx.Set(s.doc(alertsCollection, alert.Key), fields))
+			must(t, tx.Set(s.client.Collection(alertsCollection).Doc(alert.Key), fields))
 		}
 		return nil
 	}))
@@ -72,13 +72,13 @@ func TestIndexingLeavesUnreadableAlertsAlone(t *testing.T) {
 		"damaged": {formatField: 1, bodyField: "{"}, "empty": {formatField: 1, bodyField: "{}"}, "newer": {formatField: Format + 1, bodyField: `{"key": "newer"}`},
 	}
 	for id, fields := range unreadable {
-		_, err := s.doc(alertsCollection, id).Set(ctx, fields)
+		_, err := s.client.Collection(alertsCollection).Doc(id).Set(ctx, fields)
 		must(t, err)
 	}
 	_, err := s.IndexAlerts(ctx, "")
 	must(t, err)
 	for id := range unreadable {
-		snapshot, err := s.doc(alertsCollection, id).Get(ctx)
+		snapshot, err := s.client.Collection(alertsCollection).Doc(id).Get(ctx)
 		must(t, err)
 		if !snapshot.UpdateTime.Equal(snapshot.CreateTime) {
 			t.Errorf("%s was written: %v", id, snapshot.Data())

@@ -78,9 +78,6 @@ func (s *Store) Update(ctx context.Context, change func(state.Tx) error) error {
 	return tx.Commit()
 }
 
-// View reads records. Changes to them are discarded.
-func (s *Store) View(ctx context.Context, read func(state.Tx) error) error { return read(s.Begin(ctx)) }
-
 // emulatorOwner is the identity that Google's emulator exempts from security rules.
 type emulatorOwner struct{}
 

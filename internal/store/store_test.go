@@ -244,7 +244,7 @@ func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 			return err
 		}))
 	}
-	must(t, s.View(t.Context(), func(tx state.Tx) error {
+	must(t, s.Update(t.Context(), func(tx state.Tx) error {
 		family, operation, err := tx.Entry(audit.Operation{Ref: orders}, false)
 		if err == nil && (family.Control().ReadFailures != 3 || operation.ID != "xxx") {
 			t.Errorf("three updates left a count of %d and the id %q", family.Control().ReadFailures, operation.ID)
