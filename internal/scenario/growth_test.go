@@ -74,7 +74,9 @@ func TestTombstonesCostNoReads(t *testing.T) {
 	tombstone := *w.status(orders + "/databases/first")
 	w.seed("status", 2000, func(i int) (string, object) {
 		tombstone.Name = fmt.Sprint("old", i)
-		return tombstone.String(), object{"format": 1, "body": state.Canonical(tombstone), "family": orders, "state": "deleted"}
+		// The first release archived nothing.
+		body := strings.Replace(state.Canonical(tombstone), `,"archived":true`, "", 1)
+		return tombstone.String(), object{"format": 1, "body": body, "family": orders, "state": "deleted"}
 	})
 	for i := range 6 {
 		w.createAndDrop(fmt.Sprint("next", i))

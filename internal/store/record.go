@@ -102,7 +102,7 @@ func decode(snapshot *firestore.DocumentSnapshot, into any) (string, error) {
 	}
 	body := field[string](snapshot, bodyField)
 	err := json.Unmarshal([]byte(body), into)
-	if err == nil && !complete(into, idOf(snapshot.Ref).ID) {
+	if err == nil && (body == "null" || !complete(into, idOf(snapshot.Ref).ID)) {
 		err = errors.New("it lacks fields that every such record has")
 	}
 	if err != nil {
