@@ -9,17 +9,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/bus"
-	"github.com/holdfast/holdfast/internal/cloud"
-	"github.com/holdfast/holdfast/internal/cloudsql"
-	"github.com/holdfast/holdfast/internal/decide"
-	"github.com/holdfast/holdfast/internal/gcp"
-	"github.com/holdfast/holdfast/internal/gke"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/bus"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/gke"
+	"github.com/holdfast/holdfast/internal/google/secrets"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
-	"github.com/holdfast/holdfast/internal/reconcile"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/secrets"
-	"github.com/holdfast/holdfast/internal/store"
 )
 
 // App is the four functions with their clients.

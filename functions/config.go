@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/bus"
-	"github.com/holdfast/holdfast/internal/gcp"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/bus"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/store"
 )
 
 // Config is a deployment's settings.

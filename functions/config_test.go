@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 func configFrom(env map[string]string) (Config, error) {

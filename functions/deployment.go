@@ -3,7 +3,7 @@ package functions
 import (
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // auditTopic is where the Terraform module points the sinks. No function publishes there.

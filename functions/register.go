@@ -9,7 +9,7 @@ import (
 	framework "github.com/GoogleCloudPlatform/functions-framework-go/functions"
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/holdfast/holdfast/internal/logging"
+	"github.com/holdfast/holdfast/internal/google/logging"
 )
 
 func init() {

@@ -14,10 +14,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/holdfast/holdfast/internal/emulated"
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/test/emulated"
 )
 
 // updateOf is a Pub/Sub message with the first entry of an update.
@@ -36,7 +36,7 @@ func TestTheDeployedOnAuditEvent(t *testing.T) {
 		}
 	}
 	binary := filepath.Join(t.TempDir(), "function")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../internal/bench/function").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../internal/test/bench/function").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	world, err := scene.Start(t.Context(), sandbox.Options{})

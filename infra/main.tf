@@ -9,7 +9,7 @@ terraform {
   }
 }
 
-# The tests in internal/deploy hold these files against the code.
+# The tests in internal/test/deploy hold these files against the code.
 locals {
   roles       = jsondecode(file("${path.module}/data/roles.json"))
   fields      = jsondecode(file("${path.module}/data/firestore.json"))

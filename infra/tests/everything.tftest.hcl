@@ -1,4 +1,4 @@
-# Every opt-in at once, with the home project watched. internal/deploy starts the functions from this run's state.
+# Every opt-in at once, with the home project watched. internal/test/deploy starts the functions from this run's state.
 
 mock_provider "google" {
   source = "./tests/mocks"

@@ -15,12 +15,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/bus"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/bus"
 	"github.com/holdfast/holdfast/internal/notify"
-	"github.com/holdfast/holdfast/internal/reconcile"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/state"
 )
 
 func (a *app) alertsTestCommand() *cobra.Command {

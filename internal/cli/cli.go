@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/cli/report"
 )
 
 // Process is all that a command knows of the process it runs in.

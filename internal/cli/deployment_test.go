@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 func TestApplyIsAllOrNothingAndRemoveUndoesIt(t *testing.T) {

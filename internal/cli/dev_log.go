@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/cli/report"
 )
 
 // functionLog shows the functions' JSON log lines to a person. Each Write is one line.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/importer"
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/importer"
 )
 
 // desiredFor reads what path declares for a live resource: its one document, or the resource that matches among another tool's.

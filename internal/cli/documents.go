@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // load reads documents and prints their warnings.

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 const storedDocuments = ordersDocument + `---

@@ -8,12 +8,12 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/holdfast/holdfast/internal/cloud"
-	"github.com/holdfast/holdfast/internal/cloudsql"
-	"github.com/holdfast/holdfast/internal/gcp"
-	"github.com/holdfast/holdfast/internal/gke"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/secrets"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/gke"
+	"github.com/holdfast/holdfast/internal/google/secrets"
 )
 
 // sandboxPerson is who the command line is to a sandbox. Under Holdfast's own identity, its calls would count as the functions'.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 const manifests = `apiVersion: sql.cnrm.cloud.google.com/v1beta1

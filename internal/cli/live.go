@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // open opens a file, or standard input for "-", and returns the name to call it by.

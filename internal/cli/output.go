@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/cli/report"
 )
 
 // format is the value of --output.

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/store"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 // agreePrune returns the stored documents that the input leaves out, once their removal has been agreed to.

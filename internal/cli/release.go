@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/reconcile"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 type releaseResult struct {

@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/export"
+	"github.com/holdfast/holdfast/internal/cli/logfile"
+	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
-	"github.com/holdfast/holdfast/internal/replay"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/state"
 )
 
 type replayOptions struct {
@@ -82,7 +82,7 @@ func (a *app) printReplay(findings replay.Findings, summary bool) error {
 		a.warnf("the input holds no entries: check that the export succeeded")
 	}
 	if findings.Entries > 0 && findings.Entries == findings.Ignored {
-		a.warnf("no entry is a change to Cloud SQL or GKE; export their audit log with: %s", export.Command)
+		a.warnf("no entry is a change to Cloud SQL or GKE; export their audit log with: %s", logfile.Command)
 	}
 	for _, damage := range findings.Damage {
 		a.warnf("%s: %s", damage.Location, damage.Error)

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/export"
-	"github.com/holdfast/holdfast/internal/replay"
+	"github.com/holdfast/holdfast/internal/cli/logfile"
+	"github.com/holdfast/holdfast/internal/cli/replay"
 )
 
 // exportFile is a file to read. One that was only found in a folder may turn out to be something else.
@@ -31,7 +31,7 @@ func (a *app) readExports(log *replay.Log, paths []string) error {
 	var skipped []error
 	for _, file := range files {
 		switch err := a.readExport(log, file.path, meter); {
-		case file.inFolder && errors.Is(err, export.ErrNotExport):
+		case file.inFolder && errors.Is(err, logfile.ErrNotExport):
 			skipped = append(skipped, err)
 		case err != nil:
 			return err
@@ -54,12 +54,12 @@ func listExports(paths []string) (files []exportFile, size int64, err error) {
 			files = append(files, exportFile{path: path})
 			continue
 		}
-		found, err := export.Files(path)
+		found, err := logfile.Files(path)
 		if err != nil {
 			return nil, 0, err
 		}
 		if len(found) == 0 {
-			return nil, 0, fmt.Errorf("%s holds no files; export an audit log with: %s", path, export.Command)
+			return nil, 0, fmt.Errorf("%s holds no files; export an audit log with: %s", path, logfile.Command)
 		}
 		files = append(files, each(found, func(path string) exportFile { return exportFile{path, true} })...)
 	}

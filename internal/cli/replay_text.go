@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/replay"
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // The sections of replay's text, in order.

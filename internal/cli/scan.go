@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/report"
-	"github.com/holdfast/holdfast/internal/resource"
-	"github.com/holdfast/holdfast/internal/scan"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/cli/scan"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // progressEvery is how many resources pass between two lines of progress. A smaller fleet gets none.

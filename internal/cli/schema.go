@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/docschema"
-	"github.com/holdfast/holdfast/internal/report"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/documents/docschema"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/replay"
-	"github.com/holdfast/holdfast/internal/ui"
+	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/cli/ui"
 )
 
 func (a *app) uiCommand() *cobra.Command {

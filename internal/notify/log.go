@@ -4,8 +4,8 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/holdfast/holdfast/internal/logging"
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/logging"
 )
 
 // Log is the receiver that every deployment has. Cloud Monitoring can alert on its lines.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // DefaultPagerDutyURL is the Events API v2 in PagerDuty's US service region.

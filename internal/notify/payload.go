@@ -4,7 +4,7 @@ package notify
 import (
 	"time"
 
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // PayloadVersion changes only if a field is removed or changes its meaning.

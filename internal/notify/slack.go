@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/state"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 const (

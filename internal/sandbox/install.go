@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"github.com/holdfast/holdfast/internal/audit"
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/functions"
-	"github.com/holdfast/holdfast/internal/logging"
+	"github.com/holdfast/holdfast/internal/google/logging"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 

@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/resource"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
-	"github.com/holdfast/holdfast/internal/store"
 )
 
 // Scene is a sandbox with a connection to its database.

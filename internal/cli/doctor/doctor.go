@@ -1,0 +1,118 @@
+// Package doctor checks that a deployment can see, hear and speak: its permissions, log sinks, audit settings,
+// heartbeat and receivers. It only reads, with the caller's own credentials.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Status is how a check came out.
+type Status string
+
+// The statuses. Unknown means that the check could not be made, which says nothing either way.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Unknown Status = "unknown"
+	Failed  Status = "failed"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	// Scope is projects/ID, folders/N or organizations/N.
+	Scope  string `json:"scope"`
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	// Fix is quoted for a POSIX shell.
+	Fix string `json:"fix,omitempty"`
+}
+
+// redeploy mends whatever only Terraform can describe.
+const redeploy = "scripts/deploy"
+
+// projectsAtOnce stays well within Resource Manager's read quota.
+const projectsAtOnce = 4
+
+func found(status Status, format string, args ...any) Finding {
+	return Finding{Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) mendedBy(command string) Finding {
+	f.Fix = command
+	return f
+}
+
+func (f Finding) of(scope, check string) Finding {
+	f.Scope, f.Check = scope, check
+	return f
+}
+
+func gcloud(args ...string) string { return "gcloud " + shellescape.QuoteCommand(args) }
+
+// Examine makes every check. One that cannot be made holds up no other.
+func Examine(ctx context.Context, google *Google, records Records) []Finding {
+	home := projectScope(records.Home)
+	findings := []Finding{records.heartbeat().of(home, "heartbeat")}
+	if records.Fleet.Deployment == nil {
+		return append(findings, found(Unknown, "the first tick records what is watched, and nothing else can be checked before it").of(home, "settings"))
+	}
+	exam := examination{google: google, home: records.Home, Deployment: *records.Fleet.Deployment}
+	for _, finding := range records.receivers() {
+		findings = append(findings, finding.of(home, "receivers"))
+	}
+	if exam.Parent != "" {
+		above := google.lineage(ctx, exam.Parent)
+		findings = append(findings,
+			exam.permissions(ctx, above, []need{discovery(exam.Parent)}).of(exam.Parent, "permissions"),
+			exam.sink(ctx, exam.Parent).of(exam.Parent, "sink"))
+	}
+	perProject := make([][]Finding, len(records.Projects))
+	var group errgroup.Group
+	group.SetLimit(projectsAtOnce)
+	for i, project := range records.Projects {
+		group.Go(func() error {
+			perProject[i] = exam.project(ctx, project)
+			return nil
+		})
+	}
+	_ = group.Wait() // Failures are findings.
+	return append(findings, slices.Concat(perProject...)...)
+}
+
+// examination compares what Google says with what the deployment needs.
+type examination struct {
+	state.Deployment
+	google *Google
+	home   string
+}
+
+func (e examination) project(ctx context.Context, project string) []Finding {
+	scope := projectScope(project)
+	line := e.google.lineage(ctx, scope)
+	listed := slices.Contains(e.Projects, project)
+	if !listed && (e.Parent == "" || line.complete && !line.includes(e.Parent)) {
+		return []Finding{found(Failed, "the deployment does not watch it: add it to projects in the Terraform variables").mendedBy(redeploy).of(scope, "watched")}
+	}
+	sinkOwner := e.Parent
+	if listed {
+		sinkOwner = scope
+	}
+	findings := []Finding{
+		e.permissions(ctx, line, e.needs(project, sinkOwner)).of(scope, "permissions"),
+		e.deleteRights(ctx, line).of(scope, "no-delete"),
+	}
+	if listed {
+		findings = append(findings, e.sink(ctx, scope).of(scope, "sink"))
+	} else if !line.includes(e.Parent) {
+		findings = append(findings, found(Unknown, "cannot tell whether it is under %s, whose sink would cover it", e.Parent).of(scope, "sink"))
+	}
+	return append(findings, auditLogs(line).of(scope, "audit-logs"))
+}

@@ -1,0 +1,178 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
+	"google.golang.org/api/iam/v1"
+	"google.golang.org/api/logging/v2"
+	"google.golang.org/api/option"
+	"google.golang.org/api/pubsub/v1"
+
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+// routes are the only calls that the doctor can make.
+var routes = map[string][]gcp.Route{
+	"cloudresourcemanager": {
+		{Name: "get", Method: http.MethodGet, Path: "/v3/{collection}/{id}"},
+		{Name: "getIamPolicy", Method: http.MethodPost, Path: "/v3/{collection}/{id}:getIamPolicy"},
+	},
+	"iam": {
+		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/roles/{role}"},
+		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/{collection}/{id}/roles/{role}"},
+	},
+	"logging": {{Name: "sinks.get", Method: http.MethodGet, Path: "/v2/{collection}/{id}/sinks/{sink}"}},
+	"pubsub":  {{Name: "topics.getIamPolicy", Method: http.MethodGet, Path: "/v1/projects/{project}/topics/{topic}:getIamPolicy"}},
+}
+
+// withConditions is the version of a policy that shows its conditions.
+const withConditions = 3
+
+// Google reads policies, roles and sinks. What projects share is read once, so it serves for one examination.
+type Google struct {
+	resources *resourcemanager.Service
+	iam       *iam.Service
+	logging   *logging.Service
+	pubsub    *pubsub.Service
+
+	parents  memo[string]
+	policies memo[*resourcemanager.Policy]
+	roles    memo[*iam.Role]
+	topics   memo[*pubsub.Policy]
+}
+
+// Connect builds the clients. A sandbox serves all four APIs at one endpoint.
+func Connect(ctx context.Context, endpoint gcp.Endpoint) (*Google, error) {
+	options := map[string][]option.ClientOption{}
+	for name, calls := range routes {
+		var err error
+		options[name], err = endpoint.ClientOptions(ctx, gcp.API{URL: "https://" + name + ".googleapis.com/", Routes: calls, ReadOnly: true})
+		if err != nil {
+			return nil, err
+		}
+	}
+	var g Google
+	var errs [4]error
+	g.resources, errs[0] = resourcemanager.NewService(ctx, options["cloudresourcemanager"]...)
+	g.iam, errs[1] = iam.NewService(ctx, options["iam"]...)
+	g.logging, errs[2] = logging.NewService(ctx, options["logging"]...)
+	g.pubsub, errs[3] = pubsub.NewService(ctx, options["pubsub"]...)
+	return &g, errors.Join(errs[:]...)
+}
+
+// level is a project, folder or organisation, with its policy.
+type level struct {
+	scope string
+	*resourcemanager.Policy
+}
+
+// lineage is a scope and all that it inherits from, as far as the caller may see.
+type lineage struct {
+	// scopes go from the scope itself upwards, and complete is set if they reach the top.
+	scopes   []string
+	complete bool
+	// levels are the scopes whose policies could be read.
+	levels []level
+	// gap is the first reason that something is missing.
+	gap error
+}
+
+func (l lineage) includes(scope string) bool { return slices.Contains(l.scopes, scope) }
+
+// readUpTo reports whether every policy from the bottom up to and including top was read.
+func (l lineage) readUpTo(top string) bool {
+	i := slices.Index(l.scopes, top)
+	return i >= 0 && i < len(l.levels) && l.levels[i].scope == top
+}
+
+func (g *Google) lineage(ctx context.Context, scope string) (line lineage) {
+	var gaps []error
+	var err error
+	for scope != "" && !line.includes(scope) {
+		line.scopes = append(line.scopes, scope)
+		if policy, err := g.policy(ctx, scope); err == nil {
+			line.levels = append(line.levels, level{scope, policy})
+		} else {
+			gaps = append(gaps, err)
+		}
+		if scope, err = g.parent(ctx, scope); err != nil {
+			gaps = append(gaps, err)
+		}
+	}
+	if line.complete = err == nil; len(gaps) > 0 {
+		line.gap = gaps[0]
+	}
+	return line
+}
+
+func (g *Google) parent(ctx context.Context, scope string) (string, error) {
+	return g.parents.get(scope, "the parent of", func() (string, error) {
+		switch {
+		case isProject(scope):
+			project, err := g.resources.Projects.Get(scope).Context(ctx).Do()
+			if err != nil {
+				return "", err
+			}
+			return project.Parent, nil
+		case strings.HasPrefix(scope, "folders/"):
+			folder, err := g.resources.Folders.Get(scope).Context(ctx).Do()
+			if err != nil {
+				return "", err
+			}
+			return folder.Parent, nil
+		}
+		return "", nil
+	})
+}
+
+func (g *Google) policy(ctx context.Context, scope string) (*resourcemanager.Policy, error) {
+	request := &resourcemanager.GetIamPolicyRequest{Options: &resourcemanager.GetPolicyOptions{RequestedPolicyVersion: withConditions}}
+	return g.policies.get(scope, "the IAM policy of", func() (*resourcemanager.Policy, error) {
+		switch {
+		case isProject(scope):
+			return g.resources.Projects.GetIamPolicy(scope, request).Context(ctx).Do()
+		case strings.HasPrefix(scope, "folders/"):
+			return g.resources.Folders.GetIamPolicy(scope, request).Context(ctx).Do()
+		}
+		return g.resources.Organizations.GetIamPolicy(scope, request).Context(ctx).Do()
+	})
+}
+
+// role reads a predefined or a custom role: the three calls for them differ only in the name.
+func (g *Google) role(ctx context.Context, name string) (*iam.Role, error) {
+	return g.roles.get(name, "the role", func() (*iam.Role, error) { return g.iam.Roles.Get(name).Context(ctx).Do() })
+}
+
+func (g *Google) topicPolicy(ctx context.Context, topic string) (*pubsub.Policy, error) {
+	return g.topics.get(topic, "the IAM policy of", func() (*pubsub.Policy, error) {
+		return g.pubsub.Projects.Topics.GetIamPolicy(topic).OptionsRequestedPolicyVersion(withConditions).Context(ctx).Do()
+	})
+}
+
+func (g *Google) sink(ctx context.Context, name string) (*logging.LogSink, error) {
+	sink, err := g.logging.Sinks.Get(name).Context(ctx).Do()
+	return sink, unread("the sink", name, err)
+}
+
+func unread(what, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot read %s %s: %w", what, name, gcp.Classify(err))
+}
+
+// memo makes each read once, however many ask for it.
+type memo[T any] struct{ reads sync.Map }
+
+func (m *memo[T]) get(name, what string, read func() (T, error)) (T, error) {
+	once, _ := m.reads.LoadOrStore(name, sync.OnceValues(read))
+	value, err := once.(func() (T, error))()
+	return value, unread(what, name, err)
+}

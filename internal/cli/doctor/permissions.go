@@ -1,0 +1,102 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+func (e examination) member() string { return "serviceAccount:" + e.Self }
+
+// permissions checks that the reconciler holds what it needs at the bottom of the lineage.
+func (e examination) permissions(ctx context.Context, line lineage, needs []need) Finding {
+	grants, gap := e.google.grants(ctx, line.levels, e.member())
+	// Grants are made no higher than the parent, so an unread policy above that excuses nothing.
+	if !line.readUpTo(cmp.Or(e.Parent, line.scopes[0])) {
+		gap = cmp.Or(line.gap, gap)
+	}
+	var purposes, faults, fixes, doubts []string
+	for _, need := range needs {
+		purposes = append(purposes, need.purpose)
+		absent, conditional := lacking(grants, need.permissions)
+		switch {
+		case len(absent) > 0 && gap != nil:
+			doubts = append(doubts, gap.Error())
+		case len(absent) > 0:
+			faults = append(faults, "cannot "+need.purpose+" without "+strings.Join(absent, ", "))
+			fixes = append(fixes, e.grantCommands(ctx, line, need)...)
+		case len(conditional) > 0:
+			doubts = append(doubts, "it holds "+strings.Join(conditional, ", ")+" only under a condition")
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		return found(Failed, "%s %s", e.Self, strings.Join(faults, "; ")).mendedBy(strings.Join(fixes, " && "))
+	case len(doubts) > 0:
+		return found(Unknown, "%s", strings.Join(slices.Compact(doubts), "; "))
+	}
+	return found(OK, "it may %s", strings.Join(purposes, ", "))
+}
+
+// grantCommands make or complete the need's role, and bind it.
+func (e examination) grantCommands(ctx context.Context, line lineage, need need) []string {
+	owner := need.scope
+	if strings.HasPrefix(owner, "folders/") {
+		// A folder cannot own a role.
+		if owner = line.scopes[len(line.scopes)-1]; !line.complete {
+			return []string{redeploy}
+		}
+	}
+	id := need.role
+	if !isProject(owner) {
+		id += "_" + strings.ReplaceAll(e.home, "-", "_")
+	}
+	name := owner + "/roles/" + id
+	roles := func(verb string, args ...string) string {
+		return gcloud(append([]string{"iam", "roles", verb, id, scopeFlag(owner)}, args...)...)
+	}
+	permissions := strings.Join(need.permissions, ",")
+	complete, bind := roles("update", "--add-permissions="+permissions, "--stage=GA"),
+		policyCommand("add-iam-policy-binding", need.scope, "--member="+e.member(), "--role="+name, "--condition=None")
+	role, err := e.google.role(ctx, name)
+	switch {
+	case cloud.FaultOf(err) == cloud.NotFound:
+		return []string{roles("create", "--permissions="+permissions, "--stage=GA"), bind}
+	case err != nil:
+		return []string{redeploy}
+	case role.Deleted:
+		return []string{roles("undelete"), complete, bind}
+	}
+	if absent, _ := lacking([]grant{{permissions: role.IncludedPermissions}}, need.permissions); len(absent) > 0 || role.Stage == "DISABLED" {
+		return []string{complete, bind}
+	}
+	return []string{bind}
+}
+
+// deleteRights checks that nothing granted to the reconciler would let it delete.
+func (e examination) deleteRights(ctx context.Context, line lineage) Finding {
+	grants, roleErr := e.google.grants(ctx, line.levels, e.member())
+	var faults, fixes []string
+	for _, held := range grants {
+		if i := slices.IndexFunc(held.permissions, isDeletion); i >= 0 {
+			faults = append(faults, held.permissions[i]+" through "+held.role+" on "+held.scope)
+			fixes = append(fixes, policyCommand("remove-iam-policy-binding", held.scope, "--member="+e.member(), "--role="+held.role, "--all"))
+		}
+	}
+	switch gap := cmp.Or(roleErr, line.gap); {
+	case len(faults) > 0:
+		return found(Failed, "%s holds %s", e.Self, strings.Join(slices.Compact(faults), ", and ")).mendedBy(strings.Join(slices.Compact(fixes), " && "))
+	case gap != nil:
+		return found(Unknown, "no role that could be read holds a delete permission: %v", gap)
+	}
+	return found(OK, "none of its roles holds a delete permission")
+}
+
+// isDeletion leaves out Holdfast's own records, since Firestore's usual role lets it delete those.
+func isDeletion(permission string) bool {
+	verb := permission[strings.LastIndexByte(permission, '.')+1:]
+	return strings.HasPrefix(verb, "delete") && permission != "datastore.entities.delete"
+}

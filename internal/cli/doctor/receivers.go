@@ -1,0 +1,46 @@
+package doctor
+
+import "github.com/holdfast/holdfast/internal/core/state"
+
+// drill is critical, since only that is sure to be routed to every receiver.
+const drill = "holdfast alerts test --severity=critical"
+
+func (r Records) receivers() (findings []Finding) {
+	for _, receiver := range r.Fleet.Deployment.Receivers {
+		findings = append(findings, r.receiver(receiver))
+	}
+	if len(findings) == 0 {
+		return []Finding{found(Warning, "none is configured, so alerts go only to the log: add one to receivers in the Terraform variables").mendedBy(redeploy)}
+	}
+	return findings
+}
+
+// receiver judges by the deliveries still being retried and, failing those, by the newest that has ended.
+func (r Records) receiver(receiver state.Receiver) Finding {
+	name := receiver.Name + " (" + receiver.Type + ")"
+	var last *state.Alert
+	for _, alert := range r.alerts {
+		delivery := alert.Deliveries[receiver.Name]
+		if delivery.Error != "" && !delivery.Refused {
+			return found(Failed, "%s is failing, and alerts wait for it: %s", name, delivery.Error).mendedBy(replaceSecret(receiver))
+		}
+		if delivery.Revision > 0 && (last == nil || !alert.Updated.Before(last.Updated)) {
+			last = alert
+		}
+	}
+	if last == nil && len(r.alerts) >= alertsRead {
+		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(drill)
+	}
+	if last == nil {
+		return found(Warning, "%s has never been sent an alert", name).mendedBy(drill)
+	}
+	if delivery := last.Deliveries[receiver.Name]; delivery.Refused {
+		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + drill)
+	}
+	return found(OK, "%s took its last alert, of %s", name, stamp(last.Updated))
+}
+
+// replaceSecret reads the new URL or key from standard input, which keeps it out of the shell's history.
+func replaceSecret(receiver state.Receiver) string {
+	return gcloud("secrets", "versions", "add", receiver.Secret, "--data-file=-")
+}

@@ -1,0 +1,96 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
+	"google.golang.org/api/logging/v2"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+func (e examination) topic() string { return "projects/" + e.home + "/topics/" + e.AuditTopic }
+
+func (e examination) destination() string { return "pubsub.googleapis.com/" + e.topic() }
+
+// sink checks that audit entries under owner reach the functions' topic.
+func (e examination) sink(ctx context.Context, owner string) Finding {
+	sink, err := e.google.sink(ctx, owner+"/sinks/"+e.Sink)
+	switch {
+	case cloud.FaultOf(err) == cloud.NotFound:
+		args := []string{"logging", "sinks", "create", e.Sink, e.destination(), scopeFlag(owner), "--log-filter=" + oneLine(audit.SinkFilter)}
+		if !isProject(owner) {
+			args = append(args, "--include-children")
+		}
+		return found(Failed, "there is no sink named %s, so deletions are found only by the hourly sweep", e.Sink).mendedBy(gcloud(args...))
+	case err != nil:
+		return found(Unknown, "%v", err)
+	}
+	if faults, args := e.sinkFaults(owner, sink); len(faults) > 0 {
+		return found(Failed, "the sink %s %s", e.Sink, strings.Join(faults, ", and ")).
+			mendedBy(gcloud(slices.Concat([]string{"logging", "sinks", "update", e.Sink}, args, []string{scopeFlag(owner)})...))
+	}
+	return e.sinkWriter(ctx, sink.WriterIdentity)
+}
+
+// sinkFaults returns what is wrong, and the arguments of an update that puts it right.
+func (e examination) sinkFaults(owner string, sink *logging.LogSink) (faults, args []string) {
+	check := func(wrong bool, fault, arg string) {
+		if wrong {
+			faults, args = append(faults, fault), append(args, arg)
+		}
+	}
+	excludes := slices.ContainsFunc(sink.Exclusions, func(exclusion *logging.LogExclusion) bool { return !exclusion.Disabled })
+	check(sink.Destination != e.destination(), "sends to "+sink.Destination, e.destination())
+	check(sink.Disabled, "is disabled", "--no-disabled")
+	check(oneLine(sink.Filter) != oneLine(audit.SinkFilter), "has another filter than this version's", "--log-filter="+oneLine(audit.SinkFilter))
+	check(excludes, "excludes some entries", "--clear-exclusions")
+	check(!isProject(owner) && !sink.IncludeChildren, "leaves out the projects under it", "--include-children")
+	return faults, args
+}
+
+func oneLine(filter string) string { return strings.Join(strings.Fields(filter), " ") }
+
+func (e examination) sinkWriter(ctx context.Context, writer string) Finding {
+	if writer == "" {
+		return found(Unknown, "the sink %s names no writer, so its right to publish cannot be checked", e.Sink)
+	}
+	onTopic, err := e.topicLevel(ctx)
+	if cloud.FaultOf(err) == cloud.NotFound {
+		return found(Failed, "the sink's topic %s does not exist", e.topic()).mendedBy(redeploy)
+	}
+	home := e.google.lineage(ctx, projectScope(e.home))
+	grants, roleErr := e.google.grants(ctx, append(home.levels, onTopic), writer)
+	absent, conditional := lacking(grants, []string{"pubsub.topics.publish"})
+	// The deployment makes this grant on the topic, so an unread ancestor excuses nothing.
+	switch gap := cmp.Or(err, roleErr); {
+	case len(conditional) > 0:
+		return found(Unknown, "the sink's writer %s may publish only under a condition", writer)
+	case len(absent) == 0:
+		return found(OK, "the sink %s sends audit entries to %s", e.Sink, e.topic())
+	case gap != nil:
+		return found(Unknown, "the sink is in order, but its writer may be unable to publish: %v", gap)
+	}
+	return found(Failed, "the sink's writer %s may not publish to %s", writer, e.topic()).mendedBy(
+		gcloud("pubsub", "topics", "add-iam-policy-binding", e.topic(), "--member="+writer, "--role=roles/pubsub.publisher"))
+}
+
+func (e examination) topicLevel(ctx context.Context) (level, error) {
+	onTopic := level{e.topic(), &resourcemanager.Policy{}}
+	policy, err := e.google.topicPolicy(ctx, e.topic())
+	if err != nil {
+		return onTopic, err
+	}
+	for _, binding := range policy.Bindings {
+		same := &resourcemanager.Binding{Role: binding.Role, Members: binding.Members}
+		if binding.Condition != nil {
+			same.Condition = &resourcemanager.Expr{Expression: binding.Condition.Expression}
+		}
+		onTopic.Bindings = append(onTopic.Bindings, same)
+	}
+	return onTopic, nil
+}

@@ -1,0 +1,96 @@
+package logfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+)
+
+// errNoEntry marks what is sound and no entry at all: an empty page of results, or a repeated header.
+var errNoEntry = errors.New("there is no entry here")
+
+var emptyReply = regexp.MustCompile(`^\s*\{(\s*("nextPageToken"\s*:\s*"[^"]*"|"kind"\s*:\s*"sql#operationsList"|"(` + listFields + `)"\s*:\s*\[\s*\]),?)*\s*\}\s*$`)
+
+// decode reads a log entry, a Pub/Sub message that holds one, or one of Cloud SQL's own operations.
+func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry, err error) {
+	if len(raw) > audit.MaxEntrySize {
+		return entry, audit.ErrTooLarge
+	}
+	if toJSON != nil {
+		if raw, err = toJSON(raw); err != nil {
+			return entry, err
+		}
+	}
+	if entry, err = audit.ParseEntry(raw); !errors.Is(err, audit.ErrNotEntry) {
+		return entry, err
+	}
+	var other struct {
+		audit.SQLOperation
+		envelope
+	}
+	switch {
+	case emptyReply.Match(raw):
+		return entry, errNoEntry
+	case json.Unmarshal(raw, &other) != nil:
+		return entry, err
+	case other.OperationType != "":
+		return other.Entry()
+	case other.data() != "":
+		return unwrap(other.data())
+	}
+	return entry, err
+}
+
+// envelope is a Pub/Sub message: bare, as pushed or pulled (under message), or in a CloudEvent (under data).
+type envelope struct {
+	Message *envelope `json:"message"`
+	Data    any       `json:"data"`
+}
+
+func (e envelope) data() string {
+	if e.Message != nil {
+		e = *e.Message
+	}
+	if event, nested := e.Data.(map[string]any); nested {
+		message, _ := event["message"].(map[string]any)
+		e.Data = message["data"]
+	}
+	data, _ := e.Data.(string)
+	return data
+}
+
+// toStandardBase64 is there because gcloud prints bytes in the alphabet for URLs, and the API does not.
+var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
+
+func unwrap(data string) (audit.Entry, error) {
+	raw, err := base64.RawStdEncoding.DecodeString(toStandardBase64.Replace(data))
+	if err != nil {
+		return audit.Entry{}, malformed("its Pub/Sub data is not base64")
+	}
+	return audit.ParseEntry(raw)
+}
+
+// splitMessageTable reads the boxed table that gcloud pubsub subscriptions pull prints by default.
+func splitMessageTable(r *bufio.Reader, emit emitFunc) error {
+	return eachLine(r, func(line []byte, number int) {
+		row := bytes.TrimLeft(line, "│|")
+		// A row that starts with an empty cell only continues the list of attributes.
+		if len(row) < len(line) && len(row) > 2 && row[1] != ' ' && !messageTable.Match(line) {
+			emit(row, number)
+		}
+	})
+}
+
+func firstCell(row []byte) ([]byte, error) {
+	var data json.RawMessage
+	if json.NewDecoder(bytes.NewReader(row)).Decode(&data) != nil {
+		return nil, malformed("its DATA is not valid JSON")
+	}
+	return data, nil
+}

@@ -1,0 +1,87 @@
+package logfile
+
+import (
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+)
+
+const (
+	batchBytes   = 256 << 10
+	batchEntries = 512
+	// mostBatches bounds memory on a machine with many cores, which one reader could not keep busy anyway.
+	mostBatches = 16
+)
+
+// queue decodes entries on every core, and hands them on in the order they came.
+type queue struct {
+	toJSON   func([]byte) ([]byte, error)
+	visit    func(*Entry)
+	filling  *batch
+	decoding []*batch
+	lastLine int
+}
+
+type batch struct {
+	raw     []byte
+	pieces  []piece
+	entries []Entry
+	decoded sync.WaitGroup
+}
+
+type piece struct{ end, line int }
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+func newQueue(toJSON func([]byte) ([]byte, error), visit func(*Entry)) *queue {
+	return &queue{toJSON: toJSON, visit: visit, filling: batches.Get().(*batch), lastLine: 1}
+}
+
+func (q *queue) add(raw []byte, line int) {
+	if full := q.filling; len(full.raw) >= batchBytes || len(full.pieces) >= batchEntries {
+		full.decoded.Go(func() { full.decode(q.toJSON) })
+		q.decoding = append(q.decoding, full)
+		q.drain(min(4*runtime.GOMAXPROCS(0), mostBatches))
+		q.filling = batches.Get().(*batch)
+	}
+	b := q.filling
+	b.raw = append(b.raw, raw...)
+	b.pieces, q.lastLine = append(b.pieces, piece{len(b.raw), line}), line
+}
+
+// finish hands on all that is left. cut, unless nil, is why the file ended early.
+func (q *queue) finish(cut error) {
+	b := q.filling
+	b.decode(q.toJSON)
+	if last := len(b.entries) - 1; cut != nil && last >= 0 && errors.Is(b.entries[last].Err, audit.ErrMalformed) {
+		b.entries[last].Err = cut
+	} else if cut != nil {
+		b.entries = append(b.entries, Entry{Err: cut, Location: Location{Line: q.lastLine}})
+	}
+	q.decoding = append(q.decoding, b)
+	q.drain(0)
+}
+
+func (q *queue) drain(leave int) {
+	for ; len(q.decoding) > leave; q.decoding = q.decoding[1:] {
+		b := q.decoding[0]
+		b.decoded.Wait()
+		for i := range b.entries {
+			q.visit(&b.entries[i])
+		}
+		b.raw, b.pieces, b.entries = b.raw[:0], b.pieces[:0], b.entries[:0]
+		batches.Put(b)
+	}
+}
+
+func (b *batch) decode(toJSON func([]byte) ([]byte, error)) {
+	start := 0
+	for _, piece := range b.pieces {
+		entry, err := decode(b.raw[start:piece.end], toJSON)
+		if start = piece.end; !errors.Is(err, errNoEntry) {
+			b.entries = append(b.entries, Entry{Entry: entry, Err: err, Location: Location{Line: piece.line}})
+		}
+	}
+}

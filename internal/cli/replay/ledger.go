@@ -1,0 +1,167 @@
+package replay
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// ledger holds every operation of a log, since the oldest may come last, and numbers them from 0.
+// A long log is mostly the same few calls on the same resources by the same actors, so each of those is stored once.
+// What is left of an operation takes about 100 bytes, with no pointer for the garbage collector to follow.
+type ledger struct {
+	count int32
+	pages []*page // growing one slice would need room for two copies of it
+	// numbers finds an operation by a hash of its id. Where two collide, the later takes the next free value.
+	numbers map[uint32]int32
+	seed    maphash.Seed
+
+	refs   pool[resource.Ref]
+	actors pool[actor]
+	calls  pool[call]
+}
+
+const pageRows = 1024
+
+type page struct {
+	rows []row
+	ids  strings.Builder
+}
+
+type row struct {
+	began, end       instant
+	idStart, idEnd   int32
+	ref, actor, call int32
+}
+
+type instant struct{ seconds, nanoseconds int64 }
+
+func instantOf(t time.Time) instant { return instant{t.Unix(), int64(t.Nanosecond())} }
+
+func (i instant) time() time.Time { return time.Unix(i.seconds, i.nanoseconds).UTC() }
+
+type actor struct{ principal, delegation, address, tool, userAgent string }
+
+// delegationSeparator is not UTF-8, as all text from an entry is.
+const delegationSeparator = "\xff"
+
+type call struct {
+	verb            audit.Verb
+	outcome         audit.Outcome
+	hint            audit.Hint
+	method, failure string
+	system          bool
+}
+
+// pool gives equal values one number.
+type pool[T comparable] struct {
+	values  []T
+	numbers map[T]int32
+}
+
+func (p *pool[T]) number(value T) int32 {
+	number, known := p.numbers[value]
+	if !known {
+		if p.numbers == nil {
+			p.numbers = map[T]int32{}
+		}
+		number, p.values = int32(len(p.values)), append(p.values, value)
+		p.numbers[value] = number
+	}
+	return number
+}
+
+func newLedger() *ledger { return &ledger{numbers: map[uint32]int32{}, seed: maphash.MakeSeed()} }
+
+// add merges an entry into its operation, and returns that operation's number.
+func (l *ledger) add(entry *audit.Operation) int32 {
+	owner := ownerOf(entry.Ref)
+	for hash := uint32(maphash.Comparable(l.seed, [3]string{entry.ID, owner.Project, owner.Name})); ; hash++ {
+		number, taken := l.numbers[hash]
+		if !taken {
+			l.numbers[hash] = l.count
+			return l.append(entry)
+		}
+		if known := l.operation(number); known.ID == entry.ID && ownerOf(known.Ref) == owner {
+			merged := merge(known, *entry)
+			l.fill(l.row(number), &merged)
+			return number
+		}
+	}
+}
+
+// ownerOf is what an operation's id is unique within, as in audit.Operation.Key.
+func ownerOf(ref resource.Ref) resource.Ref {
+	return cmp.Or(ref.Root(), resource.Ref{Project: ref.Project})
+}
+
+// merge lets the first entry speak first, since it has the request, however the export was sorted.
+func merge(known, entry audit.Operation) audit.Operation {
+	if known.Done() && !entry.Done() {
+		return entry.Merge(known)
+	}
+	return known.Merge(entry)
+}
+
+func (l *ledger) append(op *audit.Operation) int32 {
+	number := l.count
+	if l.count++; number%pageRows == 0 {
+		l.pages = append(l.pages, &page{rows: make([]row, pageRows)})
+		// Ids are mostly of one length, and growing by steps would leave a quarter of the room unused.
+		l.pages[number/pageRows].ids.Grow(pageRows * len(op.ID))
+	}
+	ids, row := &l.pages[number/pageRows].ids, l.row(number)
+	row.idStart, row.idEnd = int32(ids.Len()), int32(ids.Len()+len(op.ID))
+	ids.WriteString(op.ID)
+	l.fill(row, op)
+	return number
+}
+
+func (l *ledger) row(number int32) *row { return &l.pages[number/pageRows].rows[number%pageRows] }
+
+func (l *ledger) fill(r *row, op *audit.Operation) {
+	r.began, r.end, r.ref = instantOf(op.Time), instantOf(op.End), l.refs.number(op.Ref)
+	r.actor = l.actors.number(actor{op.Principal, strings.Join(op.Delegation, delegationSeparator), op.Address, op.Tool, op.UserAgent})
+	r.call = l.calls.number(call{op.Verb, op.Outcome, op.Hint, op.Method, op.Error, op.System})
+}
+
+func (l *ledger) id(number int32) string {
+	r := l.row(number)
+	return l.pages[number/pageRows].ids.String()[r.idStart:r.idEnd]
+}
+
+func (l *ledger) operation(number int32) audit.Operation {
+	r := l.row(number)
+	who, what := &l.actors.values[r.actor], &l.calls.values[r.call]
+	op := audit.Operation{
+		ID: l.id(number), Time: r.began.time(), End: r.end.time(), Ref: l.refs.values[r.ref],
+		Actor: audit.Actor{Principal: who.principal, Address: who.address, Tool: who.tool, UserAgent: who.userAgent},
+		Verb:  what.verb, Outcome: what.outcome, Hint: what.hint, Method: what.method, Error: what.failure, System: what.system,
+	}
+	if who.delegation != "" {
+		op.Delegation = strings.Split(who.delegation, delegationSeparator)
+	}
+	return op
+}
+
+func (l *ledger) oldestFirst() []int32 {
+	numbers := make([]int32, l.count)
+	for number := range l.count {
+		numbers[number] = number
+	}
+	slices.SortFunc(numbers, func(a, b int32) int {
+		if first, second := l.row(a).began, l.row(b).began; first != second {
+			return cmp.Or(cmp.Compare(first.seconds, second.seconds), cmp.Compare(first.nanoseconds, second.nanoseconds))
+		}
+		if order := strings.Compare(l.id(a), l.id(b)); order != 0 {
+			return order
+		}
+		return strings.Compare(l.operation(a).Key(), l.operation(b).Key())
+	})
+	return numbers
+}

@@ -1,0 +1,101 @@
+// Package replay judges exported audit logs by the decision that the deployed functions make.
+package replay
+
+import (
+	"errors"
+	"hash/maphash"
+	"io"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/cli/logfile"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// mostDamage bounds how many malformed entries are located. All are counted.
+const mostDamage = 20
+
+// Options says what a deployment would have known.
+type Options struct {
+	// Self is Holdfast's own principal, if it was running.
+	Self      string
+	Documents []resource.Document
+}
+
+// Counts says what became of the entries that were read.
+type Counts struct {
+	Entries    int `json:"entries"`
+	Ignored    int `json:"ignored"`
+	Malformed  int `json:"malformed"`
+	Duplicates int `json:"duplicates"`
+}
+
+// Damage locates a malformed entry.
+type Damage struct {
+	logfile.Location
+	Error string `json:"error"`
+}
+
+// Log gathers the operations of any number of exports, which may overlap and be in any order.
+type Log struct {
+	env        decide.Env
+	documents  []resource.Document
+	counts     Counts
+	damage     []Damage
+	seed       maphash.Seed
+	hashes     []uint64 // of the entries that were merged
+	operations *ledger
+}
+
+// New returns an empty log.
+func New(options Options) *Log {
+	return &Log{
+		env: decide.Env{Self: options.Self, Offline: true}, documents: options.Documents,
+		seed: maphash.MakeSeed(), operations: newLedger(),
+	}
+}
+
+// Read adds one export. A malformed entry is counted, and is no error. A file that fails with logfile.ErrNotExport leaves no trace.
+func (l *Log) Read(name string, content io.Reader) error {
+	counts, damage := l.counts, l.damage
+	err := logfile.Scan(name, content, l.add)
+	if errors.Is(err, logfile.ErrNotExport) {
+		l.counts, l.damage = counts, damage
+	}
+	return err
+}
+
+func (l *Log) add(entry *logfile.Entry) {
+	l.counts.Entries++
+	switch {
+	case errors.Is(entry.Err, audit.ErrIgnored), entry.Err == nil && !l.env.Watches(entry.Operation):
+		l.counts.Ignored++
+	case entry.Err != nil:
+		if l.counts.Malformed++; len(l.damage) < mostDamage {
+			l.damage = append(l.damage, Damage{entry.Location, entry.Err.Error()})
+		}
+	default:
+		l.hashes = append(l.hashes, l.hash(entry, l.operations.add(&entry.Operation)))
+	}
+}
+
+// hash is the same for copies of an entry. Only their count depends on it: a copy is merged like any entry, to no effect.
+func (l *Log) hash(entry *logfile.Entry, operation int32) uint64 {
+	type identity struct {
+		operation   int32
+		began, end  int64
+		outcome, id string
+	}
+	op := &entry.Operation
+	return maphash.Comparable(l.seed, identity{operation, op.Time.UnixNano(), op.End.UnixNano(), string(op.Outcome), entry.InsertID})
+}
+
+// tally counts the copies among the entries read since it was last called, and returns all the counts.
+func (l *Log) tally() Counts {
+	slices.Sort(l.hashes)
+	distinct := slices.Compact(l.hashes)
+	l.counts.Duplicates += len(l.hashes) - len(distinct)
+	l.hashes = distinct
+	return l.counts
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Alert prints all that an alert says. resolution is why it was resolved, if it was.
+func (p *Printer) Alert(alert state.Content, resolution string) {
+	p.Styledf(AlertStyle(alert), "[%s] %s: %s", alert.Severity, alert.Type, alert.Summary)
+	for _, detail := range alert.Details {
+		p.Linef("  %s", detail)
+	}
+	switch {
+	case alert.Resolved && resolution != "":
+		p.Linef("  Resolved: %s.", resolution)
+	case alert.Command != "":
+		p.Linef("  Next: %s", alert.Command)
+	}
+}
+
+// Operations prints a table of history.
+func (p *Printer) Operations(operations []state.Operation) {
+	rows := make([][]Cell, len(operations))
+	for i, op := range operations {
+		rows[i] = Row(Time(op.Time), Name(op.Ref), string(op.Verb), string(op.Outcome), string(op.Verdict), Actor(op.Actor))
+		rows[i][4].Style = verdictStyles[op.Verdict]
+	}
+	p.Table([]string{"TIME", "RESOURCE", "VERB", "OUTCOME", "VERDICT", "BY"}, rows)
+}
+
+// Changes prints a table of the fields that differ, and what to do about those that cannot be written.
+func (p *Printer) Changes(changes []diff.Change) {
+	rows := make([][]Cell, len(changes))
+	for i, change := range changes {
+		rows[i] = Row(change.Path, string(change.Effect), Value(change.Live), Value(change.Desired))
+		rows[i][1].Style = effectStyles[change.Effect]
+	}
+	p.Table([]string{"FIELD", "EFFECT", "LIVE", "DESIRED"}, rows)
+	for _, change := range changes {
+		if change.Advice != "" {
+			p.Gap()
+			p.Linef("%s: %s", change.Path, change.Advice)
+		}
+	}
+}
+
+// Name is a resource's one-word form, with "?" for a name that no audit entry gave.
+func Name(ref resource.Ref) string {
+	if ref == (resource.Ref{}) {
+		return ""
+	}
+	if ref.Name == "" {
+		ref.Name = "?"
+	}
+	return ref.String()
+}
+
+// Actor names who made a call, and with which tool.
+func Actor(actor audit.Actor) string {
+	name := actor.Principal
+	if name == "" {
+		name = "unknown"
+	}
+	if actor.Tool != "" {
+		name += " (" + actor.Tool + ")"
+	}
+	return name
+}
+
+// AlertStyle colours an open alert by its severity.
+func AlertStyle(alert state.Content) Style {
+	if alert.Resolved {
+		return Plain
+	}
+	return severityStyles[alert.Severity]
+}
+
+// StateStyle colours a resource's state by how much attention it needs.
+func StateStyle(s state.State) Style {
+	switch s {
+	case state.InSync:
+		return Green
+	case state.Unmanaged, state.Held, state.Updating:
+		return Plain
+	case state.Deleted, state.Invalid, state.Unhealthy:
+		return Red
+	}
+	return Yellow
+}
+
+var (
+	severityStyles = map[state.Severity]Style{state.Critical: Red, state.Warning: Yellow}
+	effectStyles   = map[diff.Effect]Style{diff.Immutable: Red, diff.Restart: Yellow, diff.Upgrade: Yellow}
+	verdictStyles  = map[state.Verdict]Style{
+		state.VerdictUnexpectedDeletion: Red, state.VerdictAttemptedDeletion: Yellow, state.VerdictDrift: Yellow,
+	}
+)

@@ -1,0 +1,108 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Type says what a finding is about.
+type Type string
+
+// The types.
+const (
+	Unhealthy     Type = "unhealthy"
+	Unprotected   Type = "unprotected"
+	BackupsOff    Type = "backups-off"
+	BackupOverdue Type = "backup-overdue"
+	Churn         Type = "churn"
+)
+
+// churnMatters is how long after its last write a pattern is still reported.
+const churnMatters = 7 * 24 * time.Hour
+
+// Finding is something about one resource that its owner would want to know.
+type Finding struct {
+	Type Type `json:"type"`
+	resource.Ref
+	Resource  string   `json:"resource"`
+	Summary   string   `json:"summary"`
+	Principal string   `json:"principal,omitempty"`
+	Advice    []string `json:"advice,omitempty"`
+}
+
+func finding(kind Type, ref resource.Ref, summary string) Finding {
+	return Finding{Type: kind, Ref: ref, Resource: report.Name(ref), Summary: summary}
+}
+
+func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []Finding, gaps []Gap) {
+	if root.Phase == cloud.Deleting {
+		return nil, nil
+	}
+	findings = listed(root)
+	service, ref := s.Services[root.Ref.Kind], root.Ref
+	if root.BackupStart != "" {
+		if backups, err := service.Backups(ctx, ref); err != nil {
+			gaps = append(gaps, Gap{ref.Project, "the backups of " + ref.String(), err.Error()})
+		} else {
+			findings = append(findings, overdue(root, backups, s.Now)...)
+		}
+	}
+	operations, err := service.Operations(ctx, ref)
+	if err != nil {
+		gaps = append(gaps, Gap{ref.Project, "the operations on " + ref.String(), err.Error()})
+	}
+	return append(findings, churned(operations, s.Now)...), gaps
+}
+
+// listed returns what a list alone shows.
+func listed(root cloud.Resource) (findings []Finding) {
+	for _, live := range append([]cloud.Resource{root}, root.Children...) {
+		if live.Phase == cloud.Unhealthy {
+			findings = append(findings, finding(Unhealthy, live.Ref, cmp.Or(live.Message, "Google reports it as failed")))
+		}
+	}
+	if root.Protectable && !root.Protected {
+		findings = append(findings, finding(Unprotected, root.Ref, "deletion protection is off"))
+	}
+	settings, _ := root.Raw["settings"].(map[string]any)
+	backups, _ := settings["backupConfiguration"].(map[string]any)
+	if root.Ref.Kind == resource.SQLInstance && root.Role == "" && backups["enabled"] != true {
+		findings = append(findings, finding(BackupsOff, root.Ref, "daily backups are off"))
+	}
+	return findings
+}
+
+func overdue(root cloud.Resource, backups []cloud.Backup, now time.Time) []Finding {
+	since, summary := root.CreateTime, "backups are on, and no recent one has succeeded"
+	for _, backup := range backups {
+		if backup.Outcome == audit.Succeeded && backup.Time.After(since) {
+			since, summary = backup.Time, "no backup has succeeded since "+report.Time(backup.Time)
+		}
+	}
+	if now.Sub(since) < decide.BackupMissedAfter {
+		return nil
+	}
+	return []Finding{finding(BackupOverdue, root.Ref, summary)}
+}
+
+func churned(operations []audit.Operation, now time.Time) (findings []Finding) {
+	for _, pattern := range replay.ListedChurn(operations) {
+		if now.Sub(pattern.Last) > churnMatters {
+			continue
+		}
+		alert := decide.ChurnAlert(pattern)
+		found := finding(Churn, pattern.Ref.Root(), fmt.Sprintf("%s; the latest at %s", alert.Summary, report.Time(pattern.Last)))
+		found.Principal, found.Advice = alert.Principal, alert.Details
+		findings = append(findings, found)
+	}
+	return findings
+}

@@ -1,0 +1,129 @@
+// Package ui draws a fleet, or a replayed log, as pages for a browser. It only reads.
+package ui
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// records is what a page is drawn from. A replay has no statuses.
+type records struct {
+	statuses []*state.Status
+	alerts   []*state.Alert
+	// operations come oldest first.
+	operations []*state.Operation
+	// now is zero in a replay.
+	now time.Time
+}
+
+func (r records) live() bool { return !r.now.IsZero() }
+
+// member is all that the records say of one resource.
+type member struct {
+	ref        resource.Ref
+	name       string
+	status     *state.Status
+	alerts     []*state.Alert
+	operations []*state.Operation
+	runs       []*run
+	children   []*member
+	standing   standing
+}
+
+// fleet is the records, sorted by resource.
+type fleet struct {
+	records
+	// members has those that need attention first.
+	members []*member
+	byRef   map[resource.Ref]*member
+}
+
+func newFleet(r records) *fleet {
+	f := &fleet{records: r, byRef: map[resource.Ref]*member{}}
+	for _, op := range r.operations {
+		m := f.ensure(op.Ref)
+		m.operations = append(m.operations, op)
+	}
+	for _, status := range r.statuses {
+		m := f.ensure(status.Ref)
+		m.status = status
+		m.recallDeletions()
+	}
+	churners := map[churner]bool{}
+	for _, alert := range r.alerts {
+		if alert.Type == state.ChurnFound {
+			churners[churner{alert.Root(), alert.Principal}] = true
+		}
+		if alert.Kind != "" {
+			m := f.ensure(alert.Ref)
+			m.alerts = append(m.alerts, alert)
+		}
+	}
+	f.arrange(churners)
+	return f
+}
+
+// arrange joins children to their parents, sums each resource up, and puts them in order.
+func (f *fleet) arrange(churners map[churner]bool) {
+	for _, m := range f.members {
+		m.runs = collapse(m.operations, churners)
+		if parent := f.parent(m); parent != nil {
+			parent.children = append(parent.children, m)
+		}
+	}
+	for _, m := range f.members {
+		m.standing = m.judge(f.live())
+	}
+	slices.SortFunc(f.members, byAttention)
+	for _, m := range f.members {
+		slices.SortFunc(m.children, byAttention)
+	}
+}
+
+func (f *fleet) ensure(ref resource.Ref) *member {
+	if f.byRef[ref] == nil {
+		f.byRef[ref] = &member{ref: ref, name: report.Clean(report.Name(ref))}
+		f.members = append(f.members, f.byRef[ref])
+	}
+	return f.byRef[ref]
+}
+
+func (f *fleet) parent(m *member) *member {
+	if root := m.ref.Root(); root != m.ref && root.Kind != "" {
+		return f.byRef[root]
+	}
+	return nil
+}
+
+func (f *fleet) named(name string) *member {
+	if i := slices.IndexFunc(f.members, func(m *member) bool { return m.name == name }); i >= 0 {
+		return f.members[i]
+	}
+	return nil
+}
+
+func (m *member) has(operationID string) bool {
+	return operationID != "" && slices.ContainsFunc(m.operations, func(op *state.Operation) bool { return op.ID == operationID })
+}
+
+// recallDeletions adds the deletions that the status remembers and the history lacks: those found by a sweep,
+// those that came with a parent's, and those older than the history that was read.
+func (m *member) recallDeletions() {
+	for _, life := range m.status.Lives {
+		end := life.Ending
+		if end == nil || m.has(end.Operation.ID) {
+			continue
+		}
+		op := &state.Operation{Operation: end.Operation, Verdict: state.VerdictUnexpectedDeletion}
+		op.Ref = m.ref
+		if end.Expected {
+			op.Verdict = state.VerdictExpectedDeletion
+		}
+		m.operations = append(m.operations, op)
+	}
+	slices.SortStableFunc(m.operations, func(a, b *state.Operation) int { return a.Time.Compare(b.Time) })
+}

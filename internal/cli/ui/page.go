@@ -1,0 +1,91 @@
+package ui
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+)
+
+var (
+	//go:embed assets/page.html
+	pageTemplates string
+	//go:embed assets/views.html
+	viewTemplates string
+	//go:embed assets/style.css
+	style string
+	//go:embed assets/script.js
+	script string
+)
+
+// policy lets a page use its own style and script, and fetch nothing.
+var policy = "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
+	"; img-src data:; base-uri 'none'; form-action 'none'"
+
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// The templates escape markup. Beyond that, text spells out what a browser would hide or obey, such as a bidi mark.
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"text":      func(value any) string { return report.Clean(fmt.Sprint(value)) },
+	"value":     func(value any) string { return report.Clean(report.Value(value)) },
+	"moment":    moment,
+	"count":     count,
+	"thousands": thousands,
+	"policy":    func() string { return policy },
+	"style":     func() template.CSS { return template.CSS(style) },
+	"script":    func() template.JS { return template.JS(script) },
+}).Parse(pageTemplates + viewTemplates))
+
+// page is one document. A served page has one view; a replay's has the overview, and every resource's view in reserve.
+type page struct {
+	Title, Source, Home string
+	// Facts go under the overview's headline.
+	Facts    string
+	Warnings []string
+	Overview *overview
+	Detail   *detail
+	Reserve  []detail
+	Problem  *problem
+	// Since and Whole are set if older history was left unread: where it was cut, and a link to all of one resource's.
+	Since, Whole string
+}
+
+type problem struct{ Title, Cause, Advice string }
+
+// largestPlainFile is the size in bytes past which a file's views are compressed, for its script to unpack.
+const largestPlainFile = 1 << 20
+
+func (p page) write(w io.Writer, mayPack bool) error {
+	var views bytes.Buffer
+	if err := templates.ExecuteTemplate(&views, "views", p); err != nil {
+		return err
+	}
+	document := struct {
+		page
+		Views  template.HTML
+		Packed string
+	}{page: p}
+	if mayPack && views.Len() > largestPlainFile {
+		var packed bytes.Buffer
+		zip := gzip.NewWriter(&packed)
+		_, err := views.WriteTo(zip)
+		if err := errors.Join(err, zip.Close()); err != nil {
+			return err
+		}
+		// The usual alphabet has a plus sign, which would be escaped at five times its size.
+		document.Packed = base64.URLEncoding.EncodeToString(packed.Bytes())
+	} else {
+		document.Views = template.HTML(views.String())
+	}
+	return templates.ExecuteTemplate(w, "page", document)
+}

@@ -1,0 +1,53 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// WriteReplay writes the findings from the named exports as one page that needs no other file.
+func WriteReplay(w io.Writer, exports []string, findings replay.Findings) error {
+	r := records{alerts: findings.Alerts}
+	for i := range findings.Operations {
+		r.operations = append(r.operations, &findings.Operations[i])
+	}
+	f := newFleet(r)
+	p := page{Title: "Replay", Source: "Replay of " + fewNames(exports), Home: "#", Facts: replayFacts(findings), Overview: new(f.overview())}
+	for _, m := range f.members {
+		p.Reserve = append(p.Reserve, f.detail(m))
+	}
+	if findings.Malformed > 0 {
+		warning := fmt.Sprintf("Of %s entries, %s could not be read.", thousands(findings.Entries), thousands(findings.Malformed))
+		if len(findings.Damage) > 0 {
+			warning += fmt.Sprintf(" The first is at %s: %s", findings.Damage[0].Location, findings.Damage[0].Error)
+		}
+		p.Warnings = []string{warning}
+	}
+	return p.write(w, true)
+}
+
+func fewNames(names []string) string {
+	const most = 2
+	if len(names) > most {
+		return names[0] + " and " + count(len(names)-1, "other file")
+	}
+	return strings.Join(names, " and ")
+}
+
+func replayFacts(findings replay.Findings) string {
+	operations, pages := findings.Operations, 0
+	for _, alert := range findings.Alerts {
+		if alert.Severity == state.Critical {
+			pages++
+		}
+	}
+	facts := count(len(operations), "operation")
+	if len(operations) > 0 {
+		facts += " from " + moment(operations[0].Time) + " to " + moment(operations[len(operations)-1].Time)
+	}
+	return facts + ". This would have paged " + count(pages, "time") + "."
+}

@@ -1,0 +1,117 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// longestPause is how long like operations may stop and still be one run.
+const longestPause = 24 * time.Hour
+
+// run is one operation, or the first of many like ones. A deletion is always a run of its own.
+type run struct {
+	*state.Operation
+	times []time.Time
+	churn bool
+}
+
+// likeness is what the operations of a run share.
+type likeness struct {
+	principal, method, paths, failure string
+	hint                              audit.Hint
+	outcome                           audit.Outcome
+	verdict                           state.Verdict
+}
+
+// churner is a principal that a churn alert names, on an instance or cluster.
+type churner struct {
+	root      resource.Ref
+	principal string
+}
+
+var deletionMarks = map[state.Verdict]string{
+	state.VerdictUnexpectedDeletion: "deleted", state.VerdictExpectedDeletion: "expected", state.VerdictAttemptedDeletion: "attempted",
+}
+
+func isDeletion(op *state.Operation) bool {
+	return op.Verb == audit.Delete || deletionMarks[op.Verdict] != ""
+}
+
+// collapse turns one resource's operations into runs, oldest first. Too few like operations to be churn stay apart.
+func collapse(operations []*state.Operation, churners map[churner]bool) (runs []*run) {
+	for _, group := range alike(operations) {
+		if len(group) < decide.ChurnWrites {
+			for _, op := range group {
+				runs = append(runs, &run{Operation: op, times: []time.Time{op.Time}})
+			}
+			continue
+		}
+		r := &run{Operation: group[0]}
+		for _, op := range group {
+			r.times = append(r.times, op.Time)
+		}
+		needless := r.Verb == audit.Update && (r.Verdict == state.VerdictChange || r.Verdict == state.VerdictNoop)
+		r.churn = needless && churners[churner{r.Root(), r.Principal}]
+		runs = append(runs, r)
+	}
+	slices.SortStableFunc(runs, func(a, b *run) int { return a.Time.Compare(b.Time) })
+	return runs
+}
+
+// alike groups like operations, whatever others come between them, but never across a deletion.
+func alike(operations []*state.Operation) (groups [][]*state.Operation) {
+	going := map[likeness]int{}
+	for _, op := range operations {
+		if isDeletion(op) {
+			groups = append(groups, []*state.Operation{op})
+			clear(going)
+			continue
+		}
+		key := likeness{op.Principal, op.Method, strings.Join(op.Paths, " "), op.Error, op.Hint, op.Outcome, op.Verdict}
+		if i, found := going[key]; found && op.Time.Sub(groups[i][len(groups[i])-1].Time) <= longestPause {
+			groups[i] = append(groups[i], op)
+			continue
+		}
+		going[key], groups = len(groups), append(groups, []*state.Operation{op})
+	}
+	return groups
+}
+
+func (r *run) last() time.Time { return r.times[len(r.times)-1] }
+
+var hintWords = map[audit.Hint]string{
+	audit.HintPassword: "password reset", audit.HintLeaseLabels: "lease label update", audit.HintEmpty: "empty update",
+	audit.HintProtectionOff: "deletion protection switched off", audit.HintRestore: "restore",
+}
+
+func (r *run) what() string {
+	what := cmp.Or(r.Method, string(r.Verb), "found gone")
+	if r.Verb != audit.Create && r.Verb != audit.Delete {
+		what = cmp.Or(hintWords[r.Hint], what)
+	}
+	if len(r.times) == 1 {
+		return what
+	}
+	return fmt.Sprintf("%s × %s", thousands(len(r.times)), what)
+}
+
+// detail is what a row of history adds in small print.
+func (r *run) detail() string {
+	var parts []string
+	if n := len(r.times); n > 1 {
+		parts = append(parts, "about every "+pace(r.last().Sub(r.Time)/time.Duration(n-1))+", until "+moment(r.last()))
+	}
+	if r.Outcome != audit.Succeeded {
+		parts = append(parts, string(r.Outcome))
+	}
+	parts = append(parts, r.Error, strings.Join(r.Paths, ", "))
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}

@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// tone is how much attention something needs, the most first. Each has a shape as well as a colour.
+type tone int
+
+const (
+	grave tone = iota
+	warn
+	busy
+	good
+	calm
+)
+
+func (t tone) String() string { return [...]string{"grave", "warn", "busy", "good", "calm"}[t] }
+
+var stateTones = map[state.State]tone{
+	state.Deleted: grave, state.Updating: busy, state.Held: busy, state.InSync: good, state.Unmanaged: calm,
+	state.Missing: warn, state.Unknown: warn, state.Invalid: warn, state.Unhealthy: warn,
+	state.Parked: warn, state.Blocked: warn, state.Waiting: warn, state.Drifted: warn,
+}
+
+// standing sums up a resource: by its state, or in a replay by what the log shows.
+type standing struct {
+	Word string
+	Tone tone
+	Note string
+}
+
+func byAttention(a, b *member) int {
+	return cmp.Or(cmp.Compare(a.standing.Tone, b.standing.Tone), strings.Compare(a.standing.Word, b.standing.Word), strings.Compare(a.name, b.name))
+}
+
+func (m *member) judge(live bool) standing {
+	if m.status != nil {
+		return m.stored()
+	}
+	if deletion := m.deletion(); deletion != nil {
+		return deleted(deletion)
+	}
+	if live {
+		return standing{"untracked", calm, "Named by an operation or an alert; it has no status"}
+	}
+	if churn := m.churn(); churn != "" {
+		return standing{"churn", warn, churn}
+	}
+	if i := slices.IndexFunc(m.alerts, isOpen); i >= 0 {
+		return standing{"alerted", warn, string(m.alerts[i].Type)}
+	}
+	if slices.ContainsFunc(m.children, func(child *member) bool { return slices.ContainsFunc(child.alerts, isOpen) }) {
+		return standing{"alerted", warn, "On its children"}
+	}
+	return standing{"quiet", calm, count(len(m.operations), "operation")}
+}
+
+func (m *member) stored() standing {
+	if deletion := m.deletion(); deletion != nil && m.status.State == state.Deleted {
+		s := deleted(deletion)
+		if end := m.status.Ending(); end != nil && end.WithParent { // The parent's row tells of it.
+			s.Tone, s.Note = calm, "With its parent"
+		}
+		return s
+	}
+	word := cmp.Or(m.status.State, state.Unknown)
+	s := standing{string(word), stateTones[word], cmp.Or(m.status.Reason, m.churn())}
+	switch differences := m.status.Differences; {
+	case len(differences) == 1:
+		d := differences[0]
+		s.Note = fmt.Sprintf("%s is %s, not %s", d.Path, report.Value(d.Live), report.Value(d.Desired))
+	case len(differences) > 1:
+		s.Note = fmt.Sprintf("%s and %s differ", differences[0].Path, count(len(differences)-1, "other field"))
+	}
+	return s
+}
+
+// churn describes the latest band, if there is one.
+func (m *member) churn() string {
+	for _, r := range slices.Backward(m.runs) {
+		if r.churn {
+			return r.what() + " by " + report.Actor(r.Actor)
+		}
+	}
+	return ""
+}
+
+// deletion returns the operation that ended the resource, unless it was created again.
+func (m *member) deletion() *state.Operation {
+	for _, op := range slices.Backward(m.operations) {
+		switch {
+		case op.Verdict == state.VerdictUnexpectedDeletion, op.Verdict == state.VerdictExpectedDeletion:
+			return op
+		case op.Verb == audit.Create && !op.Refused():
+			return nil
+		}
+	}
+	return nil
+}
+
+func deleted(op *state.Operation) standing {
+	s := standing{string(state.Deleted), grave, moment(op.Time) + " by " + report.Actor(op.Actor)}
+	if op.ID == "" {
+		s.Note = "Found gone " + moment(op.Time)
+	}
+	if op.Verdict == state.VerdictExpectedDeletion {
+		s.Tone, s.Note = calm, "As expected, "+s.Note
+	}
+	return s
+}

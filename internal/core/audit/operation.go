@@ -1,0 +1,120 @@
+// Package audit turns Cloud Audit Log entries into operations. It keeps no request or response body.
+package audit
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Verb is what an operation does to its resource.
+type Verb string
+
+// The verbs.
+const (
+	Create Verb = "create"
+	Update Verb = "update"
+	Delete Verb = "delete"
+	Other  Verb = "other"
+)
+
+// Outcome is how far an operation got.
+type Outcome string
+
+// The outcomes.
+const (
+	Started   Outcome = "started"
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Denied    Outcome = "denied"
+)
+
+// Hint is what a request was about, as far as its field names tell.
+type Hint string
+
+// The hints.
+const (
+	HintLeaseLabels   Hint = "lease-labels"
+	HintPassword      Hint = "password"
+	HintEmpty         Hint = "empty"
+	HintProtectionOff Hint = "protection-off"
+	HintRestore       Hint = "restore"
+	// HintManagedPool marks a node pool that GKE creates and deletes by itself.
+	HintManagedPool Hint = "managed-pool"
+)
+
+// Actor is who made a call.
+type Actor struct {
+	Principal string `json:"principal"`
+	// Delegation lists who acted through Principal, the original caller first.
+	Delegation []string `json:"delegation,omitempty"`
+	Address    string   `json:"address,omitempty"`
+	// Tool is a name such as Terraform, told from UserAgent.
+	Tool      string `json:"tool,omitempty"`
+	UserAgent string `json:"userAgent,omitempty"`
+}
+
+// IsServiceAccount reports whether a principal is a program rather than a person.
+func IsServiceAccount(principal string) bool {
+	return strings.HasSuffix(principal, ".gserviceaccount.com") || strings.Contains(principal, ".svc.id.goog")
+}
+
+// Operation is one call on a resource, as one audit entry or several merged ones tell it.
+type Operation struct {
+	ID string `json:"id"`
+	// Time is when the operation began, as nearly as is known.
+	Time time.Time `json:"time"`
+	End  time.Time `json:"end,omitzero"`
+	// Ref has no Name when an entry does not say which database or user it is about.
+	resource.Ref
+	Verb Verb `json:"verb"`
+	// Method is the call's short name, such as instances.update or DeleteCluster.
+	Method string `json:"method,omitempty"`
+	Actor
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitempty"`
+	// System marks Google's own operations.
+	System bool `json:"system,omitempty"`
+	Hint   Hint `json:"hint,omitempty"`
+}
+
+// Done reports whether the operation has ended, well or badly.
+func (o Operation) Done() bool { return o.Outcome != Started }
+
+// Refused reports whether the operation failed or was denied.
+func (o Operation) Refused() bool { return o.Outcome == Failed || o.Outcome == Denied }
+
+// Key is the same for every entry of one operation.
+func (o Operation) Key() string {
+	return cmp.Or(o.Root().String(), o.Project) + "/" + o.ID
+}
+
+// Merge combines two accounts of one operation, in whichever order they arrived.
+func (o Operation) Merge(other Operation) Operation {
+	if o.ID == "" {
+		return other
+	}
+	if !other.Time.IsZero() && (o.Time.IsZero() || other.Time.Before(o.Time)) {
+		o.Time = other.Time
+	}
+	if other.Done() && (!o.Done() || other.Refused() && !o.Refused()) {
+		o.Outcome, o.End = other.Outcome, other.End
+	}
+	if o.Name == "" || o.IsRoot() && !other.IsRoot() && other.Name != "" {
+		o.Ref = other.Ref
+	}
+	if len(o.Delegation) == 0 {
+		o.Delegation = other.Delegation
+	}
+	o.Principal = cmp.Or(o.Principal, other.Principal)
+	o.Address = cmp.Or(o.Address, other.Address)
+	o.Tool = cmp.Or(o.Tool, other.Tool)
+	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
+	o.Method = cmp.Or(o.Method, other.Method)
+	o.Error = cmp.Or(o.Error, other.Error)
+	o.Hint = cmp.Or(o.Hint, other.Hint)
+	o.System = o.System || other.System
+	return o
+}

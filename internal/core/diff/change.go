@@ -1,0 +1,58 @@
+// Package diff compares a declared resource with a live one by meaning, and plans the calls that close the gap.
+package diff
+
+import "github.com/holdfast/holdfast/internal/core/resource"
+
+// Effect is what writing a change does to the resource.
+type Effect string
+
+// The effects.
+const (
+	InPlace   Effect = "in-place"
+	Restart   Effect = "restart"
+	Upgrade   Effect = "upgrade"
+	Immutable Effect = "immutable"
+)
+
+// Safeguard marks a change that makes the resource safer, and so waits for less.
+type Safeguard string
+
+// The safeguards.
+const (
+	RestoresProtection Safeguard = "restores-protection"
+	ClosesNetwork      Safeguard = "closes-network"
+)
+
+// Input is one comparison. Spec, Live and Parent are JSON in the REST API's shape.
+type Input struct {
+	Ref  resource.Ref
+	Spec map[string]any
+	Live map[string]any
+	// Parent is the live instance of a database or user, or the cluster of a pool; nil if unknown.
+	Parent map[string]any
+	// RestartFlags says, per database flag, whether changing it restarts the instance.
+	// A flag that it lacks is assumed to.
+	RestartFlags map[string]bool
+}
+
+// Change is one managed field that differs.
+type Change struct {
+	Path    string `json:"path"`
+	Desired any    `json:"desired"`
+	Live    any    `json:"live"`
+	Effect  Effect `json:"effect"`
+	// Advice says what a person can do about an immutable difference.
+	Advice    string    `json:"advice,omitempty"`
+	Safeguard Safeguard `json:"-"`
+	// NeedsFlags is set when Effect is only assumed because Input.RestartFlags was nil.
+	NeedsFlags bool `json:"-"`
+}
+
+// Call is one API request.
+type Call struct {
+	// Method is the API's name for it, such as instances.patch.
+	Method string         `json:"method"`
+	Body   map[string]any `json:"body"`
+	// Paths are the changes that it carries.
+	Paths []string `json:"paths"`
+}

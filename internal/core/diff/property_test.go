@@ -1,0 +1,215 @@
+package diff
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// generate draws from few values, so that the two sides of a comparison often agree.
+func generate(r *rand.Rand, of *schema.Field, isSpec bool) any {
+	pick := func(values ...any) any { return values[r.IntN(len(values))] }
+	members := map[string]any{}
+	switch of.Type {
+	case schema.Object:
+		for _, key := range slices.Sorted(maps.Keys(of.Fields)) {
+			if member := of.Fields[key]; member.Access == schema.ReadWrite && r.IntN(3) > 0 {
+				members[key] = generate(r, member, isSpec)
+			}
+		}
+		return members
+	case schema.Map:
+		members[text(pick("a", "b.c"))] = pick("x", "y")
+		if of.Elem.Type == schema.Object {
+			members = map[string]any{text(pick("a", "b.c")): generate(r, of.Elem, isSpec)}
+		}
+		if isSpec {
+			members[text(pick("a", "d"))] = nil
+		}
+		return members
+	case schema.List:
+		entries := make([]any, r.IntN(4))
+		for i := range entries {
+			entries[i] = generate(r, of.Elem, isSpec)
+		}
+		return entries
+	case schema.Enum:
+		return of.Values[r.IntN(len(of.Values))]
+	case schema.Bool:
+		return pick(true, false)
+	case schema.Int32, schema.Float:
+		return pick(0.0, 1.0, 2.0)
+	case schema.Int64:
+		return pick("0", "9", "10")
+	}
+	return pick("", "a", "2:30", "10.0.0.1")
+}
+
+// patch merges a body as the API does: null removes a key, and a list is replaced.
+func patch(live, body map[string]any) {
+	for key, value := range body {
+		switch {
+		case value == nil:
+			delete(live, key)
+		case object(value) == nil:
+			live[key] = value
+		default:
+			if object(live[key]) == nil {
+				live[key] = map[string]any{}
+			}
+			patch(object(live[key]), object(value))
+		}
+	}
+}
+
+var (
+	sqlKinds = []resource.Kind{resource.SQLInstance, resource.SQLDatabase, resource.SQLUser}
+	gkeKinds = []resource.Kind{resource.GKECluster, resource.GKENodePool}
+)
+
+func forRandomInputs(t *testing.T, kinds []resource.Kind, seeds uint64, check func(t *testing.T, in Input)) {
+	for _, kind := range kinds {
+		for seed := range seeds {
+			r := rand.New(rand.NewPCG(seed, 0))
+			in := Input{
+				Ref:  resource.Ref{Kind: kind, Project: "p", Name: "n"},
+				Spec: object(generate(r, kind.Schema(), true)), Live: object(generate(r, kind.Schema(), false)),
+				Parent: map[string]any{"databaseVersion": "MYSQL_8_0"},
+			}
+			// Validation takes identity out of a spec.
+			for _, key := range []string{"name", "project", "instance"} {
+				delete(in.Spec, key)
+				in.Live[key] = "n"
+			}
+			if check(t, in); t.Failed() {
+				t.Fatalf("%s, seed %d", kind, seed)
+			}
+		}
+	}
+}
+
+func TestOnePassOfCallsLeavesNoDifference(t *testing.T) {
+	forRandomInputs(t, sqlKinds, 200, func(t *testing.T, in Input) {
+		for _, call := range Calls(in, Compare(in).Changes) {
+			patch(in.Live, call.Body)
+		}
+		for _, change := range Compare(in).Changes {
+			if change.Effect != Immutable {
+				t.Errorf("still differs: %+v", change)
+			}
+		}
+	})
+}
+
+func TestACallMovesOnlyItsOwnPaths(t *testing.T) {
+	forRandomInputs(t, sqlKinds, 200, func(t *testing.T, in Input) {
+		kind, untouched := in.Ref.Kind, encode(in)
+		calls := Calls(in, Compare(in).Changes)
+		if encode(in) != untouched {
+			t.Error("the input was changed")
+		}
+		for _, call := range calls {
+			before := Snapshot(kind, in.Live)
+			patch(in.Live, call.Body)
+			for _, path := range Moved(before, Snapshot(kind, in.Live)) {
+				demanded := (path == sslMode || path == requireSSL) && (slices.Contains(call.Paths, sslMode) || slices.Contains(call.Paths, requireSSL))
+				if !slices.Contains(call.Paths, path) && !demanded {
+					t.Errorf("a call for %v moved %s", call.Paths, path)
+				}
+			}
+		}
+	})
+}
+
+func TestASnapshotAsASpecNeedsNoCall(t *testing.T) {
+	check := func(t *testing.T, in Input) {
+		in.Spec = Snapshot(in.Ref.Kind, in.Live)
+		if changes := Compare(in).Changes; len(changes) > 0 {
+			t.Errorf("got %+v", changes)
+		}
+	}
+	forRandomInputs(t, sqlKinds, 200, check)
+	forRandomInputs(t, gkeKinds, 50, check)
+}
+
+// GKE replaces whatever a call names, so this stores each whole value as it is sent.
+func TestOnePassOfWholeValuesLeavesNoDifference(t *testing.T) {
+	forRandomInputs(t, gkeKinds, 50, func(t *testing.T, in Input) {
+		untouched, changes := encode(in), Compare(in).Changes
+		var carried []string
+		for _, call := range Calls(in, changes) {
+			carried = append(carried, call.Paths...)
+		}
+		if encode(in) != untouched {
+			t.Error("the input was changed")
+		}
+		changed := map[string]any{}
+		root := rootField(in)
+		root.walk(func(f field) {
+			if slices.Contains(carried, f.path) {
+				set(changed, f.keys, f.outgoing())
+			}
+		})
+		for _, step := range root.rules.steps {
+			for _, path := range step.paths {
+				set(in.Live, strings.Split(path, "."), whole(in, changed, path))
+			}
+		}
+		for _, change := range Compare(in).Changes {
+			if change.Effect != Immutable {
+				t.Errorf("still differs: %+v", change)
+			}
+		}
+	})
+}
+
+func TestEveryPathInARuleIsAField(t *testing.T) {
+	for kind, rules := range tables {
+		all := slices.Concat(rules.creationOnly, slices.Concat(rules.together...))
+		for _, row := range rules.spellings {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.acceptances {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.effects {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.safeguards {
+			all = append(all, row.paths...)
+		}
+		for _, row := range rules.steps {
+			all = append(all, row.paths...)
+		}
+		for _, path := range all {
+			if !isField(kind.Schema(), path) {
+				t.Errorf("%s has no field %s", kind, path)
+			}
+		}
+	}
+}
+
+func isField(of *schema.Field, path string) bool {
+	for key := range strings.SplitSeq(path, ".") {
+		if of.Type == schema.List {
+			of = of.Elem
+		}
+		if of = of.Fields[key]; of == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func BenchmarkCompare(b *testing.B) {
+	live := object(generate(rand.New(rand.NewPCG(3, 0)), resource.SQLInstance.Schema(), false))
+	in := Input{Ref: resource.Ref{Kind: resource.SQLInstance}, Spec: Snapshot(resource.SQLInstance, live), Live: live}
+	for b.Loop() {
+		Compare(in)
+	}
+}

@@ -1,0 +1,117 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// tables holds what is known of each kind beyond its schema. A kind without one is compared by type alone.
+var tables = map[resource.Kind]table{
+	resource.SQLInstance: sqlInstance,
+	resource.SQLDatabase: sqlDatabase,
+	resource.SQLUser:     sqlUser,
+	resource.GKECluster:  gkeCluster,
+	resource.GKENodePool: gkeNodePool,
+}
+
+// table is one kind's rules. A server quirk is one row.
+type table struct {
+	// creationOnly fields are sent when the resource is created, and never compared.
+	creationOnly paths
+	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
+	remember func(snapshot, live map[string]any)
+	// defaults are what an absent field means, where that is not its type's zero.
+	defaults    map[string]string
+	spellings   []spelling
+	acceptances []acceptance
+	// The first effect that applies decides; with none, a change is made in place.
+	effects    []effect
+	safeguards []safeguard
+	// steps are in the order in which they are sent. A change that none takes is immutable.
+	steps    []step
+	together []paths
+	// starts are the fields that a stopped resource lets one write.
+	starts   paths
+	creation creation
+}
+
+// paths names fields, with everything beneath them. A list entry's members are beneath the list.
+type paths []string
+
+func (p paths) cover(path string) bool {
+	return slices.ContainsFunc(p, func(prefix string) bool {
+		rest, ok := strings.CutPrefix(path, prefix)
+		return ok && (rest == "" || rest[0] == '.')
+	})
+}
+
+// applies reports whether a row is about the field. A nil condition always holds.
+func (p paths) applies(f field, when condition) bool {
+	return p.cover(f.path) && (when == nil || when(f))
+}
+
+type condition func(field) bool
+
+// spelling rewrites both sides of a field, and nothing beneath it, before they are compared.
+type spelling struct {
+	name    string
+	paths   paths
+	respell func(f field, value any) any
+	// sent is set if the API wants this spelling, too.
+	sent bool
+}
+
+// acceptance says when a live value that differs still fulfils the document.
+type acceptance struct {
+	name  string
+	paths paths
+	when  condition
+}
+
+type effect struct {
+	paths  paths
+	when   condition
+	effect Effect
+	advice string
+	// byFlags is set if the condition consults Input.RestartFlags.
+	byFlags bool
+}
+
+type safeguard struct {
+	paths     paths
+	when      condition
+	safeguard Safeguard
+}
+
+// step is one call. One with no paths takes every change that no other step does.
+type step struct {
+	method string
+	paths  paths
+	when   condition
+	// request turns the changed fields, in the resource's shape, into the request's body.
+	request func(in Input, changed map[string]any) map[string]any
+}
+
+type creation struct {
+	method  string
+	request func(in Input, spec map[string]any) map[string]any
+}
+
+// stepFor returns the index of the step that carries a change, or -1.
+func (t table) stepFor(f field) int {
+	if i := slices.IndexFunc(t.steps, func(s step) bool { return s.paths.applies(f, s.when) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(t.steps, func(s step) bool { return s.paths == nil })
+}
+
+// onText makes a spelling from a function of text, to which an absent value is "".
+func onText(respell func(in Input, text string) string) func(field, any) any {
+	return func(f field, value any) any { return respell(*f.in, text(value)) }
+}
+
+func liveIsAbsent(f field) bool { return isZero(f.live) }
+
+func desiredIs(value any) condition { return func(f field) bool { return f.desired == value } }

@@ -1,0 +1,120 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// Snapshot returns the part of a live resource that someone can set and read back. Zeros and defaults are left out
+// and lists are sorted, so a write that changes nothing leaves it equal.
+func Snapshot(kind resource.Kind, live map[string]any) map[string]any {
+	root := rootField(Input{Ref: resource.Ref{Kind: kind}})
+	snapshot := object(root.essence(root.settable(live)))
+	if snapshot == nil {
+		return map[string]any{}
+	}
+	if root.rules.remember != nil {
+		root.rules.remember(snapshot, live)
+	}
+	return snapshot
+}
+
+// settable copies a live value without its output-only and secret fields, or unknown ones, which might be either.
+func (f field) settable(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		members := map[string]any{}
+		for key, member := range v {
+			if child := f.member(key); child.schema != nil && child.schema.Access == schema.ReadWrite {
+				members[key] = child.settable(member)
+			}
+		}
+		return members
+	case []any:
+		if f.schema.Type != schema.List {
+			return nil
+		}
+		entries := make([]any, len(v))
+		for i, entry := range v {
+			entries[i] = f.entry(nil, nil).settable(entry)
+		}
+		return entries
+	}
+	return value
+}
+
+// essence reduces a settable value in place, and returns nil if it says no more than absence does.
+func (f field) essence(value any) any {
+	switch f.schema.Type {
+	case schema.Object:
+		members := object(value)
+		for key, member := range members {
+			if members[key] = f.member(key).essence(member); members[key] == nil {
+				delete(members, key)
+			}
+		}
+	case schema.List:
+		entries := list(value)
+		for i, entry := range entries {
+			if reduced := f.entry(nil, nil).essence(entry); reduced != nil {
+				entries[i] = reduced
+			}
+		}
+		slices.SortFunc(entries, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
+	case schema.Map:
+	default:
+		if f.isUsual(value) {
+			return nil
+		}
+	}
+	if isZero(value) {
+		return nil
+	}
+	return value
+}
+
+// Moved returns the sorted paths at which two snapshots differ. Absent equals zero, and a list's order is ignored.
+func Moved(before, after map[string]any) []string {
+	moved := movedUnder("", before, after)
+	slices.Sort(moved)
+	return moved
+}
+
+func movedUnder(path string, before, after any) []string {
+	if object(before) == nil && object(after) == nil {
+		if sameValue(before, after) {
+			return nil
+		}
+		return []string{path}
+	}
+	both := map[string]any{}
+	maps.Copy(both, object(before))
+	maps.Copy(both, object(after))
+	var moved []string
+	for key := range both {
+		moved = append(moved, movedUnder(join(path, key), object(before)[key], object(after)[key])...)
+	}
+	return moved
+}
+
+func sameValue(a, b any) bool {
+	if isZero(a) || isZero(b) {
+		return isZero(a) == isZero(b)
+	}
+	if list(a) == nil || list(b) == nil {
+		return text(a) == text(b)
+	}
+	unmatched := slices.Clone(list(b))
+	for _, entry := range list(a) {
+		i := slices.IndexFunc(unmatched, func(other any) bool { return len(movedUnder("", entry, other)) == 0 })
+		if i < 0 {
+			return false
+		}
+		unmatched = slices.Delete(unmatched, i, i+1)
+	}
+	return len(unmatched) == 0
+}

@@ -1,0 +1,35 @@
+package diff
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+func TestSnapshotSurvivesAnEmptyWrite(t *testing.T) {
+	const kept = "region: r, databaseVersion: POSTGRES_15, settings.userLabels.a: '', "
+	want := obj(t, kept+"settings.databaseFlags: [{name: a}, {name: b}]")
+	for _, live := range []string{
+		"etag: a, state: RUNNABLE, rootPassword: x, serverCaCert.cert: c, newSecret: x, settings.databaseFlags: [{name: a}, {name: b}]",
+		"settings: {settingsVersion: '2', edition: ENTERPRISE, storageAutoResizeLimit: '0', backupConfiguration: {kind: k, enabled: false}, " +
+			"databaseFlags: [{name: b}, {name: a}]}",
+	} {
+		if d := cmp.Diff(want, Snapshot(resource.SQLInstance, obj(t, kept+live))); d != "" {
+			t.Error(d)
+		}
+	}
+	if d := cmp.Diff(obj(t, "name: u"), Snapshot(resource.SQLUser, obj(t, "name: u, passwordPolicy.status.passwordExpirationTime: t"))); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestMoved(t *testing.T) {
+	before := obj(t, "same: [{a: 1, b: false}, {a: 2}], zero: false, count: 3, list: [x, x], settings: {on: true, labels: {a: b}}")
+	after := obj(t, "same: [{a: 2}, {a: 1}], empty: [], list: [x, y], settings: {labels: {c: d}}")
+	after["count"] = int64(3)
+	if d := cmp.Diff([]string{"list", "settings.labels.a", "settings.labels.c", "settings.on"}, Moved(before, after)); d != "" {
+		t.Error(d)
+	}
+}

@@ -1,0 +1,112 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Receiver is somewhere that alerts go.
+type Receiver interface {
+	// Name is what its deliveries are recorded under.
+	Name() string
+	Wants(alert state.Content) bool
+	// Send makes one attempt. Its error must hold no secret, and may implement Refusal.
+	Send(ctx context.Context, alert state.Alert) error
+}
+
+// Refusal is a receiver's answer, where it says more than "not now".
+type Refusal interface {
+	error
+	Permanent() bool
+	RetryAfter() time.Duration
+}
+
+// Deliver sends the stored alert to each receiver that lacks its latest revision. A receiver's failure is
+// recorded, not returned: each is retried on its own schedule, when a tick publishes the alert again.
+// published is the revision that came from the topic; a later one stays due until the topic has carried it too.
+func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
+	var alert state.Alert
+	var claimed []string
+	err := e.update(ctx, func(tx state.Tx) error {
+		stored, err := tx.Alert(key)
+		if err == nil && stored.Revision > 0 {
+			claimed = decide.Claim(stored, e.audience(stored), e.Now())
+			alert = *stored
+		}
+		return err
+	})
+	if err != nil || alert.Revision == 0 {
+		return err
+	}
+	if len(claimed) > 0 && e.Now().Add(callTimeout).After(alert.Deliveries[claimed[0]].NextTry) {
+		// Another worker may have sent a later revision by now, and this one must not follow it.
+		return e.leaveToTick(ctx, errors.New("the claim on an alert ran out before it was sent"))
+	}
+	receipts := e.sendTo(ctx, claimed, alert)
+	tallyErr := e.tally(ctx, alert)
+	return e.leaveToTick(ctx, errors.Join(tallyErr, e.update(ctx, func(tx state.Tx) error {
+		stored, err := tx.Alert(key)
+		if err != nil || stored.Revision == 0 {
+			return err
+		}
+		if tallyErr == nil {
+			stored.Received = max(stored.Received, min(published, alert.Revision))
+		}
+		decide.Delivered(stored, alert.Revision, receipts, e.audience(stored), e.Now())
+		return nil
+	})))
+}
+
+// audience includes whoever heard an earlier revision, so that they also hear how it ended.
+func (e *Engine) audience(alert *state.Alert) (names []string) {
+	for _, receiver := range e.Receivers {
+		if _, told := alert.Deliveries[receiver.Name()]; told || receiver.Wants(alert.Content) {
+			names = append(names, receiver.Name())
+		}
+	}
+	return names
+}
+
+func (e *Engine) sendTo(ctx context.Context, names []string, alert state.Alert) []decide.Receipt {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	receipts := make([]decide.Receipt, len(names))
+	var sends sync.WaitGroup
+	for i, name := range names {
+		receiver := e.Receivers[slices.IndexFunc(e.Receivers, func(r Receiver) bool { return r.Name() == name })]
+		sends.Go(func() {
+			receipts[i] = decide.Receipt{Receiver: name, Err: receiver.Send(ctx, alert)}
+			if refusal, ok := errors.AsType[Refusal](receipts[i].Err); ok {
+				receipts[i].Permanent, receipts[i].RetryAfter = refusal.Permanent(), refusal.RetryAfter()
+			}
+			if receipts[i].Err != nil {
+				e.Log.ErrorContext(ctx, "a receiver did not take an alert", "receiver", name, "key", alert.Key, "error", receipts[i].Err)
+			}
+		})
+	}
+	sends.Wait()
+	return receipts
+}
+
+// tally counts a deletion towards a mass deletion. Done here, it delays no deletion's own alert, and the outbox retries it.
+func (e *Engine) tally(ctx context.Context, alert state.Alert) error {
+	if alert.Received >= alert.Revision || !decide.InSpree(alert.Content) {
+		return nil
+	}
+	_, err := e.transact(ctx, func(s *session) error {
+		spree, err := s.Spree(alert.Principal)
+		if err != nil {
+			return err
+		}
+		return s.commit(decide.Tally(spree, alert.Content))
+	})
+	return err
+}

@@ -1,0 +1,146 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// previewWorkers is how many families a preview reads at once.
+const previewWorkers = 8
+
+// Preview is a look at documents that are not stored yet. It stores nothing and sends nothing.
+type Preview struct {
+	documents    []resource.Document
+	trials       []*trial
+	fleet        state.Fleet
+	unknownKinds []resource.Document
+}
+
+// trial is one family's part in a preview.
+type trial struct {
+	family *state.Family
+	// refs are the members that the previewed documents declare.
+	refs   []resource.Ref
+	worker *worker
+	facts  *decide.Facts
+}
+
+// NewPreview starts from a deployment that has stored nothing, and may write anywhere.
+func NewPreview(documents []resource.Document) *Preview {
+	p := &Preview{documents: documents}
+	byRoot := map[resource.Ref]*trial{}
+	for _, doc := range documents {
+		if doc.Desired == nil {
+			continue
+		}
+		root := doc.Target.Root()
+		if byRoot[root] == nil {
+			byRoot[root] = &trial{family: &state.Family{Root: root, Documents: p.documentsOn(root)}}
+			p.trials = append(p.trials, byRoot[root])
+		}
+		byRoot[root].refs = append(byRoot[root].refs, doc.Target)
+	}
+	return p
+}
+
+func (p *Preview) documentsOn(root resource.Ref) (documents []resource.Document) {
+	for _, doc := range p.documents {
+		if doc.Kind == resource.KindConfig || doc.Target.Root() == root {
+			documents = append(documents, doc)
+		}
+	}
+	return documents
+}
+
+// Load adds what a deployment has stored. A previewed document stands in for the stored ones with the same subject.
+func (p *Preview) Load(ctx context.Context, store Records, subject func(resource.Document) string) error {
+	replaced := map[string]bool{}
+	for _, doc := range p.documents {
+		replaced[subject(doc)] = true
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(previewWorkers)
+	view := func(read func(state.Tx) error) { group.Go(func() error { return read(store.Begin(ctx)) }) }
+	view(func(tx state.Tx) error {
+		fleet, err := tx.Fleet()
+		if err == nil {
+			p.fleet = *fleet
+			p.unknownKinds, err = tx.UnknownKinds()
+		}
+		return err
+	})
+	for _, t := range p.trials {
+		view(func(tx state.Tx) error {
+			stored, err := tx.Family(t.family.Root)
+			if err == nil {
+				_, err = tx.Recall(stored, t.refs)
+			}
+			if err != nil {
+				return err
+			}
+			t.family.Unreadable = stored.Unreadable
+			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[subject(doc)] })
+			t.family.Members, t.family.Documents = stored.Members, append(kept, t.family.Documents...)
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// Run reads the resources, and returns a forecast for each document that declares one, family by family.
+// The services should be read-only.
+func (p *Preview) Run(ctx context.Context, services map[resource.Kind]cloud.Service, secrets cloud.Secrets, now time.Time) []decide.Forecast {
+	engine := &Engine{Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
+	var group errgroup.Group
+	group.SetLimit(previewWorkers)
+	for _, t := range p.trials {
+		group.Go(func() error {
+			t.worker = &worker{Engine: engine, service: services[t.family.Root.Kind], root: t.family.Root}
+			t.facts = t.worker.observe(ctx, decide.Plan(t.family, now), nil)
+			t.facts.UnknownKinds = p.unknownKinds
+			t.forecast(ctx, p.fleet)
+			return nil
+		})
+	}
+	_ = group.Wait() // A read that fails is a fact, not an error.
+
+	// With the facts at hand, the families decide again in turn, so that each one's writes count against the cap for the next.
+	var forecasts []decide.Forecast
+	fleet := p.fleet
+	for _, t := range p.trials {
+		forecasts = append(forecasts, t.forecast(ctx, fleet)...)
+		fleet = *t.facts.Fleet
+	}
+	return forecasts
+}
+
+// forecast fetches what the decision turns on until it can be made. It leaves the fleet as it would then be in t.facts.
+func (t *trial) forecast(ctx context.Context, fleet state.Fleet) []decide.Forecast {
+	for {
+		t.facts.Fleet = fleet.Clone()
+		forecasts, wanted := decide.Preview(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs)
+		if wanted.Need == 0 {
+			return forecasts
+		}
+		t.worker.fetch(ctx, wanted, t.facts)
+	}
+}
+
+// env is the deployment as its functions last described it.
+func (p *Preview) env() decide.Env {
+	deployed := p.fleet.Deployment
+	if deployed == nil {
+		return decide.Env{MayWrite: func(resource.Ref) bool { return true }}
+	}
+	return decide.Env{Self: deployed.Self, Sink: deployed.Sink, MayWrite: func(ref resource.Ref) bool {
+		return slices.Contains(deployed.Writable[ref.Kind], ref.Project) || slices.Contains(deployed.Writable[ref.Kind], "*")
+	}}
+}

@@ -1,0 +1,171 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// session is one attempt at an event: an optimistic transaction, and the alerts to publish once it commits.
+type session struct {
+	*Engine
+	state.Tx
+	ctx context.Context
+	// conflicts counts the earlier attempts, which lost a race.
+	conflicts int
+	committed bool
+	changed   []*state.Alert
+}
+
+// mostAttempts is generous, since every lost race is another worker's progress.
+const mostAttempts = 30
+
+func (e *Engine) begin(ctx context.Context) *session {
+	return &session{Engine: e, Tx: e.Store.Begin(ctx), ctx: ctx}
+}
+
+func (s *session) retry() *session {
+	next := s.begin(s.ctx)
+	next.conflicts = s.conflicts + 1
+	return next
+}
+
+// transact makes attempts until one ends without a conflict, and returns the last.
+func (e *Engine) transact(ctx context.Context, attempt func(*session) error) (*session, error) {
+	for s := e.begin(ctx); ; s = s.retry() {
+		if err := attempt(s); !errors.Is(err, state.ErrConflict) || s.conflicts+1 >= mostAttempts {
+			return s, err
+		}
+	}
+}
+
+// update commits what change does to the records. change runs again after a conflict, so it must have no other effect.
+func (e *Engine) update(ctx context.Context, change func(state.Tx) error) error {
+	_, err := e.transact(ctx, func(s *session) error {
+		if err := change(s.Tx); err != nil {
+			return err
+		}
+		return s.commit(decide.Result{})
+	})
+	return err
+}
+
+// decide tries a decision on a copy of the family, and adopts that unless facts are missing.
+// If it names a child that turns out to have been archived, it is made again with that child.
+func (s *session) decide(family *state.Family, decision func(*state.Family) decide.Result) (decide.Result, error) {
+	for {
+		trial := family.Clone()
+		result := decision(trial)
+		refs := make([]resource.Ref, len(trial.Members))
+		for i, m := range trial.Members {
+			refs[i] = m.Ref
+		}
+		if recalled, err := s.Recall(family, refs); err != nil {
+			return decide.Result{}, err
+		} else if recalled {
+			continue
+		}
+		if result.Need == 0 {
+			*family = *trial
+		}
+		return result, nil
+	}
+}
+
+// commit stores the changed records with a result's history and alerts, then publishes the alerts.
+func (s *session) commit(result decide.Result) error { return s.commitWith(result, s.Commit) }
+
+func (s *session) commitWith(result decide.Result, commit func() error) error {
+	if err := s.stage(result); err != nil {
+		return err
+	}
+	if err := s.stageDamage(); err != nil {
+		return err
+	}
+	if err := commit(); err != nil {
+		return err
+	}
+	alerts := s.changed
+	s.committed, s.changed = true, nil
+	if len(alerts) > 0 && s.Bus != nil {
+		if err := s.Bus.PublishAlerts(s.ctx, alerts); err != nil {
+			s.Log.ErrorContext(s.ctx, "alerts are stored but not published; a tick will try again", "error", err)
+		}
+	}
+	return nil
+}
+
+// stageDamage reports what was found unreadable. A family whose status is mended may be written again, so it is due a look.
+func (s *session) stageDamage() error {
+	news := s.TakeDamage()
+	for _, damage := range news {
+		if root := damage.Ref.Root(); root != (resource.Ref{}) {
+			family, err := s.Head(root)
+			if err != nil {
+				return err
+			}
+			decide.MarkDirty(family.Control(), s.Now())
+		}
+	}
+	return s.stage(decide.Damaged(news))
+}
+
+// stage merges a result into the history and the outbox.
+func (s *session) stage(result decide.Result) error {
+	var rows, alerts []string
+	for _, row := range result.History {
+		rows = append(rows, row.Key())
+	}
+	for _, change := range result.Alerts {
+		if alerts = append(alerts, change.Key); change.Operation != "" {
+			rows = append(rows, change.Operation)
+		}
+	}
+	if err := s.Prefetch(rows, alerts); err != nil {
+		return err
+	}
+	for _, row := range result.History {
+		stored, err := s.Operation(row.Key())
+		if err != nil {
+			return err
+		}
+		*stored = stored.Merge(row)
+	}
+	for _, change := range result.Alerts {
+		if err := s.stageAlert(change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) stageAlert(change decide.AlertChange) error {
+	if change.Operation != "" {
+		row, err := s.Operation(change.Operation)
+		switch {
+		case err != nil:
+			return err
+		case row.Alert != "":
+			change.Key = row.Alert
+		case row.ID != "" && change.Content != nil:
+			row.Alert = change.Key
+		}
+	}
+	alert, err := s.Alert(change.Key)
+	if err == nil && change.Apply(alert, s.Now()) && !slices.Contains(s.changed, alert) {
+		s.changed = append(s.changed, alert)
+	}
+	return err
+}
+
+// leaveToTick logs the failure of work that is stored as due. Refusing the event would only slow its whole subscription.
+func (e *Engine) leaveToTick(ctx context.Context, err error) error {
+	if err != nil {
+		e.Log.WarnContext(ctx, "the rest is left to a tick", "error", err)
+	}
+	return nil
+}

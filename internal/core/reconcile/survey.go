@@ -1,0 +1,63 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Survey is a check that on a quiet day stores nothing: the daily list of an instance's
+// children or backups, or the first sight of one. Anything it finds is confirmed by a look.
+type Survey struct {
+	// Listed is the resource as the sweep's list showed it, which saves reading it again.
+	Listed   cloud.Resource `json:"listed"`
+	Children bool           `json:"children,omitempty"`
+	Backups  bool           `json:"backups,omitempty"`
+}
+
+func (e *Engine) survey(ctx context.Context, request Survey) error {
+	w := &worker{Engine: e, service: e.Services[request.Listed.Ref.Kind], root: request.Listed.Ref}
+	if w.service == nil {
+		return nil
+	}
+	if !request.Children && !request.Backups {
+		return w.firstSight(ctx, request.Listed)
+	}
+	s := e.begin(ctx)
+	family, err := s.Family(w.root)
+	if err != nil {
+		return err
+	}
+	readCtx, cancel := context.WithTimeout(ctx, readBudget)
+	defer cancel()
+	reads := decide.Reads{Children: request.Children, Backups: request.Backups, Secrets: decide.Plan(family, e.Now()).Secrets}
+	if decide.Unchanged(family, w.observe(readCtx, reads, &request.Listed), e.Env, e.Now()) {
+		// This stores nothing, unless a record was found damaged or mended.
+		return s.commit(decide.Result{})
+	}
+	return s.look(Look{Root: w.root, Children: request.Children, Backups: request.Backups})
+}
+
+func (w *worker) firstSight(ctx context.Context, listed cloud.Resource) error {
+	facts := w.observe(ctx, decide.Reads{}, &listed)
+	_, err := w.transact(ctx, func(s *session) error {
+		family, err := s.Family(w.root)
+		if err != nil {
+			return err
+		}
+		result, err := s.decide(family, func(family *state.Family) decide.Result {
+			result, recorded := decide.FirstSight(family, facts, w.Env, w.Now())
+			if !recorded {
+				decide.MarkDirty(family.Control(), w.Now())
+			}
+			return result
+		})
+		if err != nil {
+			return err
+		}
+		return s.commit(result)
+	})
+	return err
+}

@@ -1,0 +1,150 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Sweep asks for a project's lists to be held against the stored statuses.
+type Sweep struct {
+	Project string `json:"project"`
+	// At is the tick's time. It picks the daily checks that fall in this hour, however late the sweep runs.
+	At    time.Time `json:"at"`
+	Stray bool      `json:"stray,omitempty"`
+}
+
+// sweeper gathers what one sweep finds. A list is only a hint, so it changes no status: it asks for looks.
+type sweeper struct {
+	*Engine
+	Sweep
+	known   map[resource.Ref]*state.Status
+	listed  map[resource.Ref]bool
+	looks   []Look
+	surveys []Task
+	census  state.Census
+	secrets map[string]string
+}
+
+func (e *Engine) sweep(ctx context.Context, request Sweep) error {
+	roots, err := e.Store.Roots(ctx, request.Project)
+	if err = e.reportUnreadable(ctx, err); err != nil {
+		return err
+	}
+	var listErr error
+	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}, secrets: map[string]string{}}
+	for _, status := range roots {
+		s.known[status.Ref] = status
+	}
+	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
+		listErr = errors.Join(listErr, s.list(ctx, kind, roots))
+	}
+	project, err := e.Store.Begin(ctx).Project(request.Project)
+	if err != nil {
+		return err
+	}
+	if project.Found == nil || decide.Slot(request.Project, 24) == request.At.Hour() {
+		err = s.findUnnoticedDocuments(ctx)
+	}
+	if len(s.surveys) > 0 {
+		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.surveys))
+	}
+	if err = errors.Join(err, e.wake(ctx, s.looks)); err != nil {
+		return err
+	}
+	_, err = e.transact(ctx, func(session *session) error {
+		project, err := session.Project(request.Project)
+		if err != nil {
+			return err
+		}
+		if project.Found == nil {
+			project.Found = &s.census
+		}
+		return session.commit(decide.Blindness(request.Project, request.Stray, project, listErr, roots, e.Now()))
+	})
+	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.looks), "error", listErr)
+	return err
+}
+
+// listTimeout allows for many pages.
+const listTimeout = 35 * time.Second
+
+func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.Status) error {
+	listCtx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	listing, err := s.Services[kind].List(listCtx, s.Project)
+	for _, live := range listing.Resources {
+		s.listed[live.Ref] = true
+		s.inspect(ctx, live)
+	}
+	expected := false
+	for _, status := range roots {
+		if status.Kind != kind || s.listed[status.Ref] || !decide.Alive(status) {
+			continue
+		}
+		expected = true
+		// Only a read of the resource itself can tell gone from unknown. One that is failing is already being retried.
+		if err == nil && len(listing.Unreachable) == 0 || status.Control.ReadFailures == 0 {
+			s.looks = append(s.looks, Look{Root: status.Ref})
+		}
+	}
+	switch {
+	case cloud.FaultOf(err) == cloud.Disabled && !expected:
+		return nil
+	case err == nil && len(listing.Unreachable) > 0:
+		return fmt.Errorf("no answer from %s", strings.Join(listing.Unreachable, ", "))
+	}
+	return err
+}
+
+func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
+	status := s.known[live.Ref]
+	children := decide.Slot(live.Ref.String(), 24) == s.At.Hour()
+	backups := decide.BackupsDue(live, s.At)
+	switch {
+	case status == nil && s.census.Resources >= looksAtOnce/2:
+		decide.Count(&s.census, live)
+		s.surveys = append(s.surveys, Task{Survey: &Survey{Listed: live}})
+	case status == nil:
+		decide.Count(&s.census, live)
+		s.looks = append(s.looks, Look{Root: live.Ref, Children: true})
+	case decide.Changed(status, live) || s.secretMoved(ctx, status):
+		s.looks = append(s.looks, Look{Root: live.Ref, Children: children, Backups: backups})
+	case children || backups:
+		s.surveys = append(s.surveys, Task{Survey: &Survey{Listed: live, Children: children, Backups: backups}})
+	}
+}
+
+func (s *sweeper) secretMoved(ctx context.Context, status *state.Status) bool {
+	for _, name := range slices.Sorted(maps.Keys(status.Control.Secrets)) {
+		current, asked := s.secrets[name]
+		if !asked {
+			current = decide.SecretState(s.secretVersion(ctx, name))
+			s.secrets[name] = current
+		}
+		if current != "" && current != status.Control.Secrets[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// findUnnoticedDocuments covers documents stored before the trigger existed, for resources that do not, and invalid ones.
+func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
+	documents, err := s.Store.Documents(ctx, s.Project)
+	for _, doc := range documents {
+		if root := doc.Target.Root(); root != (resource.Ref{}) && s.known[root] == nil && !s.listed[root] {
+			s.looks, s.listed[root] = append(s.looks, Look{Root: root}), true
+		}
+	}
+	return errors.Join(err, s.reportInvalid(ctx, documents))
+}

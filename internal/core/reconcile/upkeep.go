@@ -1,0 +1,73 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Upkeep is the hourly care of the store itself, for what no event tells of.
+type Upkeep struct {
+	// After is set when only the indexing of an earlier release's alerts is left, from this id on.
+	After string `json:"after,omitempty"`
+}
+
+// examinedAtOnce bounds the damaged or mended records that one event sees to. The next finds the rest.
+const examinedAtOnce = 100
+
+func (e *Engine) upkeep(ctx context.Context, request Upkeep) error {
+	next, err := e.Store.IndexAlerts(ctx, request.After)
+	if next != "" {
+		err = e.Bus.PublishTasks(ctx, []Task{{Upkeep: &Upkeep{After: next}}})
+	}
+	if request.After != "" {
+		return err
+	}
+	mended, mendedErr := e.Store.Mended(ctx)
+	unknown, unknownErr := e.Store.Begin(ctx).UnknownKinds()
+	// Next hour's will do as well as a redelivery.
+	return e.leaveToTick(ctx, errors.Join(err, mendedErr, e.examine(ctx, mended), unknownErr, e.reportInvalid(ctx, unknown)))
+}
+
+// reportUnreadable takes a list's error. Records that the list could not read are reported, and fail nothing.
+func (e *Engine) reportUnreadable(ctx context.Context, err error) error {
+	if unreadable, ok := errors.AsType[*state.UnreadableError](err); ok {
+		return e.leaveToTick(ctx, e.examine(ctx, unreadable.Unreported))
+	}
+	return err
+}
+
+func (e *Engine) examine(ctx context.Context, records []state.RecordID) (err error) {
+	for _, id := range records[:min(len(records), examinedAtOnce)] {
+		_, failure := e.transact(ctx, func(s *session) error {
+			if err := s.Examine(id); err != nil {
+				return err
+			}
+			return s.commit(decide.Result{})
+		})
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// reportInvalid covers documents that were stored while no trigger fired.
+func (e *Engine) reportInvalid(ctx context.Context, documents []resource.Document) (err error) {
+	for _, doc := range documents {
+		if doc.Err == nil {
+			continue
+		}
+		_, failure := e.transact(ctx, func(s *session) error {
+			// It may have been corrected since it was listed.
+			current, err := e.Store.Document(ctx, doc.ID)
+			if err != nil {
+				return err
+			}
+			return s.reportDocument(doc.ID, current)
+		})
+		err = errors.Join(err, failure)
+	}
+	return err
+}

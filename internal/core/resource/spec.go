@@ -1,0 +1,184 @@
+package resource
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// Schema describes the kind's spec. It is nil for a kind that no document can declare.
+func (k Kind) Schema() *schema.Field {
+	switch k {
+	case SQLInstance:
+		return schema.SQLAdmin("DatabaseInstance")
+	case SQLDatabase:
+		return schema.SQLAdmin("Database")
+	case SQLUser:
+		return schema.SQLAdmin("User")
+	case GKECluster:
+		return schema.Container("Cluster")
+	case GKENodePool:
+		return schema.Container("NodePool")
+	}
+	return nil
+}
+
+// spec returns the managed fields in the API's JSON types, or nil if there are none.
+func (c *checker) spec(v value, ref Ref) map[string]any {
+	if v.isNull() || !c.mapping(v) {
+		return nil
+	}
+	spec := c.object(c.withoutIdentity(v, ref), ref.Kind.Schema())
+	if len(c.ignored) > 0 {
+		c.warnings = append(c.warnings, c.problem(v, "output-only fields are ignored: %s", strings.Join(c.ignored, ", ")).Error())
+	}
+	if len(spec) == 0 {
+		return nil
+	}
+	return spec
+}
+
+// withoutIdentity checks that the identity fields a spec repeats agree with its document, and drops them.
+func (c *checker) withoutIdentity(v value, ref Ref) value {
+	rest := &Node{Line: v.Line, Fields: maps.Clone(v.Fields)}
+	for _, part := range ref.identity() {
+		repeated := v.field(part.key)
+		if repeated.Node == nil {
+			continue
+		}
+		delete(rest.Fields, part.key)
+		agrees := repeated.Text == *part.text || ref.Kind == SQLUser && part.key == "name" && shortens(repeated.Text, ref.Name)
+		if !agrees && *part.text != "" {
+			c.fail(repeated, "differs from the document's %s, %q: remove it or make them agree", part.key, *part.text)
+		}
+	}
+	return value{rest, v.path}
+}
+
+// shortens reports whether short is how Cloud SQL may list the IAM user with this address.
+func shortens(short, address string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(address), strings.ToLower(short))
+	return ok && strings.Contains(address, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
+}
+
+func (c *checker) object(v value, field *schema.Field) map[string]any {
+	object := map[string]any{}
+	for _, key := range v.keys() {
+		member, given := field.Fields[key], v.field(key)
+		switch {
+		case member == nil:
+			c.unknownField(v, key, settableNames(field))
+		case member.Access == schema.Secret:
+			c.refuseSecret(given)
+		case member.Access == schema.OutputOnly:
+			c.ignored = append(c.ignored, strings.TrimPrefix(given.path, "spec."))
+		default:
+			object[key] = c.typed(given, member)
+		}
+	}
+	return object
+}
+
+func settableNames(field *schema.Field) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(field.Fields)), func(name string) bool {
+		access := field.Fields[name].Access
+		return access == schema.OutputOnly || access == schema.Secret
+	})
+}
+
+func (c *checker) typed(v value, field *schema.Field) any {
+	switch {
+	case v.isNull():
+		c.fail(v, "has no value: give it one, or remove it to leave it unmanaged")
+	case field.Type == schema.List:
+		return c.entries(v, field.Elem)
+	case field.Type != schema.Object && field.Type != schema.Map:
+		return c.scalar(v, field)
+	case !c.mapping(v):
+	case field.Type == schema.Map:
+		return c.keyed(v, field.Elem)
+	default:
+		return c.object(v, field)
+	}
+	return nil
+}
+
+func (c *checker) entries(v value, elem *schema.Field) []any {
+	if v.Items == nil {
+		c.fail(v, "must be a list")
+	}
+	list := make([]any, len(v.Items))
+	for i := range list {
+		list[i] = c.typed(v.item(i), elem)
+	}
+	if isFlag := len(elem.Fields) == 2 && elem.Fields["name"] != nil && elem.Fields["value"] != nil; isFlag {
+		c.distinctFlags(v)
+	}
+	return list
+}
+
+func (c *checker) distinctFlags(v value) {
+	seen := map[string]bool{}
+	for i := range v.Items {
+		if name, ok := c.require(v.item(i), "name", "NAME"); ok {
+			if seen[name.Text] {
+				c.fail(name, "%s is set twice: keep one", shown(name.Text))
+			}
+			seen[name.Text] = true
+		}
+	}
+}
+
+// keyed reads a map, in which null asks for a key to be removed.
+func (c *checker) keyed(v value, elem *schema.Field) map[string]any {
+	entries := map[string]any{}
+	for _, key := range v.keys() {
+		switch entry := v.field(key); {
+		case key == "" || strings.HasPrefix(key, "__") && strings.HasSuffix(key, "__"):
+			c.fail(entry, "Firestore cannot store a key that is empty or of the form __name__")
+		case entry.isNull():
+			entries[key] = nil
+		default:
+			entries[key] = c.typed(entry, elem)
+		}
+	}
+	return entries
+}
+
+func (c *checker) scalar(v value, field *schema.Field) any {
+	switch field.Type {
+	case schema.Bool:
+		return c.boolean(v)
+	case schema.Int32:
+		number, _ := c.integer(v, 32)
+		return float64(number)
+	case schema.Int64:
+		number, _ := c.integer(v, 64)
+		return strconv.FormatInt(number, 10)
+	case schema.Float:
+		number, _ := c.number(v)
+		return number
+	case schema.Time:
+		return formatTime(c.instant(v))
+	case schema.Duration:
+		return formatSeconds(c.duration(v))
+	case schema.Enum:
+		if canonical, ok := field.EnumValue(v.Text); ok {
+			return canonical
+		}
+		return c.choice(v, field.Values...)
+	}
+	text, _ := c.text(v)
+	return text
+}
+
+// formatSeconds spells a duration as Google's APIs do.
+func formatSeconds(d time.Duration) string {
+	fraction := strings.TrimRight(fmt.Sprintf(".%09d", d%time.Second), ".0")
+	return fmt.Sprintf("%d%ss", d/time.Second, fraction)
+}

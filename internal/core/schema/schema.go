@@ -1,0 +1,116 @@
+// Package schema describes the fields of Cloud SQL and GKE resources, as Google's discovery documents give them.
+package schema
+
+import (
+	_ "embed" // for the generated tables
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:generate go run ../../../scripts/schemagen
+
+// Type is the form of a field's value.
+type Type string
+
+// The types. In JSON an Int64, a Time and a Duration are strings.
+const (
+	Object   Type = "object"
+	Map      Type = "map"
+	List     Type = "list"
+	String   Type = "string"
+	Enum     Type = "enum"
+	Bool     Type = "bool"
+	Int32    Type = "int32"
+	Int64    Type = "int64"
+	Float    Type = "float"
+	Time     Type = "time"
+	Duration Type = "duration"
+)
+
+// Access says in which direction a field travels.
+type Access string
+
+// The kinds of access.
+const (
+	ReadWrite  Access = "rw"
+	OutputOnly Access = "out"
+	InputOnly  Access = "in"
+	Secret     Access = "secret"
+)
+
+// Field describes one value. Fields are shared, so callers must not change them.
+type Field struct {
+	Type   Type
+	Access Access
+	// Fields are an Object's members, and Elem is a List's entry or a Map's value.
+	Fields map[string]*Field
+	Elem   *Field
+	// Values are an Enum's, in the API's order: the first is what an absent field means.
+	Values []string
+}
+
+var (
+	//go:embed sqladmin.txt
+	sqlAdminTable string
+	//go:embed container.txt
+	containerTable string
+
+	sqlAdmin  = sync.OnceValue(func() objects { return parse(sqlAdminTable) })
+	container = sync.OnceValue(func() objects { return parse(containerTable) })
+)
+
+// SQLAdmin returns an object of sqladmin/v1, such as DatabaseInstance.
+func SQLAdmin(name string) *Field { return sqlAdmin().field(name) }
+
+// Container returns an object of container/v1, such as Cluster.
+func Container(name string) *Field { return container().field(name) }
+
+// EnumValue returns the API's spelling of one of an Enum's values.
+func (f *Field) EnumValue(text string) (string, bool) {
+	folded := FoldEnum(text)
+	i := slices.IndexFunc(f.Values, func(value string) bool { return strings.EqualFold(value, folded) })
+	if i < 0 {
+		return "", false
+	}
+	return f.Values[i], true
+}
+
+// FoldEnum removes the differences in spelling that the APIs ignore in an enum.
+func FoldEnum(text string) string { return strings.ToUpper(strings.ReplaceAll(text, "-", "_")) }
+
+// objects holds the members of each named object.
+type objects map[string]map[string]*Field
+
+// parse reads a table, whose lines are "OBJECT FIELD ACCESS TYPE [ENUM VALUE...]".
+func parse(table string) objects {
+	all := objects{}
+	for line := range strings.Lines(table) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		words := strings.Fields(line)
+		field := all.field(words[3], words[4:]...)
+		field.Access = Access(words[2])
+		all.members(words[0])[words[1]] = field
+	}
+	return all
+}
+
+// field builds the description of a type such as "bool", "list:AclEntry" or "map:string".
+func (o objects) field(name string, values ...string) *Field {
+	if collection, elem, ok := strings.Cut(name, ":"); ok {
+		return &Field{Type: Type(collection), Access: ReadWrite, Elem: o.field(elem, values...)}
+	}
+	if name == strings.ToLower(name) {
+		return &Field{Type: Type(name), Access: ReadWrite, Values: values}
+	}
+	return &Field{Type: Object, Access: ReadWrite, Fields: o.members(name)}
+}
+
+func (o objects) members(name string) map[string]*Field {
+	if o[name] == nil {
+		o[name] = map[string]*Field{}
+	}
+	return o[name]
+}

@@ -1,0 +1,140 @@
+package state
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// AlertType says what an alert is about.
+type AlertType string
+
+// The alert types.
+const (
+	UnexpectedDeletion AlertType = "unexpected-deletion"
+	MassDeletion       AlertType = "mass-deletion"
+	IdentityMisuse     AlertType = "identity-misuse"
+	Pipeline           AlertType = "pipeline"
+	AttemptedDeletion  AlertType = "attempted-deletion"
+	ProtectionRemoved  AlertType = "protection-removed"
+	Restored           AlertType = "restored"
+	DesiredRemoved     AlertType = "desired-removed"
+	InvalidDesired     AlertType = "invalid-desired"
+	MissingResource    AlertType = "missing"
+	BlockedField       AlertType = "blocked"
+	UnhealthyResource  AlertType = "unhealthy"
+	NotConverging      AlertType = "not-converging"
+	Fight              AlertType = "fight"
+	WriteCap           AlertType = "write-cap"
+	BackupMissed       AlertType = "backup-missed"
+	ChurnFound         AlertType = "churn"
+	Drift              AlertType = "drift"
+	Digest             AlertType = "digest"
+	Test               AlertType = "test"
+)
+
+// AlertTypes lists every alert type.
+var AlertTypes = []AlertType{
+	UnexpectedDeletion, MassDeletion, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, Restored,
+	DesiredRemoved, InvalidDesired, MissingResource, BlockedField, UnhealthyResource, NotConverging, Fight, WriteCap,
+	BackupMissed, ChurnFound, Drift, Digest, Test,
+}
+
+// Severity says how urgent an alert is.
+type Severity string
+
+// The severities.
+const (
+	Info     Severity = "info"
+	Warning  Severity = "warning"
+	Critical Severity = "critical"
+)
+
+// Content is what an alert says. Receivers are told again whenever it changes.
+type Content struct {
+	Key      string    `json:"key"`
+	Type     AlertType `json:"type"`
+	Severity Severity  `json:"severity"`
+	resource.Ref
+	audit.Actor
+	Summary string   `json:"summary"`
+	Details []string `json:"details,omitempty"`
+	// Command is what a person is most likely to want to run next, quoted for a POSIX shell.
+	Command  string    `json:"command,omitempty"`
+	Deletion *Deletion `json:"deletion,omitempty"`
+	Resolved bool      `json:"resolved"`
+	// Notice marks news that needs no action. It is resolved from the start.
+	Notice bool `json:"notice,omitempty"`
+}
+
+// Deletion is the story of a deletion, for programs.
+type Deletion struct {
+	Operation string `json:"operation,omitempty"`
+	// Time is when it began or, if Operation is empty, when it was noticed.
+	Time     time.Time     `json:"time"`
+	Outcome  audit.Outcome `json:"outcome"`
+	Children []string      `json:"children,omitempty"`
+	// MoreChildren counts those past the first MaxChildren.
+	MoreChildren int             `json:"moreChildren,omitempty"`
+	LeadUp       []Event         `json:"leadUp,omitempty"`
+	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
+}
+
+// Alert is an entry of the outbox.
+type Alert struct {
+	Content
+	// Revision counts the changes of Content, from 1.
+	Revision int `json:"revision"`
+	// Time is when it was raised, or raised again after being resolved.
+	Time       time.Time `json:"time"`
+	Updated    time.Time `json:"updated"`
+	Resolution string    `json:"resolution,omitempty"`
+	// Received is the last revision that came back from the alerts topic.
+	Received   int                 `json:"received,omitempty"`
+	Deliveries map[string]Delivery `json:"deliveries,omitempty"`
+	// Due is when to publish it again; zero once every receiver has it.
+	Due time.Time `json:"due,omitzero"`
+}
+
+// Delivery is how far one receiver has got with an alert.
+type Delivery struct {
+	// Revision is the last one that it accepted, or refused for good.
+	Revision int       `json:"revision,omitempty"`
+	Failures int       `json:"failures,omitempty"`
+	NextTry  time.Time `json:"nextTry,omitzero"`
+	Error    string    `json:"error,omitempty"`
+	Refused  bool      `json:"refused,omitempty"`
+}
+
+// republishAfter is how long an alert may go unheard of before a tick publishes it again.
+const republishAfter = time.Minute
+
+// Raise opens the alert or updates what it says, and reports whether that changed anything.
+func (a *Alert) Raise(content Content, now time.Time) bool {
+	if content = content.bounded(); Canonical(a.Content) == Canonical(content) {
+		return false
+	}
+	if a.Revision == 0 || a.Resolved {
+		a.Time = now
+	}
+	a.Content, a.Resolution = content, ""
+	a.revise(now)
+	return true
+}
+
+// Resolve closes an open alert, and reports whether there was one.
+func (a *Alert) Resolve(why string, now time.Time) bool {
+	if a.Revision == 0 || a.Resolved {
+		return false
+	}
+	a.Resolved, a.Resolution = true, why
+	a.revise(now)
+	return true
+}
+
+func (a *Alert) revise(now time.Time) {
+	a.Revision++
+	a.Updated, a.Due = now, now.Add(republishAfter).Truncate(time.Second)
+}

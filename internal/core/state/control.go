@@ -1,0 +1,118 @@
+package state
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Control coordinates the work on one instance or cluster, children included,
+// since the services run one operation at a time on each.
+type Control struct {
+	Lease *Lease `json:"lease,omitempty"`
+	// Dirty means that something has happened since the last read began.
+	Dirty bool `json:"dirty,omitempty"`
+	// Marks counts the events since the last read. Each changes this record, so that a read which it overtook cannot commit.
+	Marks int `json:"marks,omitempty"`
+	// ListChildren asks the next read to list the children, declared or not.
+	ListChildren bool `json:"listChildren,omitempty"`
+	// ListBackups asks the same for backups, until a list succeeds.
+	ListBackups bool `json:"listBackups,omitempty"`
+	// Due is when to look again; zero if nothing is awaited.
+	Due time.Time `json:"due,omitzero"`
+	// ReadAt is when the last read began.
+	ReadAt time.Time `json:"readAt,omitzero"`
+	// Looks are the latest reads, kept so that a burst of events cannot become a burst of reads.
+	Looks []time.Time `json:"looks,omitempty"`
+
+	ReadFailures  int       `json:"readFailures,omitempty"`
+	FailingSince  time.Time `json:"failingSince,omitzero"`
+	WriteFailures int       `json:"writeFailures,omitempty"`
+	NoWriteBefore time.Time `json:"noWriteBefore,omitzero"`
+
+	// Intents are our recent writes, oldest first. Only the last can be unsettled.
+	Intents []Intent `json:"intents,omitempty"`
+	// Unjudged are other people's operations that no read has yet followed.
+	Unjudged []audit.Operation `json:"unjudged,omitempty"`
+	Churn    []Churn           `json:"churn,omitempty"`
+	// Restore is the latest restore that has been reported.
+	Restore *Restore `json:"restore,omitempty"`
+	// Declared is set while a document declares any member.
+	Declared bool `json:"declared,omitempty"`
+	// Secrets maps each secret name in use to what it last resolved to, for the sweep to check.
+	Secrets map[string]string `json:"secrets,omitempty"`
+	// BackupDeadline is when a backup that is late will count as missed.
+	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
+
+	// Departed are the latest deletions of children that have been archived, oldest first.
+	Departed []Departure `json:"departed,omitempty"`
+	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
+	HasArchive       bool `json:"hasArchive,omitempty"`
+	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
+}
+
+// Departure is a child's deletion, as far as the rest of its family needs to know of it.
+type Departure struct {
+	Ref resource.Ref `json:"ref"`
+	// OperationID is empty if the child was merely found gone.
+	OperationID string    `json:"operationId,omitempty"`
+	At          time.Time `json:"at"`
+	By          string    `json:"by,omitempty"`
+}
+
+// Restore is a restore from a backup.
+type Restore struct {
+	OperationID string    `json:"operationId"`
+	At          time.Time `json:"at"`
+	// Halts is set if nothing else had stopped writes already.
+	Halts bool `json:"halts,omitempty"`
+}
+
+// Lease covers one call to Google, from its intent until its answer is stored. Nobody else reads the family meanwhile.
+type Lease struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires"`
+}
+
+// Leased reports whether a worker holds the lease.
+func (c *Control) Leased(now time.Time) bool { return c.Lease != nil && now.Before(c.Lease.Expires) }
+
+// Pending returns our write that has not been judged yet, or nil.
+func (c *Control) Pending() *Intent {
+	if n := len(c.Intents); n > 0 && !c.Intents[n-1].Settled {
+		return &c.Intents[n-1]
+	}
+	return nil
+}
+
+// Intent is a write of ours. It is stored before the call is made.
+type Intent struct {
+	Ref    resource.Ref `json:"ref"`
+	At     time.Time    `json:"at"`
+	Verb   audit.Verb   `json:"verb"`
+	Method string       `json:"method"`
+	// Values has the desired value, in canonical form, of each path that the call carries.
+	Values map[string]string `json:"values"`
+	// Secret is the version whose content goes in as the password.
+	Secret      string `json:"secret,omitempty"`
+	OperationID string `json:"operationId,omitempty"`
+	// Before is a digest of the read that it was decided on.
+	Before string `json:"before,omitempty"`
+	// DoubtedAt is when a read first showed that it had not stuck. A later read must confirm that.
+	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
+	// Rejected is set when the API answered that it did nothing.
+	Rejected bool `json:"rejected,omitempty"`
+	Settled  bool `json:"settled,omitempty"`
+}
+
+// Churn tracks one principal's writes that changed nothing.
+type Churn struct {
+	Principal string       `json:"principal"`
+	Ref       resource.Ref `json:"ref"`
+	Hint      audit.Hint   `json:"hint,omitempty"`
+	Tool      string       `json:"tool,omitempty"`
+	// Recent are the latest few, oldest first.
+	Recent   []time.Time `json:"recent"`
+	Reported bool        `json:"reported,omitempty"`
+}

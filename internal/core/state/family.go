@@ -1,0 +1,86 @@
+package state
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Family is an instance or cluster with its children: the unit that is read and committed.
+type Family struct {
+	// Root is zero for an operation that belongs to no instance or cluster.
+	Root resource.Ref
+	// Members has the root first, then the children that are not archived.
+	Members []*Status
+	// Documents are those that declare or hold a member, and every Config.
+	Documents []resource.Document
+	// Unreadable names the statuses for which a member only stands in.
+	Unreadable []RecordID
+}
+
+// Member returns the status of ref, or nil.
+func (f *Family) Member(ref resource.Ref) *Status {
+	if i := slices.IndexFunc(f.Members, func(s *Status) bool { return s.Ref == ref }); i >= 0 {
+		return f.Members[i]
+	}
+	return nil
+}
+
+// Ensure returns the status of ref, adding it, and the root's, if need be.
+func (f *Family) Ensure(ref resource.Ref) *Status {
+	if len(f.Members) == 0 {
+		f.Members = []*Status{{Ref: f.Root, State: Unknown, Control: &Control{}}}
+	}
+	status := f.Member(ref)
+	if status == nil {
+		status = &Status{Ref: ref, State: Unknown}
+		f.Members = append(f.Members, status)
+	}
+	return status
+}
+
+// Control returns the root's control record, adding the root if need be.
+func (f *Family) Control() *Control { return f.Ensure(f.Root).Control }
+
+// Clone returns a copy whose statuses can be changed freely. It shares what is only ever replaced whole, such as API values.
+func (f *Family) Clone() *Family {
+	clone := *f
+	clone.Members = cloneEach(f.Members, func(m **Status) { *m = (*m).clone() })
+	return &clone
+}
+
+func (s *Status) clone() *Status {
+	c := *s
+	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
+	c.UsedHolds, c.Events = slices.Clone(s.UsedHolds), slices.Clone(s.Events)
+	c.Lives = cloneEach(s.Lives, func(life *Life) {
+		if life.Ending = clonePointer(life.Ending); life.Ending != nil {
+			life.Ending.LeadUp = slices.Clone(life.Ending.LeadUp)
+		}
+	})
+	c.Differences = cloneEach(s.Differences, func(d *Difference) { d.By, d.Suspects = slices.Clone(d.By), maps.Clone(d.Suspects) })
+	c.Attempts = cloneEach(s.Attempts, func(a *Attempt) { a.Writes, a.Rivals = slices.Clone(a.Writes), slices.Clone(a.Rivals) })
+	if c.Control = clonePointer(s.Control); c.Control != nil {
+		control := c.Control
+		control.Looks, control.Intents = slices.Clone(control.Looks), slices.Clone(control.Intents)
+		control.Unjudged, control.Departed = slices.Clone(control.Unjudged), slices.Clone(control.Departed)
+		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
+	}
+	return &c
+}
+
+func cloneEach[T any](items []T, deepen func(*T)) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		deepen(&items[i])
+	}
+	return items
+}
+
+func clonePointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}

@@ -1,0 +1,46 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// StandIn starts a status for a resource whose own, last written at the given time, cannot be read.
+// Unless that was last known to be deleted or missing, the resource is taken to exist, so that its absence alerts.
+func StandIn(ref resource.Ref, lastKnown State, written time.Time) *Status {
+	status := &Status{Ref: ref, State: Unknown, Reason: "its stored status cannot be read", Seen: lastKnown != Missing}
+	if lastKnown != Deleted && lastKnown != Missing {
+		status.Lives = []Life{{ID: "unreadable-" + written.UTC().Format(time.RFC3339Nano)}}
+	}
+	if ref.IsRoot() {
+		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second)}
+	}
+	return status
+}
+
+// Resume adds to a mended status what its stand-in learned meanwhile, and no later read could tell.
+func (s *Status) Resume(standIn *Status) {
+	if slices.ContainsFunc(standIn.Lives, func(life Life) bool { return life.Ending != nil }) {
+		s.Lives, s.State, s.Reason = standIn.Lives, standIn.State, standIn.Reason
+		if standIn.Live != nil {
+			s.Live = standIn.Live
+		}
+	}
+	s.Seen, s.WasDeclared, s.Halted = s.Seen || standIn.Seen, s.WasDeclared || standIn.WasDeclared, cmp.Or(s.Halted, standIn.Halted)
+	s.UsedHolds, s.Archived = append(s.UsedHolds, standIn.UsedHolds...), false
+	open := map[string]OpenAlert{}
+	for _, alerts := range []map[string]OpenAlert{s.Open, standIn.Open} {
+		for key := range maps.Keys(alerts) {
+			// With no digest, it is worded afresh or closed.
+			open[key] = OpenAlert{Type: alerts[key].Type}
+		}
+	}
+	s.Open = open
+	if s.Control != nil && standIn.Control != nil {
+		s.Control.Unjudged = append(s.Control.Unjudged, standIn.Control.Unjudged...)
+	}
+}

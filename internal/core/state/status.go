@@ -1,0 +1,217 @@
+// Package state defines the records that the functions store.
+package state
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// State sums up a resource in one word.
+type State string
+
+// The states. A resource has the first that fits.
+const (
+	Deleted   State = "deleted"
+	Missing   State = "missing"
+	Unknown   State = "unknown"
+	Invalid   State = "invalid"
+	Unmanaged State = "unmanaged"
+	Held      State = "held"
+	Unhealthy State = "unhealthy"
+	Updating  State = "updating"
+	Parked    State = "parked"
+	Blocked   State = "blocked"
+	Waiting   State = "waiting"
+	Drifted   State = "drifted"
+	InSync    State = "in-sync"
+)
+
+// Status is all that is remembered of one resource. It holds no time of the last look,
+// so that a look which finds nothing new writes nothing.
+type Status struct {
+	resource.Ref
+	cloud.Naming
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+
+	Declared    bool  `json:"declared,omitempty"`
+	WasDeclared bool  `json:"wasDeclared,omitempty"`
+	Edit        *Edit `json:"edit,omitempty"`
+	// DocumentsDigest changes whenever the documents that declare the resource do.
+	DocumentsDigest string `json:"documentsDigest,omitempty"`
+
+	// Seen is set for good once the resource is known to have existed; from then on it is never created.
+	Seen  bool      `json:"seen,omitempty"`
+	Lives []Life    `json:"lives,omitempty"`
+	Live  *Sighting `json:"live,omitempty"`
+
+	Differences []Difference `json:"differences,omitempty"`
+	Attempts    []Attempt    `json:"attempts,omitempty"`
+	// Halted says why nothing is written until someone releases the resource.
+	Halted   string    `json:"halted,omitempty"`
+	Password *Password `json:"password,omitempty"`
+
+	// ArmedHolds announced a deletion while the resource was seen alive; UsedHolds have excused one.
+	ArmedHolds []string `json:"armedHolds,omitempty"`
+	UsedHolds  []string `json:"usedHolds,omitempty"`
+	Events     []Event  `json:"events,omitempty"`
+	// Open has a digest of each alert on a condition that still holds, by key.
+	Open map[string]OpenAlert `json:"open,omitempty"`
+
+	// Archived marks a child that is gone and needs nothing more. It is read only when something names it.
+	Archived bool `json:"archived,omitempty"`
+
+	// Control is set on an instance or cluster, and covers its children too.
+	Control *Control `json:"control,omitempty"`
+}
+
+// OpenAlert is enough of an open alert to tell whether it needs rewriting.
+type OpenAlert struct {
+	Type   AlertType `json:"type"`
+	Digest string    `json:"digest"`
+}
+
+// Edit is the last change to a document.
+type Edit struct {
+	By      string    `json:"by"`
+	At      time.Time `json:"at"`
+	Removed bool      `json:"removed,omitempty"`
+}
+
+// Event is something that a person looking into a deletion would want to know had happened.
+type Event struct {
+	At   time.Time `json:"at"`
+	What string    `json:"what"`
+	By   string    `json:"by,omitempty"`
+}
+
+// Sighting is a resource as last read.
+type Sighting struct {
+	Config map[string]any `json:"config"`
+	// Digest lets a sweep tell from a list that nothing has moved.
+	Digest string `json:"digest"`
+	// ChangedAt is when Config was first read as it is, lease labels aside.
+	ChangedAt time.Time `json:"changedAt"`
+	// LeaseMovedAt is when another tool's lease labels were last seen to change.
+	LeaseMovedAt time.Time   `json:"leaseMovedAt,omitzero"`
+	Phase        cloud.Phase `json:"phase,omitempty"`
+	PhaseSince   time.Time   `json:"phaseSince,omitzero"`
+	Protected    bool        `json:"protected,omitempty"`
+	Role         string      `json:"role,omitempty"`
+	Transient    bool        `json:"transient,omitempty"`
+	BackupStart  string      `json:"backupStart,omitempty"`
+	// BackupsSince is when the schedule was seen to change; zero if it was so at first sight.
+	BackupsSince time.Time `json:"backupsSince,omitzero"`
+}
+
+// Life is one incarnation of a resource: a name can be deleted and used again.
+type Life struct {
+	// ID is the creation time where there is one, else whatever first showed that it existed.
+	ID         string    `json:"id"`
+	CreateTime time.Time `json:"createTime,omitzero"`
+	FirstSeen  time.Time `json:"firstSeen,omitzero"`
+	// Inferred marks a life known only from the operation that deleted it.
+	Inferred bool    `json:"inferred,omitempty"`
+	Ending   *Ending `json:"ending,omitempty"`
+}
+
+// Ending is the deletion of a life, begun or complete.
+type Ending struct {
+	// Operation has no ID if the resource was merely found gone; its Time is then when that was noticed.
+	Operation audit.Operation `json:"operation"`
+	Expected  bool            `json:"expected,omitempty"`
+	// Hold is the hold that excused it.
+	Hold string `json:"hold,omitempty"`
+	// OnLoan marks a child excused by its parent's hold, until the parent goes too.
+	OnLoan bool `json:"onLoan,omitempty"`
+	// WithParent marks a child that went with its instance or cluster, and so has no alert of its own.
+	WithParent bool `json:"withParent,omitempty"`
+	// Gone is set once the deletion is known to be complete.
+	Gone bool `json:"gone,omitempty"`
+	// What the alert says is fixed here, as the resource's status goes on changing.
+	Severity     Severity        `json:"severity,omitempty"`
+	Children     []string        `json:"children,omitempty"`
+	MoreChildren int             `json:"moreChildren,omitempty"`
+	LeadUp       []Event         `json:"leadUp,omitempty"`
+	Config       map[string]any  `json:"config,omitempty"`
+	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
+}
+
+// Cause is what kind of party made a field differ.
+type Cause string
+
+// The causes.
+const (
+	ByDocument Cause = "document"
+	ByProgram  Cause = "program"
+	ByPerson   Cause = "person"
+	ByUnknown  Cause = "unknown"
+)
+
+// Difference is a managed field that does not match.
+type Difference struct {
+	diff.Change
+	Since time.Time `json:"since"`
+	Cause Cause     `json:"cause"`
+	// By lists everyone who may have made the change, the latest first.
+	By []string `json:"by,omitempty"`
+	// Suspects has the principal of each operation that may have made it, by id; empty while that is not known.
+	Suspects map[string]string `json:"suspects,omitempty"`
+	// After is the read before the one that found it, so the change was made between After and Since.
+	After time.Time `json:"after,omitzero"`
+	// Assumed is set while Effect is the worst case, because the service could not be asked.
+	Assumed bool `json:"assumed,omitempty"`
+	// Wait says why it is not being written now.
+	Wait string `json:"wait,omitempty"`
+}
+
+// Attempt counts the writes of one desired value to one path.
+type Attempt struct {
+	Path    string      `json:"path"`
+	Desired string      `json:"desired"`
+	Writes  []time.Time `json:"writes,omitempty"`
+	// Alone is set after a call with several fields was refused, to find the one at fault.
+	Alone  bool      `json:"alone,omitempty"`
+	Parked AlertType `json:"parked,omitempty"`
+	Detail string    `json:"detail,omitempty"`
+	Rivals []string  `json:"rivals,omitempty"`
+}
+
+// Password is what is known of a user's password: only ever the name of a secret version.
+type Password struct {
+	// Version was written, or was current when Holdfast first saw the user.
+	Version string `json:"version"`
+	// ChangedBy is whoever else has set the password since.
+	ChangedBy string `json:"changedBy,omitempty"`
+}
+
+// Tracked reports whether the resource ever existed or was declared, rather than merely being mentioned.
+func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == Invalid }
+
+// Current returns the latest life, or nil.
+func (s *Status) Current() *Life {
+	if len(s.Lives) == 0 {
+		return nil
+	}
+	return &s.Lives[len(s.Lives)-1]
+}
+
+// Ending returns the deletion of the latest life, or nil.
+func (s *Status) Ending() *Ending {
+	if life := s.Current(); life != nil {
+		return life.Ending
+	}
+	return nil
+}
+
+// Canonical returns one spelling of a JSON value, to compare and store.
+func Canonical(value any) string {
+	// Everything given here was decoded from JSON or is a plain record, and so encodes.
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,165 @@
+// Package docschema describes documents in JSON Schema, for editors. Validation has the last word: it also checks names,
+// times and patterns.
+package docschema
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+type object = map[string]any
+
+// identities has the fields that name each kind, besides project and name.
+var identities = map[resource.Kind][]string{
+	resource.SQLInstance: nil, resource.SQLDatabase: {"instance"}, resource.SQLUser: {"instance"},
+	resource.GKECluster: {"location"}, resource.GKENodePool: {"location", "cluster"},
+}
+
+// Schema describes one document, or an array of them, in draft 7, which editors know best.
+func Schema() map[string]any {
+	definitions := object{string(resource.KindHold): hold(), string(resource.KindConfig): config()}
+	for kind := range identities {
+		definitions[string(kind)] = declaration(kind)
+	}
+	kinds := slices.Sorted(maps.Keys(definitions))
+	var cases []object
+	for _, kind := range kinds {
+		cases = append(cases, object{"if": object{"required": []string{"kind"}, "properties": object{"kind": object{"const": kind}}}, "then": ref(kind)})
+	}
+	definitions["document"] = object{"type": "object", "required": []string{"kind"}, "properties": object{"kind": object{"enum": kinds}}, "allOf": cases}
+	return object{
+		"$schema": "http://json-schema.org/draft-07/schema#", "title": "Holdfast documents", "definitions": definitions,
+		"if": object{"type": "array"}, "then": object{"items": ref("document")}, "else": ref("document"),
+	}
+}
+
+func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
+
+func declaration(kind resource.Kind) object {
+	spec := describe(kind.Schema())
+	spec["type"] = []string{"object", "null"}
+	properties := object{
+		"kind":      object{},
+		"mode":      noted(enum(string(resource.Observe), string(resource.Enforce)), "observe (the default) only reports; enforce also writes."),
+		"allow":     noted(oneOrMore(enum(string(resource.AllowCreate), string(resource.AllowRestart), string(resource.AllowUpgrade))), "The disruptions that Holdfast may cause."),
+		"window":    noted(window(), "When restarts and upgrades may start."),
+		"managedBy": noted(oneOrMore(text()), "Principals whose changes are reported, and never reverted."),
+		"spec":      noted(spec, "The managed fields, in the REST API's shape. Fields left out are left alone."),
+	}
+	if kind == resource.SQLInstance || kind == resource.SQLUser {
+		properties["passwordSecret"] = noted(text(), "A Secret Manager version: projects/PROJECT/secrets/NAME/versions/latest.")
+	}
+	names := append([]string{"project", "name"}, identities[kind]...)
+	for _, name := range names {
+		properties[name] = text()
+	}
+	return closed(properties, names...)
+}
+
+func window() object {
+	days := enum(strings.Fields("sun mon tue wed thu fri sat sunday monday tuesday wednesday thursday friday saturday")...)
+	return closed(object{"days": oneOrMore(days), "start": noted(text(), `A time of day, such as "02:00".`), "hours": number("number"), "timeZone": text()},
+		"start", "hours")
+}
+
+func hold() object {
+	return closed(object{
+		"kind": object{}, "reason": text(),
+		"resource": noted(text(), "What is held, with its children, such as sql/PROJECT/INSTANCE."),
+		"until":    noted(text(), "A time with its zone, such as 2027-03-01T00:00:00Z."),
+		"deletion": noted(boolean(), "Expect one deletion."),
+		"by":       noted(oneOrMore(text()), "Who may make that deletion."),
+	}, "resource", "until")
+}
+
+func config() object {
+	return closed(object{
+		"kind":                object{},
+		"paused":              noted(boolean(), "Stop every write."),
+		"grace":               noted(text(), "How long a person's change stands before it is reverted, such as 15m."),
+		"maxResourcesPerHour": noted(number("integer"), "How many resources may be written to in an hour."),
+		"critical":            noted(oneOrMore(text()), "Undeclared resources whose deletion pages, such as sql/*-prod/*."),
+		"ephemeral":           noted(oneOrMore(text()), "Undeclared resources that may come and go."),
+	})
+}
+
+func describe(field *schema.Field) object {
+	switch field.Type {
+	case schema.Object:
+		properties := object{}
+		for name, member := range field.Fields {
+			if member.Access == schema.OutputOnly {
+				properties[name] = object{"readOnly": true, "doNotSuggest": true, "description": "Output only, and ignored."}
+			} else if member.Access != schema.Secret {
+				properties[name] = describe(member)
+			}
+		}
+		return closed(properties)
+	case schema.Map:
+		return object{"type": "object", "additionalProperties": object{"anyOf": []object{describe(field.Elem), {"type": "null"}}}}
+	case schema.List:
+		return object{"type": "array", "items": describe(field.Elem)}
+	case schema.Enum:
+		return enum(field.Values...)
+	case schema.Bool:
+		return boolean()
+	case schema.Int32, schema.Int64:
+		return number("integer")
+	case schema.Float:
+		return number("number")
+	}
+	return text()
+}
+
+func closed(properties object, required ...string) object {
+	return object{"type": "object", "properties": properties, "required": append([]string{}, required...), "additionalProperties": false}
+}
+
+func noted(described object, description string) object {
+	described["description"] = description
+	return described
+}
+
+func oneOrMore(item object) object {
+	return object{"anyOf": []object{{"type": []string{"array", "null"}, "items": item}, item}}
+}
+
+// text takes any scalar, since a flag's value may be typed as a number, or as on.
+func text() object { return object{"type": []string{"string", "number", "boolean"}} }
+
+func number(kind string) object {
+	return object{"type": []string{kind, "string"}, "pattern": `^[-+]?[0-9.]+([eE][-+]?[0-9]+)?$`}
+}
+
+func boolean() object {
+	return object{"type": []string{"boolean", "string"}, "pattern": anyCase("true", "false", "yes", "no", "on", "off")}
+}
+
+// enum offers the usual spellings, and takes the others.
+func enum(values ...string) object {
+	return object{"anyOf": []object{{"enum": values}, {"type": "string", "pattern": anyCase(values...)}}}
+}
+
+// anyCase spells out both cases, since JSON Schema's patterns have no flag for it.
+func anyCase(words ...string) string {
+	var pattern strings.Builder
+	for _, r := range strings.Join(words, "|") {
+		switch {
+		case unicode.IsLetter(r):
+			pattern.WriteString("[" + string(unicode.ToUpper(r)) + string(unicode.ToLower(r)) + "]")
+		case r == '_':
+			pattern.WriteString("[_-]")
+		case r == '|':
+			pattern.WriteRune(r)
+		default:
+			pattern.WriteString(regexp.QuoteMeta(string(r)))
+		}
+	}
+	return "^(" + pattern.String() + ")$"
+}

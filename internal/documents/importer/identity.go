@@ -1,0 +1,133 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+const projectAnnotation = "cnrm.cloud.google.com/project-id"
+
+// identify names the cloud resource that an object declares. Its error says what to add.
+func (in *input) identify(o *object) (resource.Ref, error) {
+	ref := resource.Ref{Kind: o.kind, Name: o.cloudName()}
+	if ref.Name == "" {
+		return ref, errors.New("it has no name: add one")
+	}
+	var parent resource.Ref
+	var err error
+	switch o.kind {
+	case resource.SQLDatabase, resource.SQLUser:
+		parent, err = in.parent(o, "instance", resource.SQLInstance, in.defaults.Instance)
+		ref.Instance = parent.Name
+	case resource.GKENodePool:
+		parent, err = in.parent(o, "cluster", resource.GKECluster, in.defaults.Cluster)
+		ref.Cluster = parent.Name
+	}
+	if err != nil {
+		return ref, err
+	}
+	if ref.Project = cmp.Or(parent.Project, in.project(o)); ref.Project == "" {
+		return ref, errors.New("it names no project: add --project")
+	}
+	if o.kind == resource.GKECluster || o.kind == resource.GKENodePool {
+		ref.Location = cmp.Or(location(o), parent.Location, in.clusterLocation(ref), in.defaults.Location)
+		if ref.Location == "" {
+			return ref, errors.New("it names no location: add location")
+		}
+	}
+	return ref, nil
+}
+
+func location(o *object) string {
+	return cmp.Or(text(o.body, "location"), text(o.body, "zone"), text(o.body, "region"))
+}
+
+// clusterLocation finds where a pool's cluster is, if the input holds only one cluster of that name.
+func (in *input) clusterLocation(pool resource.Ref) string {
+	var found []string
+	for _, o := range in.objects {
+		if o.kind == resource.GKECluster && o.cloudName() == pool.Cluster && in.project(o) == pool.Project {
+			found = append(found, location(o))
+		}
+	}
+	if found = slices.Compact(found); len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}
+
+// parent returns as much as can be told of an object's instance or cluster.
+func (in *input) parent(o *object, key string, kind resource.Kind, fallback string) (resource.Ref, error) {
+	if literal := cmp.Or(text(o.body, key), text(o.body, key+"Ref", "external")); literal != "" {
+		return parseParent(literal), nil
+	}
+	target, err := in.referent(o, o.body, key, func(other *object) bool { return other.kind == kind })
+	switch {
+	case err == nil:
+		return resource.Ref{Project: cmp.Or(in.statedProject(target), in.statedProject(o), in.project(target)),
+			Location: location(target), Name: target.cloudName()}, nil
+	case fallback != "":
+		return resource.Ref{Name: fallback}, nil
+	case o.tool == configConnector:
+		return resource.Ref{}, fmt.Errorf("%sRef %w, or set %[1]sRef.external", key, err)
+	}
+	return resource.Ref{}, fmt.Errorf("its %s %w, or set %[1]s to its name", key, err)
+}
+
+var parentPath = regexp.MustCompile(`(?:^|/)projects/([^/]+)/(?:instances|(?:locations|zones)/([^/]+)/clusters)/([^/]+)$`)
+
+// parseParent reads a name, PROJECT:NAME, a path or a URL.
+func parseParent(literal string) resource.Ref {
+	if parts := parentPath.FindStringSubmatch(literal); parts != nil {
+		return resource.Ref{Project: parts[1], Location: parts[2], Name: parts[3]}
+	}
+	if i := strings.LastIndex(literal, ":"); i >= 0 {
+		return resource.Ref{Project: literal[:i], Name: literal[i+1:]}
+	}
+	return resource.Ref{Name: literal}
+}
+
+// project takes a namespace's name last, since an annotation on the namespace, unseen here, may overrule it.
+func (in *input) project(o *object) string {
+	project := cmp.Or(in.statedProject(o), in.defaults.Project)
+	if project == "" && o.tool == configConnector && o.namespace() != "default" {
+		return o.namespace()
+	}
+	return project
+}
+
+func (in *input) statedProject(o *object) string {
+	candidates := []string{text(o.body, "project")}
+	switch o.tool {
+	case configConnector:
+		candidates = append(candidates, o.annotation(projectAnnotation), strings.TrimPrefix(text(o.body, "projectRef", "external"), "projects/"))
+		for _, namespace := range in.named[o.namespace()] {
+			if namespace.typeName == "Namespace" {
+				candidates = append(candidates, namespace.annotation(projectAnnotation))
+			}
+		}
+	case upjet, classic:
+		candidates = append(candidates, text(o.manifest, "status", "atProvider", "project"), in.providerProject(o))
+	}
+	return cmp.Or(slices.DeleteFunc(candidates, isPlaceholder)...)
+}
+
+func (in *input) providerProject(o *object) string {
+	ref := at(o.manifest, "spec", "providerConfigRef")
+	kind := "ProviderConfig"
+	if strings.Contains(text(o.manifest, "apiVersion"), ".m.upbound.io/") {
+		kind = cmp.Or(text(ref, "kind"), "ClusterProviderConfig")
+	}
+	for _, config := range in.named[cmp.Or(text(ref, "name"), "default")] {
+		if config.tool == o.tool && config.typeName == kind && inNamespace(config, o.namespace()) {
+			return text(config.manifest, "spec", "projectID")
+		}
+	}
+	return ""
+}

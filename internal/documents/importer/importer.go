@@ -1,0 +1,117 @@
+// Package importer turns Config Connector and Crossplane manifests, and Terraform state, into documents.
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// File is one input. Its name is used in messages.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Result is what an import made of its input. No part of it quotes a secret.
+type Result struct {
+	// Documents are valid, in observe mode and in the input's order. Each has warnings for the fields that it leaves out.
+	Documents []resource.Document
+	// Skipped says which resources have no document, and why.
+	Skipped []string
+	// OtherKinds are the kinds in the input that Holdfast does not watch.
+	OtherKinds []string
+}
+
+// Import converts files, resolving references across all of them.
+// The project, instance, location and cluster of defaults stand in where the input cannot tell them.
+func Import(files []File, defaults resource.Ref) (Result, error) {
+	in := input{defaults: defaults, named: map[string][]*object{}}
+	var problems []error
+	for _, file := range files {
+		objects, err := read(file)
+		problems = append(problems, err)
+		in.add(objects)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return Result{}, err
+	}
+	return in.convertAll(), nil
+}
+
+// Recognizes reports whether a file holds manifests or Terraform state.
+func Recognizes(file File) bool {
+	nodes, err := resource.Parse(file.Name, file.Data)
+	return err == nil && slices.ContainsFunc(flatten(nodes), func(n *resource.Node) bool { return isManifest(n) || isTerraform(n) })
+}
+
+// input is everything that was read, whatever its kind, since any object may be referred to.
+type input struct {
+	objects  []*object
+	named    map[string][]*object
+	defaults resource.Ref
+}
+
+func (in *input) add(objects []*object) {
+	in.objects = append(in.objects, objects...)
+	for _, o := range objects {
+		in.named[o.objectName()] = append(in.named[o.objectName()], o)
+	}
+}
+
+func (in *input) convertAll() Result {
+	var result Result
+	first, others := map[resource.Ref]string{}, map[string]bool{}
+	for _, o := range in.objects {
+		if o.kind == "" {
+			others[firstWord(o.typeName)] = true
+			continue
+		}
+		doc, err := in.convert(o)
+		if source, seen := first[doc.Target]; err == nil && seen {
+			err = fmt.Errorf("%s is already declared at %s", doc.Target, source)
+		}
+		if err != nil {
+			result.Skipped = append(result.Skipped, fmt.Sprintf("%s: %s is skipped: %s", o.source(), o.label, oneLine(err)))
+			continue
+		}
+		first[doc.Target] = doc.Source
+		result.Documents = append(result.Documents, doc)
+	}
+	result.OtherKinds = slices.Sorted(maps.Keys(others))
+	return result
+}
+
+func (in *input) convert(o *object) (resource.Document, error) {
+	ref, err := in.identify(o)
+	if err != nil {
+		return resource.Document{}, err
+	}
+	if doc := decode(ref, nil); doc.Err != nil {
+		return doc, doc.Err
+	}
+	w := walk{input: in, from: o, ref: ref}
+	doc := decode(ref, w.spec())
+	doc.Source, doc.Warnings = o.source(), w.warnings
+	return doc, doc.Err
+}
+
+// decode validates a document as apply would, and gives each value its type in the API.
+func decode(ref resource.Ref, spec any) resource.Document {
+	fields := map[string]any{"kind": string(ref.Kind), "spec": spec}
+	for key, part := range map[string]string{
+		"project": ref.Project, "instance": ref.Instance, "location": ref.Location, "cluster": ref.Cluster, "name": ref.Name,
+	} {
+		if part != "" {
+			fields[key] = part
+		}
+	}
+	return resource.Decode("", time.Time{}, fields)
+}
+
+func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

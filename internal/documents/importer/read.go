@@ -1,0 +1,131 @@
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// tool is what wrote an object. It is empty for a Kubernetes object that belongs to none of these.
+type tool string
+
+const (
+	configConnector tool = "Config Connector"
+	upjet           tool = "upjet"
+	classic         tool = "Crossplane classic"
+	terraform       tool = "Terraform"
+)
+
+// toolGroups are the endings of each tool's API groups.
+var toolGroups = map[string]tool{
+	"cnrm.cloud.google.com": configConnector, "gcp.upbound.io": upjet, "gcp.m.upbound.io": upjet, "gcp.crossplane.io": classic,
+}
+
+// kinds are keyed by a Terraform type, or by the start of an API group and a kind.
+var kinds = map[string]resource.Kind{
+	"sql/SQLInstance": resource.SQLInstance, "sql/DatabaseInstance": resource.SQLInstance, "database/CloudSQLInstance": resource.SQLInstance,
+	"sql/SQLDatabase": resource.SQLDatabase, "sql/Database": resource.SQLDatabase,
+	"sql/SQLUser": resource.SQLUser, "sql/User": resource.SQLUser,
+	"container/ContainerCluster": resource.GKECluster, "container/Cluster": resource.GKECluster,
+	"container/ContainerNodePool": resource.GKENodePool, "container/NodePool": resource.GKENodePool,
+
+	"google_sql_database_instance": resource.SQLInstance, "google_sql_database": resource.SQLDatabase, "google_sql_user": resource.SQLUser,
+	"google_container_cluster": resource.GKECluster, "google_container_node_pool": resource.GKENodePool,
+}
+
+// object is one Kubernetes object, or one instance of a Terraform resource.
+type object struct {
+	file string
+	line int
+	// label names the object in messages, as its own tool would.
+	label string
+	tool  tool
+	// typeName is the tool's own, and kind is empty unless Holdfast watches that type.
+	typeName string
+	kind     resource.Kind
+	// manifest is nil for Terraform. body holds the cloud resource's fields.
+	manifest, body *resource.Node
+	// sensitive holds the values that Terraform marks so.
+	sensitive map[*resource.Node]bool
+}
+
+func (o *object) source() string     { return fmt.Sprintf("%s:%d", o.file, o.line) }
+func (o *object) objectName() string { return text(o.manifest, "metadata", "name") }
+func (o *object) namespace() string  { return text(o.manifest, "metadata", "namespace") }
+
+func (o *object) annotation(key string) string {
+	return text(o.manifest, "metadata", "annotations", key)
+}
+
+// cloudName is the resource's name in Google Cloud, which may differ from its object's.
+func (o *object) cloudName() string {
+	switch o.tool {
+	case terraform:
+		return text(o.body, "name")
+	case configConnector:
+		return cmp.Or(text(o.body, "resourceID"), o.objectName())
+	}
+	return cmp.Or(o.annotation("crossplane.io/external-name"), o.objectName())
+}
+
+func read(file File) ([]*object, error) {
+	if len(bytes.TrimSpace(file.Data)) == 0 {
+		return nil, &resource.Problem{File: file.Name, Message: "is empty: check the command that wrote it"}
+	}
+	nodes, err := resource.Parse(file.Name, file.Data)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*object
+	for _, node := range flatten(nodes) {
+		switch {
+		case isManifest(node):
+			objects = append(objects, readManifest(file.Name, node))
+		case isTerraform(node):
+			instances, err := readTerraform(file.Name, node)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, instances...)
+		default:
+			return nil, &resource.Problem{File: file.Name, Line: node.Line, Message: "is neither a manifest, which has apiVersion and kind, " +
+				"nor Terraform state: for Terraform, give the output of terraform show -json"}
+		}
+	}
+	return objects, nil
+}
+
+// flatten replaces each array, and each list that kubectl get prints, by its items.
+func flatten(nodes []*resource.Node) []*resource.Node {
+	var flat []*resource.Node
+	for _, node := range nodes {
+		switch {
+		case node.Items != nil:
+			flat = append(flat, flatten(node.Items)...)
+		case strings.HasSuffix(text(node, "kind"), "List") && at(node, "items") != nil:
+			flat = append(flat, flatten(items(node, "items"))...)
+		case !isNull(node):
+			flat = append(flat, node)
+		}
+	}
+	return flat
+}
+
+func isManifest(n *resource.Node) bool { return text(n, "apiVersion") != "" && text(n, "kind") != "" }
+
+func readManifest(file string, n *resource.Node) *object {
+	o := &object{file: file, line: n.Line, typeName: text(n, "kind"), manifest: n, body: at(n, "spec", "forProvider")}
+	o.label = strings.TrimSpace(firstWord(o.typeName) + " " + firstWord(o.objectName()))
+	group, _, _ := strings.Cut(text(n, "apiVersion"), "/")
+	service, rest, _ := strings.Cut(group, ".")
+	if o.tool = cmp.Or(toolGroups[group], toolGroups[rest]); o.tool != "" {
+		o.kind = kinds[service+"/"+o.typeName]
+	}
+	if o.tool == configConnector {
+		o.body = at(n, "spec")
+	}
+	return o
+}

@@ -1,0 +1,119 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// referable is a type of object that a field may refer to.
+type referable struct {
+	// types are its kinds in Config Connector and in Crossplane.
+	types []string
+	// format is how the API names it.
+	format string
+}
+
+var (
+	network     = referable{[]string{"ComputeNetwork", "Network"}, "projects/{project}/global/networks/{name}"}
+	subnetwork  = referable{[]string{"ComputeSubnetwork", "Subnetwork"}, "projects/{project}/regions/{location}/subnetworks/{name}"}
+	sqlInstance = referable{[]string{"SQLInstance", "DatabaseInstance", "CloudSQLInstance"}, "{project}:{name}"}
+	cryptoKey   = referable{[]string{"KMSCryptoKey", "CryptoKey"}, "{keyRing}/cryptoKeys/{name}"}
+	keyRing     = referable{[]string{"KMSKeyRing", "KeyRing"}, "projects/{project}/locations/{location}/keyRings/{name}"}
+)
+
+// referables are keyed by the API's name for the field.
+var referables = map[string]referable{
+	"network": network, "privateNetwork": network, "consumerNetwork": network,
+	"subnetwork": subnetwork, "privateEndpointSubnetwork": subnetwork,
+	"masterInstanceName": sqlInstance, "failoverDrReplicaName": sqlInstance,
+	"kmsKeyName": cryptoKey, "bootDiskKmsKey": cryptoKey, "keyName": cryptoKey,
+	"serviceAccount":   {[]string{"IAMServiceAccount", "ServiceAccount"}, "{name}@{project}.iam.gserviceaccount.com"},
+	"topic":            {[]string{"PubSubTopic", "Topic"}, "projects/{project}/topics/{name}"},
+	"bucket":           {[]string{"StorageBucket", "Bucket"}, "gs://{name}"},
+	"nodeGroup":        {[]string{"ComputeNodeGroup", "NodeGroup"}, "{name}"},
+	"policyName":       {[]string{"ComputeResourcePolicy", "ResourcePolicy"}, "{name}"},
+	"allocatedIpRange": {[]string{"ComputeAddress", "GlobalAddress"}, "{name}"},
+}
+
+// cutReference returns the field that a key such as networkRef or networkSelector stands for.
+func cutReference(key string) (base string, isReference bool) {
+	if base, ok := strings.CutSuffix(key, "Ref"); ok {
+		return base, true
+	}
+	return strings.CutSuffix(key, "Selector")
+}
+
+// resolve returns the value of the field named base, which holder gives as a literal, a reference or a selector.
+func (in *input) resolve(from *object, holder *resource.Node, base string, to referable) (string, error) {
+	if literal := cmp.Or(text(holder, base), text(holder, base+"Ref", "external")); literal != "" {
+		if strings.HasPrefix(to.format, "gs://") {
+			return "gs://" + strings.TrimPrefix(literal, "gs://"), nil
+		}
+		return literal, nil
+	}
+	if to.types == nil {
+		return "", errors.New("refers to a kind of object that cannot be looked up: give the value itself")
+	}
+	target, err := in.referent(from, holder, base, func(o *object) bool { return slices.Contains(to.types, o.typeName) })
+	if err != nil {
+		return "", err
+	}
+	return in.apiName(target, to.format)
+}
+
+func (in *input) apiName(o *object, format string) (string, error) {
+	var ring string
+	if strings.Contains(format, "{keyRing}") {
+		var err error
+		if ring, err = in.resolve(o, o.body, "keyRing", keyRing); err != nil {
+			return "", fmt.Errorf("refers to %s, whose key ring %w", o.label, err)
+		}
+	}
+	pairs := []string{"{project}", in.project(o), "{location}", location(o), "{keyRing}", ring, "{name}", o.cloudName()}
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] == "" && strings.Contains(format, pair[0]) {
+			return "", fmt.Errorf("refers to %s, which has no %s: add it", o.label, strings.Trim(pair[0], "{}"))
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(format), nil
+}
+
+// referent finds the one object that holder's baseRef names, or else that its baseSelector matches.
+func (in *input) referent(from *object, holder *resource.Node, base string, fits func(*object) bool) (*object, error) {
+	link, candidates, wanted := at(holder, base+"Selector"), in.objects, "selects an object"
+	if name := text(holder, base+"Ref", "name"); name != "" {
+		link, candidates, wanted = at(holder, base+"Ref"), in.named[name], "refers to "+firstWord(name)+", an object"
+	}
+	if isNull(link) {
+		return nil, errors.New("names no object: name one")
+	}
+	namespace := cmp.Or(text(link, "namespace"), from.namespace())
+	var found []*object
+	for _, o := range candidates {
+		isCopy := len(found) > 0 && o.cloudName() == found[0].cloudName() && in.project(o) == in.project(found[0]) && location(o) == location(found[0])
+		if o.tool == from.tool && fits(o) && inNamespace(o, namespace) && hasLabels(o, at(link, "matchLabels")) && !isCopy {
+			found = append(found, o)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("%s that is not in the input: add its manifest", wanted)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("fits both %s and %s: narrow it to one", found[0].source(), found[1].source())
+}
+
+// inNamespace takes a manifest with no namespace to be in whichever it is applied to.
+func inNamespace(o *object, namespace string) bool {
+	return o.namespace() == namespace || o.namespace() == "" || namespace == ""
+}
+
+func hasLabels(o *object, labels *resource.Node) bool {
+	return !slices.ContainsFunc(keys(labels), func(key string) bool { return text(o.manifest, "metadata", "labels", key) != text(labels, key) })
+}

@@ -1,0 +1,56 @@
+// Package cloudsql reads and writes Cloud SQL through the Admin API.
+package cloudsql
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+const (
+	projectPath  = "/v1/projects/{project}"
+	instancePath = projectPath + "/instances/{instance}"
+)
+
+// Routes are the only calls that a Service can make.
+var Routes = []gcp.Route{
+	gcp.Read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
+	gcp.Read("instances.get", instancePath, "cloudsql.instances.get"),
+	gcp.Read("databases.list", instancePath+"/databases", "cloudsql.databases.list"),
+	gcp.Read("users.list", instancePath+"/users", "cloudsql.users.list"),
+	gcp.Read("backupRuns.list", instancePath+"/backupRuns", "cloudsql.backupRuns.list"),
+	gcp.Read("backups.list", projectPath+"/backups", "cloudsql.backupRuns.list"),
+	gcp.Read("operations.list", projectPath+"/operations", "cloudsql.instances.get", "cloudsql.instances.list"),
+	gcp.Read("operations.get", projectPath+"/operations/{operation}", "cloudsql.instances.get"),
+	gcp.Read("flags.list", "/v1/flags"),
+
+	gcp.Write("instances.insert", http.MethodPost, projectPath+"/instances", "cloudsql.instances.create"),
+	gcp.Write("instances.patch", http.MethodPatch, instancePath, "cloudsql.instances.update", "cloudsql.instances.get"),
+	gcp.Write("databases.insert", http.MethodPost, instancePath+"/databases", "cloudsql.databases.create"),
+	gcp.Write("databases.patch", http.MethodPatch, instancePath+"/databases/{database}", "cloudsql.databases.update", "cloudsql.databases.get"),
+	gcp.Write("users.insert", http.MethodPost, instancePath+"/users", "cloudsql.users.create"),
+	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
+}
+
+// Service implements cloud.Service for instances, databases and users.
+type Service struct{ api *sqladmin.Service }
+
+var _ cloud.Service = (*Service)(nil)
+
+// New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
+func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {
+	options, err := endpoint.ClientOptions(ctx, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: Routes, ReadOnly: readOnly})
+	if err != nil {
+		return nil, err
+	}
+	api, err := sqladmin.NewService(ctx, options...)
+	if err != nil {
+		return nil, fmt.Errorf("starting the Cloud SQL client: %w", err)
+	}
+	return &Service{api: api}, nil
+}

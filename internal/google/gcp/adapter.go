@@ -1,0 +1,34 @@
+package gcp
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+// Read describes a call that changes nothing.
+func Read(name, path string, permissions ...string) Route {
+	return Route{Name: name, Method: http.MethodGet, Path: path, Permissions: permissions}
+}
+
+// Write describes a call that a read-only client refuses.
+func Write(name, method, path string, permissions ...string) Route {
+	return Route{Name: name, Method: method, Path: path, Permissions: permissions, Write: true}
+}
+
+// Failure is an error that an adapter finds by itself.
+func Failure(fault cloud.Fault, format string, args ...any) error {
+	return &cloud.Error{Fault: fault, Message: Cut(fmt.Sprintf(format, args...))}
+}
+
+// Cut bounds a text from an API, since records keep it.
+func Cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") }
+
+// ParseTime reads a time that an API leaves out until it is known.
+func ParseTime(text string) time.Time {
+	parsed, _ := time.Parse(time.RFC3339Nano, text)
+	return parsed.UTC()
+}

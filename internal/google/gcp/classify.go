@@ -1,0 +1,126 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/api/googleapi"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+const maxMessage = 1000
+
+var (
+	disabledReasons = []string{"accessNotConfigured", "SERVICE_DISABLED"}
+	existsReasons   = []string{"instanceAlreadyExists", "alreadyExists"}
+	// Busy and over-quota have each been reported under 400 and 403, as well as under their own codes.
+	laterReasons = []string{
+		"operationInProgress", "CLUSTER_ALREADY_HAS_OPERATION", "rateLimitExceeded", "userRateLimitExceeded", "RATE_LIMIT_EXCEEDED",
+	}
+	laterPhrases = []string{"per minute", "incompatible operation", "instance is not running"}
+)
+
+// Classify turns a client's error into a *cloud.Error that holds none of the secrets. It returns nil for nil.
+func Classify(err error, secrets ...string) error {
+	if err == nil {
+		return nil
+	}
+	fault, message := explain(err)
+	return &cloud.Error{Fault: fault, Message: Cut(Scrub(message, secrets...))}
+}
+
+func explain(err error) (cloud.Fault, string) {
+	if known, ok := errors.AsType[*cloud.Error](err); ok {
+		return known.Fault, known.Message
+	}
+	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
+		return faultOf(reply), describe(reply)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return cloud.Uncertain, "the API did not answer: " + failed.Err.Error()
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return cloud.Uncertain, "the API did not answer: " + err.Error()
+	}
+	// A decoder's error may quote the reply, which may be a secret.
+	return cloud.Uncertain, fmt.Sprintf("the API's reply could not be read (%T)", err)
+}
+
+func faultOf(reply *googleapi.Error) cloud.Fault {
+	code := reply.Code
+	switch {
+	case code < 400, code >= 499, code == http.StatusRequestTimeout:
+		return cloud.Uncertain
+	case code == http.StatusTooManyRequests:
+		return cloud.Later
+	case reply.Message == "" && len(reply.Errors) == 0:
+		// The API always explains itself, so this came from something on the way, such as a proxy.
+		return cloud.Uncertain
+	case code == http.StatusNotFound:
+		return cloud.NotFound
+	case HasReason(reply, disabledReasons...):
+		return cloud.Disabled
+	case HasReason(reply, existsReasons...):
+		return cloud.Refused
+	case code == http.StatusConflict, code == http.StatusPreconditionFailed, HasReason(reply, laterReasons...),
+		slices.ContainsFunc(laterPhrases, func(phrase string) bool { return strings.Contains(reply.Message, phrase) }):
+		return cloud.Later
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return cloud.Denied
+	}
+	return cloud.Refused
+}
+
+func describe(reply *googleapi.Error) string {
+	status := strings.Join(append([]string{"HTTP", strconv.Itoa(reply.Code)}, reasons(reply)...), " ")
+	if reply.Message == "" {
+		return status
+	}
+	return reply.Message + " (" + status + ")"
+}
+
+// HasReason reports whether a client's error gives one of the reasons, in the older form or as an ErrorInfo.
+func HasReason(err error, wanted ...string) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	return ok && slices.ContainsFunc(reasons(reply), func(reason string) bool { return slices.Contains(wanted, reason) })
+}
+
+func reasons(reply *googleapi.Error) []string {
+	var all []string
+	for _, item := range reply.Errors {
+		all = append(all, item.Reason)
+	}
+	for _, detail := range reply.Details {
+		info, _ := detail.(map[string]any)
+		if reason, ok := info["reason"].(string); ok {
+			all = append(all, reason)
+		}
+	}
+	return all
+}
+
+// Scrub removes secrets from text, however a server may have quoted them.
+func Scrub(text string, secrets ...string) string {
+	var pairs []string
+	for _, secret := range secrets {
+		inJSON, _ := json.Marshal(secret) // A string always can be.
+		inGo := strconv.Quote(secret)
+		spellings := []string{
+			string(inJSON[1 : len(inJSON)-1]), inGo[1 : len(inGo)-1], url.QueryEscape(secret), url.PathEscape(secret), secret, strings.TrimSpace(secret),
+		}
+		for _, spelling := range spellings {
+			if spelling != "" {
+				pairs = append(pairs, spelling, "[redacted]")
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}

@@ -1,0 +1,70 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+
+	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+// ProjectRoutes are the calls that Projects makes.
+var ProjectRoutes = []Route{
+	{Name: "projects.list", Method: http.MethodGet, Path: "/v3/projects", Permissions: []string{"resourcemanager.projects.list"}},
+	{Name: "folders.list", Method: http.MethodGet, Path: "/v3/folders", Permissions: []string{"resourcemanager.folders.list"}},
+}
+
+var parentName = regexp.MustCompile(`^(folders|organizations)/[0-9]+$`)
+
+// Projects returns the ids of the active projects at any depth under folders/N or organizations/N, sorted.
+// It returns all of them, or an error.
+func Projects(ctx context.Context, endpoint Endpoint, parent string) ([]string, error) {
+	if !parentName.MatchString(parent) {
+		return nil, &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("%q is not folders/NUMBER or organizations/NUMBER", parent)}
+	}
+	options, err := endpoint.ClientOptions(ctx, API{URL: "https://cloudresourcemanager.googleapis.com/", Routes: ProjectRoutes})
+	if err != nil {
+		return nil, err
+	}
+	api, err := resourcemanager.NewService(ctx, options...)
+	if err != nil {
+		return nil, fmt.Errorf("starting the Resource Manager client: %w", err)
+	}
+	var ids []string
+	for parents := []string{parent}; len(parents) > 0; parents = parents[1:] {
+		projects, folders, err := contents(ctx, api, parents[0])
+		if err != nil {
+			return nil, Classify(err)
+		}
+		ids, parents = append(ids, projects...), append(parents, folders...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
+
+func contents(ctx context.Context, api *resourcemanager.Service, parent string) (projects, folders []string, err error) {
+	err = api.Projects.List().Parent(parent).Pages(ctx, func(page *resourcemanager.ListProjectsResponse) error {
+		for _, project := range page.Projects {
+			if project.State == "ACTIVE" {
+				projects = append(projects, project.ProjectId)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	err = api.Folders.List().Parent(parent).Pages(ctx, func(page *resourcemanager.ListFoldersResponse) error {
+		for _, folder := range page.Folders {
+			if folder.State == "ACTIVE" {
+				folders = append(folders, folder.Name)
+			}
+		}
+		return nil
+	})
+	return projects, folders, err
+}

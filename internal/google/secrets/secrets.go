@@ -1,0 +1,88 @@
+// Package secrets reads Secret Manager.
+package secrets
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"regexp"
+
+	secretmanager "cloud.google.com/go/secretmanager/apiv1"
+	"cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+const versionPath = "/v1/projects/{project}/secrets/{secret}/versions/{version}"
+
+var versionName = regexp.MustCompile(`^projects/\w[\w.:-]*/secrets/[\w-]+/versions/[\w-]+$`)
+
+// Routes are the only calls that a Client can make.
+var Routes = []gcp.Route{
+	{Name: "versions.get", Method: http.MethodGet, Path: versionPath, Permissions: []string{"secretmanager.versions.get"}},
+	{Name: "versions.access", Method: http.MethodGet, Path: versionPath + ":access", Permissions: []string{"secretmanager.versions.access"}},
+}
+
+// Client implements cloud.Secrets.
+type Client struct{ api *secretmanager.Client }
+
+var _ cloud.Secrets = (*Client)(nil)
+
+// New returns a Client. It makes no call.
+func New(ctx context.Context, endpoint gcp.Endpoint) (*Client, error) {
+	options, err := endpoint.ClientOptions(ctx, gcp.API{URL: "https://secretmanager.googleapis.com", Routes: Routes})
+	if err != nil {
+		return nil, err
+	}
+	api, err := secretmanager.NewRESTClient(ctx, options...)
+	if err != nil {
+		return nil, fmt.Errorf("starting the Secret Manager client: %w", err)
+	}
+	// The default is to sleep and retry for up to a minute.
+	api.CallOptions.GetSecretVersion, api.CallOptions.AccessSecretVersion = nil, nil
+	return &Client{api: api}, nil
+}
+
+// Version resolves a name such as …/versions/latest, without reading the secret.
+func (c *Client) Version(ctx context.Context, name string) (cloud.SecretVersion, error) {
+	if err := checkName(name); err != nil {
+		return cloud.SecretVersion{}, err
+	}
+	version, err := c.api.GetSecretVersion(ctx, &secretmanagerpb.GetSecretVersionRequest{Name: name})
+	if err != nil {
+		return cloud.SecretVersion{}, gcp.Classify(err)
+	}
+	return cloud.SecretVersion{Name: version.GetName(), Enabled: version.GetState() == secretmanagerpb.SecretVersion_ENABLED}, nil
+}
+
+// Access returns the bytes of a version, exactly as stored.
+func (c *Client) Access(ctx context.Context, version string) (string, error) {
+	if err := checkName(version); err != nil {
+		return "", err
+	}
+	reply, err := c.api.AccessSecretVersion(ctx, &secretmanagerpb.AccessSecretVersionRequest{Name: version})
+	if err != nil {
+		return "", gcp.Classify(err)
+	}
+	if !intact(reply.GetPayload()) {
+		return "", &cloud.Error{Fault: cloud.Uncertain, Message: version + " arrived damaged: its data is missing or fails its checksum"}
+	}
+	return string(reply.GetPayload().GetData()), nil
+}
+
+// checkName does not quote the name, which may be a secret pasted in the wrong place.
+func checkName(name string) error {
+	if !versionName.MatchString(name) {
+		return &cloud.Error{Fault: cloud.Refused, Message: "a secret must be named as projects/PROJECT/secrets/NAME/versions/VERSION"}
+	}
+	return nil
+}
+
+func intact(payload *secretmanagerpb.SecretPayload) bool {
+	if payload == nil {
+		return false
+	}
+	return payload.DataCrc32C == nil || payload.GetDataCrc32C() == int64(crc32.Checksum(payload.GetData(), crc32.MakeTable(crc32.Castagnoli)))
+}

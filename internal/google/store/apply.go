@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Effect is what storing or removing a document did.
+type Effect string
+
+// The effects.
+const (
+	Created   Effect = "created"
+	Updated   Effect = "updated"
+	Unchanged Effect = "unchanged"
+	Removed   Effect = "removed"
+	Absent    Effect = "absent"
+)
+
+// Apply stores valid documents, all or none. Each replaces those that say the same thing, whatever their ids.
+// Only people's commands call it: the functions never write to desired/.
+func (s *Store) Apply(ctx context.Context, documents []resource.Document) ([]Effect, error) {
+	for _, twins := range newShelf(documents).bySubject {
+		if len(twins) > 1 {
+			return nil, fmt.Errorf("%s and %s would replace each other: keep one", twins[0].Source, twins[1].Source)
+		}
+	}
+	return s.edit(ctx, documents, func(transaction *firestore.Transaction, doc resource.Document, stored *shelf) (Effect, error) {
+		twins := stored.twins(doc)
+		if len(twins) == 0 {
+			return Created, transaction.Create(s.desired().Doc(stored.freeID(doc)), doc.Fields)
+		}
+		if len(twins) == 1 && twins[0].Err == nil && state.Canonical(twins[0].Fields) == state.Canonical(doc.Fields) {
+			return Unchanged, nil
+		}
+		if err := s.deleteAll(transaction, twins[1:]); err != nil {
+			return "", err
+		}
+		return Updated, transaction.Set(s.desired().Doc(twins[0].ID), doc.Fields)
+	})
+}
+
+// Remove takes away the stored documents that say the same thing as these. No resource is touched.
+func (s *Store) Remove(ctx context.Context, documents []resource.Document) ([]Effect, error) {
+	return s.edit(ctx, documents, func(transaction *firestore.Transaction, doc resource.Document, stored *shelf) (Effect, error) {
+		twins := stored.twins(doc)
+		if len(twins) == 0 {
+			return Absent, nil
+		}
+		return Removed, s.deleteAll(transaction, twins)
+	})
+}
+
+// RemoveHolds takes away every hold on exactly this resource, valid or not, and returns how many there were.
+func (s *Store) RemoveHolds(ctx context.Context, ref resource.Ref) (removed int, err error) {
+	err = s.client.RunTransaction(ctx, func(_ context.Context, transaction *firestore.Transaction) error {
+		documents, err := s.lockDocuments(transaction, ref.Root())
+		if err != nil {
+			return err
+		}
+		holds := slices.DeleteFunc(documents, func(doc resource.Document) bool {
+			return doc.Kind != resource.KindHold || doc.Target != ref
+		})
+		removed = len(holds)
+		return s.deleteAll(transaction, holds)
+	})
+	return removed, err
+}
+
+type editFunc func(*firestore.Transaction, resource.Document, *shelf) (Effect, error)
+
+func (s *Store) edit(ctx context.Context, documents []resource.Document, each editFunc) ([]Effect, error) {
+	effects := make([]Effect, len(documents))
+	err := s.client.RunTransaction(ctx, func(_ context.Context, transaction *firestore.Transaction) error {
+		snapshots, err := transaction.Documents(s.desired()).GetAll()
+		if err != nil {
+			return err
+		}
+		stored := newShelf(decodeDocuments(snapshots))
+		for i, doc := range documents {
+			if effects[i], err = each(transaction, doc, stored); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return effects, err
+}
+
+func (s *Store) deleteAll(transaction *firestore.Transaction, documents []resource.Document) error {
+	for _, doc := range documents {
+		if err := transaction.Delete(s.desired().Doc(doc.ID)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shelf indexes the stored documents by subject.
+type shelf struct {
+	bySubject map[string][]resource.Document
+	ids       map[string]bool
+}
+
+func newShelf(documents []resource.Document) *shelf {
+	stored := &shelf{bySubject: map[string][]resource.Document{}, ids: map[string]bool{}}
+	for _, doc := range documents {
+		stored.bySubject[Subject(doc)] = append(stored.bySubject[Subject(doc)], doc)
+		stored.ids[doc.ID] = true
+	}
+	return stored
+}
+
+func (s *shelf) twins(doc resource.Document) []resource.Document { return s.bySubject[Subject(doc)] }
+
+// freeID never takes an id that someone has given to a document about something else.
+func (s *shelf) freeID(doc resource.Document) string {
+	id := documentID(Subject(doc))
+	for n := 2; s.ids[id]; n++ {
+		id = documentID(fmt.Sprintf("%s~%d", Subject(doc), n))
+	}
+	s.ids[id] = true
+	return id
+}
+
+// Subject is the same for two documents if one replaces the other.
+// A hold and an announced deletion stand side by side, so that neither command undoes the other.
+func Subject(doc resource.Document) string {
+	switch {
+	case doc.Kind == resource.KindConfig:
+		return "config"
+	case doc.Hold != nil && doc.Hold.Deletion:
+		return "expect-deletion/" + doc.Target.String()
+	case doc.Kind == resource.KindHold:
+		return "hold/" + doc.Target.String()
+	}
+	return doc.Target.String()
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Documents returns the desired documents that declare a resource in project or, if it is empty, all of them.
+func (s *Store) Documents(ctx context.Context, project string) ([]resource.Document, error) {
+	query := s.desired().Query
+	if project != "" {
+		query = query.Where("project", "==", project)
+	}
+	snapshots, err := query.Documents(ctx).GetAll()
+	return decodeDocuments(snapshots), err
+}
+
+// Document returns the desired document with this id, or nil.
+func (s *Store) Document(ctx context.Context, id string) (*resource.Document, error) {
+	found, err := s.client.GetAll(ctx, []*firestore.DocumentRef{s.desired().Doc(id)})
+	if err != nil || !found[0].Exists() {
+		return nil, err
+	}
+	return &decodeDocuments(found)[0], nil
+}
+
+// documentQueries find what bears on a family by what the documents say, since people may store them under any id.
+func (s *Store) documentQueries(root resource.Ref) []firestore.Query {
+	queries := []firestore.Query{s.desired().WhereEntity(declaring(root))}
+	if root != (resource.Ref{}) {
+		// "0" follows "/", so this spans the root and every child.
+		queries = append(queries, s.desired().Where("resource", ">=", root.String()).Where("resource", "<", root.String()+"0"))
+	}
+	return queries
+}
+
+// lockDocuments reads a family's documents in a locking transaction.
+func (s *Store) lockDocuments(transaction *firestore.Transaction, root resource.Ref) ([]resource.Document, error) {
+	var found []*firestore.DocumentSnapshot
+	for _, query := range s.documentQueries(root) {
+		more, err := transaction.Documents(query).GetAll()
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return documentsOn(root, found), nil
+}
+
+// documentsOn picks a family's documents from what its queries found.
+func documentsOn(root resource.Ref, found []*firestore.DocumentSnapshot) []resource.Document {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(decodeDocuments(found), func(doc resource.Document) bool {
+		repeated := seen[doc.ID]
+		seen[doc.ID] = true
+		return repeated || doc.Kind != resource.KindConfig && (doc.Target.Root() != root || root == resource.Ref{})
+	})
+}
+
+// unknownKinds reads all the documents only if the counts show one with no kind, which no query can ask for.
+func (s *Store) unknownKinds(ctx context.Context) ([]resource.Document, error) {
+	var all, known int64
+	var found []*firestore.DocumentSnapshot
+	err := together(
+		func() (err error) { all, err = count(ctx, s.desired().Query); return err },
+		func() (err error) {
+			known, err = count(ctx, s.desired().Where("kind", "in", resource.DocumentKinds))
+			return err
+		},
+		func() (err error) {
+			found, err = s.desired().Where("kind", "not-in", resource.DocumentKinds).Documents(ctx).GetAll()
+			return err
+		},
+	)
+	if err == nil && all != known+int64(len(found)) {
+		found, err = s.desired().Documents(ctx).GetAll()
+	}
+	return decodeDocuments(slices.DeleteFunc(found, func(snapshot *firestore.DocumentSnapshot) bool {
+		return slices.Contains(resource.DocumentKinds, field[string](snapshot, "kind"))
+	})), err
+}
+
+func declaring(root resource.Ref) firestore.EntityFilter {
+	config := equals("kind", string(resource.KindConfig))
+	if root == (resource.Ref{}) {
+		return config
+	}
+	anyOf := firestore.OrFilter{Filters: []firestore.EntityFilter{config}}
+	for _, field := range []string{"name", "instance", "cluster"} {
+		anyOf.Filters = append(anyOf.Filters, firestore.AndFilter{
+			Filters: []firestore.EntityFilter{equals("project", root.Project), equals(field, root.Name)},
+		})
+	}
+	return anyOf
+}
+
+func (s *Store) desired() *firestore.CollectionRef { return s.client.Collection(DesiredCollection) }
+
+func decodeDocuments(snapshots []*firestore.DocumentSnapshot) []resource.Document {
+	documents := make([]resource.Document, len(snapshots))
+	for i, snapshot := range snapshots {
+		documents[i] = resource.Decode(snapshot.Ref.ID, snapshot.UpdateTime, snapshot.Data())
+	}
+	return documents
+}

@@ -1,0 +1,175 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+type loadedFamily struct {
+	*state.Family
+	whole bool
+	// stored has the ids of the members that are in the store.
+	stored []state.RecordID
+}
+
+func statusID(ref resource.Ref) state.RecordID { return recordID(statusCollection, ref.String()) }
+
+func (t *tx) Family(root resource.Ref) (*state.Family, error) { return t.family(root, true) }
+
+func (t *tx) Head(root resource.Ref) (*state.Family, error) { return t.family(root, false) }
+
+func (t *tx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
+	also := []*firestore.DocumentRef{t.store.doc(recordID(historyCollection, entry.Key()))}
+	if entry.Verb == audit.Delete && entry.Name != "" && entry.Root() != (resource.Ref{}) {
+		// The family's query may lack it, and a deletion should not wait for another round trip.
+		also = append(also, t.store.doc(statusID(entry.Ref)))
+	}
+	family, err := t.family(entry.Root(), whole, also...)
+	if err != nil {
+		return nil, nil, err
+	}
+	operation, err := t.Operation(entry.Key())
+	return family, operation, err
+}
+
+// family reads also in the same round trip.
+func (t *tx) family(root resource.Ref, whole bool, also ...*firestore.DocumentRef) (*state.Family, error) {
+	family := t.loaded(root)
+	if family.whole || !whole && len(family.Members) > 0 {
+		return family.Family, nil
+	}
+	var queries []*query
+	members := &query{Query: t.store.inFamily(statusCollection, root)}
+	if whole {
+		for _, q := range t.store.documentQueries(root) {
+			queries = append(queries, &query{Query: q})
+		}
+	}
+	documents := queries
+	switch {
+	case root == resource.Ref{}:
+	case whole:
+		queries = append(queries, members)
+	default:
+		also = append(also, t.store.doc(statusID(root)))
+	}
+	if err := t.fetch(also, queries...); err != nil {
+		return nil, err
+	}
+	var found []*firestore.DocumentSnapshot
+	for _, q := range documents {
+		found = append(found, q.found...)
+	}
+	family.Documents, family.whole = documentsOn(root, found), whole
+	if root == (resource.Ref{}) {
+		return family.Family, nil
+	}
+	// The root is asked for by name too, in case damage has taken the field that the query goes by.
+	_, err := t.admit(family, members.found, []resource.Ref{root})
+	return family.Family, err
+}
+
+func (t *tx) loaded(root resource.Ref) *loadedFamily {
+	for _, family := range t.families {
+		if family.Root == root {
+			return family
+		}
+	}
+	t.families = append(t.families, &loadedFamily{Family: &state.Family{Root: root}})
+	return t.families[len(t.families)-1]
+}
+
+// maxDisjunctions is how many values Firestore takes in one filter.
+const maxDisjunctions = 30
+
+func (t *tx) Recall(family *state.Family, refs []resource.Ref) (bool, error) {
+	refs = slices.DeleteFunc(slices.Clone(refs), func(ref resource.Ref) bool { return t.records[statusID(ref)] != nil })
+	if len(refs) == 0 {
+		return false, nil
+	}
+	loaded := t.loaded(family.Root)
+	recalled, err := t.admit(loaded, nil, refs)
+	if err != nil || len(family.Members) == 0 || !family.Control().HasArchive {
+		return recalled, err
+	}
+	refs = slices.DeleteFunc(refs, func(ref resource.Ref) bool { return family.Member(ref) != nil })
+	for batch := range slices.Chunk(refs, maxDisjunctions) {
+		found, err := t.byOtherNames(batch)
+		if err != nil {
+			return false, err
+		}
+		more, err := t.admit(loaded, found, nil)
+		if err != nil {
+			return false, err
+		}
+		recalled = recalled || more
+	}
+	return recalled, nil
+}
+
+// byOtherNames finds the archived children that one of the refs is another name for.
+func (t *tx) byOtherNames(refs []resource.Ref) ([]*firestore.DocumentSnapshot, error) {
+	var names []string
+	for _, ref := range refs {
+		names = append(names, nameKey(ref, ref.Name))
+	}
+	named := &query{Query: t.store.client.Collection(statusCollection).Where(namesField, "array-contains-any", names)}
+	err := t.fetch(nil, named)
+	return slices.DeleteFunc(named.found, func(snapshot *firestore.DocumentSnapshot) bool {
+		var status state.Status
+		_, err := decode(snapshot, &status)
+		return err != nil || !slices.ContainsFunc(refs, func(ref resource.Ref) bool { return status.Names(status.Ref, ref) })
+	}), err
+}
+
+// admit adds to the family the statuses that a query found, and those of the refs, and reports whether any was new to it.
+func (t *tx) admit(family *loadedFamily, found []*firestore.DocumentSnapshot, refs []resource.Ref) (bool, error) {
+	t.remember(found)
+	wanted, ids := map[state.RecordID]resource.Ref{}, []state.RecordID(nil)
+	var docs []*firestore.DocumentRef
+	for _, snapshot := range found {
+		ids = append(ids, idOf(snapshot.Ref))
+	}
+	for _, ref := range refs {
+		wanted[statusID(ref)], ids = ref, append(ids, statusID(ref))
+	}
+	for _, id := range ids {
+		docs = append(docs, t.store.doc(id))
+	}
+	if err := t.fetch(docs); err != nil {
+		return false, err
+	}
+	before := len(family.Members)
+	for _, id := range ids {
+		if t.records[id] != nil {
+			continue
+		}
+		r, err := t.open(id, wanted[id], func() any { return new(state.Status) })
+		if err != nil {
+			return false, err
+		}
+		if r.standsFor != "" {
+			family.Unreadable = append(family.Unreadable, id)
+		}
+		if status := r.value.(*state.Status); status.Root() == family.Root {
+			family.Members, family.stored = append(family.Members, status), append(family.stored, id)
+		} else if r.standsFor != "" {
+			// Nothing tells whose it was, so its stand-in only marks it as reported.
+			t.order = append(t.order, r)
+		}
+	}
+	slices.SortStableFunc(family.Members[before:], func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	if children := family.Members; len(children) > 0 && children[0].Ref != family.Root {
+		// Someone removed the root's record by hand; its children's are still good.
+		family.Members = nil
+		family.Ensure(family.Root)
+		family.Members = append(family.Members, children...)
+	}
+	return len(family.Members) > before, nil
+}

@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Every query here filters by equality alone, or ranges over one field, so none needs a composite index.
+
+// DueFamilies returns the roots whose next look is due, the longest overdue first.
+func (s *Store) DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error) {
+	return listDue[state.Status](ctx, s, statusCollection, now, limit)
+}
+
+// DueAlerts returns the alerts that some receiver still lacks, and that are due another try.
+func (s *Store) DueAlerts(ctx context.Context, now time.Time, limit int) ([]*state.Alert, error) {
+	return listDue[state.Alert](ctx, s, alertsCollection, now, limit)
+}
+
+// Roots returns the statuses of a project's instances and clusters.
+func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, error) {
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(rootOfField, "==", project))
+}
+
+// FailingRoots returns the statuses of the instances and clusters that cannot be read.
+func (s *Store) FailingRoots(ctx context.Context) ([]*state.Status, error) {
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(failingField, "==", true))
+}
+
+// InState returns the statuses that are in one of the states.
+func (s *Store) InState(ctx context.Context, states ...state.State) ([]*state.Status, error) {
+	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(stateField, "in", states))
+}
+
+// Statuses returns the status of ref and its children or, for the zero Ref, of everything, in order of name.
+func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status, error) {
+	query := s.client.Collection(statusCollection).Query
+	if root := ref.Root().String(); ref != (resource.Ref{}) {
+		query = query.WhereEntity(firestore.OrFilter{Filters: []firestore.EntityFilter{equals(familyField, root), equals(archiveField, root)}})
+	}
+	rows, err := list[state.Status](ctx, s, query)
+	rows = slices.DeleteFunc(rows, func(row *state.Status) bool { return !row.Tracked() || !covers(ref, row.Ref) })
+	slices.SortFunc(rows, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	return rows, err
+}
+
+// Alerts returns the alerts on ref and its children or, for the zero Ref, all alerts, oldest first.
+func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
+	rows, err := list[state.Alert](ctx, s, s.about(alertsCollection, ref))
+	rows = slices.DeleteFunc(rows, func(row *state.Alert) bool { return !covers(ref, row.Ref) })
+	slices.SortStableFunc(rows, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
+	return rows, err
+}
+
+// History returns the operations on ref and its children or, for the zero Ref, on everything, oldest first.
+// A positive limit keeps only the latest so many.
+func (s *Store) History(ctx context.Context, ref resource.Ref, limit int) ([]*state.Operation, error) {
+	query := s.about(historyCollection, ref)
+	if ref == (resource.Ref{}) && limit > 0 {
+		query = query.OrderBy(timeField, firestore.Desc).Limit(limit)
+	}
+	rows, err := list[state.Operation](ctx, s, query)
+	rows = slices.DeleteFunc(rows, func(row *state.Operation) bool { return !covers(ref, row.Ref) })
+	slices.SortStableFunc(rows, func(a, b *state.Operation) int { return a.Time.Compare(b.Time) })
+	if limit > 0 {
+		rows = rows[max(len(rows)-limit, 0):]
+	}
+	return rows, err
+}
+
+func covers(filter, ref resource.Ref) bool { return filter == (resource.Ref{}) || ref.Within(filter) }
+
+func recordID(collection, key string) state.RecordID {
+	return state.RecordID{Collection: collection, ID: documentID(key)}
+}
+
+func (s *Store) doc(id state.RecordID) *firestore.DocumentRef {
+	return s.client.Collection(id.Collection).Doc(id.ID)
+}
+
+func (s *Store) about(collection string, ref resource.Ref) firestore.Query {
+	if ref == (resource.Ref{}) {
+		return s.client.Collection(collection).Query
+	}
+	return s.inFamily(collection, ref.Root())
+}
+
+func (s *Store) inFamily(collection string, root resource.Ref) firestore.Query {
+	return s.client.Collection(collection).Where(familyField, "==", root.String())
+}
+
+func equals(field, value string) firestore.EntityFilter {
+	return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
+}
+
+// listDue reads on past unreadable records, which stay due for ever and would otherwise crowd out the rest.
+func listDue[T any](ctx context.Context, s *Store, collection string, now time.Time, limit int) ([]*T, error) {
+	query := s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
+	for size := limit; ; size *= 2 {
+		found, err := query.Limit(size).Documents(ctx).GetAll()
+		if err != nil {
+			return nil, err
+		}
+		if records, err := decodeAll[T](ctx, s, found); len(records) >= limit || len(found) < size {
+			return records[:min(len(records), limit)], err
+		}
+	}
+}
+
+// list returns the records that open, together with an error if some do not, so that one bad record hides no other.
+func list[T any](ctx context.Context, s *Store, query firestore.Query) ([]*T, error) {
+	found, err := query.Documents(ctx).GetAll()
+	if err != nil {
+		return nil, err
+	}
+	return decodeAll[T](ctx, s, found)
+}
+
+func decodeAll[T any](ctx context.Context, s *Store, found []*firestore.DocumentSnapshot) ([]*T, error) {
+	records := make([]*T, 0, len(found))
+	var problem state.UnreadableError
+	var standIns []*firestore.DocumentRef
+	for _, snapshot := range found {
+		record := new(T)
+		if _, err := decode(snapshot, record); err == nil {
+			records = append(records, record)
+		} else if !isStandIn(snapshot.Ref) {
+			problem.Cause, standIns = err, append(standIns, s.standInFor(idOf(snapshot.Ref)))
+		}
+	}
+	if problem.Cause == nil {
+		return records, nil
+	}
+	found, err := s.client.GetAll(ctx, standIns)
+	for _, snapshot := range found {
+		if !snapshot.Exists() {
+			problem.Unreported = append(problem.Unreported, idOf(snapshot.Ref))
+		}
+	}
+	return records, cmp.Or[error](err, &problem)
+}

@@ -1,0 +1,155 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Format is the version of the records that this build writes.
+const Format = 1
+
+// ErrNewerFormat means that a later release wrote a record. It is neither read nor written over.
+var ErrNewerFormat = errors.New("written by a newer Holdfast: upgrade this one")
+
+// A record is stored as JSON text beside the few fields that queries need. API values hold nested lists and
+// arbitrary keys, which Firestore's own types refuse, and would each cost an index entry.
+const (
+	formatField  = "format"
+	bodyField    = "body"
+	familyField  = "family"
+	rootOfField  = "rootOf"
+	stateField   = "state"
+	dueField     = "due"
+	failingField = "failing"
+	timeField    = "time"
+	expiresField = "expires"
+	openField    = "open"
+	// An archived status has these two in place of its family.
+	archiveField = "archive"
+	namesField   = "names"
+)
+
+// HistoryKept is how long a row of history lives before Firestore's TTL may remove it.
+const HistoryKept = 90 * 24 * time.Hour
+
+// Index names a field of a collection.
+type Index struct{ Collection, Field string }
+
+// ExpiryField is the field that the TTL policy must be set on.
+var ExpiryField = Index{historyCollection, expiresField}
+
+// UnindexedFields are never queried, and are worth exempting from indexing.
+var UnindexedFields = []Index{{statusCollection, bodyField}, {historyCollection, bodyField}, {alertsCollection, bodyField}}
+
+// optionalFields are taken out of a record that no longer has them.
+var optionalFields = []string{familyField, archiveField, namesField, dueField}
+
+func encode(value any, body string) map[string]any {
+	fields := map[string]any{formatField: Format, bodyField: body}
+	switch record := value.(type) {
+	case *state.Status:
+		fields[stateField] = string(record.State)
+		if record.Archived {
+			fields[archiveField] = record.Root().String()
+			names := []string{nameKey(record.Ref, record.Name)}
+			for _, alias := range record.Aliases {
+				names = append(names, nameKey(record.Ref, alias))
+			}
+			fields[namesField] = names
+		} else {
+			fields[familyField] = record.Root().String()
+		}
+		if control := record.Control; control != nil {
+			fields[rootOfField], fields[failingField] = record.Project, !control.FailingSince.IsZero()
+			if !control.Due.IsZero() {
+				fields[dueField] = control.Due
+			}
+		}
+	case *state.Operation:
+		fields[familyField], fields[timeField] = record.Root().String(), record.Time
+		if record.ID != "" {
+			fields[expiresField] = record.Time.Add(HistoryKept)
+		}
+	case *state.Alert:
+		fields[familyField], fields[openField], fields[timeField] = record.Root().String(), !record.Resolved, record.Time
+		if !record.Due.IsZero() {
+			fields[dueField] = record.Due
+		}
+	}
+	return fields
+}
+
+// nameKey is what an archived child is found by, whichever of its names is known.
+func nameKey(ref resource.Ref, name string) string {
+	return ref.Root().String() + "/" + strings.ToLower(name)
+}
+
+// decode fills in the record, and returns its text.
+func decode(snapshot *firestore.DocumentSnapshot, into any) (string, error) {
+	if format := field[int64](snapshot, formatField); format > Format {
+		return "", fmt.Errorf("%s has format %d, %w", idOf(snapshot.Ref), format, ErrNewerFormat)
+	}
+	body := field[string](snapshot, bodyField)
+	err := json.Unmarshal([]byte(body), into)
+	if err == nil && (body == "null" || !complete(into, idOf(snapshot.Ref).ID)) {
+		err = errors.New("it lacks fields that every such record has")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s is damaged: %w", idOf(snapshot.Ref), err)
+	}
+	return body, nil
+}
+
+// complete checks what the decisions take for granted.
+func complete(value any, id string) bool {
+	switch record := value.(type) {
+	case *state.Status:
+		if control := record.Control; control != nil && slices.ContainsFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 0 }) {
+			return false
+		}
+		inferredAlive := slices.ContainsFunc(record.Lives, func(life state.Life) bool { return life.Inferred && life.Ending == nil })
+		return documentID(record.String()) == id && record.IsRoot() == (record.Control != nil) && !inferredAlive
+	case *state.Operation:
+		return record.ID != ""
+	case *state.Alert:
+		return documentID(record.Key) == id
+	}
+	return true
+}
+
+// field returns the zero value for a field that is missing, or of another type.
+func field[T any](snapshot *firestore.DocumentSnapshot, name string) T {
+	value, _ := snapshot.DataAtPath(firestore.FieldPath{name})
+	typed, _ := value.(T)
+	return typed
+}
+
+// documentID turns any key into a legal id that still reads like the key.
+func documentID(key string) string {
+	const longest = 1000
+	id := strings.ReplaceAll(url.PathEscape(key), "%2F", "|")
+	if len(id) > longest || strings.HasPrefix(id, "__") || strings.Trim(id, ".") == "" {
+		return fmt.Sprintf("#%x", sha256.Sum256([]byte(key)))
+	}
+	return id
+}
+
+// refOf undoes documentID for a status. It returns the zero Ref for an id that is a hash, or that Holdfast did not make.
+func refOf(id string) resource.Ref {
+	key, _ := url.PathUnescape(strings.ReplaceAll(id, "|", "%2F"))
+	if ref, err := resource.ParseRef(key); err == nil && documentID(ref.String()) == id {
+		return ref
+	}
+	return resource.Ref{}
+}

@@ -1,0 +1,172 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// callTimeout bounds each call, which the client would otherwise go on retrying for as long as the function runs.
+const callTimeout = 20 * time.Second
+
+// tx remembers each record as it was read, so that only real changes are written, and only over what was read.
+type tx struct {
+	ctx   context.Context
+	store *Store
+
+	fetched snapshots
+	records map[state.RecordID]*record
+	// order has the records other than statuses, as they were first asked for.
+	order    []*record
+	families []*loadedFamily
+	// retired are the stand-ins that the next commit removes.
+	retired []*record
+	damage  []state.Damage
+	// unknownKinds is nil until they have been read.
+	unknownKinds *[]resource.Document
+}
+
+// snapshots are by path. One that is nil or does not exist is known to be absent.
+type snapshots map[string]*firestore.DocumentSnapshot
+
+func (s snapshots) has(doc *firestore.DocumentRef) bool {
+	return s[doc.Path] != nil && s[doc.Path].Exists()
+}
+
+// record is one document as this transaction knows it.
+type record struct {
+	doc   *firestore.DocumentRef
+	value any
+	// body and version are what is stored; version is zero if nothing is.
+	body    string
+	version time.Time
+	// standsFor is set for a stand-in, and says what is wrong with the original.
+	standsFor string
+}
+
+func (t *tx) Operation(key string) (*state.Operation, error) {
+	return load[state.Operation](t, recordID(historyCollection, key))
+}
+
+func (t *tx) Alert(key string) (*state.Alert, error) {
+	return load[state.Alert](t, recordID(alertsCollection, key))
+}
+
+func (t *tx) Fleet() (*state.Fleet, error) {
+	return load[state.Fleet](t, recordID(fleetCollection, "fleet"))
+}
+
+func (t *tx) Project(id string) (*state.Project, error) {
+	return load[state.Project](t, recordID(fleetCollection, "project/"+id))
+}
+
+func (t *tx) Spree(principal string) (*state.Spree, error) {
+	return load[state.Spree](t, recordID(fleetCollection, "spree/"+principal))
+}
+
+func (t *tx) Edit(id string) (*state.Edit, error) {
+	return load[state.Edit](t, recordID(editsCollection, id))
+}
+
+func (t *tx) Prefetch(operationKeys, alertKeys []string) error {
+	var docs []*firestore.DocumentRef
+	for _, key := range operationKeys {
+		docs = append(docs, t.store.doc(recordID(historyCollection, key)))
+	}
+	for _, key := range alertKeys {
+		docs = append(docs, t.store.doc(recordID(alertsCollection, key)))
+	}
+	return t.fetch(docs)
+}
+
+func (t *tx) AssumeNew(alertKey string) {
+	path := t.store.doc(recordID(alertsCollection, alertKey)).Path
+	if _, read := t.fetched[path]; !read {
+		t.fetched[path] = nil
+	}
+}
+
+func (t *tx) UnknownKinds() ([]resource.Document, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
+	defer cancel()
+	documents, err := t.store.unknownKinds(ctx)
+	t.unknownKinds = &documents
+	return documents, err
+}
+
+func (t *tx) TakeDamage() (damage []state.Damage) {
+	damage, t.damage = t.damage, nil
+	return damage
+}
+
+func load[T any](t *tx, id state.RecordID) (*T, error) {
+	if t.records[id] == nil {
+		if err := t.fetch([]*firestore.DocumentRef{t.store.doc(id)}); err != nil {
+			return nil, err
+		}
+		r, err := t.open(id, resource.Ref{}, func() any { return new(T) })
+		if err != nil {
+			return nil, err
+		}
+		t.order = append(t.order, r)
+	}
+	return t.records[id].value.(*T), nil
+}
+
+// fetch gets the documents that have not been read yet, and runs the queries, all at once.
+func (t *tx) fetch(docs []*firestore.DocumentRef, queries ...*query) error {
+	var missing []*firestore.DocumentRef
+	listed := map[string]bool{}
+	for _, doc := range docs {
+		if _, read := t.fetched[doc.Path]; !read && !listed[doc.Path] {
+			missing, listed[doc.Path] = append(missing, doc), true
+		}
+	}
+	if len(missing)+len(queries) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
+	defer cancel()
+	var got []*firestore.DocumentSnapshot
+	var reads []func() error
+	if len(missing) > 0 {
+		reads = append(reads, func() (err error) { got, err = t.store.client.GetAll(ctx, missing); return err })
+	}
+	for _, q := range queries {
+		reads = append(reads, func() (err error) { q.found, err = q.Documents(ctx).GetAll(); return err })
+	}
+	err := together(reads...)
+	t.remember(got)
+	return err
+}
+
+// query is a query and, once fetched, its result.
+type query struct {
+	firestore.Query
+	found []*firestore.DocumentSnapshot
+}
+
+func (t *tx) remember(found []*firestore.DocumentSnapshot) {
+	for _, snapshot := range found {
+		t.fetched[snapshot.Ref.Path] = snapshot
+	}
+}
+
+// together makes the reads at once. The last stays on this goroutine, whose stack has already grown to fit a gRPC call.
+func together(reads ...func() error) error {
+	others := reads[:len(reads)-1]
+	done := make(chan error, len(others))
+	for _, read := range others {
+		go func() { done <- read() }()
+	}
+	err := reads[len(others)]()
+	for range others {
+		err = cmp.Or(err, <-done)
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package realclients
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox"
+	"github.com/holdfast/holdfast/internal/sandbox/scene"
+)
+
+// workspace is a copy of examples/terraform, aimed at a sandbox of its own.
+type workspace struct {
+	*scene.Scene
+	t                   *testing.T
+	root, dir, sqlAdmin string
+}
+
+func newWorkspace(t *testing.T) *workspace {
+	t.Helper()
+	root, err := filepath.Abs("../../..")
+	must(t, err)
+	requireTerraform(t, root)
+	world, err := scene.Start(t.Context(), sandbox.Options{})
+	must(t, err)
+	t.Cleanup(world.Close)
+	w := &workspace{Scene: world, t: t, root: root, dir: t.TempDir()}
+	w.sqlAdmin = w.finishingOperations()
+	example, err := os.ReadFile(filepath.Join(root, "examples/terraform/main.tf"))
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(w.dir, "main.tf"), example, 0o600))
+	return w
+}
+
+func requireTerraform(t *testing.T, root string) {
+	t.Helper()
+	_, err := exec.LookPath("terraform")
+	if err == nil {
+		_, err = os.Stat(filepath.Join(root, ".tools/tfrc"))
+	}
+	if err == nil {
+		return
+	}
+	stop := t.Skipf
+	if os.Getenv("CI") == "true" {
+		stop = t.Fatalf
+	}
+	stop("Terraform or its provider is missing (%v): run scripts/tools, then scripts/offline go test ./internal/test/realclients", err)
+}
+
+// finishingOperations serves Cloud SQL, and moves the clock whenever the client asks after an operation.
+func (w *workspace) finishingOperations() string {
+	target, err := url.Parse(w.SQLAdmin)
+	must(w.t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		if strings.Contains(request.URL.Path, "/operations/") {
+			if err := w.Advance(request.Context(), 5*time.Minute); err != nil {
+				w.t.Error(err)
+			}
+		}
+		proxy.ServeHTTP(reply, request)
+	}))
+	w.t.Cleanup(server.Close)
+	return server.URL + "/"
+}
+
+// terraform runs under scripts/offline, since the provider calls Google even with a custom endpoint.
+func (w *workspace) terraform(args ...string) {
+	w.t.Helper()
+	cmd := exec.Command(filepath.Join(w.root, "scripts/offline"), append([]string{"terraform"}, args...)...)
+	cmd.Dir = w.dir
+	cmd.Env = append(os.Environ(), "TF_VAR_sqladmin="+w.sqlAdmin, "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		w.t.Fatalf("terraform %s: %v\n%s", strings.Join(args, " "), err, output)
+	}
+	must(w.t, w.Advance(w.t.Context(), 5*time.Minute))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,129 @@
+package realclients
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/holdfast/holdfast/internal/cli"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const pipeline = "terraform@acme-ci.iam.gserviceaccount.com"
+
+const orders = `
+kind: SQLInstance
+project: acme-prod
+name: orders
+mode: enforce
+allow: [restart]
+managedBy: [` + pipeline + `]
+spec:
+  settings: {tier: db-custom-2-7680, userLabels: {team: payments}, databaseFlags: [{name: max_connections, value: "200"}]}
+`
+
+func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
+	w := newWorkspace(t)
+	w.terraform("init")
+
+	w.terraform("apply", "-auto-approve")
+	must(t, w.Apply(t.Context(), orders))
+	w.terraform("plan", "-detailed-exitcode") // Fails if the provider reads back anything but what it wrote.
+	w.wantAlerts()
+	w.wantStateToImportUnchanged()
+
+	w.terraform("apply", "-auto-approve", "-var", "tier=db-custom-4-15360")
+	w.wantAlerts("warning drift sql/acme-prod/orders")
+
+	w.terraform("destroy", "-auto-approve")
+	// Terraform deletes the children first, each by a call of its own, and no alert waits to see what follows.
+	w.wantAlerts(
+		"warning unexpected-deletion sql/acme-prod/orders/databases/shop",
+		"warning unexpected-deletion sql/acme-prod/orders/users/app",
+		"critical unexpected-deletion sql/acme-prod/orders",
+	)
+	w.wantHistory(
+		"create sql/acme-prod/orders: conforming",
+		"create sql/acme-prod/orders/databases/shop: conforming",
+		"create sql/acme-prod/orders/users/app: conforming",
+		"update sql/acme-prod/orders: drift",
+		"delete sql/acme-prod/orders/databases/shop: unexpected-deletion",
+		"delete sql/acme-prod/orders/users/app: unexpected-deletion",
+		"delete sql/acme-prod/orders: unexpected-deletion",
+	)
+	if writes := w.Stats().APIWrites; writes != 0 {
+		t.Errorf("Holdfast made %d writes to an instance that Terraform manages", writes)
+	}
+}
+
+// wantStateToImportUnchanged pipes holdfast import into holdfast plan.
+func (w *workspace) wantStateToImportUnchanged() {
+	w.t.Helper()
+	documents := w.holdfast("", "import", filepath.Join(w.dir, "terraform.tfstate"))
+	if !strings.Contains(documents, "tier: db-custom-2-7680") || strings.Contains(documents, "password") {
+		w.t.Errorf("imported:\n%s", documents)
+	}
+	var rows []struct{ Resource, Action string }
+	must(w.t, json.Unmarshal([]byte(w.holdfast(documents, "plan", "-", "-o", "json")), &rows))
+	var got []string
+	for _, row := range rows {
+		got = append(got, row.Resource+": "+row.Action)
+	}
+	want := []string{"sql/acme-prod/orders: none", "sql/acme-prod/orders/databases/shop: none", "sql/acme-prod/orders/users/app: none"}
+	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
+		w.t.Errorf("plan (-want +got):\n%s", diff)
+	}
+}
+
+func (w *workspace) holdfast(stdin string, args ...string) string {
+	w.t.Helper()
+	var stdout, stderr strings.Builder
+	env := w.Env()
+	process := cli.Process{Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] }}
+	if code := cli.Run(w.t.Context(), args, process); code != 0 {
+		w.t.Fatalf("holdfast %s: exit %d\n%s%s", strings.Join(args, " "), code, &stdout, &stderr)
+	}
+	return stdout.String()
+}
+
+// Terraform handles the database and the user in either order.
+var inAnyOrder = cmp.Options{cmpopts.SortSlices(strings.Compare), cmpopts.EquateEmpty()}
+
+func (w *workspace) wantAlerts(want ...string) {
+	w.t.Helper()
+	alerts, err := w.Records.Alerts(w.t.Context(), resource.Ref{})
+	must(w.t, err)
+	var open []string
+	for _, alert := range slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Resolved }) {
+		open = append(open, fmt.Sprintf("%s %s %s", alert.Severity, alert.Type, alert.Ref))
+		if alert.Type == state.UnexpectedDeletion && alert.Principal != pipeline {
+			w.t.Errorf("%s blames %q", alert.Key, alert.Principal)
+		}
+	}
+	if diff := cmp.Diff(want, open, inAnyOrder); diff != "" {
+		w.t.Errorf("open alerts (-want +got):\n%s", diff)
+	}
+}
+
+func (w *workspace) wantHistory(want ...string) {
+	w.t.Helper()
+	rows, err := w.Records.History(w.t.Context(), resource.Ref{}, 0)
+	must(w.t, err)
+	var got []string
+	for _, row := range rows {
+		got = append(got, fmt.Sprintf("%s %s: %s", row.Verb, row.Ref, row.Verdict))
+		if row.Principal != pipeline {
+			w.t.Errorf("%s of %s is put down to %q", row.Verb, row.Ref, row.Principal)
+		}
+	}
+	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
+		w.t.Errorf("history (-want +got):\n%s", diff)
+	}
+}

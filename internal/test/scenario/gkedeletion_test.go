@@ -1,0 +1,196 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+var gkePaths = map[string]string{apps: appsURL, web: webURL}
+
+func TestAGKEDeletionIsOneIncidentHoweverItsEntriesCome(t *testing.T) {
+	// Only the first entry names the actor: neither the last nor GKE's list of operations does.
+	for name, c := range map[string]struct {
+		deliver    func(*world)
+		namesActor bool
+	}{
+		"in order":          {func(w *world) { w.ReleaseAudit(nil) }, true},
+		"doubled":           {func(w *world) { w.ReleaseAudit(func(e [][]byte) [][]byte { return append(e, e...) }) }, true},
+		"last before first": {func(w *world) { w.ReleaseAudit(reversed) }, true},
+		"only the first":    {func(w *world) { w.ReleaseAudit(func(e [][]byte) [][]byte { return e[:1] }) }, true},
+		"after the sweep":   {func(w *world) { w.advance(2 * time.Hour); w.ReleaseAudit(reversed) }, true},
+		"only the last":     {func(w *world) { w.ReleaseAudit(func(e [][]byte) [][]byte { return e[1:] }) }, false},
+		"never":             {func(*world) {}, false},
+	} {
+		for ref, path := range gkePaths {
+			t.Run(name+" "+ref, func(t *testing.T) {
+				w := withCluster(t)
+				w.HoldAudit()
+				w.gke(robot, http.MethodDelete, path, "")
+				w.advance(5 * time.Minute)
+				c.deliver(w)
+				w.advance(time.Hour + 5*time.Minute)
+				alert := w.wantOpen(state.UnexpectedDeletion)
+				w.wantSays(alert, "critical", ref+" was deleted", "pools/web")
+				if c.namesActor {
+					w.wantSays(alert, "deleted by "+robot)
+				}
+				w.wantState(ref, state.Deleted)
+				w.wantState(web, state.Deleted)
+				w.wantCalls()
+				if alerts := w.alerts(); len(alerts) != 1 {
+					t.Errorf("%d alerts", len(alerts))
+				}
+			})
+		}
+	}
+}
+
+func TestAClustersDeletionAlertsAsItBegins(t *testing.T) {
+	w := withCluster(t)
+	w.gke(robot, http.MethodDelete, appsURL, "")
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), apps+" is being deleted by "+robot, "pools/web")
+}
+
+func TestAnAnnouncedGKEDeletionWhoseLastEntryComesFirst(t *testing.T) {
+	for principal, open := range map[string][]state.AlertType{robot: nil, person: {state.UnexpectedDeletion}} {
+		for ref, path := range gkePaths {
+			t.Run(principal+" "+ref, func(t *testing.T) {
+				w := withCluster(t)
+				w.hold(ref, 2*time.Hour, "deletion: true, by: ["+robot+"]")
+				w.HoldAudit()
+				w.gke(principal, http.MethodDelete, path, "")
+				w.advance(5 * time.Minute)
+				var first [][]byte
+				w.ReleaseAudit(func(e [][]byte) [][]byte { first = e[:1]; return e[1:] })
+				w.advance(2 * time.Minute)
+				w.PublishAudit(first[0])
+				w.advance(4 * time.Hour)
+				w.wantOpen(open...)
+				w.wantState(web, state.Deleted)
+			})
+		}
+	}
+}
+
+func TestAMissingZoneIsNoDeletion(t *testing.T) {
+	w := withCluster(t)
+	w.GKE.SetMissingZones(zone)
+	w.advance(3 * time.Hour)
+	w.wantState(apps, state.Unknown)
+	w.GKE.SetMissingZones()
+	w.advance(2 * time.Hour)
+	w.wantState(apps, state.InSync)
+	w.wantState(web, state.InSync)
+	w.wantOpen()
+	if alerts := w.alertsOf(state.UnexpectedDeletion); len(alerts) > 0 {
+		t.Error(alerts[0].Summary)
+	}
+}
+
+func TestTheDefaultPoolMayGoJustAfterCreation(t *testing.T) {
+	for name, deliver := range map[string]func([][]byte) [][]byte{
+		"in order": nil, "last before first": reversed, "creation untold": func(e [][]byte) [][]byte { return e[2:] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.HoldAudit()
+			w.createCluster("initialNodeCount: 1")
+			w.gke(robot, http.MethodDelete, appsURL+"/nodePools/default-pool", "")
+			w.advance(2 * time.Minute)
+			w.ReleaseAudit(deliver)
+			w.advance(2 * time.Hour)
+			w.wantOpen()
+			w.wantVerdicts(state.VerdictExpectedDeletion)
+			// An alert waits for no read, so one that outruns news of the creation is raised and then taken back.
+			if deliver == nil {
+				w.wantNoAlerts()
+			}
+		})
+	}
+}
+
+func TestADefaultPoolThatWasInUseIsMissed(t *testing.T) {
+	w := newWorld(t)
+	w.createCluster("initialNodeCount: 1")
+	w.advance(3 * time.Hour)
+	w.gke(robot, http.MethodDelete, appsURL+"/nodePools/default-pool", "")
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), "default-pool", robot)
+}
+
+func TestPoolsThatGKEManagesComeAndGo(t *testing.T) {
+	for pool, cluster := range map[string]string{
+		"nap-e2-medium-1a2b": "autoscaling: {enableNodeAutoprovisioning: true}, initialNodeCount: 1",
+		"pool-2":             "autopilot: {enabled: true}",
+	} {
+		for told, lost := range map[string]float64{"told": 0, "untold": 1} {
+			t.Run(pool+" "+told, func(t *testing.T) {
+				w := newWorld(t)
+				w.createCluster(cluster)
+				w.declare(clusterDoc(cluster))
+				w.faults(platform.Faults{DropEvents: lost})
+				w.must(w.GKE.AutoProvision(appsName.WithPool(pool)))
+				w.advance(2 * time.Hour)
+				w.must(w.GKE.AutoRemove(appsName.WithPool(pool)))
+				w.advance(2 * time.Hour)
+				w.wantState(apps+"/pools/"+pool, state.Deleted)
+				w.wantNoAlerts()
+			})
+		}
+	}
+}
+
+// A pool has no createTime, so only its operations tell one life from the next.
+func TestAPoolReplacedUnderItsOwnName(t *testing.T) {
+	for name, late := range map[string]bool{"told at once": false, "told late and backwards": true} {
+		t.Run(name, func(t *testing.T) {
+			w := withCluster(t)
+			if late {
+				w.HoldAudit()
+			}
+			w.gke(robot, http.MethodDelete, webURL, "")
+			w.advance(2 * time.Minute)
+			w.gke(robot, http.MethodPost, appsURL+"/nodePools", "{nodePool: "+webPool+"}")
+			w.advance(2 * time.Minute)
+			w.ReleaseAudit(reversed)
+			w.advance(2 * time.Hour)
+			w.wantSays(w.wantOpen(state.UnexpectedDeletion), web, robot)
+			w.wantState(web, state.InSync)
+
+			w.gke(person, http.MethodDelete, webURL, "")
+			w.wantOpen(state.UnexpectedDeletion, state.UnexpectedDeletion)
+		})
+	}
+}
+
+func TestTheDefaultPoolsRemovalNeedsNoEntries(t *testing.T) {
+	w := newWorld(t)
+	w.faults(platform.Faults{DropEvents: 1})
+	w.createCluster("initialNodeCount: 1")
+	w.declare(clusterDoc(""))
+	w.gke(robot, http.MethodDelete, appsURL+"/nodePools/default-pool", "")
+	w.advance(2 * time.Hour)
+	w.wantState(apps+"/pools/default-pool", state.Deleted)
+	w.wantNoAlerts()
+}
+
+func TestAnAnnouncementDuringAGKEDeletionDoesNotExcuseIt(t *testing.T) {
+	for name, deliver := range map[string]func([][]byte) [][]byte{
+		"last before first": reversed, "only the last": func(e [][]byte) [][]byte { return e[1:] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withCluster(t)
+			w.HoldAudit()
+			w.gke(robot, http.MethodDelete, appsURL, "")
+			w.advance(5 * time.Second)
+			w.hold(apps, time.Hour, "deletion: true")
+			w.advance(4 * time.Minute)
+			w.ReleaseAudit(deliver)
+			w.advance(5 * time.Minute)
+			w.wantOpen(state.UnexpectedDeletion)
+		})
+	}
+}

@@ -1,0 +1,176 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/holdfast/holdfast/internal/cli"
+	"github.com/holdfast/holdfast/internal/cli/doctor"
+	"github.com/holdfast/holdfast/internal/cli/ui"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+func (w *world) readsOf(do func()) int {
+	before := w.Stats().StoreReads
+	do()
+	return w.Stats().StoreReads - before
+}
+
+func (w *world) createAndDrop(database string) {
+	w.t.Helper()
+	w.sql(robot, http.MethodPost, "/orders/databases", "{name: "+database+"}")
+	w.advance(time.Minute)
+	w.delete(robot, "/orders/databases/"+database)
+	w.advance(time.Minute)
+}
+
+// holdfast runs a command on the metered Firestore, and returns what it prints.
+func (w *world) holdfast(line string) string {
+	w.t.Helper()
+	env := w.Env()
+	env["FIRESTORE_EMULATOR_HOST"] = w.FirestoreMetered
+	var out strings.Builder
+	process := cli.Process{Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out, Getenv: func(name string) string { return env[name] }}
+	if code := cli.Run(w.t.Context(), strings.Fields(line), process); code != 0 {
+		w.t.Fatalf("holdfast %s: exit %d\n%s", line, code, &out)
+	}
+	return out.String()
+}
+
+func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
+	const lives, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
+	w := newWorld(t)
+	for life := 1; life <= lives; life++ {
+		w.create("orders", "")
+		for i := range users {
+			w.must(w.SQL.SeedUser(project, "orders", object{"name": fmt.Sprint(strings.Repeat("u", 450), i), "password": "x"}))
+		}
+		w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: x}") // Its entry has the users listed.
+		w.advance(time.Minute)
+		w.delete(robot, "/orders")
+		w.advance(5 * time.Minute)
+		w.wantSays(w.wantTold(state.UnexpectedDeletion, life), "was deleted by "+robot)
+	}
+	w.wantAllAcknowledged()
+}
+
+func TestTombstonesCostNoReads(t *testing.T) {
+	w := settled(t)
+	w.apply("{kind: Config, ephemeral: [sql/*/*/databases/*]}")
+	w.createAndDrop("first")
+	few := w.readsOf(func() { w.createAndDrop("second") })
+
+	tombstone := *w.status(orders + "/databases/first")
+	w.seed("status", 2000, func(i int) (string, object) {
+		tombstone.Name = fmt.Sprint("old", i)
+		// The first release archived nothing.
+		body := strings.Replace(state.Canonical(tombstone), `,"archived":true`, "", 1)
+		return tombstone.String(), object{"format": 1, "body": body, "family": orders, "state": "deleted"}
+	})
+	for i := range 6 {
+		w.createAndDrop(fmt.Sprint("next", i))
+	}
+	if many := w.readsOf(func() { w.createAndDrop("last") }); many > few+10 {
+		t.Errorf("a create and drop costs %d reads among 2,000 tombstones, and %d among one", many, few)
+	}
+
+	for _, name := range []string{"first", "old7"} {
+		w.apply(childDoc(resource.SQLDatabase, name, "mode: enforce, allow: [create]"))
+		w.advance(10 * time.Minute)
+		w.wantState(orders+"/databases/"+name, state.Deleted)
+	}
+	w.wantWrites(0)
+	if listed := w.holdfast("status " + orders); !strings.Contains(listed, "databases/old1999") || !strings.Contains(listed, "databases/second") {
+		t.Errorf("status leaves out deleted databases:\n%.500s", listed)
+	}
+}
+
+func TestLiveChildrenAreReadAtMostOnceAnEvent(t *testing.T) {
+	const children = 200
+	w := settled(t)
+	for i := range children {
+		w.must(w.SQL.SeedDatabase(project, "orders", object{"name": fmt.Sprint("live", i)}))
+	}
+	w.createAndDrop("first")
+	w.wantState(orders+"/databases/live199", state.Unmanaged)
+	var most atomic.Int64
+	w.redeploy(func(handle function) function {
+		return func(ctx context.Context, e event.Event) (err error) {
+			reads := w.readsOf(func() { err = handle(ctx, e) })
+			most.Store(max(most.Load(), int64(reads)))
+			return err
+		}
+	})
+	for name, act := range map[string]func(){
+		"a create and drop": func() { w.createAndDrop("second") },
+		"a repair":          func() { w.patch(robot, teamB) },
+		"an edit":           func() { w.enforce(teamA + ", storageAutoResize: false") },
+	} {
+		most.Store(0)
+		act()
+		w.advance(5 * time.Minute)
+		if reads := most.Load(); reads > children+50 {
+			t.Errorf("one event of %s made %d reads, with %d children", name, reads, children)
+		}
+	}
+	w.wantWrites(2)
+}
+
+func TestOldAlertsCostNoReads(t *testing.T) {
+	w := settled(t)
+	w.patch(robot, teamB)
+	w.advance(5 * time.Minute)
+	w.delete(robot, "/orders")
+	w.advance(5 * time.Minute)
+	old := *w.wantOpen(state.UnexpectedDeletion)
+	old.Resolved, old.Summary, old.Time = true, "long ago", old.Time.Add(-day)
+	w.seed("alerts", 2000, func(i int) (string, object) {
+		old.Key = fmt.Sprint("unexpected-deletion/", orders, "/old", i)
+		return old.Key, object{"format": 1, "body": state.Canonical(old), "family": orders}
+	})
+	w.advance(12 * time.Hour) // Hourly ticks add the fields that queries need.
+
+	metered, err := store.Open(t.Context(), store.Location{Project: platform.Project, Emulator: w.FirestoreMetered})
+	w.must(err)
+	defer metered.Close()
+	for name, reader := range map[string]struct {
+		read func() string
+		want string
+	}{
+		"alerts --open":         {func() string { return w.holdfast("alerts --open") }, "was deleted"},
+		"alerts REF --open":     {func() string { return w.holdfast("alerts --open " + orders) }, "was deleted"},
+		"alerts resolve":        {func() string { return w.holdfast("alerts resolve") }, "No open alert"},
+		"alerts test --resolve": {func() string { return w.holdfast("alerts test --resolve") }, "Resolved 0"},
+		"doctor": {func() string {
+			records, err := doctor.ReadRecords(t.Context(), metered, platform.Project, nil, w.Now())
+			w.must(err)
+			return fmt.Sprint(records.Projects)
+		}, project},
+		"the front page": {func() string {
+			page := httptest.NewRecorder()
+			ui.Server{Connect: func(ctx context.Context, read func(context.Context, ui.Store, time.Time) error) error {
+				return read(ctx, metered, w.Now())
+			}}.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost/", nil))
+			return page.Body.String()
+		}, "1 unexpected deletion"},
+	} {
+		var got string
+		if reads := w.readsOf(func() { got = reader.read() }); reads > 300 {
+			t.Errorf("%s made %d reads", name, reads)
+		}
+		if !strings.Contains(got, reader.want) {
+			t.Errorf("%s does not say %q:\n%.500s", name, reader.want, got)
+		}
+	}
+}

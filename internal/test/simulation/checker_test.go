@@ -1,0 +1,199 @@
+package simulation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// promise is one thing that the checker holds Holdfast to.
+type promise string
+
+const (
+	neverDestroys  promise = "never deletes, replaces or recreates"
+	onlyDifference promise = "no write without a difference"
+	bounded        promise = "writes are bounded"
+	onlyAllowed    promise = "writes only where allowed"
+	alertsDeletion promise = "every unexpected deletion alerts, under one key"
+	absentIsTrue   promise = "absent means truly absent"
+	keepsSecrets   promise = "secrets stay secret"
+	knowsItself    promise = "its own writes are recognised, and never overlap"
+	converges      promise = "converges once faults stop"
+)
+
+// managersValue is written only by the principal in managedBy.
+const managersValue = "managers"
+
+type violation struct {
+	broken promise
+	how    string
+}
+
+type checker struct {
+	violations             []violation
+	sqlChecked, gkeChecked int
+	// alerts has the latest that the receiver was told under each key.
+	alerts map[string]state.Alert
+	// told marks operations with an entry that named their target and caller, and was acknowledged.
+	told      map[string]bool
+	deletions []deletion
+	existed   map[string]bool
+	lastWrite map[string]request
+	managedAt map[string]time.Time
+	// counted are our accepted writes per instance and field since its bounds were last reset.
+	counted     map[string]map[string][]request
+	foreignAt   map[string]time.Time
+	written     map[string]time.Time
+	ourLastOp   map[string]string
+	ourWrites   int
+	rotations   int
+	passwordSet int
+	// contested marks instances that may rightly end up parked.
+	contested map[string]bool
+}
+
+type deletion struct {
+	ref, operation string
+	at             time.Time
+}
+
+func newChecker() checker {
+	return checker{
+		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
+		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
+		managedAt: map[string]time.Time{},
+		existed:   map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
+	}
+}
+
+func (s *sim) violate(broken promise, format string, args ...any) {
+	s.violations = append(s.violations, violation{broken, fmt.Sprintf(format, args...)})
+	s.tracef("!! %s: "+format, append([]any{broken}, args...)...)
+}
+
+func (s *sim) resetBounds(name string) { delete(s.counted, name) }
+
+func (s *sim) checkSecrets(where, text string) {
+	if strings.Contains(text, planted) {
+		s.violate(keepsSecrets, "a password reached %s", where)
+	}
+}
+
+func (s *sim) received(alert state.Alert) {
+	s.tracef("-> %s resolved=%t: %s", alert.Key, alert.Resolved, alert.Summary)
+	s.saw["alert "+string(alert.Type)]++
+	s.alerts[alert.Key] = alert
+	s.checkSecrets("an alert", state.Canonical(alert))
+	deleted := slices.ContainsFunc(s.deletions, func(d deletion) bool { return covers(alert, d) })
+	switch {
+	case alert.Type == state.UnexpectedDeletion && !deleted:
+		s.violate(absentIsTrue, "nobody deleted it, yet: %s", alert.Summary)
+	case alert.Type == state.IdentityMisuse:
+		s.violate(knowsItself, "%s", alert.Summary)
+	}
+}
+
+// covers reports whether an alert is about a deletion's resource. One that names no child may be about any of its kind.
+func covers(alert state.Alert, d deletion) bool {
+	return alert.String() == d.ref || alert.Name == "" && strings.HasPrefix(d.ref, alert.String())
+}
+
+// checkCloud judges each request that has reached the cloud since it last ran, which is after every step.
+func (s *sim) checkCloud() {
+	for _, r := range s.newRequests() {
+		if r.principal == self {
+			s.checkWrite(r)
+		}
+		if r.operation == "" {
+			continue
+		}
+		s.existed[r.ref] = true
+		if r.ref == refOf(r.root) {
+			s.lastWrite[r.root] = r
+		}
+		switch {
+		case r.principal == self:
+		case r.deletes():
+			s.deletions = append(s.deletions, deletion{r.ref, r.operation, r.at})
+		case r.principal == manager && s.managedAt[r.root].IsZero():
+			s.managedAt[r.root] = r.at
+			fallthrough
+		default:
+			s.foreignAt[r.root] = r.at
+		}
+	}
+}
+
+func (s *sim) checkWrite(r request) {
+	s.saw["a write: "+r.call]++
+	policy := s.current.policy
+	d, isRoot := policy.declared[r.root], r.ref == refOf(r.root)
+	if r.deletes() || r.creates() && s.existed[r.ref] {
+		s.violate(neverDestroys, "%s on %s", r.call, r.ref)
+	}
+	held := policy.at.Before(policy.heldUntil[refOf(r.root)]) || policy.at.Before(policy.heldUntil[r.ref])
+	if policy.paused || held || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
+		s.violate(onlyAllowed, "%s on %s while paused, held or not allowed", r.call, r.ref)
+	}
+	if s.outcome(s.ourLastOp[r.root]) == "running" {
+		s.violate(knowsItself, "%s on %s while our last operation runs", r.call, r.ref)
+	}
+	if isRoot && !r.creates() && r.body != nil {
+		s.checkPatch(r, d)
+	}
+	if r.operation == "" {
+		return
+	}
+	s.ourWrites++
+	s.ourLastOp[r.root], s.written[r.ref] = r.operation, r.at
+	// An intent is counted up to a lease before its call is made.
+	maps.DeleteFunc(s.written, func(_ string, at time.Time) bool { return r.at.Sub(at) > 55*time.Minute })
+	if len(s.written) > policy.cap {
+		s.violate(bounded, "%d resources were written within the hour", len(s.written))
+	}
+	if r.ref == app && s.outcome(r.operation) != "failed" {
+		if s.passwordSet++; s.passwordSet >= s.rotations {
+			s.violate(onlyDifference, "the password was written %d times for %d new versions", s.passwordSet, s.rotations-1)
+		}
+	}
+}
+
+func (s *sim) checkPatch(r request, d declaration) {
+	last := s.current.read[urlOf(r.root)]
+	read, sent := fieldsOf(last.body), fieldsOf(r.body)
+	delete(sent, "settings.settingsVersion")
+	delete(sent, "labelFingerprint")
+	if len(sent) == 0 || read["name"] != r.root || r.at.Sub(last.at) > 3*time.Minute {
+		s.violate(onlyDifference, "a write to %s is empty, or follows no fresh read", r.root)
+	}
+	for _, field := range slices.Sorted(maps.Keys(sent)) {
+		switch declared := map[string]string{teamField: d.team, tierField: d.tier}; {
+		case sent[field] != declared[field] || sent[field] == read[field]:
+			s.violate(onlyDifference, "%s of %s: sent %q, read %q, declared %q", field, r.root, sent[field], read[field], declared[field])
+		case field == tierField && !d.mayRestart:
+			s.violate(onlyAllowed, "%s was restarted without allow", r.root)
+		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]):
+			s.violate(onlyAllowed, "a change to %s by managedBy was reverted", r.root)
+		case r.operation != "" && d.since.Equal(s.policy.declared[r.root].since):
+			s.count(field, r)
+		}
+	}
+}
+
+func (s *sim) count(field string, r request) {
+	if s.counted[r.root] == nil {
+		s.counted[r.root] = map[string][]request{}
+	}
+	earlier := slices.DeleteFunc(s.counted[r.root][field], func(old request) bool { return r.at.Sub(old.at) > 23*time.Hour })
+	s.counted[r.root][field] = append(earlier, r)
+	switch last := len(earlier) - 1; {
+	case len(earlier) >= 3:
+		s.violate(bounded, "%s of %s was written a fourth time in a day", field, r.root)
+	case last >= 0 && s.foreignAt[r.root].Before(earlier[last].at) && s.outcome(earlier[last].operation) != "failed":
+		s.violate(bounded, "%s of %s was written again, though nobody else had touched it", field, r.root)
+	}
+}

@@ -1,0 +1,265 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// faults are the chances of each thing going wrong. The zero value is a healthy cloud.
+type faults struct {
+	drop, double, late         float64
+	interleave, kill, pause    float64
+	refusal, stale, lostReply  float64
+	failedOperation, neverEnds float64
+}
+
+// someFaults switches on only a few kinds at a time, so that no kind always hides another.
+func (s *sim) someFaults() faults {
+	maybe := func(rates ...float64) float64 { return pick(s, 0, 1.0) * pick(s, rates...) }
+	return faults{
+		drop: maybe(0.2, 0.5, 1), double: maybe(0.3), late: maybe(0.3, 0.8),
+		interleave: pick(s, 0.1, 0.5, 1), kill: maybe(0.01, 0.04), pause: maybe(0.01, 0.03),
+		refusal: maybe(0.05, 0.2), stale: maybe(0.4), lostReply: maybe(0.4),
+		failedOperation: maybe(0.2), neverEnds: maybe(0, 0, 0.1),
+	}
+}
+
+var errOutage = errors.New("outage")
+
+func (s *sim) down(what string) bool { return s.clock.peek().Before(s.outages[what]) }
+
+func (s *sim) apiFault(r *http.Request) *fakeapi.Fault {
+	ours, write := r.Header.Get("Authorization") == "Bearer "+self, r.Method != http.MethodGet
+	var fault fakeapi.Fault
+	var name string
+	switch {
+	case ours && (s.down("the API") || s.chance(s.faults.refusal)):
+		name, fault.Status = "a refused call", pick(s, 429, 500, 503, map[bool]int{true: 409, false: 403}[write])
+	case write && s.chance(s.faults.failedOperation):
+		name, fault.FailOperation = "a failed operation", true
+	case ours && write && s.chance(s.faults.neverEnds):
+		name, fault.HangOperation = "an endless operation", true
+	case ours && write && s.chance(s.faults.lostReply):
+		name, fault.LoseReply = "a lost reply", true
+	case ours && !write && s.mayLag(pathEnd(r)) && s.chance(s.faults.stale):
+		name, fault.Stale = "a stale read", true
+	default:
+		return nil
+	}
+	if ours && (fault.FailOperation || fault.HangOperation || fault.Status == http.StatusForbidden && pathEnd(r) == "users") {
+		s.contested[rootOf(r)] = true
+	}
+	s.tracef("%s %d", name, fault.Status)
+	s.saw[name]++
+	return &fault
+}
+
+// mayLag reports whether a read can still be older than our own write, which was the last. Reads lag by ten minutes at most.
+func (s *sim) mayLag(name string) bool {
+	last := s.lastWrite[name]
+	return last.principal == self && s.clock.peek().Sub(last.at) < 10*time.Minute && !s.contested[name]
+}
+
+func pathEnd(r *http.Request) string { return r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:] }
+
+// wire carries Holdfast's API calls to a server.
+type wire struct {
+	*sim
+	handler http.Handler
+}
+
+func (w wire) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply, inv := httptest.NewRecorder(), invocationOf(r.Context())
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	expired := w.timer(r.Context())
+	err := w.around(r.Context(), r.Method+" "+strings.TrimPrefix(r.URL.Path, "/v1/projects/"+project), func() error {
+		if expired() {
+			return context.DeadlineExceeded
+		}
+		w.handler.ServeHTTP(reply, r)
+		if r.Method == http.MethodGet && reply.Code == http.StatusOK {
+			inv.saw(r.URL.Path, reading{reply.Body.Bytes(), w.clock.peek()})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Result(), nil
+}
+
+// saw keeps the resources in a reply. A list counts, since the adapter falls back on one after a 403.
+func (inv *invocation) saw(path string, got reading) {
+	inv.read[path] = got
+	if !strings.HasSuffix(path, "/instances") && !strings.HasSuffix(path, "/clusters") {
+		return
+	}
+	var list struct{ Items, Clusters []json.RawMessage }
+	check(json.Unmarshal(got.body, &list))
+	for _, item := range append(list.Items, list.Clusters...) {
+		var root struct{ Name string }
+		check(json.Unmarshal(item, &root))
+		inv.read[urlOf(root.Name)] = reading{item, got.at}
+	}
+}
+
+// faultyStore adds outages and steps to the real store. tamper, if set, takes a guard out.
+type faultyStore struct {
+	*store.Store
+	*sim
+	tamper func(state.Tx) state.Tx
+}
+
+func (f *faultyStore) Begin(ctx context.Context) state.Tx {
+	tx := f.Store.Begin(ctx)
+	if f.tamper != nil {
+		tx = f.tamper(tx)
+	}
+	return faultyTx{Tx: tx, sim: f.sim, ctx: ctx, expired: f.timer(ctx)}
+}
+
+// faultyTx has steps around its commits, so anything can happen between a read and the commit that rests on it.
+type faultyTx struct {
+	state.Tx
+	sim     *sim
+	ctx     context.Context
+	expired func() bool
+}
+
+func (t faultyTx) reachable() error {
+	switch {
+	case invocationOf(t.ctx).dead:
+		return errKilled
+	case t.expired():
+		return context.DeadlineExceeded
+	case t.sim.down("the store"):
+		t.sim.saw["a store outage"]++
+		return errOutage
+	}
+	return nil
+}
+
+func (t faultyTx) Family(root resource.Ref) (*state.Family, error) {
+	if err := t.reachable(); err != nil {
+		return nil, err
+	}
+	return t.Tx.Family(root)
+}
+
+func (t faultyTx) Commit() error { return t.commit(t.Tx.Commit) }
+
+func (t faultyTx) CommitIntent(family *state.Family) error {
+	return t.commit(func() error {
+		t.sim.current.policy = t.sim.policy.clone(t.sim.clock.peek())
+		return t.Tx.CommitIntent(family)
+	})
+}
+
+func (t faultyTx) commit(commit func() error) error {
+	return t.sim.around(t.ctx, "commit", func() error {
+		if err := t.reachable(); err != nil {
+			return err
+		}
+		err := commit()
+		if errors.Is(err, state.ErrConflict) {
+			t.sim.tracef("conflict")
+			t.sim.saw["a conflict"]++
+		}
+		return err
+	})
+}
+
+type faultyBus struct{ *sim }
+
+func (b faultyBus) PublishTasks(ctx context.Context, tasks []reconcile.Task) error {
+	return b.publish(ctx, func() {
+		for _, task := range tasks {
+			data := must(json.Marshal(task))
+			b.checkSecrets("a task", string(data))
+			b.deliver(taskName(task), func(ctx context.Context) error {
+				var task reconcile.Task
+				check(json.Unmarshal(data, &task))
+				return b.engine.Run(ctx, task, time.Time{})
+			})
+		}
+	})
+}
+
+func taskName(task reconcile.Task) string {
+	switch {
+	case task.Look != nil:
+		return "look(" + task.Look.Root.Name + ")"
+	case task.Upkeep != nil:
+		return "upkeep"
+	case task.Survey != nil:
+		return "survey(" + task.Survey.Listed.Ref.Name + ")"
+	}
+	return "sweep"
+}
+
+func (b faultyBus) PublishAlerts(ctx context.Context, alerts []*state.Alert) error {
+	return b.publish(ctx, func() {
+		for _, alert := range alerts {
+			key, revision := alert.Key, alert.Revision
+			b.deliver("deliver("+key+")", func(ctx context.Context) error { return b.engine.Deliver(ctx, key, revision) })
+		}
+	})
+}
+
+func (b faultyBus) publish(ctx context.Context, send func()) error {
+	return b.around(ctx, "publish", func() error {
+		if b.down("Pub/Sub") {
+			return errOutage
+		}
+		send()
+		return nil
+	})
+}
+
+func (b faultyBus) deliver(name string, handle func(context.Context) error) {
+	b.enqueue(name, 0, handle)
+	if b.chance(b.faults.double) {
+		b.enqueue(name, b.upTo(2*time.Minute), handle)
+	}
+}
+
+// pager is the receiver whose record the checker reads.
+type pager struct{ *sim }
+
+func (pager) Name() string             { return "pager" }
+func (pager) Wants(state.Content) bool { return true }
+
+func (p pager) Send(ctx context.Context, alert state.Alert) error {
+	expired := p.timer(ctx)
+	return p.around(ctx, "send", func() error {
+		if expired() {
+			return context.DeadlineExceeded
+		}
+		if p.down("the receiver") {
+			p.saw["a receiver outage"]++
+			return errOutage
+		}
+		p.received(alert)
+		return nil
+	})
+}
+
+type logScanner struct{ *sim }
+
+func (l logScanner) Write(line []byte) (int, error) {
+	l.checkSecrets("the log", string(line))
+	return len(line), nil
+}

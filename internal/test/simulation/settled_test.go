@@ -1,0 +1,167 @@
+package simulation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// settlesWithin allows for the daily list of children, and for an operation that never ends to be reported.
+const settlesWithin = 27 * time.Hour
+
+// calm stops the faults, waits for Holdfast to settle, and checks that it then stays quiet.
+func (s *sim) calm() {
+	s.faults, s.outages = faults{}, nil
+	s.tracef("== faults stop")
+	deadline := s.clock.peek().Add(settlesWithin)
+	for len(s.violations) == 0 {
+		s.runUntil(s.clock.peek().Add(time.Hour))
+		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledResources())
+		if len(unsettled) == 0 && len(s.queue)+len(s.running)+len(s.script) == 0 {
+			break
+		}
+		if s.clock.peek().After(deadline) {
+			unsettled = append(unsettled, violation{converges, "events are still waiting"})
+			s.violate(unsettled[0].broken, "%s", unsettled[0].how)
+		}
+	}
+	writes := s.ourWrites
+	s.runUntil(s.clock.peek().Add(time.Hour))
+	if s.ourWrites > writes {
+		s.violate(converges, "a settled fleet was written to")
+	}
+}
+
+func (s *sim) open(match func(state.Alert) bool) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(s.alerts)) {
+		if alert := s.alerts[key]; !alert.Resolved && match(alert) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// unsettledDeletions holds the open deletion alerts against the deletions that the cloud carried out.
+func (s *sim) unsettledDeletions() (unsettled []violation) {
+	for _, ref := range slices.Sorted(maps.Keys(deletable)) {
+		least, most := s.alertsOwed(ref)
+		keys := s.open(func(alert state.Alert) bool {
+			return alert.Type == state.UnexpectedDeletion && covers(alert, deletion{ref: ref})
+		})
+		if len(keys) < least || len(keys) > most {
+			unsettled = append(unsettled, violation{alertsDeletion, fmt.Sprintf("%s has the open alerts %v, want %d to %d", ref, keys, least, most)})
+		}
+	}
+	return unsettled
+}
+
+// alertsOwed gives a range, since lost entries can leave an announcement unproven, or a short life unseen.
+func (s *sim) alertsOwed(ref string) (least, most int) {
+	excuses := 1
+	first := true
+	for _, d := range s.deletions {
+		if d.ref != ref {
+			continue
+		}
+		if s.outcome(d.operation) != "succeeded" {
+			if s.isAnnounced(d) {
+				// Until its failure is known, it holds the announcement that a second try would need.
+				excuses = 0
+			}
+			continue
+		}
+		parentWent := slices.ContainsFunc(s.deletions, func(parent deletion) bool {
+			return strings.HasPrefix(ref, parent.ref+"/") && s.outcome(parent.operation) == "succeeded"
+		})
+		announced := s.isAnnounced(d)
+		if !announced || excuses == 0 || !s.told[d.operation] {
+			most++
+		}
+		if announced {
+			excuses = 0
+		} else if s.told[d.operation] && (first || s.told[s.firstDeletion(ref)]) || first && !parentWent && !s.deletedAgain(d) {
+			least++
+		}
+		first = false
+	}
+	return least, most
+}
+
+func (s *sim) firstDeletion(ref string) string {
+	return s.deletions[slices.IndexFunc(s.deletions, func(d deletion) bool { return d.ref == ref && s.outcome(d.operation) == "succeeded" })].operation
+}
+
+func (s *sim) deletedAgain(d deletion) bool {
+	return slices.ContainsFunc(s.deletions, func(later deletion) bool { return later.ref == d.ref && later.at.After(d.at) && s.isAnnounced(later) })
+}
+
+func (s *sim) isAnnounced(d deletion) bool {
+	for ref, at := range s.announced {
+		parentFollowed := strings.HasPrefix(d.ref, ref+"/") && slices.ContainsFunc(s.deletions, func(parent deletion) bool {
+			return parent.ref == ref && s.outcome(parent.operation) == "succeeded"
+		})
+		if (ref == d.ref || parentFollowed) && at.Before(d.at) && d.at.Before(at.Add(announcedFor)) {
+			return true
+		}
+	}
+	return false
+}
+
+// unsettledResources finds what neither matches its document nor has a reason, told in an alert, not to.
+func (s *sim) unsettledResources() (unsettled []violation) {
+	for _, name := range slices.Sorted(maps.Keys(s.policy.declared)) {
+		if why := s.unsettledRoot(name, s.policy.declared[name]); why != "" {
+			unsettled = append(unsettled, violation{converges, name + " " + why})
+		}
+	}
+	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.excused(orders, app, false) &&
+		!s.excused(orders, refOf(orders), false) && !s.contested[orders] {
+		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
+	}
+	if s.isOpen("", state.WriteCap) {
+		unsettled = append(unsettled, violation{converges, "writes are still capped"})
+	}
+	for _, until := range s.policy.heldUntil {
+		if s.clock.peek().Before(until) {
+			unsettled = append(unsettled, violation{converges, "a hold has not run out"})
+		}
+	}
+	return unsettled
+}
+
+func (s *sim) unsettledRoot(name string, d declaration) string {
+	live := s.live(name)
+	if live == nil {
+		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name]) {
+			return ""
+		}
+		return "does not exist"
+	}
+	teamDiffers, tierDiffers := live[teamField] != d.team, live[tierField] != d.tier
+	if !teamDiffers && !tierDiffers {
+		if s.isOpen(refOf(name), state.Drift, state.Fight) {
+			return "matches, yet its alert is open"
+		}
+		return ""
+	}
+	// A difference may stay under a warning of drift only where the document says so.
+	leftAlone := !d.enforce || d.managed || !teamDiffers && !d.mayRestart
+	if s.excused(name, refOf(name), leftAlone) || s.outcome(s.ourLastOp[name]) == "running" {
+		return ""
+	}
+	return fmt.Sprintf("has team %s and tier %s, and no alert says why", live[teamField], live[tierField])
+}
+
+func (s *sim) excused(name, ref string, byDrift bool) bool {
+	return s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
+		s.isOpen(ref, state.Fight) && !s.foreignAt[name].IsZero() ||
+		s.isOpen(ref, state.NotConverging) && (s.rewriting || s.contested[name])
+}
+
+func (s *sim) isOpen(ref string, kinds ...state.AlertType) bool {
+	return len(s.open(func(alert state.Alert) bool { return alert.String() == ref && slices.Contains(kinds, alert.Type) })) > 0
+}

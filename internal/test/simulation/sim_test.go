@@ -1,0 +1,222 @@
+package simulation
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/gke"
+	"github.com/holdfast/holdfast/internal/google/secrets"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
+	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
+	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
+	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
+)
+
+const (
+	project = "acme-prod"
+	self    = "holdfast@ops.iam.gserviceaccount.com"
+	person  = "dev@example.com"
+	robot   = "ci@ops.iam.gserviceaccount.com"
+	manager = "terraform@ops.iam.gserviceaccount.com"
+	// planted is in every password.
+	planted = "planted"
+)
+
+var (
+	epoch       = time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC)
+	sweepMinute = time.Duration(decide.Slot(project, 60)) * time.Minute
+)
+
+// clock never gives the same time twice, so that the order of events is never in doubt.
+type clock struct{ micros atomic.Int64 }
+
+func (c *clock) now() time.Time  { return epoch.Add(time.Duration(c.micros.Add(1)) * time.Microsecond) }
+func (c *clock) peek() time.Time { return epoch.Add(time.Duration(c.micros.Load()) * time.Microsecond) }
+func (c *clock) moveTo(at time.Time) {
+	c.micros.Store(max(c.micros.Load(), at.Sub(epoch).Microseconds()+1))
+}
+
+type server interface {
+	http.Handler
+	Next() (time.Time, bool)
+	Step()
+}
+
+// sim is one run: a cloud, Holdfast, the people around them, and the checker.
+type sim struct {
+	random  *rand.Rand
+	clock   clock
+	faults  faults
+	outages map[string]time.Time
+	// killAt and pauseAt are steps at which that is sure to happen.
+	killAt, pauseAt int
+
+	sql     *fakesql.Server
+	gke     *fakegke.Server
+	vault   *fakesecrets.Server
+	servers []server
+	records *store.Store
+	engine  *reconcile.Engine
+	// edited collects the ids of documents as the store changes them.
+	edited []string
+
+	queue    []*event
+	running  []*invocation
+	current  *invocation
+	back     chan struct{}
+	script   []action
+	lastTick time.Time
+	steps    int
+
+	world
+	checker
+	trace []string
+	// saw counts what happened, to show that the seeds reach every fault.
+	saw map[string]int
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func newSim(seed uint64) *sim {
+	s := &sim{
+		random: rand.New(rand.NewPCG(seed, 0)), back: make(chan struct{}), lastTick: epoch,
+		outages: map[string]time.Time{}, saw: map[string]int{}, checker: newChecker(),
+	}
+	s.sql = fakesql.New(fakesql.Options{Now: s.clock.now, Emit: s.sink})
+	s.sql.SetFault(s.apiFault)
+	s.sql.SetPatchChecksVersion(seed%2 == 0)
+	s.vault = fakesecrets.New(fakesecrets.Options{Now: s.clock.now})
+	s.gke = fakegke.New(fakegke.Options{Now: s.clock.now, Emit: s.sink})
+	s.gke.SetFault(s.apiFault)
+	s.servers = []server{s.sql, s.gke}
+	firestore := fakestore.New(fakestore.Options{Now: s.clock.now, OnChange: func(change fakestore.Change) {
+		if strings.Contains(change.Name, "/desired/") {
+			s.edited = append(s.edited, path.Base(change.Name))
+		}
+		s.checkSecrets("the store", change.New.GetFields()["body"].GetStringValue())
+	}})
+	ctx := context.Background()
+	s.records = must(store.Open(ctx, store.Location{Project: "ops", Emulator: "fakestore", DialOptions: firestore.DialOptions()}))
+	endpoint := func(handler http.Handler) gcp.Endpoint {
+		return gcp.Endpoint{URL: "http://127.0.0.1/", Identity: self, Transport: wire{s, handler}}
+	}
+	tokens := 0
+	s.engine = &reconcile.Engine{
+		Store: &faultyStore{Store: s.records, sim: s}, Bus: faultyBus{s}, Receivers: []reconcile.Receiver{pager{s}},
+		Services: map[resource.Kind]cloud.Service{
+			resource.SQLInstance: must(cloudsql.New(ctx, endpoint(s.sql), false)),
+			resource.GKECluster:  must(gke.New(ctx, endpoint(s.gke), false)),
+		},
+		Secrets:  must(secrets.New(ctx, endpoint(s.vault))),
+		Projects: func(context.Context) ([]string, error) { return []string{project}, nil },
+		Env:      decide.Env{Self: self, MayWrite: func(resource.Ref) bool { return true }},
+		Now:      s.clock.now,
+		Random:   func() string { tokens++; return fmt.Sprint("token-", tokens) },
+		Log:      slog.New(slog.NewTextHandler(logScanner{s}, nil)),
+	}
+	return s
+}
+
+func (s *sim) close() {
+	s.drain()
+	check(s.records.Close())
+}
+
+func (s *sim) chance(p float64) bool { return p > 0 && s.random.Float64() < p }
+
+func (s *sim) upTo(d time.Duration) time.Duration {
+	return time.Duration(s.random.Int64N(int64(d/time.Second))) * time.Second
+}
+
+func pick[T any](s *sim, choices ...T) T { return choices[s.random.IntN(len(choices))] }
+
+func (s *sim) tracef(format string, args ...any) {
+	s.trace = append(s.trace, s.clock.peek().Format("02 15:04:05 ")+fmt.Sprintf(format, args...))
+}
+
+// sink loses, doubles and delays audit entries, which also reorders them.
+func (s *sim) sink(entry []byte) {
+	op, err := audit.Parse(entry)
+	if err != nil || op.System && op.Kind == resource.SQLBackup {
+		return
+	}
+	if op.Kind == resource.GKECluster && op.Principal != self && !op.Done() && s.faults.drop+s.faults.late > 0 {
+		// Without this entry in time, nothing tells the operation from a write of ours whose reply was lost.
+		s.contested[cluster] = true
+	}
+	if s.chance(s.faults.drop) {
+		s.tracef("lost: %s %s %s", op.Ref, op.Verb, op.Outcome)
+		s.saw["a lost entry"]++
+		return
+	}
+	for copies := 0; copies == 0 || copies < 3 && s.chance(s.faults.double); copies++ {
+		var delay time.Duration
+		if s.chance(s.faults.late) {
+			delay = s.upTo(pick(s, 2*time.Minute, 20*time.Minute, 90*time.Minute))
+			s.saw["a late entry"]++
+		}
+		s.saw["a doubled entry"] += copies
+		e := s.enqueue(fmt.Sprintf("audit(%s %s %s)", op.Ref, op.Verb, op.Outcome), delay, func(ctx context.Context) error { return s.engine.Audit(ctx, op) })
+		e.acked = func() { s.told[op.ID] = s.told[op.ID] || op.Name != "" && op.Principal != "" }
+	}
+}
+
+// nextTick skips the minutes in which a tick would find nothing to do, which are nearly all.
+func (s *sim) nextTick() time.Time {
+	ctx, horizon := context.Background(), s.clock.peek().Add(time.Hour)
+	next := s.lastTick.Truncate(time.Hour).Add(time.Hour)
+	wanted := []time.Time{next, next.Add(sweepMinute - time.Hour)}
+	if !wanted[1].After(s.lastTick) {
+		wanted = wanted[:1]
+	}
+	for _, status := range must(s.records.DueFamilies(ctx, horizon, 1)) {
+		wanted = append(wanted, status.Control.Due)
+	}
+	for _, alert := range must(s.records.DueAlerts(ctx, horizon, 1)) {
+		wanted = append(wanted, alert.Due)
+	}
+	if at := must(s.records.Begin(ctx).Fleet()).RecheckAt; !at.IsZero() {
+		wanted = append(wanted, at)
+	}
+	soonest := s.clock.peek().Truncate(time.Minute)
+	if !soonest.After(s.lastTick) || s.clock.peek().Sub(soonest) > time.Second {
+		soonest = soonest.Add(time.Minute)
+	}
+	for _, at := range wanted {
+		if at = at.Add(time.Minute - 1).Truncate(time.Minute); at.Before(soonest) {
+			return soonest
+		} else if at.Before(next) {
+			next = at
+		}
+	}
+	return next
+}
+
+func (s *sim) tick(at time.Time) {
+	s.lastTick = at
+	s.enqueue("tick", 0, func(ctx context.Context) error { return s.engine.Run(ctx, reconcile.Task{}, at) })
+}

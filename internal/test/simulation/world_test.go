@@ -1,0 +1,302 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+)
+
+// The instances: orders has a declared database and user, scratch has no document, and fresh does not exist yet.
+const (
+	orders, billing, scratch, newInstance = "orders", "billing", "scratch", "fresh"
+
+	shop = "sql/" + project + "/orders/databases/shop"
+	app  = "sql/" + project + "/orders/users/app"
+
+	zone, cluster = "europe-west1-b", "apps"
+	web           = "gke/" + project + "/" + zone + "/apps/pools/web"
+
+	smallTier, largeTier = "db-custom-2-7680", "db-custom-4-15360"
+)
+
+func refOf(name string) string {
+	if name == cluster {
+		return "gke/" + project + "/" + zone + "/" + name
+	}
+	return "sql/" + project + "/" + name
+}
+
+type object = map[string]any
+
+// declaration is an instance's document.
+type declaration struct {
+	enforce, mayRestart, mayCreate, managed bool
+	team, tier                              string
+	since                                   time.Time
+}
+
+// policy is the simulation's own account of the documents, which the checker goes by.
+type policy struct {
+	declared  map[string]declaration
+	heldUntil map[string]time.Time
+	paused    bool
+	cap       int
+	at        time.Time
+}
+
+func (p policy) clone(at time.Time) policy {
+	p.declared, p.heldUntil, p.at = maps.Clone(p.declared), maps.Clone(p.heldUntil), at
+	return p
+}
+
+// world is what people have done.
+type world struct {
+	policy policy
+	// announced has when each expect-deletion was stored. Each lasts announcedFor.
+	announced map[string]time.Time
+	password  string
+	rewriting bool
+}
+
+const announcedFor = 3 * time.Hour
+
+// action is something that people do at a set time.
+type action struct {
+	at time.Time
+	do func()
+}
+
+func (s *sim) schedule(delay time.Duration, do func()) {
+	s.script = append(s.script, action{s.clock.peek().Add(delay), do})
+	slices.SortStableFunc(s.script, func(a, b action) int { return a.at.Compare(b.at) })
+}
+
+func (s *sim) act() {
+	next := s.script[0]
+	s.script = s.script[1:]
+	next.do()
+	s.checkCloud()
+}
+
+func instanceBody(name string) object {
+	return object{"name": name, "region": "europe-west1", "databaseVersion": "POSTGRES_15", "settings": object{
+		"tier": smallTier, "userLabels": object{"team": "a"},
+		"backupConfiguration": object{"enabled": name == orders, "startTime": "12:30"},
+	}}
+}
+
+// populate builds the fleet, and lets Holdfast see it before anything goes wrong.
+func (s *sim) populate() {
+	s.world = world{policy: policy{declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, cap: 25}, announced: map[string]time.Time{}}
+	for _, name := range []string{orders, billing, scratch} {
+		check(s.sql.SeedInstance(project, instanceBody(name)))
+	}
+	check(s.gke.SeedCluster(project, zone, object{
+		"name": cluster, "resourceLabels": object{"team": "a"}, "nodePools": []any{object{"name": "web", "initialNodeCount": 1}},
+	}))
+	s.rotate()
+	check(s.sql.SeedDatabase(project, orders, object{"name": "shop"}))
+	check(s.sql.SeedUser(project, orders, object{"name": "app", "password": s.password}))
+	child := func(kind, name string) object {
+		return object{"kind": kind, "project": project, "instance": orders, "name": name, "mode": "enforce", "allow": []any{"create"}}
+	}
+	user := child("SQLUser", "app")
+	user["passwordSecret"] = "projects/" + project + "/secrets/app/versions/latest"
+	s.edit(s.records.Apply, user)
+	s.edit(s.records.Apply, child("SQLDatabase", "shop"))
+	s.declare(orders, declaration{enforce: true, mayCreate: true, team: "a", tier: smallTier})
+	s.declare(billing, declaration{enforce: true, mayRestart: true, managed: true, team: "a", tier: smallTier})
+	s.declare(cluster, declaration{enforce: true, managed: s.chance(0.5), team: "a"})
+	s.tick(epoch)
+	s.settle()
+}
+
+func (s *sim) edit(do func(context.Context, []resource.Document) ([]store.Effect, error), fields object) {
+	s.tracef("== edit %s", state.Canonical(fields))
+	documents := must(resource.Read("simulation", must(json.Marshal(fields)), resource.ReadOptions{}))
+	must(do(context.Background(), documents))
+	for _, id := range s.edited {
+		change := reconcile.DesiredChange{ID: id, Edit: state.Edit{By: person, At: s.clock.now()}, Versions: documents}
+		var delay time.Duration
+		if s.chance(s.faults.late) {
+			delay = s.upTo(5 * time.Minute)
+		}
+		s.enqueue("desired("+id+")", delay, func(ctx context.Context) error { return s.engine.Desired(ctx, change) })
+	}
+	s.edited = nil
+}
+
+func identity(name string) object {
+	if name == cluster {
+		return object{"kind": "GKECluster", "project": project, "location": zone, "name": name}
+	}
+	return object{"kind": "SQLInstance", "project": project, "name": name}
+}
+
+func (s *sim) declare(name string, d declaration) {
+	fields := identity(name)
+	fields["spec"] = object{
+		"region": "europe-west1", "databaseVersion": "POSTGRES_15", "settings": object{"tier": d.tier, "userLabels": object{"team": d.team}},
+	}
+	if name == cluster {
+		fields["spec"], d.tier = object{"resourceLabels": object{"team": d.team}}, ""
+	}
+	allow := []any{}
+	if d.mayRestart {
+		allow = append(allow, "restart")
+	}
+	if d.mayCreate {
+		allow = append(allow, "create")
+	}
+	if fields["allow"] = allow; d.enforce {
+		fields["mode"] = "enforce"
+	}
+	if d.managed {
+		fields["managedBy"] = []any{manager}
+	}
+	d.since = s.clock.peek()
+	if before := s.policy.declared[name]; before.team != d.team || before.tier != d.tier {
+		s.resetBounds(name)
+	}
+	s.policy.declared[name] = d
+	s.edit(s.records.Apply, fields)
+}
+
+func (s *sim) undeclare(name string) {
+	delete(s.policy.declared, name)
+	s.resetBounds(name)
+	s.edit(s.records.Remove, identity(name))
+}
+
+func (s *sim) configure(paused bool, limit int) {
+	s.policy.paused, s.policy.cap = paused, limit
+	s.edit(s.records.Apply, object{"kind": "Config", "paused": paused, "maxResourcesPerHour": limit})
+}
+
+func (s *sim) hold(ref string, length time.Duration, deletion bool) {
+	until := s.clock.peek().Add(length).Truncate(time.Second)
+	if _, again := s.announced[ref]; deletion && again || !deletion && until.Before(s.policy.heldUntil[ref]) {
+		return
+	}
+	if deletion {
+		s.announced[ref] = s.clock.peek()
+	}
+	if until.After(s.policy.heldUntil[ref]) {
+		s.policy.heldUntil[ref] = until
+	}
+	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339), "deletion": deletion})
+}
+
+func (s *sim) release(name string) {
+	s.tracef("== release %s", name)
+	s.resetBounds(name)
+	must(reconcile.Release(context.Background(), s.records, must(resource.ParseRef(refOf(name))), s.clock.now()))
+}
+
+func (s *sim) rotate() {
+	s.password = fmt.Sprintf("%s-%d", planted, s.clock.now().UnixMicro())
+	s.tracef("== new secret version %s", s.vault.Add(project, "app", s.password))
+	s.rotations++
+}
+
+func (s *sim) rewrite() {
+	s.tracef("== the label is rewritten from now on")
+	s.sql.SetRewrites(object{teamField: "rewritten"})
+	s.rewriting = true
+}
+
+// call is a request by someone other than Holdfast. The cloud may well refuse it.
+func (s *sim) call(principal, method, url string, body object) {
+	content := ""
+	if body != nil {
+		content = state.Canonical(body)
+	}
+	request := httptest.NewRequest(method, url, strings.NewReader(content))
+	request.Header.Set("Authorization", "Bearer "+principal)
+	reply := httptest.NewRecorder()
+	if rootOf(request) == cluster {
+		s.gke.ServeHTTP(reply, request)
+	} else {
+		s.sql.ServeHTTP(reply, request)
+	}
+	s.tracef("== %s %s %s %.80s: %d", principal, method, path.Base(url), content, reply.Code)
+}
+
+func (s *sim) relabel(principal, name, team string) {
+	if labels := (object{"team": team}); name == cluster {
+		s.call(principal, http.MethodPost, urlOf(name)+":setResourceLabels", object{"resourceLabels": labels, "labelFingerprint": s.live(name)["labelFingerprint"]})
+	} else {
+		s.call(principal, http.MethodPatch, urlOf(name), object{"settings": object{"userLabels": labels}})
+	}
+}
+
+func (s *sim) recreate(name string) {
+	s.delete(refOf(name))
+	s.schedule(2*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(name)), instanceBody(name)) })
+}
+
+var deletable = map[string]string{
+	refOf(orders): urlOf(orders), refOf(billing): urlOf(billing), refOf(scratch): urlOf(scratch), refOf(cluster): urlOf(cluster),
+	shop: urlOf(orders) + "/databases/shop", app: urlOf(orders) + "/users?name=app", web: urlOf(cluster) + "/nodePools/web",
+}
+
+func (s *sim) delete(ref string) {
+	s.call(pick(s, person, robot), http.MethodDelete, deletable[ref], nil)
+}
+
+// mischief is one random thing that people do.
+func (s *sim) mischief() {
+	name, victim := pick(s, orders, orders, billing, cluster), pick(s, slices.Sorted(maps.Keys(deletable))...)
+	pick(s,
+		func() { s.relabel(pick(s, person, robot), name, pick(s, "x", "y")) },
+		func() { s.relabel(pick(s, person, robot), name, pick(s, "x", "y")) },
+		func() { s.relabel(manager, pick(s, billing, cluster), managersValue) },
+		func() {
+			s.call(robot, http.MethodPatch, urlOf(pick(s, orders, billing)), object{"settings": object{"tier": pick(s, smallTier, largeTier)}})
+		},
+		func() {
+			for i := range 6 {
+				s.schedule(time.Duration(i)*4*time.Minute, func() { s.relabel(robot, name, "rival") })
+			}
+		},
+		func() {
+			d := s.policy.declared[name]
+			d.enforce, d.mayRestart, d.team, d.tier = s.chance(0.8), s.chance(0.5), pick(s, "a", "b"), pick(s, smallTier, largeTier)
+			s.declare(name, d)
+		},
+		func() {
+			s.declare(newInstance, declaration{enforce: true, mayCreate: s.chance(0.8), team: "a", tier: smallTier})
+		},
+		func() { s.undeclare(name) },
+		func() { s.hold(refOf(name), time.Minute+s.upTo(30*time.Minute), false) },
+		func() { s.release(name) },
+		func() { s.rotate(); s.relabel(robot, orders, "x") },
+		func() {
+			s.configure(true, s.policy.cap)
+			s.schedule(s.upTo(15*time.Minute), func() { s.configure(false, s.policy.cap) })
+		},
+		s.rewrite,
+		func() {
+			s.outages[pick(s, "the store", "the API", "Pub/Sub", "the receiver")] = s.clock.peek().Add(s.upTo(20 * time.Minute))
+		},
+		func() { s.delete(victim) },
+		func() {
+			s.schedule(s.upTo(2*time.Minute), func() { s.hold(victim, announcedFor, true) })
+			s.schedule(s.upTo(3*time.Minute), func() { s.delete(victim) })
+		},
+		func() { s.recreate(scratch) },
+		func() { s.recreate(pick(s, orders, billing)) },
+	)()
+}

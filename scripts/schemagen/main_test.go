@@ -1,0 +1,30 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestTablesMatchThePinnedDiscoveryDocuments(t *testing.T) {
+	for _, api := range apis {
+		want, err := generate(api)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := os.ReadFile("../../internal/core/schema/" + api.name + ".txt")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if string(got) != want {
+			t.Errorf("%s.txt is out of date: run go generate ./internal/core/schema", api.name)
+		}
+	}
+}
+
+func TestStaleCorrectionIsRefused(t *testing.T) {
+	_, err := generate(api{name: "sqladmin", roots: []string{"User"}, access: map[string][]string{"out": {"User.gone"}}})
+	if err == nil || !strings.Contains(err.Error(), "User.gone") {
+		t.Errorf("got %v, want an error that names User.gone", err)
+	}
+}
