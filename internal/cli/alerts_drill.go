@@ -24,7 +24,7 @@ import (
 )
 
 func (a *app) alertsTestCommand() *cobra.Command {
-	var drill reconcile.Drill
+	var drill reconcile.TestAlert
 	var wait time.Duration
 	var resolve bool
 	cmd := &cobra.Command{
@@ -56,10 +56,10 @@ A critical one pages. A deployment sends it at its next tick, within a minute. E
 	return a.withHome(cmd)
 }
 
-func (a *app) runDrill(ctx context.Context, drill reconcile.Drill, wait time.Duration) error {
+func (a *app) runDrill(ctx context.Context, drill reconcile.TestAlert, wait time.Duration) error {
 	var alert *state.Alert
 	err := a.connect(ctx, func(ctx context.Context, d deployment) (err error) {
-		if alert, err = reconcile.StartDrill(ctx, d.Store, drill, d.now); err == nil {
+		if alert, err = reconcile.StartTest(ctx, d.Store, drill, d.now); err == nil {
 			a.publishInSandbox(ctx, alert)
 		}
 		return err
@@ -98,7 +98,7 @@ func (a *app) awaitDrill(ctx context.Context, alert *state.Alert, wait time.Dura
 		}
 		var tried bool
 		err := a.connect(ctx, func(ctx context.Context, d deployment) error {
-			latest, done, err := reconcile.CheckDrill(ctx, d.Store, alert.Key)
+			latest, done, err := reconcile.CheckTest(ctx, d.Store, alert.Key)
 			alert, tried = cmp.Or(latest, alert), done
 			return err
 		})
@@ -144,7 +144,7 @@ func (a *app) resolveDrills(ctx context.Context, d deployment) error {
 }
 
 func (a *app) endDrill(ctx context.Context, d deployment, key string) (*state.Alert, error) {
-	alert, err := reconcile.EndDrill(ctx, d.Store, key, d.now)
+	alert, err := reconcile.EndTest(ctx, d.Store, key, d.now)
 	if err == nil {
 		a.publishInSandbox(ctx, alert)
 	}

@@ -24,7 +24,7 @@ type story struct {
 	Documents     []storedDocument `json:"documents"`
 	LastEdit      *state.Edit      `json:"lastEdit,omitempty"`
 	Holds         []holdRow        `json:"holds"`
-	Lives         []lifeRow        `json:"lives"`
+	Incarnations  []lifeRow        `json:"lives"`
 	Children      []statusRow      `json:"children"`
 	Alerts        []alertRow       `json:"alerts"`
 	Operations    []operationRow   `json:"operations"`
@@ -101,22 +101,22 @@ func newStory(stored family, ref resource.Ref, now time.Time) story {
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, errorLines(doc.Err)}
 		}),
-		Holds: each(stored.holds(ref, now), newHoldRow), Lives: each(status.Lives, newLifeRow), Children: each(children, newStatusRow),
+		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, newLifeRow), Children: each(children, newStatusRow),
 	}
 	if status.Live != nil {
 		s.Configuration = status.Live.Config
-	} else if ending := status.Ending(); ending != nil {
+	} else if ending := status.Tombstone(); ending != nil {
 		s.Configuration = ending.Config
 	}
 	return s
 }
 
-func newLifeRow(life state.Life) lifeRow {
+func newLifeRow(life state.Incarnation) lifeRow {
 	row := lifeRow{Created: life.CreateTime}
 	if !life.Inferred {
 		row.FirstSeen = life.FirstSeen
 	}
-	if end := life.Ending; end != nil {
+	if end := life.Tombstone; end != nil {
 		row.Deletion = &deletionRow{
 			Time: end.Operation.Time, Operation: end.Operation.ID, Actor: end.Operation.Actor,
 			Complete: end.Gone, Expected: end.Expected, WithParent: end.WithParent,

@@ -14,7 +14,7 @@ func (a *app) printStory(s story) {
 	a.printFact("Reason", s.Reason)
 	section(a, "Holds", s.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
 	section(a, "Differences", s.Differences, a.printDifference)
-	section(a, "Lifetime", s.Lives, a.printLife)
+	section(a, "Lifetime", s.Incarnations, a.printLife)
 	if len(s.Children) > 0 {
 		a.out.Heading("Children")
 		a.printStatuses(s.Children)

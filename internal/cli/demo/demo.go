@@ -105,7 +105,7 @@ func (s *stage) ref(word string) (ref resource.Ref) {
 }
 
 func (s *stage) status(word string) *state.Status {
-	ref, found := s.ref(word), &state.Status{Live: &state.Sighting{}}
+	ref, found := s.ref(word), &state.Status{Live: &state.Observed{}}
 	s.do(func() error {
 		statuses, err := s.Records.Statuses(s.ctx, ref)
 		if err == nil && len(statuses) == 0 {

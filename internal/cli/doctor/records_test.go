@@ -16,7 +16,7 @@ import (
 )
 
 func (w world) drill(id string) {
-	_, err := reconcile.StartDrill(w.t.Context(), w.Records, reconcile.Drill{ID: id, Severity: state.Critical}, w.Now())
+	_, err := reconcile.StartTest(w.t.Context(), w.Records, reconcile.TestAlert{ID: id, Severity: state.Critical}, w.Now())
 	must(w.t, err)
 }
 

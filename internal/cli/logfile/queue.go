@@ -11,8 +11,8 @@ import (
 const (
 	batchBytes   = 256 << 10
 	batchEntries = 512
-	// mostBatches bounds memory on a machine with many cores, which one reader could not keep busy anyway.
-	mostBatches = 16
+	// maxBatches bounds memory on a machine with many cores, which one reader could not keep busy anyway.
+	maxBatches = 16
 )
 
 // queue decodes entries on every core, and hands them on in the order they came.
@@ -43,7 +43,7 @@ func (q *queue) add(raw []byte, line int) {
 	if full := q.filling; len(full.raw) >= batchBytes || len(full.pieces) >= batchEntries {
 		full.decoded.Go(func() { full.decode(q.toJSON) })
 		q.decoding = append(q.decoding, full)
-		q.drain(min(4*runtime.GOMAXPROCS(0), mostBatches))
+		q.drain(min(4*runtime.GOMAXPROCS(0), maxBatches))
 		q.filling = batches.Get().(*batch)
 	}
 	b := q.filling

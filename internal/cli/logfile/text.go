@@ -15,8 +15,8 @@ import (
 const (
 	// headSize is how much of a file is looked at to tell its form.
 	headSize = 64 << 10
-	// A gzip may expand to mostExpansion times its size, past the first freeExpansion bytes. Logs shrink to about a twentieth.
-	mostExpansion = 250
+	// A gzip may expand to maxExpansion times its size, past the first freeExpansion bytes. Logs shrink to about a twentieth.
+	maxExpansion  = 250
 	freeExpansion = 16 << 20
 )
 
@@ -97,8 +97,8 @@ func (u *unpacker) Read(p []byte) (n int, err error) {
 	switch {
 	case u.source.err != nil:
 		return n, u.source.err
-	case u.given > freeExpansion+mostExpansion*u.source.taken:
-		u.damage = malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", mostExpansion)
+	case u.given > freeExpansion+maxExpansion*u.source.taken:
+		u.damage = malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", maxExpansion)
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -124,20 +124,20 @@ func (f *churnFinder) groups() [][]decide.Pattern {
 	return groups
 }
 
-// mostAlso bounds the smaller patterns that one alert spells out.
-const mostAlso = 5
+// maxAlso bounds the smaller patterns that one alert spells out.
+const maxAlso = 5
 
 func churnAlert(group []decide.Pattern) state.Content {
 	content, others := decide.ChurnAlert(group[0]), group[1:]
 	content.Details = append(content.Details, "The last of them was at "+group[0].Last.Format(time.DateTime)+" UTC.")
-	for _, pattern := range others[:min(len(others), mostAlso)] {
+	for _, pattern := range others[:min(len(others), maxAlso)] {
 		other := decide.ChurnAlert(pattern)
 		content.Details = append(content.Details, "Also, "+other.Summary+".")
 		if !slices.Contains(content.Details, other.Details[0]) {
 			content.Details = append(content.Details, other.Details[0])
 		}
 	}
-	if len(others) > mostAlso {
+	if len(others) > maxAlso {
 		content.Details = append(content.Details, fmt.Sprintf("There are %d such patterns in all.", len(group)))
 	}
 	return content

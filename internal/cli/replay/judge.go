@@ -22,8 +22,8 @@ type Findings struct {
 	Latest []state.Operation
 }
 
-// mostLatest keeps Findings.Latest to a screenful.
-const mostLatest = 20
+// maxLatest keeps Findings.Latest to a screenful.
+const maxLatest = 20
 
 // Judge passes each operation, in order of time, through the production decision.
 func (l *Log) Judge() Findings {
@@ -67,7 +67,7 @@ func (l *Log) judge(keep func(state.Operation)) Findings {
 // latest takes the operations' numbers in order of time, and the verdict on each.
 func (l *Log) latest(numbers []int32, verdict func(int) state.Verdict, churn *churnFinder) []state.Operation {
 	var found []state.Operation
-	for i := len(numbers) - 1; i >= 0 && len(found) < mostLatest; i-- {
+	for i := len(numbers) - 1; i >= 0 && len(found) < maxLatest; i-- {
 		if op := (state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: verdict(i)}); !churn.covers(&op) {
 			found = append(found, op)
 		}
@@ -81,7 +81,7 @@ type records struct {
 	configs   []resource.Document
 	documents map[resource.Ref][]resource.Document
 	families  map[resource.Ref]*state.Family
-	sprees    map[string]*state.Spree
+	sprees    map[string]*state.Tally
 	alerts    map[string]*state.Alert
 	raised    []*state.Alert
 }
@@ -89,7 +89,7 @@ type records struct {
 func newRecords(documents []resource.Document) *records {
 	r := &records{
 		documents: map[resource.Ref][]resource.Document{}, families: map[resource.Ref]*state.Family{},
-		sprees: map[string]*state.Spree{}, alerts: map[string]*state.Alert{},
+		sprees: map[string]*state.Tally{}, alerts: map[string]*state.Alert{},
 	}
 	for _, doc := range documents {
 		if root := doc.Target.Root(); doc.Kind == resource.KindConfig {
@@ -115,7 +115,7 @@ func (r *records) apply(result decide.Result, now time.Time) {
 			continue
 		}
 		if r.sprees[alert.Principal] == nil {
-			r.sprees[alert.Principal] = &state.Spree{}
+			r.sprees[alert.Principal] = &state.Tally{}
 		}
 		r.apply(decide.Tally(r.sprees[alert.Principal], alert.Content), now)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-// mostDamage bounds how many malformed entries are located. All are counted.
-const mostDamage = 20
+// maxDamage bounds how many malformed entries are located. All are counted.
+const maxDamage = 20
 
 // Options says what a deployment would have known.
 type Options struct {
@@ -72,7 +72,7 @@ func (l *Log) add(entry *logfile.Entry) {
 	case errors.Is(entry.Err, audit.ErrIgnored), entry.Err == nil && !l.env.Watches(entry.Operation):
 		l.counts.Ignored++
 	case entry.Err != nil:
-		if l.counts.Malformed++; len(l.damage) < mostDamage {
+		if l.counts.Malformed++; len(l.damage) < maxDamage {
 			l.damage = append(l.damage, Damage{entry.Location, entry.Err.Error()})
 		}
 	default:

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// mostEvents is how many rows of history a resource lists. Its deletions and churn come on top of these.
-const mostEvents = 200
+// maxEvents is how many rows of history a resource lists. Its deletions and churn come on top of these.
+const maxEvents = 200
 
 // detail is the view of one resource, with its children.
 type detail struct {
@@ -90,7 +90,7 @@ func blame(d state.Difference) string {
 func (v *detail) list(runs []*run) {
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.Time.Compare(b.Time) })
 	for _, r := range slices.Backward(runs) {
-		if len(v.Events) >= mostEvents && !isDeletion(r.Operation) && !r.churn {
+		if len(v.Events) >= maxEvents && !isDeletion(r.Operation) && !r.churn {
 			v.Omitted += len(r.times)
 			continue
 		}

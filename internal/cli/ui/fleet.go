@@ -113,8 +113,8 @@ func (m *member) has(operationID string) bool {
 // recallDeletions adds the deletions that the status remembers and the history lacks: those found by a sweep,
 // those that came with a parent's, and those older than the history that was read.
 func (m *member) recallDeletions() {
-	for _, life := range m.status.Lives {
-		end := life.Ending
+	for _, life := range m.status.Incarnations {
+		end := life.Tombstone
 		if end == nil || m.has(end.Operation.ID) {
 			continue
 		}

@@ -16,7 +16,7 @@ const (
 	margin = 2.5
 	// narrowestBand keeps an hour's churn visible in a year's log.
 	narrowestBand = 1.0
-	mostLabels    = 5
+	maxLabels     = 5
 )
 
 // scale places moments along a lane, in percent.
@@ -56,7 +56,7 @@ var steps = []time.Duration{
 
 // axis names a few round moments.
 func (s scale) axis() (labels []label) {
-	least := s.to.Sub(s.from) / mostLabels
+	least := s.to.Sub(s.from) / maxLabels
 	step := steps[0]
 	for i := 1; step <= least; i++ {
 		if step *= 2; i < len(steps) {

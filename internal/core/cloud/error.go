@@ -40,5 +40,5 @@ func FaultOf(err error) Fault {
 	return Uncertain
 }
 
-// Passing reports whether the same call may well succeed later.
-func (f Fault) Passing() bool { return f == Later || f == Uncertain }
+// Retryable reports whether the same call may well succeed later.
+func (f Fault) Retryable() bool { return f == Later || f == Uncertain }

@@ -18,18 +18,18 @@ func (p *pass) continues(m *state.Status, live cloud.Resource) bool {
 	life := m.Current()
 	switch {
 	case life == nil:
-	case life.Ending == nil && (life.CreateTime.IsZero() || life.CreateTime.Equal(live.CreateTime)):
+	case life.Tombstone == nil && (life.CreateTime.IsZero() || life.CreateTime.Equal(live.CreateTime)):
 		life.CreateTime = live.CreateTime
 		if life.FirstSeen.IsZero() && live.Phase != cloud.Deleting {
 			life.FirstSeen = p.facts.ReadAt
 		}
 		return true
-	case life.Ending == nil && live.CreateTime.Before(life.CreateTime):
+	case life.Tombstone == nil && live.CreateTime.Before(life.CreateTime):
 		return false
-	case life.Ending == nil:
+	case life.Tombstone == nil:
 		p.vanished(m, live.CreateTime)
-	case !live.CreateTime.After(life.Ending.Operation.Time) && !life.Ending.Gone:
-		if polled := p.facts.Polled[life.Ending.Operation.ID]; !p.endedBeforeRead(life.Ending.Operation) || polled.OK() {
+	case !live.CreateTime.After(life.Tombstone.Operation.Time) && !life.Tombstone.Gone:
+		if polled := p.facts.Polled[life.Tombstone.Operation.ID]; !p.endedBeforeRead(life.Tombstone.Operation) || polled.OK() {
 			return true
 		}
 		// The operation cannot be found, and the resource is still here.
@@ -44,24 +44,24 @@ func (p *pass) continues(m *state.Status, live cloud.Resource) bool {
 	return true
 }
 
-func (p *pass) lagging(ended *state.Life, live cloud.Resource) bool {
-	op := ended.Ending.Operation
+func (p *pass) lagging(ended *state.Incarnation, live cloud.Resource) bool {
+	op := ended.Tombstone.Operation
 	same := live.CreateTime.Equal(ended.CreateTime) || op.ID != "" && !live.CreateTime.After(op.Time)
 	return (live.Phase == cloud.Deleting || !live.CreateTime.IsZero() && same) && p.now.Sub(op.Time) < staleReadsFor
 }
 
 func (p *pass) begin(m *state.Status, live cloud.Resource) {
-	life := state.Life{CreateTime: live.CreateTime, FirstSeen: p.facts.ReadAt}
+	life := state.Incarnation{CreateTime: live.CreateTime, FirstSeen: p.facts.ReadAt}
 	life.ID = born(life).UTC().Format(time.RFC3339Nano)
-	if slices.ContainsFunc(m.Lives, func(other state.Life) bool { return other.ID == life.ID }) {
+	if slices.ContainsFunc(m.Incarnations, func(other state.Incarnation) bool { return other.ID == life.ID }) {
 		life.ID = p.now.UTC().Format(time.RFC3339Nano)
 	}
 	if live.Phase == cloud.Deleting && live.CreateTime.IsZero() {
 		// Its delete operation began earlier, and must still find it.
 		life.FirstSeen = time.Time{}
 	}
-	again := len(m.Lives) > 0
-	m.Lives = latest(append(m.Lives, life), mostLives)
+	again := len(m.Incarnations) > 0
+	m.Incarnations = latest(append(m.Incarnations, life), maxLives)
 	m.Live, m.Events, m.Differences, m.Attempts, m.Password, m.DocumentsDigest = nil, nil, nil, nil, nil, ""
 	if again && m.IsRoot() && !p.ephemeral(m) {
 		p.halt(m, p.creator(m).Actor, born(life), "was created anew under the name of a deleted one")
@@ -80,22 +80,22 @@ func (p *pass) creator(m *state.Status) audit.Operation {
 // missed records that a true not-found, or a complete list, shows m to be absent.
 func (p *pass) missed(m *state.Status) {
 	p.readings[m] = &reading{absent: true}
-	if life := m.Current(); life != nil && life.Ending == nil {
+	if life := m.Current(); life != nil && life.Tombstone == nil {
 		p.vanished(m, p.now)
 	}
-	for i := range m.Lives {
-		if life := &m.Lives[i]; life.Ending != nil && !life.Ending.Gone {
+	for i := range m.Incarnations {
+		if life := &m.Incarnations[i]; life.Tombstone != nil && !life.Tombstone.Gone {
 			p.complete(m, life)
 		}
 	}
-	if m.IsRoot() && m.Ending() != nil {
+	if m.IsRoot() && m.Tombstone() != nil {
 		// A child may have been left out of the commit that buried its parent.
 		p.bury(m)
 	}
 }
 
-func (p *pass) complete(m *state.Status, life *state.Life) {
-	life.Ending.Gone = true
+func (p *pass) complete(m *state.Status, life *state.Incarnation) {
+	life.Tombstone.Gone = true
 	if life == m.Current() {
 		p.bury(m)
 	}
@@ -110,7 +110,7 @@ func (p *pass) vanished(m *state.Status, by time.Time) {
 	}
 	op, found := p.deleter(m, by)
 	if !found && m.Live != nil && m.Live.Phase == cloud.Creating && p.failedToCreate(m) {
-		m.Lives, m.Live = m.Lives[:len(m.Lives)-1], nil
+		m.Incarnations, m.Live = m.Incarnations[:len(m.Incarnations)-1], nil
 		return
 	}
 	if !found {
@@ -120,7 +120,7 @@ func (p *pass) vanished(m *state.Status, by time.Time) {
 	p.complete(m, life)
 	if found {
 		verdict := state.VerdictUnexpectedDeletion
-		if p.endingExpected(life.Ending) {
+		if p.endingExpected(life.Tombstone) {
 			verdict = state.VerdictExpectedDeletion
 		}
 		p.record(op, verdict)
@@ -154,7 +154,7 @@ func (p *pass) deleter(m *state.Status, by time.Time) (audit.Operation, bool) {
 
 func (j *judge) accountedFor(op audit.Operation) bool {
 	return slices.ContainsFunc(j.family.Members, func(m *state.Status) bool { return endedBy(m, op.ID) != nil }) ||
-		slices.ContainsFunc(j.control().Departed, func(d state.Departure) bool { return d.OperationID == op.ID })
+		slices.ContainsFunc(j.control().ChildDeletions, func(d state.ChildDeletion) bool { return d.OperationID == op.ID })
 }
 
 // onlyAbsentee reports whether m is the one child of its kind that this read found gone.
@@ -164,7 +164,7 @@ func (p *pass) onlyAbsentee(m *state.Status) bool {
 		if other == m || other.Kind != m.Kind || life == nil || p.reading(other).live != nil {
 			return false
 		}
-		return life.Ending == nil || life.Ending.Operation.ID == "" && life.Ending.Operation.Time.Equal(p.now)
+		return life.Tombstone == nil || life.Tombstone.Operation.ID == "" && life.Tombstone.Operation.Time.Equal(p.now)
 	})
 }
 
@@ -176,14 +176,14 @@ func (p *pass) failedToCreate(m *state.Status) bool {
 
 // unclaimed alerts on the deletion of a child that no entry named and that was never seen.
 func (j *judge) unclaimed(op audit.Operation) {
-	parent := j.root().Ending()
+	parent := j.root().Tombstone()
 	explained := j.accountedFor(op) || parent != nil && !parent.Operation.Time.Before(op.Time) ||
-		slices.ContainsFunc(j.departures(), func(d state.Departure) bool {
+		slices.ContainsFunc(j.departures(), func(d state.ChildDeletion) bool {
 			return d.Ref.Kind == op.Kind && d.OperationID == "" && !d.At.Before(op.Time)
 		})
 	stranger := &state.Status{Ref: op.Ref}
 	if _, expected := j.excuse(stranger, op); !explained && !expected {
-		j.raise(deletionAlert(stranger, &state.Life{Inferred: true, Ending: &state.Ending{Operation: op, Gone: true, Severity: j.severity(stranger)}}))
+		j.raise(deletionAlert(stranger, &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op, Gone: true, Severity: j.severity(stranger)}}))
 	}
 }
 
@@ -193,10 +193,10 @@ const recoveryPatience = 15 * time.Minute
 // followUp adds the outcome and the way back to the alerts on deletions that are complete.
 func (p *pass) followUp() {
 	for _, m := range p.family.Members {
-		for i := range m.Lives {
-			life := &m.Lives[i]
-			ending := life.Ending
-			if ending != nil && ending.OnLoan && p.parentOutlivedHold() {
+		for i := range m.Incarnations {
+			life := &m.Incarnations[i]
+			ending := life.Tombstone
+			if ending != nil && ending.Provisional && p.parentOutlivedHold() {
 				p.recall(m, life)
 			}
 			switch {
@@ -213,13 +213,13 @@ func (p *pass) followUp() {
 func (p *pass) parentOutlivedHold() bool {
 	root := p.root()
 	announced := slices.ContainsFunc(p.holdsOn(root, p.now), func(doc resource.Document) bool { return doc.Hold.Deletion })
-	return p.reading(root).live != nil && root.Ending() == nil && !announced && p.reading(root).live.Phase != cloud.Deleting
+	return p.reading(root).live != nil && root.Tombstone() == nil && !announced && p.reading(root).live.Phase != cloud.Deleting
 }
 
 // recall takes back a child's excuse, which was that its parent was about to go.
-func (p *pass) recall(m *state.Status, life *state.Life) {
-	ending := life.Ending
-	ending.Expected, ending.OnLoan = false, false
+func (p *pass) recall(m *state.Status, life *state.Incarnation) {
+	ending := life.Tombstone
+	ending.Expected, ending.Provisional = false, false
 	ending.LeadUp = append(ending.LeadUp, state.Event{At: ending.Operation.Time, What: "its parent's deletion stood announced, but it has not followed"})
 	p.raise(deletionAlert(m, life))
 	if ending.Operation.ID != "" {
@@ -227,20 +227,20 @@ func (p *pass) recall(m *state.Status, life *state.Life) {
 	}
 }
 
-func (p *pass) recover(m *state.Status, life *state.Life) {
-	key, began := deletionKey(m, life), life.Ending.Operation.Time
+func (p *pass) recover(m *state.Status, life *state.Incarnation) {
+	key, began := deletionKey(m, life), life.Tombstone.Operation.Time
 	found := p.facts.Recovery[key]
 	switch {
 	case !found.Tried:
 		p.Need |= NeedRecovery
 		p.Recover = append(p.Recover, Deleted{Key: key, Ref: m.Ref, At: began})
 		return
-	case cloud.FaultOf(found.Err).Passing() && p.now.Sub(began) < recoveryPatience:
+	case cloud.FaultOf(found.Err).Retryable() && p.now.Sub(began) < recoveryPatience:
 		p.lookAt(p.now.Add(time.Minute))
 		return
 	case found.Err != nil:
 		found.Value.Note = "Its backups could not be listed: " + found.Err.Error()
 	}
-	life.Ending.Recovery = &found.Value
+	life.Tombstone.Recovery = &found.Value
 	p.raise(deletionAlert(m, life))
 }

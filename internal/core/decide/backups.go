@@ -54,7 +54,7 @@ func (p *pass) backupInTheWay() obstacle {
 func (p *pass) watchBackups() {
 	root, control := p.root(), p.control()
 	live := p.reading(root).live
-	if root.Ending() != nil || live != nil && (live.BackupStart == "" || p.ephemeral(root)) {
+	if root.Tombstone() != nil || live != nil && (live.BackupStart == "" || p.ephemeral(root)) {
 		control.BackupDeadline, control.ListBackups = time.Time{}, false
 		p.close(root, state.BackupMissed, "no backup is expected any more")
 		return

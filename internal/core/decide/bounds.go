@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// mostWritesADay is how often one value is written to one path before Holdfast stops contending.
-	mostWritesADay = 3
-	day            = 24 * time.Hour
+	// maxWritesADay is how often one value is written to one path before Holdfast stops contending.
+	maxWritesADay = 3
+	day           = 24 * time.Hour
 	// highestCap bounds the fleet's record, whatever maxResourcesPerHour says.
 	highestCap = 2500
 	// createPath stands for a whole resource among the attempts.
@@ -71,7 +71,7 @@ func (p *pass) exhausted(m *state.Status, d state.Difference) bool {
 		return false
 	}
 	attempt.Writes = slices.DeleteFunc(attempt.Writes, func(at time.Time) bool { return p.now.Sub(at) >= day })
-	if len(attempt.Writes) >= mostWritesADay {
+	if len(attempt.Writes) >= maxWritesADay {
 		attempt.Parked = state.Fight
 	}
 	return attempt.Parked != ""

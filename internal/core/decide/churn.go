@@ -14,8 +14,8 @@ import (
 // ChurnWrites is how many writes that change nothing, by one principal in a day, make churn.
 const ChurnWrites = 6
 
-// mostChurners bounds the principals whose needless writes to one family are counted.
-const mostChurners = 50
+// maxChurners bounds the principals whose needless writes to one family are counted.
+const maxChurners = 50
 
 // Pattern is a run of needless writes.
 type Pattern struct {
@@ -68,7 +68,7 @@ func (p *pass) countChurn(op audit.Operation) {
 	}
 	control := p.control()
 	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool { return c.Principal == op.Principal })
-	if i < 0 && len(control.Churn) >= mostChurners {
+	if i < 0 && len(control.Churn) >= maxChurners {
 		// Someone with a pattern is not pushed out by a crowd of callers with one write each.
 		if i = slices.IndexFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 1 }); i < 0 {
 			return
@@ -92,7 +92,7 @@ func (p *pass) reportChurn() {
 	var going []state.Churn
 	for _, churn := range control.Churn {
 		first, last := churn.Recent[0], churn.Recent[len(churn.Recent)-1]
-		if p.reached(last.Add(day)) || root.Ending() != nil {
+		if p.reached(last.Add(day)) || root.Tombstone() != nil {
 			p.closeKey(root, churnKey(root.Ref, churn.Principal), "the writes have stopped")
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 // comparable reports whether this read shows m in a condition in which its fields mean anything.
 func (p *pass) comparable(m *state.Status) bool {
 	live := p.reading(m).live
-	return live != nil && m.Ending() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
+	return live != nil && m.Tombstone() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
 }
 
 func (p *pass) input(m *state.Status, desired *resource.Desired) diff.Input {
@@ -90,14 +90,14 @@ func inherit(d, earlier *state.Difference) {
 	d.Since, d.After, d.Cause, d.By, d.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
 }
 
-// mostSuspects bounds a difference. With more, nobody is known to have made it.
-const mostSuspects = 50
+// maxSuspects bounds a difference. With more, nobody is known to have made it.
+const maxSuspects = 50
 
 // attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.
 // Of several, the one that holds a write back longest counts: someone unknown, then a person.
 func (p *pass) attribute(m *state.Status, d *state.Difference) {
 	for _, op := range p.suspects(m, d.After, d.Since) {
-		if _, known := d.Suspects[op.ID]; op.Time.After(d.Since) || !known && len(d.Suspects) > mostSuspects {
+		if _, known := d.Suspects[op.ID]; op.Time.After(d.Since) || !known && len(d.Suspects) > maxSuspects {
 			continue
 		}
 		if d.Suspects == nil {
@@ -109,7 +109,7 @@ func (p *pass) attribute(m *state.Status, d *state.Difference) {
 		}
 	}
 	switch {
-	case len(d.By) == 0 || len(d.Suspects) > mostSuspects || slices.Contains(slices.Collect(maps.Values(d.Suspects)), ""):
+	case len(d.By) == 0 || len(d.Suspects) > maxSuspects || slices.Contains(slices.Collect(maps.Values(d.Suspects)), ""):
 		d.Cause = state.ByUnknown
 	case slices.ContainsFunc(d.By, func(principal string) bool { return !audit.IsServiceAccount(principal) }):
 		d.Cause = state.ByPerson

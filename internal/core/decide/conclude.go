@@ -16,8 +16,8 @@ func (p *pass) conclude(m *state.Status) {
 	desired, problem := p.desired(m)
 	found := p.reading(m)
 	p.reportInvalid(m, problem)
-	if m.Ending() != nil {
-		m.State, m.Reason = state.Deleted, deletedReason(m.Ending())
+	if m.Tombstone() != nil {
+		m.State, m.Reason = state.Deleted, deletedReason(m.Tombstone())
 		return
 	}
 	heldUntil, holdReason := p.heldUntil(m)

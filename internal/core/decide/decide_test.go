@@ -47,7 +47,7 @@ func TestNobodyReadsAFamilyWhileItsLeaseRuns(t *testing.T) {
 func TestAMassDeletionIsFoundInWhateverOrderItsAlertsCome(t *testing.T) {
 	for want, minutes := range map[bool][]int{true: {0, 30, 35, 40, 70}, false: {0, 6, 12, 18, 24}} {
 		for seed := range 30 {
-			var spree state.Spree
+			var spree state.Tally
 			raised := false
 			for _, minute := range rapid.Permutation(append(minutes[:5:5], minutes...)).Example(seed) {
 				name := fmt.Sprint("db", minute)

@@ -24,11 +24,11 @@ func (j *judge) deletion(op audit.Operation) state.Verdict {
 	if op.Refused() {
 		_, expected := j.excuse(m, op)
 		if life != nil {
-			expected = life.Ending.Expected
+			expected = life.Tombstone.Expected
 			j.reprieve(m, life)
 		} else {
 			// It may have alerted while the status was unreadable.
-			j.resolveDeletion(deletionKey(m, &state.Life{Inferred: true, Ending: &state.Ending{Operation: op}}), op, "the deletion failed")
+			j.resolveDeletion(deletionKey(m, &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op}}), op, "the deletion failed")
 		}
 		return j.attempted(op, expected)
 	}
@@ -36,14 +36,14 @@ func (j *judge) deletion(op audit.Operation) state.Verdict {
 		life = j.lifeAt(m, op)
 	}
 	j.end(m, life, op)
-	if j.endingExpected(life.Ending) {
+	if j.endingExpected(life.Tombstone) {
 		return state.VerdictExpectedDeletion
 	}
 	return state.VerdictUnexpectedDeletion
 }
 
-func (j *judge) endingExpected(ending *state.Ending) bool {
-	parent := j.root().Ending()
+func (j *judge) endingExpected(ending *state.Tombstone) bool {
+	parent := j.root().Tombstone()
 	return ending.Expected || ending.WithParent && parent != nil && parent.Expected
 }
 
@@ -66,7 +66,7 @@ func (j *judge) untrackedDeletion(op audit.Operation) state.Verdict {
 	hasRoot := j.family.Root != resource.Ref{}
 	stranger.WasDeclared = hasRoot && j.root().WasDeclared
 	_, expected := j.excuse(stranger, op)
-	life := &state.Life{Inferred: true, Ending: &state.Ending{Operation: op, Gone: op.Done(), Severity: j.severity(stranger)}}
+	life := &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op, Gone: op.Done(), Severity: j.severity(stranger)}}
 	key := deletionKey(stranger, life)
 	switch {
 	case op.Refused():
@@ -122,8 +122,8 @@ func startKnown(op audit.Operation) bool {
 
 // spentByParent reports whether the hold had already excused the parent's deletion when op began.
 func (j *judge) spentByParent(hold string, op audit.Operation) bool {
-	return slices.ContainsFunc(j.root().Lives, func(life state.Life) bool {
-		return life.Ending != nil && life.Ending.Hold == hold && life.Ending.Operation.Time.Before(op.Time)
+	return slices.ContainsFunc(j.root().Incarnations, func(life state.Incarnation) bool {
+		return life.Tombstone != nil && life.Tombstone.Hold == hold && life.Tombstone.Operation.Time.Before(op.Time)
 	})
 }
 
@@ -143,7 +143,7 @@ func (j *judge) comesAndGoes(m *state.Status, op audit.Operation) bool {
 
 func (j *judge) parentIsNew(at time.Time) bool {
 	recent := func(created time.Time) bool { return !created.After(at) && at.Sub(created) < placeholderPeriod }
-	return slices.ContainsFunc(j.root().Lives, func(life state.Life) bool { return !life.Inferred && recent(born(life)) }) ||
+	return slices.ContainsFunc(j.root().Incarnations, func(life state.Incarnation) bool { return !life.Inferred && recent(born(life)) }) ||
 		slices.ContainsFunc(j.control().Unjudged, func(op audit.Operation) bool {
 			return op.Verb == audit.Create && op.IsRoot() && recent(op.Time)
 		})

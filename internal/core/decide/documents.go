@@ -27,7 +27,7 @@ func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit
 	return j.Result
 }
 
-// Stray raises or resolves the alert on an invalid document that the queries of no family find, so that no status can speak for it.
+// Unwatched raises or resolves the alert on an invalid document that the queries of no family find, so that no status can speak for it.
 func Stray(id string, doc *resource.Document, found bool) Result {
 	var result Result
 	key := fmt.Sprintf("%s/desired/%s", state.InvalidDesired, id)
@@ -92,7 +92,7 @@ func (j *judge) bindDocuments() {
 
 func (j *judge) undeclare(m *state.Status) {
 	m.DocumentsDigest, m.Differences, m.Attempts, m.Password = "", nil, nil, nil
-	if m.Ending() != nil {
+	if m.Tombstone() != nil {
 		return
 	}
 	event := state.Event{At: j.now, What: "its document was removed"}

@@ -107,7 +107,7 @@ func (p *pass) reportParked(m *state.Status) {
 	fight := about(m, state.Fight, state.Warning, "Holdfast has stopped writing %s of %s, which keeps being set back%s",
 		some(paths[state.Fight], 3), m.Ref, by(some(rivals, 3)))
 	fight.Details = []string{fmt.Sprintf(
-		"It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", mostWritesADay)}
+		"It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", maxWritesADay)}
 	if len(rivals) > 0 {
 		fight.Principal = rivals[0]
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// mostUnjudged bounds the root's record. Older operations keep the verdict "change".
-	mostUnjudged = 20
-	// mostUnnamed bounds the deletions that wait to learn which child they were of. Any more alert without.
-	mostUnnamed = 100
+	// maxUnjudged bounds the root's record. Older operations keep the verdict "change".
+	maxUnjudged = 20
+	// maxUnnamed bounds the deletions that wait to learn which child they were of. Any more alert without.
+	maxUnnamed = 100
 	// callWindow is how long after its intent a call of this release, or an earlier one, may begin.
 	callWindow = 3 * time.Minute
 )
@@ -157,8 +157,8 @@ func (j *judge) misuse(op audit.Operation) {
 func (j *judge) created(op audit.Operation) {
 	m := j.member(op.Ref)
 	m.Seen = true
-	if len(m.Lives) == 0 && op.Done() {
-		m.Lives = []state.Life{{ID: op.ID, FirstSeen: op.Time}}
+	if len(m.Incarnations) == 0 && op.Done() {
+		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time}}
 	}
 }
 
@@ -228,7 +228,7 @@ func isUnnamedDeletion(op audit.Operation) bool {
 
 func (j *judge) awaitName(op audit.Operation) {
 	control := j.control()
-	if others := slices.DeleteFunc(slices.Clone(control.Unjudged), isUnnamedDeletion); len(control.Unjudged)-len(others) < mostUnnamed {
+	if others := slices.DeleteFunc(slices.Clone(control.Unjudged), isUnnamedDeletion); len(control.Unjudged)-len(others) < maxUnnamed {
 		control.Unjudged = append(control.Unjudged, op)
 	} else {
 		j.unclaimed(op)
@@ -254,7 +254,7 @@ func (j *judge) evict() {
 			count++
 		}
 	}
-	if oldest := slices.IndexFunc(control.Unjudged, spare); count > mostUnjudged {
+	if oldest := slices.IndexFunc(control.Unjudged, spare); count > maxUnjudged {
 		control.Unjudged = slices.Delete(control.Unjudged, oldest, oldest+1)
 	}
 }

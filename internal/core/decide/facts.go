@@ -79,7 +79,7 @@ type Reads struct {
 const (
 	// pollAfter is how long an operation's last entry is waited for before asking about it.
 	pollAfter = time.Minute
-	mostPolls = 4
+	maxPolls  = 4
 )
 
 // Plan says what the next look at a family must read.
@@ -94,8 +94,8 @@ func Plan(family *state.Family, now time.Time) Reads {
 		}
 	}
 	for _, m := range family.Members {
-		for _, life := range m.Lives {
-			if ending := life.Ending; ending != nil && !ending.Gone {
+		for _, life := range m.Incarnations {
+			if ending := life.Tombstone; ending != nil && !ending.Gone {
 				reads.Operations = append(reads.Operations, ending.Operation.ID)
 				reads.Children = reads.Children || !m.IsRoot()
 			}
@@ -106,7 +106,7 @@ func Plan(family *state.Family, now time.Time) Reads {
 		reads.Children = reads.Children || !op.IsRoot()
 		if op.Done() {
 			reads.Ended = append(reads.Ended, op.ID)
-		} else if now.Sub(op.Time) >= pollAfter-clockSkew && len(reads.Operations) < mostPolls {
+		} else if now.Sub(op.Time) >= pollAfter-clockSkew && len(reads.Operations) < maxPolls {
 			reads.Operations = append(reads.Operations, op.ID)
 		}
 	}

@@ -27,12 +27,12 @@ func BackupsDue(live cloud.Resource, now time.Time) bool {
 
 // Changed reports whether a list shows something that the stored status does not.
 func Changed(status *state.Status, live cloud.Resource) bool {
-	return status.Live == nil || status.Ending() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != Digest(live)
+	return status.Live == nil || status.Tombstone() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != Digest(live)
 }
 
 // Alive reports whether a resource's absence from a list would be news.
 func Alive(status *state.Status) bool {
-	return status.Current() != nil && (status.Ending() == nil || !status.Ending().Gone)
+	return status.Current() != nil && (status.Tombstone() == nil || !status.Tombstone().Gone)
 }
 
 // unknownTooLong is how long Holdfast may be blind before it says so.

@@ -19,8 +19,8 @@ const (
 	// overdueAfter is when an operation of ours that has not ended is reported.
 	overdueAfter = 6 * time.Hour
 	// lagsFor is how long a read with no trace of our write may be put down to a lagging replica.
-	lagsFor     = 10 * time.Minute
-	mostIntents = 200
+	lagsFor    = 10 * time.Minute
+	maxIntents = 200
 )
 
 // Sent records the answer to the call whose intent was stored at the given time, and ends its lease.
@@ -107,7 +107,7 @@ func (p *pass) settle() {
 		return
 	}
 	m := p.member(intent.Ref)
-	if p.root().Ending() != nil && p.root().Ending().Gone || m.Ending() != nil && m.Ending().Gone {
+	if p.root().Tombstone() != nil && p.root().Tombstone().Gone || m.Tombstone() != nil && m.Tombstone().Gone {
 		intent.Settled = true
 		return
 	}
@@ -119,7 +119,7 @@ func (p *pass) settle() {
 		m.Seen = true
 	}
 	polled := p.facts.Polled[intent.OperationID]
-	if cloud.FaultOf(polled.Err).Passing() {
+	if cloud.FaultOf(polled.Err).Retryable() {
 		p.failed(polled.Err)
 	}
 	if !p.judgeable(intent) {
@@ -148,7 +148,7 @@ func (p *pass) judgeable(intent *state.Intent) bool {
 // seek looks for the operation of a call whose answer we never stored.
 func (p *pass) seek(intent *state.Intent) {
 	// There may be no list for what does not exist.
-	listless := p.reading(p.root()).absent && p.facts.Operations.Tried && !cloud.FaultOf(p.facts.Operations.Err).Passing()
+	listless := p.reading(p.root()).absent && p.facts.Operations.Tried && !cloud.FaultOf(p.facts.Operations.Err).Retryable()
 	if !listless && !need(p, NeedOperations, p.facts.Operations) {
 		return
 	}
@@ -197,7 +197,7 @@ func (p *pass) verify() {
 	if !p.judgeable(intent) || found.live == nil && !found.absent && !p.childrenOutOfReach() || p.facts.Operations.Err != nil {
 		return
 	}
-	if found.live != nil && (m.Ending() != nil || found.live.Phase == cloud.Deleting) {
+	if found.live != nil && (m.Tombstone() != nil || found.live.Phase == cloud.Deleting) {
 		// If the deletion fails, the write is still to be judged.
 		return
 	}

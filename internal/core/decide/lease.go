@@ -11,8 +11,8 @@ import (
 const (
 	// LeaseLength covers fetching a password and making one call.
 	LeaseLength = time.Minute
-	// mostLooksAMinute lets a burst of events on one family cost a bounded number of reads.
-	mostLooksAMinute = 12
+	// maxLooksAMinute lets a burst of events on one family cost a bounded number of reads.
+	maxLooksAMinute = 12
 	// burstMarks is how many events since the last read make a burst.
 	burstMarks = 40
 )
@@ -20,11 +20,11 @@ const (
 // Admit reports whether the family may be read now, and counts the read if so. While a call of ours is being made,
 // or the family has been read too often lately, that is left to a tick.
 func Admit(control *state.Control, now time.Time) bool {
-	recent := slices.DeleteFunc(slices.Clone(control.Looks), func(at time.Time) bool { return now.Sub(at) >= time.Minute-clockSkew })
-	if control.Leased(now) || len(recent) >= mostLooksAMinute {
+	recent := slices.DeleteFunc(slices.Clone(control.Reads), func(at time.Time) bool { return now.Sub(at) >= time.Minute-clockSkew })
+	if control.Leased(now) || len(recent) >= maxLooksAMinute {
 		return false
 	}
-	control.Looks, control.Lease = append(recent, now), nil
+	control.Reads, control.Lease = append(recent, now), nil
 	return true
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// mostLives bounds the record of a name that is used over and over.
-const mostLives = 8
+// maxLives bounds the record of a name that is used over and over.
+const maxLives = 8
 
-func born(life state.Life) time.Time {
+func born(life state.Incarnation) time.Time {
 	if life.CreateTime.IsZero() {
 		return life.FirstSeen
 	}
@@ -21,17 +21,17 @@ func born(life state.Life) time.Time {
 }
 
 // deletionKey is the same whether an audit entry or a sweep finds the deletion first.
-func deletionKey(m *state.Status, life *state.Life) string {
+func deletionKey(m *state.Status, life *state.Incarnation) string {
 	if life.Inferred {
-		return fmt.Sprintf("%s/%s", state.UnexpectedDeletion, life.Ending.Operation.Key())
+		return fmt.Sprintf("%s/%s", state.UnexpectedDeletion, life.Tombstone.Operation.Key())
 	}
 	return fmt.Sprintf("%s/%s@%s", state.UnexpectedDeletion, m.Ref, life.ID)
 }
 
-func endedBy(m *state.Status, operationID string) *state.Life {
-	for i := range m.Lives {
-		if ending := m.Lives[i].Ending; ending != nil && ending.Operation.ID == operationID {
-			return &m.Lives[i]
+func endedBy(m *state.Status, operationID string) *state.Incarnation {
+	for i := range m.Incarnations {
+		if ending := m.Incarnations[i].Tombstone; ending != nil && ending.Operation.ID == operationID {
+			return &m.Incarnations[i]
 		}
 	}
 	return nil
@@ -39,48 +39,48 @@ func endedBy(m *state.Status, operationID string) *state.Life {
 
 // lifeAt returns the life that was going on when op began. If none is known, or another operation ended it,
 // op is evidence of one more, placed so that it never hides a newer one.
-func (j *judge) lifeAt(m *state.Status, op audit.Operation) *state.Life {
-	next := len(m.Lives)
-	for next > 0 && born(m.Lives[next-1]).After(op.Time) {
+func (j *judge) lifeAt(m *state.Status, op audit.Operation) *state.Incarnation {
+	next := len(m.Incarnations)
+	for next > 0 && born(m.Incarnations[next-1]).After(op.Time) {
 		next--
 	}
 	for i := next - 1; i >= 0; i-- {
-		life := &m.Lives[i]
+		life := &m.Incarnations[i]
 		if life.Inferred {
 			continue
 		}
-		ending := life.Ending
+		ending := life.Tombstone
 		if ending == nil || ending.WithParent || ending.Operation.ID == "" && !ending.Operation.Time.Before(op.Time) {
 			return life
 		}
 		break
 	}
-	m.Lives = slices.Insert(m.Lives, next, state.Life{ID: op.ID, FirstSeen: op.Time, Inferred: true})
-	if len(m.Lives) > mostLives && next > 0 {
-		m.Lives, next = m.Lives[1:], next-1
+	m.Incarnations = slices.Insert(m.Incarnations, next, state.Incarnation{ID: op.ID, FirstSeen: op.Time, Inferred: true})
+	if len(m.Incarnations) > maxLives && next > 0 {
+		m.Incarnations, next = m.Incarnations[1:], next-1
 	}
-	return &m.Lives[next]
+	return &m.Incarnations[next]
 }
 
 // end records that op deletes life, or has, and alerts unless that was expected.
-func (j *judge) end(m *state.Status, life *state.Life, op audit.Operation) {
-	ending := life.Ending
+func (j *judge) end(m *state.Status, life *state.Incarnation, op audit.Operation) {
+	ending := life.Tombstone
 	alerted := ending != nil && !ending.Expected && !ending.WithParent
 	if ending == nil || ending.WithParent {
 		ending = j.newEnding(m, life, op)
-		life.Ending = ending
+		life.Tombstone = ending
 	}
 	if ending.Operation.ID == "" || ending.Hold != "" && j.storedAfter(ending.Hold, op.Time) {
 		// Knowing when and by whom overrules what was assumed without.
 		m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == ending.Hold })
-		ending.Expected, ending.Hold, ending.OnLoan = false, "", false
+		ending.Expected, ending.Hold, ending.Provisional = false, "", false
 	}
 	op = ending.Operation.Merge(op)
 	ending.Operation, ending.Gone = op, ending.Gone || op.Done()
 	if !ending.Expected && !ending.WithParent {
 		if ending.Hold, ending.Expected = j.excuse(m, op); ending.Hold != "" {
-			m.UsedHolds = latest(append(m.UsedHolds, ending.Hold), mostLives)
-			ending.OnLoan = !m.IsRoot() && j.isHoldOn(ending.Hold, m.Root())
+			m.UsedHolds = latest(append(m.UsedHolds, ending.Hold), maxLives)
+			ending.Provisional = !m.IsRoot() && j.isHoldOn(ending.Hold, m.Root())
 		}
 	}
 	switch {
@@ -94,12 +94,12 @@ func (j *judge) end(m *state.Status, life *state.Life, op audit.Operation) {
 	}
 }
 
-func (j *judge) newEnding(m *state.Status, life *state.Life, op audit.Operation) *state.Ending {
-	ending := &state.Ending{Severity: j.severity(m), Gone: life.Ending != nil && life.Ending.Gone}
+func (j *judge) newEnding(m *state.Status, life *state.Incarnation, op audit.Operation) *state.Tombstone {
+	ending := &state.Tombstone{Severity: j.severity(m), Gone: life.Tombstone != nil && life.Tombstone.Gone}
 	if life != m.Current() {
 		return ending
 	}
-	if parent := j.root().Ending(); !m.IsRoot() && parent != nil && !parent.Gone || life.Ending != nil && parent != nil {
+	if parent := j.root().Tombstone(); !m.IsRoot() && parent != nil && !parent.Gone || life.Tombstone != nil && parent != nil {
 		ending.WithParent = !op.Time.Before(parent.Operation.Time)
 		// Even in a burst: should the parent's deletion be failing just now, that commit must see this one.
 		j.control().Marks++
@@ -109,7 +109,7 @@ func (j *judge) newEnding(m *state.Status, life *state.Life, op audit.Operation)
 		ending.Config = m.Live.Config
 	}
 	for _, child := range j.family.Members[1:] {
-		if m.IsRoot() && child.Current() != nil && child.Ending() == nil {
+		if m.IsRoot() && child.Current() != nil && child.Tombstone() == nil {
 			ending.Children = append(ending.Children, child.String())
 		}
 	}
@@ -119,7 +119,7 @@ func (j *judge) newEnding(m *state.Status, life *state.Life, op audit.Operation)
 
 // bury marks m deleted and, once it is really gone, takes its children and its other alerts with it.
 func (j *judge) bury(m *state.Status) {
-	ending := m.Ending()
+	ending := m.Tombstone()
 	m.State, m.Reason = state.Deleted, deletedReason(ending)
 	if !ending.Gone {
 		return
@@ -130,19 +130,19 @@ func (j *judge) bury(m *state.Status) {
 		return
 	}
 	for _, child := range j.family.Members[1:] {
-		for _, life := range child.Lives {
-			if life.Ending != nil {
-				life.Ending.OnLoan = false
+		for _, life := range child.Incarnations {
+			if life.Tombstone != nil {
+				life.Tombstone.Provisional = false
 			}
 		}
-		if life := child.Current(); life != nil && life.Ending == nil {
-			life.Ending = &state.Ending{Operation: ending.Operation, WithParent: true, Gone: true}
+		if life := child.Current(); life != nil && life.Tombstone == nil {
+			life.Tombstone = &state.Tombstone{Operation: ending.Operation, WithParent: true, Gone: true}
 			j.bury(child)
 		}
 	}
 }
 
-func deletedReason(ending *state.Ending) string {
+func deletedReason(ending *state.Tombstone) string {
 	op := ending.Operation
 	switch {
 	case ending.WithParent:
@@ -154,18 +154,18 @@ func deletedReason(ending *state.Ending) string {
 }
 
 // reprieve undoes an ending whose operation failed.
-func (j *judge) reprieve(m *state.Status, life *state.Life) {
-	ending := life.Ending
+func (j *judge) reprieve(m *state.Status, life *state.Incarnation) {
+	ending := life.Tombstone
 	j.resolveDeletion(deletionKey(m, life), ending.Operation, "the deletion failed")
 	m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == ending.Hold })
-	life.Ending = nil
-	m.Lives = slices.DeleteFunc(m.Lives, func(other state.Life) bool { return other.Inferred && other.Ending == nil })
-	if m.Ending() == nil {
+	life.Tombstone = nil
+	m.Incarnations = slices.DeleteFunc(m.Incarnations, func(other state.Incarnation) bool { return other.Inferred && other.Tombstone == nil })
+	if m.Tombstone() == nil {
 		m.State, m.Reason = state.Unknown, "a deletion failed, and it has not been read since"
 	}
 	for _, child := range j.family.Members[1:] {
 		// One that was deleted meanwhile did not go with its parent after all.
-		if gone := child.Ending(); m.IsRoot() && m.Ending() == nil && gone != nil && gone.WithParent && !gone.Operation.IsRoot() {
+		if gone := child.Tombstone(); m.IsRoot() && m.Tombstone() == nil && gone != nil && gone.WithParent && !gone.Operation.IsRoot() {
 			j.record(gone.Operation, j.deletion(gone.Operation))
 		}
 	}

@@ -97,11 +97,11 @@ const lostAfter = 15 * time.Minute
 func (p *pass) followOperations() {
 	control := p.control()
 	for _, m := range p.family.Members {
-		for _, life := range slices.Clone(m.Lives) {
-			if life.Ending == nil || life.Ending.Gone {
+		for _, life := range slices.Clone(m.Incarnations) {
+			if life.Tombstone == nil || life.Tombstone.Gone {
 				continue
 			}
-			op := life.Ending.Operation
+			op := life.Tombstone.Operation
 			if polled := p.facts.Polled[op.ID]; polled.OK() && polled.Value.Done() {
 				op = op.Merge(polled.Value)
 				p.record(op, p.deletion(op))
@@ -119,7 +119,7 @@ func (p *pass) followOperations() {
 // endedBeforeRead reports whether this read shows all that op did.
 func (p *pass) endedBeforeRead(op audit.Operation) bool {
 	polled := p.facts.Polled[op.ID]
-	lost := polled.Tried && !polled.OK() && !cloud.FaultOf(polled.Err).Passing() && p.now.Sub(op.Time) > lostAfter
+	lost := polled.Tried && !polled.OK() && !cloud.FaultOf(polled.Err).Retryable() && p.now.Sub(op.Time) > lostAfter
 	return lost || polled.OK() && polled.Value.Done() || slices.Contains(p.facts.Ended, op.ID)
 }
 
@@ -165,7 +165,7 @@ func (p *pass) schedule() {
 		control.ReadAt = p.facts.ReadAt
 	}
 	control.Declared = slices.ContainsFunc(p.family.Members, func(m *state.Status) bool { return m.Declared })
-	if !control.Declared && !slices.ContainsFunc(p.family.Members, Alive) && !cloud.FaultOf(p.Failure).Passing() {
+	if !control.Declared && !slices.ContainsFunc(p.family.Members, Alive) && !cloud.FaultOf(p.Failure).Retryable() {
 		// There is nothing here to be blind to, as after a mistyped document is removed.
 		p.Failure = nil
 		if p.reading(p.root()).unknown != "" {
@@ -205,7 +205,7 @@ func (p *pass) schedule() {
 }
 
 func (p *pass) longestRetry() time.Duration {
-	if cloud.FaultOf(p.Failure).Passing() {
+	if cloud.FaultOf(p.Failure).Retryable() {
 		return 15 * time.Minute
 	}
 	return readRetryLongest

@@ -31,7 +31,7 @@ func needsPassword(desired *resource.Desired) bool {
 // SecretState is what a sweep compares to tell that a secret has moved on. It is empty if that cannot be told now.
 func SecretState(found Fetched[cloud.SecretVersion]) string {
 	switch {
-	case !found.Tried || cloud.FaultOf(found.Err).Passing():
+	case !found.Tried || cloud.FaultOf(found.Err).Retryable():
 		return ""
 	case found.Err != nil:
 		return string(cloud.FaultOf(found.Err))
@@ -119,8 +119,8 @@ func (p *pass) passwordChanged(op audit.Operation) bool {
 	return false
 }
 
-// mostWatchedSecrets bounds the root's record. The rest are checked with the daily list of children.
-const mostWatchedSecrets = 500
+// maxWatchedSecrets bounds the root's record. The rest are checked with the daily list of children.
+const maxWatchedSecrets = 500
 
 // watchSecrets notes the secrets in use, for the sweep to check without reading every document.
 func (p *pass) watchSecrets() {
@@ -128,7 +128,7 @@ func (p *pass) watchSecrets() {
 	before := control.Secrets
 	control.Secrets = map[string]string{}
 	for name, found := range sortedPairs(p.facts.Secrets) {
-		if len(control.Secrets) < mostWatchedSecrets {
+		if len(control.Secrets) < maxWatchedSecrets {
 			control.Secrets[name] = cmp.Or(SecretState(found), before[name])
 		}
 	}

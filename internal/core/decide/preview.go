@@ -75,7 +75,7 @@ func (p *pass) forecast(f *Forecast, m *state.Status) {
 		return
 	case found.unknown != "":
 		f.Action, f.Reason = ActionUnknown, found.unknown
-	case m.Ending() != nil:
+	case m.Tombstone() != nil:
 		f.Action, f.Reason = ActionMissing, "Holdfast never recreates a resource: "+m.Reason
 	case found.absent:
 		p.forecastCreation(f, m, desired)

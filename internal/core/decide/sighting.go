@@ -40,7 +40,7 @@ func (p *pass) absorb() {
 		p.control().ListChildren = false
 	case parent.unknown != "":
 		p.eachChild(reading{unknown: "its parent cannot be read"})
-	case parent.live == nil || root.Ending() != nil:
+	case parent.live == nil || root.Tombstone() != nil:
 	case parent.live.Phase == cloud.Stopped:
 		p.eachChild(reading{unknown: "its parent is stopped"})
 	case facts.Children.OK():
@@ -86,7 +86,7 @@ func (p *pass) memberFor(live cloud.Resource) *state.Status {
 			found = m
 			return false
 		}
-		if len(m.Lives) > len(found.Lives) {
+		if len(m.Incarnations) > len(found.Incarnations) {
 			*m, *found = *found, *m
 		}
 		found.WasDeclared = found.WasDeclared || m.WasDeclared
@@ -112,7 +112,7 @@ func (p *pass) sighted(m *state.Status, live cloud.Resource) {
 	}
 	m.Seen = true
 	before := m.Live
-	m.Live = &state.Sighting{
+	m.Live = &state.Observed{
 		Config: diff.Snapshot(m.Kind, live.Raw), Digest: Digest(live), ChangedAt: p.now, Phase: live.Phase, PhaseSince: p.now,
 		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
 	}
@@ -126,7 +126,7 @@ func (p *pass) sighted(m *state.Status, live cloud.Resource) {
 }
 
 // notice compares a sighting with the one before it.
-func (p *pass) notice(m *state.Status, before *state.Sighting) {
+func (p *pass) notice(m *state.Status, before *state.Observed) {
 	now := m.Live
 	moved := diff.Moved(before.Config, now.Config)
 	if before.Phase != cloud.Creating {

@@ -24,19 +24,19 @@ func InSpree(alert state.Content) bool {
 
 // Tally counts a deletion alert against its principal, and raises mass-deletion at three in ten minutes.
 // A spree that goes on stays one incident.
-func Tally(spree *state.Spree, alert state.Content) Result {
+func Tally(spree *state.Tally, alert state.Content) Result {
 	var result Result
-	known := slices.IndexFunc(spree.Deletions, func(d state.SpreeDeletion) bool { return d.Key == alert.Key })
+	known := slices.IndexFunc(spree.Deletions, func(d state.TalliedDeletion) bool { return d.Key == alert.Key })
 	if alert.Resolved && known >= 0 && spree.Deletions[known].Incident == "" {
 		spree.Deletions = slices.Delete(spree.Deletions, known, known+1)
 	}
 	if alert.Resolved || known >= 0 {
 		return result
 	}
-	added := state.SpreeDeletion{Key: alert.Key, Resource: alert.String(), At: alert.Deletion.Time}
-	deletions := slices.DeleteFunc(spree.Deletions, func(d state.SpreeDeletion) bool { return added.At.Sub(d.At) > 2*day })
+	added := state.TalliedDeletion{Key: alert.Key, Resource: alert.String(), At: alert.Deletion.Time}
+	deletions := slices.DeleteFunc(spree.Deletions, func(d state.TalliedDeletion) bool { return added.At.Sub(d.At) > 2*day })
 	deletions = append(latest(deletions, spreeKept), added)
-	slices.SortStableFunc(deletions, func(a, b state.SpreeDeletion) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(deletions, func(a, b state.TalliedDeletion) int { return a.At.Compare(b.At) })
 	spree.Deletions = deletions
 
 	incident := ""
@@ -60,7 +60,7 @@ func Tally(spree *state.Spree, alert state.Content) Result {
 	return result
 }
 
-func massDeletion(key string, deletions []state.SpreeDeletion, latest state.Content) state.Content {
+func massDeletion(key string, deletions []state.TalliedDeletion, latest state.Content) state.Content {
 	var names []string
 	var began time.Time
 	for _, d := range deletions {

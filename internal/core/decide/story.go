@@ -12,8 +12,8 @@ import (
 )
 
 // deletionAlert tells the person on call what went, who did it, what led up to it, and the way back.
-func deletionAlert(m *state.Status, life *state.Life) state.Content {
-	ending := life.Ending
+func deletionAlert(m *state.Status, life *state.Incarnation) state.Content {
+	ending := life.Tombstone
 	op := ending.Operation
 	deletion := &state.Deletion{
 		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
@@ -45,7 +45,7 @@ func deletionAlert(m *state.Status, life *state.Life) state.Content {
 	return alert
 }
 
-func deletionDetails(ending *state.Ending) []string {
+func deletionDetails(ending *state.Tombstone) []string {
 	op := ending.Operation
 	details := []string{fmt.Sprintf("The deletion began at %s (operation %s).", when(op.Time), op.ID)}
 	if op.ID == "" {

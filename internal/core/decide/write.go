@@ -119,7 +119,7 @@ func (p *pass) send(m *state.Status, write Write, verb audit.Verb, values map[st
 		// These are settled, and kept only to know their echoes.
 		control.Intents[i].Values = nil
 	}
-	control.Intents = latest(append(control.Intents, intent), mostIntents)
+	control.Intents = latest(append(control.Intents, intent), maxIntents)
 	control.Lease = &state.Lease{Token: "intent", Expires: p.now.Add(LeaseLength).Truncate(time.Second)}
 	p.Write = &write
 	return queued

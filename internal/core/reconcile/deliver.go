@@ -102,7 +102,7 @@ func (e *Engine) tally(ctx context.Context, alert state.Alert) error {
 		return nil
 	}
 	_, err := e.transact(ctx, func(s *session) error {
-		spree, err := s.Spree(alert.Principal)
+		spree, err := s.Tally(alert.Principal)
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Drill is a test alert that someone asked for. It is routed and delivered like any other.
-type Drill struct {
+// TestAlert is a test alert that someone asked for. It is routed and delivered like any other.
+type TestAlert struct {
 	// ID must be new each time, or the receivers of an earlier drill would hear this one whatever their routes.
 	ID       string
 	Severity state.Severity
@@ -17,8 +17,8 @@ type Drill struct {
 	Project string
 }
 
-// StartDrill puts the test alert in the outbox, due at the next tick.
-func StartDrill(ctx context.Context, store Store, drill Drill, now time.Time) (alert *state.Alert, err error) {
+// StartTest puts the test alert in the outbox, due at the next tick.
+func StartTest(ctx context.Context, store Store, drill TestAlert, now time.Time) (alert *state.Alert, err error) {
 	content := state.Content{
 		Key: string(state.Test) + "/" + drill.ID, Type: state.Test, Severity: drill.Severity,
 		Summary: "This is a test of Holdfast's alerts, and nothing is wrong",
@@ -36,8 +36,8 @@ func StartDrill(ctx context.Context, store Store, drill Drill, now time.Time) (a
 	return alert, err
 }
 
-// CheckDrill reads the test alert, and reports whether each of its receivers has been tried.
-func CheckDrill(ctx context.Context, store Store, key string) (alert *state.Alert, tried bool, err error) {
+// CheckTest reads the test alert, and reports whether each of its receivers has been tried.
+func CheckTest(ctx context.Context, store Store, key string) (alert *state.Alert, tried bool, err error) {
 	if alert, err = store.Begin(ctx).Alert(key); err != nil {
 		return nil, false, err
 	}
@@ -48,8 +48,8 @@ func CheckDrill(ctx context.Context, store Store, key string) (alert *state.Aler
 	return alert, tried, nil
 }
 
-// EndDrill resolves the test alert, so that no incident stays open. The next tick publishes that.
-func EndDrill(ctx context.Context, store Store, key string, now time.Time) (alert *state.Alert, err error) {
+// EndTest resolves the test alert, so that no incident stays open. The next tick publishes that.
+func EndTest(ctx context.Context, store Store, key string, now time.Time) (alert *state.Alert, err error) {
 	err = offline(store, now).update(ctx, func(tx state.Tx) (err error) {
 		if alert, err = tx.Alert(key); err == nil && alert.Resolve("the test is over", now) {
 			alert.Due = now.Truncate(time.Second)

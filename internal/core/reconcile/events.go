@@ -23,7 +23,7 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
-	request := Look{Root: entry.Root(), IfDue: true}
+	request := Request{Root: entry.Root(), IfDue: true}
 	var result decide.Result
 	s, err := e.transact(ctx, func(s *session) (err error) {
 		// At the first attempt, an ordinary entry shares one commit with its look.
@@ -114,7 +114,7 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 		err = e.wakeHeldBack(ctx)
 	}
 	for _, root := range toLook {
-		if err = errors.Join(err, s.look(Look{Root: root, IfDue: true})); len(toLook) > 1 {
+		if err = errors.Join(err, s.look(Request{Root: root, IfDue: true})); len(toLook) > 1 {
 			// A look may leave its session behind the store.
 			s = e.begin(ctx)
 		}
@@ -187,11 +187,11 @@ func (s *session) reportDocument(id string, doc *resource.Document) error {
 func (e *Engine) wakeHeldBack(ctx context.Context) error {
 	statuses, err := e.Store.InState(ctx, state.Drifted, state.Waiting, state.Parked, state.Blocked, state.Missing)
 	err = e.reportUnreadable(ctx, err)
-	var looks []Look
+	var looks []Request
 	listed := map[resource.Ref]bool{}
 	for _, status := range statuses {
 		if root := status.Root(); !listed[root] {
-			looks, listed[root] = append(looks, Look{Root: root}), true
+			looks, listed[root] = append(looks, Request{Root: root}), true
 		}
 	}
 	return errors.Join(err, e.wake(ctx, looks))

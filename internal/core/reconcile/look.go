@@ -12,8 +12,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Look asks for one family to be read and judged.
-type Look struct {
+// Request asks for one family to be read and judged.
+type Request struct {
 	Root resource.Ref `json:"root"`
 	// IfDue drops the request if someone else has looked in the meantime.
 	IfDue    bool `json:"ifDue,omitempty"`
@@ -22,13 +22,13 @@ type Look struct {
 }
 
 // note stores what the look is to list, so that whichever look comes next does.
-func (l Look) note(control *state.Control) {
+func (l Request) note(control *state.Control) {
 	control.ListChildren, control.ListBackups = control.ListChildren || l.Children, control.ListBackups || l.Backups
 }
 
 const (
 	// A look goes round again while there is more to do at once. Past these limits the rest is left to a tick.
-	mostRounds = 8
+	maxRounds  = 8
 	lookBudget = 20 * time.Second
 	// readBudget bounds all the reads of one round, so that there is time left to store that they failed.
 	readBudget = 30 * time.Second
@@ -37,13 +37,13 @@ const (
 )
 
 // look reads and judges a family, starting from what the session has read already.
-func (s *session) look(request Look) error {
+func (s *session) look(request Request) error {
 	began := s.Now()
-	for range mostRounds {
+	for range maxRounds {
 		s.committed = false
 		again, err := s.round(request)
 		if s.committed {
-			request = Look{Root: request.Root, IfDue: true}
+			request = Request{Root: request.Root, IfDue: true}
 		}
 		switch {
 		case errors.Is(err, state.ErrConflict):
@@ -58,12 +58,12 @@ func (s *session) look(request Look) error {
 	if request.IfDue {
 		return nil
 	}
-	return s.markDue(s.ctx, []Look{request})
+	return s.markDue(s.ctx, []Request{request})
 }
 
 // round makes one read and one decision, and commits them with whatever the session holds already.
 // The store is read before the service, so a commit that succeeds has missed no event.
-func (s *session) round(request Look) (again bool, err error) {
+func (s *session) round(request Request) (again bool, err error) {
 	w := &worker{Engine: s.Engine, service: s.Services[request.Root.Kind], root: request.Root}
 	if w.service == nil {
 		s.Log.WarnContext(s.ctx, "no service reads this kind", "resource", request.Root.String())
@@ -91,7 +91,7 @@ func (s *session) round(request Look) (again bool, err error) {
 	case result.Failure != nil:
 		s.Log.WarnContext(s.ctx, "a read failed, and will be tried again", "resource", w.root.String(), "error", result.Failure)
 	}
-	return result.Look && !cloud.FaultOf(result.Failure).Passing(), s.commit(result)
+	return result.Look && !cloud.FaultOf(result.Failure).Retryable(), s.commit(result)
 }
 
 // judge reads the family from its service, and fetches whatever more the decision turns on until it can be made.
@@ -181,7 +181,7 @@ func (w *worker) password(ctx context.Context, secret string) (string, error) {
 	}
 	password, err := timed(ctx, func(ctx context.Context) (string, error) { return w.Secrets.Access(ctx, secret) })
 	switch {
-	case cloud.FaultOf(err).Passing():
+	case cloud.FaultOf(err).Retryable():
 		return "", &cloud.Error{Fault: cloud.Later, Message: err.Error()}
 	case err != nil:
 		return "", &cloud.Error{Fault: cloud.Denied, Message: err.Error()}

@@ -21,8 +21,8 @@ type session struct {
 	changed   []*state.Alert
 }
 
-// mostAttempts is generous, since every lost race is another worker's progress.
-const mostAttempts = 30
+// maxAttempts is generous, since every lost race is another worker's progress.
+const maxAttempts = 30
 
 func (e *Engine) begin(ctx context.Context) *session {
 	return &session{Engine: e, Tx: e.Store.Begin(ctx), ctx: ctx}
@@ -37,7 +37,7 @@ func (s *session) retry() *session {
 // transact makes attempts until one ends without a conflict, and returns the last.
 func (e *Engine) transact(ctx context.Context, attempt func(*session) error) (*session, error) {
 	for s := e.begin(ctx); ; s = s.retry() {
-		if err := attempt(s); !errors.Is(err, state.ErrConflict) || s.conflicts+1 >= mostAttempts {
+		if err := attempt(s); !errors.Is(err, state.ErrConflict) || s.conflicts+1 >= maxAttempts {
 			return s, err
 		}
 	}

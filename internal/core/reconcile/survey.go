@@ -8,16 +8,16 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Survey is a check that on a quiet day stores nothing: the daily list of an instance's
+// Check is a check that on a quiet day stores nothing: the daily list of an instance's
 // children or backups, or the first sight of one. Anything it finds is confirmed by a look.
-type Survey struct {
+type Check struct {
 	// Listed is the resource as the sweep's list showed it, which saves reading it again.
 	Listed   cloud.Resource `json:"listed"`
 	Children bool           `json:"children,omitempty"`
 	Backups  bool           `json:"backups,omitempty"`
 }
 
-func (e *Engine) survey(ctx context.Context, request Survey) error {
+func (e *Engine) survey(ctx context.Context, request Check) error {
 	w := &worker{Engine: e, service: e.Services[request.Listed.Ref.Kind], root: request.Listed.Ref}
 	if w.service == nil {
 		return nil
@@ -37,7 +37,7 @@ func (e *Engine) survey(ctx context.Context, request Survey) error {
 		// This stores nothing, unless a record was found damaged or mended.
 		return s.commit(decide.Result{})
 	}
-	return s.look(Look{Root: w.root, Children: request.Children, Backups: request.Backups})
+	return s.look(Request{Root: w.root, Children: request.Children, Backups: request.Backups})
 }
 
 func (w *worker) firstSight(ctx context.Context, listed cloud.Resource) error {

@@ -19,8 +19,8 @@ import (
 type Sweep struct {
 	Project string `json:"project"`
 	// At is the tick's time. It picks the daily checks that fall in this hour, however late the sweep runs.
-	At    time.Time `json:"at"`
-	Stray bool      `json:"stray,omitempty"`
+	At        time.Time `json:"at"`
+	Unwatched bool      `json:"stray,omitempty"`
 }
 
 // sweeper gathers what one sweep finds. A list is only a hint, so it changes no status: it asks for looks.
@@ -29,7 +29,7 @@ type sweeper struct {
 	Sweep
 	known   map[resource.Ref]*state.Status
 	listed  map[resource.Ref]bool
-	looks   []Look
+	looks   []Request
 	surveys []Task
 	census  state.Census
 	secrets map[string]string
@@ -69,7 +69,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		return session.commit(decide.Blindness(request.Project, request.Stray, project, listErr, roots, e.Now()))
+		return session.commit(decide.Blindness(request.Project, request.Unwatched, project, listErr, roots, e.Now()))
 	})
 	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.looks), "error", listErr)
 	return err
@@ -94,7 +94,7 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 		expected = true
 		// Only a read of the resource itself can tell gone from unknown. One that is failing is already being retried.
 		if err == nil && len(listing.Unreachable) == 0 || status.Control.ReadFailures == 0 {
-			s.looks = append(s.looks, Look{Root: status.Ref})
+			s.looks = append(s.looks, Request{Root: status.Ref})
 		}
 	}
 	switch {
@@ -113,14 +113,14 @@ func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
 	switch {
 	case status == nil && s.census.Resources >= looksAtOnce/2:
 		decide.Count(&s.census, live)
-		s.surveys = append(s.surveys, Task{Survey: &Survey{Listed: live}})
+		s.surveys = append(s.surveys, Task{Check: &Check{Listed: live}})
 	case status == nil:
 		decide.Count(&s.census, live)
-		s.looks = append(s.looks, Look{Root: live.Ref, Children: true})
+		s.looks = append(s.looks, Request{Root: live.Ref, Children: true})
 	case decide.Changed(status, live) || s.secretMoved(ctx, status):
-		s.looks = append(s.looks, Look{Root: live.Ref, Children: children, Backups: backups})
+		s.looks = append(s.looks, Request{Root: live.Ref, Children: children, Backups: backups})
 	case children || backups:
-		s.surveys = append(s.surveys, Task{Survey: &Survey{Listed: live, Children: children, Backups: backups}})
+		s.surveys = append(s.surveys, Task{Check: &Check{Listed: live, Children: children, Backups: backups}})
 	}
 }
 
@@ -143,7 +143,7 @@ func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
 	documents, err := s.Store.Documents(ctx, s.Project)
 	for _, doc := range documents {
 		if root := doc.Target.Root(); root != (resource.Ref{}) && s.known[root] == nil && !s.listed[root] {
-			s.looks, s.listed[root] = append(s.looks, Look{Root: root}), true
+			s.looks, s.listed[root] = append(s.looks, Request{Root: root}), true
 		}
 	}
 	return errors.Join(err, s.reportInvalid(ctx, documents))

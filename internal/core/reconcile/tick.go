@@ -12,10 +12,10 @@ import (
 
 // Task is one message on the tick topic. With nothing set, it is the scheduler's tick.
 type Task struct {
-	Look   *Look   `json:"look,omitempty"`
-	Sweep  *Sweep  `json:"sweep,omitempty"`
-	Survey *Survey `json:"survey,omitempty"`
-	Upkeep *Upkeep `json:"upkeep,omitempty"`
+	Reconcile *Request `json:"look,omitempty"`
+	Sweep     *Sweep   `json:"sweep,omitempty"`
+	Check     *Check   `json:"survey,omitempty"`
+	Upkeep    *Upkeep  `json:"upkeep,omitempty"`
 }
 
 const (
@@ -33,14 +33,14 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
 	switch {
-	case task.Look != nil && task.Look.IfDue:
-		return e.leaveToTick(ctx, e.begin(ctx).look(*task.Look))
-	case task.Look != nil:
-		return e.begin(ctx).look(*task.Look)
+	case task.Reconcile != nil && task.Reconcile.IfDue:
+		return e.leaveToTick(ctx, e.begin(ctx).look(*task.Reconcile))
+	case task.Reconcile != nil:
+		return e.begin(ctx).look(*task.Reconcile)
 	case task.Sweep != nil:
 		return e.sweep(ctx, *task.Sweep)
-	case task.Survey != nil:
-		return e.survey(ctx, *task.Survey)
+	case task.Check != nil:
+		return e.survey(ctx, *task.Check)
 	case task.Upkeep != nil:
 		return e.upkeep(ctx, *task.Upkeep)
 	case e.Now().Sub(published) > staleAfter:
@@ -62,7 +62,7 @@ func (e *Engine) tick(ctx context.Context, at time.Time) error {
 	tasks, fleetErr := e.fleetTasks(ctx, at)
 	for _, status := range due {
 		if !status.Control.Leased(now) {
-			tasks = append(tasks, Task{Look: &Look{Root: status.Ref, IfDue: true}})
+			tasks = append(tasks, Task{Reconcile: &Request{Root: status.Ref, IfDue: true}})
 		}
 	}
 	if len(tasks) > 0 {
@@ -88,7 +88,7 @@ func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, er
 	}
 	for _, project := range fleet.Projects {
 		if decide.Slot(project, 60) == at.Minute() || slices.Contains(found[:min(len(found), sweptAtOnce)], project) {
-			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at, Stray: slices.Contains(fleet.Strays, project)}})
+			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at, Unwatched: slices.Contains(fleet.Unwatched, project)}})
 		}
 	}
 	now := e.Now()
@@ -111,7 +111,7 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 	projects, err := timed(ctx, e.Projects)
 	if err != nil {
 		e.Log.ErrorContext(ctx, "projects could not be listed; those already known are still swept", "error", err)
-		projects = without(fleet.Projects, fleet.Strays)
+		projects = without(fleet.Projects, fleet.Unwatched)
 	}
 	// A project that is not watched, or no longer, must still be able to say that it cannot be read, and later that it can.
 	failing, err := e.Store.FailingRoots(ctx)
@@ -134,7 +134,7 @@ func (e *Engine) listProjects(ctx context.Context, fleet *state.Fleet, at time.T
 		}
 		found = decide.Watch(stored, append(kept, projects...), sweptAtOnce, at)
 		stored.TickedAt, stored.Deployment = at, e.Deployment
-		stored.Strays = without(stored.Projects, watched)
+		stored.Unwatched = without(stored.Projects, watched)
 		*fleet = *stored
 		return nil
 	})
@@ -195,10 +195,10 @@ func (s *session) tidyFleet(rechecked time.Time) error {
 // looksAtOnce is how many looks one event may start together. The rest are marked due, and ticks pace them.
 const looksAtOnce = 25
 
-func (e *Engine) wake(ctx context.Context, looks []Look) (err error) {
+func (e *Engine) wake(ctx context.Context, looks []Request) (err error) {
 	var tasks []Task
 	for _, look := range looks[:min(len(looks), looksAtOnce)] {
-		tasks = append(tasks, Task{Look: &look})
+		tasks = append(tasks, Task{Reconcile: &look})
 	}
 	if len(tasks) > 0 {
 		err = e.Bus.PublishTasks(ctx, tasks)
@@ -207,7 +207,7 @@ func (e *Engine) wake(ctx context.Context, looks []Look) (err error) {
 }
 
 // markDue leaves the looks to ticks.
-func (e *Engine) markDue(ctx context.Context, looks []Look) (err error) {
+func (e *Engine) markDue(ctx context.Context, looks []Request) (err error) {
 	for batch := range slices.Chunk(looks, 20) {
 		err = errors.Join(err, e.update(ctx, func(tx state.Tx) error {
 			for _, look := range batch {

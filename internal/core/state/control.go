@@ -23,8 +23,8 @@ type Control struct {
 	Due time.Time `json:"due,omitzero"`
 	// ReadAt is when the last read began.
 	ReadAt time.Time `json:"readAt,omitzero"`
-	// Looks are the latest reads, kept so that a burst of events cannot become a burst of reads.
-	Looks []time.Time `json:"looks,omitempty"`
+	// Reads are the latest reads, kept so that a burst of events cannot become a burst of reads.
+	Reads []time.Time `json:"looks,omitempty"`
 
 	ReadFailures  int       `json:"readFailures,omitempty"`
 	FailingSince  time.Time `json:"failingSince,omitzero"`
@@ -45,15 +45,15 @@ type Control struct {
 	// BackupDeadline is when a backup that is late will count as missed.
 	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
 
-	// Departed are the latest deletions of children that have been archived, oldest first.
-	Departed []Departure `json:"departed,omitempty"`
+	// ChildDeletions are the latest deletions of children that have been archived, oldest first.
+	ChildDeletions []ChildDeletion `json:"departed,omitempty"`
 	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
 	HasArchive       bool `json:"hasArchive,omitempty"`
 	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
 }
 
-// Departure is a child's deletion, as far as the rest of its family needs to know of it.
-type Departure struct {
+// ChildDeletion is a child's deletion, as far as the rest of its family needs to know of it.
+type ChildDeletion struct {
 	Ref resource.Ref `json:"ref"`
 	// OperationID is empty if the child was merely found gone.
 	OperationID string    `json:"operationId,omitempty"`

@@ -54,17 +54,17 @@ func (s *Status) clone() *Status {
 	c := *s
 	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
 	c.UsedHolds, c.Events = slices.Clone(s.UsedHolds), slices.Clone(s.Events)
-	c.Lives = cloneEach(s.Lives, func(life *Life) {
-		if life.Ending = clonePointer(life.Ending); life.Ending != nil {
-			life.Ending.LeadUp = slices.Clone(life.Ending.LeadUp)
+	c.Incarnations = cloneEach(s.Incarnations, func(life *Incarnation) {
+		if life.Tombstone = clonePointer(life.Tombstone); life.Tombstone != nil {
+			life.Tombstone.LeadUp = slices.Clone(life.Tombstone.LeadUp)
 		}
 	})
 	c.Differences = cloneEach(s.Differences, func(d *Difference) { d.By, d.Suspects = slices.Clone(d.By), maps.Clone(d.Suspects) })
 	c.Attempts = cloneEach(s.Attempts, func(a *Attempt) { a.Writes, a.Rivals = slices.Clone(a.Writes), slices.Clone(a.Rivals) })
 	if c.Control = clonePointer(s.Control); c.Control != nil {
 		control := c.Control
-		control.Looks, control.Intents = slices.Clone(control.Looks), slices.Clone(control.Intents)
-		control.Unjudged, control.Departed = slices.Clone(control.Unjudged), slices.Clone(control.Departed)
+		control.Reads, control.Intents = slices.Clone(control.Reads), slices.Clone(control.Intents)
+		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
 	}
 	return &c

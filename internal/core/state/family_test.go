@@ -50,8 +50,8 @@ func shared(name string, a, b reflect.Value) (names []string) {
 
 func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 	replacedWhole := []string{
-		"Naming.Aliases", "Status.Edit", "Status.ArmedHolds", "Sighting.Config", "Actor.Delegation", "Ending.Children", "Ending.Config",
-		"Ending.Recovery", "Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
+		"Naming.Aliases", "Status.Edit", "Status.ArmedHolds", "Observed.Config", "Actor.Delegation", "Tombstone.Children", "Tombstone.Config",
+		"Tombstone.Recovery", "Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
 	}
 	var family Family
 	fill(reflect.ValueOf(&family.Members).Elem())
@@ -65,11 +65,11 @@ func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 func TestAStatusShedsWhatItCanDoWithoutFirst(t *testing.T) {
 	large := map[string]any{"label": strings.Repeat("x", 1000)}
 	for limit, wantConfigs := range map[int]int{5000: 3, 3500: 2, 2000: 1, 1000: 0} {
-		status := Status{Ref: resource.Ref{Kind: resource.SQLInstance}, Live: &Sighting{Config: large}, Lives: []Life{
-			{ID: "old", Ending: &Ending{Config: large, Children: slices.Repeat([]string{"child"}, 1500)}}, {ID: "new", Ending: &Ending{Config: large}},
+		status := Status{Ref: resource.Ref{Kind: resource.SQLInstance}, Live: &Observed{Config: large}, Incarnations: []Incarnation{
+			{ID: "old", Tombstone: &Tombstone{Config: large, Children: slices.Repeat([]string{"child"}, 1500)}}, {ID: "new", Tombstone: &Tombstone{Config: large}},
 		}}
 		status.Shed(func() bool { return len(Canonical(status)) <= limit })
-		first, text := status.Lives[0].Ending, Canonical(status)
+		first, text := status.Incarnations[0].Tombstone, Canonical(status)
 		if got := strings.Count(text, `"label"`); len(text) > limit || got != wantConfigs || len(first.Children)+first.MoreChildren != 1500 {
 			t.Errorf("within %d bytes it keeps %d configurations in %d bytes, want %d", limit, got, len(text), wantConfigs)
 		}

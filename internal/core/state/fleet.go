@@ -13,8 +13,8 @@ type Fleet struct {
 	// TickedAt is the tick that renewed the list, and Deployment its settings. Only the doctor needs them.
 	TickedAt   time.Time   `json:"tickedAt,omitzero"`
 	Deployment *Deployment `json:"deployment,omitempty"`
-	// Strays are those among them that are not watched, and are swept only because something in them cannot be read.
-	Strays []string `json:"strays,omitempty"`
+	// Unwatched are those among them that are not watched, and are swept only because something in them cannot be read.
+	Unwatched []string `json:"strays,omitempty"`
 	// DigestAt is when the first sweeps will have ended; Digested is set once they have been summed up.
 	DigestAt time.Time `json:"digestAt,omitzero"`
 	Digested bool      `json:"digested,omitempty"`
@@ -51,13 +51,13 @@ type Census struct {
 	Unhealthy   int `json:"unhealthy"`
 }
 
-// Spree holds one principal's recent unexpected deletions of instances and clusters.
-type Spree struct {
-	Deletions []SpreeDeletion `json:"deletions,omitempty"`
+// Tally holds one principal's recent unexpected deletions of instances and clusters.
+type Tally struct {
+	Deletions []TalliedDeletion `json:"deletions,omitempty"`
 }
 
-// SpreeDeletion is one deletion in a spree.
-type SpreeDeletion struct {
+// TalliedDeletion is one deletion in a spree.
+type TalliedDeletion struct {
 	Key      string    `json:"key"`
 	Resource string    `json:"resource"`
 	At       time.Time `json:"at"`

@@ -29,23 +29,23 @@ func cut(line string) string {
 // Shed drops the least valuable of a status's large parts until it fits. Every list in a status has a bound, but the
 // values that Google returns have none that Holdfast can rely on. What keeps the promises is small, and always stays.
 func (s *Status) Shed(fits func() bool) {
-	eachEnding := func(lives []Life, drop func(*Ending)) {
+	eachEnding := func(lives []Incarnation, drop func(*Tombstone)) {
 		for _, life := range lives {
-			if life.Ending != nil {
-				drop(life.Ending)
+			if life.Tombstone != nil {
+				drop(life.Tombstone)
 			}
 		}
 	}
-	earlier := s.Lives[:max(len(s.Lives)-1, 0)]
+	earlier := s.Incarnations[:max(len(s.Incarnations)-1, 0)]
 	for _, step := range []func(){
-		func() { eachEnding(s.Lives, func(e *Ending) { e.KeepChildren(MaxChildren) }) },
-		func() { eachEnding(earlier, func(e *Ending) { e.KeepChildren(0); e.Config = nil }) },
+		func() { eachEnding(s.Incarnations, func(e *Tombstone) { e.KeepChildren(MaxChildren) }) },
+		func() { eachEnding(earlier, func(e *Tombstone) { e.KeepChildren(0); e.Config = nil }) },
 		func() {
 			for i := range s.Differences {
 				s.Differences[i].Live = "too large to keep"
 			}
 		},
-		func() { eachEnding(s.Lives, func(e *Ending) { e.Config = nil }) },
+		func() { eachEnding(s.Incarnations, func(e *Tombstone) { e.Config = nil }) },
 		func() {
 			if s.Live != nil {
 				s.Live.Config = nil
@@ -59,7 +59,7 @@ func (s *Status) Shed(fits func() bool) {
 }
 
 // KeepChildren names only the first n children, and counts the rest.
-func (e *Ending) KeepChildren(n int) {
+func (e *Tombstone) KeepChildren(n int) {
 	if len(e.Children) > n {
 		e.Children, e.MoreChildren = e.Children[:n:n], e.MoreChildren+len(e.Children)-n
 	}

@@ -14,7 +14,7 @@ import (
 func StandIn(ref resource.Ref, lastKnown State, written time.Time) *Status {
 	status := &Status{Ref: ref, State: Unknown, Reason: "its stored status cannot be read", Seen: lastKnown != Missing}
 	if lastKnown != Deleted && lastKnown != Missing {
-		status.Lives = []Life{{ID: "unreadable-" + written.UTC().Format(time.RFC3339Nano)}}
+		status.Incarnations = []Incarnation{{ID: "unreadable-" + written.UTC().Format(time.RFC3339Nano)}}
 	}
 	if ref.IsRoot() {
 		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second)}
@@ -24,8 +24,8 @@ func StandIn(ref resource.Ref, lastKnown State, written time.Time) *Status {
 
 // Resume adds to a mended status what its stand-in learned meanwhile, and no later read could tell.
 func (s *Status) Resume(standIn *Status) {
-	if slices.ContainsFunc(standIn.Lives, func(life Life) bool { return life.Ending != nil }) {
-		s.Lives, s.State, s.Reason = standIn.Lives, standIn.State, standIn.Reason
+	if slices.ContainsFunc(standIn.Incarnations, func(life Incarnation) bool { return life.Tombstone != nil }) {
+		s.Incarnations, s.State, s.Reason = standIn.Incarnations, standIn.State, standIn.Reason
 		if standIn.Live != nil {
 			s.Live = standIn.Live
 		}

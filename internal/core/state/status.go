@@ -46,9 +46,9 @@ type Status struct {
 	DocumentsDigest string `json:"documentsDigest,omitempty"`
 
 	// Seen is set for good once the resource is known to have existed; from then on it is never created.
-	Seen  bool      `json:"seen,omitempty"`
-	Lives []Life    `json:"lives,omitempty"`
-	Live  *Sighting `json:"live,omitempty"`
+	Seen         bool          `json:"seen,omitempty"`
+	Incarnations []Incarnation `json:"lives,omitempty"`
+	Live         *Observed     `json:"live,omitempty"`
 
 	Differences []Difference `json:"differences,omitempty"`
 	Attempts    []Attempt    `json:"attempts,omitempty"`
@@ -90,8 +90,8 @@ type Event struct {
 	By   string    `json:"by,omitempty"`
 }
 
-// Sighting is a resource as last read.
-type Sighting struct {
+// Observed is a resource as last read.
+type Observed struct {
 	Config map[string]any `json:"config"`
 	// Digest lets a sweep tell from a list that nothing has moved.
 	Digest string `json:"digest"`
@@ -109,26 +109,26 @@ type Sighting struct {
 	BackupsSince time.Time `json:"backupsSince,omitzero"`
 }
 
-// Life is one incarnation of a resource: a name can be deleted and used again.
-type Life struct {
+// Incarnation is one incarnation of a resource: a name can be deleted and used again.
+type Incarnation struct {
 	// ID is the creation time where there is one, else whatever first showed that it existed.
 	ID         string    `json:"id"`
 	CreateTime time.Time `json:"createTime,omitzero"`
 	FirstSeen  time.Time `json:"firstSeen,omitzero"`
 	// Inferred marks a life known only from the operation that deleted it.
-	Inferred bool    `json:"inferred,omitempty"`
-	Ending   *Ending `json:"ending,omitempty"`
+	Inferred  bool       `json:"inferred,omitempty"`
+	Tombstone *Tombstone `json:"ending,omitempty"`
 }
 
-// Ending is the deletion of a life, begun or complete.
-type Ending struct {
+// Tombstone is the deletion of a life, begun or complete.
+type Tombstone struct {
 	// Operation has no ID if the resource was merely found gone; its Time is then when that was noticed.
 	Operation audit.Operation `json:"operation"`
 	Expected  bool            `json:"expected,omitempty"`
 	// Hold is the hold that excused it.
 	Hold string `json:"hold,omitempty"`
-	// OnLoan marks a child excused by its parent's hold, until the parent goes too.
-	OnLoan bool `json:"onLoan,omitempty"`
+	// Provisional marks a child excused by its parent's hold, until the parent goes too.
+	Provisional bool `json:"onLoan,omitempty"`
 	// WithParent marks a child that went with its instance or cluster, and so has no alert of its own.
 	WithParent bool `json:"withParent,omitempty"`
 	// Gone is set once the deletion is known to be complete.
@@ -194,17 +194,17 @@ type Password struct {
 func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == Invalid }
 
 // Current returns the latest life, or nil.
-func (s *Status) Current() *Life {
-	if len(s.Lives) == 0 {
+func (s *Status) Current() *Incarnation {
+	if len(s.Incarnations) == 0 {
 		return nil
 	}
-	return &s.Lives[len(s.Lives)-1]
+	return &s.Incarnations[len(s.Incarnations)-1]
 }
 
-// Ending returns the deletion of the latest life, or nil.
-func (s *Status) Ending() *Ending {
+// Tombstone returns the deletion of the latest life, or nil.
+func (s *Status) Tombstone() *Tombstone {
 	if life := s.Current(); life != nil {
-		return life.Ending
+		return life.Tombstone
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ type Tx interface {
 	Alert(key string) (*Alert, error)
 	Fleet() (*Fleet, error)
 	Project(id string) (*Project, error)
-	Spree(principal string) (*Spree, error)
+	Tally(principal string) (*Tally, error)
 	// Edit is the last change to the document with this id.
 	Edit(id string) (*Edit, error)
 	// Prefetch reads these rows of history and alerts in one round trip.

@@ -141,7 +141,7 @@ func blankOf(id state.RecordID) func() any {
 		case kind == "project":
 			return new(state.Project)
 		case kind == "spree":
-			return new(state.Spree)
+			return new(state.Tally)
 		}
 		return new(state.Fleet)
 	}

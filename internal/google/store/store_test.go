@@ -70,7 +70,7 @@ func TestOnlyWhatChangedIsWritten(t *testing.T) {
 	s := open(t)
 	must(t, change(t.Context(), s, orders, func(f *state.Family) {
 		// Nested lists and reserved keys are what Firestore's own types refuse.
-		f.Ensure(shop).Live = &state.Sighting{Config: map[string]any{"__x__": []any{[]any{"a"}}}}
+		f.Ensure(shop).Live = &state.Observed{Config: map[string]any{"__x__": []any{[]any{"a"}}}}
 	}))
 	written := func(ref resource.Ref) time.Time {
 		snapshot, err := s.doc(statusID(ref)).Get(t.Context())

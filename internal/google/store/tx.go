@@ -65,8 +65,8 @@ func (t *tx) Project(id string) (*state.Project, error) {
 	return load[state.Project](t, recordID(fleetCollection, "project/"+id))
 }
 
-func (t *tx) Spree(principal string) (*state.Spree, error) {
-	return load[state.Spree](t, recordID(fleetCollection, "spree/"+principal))
+func (t *tx) Tally(principal string) (*state.Tally, error) {
+	return load[state.Tally](t, recordID(fleetCollection, "spree/"+principal))
 }
 
 func (t *tx) Edit(id string) (*state.Edit, error) {

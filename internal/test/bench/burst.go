@@ -13,7 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox"
 )
 
-// burstRate is in entries a second. Looks are limited by the minute, so a burst that took no time would cost too little.
+// burstRate is in entries a second. Reads are limited by the minute, so a burst that took no time would cost too little.
 const burstRate = 50
 
 func burst(ctx context.Context, r *report) error {

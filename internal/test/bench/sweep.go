@@ -58,7 +58,7 @@ func (w *world) sweep(ctx context.Context) (check, error) {
 	w.Deploy(platform.Functions{OnTick: func(ctx context.Context, e event.Event) error {
 		var body envelope
 		var task reconcile.Task
-		if err := errors.Join(json.Unmarshal(e.Data(), &body), json.Unmarshal(body.Message.Data, &task)); err != nil || task.Survey != nil {
+		if err := errors.Join(json.Unmarshal(e.Data(), &body), json.Unmarshal(body.Message.Data, &task)); err != nil || task.Check != nil {
 			return err
 		}
 		return w.App.OnTick(ctx, e)

@@ -52,15 +52,15 @@ func TestADeletionReachesEveryReceiverWithItsFollowUp(t *testing.T) {
 
 func TestAlertsAreRoutedBySeverityAndProject(t *testing.T) {
 	w := newWired(t, `, "minSeverity": "info", "projects": ["*-prod"]`)
-	for _, drill := range []reconcile.Drill{
+	for _, drill := range []reconcile.TestAlert{
 		{ID: "a", Severity: state.Info, Project: project},
 		{ID: "b", Severity: state.Critical, Project: "acme-dev"},
 		{ID: "c", Severity: state.Warning},
 	} {
-		_, err := reconcile.StartDrill(t.Context(), w.Records, drill, w.Now())
+		_, err := reconcile.StartTest(t.Context(), w.Records, drill, w.Now())
 		w.must(err)
 		w.advance(time.Minute)
-		_, err = reconcile.EndDrill(t.Context(), w.Records, "test/"+drill.ID, w.Now())
+		_, err = reconcile.EndTest(t.Context(), w.Records, "test/"+drill.ID, w.Now())
 		w.must(err)
 		w.advance(time.Minute)
 	}

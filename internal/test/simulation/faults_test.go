@@ -200,12 +200,12 @@ func (b faultyBus) PublishTasks(ctx context.Context, tasks []reconcile.Task) err
 
 func taskName(task reconcile.Task) string {
 	switch {
-	case task.Look != nil:
-		return "look(" + task.Look.Root.Name + ")"
+	case task.Reconcile != nil:
+		return "look(" + task.Reconcile.Root.Name + ")"
 	case task.Upkeep != nil:
 		return "upkeep"
-	case task.Survey != nil:
-		return "survey(" + task.Survey.Listed.Ref.Name + ")"
+	case task.Check != nil:
+		return "survey(" + task.Check.Listed.Ref.Name + ")"
 	}
 	return "sweep"
 }

@@ -18,7 +18,7 @@ var guards = map[string]struct {
 	remove func(*sim)
 	breaks promise
 }{
-	"what was seen is remembered": {eachStatus(func(m *state.Status) { m.Seen, m.Lives = false, nil }), neverDestroys},
+	"what was seen is remembered": {eachStatus(func(m *state.Status) { m.Seen, m.Incarnations = false, nil }), neverDestroys},
 	"writes are counted":          {eachStatus(func(m *state.Status) { m.Attempts = nil }), bounded},
 	"the password's version is remembered": {eachStatus(func(m *state.Status) {
 		m.Password, m.Attempts = &state.Password{}, nil
