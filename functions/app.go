@@ -12,12 +12,10 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/bus"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
+	"github.com/holdfast/holdfast/internal/google/services"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -31,11 +29,7 @@ type App struct {
 
 // New builds the clients. It calls no service.
 func New(ctx context.Context, config Config, now func() time.Time, log *slog.Logger) (*App, error) {
-	sql, err := cloudsql.New(ctx, config.SQLAdmin, config.readOnly(resource.SQLInstance, resource.SQLUser))
-	if err != nil {
-		return nil, err
-	}
-	clusters, err := gke.New(ctx, config.Container, config.readOnly(resource.GKECluster, resource.GKENodePool))
+	adapters, err := services.New(ctx, config.SQLAdmin, config.Container, config.Writable)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +46,9 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	}
 	app.engine = &reconcile.Engine{
 		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects, Deployment: config.deployment(),
-		Services:  map[resource.Kind]cloud.Service{resource.SQLInstance: sql, resource.GKECluster: clusters},
+		Services:  adapters,
 		Receivers: config.receivers(secretManager, now, log),
-		Env:       decide.Env{Self: config.Self, Sink: config.Sink, MayWrite: config.MayWrite},
+		Env:       decide.Env{Self: config.Self, Sink: config.Sink, Writable: config.Writable},
 		Now:       now, Random: rand.Text, Log: log,
 	}
 	return app, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -25,7 +24,7 @@ type Config struct {
 	Projects []string
 	Parent   string
 	// Writable has the projects in which each kind may be written; "*" stands for all.
-	Writable map[resource.Kind][]string
+	Writable resource.Writable
 	// Receivers get alerts, as the log always does.
 	Receivers    notify.Routes
 	PagerDutyURL string
@@ -48,7 +47,6 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 	project := required("HOLDFAST_PROJECT", "the project that Holdfast is deployed in")
 	self := required("HOLDFAST_SELF", "the service account that reads and writes resources")
 	endpoint := func(name string) gcp.Endpoint { return gcp.Endpoint{URL: getenv(name), Identity: self} }
-	sqlWrites, gkeWrites := list("HOLDFAST_SQL_WRITE_PROJECTS"), list("HOLDFAST_GKE_WRITE_PROJECTS")
 	config := Config{
 		Store: store.Location{Project: project, Database: getenv("HOLDFAST_DATABASE"), Emulator: getenv("FIRESTORE_EMULATOR_HOST")},
 		Topics: bus.Topics{
@@ -58,10 +56,7 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		},
 		Self: self, Sink: cmp.Or(getenv("HOLDFAST_SINK"), "holdfast"),
 		Projects: list("HOLDFAST_PROJECTS"), Parent: getenv("HOLDFAST_PARENT"),
-		Writable: map[resource.Kind][]string{
-			resource.SQLInstance: sqlWrites, resource.SQLDatabase: sqlWrites, resource.SQLUser: list("HOLDFAST_PASSWORD_WRITE_PROJECTS"),
-			resource.GKECluster: gkeWrites, resource.GKENodePool: gkeWrites,
-		},
+		Writable: resource.OptedIn(list),
 		SQLAdmin: endpoint("HOLDFAST_SQLADMIN_ENDPOINT"), Container: endpoint("HOLDFAST_CONTAINER_ENDPOINT"),
 		SecretManager: endpoint("HOLDFAST_SECRETMANAGER_ENDPOINT"), ResourceManager: endpoint("HOLDFAST_RESOURCEMANAGER_ENDPOINT"),
 	}
@@ -88,10 +83,4 @@ func (c *Config) readReceivers(getenv func(string) string) (problems []error) {
 }
 
 // MayWrite reports whether the deployment has opted into writes of this kind in this project.
-func (c Config) MayWrite(ref resource.Ref) bool {
-	return slices.Contains(c.Writable[ref.Kind], ref.Project) || slices.Contains(c.Writable[ref.Kind], "*")
-}
-
-func (c Config) readOnly(kinds ...resource.Kind) bool {
-	return !slices.ContainsFunc(kinds, func(kind resource.Kind) bool { return len(c.Writable[kind]) > 0 })
-}
+func (c Config) MayWrite(ref resource.Ref) bool { return c.Writable.Allows(ref.Kind, ref.Project) }

@@ -24,11 +24,11 @@ One of the files may be - for standard input. Exits 0 if nothing differs, 2 if s
   holdfast diff user.yaml user.json --parent instance.json -o json`,
 		Args: takes(2, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			input, err := a.diffInput(args[0], args[1], parent, project)
+			ref, input, err := a.diffInput(args[0], args[1], parent, project)
 			if err != nil {
 				return err
 			}
-			return a.printDiff(input.Ref, diff.Compare(input), explain)
+			return a.printDiff(ref, diff.Compare(input), explain)
 		},
 	}
 	cmd.Flags().StringVar(&parent, "parent", "", "a `FILE` that describes the instance of a database or user, or the cluster of a pool")
@@ -37,24 +37,24 @@ One of the files may be - for standard input. Exits 0 if nothing differs, 2 if s
 	return a.withOutput(cmd)
 }
 
-func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (diff.Input, error) {
+func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (ref resource.Ref, input diff.Input, err error) {
 	liveName, live, err := a.readObject(livePath)
 	if err != nil {
-		return diff.Input{}, err
+		return ref, input, err
 	}
 	desired, err := a.desiredFor(desiredPath, live, project)
 	if err != nil {
-		return diff.Input{}, err
+		return ref, input, err
 	}
-	input := diff.Input{Ref: desired.Ref, Spec: desired.Spec, Live: live}
+	ref, input = desired.Ref, diff.Input{Target: desired.Ref.DiffTarget(), Spec: desired.Spec, Live: live}
 	if err := checkLive(liveName, live, desired.Ref); err != nil || parentPath == "" {
-		return input, err
+		return ref, input, err
 	}
 	if desired.IsRoot() {
-		return input, fmt.Errorf("%s has no parent: leave out --parent", desired.Ref)
+		return ref, input, fmt.Errorf("%s has no parent: leave out --parent", desired.Ref)
 	}
 	input.Parent, err = a.readLive(parentPath, desired.Root())
-	return input, err
+	return ref, input, err
 }
 
 func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) error {

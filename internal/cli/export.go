@@ -12,7 +12,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -44,7 +43,7 @@ A document that is invalid, or shares its resource with another, is reported and
 func soundDocuments(stored []resource.Document) (sound []resource.Document, faults []error) {
 	bySubject := map[string][]resource.Document{}
 	for _, doc := range stored {
-		bySubject[store.Subject(doc)] = append(bySubject[store.Subject(doc)], doc)
+		bySubject[doc.Subject()] = append(bySubject[doc.Subject()], doc)
 		// Its content is never shown: what makes it invalid may be a password.
 		for _, problem := range errorLines(doc.Err) {
 			faults = append(faults, fmt.Errorf("desired/%s is invalid, and is left in Firestore: %s", doc.ID, problem))

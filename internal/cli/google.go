@@ -9,11 +9,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
+	"github.com/holdfast/holdfast/internal/google/services"
 )
 
 // sandboxPerson is who the command line is to a sandbox. Under Holdfast's own identity, its calls would count as the functions'.
@@ -27,7 +25,7 @@ const (
 
 // google reads live resources with the user's own credentials. Its transport lets no write through.
 type google struct {
-	services map[resource.Kind]cloud.Service
+	services cloud.Services
 	secrets  cloud.Secrets
 }
 
@@ -45,15 +43,13 @@ func (a *app) google(ctx context.Context) (google, error) {
 			endpoints[variable] = gcp.Endpoint{Transport: paced{rate.NewLimiter(callsPerSecond, callsAtOnce), http.DefaultTransport}}
 		}
 	}
-	const readOnly = true
-	sql, sqlErr := cloudsql.New(ctx, endpoints[sqlEndpoint], readOnly)
-	clusters, gkeErr := gke.New(ctx, endpoints[containerEndpoint], readOnly)
+	adapters, adaptersErr := services.New(ctx, endpoints[sqlEndpoint], endpoints[containerEndpoint], nil)
 	secretManager, secretsErr := secrets.New(ctx, endpoints[secretsEndpoint])
-	err := cmp.Or(sqlErr, gkeErr, secretsErr)
+	err := cmp.Or(adaptersErr, secretsErr)
 	if err != nil && !inSandbox {
 		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
 	}
-	return google{map[resource.Kind]cloud.Service{resource.SQLInstance: sql, resource.GKECluster: clusters}, secretManager}, err
+	return google{adapters, secretManager}, err
 }
 
 // These come to 460 calls in the worst minute, under Cloud SQL's quota of 500 reads for each user.

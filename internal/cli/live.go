@@ -49,11 +49,6 @@ func checkLive(name string, live map[string]any, ref resource.Ref) error {
 	return nil
 }
 
-// apiKinds are what Cloud SQL calls its resources. GKE's carry no kind.
-var apiKinds = map[resource.Kind]string{
-	resource.SQLInstance: "sql#instance", resource.SQLDatabase: "sql#database", resource.SQLUser: "sql#user",
-}
-
 // describes refuses what is plainly not ref, since every field would then show as a difference, or none.
 func describes(live map[string]any, ref resource.Ref) error {
 	text := func(field string) string { value, _ := live[field].(string); return value }
@@ -63,7 +58,7 @@ func describes(live map[string]any, ref resource.Ref) error {
 		return fmt.Errorf("holds an error from the API (%s)", report.Value(failure["message"]))
 	case live["spec"] != nil:
 		return errors.New("holds a document or a manifest, not a live resource")
-	case kind != "" && kind != apiKinds[ref.Kind]:
+	case kind != "" && kind != ref.Kind.Definition().APIKind:
 		return fmt.Errorf("describes a %s, not a %s", kind, ref.Kind)
 	case !hasFieldOf(live, ref.Kind):
 		return fmt.Errorf("has no field of a %s", ref.Kind)
@@ -90,7 +85,7 @@ func sameName(kind resource.Kind, field, got, want string) bool {
 	switch {
 	case field == "project" && strings.Trim(got, "0123456789") == "":
 		return true // A project's number cannot be checked against its id.
-	case field == "name" && kind == resource.SQLUser:
+	case field == "name" && kind.Definition().Account:
 		// Cloud SQL shortens an IAM user's address.
 		got, _, _ = strings.Cut(got, "@")
 		want, _, _ = strings.Cut(want, "@")

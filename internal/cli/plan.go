@@ -13,7 +13,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 type planRow struct {
@@ -63,7 +62,7 @@ func (a *app) forecast(ctx context.Context, documents []resource.Document) ([]de
 	preview := reconcile.NewPreview(documents)
 	if cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")) == "" {
 		a.notes.Linef("No deployment is named, so this plan assumes one that has stored nothing and may write anywhere.")
-	} else if err := a.connect(ctx, func(ctx context.Context, d deployment) error { return preview.Load(ctx, d, store.Subject) }); err != nil {
+	} else if err := a.connect(ctx, func(ctx context.Context, d deployment) error { return preview.Load(ctx, d) }); err != nil {
 		return nil, err
 	}
 	return preview.Run(ctx, live.services, live.secrets, now), nil

@@ -14,7 +14,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 // agreePrune returns the stored documents that the input leaves out, once their removal has been agreed to.
@@ -60,10 +59,10 @@ func leftOut(stored, input []resource.Document) []resource.Document {
 	projects, subjects := map[string]bool{}, map[string]bool{}
 	for _, doc := range input {
 		if doc.Desired != nil {
-			projects[doc.Target.Project], subjects[store.Subject(doc)] = true, true
+			projects[doc.Target.Project], subjects[doc.Subject()] = true, true
 		}
 	}
 	return slices.DeleteFunc(stored, func(doc resource.Document) bool {
-		return doc.Desired == nil || !projects[doc.Target.Project] || subjects[store.Subject(doc)]
+		return doc.Desired == nil || !projects[doc.Target.Project] || subjects[doc.Subject()]
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -54,7 +53,7 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 			return nil, err
 		}
 		named := resource.Document{Kind: ref.Kind, Target: ref}
-		if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return store.Subject(doc) == store.Subject(named) }) {
+		if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Subject() == named.Subject() }) {
 			documents = append(documents, named)
 		}
 	}

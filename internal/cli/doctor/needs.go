@@ -30,7 +30,7 @@ func (e examination) needs(project, readScope string) []need {
 	reads := func(route gcp.Route) bool { return !route.Write }
 	needs := []need{{"read", "holdfastRead", readScope, demandedBy(slices.Concat(cloudsql.Routes, gke.Routes), reads)}}
 	optIn := func(kind resource.Kind, purpose, role string, routes []gcp.Route, belongs func(gcp.Route) bool) {
-		if slices.Contains(e.Writable[kind], project) || slices.Contains(e.Writable[kind], "*") {
+		if e.Writable.Allows(kind, project) {
 			writes := func(route gcp.Route) bool { return route.Write && belongs(route) }
 			needs = append(needs, need{purpose, role, projectScope(project), demandedBy(routes, writes)})
 		}

@@ -75,7 +75,7 @@ func listed(root cloud.Resource) (findings []Finding) {
 	}
 	settings, _ := root.Raw["settings"].(map[string]any)
 	backups, _ := settings["backupConfiguration"].(map[string]any)
-	if root.Ref.Kind == resource.SQLInstance && root.Role == "" && backups["enabled"] != true {
+	if root.Ref.Kind.Definition().BackedUp && root.Role == "" && backups["enabled"] != true {
 		findings = append(findings, finding(BackupsOff, root.Ref, "daily backups are off"))
 	}
 	return findings

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // workers is how many calls are in flight at once.
@@ -40,7 +39,7 @@ type Gap struct {
 // Scanner reads a fleet.
 type Scanner struct {
 	// Services has the adapter for each kind of root.
-	Services map[resource.Kind]cloud.Service
+	Services cloud.Services
 	Now      time.Time
 	// Progress is told of each instance or cluster that has been examined, one call at a time.
 	Progress func(done, total int)

@@ -17,7 +17,7 @@ var now = time.Date(2027, 1, 20, 12, 0, 0, 0, time.UTC)
 
 // fleet has answers by project and by instance. It panics on any call that a scan should not make.
 type fleet struct {
-	cloud.Service
+	cloud.Reader
 	listings   map[string]cloud.Listing
 	faults     map[string]cloud.Fault
 	backups    map[string][]cloud.Backup
@@ -76,7 +76,7 @@ func TestScan(t *testing.T) {
 		operations: map[string][]audit.Operation{ancient.Ref.Name: updates},
 	}
 	var progress string
-	scanner := Scanner{map[resource.Kind]cloud.Service{resource.SQLInstance: service}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
+	scanner := Scanner{cloud.Services{resource.SQLInstance: service}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
 	report := scanner.Scan(t.Context(), []string{"locked", "acme", "bare"})
 
 	got := []string{progress, fmt.Sprint(report.Unread), fmt.Sprint(report.Disabled)}

@@ -44,11 +44,10 @@ func (e logEntry) gkeCall() (Operation, error) {
 }
 
 func gkeVerb(method string) Verb {
-	switch strings.TrimSuffix(method, "Internal") {
-	case "CreateCluster", "CreateNodePool":
-		return Create
-	case "DeleteCluster", "DeleteNodePool":
-		return Delete
+	for prefix, verb := range map[string]Verb{"Create": Create, "Delete": Delete} {
+		if noun, ok := strings.CutPrefix(strings.TrimSuffix(method, "Internal"), prefix); ok && auditedAs(noun) != "" {
+			return verb
+		}
 	}
 	if hasAnyPrefix(method, "Update", "Set", "Patch") {
 		return Update

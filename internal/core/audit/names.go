@@ -4,9 +4,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 const maxName = 128
+
+func auditedAs(word string) resource.Kind {
+	return resource.KindWhere(func(d *resource.Definition) bool { return slices.Contains(d.Audited, word) })
+}
 
 // member returns what follows a collection in the first resource path or link that has it:
 // "orders" for "instances" and "projects/acme/instances/orders".

@@ -10,10 +10,6 @@ import (
 const automatedBackup = "instances.automatedBackup"
 
 var (
-	sqlKinds = map[string]resource.Kind{
-		"instances": resource.SQLInstance, "databases": resource.SQLDatabase, "users": resource.SQLUser,
-		"backupRuns": resource.SQLBackup, "backups": resource.SQLBackup,
-	}
 	sqlVerbs = map[string]Verb{"create": Create, "insert": Create, "update": Update, "patch": Update, "delete": Delete}
 	sqlHints = map[string]Hint{"users.update": HintPassword, "instances.restoreBackup": HintRestore}
 	// sqlUses are the calls that use an instance's data and leave its configuration alone.
@@ -23,8 +19,8 @@ var (
 // sqlMethod tells what a method such as instances.update does. It reports false for one that is not watched.
 func sqlMethod(method string) (Operation, bool) {
 	collection, action, _ := strings.Cut(method, ".")
-	kind, watched := sqlKinds[collection]
-	if !watched || sqlUses[action] || hasAnyPrefix(action, "get", "list") {
+	kind := auditedAs(collection)
+	if kind == "" || sqlUses[action] || hasAnyPrefix(action, "get", "list") {
 		return Operation{}, false
 	}
 	op := Operation{Ref: resource.Ref{Kind: kind}, Method: method, Verb: cmp.Or(sqlVerbs[action], Other), Hint: sqlHints[method]}

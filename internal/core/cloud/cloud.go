@@ -12,9 +12,11 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-// Service reads and writes one of Google's APIs. Failures are returned as *Error.
-// It never retries or sleeps, and has no way to delete.
-type Service interface {
+// Services has the adapter for each kind of root. One that is no Writer makes its family watch-only.
+type Services map[resource.Kind]Reader
+
+// Reader reads one of Google's APIs. Failures are returned as *Error. It never retries or sleeps.
+type Reader interface {
 	// List returns a project's instances or clusters, all pages of them.
 	// If the API is switched off in the project, it fails with Disabled.
 	List(ctx context.Context, project string) (Listing, error)
@@ -34,6 +36,11 @@ type Service interface {
 	Recovery(ctx context.Context, deleted resource.Ref, at time.Time) (Recovery, error)
 	// RestartFlags says, per database flag, whether changing it restarts root.
 	RestartFlags(ctx context.Context, root Resource) (map[string]bool, error)
+}
+
+// Writer is a Reader that also writes. It has no way to delete.
+type Writer interface {
+	Reader
 	// Send makes one write and returns the operation that it started, which may be done already.
 	Send(ctx context.Context, write Write) (audit.Operation, error)
 }

@@ -21,7 +21,7 @@ func (p *pass) comparable(m *state.Status) bool {
 }
 
 func (p *pass) input(m *state.Status, desired *resource.Desired) diff.Input {
-	in := diff.Input{Ref: desired.Ref, Spec: desired.Spec, RestartFlags: p.facts.Flags.Value}
+	in := diff.Input{Target: desired.Ref.DiffTarget(), Spec: desired.Spec, RestartFlags: p.facts.Flags.Value}
 	if live := p.reading(m).live; live != nil {
 		in.Live = live.Raw
 	}

@@ -21,9 +21,8 @@ type Env struct {
 	// Self is the principal that Holdfast calls Google as.
 	Self string
 	// Sink is the name of the log sink that feeds it.
-	Sink string
-	// MayWrite reports whether the deployment was given permission to write to a resource.
-	MayWrite func(resource.Ref) bool
+	Sink     string
+	Writable resource.Writable
 	// Offline is set when judging exported logs, where there are no intents and no reads to come.
 	Offline bool
 }

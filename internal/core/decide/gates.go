@@ -45,7 +45,7 @@ func (p *pass) forbidden(m *state.Status, desired *resource.Desired) obstacle {
 		return obstacle{state: state.Drifted, reason: "the Config is invalid"}
 	case p.config.Paused:
 		return obstacle{state: state.Drifted, reason: "the Config has paused all writes"}
-	case !p.env.MayWrite(m.Ref):
+	case !p.env.Writable.Allows(m.Kind, m.Project):
 		return obstacle{state: state.Drifted, reason: "Holdfast was deployed with no permission for this write in " + m.Project}
 	}
 	return obstacle{}

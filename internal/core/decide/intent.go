@@ -89,7 +89,7 @@ func (j *judge) refused(intent *state.Intent, words string, split bool) {
 	intent.Settled = true
 	m := j.member(intent.Ref)
 	paths := slices.Sorted(maps.Keys(intent.Values))
-	split = split && slices.ContainsFunc(paths, func(path string) bool { return path != paths[0] && !diff.Together(m.Kind, path, paths[0]) })
+	split = split && slices.ContainsFunc(paths, func(path string) bool { return path != paths[0] && !m.DiffTarget().Together(path, paths[0]) })
 	for _, path := range paths {
 		attempt := attemptAt(m, path, intent.Values[path])
 		if split && !attempt.Alone {

@@ -14,7 +14,7 @@ import (
 
 // Digest sums up all that a list shows of a resource and that Holdfast cares about.
 func Digest(live cloud.Resource) string {
-	parts := []any{diff.Snapshot(live.Ref.Kind, live.Raw), live.CreateTime, live.Phase, live.Message, live.Role}
+	parts := []any{live.Ref.DiffTarget().Snapshot(live.Raw), live.CreateTime, live.Phase, live.Message, live.Role}
 	for _, child := range live.Children {
 		parts = append(parts, child.Ref.Name, Digest(child))
 	}
@@ -113,7 +113,7 @@ func (p *pass) sighted(m *state.Status, live cloud.Resource) {
 	m.Seen = true
 	before := m.Live
 	m.Live = &state.Observed{
-		Config: diff.Snapshot(m.Kind, live.Raw), Digest: Digest(live), ChangedAt: p.now, Phase: live.Phase, PhaseSince: p.now,
+		Config: m.DiffTarget().Snapshot(live.Raw), Digest: Digest(live), ChangedAt: p.now, Phase: live.Phase, PhaseSince: p.now,
 		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
 	}
 	p.readings[m].live = &live

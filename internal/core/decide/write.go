@@ -39,7 +39,7 @@ func (p *pass) enforce(m *state.Status, desired *resource.Desired) map[string]ob
 	}
 	all := func(state.Difference) bool { return true }
 	if p.reading(m).live.Phase == cloud.Stopped {
-		setAside(obstacle{state: state.Waiting, reason: "it is stopped"}, func(d state.Difference) bool { return !diff.Starts(m.Kind, d.Change) })
+		setAside(obstacle{state: state.Waiting, reason: "it is stopped"}, func(d state.Difference) bool { return !m.DiffTarget().Starts(d.Change) })
 	}
 	if len(ready) > 0 {
 		setAside(p.turn(m), all)
@@ -77,7 +77,7 @@ func (p *pass) nextCall(m *state.Status, desired *resource.Desired, ready []stat
 	}
 	var changes []diff.Change
 	for _, d := range fields {
-		if first < 0 || d.Path == fields[first].Path || diff.Together(m.Kind, d.Path, fields[first].Path) {
+		if first < 0 || d.Path == fields[first].Path || m.DiffTarget().Together(d.Path, fields[first].Path) {
 			changes = append(changes, d.Change)
 		}
 	}

@@ -3,7 +3,6 @@ package diff
 import (
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
@@ -36,13 +35,13 @@ func Calls(in Input, changes []Change) []Call {
 }
 
 // Together reports whether changes to two paths must travel in one call.
-func Together(kind resource.Kind, a, b string) bool {
-	return a == b || slices.ContainsFunc(tables[kind].together, func(group paths) bool { return group.cover(a) && group.cover(b) })
+func (t Target) Together(a, b string) bool {
+	return a == b || slices.ContainsFunc(rootField(Input{Target: t}).rules.together, func(group paths) bool { return group.cover(a) && group.cover(b) })
 }
 
 // Starts reports whether a change starts a stopped resource, which accepts no other.
-func Starts(kind resource.Kind, change Change) bool {
-	return tables[kind].starts.cover(change.Path) && change.Effect == InPlace
+func (t Target) Starts(change Change) bool {
+	return rootField(Input{Target: t}).rules.starts.cover(change.Path) && change.Effect == InPlace
 }
 
 // Creation returns the request that creates the resource, with no password. Its Method is empty if the kind has none.

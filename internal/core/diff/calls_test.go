@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 func TestInstanceCalls(t *testing.T) {
@@ -52,7 +50,7 @@ func TestInstanceCalls(t *testing.T) {
 			[]string{"settings.ipConfiguration: {sslMode: ENCRYPTED_ONLY, requireSsl: true}" + version},
 		},
 	} {
-		in := input(t, resource.SQLInstance, tc.spec, tc.live+version)
+		in := input(t, sqlInstance, tc.spec, tc.live+version)
 		var got, want []map[string]any
 		for _, call := range Calls(in, Compare(in).Changes) {
 			got = append(got, call.Body)
@@ -67,7 +65,7 @@ func TestInstanceCalls(t *testing.T) {
 }
 
 func TestCallsCarryOnlyTheGivenChanges(t *testing.T) {
-	in := input(t, resource.SQLInstance, "settings: {tier: b, deletionProtectionEnabled: true}", tier+": a")
+	in := input(t, sqlInstance, "settings: {tier: b, deletionProtectionEnabled: true}", tier+": a")
 	const path = "settings.deletionProtectionEnabled"
 	if d := cmp.Diff([]Call{{"instances.patch", obj(t, path+": true"), []string{path}}}, Calls(in, Compare(in).Changes[:1])); d != "" {
 		t.Error(d)
@@ -76,7 +74,7 @@ func TestCallsCarryOnlyTheGivenChanges(t *testing.T) {
 
 func TestUserUpdatesKeepWhatAPutWouldReset(t *testing.T) {
 	const kept = "name: short, host: h, type: CLOUD_IAM_USER, passwordPolicy.passwordExpirationDuration: 60s, passwordPolicy.allowedFailedAttempts: "
-	in := input(t, resource.SQLUser, "passwordPolicy.allowedFailedAttempts: 3", kept+"9, etag: e, password: x, passwordPolicy.status.locked: true")
+	in := input(t, sqlUser, "passwordPolicy.allowedFailedAttempts: 3", kept+"9, etag: e, password: x, passwordPolicy.status.locked: true")
 	want := []Call{{"users.update", obj(t, kept+"3"), []string{"passwordPolicy.allowedFailedAttempts"}}}
 	if d := cmp.Diff(want, Calls(in, Compare(in).Changes)); d != "" {
 		t.Error(d)
@@ -89,30 +87,30 @@ func TestUserUpdatesKeepWhatAPutWouldReset(t *testing.T) {
 func TestCreation(t *testing.T) {
 	const account, child = "ci@p.iam.gserviceaccount.com", ", project: p, instance: i"
 	for _, tc := range []struct {
-		kind                             resource.Kind
+		kind                             Target
 		name, parent, spec, method, body string
 	}{
 		{
-			resource.SQLInstance, "n", "",
+			sqlInstance, "n", "",
 			"maintenanceVersion: v, rootPassword: x, tags: {a: b}, settings: {activationPolicy: NEVER, userLabels: {a: b, c: null}}, " + privateNetwork + ": vpc",
 			"instances.insert", "name: n, project: p, tags: {a: b}, settings.userLabels.a: b, " + privateNetwork + ": projects/p/global/networks/vpc",
 		},
-		{resource.SQLDatabase, "n", "MYSQL_8_0", "charset: utf8", "databases.insert", "name: n, charset: utf8" + child},
-		{resource.SQLUser, "n", "MYSQL_8_0", "", "users.insert", "name: n, host: '%'" + child},
-		{resource.SQLUser, "n", "POSTGRES_15", "host: '%'", "users.insert", "name: n" + child},
-		{resource.SQLUser, account, "MYSQL_8_0", "type: CLOUD_IAM_SERVICE_ACCOUNT", "users.insert", "type: CLOUD_IAM_SERVICE_ACCOUNT, name: " + account + child},
-		{resource.SQLUser, account, "POSTGRES_15", "type: CLOUD_IAM_SERVICE_ACCOUNT", "users.insert", "type: CLOUD_IAM_SERVICE_ACCOUNT, name: ci@p.iam" + child},
+		{sqlDatabase, "n", "MYSQL_8_0", "charset: utf8", "databases.insert", "name: n, charset: utf8" + child},
+		{sqlUser, "n", "MYSQL_8_0", "", "users.insert", "name: n, host: '%'" + child},
+		{sqlUser, "n", "POSTGRES_15", "host: '%'", "users.insert", "name: n" + child},
+		{sqlUser, account, "MYSQL_8_0", "type: CLOUD_IAM_SERVICE_ACCOUNT", "users.insert", "type: CLOUD_IAM_SERVICE_ACCOUNT, name: " + account + child},
+		{sqlUser, account, "POSTGRES_15", "type: CLOUD_IAM_SERVICE_ACCOUNT", "users.insert", "type: CLOUD_IAM_SERVICE_ACCOUNT, name: ci@p.iam" + child},
 	} {
 		in := input(t, tc.kind, tc.spec, "")
-		in.Ref.Name, in.Live, in.Parent = tc.name, nil, map[string]any{"databaseVersion": tc.parent}
+		in.Name, in.Live, in.Parent = tc.name, nil, map[string]any{"databaseVersion": tc.parent}
 		if d := cmp.Diff(Call{tc.method, obj(t, tc.body), []string{}}, Creation(in)); d != "" {
-			t.Errorf("%s on %s: %s", tc.kind, tc.parent, d)
+			t.Errorf("%s on %s: %s", tc.method, tc.parent, d)
 		}
 	}
 }
 
 func TestTogether(t *testing.T) {
-	if !Together(resource.SQLInstance, tier, edition) || Together(resource.SQLInstance, tier, sslMode) {
+	if !sqlInstance.Together(tier, edition) || sqlInstance.Together(tier, sslMode) {
 		t.Error("a tier goes with its edition, and with nothing else")
 	}
 }

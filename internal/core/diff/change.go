@@ -1,7 +1,7 @@
 // Package diff compares a declared resource with a live one by meaning, and plans the calls that close the gap.
 package diff
 
-import "github.com/holdfast/holdfast/internal/core/resource"
+import "github.com/holdfast/holdfast/internal/core/schema"
 
 // Effect is what writing a change does to the resource.
 type Effect string
@@ -23,9 +23,17 @@ const (
 	ClosesNetwork      Safeguard = "closes-network"
 )
 
+// Target is the resource that is compared: its kind's schema and rules, and the names that requests carry.
+// With no rules, fields are compared by type alone.
+type Target struct {
+	Schema                        *schema.Field
+	Rules                         *Rules
+	Project, Instance, Name, Host string
+}
+
 // Input is one comparison. Spec, Live and Parent are JSON in the REST API's shape.
 type Input struct {
-	Ref  resource.Ref
+	Target
 	Spec map[string]any
 	Live map[string]any
 	// Parent is the live instance of a database or user, or the cluster of a pool; nil if unknown.

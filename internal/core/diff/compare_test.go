@@ -1,20 +1,32 @@
 package diff
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+var (
+	sqlInstance = Target{Schema: schema.SQLAdmin("DatabaseInstance")(), Rules: &SQLInstance}
+	sqlDatabase = Target{Schema: schema.SQLAdmin("Database")(), Rules: &SQLDatabase}
+	sqlUser     = Target{Schema: schema.SQLAdmin("User")(), Rules: &SQLUser}
+	gkeCluster  = Target{Schema: schema.Container("Cluster")(), Rules: &GKECluster}
+	gkeNodePool = Target{Schema: schema.Container("NodePool")(), Rules: &GKENodePool}
 )
 
 // obj reads the inside of a YAML flow mapping, in which a key at the top may be a dotted path.
 func obj(t testing.TB, members string) map[string]any {
 	t.Helper()
-	flat, err := resource.ReadObject("fixture", []byte("{"+members+"}"))
-	if err != nil {
+	var typed, flat map[string]any
+	if err := errors.Join(yaml.Unmarshal([]byte("{"+members+"}"), &typed), json.Unmarshal([]byte(encode(typed)), &flat)); err != nil {
 		t.Fatal(err)
 	}
 	nested := map[string]any{}
@@ -26,9 +38,10 @@ func obj(t testing.TB, members string) map[string]any {
 	return nested
 }
 
-func input(t testing.TB, kind resource.Kind, spec, live string) Input {
+func input(t testing.TB, kind Target, spec, live string) Input {
 	t.Helper()
-	return Input{Ref: resource.Ref{Kind: kind, Project: "p", Instance: "i", Name: "n"}, Spec: obj(t, spec), Live: obj(t, live)}
+	kind.Project, kind.Instance, kind.Name = "p", "i", "n"
+	return Input{Target: kind, Spec: obj(t, spec), Live: obj(t, live)}
 }
 
 // summary gives each change as its path's last key, its effect and any safeguard.
@@ -102,7 +115,7 @@ func TestInstanceField(t *testing.T) {
 		{"settings.deletionProtectionEnabled", "false", "true", "", "deletionProtectionEnabled in-place"},
 		{publicIP, "false", "true", "", "ipv4Enabled in-place closes-network"},
 	} {
-		in := input(t, resource.SQLInstance, tc.path+": "+tc.desired, tc.path+": "+tc.live+", "+tc.alsoLive)
+		in := input(t, sqlInstance, tc.path+": "+tc.desired, tc.path+": "+tc.live+", "+tc.alsoLive)
 		if got := summary(t, Compare(in)); got != tc.want {
 			t.Errorf("%s: %s against %s: got %q, want %q", tc.path, tc.desired, tc.live, got, tc.want)
 		}
@@ -126,7 +139,7 @@ func TestAuthorizedNetworks(t *testing.T) {
 		{"{value: 10.0.0.1, name: new}", "{value: 10.0.0.1, name: old}", changes},
 		{"{value: 10.1.0.0/16}", expiring, changes},
 	} {
-		in := input(t, resource.SQLInstance, authorizedNetworks+": ["+tc.desired+"]", authorizedNetworks+": ["+tc.live+"]")
+		in := input(t, sqlInstance, authorizedNetworks+": ["+tc.desired+"]", authorizedNetworks+": ["+tc.live+"]")
 		if got := summary(t, Compare(in)); got != tc.want {
 			t.Errorf("[%s] against [%s]: got %q, want %q", tc.desired, tc.live, got, tc.want)
 		}
@@ -146,7 +159,7 @@ func TestOnlyFlagsThatChangeDecideTheEffect(t *testing.T) {
 		{"{name: hard, value: a}, {name: unheard, value: a}", known, Restart},
 		{"{name: hard, value: a}", nil, Restart},
 	} {
-		in := input(t, resource.SQLInstance, "settings.databaseFlags: ["+tc.desired+"]", "settings.databaseFlags: [{name: hard, value: a}, {name: soft, value: a}]")
+		in := input(t, sqlInstance, "settings.databaseFlags: ["+tc.desired+"]", "settings.databaseFlags: [{name: hard, value: a}, {name: soft, value: a}]")
 		in.RestartFlags = tc.flags
 		if got := Compare(in).Changes[0]; got.Effect != tc.want || got.NeedsFlags != (tc.flags == nil) {
 			t.Errorf("[%s]: got %+v, want %s", tc.desired, got, tc.want)
@@ -156,17 +169,17 @@ func TestOnlyFlagsThatChangeDecideTheEffect(t *testing.T) {
 
 func TestOtherKinds(t *testing.T) {
 	for _, tc := range []struct {
-		kind                     resource.Kind
+		kind                     Target
 		parent, spec, live, want string
 	}{
-		{resource.SQLDatabase, "POSTGRES_15", "charset: utf8", "charset: UTF8", ""},
-		{resource.SQLDatabase, "POSTGRES_15", "collation: a", "collation: b", "collation immutable"},
-		{resource.SQLDatabase, "MYSQL_8_0", "charset: UTF8, collation: utf8_bin", "charset: utf8mb3, collation: utf8mb3_bin", ""},
-		{resource.SQLDatabase, "MYSQL_8_0", "charset: utf8", "charset: utf8mb4", "charset in-place"},
-		{resource.SQLUser, "POSTGRES_15", "host: h, type: BUILT_IN, databaseRoles: [r]", "", ""},
-		{resource.SQLUser, "MYSQL_8_0", "host: h, type: CLOUD_IAM_USER", "host: '%'", "host immutable, type immutable"},
-		{resource.SQLUser, "MYSQL_8_0", "host: '', passwordPolicy.allowedFailedAttempts: 3", "host: '%'", "allowedFailedAttempts in-place"},
-		{resource.GKENodePool, "", "config.preemptible: true", "", "preemptible immutable"},
+		{sqlDatabase, "POSTGRES_15", "charset: utf8", "charset: UTF8", ""},
+		{sqlDatabase, "POSTGRES_15", "collation: a", "collation: b", "collation immutable"},
+		{sqlDatabase, "MYSQL_8_0", "charset: UTF8, collation: utf8_bin", "charset: utf8mb3, collation: utf8mb3_bin", ""},
+		{sqlDatabase, "MYSQL_8_0", "charset: utf8", "charset: utf8mb4", "charset in-place"},
+		{sqlUser, "POSTGRES_15", "host: h, type: BUILT_IN, databaseRoles: [r]", "", ""},
+		{sqlUser, "MYSQL_8_0", "host: h, type: CLOUD_IAM_USER", "host: '%'", "host immutable, type immutable"},
+		{sqlUser, "MYSQL_8_0", "host: '', passwordPolicy.allowedFailedAttempts: 3", "host: '%'", "allowedFailedAttempts in-place"},
+		{gkeNodePool, "", "config.preemptible: true", "", "preemptible immutable"},
 	} {
 		in := input(t, tc.kind, tc.spec, tc.live)
 		in.Parent = map[string]any{"databaseVersion": tc.parent}
@@ -179,19 +192,20 @@ func TestOtherKinds(t *testing.T) {
 func TestResult(t *testing.T) {
 	const network = "projects/p/global/networks/default"
 	want := Result{ActionNone, []Change{}, []Equivalence{{privateNetwork, "default", network, "a network's name or URL equals its path"}}}
-	if d := cmp.Diff(want, Compare(input(t, resource.SQLInstance, privateNetwork+": default", privateNetwork+": "+network))); d != "" {
+	if d := cmp.Diff(want, Compare(input(t, sqlInstance, privateNetwork+": default", privateNetwork+": "+network))); d != "" {
 		t.Error(d)
 	}
 	for spec, action := range map[string]string{tier + ": a": ActionPatch, tier + ": a, region: r": ActionBlocked} {
-		if got := Compare(input(t, resource.SQLInstance, spec, "")).Action; got != action {
+		if got := Compare(input(t, sqlInstance, spec, "")).Action; got != action {
 			t.Errorf("%s: got %s, want %s", spec, got, action)
 		}
 	}
 }
 
 func TestRulesNameRealFields(t *testing.T) {
-	for kind, rules := range tables {
-		named := append([]paths{}, rules.together...)
+	for i, kind := range slices.Concat(sqlKinds, gkeKinds) {
+		rules := kind.Rules
+		named := append([]paths{rules.creationOnly, rules.starts}, rules.together...)
 		for path := range rules.defaults {
 			named = append(named, paths{path})
 		}
@@ -213,15 +227,15 @@ func TestRulesNameRealFields(t *testing.T) {
 		for _, group := range named {
 			for _, path := range group {
 				if !hasField(kind, path) {
-					t.Errorf("%s has no field %s", kind, path)
+					t.Errorf("kind %d has no field %s", i, path)
 				}
 			}
 		}
 	}
 }
 
-func hasField(kind resource.Kind, path string) bool {
-	described := kind.Schema()
+func hasField(kind Target, path string) bool {
+	described := kind.Schema
 	for key := range strings.SplitSeq(path, ".") {
 		if described.Elem != nil {
 			described = described.Elem

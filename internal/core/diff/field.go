@@ -12,7 +12,7 @@ import (
 // field is one place in a comparison, with the value on each side.
 type field struct {
 	in     *Input
-	rules  *table
+	rules  *Rules
 	schema *schema.Field
 	// keys lead to the field. The path joins them with dots, which a map's key may also hold.
 	keys          []string
@@ -23,13 +23,12 @@ type field struct {
 }
 
 func rootField(in Input) field {
-	rules := tables[in.Ref.Kind]
-	return field{in: &in, rules: &rules}.root()
+	return field{in: &in, rules: cmp.Or(in.Rules, &Rules{})}.root()
 }
 
 // root returns the whole resource that f is part of.
 func (f field) root() field {
-	described := cmp.Or(f.in.Ref.Kind.Schema(), &schema.Field{Type: schema.Object})
+	described := cmp.Or(f.in.Schema, &schema.Field{Type: schema.Object})
 	return field{in: f.in, rules: f.rules, schema: described, desired: f.in.Spec, live: f.in.Live}
 }
 

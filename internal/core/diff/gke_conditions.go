@@ -50,7 +50,7 @@ func isSameNetwork(f field) bool {
 		if i := strings.Index("/"+name, "/projects/"); i >= 0 {
 			return name[i:]
 		}
-		return "projects/" + f.in.Ref.Project + "/" + name
+		return "projects/" + f.in.Project + "/" + name
 	}
 	return fullPath(desired) == fullPath(live)
 }

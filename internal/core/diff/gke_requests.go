@@ -80,7 +80,7 @@ func taintsRequest(in Input, changed map[string]any) map[string]any {
 
 // clusterCreate settles where the first nodes come from: the API wants pools or a count, and refuses both.
 func clusterCreate(in Input, cluster map[string]any) map[string]any {
-	cluster["name"] = in.Ref.Name
+	cluster["name"] = in.Name
 	if version := cluster[masterVersion]; version != nil {
 		cluster["initialClusterVersion"] = version
 		delete(cluster, masterVersion)
@@ -95,6 +95,6 @@ func clusterCreate(in Input, cluster map[string]any) map[string]any {
 }
 
 func poolCreate(in Input, pool map[string]any) map[string]any {
-	pool["name"] = in.Ref.Name
+	pool["name"] = in.Name
 	return map[string]any{"nodePool": pool}
 }

@@ -5,13 +5,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 type fieldCase struct{ path, desired, live, alsoLive, want string }
 
-func checkFields(t *testing.T, kind resource.Kind, cases []fieldCase) {
+func checkFields(t *testing.T, kind Target, cases []fieldCase) {
 	t.Helper()
 	for _, tc := range cases {
 		live := tc.alsoLive
@@ -34,7 +32,7 @@ func TestClusterField(t *testing.T) {
 		exclusions = maintenance + ".maintenanceExclusions"
 		blocks, on = masterNetworks + ".cidrBlocks", masterNetworks + ".enabled: true"
 	)
-	checkFields(t, resource.GKECluster, []fieldCase{
+	checkFields(t, gkeCluster, []fieldCase{
 		{"initialClusterVersion", "'1.30'", "1.34.9-gke.1", "", ""},
 		{"nodeConfig", "{machineType: a, labels: {x: null}}", "{labels: {x: z}}", "", ""},
 		{"nodePools", "[{name: a}]", "", "", ""},
@@ -82,7 +80,7 @@ func TestClusterField(t *testing.T) {
 
 func TestPoolField(t *testing.T) {
 	const auto, gpu = "management.autoUpgrade: true", "{key: nvidia.com/gpu, value: present, effect: NO_SCHEDULE}"
-	checkFields(t, resource.GKENodePool, []fieldCase{
+	checkFields(t, gkeNodePool, []fieldCase{
 		{"initialNodeCount", "1", "5", "", ""},
 		{"version", "'1.31'", "1.31.6-gke.20", "", ""},
 		{"version", "1.31.6", "1.31.6-gke.20", "", ""},
@@ -110,9 +108,9 @@ func TestPoolField(t *testing.T) {
 }
 
 func TestGKECalls(t *testing.T) {
-	const cluster, pool = resource.GKECluster, resource.GKENodePool
+	cluster, pool := gkeCluster, gkeNodePool
 	for name, tc := range map[string]struct {
-		kind       resource.Kind
+		kind       Target
 		spec, live string
 		want       []string
 	}{
@@ -183,7 +181,7 @@ func TestGKECalls(t *testing.T) {
 }
 
 func TestAHeldBackChangeDoesNotRideAlong(t *testing.T) {
-	in := input(t, resource.GKECluster, "addonsConfig: {dnsCacheConfig: {enabled: true}, httpLoadBalancing: {disabled: true}}", "")
+	in := input(t, gkeCluster, "addonsConfig: {dnsCacheConfig: {enabled: true}, httpLoadBalancing: {disabled: true}}", "")
 	calls := Calls(in, []Change{{Path: "addonsConfig.httpLoadBalancing.disabled", Effect: InPlace}})
 	if delta := cmp.Diff(obj(t, "update.desiredAddonsConfig.httpLoadBalancing.disabled: true"), calls[0].Body); delta != "" {
 		t.Error(delta)
@@ -197,7 +195,7 @@ func TestAClusterIsCreatedWithPoolsOrACount(t *testing.T) {
 		"autopilot.enabled: true": "autopilot: {enabled: true}",
 		"nodePools: [{name: a}], initialNodeCount: 3, nodeConfig: {spot: true}": "nodePools: [{name: a}]",
 	} {
-		got := Creation(input(t, resource.GKECluster, spec, "")).Body
+		got := Creation(input(t, gkeCluster, spec, "")).Body
 		if want := obj(t, "cluster: {name: n, "+want+"}"); encode(got) != encode(want) {
 			t.Errorf("{%s}: got %v, want %v", spec, got, want)
 		}
@@ -206,18 +204,18 @@ func TestAClusterIsCreatedWithPoolsOrACount(t *testing.T) {
 
 func TestGKESnapshot(t *testing.T) {
 	for _, tc := range []struct {
-		kind       resource.Kind
+		kind       Target
 		live, want string
 	}{
 		{
-			resource.GKECluster,
+			gkeCluster,
 			"nodePools: [{name: a}], nodeConfig.spot: true, masterAuth.username: u, etag: e, currentNodeCount: 3, currentMasterVersion: v, network: n",
 			"currentMasterVersion: v, network: n",
 		},
-		{resource.GKENodePool, "initialNodeCount: 3, autoscaling.enabled: true, status: RUNNING", "autoscaling.enabled: true"},
-		{resource.GKENodePool, "initialNodeCount: 3", "initialNodeCount: 3"},
+		{gkeNodePool, "initialNodeCount: 3, autoscaling.enabled: true, status: RUNNING", "autoscaling.enabled: true"},
+		{gkeNodePool, "initialNodeCount: 3", "initialNodeCount: 3"},
 	} {
-		if delta := cmp.Diff(obj(t, tc.want), Snapshot(tc.kind, obj(t, tc.live))); delta != "" {
+		if delta := cmp.Diff(obj(t, tc.want), tc.kind.Snapshot(obj(t, tc.live))); delta != "" {
 			t.Error(delta)
 		}
 	}

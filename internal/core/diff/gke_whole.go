@@ -8,7 +8,7 @@ import (
 
 // fieldAt has no rules, so that a rule table can use it.
 func fieldAt(in Input, path string) field {
-	f := field{schema: in.Ref.Kind.Schema(), desired: in.Spec, live: in.Live}
+	f := field{schema: in.Schema, desired: in.Spec, live: in.Live}
 	for key := range strings.SplitSeq(path, ".") {
 		f = f.member(key)
 	}

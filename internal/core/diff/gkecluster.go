@@ -25,7 +25,8 @@ var (
 
 const fixedInCluster = "This is fixed when a cluster is created. Declare the live value, or move the workloads to a new cluster."
 
-var gkeCluster = table{
+// GKECluster has the rules for a cluster.
+var GKECluster = Rules{
 	creationOnly: paths{
 		"initialClusterVersion", "initialNodeCount", "nodeConfig", "nodePools", "masterAuth",
 		"ipAllocationPolicy.createSubnetwork", "ipAllocationPolicy.subnetworkName",

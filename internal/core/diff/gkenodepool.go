@@ -5,7 +5,8 @@ const (
 	podRange = "networkConfig.podIpv4CidrBlock"
 )
 
-var gkeNodePool = table{
+// GKENodePool has the rules for a node pool.
+var GKENodePool = Rules{
 	creationOnly: paths{"initialNodeCount"},
 	remember:     rememberPool,
 

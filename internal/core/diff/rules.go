@@ -3,21 +3,10 @@ package diff
 import (
 	"slices"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-// tables holds what is known of each kind beyond its schema. A kind without one is compared by type alone.
-var tables = map[resource.Kind]table{
-	resource.SQLInstance: sqlInstance,
-	resource.SQLDatabase: sqlDatabase,
-	resource.SQLUser:     sqlUser,
-	resource.GKECluster:  gkeCluster,
-	resource.GKENodePool: gkeNodePool,
-}
-
-// table is one kind's rules. A server quirk is one row.
-type table struct {
+// Rules are what is known of one kind beyond its schema. A server quirk is one row.
+type Rules struct {
 	// creationOnly fields are sent when the resource is created, and never compared.
 	creationOnly paths
 	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
@@ -100,7 +89,7 @@ type creation struct {
 }
 
 // stepFor returns the index of the step that carries a change, or -1.
-func (t table) stepFor(f field) int {
+func (t Rules) stepFor(f field) int {
 	if i := slices.IndexFunc(t.steps, func(s step) bool { return s.paths.applies(f, s.when) }); i >= 0 {
 		return i
 	}

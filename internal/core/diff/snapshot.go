@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // Snapshot returns the part of a live resource that someone can set and read back. Zeros and defaults are left out
 // and lists are sorted, so a write that changes nothing leaves it equal.
-func Snapshot(kind resource.Kind, live map[string]any) map[string]any {
-	root := rootField(Input{Ref: resource.Ref{Kind: kind}})
+func (t Target) Snapshot(live map[string]any) map[string]any {
+	root := rootField(Input{Target: t})
 	snapshot := object(root.essence(root.settable(live)))
 	if snapshot == nil {
 		return map[string]any{}

@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 func TestSnapshotSurvivesAnEmptyWrite(t *testing.T) {
@@ -16,11 +14,11 @@ func TestSnapshotSurvivesAnEmptyWrite(t *testing.T) {
 		"settings: {settingsVersion: '2', edition: ENTERPRISE, storageAutoResizeLimit: '0', backupConfiguration: {kind: k, enabled: false}, " +
 			"databaseFlags: [{name: b}, {name: a}]}",
 	} {
-		if d := cmp.Diff(want, Snapshot(resource.SQLInstance, obj(t, kept+live))); d != "" {
+		if d := cmp.Diff(want, sqlInstance.Snapshot(obj(t, kept+live))); d != "" {
 			t.Error(d)
 		}
 	}
-	if d := cmp.Diff(obj(t, "name: u"), Snapshot(resource.SQLUser, obj(t, "name: u, passwordPolicy.status.passwordExpirationTime: t"))); d != "" {
+	if d := cmp.Diff(obj(t, "name: u"), sqlUser.Snapshot(obj(t, "name: u, passwordPolicy.status.passwordExpirationTime: t"))); d != "" {
 		t.Error(d)
 	}
 }

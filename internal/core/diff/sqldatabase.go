@@ -2,7 +2,8 @@ package diff
 
 import "strings"
 
-var sqlDatabase = table{
+// SQLDatabase has the rules for a database.
+var SQLDatabase = Rules{
 	spellings: []spelling{
 		{name: "a character set ignores case", paths: paths{"charset"}, respell: onText(lowerCase)},
 		{name: "MySQL's utf8 is utf8mb3", paths: paths{"charset", "collation"}, respell: onText(withoutUTF8Alias)},
@@ -30,6 +31,6 @@ func withoutUTF8Alias(in Input, name string) string {
 }
 
 func databaseInsert(in Input, body map[string]any) map[string]any {
-	body["name"], body["instance"], body["project"] = in.Ref.Name, in.Ref.Instance, in.Ref.Project
+	body["name"], body["instance"], body["project"] = in.Name, in.Instance, in.Project
 	return body
 }

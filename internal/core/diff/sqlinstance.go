@@ -19,7 +19,8 @@ const (
 	logArchiving       = backups + ".replicationLogArchivingEnabled"
 )
 
-var sqlInstance = table{
+// SQLInstance has the rules for an instance.
+var SQLInstance = Rules{
 	defaults: map[string]string{edition: "ENTERPRISE", "settings.replicationType": "SYNCHRONOUS"},
 
 	spellings: []spelling{

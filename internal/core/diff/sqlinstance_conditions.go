@@ -24,7 +24,7 @@ func networkPath(in Input, network string) string {
 		return network[i:]
 	}
 	if name := strings.TrimPrefix(network, "global/networks/"); name != "" && !strings.Contains(name, "/") {
-		return "projects/" + in.Ref.Project + "/global/networks/" + name
+		return "projects/" + in.Project + "/global/networks/" + name
 	}
 	return network
 }
@@ -37,7 +37,7 @@ func paddedTime(_ Input, clock string) string {
 }
 
 func withoutProject(in Input, name string) string {
-	return strings.TrimPrefix(name, in.Ref.Project+":")
+	return strings.TrimPrefix(name, in.Project+":")
 }
 
 func addressRange(_ Input, address string) string {

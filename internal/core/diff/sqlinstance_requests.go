@@ -39,7 +39,7 @@ func instanceInsert(in Input, body map[string]any) map[string]any {
 		delete(object(body["settings"]), "activationPolicy")
 	}
 	agreeOnSSL(in, body)
-	body["name"], body["project"] = in.Ref.Name, in.Ref.Project
+	body["name"], body["project"] = in.Name, in.Project
 	return body
 }
 

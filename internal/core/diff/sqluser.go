@@ -3,14 +3,13 @@ package diff
 import (
 	"cmp"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-var sqlUser = table{
+// SQLUser has the rules for a user.
+var SQLUser = Rules{
 	spellings: []spelling{{
 		name: "no host means any host", paths: paths{"host"},
-		respell: onText(func(_ Input, host string) string { return resource.UserHost(host) }),
+		respell: onText(func(_ Input, host string) string { return cmp.Or(host, "%") }),
 	}},
 	acceptances: []acceptance{
 		{"only MySQL users have a host", paths{"host"}, hasNoHost},
@@ -51,7 +50,7 @@ func hasNoHost(f field) bool {
 
 // userUpdate starts from the live user, because the call is a PUT and may reset what it leaves out.
 func userUpdate(in Input, changed map[string]any) map[string]any {
-	live := field{schema: resource.SQLUser.Schema()}.settable(in.Live)
+	live := field{schema: in.Schema}.settable(in.Live)
 	body := object(overlay(live, changed))
 	// An update ignores roles in its body.
 	for _, key := range []string{"databaseRoles", "serverRoles", "project", "instance"} {
@@ -62,20 +61,20 @@ func userUpdate(in Input, changed map[string]any) map[string]any {
 			delete(body, key)
 		}
 	}
-	body["name"] = cmp.Or(text(body["name"]), in.Ref.Name)
+	body["name"] = cmp.Or(text(body["name"]), in.Name)
 	return body
 }
 
 func userInsert(in Input, body map[string]any) map[string]any {
-	body["name"], body["instance"], body["project"] = in.Ref.Name, in.Ref.Instance, in.Ref.Project
+	body["name"], body["instance"], body["project"] = in.Name, in.Instance, in.Project
 	delete(body, "host")
 	delete(body, "dualPasswordType")
 	isIAM := strings.HasPrefix(text(body["type"]), "CLOUD_IAM_")
 	switch engine := parentEngine(in); {
 	case engine == postgres && isIAM:
-		body["name"] = strings.TrimSuffix(in.Ref.Name, ".gserviceaccount.com")
-	case engine == mysql && (!isIAM || in.Ref.Host != ""):
-		body["host"] = cmp.Or(in.Ref.Host, "%")
+		body["name"] = strings.TrimSuffix(in.Name, ".gserviceaccount.com")
+	case engine == mysql && (!isIAM || in.Host != ""):
+		body["host"] = cmp.Or(in.Host, "%")
 	}
 	return body
 }

@@ -43,7 +43,7 @@ type Engine struct {
 	Store Store
 	Bus   Bus
 	// Services has the adapter for each kind of root.
-	Services map[resource.Kind]cloud.Service
+	Services cloud.Services
 	Secrets  cloud.Secrets
 	// Projects lists the projects to sweep.
 	Projects  func(context.Context) ([]string, error)

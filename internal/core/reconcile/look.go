@@ -156,6 +156,10 @@ func (s *session) write(w *worker, family *state.Family, result decide.Result) (
 
 // send makes the call whose intent was just stored.
 func (w *worker) send(ctx context.Context, write decide.Write, leaseEnds time.Time) (audit.Operation, error) {
+	writer, writes := w.service.(cloud.Writer)
+	if !writes {
+		return audit.Operation{}, &cloud.Error{Fault: cloud.Denied, Message: "Holdfast only watches a " + string(write.Ref.Kind)}
+	}
 	password, err := w.password(ctx, write.Secret)
 	if err != nil {
 		return audit.Operation{}, err
@@ -164,7 +168,7 @@ func (w *worker) send(ctx context.Context, write decide.Write, leaseEnds time.Ti
 		return audit.Operation{}, &cloud.Error{Fault: cloud.Later, Message: "too little of the lease is left"}
 	}
 	op, err := timed(ctx, func(ctx context.Context) (audit.Operation, error) {
-		return w.service.Send(ctx, cloud.Write{Ref: write.Ref, Call: write.Call, Password: password})
+		return writer.Send(ctx, cloud.Write{Ref: write.Ref, Call: write.Call, Password: password})
 	})
 	w.Log.InfoContext(ctx, "write", "resource", write.Ref.String(), "method", write.Call.Method, "paths", write.Call.Paths,
 		"operation", op.ID, "fault", cloud.FaultOf(err))

@@ -12,7 +12,7 @@ import (
 // worker makes the calls to one family's service.
 type worker struct {
 	*Engine
-	service cloud.Service
+	service cloud.Reader
 	root    resource.Ref
 }
 

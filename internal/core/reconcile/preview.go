@@ -61,10 +61,10 @@ func (p *Preview) documentsOn(root resource.Ref) (documents []resource.Document)
 }
 
 // Load adds what a deployment has stored. A previewed document stands in for the stored ones with the same subject.
-func (p *Preview) Load(ctx context.Context, store Records, subject func(resource.Document) string) error {
+func (p *Preview) Load(ctx context.Context, store Records) error {
 	replaced := map[string]bool{}
 	for _, doc := range p.documents {
-		replaced[subject(doc)] = true
+		replaced[doc.Subject()] = true
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(previewWorkers)
@@ -87,7 +87,7 @@ func (p *Preview) Load(ctx context.Context, store Records, subject func(resource
 				return err
 			}
 			t.family.Unreadable = stored.Unreadable
-			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[subject(doc)] })
+			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[doc.Subject()] })
 			t.family.Members, t.family.Documents = stored.Members, append(kept, t.family.Documents...)
 			return nil
 		})
@@ -97,7 +97,7 @@ func (p *Preview) Load(ctx context.Context, store Records, subject func(resource
 
 // Run reads the resources, and returns a forecast for each document that declares one, family by family.
 // The services should be read-only.
-func (p *Preview) Run(ctx context.Context, services map[resource.Kind]cloud.Service, secrets cloud.Secrets, now time.Time) []decide.Forecast {
+func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []decide.Forecast {
 	engine := &Engine{Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
 	var group errgroup.Group
 	group.SetLimit(previewWorkers)
@@ -138,9 +138,7 @@ func (t *trial) forecast(ctx context.Context, fleet state.Fleet) []decide.Foreca
 func (p *Preview) env() decide.Env {
 	deployed := p.fleet.Deployment
 	if deployed == nil {
-		return decide.Env{MayWrite: func(resource.Ref) bool { return true }}
+		return decide.Env{Writable: resource.Everywhere()}
 	}
-	return decide.Env{Self: deployed.Self, Sink: deployed.Sink, MayWrite: func(ref resource.Ref) bool {
-		return slices.Contains(deployed.Writable[ref.Kind], ref.Project) || slices.Contains(deployed.Writable[ref.Kind], "*")
-	}}
+	return decide.Env{Self: deployed.Self, Sink: deployed.Sink, Writable: deployed.Writable}
 }

@@ -31,8 +31,11 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
 
 // DocumentKinds are the kinds that a document can have.
-var DocumentKinds = []string{
-	string(SQLInstance), string(SQLDatabase), string(SQLUser), string(GKECluster), string(GKENodePool), string(KindHold), string(KindConfig),
+func DocumentKinds() (kinds []string) {
+	for _, kind := range append(Declarable(), KindHold, KindConfig) {
+		kinds = append(kinds, string(kind))
+	}
+	return kinds
 }
 
 func (c *checker) document(node *Node) Document {
@@ -75,7 +78,7 @@ func (c *checker) kind(root value) Kind {
 	if !ok {
 		return ""
 	}
-	kind := c.choice(v, DocumentKinds...)
+	kind := c.choice(v, DocumentKinds()...)
 	if kind != "" {
 		c.exact(v, kind)
 	}
@@ -83,12 +86,9 @@ func (c *checker) kind(root value) Kind {
 }
 
 func (c *checker) desired(root value, ref Ref) Desired {
-	known := []string{"kind", "mode", "allow", "window", "managedBy", "spec"}
-	for _, part := range ref.identity() {
-		known = append(known, part.key)
-	}
+	known := append([]string{"kind", "mode", "allow", "window", "managedBy", "spec"}, ref.Kind.IdentityFields()...)
 	desired := Desired{Ref: ref, Mode: Observe}
-	if ref.Kind == SQLInstance || ref.Kind == SQLUser {
+	if ref.Kind.Definition().Password != "" {
 		known = append(known, "passwordSecret")
 		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
 	}
@@ -233,10 +233,12 @@ func (c *checker) patterns(v value) []string {
 	for _, item := range v.list() {
 		_, err := path.Match(item.Text, "")
 		service, _, _ := strings.Cut(item.Text, "/")
-		sql, _ := path.Match(service, "sql")
-		gke, _ := path.Match(service, "gke")
-		slashes := strings.Count(item.Text, "/")
-		fits := sql && slices.Contains([]int{2, 4, 6}, slashes) || gke && slices.Contains([]int{3, 5}, slashes)
+		fits := slices.ContainsFunc(definitions, func(d *Definition) bool {
+			parts := Ref{Kind: d.Kind}.parts()
+			matches, _ := path.Match(service, parts[0])
+			length := strings.Count(item.Text, "/") + 1
+			return matches && (length == len(parts) || d.Account && length == len(parts)+2)
+		})
 		if err != nil || !fits {
 			c.fail(item, "must be a pattern such as sql/*-prod/* or gke/*/*/preview-*, where * never crosses a slash")
 		}

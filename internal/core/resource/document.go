@@ -2,6 +2,12 @@ package resource
 
 import "time"
 
+// Kinds of document that declare no resource.
+const (
+	KindHold   Kind = "Hold"
+	KindConfig Kind = "Config"
+)
+
 // Mode says whether Holdfast may write to a resource.
 type Mode string
 
@@ -45,6 +51,20 @@ type Document struct {
 	Err      error
 	// MaybeConfig is set for a Config, and for a document of no known kind that may have been meant as one.
 	MaybeConfig bool
+}
+
+// Subject is the same for two documents if one replaces the other.
+// A hold and an announced deletion stand side by side, so that neither command undoes the other.
+func (d Document) Subject() string {
+	switch {
+	case d.Kind == KindConfig:
+		return "config"
+	case d.Hold != nil && d.Hold.Deletion:
+		return "expect-deletion/" + d.Target.String()
+	case d.Kind == KindHold:
+		return "hold/" + d.Target.String()
+	}
+	return d.Target.String()
 }
 
 // Desired declares a resource. Only the fields that Spec names are managed.

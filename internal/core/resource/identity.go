@@ -34,18 +34,26 @@ type identityPart struct {
 
 // identity returns the document fields that name a resource of r's kind.
 func (r *Ref) identity() []identityPart {
-	project, name := identityPart{"project", &r.Project, projectID}, identityPart{"name", &r.Name, plainName}
-	location := identityPart{"location", &r.Location, plainName}
-	switch r.Kind {
-	case SQLDatabase, SQLUser, SQLBackup:
-		name.rule = freeName
-		return []identityPart{project, {"instance", &r.Instance, plainName}, name}
-	case GKECluster:
-		return []identityPart{project, location, name}
-	case GKENodePool:
-		return []identityPart{project, location, {"cluster", &r.Cluster, plainName}, name}
+	d := r.Kind.Definition()
+	parts := []identityPart{{"project", &r.Project, projectID}}
+	if d.Located {
+		parts = append(parts, identityPart{"location", &r.Location, plainName})
 	}
-	return []identityPart{project, name}
+	if field := r.Kind.ParentField(); field != "" {
+		parts = append(parts, identityPart{field, map[string]*string{"instance": &r.Instance, "cluster": &r.Cluster}[field], plainName})
+	}
+	if d.freeName {
+		return append(parts, identityPart{"name", &r.Name, freeName})
+	}
+	return append(parts, identityPart{"name", &r.Name, plainName})
+}
+
+// IdentityFields are the document fields that name a resource of the kind.
+func (k Kind) IdentityFields() (fields []string) {
+	for _, part := range (&Ref{Kind: k}).identity() {
+		fields = append(fields, part.key)
+	}
+	return fields
 }
 
 // ref reads a document's identity, and reports whether all of it could be told.
@@ -65,7 +73,7 @@ func (c *checker) ref(root value, kind Kind) (Ref, bool) {
 			c.fail(v, "must be %s", part.rule.want)
 		}
 	}
-	if kind == SQLUser && !root.field("spec").isNull() {
+	if kind.Definition().Account && !root.field("spec").isNull() {
 		host := root.field("spec").field("host")
 		if text := host.textOrEmpty(); text == "" || freeName.allows(text) {
 			ref.Host = UserHost(text)

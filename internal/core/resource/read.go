@@ -103,23 +103,22 @@ func duplicates(docs []Document) []error {
 	var problems []error
 	first := map[string]string{}
 	for _, doc := range docs {
-		var subject string
-		switch {
-		case doc.Kind == KindConfig:
-			subject = "the Config"
-		case doc.Target == Ref{}:
+		if doc.Kind != KindConfig && doc.Target == (Ref{}) {
 			continue
-		case doc.Hold != nil && doc.Hold.Deletion:
-			subject = "a Hold that expects the deletion of " + doc.Target.String()
-		case doc.Kind == KindHold:
-			subject = "a Hold on " + doc.Target.String()
-		default:
-			subject = doc.Target.String()
 		}
-		if source, ok := first[subject]; ok {
-			problems = append(problems, fmt.Errorf("%s: %s is already declared at %s: keep one", doc.Source, subject, source))
+		if source, ok := first[doc.Subject()]; ok {
+			what := doc.Target.String()
+			switch {
+			case doc.Kind == KindConfig:
+				what = "the Config"
+			case doc.Hold != nil && doc.Hold.Deletion:
+				what = "a Hold that expects the deletion of " + what
+			case doc.Kind == KindHold:
+				what = "a Hold on " + what
+			}
+			problems = append(problems, fmt.Errorf("%s: %s is already declared at %s: keep one", doc.Source, what, source))
 		} else {
-			first[subject] = doc.Source
+			first[doc.Subject()] = doc.Source
 		}
 	}
 	return problems

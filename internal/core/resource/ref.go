@@ -2,36 +2,12 @@
 package resource
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-)
-
-// Kind is the type of a resource or of a document.
-type Kind string
-
-// Kinds that a document can declare.
-const (
-	SQLInstance Kind = "SQLInstance"
-	SQLDatabase Kind = "SQLDatabase"
-	SQLUser     Kind = "SQLUser"
-	GKECluster  Kind = "GKECluster"
-	GKENodePool Kind = "GKENodePool"
-)
-
-// Kinds that appear only in audit entries and alerts.
-const (
-	SQLBackup Kind = "SQLBackup"
-	Project   Kind = "Project"
-	LogSink   Kind = "LogSink"
-)
-
-// Kinds of document that declare no resource.
-const (
-	KindHold   Kind = "Hold"
-	KindConfig Kind = "Config"
 )
 
 // Ref identifies a resource. It is comparable, and is embedded wherever JSON names one.
@@ -54,35 +30,46 @@ func UserHost(host string) string {
 	return host
 }
 
-var (
-	sqlCollections = map[Kind]string{SQLDatabase: "databases", SQLUser: "users", SQLBackup: "backups"}
-	segmentEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
-)
+var segmentEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
 
 // String returns the one-word form, such as sql/P/I/users/U.
 func (r Ref) String() string {
-	var parts []string
-	switch r.Kind {
-	case SQLInstance:
-		parts = []string{"sql", r.Project, r.Name}
-	case SQLDatabase, SQLUser, SQLBackup:
-		parts = []string{"sql", r.Project, r.Instance, sqlCollections[r.Kind], r.Name}
-		if r.Host != "" {
-			parts = append(parts, "hosts", r.Host)
-		}
-	case GKECluster:
-		parts = []string{"gke", r.Project, r.Location, r.Name}
-	case GKENodePool:
-		parts = []string{"gke", r.Project, r.Location, r.Cluster, "pools", r.Name}
-	case Project:
-		parts = []string{"project", r.Project}
-	case LogSink:
-		parts = []string{"sink", r.Project, r.Name}
-	}
+	parts := r.parts()
 	for i, part := range parts {
 		parts[i] = segmentEscaper.Replace(part)
 	}
 	return strings.Join(parts, "/")
+}
+
+func (r Ref) parts() []string {
+	switch d := r.Kind.Definition(); {
+	case r.Kind == Project:
+		return []string{"project", r.Project}
+	case r.Kind == LogSink:
+		return []string{"sink", r.Project, r.Name}
+	case d.Kind == "":
+		return nil
+	case d.Parent != "" && r.Host != "":
+		return append(r.parent(d.Parent).parts(), d.Word, r.Name, "hosts", r.Host)
+	case d.Parent != "":
+		return append(r.parent(d.Parent).parts(), d.Word, r.Name)
+	case d.Located:
+		return []string{d.Word, r.Project, r.Location, r.Name}
+	default:
+		return []string{d.Word, r.Project, r.Name}
+	}
+}
+
+func (r Ref) parent(kind Kind) Ref {
+	return Ref{Kind: kind, Project: r.Project, Location: r.Location, Name: cmp.Or(r.Instance, r.Cluster)}
+}
+
+// Child returns the child of r with this kind and name.
+func (r Ref) Child(kind Kind, name string) Ref {
+	if kind.Definition().Located {
+		return Ref{Kind: kind, Project: r.Project, Location: r.Location, Cluster: r.Name, Name: name}
+	}
+	return Ref{Kind: kind, Project: r.Project, Instance: r.Name, Name: name}
 }
 
 // ParseRef reads the one-word form of an instance, a cluster or one of their children.
@@ -102,35 +89,32 @@ func ParseRef(word string) (Ref, error) {
 }
 
 func refFromParts(p []string) (Ref, bool) {
-	switch {
-	case p[0] == "sql" && len(p) == 3:
-		return Ref{Kind: SQLInstance, Project: p[1], Name: p[2]}, true
-	case p[0] == "sql" && len(p) == 5:
-		for kind, collection := range sqlCollections {
-			if p[3] == collection {
-				return Ref{Kind: kind, Project: p[1], Instance: p[2], Name: p[4]}, true
-			}
-		}
-	case p[0] == "sql" && len(p) == 7 && p[3] == "users" && p[5] == "hosts":
-		return Ref{Kind: SQLUser, Project: p[1], Instance: p[2], Name: p[4], Host: UserHost(p[6])}, true
-	case p[0] == "gke" && len(p) == 4:
-		return Ref{Kind: GKECluster, Project: p[1], Location: p[2], Name: p[3]}, true
-	case p[0] == "gke" && len(p) == 6 && p[4] == "pools":
-		return Ref{Kind: GKENodePool, Project: p[1], Location: p[2], Cluster: p[3], Name: p[5]}, true
+	root := Ref{Kind: KindWhere(func(d *Definition) bool { return d.Parent == "" && d.Word == p[0] })}
+	length := len(root.parts())
+	if root.Kind == "" || len(p) < length {
+		return Ref{}, false
 	}
-	return Ref{}, false
+	if root.Project, root.Name = p[1], p[length-1]; root.Kind.Definition().Located {
+		root.Location = p[2]
+	}
+	if p = p[length:]; len(p) < 2 {
+		return root, len(p) == 0
+	}
+	child := root.Child(KindWhere(func(d *Definition) bool { return d.Parent == root.Kind && d.Word == p[0] }), p[1])
+	if len(p) == 4 && p[2] == "hosts" && child.Kind.Definition().Account {
+		child.Host, p = UserHost(p[3]), p[:2]
+	}
+	return child, child.Kind != "" && len(p) == 2
 }
 
 // Root returns the instance or cluster that r is, or belongs to.
 // It is the zero Ref for a project, a sink, and a backup that names no instance.
 func (r Ref) Root() Ref {
-	switch {
-	case r.Kind == SQLInstance || r.Kind == GKECluster:
+	switch d := r.Kind.Definition(); {
+	case d.Kind != "" && d.Parent == "":
 		return r
-	case r.Instance != "":
-		return Ref{Kind: SQLInstance, Project: r.Project, Name: r.Instance}
-	case r.Cluster != "":
-		return Ref{Kind: GKECluster, Project: r.Project, Location: r.Location, Name: r.Cluster}
+	case r.Instance != "" || r.Cluster != "":
+		return r.parent(d.Parent)
 	}
 	return Ref{}
 }
@@ -153,5 +137,5 @@ func (r Ref) Matches(patterns []string) bool {
 
 // IsPlaceholder reports whether r is a child that comes with a new parent, and that Terraform removes straight away.
 func (r Ref) IsPlaceholder() bool {
-	return r.Kind == GKENodePool && r.Name == "default-pool" || r.Kind == SQLUser && r.Name == "root" && r.Host == ""
+	return r.Name != "" && r.Name == r.Kind.Definition().placeholder && r.Host == ""
 }

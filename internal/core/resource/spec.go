@@ -11,23 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
-// Schema describes the kind's spec. It is nil for a kind that no document can declare.
-func (k Kind) Schema() *schema.Field {
-	switch k {
-	case SQLInstance:
-		return schema.SQLAdmin("DatabaseInstance")
-	case SQLDatabase:
-		return schema.SQLAdmin("Database")
-	case SQLUser:
-		return schema.SQLAdmin("User")
-	case GKECluster:
-		return schema.Container("Cluster")
-	case GKENodePool:
-		return schema.Container("NodePool")
-	}
-	return nil
-}
-
 // spec returns the managed fields in the API's JSON types, or nil if there are none.
 func (c *checker) spec(v value, ref Ref) map[string]any {
 	if v.isNull() || !c.mapping(v) {
@@ -52,18 +35,12 @@ func (c *checker) withoutIdentity(v value, ref Ref) value {
 			continue
 		}
 		delete(rest.Fields, part.key)
-		agrees := repeated.Text == *part.text || ref.Kind == SQLUser && part.key == "name" && shortens(repeated.Text, ref.Name)
+		agrees := repeated.Text == *part.text || part.key == "name" && ref.Kind.ListsAs(ref.Name, repeated.Text)
 		if !agrees && *part.text != "" {
 			c.fail(repeated, "differs from the document's %s, %q: remove it or make them agree", part.key, *part.text)
 		}
 	}
 	return value{rest, v.path}
-}
-
-// shortens reports whether short is how Cloud SQL may list the IAM user with this address.
-func shortens(short, address string) bool {
-	rest, ok := strings.CutPrefix(strings.ToLower(address), strings.ToLower(short))
-	return ok && strings.Contains(address, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
 }
 
 func (c *checker) object(v value, field *schema.Field) map[string]any {

@@ -60,11 +60,15 @@ var (
 	container = sync.OnceValue(func() objects { return parse(containerTable) })
 )
 
-// SQLAdmin returns an object of sqladmin/v1, such as DatabaseInstance.
-func SQLAdmin(name string) *Field { return sqlAdmin().field(name) }
+// SQLAdmin returns an object of sqladmin/v1, such as DatabaseInstance. The table is parsed when first needed.
+func SQLAdmin(name string) func() *Field {
+	return sync.OnceValue(func() *Field { return sqlAdmin().field(name) })
+}
 
-// Container returns an object of container/v1, such as Cluster.
-func Container(name string) *Field { return container().field(name) }
+// Container does the same for container/v1.
+func Container(name string) func() *Field {
+	return sync.OnceValue(func() *Field { return container().field(name) })
+}
 
 // EnumValue returns the API's spelling of one of an Enum's values.
 func (f *Field) EnumValue(text string) (string, bool) {

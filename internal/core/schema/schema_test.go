@@ -6,7 +6,7 @@ import (
 )
 
 func TestFields(t *testing.T) {
-	instance, pool := SQLAdmin("DatabaseInstance"), Container("NodePool")
+	instance, pool := SQLAdmin("DatabaseInstance")(), Container("NodePool")()
 	for _, tc := range []struct {
 		root   *Field
 		path   string
@@ -38,7 +38,7 @@ func TestFields(t *testing.T) {
 }
 
 func TestEnumValue(t *testing.T) {
-	settings := SQLAdmin("Settings").Fields
+	settings := SQLAdmin("Settings")().Fields
 	if got, _ := settings["dataDiskType"].EnumValue("pd-ssd"); got != "PD_SSD" {
 		t.Errorf("pd-ssd is %q", got)
 	}

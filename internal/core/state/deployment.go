@@ -8,11 +8,10 @@ type Deployment struct {
 	Sink       string `json:"sink"`
 	AuditTopic string `json:"auditTopic"`
 	// Projects each have a sink of their own. Those under Parent share its sink.
-	Projects []string `json:"projects,omitempty"`
-	Parent   string   `json:"parent,omitempty"`
-	// Writable has the projects in which each kind may be written; "*" stands for all.
-	Writable  map[resource.Kind][]string `json:"writable,omitempty"`
-	Receivers []Receiver                 `json:"receivers,omitempty"`
+	Projects  []string          `json:"projects,omitempty"`
+	Parent    string            `json:"parent,omitempty"`
+	Writable  resource.Writable `json:"writable,omitempty"`
+	Receivers []Receiver        `json:"receivers,omitempty"`
 }
 
 // Receiver names somewhere that alerts go.

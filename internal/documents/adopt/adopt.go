@@ -22,7 +22,7 @@ const workers = 8
 // Adopter reads live resources.
 type Adopter struct {
 	// Services has the adapter for each kind of root.
-	Services map[resource.Kind]cloud.Service
+	Services cloud.Services
 	// WithSpec gives each document a spec. Without one, its resource is only watched.
 	WithSpec bool
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -27,7 +26,7 @@ type choices struct {
 
 // Spec returns the fields of a live resource that somebody chose, and that stay as they are until somebody changes them.
 func Spec(kind resource.Kind, live map[string]any) map[string]any {
-	table, snapshot, spec := tables[kind], diff.Snapshot(kind, live), map[string]any{}
+	table, snapshot, spec := tables[kind], resource.Ref{Kind: kind}.DiffTarget().Snapshot(live), map[string]any{}
 	for _, path := range table.kept {
 		if value := table.chosen(path, fieldAt(kind, path), at(snapshot, path), live); value != nil {
 			put(spec, path, value)

@@ -15,16 +15,10 @@ import (
 
 type object = map[string]any
 
-// identities has the fields that name each kind, besides project and name.
-var identities = map[resource.Kind][]string{
-	resource.SQLInstance: nil, resource.SQLDatabase: {"instance"}, resource.SQLUser: {"instance"},
-	resource.GKECluster: {"location"}, resource.GKENodePool: {"location", "cluster"},
-}
-
 // Schema describes one document, or an array of them, in draft 7, which editors know best.
 func Schema() map[string]any {
 	definitions := object{string(resource.KindHold): hold(), string(resource.KindConfig): config()}
-	for kind := range identities {
+	for _, kind := range resource.Declarable() {
 		definitions[string(kind)] = declaration(kind)
 	}
 	kinds := slices.Sorted(maps.Keys(definitions))
@@ -52,10 +46,10 @@ func declaration(kind resource.Kind) object {
 		"managedBy": noted(oneOrMore(text()), "Principals whose changes are reported, and never reverted."),
 		"spec":      noted(spec, "The managed fields, in the REST API's shape. Fields left out are left alone."),
 	}
-	if kind == resource.SQLInstance || kind == resource.SQLUser {
+	if kind.Definition().Password != "" {
 		properties["passwordSecret"] = noted(text(), "A Secret Manager version: projects/PROJECT/secrets/NAME/versions/latest.")
 	}
-	names := append([]string{"project", "name"}, identities[kind]...)
+	names := kind.IdentityFields()
 	for _, name := range names {
 		properties[name] = text()
 	}

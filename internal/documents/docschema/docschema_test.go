@@ -45,7 +45,7 @@ func TestSchemaAgreesWithValidation(t *testing.T) {
 		"{kind: Config, paused: maybe}":                           false,
 		"{kind: Bucket}":                                          false,
 	}
-	for _, path := range append(must(filepath.Glob("../../../examples/desired/*.yaml")), "../../examples/hold.yaml") {
+	for _, path := range append(must(filepath.Glob("../../../examples/desired/*.yaml")), "../../../examples/hold.yaml") {
 		valid[string(must(os.ReadFile(path)))] = true
 	}
 	for text, want := range valid {

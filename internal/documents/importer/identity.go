@@ -20,22 +20,19 @@ func (in *input) identify(o *object) (resource.Ref, error) {
 		return ref, errors.New("it has no name: add one")
 	}
 	var parent resource.Ref
-	var err error
-	switch o.kind {
-	case resource.SQLDatabase, resource.SQLUser:
-		parent, err = in.parent(o, "instance", resource.SQLInstance, in.defaults.Instance)
-		ref.Instance = parent.Name
-	case resource.GKENodePool:
-		parent, err = in.parent(o, "cluster", resource.GKECluster, in.defaults.Cluster)
-		ref.Cluster = parent.Name
-	}
-	if err != nil {
-		return ref, err
+	kind := o.kind.Definition()
+	if field := o.kind.ParentField(); field != "" {
+		var err error
+		fallback := map[string]string{"instance": in.defaults.Instance, "cluster": in.defaults.Cluster}[field]
+		if parent, err = in.parent(o, field, kind.Parent, fallback); err != nil {
+			return ref, err
+		}
+		ref = parent.Child(o.kind, ref.Name)
 	}
 	if ref.Project = cmp.Or(parent.Project, in.project(o)); ref.Project == "" {
 		return ref, errors.New("it names no project: add --project")
 	}
-	if o.kind == resource.GKECluster || o.kind == resource.GKENodePool {
+	if kind.Located {
 		ref.Location = cmp.Or(location(o), parent.Location, in.clusterLocation(ref), in.defaults.Location)
 		if ref.Location == "" {
 			return ref, errors.New("it names no location: add location")
@@ -52,7 +49,7 @@ func location(o *object) string {
 func (in *input) clusterLocation(pool resource.Ref) string {
 	var found []string
 	for _, o := range in.objects {
-		if o.kind == resource.GKECluster && o.cloudName() == pool.Cluster && in.project(o) == pool.Project {
+		if o.kind == pool.Kind.Definition().Parent && o.cloudName() == pool.Cluster && in.project(o) == pool.Project {
 			found = append(found, location(o))
 		}
 	}

@@ -11,16 +11,14 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-var (
-	apiKinds = map[string]resource.Kind{"sql#instance": resource.SQLInstance, "sql#database": resource.SQLDatabase, "sql#user": resource.SQLUser}
-	selfLink = regexp.MustCompile(`/projects/([^/]+)/(?:(?:locations|zones)/([^/]+)/clusters/([^/]+)(/nodePools/)?)?`)
-)
+var selfLink = regexp.MustCompile(`/projects/([^/]+)/(?:(?:locations|zones)/([^/]+)/clusters/([^/]+)(/nodePools/)?)?`)
 
 // Described returns as much as a live resource, as the API's GET returns it, tells of its own identity.
 func Described(live map[string]any) resource.Ref {
 	field := func(name string) string { value, _ := live[name].(string); return value }
+	kind := resource.KindWhere(func(d *resource.Definition) bool { return d.APIKind != "" && d.APIKind == field("kind") })
 	ref := resource.Ref{
-		Kind: apiKinds[field("kind")], Project: field("project"), Instance: field("instance"), Location: field("location"),
+		Kind: kind, Project: field("project"), Instance: field("instance"), Location: field("location"),
 		Name: field("name"), Host: resource.UserHost(field("host")),
 	}
 	if link := selfLink.FindStringSubmatch(field("selfLink")); link != nil {
@@ -64,11 +62,8 @@ func (r Result) Pick(live map[string]any) (resource.Document, error) {
 
 // likeness is 0 if live is not ref. Otherwise it counts live's fields that ref's kind has, which tells a cluster from a pool of its name.
 func likeness(ref, described resource.Ref, live map[string]any) int {
-	if ref.Kind == resource.SQLUser && strings.HasPrefix(strings.ToLower(ref.Name), strings.ToLower(described.Name)) {
-		// Cloud SQL shortens an IAM user's address.
-		if rest := strings.ToLower(ref.Name)[len(strings.ToLower(described.Name)):]; strings.HasPrefix(rest, "@") || rest == ".gserviceaccount.com" {
-			described.Name = ref.Name
-		}
+	if ref.Kind.ListsAs(ref.Name, described.Name) {
+		described.Name = ref.Name
 	}
 	parts := [][2]string{
 		{string(ref.Kind), string(described.Kind)}, {ref.Project, described.Project}, {ref.Instance, described.Instance},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -24,16 +25,9 @@ var toolGroups = map[string]tool{
 	"cnrm.cloud.google.com": configConnector, "gcp.upbound.io": upjet, "gcp.m.upbound.io": upjet, "gcp.crossplane.io": classic,
 }
 
-// kinds are keyed by a Terraform type, or by the start of an API group and a kind.
-var kinds = map[string]resource.Kind{
-	"sql/SQLInstance": resource.SQLInstance, "sql/DatabaseInstance": resource.SQLInstance, "database/CloudSQLInstance": resource.SQLInstance,
-	"sql/SQLDatabase": resource.SQLDatabase, "sql/Database": resource.SQLDatabase,
-	"sql/SQLUser": resource.SQLUser, "sql/User": resource.SQLUser,
-	"container/ContainerCluster": resource.GKECluster, "container/Cluster": resource.GKECluster,
-	"container/ContainerNodePool": resource.GKENodePool, "container/NodePool": resource.GKENodePool,
-
-	"google_sql_database_instance": resource.SQLInstance, "google_sql_database": resource.SQLDatabase, "google_sql_user": resource.SQLUser,
-	"google_container_cluster": resource.GKECluster, "google_container_node_pool": resource.GKENodePool,
+// kindOf takes a Terraform type, or the start of an API group and a kind.
+func kindOf(typeName string) resource.Kind {
+	return resource.KindWhere(func(d *resource.Definition) bool { return slices.Contains(d.Imported, typeName) })
 }
 
 // object is one Kubernetes object, or one instance of a Terraform resource.
@@ -122,7 +116,7 @@ func readManifest(file string, n *resource.Node) *object {
 	group, _, _ := strings.Cut(text(n, "apiVersion"), "/")
 	service, rest, _ := strings.Cut(group, ".")
 	if o.tool = cmp.Or(toolGroups[group], toolGroups[rest]); o.tool != "" {
-		o.kind = kinds[service+"/"+o.typeName]
+		o.kind = kindOf(service + "/" + o.typeName)
 	}
 	if o.tool == configConnector {
 		o.body = at(n, "spec")

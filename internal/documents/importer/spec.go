@@ -60,12 +60,10 @@ func isTrue(value string) bool {
 	return slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(value))
 }
 
-var labelPaths = map[resource.Kind][]string{resource.SQLInstance: {"settings", "userLabels"}, resource.GKECluster: {"resourceLabels"}}
-
 // addLabels gives a resource the labels that Config Connector does: its object's unprefixed ones, and a mark of its own.
 func addLabels(spec map[string]any, o *object) {
-	path := labelPaths[o.kind]
-	if path == nil {
+	path := o.kind.Definition().Labels
+	if path == "" {
 		return
 	}
 	labels, given := map[string]any{"managed-by-cnrm": "true"}, at(o.manifest, "metadata", "labels")
@@ -74,5 +72,5 @@ func addLabels(spec map[string]any, o *object) {
 			labels[key] = text(given, key)
 		}
 	}
-	put(spec, path, labels, false)
+	put(spec, strings.Split(path, "."), labels, false)
 }

@@ -57,7 +57,7 @@ func shownModule(file string, module *resource.Node) []*object {
 
 func newInstance(file string, block *resource.Node, address string, attributes *resource.Node) *object {
 	o := &object{
-		file: file, line: block.Line, label: address, tool: terraform, typeName: text(block, "type"), kind: kinds[text(block, "type")],
+		file: file, line: block.Line, label: address, tool: terraform, typeName: text(block, "type"), kind: kindOf(text(block, "type")),
 		body: attributes, sensitive: map[*resource.Node]bool{},
 	}
 	if attributes != nil {

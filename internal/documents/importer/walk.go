@@ -70,8 +70,8 @@ func (w *walk) members(n *resource.Node, in place, path string) map[string]any {
 
 func whyNoCounterpart(key string, kind resource.Kind) string {
 	switch {
-	case fold(key) == "deletionprotection" && kind == resource.SQLInstance:
-		return "is a guard within the tool; the API's own is settings.deletionProtectionEnabled"
+	case fold(key) == "deletionprotection" && kind.Definition().Protection != "":
+		return "is a guard within the tool; the API's own is " + kind.Definition().Protection
 	case fold(key) == "deletionprotection":
 		return "is a guard within the tool"
 	case instructions.has(key):

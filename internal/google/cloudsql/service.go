@@ -37,10 +37,10 @@ var Routes = []gcp.Route{
 	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
 }
 
-// Service implements cloud.Service for instances, databases and users.
+// Service implements cloud.Writer for instances, databases and users.
 type Service struct{ api *sqladmin.Service }
 
-var _ cloud.Service = (*Service)(nil)
+var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {

@@ -16,7 +16,7 @@ import (
 )
 
 func creation(ref resource.Ref, spec string) cloud.Write {
-	return cloud.Write{Ref: ref, Call: diff.Creation(diff.Input{Ref: ref, Spec: object(spec)})}
+	return cloud.Write{Ref: ref, Call: diff.Creation(diff.Input{Target: ref.DiffTarget(), Spec: object(spec)})}
 }
 
 func TestEachCallRepairsItsFieldOnce(t *testing.T) {
@@ -83,7 +83,7 @@ func TestEveryPlannedCallFitsTheAPI(t *testing.T) {
 	w := newWorld(t)
 	w.fail(fakeapi.Fault{Status: http.StatusTooManyRequests})
 	for _, ref := range []resource.Ref{shop, web} {
-		in := diff.Input{Ref: ref, Spec: everything(ref.Kind.Schema()).(map[string]any)}
+		in := diff.Input{Target: ref.DiffTarget(), Spec: everything(ref.Kind.Schema()).(map[string]any)}
 		for _, call := range append(diff.Calls(in, diff.Compare(in).Changes), diff.Creation(in)) {
 			// Only a request that passed the client's types and the guard meets the server's fault.
 			_, err := w.Send(t.Context(), cloud.Write{Ref: ref, Call: call})

@@ -42,12 +42,12 @@ var Routes = []gcp.Route{
 	gcp.Write("nodePools.setManagement", http.MethodPost, poolPath+":setManagement", mayUpdate),
 }
 
-// Service implements cloud.Service for clusters and node pools.
+// Service implements cloud.Writer for clusters and node pools.
 type Service struct {
 	api *container.ProjectsLocationsService
 }
 
-var _ cloud.Service = (*Service)(nil)
+var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {

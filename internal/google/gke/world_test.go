@@ -78,7 +78,7 @@ func (w *world) read(ref resource.Ref) cloud.Resource {
 }
 
 func (w *world) input(ref resource.Ref, spec string) diff.Input {
-	return diff.Input{Ref: ref, Spec: object(spec), Live: w.read(ref).Raw}
+	return diff.Input{Target: ref.DiffTarget(), Spec: object(spec), Live: w.read(ref).Raw}
 }
 
 // plan returns the first write that the spec calls for.

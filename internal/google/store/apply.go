@@ -111,34 +111,20 @@ type shelf struct {
 func newShelf(documents []resource.Document) *shelf {
 	stored := &shelf{bySubject: map[string][]resource.Document{}, ids: map[string]bool{}}
 	for _, doc := range documents {
-		stored.bySubject[Subject(doc)] = append(stored.bySubject[Subject(doc)], doc)
+		stored.bySubject[doc.Subject()] = append(stored.bySubject[doc.Subject()], doc)
 		stored.ids[doc.ID] = true
 	}
 	return stored
 }
 
-func (s *shelf) twins(doc resource.Document) []resource.Document { return s.bySubject[Subject(doc)] }
+func (s *shelf) twins(doc resource.Document) []resource.Document { return s.bySubject[doc.Subject()] }
 
 // freeID never takes an id that someone has given to a document about something else.
 func (s *shelf) freeID(doc resource.Document) string {
-	id := documentID(Subject(doc))
+	id := documentID(doc.Subject())
 	for n := 2; s.ids[id]; n++ {
-		id = documentID(fmt.Sprintf("%s~%d", Subject(doc), n))
+		id = documentID(fmt.Sprintf("%s~%d", doc.Subject(), n))
 	}
 	s.ids[id] = true
 	return id
-}
-
-// Subject is the same for two documents if one replaces the other.
-// A hold and an announced deletion stand side by side, so that neither command undoes the other.
-func Subject(doc resource.Document) string {
-	switch {
-	case doc.Kind == resource.KindConfig:
-		return "config"
-	case doc.Hold != nil && doc.Hold.Deletion:
-		return "expect-deletion/" + doc.Target.String()
-	case doc.Kind == resource.KindHold:
-		return "hold/" + doc.Target.String()
-	}
-	return doc.Target.String()
 }

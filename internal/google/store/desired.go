@@ -68,11 +68,11 @@ func (s *Store) unknownKinds(ctx context.Context) ([]resource.Document, error) {
 	err := together(
 		func() (err error) { all, err = count(ctx, s.desired().Query); return err },
 		func() (err error) {
-			known, err = count(ctx, s.desired().Where("kind", "in", resource.DocumentKinds))
+			known, err = count(ctx, s.desired().Where("kind", "in", resource.DocumentKinds()))
 			return err
 		},
 		func() (err error) {
-			found, err = s.desired().Where("kind", "not-in", resource.DocumentKinds).Documents(ctx).GetAll()
+			found, err = s.desired().Where("kind", "not-in", resource.DocumentKinds()).Documents(ctx).GetAll()
 			return err
 		},
 	)
@@ -80,7 +80,7 @@ func (s *Store) unknownKinds(ctx context.Context) ([]resource.Document, error) {
 		found, err = s.desired().Documents(ctx).GetAll()
 	}
 	return decodeDocuments(slices.DeleteFunc(found, func(snapshot *firestore.DocumentSnapshot) bool {
-		return slices.Contains(resource.DocumentKinds, field[string](snapshot, "kind"))
+		return slices.Contains(resource.DocumentKinds(), field[string](snapshot, "kind"))
 	})), err
 }
 

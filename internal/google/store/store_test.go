@@ -195,7 +195,7 @@ func TestAFamilyGetsItsOwnDocumentsAndNoOthers(t *testing.T) {
 	var got []string
 	must(t, change(t.Context(), s, orders, func(f *state.Family) {
 		for _, doc := range f.Documents {
-			got = append(got, Subject(doc))
+			got = append(got, doc.Subject())
 		}
 	}))
 	slices.Sort(got)

@@ -52,9 +52,9 @@ var guards = map[string]struct {
 	"the sweep": {func(s *sim) {
 		s.engine.Projects = func(context.Context) ([]string, error) { return nil, nil }
 	}, alertsDeletion},
-	"only a not-found is absent": {service(func(c cloud.Service) cloud.Service { return errorsAreAbsence{c} }), absentIsTrue},
-	"a fresh read":               {service(func(c cloud.Service) cloud.Service { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
-	"errors are scrubbed":        {service(func(c cloud.Service) cloud.Service { return leakyErrors{c} }), keepsSecrets},
+	"only a not-found is absent": {service(func(c cloud.Writer) cloud.Writer { return errorsAreAbsence{c} }), absentIsTrue},
+	"a fresh read":               {service(func(c cloud.Writer) cloud.Writer { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
+	"errors are scrubbed":        {service(func(c cloud.Writer) cloud.Writer { return leakyErrors{c} }), keepsSecrets},
 }
 
 // catchingSeeds has, for each guard, a seed that its absence fails on. If a change to the simulation makes one miss,
@@ -158,14 +158,16 @@ type noOutbox struct{ reconcile.Store }
 
 func (noOutbox) DueAlerts(context.Context, time.Time, int) ([]*state.Alert, error) { return nil, nil }
 
-func service(wrap func(cloud.Service) cloud.Service) func(*sim) {
-	return func(s *sim) { s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance]) }
+func service(wrap func(cloud.Writer) cloud.Writer) func(*sim) {
+	return func(s *sim) {
+		s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance].(cloud.Writer))
+	}
 }
 
-type errorsAreAbsence struct{ cloud.Service }
+type errorsAreAbsence struct{ cloud.Writer }
 
 func (e errorsAreAbsence) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
-	live, err := e.Service.Get(ctx, root)
+	live, err := e.Writer.Get(ctx, root)
 	if err != nil {
 		err = &cloud.Error{Fault: cloud.NotFound}
 	}
@@ -174,7 +176,7 @@ func (e errorsAreAbsence) Get(ctx context.Context, root resource.Ref) (cloud.Res
 
 // cachedReads answers every other read with the one before it.
 type cachedReads struct {
-	cloud.Service
+	cloud.Writer
 	last map[resource.Ref]cloud.Resource
 }
 
@@ -183,17 +185,17 @@ func (c cachedReads) Get(ctx context.Context, root resource.Ref) (cloud.Resource
 		delete(c.last, root)
 		return earlier, nil
 	}
-	live, err := c.Service.Get(ctx, root)
+	live, err := c.Writer.Get(ctx, root)
 	if err == nil {
 		c.last[root] = live
 	}
 	return live, err
 }
 
-type leakyErrors struct{ cloud.Service }
+type leakyErrors struct{ cloud.Writer }
 
 func (l leakyErrors) Send(ctx context.Context, write cloud.Write) (audit.Operation, error) {
-	op, err := l.Service.Send(ctx, write)
+	op, err := l.Writer.Send(ctx, write)
 	if write.Password != "" {
 		op.Error += write.Password
 	}

@@ -127,13 +127,13 @@ func newSim(seed uint64) *sim {
 	tokens := 0
 	s.engine = &reconcile.Engine{
 		Store: &faultyStore{Store: s.records, sim: s}, Bus: faultyBus{s}, Receivers: []reconcile.Receiver{pager{s}},
-		Services: map[resource.Kind]cloud.Service{
+		Services: cloud.Services{
 			resource.SQLInstance: must(cloudsql.New(ctx, endpoint(s.sql), false)),
 			resource.GKECluster:  must(gke.New(ctx, endpoint(s.gke), false)),
 		},
 		Secrets:  must(secrets.New(ctx, endpoint(s.vault))),
 		Projects: func(context.Context) ([]string, error) { return []string{project}, nil },
-		Env:      decide.Env{Self: self, MayWrite: func(resource.Ref) bool { return true }},
+		Env:      decide.Env{Self: self, Writable: resource.Everywhere()},
 		Now:      s.clock.now,
 		Random:   func() string { tokens++; return fmt.Sprint("token-", tokens) },
 		Log:      slog.New(slog.NewTextHandler(logScanner{s}, nil)),

@@ -1,0 +1,146 @@
+package resource
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// Kind is the type of a resource or of a document.
+type Kind string
+
+// Definition is all that is known of a kind of resource. It is shared, so callers must not change it.
+type Definition struct {
+	Kind Kind
+	// Parent is empty for the root of a family.
+	Parent Kind
+	// Word starts a root's REF, as in sql/P/I, and follows the parent in a child's, as in sql/P/I/users/U.
+	Word string
+	// Located kinds have a location in their identity. A child of one names its parent as cluster, and any other as instance.
+	Located bool
+	// freeName is set if a name may be any printable text.
+	freeName bool
+	// Account marks a database user: it has a host, and an IAM address may be listed in a shorter form.
+	Account bool
+
+	// APIKind is the kind field of the API's JSON, if it has one.
+	APIKind string
+	// Audited is what audit methods call it: the X of cloudsql.X.delete, or of DeleteX.
+	Audited []string
+	// Imported are its Terraform type, and the start of an API group with a Kubernetes kind.
+	Imported []string
+
+	// schema is nil for a kind that has no document and no status.
+	schema func() *schema.Field
+	rules  *diff.Rules
+	// OptIn is the variable that lists the projects in which it may be written. Without one, the kind is watch-only.
+	OptIn    string
+	Password PasswordUse
+	// Labels and Protection are the paths of those fields, where it has them.
+	Labels, Protection string
+	// BackedUp kinds have daily backups, and Backup marks such a backup.
+	BackedUp, Backup bool
+	// placeholder names the child that comes with a new parent, and that Terraform removes straight away.
+	placeholder string
+}
+
+// PasswordUse says when a document's passwordSecret applies. It is empty for a kind that has no password.
+type PasswordUse string
+
+// The uses.
+const (
+	PasswordAtCreation PasswordUse = "at creation"
+	PasswordKept       PasswordUse = "kept"
+)
+
+var undefined Definition
+
+// Definition is blank for a kind that is no part of a family.
+func (k Kind) Definition() *Definition {
+	return find(func(d *Definition) bool { return d.Kind == k })
+}
+
+func find(fits func(*Definition) bool) *Definition {
+	if i := slices.IndexFunc(definitions, fits); i >= 0 {
+		return definitions[i]
+	}
+	return &undefined
+}
+
+// KindWhere returns the first kind whose definition fits, or "".
+func KindWhere(fits func(*Definition) bool) Kind { return find(fits).Kind }
+
+// Declarable returns the kinds that a document can declare.
+func Declarable() (kinds []Kind) {
+	for _, d := range definitions {
+		if d.Kind.HasStatus() {
+			kinds = append(kinds, d.Kind)
+		}
+	}
+	return kinds
+}
+
+// HasStatus reports whether resources of the kind are read, remembered and can be declared.
+func (k Kind) HasStatus() bool { return k.Definition().schema != nil }
+
+// Schema describes the kind's spec. It is nil for a kind that no document can declare.
+func (k Kind) Schema() *schema.Field {
+	if !k.HasStatus() {
+		return nil
+	}
+	return k.Definition().schema()
+}
+
+// ParentField is the field in which a child names its parent. It is empty for a root.
+func (k Kind) ParentField() string {
+	switch d := k.Definition(); {
+	case d.Parent == "":
+		return ""
+	case d.Located:
+		return "cluster"
+	}
+	return "instance"
+}
+
+// ListsAs reports whether the API may list the resource with this name as listed. Cloud SQL shortens an IAM user's address.
+func (k Kind) ListsAs(name, listed string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(listed))
+	shortened := ok && strings.Contains(name, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
+	return name == listed || shortened && k.Definition().Account
+}
+
+// DiffTarget is the resource as the differ needs to know it.
+func (r Ref) DiffTarget() diff.Target {
+	return diff.Target{
+		Schema: r.Kind.Schema(), Rules: r.Kind.Definition().rules, Project: r.Project, Instance: r.Instance, Name: r.Name, Host: r.Host,
+	}
+}
+
+// Writable has the projects in which each kind may be written; "*" stands for all.
+type Writable map[Kind][]string
+
+// OptedIn asks for the projects of each kind that is not watch-only, by the name of its variable.
+func OptedIn(projects func(variable string) []string) Writable {
+	writable := Writable{}
+	for _, d := range definitions {
+		if d.OptIn != "" {
+			writable[d.Kind] = projects(d.OptIn)
+		}
+	}
+	return writable
+}
+
+// Everywhere is the Writable of a deployment that has opted into everything.
+func Everywhere() Writable { return OptedIn(func(string) []string { return []string{"*"} }) }
+
+// Allows reports whether resources of this kind may be written in this project.
+func (w Writable) Allows(kind Kind, project string) bool {
+	return slices.Contains(w[kind], project) || slices.Contains(w[kind], "*")
+}
+
+// AllowsFamily reports whether a root of this kind, or any child of one, may be written anywhere.
+func (w Writable) AllowsFamily(root Kind) bool {
+	return KindWhere(func(d *Definition) bool { return (d.Kind == root || d.Parent == root) && len(w[d.Kind]) > 0 }) != ""
+}
