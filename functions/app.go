@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/google/bus"
 	"github.com/holdfast/holdfast/internal/google/gcp"
@@ -48,8 +48,8 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects, Deployment: config.deployment(),
 		Services:  adapters,
 		Receivers: config.receivers(secretManager, now, log),
-		Env:       decide.Env{Self: config.Self, Sink: config.Sink, Writable: config.Writable},
-		Now:       now, Random: rand.Text, Log: log,
+		Env:       facts.Env{Self: config.Self, Sink: config.Sink, Writable: config.Writable},
+		Describe:  notify.Describe, Now: now, Random: rand.Text, Log: log,
 	}
 	return app, nil
 }

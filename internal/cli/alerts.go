@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -94,4 +95,9 @@ func (a *app) printAlerts(rows []alertRow) {
 		cells[1].Style, cells[4].Style = report.AlertStyle(row.Content), report.Red
 		return cells
 	}))
+}
+
+// engine changes the records as the functions would.
+func (d deployment) engine() *reconcile.Engine {
+	return reconcile.ForCommands(d.Store, notify.Describe, d.now)
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 func (a *app) alertsResolveCommand() *cobra.Command {
@@ -40,19 +41,21 @@ Its receivers are told within two minutes. Without KEY, list the open alerts tha
 }
 
 func (a *app) dismiss(ctx context.Context, d deployment, key, reason string) error {
-	alert, err := reconcile.Dismiss(ctx, d.Store, key, strings.TrimSuffix("closed by hand: "+reason, ": "), d.now)
-	if errors.Is(err, reconcile.ErrNoAlert) {
+	stored, err := d.engine().Dismiss(ctx, key, strings.TrimSuffix("closed by hand: "+reason, ": "))
+	switch {
+	case errors.Is(err, reconcile.ErrNoAlert):
 		return fmt.Errorf("%w as %q: holdfast alerts resolve lists the keys", err, key)
-	}
-	if err != nil {
+	case errors.Is(err, reconcile.ErrNotDismissable):
+		return fmt.Errorf("this %s alert %w: %s", stored.Type, err, notify.ResolvedBy(stored.Content))
+	case err != nil:
 		return err
 	}
-	return a.emit(newAlertRow(alert), func() { a.out.Alert(alert.Content, alert.Resolution) })
+	return a.emit(newAlertRow(stored), func() { a.out.Alert(stored.Content, stored.Resolution) })
 }
 
 func (d deployment) dismissable(ctx context.Context) ([]*state.Alert, error) {
 	alerts, err := d.OpenAlerts(ctx, resource.Ref{})
-	return slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return decide.Dismissable(alert.Content) != nil }), err
+	return slices.DeleteFunc(alerts, func(open *state.Alert) bool { return !alert.Dismissable(open.Content) }), err
 }
 
 func (a *app) listDismissable(ctx context.Context, d deployment) error {

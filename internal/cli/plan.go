@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 type planRow struct {
-	decide.Forecast
+	forecast.Forecast
 	Resource string `json:"resource"`
 	explanation
 }
@@ -41,7 +42,7 @@ Config and records count too. Exits 0 if nothing differs, 2 if something does, 1
 			if err != nil {
 				return err
 			}
-			return a.printPlan(each(forecasts, func(f decide.Forecast) planRow {
+			return a.printPlan(each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{f, f.String(), explained(f.Equivalent, explain)}
 			}))
 		},
@@ -50,7 +51,7 @@ Config and records count too. Exits 0 if nothing differs, 2 if something does, 1
 	return a.withHome(cmd)
 }
 
-func (a *app) forecast(ctx context.Context, documents []resource.Document) ([]decide.Forecast, error) {
+func (a *app) forecast(ctx context.Context, documents []resource.Document) ([]forecast.Forecast, error) {
 	now, err := a.clock(ctx)
 	if err != nil {
 		return nil, err
@@ -76,7 +77,7 @@ func (a *app) printPlan(rows []planRow) error {
 			a.warnf("%s: %s", row.Ref, warning)
 		}
 		switch row.Action {
-		case decide.ActionUnknown:
+		case forecast.ActionUnknown:
 			failures = append(failures, fmt.Errorf("%s cannot be compared: %s", row.Ref, row.Reason))
 		case diff.ActionNone:
 			matching++
@@ -97,7 +98,7 @@ func (a *app) printPlan(rows []planRow) error {
 
 var planHeadings = map[string]string{
 	diff.ActionNone: "matches its document", diff.ActionPatch: "differs", diff.ActionBlocked: "differs in a field that cannot be changed",
-	decide.ActionCreate: "would be created", decide.ActionMissing: "is missing, and would not be created", decide.ActionUnknown: "cannot be compared",
+	forecast.ActionCreate: "would be created", forecast.ActionMissing: "is missing, and would not be created", forecast.ActionUnknown: "cannot be compared",
 }
 
 func (a *app) printForecast(row planRow) {
@@ -109,7 +110,7 @@ func (a *app) printForecast(row planRow) {
 		a.out.Linef("  %s", row.Reason)
 	}
 	if len(row.Changes) > 0 {
-		a.out.Changes(each(row.Changes, func(change decide.ForecastChange) diff.Change { return change.Change }))
+		a.out.Changes(each(row.Changes, func(change forecast.Change) diff.Change { return change.Change }))
 		a.out.Gap()
 	}
 	for _, change := range row.Changes {
@@ -123,16 +124,16 @@ func (a *app) printForecast(row planRow) {
 	a.printExplanation(row.explanation)
 }
 
-func (a *app) printRequest(request decide.Request) {
-	verb, password := "Would send", ""
+func (a *app) printRequest(request forecast.Request) {
+	verb, source := "Would send", ""
 	if request.Waits {
 		verb = "Would hold back"
 	}
-	if request.PasswordFrom == decide.RandomPassword {
-		password = ", with a random password"
+	if request.PasswordFrom == password.Random {
+		source = ", with a random password"
 	} else if request.PasswordFrom != "" {
-		password = ", with the password in " + request.PasswordFrom
+		source = ", with the password in " + request.PasswordFrom
 	}
-	a.out.Linef("%s %s%s:", verb, request.Method, password)
+	a.out.Linef("%s %s%s:", verb, request.Method, source)
 	a.out.Object(request.Body)
 }

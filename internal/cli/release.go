@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -35,7 +34,7 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 	if err != nil {
 		return err
 	}
-	if _, err := reconcile.Release(ctx, d.Store, ref, d.now); err != nil {
+	if err := d.engine().Release(ctx, ref); err != nil {
 		return err
 	}
 	stored, err := d.family(ctx, ref)

@@ -2,8 +2,8 @@ package doctor
 
 import "github.com/holdfast/holdfast/internal/core/state"
 
-// drill is critical, since only that is sure to be routed to every receiver.
-const drill = "holdfast alerts test --severity=critical"
+// testAlert is critical, since only that is sure to be routed to every receiver.
+const testAlert = "holdfast alerts test --severity=critical"
 
 func (r Records) receivers() (findings []Finding) {
 	for _, receiver := range r.Fleet.Deployment.Receivers {
@@ -29,13 +29,13 @@ func (r Records) receiver(receiver state.Receiver) Finding {
 		}
 	}
 	if last == nil && len(r.alerts) >= alertsRead {
-		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(drill)
+		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(testAlert)
 	}
 	if last == nil {
-		return found(Warning, "%s has never been sent an alert", name).mendedBy(drill)
+		return found(Warning, "%s has never been sent an alert", name).mendedBy(testAlert)
 	}
 	if delivery := last.Deliveries[receiver.Name]; delivery.Refused {
-		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + drill)
+		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + testAlert)
 	}
 	return found(OK, "%s took its last alert, of %s", name, stamp(last.Updated))
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
-func (w world) drill(id string) {
-	_, err := reconcile.StartTest(w.t.Context(), w.Records, reconcile.TestAlert{ID: id, Severity: state.Critical}, w.Now())
+func (w world) testAlert(id string) {
+	_, err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).StartTest(w.t.Context(), reconcile.TestAlert{ID: id, Severity: state.Critical})
 	must(w.t, err)
 }
 
@@ -35,7 +36,7 @@ func TestAStalledTickIsFound(t *testing.T) {
 	})
 	t.Run("within minutes by an alert", func(t *testing.T) {
 		w := deploy(t, nil)
-		w.drill("a")
+		w.testAlert("a")
 		want(t, w.examineAt(w.Now().Add(2*time.Minute)), home, "heartbeat", doctor.OK)
 		want(t, w.examineAt(w.Now().Add(6*time.Minute)), home, "heartbeat", doctor.Failed, "due for delivery")
 	})
@@ -43,7 +44,7 @@ func TestAStalledTickIsFound(t *testing.T) {
 		w := deploy(t, nil)
 		must(t, w.Apply(t.Context(), "kind: SQLInstance\nproject: acme-prod\nname: orders"))
 		must(t, w.Advance(t.Context(), 0))
-		_, err := reconcile.Release(t.Context(), w.Records, resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"}, w.Now())
+		err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).Release(t.Context(), resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"})
 		must(t, err)
 		want(t, w.examineAt(w.Now().Add(6*time.Minute)), home, "heartbeat", doctor.Failed, "sql/acme-prod/orders")
 	})
@@ -88,7 +89,7 @@ func TestAReceiverIsJudgedByItsDeliveries(t *testing.T) {
 		{http.StatusOK, doctor.OK, "took its last alert"},
 	} {
 		status.Store(step.answer)
-		w.drill(w.Now().Format("150405"))
+		w.testAlert(w.Now().Format("150405"))
 		must(t, w.Advance(t.Context(), 15*time.Minute))
 		want(t, w.examine(), home, "receivers", step.status, step.text)
 		want(t, w.examine(), home, "heartbeat", doctor.OK)

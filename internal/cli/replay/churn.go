@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // A log cannot show that a write changed nothing, so a controller is told by its rhythm.
@@ -29,12 +31,12 @@ type likeness struct {
 }
 
 // churn finds the patterns in operations sorted by time: for each principal on each instance or cluster, the largest.
-func churn(operations []state.Operation) []decide.Pattern {
+func churn(operations []state.Operation) []alert.Churn {
 	finder := newChurnFinder()
 	for i := range operations {
 		finder.add(&operations[i])
 	}
-	var patterns []decide.Pattern
+	var patterns []alert.Churn
 	for _, group := range finder.groups() {
 		patterns = append(patterns, group[0])
 	}
@@ -51,7 +53,7 @@ type churnFinder struct {
 type rhythm struct {
 	recent  []time.Time
 	pending int // writes since the pattern's last
-	pattern decide.Pattern
+	pattern alert.Churn
 }
 
 func newChurnFinder() *churnFinder { return &churnFinder{alike: map[likeness]*rhythm{}} }
@@ -68,14 +70,14 @@ func (f *churnFinder) add(op *state.Operation) {
 	}
 	r := f.alike[key]
 	if r == nil {
-		r = &rhythm{pattern: decide.Pattern{Ref: op.Ref, Hint: op.Hint}}
+		r = &rhythm{pattern: alert.Churn{Ref: op.Ref, Hint: op.Hint}}
 		f.alike[key] = r
 	}
-	if len(r.recent) == decide.ChurnWrites {
+	if len(r.recent) == drift.ChurnWrites {
 		r.recent = slices.Delete(r.recent, 0, 1)
 	}
 	r.recent, r.pending = append(r.recent, op.Time), r.pending+1
-	if len(r.recent) < decide.ChurnWrites || !steady(r.recent, op.Principal) {
+	if len(r.recent) < drift.ChurnWrites || !steady(r.recent, op.Principal) {
 		return
 	}
 	if r.pattern.Count == 0 {
@@ -108,18 +110,18 @@ func (f *churnFinder) covers(op *state.Operation) bool {
 }
 
 // groups gathers the patterns that share an alert, being one principal's on one instance or cluster, each group's largest first.
-func (f *churnFinder) groups() [][]decide.Pattern {
-	var groups [][]decide.Pattern
+func (f *churnFinder) groups() [][]alert.Churn {
+	var groups [][]alert.Churn
 	places := map[string]int{}
 	for _, r := range f.steady {
-		key := decide.ChurnAlert(r.pattern).Key
+		key := r.pattern.Alert().Key
 		if _, known := places[key]; !known {
 			places[key], groups = len(groups), append(groups, nil)
 		}
 		groups[places[key]] = append(groups[places[key]], r.pattern)
 	}
 	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b decide.Pattern) int { return cmp.Compare(b.Count, a.Count) })
+		slices.SortStableFunc(group, func(a, b alert.Churn) int { return cmp.Compare(b.Count, a.Count) })
 	}
 	return groups
 }
@@ -127,11 +129,11 @@ func (f *churnFinder) groups() [][]decide.Pattern {
 // maxAlso bounds the smaller patterns that one alert spells out.
 const maxAlso = 5
 
-func churnAlert(group []decide.Pattern) state.Content {
-	content, others := decide.ChurnAlert(group[0]), group[1:]
+func churnAlert(group []alert.Churn) state.Content {
+	content, others := notify.Describe(group[0].Alert()), group[1:]
 	content.Details = append(content.Details, "The last of them was at "+group[0].Last.Format(time.DateTime)+" UTC.")
 	for _, pattern := range others[:min(len(others), maxAlso)] {
-		other := decide.ChurnAlert(pattern)
+		other := notify.Describe(pattern.Alert())
 		content.Details = append(content.Details, "Also, "+other.Summary+".")
 		if !slices.Contains(content.Details, other.Details[0]) {
 			content.Details = append(content.Details, other.Details[0])

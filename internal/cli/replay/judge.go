@@ -4,9 +4,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // Findings is what a deployment would have recorded. Operations and Alerts come oldest first.
@@ -43,8 +48,7 @@ func (l *Log) judge(keep func(state.Operation)) Findings {
 	verdicts, words := make([]int32, len(numbers)), pool[state.Verdict]{}
 	for i, number := range numbers {
 		op := l.operations.operation(number)
-		result := decide.Entry(stored.family(op.Root()), state.Operation{}, op, l.env, op.Time)
-		stored.apply(result, op.Time)
+		result := stored.replay(op, l.env)
 		for _, judged := range result.History {
 			verdicts[i] = words.number(judged.Verdict)
 			churn.add(&judged)
@@ -52,8 +56,9 @@ func (l *Log) judge(keep func(state.Operation)) Findings {
 		}
 	}
 	for _, patterns := range churn.groups() {
-		content := churnAlert(patterns)
-		stored.change(decide.AlertChange{Key: content.Key, Content: &content}, patterns[0].First)
+		raised := &state.Alert{}
+		raised.Raise(churnAlert(patterns), patterns[0].First)
+		stored.raised = append(stored.raised, raised)
 		for _, pattern := range patterns {
 			findings.Churned += pattern.Count
 		}
@@ -81,7 +86,7 @@ type records struct {
 	configs   []resource.Document
 	documents map[resource.Ref][]resource.Document
 	families  map[resource.Ref]*state.Family
-	sprees    map[string]*state.Tally
+	tallies   map[string]state.Tally
 	alerts    map[string]*state.Alert
 	raised    []*state.Alert
 }
@@ -89,7 +94,7 @@ type records struct {
 func newRecords(documents []resource.Document) *records {
 	r := &records{
 		documents: map[resource.Ref][]resource.Document{}, families: map[resource.Ref]*state.Family{},
-		sprees: map[string]*state.Tally{}, alerts: map[string]*state.Alert{},
+		tallies: map[string]state.Tally{}, alerts: map[string]*state.Alert{},
 	}
 	for _, doc := range documents {
 		if root := doc.Target.Root(); doc.Kind == resource.KindConfig {
@@ -101,33 +106,39 @@ func newRecords(documents []resource.Document) *records {
 	return r
 }
 
-func (r *records) family(root resource.Ref) *state.Family {
+func (r *records) replay(op audit.Operation, env facts.Env) decide.Result {
+	root := op.Root()
 	if r.families[root] == nil {
 		r.families[root] = &state.Family{Root: root, Documents: slices.Concat(r.documents[root], r.configs)}
 	}
-	return r.families[root]
+	family := r.families[root]
+	var result decide.Result
+	if decide.NeedsWholeFamily(op) {
+		result = decide.Replay(family, op, env)
+		family.Members = result.Family.Members
+	} else {
+		// As in the functions, most operations do not pay for the children.
+		head := min(len(family.Members), 1)
+		result = decide.Replay(&state.Family{Root: root, Members: family.Members[:head]}, op, env)
+		family.Members = slices.Replace(family.Members, 0, head, result.Family.Members...)
+	}
+	r.apply(result.Alerts, op.Time)
+	return result
 }
 
-func (r *records) apply(result decide.Result, now time.Time) {
-	for _, change := range result.Alerts {
-		alert := r.change(change, now)
-		if !decide.InSpree(alert.Content) {
-			continue
+func (r *records) apply(changes []alert.Change, now time.Time) {
+	for _, change := range changes {
+		stored, known := r.alerts[change.Key]
+		if !known {
+			stored = &state.Alert{}
 		}
-		if r.sprees[alert.Principal] == nil {
-			r.sprees[alert.Principal] = &state.Tally{}
+		if change.Apply(stored, notify.Describe, now) && !known {
+			r.alerts[change.Key], r.raised = stored, append(r.raised, stored)
 		}
-		r.apply(decide.Tally(r.sprees[alert.Principal], alert.Content), now)
+		if deletion.Counts(stored.Content) {
+			var mass []alert.Change
+			r.tallies[stored.Principal], mass = deletion.Count(r.tallies[stored.Principal], stored.Content)
+			r.apply(mass, now)
+		}
 	}
-}
-
-func (r *records) change(change decide.AlertChange, now time.Time) *state.Alert {
-	alert, known := r.alerts[change.Key]
-	if !known {
-		alert = &state.Alert{}
-	}
-	if change.Apply(alert, now) && !known {
-		r.alerts[change.Key], r.raised = alert, append(r.raised, alert)
-	}
-	return alert
 }

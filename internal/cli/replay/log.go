@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/logfile"
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -39,7 +39,7 @@ type Damage struct {
 
 // Log gathers the operations of any number of exports, which may overlap and be in any order.
 type Log struct {
-	env        decide.Env
+	env        facts.Env
 	documents  []resource.Document
 	counts     Counts
 	damage     []Damage
@@ -51,7 +51,7 @@ type Log struct {
 // New returns an empty log.
 func New(options Options) *Log {
 	return &Log{
-		env: decide.Env{Self: options.Self, Offline: true}, documents: options.Documents,
+		env: facts.Env{Self: options.Self}, documents: options.Documents,
 		seed: maphash.MakeSeed(), operations: newLedger(),
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/backup"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // Type says what a finding is about.
@@ -83,12 +84,12 @@ func listed(root cloud.Resource) (findings []Finding) {
 
 func overdue(root cloud.Resource, backups []cloud.Backup, now time.Time) []Finding {
 	since, summary := root.CreateTime, "backups are on, and no recent one has succeeded"
-	for _, backup := range backups {
-		if backup.Outcome == audit.Succeeded && backup.Time.After(since) {
-			since, summary = backup.Time, "no backup has succeeded since "+report.Time(backup.Time)
+	for _, one := range backups {
+		if one.Outcome == audit.Succeeded && one.Time.After(since) {
+			since, summary = one.Time, "no backup has succeeded since "+report.Time(one.Time)
 		}
 	}
-	if now.Sub(since) < decide.BackupMissedAfter {
+	if now.Sub(since) < backup.MissedAfter {
 		return nil
 	}
 	return []Finding{finding(BackupOverdue, root.Ref, summary)}
@@ -99,9 +100,9 @@ func churned(operations []audit.Operation, now time.Time) (findings []Finding) {
 		if now.Sub(pattern.Last) > churnMatters {
 			continue
 		}
-		alert := decide.ChurnAlert(pattern)
-		found := finding(Churn, pattern.Ref.Root(), fmt.Sprintf("%s; the latest at %s", alert.Summary, report.Time(pattern.Last)))
-		found.Principal, found.Advice = alert.Principal, alert.Details
+		said := notify.Describe(pattern.Alert())
+		found := finding(Churn, pattern.Ref.Root(), fmt.Sprintf("%s; the latest at %s", said.Summary, report.Time(pattern.Last)))
+		found.Principal, found.Advice = said.Principal, said.Details
 		findings = append(findings, found)
 	}
 	return findings

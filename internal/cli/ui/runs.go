@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -48,7 +48,7 @@ func isDeletion(op *state.Operation) bool {
 // collapse turns one resource's operations into runs, oldest first. Too few like operations to be churn stay apart.
 func collapse(operations []*state.Operation, churners map[churner]bool) (runs []*run) {
 	for _, group := range alike(operations) {
-		if len(group) < decide.ChurnWrites {
+		if len(group) < drift.ChurnWrites {
 			for _, op := range group {
 				runs = append(runs, &run{Operation: op, times: []time.Time{op.Time}})
 			}

@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/outbox"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -15,9 +17,9 @@ import (
 type Receiver interface {
 	// Name is what its deliveries are recorded under.
 	Name() string
-	Wants(alert state.Content) bool
+	Wants(content state.Content) bool
 	// Send makes one attempt. Its error must hold no secret, and may implement Refusal.
-	Send(ctx context.Context, alert state.Alert) error
+	Send(ctx context.Context, stored state.Alert) error
 }
 
 // Refusal is a receiver's answer, where it says more than "not now".
@@ -33,62 +35,60 @@ type Refusal interface {
 func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
-	var alert state.Alert
 	var claimed []string
-	err := e.update(ctx, func(tx state.Tx) error {
-		stored, err := tx.Alert(key)
-		if err == nil && stored.Revision > 0 {
-			claimed = decide.Claim(stored, e.audience(stored), e.Now())
-			alert = *stored
+	stored, err := e.updateAlert(ctx, key, func(stored *state.Alert) error {
+		if stored.Revision > 0 {
+			*stored, claimed = outbox.Claim(*stored, e.audience(stored), e.Now())
 		}
-		return err
+		return nil
 	})
-	if err != nil || alert.Revision == 0 {
+	if err != nil || stored.Revision == 0 {
 		return err
 	}
-	if len(claimed) > 0 && e.Now().Add(callTimeout).After(alert.Deliveries[claimed[0]].NextTry) {
+	sent := *stored
+	if len(claimed) > 0 && e.Now().Add(callTimeout).After(sent.Deliveries[claimed[0]].NextTry) {
 		// Another worker may have sent a later revision by now, and this one must not follow it.
 		return e.leaveToTick(ctx, errors.New("the claim on an alert ran out before it was sent"))
 	}
-	receipts := e.sendTo(ctx, claimed, alert)
-	tallyErr := e.tally(ctx, alert)
-	return e.leaveToTick(ctx, errors.Join(tallyErr, e.update(ctx, func(tx state.Tx) error {
-		stored, err := tx.Alert(key)
-		if err != nil || stored.Revision == 0 {
-			return err
+	receipts := e.sendTo(ctx, claimed, sent)
+	tallyErr := e.tally(ctx, sent)
+	_, err = e.updateAlert(ctx, key, func(stored *state.Alert) error {
+		if stored.Revision == 0 {
+			return nil
 		}
 		if tallyErr == nil {
-			stored.Received = max(stored.Received, min(published, alert.Revision))
+			stored.Received = max(stored.Received, min(published, sent.Revision))
 		}
-		decide.Delivered(stored, alert.Revision, receipts, e.audience(stored), e.Now())
+		*stored = outbox.Delivered(*stored, sent.Revision, receipts, e.audience(stored), e.Now())
 		return nil
-	})))
+	})
+	return e.leaveToTick(ctx, errors.Join(tallyErr, err))
 }
 
 // audience includes whoever heard an earlier revision, so that they also hear how it ended.
-func (e *Engine) audience(alert *state.Alert) (names []string) {
+func (e *Engine) audience(stored *state.Alert) (names []string) {
 	for _, receiver := range e.Receivers {
-		if _, told := alert.Deliveries[receiver.Name()]; told || receiver.Wants(alert.Content) {
+		if _, told := stored.Deliveries[receiver.Name()]; told || receiver.Wants(stored.Content) {
 			names = append(names, receiver.Name())
 		}
 	}
 	return names
 }
 
-func (e *Engine) sendTo(ctx context.Context, names []string, alert state.Alert) []decide.Receipt {
+func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert) []outbox.Receipt {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	receipts := make([]decide.Receipt, len(names))
+	receipts := make([]outbox.Receipt, len(names))
 	var sends sync.WaitGroup
 	for i, name := range names {
 		receiver := e.Receivers[slices.IndexFunc(e.Receivers, func(r Receiver) bool { return r.Name() == name })]
 		sends.Go(func() {
-			receipts[i] = decide.Receipt{Receiver: name, Err: receiver.Send(ctx, alert)}
+			receipts[i] = outbox.Receipt{Receiver: name, Err: receiver.Send(ctx, sent)}
 			if refusal, ok := errors.AsType[Refusal](receipts[i].Err); ok {
 				receipts[i].Permanent, receipts[i].RetryAfter = refusal.Permanent(), refusal.RetryAfter()
 			}
 			if receipts[i].Err != nil {
-				e.Log.ErrorContext(ctx, "a receiver did not take an alert", "receiver", name, "key", alert.Key, "error", receipts[i].Err)
+				e.Log.ErrorContext(ctx, "a receiver did not take an alert", "receiver", name, "key", sent.Key, "error", receipts[i].Err)
 			}
 		})
 	}
@@ -97,16 +97,18 @@ func (e *Engine) sendTo(ctx context.Context, names []string, alert state.Alert) 
 }
 
 // tally counts a deletion towards a mass deletion. Done here, it delays no deletion's own alert, and the outbox retries it.
-func (e *Engine) tally(ctx context.Context, alert state.Alert) error {
-	if alert.Received >= alert.Revision || !decide.InSpree(alert.Content) {
+func (e *Engine) tally(ctx context.Context, sent state.Alert) error {
+	if sent.Received >= sent.Revision || !deletion.Counts(sent.Content) {
 		return nil
 	}
 	_, err := e.transact(ctx, func(s *session) error {
-		spree, err := s.Tally(alert.Principal)
+		tally, err := s.Tally(sent.Principal)
 		if err != nil {
 			return err
 		}
-		return s.commit(decide.Tally(spree, alert.Content))
+		var changes []alert.Change
+		*tally, changes = deletion.Count(*tally, sent.Content)
+		return s.commitAlerts(changes...)
 	})
 	return err
 }

@@ -7,8 +7,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -40,15 +41,15 @@ type Bus interface {
 
 // Engine runs the loop. It is safe for concurrent use.
 type Engine struct {
-	Store Store
-	Bus   Bus
-	// Services has the adapter for each kind of root.
+	Store    Store
+	Bus      Bus
 	Services cloud.Services
 	Secrets  cloud.Secrets
 	// Projects lists the projects to sweep.
 	Projects  func(context.Context) ([]string, error)
 	Receivers []Receiver
-	Env       decide.Env
+	Describe  alert.Describe
+	Env       facts.Env
 	Now       func() time.Time
 	// Deployment is recorded with each list of projects.
 	Deployment *state.Deployment
@@ -59,21 +60,3 @@ type Engine struct {
 
 // EventTimeout bounds the work on one event, so that it ends in good order before the function is cut off.
 const EventTimeout = 100 * time.Second
-
-// offline is an engine for people's commands. What it stores is published by the next tick.
-func offline(store Store, now time.Time) *Engine {
-	return &Engine{Store: store, Now: func() time.Time { return now }}
-}
-
-// Release lets ref be written again. The next tick looks at it, and publishes the alerts that this resolves.
-func Release(ctx context.Context, store Store, ref resource.Ref, now time.Time) (known bool, err error) {
-	_, err = offline(store, now).transact(ctx, func(s *session) error {
-		family, err := s.Family(ref.Root())
-		if err != nil {
-			return err
-		}
-		known = len(family.Members) > 0
-		return s.commit(decide.Release(family, ref, now))
-	})
-	return known, err
-}

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -16,7 +17,7 @@ import (
 // previewWorkers is how many families a preview reads at once.
 const previewWorkers = 8
 
-// Preview is a look at documents that are not stored yet. It stores nothing and sends nothing.
+// Preview is a dry run on documents that are not stored yet. It stores nothing and sends nothing.
 type Preview struct {
 	documents    []resource.Document
 	trials       []*trial
@@ -30,7 +31,7 @@ type trial struct {
 	// refs are the members that the previewed documents declare.
 	refs   []resource.Ref
 	worker *worker
-	facts  *decide.Facts
+	facts  *facts.Facts
 }
 
 // NewPreview starts from a deployment that has stored nothing, and may write anywhere.
@@ -97,48 +98,48 @@ func (p *Preview) Load(ctx context.Context, store Records) error {
 
 // Run reads the resources, and returns a forecast for each document that declares one, family by family.
 // The services should be read-only.
-func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []decide.Forecast {
+func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []forecast.Forecast {
 	engine := &Engine{Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
 	var group errgroup.Group
 	group.SetLimit(previewWorkers)
 	for _, t := range p.trials {
 		group.Go(func() error {
 			t.worker = &worker{Engine: engine, service: services[t.family.Root.Kind], root: t.family.Root}
-			t.facts = t.worker.observe(ctx, decide.Plan(t.family, now), nil)
+			t.facts = t.worker.observe(ctx, facts.Plan(t.family, now), nil)
 			t.facts.UnknownKinds = p.unknownKinds
-			t.forecast(ctx, p.fleet)
+			t.forecast(ctx, &p.fleet)
 			return nil
 		})
 	}
 	_ = group.Wait() // A read that fails is a fact, not an error.
 
 	// With the facts at hand, the families decide again in turn, so that each one's writes count against the cap for the next.
-	var forecasts []decide.Forecast
-	fleet := p.fleet
+	var forecasts []forecast.Forecast
+	fleet := &p.fleet
 	for _, t := range p.trials {
-		forecasts = append(forecasts, t.forecast(ctx, fleet)...)
-		fleet = *t.facts.Fleet
+		var more []forecast.Forecast
+		more, fleet = t.forecast(ctx, fleet)
+		forecasts = append(forecasts, more...)
 	}
 	return forecasts
 }
 
-// forecast fetches what the decision turns on until it can be made. It leaves the fleet as it would then be in t.facts.
-func (t *trial) forecast(ctx context.Context, fleet state.Fleet) []decide.Forecast {
-	for {
-		t.facts.Fleet = fleet.Clone()
-		forecasts, wanted := decide.Preview(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs)
-		if wanted.Need == 0 {
-			return forecasts
+// forecast fetches what the decision turns on until it can be made. It also returns the fleet as it would then be.
+func (t *trial) forecast(ctx context.Context, fleet *state.Fleet) ([]forecast.Forecast, *state.Fleet) {
+	for t.facts.Fleet = fleet; ; {
+		forecasts, result := forecast.Of(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs)
+		if result.Need == 0 {
+			return forecasts, result.Fleet
 		}
-		t.worker.fetch(ctx, wanted, t.facts)
+		t.worker.fetch(ctx, result, t.facts)
 	}
 }
 
 // env is the deployment as its functions last described it.
-func (p *Preview) env() decide.Env {
+func (p *Preview) env() facts.Env {
 	deployed := p.fleet.Deployment
 	if deployed == nil {
-		return decide.Env{Writable: resource.Everywhere()}
+		return facts.Env{Writable: resource.Everywhere()}
 	}
-	return decide.Env{Self: deployed.Self, Sink: deployed.Sink, Writable: deployed.Writable}
+	return facts.Env{Self: deployed.Self, Sink: deployed.Sink, Writable: deployed.Writable}
 }

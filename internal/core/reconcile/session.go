@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -54,26 +55,47 @@ func (e *Engine) update(ctx context.Context, change func(state.Tx) error) error 
 	return err
 }
 
-// decide tries a decision on a copy of the family, and adopts that unless facts are missing.
+// updateAlert is update for one alert, which it returns.
+func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state.Alert) error) (stored *state.Alert, err error) {
+	err = e.update(ctx, func(tx state.Tx) (err error) {
+		if stored, err = tx.Alert(key); err != nil {
+			return err
+		}
+		return change(stored)
+	})
+	return stored, err
+}
+
+// decide makes a decision on the family, and adopts its records unless facts are missing.
 // If it names a child that turns out to have been archived, it is made again with that child.
-func (s *session) decide(family *state.Family, decision func(*state.Family) decide.Result) (decide.Result, error) {
+func (s *session) decide(family *state.Family, decision func() decide.Result) (decide.Result, error) {
 	for {
-		trial := family.Clone()
-		result := decision(trial)
-		refs := make([]resource.Ref, len(trial.Members))
-		for i, m := range trial.Members {
-			refs[i] = m.Ref
+		result := decision()
+		var refs []resource.Ref
+		for _, m := range result.Family.Members {
+			refs = append(refs, m.Ref)
 		}
-		if recalled, err := s.Recall(family, refs); err != nil {
-			return decide.Result{}, err
-		} else if recalled {
-			continue
+		recalled, err := s.Recall(family, refs)
+		if err == nil && !recalled && result.Need == 0 {
+			*family = *result.Family
 		}
-		if result.Need == 0 {
-			*family = *trial
+		if err != nil || !recalled {
+			return result, err
 		}
-		return result, nil
 	}
+}
+
+func (s *session) decideAndCommit(family *state.Family, decision func() decide.Result) error {
+	result, err := s.decide(family, decision)
+	if err != nil {
+		return err
+	}
+	return s.commit(result)
+}
+
+// commitAlerts is commit for changes that come from no family's decision.
+func (s *session) commitAlerts(changes ...alert.Change) error {
+	return s.commit(decide.Result{Alerts: changes})
 }
 
 // commit stores the changed records with a result's history and alerts, then publishes the alerts.
@@ -99,7 +121,7 @@ func (s *session) commitWith(result decide.Result, commit func() error) error {
 	return nil
 }
 
-// stageDamage reports what was found unreadable. A family whose status is mended may be written again, so it is due a look.
+// stageDamage reports what was found unreadable. A family whose status is mended may be written again, so it is due a reconcile.
 func (s *session) stageDamage() error {
 	news := s.TakeDamage()
 	for _, damage := range news {
@@ -108,10 +130,10 @@ func (s *session) stageDamage() error {
 			if err != nil {
 				return err
 			}
-			decide.MarkDirty(family.Control(), s.Now())
+			family.Control().MarkDirty(s.Now())
 		}
 	}
-	return s.stage(decide.Damaged(news))
+	return s.stage(decide.Result{Alerts: alert.ForDamage(news)})
 }
 
 // stage merges a result into the history and the outbox.
@@ -143,7 +165,7 @@ func (s *session) stage(result decide.Result) error {
 	return nil
 }
 
-func (s *session) stageAlert(change decide.AlertChange) error {
+func (s *session) stageAlert(change alert.Change) error {
 	if change.Operation != "" {
 		row, err := s.Operation(change.Operation)
 		switch {
@@ -151,13 +173,13 @@ func (s *session) stageAlert(change decide.AlertChange) error {
 			return err
 		case row.Alert != "":
 			change.Key = row.Alert
-		case row.ID != "" && change.Content != nil:
+		case row.ID != "" && change.Alert != nil:
 			row.Alert = change.Key
 		}
 	}
-	alert, err := s.Alert(change.Key)
-	if err == nil && change.Apply(alert, s.Now()) && !slices.Contains(s.changed, alert) {
-		s.changed = append(s.changed, alert)
+	stored, err := s.Alert(change.Key)
+	if err == nil && change.Apply(stored, s.Describe, s.Now()) && !slices.Contains(s.changed, stored) {
+		s.changed = append(s.changed, stored)
 	}
 	return err
 }

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -23,16 +25,16 @@ type Sweep struct {
 	Unwatched bool      `json:"stray,omitempty"`
 }
 
-// sweeper gathers what one sweep finds. A list is only a hint, so it changes no status: it asks for looks.
+// sweeper gathers what one sweep finds. A list is only a hint, so it changes no status: it asks for reconciles.
 type sweeper struct {
 	*Engine
 	Sweep
-	known   map[resource.Ref]*state.Status
-	listed  map[resource.Ref]bool
-	looks   []Request
-	surveys []Task
-	census  state.Census
-	secrets map[string]string
+	known    map[resource.Ref]*state.Status
+	listed   map[resource.Ref]bool
+	requests []Request
+	checks   []Task
+	census   state.Census
+	secrets  map[string]string
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
@@ -52,13 +54,13 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if err != nil {
 		return err
 	}
-	if project.Found == nil || decide.Slot(request.Project, 24) == request.At.Hour() {
+	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
 	}
-	if len(s.surveys) > 0 {
-		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.surveys))
+	if len(s.checks) > 0 {
+		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.checks))
 	}
-	if err = errors.Join(err, e.wake(ctx, s.looks)); err != nil {
+	if err = errors.Join(err, e.wake(ctx, s.requests)); err != nil {
 		return err
 	}
 	_, err = e.transact(ctx, func(session *session) error {
@@ -69,9 +71,11 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		return session.commit(decide.Blindness(request.Project, request.Unwatched, project, listErr, roots, e.Now()))
+		var changes []alert.Change
+		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, listErr, roots, e.Now())
+		return session.commitAlerts(changes...)
 	})
-	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.looks), "error", listErr)
+	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.requests), "error", listErr)
 	return err
 }
 
@@ -88,13 +92,13 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 	}
 	expected := false
 	for _, status := range roots {
-		if status.Kind != kind || s.listed[status.Ref] || !decide.Alive(status) {
+		if status.Kind != kind || s.listed[status.Ref] || !status.Alive() {
 			continue
 		}
 		expected = true
 		// Only a read of the resource itself can tell gone from unknown. One that is failing is already being retried.
 		if err == nil && len(listing.Unreachable) == 0 || status.Control.ReadFailures == 0 {
-			s.looks = append(s.looks, Request{Root: status.Ref})
+			s.requests = append(s.requests, Request{Root: status.Ref})
 		}
 	}
 	switch {
@@ -108,19 +112,19 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 
 func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
 	status := s.known[live.Ref]
-	children := decide.Slot(live.Ref.String(), 24) == s.At.Hour()
-	backups := decide.BackupsDue(live, s.At)
+	children := fleet.Slot(live.Ref.String(), 24) == s.At.Hour()
+	backups := fleet.BackupsDue(live, s.At)
 	switch {
-	case status == nil && s.census.Resources >= looksAtOnce/2:
-		decide.Count(&s.census, live)
-		s.surveys = append(s.surveys, Task{Check: &Check{Listed: live}})
+	case status == nil && s.census.Resources >= reconcilesAtOnce/2:
+		s.census = fleet.Count(s.census, live)
+		s.checks = append(s.checks, Task{Check: &Check{Listed: live}})
 	case status == nil:
-		decide.Count(&s.census, live)
-		s.looks = append(s.looks, Request{Root: live.Ref, Children: true})
-	case decide.Changed(status, live) || s.secretMoved(ctx, status):
-		s.looks = append(s.looks, Request{Root: live.Ref, Children: children, Backups: backups})
+		s.census = fleet.Count(s.census, live)
+		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
+	case fleet.Changed(status, live) || s.secretMoved(ctx, status):
+		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups})
 	case children || backups:
-		s.surveys = append(s.surveys, Task{Check: &Check{Listed: live, Children: children, Backups: backups}})
+		s.checks = append(s.checks, Task{Check: &Check{Listed: live, Children: children, Backups: backups}})
 	}
 }
 
@@ -128,7 +132,7 @@ func (s *sweeper) secretMoved(ctx context.Context, status *state.Status) bool {
 	for _, name := range slices.Sorted(maps.Keys(status.Control.Secrets)) {
 		current, asked := s.secrets[name]
 		if !asked {
-			current = decide.SecretState(s.secretVersion(ctx, name))
+			current = password.SecretState(s.secretVersion(ctx, name))
 			s.secrets[name] = current
 		}
 		if current != "" && current != status.Control.Secrets[name] {
@@ -143,7 +147,7 @@ func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
 	documents, err := s.Store.Documents(ctx, s.Project)
 	for _, doc := range documents {
 		if root := doc.Target.Root(); root != (resource.Ref{}) && s.known[root] == nil && !s.listed[root] {
-			s.looks, s.listed[root] = append(s.looks, Request{Root: root}), true
+			s.requests, s.listed[root] = append(s.requests, Request{Root: root}), true
 		}
 	}
 	return errors.Join(err, s.reportInvalid(ctx, documents))

@@ -144,3 +144,8 @@ func (w Writable) Allows(kind Kind, project string) bool {
 func (w Writable) AllowsFamily(root Kind) bool {
 	return KindWhere(func(d *Definition) bool { return (d.Kind == root || d.Parent == root) && len(w[d.Kind]) > 0 }) != ""
 }
+
+// KeepsPassword reports whether the document's secret goes on applying after creation.
+func (d *Desired) KeepsPassword() bool {
+	return d.PasswordSecret != "" && d.Kind.Definition().Password == PasswordKept
+}

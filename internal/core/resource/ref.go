@@ -139,3 +139,6 @@ func (r Ref) Matches(patterns []string) bool {
 func (r Ref) IsPlaceholder() bool {
 	return r.Name != "" && r.Name == r.Kind.Definition().placeholder && r.Host == ""
 }
+
+// ProjectRef names a whole project.
+func ProjectRef(id string) Ref { return Ref{Kind: Project, Project: id, Name: id} }

@@ -69,7 +69,7 @@ type Content struct {
 	Notice bool `json:"notice,omitempty"`
 }
 
-// Deletion is the story of a deletion, for programs.
+// Deletion is the account of a deletion, for programs.
 type Deletion struct {
 	Operation string `json:"operation,omitempty"`
 	// Time is when it began or, if Operation is empty, when it was noticed.

@@ -19,7 +19,7 @@ type Control struct {
 	ListChildren bool `json:"listChildren,omitempty"`
 	// ListBackups asks the same for backups, until a list succeeds.
 	ListBackups bool `json:"listBackups,omitempty"`
-	// Due is when to look again; zero if nothing is awaited.
+	// Due is when to reconcile again; zero if nothing is awaited.
 	Due time.Time `json:"due,omitzero"`
 	// ReadAt is when the last read began.
 	ReadAt time.Time `json:"readAt,omitzero"`
@@ -84,6 +84,12 @@ func (c *Control) Pending() *Intent {
 		return &c.Intents[n-1]
 	}
 	return nil
+}
+
+// Carries reports whether our pending write is to this field of this resource.
+func (c *Control) Carries(ref resource.Ref, path string) bool {
+	intent := c.Pending()
+	return intent != nil && intent.Ref == ref && intent.Values[path] != ""
 }
 
 // Intent is a write of ours. It is stored before the call is made.

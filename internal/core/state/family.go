@@ -54,9 +54,9 @@ func (s *Status) clone() *Status {
 	c := *s
 	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
 	c.UsedHolds, c.Events = slices.Clone(s.UsedHolds), slices.Clone(s.Events)
-	c.Incarnations = cloneEach(s.Incarnations, func(life *Incarnation) {
-		if life.Tombstone = clonePointer(life.Tombstone); life.Tombstone != nil {
-			life.Tombstone.LeadUp = slices.Clone(life.Tombstone.LeadUp)
+	c.Incarnations = cloneEach(s.Incarnations, func(incarnation *Incarnation) {
+		if incarnation.Tombstone = clonePointer(incarnation.Tombstone); incarnation.Tombstone != nil {
+			incarnation.Tombstone.LeadUp = slices.Clone(incarnation.Tombstone.LeadUp)
 		}
 	})
 	c.Differences = cloneEach(s.Differences, func(d *Difference) { d.By, d.Suspects = slices.Clone(d.By), maps.Clone(d.Suspects) })

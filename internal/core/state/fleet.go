@@ -56,7 +56,7 @@ type Tally struct {
 	Deletions []TalliedDeletion `json:"deletions,omitempty"`
 }
 
-// TalliedDeletion is one deletion in a spree.
+// TalliedDeletion is one of them.
 type TalliedDeletion struct {
 	Key      string    `json:"key"`
 	Resource string    `json:"resource"`

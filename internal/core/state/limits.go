@@ -29,23 +29,23 @@ func cut(line string) string {
 // Shed drops the least valuable of a status's large parts until it fits. Every list in a status has a bound, but the
 // values that Google returns have none that Holdfast can rely on. What keeps the promises is small, and always stays.
 func (s *Status) Shed(fits func() bool) {
-	eachEnding := func(lives []Incarnation, drop func(*Tombstone)) {
-		for _, life := range lives {
-			if life.Tombstone != nil {
-				drop(life.Tombstone)
+	eachTombstone := func(incarnations []Incarnation, drop func(*Tombstone)) {
+		for _, incarnation := range incarnations {
+			if incarnation.Tombstone != nil {
+				drop(incarnation.Tombstone)
 			}
 		}
 	}
 	earlier := s.Incarnations[:max(len(s.Incarnations)-1, 0)]
 	for _, step := range []func(){
-		func() { eachEnding(s.Incarnations, func(e *Tombstone) { e.KeepChildren(MaxChildren) }) },
-		func() { eachEnding(earlier, func(e *Tombstone) { e.KeepChildren(0); e.Config = nil }) },
+		func() { eachTombstone(s.Incarnations, func(e *Tombstone) { e.KeepChildren(MaxChildren) }) },
+		func() { eachTombstone(earlier, func(e *Tombstone) { e.KeepChildren(0); e.Config = nil }) },
 		func() {
 			for i := range s.Differences {
 				s.Differences[i].Live = "too large to keep"
 			}
 		},
-		func() { eachEnding(s.Incarnations, func(e *Tombstone) { e.Config = nil }) },
+		func() { eachTombstone(s.Incarnations, func(e *Tombstone) { e.Config = nil }) },
 		func() {
 			if s.Live != nil {
 				s.Live.Config = nil
@@ -59,8 +59,8 @@ func (s *Status) Shed(fits func() bool) {
 }
 
 // KeepChildren names only the first n children, and counts the rest.
-func (e *Tombstone) KeepChildren(n int) {
-	if len(e.Children) > n {
-		e.Children, e.MoreChildren = e.Children[:n:n], e.MoreChildren+len(e.Children)-n
+func (t *Tombstone) KeepChildren(n int) {
+	if len(t.Children) > n {
+		t.Children, t.MoreChildren = t.Children[:n:n], t.MoreChildren+len(t.Children)-n
 	}
 }

@@ -24,7 +24,7 @@ func StandIn(ref resource.Ref, lastKnown State, written time.Time) *Status {
 
 // Resume adds to a mended status what its stand-in learned meanwhile, and no later read could tell.
 func (s *Status) Resume(standIn *Status) {
-	if slices.ContainsFunc(standIn.Incarnations, func(life Incarnation) bool { return life.Tombstone != nil }) {
+	if slices.ContainsFunc(standIn.Incarnations, func(incarnation Incarnation) bool { return incarnation.Tombstone != nil }) {
 		s.Incarnations, s.State, s.Reason = standIn.Incarnations, standIn.State, standIn.Reason
 		if standIn.Live != nil {
 			s.Live = standIn.Live

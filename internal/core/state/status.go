@@ -2,10 +2,10 @@
 package state
 
 import (
-	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -31,8 +31,8 @@ const (
 	InSync    State = "in-sync"
 )
 
-// Status is all that is remembered of one resource. It holds no time of the last look,
-// so that a look which finds nothing new writes nothing.
+// Status is all that is remembered of one resource. It holds no time of the last read,
+// so that a reconcile which finds nothing new writes nothing.
 type Status struct {
 	resource.Ref
 	cloud.Naming
@@ -56,7 +56,7 @@ type Status struct {
 	Halted   string    `json:"halted,omitempty"`
 	Password *Password `json:"password,omitempty"`
 
-	// ArmedHolds announced a deletion while the resource was seen alive; UsedHolds have excused one.
+	// ArmedHolds announced a deletion while the resource was seen alive; UsedHolds have been spent on one.
 	ArmedHolds []string `json:"armedHolds,omitempty"`
 	UsedHolds  []string `json:"usedHolds,omitempty"`
 	Events     []Event  `json:"events,omitempty"`
@@ -107,39 +107,6 @@ type Observed struct {
 	BackupStart  string      `json:"backupStart,omitempty"`
 	// BackupsSince is when the schedule was seen to change; zero if it was so at first sight.
 	BackupsSince time.Time `json:"backupsSince,omitzero"`
-}
-
-// Incarnation is one incarnation of a resource: a name can be deleted and used again.
-type Incarnation struct {
-	// ID is the creation time where there is one, else whatever first showed that it existed.
-	ID         string    `json:"id"`
-	CreateTime time.Time `json:"createTime,omitzero"`
-	FirstSeen  time.Time `json:"firstSeen,omitzero"`
-	// Inferred marks a life known only from the operation that deleted it.
-	Inferred  bool       `json:"inferred,omitempty"`
-	Tombstone *Tombstone `json:"ending,omitempty"`
-}
-
-// Tombstone is the deletion of a life, begun or complete.
-type Tombstone struct {
-	// Operation has no ID if the resource was merely found gone; its Time is then when that was noticed.
-	Operation audit.Operation `json:"operation"`
-	Expected  bool            `json:"expected,omitempty"`
-	// Hold is the hold that excused it.
-	Hold string `json:"hold,omitempty"`
-	// Provisional marks a child excused by its parent's hold, until the parent goes too.
-	Provisional bool `json:"onLoan,omitempty"`
-	// WithParent marks a child that went with its instance or cluster, and so has no alert of its own.
-	WithParent bool `json:"withParent,omitempty"`
-	// Gone is set once the deletion is known to be complete.
-	Gone bool `json:"gone,omitempty"`
-	// What the alert says is fixed here, as the resource's status goes on changing.
-	Severity     Severity        `json:"severity,omitempty"`
-	Children     []string        `json:"children,omitempty"`
-	MoreChildren int             `json:"moreChildren,omitempty"`
-	LeadUp       []Event         `json:"leadUp,omitempty"`
-	Config       map[string]any  `json:"config,omitempty"`
-	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
 }
 
 // Cause is what kind of party made a field differ.
@@ -193,25 +160,18 @@ type Password struct {
 // Tracked reports whether the resource ever existed or was declared, rather than merely being mentioned.
 func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == Invalid }
 
-// Current returns the latest life, or nil.
-func (s *Status) Current() *Incarnation {
-	if len(s.Incarnations) == 0 {
-		return nil
-	}
-	return &s.Incarnations[len(s.Incarnations)-1]
+// Note adds an event to those that a deletion's alert would list.
+func (s *Status) Note(event Event) { s.Events = Latest(append(s.Events, event), 10) }
+
+// IsOpen reports whether an alert of this type is open.
+func (s *Status) IsOpen(kind AlertType) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.Open)), func(alert OpenAlert) bool { return alert.Type == kind })
 }
 
-// Tombstone returns the deletion of the latest life, or nil.
-func (s *Status) Tombstone() *Tombstone {
-	if life := s.Current(); life != nil {
-		return life.Tombstone
+// Difference returns the one at this path, or nil.
+func (s *Status) Difference(path string) *Difference {
+	if i := slices.IndexFunc(s.Differences, func(d Difference) bool { return d.Path == path }); i >= 0 {
+		return &s.Differences[i]
 	}
 	return nil
-}
-
-// Canonical returns one spelling of a JSON value, to compare and store.
-func Canonical(value any) string {
-	// Everything given here was decoded from JSON or is a plain record, and so encodes.
-	text, _ := json.Marshal(value)
-	return string(text)
 }

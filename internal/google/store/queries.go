@@ -15,7 +15,7 @@ import (
 
 // Every query here filters by equality alone, or ranges over one field, so none needs a composite index.
 
-// DueFamilies returns the roots whose next look is due, the longest overdue first.
+// DueFamilies returns the roots whose next reconcile is due, the longest overdue first.
 func (s *Store) DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error) {
 	return listDue[state.Status](ctx, s, statusCollection, now, limit)
 }

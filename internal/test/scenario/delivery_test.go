@@ -15,6 +15,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
@@ -57,10 +58,10 @@ func TestAlertsAreRoutedBySeverityAndProject(t *testing.T) {
 		{ID: "b", Severity: state.Critical, Project: "acme-dev"},
 		{ID: "c", Severity: state.Warning},
 	} {
-		_, err := reconcile.StartTest(t.Context(), w.Records, drill, w.Now())
+		_, err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).StartTest(t.Context(), drill)
 		w.must(err)
 		w.advance(time.Minute)
-		_, err = reconcile.EndTest(t.Context(), w.Records, "test/"+drill.ID, w.Now())
+		_, err = reconcile.ForCommands(w.Records, notify.Describe, w.Now()).EndTest(t.Context(), "test/"+drill.ID)
 		w.must(err)
 		w.advance(time.Minute)
 	}

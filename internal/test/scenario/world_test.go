@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
@@ -166,7 +167,7 @@ func (w *world) release(ref string) {
 	w.t.Helper()
 	_, err := w.Records.RemoveHolds(w.t.Context(), w.ref(ref))
 	w.must(err)
-	_, err = reconcile.Release(w.t.Context(), w.Records, w.ref(ref), w.Now())
+	err = reconcile.ForCommands(w.Records, notify.Describe, w.Now()).Release(w.t.Context(), w.ref(ref))
 	w.must(err)
 	w.advance(5 * time.Minute)
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/cloudsql"
@@ -21,6 +22,7 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
@@ -39,7 +41,7 @@ const (
 
 var (
 	epoch       = time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC)
-	sweepMinute = time.Duration(decide.Slot(project, 60)) * time.Minute
+	sweepMinute = time.Duration(fleet.Slot(project, 60)) * time.Minute
 )
 
 // clock never gives the same time twice, so that the order of events is never in doubt.
@@ -133,10 +135,10 @@ func newSim(seed uint64) *sim {
 		},
 		Secrets:  must(secrets.New(ctx, endpoint(s.vault))),
 		Projects: func(context.Context) ([]string, error) { return []string{project}, nil },
-		Env:      decide.Env{Self: self, Writable: resource.Everywhere()},
-		Now:      s.clock.now,
-		Random:   func() string { tokens++; return fmt.Sprint("token-", tokens) },
-		Log:      slog.New(slog.NewTextHandler(logScanner{s}, nil)),
+		Describe: notify.Describe, Env: facts.Env{Self: self, Writable: resource.Everywhere()},
+		Now:    s.clock.now,
+		Random: func() string { tokens++; return fmt.Sprint("token-", tokens) },
+		Log:    slog.New(slog.NewTextHandler(logScanner{s}, nil)),
 	}
 	return s
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // The instances: orders has a declared database and user, scratch has no document, and fresh does not exist yet.
@@ -202,7 +203,7 @@ func (s *sim) hold(ref string, length time.Duration, deletion bool) {
 func (s *sim) release(name string) {
 	s.tracef("== release %s", name)
 	s.resetBounds(name)
-	must(reconcile.Release(context.Background(), s.records, must(resource.ParseRef(refOf(name))), s.clock.now()))
+	check(reconcile.ForCommands(s.records, notify.Describe, s.clock.now()).Release(context.Background(), must(resource.ParseRef(refOf(name)))))
 }
 
 func (s *sim) rotate() {

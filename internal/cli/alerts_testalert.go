@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/bus"
+	"github.com/holdfast/holdfast/internal/notify"
+)
+
+func (a *app) alertsTestCommand() *cobra.Command {
+	var test reconcile.TestAlert
+	var wait time.Duration
+	var resolve bool
+	cmd := &cobra.Command{
+		Use:   "test",
+		Short: "Send a test alert, and report what each receiver made of it",
+		Long: `Send a test alert by the same path and routes as a real one, wait for each receiver's answer, then resolve it.
+A critical one pages. A deployment sends it at its next tick, within a minute. Exits 1 if a receiver did not take it.`,
+		Example: `  holdfast alerts test
+  holdfast alerts test --severity critical --for-project acme-prod`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case resolve:
+				return a.connect(cmd.Context(), a.resolveTests)
+			case !slices.Contains([]state.Severity{state.Info, state.Warning, state.Critical}, test.Severity):
+				return fmt.Errorf("--severity is %q: write info, warning or critical", test.Severity)
+			case wait < 0:
+				return errors.New("--wait must not be negative")
+			}
+			test.ID = rand.Text()
+			return a.runTest(cmd.Context(), test, wait)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&test.Severity), "severity", string(state.Warning), "info, warning or critical")
+	flags.StringVar(&test.Project, "for-project", "", "route it as an alert about this `PROJECT` (default: none, which every route matches)")
+	flags.DurationVar(&wait, "wait", 2*time.Minute, "how long to wait for the receivers; 0 returns at once, and leaves the alert open")
+	flags.BoolVar(&resolve, "resolve", false, "send nothing new, and resolve the test alerts that are still open")
+	return a.withHome(cmd)
+}
+
+func (a *app) runTest(ctx context.Context, test reconcile.TestAlert, wait time.Duration) error {
+	var alert *state.Alert
+	err := a.connect(ctx, func(ctx context.Context, d deployment) (err error) {
+		if alert, err = d.engine().StartTest(ctx, test); err == nil {
+			a.publishInSandbox(ctx, alert)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if wait == 0 {
+		// Resolved now, it might reach its receivers only as a resolution, and test nothing.
+		return a.emit(newAlertRow(alert), func() {
+			a.out.Linef("The test alert is on its way. holdfast alerts shows its deliveries, and holdfast alerts test --resolve closes it.")
+		})
+	}
+	a.notes.Linef("Waiting up to %s for the receivers.", wait)
+	alert, waitErr := a.awaitTest(ctx, alert, wait)
+	endErr := a.connect(context.WithoutCancel(ctx), func(ctx context.Context, d deployment) error {
+		_, err := a.endTest(ctx, d, alert.Key)
+		return err
+	})
+	if endErr != nil {
+		endErr = fmt.Errorf("the test alert is still open, so run holdfast alerts test --resolve: %w", endErr)
+	}
+	return errors.Join(a.reportTest(newAlertRow(alert)), waitErr, endErr)
+}
+
+// awaitTest returns the alert as it was last read. An interrupt ends only the wait, so that the alert is still resolved.
+func (a *app) awaitTest(ctx context.Context, alert *state.Alert, wait time.Duration) (*state.Alert, error) {
+	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	deadline := time.Now().Add(wait)
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
+		select {
+		case <-interrupted.Done():
+			return alert, errors.New("interrupted before every receiver had answered")
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+		var tried bool
+		err := a.connect(ctx, func(ctx context.Context, d deployment) error {
+			latest, done, err := d.engine().CheckTest(ctx, alert.Key)
+			alert, tried = cmp.Or(latest, alert), done
+			return err
+		})
+		if err != nil || tried {
+			return alert, err
+		}
+		if !time.Now().Before(deadline) {
+			return alert, fmt.Errorf("the test alert was not delivered within %s: check that the scheduler, OnTick and OnAlert run, or raise --wait", wait)
+		}
+	}
+}
+
+func (a *app) reportTest(row alertRow) error {
+	receivers := slices.Sorted(maps.Keys(row.Deliveries))
+	if slices.Equal(receivers, []string{notify.Log{}.Name()}) {
+		a.warnf("only the log gets such an alert: check HOLDFAST_RECEIVERS, --severity and --for-project")
+	}
+	err := a.emit(row, func() {
+		if len(receivers) > 0 {
+			a.out.Table([]string{"RECEIVER", "RESULT", "WHY"}, each(receivers, func(name string) []report.Cell {
+				return report.Row(name, row.Deliveries[name].State, row.Deliveries[name].Error)
+			}))
+		}
+	})
+	if failed := len(row.troubles()); failed > 0 {
+		return errors.Join(err, fmt.Errorf("%s did not take the test alert", report.Count(failed, "receiver", "receivers")))
+	}
+	return err
+}
+
+func (a *app) resolveTests(ctx context.Context, d deployment) error {
+	alerts, err := d.OpenAlerts(ctx, resource.Ref{})
+	if err != nil {
+		return err
+	}
+	alerts = slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Type != state.Test })
+	for i, alert := range alerts {
+		if alerts[i], err = a.endTest(ctx, d, alert.Key); err != nil {
+			return err
+		}
+	}
+	return a.emit(each(alerts, newAlertRow), func() { a.out.Linef("Resolved %s.", report.Count(len(alerts), "test alert", "test alerts")) })
+}
+
+func (a *app) endTest(ctx context.Context, d deployment, key string) (*state.Alert, error) {
+	alert, err := d.engine().EndTest(ctx, key)
+	if err == nil {
+		a.publishInSandbox(ctx, alert)
+	}
+	return alert, err
+}
+
+// publishInSandbox does the next tick's work, since on a manual clock none comes by itself.
+func (a *app) publishInSandbox(ctx context.Context, alert *state.Alert) {
+	topics := bus.Topics{
+		Project: cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")), Emulator: a.Getenv("PUBSUB_EMULATOR_HOST"),
+		Alerts: cmp.Or(a.Getenv("HOLDFAST_ALERTS_TOPIC"), "holdfast-alerts"),
+	}
+	if topics.Emulator == "" || a.Getenv("FIRESTORE_EMULATOR_HOST") == "" {
+		return
+	}
+	local, err := bus.Open(ctx, topics)
+	if err == nil {
+		err = errors.Join(local.PublishAlerts(ctx, []*state.Alert{alert}), local.Close())
+	}
+	if err != nil {
+		a.warnf("the alert is left for the next tick: %v", err)
+	}
+}

@@ -1,0 +1,76 @@
+// Package alert is what the decisions have to tell, as data: which alert to raise or resolve, and the finding behind it.
+// The words are added on the way to the outbox, by a Describe.
+package alert
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Alert is a finding, with what routes it.
+type Alert struct {
+	Key      string
+	Type     state.AlertType
+	Severity state.Severity
+	resource.Ref
+	audit.Actor
+	// Finding is a value of one of the types in findings.go.
+	Finding any
+}
+
+// Describe puts an alert into words.
+type Describe func(Alert) state.Content
+
+// Key is that of an alert on a subject. It is stable, so a condition that returns reopens the same alert.
+func Key(kind state.AlertType, subject any) string { return fmt.Sprintf("%s/%s", kind, subject) }
+
+// On is a warning about a condition of a resource.
+func On(ref resource.Ref, kind state.AlertType, finding any) Alert {
+	return Alert{Key: Key(kind, ref), Type: kind, Severity: state.Warning, Ref: ref, Finding: finding}
+}
+
+// OnOperation is an alert on one operation.
+func OnOperation(op audit.Operation, kind state.AlertType, severity state.Severity, finding any) Alert {
+	return Alert{Key: Key(kind, op.Key()), Type: kind, Severity: severity, Ref: op.Ref, Actor: op.Actor, Finding: finding}
+}
+
+// Change raises or updates the alert with this key or, if Alert is nil, resolves it.
+type Change struct {
+	Key        string
+	Alert      *Alert
+	Resolution string
+	// Operation is the key of the deletion's row of history, if there is one. The alert that the row names comes first.
+	Operation string
+	// UnlessOpen leaves an open alert as it is.
+	UnlessOpen bool
+}
+
+// Raise is the change that raises a, or brings it up to date.
+func Raise(a Alert) Change { return Change{Key: a.Key, Alert: &a} }
+
+// Resolve is the change that resolves an alert, if it is open.
+func Resolve(key, why string) Change { return Change{Key: key, Resolution: why} }
+
+// Apply makes the change to the stored alert, and reports whether it was news.
+func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) bool {
+	switch {
+	case c.Alert == nil:
+		return stored.Resolve(c.Resolution, now)
+	case c.UnlessOpen && stored.Revision > 0 && !stored.Resolved:
+		return false
+	}
+	content := describe(*c.Alert)
+	content.Key = c.Key
+	return stored.Raise(content, now)
+}
+
+// Dismissable reports whether an alert tells of an event, which no condition will ever clear, so that a person may resolve it.
+func Dismissable(c state.Content) bool {
+	return c.Type == state.AttemptedDeletion || c.Type == state.IdentityMisuse || c.Type == state.MassDeletion ||
+		c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, damageKeyPrefix))
+}

@@ -1,0 +1,137 @@
+package alert
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// A finding holds only what its alert says, since an open alert is raised again whenever its finding changes.
+
+// Findings about deletions, and operations that need a person's attention.
+type (
+	// Deleted is an unexpected deletion. Complete is set once its outcome may be told.
+	Deleted struct {
+		state.Tombstone
+		Complete bool
+	}
+	// MassDeletion is one principal's deletion of several instances or clusters.
+	MassDeletion struct {
+		Resources []string
+		Since     time.Time
+	}
+	// ProjectDeleted takes every resource in the project with it.
+	ProjectDeleted audit.Operation
+	// DeletionAttempted is an unannounced deletion that failed or was denied.
+	DeletionAttempted audit.Operation
+	// IdentityMisused is a call by Holdfast's principal that Holdfast did not make.
+	IdentityMisused audit.Operation
+	// SinkChanged is an update or deletion of Holdfast's log sink.
+	SinkChanged audit.Operation
+	// ProtectionRemoved is deletion protection being switched off.
+	ProtectionRemoved struct{ At time.Time }
+	// Halted is an event after which nothing is written until a release. What is as the status has it.
+	Halted struct {
+		What string
+		At   time.Time
+	}
+)
+
+// Findings about documents.
+type (
+	// DocumentRemoved leaves its resource undeclared.
+	DocumentRemoved struct{}
+	// InvalidDocuments are those of one resource.
+	InvalidDocuments struct{ Problem string }
+	// InvalidConfig stops every write.
+	InvalidConfig struct{ Problem string }
+	// UnattachedDocument is invalid, and belongs to no family.
+	UnattachedDocument resource.Document
+	// UnusableSecret cannot be read or, if there is no Error, is disabled.
+	UnusableSecret struct{ Name, Error string }
+)
+
+// Findings about a resource's condition.
+type (
+	// Missing is declared, does not exist, and is not being created for this reason.
+	Missing struct{ Reason string }
+	// Unhealthy has Google's own account.
+	Unhealthy struct{ Message string }
+	// Drift lists the differences that no other alert covers. A field's Note is why it is not written now.
+	Drift []Field
+	// Blocked lists immutable differences. A field's Note is the advice.
+	Blocked []Field
+	// NotConverging lists the fields that do not take their value, and our operation if it has run for too long.
+	NotConverging struct {
+		Fields  []Field
+		Overdue *Overdue
+	}
+	// Fight lists the fields that were written so many times in a day, and who keeps setting them back.
+	Fight struct {
+		Fields []Field
+		Rivals []string
+		Writes int
+	}
+	// BackupMissed has the operations in the last backup window to have closed, or why they could not be listed.
+	BackupMissed struct {
+		Since, WindowOpened time.Time
+		Operations          []audit.Operation
+		Error               string
+	}
+	// Churn is a run of writes by one principal that change nothing.
+	Churn struct {
+		Ref         resource.Ref
+		Actor       audit.Actor
+		Hint        audit.Hint
+		Count       int
+		First, Last time.Time
+	}
+)
+
+// Field is one difference.
+type Field struct {
+	Path, Note    string
+	Desired, Live any
+	// Left is set if Holdfast will not write it unless somebody acts.
+	Left bool
+}
+
+// Overdue is a write of ours that has not ended.
+type Overdue struct {
+	OperationID string
+	Began       time.Time
+	Paths       []string
+}
+
+// Findings about Holdfast itself.
+type (
+	// WriteCap means that this many resources have been written within the hour.
+	WriteCap struct{ Limit int }
+	// UnreadableProject has the list, with no Ref, and the resources that have been failing for too long.
+	UnreadableProject []Failure
+	// Damaged is a stored record that cannot be read.
+	Damaged state.Damage
+	// FirstSweep sums up what a new deployment found.
+	FirstSweep struct {
+		state.Census
+		Projects int
+	}
+	// Test is an alert that someone asked for.
+	Test struct{}
+)
+
+// Failure is a read that keeps failing.
+type Failure struct {
+	Ref    resource.Ref
+	Since  time.Time
+	Reason string
+}
+
+// Alert is the one that a principal's churn on a family shares.
+func (c Churn) Alert() Alert {
+	a := On(c.Ref, state.ChurnFound, c)
+	a.Key, a.Actor = Key(state.ChurnFound, c.Ref.Root().String()+"/"+c.Actor.Principal), c.Actor
+	return a
+}

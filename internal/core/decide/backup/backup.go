@@ -1,0 +1,109 @@
+// Package backup knows the daily backup's window. It tells when a write would get in a backup's way, and reports backups that have stopped.
+package backup
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// window is how long after its start time a daily backup may begin.
+	window = 4 * time.Hour
+	// MissedAfter is a day, a window, and two hours for the backup to run.
+	MissedAfter = 30 * time.Hour
+)
+
+// LastWindow returns when the daily window that starts at HH:MM UTC last opened.
+func LastWindow(start string, now time.Time) (time.Time, bool) {
+	clock, err := time.Parse("15:04", start)
+	if err != nil {
+		return time.Time{}, false
+	}
+	opens := now.UTC().Truncate(state.Day).Add(time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute)
+	if opens.After(now) {
+		opens = opens.Add(-state.Day)
+	}
+	return opens, true
+}
+
+// Awaited reports whether the daily backup is due and has not run, and if so comes back for it.
+// One that is running is an operation, which holds writes back like any other.
+func Awaited(d *draft.Draft) bool {
+	root := d.Root()
+	opened, scheduled := LastWindow(root.Live.BackupStart, d.Now)
+	closes := opened.Add(window)
+	if !scheduled || d.Reached(closes) || root.Current().CreateTime.After(opened) || root.Live.BackupsSince.After(opened) {
+		return false
+	}
+	if draft.Has(d, facts.NeedBackups, d.Facts.Backups) && slices.ContainsFunc(d.Facts.Backups.Value, func(b cloud.Backup) bool {
+		return b.Automated && b.Outcome == audit.Succeeded && !b.Time.Before(opened)
+	}) {
+		return false
+	}
+	d.ReconcileAt(d.Now.Add(5 * time.Minute))
+	d.ReconcileAt(closes)
+	return true
+}
+
+// Watch reports a running primary whose backups have stopped. It judges only when they were listed.
+func Watch(d *draft.Draft) {
+	root, control := d.Root(), d.Control()
+	live := d.Reading(root).Live
+	if root.Tombstone() != nil || live != nil && (live.BackupStart == "" || d.Ephemeral(root)) {
+		control.BackupDeadline, control.ListBackups = time.Time{}, false
+		d.Close(root, "no backup is expected any more", state.BackupMissed)
+		return
+	}
+	if live != nil && d.Facts.Backups.Tried && draft.Has(d, facts.NeedBackups, d.Facts.Backups) {
+		control.ListBackups = false
+		judge(d, root)
+	}
+	if control.BackupDeadline.After(d.Now) {
+		d.ReconcileAt(control.BackupDeadline)
+	}
+}
+
+func judge(d *draft.Draft, root *state.Status) {
+	// Only time during which Holdfast knew backups to be on is held against an instance.
+	times := []time.Time{root.Current().FirstSeen, root.Live.BackupsSince}
+	for _, b := range d.Facts.Backups.Value {
+		if b.Outcome == audit.Succeeded {
+			times = append(times, b.Time)
+		}
+	}
+	since := slices.MaxFunc(times, time.Time.Compare)
+	deadline := since.Add(MissedAfter).Truncate(time.Second)
+	d.Control().BackupDeadline = time.Time{}
+	switch {
+	case !d.Reached(deadline):
+		d.Close(root, "a backup succeeded", state.BackupMissed)
+		if d.Now.Sub(since) > state.Day {
+			d.Control().BackupDeadline = deadline
+		}
+	case !root.IsOpen(state.BackupMissed):
+		d.WantOperations()
+		d.Open(root, alert.On(root.Ref, state.BackupMissed, missed(d, root, since)))
+	}
+}
+
+// missed lists what ran in the last window to have closed, since an operation can crowd a backup out.
+func missed(d *draft.Draft, root *state.Status, since time.Time) alert.BackupMissed {
+	opened, _ := LastWindow(root.Live.BackupStart, d.Now.Add(-window))
+	finding := alert.BackupMissed{Since: since, WindowOpened: opened}
+	if err := d.Facts.Operations.Err; err != nil {
+		finding.Error = err.Error()
+	}
+	for _, op := range slices.Backward(d.Facts.Operations.Value) {
+		if !op.Kind.Definition().Backup && op.Time.Before(opened.Add(window)) && (!op.Done() || op.End.After(opened)) {
+			finding.Operations = append(finding.Operations, op)
+		}
+	}
+	return finding
+}

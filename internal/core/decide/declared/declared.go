@@ -1,0 +1,164 @@
+// Package declared answers what people's documents say of a family: what each member should be, which holds cover it, and the
+// fleet's Config. It also reports the invalid documents for which no resource's status can speak.
+package declared
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Documents are those of one family, sorted by what they are for.
+type Documents struct {
+	Config resource.Config
+	// ConfigProblem is set if the Config cannot be trusted; it might have said "paused".
+	ConfigProblem string
+	Declarations  []resource.Document
+	Holds         []resource.Document
+}
+
+// Sort takes a family's documents as they are stored.
+func Sort(documents []resource.Document) Documents {
+	d := Documents{Config: resource.DefaultConfig()}
+	var configs []resource.Document
+	for _, doc := range documents {
+		switch doc.Kind {
+		case resource.KindConfig:
+			configs = append(configs, doc)
+		case resource.KindHold:
+			d.Holds = append(d.Holds, doc)
+		default:
+			d.Declarations = append(d.Declarations, doc)
+		}
+	}
+	if d.ConfigProblem = problemWith(configs...); d.ConfigProblem == "" && len(configs) == 1 {
+		d.Config = *configs[0].Config
+		return d
+	}
+	// Of the Configs in doubt, only what makes alerts louder is believed.
+	for _, doc := range configs {
+		if doc.Config != nil {
+			d.Config.Critical = append(d.Config.Critical, doc.Config.Critical...)
+		}
+	}
+	return d
+}
+
+// problemWith says what is wrong with the documents on one subject, if anything.
+func problemWith(documents ...resource.Document) string {
+	var names []string
+	for _, doc := range documents {
+		if doc.Err != nil {
+			return fmt.Sprintf("desired/%s is invalid: %v", doc.ID, doc.Err)
+		}
+		names = append(names, "desired/"+doc.ID)
+	}
+	if len(names) > 1 {
+		return strings.Join(names, " and ") + " are about the same thing; remove all but one"
+	}
+	return ""
+}
+
+// Declaring returns the documents that declare m, under any of its names.
+func (d *Documents) Declaring(m *state.Status) (own []resource.Document) {
+	for _, doc := range d.Declarations {
+		if m.Names(m.Ref, doc.Target) {
+			own = append(own, doc)
+		}
+	}
+	return own
+}
+
+// Desired returns what is declared for m, or why that cannot be told. An undeclared resource has neither.
+func (d *Documents) Desired(m *state.Status) (*resource.Desired, string) {
+	own := d.Declaring(m)
+	if problem := problemWith(own...); problem != "" {
+		return nil, problem
+	}
+	for _, hold := range d.Holds {
+		if hold.Err != nil && m.Names(m.Ref, hold.Target) {
+			return nil, problemWith(hold)
+		}
+	}
+	if len(own) == 0 {
+		return nil, ""
+	}
+	return own[0].Desired, ""
+}
+
+// DocumentsDigest changes whenever the documents that declare m do.
+func (d *Documents) DocumentsDigest(m *state.Status) string {
+	var fields []map[string]any
+	for _, doc := range d.Declaring(m) {
+		fields = append(fields, doc.Fields)
+	}
+	if fields == nil {
+		return ""
+	}
+	return state.DigestOf(fields)
+}
+
+// HoldsOn returns the valid holds on m or its parent that have not run out at the given time, its own first.
+func (d *Documents) HoldsOn(m *state.Status, at time.Time) []resource.Document {
+	var own, inherited []resource.Document
+	for _, doc := range d.Holds {
+		switch {
+		case doc.Hold == nil || !at.Before(doc.Hold.Until):
+		case m.Names(m.Ref, doc.Target):
+			own = append(own, doc)
+		case doc.Target == m.Root():
+			inherited = append(inherited, doc)
+		}
+	}
+	return append(own, inherited...)
+}
+
+// HoldID tells a hold that was stored again from the one it replaced.
+func HoldID(doc resource.Document) string {
+	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
+}
+
+// Hold returns the hold with this id, or the zero Document.
+func (d *Documents) Hold(id string) resource.Document {
+	if i := slices.IndexFunc(d.Holds, func(doc resource.Document) bool { return HoldID(doc) == id }); i >= 0 {
+		return d.Holds[i]
+	}
+	return resource.Document{}
+}
+
+// Ephemeral reports whether m may come and go. A document or a critical pattern overrules that.
+func (d *Documents) Ephemeral(m *state.Status) bool {
+	return !m.WasDeclared && m.Matches(d.Config.Ephemeral) && !m.Matches(d.Config.Critical)
+}
+
+// Lists reports whether a document's list of principals has this one.
+func Lists(principals []string, principal string) bool {
+	return slices.ContainsFunc(principals, func(p string) bool { return strings.EqualFold(p, principal) })
+}
+
+// ReportUnattached raises or resolves the alert on an invalid document that the queries of no family find. doc is nil once it is removed.
+func ReportUnattached(id string, doc *resource.Document, found bool) alert.Change {
+	key := alert.Key(state.InvalidDesired, "desired/"+id)
+	if doc == nil || doc.Err == nil || found {
+		return alert.Resolve(key, "the document was corrected or removed")
+	}
+	return invalid(key, resource.Ref{Kind: doc.Kind, Name: id}, alert.UnattachedDocument(*doc))
+}
+
+// ReportConfig raises or resolves the alert on the fleet's Config.
+func ReportConfig(configs []resource.Document) alert.Change {
+	key, problem := alert.Key(state.InvalidDesired, "config"), Sort(configs).ConfigProblem
+	if problem == "" {
+		return alert.Resolve(key, "the Config was corrected")
+	}
+	return invalid(key, resource.Ref{Kind: resource.KindConfig}, alert.InvalidConfig{Problem: problem})
+}
+
+func invalid(key string, ref resource.Ref, finding any) alert.Change {
+	return alert.Raise(alert.Alert{Key: key, Type: state.InvalidDesired, Severity: state.Warning, Ref: ref, Finding: finding})
+}

@@ -1,0 +1,85 @@
+package deletion
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// recoveryPatience is how long a follow-up waits for a list of backups that keeps failing.
+const recoveryPatience = 15 * time.Minute
+
+// FollowOperations stands in for the last entries of deletions, where those have not come.
+func FollowOperations(d *draft.Draft) {
+	for _, m := range d.Family.Members {
+		for _, incarnation := range slices.Clone(m.Incarnations) {
+			t := incarnation.Tombstone
+			if t == nil || t.Gone {
+				continue
+			}
+			if polled := d.Facts.Polled[t.Operation.ID]; polled.OK() && polled.Value.Done() {
+				op := t.Operation.Merge(polled.Value)
+				d.Record(op, Judge(d, op))
+			}
+		}
+	}
+}
+
+// FollowUp adds the outcome and the way back to the alerts on deletions that are complete.
+func FollowUp(d *draft.Draft) {
+	for _, m := range d.Family.Members {
+		for i, incarnation := range m.Incarnations {
+			t := incarnation.Tombstone
+			if t == nil {
+				continue
+			}
+			if t.Provisional && parentOutlivedHold(d) {
+				reportAfterAll(d, m, &m.Incarnations[i])
+			}
+			if !t.Gone {
+				d.Follow(t.Operation.Time)
+			} else if t.Alerts() && t.Recovery == nil {
+				addRecovery(d, m, &m.Incarnations[i])
+			}
+		}
+	}
+}
+
+func parentOutlivedHold(d *draft.Draft) bool {
+	root := d.Root()
+	announced := slices.ContainsFunc(d.HoldsOn(root, d.Now), func(doc resource.Document) bool { return doc.Hold.Deletion })
+	live := d.Reading(root).Live
+	return live != nil && root.Tombstone() == nil && !announced && live.Phase != cloud.Deleting
+}
+
+// reportAfterAll alerts on a child's deletion that was expected only because its parent was about to go.
+func reportAfterAll(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
+	t := incarnation.Tombstone
+	t.Expected, t.Provisional = false, false
+	t.LeadUp = append(t.LeadUp, state.Event{At: t.Operation.Time, What: "its parent's deletion stood announced, but it has not followed"})
+	if report(d, m, incarnation); t.Operation.ID != "" {
+		d.Record(t.Operation, state.VerdictUnexpectedDeletion)
+	}
+}
+
+func addRecovery(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
+	wanted := facts.Deleted{Key: key(m, incarnation), Ref: m.Ref, At: incarnation.Tombstone.Operation.Time}
+	found := d.Facts.Recovery[wanted.Key]
+	switch {
+	case !found.Tried:
+		d.Need, d.Recover = d.Need|facts.NeedRecovery, append(d.Recover, wanted)
+		return
+	case found.Retryable() && d.Now.Sub(wanted.At) < recoveryPatience:
+		d.ReconcileAt(d.Now.Add(time.Minute))
+		return
+	case found.Err != nil:
+		found.Value.Note = "Its backups could not be listed: " + found.Err.Error()
+	}
+	incarnation.Tombstone.Recovery = &found.Value
+	report(d, m, incarnation)
+}

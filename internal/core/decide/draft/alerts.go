@@ -1,0 +1,59 @@
+package draft
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Raise raises an alert, or brings it up to date.
+func (d *Draft) Raise(a alert.Alert) { d.Alerts = append(d.Alerts, alert.Raise(a)) }
+
+// Open raises an alert on a condition of m, unless it is already open with the same finding.
+func (d *Draft) Open(m *state.Status, a alert.Alert) { d.OpenOn(m, a, a) }
+
+// OpenOn is Open for an alert that is worth sending again only when its gist changes.
+func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
+	said := state.OpenAlert{Type: a.Type, Digest: state.DigestOf(gist)}
+	if m.Open[a.Key] == said {
+		return
+	}
+	if m.Open == nil {
+		m.Open = map[string]state.OpenAlert{}
+	}
+	m.Open[a.Key] = said
+	d.Raise(a)
+}
+
+// Close resolves m's open alerts of these types or, with none given, all of them.
+func (d *Draft) Close(m *state.Status, why string, kinds ...state.AlertType) {
+	if len(m.Open) == 0 {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(m.Open)) {
+		if len(kinds) == 0 || slices.Contains(kinds, m.Open[key].Type) {
+			d.CloseKey(m, why, key)
+		}
+	}
+}
+
+// CloseKey resolves one of m's alerts, if it is open.
+func (d *Draft) CloseKey(m *state.Status, why, key string) {
+	if _, open := m.Open[key]; open {
+		delete(m.Open, key)
+		d.Alerts = append(d.Alerts, alert.Resolve(key, why))
+	}
+}
+
+// Halt stops writes until a release, since the data and settings may now be meant for something else.
+func (d *Draft) Halt(m *state.Status, actor audit.Actor, at time.Time, what string) {
+	m.Halted = "it " + what
+	m.Note(state.Event{At: at, What: m.Halted, By: actor.Principal})
+	a := alert.On(m.Ref, state.Restored, alert.Halted{What: what, At: at})
+	a.Actor = actor
+	d.Open(m, a)
+}

@@ -1,0 +1,123 @@
+// Package draft is a decision in the making: a private copy of one family's records, the facts at hand, and what should follow.
+// The other parts of the decision each do their job on it. It holds what they share, and judges nothing itself.
+package draft
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Result is the outcome of a decision.
+type Result struct {
+	// Family has the new records, and so has Fleet if it was among the facts.
+	Family *state.Family
+	Fleet  *state.Fleet
+
+	Alerts  []alert.Change
+	History []state.Operation
+	// Write is the call to make once its intent is stored.
+	Write *Write
+	// Need lists facts that are missing. If it is not zero, nothing else counts.
+	Need facts.Need
+	// Recover lists the deletions that NeedRecovery is for.
+	Recover []facts.Deleted
+	// Reconcile is set when a fresh read should follow at once.
+	Reconcile bool
+	// Failure is the first read that failed.
+	Failure error
+}
+
+// Write is one call, and where its password comes from.
+type Write struct {
+	Ref  resource.Ref
+	Call diff.Call
+	// Secret is a secret version, or password.Random, or empty if the call carries no password.
+	Secret string
+}
+
+// Draft carries one decision on one family.
+type Draft struct {
+	Result
+	declared.Documents
+	Env facts.Env
+	Now time.Time
+
+	// Facts is nil, and Readings empty, for a decision that follows no read.
+	Facts *facts.Facts
+	// Readings has an entry for each member that the read says something about.
+	Readings map[*state.Status]*Reading
+	// LastRead is when the previous read began.
+	LastRead time.Time
+}
+
+// New copies the family, so that nothing passed in is changed.
+func New(family *state.Family, env facts.Env, now time.Time) *Draft {
+	return &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents), Env: env, Now: now}
+}
+
+// AfterRead is New for a decision that follows a read.
+func AfterRead(family *state.Family, read *facts.Facts, env facts.Env, now time.Time) *Draft {
+	d := New(family, env, now)
+	d.Facts, d.Fleet, d.Readings, d.LastRead = read, read.Fleet.Clone(), map[*state.Status]*Reading{}, d.Control().ReadAt
+	return d
+}
+
+// Root returns the status of the instance or cluster, adding it if need be.
+func (d *Draft) Root() *state.Status { return d.Family.Ensure(d.Family.Root) }
+
+// Control returns the root's control record.
+func (d *Draft) Control() *state.Control { return d.Family.Control() }
+
+// Children returns the other members.
+func (d *Draft) Children() []*state.Status { return d.Family.Members[1:] }
+
+// Known reports whether anything is stored of the family.
+func (d *Draft) Known() bool { return len(d.Family.Members) > 0 }
+
+// Member returns the status that ref is a name for, adding one if there is none.
+func (d *Draft) Member(ref resource.Ref) *state.Status {
+	m := d.Family.Member(ref)
+	if m == nil {
+		if i := slices.IndexFunc(d.Family.Members, func(m *state.Status) bool { return m.Names(m.Ref, ref) }); i >= 0 {
+			m = d.Family.Members[i]
+		} else {
+			m = d.Family.Ensure(ref)
+		}
+	}
+	// The next reconcile decides whether it can go back.
+	m.Archived = false
+	return m
+}
+
+// Record adds a row to the history.
+func (d *Draft) Record(op audit.Operation, verdict state.Verdict) {
+	d.History = append(d.History, state.Operation{Operation: op, Verdict: verdict, Echo: d.IsOurs(op.ID)})
+}
+
+// IsOurs reports whether an intent has this operation id.
+func (d *Draft) IsOurs(operationID string) bool {
+	return d.Known() && operationID != "" &&
+		slices.ContainsFunc(d.Control().Intents, func(intent state.Intent) bool { return intent.OperationID == operationID })
+}
+
+// Soon is the next tick, or nearly always so.
+const Soon = 20 * time.Second
+
+// ReconcileAt brings the next reconcile forward.
+func (d *Draft) ReconcileAt(at time.Time) { d.Control().ReconcileAt(at) }
+
+// Follow comes back to something that has been going on since then, less often the longer it takes.
+func (d *Draft) Follow(since time.Time) {
+	d.ReconcileAt(d.Now.Add(min(max(d.Now.Sub(since)/5, Soon), time.Hour)))
+}
+
+// Reached reports whether that time has come, to the second, as ReconcileAt has it.
+func (d *Draft) Reached(at time.Time) bool { return !d.Now.Before(at.Truncate(time.Second)) }

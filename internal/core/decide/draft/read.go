@@ -1,0 +1,115 @@
+package draft
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Reading is what the read found of one member.
+type Reading struct {
+	Live   *cloud.Resource
+	Absent bool
+	// Unknown says why it is neither live nor absent.
+	Unknown string
+	// Moved are the paths that changed since the last read.
+	Moved []string
+	// Reverted are paths that someone set back before our write could be checked.
+	Reverted []string
+}
+
+// Reading is blank for a member that the read says nothing about.
+func (d *Draft) Reading(m *state.Status) *Reading {
+	if r := d.Readings[m]; r != nil {
+		return r
+	}
+	return &Reading{}
+}
+
+// Comparable reports whether the read shows m in a condition in which its fields mean anything.
+func (d *Draft) Comparable(m *state.Status) bool {
+	live := d.Reading(m).Live
+	return live != nil && m.Tombstone() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
+}
+
+// ChildrenOutOfReach reports whether the parent is in a condition, lasting until someone acts, in which they cannot be listed.
+func (d *Draft) ChildrenOutOfReach() bool {
+	live := d.Reading(d.Root()).Live
+	return live != nil && (live.Phase == cloud.Stopped || live.Phase == cloud.Unhealthy)
+}
+
+// Has reports whether a fact is at hand. If it has not been fetched, the decision is void and will be made again.
+func Has[T any](d *Draft, which facts.Need, fact facts.Fetched[T]) bool {
+	if !fact.Tried {
+		d.Need |= which
+	}
+	d.Fail(fact.Err)
+	return fact.OK()
+}
+
+// WantOperations asks for the list of operations, for a decision that goes ahead even if that fails.
+func (d *Draft) WantOperations() {
+	if !d.Facts.Operations.Tried {
+		d.Need |= facts.NeedOperations
+	}
+}
+
+// Fail notes a read that failed, so that it is tried again.
+func (d *Draft) Fail(err error) { d.Failure = cmp.Or(d.Failure, err) }
+
+// lostAfter is how long an operation that cannot be looked up is waited for.
+const lostAfter = 15 * time.Minute
+
+// EndedBeforeRead reports whether the read shows all that op did.
+func (d *Draft) EndedBeforeRead(op audit.Operation) bool {
+	polled := d.Facts.Polled[op.ID]
+	lost := polled.Tried && !polled.OK() && !polled.Retryable() && d.Now.Sub(op.Time) > lostAfter
+	return lost || polled.OK() && polled.Value.Done() || slices.Contains(d.Facts.Ended, op.ID)
+}
+
+// Operations returns other parties' operations on the family, newest first: those that audit entries told of,
+// and those that the service lists, if it was asked.
+func (d *Draft) Operations() []audit.Operation {
+	known := slices.Clone(d.Control().Unjudged)
+	for _, op := range d.Facts.Operations.Value {
+		if i := slices.IndexFunc(known, func(other audit.Operation) bool { return other.ID == op.ID }); i >= 0 {
+			known[i] = known[i].Merge(op)
+		} else if !d.IsOurs(op.ID) {
+			known = append(known, op)
+		}
+	}
+	slices.SortStableFunc(known, func(a, b audit.Operation) int { return b.Time.Compare(a.Time) })
+	return known
+}
+
+// Suspects returns the operations that may have changed m between the two times, newest first.
+func (d *Draft) Suspects(m *state.Status, after, before time.Time) []audit.Operation {
+	return slices.DeleteFunc(d.Operations(), func(op audit.Operation) bool {
+		ended := op.End
+		if ended.IsZero() {
+			ended = op.Time
+		}
+		inTime := !op.Time.After(before.Add(state.ClockSkew)) && (!op.Done() || ended.After(after))
+		return !inTime || op.Refused() || op.System || op.Verb == audit.Delete || !Touches(op, m)
+	})
+}
+
+// Creator returns the latest operation that created m, or the zero one.
+func (d *Draft) Creator(m *state.Status) audit.Operation {
+	for _, op := range d.Operations() {
+		if op.Verb == audit.Create && !op.Refused() && m.Names(m.Ref, op.Ref) {
+			return op
+		}
+	}
+	return audit.Operation{}
+}
+
+// Touches reports whether op may have been aimed at m.
+func Touches(op audit.Operation, m *state.Status) bool {
+	return m.Names(m.Ref, op.Ref) || op.Name == "" && op.Kind == m.Kind
+}

@@ -1,0 +1,78 @@
+package drift
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// ChurnWrites is how many writes that change nothing, by one principal in a day, make churn.
+	ChurnWrites = 6
+	// maxChurners bounds the principals whose needless writes to one family are counted.
+	maxChurners = 50
+)
+
+func countChurn(d *draft.Draft, op audit.Operation) {
+	if isRival(d, op.Principal) {
+		return
+	}
+	control := d.Control()
+	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool { return c.Principal == op.Principal })
+	if i < 0 && len(control.Churn) >= maxChurners {
+		// Someone with a pattern is not pushed out by a crowd of callers with one write each.
+		if i = slices.IndexFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 1 }); i < 0 {
+			return
+		}
+		control.Churn[i] = state.Churn{Principal: op.Principal}
+	} else if i < 0 {
+		i, control.Churn = len(control.Churn), append(control.Churn, state.Churn{Principal: op.Principal})
+	}
+	churn := &control.Churn[i]
+	if !churn.Reported {
+		churn.Ref, churn.Hint, churn.Tool = op.Ref, op.Hint, cmp.Or(op.Tool, churn.Tool)
+	}
+	churn.Recent = append(churn.Recent, op.Time)
+	slices.SortFunc(churn.Recent, time.Time.Compare)
+	churn.Recent = state.Latest(churn.Recent, ChurnWrites)
+}
+
+// ReportChurn raises one alert per principal, and leaves it as it is until a whole day has been quiet.
+func ReportChurn(d *draft.Draft) {
+	root, control := d.Root(), d.Control()
+	var going []state.Churn
+	for _, churn := range control.Churn {
+		first, last := churn.Recent[0], churn.Recent[len(churn.Recent)-1]
+		a := alert.Churn{
+			Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint,
+			Count: len(churn.Recent), First: first, Last: last,
+		}.Alert()
+		if d.Reached(last.Add(state.Day)) || root.Tombstone() != nil {
+			d.CloseKey(root, "the writes have stopped", a.Key)
+			continue
+		}
+		if !churn.Reported && len(churn.Recent) >= ChurnWrites && last.Sub(first) <= state.Day {
+			churn.Reported = true
+			d.Open(root, a)
+		}
+		if churn.Reported {
+			d.ReconcileAt(last.Add(state.Day))
+		}
+		going = append(going, churn)
+	}
+	control.Churn = going
+}
+
+// isRival reports whether a fight alert already names the principal.
+func isRival(d *draft.Draft, principal string) bool {
+	return slices.ContainsFunc(d.Family.Members, func(m *state.Status) bool {
+		return slices.ContainsFunc(m.Attempts, func(a state.Attempt) bool {
+			return a.Parked == state.Fight && slices.Contains(a.Rivals, principal)
+		})
+	})
+}

@@ -1,0 +1,160 @@
+// Package drift compares each declared member with what was read of it, and says who caused each difference. It then gives
+// other people's operations their verdicts, drift, conforming or noop, and reports a principal whose writes keep changing nothing.
+package drift
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Input is the comparison of m with its document.
+func Input(d *draft.Draft, m *state.Status, desired *resource.Desired) diff.Input {
+	in := diff.Input{Target: desired.DiffTarget(), Spec: desired.Spec, RestartFlags: d.Facts.Flags.Value}
+	if live := d.Reading(m).Live; live != nil {
+		in.Live = live.Raw
+	}
+	if !m.IsRoot() {
+		in.Parent = d.Facts.Root.Value.Raw
+	}
+	return in
+}
+
+// Compare renews m's differences, and reports whether it could.
+func Compare(d *draft.Draft, m *state.Status) bool {
+	desired, _ := d.Desired(m)
+	if desired == nil || !d.Comparable(m) {
+		return false
+	}
+	digest := d.DocumentsDigest(m)
+	var differences []state.Difference
+	for _, change := range diff.Compare(Input(d, m, desired)).Changes {
+		differences = append(differences, difference(d, m, desired, change, m.DocumentsDigest != digest))
+	}
+	m.Differences, m.DocumentsDigest = slices.Concat(differences, password.Compare(d, m, desired)), digest
+	return true
+}
+
+func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, change diff.Change, edited bool) state.Difference {
+	found := d.Reading(m)
+	moved := slices.ContainsFunc(found.Moved, func(path string) bool { return overlap(path, change.Path) })
+	earlier := m.Difference(change.Path)
+	if earlier != nil && state.Canonical(earlier.Desired) != state.Canonical(change.Desired) {
+		earlier = nil
+	}
+	field := state.Difference{Change: change, Since: d.Now, After: d.LastRead, Cause: state.ByUnknown}
+	if change.NeedsFlags && earlier != nil && !earlier.Assumed && !moved {
+		field.Effect = earlier.Effect
+	} else if change.NeedsFlags {
+		field.Assumed = !draft.Has(d, facts.NeedFlags, d.Facts.Flags)
+	}
+	switch {
+	case slices.Contains(found.Reverted, change.Path):
+		field.After = d.Control().Pending().At
+	case earlier != nil && !moved:
+		inherit(&field, earlier)
+	case edited && !moved:
+		field.Cause, field.After = state.ByDocument, time.Time{}
+		if creator := d.Creator(m); m.DocumentsDigest == "" && declared.Lists(desired.ManagedBy, creator.Principal) {
+			field.Cause, field.By = state.ByProgram, []string{creator.Principal}
+		}
+	}
+	if field.Since.Equal(d.Now) && field.Cause == state.ByUnknown {
+		d.WantOperations()
+	}
+	if !field.After.IsZero() {
+		attribute(d, m, &field)
+	}
+	if field.Since.Equal(d.Now) && d.Control().Carries(m.Ref, field.Path) && d.Facts.Operations.OK() && len(field.Suspects) == 0 {
+		// Only our own write moved it: the value was rewritten, or the document was edited back in mid-flight.
+		if field.Cause, field.After = state.ByDocument, (time.Time{}); earlier != nil {
+			inherit(&field, earlier)
+		}
+	}
+	return field
+}
+
+func inherit(f, earlier *state.Difference) {
+	f.Since, f.After, f.Cause, f.By, f.Suspects = earlier.Since, earlier.After, earlier.Cause, earlier.By, earlier.Suspects
+}
+
+// maxSuspects bounds a difference. With more, nobody is known to have made it.
+const maxSuspects = 50
+
+// attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.
+// Of several, the one that holds a write back longest counts: someone unknown, then a person.
+func attribute(d *draft.Draft, m *state.Status, f *state.Difference) {
+	for _, op := range d.Suspects(m, f.After, f.Since) {
+		if _, known := f.Suspects[op.ID]; op.Time.After(f.Since) || !known && len(f.Suspects) > maxSuspects {
+			continue
+		}
+		if f.Suspects == nil {
+			f.Suspects = map[string]string{}
+		}
+		f.Suspects[op.ID] = cmp.Or(f.Suspects[op.ID], op.Principal)
+		if op.Principal != "" && !slices.Contains(f.By, op.Principal) {
+			f.By = append(f.By, op.Principal)
+		}
+	}
+	switch {
+	case len(f.By) == 0 || len(f.Suspects) > maxSuspects || slices.Contains(slices.Collect(maps.Values(f.Suspects)), ""):
+		f.Cause = state.ByUnknown
+	case slices.ContainsFunc(f.By, func(principal string) bool { return !audit.IsServiceAccount(principal) }):
+		f.Cause = state.ByPerson
+	default:
+		f.Cause = state.ByProgram
+	}
+}
+
+func overlap(a, b string) bool {
+	return a == b || strings.HasPrefix(a, b+".") || strings.HasPrefix(b, a+".")
+}
+
+// Judge gives its verdict to an operation that ended before the read. The members must have been compared.
+func Judge(d *draft.Draft, op audit.Operation) state.Operation {
+	row := state.Operation{Operation: op, Verdict: state.VerdictChange}
+	var read, changed, drifted, leased bool
+	for _, m := range d.Family.Members {
+		found := d.Reading(m)
+		// An operation on a parent whose read brings its children may have been aimed at one of them.
+		throughParent := op.IsRoot() && d.Facts.Root.Value.Embedded
+		if found.Live == nil || !draft.Touches(op, m) && !throughParent {
+			continue
+		}
+		read = true
+		changed = changed || m.Live.ChangedAt.After(op.Time)
+		leased = leased || m.Live.LeaseMovedAt.After(op.Time)
+		drifted = drifted || slices.ContainsFunc(m.Differences, func(f state.Difference) bool {
+			return !f.Since.Before(op.Time) && (slices.Contains(f.By, op.Principal) || f.Cause == state.ByUnknown || op.Verb == audit.Create)
+		})
+		row.Paths = append(row.Paths, found.Moved...)
+	}
+	switch {
+	case !read:
+	case drifted:
+		row.Verdict = state.VerdictDrift
+	case changed || op.Verb != audit.Update:
+		row.Verdict = state.VerdictConforming
+	default:
+		row.Verdict = state.VerdictNoop
+		if leased {
+			op.Hint = audit.HintLeaseLabels
+		}
+		countChurn(d, op)
+		if password.ChangedBy(d, op) {
+			row.Verdict = state.VerdictDrift
+		}
+	}
+	return row
+}

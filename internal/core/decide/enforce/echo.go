@@ -1,0 +1,52 @@
+package enforce
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// callWindow is how long after its intent a call of this release, or an earlier one, may begin.
+const callWindow = 3 * time.Minute
+
+// IsEcho reports whether op is our own write, and gives its id to an intent that never learned it.
+func IsEcho(d *draft.Draft, op audit.Operation) bool {
+	if d.IsOurs(op.ID) {
+		return true
+	}
+	if !d.Env.IsSelf(op.Principal) || !d.Known() {
+		return false
+	}
+	control := d.Control()
+	for i, intent := range slices.Backward(control.Intents) {
+		switch {
+		case !explains(intent, op):
+		case op.Refused():
+			// A rejected call has no operation id to record. If it had one, the list of operations gives it.
+			return true
+		case intent.OperationID == "" && !intent.Rejected:
+			if control.Intents[i].OperationID = op.ID; !intent.Settled {
+				// The call has been made, whether or not its worker manages to say so.
+				control.Lease = nil
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// explains reports whether op could be the call that intent announced.
+func explains(intent state.Intent, op audit.Operation) bool {
+	within := callWindow
+	if op.Principal == "" {
+		// Nothing else tells a nameless caller's operation from ours.
+		within = 30 * time.Second
+	}
+	inTime := !op.Time.Before(intent.At.Add(-state.ClockSkew)) && op.Time.Before(intent.At.Add(within))
+	// A child's operation may name its parent, or nothing. One that has our principal may use a user's shorter name.
+	onTarget := op.Ref == intent.Ref || op.Ref == intent.Ref.Root() || op.Kind == intent.Ref.Kind && (op.Name == "" || op.Principal != "")
+	return inTime && onTarget && op.Verb == intent.Verb
+}

@@ -1,0 +1,220 @@
+package enforce
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// unansweredFor is how long a call with no reply may take to show among the operations.
+	unansweredFor = 2 * time.Minute
+	// overdueAfter is when an operation of ours that has not ended is reported.
+	overdueAfter = 6 * time.Hour
+	// lagsFor is how long a read with no trace of our write may be put down to a lagging replica.
+	lagsFor    = 10 * time.Minute
+	maxIntents = 200
+)
+
+// Answered records the answer to the call whose intent was stored at the given time, and ends its lease.
+func Answered(d *draft.Draft, intended time.Time, op audit.Operation, err error) {
+	intent := d.Control().Pending()
+	if intent == nil || !intent.At.Equal(intended) {
+		return
+	}
+	d.Control().Lease = nil
+	switch fault := cloud.FaultOf(err); fault {
+	case "":
+		accepted(d, intent, op)
+		d.Reconcile = op.Done()
+	case cloud.Uncertain:
+		// The list of operations will tell whether it was made.
+	case cloud.Later, cloud.NotFound:
+		intent.Rejected = true
+		abandon(d, intent)
+	default:
+		intent.Rejected = true
+		uncount(d, intent)
+		refused(d, intent, err.Error(), fault == cloud.Refused)
+		d.Reconcile = true
+	}
+	if d.ReconcileAt(d.Now.Add(draft.Soon)); d.Reconcile {
+		d.ReconcileAt(d.Now)
+	}
+}
+
+func accepted(d *draft.Draft, intent *state.Intent, op audit.Operation) {
+	intent.OperationID = op.ID
+	d.Control().WriteFailures = 0
+	if intent.Verb == audit.Create {
+		d.Member(intent.Ref).Seen = true
+	}
+	op.Ref = intent.Ref
+	row := state.Operation{Operation: op, Verdict: state.VerdictSelf, Echo: true, Paths: slices.Sorted(maps.Keys(intent.Values))}
+	if op.Refused() {
+		row.Verdict = state.VerdictFailed
+	}
+	d.History = append(d.History, row)
+}
+
+// abandon gives up a write that was not made, and waits before another.
+func abandon(d *draft.Draft, intent *state.Intent) {
+	control := d.Control()
+	intent.Settled = true
+	uncount(d, intent)
+	control.WriteFailures++
+	control.NoWriteBefore = d.Now.Add(state.Backoff(control.WriteFailures, time.Hour, intent.Ref.String()))
+}
+
+func uncount(d *draft.Draft, intent *state.Intent) {
+	m := d.Member(intent.Ref)
+	for i := range m.Attempts {
+		m.Attempts[i].Writes = slices.DeleteFunc(m.Attempts[i].Writes, intent.At.Equal)
+	}
+}
+
+// refused parks the field at fault. If the call carried several, they are first tried apart to find it.
+func refused(d *draft.Draft, intent *state.Intent, words string, split bool) {
+	intent.Settled = true
+	m := d.Member(intent.Ref)
+	paths := slices.Sorted(maps.Keys(intent.Values))
+	split = split && slices.ContainsFunc(paths, func(path string) bool { return !m.DiffTarget().Together(path, paths[0]) })
+	for _, path := range paths {
+		attempt := attemptAt(m, path, intent.Values[path])
+		if split && !attempt.Alone {
+			attempt.Alone = true
+		} else {
+			attempt.Parked, attempt.Detail = state.NotConverging, "Google refused it: "+words
+		}
+	}
+}
+
+// Trace finds out what became of our pending write, before the members are compared.
+func Trace(d *draft.Draft) {
+	intent := d.Control().Pending()
+	if intent == nil {
+		return
+	}
+	m := d.Member(intent.Ref)
+	switch gone := func(t *state.Tombstone) bool { return t != nil && t.Gone }; {
+	case gone(d.Root().Tombstone()) || gone(m.Tombstone()):
+		intent.Settled = true
+		return
+	case intent.OperationID == "":
+		findOperation(d, intent)
+		return
+	}
+	m.Seen = m.Seen || intent.Verb == audit.Create
+	polled := d.Facts.Polled[intent.OperationID]
+	if polled.Retryable() {
+		d.Fail(polled.Err)
+	}
+	if !ended(d, intent) {
+		return
+	}
+	if polled.OK() {
+		accepted(d, intent, polled.Value)
+	}
+	if polled.Value.Refused() {
+		refused(d, intent, cmp.Or(polled.Value.Error, "the operation failed"), true)
+		return
+	}
+	if intent.Secret != "" && !m.IsRoot() {
+		m.Password = &state.Password{Version: intent.Secret}
+	}
+	if d.Comparable(m) {
+		findReverts(d, m, intent)
+	}
+}
+
+// ended reports whether our operation was done before this read, which only then may judge it.
+func ended(d *draft.Draft, intent *state.Intent) bool {
+	return d.EndedBeforeRead(audit.Operation{ID: intent.OperationID, Time: intent.At})
+}
+
+// findOperation searches the list for a call whose answer we never stored.
+func findOperation(d *draft.Draft, intent *state.Intent) {
+	// There may be no list for what does not exist.
+	noList := d.Reading(d.Root()).Absent && d.Facts.Operations.Tried && !d.Facts.Operations.Retryable()
+	if !noList && !draft.Has(d, facts.NeedOperations, d.Facts.Operations) {
+		return
+	}
+	for _, op := range slices.Backward(d.Operations()) {
+		// Where operations name no caller, one that an audit entry credits to someone else has a principal.
+		if (op.Principal == "" && !op.System || d.Env.IsSelf(op.Principal)) && explains(*intent, op) {
+			accepted(d, intent, op)
+			d.Reconcile = true
+			return
+		}
+	}
+	if d.Reached(intent.At.Add(unansweredFor)) {
+		abandon(d, intent)
+	}
+}
+
+// findReverts tells a value that a rival set back from one that never stuck.
+func findReverts(d *draft.Draft, m *state.Status, intent *state.Intent) {
+	desired, _ := d.Desired(m)
+	if desired == nil || intent.Verb == audit.Create {
+		return
+	}
+	for _, change := range diff.Compare(drift.Input(d, m, desired)).Changes {
+		if intent.Values[change.Path] != state.Canonical(change.Desired) || !draft.Has(d, facts.NeedOperations, d.Facts.Operations) {
+			continue
+		}
+		if slices.ContainsFunc(d.Suspects(m, intent.At, d.Now), func(op audit.Operation) bool { return op.Time.After(intent.At) }) {
+			d.Readings[m].Reverted = append(d.Readings[m].Reverted, change.Path)
+		}
+	}
+}
+
+// Verify settles our finished write, after the members are compared. A value that did not stick is parked, once a second read agrees.
+func Verify(d *draft.Draft) {
+	intent := d.Control().Pending()
+	if intent == nil || intent.OperationID == "" {
+		return
+	}
+	m := d.Member(intent.Ref)
+	found := d.Reading(m)
+	if !ended(d, intent) || found.Live == nil && !found.Absent && !d.ChildrenOutOfReach() || d.Facts.Operations.Err != nil {
+		return
+	}
+	if found.Live != nil && (m.Tombstone() != nil || found.Live.Phase == cloud.Deleting) {
+		// If the deletion fails, the write is still to be judged.
+		return
+	}
+	var unstuck []string
+	for _, f := range m.Differences {
+		if d.Comparable(m) && intent.Values[f.Path] == state.Canonical(f.Desired) && !slices.Contains(found.Reverted, f.Path) {
+			unstuck = append(unstuck, f.Path)
+		}
+	}
+	if len(unstuck) > 0 && !confirmed(d, intent, found.Live) {
+		return
+	}
+	for _, path := range unstuck {
+		attempt := attemptAt(m, path, intent.Values[path])
+		attempt.Parked, attempt.Detail = state.NotConverging, "Google accepted the write, and the value did not stick."
+	}
+	intent.Settled = true
+}
+
+// confirmed reports whether a write has seemed unstuck for long enough to believe it.
+func confirmed(d *draft.Draft, intent *state.Intent, live *cloud.Resource) bool {
+	if intent.DoubtedAt.IsZero() {
+		intent.DoubtedAt = d.Now
+	}
+	if state.DigestOf(live.Raw) == intent.Before {
+		return d.Reached(intent.DoubtedAt.Add(lagsFor))
+	}
+	return d.Reached(intent.DoubtedAt.Add(draft.Soon))
+}

@@ -1,0 +1,90 @@
+package enforce
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+func field(f state.Difference, note string) alert.Field {
+	return alert.Field{Path: f.Path, Desired: f.Desired, Live: f.Live, Note: note}
+}
+
+// reportDrift tells of the differences that no other alert covers.
+func reportDrift(d *draft.Draft, m *state.Status, obstacles map[string]Obstacle) {
+	a := alert.Alert{Key: alert.Key(state.Drift, m.Ref), Type: state.Drift, Severity: state.Info, Ref: m.Ref}
+	var fields alert.Drift
+	// Receivers hear when what differs changes, not of each step that Holdfast takes towards repairing it.
+	var gist []any
+	_, newsworthy := m.Open[a.Key]
+	for _, f := range m.Differences {
+		gist = append(gist, f.Desired, f.Live)
+		if f.Effect == diff.Immutable || attemptFor(m, f).Parked != "" {
+			continue
+		}
+		stop := obstacles[f.Path]
+		found := field(f, stop.Reason)
+		if found.Left = !stop.Temporary; found.Left {
+			a.Severity = state.Warning
+		}
+		fields, gist, a.Principal = append(fields, found), append(gist, f.Path), cmp.Or(a.Principal, cmp.Or(f.By...))
+		// An edit that is carried out at once is no news to whoever made it, and the cap has one alert for the fleet.
+		newsworthy = newsworthy || f.Cause != state.ByDocument || stop != queued && stop != overCap
+	}
+	switch a.Finding = fields; {
+	case len(m.Differences) == 0:
+		d.Close(m, "it matches its document", state.Drift)
+	case len(fields) == 0:
+		d.Close(m, "another alert covers what differs", state.Drift)
+	case newsworthy:
+		d.OpenOn(m, a, append(gist, a.Severity, a.Principal))
+	}
+}
+
+func reportBlocked(d *draft.Draft, m *state.Status) {
+	var fields alert.Blocked
+	for _, f := range m.Differences {
+		if f.Effect == diff.Immutable {
+			fields = append(fields, field(f, f.Advice))
+		}
+	}
+	if len(fields) == 0 {
+		d.Close(m, "nothing immutable differs", state.BlockedField)
+	} else {
+		d.Open(m, alert.On(m.Ref, state.BlockedField, fields))
+	}
+}
+
+func reportParked(d *draft.Draft, m *state.Status) {
+	const resolved = "the value matches, or was edited"
+	stuck, fight := alert.NotConverging{}, alert.Fight{Writes: maxWritesADay}
+	for _, f := range m.Differences {
+		switch attempt := attemptFor(m, f); attempt.Parked {
+		case state.NotConverging:
+			stuck.Fields = append(stuck.Fields, field(f, attempt.Detail))
+		case state.Fight:
+			fight.Fields, fight.Rivals = append(fight.Fields, field(f, attempt.Detail)), append(fight.Rivals, attempt.Rivals...)
+		}
+	}
+	if intent := d.Control().Pending(); intent != nil && intent.Ref == m.Ref && d.Reached(intent.At.Add(overdueAfter)) {
+		stuck.Overdue = &alert.Overdue{OperationID: intent.OperationID, Began: intent.At, Paths: slices.Sorted(maps.Keys(intent.Values))}
+	}
+	if len(stuck.Fields) == 0 && stuck.Overdue == nil {
+		d.Close(m, resolved, state.NotConverging)
+	} else {
+		d.Open(m, alert.On(m.Ref, state.NotConverging, stuck))
+	}
+	if len(fight.Fields) == 0 {
+		d.Close(m, resolved, state.Fight)
+		return
+	}
+	fight.Rivals = slices.Compact(slices.Sorted(slices.Values(fight.Rivals)))
+	a := alert.On(m.Ref, state.Fight, fight)
+	a.Principal = cmp.Or(fight.Rivals...)
+	d.Open(m, a)
+}

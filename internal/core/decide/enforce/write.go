@@ -1,0 +1,184 @@
+// Package enforce decides the writes. It puts each difference through the gates and the bounds, picks at most one call for the
+// family and stores its intent, follows that intent until a read has judged it, and reports the differences that stay.
+package enforce
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// precedence orders the states that differences can put a resource in.
+var precedence = []state.State{state.Updating, state.Parked, state.Blocked, state.Waiting, state.Drifted, state.InSync}
+
+// Differences writes what it may of m's differences, reports the rest, and gives m its state.
+func Differences(d *draft.Draft, m *state.Status, desired *resource.Desired) {
+	obstacles := writeReady(d, m, desired)
+	overall := apartFromDifferences(d, m)
+	for i, f := range m.Differences {
+		stop := obstacles[f.Path]
+		m.Differences[i].Wait = stop.Reason
+		if slices.Index(precedence, stop.State) < slices.Index(precedence, overall.State) {
+			overall = Obstacle{State: stop.State, Reason: f.Path + ": " + cmp.Or(stop.Reason, "being written")}
+		}
+	}
+	m.State, m.Reason = overall.State, overall.Reason
+	reportDrift(d, m, obstacles)
+	reportBlocked(d, m)
+	reportParked(d, m)
+}
+
+func apartFromDifferences(d *draft.Draft, m *state.Status) Obstacle {
+	_, badSecret := m.Open[password.AlertKey(m)]
+	switch intent := d.Control().Pending(); {
+	case intent != nil && intent.Ref == m.Ref:
+		return Obstacle{State: state.Updating, Reason: intent.Method + " is in flight"}
+	case d.Root().Halted != "":
+		return halted(d.Root())
+	case badSecret:
+		return until("its password secret cannot be used")
+	}
+	return Obstacle{State: state.InSync}
+}
+
+// writeReady makes the call for the differences that nothing holds back, and returns the obstacle to each, by path.
+func writeReady(d *draft.Draft, m *state.Status, desired *resource.Desired) map[string]Obstacle {
+	obstacles := map[string]Obstacle{}
+	var ready []state.Difference
+	for _, f := range m.Differences {
+		if d.Control().Carries(m.Ref, f.Path) {
+			obstacles[f.Path] = queued
+		} else if obstacles[f.Path] = obstacleTo(d, m, desired, f); !obstacles[f.Path].blocks() {
+			ready = append(ready, f)
+		}
+	}
+	setAside := func(why Obstacle, which func(state.Difference) bool) {
+		ready = slices.DeleteFunc(ready, func(f state.Difference) bool {
+			if why.blocks() && which(f) {
+				obstacles[f.Path] = why
+				return true
+			}
+			return false
+		})
+	}
+	all := func(state.Difference) bool { return true }
+	if d.Reading(m).Live.Phase == cloud.Stopped {
+		setAside(Obstacle{State: state.Waiting, Reason: "it is stopped"}, func(f state.Difference) bool { return !m.DiffTarget().Starts(f.Change) })
+	}
+	if len(ready) > 0 {
+		setAside(busy(d, m), all)
+	}
+	ordinary := func(f state.Difference) bool { return f.Safeguard == "" }
+	if slices.ContainsFunc(ready, ordinary) {
+		setAside(backupInTheWay(d), ordinary)
+	}
+	if len(ready) > 0 {
+		write, values := nextCall(m, drift.Input(d, m, desired), ready)
+		setAside(intend(d, m, write, audit.Update, values), all)
+	}
+	return obstacles
+}
+
+// nextCall picks the one call to make now. After a refusal, fields go by themselves and safeguards first, so that nothing holds those up.
+func nextCall(m *state.Status, in diff.Input, ready []state.Difference) (draft.Write, map[string]string) {
+	fields := slices.DeleteFunc(slices.Clone(ready), func(f state.Difference) bool { return f.Path == password.Path })
+	if len(fields) == 0 {
+		version, _ := ready[0].Desired.(string)
+		return draft.Write{Ref: m.Ref, Call: diff.PasswordUpdate(in), Secret: version}, map[string]string{password.Path: state.Canonical(version)}
+	}
+	first := slices.IndexFunc(fields, func(f state.Difference) bool { return f.Safeguard != "" && attemptFor(m, f).Alone })
+	if first < 0 {
+		first = slices.IndexFunc(fields, func(f state.Difference) bool { return attemptFor(m, f).Alone })
+	}
+	var changes []diff.Change
+	for _, f := range fields {
+		if first < 0 || in.Together(f.Path, fields[first].Path) {
+			changes = append(changes, f.Change)
+		}
+	}
+	call := diff.Calls(in, changes)[0]
+	values := map[string]string{}
+	for _, path := range call.Paths {
+		values[path] = state.Canonical(m.Difference(path).Desired)
+	}
+	return draft.Write{Ref: m.Ref, Call: call}, values
+}
+
+// intend stores the intent and counts it against the bounds. The call itself follows the commit.
+func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb, values map[string]string) Obstacle {
+	switch {
+	case d.Need != 0:
+		return queued
+	case d.Fleet == nil:
+		d.Need |= facts.NeedFleet
+		return queued
+	case capped(d, m.Ref):
+		return overCap
+	}
+	for _, path := range slices.Sorted(maps.Keys(values)) {
+		attempt := attemptAt(m, path, values[path])
+		attempt.Writes = append(attempt.Writes, d.Now)
+		if f := m.Difference(path); f != nil && attempt.Rivals == nil {
+			attempt.Rivals = f.By
+		}
+	}
+	intent := state.Intent{Ref: m.Ref, At: d.Now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret}
+	if live := d.Reading(m).Live; live != nil {
+		intent.Before = state.DigestOf(live.Raw)
+		// The API knows it by this name, whatever the document calls it.
+		write.Ref = live.Ref
+	}
+	control := d.Control()
+	for i := range control.Intents {
+		// These are settled, and kept only to know their echoes.
+		control.Intents[i].Values = nil
+	}
+	control.Intents = state.Latest(append(control.Intents, intent), maxIntents)
+	control.Lease = &state.Lease{Token: "intent", Expires: d.Now.Add(state.LeaseLength).Truncate(time.Second)}
+	d.Write = &write
+	return queued
+}
+
+// Create makes a declared resource that has never existed, if its document allows that.
+func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle {
+	value := d.DocumentsDigest(m)
+	switch attempt := findAttempt(m, CreatePath, value); {
+	case d.Control().Carries(m.Ref, CreatePath):
+		return queued
+	case attempt != nil && attempt.Parked != "":
+		return Obstacle{State: state.Parked, Reason: attempt.Detail}
+	case m.Seen:
+		return leftDrifted("it has been seen before, so Holdfast will not create it")
+	case !slices.Contains(desired.Allow, resource.AllowCreate):
+		return Obstacle{State: state.Waiting, Reason: "its document does not allow creation"}
+	}
+	if stop := forbidden(d, m, desired); stop.blocks() {
+		return stop
+	}
+	write := draft.Write{Ref: m.Ref, Call: diff.Creation(drift.Input(d, m, desired)), Secret: password.Default(desired)}
+	if desired.PasswordSecret != "" {
+		var usable bool
+		if write.Secret, usable = password.Resolve(d, m, desired.PasswordSecret); !usable {
+			return until("its password secret cannot be used")
+		}
+	}
+	stop := busy(d, m)
+	if !stop.blocks() && !m.IsRoot() {
+		stop = backupInTheWay(d)
+	}
+	if stop.blocks() {
+		return stop
+	}
+	return intend(d, m, write, audit.Create, map[string]string{CreatePath: value})
+}

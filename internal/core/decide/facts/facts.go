@@ -1,0 +1,92 @@
+// Package facts is what a decision may know beyond the stored records: the deployment's settings, and what was read from Google.
+// It also says what a reconcile must read first, and names the costly facts that are fetched only if the decision turns on them.
+package facts
+
+import (
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Env is what a deployment knows about itself.
+type Env struct {
+	// Self is the principal that Holdfast calls Google as.
+	Self string
+	// Sink is the name of the log sink that feeds it.
+	Sink     string
+	Writable resource.Writable
+}
+
+// IsSelf reports whether the principal is Holdfast's own.
+func (e Env) IsSelf(principal string) bool {
+	return principal != "" && strings.EqualFold(principal, e.Self)
+}
+
+// Watches reports whether op is Holdfast's concern. Of the log sinks, only its own is.
+func (e Env) Watches(op audit.Operation) bool {
+	return op.Kind != resource.LogSink || op.Name == e.Sink || e.Sink == "" && strings.Contains(op.Name, "holdfast")
+}
+
+// Need is a set of facts that cost a call, and so are fetched only when a decision turns on them.
+type Need uint8
+
+// The needs.
+const (
+	NeedOperations Need = 1 << iota
+	NeedBackups
+	NeedFlags
+	NeedRecovery
+	// NeedFleet is met from the store, and only a write has it.
+	NeedFleet
+)
+
+// Fetched is the outcome of a call. Its zero value means that the call was not made.
+type Fetched[T any] struct {
+	Value T
+	Err   error
+	Tried bool
+}
+
+// Got wraps what a call returned.
+func Got[T any](value T, err error) Fetched[T] {
+	return Fetched[T]{Value: value, Err: err, Tried: true}
+}
+
+// OK reports whether the call was made and succeeded.
+func (f Fetched[T]) OK() bool { return f.Tried && f.Err == nil }
+
+// Retryable reports whether the call failed, and may well succeed later.
+func (f Fetched[T]) Retryable() bool { return cloud.FaultOf(f.Err).Retryable() }
+
+// Facts are what one reconcile read of a family.
+type Facts struct {
+	// ReadAt is when the read of Root began.
+	ReadAt time.Time
+	// Polled are operations read before Root, so that Root shows the effect of those that were done.
+	Polled map[string]Fetched[audit.Operation]
+	// Ended are the ids of other operations known to have ended before Root was read.
+	Ended    []string
+	Root     Fetched[cloud.Resource]
+	Children Fetched[[]cloud.Resource]
+	Secrets  map[string]Fetched[cloud.SecretVersion]
+
+	Operations Fetched[[]audit.Operation]
+	Backups    Fetched[[]cloud.Backup]
+	Flags      Fetched[map[string]bool]
+	// Recovery is by the key of the deletion.
+	Recovery map[string]Fetched[cloud.Recovery]
+	Fleet    *state.Fleet
+	// UnknownKinds are the documents of no known kind. They come with Fleet.
+	UnknownKinds []resource.Document
+}
+
+// Deleted is a deletion whose way back is wanted.
+type Deleted struct {
+	Key string
+	Ref resource.Ref
+	At  time.Time
+}

@@ -1,0 +1,133 @@
+// Package fleet has the decisions that span families: which projects are swept and when, which listed resources need a reconcile,
+// when a project has been unreadable for too long, the digest of the first sweep, and the end of the write cap's alert.
+package fleet
+
+import (
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Slot spreads periodic work evenly: it gives each name a fixed number below slots.
+func Slot(name string, slots int) int {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(name))
+	return int(hash.Sum32() % uint32(slots))
+}
+
+// BackupsDue reports whether this is the hour of the day in which to check a resource's backups:
+// one of the four that follow the time by which a missed one counts as missed.
+func BackupsDue(live cloud.Resource, now time.Time) bool {
+	opened, scheduled := backup.LastWindow(live.BackupStart, now)
+	return scheduled && int(now.Sub(opened)/time.Hour) == int((backup.MissedAfter-state.Day)/time.Hour)+Slot(live.Ref.String(), 4)
+}
+
+// Changed reports whether a list shows something that the stored status does not.
+func Changed(status *state.Status, live cloud.Resource) bool {
+	return status.Live == nil || status.Tombstone() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != observe.Digest(live)
+}
+
+// unknownTooLong is how long reads may fail before Holdfast says so.
+const unknownTooLong = time.Hour
+
+// Health raises one pipeline alert for a project whose lists, or any of whose resources, have been unreadable for an hour.
+// In an unwatched project, only declared resources count.
+func Health(id string, unwatched bool, project state.Project, listErr error, roots []*state.Status, now time.Time) (state.Project, []alert.Change) {
+	tooLong := func(since time.Time) bool { return !since.IsZero() && now.Sub(since) >= unknownTooLong-time.Minute }
+	if listErr == nil || unwatched {
+		project.FailingSince = time.Time{}
+	} else if project.FailingSince.IsZero() {
+		project.FailingSince = now
+	}
+	var failures alert.UnreadableProject
+	if tooLong(project.FailingSince) {
+		failures = append(failures, alert.Failure{Since: project.FailingSince, Reason: listErr.Error()})
+	}
+	for _, root := range roots {
+		if since := root.Control.FailingSince; tooLong(since) && (!unwatched || root.Control.Declared) && len(failures) < 10 {
+			failures = append(failures, alert.Failure{Ref: root.Ref, Since: since, Reason: root.Reason})
+		}
+	}
+	if project.Alerted == (len(failures) > 0) {
+		return project, nil
+	}
+	a := alert.On(resource.ProjectRef(id), state.Pipeline, failures)
+	if a.Severity, project.Alerted = state.Critical, !project.Alerted; project.Alerted {
+		return project, []alert.Change{alert.Raise(a)}
+	}
+	return project, []alert.Change{alert.Resolve(a.Key, "the project can be read again")}
+}
+
+// Count adds a newly found resource to a census.
+func Count(census state.Census, live cloud.Resource) state.Census {
+	census.Resources++
+	if live.Protectable && !live.Protected {
+		census.Unprotected++
+	}
+	if live.Phase == cloud.Unhealthy {
+		census.Unhealthy++
+	}
+	return census
+}
+
+// DigestDue reports whether the first sweeps have ended, and are still to be summed up.
+func DigestDue(fleet state.Fleet, now time.Time) bool {
+	return !fleet.Digested && !fleet.DigestAt.IsZero() && !now.Before(fleet.DigestAt)
+}
+
+// Digest sums up the first sweep in one notice. A fleet that held no surprise gets none.
+func Digest(projects []*state.Project) []alert.Change {
+	var total alert.FirstSweep
+	for _, project := range projects {
+		if found := project.Found; found != nil && found.Resources > 0 {
+			total.Projects++
+			total.Resources += found.Resources
+			total.Unprotected += found.Unprotected
+			total.Unhealthy += found.Unhealthy
+		}
+	}
+	if total.Resources == 0 {
+		return nil
+	}
+	return []alert.Change{alert.Raise(alert.Alert{Key: string(state.Digest), Type: state.Digest, Severity: state.Info, Finding: total})}
+}
+
+// capLingers gives the writes that were held back time to hit the cap again before the alert is resolved.
+const capLingers = 5 * time.Minute
+
+// LiftCap resolves the write-cap alert once it no longer holds.
+func LiftCap(fleet state.Fleet, now time.Time) (state.Fleet, []alert.Change) {
+	if fleet.CappedUntil.IsZero() || now.Before(fleet.CappedUntil.Add(capLingers)) {
+		return fleet, nil
+	}
+	fleet.CappedUntil = time.Time{}
+	return fleet, []alert.Change{alert.Resolve(string(state.WriteCap), "no write is held back any more")}
+}
+
+// SweptAtOnce is how many newly found projects are swept without waiting for their minute.
+const SweptAtOnce = 5
+
+// Watch sets the projects to sweep, and returns those that are new. The first ever start the wait for the digest.
+func Watch(fleet state.Fleet, projects []string, now time.Time) (_ state.Fleet, found []string) {
+	projects = slices.Compact(slices.Sorted(slices.Values(projects)))
+	for _, project := range projects {
+		if _, known := slices.BinarySearch(fleet.Projects, project); !known {
+			found = append(found, project)
+		}
+	}
+	fleet.Projects, fleet.ListedAt = projects, now.Truncate(time.Hour)
+	if len(found) > 0 && fleet.DigestAt.IsZero() {
+		fleet.DigestAt = now.Add(5 * time.Minute)
+		if len(found) > SweptAtOnce {
+			fleet.DigestAt = fleet.DigestAt.Add(time.Hour)
+		}
+	}
+	return fleet, found
+}

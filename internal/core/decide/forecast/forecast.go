@@ -1,0 +1,168 @@
+// Package forecast tells what a reconcile would do about each declared resource, and which calls it would make, for plan.
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
+	"github.com/holdfast/holdfast/internal/core/decide/enforce"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// The actions of a Forecast, beyond those of a diff.
+const (
+	ActionCreate  = "create"
+	ActionMissing = "missing"
+	ActionUnknown = "unknown"
+)
+
+// Forecast is what Holdfast would do about one declared resource.
+type Forecast struct {
+	resource.Ref
+	Action string `json:"action"`
+	// Reason is about the whole resource: why it is unknown, missing or left alone, or what its creation waits for.
+	Reason     string             `json:"reason,omitempty"`
+	Changes    []Change           `json:"changes"`
+	Requests   []Request          `json:"requests"`
+	Warnings   []string           `json:"warnings,omitempty"`
+	Equivalent []diff.Equivalence `json:"-"`
+}
+
+// Change is a difference and, unless it would be written straight away, why not.
+type Change struct {
+	diff.Change
+	Wait string `json:"wait,omitempty"`
+}
+
+// Request is a call that would be made. Its body never holds a password.
+type Request struct {
+	diff.Call
+	// PasswordFrom is the secret version that would supply one, or password.Random.
+	PasswordFrom string `json:"passwordFrom,omitempty"`
+	Waits        bool   `json:"waits"`
+}
+
+// Of reconciles the family, and tells what that decided for each of the declared refs.
+// While the Result has a Need, there are no forecasts.
+func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, refs []resource.Ref) ([]Forecast, decide.Result) {
+	result := decide.Reconcile(family, read, env, now)
+	if result.Need != 0 {
+		return nil, result
+	}
+	// Observing the same read again changes no status, and pairs each with what was read of it.
+	d := draft.AfterRead(result.Family, read, env, now)
+	d.Fleet = result.Fleet
+	observe.Read(d)
+	forecasts := make([]Forecast, len(refs))
+	for i, ref := range refs {
+		f := &forecasts[i]
+		*f = Forecast{Ref: ref, Changes: []Change{}, Requests: []Request{}}
+		fill(d, f, d.Member(ref))
+		if result.Failure != nil && f.Action != ActionUnknown {
+			f.Warnings = append(f.Warnings, "not everything could be read: "+result.Failure.Error())
+		}
+	}
+	return forecasts, result
+}
+
+func fill(d *draft.Draft, f *Forecast, m *state.Status) {
+	desired, problem := d.Desired(m)
+	switch found := d.Reading(m); {
+	case desired == nil:
+		f.Action, f.Reason = ActionUnknown, problem
+		return
+	case found.Unknown != "":
+		f.Action, f.Reason = ActionUnknown, found.Unknown
+	case m.Tombstone() != nil:
+		f.Action, f.Reason = ActionMissing, "Holdfast never recreates a resource: "+m.Reason
+	case found.Absent:
+		fillCreation(d, f, m, desired)
+	case found.Live == nil:
+		f.Action, f.Reason = ActionUnknown, "its parent is not ready"
+	default:
+		fillChanges(d, f, m, desired)
+	}
+	if secret := d.Facts.Secrets[desired.PasswordSecret]; secret.Err != nil {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, secret.Err))
+	} else if secret.Tried && !secret.Value.Enabled {
+		f.Warnings = append(f.Warnings, secret.Value.Name+" is disabled or destroyed, so no password would be written")
+	}
+}
+
+func fillCreation(d *draft.Draft, f *Forecast, m *state.Status, desired *resource.Desired) {
+	f.Action, f.Reason = ActionMissing, m.Reason
+	if end, _ := enforce.HeldUntil(d, m); !end.IsZero() {
+		f.Reason = "it is held until " + state.When(end)
+		return
+	}
+	orphan := !m.IsRoot() && d.Reading(d.Root()).Absent
+	if orphan && !d.Control().Carries(d.Family.Root, enforce.CreatePath) {
+		return
+	}
+	stop := enforce.Create(d, m, desired)
+	if f.Reason = stop.Reason; !stop.Temporary {
+		return
+	}
+	in := drift.Input(d, m, desired)
+	if orphan {
+		f.Reason = cmp.Or(f.Reason, "its parent is created first")
+		if parent, _ := d.Desired(d.Root()); parent != nil {
+			in.Parent = parent.Spec
+		}
+	}
+	secret := cmp.Or(d.Facts.Secrets[desired.PasswordSecret].Value.Name, desired.PasswordSecret, password.Default(desired))
+	f.Action, f.Requests = ActionCreate, []Request{{Call: diff.Creation(in), PasswordFrom: secret, Waits: f.Reason != ""}}
+}
+
+func fillChanges(d *draft.Draft, f *Forecast, m *state.Status, desired *resource.Desired) {
+	in := drift.Input(d, m, desired)
+	compared := diff.Compare(in)
+	f.Action, f.Equivalent = compared.Action, compared.Equivalent
+	if judged := d.Comparable(m) && m.State != state.Held; !judged {
+		f.Reason = fmt.Sprintf("%s: %s", m.State, m.Reason)
+	}
+	for _, field := range m.Differences {
+		f.Changes = append(f.Changes, Change{field.Change, cmp.Or(f.Reason, field.Wait)})
+	}
+	if !d.Comparable(m) {
+		// The stored differences are those of an earlier read.
+		f.Changes = f.Changes[:0]
+		for _, change := range compared.Changes {
+			f.Changes = append(f.Changes, Change{change, f.Reason})
+		}
+	}
+	if f.Action == diff.ActionNone && len(f.Changes) > 0 {
+		f.Action = diff.ActionPatch
+	}
+	f.Requests = append(f.Requests, slices.Concat(requests(in, f.Changes, false), requests(in, f.Changes, true))...)
+}
+
+// requests returns the calls that carry the changes which wait, or those which do not. A password goes last.
+func requests(in diff.Input, changes []Change, waits bool) []Request {
+	var fields []diff.Change
+	var calls, last []Request
+	for _, change := range changes {
+		switch {
+		case (change.Wait != "") != waits:
+		case change.Path == password.Path:
+			version, _ := change.Desired.(string)
+			last = []Request{{Call: diff.PasswordUpdate(in), PasswordFrom: version, Waits: waits}}
+		default:
+			fields = append(fields, change.Change)
+		}
+	}
+	for _, call := range diff.Calls(in, fields) {
+		calls = append(calls, Request{Call: call, Waits: waits})
+	}
+	return append(calls, last...)
+}

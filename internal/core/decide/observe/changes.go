@@ -1,0 +1,109 @@
+package observe
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// noticeChanges compares what was just observed of m with the read before.
+func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
+	now := m.Live
+	moved := diff.Moved(before.Config, now.Config)
+	if before.Phase != cloud.Creating {
+		d.Readings[m].Moved = moved
+	}
+	now.LeaseMovedAt, now.BackupsSince = before.LeaseMovedAt, before.BackupsSince
+	if slices.ContainsFunc(moved, isLeaseLabel) {
+		now.LeaseMovedAt = d.Now
+	}
+	if !slices.ContainsFunc(moved, func(field string) bool { return !isLeaseLabel(field) }) {
+		now.ChangedAt = before.ChangedAt
+	}
+	if before.Phase == now.Phase {
+		now.PhaseSince = before.PhaseSince
+	}
+	if before.BackupStart == "" && now.BackupStart != "" {
+		now.BackupsSince = d.Now
+	}
+	if before.Protected && !now.Protected {
+		unprotected(d, m)
+	}
+	if before.Role != now.Role && before.Phase != cloud.Creating && !d.Ephemeral(m) {
+		op := likeliestCause(d, m)
+		d.Halt(m, op.Actor, op.Time, "changed its replica role")
+	}
+}
+
+func isLeaseLabel(field string) bool {
+	return audit.IsLeaseLabel(strings.TrimPrefix(path.Ext(field), "."))
+}
+
+// likeliestCause returns the operation behind what this read found changed. Only its Time is set if there is none.
+func likeliestCause(d *draft.Draft, m *state.Status) audit.Operation {
+	if suspects := d.Suspects(m, d.LastRead, d.Now); len(suspects) > 0 {
+		return suspects[0]
+	}
+	d.WantOperations()
+	return audit.Operation{Time: d.Now}
+}
+
+func unprotected(d *draft.Draft, m *state.Status) {
+	op := likeliestCause(d, m)
+	if intent := d.Control().Pending(); intent != nil && op.ID == "" {
+		m.Note(state.Event{At: intent.At, What: deletion.ProtectionOff + ", as its document asks", By: d.Env.Self})
+		return
+	}
+	m.Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
+	if _, expected := deletion.Expected(d, m, audit.Operation{ID: "next", Time: d.Now, Actor: op.Actor}); !expected {
+		a := alert.On(m.Ref, state.ProtectionRemoved, alert.ProtectionRemoved{At: op.Time})
+		a.Actor = op.Actor
+		d.Open(m, a)
+	}
+}
+
+// Created counts an accepted create as seeing the resource, so that Holdfast never creates it, and misses it if it goes.
+func Created(d *draft.Draft, op audit.Operation) {
+	m := d.Member(op.Ref)
+	m.Seen = true
+	if len(m.Incarnations) == 0 && op.Done() {
+		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time}}
+	}
+}
+
+const wasRestored = "was restored from a backup"
+
+// Restore stops writes when op restores a backup, and lets them go on if that then fails.
+func Restore(d *draft.Draft, op audit.Operation) {
+	if op.Refused() && !d.Known() {
+		return
+	}
+	root, control := d.Root(), d.Control()
+	switch last := control.Restore; {
+	case !op.Refused() && (last == nil || last.OperationID != op.ID && !op.Time.Before(last.At)):
+		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, Halts: root.Halted == ""}
+		d.Halt(root, op.Actor, op.Time, wasRestored)
+	case op.Refused() && last != nil && last.OperationID == op.ID && last.Halts && root.Halted == "it "+wasRestored:
+		root.Halted = ""
+		d.Close(root, "the restore failed", state.Restored)
+		control.MarkDirty(d.Now)
+	}
+}
+
+// ListedRestores finds a restore whose audit entries were lost, if the operations have been listed.
+func ListedRestores(d *draft.Draft) {
+	current := d.Root().Current()
+	for _, op := range d.Facts.Operations.Value {
+		if op.Hint == audit.HintRestore && !op.Refused() && current != nil && op.Time.After(current.FirstSeen) && d.Now.Sub(op.Time) < 30*state.Day {
+			Restore(d, op)
+		}
+	}
+}

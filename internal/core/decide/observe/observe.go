@@ -1,0 +1,120 @@
+// Package observe brings the statuses up to date with what is there. It binds documents to members, pairs each member with
+// what the read found of it, stores that, and reports the changes that matter whatever is declared: a removed document,
+// deletion protection switched off, a new replica role, a restore.
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Digest sums up all that a list shows of a resource and that Holdfast cares about.
+func Digest(live cloud.Resource) string {
+	parts := []any{live.Ref.DiffTarget().Snapshot(live.Raw), live.CreateTime, live.Phase, live.Message, live.Role}
+	for _, child := range live.Children {
+		parts = append(parts, child.Ref.Name, Digest(child))
+	}
+	return state.DigestOf(parts)
+}
+
+// Read gives each member its Reading, and brings its incarnations and observed state up to date.
+func Read(d *draft.Draft) {
+	root, read := d.Root(), d.Facts
+	switch {
+	case read.Root.OK():
+		present(d, root, read.Root.Value)
+	case cloud.FaultOf(read.Root.Err) == cloud.NotFound:
+		deletion.Absent(d, root)
+	default:
+		d.Fail(read.Root.Err)
+		d.Readings[root] = &draft.Reading{Unknown: read.Root.Err.Error()}
+	}
+	eachChild := func(found draft.Reading) {
+		for _, child := range d.Children() {
+			d.Readings[child] = &found
+		}
+	}
+	switch parent := d.Reading(root); {
+	case parent.Absent:
+		eachChild(draft.Reading{Absent: true})
+		d.Control().ListChildren = false
+	case parent.Unknown != "":
+		eachChild(draft.Reading{Unknown: "its parent cannot be read"})
+	case parent.Live == nil || root.Tombstone() != nil:
+	case parent.Live.Phase == cloud.Stopped:
+		eachChild(draft.Reading{Unknown: "its parent is stopped"})
+	case read.Children.OK():
+		readChildren(d, read.Children.Value)
+	case read.Children.Tried:
+		d.Fail(read.Children.Err)
+		eachChild(draft.Reading{Unknown: read.Children.Err.Error()})
+	case parent.Live.Phase == cloud.Unhealthy:
+		eachChild(draft.Reading{Unknown: "its parent is unhealthy"})
+	}
+}
+
+func readChildren(d *draft.Draft, children []cloud.Resource) {
+	d.Control().ListChildren = false
+	for _, live := range children {
+		present(d, memberFor(d, live), live)
+	}
+	for _, child := range d.Children() {
+		if d.Readings[child] == nil {
+			deletion.Absent(d, child)
+		}
+	}
+}
+
+// memberFor finds the status of a live child, which a document may have created under another of its names.
+func memberFor(d *draft.Draft, live cloud.Resource) *state.Status {
+	var found *state.Status
+	d.Family.Members = slices.DeleteFunc(d.Family.Members, func(m *state.Status) bool {
+		if !live.Names(live.Ref, m.Ref) || m.Ref != live.Ref && d.Readings[m] != nil {
+			return false
+		}
+		if found == nil {
+			found = m
+			return false
+		}
+		if len(m.Incarnations) > len(found.Incarnations) {
+			*m, *found = *found, *m
+		}
+		found.WasDeclared = found.WasDeclared || m.WasDeclared
+		d.Close(m, "it is known by another name")
+		return true
+	})
+	if found == nil {
+		found = d.Family.Ensure(live.Ref)
+	}
+	found.Naming = live.Naming
+	if found.Name != live.Ref.Name || len(live.Aliases) > 0 {
+		found.Aliases = append(slices.Clone(live.Aliases), live.Ref.Name)
+	}
+	return found
+}
+
+// present records that m is there.
+func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
+	d.Readings[m] = &draft.Reading{}
+	if !deletion.Present(d, m, live) {
+		d.ReconcileAt(d.Now.Add(time.Minute))
+		return
+	}
+	m.Seen = true
+	before := m.Live
+	m.Live = &state.Observed{
+		Config: m.DiffTarget().Snapshot(live.Raw), Digest: Digest(live), ChangedAt: d.Now, Phase: live.Phase, PhaseSince: d.Now,
+		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
+	}
+	if d.Readings[m].Live = &live; before != nil {
+		noticeChanges(d, m, before)
+	}
+	if live.Protected {
+		d.Close(m, "deletion protection is on again", state.ProtectionRemoved)
+	}
+}

@@ -1,0 +1,133 @@
+// Package password decides when a user's password differs. A password cannot be read back, so what is compared is the name of
+// the secret version last written. It also reports secrets that cannot be used, and notes those that the sweep should check.
+package password
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// Path stands for the password among a resource's differences.
+	Path = "password"
+	// Random stands for a password that nobody knows.
+	Random = "random"
+	// maxWatched bounds the root's record. The rest are checked with the daily list of children.
+	maxWatched = 500
+)
+
+// Default is the password of a new resource whose document names no secret: a built-in user gets a random one rather than none.
+func Default(desired *resource.Desired) string {
+	if kind, _ := desired.Spec["type"].(string); desired.Kind.Definition().Account && (kind == "" || strings.HasPrefix(kind, "BUILT_IN")) {
+		return Random
+	}
+	return ""
+}
+
+// SecretState is what a sweep compares to tell that a secret has moved on. It is empty if that cannot be told now.
+func SecretState(found facts.Fetched[cloud.SecretVersion]) string {
+	switch {
+	case !found.Tried || found.Retryable():
+		return ""
+	case found.Err != nil:
+		return string(cloud.FaultOf(found.Err))
+	}
+	return fmt.Sprintf("%s enabled=%t", found.Value.Name, found.Value.Enabled)
+}
+
+// AlertKey is that of the alert on m's secret.
+func AlertKey(m *state.Status) string { return alert.Key(state.InvalidDesired, m.String()+"/secret") }
+
+// Resolve returns the version that a secret's name means, and reports it if it cannot be used. usable is false then, and while it is unknown.
+func Resolve(d *draft.Draft, m *state.Status, name string) (version string, usable bool) {
+	found := d.Facts.Secrets[name]
+	finding := alert.UnusableSecret{Name: found.Value.Name}
+	switch {
+	case SecretState(found) == "":
+		// The document came after the read, or Secret Manager is failing.
+		d.Reconcile = d.Reconcile || !found.Tried
+		d.Fail(found.Err)
+		return "", false
+	case found.Err != nil:
+		finding = alert.UnusableSecret{Name: name, Error: found.Err.Error()}
+	case found.Value.Enabled:
+		d.CloseKey(m, "the secret can be used again", AlertKey(m))
+		return found.Value.Name, true
+	}
+	a := alert.On(m.Ref, state.InvalidDesired, finding)
+	a.Key = AlertKey(m)
+	d.Open(m, a)
+	return found.Value.Name, false
+}
+
+// Compare returns the difference in m's password, if there is one.
+func Compare(d *draft.Draft, m *state.Status, desired *resource.Desired) []state.Difference {
+	if !desired.KeepsPassword() {
+		if m.Password != nil && m.Password.Version != Random {
+			m.Password = nil
+		}
+		d.CloseKey(m, "the secret is no longer used", AlertKey(m))
+		return nil
+	}
+	version, usable := Resolve(d, m, desired.PasswordSecret)
+	if m.Password == nil && version != "" {
+		m.Password = &state.Password{Version: version}
+	}
+	if m.Password == nil {
+		return nil
+	}
+	if !usable {
+		version = m.Password.Version
+	}
+	field := state.Difference{
+		Change: diff.Change{Path: Path, Desired: version, Live: m.Password.Version, Effect: diff.InPlace},
+		Since:  d.Now, Cause: state.ByDocument,
+	}
+	if version == m.Password.Version {
+		if m.Password.ChangedBy == "" {
+			return nil
+		}
+		field.Live, field.Cause, field.By = "set by someone else", state.ByPerson, []string{m.Password.ChangedBy}
+	}
+	if earlier := m.Difference(Path); earlier != nil && earlier.Desired == field.Desired {
+		field.Since = earlier.Since
+	}
+	return []state.Difference{field}
+}
+
+// ChangedBy takes an update that changed nothing readable to have set the password, and reports whether Holdfast keeps that one.
+func ChangedBy(d *draft.Draft, op audit.Operation) bool {
+	for _, m := range d.Family.Members {
+		desired, _ := d.Desired(m)
+		if desired == nil || m.Password == nil || !desired.KeepsPassword() || !m.Names(m.Ref, op.Ref) {
+			continue
+		}
+		m.Password.ChangedBy = cmp.Or(op.Principal, "someone unknown")
+		if m.Difference(Path) == nil {
+			m.Differences = append(m.Differences, Compare(d, m, desired)...)
+		}
+		return true
+	}
+	return false
+}
+
+// Watch notes the secrets in use, for the sweep to check without reading every document.
+func Watch(d *draft.Draft) {
+	names, watched := slices.Sorted(maps.Keys(d.Facts.Secrets)), map[string]string{}
+	for _, name := range names[:min(len(names), maxWatched)] {
+		watched[name] = cmp.Or(SecretState(d.Facts.Secrets[name]), d.Control().Secrets[name])
+	}
+	d.Control().Secrets = watched
+}

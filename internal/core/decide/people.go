@@ -1,0 +1,51 @@
+package decide
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Edited notes a change to a document about ref, and asks for a reconcile unless the last one already saw it.
+func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	seen := false
+	if !isHold {
+		m := d.Member(ref)
+		if m.Edit == nil || edit.At.After(m.Edit.At) {
+			m.Edit = &edit
+		}
+		_, problem := d.Desired(m)
+		seen = m.Declared && problem == "" && m.State != state.Invalid && m.DocumentsDigest != "" && m.DocumentsDigest == d.DocumentsDigest(m)
+	}
+	if !seen {
+		d.Control().MarkDirty(now)
+	}
+	d.Reconcile = d.Control().Dirty && !d.Control().InBurst()
+	return d.Result
+}
+
+// Release lets ref and its children be written again, and closes the alerts that were waiting for a person.
+func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	if !d.Known() {
+		return d.Result
+	}
+	for _, m := range d.Family.Members {
+		if m.Root() != ref && !m.Names(m.Ref, ref) {
+			continue
+		}
+		m.Attempts, m.Halted = nil, ""
+		if m.Password != nil {
+			m.Password.ChangedBy = ""
+		}
+		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.Fight, state.NotConverging)
+	}
+	control := d.Control()
+	control.WriteFailures, control.NoWriteBefore = 0, time.Time{}
+	control.MarkDirty(now)
+	return d.Result
+}

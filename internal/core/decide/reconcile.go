@@ -1,0 +1,95 @@
+// Package decide has the decisions on one family: an audit entry, a fresh read, the answer to a write, an edit and a release.
+// Each takes records and facts, changes neither, and returns new records with history, alerts and at most one write.
+// It only sets the order of the steps, and gives each resource its state; the jobs are in the packages beneath it.
+package decide
+
+import (
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
+	"github.com/holdfast/holdfast/internal/core/decide/enforce"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/decide/password"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Result is the outcome of a decision.
+type Result = draft.Result
+
+// Reconcile judges a family by a fresh read.
+func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.Time) Result {
+	d := draft.AfterRead(family, read, env, now)
+	control := d.Control()
+	endsBurst := control.InBurst()
+	control.Due, control.Dirty, control.Marks = time.Time{}, false, 0
+
+	// What is there.
+	observe.Documents(d)
+	deletion.FollowOperations(d)
+	followUnjudged(d)
+	observe.Read(d)
+	observe.Documents(d) // The read may have shown that a document means a member by another of its names.
+	observe.ListedRestores(d)
+
+	// What differs, and whose doing that is.
+	enforce.Trace(d)
+	for _, m := range d.Family.Members {
+		if drift.Compare(d, m) {
+			enforce.Unpark(d, m)
+		}
+	}
+	enforce.Verify(d)
+	judgeUnjudged(d)
+
+	// What to say and do.
+	backup.Watch(d)
+	deletion.FollowUp(d)
+	for _, m := range d.Family.Members {
+		conclude(d, m)
+	}
+	drift.ReportChurn(d)
+
+	// What to keep for next time.
+	password.Watch(d)
+	deletion.Archive(d)
+	if endsBurst {
+		// Events that came during this read have left no mark.
+		control.ListChildren = true
+		d.ReconcileAt(now.Add(draft.Soon))
+	}
+	schedule(d)
+	return d.Result
+}
+
+// Answered records the answer to the call whose intent was stored at the given time.
+func Answered(family *state.Family, intended time.Time, op audit.Operation, err error, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	enforce.Answered(d, intended, op, err)
+	return d.Result
+}
+
+// Unchanged reports whether a read that may be old, such as an entry of a list, leaves nothing to store or do.
+func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.Time) bool {
+	family = family.Clone()
+	result := Reconcile(family, read, env, now)
+	before, after := family.Control(), result.Family.Control()
+	after.Due, after.ReadAt, after.Intents, after.Dirty, after.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
+	return result.Need == 0 && result.Write == nil && len(result.Alerts)+len(result.History) == 0 &&
+		state.Canonical(result.Family.Members) == state.Canonical(family.Members)
+}
+
+// FirstSeen records an undeclared resource straight from a list, since nothing will be done to it on that evidence.
+// A family that is already known, or has documents, is only marked for a reconcile.
+func FirstSeen(family *state.Family, listed *facts.Facts, env facts.Env, now time.Time) Result {
+	d := draft.New(family, env, now)
+	if !d.Known() && len(d.Declarations)+len(d.Holds) == 0 {
+		return Reconcile(family, listed, env, now)
+	}
+	d.Control().MarkDirty(now)
+	return d.Result
+}

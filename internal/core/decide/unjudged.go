@@ -1,0 +1,118 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/drift"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// maxUnjudged bounds the root's record. Older operations keep the verdict "change".
+	maxUnjudged = 20
+	// maxUnnamed bounds the deletions that wait to learn which child they were of. Any more alert without.
+	maxUnnamed = 100
+	// namePatience is how long one of those waits for a list of children that keeps failing.
+	namePatience = 10 * time.Minute
+)
+
+// await arranges for a read to follow the operation: at once if it has ended, else later in case its last entry is lost.
+func await(d *draft.Draft, row state.Operation, judged bool) {
+	if !d.Known() && row.Refused() {
+		return
+	}
+	control, op := d.Control(), row.Operation
+	before := len(control.Unjudged)
+	control.Unjudged = slices.DeleteFunc(control.Unjudged, func(other audit.Operation) bool { return other.ID == op.ID })
+	followed := len(control.Unjudged) < before
+	switch {
+	case row.Echo && control.Pending() == nil, judged:
+		return
+	case deletion.Unnamed(op) && count(control.Unjudged, deletion.Unnamed) >= maxUnnamed:
+		deletion.ReportUnnamed(d, op)
+	case deletion.Unnamed(op):
+		control.Unjudged = append(control.Unjudged, op)
+	case row.Verdict == state.VerdictChange && (followed || !control.InBurst() || leadsUp(d, op)):
+		control.Unjudged = append(control.Unjudged, op)
+		evict(d)
+	case row.Verdict == state.VerdictFailed && !row.Echo && op.Verb != audit.Create:
+		return
+	}
+	control.ListChildren = control.ListChildren || !op.IsRoot()
+	if !op.Done() {
+		control.Mark(d.Now.Add(facts.PollAfter))
+		return
+	}
+	control.MarkDirty(d.Now)
+	d.Reconcile = !control.InBurst() || op.Verb == audit.Delete && op.IsRoot()
+}
+
+// leadsUp reports whether the judging of a deletion may turn on op, and on no other that is kept.
+func leadsUp(d *draft.Draft, op audit.Operation) bool {
+	live := d.Root().Live
+	unprotects := op.Hint == audit.HintProtectionOff && live != nil && live.Protected
+	return op.IsRoot() && (op.Verb == audit.Create || unprotects) && !slices.ContainsFunc(d.Control().Unjudged, func(other audit.Operation) bool {
+		return other.ID != op.ID && other.IsRoot() && other.Verb == op.Verb && other.Hint == op.Hint
+	})
+}
+
+// evict drops the oldest operation that no deletion depends on, if there are too many.
+func evict(d *draft.Draft) {
+	control := d.Control()
+	spare := func(op audit.Operation) bool { return !deletion.Unnamed(op) && !leadsUp(d, op) }
+	if count(control.Unjudged, spare) > maxUnjudged {
+		oldest := slices.IndexFunc(control.Unjudged, spare)
+		control.Unjudged = slices.Delete(control.Unjudged, oldest, oldest+1)
+	}
+}
+
+func count(operations []audit.Operation, fits func(audit.Operation) bool) (n int) {
+	for _, op := range operations {
+		if fits(op) {
+			n++
+		}
+	}
+	return n
+}
+
+// followUnjudged stands in for last entries that have not come, and drops what has turned out to be ours.
+func followUnjudged(d *draft.Draft) {
+	control := d.Control()
+	control.Unjudged = slices.DeleteFunc(control.Unjudged, func(op audit.Operation) bool { return d.IsOurs(op.ID) })
+	for i, op := range control.Unjudged {
+		if polled := d.Facts.Polled[op.ID]; polled.OK() && polled.Value.Done() {
+			control.Unjudged[i] = op.Merge(polled.Value)
+		}
+	}
+}
+
+// judgeUnjudged gives a verdict to each of other people's operations that this read follows.
+func judgeUnjudged(d *draft.Draft) {
+	var waiting []audit.Operation
+	for _, op := range d.Control().Unjudged {
+		covered := readCovers(d, op)
+		overdue := deletion.Unnamed(op) && d.Reached(op.Time.Add(namePatience)) && !covered
+		switch {
+		case !overdue && (!d.EndedBeforeRead(op) || !covered):
+			waiting = append(waiting, op)
+		case op.Refused():
+			d.Record(op, verdict(d, op, false))
+		case op.Verb == audit.Delete:
+			deletion.ReportUnnamed(d, op)
+		default:
+			d.History = append(d.History, drift.Judge(d, op))
+		}
+	}
+	d.Control().Unjudged = waiting
+}
+
+// readCovers reports whether the read says as much about op's target as any read will.
+func readCovers(d *draft.Draft, op audit.Operation) bool {
+	root := d.Reading(d.Root())
+	return root.Absent || d.ChildrenOutOfReach() || root.Live != nil && (op.IsRoot() || d.Facts.Children.OK())
+}

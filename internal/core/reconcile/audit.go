@@ -1,0 +1,69 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide"
+)
+
+// contendedAfter is how many races for a family one event may lose before that counts as a burst.
+const contendedAfter = 3
+
+// Audit records one audit entry and, if its operation has ended, reconciles the family. It fails only if the entry is not stored.
+// A deletion's history, tombstone and alert go in one commit, which waits for no lease and no API.
+func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
+	if !e.Env.Watches(entry) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
+	request := Request{Root: entry.Root(), IfDue: true}
+	var result decide.Result
+	s, err := e.transact(ctx, func(s *session) (err error) {
+		// At the first attempt, an ordinary entry shares one commit with its reconcile.
+		shared := s.conflicts == 0 && decide.Routine(entry)
+		if result, err = s.judgeEntry(entry, shared || decide.NeedsWholeFamily(entry)); err != nil {
+			return err
+		}
+		if !shared || !result.Reconcile || len(result.Alerts) > 0 {
+			return s.commit(result)
+		}
+		if err = s.stage(result); err == nil {
+			result.Reconcile, err = s.round(request)
+		}
+		if s.committed {
+			return e.leaveToTick(ctx, err)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, row := range result.History {
+		e.Log.InfoContext(ctx, "operation", "resource", row.String(), "operation", row.ID, "verb", row.Verb,
+			"principal", row.Principal, "outcome", row.Outcome, "verdict", row.Verdict)
+	}
+	if !result.Reconcile {
+		return nil
+	}
+	return e.leaveToTick(ctx, s.reconcile(request))
+}
+
+func (s *session) judgeEntry(entry audit.Operation, whole bool) (decide.Result, error) {
+	family, stored, err := s.Entry(entry, whole)
+	if err != nil {
+		return decide.Result{}, err
+	}
+	if s.conflicts >= contendedAfter && len(family.Members) > 0 {
+		family.Control().StartBurst(s.Now())
+	}
+	result, err := s.decide(family, func() decide.Result { return decide.Entry(family, *stored, entry, s.Env, s.Now()) })
+	for _, change := range result.Alerts {
+		// The first word of a deletion seldom finds its alert there already, and not asking saves a round trip.
+		if s.conflicts == 0 && stored.ID == "" && change.Alert != nil && change.Operation == entry.Key() {
+			s.AssumeNew(change.Key)
+		}
+	}
+	return result, err
+}

@@ -1,0 +1,94 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// ForCommands returns an engine for what people do from the command line. What it stores is published by the next tick.
+func ForCommands(store Store, describe alert.Describe, now time.Time) *Engine {
+	return &Engine{Store: store, Describe: describe, Now: func() time.Time { return now }}
+}
+
+// Release lets ref be written again.
+func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
+	_, err := e.transact(ctx, func(s *session) error {
+		family, err := s.Family(ref.Root())
+		if err != nil {
+			return err
+		}
+		return s.decideAndCommit(family, func() decide.Result { return decide.Release(family, ref, e.Now()) })
+	})
+	return err
+}
+
+var (
+	// ErrNoAlert means that no alert has the key.
+	ErrNoAlert = errors.New("there is no such alert")
+	// ErrNotDismissable comes with an alert that something other than a person's word resolves.
+	ErrNotDismissable = errors.New("cannot be resolved by hand")
+)
+
+// Dismiss resolves an alert that only a person can, and returns it.
+func (e *Engine) Dismiss(ctx context.Context, key, why string) (*state.Alert, error) {
+	return e.updateAlert(ctx, key, func(stored *state.Alert) error {
+		switch {
+		case stored.Revision == 0:
+			return ErrNoAlert
+		case !stored.Resolved && !alert.Dismissable(stored.Content):
+			return ErrNotDismissable
+		}
+		stored.Resolve(why, e.Now())
+		return nil
+	})
+}
+
+// TestAlert is one that someone asked for. It is routed and delivered like any other.
+type TestAlert struct {
+	// ID must be new each time, or the receivers of an earlier test would hear this one whatever their routes.
+	ID       string
+	Severity state.Severity
+	// Project is optional.
+	Project string
+}
+
+// StartTest puts the test alert in the outbox, due at the next tick.
+func (e *Engine) StartTest(ctx context.Context, test TestAlert) (*state.Alert, error) {
+	a := alert.Alert{Key: alert.Key(state.Test, test.ID), Type: state.Test, Severity: test.Severity, Finding: alert.Test{}}
+	if test.Project != "" {
+		a.Ref = resource.ProjectRef(test.Project)
+	}
+	return e.changeTest(ctx, alert.Raise(a))
+}
+
+// EndTest resolves the test alert, so that no incident stays open.
+func (e *Engine) EndTest(ctx context.Context, key string) (*state.Alert, error) {
+	return e.changeTest(ctx, alert.Resolve(key, "the test is over"))
+}
+
+func (e *Engine) changeTest(ctx context.Context, change alert.Change) (*state.Alert, error) {
+	return e.updateAlert(ctx, change.Key, func(stored *state.Alert) error {
+		if change.Apply(stored, e.Describe, e.Now()) {
+			stored.Due = e.Now().Truncate(time.Second)
+		}
+		return nil
+	})
+}
+
+// CheckTest reads the test alert, and reports whether each of its receivers has been tried.
+func (e *Engine) CheckTest(ctx context.Context, key string) (stored *state.Alert, tried bool, err error) {
+	if stored, err = e.Store.Begin(ctx).Alert(key); err != nil {
+		return nil, false, err
+	}
+	tried = stored.Received > 0
+	for _, delivery := range stored.Deliveries {
+		tried = tried && (delivery.Revision > 0 || delivery.Error != "")
+	}
+	return stored, tried, nil
+}

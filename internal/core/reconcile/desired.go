@@ -1,0 +1,138 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// DesiredChange is a write to a document in desired/.
+type DesiredChange struct {
+	ID   string
+	Edit state.Edit
+	// Versions are the document before and after, as far as the event tells. They say only what to reconcile.
+	Versions []resource.Document
+}
+
+// Desired reacts to a change of a document, by reconciling what it names and what it used to name.
+// It fails only if the change is not stored.
+func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
+	current, err := e.Store.Document(ctx, change.ID)
+	if err != nil {
+		return err
+	}
+	versions := slices.Clone(change.Versions)
+	if current != nil {
+		versions = append(versions, *current)
+	}
+	isConfig := slices.ContainsFunc(versions, func(doc resource.Document) bool { return doc.MaybeConfig })
+	var roots []resource.Ref
+	s, err := e.transact(ctx, func(s *session) (err error) {
+		if roots, err = s.noteEdit(change, versions); err != nil {
+			return err
+		}
+		if isConfig {
+			if err := s.noteConfig(); err != nil {
+				return err
+			}
+		}
+		return s.reportDocument(change.ID, current)
+	})
+	if err != nil {
+		return err
+	}
+	if isConfig {
+		err = e.wakeHeldBack(ctx)
+	}
+	for _, root := range roots {
+		if err = errors.Join(err, s.reconcile(Request{Root: root, IfDue: true})); len(roots) > 1 {
+			// A reconcile may leave its session behind the store.
+			s = e.begin(ctx)
+		}
+	}
+	return e.leaveToTick(ctx, err)
+}
+
+func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (roots []resource.Ref, err error) {
+	last, err := s.Edit(change.ID)
+	if err != nil {
+		return nil, err
+	}
+	if change.Edit.At.After(last.At) {
+		*last = change.Edit
+	}
+	for _, doc := range versions {
+		root := doc.Target.Root()
+		if root == (resource.Ref{}) {
+			continue
+		}
+		family, err := s.Family(root)
+		if err != nil {
+			return nil, err
+		}
+		if s.conflicts >= contendedAfter {
+			family.Control().StartBurst(s.Now())
+		}
+		result, err := s.decide(family, func() decide.Result {
+			return decide.Edited(family, doc.Target, doc.Kind == resource.KindHold, change.Edit, s.Now())
+		})
+		if err != nil {
+			return nil, err
+		}
+		if result.Reconcile && !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots, nil
+}
+
+// noteConfig has the resources that are held back reconciled a second time. A reconcile that read the old Config may
+// commit after they are listed, and nothing else would tell it.
+func (s *session) noteConfig() error {
+	fleet, err := s.Fleet()
+	if err != nil {
+		return err
+	}
+	fleet.RecheckAt = s.Now().Add(EventTimeout).Truncate(time.Second)
+	configs, err := s.Family(resource.Ref{})
+	if err != nil {
+		return err
+	}
+	return s.stage(decide.Result{Alerts: []alert.Change{declared.ReportConfig(configs.Documents)}})
+}
+
+// reportDocument commits, with the alert on a document that is invalid and that no other alert covers.
+func (s *session) reportDocument(id string, doc *resource.Document) error {
+	found := false
+	if doc != nil && doc.Err != nil {
+		family, err := s.Family(doc.Target.Root())
+		if err != nil {
+			return err
+		}
+		found = slices.ContainsFunc(family.Documents, func(other resource.Document) bool { return other.ID == id })
+	}
+	return s.commitAlerts(declared.ReportUnattached(id, doc, found))
+}
+
+// wakeHeldBack reconciles every resource whose write the Config may have been holding back.
+func (e *Engine) wakeHeldBack(ctx context.Context) error {
+	statuses, err := e.Store.InState(ctx, state.Drifted, state.Waiting, state.Parked, state.Blocked, state.Missing)
+	err = e.reportUnreadable(ctx, err)
+	var requests []Request
+	listed := map[resource.Ref]bool{}
+	for _, status := range statuses {
+		if root := status.Root(); !listed[root] {
+			requests, listed[root] = append(requests, Request{Root: root}), true
+		}
+	}
+	return errors.Join(err, e.wake(ctx, requests))
+}

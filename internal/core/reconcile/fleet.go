@@ -1,0 +1,123 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// fleetTasks returns the sweeps for this minute: each project has its own, which spreads the load over the hour.
+func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, err error) {
+	all, err := e.Store.Begin(ctx).Fleet()
+	if err != nil {
+		return nil, err
+	}
+	var found []string
+	if at.Truncate(time.Hour).After(all.ListedAt) || state.Canonical(all.Deployment) != state.Canonical(e.Deployment) {
+		found, err = e.listProjects(ctx, all, at)
+		tasks = append(tasks, Task{Upkeep: &Upkeep{}})
+	}
+	for _, project := range all.Projects {
+		if fleet.Slot(project, 60) == at.Minute() || slices.Contains(found[:min(len(found), fleet.SweptAtOnce)], project) {
+			tasks = append(tasks, Task{Sweep: &Sweep{Project: project, At: at, Unwatched: slices.Contains(all.Unwatched, project)}})
+		}
+	}
+	now := e.Now()
+	var rechecked time.Time
+	if !all.RecheckAt.IsZero() && !now.Before(all.RecheckAt) {
+		wakeErr := e.wakeHeldBack(ctx)
+		if err = errors.Join(err, wakeErr); wakeErr == nil {
+			rechecked = all.RecheckAt
+		}
+	}
+	if _, lifted := fleet.LiftCap(*all, now); !rechecked.IsZero() || len(lifted) > 0 || fleet.DigestDue(*all, now) {
+		_, commitErr := e.transact(ctx, func(s *session) error { return s.tidyFleet(rechecked) })
+		err = errors.Join(err, commitErr)
+	}
+	return tasks, err
+}
+
+// listProjects renews the fleet's projects, and returns those that are new.
+func (e *Engine) listProjects(ctx context.Context, all *state.Fleet, at time.Time) (found []string, err error) {
+	projects, err := timed(ctx, e.Projects)
+	if err != nil {
+		e.Log.ErrorContext(ctx, "projects could not be listed; those already known are still swept", "error", err)
+		projects = without(all.Projects, all.Unwatched)
+	}
+	// A project that is not watched, or no longer, must still be able to say that it cannot be read, and later that it can.
+	failing, err := e.Store.FailingRoots(ctx)
+	if err != nil && !errors.Is(err, state.ErrUnreadable) {
+		return nil, err
+	}
+	watched := projects
+	projects = slices.Clone(projects)
+	for _, status := range failing {
+		projects = append(projects, status.Project)
+	}
+	err = e.update(ctx, func(tx state.Tx) error {
+		stored, err := tx.Fleet()
+		if err != nil {
+			return err
+		}
+		kept, err := stillAlerted(tx, stored.Projects, projects)
+		if err != nil {
+			return err
+		}
+		*stored, found = fleet.Watch(*stored, append(kept, projects...), at)
+		stored.TickedAt, stored.Deployment = at, e.Deployment
+		stored.Unwatched = without(stored.Projects, watched)
+		*all = *stored
+		return nil
+	})
+	return found, err
+}
+
+func without(projects, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(projects), func(project string) bool { return slices.Contains(others, project) })
+}
+
+// stillAlerted keeps a project that has left the list until a sweep has resolved its alert.
+func stillAlerted(tx state.Tx, before, after []string) (kept []string, err error) {
+	for _, id := range before {
+		if slices.Contains(after, id) {
+			continue
+		}
+		project, err := tx.Project(id)
+		if err != nil {
+			return nil, err
+		}
+		if project.Alerted {
+			kept = append(kept, id)
+		}
+	}
+	return kept, nil
+}
+
+// tidyFleet does what has fallen due for the whole fleet. rechecked is the RecheckAt that has been seen to.
+func (s *session) tidyFleet(rechecked time.Time) error {
+	all, err := s.Fleet()
+	if err != nil {
+		return err
+	}
+	if all.RecheckAt.Equal(rechecked) {
+		all.RecheckAt = time.Time{}
+	}
+	var changes []alert.Change
+	*all, changes = fleet.LiftCap(*all, s.Now())
+	if fleet.DigestDue(*all, s.Now()) {
+		all.Digested = true
+		projects := make([]*state.Project, len(all.Projects))
+		for i, id := range all.Projects {
+			if projects[i], err = s.Project(id); err != nil {
+				return err
+			}
+		}
+		changes = append(changes, fleet.Digest(projects)...)
+	}
+	return s.commitAlerts(changes...)
+}

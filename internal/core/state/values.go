@@ -1,0 +1,30 @@
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Day is the period of the daily bounds and checks.
+const Day = 24 * time.Hour
+
+// Canonical returns one spelling of a JSON value, to compare and store.
+func Canonical(value any) string {
+	// Everything given here was decoded from JSON or is a plain record, and so encodes.
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// DigestOf is a short hash of a JSON value, for telling that it has changed.
+func DigestOf(value any) string {
+	sum := sha256.Sum256([]byte(Canonical(value)))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// When spells a time for a sentence.
+func When(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// Latest keeps the last n items.
+func Latest[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }

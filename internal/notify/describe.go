@@ -1,0 +1,92 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Describe puts an alert into words.
+func Describe(a alert.Alert) state.Content {
+	content := state.Content{Key: a.Key, Type: a.Type, Severity: a.Severity, Ref: a.Ref, Actor: a.Actor}
+	for _, describe := range []func(*text, any){deletionText, documentText, resourceText, ownText} {
+		describe((*text)(&content), a.Finding)
+	}
+	return content
+}
+
+// ResolvedBy says what ends an alert that cannot be resolved by hand.
+func ResolvedBy(c state.Content) string {
+	switch c.Type {
+	case state.UnexpectedDeletion:
+		return "it is the record of a deletion, and is resolved only if that fails or proves expected; close its incident in your pager"
+	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved:
+		return "it is resolved by " + command("release", c.String())
+	case state.Test:
+		return "it is resolved by " + command("alerts", "test", "--resolve")
+	}
+	return "it resolves itself once its cause is gone"
+}
+
+// text is an alert's content as it is being written.
+type text state.Content
+
+func (t *text) summary(format string, args ...any) { t.Summary = fmt.Sprintf(format, args...) }
+
+func (t *text) detail(format string, args ...any) {
+	t.Details = append(t.Details, fmt.Sprintf(format, args...))
+}
+
+// caller adds what is known of the actor beyond its name.
+func (t *text) caller() {
+	if len(t.Delegation) > 0 {
+		t.detail("The caller was %s, acting as %s.", strings.Join(t.Delegation, " through "), t.Principal)
+	}
+	if t.Address != "" {
+		t.detail("The call came from %s.", t.Address)
+	}
+}
+
+func command(args ...string) string { return "holdfast " + shellescape.QuoteCommand(args) }
+
+func by(principal string) string {
+	if principal == "" {
+		return ""
+	}
+	return " by " + principal
+}
+
+// who names an actor in a sentence.
+func who(actor audit.Actor) string {
+	name := cmp.Or(actor.Principal, "someone unknown")
+	if actor.Tool != "" {
+		name += " using " + actor.Tool
+	}
+	return name
+}
+
+// subject names a resource in a sentence, even one whose own name is not known.
+func subject(ref resource.Ref) string {
+	switch {
+	case ref.Root() == (resource.Ref{}) && ref.Kind != resource.Project:
+		return fmt.Sprintf("%s %s in project %s", ref.Kind, ref.Name, ref.Project)
+	case ref.Name == "" && ref.Kind != resource.Project:
+		return fmt.Sprintf("a %s of %s", ref.Kind, ref.Root())
+	}
+	return ref.String()
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string, few int) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}

@@ -1,0 +1,112 @@
+package notify
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// deletionText words the findings about deletions, and about operations that need a person's attention.
+func deletionText(t *text, finding any) {
+	switch f := finding.(type) {
+	case alert.Deleted:
+		t.deleted(f)
+	case alert.MassDeletion:
+		t.summary("%s has deleted %d instances or clusters since %s, and may not have finished", who(t.Actor), len(f.Resources), state.When(f.Since))
+		t.detail("So far: %s.", some(f.Resources, 20))
+		t.caller()
+		if audit.IsServiceAccount(t.Principal) {
+			t.Command = "gcloud iam service-accounts disable " + shellescape.Quote(t.Principal)
+		}
+	case alert.ProjectDeleted:
+		t.summary("Project %s was deleted by %s, and every instance and cluster in it goes too", t.Project, who(t.Actor))
+		t.detail("This was at %s.", state.When(f.Time))
+		t.caller()
+		t.detail("A project can be undeleted for 30 days, but some of its data goes much sooner.")
+		t.Command = "gcloud projects undelete " + shellescape.Quote(t.Project)
+	case alert.DeletionAttempted:
+		t.summary("%s tried to delete %s (%s)", who(t.Actor), subject(t.Ref), f.Outcome)
+		t.detail("The attempt was made at %s.", state.When(f.Time))
+		if t.caller(); f.Error != "" {
+			t.detail("Google said: %s", f.Error)
+		}
+	case alert.IdentityMisused:
+		t.summary("Holdfast's own identity called %s on %s, and Holdfast did not ask for that", f.Method, t.Ref)
+		t.detail("It began at %s.", state.When(f.Time))
+		t.caller()
+	case alert.ProtectionRemoved:
+		t.summary("Deletion protection on %s was switched off by %s", t.Ref, who(t.Actor))
+		t.detail("This was at %s. It is often the step before a deletion.", state.When(f.At))
+		t.caller()
+		t.Command = command("explain", t.String())
+	case alert.Halted:
+		t.summary("%s %s%s", t.Ref, f.What, by(t.Principal))
+		t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
+		t.Command = command("release", t.String())
+	}
+}
+
+// deleted tells the person on call what went, who did it, what led up to it, and the way back.
+func (t *text) deleted(f alert.Deleted) {
+	op := f.Operation
+	t.Deletion = &state.Deletion{
+		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
+		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: f.Recovery,
+	}
+	tense := "is being deleted"
+	if f.Complete {
+		tense, t.Deletion.Outcome = "was deleted", audit.Succeeded
+	}
+	t.summary("%s %s by %s", subject(t.Ref), tense, who(t.Actor))
+	if op.ID == "" {
+		t.detail("It was found gone at %s; no audit entry has told of its deletion.", state.When(op.Time))
+	} else {
+		t.detail("The deletion began at %s (operation %s).", state.When(op.Time), op.ID)
+	}
+	t.caller()
+	if len(f.Children) > 0 {
+		// Those that are only counted come after the ones that are shown.
+		short := make([]string, len(f.Children)+f.MoreChildren)
+		for i, child := range f.Children {
+			short[i] = strings.TrimPrefix(child, op.Root().String()+"/")
+		}
+		t.detail("With it go %s.", some(short, 20))
+	}
+	for _, event := range f.LeadUp {
+		t.detail("Before that, at %s, %s%s.", state.When(event.At), event.What, by(event.By))
+	}
+	if t.Name != "" && t.Root() != (resource.Ref{}) {
+		t.Command = command("explain", t.String())
+	}
+	if f.Config != nil {
+		t.detail("Its last configuration is kept; %s prints it.", t.Command)
+	}
+	if f.Recovery != nil {
+		t.recovery(f.Recovery)
+	}
+}
+
+func (t *text) recovery(recovery *cloud.Recovery) {
+	for _, backup := range recovery.Backups[:min(len(recovery.Backups), 3)] {
+		until := ""
+		if !backup.Expires.IsZero() {
+			until = " until " + state.When(backup.Expires)
+		}
+		t.detail("Backup %s (%s) from %s survives%s.", path.Base(backup.Name), strings.ToLower(backup.Type), state.When(backup.Time), until)
+	}
+	if recovery.Note != "" {
+		t.detail("%s", recovery.Note)
+	}
+	if !recovery.Deadline.IsZero() {
+		t.detail("Ask Google's Customer Care about recovery before %s.", state.When(recovery.Deadline))
+	}
+	t.Command = cmp.Or(recovery.Command, t.Command)
+}

@@ -1,0 +1,56 @@
+package notify
+
+import (
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// ownText words the findings about Holdfast itself.
+func ownText(t *text, finding any) {
+	switch f := finding.(type) {
+	case alert.SinkChanged:
+		t.summary("The log sink %s was %sd by %s", t.Name, f.Verb, who(t.Actor))
+		t.detail("If it no longer delivers audit entries, deletions are found only by the hourly sweep.")
+		t.Command = command("doctor")
+	case alert.UnreadableProject:
+		t.summary("Holdfast has been unable to read resources in %s for an hour", t.Project)
+		for _, failure := range f {
+			if failure.Ref.Kind == "" {
+				t.detail("Listing it has failed since %s: %s", state.When(failure.Since), failure.Reason)
+			} else {
+				t.detail("%s has not been read in full since %s. %s", failure.Ref, state.When(failure.Since), failure.Reason)
+			}
+		}
+		t.Command = command("doctor")
+	case alert.Damaged:
+		t.damaged(f)
+	case alert.WriteCap:
+		t.summary("Holdfast has written to as many resources as maxResourcesPerHour allows (%d), and is holding back the rest", f.Limit)
+		t.detail("Writes resume as the hour passes. If this many changes were not meant, set paused: true in the Config.")
+		t.Command = command("status")
+	case alert.FirstSweep:
+		t.summary("Holdfast's first sweep is done, and it is watching what it found (instances and clusters: %d, projects: %d)", f.Resources, f.Projects)
+		t.detail("Without deletion protection: %d. Unhealthy: %d.", f.Unprotected, f.Unhealthy)
+		t.Command, t.Resolved, t.Notice = command("status"), true, true
+	case alert.Test:
+		t.summary("This is a test of Holdfast's alerts, and nothing is wrong")
+		t.detail("Someone ran holdfast alerts test.")
+	}
+}
+
+func (t *text) damaged(f alert.Damaged) {
+	remedy := "Restore it in Firestore, or delete it to go on from what Holdfast has learned since."
+	if f.Newer {
+		remedy = "There may be others like it. Deploy the release that wrote them."
+	}
+	t.summary("Holdfast's record %s cannot be read", f.Record)
+	t.detail("%v.", f.Err)
+	t.detail("It is left as it is, and deletions still alert. %s", remedy)
+	if f.Ref.Kind != "" {
+		t.detail("Until then nothing is written to %s or its children.", f.Ref.Root())
+	}
+	if f.Undelivered {
+		t.detail("It is an alert that not every receiver had been sent.")
+	}
+	t.Command = command("doctor")
+}

@@ -1,0 +1,164 @@
+package notify
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// documentText words the findings about documents.
+func documentText(t *text, finding any) {
+	switch f := finding.(type) {
+	case alert.DocumentRemoved:
+		t.summary("The document for %s was removed%s", t.Ref, by(t.Principal))
+		t.detail("The resource itself is left alone, and its deletion would still page.")
+		t.Command = command("release", t.String())
+	case alert.InvalidDocuments:
+		t.summary("The documents for %s are invalid, so nothing is written to it", t.Ref)
+		t.detail("%s", f.Problem)
+	case alert.InvalidConfig:
+		t.summary("The Config cannot be read, so Holdfast writes nothing anywhere")
+		t.detail("%s", f.Problem)
+	case alert.UnattachedDocument:
+		if t.detail("%v", f.Err); f.MaybeConfig {
+			t.summary("desired/%s is invalid and may be meant as the Config, so Holdfast writes nothing anywhere", f.ID)
+		} else if f.Target.Root() != (resource.Ref{}) {
+			t.summary("desired/%s is invalid, so it has no effect on %s", f.ID, f.Target)
+		} else {
+			t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
+		}
+	case alert.UnusableSecret:
+		if t.summary("The password secret of %s cannot be used", t.Ref); f.Error != "" {
+			t.detail("%s cannot be read: %s", f.Name, f.Error)
+		} else {
+			t.detail("%s is disabled or destroyed. Enable it, or add a new version.", f.Name)
+		}
+	}
+}
+
+// maxFields is how many differences one alert spells out.
+const maxFields = 20
+
+// resourceText words the findings about a resource's condition.
+func resourceText(t *text, finding any) {
+	switch f := finding.(type) {
+	case alert.Missing:
+		t.summary("%s is declared, and does not exist", t.Ref)
+		t.detail("Holdfast is not creating it: %s", f.Reason)
+	case alert.Unhealthy:
+		t.summary("%s is unhealthy, so nothing is written to it", t.Ref)
+		t.detail("Google says: %s", f.Message)
+	case alert.Drift:
+		t.drift(f)
+	case alert.Blocked:
+		t.summary("%s differs in %s, which cannot be changed in place; Holdfast never replaces a resource", t.Ref, some(paths(f), 3))
+		t.fields(state.Latest(f, maxFields)...)
+	case alert.NotConverging:
+		stuck := paths(f.Fields)
+		if t.fields(f.Fields...); f.Overdue != nil {
+			stuck = append(stuck, f.Overdue.Paths...)
+			t.detail("Operation %s began at %s, and has not ended.", f.Overdue.OperationID, state.When(f.Overdue.Began))
+		}
+		t.summary("Holdfast has stopped writing %s of %s, which does not take the declared value", some(stuck, 3), t.Ref)
+		t.detail("Edit the value, or release the resource to try once more.")
+		t.Command = command("release", t.String())
+	case alert.Fight:
+		t.summary("Holdfast has stopped writing %s of %s, which keeps being set back%s", some(paths(f.Fields), 3), t.Ref, by(some(f.Rivals, 3)))
+		t.fields(f.Fields...)
+		t.detail("It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", f.Writes)
+		t.Command = command("release", t.String())
+	case alert.BackupMissed:
+		t.backupMissed(f)
+	case alert.Churn:
+		t.churn(f)
+	}
+}
+
+func (t *text) drift(fields alert.Drift) {
+	if t.summary("%s differs from its document in %s", t.Ref, some(paths(fields), 3)); t.Principal != "" {
+		t.Summary += ", changed" + by(t.Principal)
+	}
+	for _, field := range state.Latest(fields, maxFields) {
+		if field.Left {
+			field.Note = "Holdfast is leaving it: " + field.Note + "."
+		} else if field.Note != "" {
+			field.Note = "Holdfast will write it: " + field.Note + "."
+		}
+		t.fields(field)
+	}
+	t.Command = command("hold", t.String(), "--for", "4h")
+}
+
+func (t *text) fields(fields ...alert.Field) {
+	for _, f := range fields {
+		t.detail("%s", strings.TrimSpace(fmt.Sprintf("%s is %s, and should be %s. %s", f.Path, show(f.Live), show(f.Desired), f.Note)))
+	}
+}
+
+func paths(fields []alert.Field) (paths []string) {
+	for _, field := range fields {
+		paths = append(paths, field.Path)
+	}
+	return paths
+}
+
+// show writes a value for a sentence.
+func show(value any) string {
+	const longest = 300
+	if value == nil {
+		return "unset"
+	}
+	spelled := []rune(state.Canonical(value))
+	if len(spelled) > longest {
+		return string(spelled[:longest]) + ellipsis
+	}
+	return string(spelled)
+}
+
+func (t *text) backupMissed(f alert.BackupMissed) {
+	t.summary("%s has had no successful backup since %s", t.Ref, state.When(f.Since))
+	t.Command = "gcloud sql backups create --project=" + shellescape.Quote(t.Project) + " --instance=" + shellescape.Quote(t.Name)
+	if f.Error != "" {
+		t.detail("Its operations could not be listed: %s", f.Error)
+		return
+	}
+	t.detail("Operations in the backup window that opened at %s: %d.", state.When(f.WindowOpened), len(f.Operations))
+	for _, op := range f.Operations[:min(len(f.Operations), 10)] {
+		t.detail("%s: %s by %s", state.When(op.Time), op.Method, who(op.Actor))
+	}
+}
+
+// churn says who is churning, how often, since when, and what to do about it.
+func (t *text) churn(f alert.Churn) {
+	what, remedy := "empty updates", "A controller probably sees a difference that is only a server default or another spelling. "+
+		"Run holdfast diff --explain on its manifest to find the field. Such updates can stop daily backups."
+	switch f.Hint {
+	case audit.HintLeaseLabels:
+		what, remedy = "lease label updates", "Config Connector keeps a lease in the resource's labels. "+
+			"Set its annotation cnrm.cloud.google.com/management-conflict-prevention-policy to none."
+	case audit.HintPassword:
+		what, remedy = "password resets", "A controller probably writes the password on every pass because it cannot read it back. "+
+			"Upgrade it, or take the password out of its manifest."
+	}
+	pace := (f.Last.Sub(f.First) / time.Duration(max(f.Count-1, 1))).Round(time.Second)
+	t.summary("%s has made %d needless writes to %s since %s, about every %s: %s",
+		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), every(pace), what)
+	t.detail("%s", remedy)
+}
+
+func every(pace time.Duration) string {
+	switch {
+	case pace < 90*time.Second:
+		return fmt.Sprintf("%.0f seconds", pace.Seconds())
+	case pace < 2*time.Hour:
+		return fmt.Sprintf("%.0f minutes", pace.Minutes())
+	}
+	return fmt.Sprintf("%.0f hours", pace.Hours())
+}
