@@ -1,0 +1,226 @@
+package deletion_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+//nolint:revive,staticcheck // The tables read as a language of their own.
+
+const (
+	warning  = "+unexpected-deletion warning"
+	critical = "+unexpected-deletion critical"
+)
+
+func with(op audit.Operation, outcome audit.Outcome) audit.Operation {
+	if op.Outcome = outcome; outcome == audit.Started {
+		op.End = time.Time{}
+	}
+	return op
+}
+
+func deletes(w *World, ref resource.Ref) *World { return w.Entry(w.Op(audit.Delete, ref, Robot)) }
+
+func TestDeleteEntries(t *testing.T) {
+	Run(t, map[string]Case{
+		"Undeclared": {
+			Reason: "Watching needs no document.",
+			Steps:  func(w *World) { deletes(w, Orders) },
+			Want:   Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+		},
+		"Declared": {
+			Reason: "A declared resource pages, and so does the parent of one. Its children go with it, under no alert of their own.",
+			Steps:  func(w *World) { deletes(w.Has(Shop).Declare(Shop, "").Reconcile(), Orders) },
+			Want:   Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted, deleted"},
+		},
+		"Denied": {
+			Reason: "Nothing was lost, but somebody tried.",
+			Steps:  func(w *World) { w.Entry(with(w.Op(audit.Delete, Orders, Robot), audit.Denied)) },
+			Want:   Outcome{Alerts: "+attempted-deletion warning", Verdicts: "attempted-deletion", States: "unmanaged"},
+		},
+		"FailsLater": {
+			Reason: "The first entry alerts at once, so the last must take that back.",
+			Steps: func(w *World) {
+				op := w.Op(audit.Delete, Orders, Robot)
+				w.Entry(with(op, audit.Started)).Entry(with(op, audit.Failed))
+			},
+			Want: Outcome{Alerts: "-unexpected-deletion, +attempted-deletion warning", Verdicts: "attempted-deletion", States: "unknown"},
+		},
+		"Late": {
+			Reason: "An entry about an earlier incarnation alerts without marking the present one deleted.",
+			Steps: func(w *World) {
+				op := w.Op(audit.Delete, Orders, Robot)
+				op.Time = w.Live.CreateTime.Add(-time.Hour)
+				w.Entry(op)
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+		},
+		"Backup": {
+			Reason: "Announcing an instance's deletion does not announce the loss of its backups.",
+			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true"), Orders.Child(resource.SQLBackup, "1")) },
+			Want:   Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+		},
+		"Project": {
+			Reason: "Every resource in it goes too.",
+			Steps:  func(w *World) { w.Family = &state.Family{}; deletes(w, resource.ProjectRef("p")) },
+			Want:   Outcome{Alerts: "+mass-deletion critical", Verdicts: "unexpected-deletion"},
+		},
+	})
+}
+
+func TestExpectedDeletions(t *testing.T) {
+	expected := Outcome{Verdicts: "expected-deletion", States: "deleted"}
+	unexpected := Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"}
+	Run(t, map[string]Case{
+		"Announced": {
+			Reason: "A hold that came first announces one deletion.",
+			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true"), Orders) },
+			Want:   expected,
+		},
+		"AnnouncedAfterwards": {
+			Reason: "A hold stored after the deletion began excuses nothing.",
+			Steps:  func(w *World) { op := w.Op(audit.Delete, Orders, Robot); w.Hold(Orders, "deletion: true").Entry(op) },
+			Want:   unexpected,
+		},
+		"AnnouncedForAnother": {
+			Reason: "A hold may name who is to delete.",
+			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true, by: "+Person), Orders) },
+			Want:   unexpected,
+		},
+		"MerelyHeld": {
+			Reason: "An ordinary hold stops writes, not deletion alerts.",
+			Steps:  func(w *World) { deletes(w.Hold(Orders, ""), Orders) },
+			Want:   unexpected,
+		},
+		"Ephemeral": {
+			Reason: "What matches ephemeral may come and go.",
+			Steps:  func(w *World) { deletes(w.Store("config", "kind: Config, ephemeral: [sql/*/*]"), Orders) },
+			Want:   expected,
+		},
+		"EphemeralButDeclared": {
+			Reason: "A document overrules a pattern.",
+			Steps: func(w *World) {
+				deletes(w.Store("config", "kind: Config, ephemeral: [sql/*/*]").Declare(Orders, ""), Orders)
+			},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
+		},
+		"Placeholder": {
+			Reason: "Terraform removes the root user of a new instance.",
+			Steps: func(w *World) {
+				deletes(w.Entry(w.Op(audit.Create, Orders, Robot)), Orders.Child(resource.SQLUser, "root"))
+			},
+			Want: Outcome{Verdicts: "expected-deletion", States: "unmanaged, deleted"},
+		},
+		"ParentStays": {
+			Reason: "A child's deletion is expected by its parent's hold only if the parent goes too.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop).Reconcile().Hold(Orders, "deletion: true"), Shop)
+				w.Expect(len(w.Last.Alerts) == 0, "no alert at first")
+				w.Has().After(2 * time.Hour).Reconcile()
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+		},
+	})
+}
+
+func TestAbsence(t *testing.T) {
+	unnamed := Orders.Child(resource.SQLDatabase, "")
+	Run(t, map[string]Case{
+		"EntriesLost": {
+			Reason: "A read finds the deletion, under the key that a late entry then uses too.",
+			Steps: func(w *World) {
+				op := w.Op(audit.Delete, Orders, Robot)
+				w.Live, w.Operations = nil, nil
+				key := w.Reconcile().Last.Alerts[0].Key
+				w.Expect(w.Entry(op).Last.Alerts[0].Key == key, "one key")
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+		},
+		"AnnouncedAndEntriesLost": {
+			Reason: "With no time for the deletion, the hold must predate a read of the resource alive.",
+			Steps:  func(w *World) { w.Hold(Orders, "deletion: true").Reconcile().Live = nil; w.Reconcile() },
+			Want:   Outcome{States: "deleted"},
+		},
+		"FollowUp": {
+			Reason: "Once the deletion is complete, its alert gains the way back.",
+			Steps: func(w *World) {
+				w.Entry(with(w.Op(audit.Delete, Orders, Robot), audit.Started)).Live = nil
+				alerts := w.Reconcile().Last.Alerts
+				finding := alerts[len(alerts)-1].Alert.Finding.(alert.Deleted)
+				w.Expect(finding.Complete && finding.Recovery != nil, "the outcome and the way back")
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+		},
+		"LaggingRead": {
+			Reason: "Seeing a deleted instance again does not bring it back.",
+			Steps:  func(w *World) { deletes(w, Orders).Reconcile().Reconcile() },
+			Want:   Outcome{States: "deleted"},
+		},
+		"NameUsedAgain": {
+			Reason: "A new creation time means that the old instance went, and the new one may be meant for something else.",
+			Steps: func(w *World) {
+				w.Op(audit.Delete, Orders, Robot)
+				w.Live.CreateTime = w.After(time.Minute).Now
+				w.Reconcile()
+			},
+			Want: Outcome{Alerts: warning + ", +restored warning, " + warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+		},
+		"UnnamedChild": {
+			Reason: "The list of children tells which one an entry meant.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop, App).Reconcile(), unnamed).Has(App).Reconcile()
+				w.Expect(w.Last.Alerts[0].Alert.Ref == Shop && w.Last.Alerts[0].Alert.Principal == Robot, "the database and its deleter")
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted, unmanaged"},
+		},
+		"UnnamedChildAndNoList": {
+			Reason: "After ten minutes, the alert goes out without a name.",
+			Steps: func(w *World) {
+				w.Fault = cloud.Later
+				deletes(w, unnamed).Reconcile().After(10 * time.Minute).Reconcile()
+			},
+			Want: Outcome{Alerts: warning, States: "unknown"},
+		},
+		"Archived": {
+			Reason: "A child that needs nothing more leaves the family, yet still shows in what led up to its parent's deletion.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop).Reconcile(), Shop).Has().Reconcile()
+				w.Expect(w.Family.Member(Shop).Archived, "the database archived")
+				w.Family.Members = w.Family.Members[:1]
+				w.Expect(len(deletes(w, Orders).Family.Members[0].Tombstone().LeadUp) == 1, "the database in the lead-up")
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+		},
+	})
+}
+
+func TestAMassDeletionIsFoundInWhateverOrderItsAlertsCome(t *testing.T) {
+	for want, minutes := range map[bool][]int{true: {0, 30, 35, 40, 70}, false: {0, 6, 12, 18, 24}} {
+		for seed := range 30 {
+			var tally state.Tally
+			var raised, changes []alert.Change
+			for _, minute := range rapid.Permutation(append(minutes[:5:5], minutes...)).Example(seed) {
+				name := fmt.Sprint("db", minute)
+				tally, changes = deletion.Count(tally, state.Content{
+					Key: name, Ref: resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
+					Deletion: &state.Deletion{Time: Noon.Add(time.Duration(minute) * time.Minute)},
+				})
+				raised = append(raised, changes...)
+			}
+			if len(raised) > 0 != want {
+				t.Fatalf("deletions at minutes %v, in order %d, raise %v", minutes, seed, raised)
+			}
+		}
+	}
+}

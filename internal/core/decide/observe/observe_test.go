@@ -1,0 +1,84 @@
+package observe_test
+
+import (
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+//nolint:revive,staticcheck // The tables read as a language of their own.
+
+func TestChanges(t *testing.T) {
+	restore := func(w *World) audit.Operation {
+		op := w.Op(audit.Other, Orders, Person)
+		op.Hint, w.Operations[0].Hint = audit.HintRestore, audit.HintRestore
+		return op
+	}
+	const protected = "deletionProtectionEnabled: true"
+	Run(t, map[string]Case{
+		"ProtectionOff": {
+			Reason: "It is often the step before a deletion.",
+			Steps:  func(w *World) { w.Change(Robot, protected).Change(Person, "") },
+			Want:   Outcome{Alerts: "+protection-removed warning", Verdicts: "conforming", States: "unmanaged"},
+		},
+		"ProtectionOnAgain": {
+			Reason: "The alert is on a condition, which has cleared.",
+			Steps:  func(w *World) { w.Change(Robot, protected).Change(Person, "").Change(Person, protected) },
+			Want:   Outcome{Alerts: "-protection-removed", Verdicts: "conforming", States: "unmanaged"},
+		},
+		"ProtectionOffAsAnnounced": {
+			Reason: "An announced deletion has to start with this.",
+			Steps:  func(w *World) { w.Change(Robot, protected).Hold(Orders, "deletion: true").Change(Person, "") },
+			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
+		},
+		"NewRole": {
+			Reason: "A replica's document is wrong for a primary, and the reverse.",
+			Steps:  func(w *World) { w.Live.Role = "other"; w.Declare(Orders, "").Reconcile() },
+			Want:   Outcome{Alerts: "+restored warning", States: "parked"},
+		},
+		"Restore": {
+			Reason: "The data and settings may now be meant for something else.",
+			Steps:  func(w *World) { w.Entry(restore(w)) },
+			Want:   Outcome{Alerts: "+restored warning", Verdicts: "change", States: "unmanaged"},
+		},
+		"RestoreFails": {
+			Reason: "Then nothing has changed, and writes go on.",
+			Steps:  func(w *World) { op := restore(w); w.Entry(op); op.Outcome = audit.Failed; w.Entry(op) },
+			Want:   Outcome{Alerts: "-restored", Verdicts: "failed", States: "unmanaged"},
+		},
+		"RestoreWithNoEntries": {
+			Reason: "The operations are listed before any write, and show it.",
+			Steps: func(w *World) {
+				restore(w)
+				w.Declare(Orders, "mode: enforce, spec: {settings: {userLabels: {team: a}}}").Reconcile()
+			},
+			Want: Outcome{Alerts: "+restored warning, +drift warning", States: "parked"},
+		},
+		"DocumentRemoved": {
+			Reason: "Removing a document never deletes, but somebody should know.",
+			Steps:  func(w *World) { w.Declare(Orders, "").Reconcile().Remove("orders").Reconcile() },
+			Want:   Outcome{Alerts: "+desired-removed warning", States: "unmanaged"},
+		},
+		"StoppedParent": {
+			Reason: "Its children cannot be listed, which does not make them absent.",
+			Steps:  func(w *World) { w.Has(Shop).Reconcile().Live.Phase = cloud.Stopped; w.Has().Reconcile() },
+			Want:   Outcome{States: "unmanaged, unknown"},
+		},
+		"AnotherName": {
+			Reason: "A document may call a user by its full address, while the API lists a shorter one.",
+			Steps: func(w *World) {
+				w.Has(App).Reconcile().Children[0].Aliases = []string{"app@example.com"}
+				w.Declare(Orders.Child(resource.SQLUser, "app@example.com"), "").Reconcile()
+			},
+			Want: Outcome{States: "unmanaged, in-sync"},
+		},
+		"Created": {
+			Reason: "An accepted create counts as seeing it, so it is missed although no read ever found it.",
+			Steps:  func(w *World) { w.Entry(w.Op(audit.Create, Shop, Robot)).Reconcile() },
+			Want:   Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "change", States: "unmanaged, deleted"},
+		},
+	})
+}
