@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 const (
@@ -50,34 +49,4 @@ func CallerOf(r *http.Request) Caller {
 func ProjectNumber(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return strconv.FormatUint(100e9+binary.BigEndian.Uint64(sum[:])%900e9, 10)
-}
-
-// Counter counts requests by principal. Its zero value is ready for concurrent use.
-type Counter struct {
-	mu     sync.Mutex
-	counts map[string]struct{ reads, writes int }
-}
-
-// Count records one request: a GET is a read, and anything else a write.
-func (c *Counter) Count(principal, method string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.counts == nil {
-		c.counts = map[string]struct{ reads, writes int }{}
-	}
-	n := c.counts[principal]
-	if method == http.MethodGet {
-		n.reads++
-	} else {
-		n.writes++
-	}
-	c.counts[principal] = n
-}
-
-// Calls returns how many requests the principal has made.
-func (c *Counter) Calls(principal string) (reads, writes int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n := c.counts[principal]
-	return n.reads, n.writes
 }

@@ -1,145 +1,123 @@
 package fakeapi
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/google/btree"
 )
 
-// Engine runs a server whose resources change as time passes. It keeps the
-// lock, the timetable, the audit entries on their way out, and the faults.
-type Engine struct {
-	clock func() time.Time
-	emit  func(entry []byte)
-	calls Counter
+// Options configure a server.
+type Options struct {
+	// Now is the clock. It is required.
+	Now func() time.Time
+	// Emit, if set, receives each audit entry as JSON. It may call the server.
+	Emit func(entry []byte)
+}
+
+// Engine runs a server whose resources change as time passes. It keeps the lock, the timetable,
+// the audit entries on their way out, the faults, and a journal of writes, each of them a W.
+type Engine[W any] struct {
+	*http.ServeMux
+	options Options
 
 	mu        sync.Mutex
 	now       time.Time
-	timetable Timetable
+	timetable *btree.BTreeG[Event]
+	scheduled int
+	serial    int
 	unsent    []Entry
 	fault     func(*http.Request) *Fault
+	journal   []W
+	reads     map[string]int // by principal, as are writes
+	writes    map[string]int
 }
 
-// NewEngine returns an Engine. emit may be nil, and may call the server.
-func NewEngine(clock func() time.Time, emit func(entry []byte)) *Engine {
-	return &Engine{clock: clock, emit: emit}
+// NewEngine returns an Engine with no routes.
+func NewEngine[W any](o Options) *Engine[W] {
+	return &Engine[W]{ServeMux: http.NewServeMux(), options: o, timetable: newTimetable(), reads: map[string]int{}, writes: map[string]int{}}
 }
 
 // Locked runs f under the lock, without letting time pass.
-func (e *Engine) Locked(f func()) {
+func (e *Engine[W]) Locked(f func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	f()
 }
 
 // AtNow runs what is due and then f, under the lock, and emits the audit entries that resulted.
-func (e *Engine) AtNow(f func()) {
-	now := e.clock()
+func (e *Engine[W]) AtNow(f func() error) (err error) {
+	now := e.options.Now()
 	var entries []Entry
 	e.Locked(func() {
-		for due := e.timetable.Take(now); due != nil; due = e.timetable.Take(now) {
-			e.now = due.At.UTC()
-			due.Run()
-		}
-		// Concurrent callers can take the lock in another order than they read the clock.
-		if now.After(e.now) {
-			e.now = now.UTC()
-		}
-		f()
+		e.runUntil(now)
+		err = f()
 		entries, e.unsent = e.unsent, nil
 	})
 	for _, entry := range entries {
-		e.emit(entry.JSON())
+		e.options.Emit(entry.JSON())
 	}
+	return err
+}
+
+// Seed checks anything that encodes to JSON as if it were a request's body, and hands it to add under the lock.
+func (e *Engine[W]) Seed(body any, schema reflect.Type, add func(sent map[string]any) error) error {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return fmt.Errorf("encoding the seed: %w", err)
+	}
+	sent, err := decode(data, schema)
+	if err != nil {
+		return err
+	}
+	return e.AtNow(func() error { return add(sent) })
 }
 
 // Now is the time of the request or event in hand. It needs the lock.
-func (e *Engine) Now() time.Time { return e.now }
+func (e *Engine[W]) Now() time.Time { return e.now }
 
-// Timetable is what the server will do later. It needs the lock.
-func (e *Engine) Timetable() *Timetable { return &e.timetable }
+// Serial returns a number that it has not returned before. It needs the lock.
+func (e *Engine[W]) Serial() int {
+	e.serial++
+	return e.serial
+}
 
 // Log keeps an entry until the lock is let go. It needs the lock.
-func (e *Engine) Log(entry Entry) {
-	if e.emit != nil {
+func (e *Engine[W]) Log(entry Entry) {
+	if e.options.Emit != nil {
+		entry.Time = e.now
 		e.unsent = append(e.unsent, entry)
 	}
 }
 
-// Next returns when something is next due.
-func (e *Engine) Next() (at time.Time, ok bool) {
-	e.Locked(func() { at, ok = e.timetable.Next() })
-	return at, ok
+// Record adds to the journal. It needs the lock.
+func (e *Engine[W]) Record(write W) { e.journal = append(e.journal, write) }
+
+// Journal returns every mutating request so far, oldest first. It is a view
+// that costs nothing to take, and must not be modified.
+func (e *Engine[W]) Journal() (journal []W) {
+	e.Locked(func() { journal = slices.Clip(e.journal) })
+	return journal
 }
 
-// Calls returns how many requests a principal has made.
-func (e *Engine) Calls(principal string) (reads, writes int) { return e.calls.Calls(principal) }
+// Calls returns how many requests a principal has made, refused or not. A GET is a read, and anything else a write.
+func (e *Engine[W]) Calls(principal string) (reads, writes int) {
+	e.Locked(func() { reads, writes = e.reads[principal], e.writes[principal] })
+	return reads, writes
+}
 
 // SetFault sets the function that chooses each request's fault, or nil for none.
-func (e *Engine) SetFault(choose func(*http.Request) *Fault) { e.Locked(func() { e.fault = choose }) }
-
-// Received is a request that has been counted, decoded and given its fault.
-type Received struct {
-	Caller Caller
-	Body   map[string]any
-	Fault  Fault
-	// Refusal, if set, is the answer: the body is bad, or the fault refuses the request.
-	Refusal error
-}
-
-// Serve has answer reply to a request, under the lock. schema is nil if the call takes no body.
-func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, schema reflect.Type, answer func(Received) ([]byte, error)) {
-	received := e.receive(r, schema)
-	var reply []byte
-	var err error
-	e.AtNow(func() { reply, err = answer(received) })
-	switch {
-	case received.Fault.LoseReply:
-		received.Fault.Drop(w)
-	case err != nil:
-		WriteError(w, err)
-	default:
-		WriteJSON(w, http.StatusOK, reply)
-	}
-}
-
-func (e *Engine) receive(r *http.Request, schema reflect.Type) Received {
-	received := Received{Caller: CallerOf(r)}
-	e.calls.Count(received.Caller.Principal, r.Method)
-	body, err := ReadBody(r)
-	if err == nil && schema != nil {
-		received.Body, err = Decode(body, schema)
-	}
-	var choose func(*http.Request) *Fault
-	e.Locked(func() { choose = e.fault })
-	if choose != nil {
-		view := *r
-		view.Body = io.NopCloser(bytes.NewReader(body))
-		if fault := choose(&view); fault != nil {
-			received.Fault = *fault
-		}
-	}
-	if received.Refusal = received.Fault.Refusal(); received.Refusal == nil {
-		received.Refusal = err
-	}
-	return received
-}
-
-// DecodeSeed checks anything that encodes to JSON as if it were a request's body.
-func DecodeSeed(body any, schema reflect.Type) (map[string]any, error) {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the seed: %w", err)
-	}
-	return Decode(data, schema)
+// It may read the request's body and call the server.
+func (e *Engine[W]) SetFault(choose func(*http.Request) *Fault) {
+	e.Locked(func() { e.fault = choose })
 }
 
 // Digest returns the SHA-256 of data in hexadecimal.

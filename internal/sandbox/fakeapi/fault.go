@@ -24,27 +24,27 @@ type Fault struct {
 	// InstantOperation accepts a write to Cloud SQL whose operation ends at once.
 	InstantOperation bool
 
-	// Stale answers a read with the version before the latest change.
+	// Stale answers a read of Cloud SQL with the version before the latest change.
 	Stale bool
 }
 
-// Refusal returns the error that replaces carrying the request out, if any.
-func (f Fault) Refusal() error {
+// refusal returns the error that replaces carrying the request out, if any.
+func (f Fault) refusal() error {
 	if f.Status == 0 || f.LoseReply {
 		return nil
 	}
 	return f.answer(f.Status)
 }
 
-// Drop ends a request whose reply is to be lost.
-func (f Fault) Drop(w http.ResponseWriter) {
+// drop ends a request whose reply is to be lost.
+func (f Fault) drop(w http.ResponseWriter) {
 	if f.Status == 0 {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			_ = conn.Close()
 			return
 		}
 	}
-	WriteError(w, f.answer(cmp.Or(f.Status, http.StatusGatewayTimeout)))
+	respond(w, nil, f.answer(cmp.Or(f.Status, http.StatusGatewayTimeout)))
 }
 
 func (f Fault) answer(code int) *Error {

@@ -33,6 +33,21 @@ func Statusf(code int, status, format string, args ...any) *Error {
 	return &Error{Code: code, Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
+// Invalidf returns INVALID_ARGUMENT in the newer form.
+func Invalidf(format string, args ...any) error {
+	return Statusf(http.StatusBadRequest, "INVALID_ARGUMENT", format, args...)
+}
+
+// NotFoundf returns NOT_FOUND in the newer form.
+func NotFoundf(format string, args ...any) error {
+	return Statusf(http.StatusNotFound, "NOT_FOUND", format, args...)
+}
+
+// Unserved is not a 404, which a client could take for a missing resource.
+func Unserved(r *http.Request) error {
+	return Statusf(http.StatusNotImplemented, "UNIMPLEMENTED", "The sandbox does not serve %s %s.", r.Method, r.URL.Path)
+}
+
 // AsError returns the Error that err wraps, or else an internal error.
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
@@ -73,13 +88,9 @@ func (e *Error) RPCCode() int {
 	return unknown
 }
 
-// WriteError answers with Google's error body.
-func WriteError(w http.ResponseWriter, err error) {
-	e := AsError(err)
-	body := map[string]any{"code": e.Code, "message": e.Message}
-	if e.Status != "" {
-		body["status"] = e.Status
-	}
+func (e *Error) body() map[string]any {
+	body := withoutZeros(map[string]any{"code": e.Code, "status": e.Status})
+	body["message"] = e.Message
 	if e.Reason != "" {
 		item := map[string]any{"domain": "global", "reason": e.Reason, "message": e.Message}
 		if e.Header != "" {
@@ -87,15 +98,26 @@ func WriteError(w http.ResponseWriter, err error) {
 		}
 		body["errors"] = []any{item}
 	}
-	WriteJSON(w, e.Code, Marshal(map[string]any{"error": body}))
+	return map[string]any{"error": body}
 }
 
-// WriteJSON answers with a body that is already encoded.
-func WriteJSON(w http.ResponseWriter, code int, body []byte) {
+// Handler answers with its result as JSON, or its error in Google's form.
+type Handler func(*http.Request) (any, error)
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reply, err := h(r)
+	respond(w, reply, err)
+}
+
+func respond(w http.ResponseWriter, reply any, err error) {
+	code := http.StatusOK
+	if err != nil {
+		code, reply = AsError(err).Code, AsError(err).body()
+	}
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(code)
-	_, _ = w.Write(body) // the caller has gone, so there is nobody to tell
+	_, _ = w.Write(Marshal(reply)) // the caller has gone, so there is nobody to tell
 }
 
 // Marshal encodes a value that a server built itself, so failure is a bug.

@@ -29,11 +29,11 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
-// Decode parses a body and checks it against schema, a struct type of Google's
+// decode parses a body and checks it against schema, a struct type of Google's
 // generated client. As Google's front end does, it refuses unknown fields and
 // wrong types, and takes a number in either spelling: an int64 comes out as a
 // string and other numbers as json.Number. Errors never quote a value.
-func Decode(body []byte, schema reflect.Type) (map[string]any, error) {
+func decode(body []byte, schema reflect.Type) (map[string]any, error) {
 	object := map[string]any{}
 	if len(bytes.TrimSpace(body)) == 0 {
 		return object, nil

@@ -1,82 +1,55 @@
 package fakeapi
 
 import (
-	"container/heap"
+	"cmp"
 	"time"
+
+	"github.com/google/btree"
 )
 
-// Timetable holds what a server will do later, by time and then in the order
-// added. It never runs by itself, and its owner does the locking.
-type Timetable struct {
-	events eventHeap
-	added  int
-}
-
-// Event is one item of a Timetable.
+// Event is something that a server will do later.
 type Event struct {
-	At    time.Time
-	Run   func()
+	at    time.Time
 	order int
-	index int // in the heap, or -1 once out of it
+	run   func()
 }
 
-// Add schedules run. The time is cut to the second, so that a clock which
-// creeps by microseconds does not put it just beyond a round step.
-func (t *Timetable) Add(at time.Time, run func()) *Event {
-	t.added++
-	e := &Event{At: at.Truncate(time.Second), Run: run, order: t.added}
-	heap.Push(&t.events, e)
-	return e
+// newTimetable orders events by time, and then as they were scheduled.
+func newTimetable() *btree.BTreeG[Event] {
+	const degree = 16
+	return btree.NewG(degree, func(a, b Event) bool { return cmp.Or(a.at.Compare(b.at), a.order-b.order) < 0 })
 }
 
-// Cancel removes an event, which may be nil or already taken.
-func (t *Timetable) Cancel(e *Event) {
-	if e != nil && e.index >= 0 {
-		heap.Remove(&t.events, e.index)
+// Schedule has run called at a time, and needs the lock. The time is cut to the second, so
+// that a clock which creeps by microseconds does not put it just beyond a round step.
+func (e *Engine[W]) Schedule(at time.Time, run func()) Event {
+	e.scheduled++
+	event := Event{at.Truncate(time.Second), e.scheduled, run}
+	e.timetable.ReplaceOrInsert(event)
+	return event
+}
+
+// Cancel removes an event, which may be zero or have run already. It needs the lock.
+func (e *Engine[W]) Cancel(event Event) { e.timetable.Delete(event) }
+
+// Next returns when something is next due, such as the end of an operation.
+func (e *Engine[W]) Next() (at time.Time, ok bool) {
+	var next Event
+	e.Locked(func() { next, ok = e.timetable.Min() })
+	return next.at, ok
+}
+
+// Step runs all that is due. A request does the same before it is answered.
+func (e *Engine[W]) Step() { _ = e.AtNow(func() error { return nil }) }
+
+func (e *Engine[W]) runUntil(now time.Time) {
+	for due, ok := e.timetable.Min(); ok && !due.at.After(now); due, ok = e.timetable.Min() {
+		e.Cancel(due)
+		e.now = due.at.UTC()
+		due.run()
 	}
-}
-
-// Next returns the time of the earliest event.
-func (t *Timetable) Next() (time.Time, bool) {
-	if len(t.events) == 0 {
-		return time.Time{}, false
+	// Concurrent callers can take the lock in another order than they read the clock.
+	if now.After(e.now) {
+		e.now = now.UTC()
 	}
-	return t.events[0].At, true
-}
-
-// Take removes and returns the earliest event due by now, or returns nil.
-func (t *Timetable) Take(now time.Time) *Event {
-	if at, ok := t.Next(); !ok || at.After(now) {
-		return nil
-	}
-	return heap.Pop(&t.events).(*Event)
-}
-
-type eventHeap []*Event
-
-func (h eventHeap) Len() int { return len(h) }
-
-func (h eventHeap) Less(i, j int) bool {
-	if h[i].At.Equal(h[j].At) {
-		return h[i].order < h[j].order
-	}
-	return h[i].At.Before(h[j].At)
-}
-
-func (h eventHeap) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *eventHeap) Push(x any) {
-	e := x.(*Event)
-	e.index = len(*h)
-	*h = append(*h, e)
-}
-
-func (h *eventHeap) Pop() any {
-	last := len(*h) - 1
-	e := (*h)[last]
-	(*h)[last], *h, e.index = nil, (*h)[:last], -1
-	return e
 }

@@ -18,7 +18,7 @@ const (
 func (s *Server) entry(c *call) fakeapi.Entry {
 	n := c.target
 	e := fakeapi.Entry{
-		Project: n.Project, Log: fakeapi.ActivityLog, InsertID: strings.ReplaceAll(s.newID(), "-", "")[:12], Time: s.engine.Now(),
+		Project: n.Project, Log: fakeapi.ActivityLog, InsertID: strings.ReplaceAll(fakeapi.UUID(s.Serial()), "-", "")[:12],
 		ResourceType: "gke_cluster", Labels: map[string]string{"project_id": n.Project, "location": n.Location, "cluster_name": n.Cluster},
 		Service: "container.googleapis.com", Method: "google.container." + c.version + ".ClusterManager." + c.route.method,
 		ResourceName: n.logged(), Location: n.Location,
@@ -65,7 +65,7 @@ func (s *Server) logFirst(c *call) {
 	e.Operation, e.First, e.Omit = c.started.name, true, []string{"status"}
 	maps.Copy(e.Response, tree.Parse(fakeapi.Marshal(c.started.showAccepted(loggedVersion))))
 	delete(e.Response, "zone")
-	s.engine.Log(e)
+	s.Log(e)
 }
 
 func (s *Server) logLast(c *call) {
@@ -75,12 +75,12 @@ func (s *Server) logLast(c *call) {
 	if c.started.failed {
 		e.Code, e.Message = failureCode, failureMessage
 	}
-	s.engine.Log(e)
+	s.Log(e)
 }
 
 func (s *Server) logRefusal(c *call, refusal *fakeapi.Error) {
 	const permissionDenied = 7
 	e := s.requestEntry(c, refusal.RPCCode() != permissionDenied)
 	e.Code, e.Message = refusal.RPCCode(), refusal.Message
-	s.engine.Log(e)
+	s.Log(e)
 }

@@ -83,7 +83,7 @@ func (s *Server) updateCluster(c *call) (any, error) {
 	if err := checkEtag(tree.Text(update, "etag"), etag(doc)); err != nil {
 		return nil, err
 	}
-	changes := slices.DeleteFunc(sortedKeys(update), func(key string) bool {
+	changes := slices.DeleteFunc(tree.Keys(update), func(key string) bool {
 		return key == "etag" || key == "desiredNodePoolId" || update[key] == nil || update[key] == ""
 	})
 	if len(changes) != 1 && !slices.Equal(changes, []string{"desiredLoggingService", "desiredMonitoringService"}) {

@@ -11,12 +11,16 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-func (s *Server) getCluster(c *call) (any, error) {
-	cl, _, err := s.find(c.target)
-	if err != nil {
+// get reads a cluster or a pool.
+func (s *Server) get(c *call) (any, error) {
+	switch cl, doc, err := s.find(c.target); {
+	case err != nil:
 		return nil, err
+	case c.target.Pool == "":
+		return cl.show(c.version), nil
+	default:
+		return cl.showPool(doc, c.version), nil
 	}
-	return cl.show(c.version), nil
 }
 
 func (s *Server) listClusters(c *call) (any, error) {
@@ -79,7 +83,7 @@ func (s *Server) addCluster(n Name, sent object) (*cluster, error) {
 		return nil, err
 	}
 	tree.Merge(cl.doc, object{
-		"id": strings.ReplaceAll(s.newID(), "-", ""), "createTime": s.engine.Now().Format("2006-01-02T15:04:05+00:00"),
+		"id": strings.ReplaceAll(fakeapi.UUID(s.Serial()), "-", ""), "createTime": s.Now().Format("2006-01-02T15:04:05+00:00"),
 		"location": n.Location, "zone": n.Location, "initialClusterVersion": version, "currentMasterVersion": version,
 	})
 	setStatus(cl.doc, running, "")

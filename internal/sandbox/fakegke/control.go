@@ -2,7 +2,6 @@ package fakegke
 
 import (
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
 
@@ -12,13 +11,9 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-// SetFault sets the function that chooses each request's fault, or nil for none.
-// It may read the request's body and call the Server. Stale has no effect here.
-func (s *Server) SetFault(choose func(*http.Request) *fakeapi.Fault) { s.engine.SetFault(choose) }
-
 // SetMissingZones sets the locations that answer 503, and that lists leave out and name.
 func (s *Server) SetMissingZones(locations ...string) {
-	s.engine.Locked(func() { s.missingZones = slices.Clone(locations) })
+	s.Locked(func() { s.missingZones = slices.Clone(locations) })
 }
 
 // SetStatus sets the status of a cluster or pool and GKE's message about it, with no operation or audit entry.
@@ -30,7 +25,7 @@ func (s *Server) SetStatus(n Name, status, message string) error {
 	if !slices.Contains(statuses, status) {
 		return fmt.Errorf("status %q is not one of %v", status, statuses)
 	}
-	return s.atNow(func() error {
+	return s.AtNow(func() error {
 		_, doc, err := s.find(n)
 		if err == nil {
 			setStatus(doc, status, message)
@@ -42,11 +37,7 @@ func (s *Server) SetStatus(n Name, status, message string) error {
 // SeedCluster adds a running cluster, with no operation or audit entry. The body is anything
 // that encodes to a cluster fit for creation, such as a map, a json.RawMessage or the client's struct.
 func (s *Server) SeedCluster(project, location string, body any) error {
-	sent, err := fakeapi.DecodeSeed(body, reflect.TypeFor[container.Cluster]())
-	if err != nil {
-		return err
-	}
-	return s.atNow(func() error {
+	return s.Seed(body, reflect.TypeFor[container.Cluster](), func(sent object) error {
 		_, err := s.addCluster(Name{Project: project, Location: location, Cluster: tree.Text(sent, "name")}, sent)
 		return err
 	})
@@ -54,11 +45,7 @@ func (s *Server) SeedCluster(project, location string, body any) error {
 
 // SeedPool adds a node pool in the manner of SeedCluster.
 func (s *Server) SeedPool(cluster Name, body any) error {
-	sent, err := fakeapi.DecodeSeed(body, reflect.TypeFor[container.NodePool]())
-	if err != nil {
-		return err
-	}
-	return s.atNow(func() error {
+	return s.Seed(body, reflect.TypeFor[container.NodePool](), func(sent object) error {
 		cl, _, err := s.find(cluster)
 		if err != nil {
 			return err
@@ -97,13 +84,8 @@ func (s *Server) asGoogle(c *call, body object) error {
 	if !c.internal {
 		c.Caller.Principal = "service-" + fakeapi.ProjectNumber(c.target.Project) + "@container-engine-robot.iam.gserviceaccount.com"
 	}
-	return s.atNow(func() error {
+	return s.AtNow(func() error {
 		_, err := c.route.serve(s, c)
 		return err
 	})
-}
-
-func (s *Server) atNow(f func() error) (err error) {
-	s.engine.AtNow(func() { err = f() })
-	return err
 }

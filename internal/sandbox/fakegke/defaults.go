@@ -81,7 +81,7 @@ const (
 
 func fill(doc object, defaults string) {
 	values := tree.Parse([]byte(defaults))
-	for _, path := range sortedKeys(values) {
+	for _, path := range tree.Keys(values) {
 		tree.SetDefault(doc, path, values[path])
 	}
 }

@@ -37,15 +37,15 @@ type work struct {
 
 // start runs the operation that a call asked for, and returns the call's reply.
 func (s *Server) start(c *call, cl *cluster, w work) (any, error) {
-	now := s.engine.Now()
-	op := &operation{name: fmt.Sprintf("operation-%d-%s", now.UnixMilli(), s.newID()), kind: c.route.kind, target: c.target, started: now}
+	now := s.Now()
+	op := &operation{name: fmt.Sprintf("operation-%d-%s", now.UnixMilli(), fakeapi.UUID(s.Serial())), kind: c.route.kind, target: c.target, started: now}
 	op.target.Pool = cmp.Or(op.target.Pool, c.editedPool)
 	s.operations[op.target.Project] = append(s.operations[op.target.Project], op)
 	cl.running, c.started = op, op
 	s.logFirst(c)
 	if !c.Fault.HangOperation {
-		s.engine.Timetable().Add(now.Add(w.takes), func() {
-			cl.running, op.finished, op.failed = nil, s.engine.Now(), c.Fault.FailOperation
+		s.Schedule(now.Add(w.takes), func() {
+			cl.running, op.finished, op.failed = nil, s.Now(), c.Fault.FailOperation
 			outcome := w.done
 			if op.failed {
 				outcome = w.failed

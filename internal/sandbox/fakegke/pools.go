@@ -7,14 +7,6 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-func (s *Server) getPool(c *call) (any, error) {
-	cl, pool, err := s.find(c.target)
-	if err != nil {
-		return nil, err
-	}
-	return cl.showPool(pool, c.version), nil
-}
-
 func (s *Server) listPools(c *call) (any, error) {
 	cl, _, err := s.find(c.target)
 	if err != nil {
@@ -131,7 +123,7 @@ func updatePool(cl *cluster, pool, sent object) error {
 	if err := checkEtag(tree.Text(sent, "etag"), etag(pool)); err != nil {
 		return err
 	}
-	changes := slices.DeleteFunc(sortedKeys(sent), func(key string) bool { return slices.Contains(addressFields, key) || isZero(sent[key]) })
+	changes := slices.DeleteFunc(tree.Keys(sent), func(key string) bool { return slices.Contains(addressFields, key) || isZero(sent[key]) })
 	if len(changes) == 0 {
 		return invalid("At least one field must be specified in an update.")
 	}

@@ -36,9 +36,9 @@ func body[GA, Beta any]() map[string]reflect.Type {
 
 var routes = map[string]route{
 	"GET " + onClusters:   {serve: (*Server).listClusters},
-	"GET " + onCluster:    {serve: (*Server).getCluster},
+	"GET " + onCluster:    {serve: (*Server).get},
 	"GET " + onPools:      {serve: (*Server).listPools},
-	"GET " + onPool:       {serve: (*Server).getPool},
+	"GET " + onPool:       {serve: (*Server).get},
 	"GET " + onOperations: {serve: (*Server).listOperations},
 	"GET " + onOperation:  {serve: (*Server).getOperation},
 

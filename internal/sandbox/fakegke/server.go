@@ -8,62 +8,43 @@ package fakegke
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
 // Options configure a Server.
-type Options struct {
-	// Now is the clock. It is required.
-	Now func() time.Time
-	// Emit, if set, receives each audit entry as JSON. It may call the Server.
-	Emit func(entry []byte)
-}
+type Options = fakeapi.Options
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	engine *fakeapi.Engine
-	mux    *http.ServeMux
+	*fakeapi.Engine[Write]
 
 	// The engine's lock guards the rest.
 	clusters     map[string]map[Name]*cluster // by project
 	operations   map[string][]*operation      // by project, oldest first
-	journal      []Write
-	serial       int // source of unique ids
 	missingZones []string
 }
 
 // New returns a Server in which every project exists and is empty.
 func New(o Options) *Server {
 	s := &Server{
-		engine: fakeapi.NewEngine(o.Now, o.Emit), mux: http.NewServeMux(),
+		Engine:   fakeapi.NewEngine[Write](o),
 		clusters: map[string]map[Name]*cluster{}, operations: map[string][]*operation{},
 	}
 	for _, version := range []string{v1, v1beta1} {
 		for _, path := range []string{onClusters, onCluster, onPools, onPool, onOperations, onOperation} {
 			for _, scope := range []string{"locations", "zones"} {
-				s.mux.Handle("/"+version+"/projects/{project}/"+scope+"/{location}"+path, s.handler(version, path))
+				s.Handle("/"+version+"/projects/{project}/"+scope+"/{location}"+path, s.handler(version, path))
 			}
 		}
 	}
-	s.mux.Handle("/", s.handler(v1, ""))
+	s.Handle("/", s.handler(v1, ""))
 	return s
 }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
-
-// Next returns when an operation next ends.
-func (s *Server) Next() (time.Time, bool) { return s.engine.Next() }
-
-// Step runs all that is due. A request does the same before it is answered.
-func (s *Server) Step() { s.engine.AtNow(func() {}) }
 
 // call is one request on its way through the server, or one of Google's own actions.
 type call struct {
@@ -93,7 +74,7 @@ func (s *Server) handler(version, path string) http.HandlerFunc {
 			*last, pattern = name, pattern+":"+verb
 		}
 		c.route = routes[pattern]
-		s.engine.Serve(w, r, c.route.schemas[version], func(received fakeapi.Received) ([]byte, error) {
+		s.Serve(w, r, c.route.schemas[version], func(received fakeapi.Received) (any, error) {
 			c.Received = received
 			return s.serve(c, r)
 		})
@@ -101,37 +82,22 @@ func (s *Server) handler(version, path string) http.HandlerFunc {
 }
 
 // serve answers a request, and records a write whether or not it is refused.
-func (s *Server) serve(c *call, r *http.Request) ([]byte, error) {
+func (s *Server) serve(c *call, r *http.Request) (any, error) {
 	c.target.Cluster = cmp.Or(c.target.Cluster, tree.Text(c.Body, "cluster.name"))
 	c.target.Pool = cmp.Or(c.target.Pool, tree.Text(c.Body, "nodePool.name"))
-	var before json.RawMessage
-	if r.Method != http.MethodGet {
-		before = s.read(c.target)
-	}
 	var reply any
 	err := c.Refusal
 	switch {
 	case err != nil:
 	case c.route.serve == nil:
-		// Not a 404, which a client could take for a missing resource.
-		err = fakeapi.Statusf(http.StatusNotImplemented, "UNIMPLEMENTED", "The sandbox does not serve %s %s.", r.Method, r.URL.Path)
+		err = fakeapi.Unserved(r)
 	case slices.Contains(s.missingZones, c.target.Location):
 		err = refuse(http.StatusServiceUnavailable, "The service is currently unavailable in %s.", c.target.Location)
 	default:
 		reply, err = c.route.serve(s, c)
 	}
 	if r.Method != http.MethodGet {
-		s.record(c, r.Method, before, err)
+		s.record(c, err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return fakeapi.Marshal(reply), nil
+	return reply, err
 }
-
-func (s *Server) newID() string {
-	s.serial++
-	return fakeapi.UUID(s.serial)
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -154,7 +154,7 @@ func checkPool(pool object) error {
 }
 
 func checkLabels(labels object) error {
-	for _, key := range sortedKeys(labels) {
+	for _, key := range tree.Keys(labels) {
 		if value, _ := labels[key].(string); !fakeapi.ValidLabel(key, value) {
 			return invalid("Invalid label %q: keys and values are at most 63 lower-case letters, digits, hyphens and underscores.", key)
 		}

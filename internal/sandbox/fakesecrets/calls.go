@@ -19,19 +19,15 @@ var secretID = regexp.MustCompile(`^[\w-]{1,255}$`)
 
 var transitions = map[string]pb.SecretVersion_State{"enable": enabled, "disable": disabled, "destroy": destroyed}
 
-func unknownCall(r *http.Request, _ []byte) (proto.Message, error) {
-	return nil, fakeapi.Statusf(http.StatusNotImplemented, "UNIMPLEMENTED", "The sandbox does not serve %s %s.", r.Method, r.URL.Path)
-}
-
 func (s *Server) createSecret(r *http.Request, body []byte) (proto.Message, error) {
 	id := cmp.Or(r.URL.Query().Get("secretId"), r.URL.Query().Get("secret_id"))
 	if !secretID.MatchString(id) {
-		return nil, invalid("secretId must be 1 to 255 letters, digits, hyphens or underscores.")
+		return nil, fakeapi.Invalidf("secretId must be 1 to 255 letters, digits, hyphens or underscores.")
 	}
 	meta := &pb.Secret{}
 	if len(body) > 0 {
 		if err := protojson.Unmarshal(body, meta); err != nil {
-			return nil, invalid("Invalid JSON payload received: %v", err)
+			return nil, fakeapi.Invalidf("Invalid JSON payload received: %v", err)
 		}
 	}
 	name := secretName(r.PathValue("project"), id)
@@ -53,28 +49,28 @@ func (s *Server) secretCall(r *http.Request, body []byte) (proto.Message, error)
 	case r.Method == http.MethodPost && verb == "addVersion":
 		return s.addVersion(found, body)
 	}
-	return unknownCall(r, body)
+	return nil, fakeapi.Unserved(r)
 }
 
 func (s *Server) addVersion(to *secret, body []byte) (proto.Message, error) {
 	var request pb.AddSecretVersionRequest
 	// The decoder's own error would quote the payload.
 	if protojson.Unmarshal(body, &request) != nil || len(request.GetPayload().GetData()) == 0 {
-		return nil, invalid(`The body must be {"payload": {"data": BASE64}}, and the data not empty.`)
+		return nil, fakeapi.Invalidf(`The body must be {"payload": {"data": BASE64}}, and the data not empty.`)
 	}
 	data, sum := request.Payload.Data, request.Payload.DataCrc32C
 	if len(data) > maxPayload {
-		return nil, invalid("The payload is over %d bytes.", maxPayload)
+		return nil, fakeapi.Invalidf("The payload is over %d bytes.", maxPayload)
 	}
 	if sum != nil && *sum != checksum(data) {
-		return nil, invalid("dataCrc32c does not match the payload.")
+		return nil, fakeapi.Invalidf("dataCrc32c does not match the payload.")
 	}
 	meta := to.add(data, s.now())
 	meta.ClientSpecifiedPayloadChecksum = sum != nil
 	return meta, nil
 }
 
-func (s *Server) versionCall(r *http.Request, body []byte) (proto.Message, error) {
+func (s *Server) versionCall(r *http.Request, _ []byte) (proto.Message, error) {
 	id, verb, _ := strings.Cut(r.PathValue("version"), ":")
 	v, err := s.version(r.PathValue("project"), r.PathValue("secret"), id)
 	state, isTransition := transitions[verb]
@@ -92,5 +88,5 @@ func (s *Server) versionCall(r *http.Request, body []byte) (proto.Message, error
 	case r.Method == http.MethodPost && isTransition:
 		return v.SecretVersion, v.moveTo(state, s.now())
 	}
-	return unknownCall(r, body)
+	return nil, fakeapi.Unserved(r)
 }

@@ -57,7 +57,7 @@ func (s *Server) secret(project, id string) (*secret, error) {
 	if found := s.secrets[name]; found != nil {
 		return found, nil
 	}
-	return nil, notFound("Secret [%s] not found.", name)
+	return nil, fakeapi.NotFoundf("Secret [%s] not found.", name)
 }
 
 // version resolves "latest" to the newest version created, whatever its state.
@@ -69,11 +69,11 @@ func (s *Server) version(project, secretID, id string) (*version, error) {
 	n := len(parent.versions)
 	if id != "latest" {
 		if n, err = strconv.Atoi(id); err != nil {
-			return nil, invalid("The version %q is neither a number nor \"latest\".", id)
+			return nil, fakeapi.Invalidf("The version %q is neither a number nor \"latest\".", id)
 		}
 	}
 	if n < 1 || n > len(parent.versions) {
-		return nil, notFound("Secret Version [%s/versions/%s] not found.", parent.GetName(), id)
+		return nil, fakeapi.NotFoundf("Secret Version [%s/versions/%s] not found.", parent.GetName(), id)
 	}
 	return parent.versions[n-1], nil
 }
@@ -101,12 +101,4 @@ func (v *version) moveTo(state pb.SecretVersion_State, now time.Time) error {
 
 func (v *version) wrongState() error {
 	return fakeapi.Statusf(http.StatusBadRequest, "FAILED_PRECONDITION", "Secret Version [%s] is in %s state.", v.GetName(), v.State)
-}
-
-func invalid(format string, args ...any) error {
-	return fakeapi.Statusf(http.StatusBadRequest, "INVALID_ARGUMENT", format, args...)
-}
-
-func notFound(format string, args ...any) error {
-	return fakeapi.Statusf(http.StatusNotFound, "NOT_FOUND", format, args...)
 }

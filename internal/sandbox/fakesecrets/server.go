@@ -3,6 +3,7 @@
 package fakesecrets
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"sync"
@@ -21,8 +22,8 @@ type Options struct {
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
+	*http.ServeMux
 	now func() time.Time
-	mux *http.ServeMux
 
 	mu      sync.Mutex
 	secrets map[string]*secret // by name, which holds the project's number
@@ -30,42 +31,30 @@ type Server struct {
 
 // New returns a Server with no secrets.
 func New(o Options) *Server {
-	s := &Server{now: o.Now, mux: http.NewServeMux(), secrets: map[string]*secret{}}
+	s := &Server{ServeMux: http.NewServeMux(), now: o.Now, secrets: map[string]*secret{}}
 	const secrets = "/v1/projects/{project}/secrets"
-	s.mux.Handle("POST "+secrets, s.handle(s.createSecret))
-	s.mux.Handle(secrets+"/{secret}", s.handle(s.secretCall))
-	s.mux.Handle(secrets+"/{secret}/versions/{version}", s.handle(s.versionCall))
-	s.mux.Handle("/", s.handle(unknownCall))
+	s.Handle("POST "+secrets, s.handle(s.createSecret))
+	s.Handle(secrets+"/{secret}", s.handle(s.secretCall))
+	s.Handle(secrets+"/{secret}/versions/{version}", s.handle(s.versionCall))
+	s.Handle("/", s.handle(func(r *http.Request, _ []byte) (proto.Message, error) { return nil, fakeapi.Unserved(r) }))
 	return s
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
-
-type handler func(r *http.Request, body []byte) (proto.Message, error)
-
-func (s *Server) handle(h handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		reply, err := s.answer(h, r)
+func (s *Server) handle(answer func(r *http.Request, body []byte) (proto.Message, error)) fakeapi.Handler {
+	return func(r *http.Request) (any, error) {
+		body, err := fakeapi.ReadBody(r)
 		if err != nil {
-			fakeapi.WriteError(w, err)
-			return
+			return nil, err
 		}
-		fakeapi.WriteJSON(w, http.StatusOK, reply)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		reply, err := answer(r, body)
+		if err != nil {
+			return nil, err
+		}
+		encoded, err := protojson.Marshal(reply)
+		return json.RawMessage(encoded), err
 	}
-}
-
-func (s *Server) answer(h handler, r *http.Request) ([]byte, error) {
-	body, err := fakeapi.ReadBody(r)
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	reply, err := h(r, body)
-	if err != nil {
-		return nil, err
-	}
-	return protojson.Marshal(reply)
 }
 
 // Add adds a version, creating the secret if need be, and returns the version's name.

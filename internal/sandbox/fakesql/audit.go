@@ -16,9 +16,8 @@ const failureCode = 292
 
 func (s *Server) log(e fakeapi.Entry) {
 	// Taken either way, so that ids do not depend on whether anyone listens.
-	s.serial++
-	e.InsertID, e.Time = "sql"+strconv.FormatInt(int64(s.serial), 36), s.engine.Now()
-	s.engine.Log(e)
+	e.InsertID = "sql" + strconv.FormatInt(int64(s.Serial()), 36)
+	s.Log(e)
 }
 
 func newEntry(log, method, project, instance, region string) fakeapi.Entry {

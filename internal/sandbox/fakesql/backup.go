@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -39,10 +40,10 @@ type backup struct {
 }
 
 func (s *Server) newBackup(in *instance, kind, description string) *backup {
-	s.backupID = max(s.backupID+1, s.engine.Now().UnixMilli())
+	s.backupID = max(s.backupID+1, s.Now().UnixMilli())
 	b := &backup{
-		id: s.backupID, uid: s.newID(), project: in.project.id, instance: in.name, version: in.version,
-		kind: kind, status: enqueued, description: description, window: s.engine.Now(),
+		id: s.backupID, uid: fakeapi.UUID(s.Serial()), project: in.project.id, instance: in.name, version: in.version,
+		kind: kind, status: enqueued, description: description, window: s.Now(),
 	}
 	in.backups = append(in.backups, b)
 	return b
@@ -56,16 +57,16 @@ func (b *backup) end(status string, now time.Time) { b.status, b.ended = status,
 
 // scheduleBackup sets the next daily backup, in place of any set before.
 func (s *Server) scheduleBackup(in *instance) {
-	s.engine.Timetable().Cancel(in.nextBackup)
+	s.Cancel(in.nextBackup)
 	start, err := time.Parse("15:04", in.backupStart)
 	if err != nil {
 		return // backups are off
 	}
-	at := time.Date(s.engine.Now().Year(), s.engine.Now().Month(), s.engine.Now().Day(), start.Hour(), start.Minute(), 0, 0, time.UTC)
-	if !at.After(s.engine.Now()) {
+	at := time.Date(s.Now().Year(), s.Now().Month(), s.Now().Day(), start.Hour(), start.Minute(), 0, 0, time.UTC)
+	if !at.After(s.Now()) {
 		at = at.Add(day)
 	}
-	in.nextBackup = s.engine.Timetable().Add(at, func() {
+	in.nextBackup = s.Schedule(at, func() {
 		s.scheduleBackup(in)
 		if in.serving() {
 			s.tryBackup(in, s.newBackup(in, automated, ""))
@@ -77,21 +78,21 @@ func (s *Server) scheduleBackup(in *instance) {
 func (s *Server) tryBackup(in *instance, b *backup) {
 	switch {
 	case !in.exists():
-	case in.backupStart == "" || !s.engine.Now().Before(b.window.Add(backupWindow)):
-		b.end(skipped, s.engine.Now())
+	case in.backupStart == "" || !s.Now().Before(b.window.Add(backupWindow)):
+		b.end(skipped, s.Now())
 		s.logAutomatedBackup(in, b)
 	case in.running != nil || !in.serving():
-		s.engine.Timetable().Add(s.engine.Now().Add(backupRetry), func() { s.tryBackup(in, b) })
+		s.Schedule(s.Now().Add(backupRetry), func() { s.tryBackup(in, b) })
 	default:
-		b.begin(in, s.engine.Now())
+		b.begin(in, s.Now())
 		op := s.begin(in.project, in.name, in, work{kind: "BACKUP_VOLUME", backupID: b.id})
 		status := successful
 		if s.backupsFail {
 			status = failed
 		}
-		s.engine.Timetable().Add(s.engine.Now().Add(backupTakes), func() {
+		s.Schedule(s.Now().Add(backupTakes), func() {
 			s.end(op, in, status == failed)
-			b.end(status, s.engine.Now())
+			b.end(status, s.Now())
 			in.pruneBackups()
 			s.logAutomatedBackup(in, b)
 		})
@@ -143,12 +144,12 @@ func (s *Server) leaveBackups(in *instance, retain bool, finalDays int, descript
 	}
 	if finalDays > 0 {
 		b := s.newBackup(in, "FINAL", description)
-		b.begin(in, s.engine.Now())
-		b.end(successful, s.engine.Now())
-		b.expires = s.engine.Now().Add(time.Duration(finalDays) * day)
+		b.begin(in, s.Now())
+		b.end(successful, s.Now())
+		b.expires = s.Now().Add(time.Duration(finalDays) * day)
 	}
 	for _, b := range in.backups {
-		b.orphaned = s.engine.Now()
+		b.orphaned = s.Now()
 	}
 	in.project.survivors = append(in.project.survivors, in.backups...)
 }

@@ -65,7 +65,7 @@ func (in *instance) backupRun(id string) (*backup, error) {
 func (s *Server) findBackup(name string) (*backup, *instance, error) {
 	id, _, _ := strings.Cut(strings.TrimPrefix(name, "projects/"), "/")
 	p := s.project(id)
-	for _, b := range p.backups(s.engine.Now()) {
+	for _, b := range p.backups(s.Now()) {
 		if b.name() == name && b.orphaned.IsZero() {
 			return b, p.instances[b.instance], nil
 		} else if b.name() == name {
@@ -75,20 +75,12 @@ func (s *Server) findBackup(name string) (*backup, *instance, error) {
 	return nil, nil, errNoBackup
 }
 
-func (s *Server) listBackupRuns(c *call) (any, error) {
-	in, err := s.find(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) listBackupRuns(c *call, in *instance) (any, error) {
 	page, next, err := newestFirst(c, "maxResults", in.backups, (*backup).position, (*backup).showRun)
 	return listing("sql#backupRunsList", page, next), err
 }
 
-func (s *Server) getBackupRun(c *call) (any, error) {
-	in, err := s.find(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) getBackupRun(c *call, in *instance) (any, error) {
 	b, err := in.backupRun(c.PathValue("id"))
 	if err != nil {
 		return nil, err
@@ -96,26 +88,18 @@ func (s *Server) getBackupRun(c *call) (any, error) {
 	return b.showRun(), nil
 }
 
-func (s *Server) insertBackupRun(c *call) (any, error) {
-	in, err := s.findWritable(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) insertBackupRun(c *call, in *instance) (any, error) {
 	b := s.newBackup(in, "ON_DEMAND", tree.Text(c.body, "description"))
-	b.begin(in, s.engine.Now())
+	b.begin(in, s.Now())
 	c.fault.FailOperation = c.fault.FailOperation || s.backupsFail
 	return s.start(c, in, work{
 		kind: "BACKUP_VOLUME", takes: backupTakes, backupID: b.id,
-		done:   func() { b.end(successful, s.engine.Now()) },
-		failed: func() { b.end(failed, s.engine.Now()) },
+		done:   func() { b.end(successful, s.Now()) },
+		failed: func() { b.end(failed, s.Now()) },
 	})
 }
 
-func (s *Server) deleteBackupRun(c *call) (any, error) {
-	in, err := s.find(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) deleteBackupRun(c *call, in *instance) (any, error) {
 	b, err := in.backupRun(c.PathValue("id"))
 	if err != nil {
 		return nil, err
@@ -126,7 +110,7 @@ func (s *Server) deleteBackupRun(c *call) (any, error) {
 var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
 
 func (s *Server) listBackups(c *call) (any, error) {
-	backups := slices.DeleteFunc(c.project.backups(s.engine.Now()), func(b *backup) bool { return b.status == skipped })
+	backups := slices.DeleteFunc(c.project.backups(s.Now()), func(b *backup) bool { return b.status == skipped })
 	if filter := c.query("filter"); filter != "" {
 		for term := range strings.SplitSeq(filter, " AND ") {
 			m := filterTerm.FindStringSubmatch(strings.TrimSpace(term))

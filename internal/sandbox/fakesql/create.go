@@ -98,7 +98,7 @@ func unqualified(name string) string { return name[strings.LastIndex(name, ":")+
 
 // identify fills in what the service assigns once, at creation.
 func (s *Server) identify(in *instance, doc object) {
-	project, created, id := in.project.id, fakeapi.Timestamp(s.engine.Now()), s.newID()
+	project, created, id := in.project.id, fakeapi.Timestamp(s.Now()), fakeapi.UUID(s.Serial())
 	tree.Merge(doc, object{
 		"kind": "sql#instance", "name": in.name, "project": project, "state": pendingCreate, "createTime": created,
 		"selfLink":                   link("v1beta4", in.path()),
@@ -113,7 +113,7 @@ func (s *Server) identify(in *instance, doc object) {
 			"cert":            "-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----",
 			"commonName":      "CN=Google Cloud SQL Server CA,dnQualifier=" + id,
 			"sha1Fingerprint": fakeapi.Digest([]byte(id))[:40],
-			"createTime":      created, "expirationTime": fakeapi.Timestamp(s.engine.Now().AddDate(10, 0, 0)),
+			"createTime":      created, "expirationTime": fakeapi.Timestamp(s.Now().AddDate(10, 0, 0)),
 		},
 		"includeReplicasForMajorVersionUpgrade": false,
 	})

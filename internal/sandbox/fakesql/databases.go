@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -85,41 +84,23 @@ func (in *instance) newDatabase(sent object) (object, error) {
 	return in.database(name, tree.Text(sent, "charset"), tree.Text(sent, "collation")), nil
 }
 
-func (s *Server) listDatabases(c *call) (any, error) {
-	in, err := s.findServing(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) listDatabases(c *call, in *instance) (any, error) {
 	var items []object
-	for _, name := range sortedKeys(in.databases) {
+	for _, name := range tree.Keys(in.databases) {
 		items = append(items, in.showChild(in.databases[name]))
 	}
 	return listing("sql#databasesList", items, ""), nil
 }
 
-func findDatabase(c *call, find func(*call) (*instance, error)) (*instance, object, error) {
-	in, err := find(c)
-	if err != nil {
-		return nil, nil, err
-	}
+func (*Server) getDatabase(c *call, in *instance) (any, error) {
 	database := in.databases[c.PathValue("database")]
 	if database == nil {
-		return nil, nil, errNotFound
+		return nil, errNotFound
 	}
-	c.before = fakeapi.Marshal(in.showChild(database))
-	return in, database, nil
+	return in.showChild(database), nil
 }
 
-func (s *Server) getDatabase(c *call) (any, error) {
-	_, _, err := findDatabase(c, s.findServing)
-	return c.before, err
-}
-
-func (s *Server) insertDatabase(c *call) (any, error) {
-	in, err := s.findWritable(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) insertDatabase(c *call, in *instance) (any, error) {
 	database, err := in.newDatabase(c.body)
 	if err != nil {
 		return nil, err
@@ -127,10 +108,10 @@ func (s *Server) insertDatabase(c *call) (any, error) {
 	return s.writeDatabase(c, in, "CREATE_DATABASE", database)
 }
 
-func (s *Server) updateDatabase(c *call) (any, error) {
-	in, current, err := findDatabase(c, s.findWritable)
-	if err != nil {
-		return nil, err
+func (s *Server) updateDatabase(c *call, in *instance) (any, error) {
+	current := in.databases[c.PathValue("database")]
+	if current == nil {
+		return nil, errNotFound
 	}
 	name, charset, collation := tree.Text(current, "name"), tree.Text(c.body, "charset"), tree.Text(c.body, "collation")
 	if cmp.Or(tree.Text(c.body, "name"), name) != name {
@@ -153,12 +134,11 @@ func (s *Server) writeDatabase(c *call, in *instance, kind string, database obje
 	return s.start(c, in, work{kind: kind, database: name, done: func() { in.databases[name] = database }})
 }
 
-func (s *Server) deleteDatabase(c *call) (any, error) {
-	in, _, err := findDatabase(c, s.findWritable)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) deleteDatabase(c *call, in *instance) (any, error) {
 	name := c.PathValue("database")
+	if in.databases[name] == nil {
+		return nil, errNotFound
+	}
 	if in.engine() != postgres && slices.Contains(systemDatabases[in.engine()], name) {
 		return nil, invalid("The system database %s cannot be deleted.", name)
 	}

@@ -64,7 +64,7 @@ func (*Server) listFlags(c *call) (any, error) {
 	var items []*sqladmin.Flag
 	for _, e := range engines {
 		flags := knownFlags()[e]
-		for _, name := range sortedKeys(flags) {
+		for _, name := range tree.Keys(flags) {
 			items = append(items, flags[name])
 		}
 	}

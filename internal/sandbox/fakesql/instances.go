@@ -19,7 +19,7 @@ func (in *instance) show(c *call) json.RawMessage {
 }
 
 func (s *Server) getInstance(c *call) (any, error) {
-	in, err := s.find(c)
+	in, err := s.find(c, reachable)
 	if err == nil {
 		return in.show(c), nil
 	}
@@ -86,11 +86,7 @@ func (s *Server) startCreation(c *call, in *instance, doc object, w work) (any, 
 	return s.start(c, in, w)
 }
 
-func (s *Server) deleteInstance(c *call) (any, error) {
-	in, err := s.findIdle(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) deleteInstance(c *call, in *instance) (any, error) {
 	doc := tree.Parse(in.doc)
 	if tree.IsTrue(doc, "settings.deletionProtectionEnabled") {
 		return nil, fakeapi.Reasonf(http.StatusBadRequest, "protectedInstance",
@@ -115,19 +111,11 @@ func (s *Server) deleteInstance(c *call) (any, error) {
 	})
 }
 
-func (s *Server) restartInstance(c *call) (any, error) {
-	in, err := s.findServing(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) restartInstance(c *call, in *instance) (any, error) {
 	return s.start(c, in, work{kind: "RESTART", takes: updateTakes, done: func() {}})
 }
 
-func (s *Server) promoteReplica(c *call) (any, error) {
-	in, err := s.findServing(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) promoteReplica(c *call, in *instance) (any, error) {
 	if in.primary == "" {
 		return nil, invalid("The requested operation is only valid for a replica instance.")
 	}
@@ -161,7 +149,7 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 		in.contents = b.contents.snapshot()
 		return s.startCreation(c, in, doc, w)
 	}
-	in, err := s.findWritable(c)
+	in, err := s.find(c, notReplica)
 	if err != nil {
 		return nil, err
 	}

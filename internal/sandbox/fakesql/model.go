@@ -55,7 +55,7 @@ type instance struct {
 	*contents             // a replica shares its primary's
 	running    *operation // only one runs at a time
 	backups    []*backup  // oldest first
-	nextBackup *fakeapi.Event
+	nextBackup fakeapi.Event
 }
 
 func (in *instance) path() string { return "projects/" + in.project.id + "/instances/" + in.name }
@@ -80,7 +80,7 @@ func (s *Server) add(in *instance, doc object) {
 func (s *Server) remove(in *instance) {
 	p := in.project
 	s.detach(in)
-	s.engine.Timetable().Cancel(in.nextBackup)
+	s.Cancel(in.nextBackup)
 	delete(p.instances, in.name)
 	at, _ := slices.BinarySearch(p.names, in.name)
 	p.names = slices.Delete(p.names, at, at+1)
@@ -132,45 +132,30 @@ func (s *Server) setState(in *instance, state string) {
 	s.store(in, doc)
 }
 
-// find returns the instance that a call is aimed at.
-func (s *Server) find(c *call) (*instance, error) {
-	in := c.project.instances[c.instance]
-	if in == nil {
+// need is what a call demands of the instance that it is aimed at. Each includes those before it.
+type need int
+
+const (
+	reachable  need = iota // it exists, and its region answers
+	idle                   // no operation runs, unless the call only reads
+	serving                // the database engine is up
+	notReplica             // what is inside it can be changed
+)
+
+// find returns the instance that a call is aimed at, or the refusal for the first need that it does not meet.
+func (s *Server) find(c *call, needs need) (*instance, error) {
+	switch in := c.project.instances[c.instance]; {
+	case in == nil:
 		return nil, errNoInstance
-	}
-	if slices.Contains(s.unreachable, in.region) {
+	case slices.Contains(s.unreachable, in.region):
 		return nil, fakeapi.Reasonf(http.StatusServiceUnavailable, "backendError", "The region %s is unreachable.", in.region)
-	}
-	return in, nil
-}
-
-// findIdle is find for a call that starts an operation.
-func (s *Server) findIdle(c *call) (*instance, error) {
-	in, err := s.find(c)
-	if err == nil && in.running != nil {
+	case needs >= idle && in.running != nil && c.Method != http.MethodGet:
 		return nil, errBusy
-	}
-	return in, err
-}
-
-// findServing is find for a call that needs the database engine to be up.
-func (s *Server) findServing(c *call) (*instance, error) {
-	find := s.findIdle
-	if c.Method == http.MethodGet {
-		find = s.find
-	}
-	in, err := find(c)
-	if err == nil && !in.serving() {
+	case needs >= serving && !in.serving():
 		return nil, errNotRunning
-	}
-	return in, err
-}
-
-// findWritable is find for a call that changes what is inside an instance.
-func (s *Server) findWritable(c *call) (*instance, error) {
-	in, err := s.findServing(c)
-	if err == nil && in.primary != "" {
+	case needs >= notReplica && in.primary != "":
 		return nil, invalid("The requested operation is not valid for a replica instance.")
+	default:
+		return in, nil
 	}
-	return in, err
 }

@@ -1,9 +1,6 @@
 package fakesql
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
@@ -44,5 +41,3 @@ func stamp(o object) object {
 	o["etag"] = fakeapi.Digest(fakeapi.Marshal(o))
 	return o
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

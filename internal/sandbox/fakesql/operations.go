@@ -38,18 +38,12 @@ type work struct {
 	failed   func() // optional
 }
 
-// newID returns an id in the form of a UUID.
-func (s *Server) newID() string {
-	s.serial++
-	return fakeapi.UUID(s.serial)
-}
-
 // begin records a new operation, which occupies in if that is not nil.
 func (s *Server) begin(p *project, instanceName string, in *instance, w work) *operation {
-	name := s.newID()
+	serial := s.Serial()
 	op := &operation{
-		serial: s.serial, name: name, kind: w.kind, project: p.id, instance: instanceName,
-		database: w.database, backupID: w.backupID, inserted: s.engine.Now(),
+		serial: serial, name: fakeapi.UUID(serial), kind: w.kind, project: p.id, instance: instanceName,
+		database: w.database, backupID: w.backupID, inserted: s.Now(),
 	}
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
@@ -61,7 +55,7 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 }
 
 func (s *Server) end(op *operation, in *instance, failed bool) {
-	op.finished, op.failed = s.engine.Now(), failed
+	op.finished, op.failed = s.Now(), failed
 	if in != nil {
 		in.running = nil
 	}
@@ -89,7 +83,7 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 		finish()
 		return op.show(c.version), nil
 	default:
-		s.engine.Timetable().Add(s.engine.Now().Add(w.takes), finish)
+		s.Schedule(s.Now().Add(w.takes), finish)
 	}
 	return op.showPending(c.version), nil
 }

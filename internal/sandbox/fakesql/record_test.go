@@ -61,8 +61,7 @@ func TestARefusalIsCountedJournalledAndLoggedWithNoOperation(t *testing.T) {
 	c.equal([]int{reads, writes, len(entries), len(journal)}, []int{1, 1, 1, 1})
 	c.has(entries[0], fields{"operation": nil, "severity": "ERROR", "protoPayload.status.code": 7.0, "protoPayload.authorizationInfo.0.granted": nil})
 	w := journal[0]
-	live, _ := c.Instance(project, "orders")
-	c.equal([]any{w.Principal, w.Target, w.Status, w.Operation, w.Before}, []any{caller, "projects/acme/instances/orders", 403, "", live})
+	c.equal([]any{w.Principal, w.Instance, w.Status, w.Operation}, []any{caller, "orders", 403, ""})
 }
 
 func TestAWriteWhoseReplyIsLostStillHappens(t *testing.T) {

@@ -21,6 +21,17 @@ type route struct {
 
 func (r route) creates() bool { return r.method == "instances.create" }
 
+// on serves a call with the instance that it is aimed at.
+func on(needs need, serve func(*Server, *call, *instance) (any, error)) func(*Server, *call) (any, error) {
+	return func(s *Server, c *call) (any, error) {
+		in, err := s.find(c, needs)
+		if err != nil {
+			return nil, err
+		}
+		return serve(s, c, in)
+	}
+}
+
 var (
 	instanceSchema = reflect.TypeFor[sqladmin.DatabaseInstance]()
 	databaseSchema = reflect.TypeFor[sqladmin.Database]()
@@ -43,32 +54,32 @@ var routes = []route{
 	{pattern: "GET" + inProject + "/backups", serve: (*Server).listBackups},
 	{pattern: "GET" + inProject + "/backups/{backup}", serve: (*Server).getBackup},
 	{pattern: "GET" + inInstance, serve: (*Server).getInstance},
-	{pattern: "GET" + inInstance + "/databases", serve: (*Server).listDatabases},
-	{pattern: "GET" + inDatabase, serve: (*Server).getDatabase},
-	{pattern: "GET" + inInstance + "/users", serve: (*Server).listUsers},
-	{pattern: "GET" + inInstance + "/users/{name}", serve: (*Server).getUser},
-	{pattern: "GET" + inInstance + "/backupRuns", serve: (*Server).listBackupRuns},
-	{pattern: "GET" + inInstance + "/backupRuns/{id}", serve: (*Server).getBackupRun},
+	{pattern: "GET" + inInstance + "/databases", serve: on(serving, (*Server).listDatabases)},
+	{pattern: "GET" + inDatabase, serve: on(serving, (*Server).getDatabase)},
+	{pattern: "GET" + inInstance + "/users", serve: on(serving, (*Server).listUsers)},
+	{pattern: "GET" + inInstance + "/users/{name}", serve: on(serving, (*Server).getUser)},
+	{pattern: "GET" + inInstance + "/backupRuns", serve: on(reachable, (*Server).listBackupRuns)},
+	{pattern: "GET" + inInstance + "/backupRuns/{id}", serve: on(reachable, (*Server).getBackupRun)},
 
 	{"POST" + inProject + "/instances", (*Server).insertInstance, "instances.create", "SqlInstancesInsertRequest", instanceSchema},
-	{"PATCH" + inInstance, (*Server).updateInstance, "instances.update", "SqlInstancesPatchRequest", instanceSchema},
-	{"PUT" + inInstance, (*Server).updateInstance, "instances.update", "SqlInstancesUpdateRequest", instanceSchema},
-	{"DELETE" + inInstance, (*Server).deleteInstance, "instances.delete", "SqlInstancesDeleteRequest", nil},
-	{"POST" + inInstance + "/restart", (*Server).restartInstance, "instances.restart", "SqlInstancesRestartRequest", nil},
-	{"POST" + inInstance + "/promoteReplica", (*Server).promoteReplica, "instances.promoteReplica", "SqlInstancesPromoteReplicaRequest", nil},
+	{"PATCH" + inInstance, on(idle, (*Server).updateInstance), "instances.update", "SqlInstancesPatchRequest", instanceSchema},
+	{"PUT" + inInstance, on(idle, (*Server).updateInstance), "instances.update", "SqlInstancesUpdateRequest", instanceSchema},
+	{"DELETE" + inInstance, on(idle, (*Server).deleteInstance), "instances.delete", "SqlInstancesDeleteRequest", nil},
+	{"POST" + inInstance + "/restart", on(serving, (*Server).restartInstance), "instances.restart", "SqlInstancesRestartRequest", nil},
+	{"POST" + inInstance + "/promoteReplica", on(serving, (*Server).promoteReplica), "instances.promoteReplica", "SqlInstancesPromoteReplicaRequest", nil},
 	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", restoreSchema},
 
-	{"POST" + inInstance + "/databases", (*Server).insertDatabase, "databases.create", "SqlDatabasesInsertRequest", databaseSchema},
-	{"PATCH" + inDatabase, (*Server).updateDatabase, "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
-	{"PUT" + inDatabase, (*Server).updateDatabase, "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
-	{"DELETE" + inDatabase, (*Server).deleteDatabase, "databases.delete", "SqlDatabasesDeleteRequest", nil},
+	{"POST" + inInstance + "/databases", on(notReplica, (*Server).insertDatabase), "databases.create", "SqlDatabasesInsertRequest", databaseSchema},
+	{"PATCH" + inDatabase, on(notReplica, (*Server).updateDatabase), "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
+	{"PUT" + inDatabase, on(notReplica, (*Server).updateDatabase), "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
+	{"DELETE" + inDatabase, on(notReplica, (*Server).deleteDatabase), "databases.delete", "SqlDatabasesDeleteRequest", nil},
 
-	{"POST" + inInstance + "/users", (*Server).insertUser, "users.create", "SqlUsersInsertRequest", userSchema},
-	{"PUT" + inInstance + "/users", (*Server).updateUser, "users.update", "SqlUsersUpdateRequest", userSchema},
-	{"DELETE" + inInstance + "/users", (*Server).deleteUser, "users.delete", "SqlUsersDeleteRequest", nil},
+	{"POST" + inInstance + "/users", on(notReplica, (*Server).insertUser), "users.create", "SqlUsersInsertRequest", userSchema},
+	{"PUT" + inInstance + "/users", on(notReplica, (*Server).updateUser), "users.update", "SqlUsersUpdateRequest", userSchema},
+	{"DELETE" + inInstance + "/users", on(notReplica, (*Server).deleteUser), "users.delete", "SqlUsersDeleteRequest", nil},
 
-	{"POST" + inInstance + "/backupRuns", (*Server).insertBackupRun, "backupRuns.create", "SqlBackupRunsInsertRequest", backupSchema},
-	{"DELETE" + inInstance + "/backupRuns/{id}", (*Server).deleteBackupRun, "backupRuns.delete", "SqlBackupRunsDeleteRequest", nil},
+	{"POST" + inInstance + "/backupRuns", on(notReplica, (*Server).insertBackupRun), "backupRuns.create", "SqlBackupRunsInsertRequest", backupSchema},
+	{"DELETE" + inInstance + "/backupRuns/{id}", on(reachable, (*Server).deleteBackupRun), "backupRuns.delete", "SqlBackupRunsDeleteRequest", nil},
 	{"DELETE" + inProject + "/backups/{backup}", (*Server).deleteBackup, "backups.delete", "DeleteBackupRequest", nil},
 }
 

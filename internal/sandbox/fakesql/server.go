@@ -7,7 +7,6 @@
 package fakesql
 
 import (
-	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -17,22 +16,14 @@ import (
 )
 
 // Options configure a Server.
-type Options struct {
-	// Now is the clock. It is required.
-	Now func() time.Time
-	// Emit, if set, receives each audit entry as JSON. It may call the Server.
-	Emit func(entry []byte)
-}
+type Options = fakeapi.Options
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	engine *fakeapi.Engine
-	mux    *http.ServeMux
+	*fakeapi.Engine[Write]
 
 	// The engine's lock guards the rest.
 	projects map[string]*project
-	journal  []Write
-	serial   int // source of unique ids
 	backupID int64
 
 	rewrites           object
@@ -43,23 +34,15 @@ type Server struct {
 
 // New returns a Server in which every project exists and is empty.
 func New(o Options) *Server {
-	s := &Server{engine: fakeapi.NewEngine(o.Now, o.Emit), mux: http.NewServeMux(), projects: map[string]*project{}}
+	s := &Server{Engine: fakeapi.NewEngine[Write](o), projects: map[string]*project{}}
 	for _, rt := range routes {
 		method, path, _ := strings.Cut(rt.pattern, " ")
-		s.mux.Handle(method+" /v1"+path, s.handler(rt, "v1"))
-		s.mux.Handle(method+" /sql/v1beta4"+path, s.handler(rt, "v1beta4"))
+		s.Handle(method+" /v1"+path, s.handler(rt, "v1"))
+		s.Handle(method+" /sql/v1beta4"+path, s.handler(rt, "v1beta4"))
 	}
-	s.mux.Handle("/", s.handler(route{serve: (*Server).unknownCall}, "v1"))
+	s.Handle("/", s.handler(route{serve: (*Server).unknownCall}, "v1"))
 	return s
 }
-
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
-
-// Next returns when an operation next ends or a backup is next due.
-func (s *Server) Next() (time.Time, bool) { return s.engine.Next() }
-
-// Step runs all that is due. A request does the same before it is answered.
-func (s *Server) Step() { s.engine.AtNow(func() {}) }
 
 // call is one request on its way through the server.
 type call struct {
@@ -72,17 +55,20 @@ type call struct {
 
 	at        time.Time
 	project   *project
-	instance  string          // the name aimed at
-	region    string          // once the instance is known
-	before    json.RawMessage // the target, as the request found it
+	instance  string // the name aimed at
+	region    string // once the instance is known
 	operation *operation
 }
 
 func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 
+func (c *call) target() string {
+	return strings.TrimPrefix(strings.TrimPrefix(c.URL.Path, "/v1/"), "/sql/v1beta4/")
+}
+
 func (s *Server) handler(rt route, version string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		s.engine.Serve(w, r, rt.schema, func(got fakeapi.Received) ([]byte, error) {
+		s.Serve(w, r, rt.schema, func(got fakeapi.Received) (any, error) {
 			c := &call{Request: r, route: rt, version: version, caller: got.Caller, fault: got.Fault, body: got.Body, instance: r.PathValue("instance")}
 			return s.serve(c, got.Refusal)
 		})
@@ -90,16 +76,13 @@ func (s *Server) handler(rt route, version string) http.HandlerFunc {
 }
 
 // serve answers a call, unless err has already refused it, and records a write either way.
-func (s *Server) serve(c *call, err error) ([]byte, error) {
-	c.at, c.project = s.engine.Now(), s.project(c.PathValue("project"))
+func (s *Server) serve(c *call, err error) (any, error) {
+	c.at, c.project = s.Now(), s.project(c.PathValue("project"))
 	if c.route.creates() {
 		c.instance = tree.Text(c.body, "name")
 	}
 	if in := c.project.instances[c.instance]; in != nil {
 		c.region = in.region
-		if strings.HasPrefix(c.route.method, "instances.") {
-			c.before = in.doc
-		}
 	}
 	var reply any
 	if err == nil {
@@ -108,8 +91,5 @@ func (s *Server) serve(c *call, err error) ([]byte, error) {
 	if c.Method != http.MethodGet {
 		s.record(c, err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return fakeapi.Marshal(reply), nil
+	return reply, err
 }

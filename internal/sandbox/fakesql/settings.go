@@ -71,7 +71,7 @@ var kinds = map[string]string{
 // settle turns settings as written into settings as read back, and checks them.
 // Current is nil for a new instance.
 func settle(doc, sent, current object) error {
-	for _, path := range sortedKeys(enums) {
+	for _, path := range tree.Keys(enums) {
 		value := tree.Text(doc, path)
 		if i := slices.IndexFunc(enums[path], func(v string) bool { return strings.EqualFold(v, value) }); i >= 0 {
 			tree.Set(doc, path, enums[path][i])

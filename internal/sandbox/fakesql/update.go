@@ -17,11 +17,7 @@ var immutable = []string{
 // keptByPut lists the settings that a PUT does not reset by leaving them out.
 var keptByPut = []string{"connectorEnforcement", "edition", "dataDiskSizeGb", "dataDiskType", "collation", "timeZone"}
 
-func (s *Server) updateInstance(c *call) (any, error) {
-	in, err := s.findIdle(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) updateInstance(c *call, in *instance) (any, error) {
 	if in.state != runnable {
 		return nil, errWrongState
 	}
@@ -130,7 +126,7 @@ func checkSentAlone(current, next object) error {
 	}
 	both := tree.Pick(current, "settings")
 	tree.Merge(both, tree.Pick(next, "settings"))
-	for _, key := range sortedKeys(tree.Child(both, "settings")) {
+	for _, key := range tree.Keys(tree.Child(both, "settings")) {
 		if tree.Differ(current, next, "settings."+key) {
 			changed = append(changed, key)
 		}

@@ -2,12 +2,10 @@ package fakesql
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -106,19 +104,8 @@ func (u user) with(sent object, now time.Time) (user, error) {
 	return user{doc, cmp.Or(password, u.password)}, nil
 }
 
-// userQuery returns the parameters that name the user of an update or delete.
-func (c *call) userQuery() string {
-	query := url.Values{}
-	for _, parameter := range []string{"name", "host"} {
-		if value := c.query(parameter); value != "" {
-			query.Set(parameter, value)
-		}
-	}
-	return query.Encode()
-}
-
 // findUser also takes a MySQL IAM user's full address.
-func (in *instance) findUser(c *call, name, host string) (key string, ok bool) {
+func (in *instance) findUser(name, host string) (key string, ok bool) {
 	key = in.userKey(name, host)
 	u, ok := in.users[key]
 	if !ok {
@@ -127,41 +114,27 @@ func (in *instance) findUser(c *call, name, host string) (key string, ok bool) {
 		u = in.users[key]
 		ok = u.doc["iamEmail"] == name
 	}
-	if ok {
-		c.before = fakeapi.Marshal(in.showChild(u.doc))
-	}
 	return key, ok
 }
 
-func (s *Server) listUsers(c *call) (any, error) {
-	in, err := s.findServing(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) listUsers(c *call, in *instance) (any, error) {
 	var items []object
-	for _, key := range sortedKeys(in.users) {
+	for _, key := range tree.Keys(in.users) {
 		items = append(items, in.showChild(in.users[key].doc))
 	}
 	return listing("sql#usersList", items, ""), nil
 }
 
-func (s *Server) getUser(c *call) (any, error) {
-	in, err := s.findServing(c)
-	if err != nil {
-		return nil, err
-	}
-	if _, ok := in.findUser(c, c.PathValue("name"), defaultHost(c.query("host"))); !ok {
+func (s *Server) getUser(c *call, in *instance) (any, error) {
+	key, ok := in.findUser(c.PathValue("name"), defaultHost(c.query("host")))
+	if !ok {
 		return nil, errNotFound
 	}
-	return c.before, nil
+	return in.showChild(in.users[key].doc), nil
 }
 
-func (s *Server) insertUser(c *call) (any, error) {
-	in, err := s.findWritable(c)
-	if err != nil {
-		return nil, err
-	}
-	key, u, err := in.newUser(c.body, s.engine.Now())
+func (s *Server) insertUser(c *call, in *instance) (any, error) {
+	key, u, err := in.newUser(c.body, s.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -169,12 +142,8 @@ func (s *Server) insertUser(c *call) (any, error) {
 	return s.start(c, in, work{kind: "CREATE_USER", done: func() { in.users[key] = u }})
 }
 
-func (s *Server) updateUser(c *call) (any, error) {
-	in, err := s.findWritable(c)
-	if err != nil {
-		return nil, err
-	}
-	key, ok := in.findUser(c, cmp.Or(c.query("name"), tree.Text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), tree.Text(c.body, "host"))))
+func (s *Server) updateUser(c *call, in *instance) (any, error) {
+	key, ok := in.findUser(cmp.Or(c.query("name"), tree.Text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), tree.Text(c.body, "host"))))
 	if !ok {
 		return nil, errNotFound
 	}
@@ -182,7 +151,8 @@ func (s *Server) updateUser(c *call) (any, error) {
 	if kind := tree.Text(c.body, "type"); kind != "" && kind != cmp.Or(tree.Text(u.doc, "type"), builtIn) {
 		return nil, invalid("The type of a user cannot be changed.")
 	}
-	if u, err = u.with(c.body, s.engine.Now()); err != nil {
+	u, err := u.with(c.body, s.Now())
+	if err != nil {
 		return nil, err
 	}
 	if roles := c.URL.Query()["databaseRoles"]; roles != nil || c.query("revokeExistingRoles") == "true" {
@@ -203,13 +173,9 @@ func (u user) grant(roles []string, revokeOthers bool) {
 	}
 }
 
-func (s *Server) deleteUser(c *call) (any, error) {
-	in, err := s.findWritable(c)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) deleteUser(c *call, in *instance) (any, error) {
 	name, host := c.query("name"), c.query("host")
-	key, ok := in.findUser(c, name, host)
+	key, ok := in.findUser(name, host)
 	// The engine's own error comes through, so a missing user is no 404.
 	switch {
 	case !ok && in.engine() == mysql:

@@ -36,7 +36,7 @@ func checkSettings(doc, current object) error {
 }
 
 func checkEnums(doc object) error {
-	for _, path := range sortedKeys(enums) {
+	for _, path := range tree.Keys(enums) {
 		if value := tree.Text(doc, path); value != "" && !slices.Contains(enums[path], value) {
 			return invalid("Invalid value (%s) at '%s': expected one of %s.", value, path, strings.Join(enums[path], ", "))
 		}
@@ -80,7 +80,7 @@ func checkRanges(doc object) error {
 
 func checkLabels(doc object) error {
 	labels := tree.Child(doc, "settings.userLabels")
-	for _, key := range sortedKeys(labels) {
+	for _, key := range tree.Keys(labels) {
 		if !fakeapi.ValidLabel(key, tree.Text(labels, key)) {
 			return invalid("The label %q is not valid. Keys and values hold at most 63 lowercase letters, digits, hyphens and underscores.", key)
 		}

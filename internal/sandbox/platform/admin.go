@@ -29,8 +29,9 @@ func (a *Admin) read(r *http.Request) (any, error) {
 	if isPolicy && strings.HasPrefix(r.URL.Path, "/v3/") {
 		method = http.MethodPost // Resource Manager's alone.
 	}
+	notFound := fakeapi.NotFoundf("Not found: %s.", r.URL.Path)
 	if path == nil || r.Method != method {
-		return notFound(r)
+		return nil, notFound
 	}
 	reply, _ := a.replies.Load(path[1])
 	if err, fails := reply.(error); fails {
@@ -44,7 +45,7 @@ func (a *Admin) read(r *http.Request) (any, error) {
 	case project != nil:
 		return showProject(project[1]), nil
 	}
-	return notFound(r)
+	return nil, notFound
 }
 
 func showProject(id string) map[string]string {

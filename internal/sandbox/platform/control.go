@@ -80,10 +80,10 @@ func (c *Cloud) Stats() Stats {
 
 func (c *Cloud) control() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /advance", jsonCall(c.postAdvance))
-	mux.Handle("PUT /faults", jsonCall(c.putFaults))
-	mux.Handle("GET /stats", jsonCall(func(*http.Request) (any, error) { return c.Stats(), nil }))
-	mux.Handle("GET /clock", jsonCall(c.getClock))
+	mux.Handle("POST /advance", fakeapi.Handler(c.postAdvance))
+	mux.Handle("PUT /faults", fakeapi.Handler(c.putFaults))
+	mux.Handle("GET /stats", fakeapi.Handler(func(*http.Request) (any, error) { return c.Stats(), nil }))
+	mux.Handle("GET /clock", fakeapi.Handler(c.getClock))
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
@@ -95,7 +95,7 @@ func (c *Cloud) postAdvance(r *http.Request) (any, error) {
 	by := r.URL.Query().Get("by")
 	d, err := time.ParseDuration(by)
 	if err != nil || d < 0 {
-		return nil, badRequest("by is %q; it must be a duration of zero or more, such as 0s, 15m or 24h", by)
+		return nil, fakeapi.Invalidf("by is %q; it must be a duration of zero or more, such as 0s, 15m or 24h", by)
 	}
 	if err := c.Advance(r.Context(), d); err != nil {
 		return nil, err
@@ -113,33 +113,13 @@ func (c *Cloud) putFaults(r *http.Request) (any, error) {
 	body.DisallowUnknownFields()
 	var f *Faults
 	if err := body.Decode(&f); err != nil {
-		return nil, badRequest("%s: %v", expected, err)
+		return nil, fakeapi.Invalidf("%s: %v", expected, err)
 	}
 	if _, err := body.Token(); f == nil || !errors.Is(err, io.EOF) {
-		return nil, badRequest(expected)
+		return nil, fakeapi.Invalidf(expected)
 	}
 	if err := c.SetFaults(*f); err != nil {
-		return nil, badRequest("%v", err)
+		return nil, fakeapi.Invalidf("%v", err)
 	}
 	return f, nil
-}
-
-// jsonCall answers with its result as JSON, or its error in Google's form.
-type jsonCall func(*http.Request) (any, error)
-
-func (call jsonCall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	result, err := call(r)
-	if err != nil {
-		fakeapi.WriteError(w, err)
-		return
-	}
-	fakeapi.WriteJSON(w, http.StatusOK, fakeapi.Marshal(result))
-}
-
-func badRequest(format string, args ...any) error {
-	return fakeapi.Statusf(http.StatusBadRequest, "INVALID_ARGUMENT", format, args...)
-}
-
-func notFound(r *http.Request) (any, error) {
-	return nil, fakeapi.Statusf(http.StatusNotFound, "NOT_FOUND", "Not found: %s.", r.URL.Path)
 }

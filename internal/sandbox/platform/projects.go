@@ -22,9 +22,9 @@ func (c *Cloud) Projects() []string {
 // resourceManager is the v3 API of one organization that has no folders. It also serves Admin.
 func (c *Cloud) resourceManager() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /v3/projects", jsonCall(c.listProjects))
-	mux.Handle("GET /v3/folders", jsonCall(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
-	mux.Handle("/", jsonCall(c.Admin.read))
+	mux.Handle("GET /v3/projects", fakeapi.Handler(c.listProjects))
+	mux.Handle("GET /v3/folders", fakeapi.Handler(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
+	mux.Handle("/", fakeapi.Handler(c.Admin.read))
 	return mux
 }
 
@@ -33,7 +33,7 @@ func checkParent(r *http.Request) error {
 	case Organization:
 		return nil
 	case "":
-		return badRequest("parent is required, such as %s", Organization)
+		return fakeapi.Invalidf("parent is required, such as %s", Organization)
 	default:
 		return fakeapi.Statusf(http.StatusForbidden, "PERMISSION_DENIED", "Permission denied on resource %q (or it may not exist).", parent)
 	}
@@ -46,7 +46,7 @@ func (c *Cloud) listProjects(r *http.Request) (any, error) {
 	query := r.URL.Query()
 	size, err := strconv.Atoi(cmp.Or(query.Get("pageSize"), "0"))
 	if err != nil || size < 0 {
-		return nil, badRequest("pageSize is %q; it must be a whole number of zero or more", query.Get("pageSize"))
+		return nil, fakeapi.Invalidf("pageSize is %q; it must be a whole number of zero or more", query.Get("pageSize"))
 	}
 	const defaultSize = 100
 	size = cmp.Or(size, defaultSize)

@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -137,3 +139,6 @@ func Pick(o Object, keys ...string) Object {
 
 // Differ reports whether two objects hold different values at a path.
 func Differ(a, b Object, path string) bool { return !reflect.DeepEqual(Get(a, path), Get(b, path)) }
+
+// Keys returns a map's keys in order, so that what is done for each is repeatable.
+func Keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,84 @@
+package fakeapi
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"reflect"
+	"time"
+)
+
+// Received is a request that has been counted, decoded and given its fault.
+type Received struct {
+	Caller Caller
+	Body   map[string]any
+	Fault  Fault
+	// Refusal, if set, is the answer: the body is bad, or the fault refuses the request.
+	Refusal error
+}
+
+// Write is a server's own record of one mutating request, refused or not.
+type Write struct {
+	Time      time.Time
+	Principal string
+	Call      string          // such as "instances.update" or "UpdateCluster"; "" if it is not served
+	Body      json.RawMessage // without passwords; nil if there was none or it did not decode
+	Status    int             // the outcome, even if the reply was then lost
+	Operation string          // "" if it was refused
+}
+
+// NewWrite describes a request that was refused with err, or else accepted.
+func NewWrite(at time.Time, caller Caller, call string, body map[string]any, err error) Write {
+	w := Write{Time: at, Principal: caller.Principal, Call: call, Status: http.StatusOK}
+	if body != nil {
+		w.Body = Marshal(body)
+	}
+	if err != nil {
+		w.Status = AsError(err).Code
+	}
+	return w
+}
+
+// Serve has answer reply to a request, under the lock. schema is nil if the call takes no body.
+func (e *Engine[W]) Serve(w http.ResponseWriter, r *http.Request, schema reflect.Type, answer func(Received) (any, error)) {
+	received := e.receive(r, schema)
+	var encoded json.RawMessage
+	err := e.AtNow(func() error {
+		reply, err := answer(received)
+		encoded = Marshal(reply) // here, since it may share memory with what is stored
+		return err
+	})
+	if received.Fault.LoseReply {
+		received.Fault.drop(w)
+		return
+	}
+	respond(w, encoded, err)
+}
+
+func (e *Engine[W]) receive(r *http.Request, schema reflect.Type) Received {
+	received := Received{Caller: CallerOf(r)}
+	body, err := ReadBody(r)
+	if err == nil && schema != nil {
+		received.Body, err = decode(body, schema)
+	}
+	var choose func(*http.Request) *Fault
+	e.Locked(func() {
+		choose = e.fault
+		if r.Method == http.MethodGet {
+			e.reads[received.Caller.Principal]++
+		} else {
+			e.writes[received.Caller.Principal]++
+		}
+	})
+	if choose != nil {
+		view := *r
+		view.Body = io.NopCloser(bytes.NewReader(body))
+		if fault := choose(&view); fault != nil {
+			received.Fault = *fault
+		}
+	}
+	received.Refusal = cmp.Or(received.Fault.refusal(), err)
+	return received
+}
