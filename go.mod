@@ -21,6 +21,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/googleapis/google-cloudevents-go v0.10.0
+
 require (
 	al.essio.dev/pkg/shellescape v1.6.1
 	cloud.google.com/go v0.123.0 // indirect

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"cloud.google.com/go/firestore/apiv1/firestorepb"
 	"github.com/cloudevents/sdk-go/v2/event"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/googleapis/google-cloudevents-go/cloud/firestoredata"
 
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -42,20 +42,18 @@ func decodeMessage(e event.Event) (message, error) {
 	return *body.Message, nil
 }
 
-// Fields of the protobuf message DocumentEventData. Each holds a Document, laid out as in Firestore's own API.
-const (
-	valueField    protowire.Number = 1
-	oldValueField protowire.Number = 2
-)
-
 // decodeDesiredChange needs only the document's id. The body adds what the document used to name, which is gone from the store.
 func decodeDesiredChange(e event.Event) (change reconcile.DesiredChange, err error) {
 	if !strings.HasPrefix(e.Type(), firestoreEventType) {
 		return change, wrongType(e)
 	}
-	documents := decodeDocuments(e.Data())
+	var body firestoredata.DocumentEventData
+	if proto.Unmarshal(e.Data(), &body) != nil {
+		body.Reset() // the subject still names the document
+	}
+	value, old := body.GetValue(), body.GetOldValue()
 	// The body has the name as it is, and the subject has it escaped.
-	name := cmp.Or(documents[valueField].GetName(), documents[oldValueField].GetName())
+	name := cmp.Or(value.GetName(), old.GetName())
 	if name == "" {
 		name, _ = url.PathUnescape(e.Subject())
 	}
@@ -64,42 +62,24 @@ func decodeDesiredChange(e event.Event) (change reconcile.DesiredChange, err err
 		return change, errors.New("the event is not about a document in " + store.DesiredCollection + "/")
 	}
 	editor, _ := e.Extensions()["authid"].(string)
-	removed := documents[valueField] == nil && documents[oldValueField] != nil
+	removed := value == nil && old != nil
 	change = reconcile.DesiredChange{ID: id, Edit: state.Edit{By: editor, At: e.Time().UTC(), Removed: removed}}
-	for _, number := range []protowire.Number{oldValueField, valueField} {
-		if document := documents[number]; document != nil {
+	for _, document := range []*firestoredata.Document{old, value} {
+		if document != nil {
 			change.Versions = append(change.Versions, resource.Decode(id, e.Time(), textFields(document.GetFields())))
 		}
 	}
 	return change, nil
 }
 
-func decodeDocuments(body []byte) map[protowire.Number]*firestorepb.Document {
-	documents := map[protowire.Number]*firestorepb.Document{}
-	for len(body) > 0 {
-		number, kind, length := protowire.ConsumeField(body)
-		if length < 0 {
-			break
-		}
-		if kind == protowire.BytesType && (number == valueField || number == oldValueField) {
-			content, _ := protowire.ConsumeBytes(body[protowire.SizeTag(number):])
-			if document := new(firestorepb.Document); proto.Unmarshal(content, document) == nil {
-				documents[number] = document
-			}
-		}
-		body = body[length:]
-	}
-	return documents
-}
-
 // textFields keeps the strings and maps, which is all that names a resource.
-func textFields(fields map[string]*firestorepb.Value) map[string]any {
+func textFields(fields map[string]*firestoredata.Value) map[string]any {
 	plain := map[string]any{}
 	for key, value := range fields {
 		switch typed := value.GetValueType().(type) {
-		case *firestorepb.Value_StringValue:
+		case *firestoredata.Value_StringValue:
 			plain[key] = typed.StringValue
-		case *firestorepb.Value_MapValue:
+		case *firestoredata.Value_MapValue:
 			plain[key] = textFields(typed.MapValue.GetFields())
 		}
 	}

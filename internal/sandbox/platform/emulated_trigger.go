@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,8 +15,9 @@ import (
 	"time"
 
 	"cloud.google.com/go/firestore/apiv1/firestorepb"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/googleapis/google-cloudevents-go/cloud/firestoredata"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
 )
@@ -85,28 +87,14 @@ func (t *emulatedTrigger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		arrived.(func())()
 		return
 	}
-	data, err := io.ReadAll(base64.NewDecoder(base64.StdEncoding, r.Body))
-	if err != nil {
+	var data firestoredata.DocumentEventData
+	body, err := io.ReadAll(base64.NewDecoder(base64.StdEncoding, r.Body))
+	if err := errors.Join(err, proto.Unmarshal(body, &data)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	value, old := documentAt(data, 1), documentAt(data, 2)
+	value, old := recast[firestorepb.Document](data.GetValue()), recast[firestorepb.Document](data.GetOldValue())
 	if !proto.Equal(value.GetUpdateTime(), old.GetUpdateTime()) {
 		t.onChange(fakestore.Change{Name: cmp.Or(value, old).GetName(), Old: old, New: value, Time: t.now()})
-	}
-}
-
-// documentAt returns a field of a DocumentEventData, or nil.
-func documentAt(data []byte, field protowire.Number) *firestorepb.Document {
-	for {
-		number, _, length := protowire.ConsumeField(data)
-		if length < 0 {
-			return nil
-		}
-		content, _ := protowire.ConsumeBytes(data[protowire.SizeTag(number):])
-		if document := new(firestorepb.Document); number == field && proto.Unmarshal(content, document) == nil {
-			return document
-		}
-		data = data[length:]
 	}
 }

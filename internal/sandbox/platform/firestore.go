@@ -1,17 +1,14 @@
 package platform
 
 import (
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
+	"net/url"
 	"strings"
 
-	"cloud.google.com/go/firestore/apiv1/firestorepb"
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/google/uuid"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/googleapis/google-cloudevents-go/cloud/firestoredata"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
@@ -29,7 +26,8 @@ func (c *Cloud) triggerOnChange(change fakestore.Change) {
 	if len(parts) != 7 || parts[5] != watchedCollection {
 		return
 	}
-	document := headerSafe(watchedCollection + "/" + parts[6])
+	// How Eventarc spells an odd id is not documented, so a function should take the name from the body.
+	document := watchedCollection + "/" + url.PathEscape(parts[6])
 	authType, authID := c.authContext(change)
 	e := event.New()
 	e.SetID(uuid.NewSHA1(uuid.NameSpaceURL, []byte(change.Name+change.Time.String())).String())
@@ -65,62 +63,23 @@ func (c *Cloud) authContext(change fakestore.Change) (authType, authID string) {
 	return "unknown", authID
 }
 
-// headerSafe percent-encodes all but visible ASCII. How Eventarc spells such
-// ids is not documented, so a function should take the name from the body.
-func headerSafe(text string) string {
-	var out strings.Builder
-	for _, b := range []byte(text) {
-		if b <= ' ' || b > '~' {
-			fmt.Fprintf(&out, "%%%02X", b)
-		} else {
-			out.WriteByte(b)
-		}
-	}
-	return out.String()
-}
-
-// documentEventData encodes google.events.cloud.firestore.v1.DocumentEventData,
-// whose parts are laid out like Firestore's own messages.
+// documentEventData leaves out the update mask, which no function reads.
 func documentEventData(change fakestore.Change) []byte {
-	const value, oldValue, updateMask = 1, 2, 3
-	var data []byte
-	if change.New != nil {
-		data = appendMessage(data, value, change.New)
-	}
-	if change.Old != nil {
-		data = appendMessage(data, oldValue, change.Old)
-	}
-	if change.New != nil && change.Old != nil {
-		changed := changedPaths("", change.Old.GetFields(), change.New.GetFields())
-		data = appendMessage(data, updateMask, &firestorepb.DocumentMask{FieldPaths: changed})
-	}
-	return data
+	data := &firestoredata.DocumentEventData{Value: recast[firestoredata.Document](change.New), OldValue: recast[firestoredata.Document](change.Old)}
+	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(data) // it came off the wire, so it encodes
+	return encoded
 }
 
-func appendMessage(data []byte, field protowire.Number, m proto.Message) []byte {
-	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // it came off the wire, so it encodes
-	return protowire.AppendBytes(protowire.AppendTag(data, field, protowire.BytesType), encoded)
-}
-
-var (
-	plainField   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	fieldEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`")
-)
-
-func changedPaths(prefix string, before, after map[string]*firestorepb.Value) []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(names)
-	var paths []string
-	for _, name := range slices.Compact(names) {
-		was, is := before[name], after[name]
-		if !plainField.MatchString(name) {
-			name = "`" + fieldEscaper.Replace(name) + "`"
-		}
-		if was.GetMapValue() != nil && is.GetMapValue() != nil {
-			paths = append(paths, changedPaths(prefix+name+".", was.GetMapValue().GetFields(), is.GetMapValue().GetFields())...)
-		} else if !proto.Equal(was, is) {
-			paths = append(paths, prefix+name)
-		}
+// recast converts between the Document of Firestore's API and that of its events, which are alike on the wire. Nil stays nil.
+func recast[D any, P interface {
+	*D
+	proto.Message
+}](from proto.Message) P {
+	if !from.ProtoReflect().IsValid() {
+		return nil
 	}
-	return paths
+	to := P(new(D))
+	wire, _ := proto.Marshal(from) // it came off the wire, so neither step fails
+	_ = proto.Unmarshal(wire, to)
+	return to
 }

@@ -8,32 +8,26 @@ import (
 	"time"
 
 	"cloud.google.com/go/firestore"
-	"cloud.google.com/go/firestore/apiv1/firestorepb"
 	"google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/sqladmin/v1"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/googleapis/google-cloudevents-go/cloud/firestoredata"
 
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
 // describe puts a DocumentEventData into words.
-func describe(data []byte) string {
+func describe(body []byte) string {
+	var data firestoredata.DocumentEventData
+	must(0, proto.Unmarshal(body, &data))
 	var words []string
-	for len(data) > 0 {
-		field, _, n := protowire.ConsumeTag(data)
-		part, m := protowire.ConsumeBytes(data[n:])
-		data = data[n+m:]
-		if field == 3 {
-			var mask firestorepb.DocumentMask
-			must(0, proto.Unmarshal(part, &mask))
-			words = append(words, mask.GetFieldPaths()...)
-			continue
-		}
-		var doc firestorepb.Document
-		must(0, proto.Unmarshal(part, &doc))
-		words = append(words, map[protowire.Number]string{1: "new=", 2: "old="}[field]+doc.GetFields()["v"].GetStringValue())
+	if doc := data.GetValue(); doc != nil {
+		words = append(words, "new="+doc.GetFields()["v"].GetStringValue())
+	}
+	if doc := data.GetOldValue(); doc != nil {
+		words = append(words, "old="+doc.GetFields()["v"].GetStringValue())
 	}
 	return strings.Join(words, " ")
 }
@@ -47,8 +41,8 @@ func TestOnlyDesiredDocumentsTrigger(t *testing.T) {
 	defer function.Close()
 
 	const path = "desired/odd\né"
-	must(person.Doc(path).Set(ctx, map[string]any{"v": "a", "m": map[string]int{"same": 1}}))
-	must(person.Doc(path).Set(ctx, map[string]any{"v": "b", "m": map[string]int{"same": 1, "a-b": 2}}))
+	must(person.Doc(path).Set(ctx, map[string]any{"v": "a"}))
+	must(person.Doc(path).Set(ctx, map[string]any{"v": "b"}))
 	must(person.Doc("desired/a/nested/b").Set(ctx, map[string]any{}))
 	must(function.Doc("status/a").Set(ctx, map[string]any{}))
 	must(function.Doc(path).Delete(ctx))
@@ -63,7 +57,7 @@ func TestOnlyDesiredDocumentsTrigger(t *testing.T) {
 		got = append(got, describe(e.Data())+" by "+e.Extensions()["authtype"].(string)+" "+e.Extensions()["authid"].(string))
 	}
 	equal(t, "changes", got, []string{
-		"new=a by unknown user@example.com", "new=b old=a m.`a-b` v by unknown user@example.com", "old=b by service_account " + self,
+		"new=a by unknown user@example.com", "new=b old=a by unknown user@example.com", "old=b by service_account " + self,
 	})
 	equal(t, "stats", c.Stats(), platform.Stats{StoreCalls: 2, StoreWrites: 2, Invocations: 3})
 }
