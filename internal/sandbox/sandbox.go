@@ -2,10 +2,10 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
-	"time"
 
 	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/google/logging"
@@ -39,17 +39,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	}
 	install(&cloud.Admin)
 	box := &Sandbox{Cloud: cloud}
-	env := box.FunctionEnv()
-	maps.Copy(env, options.Env)
-	if options.Log == nil {
-		options.Log = io.Discard
-	}
-	config, err := functions.ConfigFromEnv(func(name string) string { return env[name] })
-	if err == nil {
-		now := func() time.Time { return cloud.Now().UTC() }
-		box.App, err = functions.New(ctx, config, now, logging.New(options.Log, now))
-	}
-	if err != nil {
+	if box.App, err = box.NewApp(ctx, options.Env, options.Log); err != nil {
 		cloud.Close()
 		return nil, err
 	}
@@ -57,6 +47,17 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 		OnAuditEvent: box.App.OnAuditEvent, OnDesiredChange: box.App.OnDesiredChange, OnTick: box.App.OnTick, OnAlert: box.App.OnAlert,
 	})
 	return box, nil
+}
+
+// NewApp builds the functions, without deploying them. Its arguments are as in Options.
+func (s *Sandbox) NewApp(ctx context.Context, moreEnv map[string]string, log io.Writer) (*functions.App, error) {
+	env := s.FunctionEnv()
+	maps.Copy(env, moreEnv)
+	config, err := functions.ConfigFromEnv(func(name string) string { return env[name] })
+	if err != nil {
+		return nil, err
+	}
+	return functions.New(ctx, config, s.Now, logging.New(cmp.Or(log, io.Discard), s.Now))
 }
 
 // Close stops everything.

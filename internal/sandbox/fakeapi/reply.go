@@ -1,4 +1,4 @@
-// Package fakeapi holds what the sandbox's REST servers have in common: Google's
+// Package fakeapi holds what the sandbox's servers have in common: Google's
 // error bodies, the caller's identity, injected faults, call counts, request
 // checking, a timetable and the envelope of an audit entry.
 package fakeapi

@@ -11,16 +11,16 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"net"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
 // Options configures a Server. The zero value works.
@@ -73,14 +73,10 @@ func New(opts Options) *Server {
 // Listen serves Firestore on a free loopback port until stop is called. Only
 // calls to a metered endpoint count towards Usage and Calls, and suffer the fault of SetFault.
 func (s *Server) Listen(metered bool) (addr string, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, fmt.Errorf("listen for Firestore: %w", err)
-	}
-	g := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32)) // Commit refuses a large request with a code that is not retried
+	g := fakeapi.NewGRPCServer(math.MaxInt32) // Commit refuses a large request with a code that is not retried
 	pb.RegisterFirestoreServer(g, &endpoint{s: s, metered: metered})
-	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
-	return listener.Addr().String(), g.Stop, nil
+	addr, err = fakeapi.Listen(g)
+	return addr, g.Stop, err
 }
 
 // Usage returns the document reads and writes that Firestore would bill for

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/emulator"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
@@ -118,7 +118,7 @@ func Start(ctx context.Context, opts Options) (*Cloud, error) {
 		c.Close()
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
-	c.stops = append(c.stops, c.loop.start(newCourier(c.Functions)))
+	c.stops = append(c.stops, c.loop.start(c.Functions))
 	return c, nil
 }
 
@@ -171,19 +171,13 @@ func (c *Cloud) serve(address *string, listen func() (addr string, stop func(), 
 
 func (c *Cloud) serveHTTP(url *string, handler http.Handler) error {
 	return c.serve(url, func() (string, func(), error) {
-		listener, err := listenOnLoopback()
-		if err != nil {
-			return "", nil, err
-		}
 		server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
-		go func() { _ = server.Serve(listener) }() // Serve ends when the server is closed
-		return "http://" + listener.Addr().String() + "/", func() { _ = server.Close() }, nil
+		addr, err := fakeapi.Listen(server)
+		return "http://" + addr + "/", func() { _ = server.Close() }, err
 	})
 }
 
-func listenOnLoopback() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
-
-// wakingLoop has the loop look again after each write, which may have started an operation.
+// wakingLoop wakes the loop after each write, which may have started an operation.
 func (c *Cloud) wakingLoop(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet {

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 )
@@ -33,29 +32,22 @@ type Functions struct {
 
 // Deploy serves the functions, in place of any before. As in Google Cloud, a
 // function hears nothing of what happened before it was first deployed.
-func (c *Cloud) Deploy(f Functions) { c.host.functions.Store(&f) }
+func (c *Cloud) Deploy(f Functions) {
+	c.host.functions.Store(&byName{onAuditEvent: f.OnAuditEvent, onDesiredChange: f.OnDesiredChange, onTick: f.OnTick, onAlert: f.OnAlert})
+}
+
+type byName map[string]func(context.Context, event.Event) error
 
 // host answers as the Functions Framework does.
 type host struct {
-	functions   atomic.Pointer[Functions]
+	functions   atomic.Pointer[byName]
 	invocations atomic.Int64
 	running     sync.RWMutex // read-locked by each invocation
 }
 
 func (h *host) function(name string) func(context.Context, event.Event) error {
-	f := h.functions.Load()
-	if f == nil {
-		return nil
-	}
-	switch name {
-	case onAuditEvent:
-		return f.OnAuditEvent
-	case onDesiredChange:
-		return f.OnDesiredChange
-	case onTick:
-		return f.OnTick
-	case onAlert:
-		return f.OnAlert
+	if deployed := h.functions.Load(); deployed != nil {
+		return (*deployed)[name]
 	}
 	return nil
 }
@@ -95,32 +87,19 @@ func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// courier posts events as Eventarc does, in binary mode.
-type courier struct {
-	url    string
-	client *http.Client
-}
-
-func newCourier(url string) *courier {
-	return &courier{url, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: InFlight}, Timeout: functionTimeout}}
-}
-
-// deliver returns an error unless the function acknowledged the event.
-func (c *courier) deliver(ctx context.Context, function string, e event.Event) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+function, nil)
+// Post sends an event as Eventarc does, in binary mode. It returns an error unless the function acknowledged it.
+func Post(ctx context.Context, client *http.Client, url string, e event.Event) error {
+	request, err := cehttp.NewHTTPRequestFromEvent(ctx, url, e)
 	if err != nil {
 		return err
 	}
-	if err := cehttp.WriteRequest(ctx, binding.ToMessage(&e), req); err != nil {
-		return err
-	}
-	reply, err := c.client.Do(req)
+	reply, err := client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", function, reply.Status)
+		return fmt.Errorf("%s answered %s", url, reply.Status)
 	}
 	return nil
 }

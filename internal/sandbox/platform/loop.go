@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 )
@@ -53,7 +54,8 @@ type loop struct {
 	queue    *queue
 	broker   *broker
 	services []service
-	courier  *courier
+	hostURL  string
+	client   *http.Client
 	nextTick time.Time
 	advances chan advance
 	stopped  chan struct{}
@@ -67,14 +69,15 @@ type loop struct {
 func newLoop(clock *clock, queue *queue, broker *broker, services []service) *loop {
 	return &loop{
 		clock: clock, queue: queue, broker: broker, services: services,
+		client:   &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: InFlight}, Timeout: functionTimeout},
 		nextTick: nextMinute(clock.peek()), advances: make(chan advance), stopped: make(chan struct{}),
 	}
 }
 
 func nextMinute(t time.Time) time.Time { return t.Truncate(time.Minute).Add(time.Minute) }
 
-func (l *loop) start(courier *courier) (stop func()) {
-	l.courier = courier
+func (l *loop) start(hostURL string) (stop func()) {
+	l.hostURL = hostURL
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		defer close(l.stopped)
@@ -193,7 +196,7 @@ func (l *loop) stepInParallel(ctx context.Context, now time.Time) (busy bool) {
 }
 
 func (l *loop) deliver(ctx context.Context, d *delivery) {
-	err := l.courier.deliver(ctx, d.function, d.event)
+	err := Post(ctx, l.client, l.hostURL+d.function, d.event)
 	l.queue.finish(d, err, l.clock.peek())
 }
 

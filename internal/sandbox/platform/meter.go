@@ -16,6 +16,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
 // storeMeter is a proxy before Google's Firestore emulator, which counts as fakestore does.
@@ -29,13 +31,9 @@ func (m *storeMeter) Calls() int { return int(m.calls.Load()) }
 func (m *storeMeter) Usage() (reads, writes int) { return int(m.reads.Load()), int(m.writes.Load()) }
 
 func (m *storeMeter) listen() (addr string, stop func(), err error) {
-	listener, err := listenOnLoopback()
-	if err != nil {
-		return "", nil, err
-	}
-	g := grpc.NewServer(grpc.UnknownServiceHandler(m.forward), grpc.MaxRecvMsgSize(math.MaxInt32))
-	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
-	return listener.Addr().String(), g.Stop, nil
+	g := fakeapi.NewGRPCServer(math.MaxInt32, grpc.UnknownServiceHandler(m.forward))
+	addr, err = fakeapi.Listen(g)
+	return addr, g.Stop, err
 }
 
 var firestoreMethods = pb.File_google_firestore_v1_firestore_proto.Services().ByName("Firestore").Methods()

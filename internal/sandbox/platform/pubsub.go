@@ -11,7 +11,6 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"cloud.google.com/go/pubsub/v2/pstest"
 	"github.com/cloudevents/sdk-go/v2/event"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -84,16 +83,12 @@ func (b *broker) createTopics(ctx context.Context) error {
 }
 
 func (b *broker) listen() (addr string, stop func(), err error) {
-	listener, err := listenOnLoopback()
-	if err != nil {
-		return "", nil, err
-	}
 	const maxRequestBytes = 10_000_000
-	g := grpc.NewServer(grpc.MaxRecvMsgSize(maxRequestBytes))
+	g := fakeapi.NewGRPCServer(maxRequestBytes)
 	pubsubpb.RegisterPublisherServer(g, b)
 	pubsubpb.RegisterSubscriberServer(g, b)
-	go func() { _ = g.Serve(listener) }() // Serve ends when stop is called
-	return listener.Addr().String(), g.Stop, nil
+	addr, err = fakeapi.Listen(g)
+	return addr, g.Stop, err
 }
 
 func (b *broker) close() { _ = b.server.Close() } // its Close never fails

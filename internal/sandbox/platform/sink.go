@@ -87,7 +87,7 @@ func (s *sink) export(entry []byte, from origin) {
 	s.broker.publishOwn(TopicAudit, entry, map[string]string{"logging.googleapis.com/timestamp": readEntry(entry).Timestamp}, from)
 }
 
-// logEntry is the part of a LogEntry that the sink looks at.
+// logEntry is the part of a LogEntry that the sink reads.
 type logEntry struct {
 	LogName, Timestamp string
 	ProtoPayload       struct {

@@ -25,6 +25,11 @@ type Scene struct {
 // Start runs an empty sandbox on a manual clock until Close.
 func Start(ctx context.Context, options sandbox.Options) (*Scene, error) {
 	options.ManualClock = true
+	return Open(ctx, options)
+}
+
+// Open is Start on whichever clock the options name.
+func Open(ctx context.Context, options sandbox.Options) (*Scene, error) {
 	box, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return nil, err

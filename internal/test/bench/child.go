@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cloudevents/sdk-go/v2/binding"
 	"github.com/cloudevents/sdk-go/v2/event"
-	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
 // functionTimeout is the Terraform module's.
@@ -34,16 +34,12 @@ type child struct {
 
 // startChild runs a binary that scripts/bench built beside this one, and waits until it listens.
 func (w *world) startChild(ctx context.Context, binary, target string) (*child, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	c := &child{
-		cmd: exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), binary)), address: free.Addr().String(),
+		cmd: exec.CommandContext(ctx, filepath.Join(binaries, binary)), address: free.Addr().String(),
 		client: &http.Client{Transport: &http.Transport{}, Timeout: functionTimeout},
 	}
 	c.cmd.Stderr = os.Stderr
@@ -90,26 +86,12 @@ func (c *child) end(signal os.Signal) {
 }
 
 func (c *child) handle(ctx context.Context, e event.Event) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+c.address+"/", nil)
-	if err != nil {
-		return err
-	}
-	if err := cehttp.WriteRequest(ctx, binding.ToMessage(&e), request); err != nil {
-		return err
-	}
-	reply, err := c.client.Do(request)
+	err := platform.Post(ctx, c.client, "http://"+c.address+"/", e)
 	if os.IsTimeout(err) {
 		// Go prints its stacks on this signal, which show where it was stuck.
 		c.ended.Do(func() { c.end(syscall.SIGQUIT) })
 	}
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("the function answered %s", reply.Status)
-	}
-	return nil
+	return err
 }
 
 // peakMB is the most that has been resident. The figure from wait4 would include what the parent held at the fork.

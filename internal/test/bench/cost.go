@@ -31,7 +31,7 @@ const (
 // dayUsage is what the functions used in a day.
 type dayUsage struct {
 	platform.Stats
-	storeCalls, secretCalls, messageBytes int64
+	secretCalls, messageBytes int64
 }
 
 type charge struct {
@@ -43,7 +43,7 @@ type bill []charge
 
 func (u dayUsage) monthly() bill {
 	const days = 30
-	seconds := invocationTime*float64(u.Invocations) + storeCallTime*float64(u.storeCalls) +
+	seconds := invocationTime*float64(u.Invocations) + storeCallTime*float64(u.StoreCalls) +
 		secretCallTime*float64(u.secretCalls) + apiCallTime*float64(u.APIReads+u.APIWrites)
 	return bill{
 		{"Firestore reads", days * storeReadPrice * float64(u.StoreReads)},

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -12,11 +11,7 @@ import (
 )
 
 func burstOnEmulators(ctx context.Context, r *report) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	d, err := emulated.Start(ctx, filepath.Join(filepath.Dir(self), "function"))
+	d, err := emulated.Start(ctx, filepath.Join(binaries, "function"))
 	if err != nil {
 		return err
 	}

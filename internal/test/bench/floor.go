@@ -17,7 +17,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
@@ -85,7 +84,7 @@ func (p *pair) connect(ctx context.Context, w *world, roundTrip time.Duration) e
 	if f.topics, err = pubsub.NewTopicAdminClient(ctx, topicsConn); err != nil {
 		return err
 	}
-	app, err := w.newApp(ctx, func(c *functions.Config) { c.Store.Emulator, c.Topics.Emulator = storeAt, topicsAt })
+	app, err := w.NewApp(ctx, map[string]string{"FIRESTORE_EMULATOR_HOST": storeAt, "PUBSUB_EMULATOR_HOST": topicsAt}, nil)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -39,6 +40,9 @@ var (
 	profile = flag.String("cpuprofile", "", "write a CPU profile, the sandbox's share included, to `FILE`")
 )
 
+// binaries is the folder in which scripts/bench built this program and those that it runs.
+var binaries string
+
 func sized(n int) int { return max(n / *shrink, 1) }
 
 func main() {
@@ -64,6 +68,11 @@ func run(chosen []string) error {
 	if err := checkUsage(chosen); err != nil {
 		return err
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	binaries = filepath.Dir(self)
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		if err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox"
@@ -48,7 +47,7 @@ func quietDay(ctx context.Context, r *report) error {
 		"0 writes; at most 4000 reads", used.APIWrites == 0 && used.APIReads <= 4000,
 	}, row{"A month of such days (arithmetic)", fmt.Sprintf("$%.2f", cost.total()), "none", "at most $2", cost.total() <= 2})
 	r.note("The quiet day also took %d invocations, %d Firestore reads and %d writes in %d calls, and %d reads of Secret Manager's metadata.",
-		used.Invocations, used.StoreReads, used.StoreWrites, used.storeCalls, used.secretCalls)
+		used.Invocations, used.StoreReads, used.StoreWrites, used.StoreCalls, used.secretCalls)
 	r.note("Its month (arithmetic): %s.", cost)
 	return nil
 }
@@ -65,7 +64,7 @@ func (w *world) settleWithChildren(ctx context.Context) error {
 	return errors.Join(w.declare(ctx, instance.document), w.declare(ctx, instance.childDocuments), w.Advance(ctx, time.Hour))
 }
 
-// meterDay lets a day pass, and checks that every instance's children and backups were looked at in it.
+// meterDay lets a day pass, and checks that every instance's children and backups were listed in it.
 func (w *world) meterDay(ctx context.Context) (dayUsage, error) {
 	var secretCalls, messageBytes atomic.Int64
 	secrets := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
@@ -73,7 +72,7 @@ func (w *world) meterDay(ctx context.Context) (dayUsage, error) {
 		w.Secrets.ServeHTTP(reply, request)
 	}))
 	defer secrets.Close()
-	app, err := w.newApp(ctx, func(c *functions.Config) { c.SecretManager.URL = secrets.URL + "/" })
+	app, err := w.NewApp(ctx, map[string]string{"HOLDFAST_SECRETMANAGER_ENDPOINT": secrets.URL + "/"}, nil)
 	if err != nil {
 		return dayUsage{}, err
 	}
@@ -86,12 +85,11 @@ func (w *world) meterDay(ctx context.Context) (dayUsage, error) {
 	})
 	var paths tally[string]
 	w.SQL.SetFault(func(request *http.Request) *fakeapi.Fault { paths.add(request.URL.Path); return nil })
-	w.storeCalls.Store(0)
 	before := w.Stats()
 	err = w.Advance(ctx, day)
 	for _, list := range []string{"databases", "users", "backupRuns"} {
 		listed := count(paths.keys(), func(p string) bool { return path.Base(p) == list })
 		err = errors.Join(err, want("instances whose "+list+" were listed", listed, len(w.fleet)))
 	}
-	return dayUsage{w.since(before), w.storeCalls.Load(), secretCalls.Load(), messageBytes.Load()}, err
+	return dayUsage{w.since(before), secretCalls.Load(), messageBytes.Load()}, err
 }

@@ -82,11 +82,7 @@ func replayTenfold(ctx context.Context, r *report, log string, entries int, smal
 }
 
 func replayOnce(ctx context.Context, log string, entries int) (usage, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return usage{}, err
-	}
-	output, took, err := measureCommand(ctx, filepath.Join(filepath.Dir(self), "holdfast"), "replay", "--summary", log)
+	output, took, err := measureCommand(ctx, filepath.Join(binaries, "holdfast"), "replay", "--summary", log)
 	want := fmt.Sprintf("%d entries (0 ignored, 0 malformed, 0 repeated), %d operations, %d alerts.", entries, entries/2, churningInstances+1)
 	if err == nil && (!strings.Contains(output, want) || !strings.Contains(output, "sql/acme/ledger")) {
 		err = fmt.Errorf("replay did not find the deletion and %q: %s", want, tail(output))

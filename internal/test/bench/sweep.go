@@ -52,7 +52,7 @@ func sweepBesideTerraform(ctx context.Context, r *report) error {
 	return nil
 }
 
-// sweep includes the look that confirms the drift. It leaves out the daily surveys of children and backups,
+// sweep includes the reconcile that confirms the drift. It leaves out the daily checks of children and backups,
 // which a plan of the instances does not read either.
 func (w *world) sweep(ctx context.Context) (check, error) {
 	w.Deploy(platform.Functions{OnTick: func(ctx context.Context, e event.Event) error {
@@ -64,7 +64,7 @@ func (w *world) sweep(ctx context.Context) (check, error) {
 		return w.App.OnTick(ctx, e)
 	}})
 	defer w.Deploy(platform.Functions{})
-	task, err := sweepTask(w.fleet[0].project, w.Now())
+	task, err := json.Marshal(reconcile.Task{Sweep: &reconcile.Sweep{Project: w.fleet[0].project, At: w.Now()}})
 	if err != nil {
 		return check{}, err
 	}
@@ -72,8 +72,4 @@ func (w *world) sweep(ctx context.Context) (check, error) {
 	err = errors.Join(w.App.OnTick(ctx, asEvents(task)[0]), w.Advance(ctx, 0))
 	result := check{time.Since(began), w.since(before).APIReads}
 	return result, errors.Join(err, w.wantAlerts(ctx, state.Drift, 1), w.wantState(ctx, state.InSync, len(w.fleet)-1))
-}
-
-func sweepTask(project string, at time.Time) ([]byte, error) {
-	return json.Marshal(reconcile.Task{Sweep: &reconcile.Sweep{Project: project, At: at}})
 }

@@ -27,11 +27,11 @@ func (t *tally[K]) keys() []K {
 	return slices.Collect(maps.Keys(t.counts))
 }
 
-func (t *tally[K]) peak() (most int) {
+func (t *tally[K]) peak() (highest int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, n := range t.counts {
-		most = max(most, n)
+		highest = max(highest, n)
 	}
-	return most
+	return highest
 }

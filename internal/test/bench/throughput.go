@@ -44,18 +44,18 @@ func throughputAt(ctx context.Context, r *report, roundTrip time.Duration) error
 	}
 	events := asEvents(entries...)
 	var ours, floors time.Duration
-	var ourCalls, floorCalls int64
+	var ourCalls, floorCalls int
 	err = w.withPair(ctx, roundTrip, func(p *pair) (err error) {
-		w.storeCalls.Store(0)
+		before := w.Stats()
 		if floors, err = handleAll(ctx, p.floor, events); err != nil {
 			return err
 		}
-		floorCalls = w.storeCalls.Swap(0)
+		floorCalls = w.since(before).StoreCalls
 		ours, err = handleAll(ctx, p.holdfast, events)
-		ourCalls = w.storeCalls.Load()
+		ourCalls = w.since(before).StoreCalls - floorCalls
 		return err
 	})
-	if err := errors.Join(err, want("commits by the floor", int(floorCalls), len(events)), w.wantAlerts(ctx, state.UnexpectedDeletion, groups),
+	if err := errors.Join(err, want("commits by the floor", floorCalls, len(events)), w.wantAlerts(ctx, state.UnexpectedDeletion, groups),
 		w.wantVerdict(ctx, state.VerdictDrift, groups), w.wantVerdict(ctx, state.VerdictConforming, 6*groups)); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func ignoredEntries(ctx context.Context, r *report) error {
 	events := asEvents(slices.Repeat([][]byte{[]byte(connectEntry)}, sized(10_000))...)
 	calls := func() int {
 		stats := w.Stats()
-		return int(w.storeCalls.Load()) + stats.APIReads + stats.APIWrites + len(w.Published(platform.TopicAlerts)) + len(w.Published(platform.TopicTick))
+		return stats.StoreCalls + stats.APIReads + stats.APIWrites + len(w.Published(platform.TopicAlerts)) + len(w.Published(platform.TopicTick))
 	}
 	before := calls()
 	took, err := handleAll(ctx, w.App.OnAuditEvent, events)

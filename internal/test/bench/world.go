@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -17,8 +15,6 @@ import (
 	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/logging"
-	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
@@ -32,24 +28,17 @@ type handler = func(context.Context, event.Event) error
 // world is a sandbox with a fleet in it.
 type world struct {
 	*scene.Scene
-	fleet      []instance
-	storeCalls atomic.Int64
+	fleet []instance
 }
 
 // newWorld seeds the instances, with no function deployed to hear of them.
 func newWorld(ctx context.Context, options sandbox.Options, fleet []instance) (*world, error) {
-	box, err := sandbox.Start(ctx, options)
+	box, err := scene.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	records, err := store.Open(ctx, store.Location{Project: platform.Project, Emulator: box.Firestore})
-	if err != nil {
-		box.Close()
-		return nil, err
-	}
-	w := &world{Scene: &scene.Scene{Sandbox: box, Records: records}, fleet: fleet}
+	w := &world{Scene: box, fleet: fleet}
 	w.Deploy(platform.Functions{})
-	w.Store.SetFault(func(string) error { w.storeCalls.Add(1); return nil })
 	for _, in := range fleet {
 		if err := in.seed(w.SQL); err != nil {
 			w.Close()
@@ -75,17 +64,6 @@ func declaredWorld(ctx context.Context, options sandbox.Options, fleet []instanc
 	}
 	w.Deploy(platform.Functions{})
 	return w, nil
-}
-
-// newApp builds the functions again, for settings other than the sandbox's own.
-func (w *world) newApp(ctx context.Context, adjust func(*functions.Config)) (*functions.App, error) {
-	env := w.FunctionEnv()
-	config, err := functions.ConfigFromEnv(func(name string) string { return env[name] })
-	if err != nil {
-		return nil, err
-	}
-	adjust(&config)
-	return functions.New(ctx, config, w.Now, logging.New(io.Discard, w.Now))
 }
 
 // deploy puts each of app's functions behind wrap.

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
@@ -27,16 +26,11 @@ type Deployment struct {
 
 // Start runs the emulators, and a process of binary for each invocation that may be in flight.
 func Start(ctx context.Context, binary string) (*Deployment, error) {
-	box, err := sandbox.Start(ctx, sandbox.Options{Emulators: true})
+	box, err := scene.Open(ctx, sandbox.Options{Emulators: true})
 	if err != nil {
 		return nil, err
 	}
-	records, err := store.Open(ctx, store.Location{Project: platform.Project, Emulator: box.Firestore})
-	if err != nil {
-		box.Close()
-		return nil, err
-	}
-	d := &Deployment{Scene: &scene.Scene{Sandbox: box, Records: records}, Patience: 3 * time.Minute, pool: newPool(binary, box.FunctionEnv())}
+	d := &Deployment{Scene: box, Patience: 3 * time.Minute, pool: newPool(binary, box.FunctionEnv())}
 	d.Deploy(platform.Functions{})
 	if d.pool.serving, err = d.pool.start(ctx); err != nil {
 		d.Close()

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/cloudevents/sdk-go/v2/event"
-	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 
 	"github.com/holdfast/holdfast/internal/sandbox/emulator"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
@@ -31,10 +30,10 @@ func StartFunction(ctx context.Context, binary string, env map[string]string) (*
 
 // pool gives each invocation a process to itself, so that invocations share nothing but the emulators.
 type pool struct {
-	binary    string
-	env       map[string]string
-	transport http.Transport
-	idle      chan int // indexes of serving
+	binary string
+	env    map[string]string
+	client *http.Client
+	idle   chan int // indexes of serving
 
 	mu      sync.Mutex
 	serving processes
@@ -45,7 +44,7 @@ type pool struct {
 type counts struct{ invocations, failed, entries int }
 
 func newPool(binary string, env map[string]string) *pool {
-	p := &pool{binary: binary, env: env, idle: make(chan int, platform.InFlight)}
+	p := &pool{binary: binary, env: env, client: &http.Client{Transport: &http.Transport{}}, idle: make(chan int, platform.InFlight)}
 	for i := range platform.InFlight {
 		p.idle <- i
 	}
@@ -110,7 +109,7 @@ func (p *pool) function(name string) func(context.Context, event.Event) error {
 		p.mu.Lock()
 		process := p.serving[i]
 		p.mu.Unlock()
-		err := p.post(ctx, process, name, e)
+		err := platform.Post(ctx, p.client, "http://"+process.Addr+"/"+name, e)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.counts.invocations++
@@ -121,20 +120,4 @@ func (p *pool) function(name string) func(context.Context, event.Event) error {
 		}
 		return err
 	}
-}
-
-func (p *pool) post(ctx context.Context, process *emulator.Process, name string, e event.Event) error {
-	request, err := cehttp.NewHTTPRequestFromEvent(ctx, "http://"+process.Addr+"/"+name, e)
-	if err != nil {
-		return err
-	}
-	reply, err := p.transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", name, reply.Status)
-	}
-	return nil
 }
