@@ -11,6 +11,7 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/cloudevents/sdk-go/v2 v2.16.2
 	github.com/google/go-cmp v0.7.0
+	github.com/googleapis/google-cloudevents-go v0.10.0
 	github.com/spf13/cobra v1.10.2
 	github.com/standard-webhooks/standard-webhooks/libraries v0.0.1
 	go.yaml.in/yaml/v3 v3.0.6
@@ -20,8 +21,6 @@ require (
 	google.golang.org/api v0.317.0
 	pgregory.net/rapid v1.3.0
 )
-
-require github.com/googleapis/google-cloudevents-go v0.10.0
 
 require (
 	al.essio.dev/pkg/shellescape v1.6.1

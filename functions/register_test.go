@@ -29,6 +29,9 @@ func updateOf(instance string) string {
 }
 
 func TestTheDeployedOnAuditEvent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out builds of binaries")
+	}
 	must := func(t *testing.T, err error) {
 		t.Helper()
 		if err != nil {

@@ -6,6 +6,9 @@ import (
 )
 
 func TestTheStoriesEndAsPromised(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out long simulated days")
+	}
 	var out strings.Builder
 	if err := Play(t.Context(), &out); err != nil {
 		t.Fatal(err)

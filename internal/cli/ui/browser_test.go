@@ -39,6 +39,9 @@ func findChromium(t *testing.T) string {
 }
 
 func newBrowser(t *testing.T) browser {
+	if testing.Short() {
+		t.Skip("-short leaves out the browser")
+	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-sync", true),

@@ -96,6 +96,9 @@ func TestAHostileNameStaysText(t *testing.T) {
 }
 
 func TestALargeReplayIsSmallAndKeepsEveryDeletion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out thousands of records")
+	}
 	// No two operations on an instance are alike, so nothing collapses.
 	varied := &export{}
 	for i := range 26_000 {

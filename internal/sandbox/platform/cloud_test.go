@@ -211,6 +211,9 @@ func TestAlertsReachTheFunctionAndAnOutsideSubscriber(t *testing.T) {
 }
 
 func TestAnEndlessLoopIsCutAndReportedOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out a thousand events in a chain")
+	}
 	c := start(t)
 	_, publish := publisher(t, c, platform.TopicTick)
 	c.Deploy(platform.Functions{OnTick: publish})

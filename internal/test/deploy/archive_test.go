@@ -13,6 +13,9 @@ import (
 // unpack runs source's scripts/package, and returns the archive and the folder that it was unpacked in.
 func unpack(t *testing.T, source string) (archive []byte, dir string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out packaging and building the functions")
+	}
 	path := filepath.Join(t.TempDir(), "holdfast.zip")
 	_, err := output(source, "bash", "scripts/package", path)
 	must(t, err)

@@ -61,6 +61,9 @@ type appliedResource struct {
 // applied returns the resources of one type that the module makes, against a mocked provider, with every opt-in.
 func applied[T any](t *testing.T, resourceType string) (found []T) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out Terraform")
+	}
 	_, noTerraform := exec.LookPath("terraform")
 	_, noProvider := os.Stat(root + "/.tools/tfrc")
 	if errors.Join(noTerraform, noProvider) != nil {

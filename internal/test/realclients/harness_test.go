@@ -41,6 +41,9 @@ func newWorkspace(t *testing.T) *workspace {
 
 func requireTerraform(t *testing.T, root string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out Terraform")
+	}
 	_, err := exec.LookPath("terraform")
 	if err == nil {
 		_, err = os.Stat(filepath.Join(root, ".tools/tfrc"))

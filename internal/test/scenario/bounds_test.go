@@ -33,6 +33,7 @@ func TestAValueThatDoesNotStickIsWrittenOnce(t *testing.T) {
 }
 
 func TestARivalGetsThreeWrites(t *testing.T) {
+	skipIfShort(t, "long simulated waits")
 	w := settled(t)
 	for range 6 * 26 {
 		w.patch(robot, teamB)

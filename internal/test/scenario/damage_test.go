@@ -227,6 +227,7 @@ func TestAnUnreadableDueRecordFailsNoTick(t *testing.T) {
 }
 
 func TestManyUnreadableDueRecordsHoldUpNoOther(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := settled(t)
 	w.seed("status", 120, func(i int) (string, object) {
 		ref := fmt.Sprintf("sql/%s/later-%d", project, i)

@@ -163,6 +163,7 @@ func (w *wired) killFrom(n int64) (revive func() (killed bool)) {
 }
 
 func TestTheAlertArrivesWhereverTheFunctionIsKilled(t *testing.T) {
+	skipIfShort(t, "a run for each call to Firestore")
 	t.Parallel()
 	// Counted on a run that is left alone: the calls from the audit entry to the record of the last send.
 	var steps atomic.Int64

@@ -49,6 +49,7 @@ func (w *world) holdfast(line string) string {
 }
 
 func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	const lives, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
 	w := newWorld(t)
 	for life := 1; life <= lives; life++ {
@@ -66,6 +67,7 @@ func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
 }
 
 func TestTombstonesCostNoReads(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := settled(t)
 	w.apply("{kind: Config, ephemeral: [sql/*/*/databases/*]}")
 	w.createAndDrop("first")
@@ -97,6 +99,7 @@ func TestTombstonesCostNoReads(t *testing.T) {
 }
 
 func TestLiveChildrenAreReadAtMostOnceAnEvent(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	const children = 200
 	w := settled(t)
 	for i := range children {
@@ -128,6 +131,7 @@ func TestLiveChildrenAreReadAtMostOnceAnEvent(t *testing.T) {
 }
 
 func TestOldAlertsCostNoReads(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := settled(t)
 	w.patch(robot, teamB)
 	w.advance(5 * time.Minute)

@@ -29,6 +29,7 @@ func (w *world) churn(n int) {
 }
 
 func TestABurstDoesNotRewriteTheRootForEachEntry(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := settled(t)
 	w.HoldAudit()
 	w.churn(150)
@@ -55,6 +56,7 @@ func TestABurstDoesNotRewriteTheRootForEachEntry(t *testing.T) {
 }
 
 func TestADeletionThatNamesNoChildOutlastsABurst(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := settled(t)
 	w.failing("GET", fakeapi.Fault{Status: http.StatusServiceUnavailable})
 	w.HoldAudit()

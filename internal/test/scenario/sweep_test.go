@@ -38,6 +38,7 @@ func TestUnknownIsNeverTakenForDeleted(t *testing.T) {
 }
 
 func TestTheFirstSweepOfAFleetSendsOneDigest(t *testing.T) {
+	skipIfShort(t, "large numbers of records")
 	w := newWorld(t)
 	for p, count := range []int{1100, 3} {
 		for i := range count {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ const (
 	person  = "dev@example.com"
 	robot   = "ci@acme-ci.iam.gserviceaccount.com"
 	day     = 24 * time.Hour
+
+	longWait = time.Hour
 )
 
 // world is a sandbox whose every step must succeed.
@@ -53,10 +56,21 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
+func skipIfShort(t *testing.T, slow string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out " + slow)
+	}
+}
+
 func newWorld(t *testing.T) *world { return newWorldWith(t, nil) }
 
 func newWorldWith(t *testing.T, env map[string]string) *world {
 	t.Helper()
+	// Chosen by name, so that every run takes the same ones.
+	if strings.Contains(t.Name(), "/") && crc32.ChecksumIEEE([]byte(t.Name()))%5 != 0 {
+		skipIfShort(t, "four in five of the cases in tables")
+	}
 	t.Parallel()
 	w := &world{t: t, log: &lockedBuffer{}}
 	var err error
@@ -86,8 +100,12 @@ func (w *world) must(err error) {
 	}
 }
 
+// advance moves the clock. The tick of each minute is most of what a scenario costs, so with -short one ends at its first long wait.
 func (w *world) advance(d time.Duration) {
 	w.t.Helper()
+	if d > longWait {
+		skipIfShort(w.t, "long simulated waits")
+	}
 	w.must(w.Advance(w.t.Context(), d))
 }
 

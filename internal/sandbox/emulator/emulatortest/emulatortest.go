@@ -8,15 +8,15 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/emulator"
 )
 
-// Require skips the test with -short or without the emulators. With CI=true it fails instead.
+// Require skips the test with -short or without the emulators. With CI=true, their absence fails it instead.
 func Require(t testing.TB) emulator.SDK {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out Google's emulators")
+	}
 	stop := t.Skipf
 	if os.Getenv("CI") == "true" {
 		stop = t.Fatalf
-	}
-	if testing.Short() {
-		stop("this test needs Google's emulators, which -short leaves out")
 	}
 	sdk, err := emulator.Find()
 	if err != nil {
