@@ -16,12 +16,12 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
-type story struct {
+type scenario struct {
 	title string
 	play  func(*stage)
 }
 
-var stories = []story{
+var scenarios = []scenario{
 	{"Incident D: a short network name, and updates without end", shortNetworkName},
 	{"Incident C: empty updates, until the backups stopped", emptyUpdates},
 	{"Incident E: \"Password changed\" every ten minutes", passwordResets},
@@ -29,27 +29,27 @@ var stories = []story{
 	{"Incident A: a database vanishes, and nobody knows why", vanishedInstance},
 }
 
-// Play tells each story in a sandbox of its own.
+// Play runs each scenario in a sandbox of its own.
 func Play(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "Holdfast's real functions, against a local stand-in for Google Cloud on a simulated clock.")
-	for _, story := range stories {
+	for _, sc := range scenarios {
 		box, err := scene.Start(ctx, sandbox.Options{})
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "\n%s\n%s\n", story.title, strings.Repeat("─", len(story.title)))
+		fmt.Fprintf(out, "\n%s\n%s\n", sc.title, strings.Repeat("─", len(sc.title)))
 		s := &stage{Scene: box, ctx: ctx, out: out}
-		story.play(s)
+		sc.play(s)
 		box.Close()
 		if s.err != nil {
-			return fmt.Errorf("%s: %w", story.title, s.err)
+			return fmt.Errorf("%s: %w", sc.title, s.err)
 		}
 	}
 	fmt.Fprintln(out, "\nTo try things yourself in the same sandbox, run: holdfast dev")
 	return nil
 }
 
-// stage keeps the first error and then does nothing more, so that a story reads straight through.
+// stage keeps the first error and then does nothing more, so that a scenario reads straight through.
 type stage struct {
 	*scene.Scene
 	ctx context.Context

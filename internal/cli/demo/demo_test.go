@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTheStoriesEndAsPromised(t *testing.T) {
+func TestTheScenariosEndAsPromised(t *testing.T) {
 	if testing.Short() {
 		t.Skip("-short leaves out long simulated days")
 	}

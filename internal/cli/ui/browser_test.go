@@ -121,21 +121,21 @@ func (b browser) focusIsOn(text string) {
 // looksRight checks the page in each theme and on a phone. With HOLDFAST_SCREENSHOTS set to a folder, it leaves pictures there.
 func (b browser) looksRight(name string) {
 	b.Helper()
-	for _, look := range []struct {
+	for _, view := range []struct {
 		name, scheme, background string
 		width                    int64
 	}{{"narrow", "light", "rgb(246, 247, 248)", 390}, {"dark", "dark", "rgb(17, 21, 25)", 1280}, {"light", "light", "rgb(246, 247, 248)", 1280}} {
-		b.do(chromedp.EmulateViewport(look.width, 700))
+		b.do(chromedp.EmulateViewport(view.width, 700))
 		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}},
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}},
 		})
 		must(b.T, err)
-		b.expect(`getComputedStyle(document.body).backgroundColor`, look.background)
+		b.expect(`getComputedStyle(document.body).backgroundColor`, view.background)
 		b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
 		if folder := os.Getenv("HOLDFAST_SCREENSHOTS"); folder != "" {
 			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
 			must(b.T, err)
-			must(b.T, os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), picture, 0o600))
+			must(b.T, os.WriteFile(filepath.Join(folder, name+"-"+view.name+".png"), picture, 0o600))
 		}
 	}
 }

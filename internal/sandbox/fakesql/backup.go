@@ -115,7 +115,7 @@ func (in *instance) pruneBackups() {
 
 // finalBackupDays returns how long a deletion's final backup is kept, or 0 for none.
 func finalBackupDays(c *call, doc object) (int, error) {
-	const usual, most = 30, 365
+	const usual, maxDays = 30, 365
 	wanted := tree.IsTrue(doc, "settings.finalBackupConfig.enabled")
 	if given := c.query("enableFinalBackup"); given != "" {
 		wanted = strings.EqualFold(given, "true")
@@ -128,8 +128,8 @@ func finalBackupDays(c *call, doc object) (int, error) {
 		return cmp.Or(tree.Integer(doc, "settings.finalBackupConfig.retentionDays"), usual), nil
 	}
 	days, err := strconv.Atoi(given)
-	if err != nil || days < 1 || days > most {
-		return 0, invalid("finalBackupTtlDays must be from 1 to %d.", most)
+	if err != nil || days < 1 || days > maxDays {
+		return 0, invalid("finalBackupTtlDays must be from 1 to %d.", maxDays)
 	}
 	return days, nil
 }

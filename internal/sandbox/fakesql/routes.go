@@ -127,7 +127,7 @@ func listing[T any](kind string, items []T, nextPageToken string) object {
 }
 
 func (c *call) pageSize(parameter string) (int, error) {
-	const usual, most = 500, 1000
+	const usual, maxSize = 500, 1000
 	given := c.query(parameter)
 	if given == "" || given == "0" {
 		return usual, nil
@@ -136,7 +136,7 @@ func (c *call) pageSize(parameter string) (int, error) {
 	if err != nil || n < 1 {
 		return 0, invalid("%s must be a positive number.", parameter)
 	}
-	return min(n, most), nil
+	return min(n, maxSize), nil
 }
 
 // newestFirst returns a page of items, which are in rising order of position.

@@ -58,8 +58,8 @@ func checkTier(doc object) error {
 }
 
 var ranges = []struct {
-	path        string
-	least, most int
+	path     string
+	min, max int
 }{
 	{"settings.dataDiskSizeGb", 10, 65536},
 	{"settings.maintenanceWindow.day", 0, 7},
@@ -71,8 +71,8 @@ var ranges = []struct {
 
 func checkRanges(doc object) error {
 	for _, r := range ranges {
-		if n := tree.Integer(doc, r.path); n < r.least || n > r.most {
-			return invalid("%s is %d, and must be from %d to %d.", r.path, n, r.least, r.most)
+		if n := tree.Integer(doc, r.path); n < r.min || n > r.max {
+			return invalid("%s is %d, and must be from %d to %d.", r.path, n, r.min, r.max)
 		}
 	}
 	return nil

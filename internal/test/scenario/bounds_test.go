@@ -47,7 +47,7 @@ func TestARivalGetsThreeWrites(t *testing.T) {
 	w.wantOpen()
 }
 
-func TestARivalThatRevertsBeforeWeLookIsStillARival(t *testing.T) {
+func TestARivalThatRevertsBeforeWeReconcileIsStillARival(t *testing.T) {
 	w := settled(t)
 	w.faults(platform.Faults{DropEvents: 1})
 	// Both operations fit in before the tick that checks ours.

@@ -152,8 +152,8 @@ func TestAnExpectedDeletionIsQuiet(t *testing.T) {
 	}
 }
 
-func TestAnAnnouncementExcusesNothingElse(t *testing.T) {
-	for name, story := range map[string]func(*world){
+func TestAnAnnouncementCoversNothingElse(t *testing.T) {
+	for name, scenario := range map[string]func(*world){
 		"someone else": func(w *world) {
 			w.hold(orders, time.Hour, "deletion: true, by: ["+person+"]")
 			w.delete(robot, "/orders")
@@ -181,7 +181,7 @@ func TestAnAnnouncementExcusesNothingElse(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := settled(t)
-			story(w)
+			scenario(w)
 			w.advance(5 * time.Minute)
 			w.wantOpen(state.UnexpectedDeletion)
 		})

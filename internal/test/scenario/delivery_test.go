@@ -53,15 +53,15 @@ func TestADeletionReachesEveryReceiverWithItsFollowUp(t *testing.T) {
 
 func TestAlertsAreRoutedBySeverityAndProject(t *testing.T) {
 	w := newWired(t, `, "minSeverity": "info", "projects": ["*-prod"]`)
-	for _, drill := range []reconcile.TestAlert{
+	for _, testAlert := range []reconcile.TestAlert{
 		{ID: "a", Severity: state.Info, Project: project},
 		{ID: "b", Severity: state.Critical, Project: "acme-dev"},
 		{ID: "c", Severity: state.Warning},
 	} {
-		_, err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).StartTest(t.Context(), drill)
+		_, err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).StartTest(t.Context(), testAlert)
 		w.must(err)
 		w.advance(time.Minute)
-		_, err = reconcile.ForCommands(w.Records, notify.Describe, w.Now()).EndTest(t.Context(), "test/"+drill.ID)
+		_, err = reconcile.ForCommands(w.Records, notify.Describe, w.Now()).EndTest(t.Context(), "test/"+testAlert.ID)
 		w.must(err)
 		w.advance(time.Minute)
 	}

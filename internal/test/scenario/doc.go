@@ -1,2 +1,2 @@
-// Package scenario holds the tests that play whole stories in the sandbox, over the wire, and count the writes.
+// Package scenario holds the tests that play whole scenarios in the sandbox, over the wire, and count the writes.
 package scenario

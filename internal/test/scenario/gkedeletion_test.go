@@ -143,7 +143,7 @@ func TestPoolsThatGKEManagesComeAndGo(t *testing.T) {
 	}
 }
 
-// A pool has no createTime, so only its operations tell one life from the next.
+// A pool has no createTime, so only its operations tell one incarnation from the next.
 func TestAPoolReplacedUnderItsOwnName(t *testing.T) {
 	for name, late := range map[string]bool{"told at once": false, "told late and backwards": true} {
 		t.Run(name, func(t *testing.T) {
@@ -177,7 +177,7 @@ func TestTheDefaultPoolsRemovalNeedsNoEntries(t *testing.T) {
 	w.wantNoAlerts()
 }
 
-func TestAnAnnouncementDuringAGKEDeletionDoesNotExcuseIt(t *testing.T) {
+func TestAnAnnouncementDuringAGKEDeletionDoesNotMakeItExpected(t *testing.T) {
 	for name, deliver := range map[string]func([][]byte) [][]byte{
 		"last before first": reversed, "only the last": func(e [][]byte) [][]byte { return e[1:] },
 	} {

@@ -50,9 +50,9 @@ func (w *world) holdfast(line string) string {
 
 func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
 	skipIfShort(t, "large numbers of records")
-	const lives, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
+	const incarnations, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
 	w := newWorld(t)
-	for life := 1; life <= lives; life++ {
+	for incarnation := 1; incarnation <= incarnations; incarnation++ {
 		w.create("orders", "")
 		for i := range users {
 			w.must(w.SQL.SeedUser(project, "orders", object{"name": fmt.Sprint(strings.Repeat("u", 450), i), "password": "x"}))
@@ -61,7 +61,7 @@ func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
 		w.advance(time.Minute)
 		w.delete(robot, "/orders")
 		w.advance(5 * time.Minute)
-		w.wantSays(w.wantTold(state.UnexpectedDeletion, life), "was deleted by "+robot)
+		w.wantSays(w.wantTold(state.UnexpectedDeletion, incarnation), "was deleted by "+robot)
 	}
 	w.wantAllAcknowledged()
 }
@@ -107,11 +107,11 @@ func TestLiveChildrenAreReadAtMostOnceAnEvent(t *testing.T) {
 	}
 	w.createAndDrop("first")
 	w.wantState(orders+"/databases/live199", state.Unmanaged)
-	var most atomic.Int64
+	var maxReads atomic.Int64
 	w.redeploy(func(handle function) function {
 		return func(ctx context.Context, e event.Event) (err error) {
 			reads := w.readsOf(func() { err = handle(ctx, e) })
-			most.Store(max(most.Load(), int64(reads)))
+			maxReads.Store(max(maxReads.Load(), int64(reads)))
 			return err
 		}
 	})
@@ -120,10 +120,10 @@ func TestLiveChildrenAreReadAtMostOnceAnEvent(t *testing.T) {
 		"a repair":          func() { w.patch(robot, teamB) },
 		"an edit":           func() { w.enforce(teamA + ", storageAutoResize: false") },
 	} {
-		most.Store(0)
+		maxReads.Store(0)
 		act()
 		w.advance(5 * time.Minute)
-		if reads := most.Load(); reads > children+50 {
+		if reads := maxReads.Load(); reads > children+50 {
 			t.Errorf("one event of %s made %d reads, with %d children", name, reads, children)
 		}
 	}

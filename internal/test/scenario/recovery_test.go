@@ -13,7 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
-// These stories are about not getting stuck: each has a state that Holdfast must leave by itself.
+// These scenarios are about not getting stuck: each has a state that Holdfast must leave by itself.
 
 func (w *world) failOperationsOf(matching string) {
 	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {

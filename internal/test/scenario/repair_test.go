@@ -175,7 +175,7 @@ func TestALostReplyIsSettledWithoutASecondWrite(t *testing.T) {
 	}
 }
 
-func TestPassingRefusalsBackOffAndDoNotCount(t *testing.T) {
+func TestRetryableRefusalsBackOffAndDoNotCount(t *testing.T) {
 	for _, code := range []int{409, 412, 429, 503} {
 		t.Run(http.StatusText(code), func(t *testing.T) {
 			w := settled(t)

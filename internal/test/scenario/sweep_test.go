@@ -11,7 +11,7 @@ import (
 )
 
 func TestUnknownIsNeverTakenForDeleted(t *testing.T) {
-	for name, blind := range map[string]func(*world){
+	for name, failReads := range map[string]func(*world){
 		"403":            func(w *world) { w.failing("", fakeapi.Fault{Status: 403}) },
 		"429":            func(w *world) { w.failing("", fakeapi.Fault{Status: 429}) },
 		"500":            func(w *world) { w.failing("", fakeapi.Fault{Status: 500}) },
@@ -19,7 +19,7 @@ func TestUnknownIsNeverTakenForDeleted(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := withChildren(t)
-			blind(w)
+			failReads(w)
 			w.advance(3 * time.Hour)
 			w.wantState(orders, state.Unknown)
 			w.wantState(shop, state.Unknown)
