@@ -116,7 +116,7 @@ func (cl *cluster) show(version string) object {
 	nodes, oldest := 0, tree.Text(cl.pools[0], "version")
 	for _, pool := range cl.pools {
 		nodes += tree.Integer(pool, "initialNodeCount") * len(tree.List(pool, "locations"))
-		if v := tree.Text(pool, "version"); compareVersions(v, oldest) < 0 {
+		if v := tree.Text(pool, "version"); fakeapi.Older(v, oldest) {
 			oldest = v
 		}
 	}

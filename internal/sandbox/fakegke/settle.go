@@ -30,7 +30,7 @@ func settleCluster(n Name, before, doc object) error {
 	}
 	fill(doc, clusterDefaults)
 	settleAutoprovisioning(doc)
-	if tree.Text(doc, "databaseEncryption.state") == "ENCRYPTED" && compareVersions(tree.Text(doc, "currentMasterVersion"), "1.35") > 0 {
+	if tree.Text(doc, "databaseEncryption.state") == "ENCRYPTED" && fakeapi.Older("1.35", tree.Text(doc, "currentMasterVersion")) {
 		tree.Set(doc, "databaseEncryption.state", "ALL_OBJECTS_ENCRYPTION_ENABLED")
 	}
 	tree.Set(doc, "databaseEncryption.currentState", "CURRENT_STATE_"+tree.Text(doc, "databaseEncryption.state"))

@@ -2,10 +2,9 @@ package fakegke
 
 import (
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -14,10 +13,7 @@ const defaultVersion = "1.34.9-gke.1065000"
 // offered is what an alias can stand for, newest first. A version given in full is taken at its word.
 var offered = []string{"1.35.1-gke.1396002", defaultVersion, "1.33.2-gke.1240000", "1.32.4-gke.1415000"}
 
-var (
-	fullVersion = regexp.MustCompile(`^1\.\d+\.\d+-gke\.\d+$`)
-	digits      = regexp.MustCompile(`\d+`)
-)
+var fullVersion = regexp.MustCompile(`^1\.\d+\.\d+-gke\.\d+$`)
 
 // resolveVersion gives "-" the meaning of usual.
 func resolveVersion(asked, usual string) (string, error) {
@@ -37,22 +33,12 @@ func resolveVersion(asked, usual string) (string, error) {
 	return "", invalid("No valid versions with the prefix %q found.", asked)
 }
 
-func versionParts(version string) (parts []int) {
-	for _, text := range digits.FindAllString(version, -1) {
-		n, _ := strconv.Atoi(text) // too large a number counts as the largest
-		parts = append(parts, n)
-	}
-	return parts
-}
-
-func compareVersions(a, b string) int { return slices.Compare(versionParts(a), versionParts(b)) }
-
 func upgradeMaster(doc object, asked string) error {
 	version, err := resolveVersion(asked, defaultVersion)
 	if err != nil {
 		return err
 	}
-	if current := tree.Text(doc, "currentMasterVersion"); versionParts(version)[1] < versionParts(current)[1] {
+	if current := tree.Text(doc, "currentMasterVersion"); fakeapi.VersionParts(version)[1] < fakeapi.VersionParts(current)[1] {
 		return invalid("Master cannot be downgraded from %q to %q.", current, version)
 	}
 	doc["currentMasterVersion"] = version
@@ -65,7 +51,7 @@ func (cl *cluster) setPoolVersion(pool object, asked string) error {
 	if err != nil {
 		return err
 	}
-	if compareVersions(version, master) > 0 {
+	if fakeapi.Older(master, version) {
 		return invalid("Node version %q must not be newer than master version %q.", version, master)
 	}
 	pool["version"] = version

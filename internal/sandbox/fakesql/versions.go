@@ -3,9 +3,9 @@ package fakesql
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
@@ -108,7 +108,7 @@ func upgrade(current, next object) error {
 		return nil
 	}
 	installed, _, wellFormed := strings.Cut(wanted, ".R")
-	if !wellFormed || !strings.HasPrefix(wanted, majorVersion(from)+"_") || older(wanted, old) {
+	if !wellFormed || !strings.HasPrefix(wanted, majorVersion(from)+"_") || fakeapi.Older(wanted, old) {
 		return invalid("The maintenanceVersion %s is not available to an instance on %s.", wanted, old)
 	}
 	next["databaseInstalledVersion"] = installed
@@ -122,23 +122,9 @@ func upgradable(current object, to string) bool {
 	case age(to) < 0 || engineOf(to) != e:
 		return false
 	case e == mysql && steps == 0:
-		return !older(to, tree.Text(current, "databaseInstalledVersion"))
+		return !fakeapi.Older(to, tree.Text(current, "databaseInstalledVersion"))
 	case e == mysql:
 		return steps == 1
 	}
 	return steps >= 0
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// older compares two versions by the numbers in them.
-func older(a, b string) bool {
-	numbers := func(version string) (parts []int) {
-		for _, part := range digits.FindAllString(version, -1) {
-			n, _ := strconv.Atoi(part)
-			parts = append(parts, n)
-		}
-		return parts
-	}
-	return slices.Compare(numbers(a), numbers(b)) < 0
 }
