@@ -84,7 +84,7 @@ func (in *instance) newDatabase(sent object) (object, error) {
 	return in.database(name, tree.Text(sent, "charset"), tree.Text(sent, "collation")), nil
 }
 
-func (s *Server) listDatabases(c *call, in *instance) (any, error) {
+func (*Server) listDatabases(_ *call, in *instance) (any, error) {
 	var items []object
 	for _, name := range tree.Keys(in.databases) {
 		items = append(items, in.showChild(in.databases[name]))

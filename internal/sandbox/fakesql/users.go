@@ -117,7 +117,7 @@ func (in *instance) findUser(name, host string) (key string, ok bool) {
 	return key, ok
 }
 
-func (s *Server) listUsers(c *call, in *instance) (any, error) {
+func (*Server) listUsers(_ *call, in *instance) (any, error) {
 	var items []object
 	for _, key := range tree.Keys(in.users) {
 		items = append(items, in.showChild(in.users[key].doc))
