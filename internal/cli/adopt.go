@@ -56,9 +56,7 @@ func (a *app) adopt(ctx context.Context, options adoptOptions, words []string) e
 	} else {
 		result = adopter.Projects(ctx, options.projects)
 	}
-	for _, warning := range result.Warnings {
-		a.warnf("%s", warning)
-	}
+	a.warnEach(result.Warnings)
 	return errors.Join(result.Err, a.writeDocuments(result.Documents, options.folder))
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/live"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -38,23 +40,24 @@ One of the files may be - for standard input. Exits 0 if nothing differs, 2 if s
 }
 
 func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (ref resource.Ref, input diff.Input, err error) {
-	liveName, live, err := a.readObject(livePath)
+	saved, err := live.Read(livePath, a.Stdin)
 	if err != nil {
 		return ref, input, err
 	}
-	desired, err := a.desiredFor(desiredPath, live, project)
+	desired, err := a.desiredFor(desiredPath, saved, project)
 	if err != nil {
 		return ref, input, err
 	}
-	ref, input = desired.Ref, diff.Input{Target: desired.Ref.DiffTarget(), Spec: desired.Spec, Live: live}
-	if err := checkLive(liveName, live, desired.Ref); err != nil || parentPath == "" {
+	ref, input = desired.Ref, diff.Input{Target: desired.Ref.DiffTarget(), Spec: desired.Spec, Live: saved.Fields}
+	if err := saved.Check(ref); err != nil || parentPath == "" {
 		return ref, input, err
 	}
 	if desired.IsRoot() {
 		return ref, input, fmt.Errorf("%s has no parent: leave out --parent", desired.Ref)
 	}
-	input.Parent, err = a.readLive(parentPath, desired.Root())
-	return ref, input, err
+	parent, err := live.Read(parentPath, a.Stdin)
+	input.Parent = parent.Fields
+	return ref, input, cmp.Or(err, parent.Check(ref.Root()))
 }
 
 func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) error {

@@ -3,34 +3,33 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/documents/live"
 )
 
 // desiredFor reads what path declares for a live resource: its one document, or the resource that matches among another tool's.
-func (a *app) desiredFor(path string, live map[string]any, project string) (*resource.Desired, error) {
+func (a *app) desiredFor(path string, saved live.File, project string) (*resource.Desired, error) {
 	options := resource.ReadOptions{IgnorePasswords: true}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if docfile.IsFolder(path) {
 		documents, err := a.load([]string{path}, options)
 		if err != nil {
 			return nil, err
 		}
 		return onlyDesired(path, documents)
 	}
-	file, err := a.readWhole(path)
+	file, err := docfile.Read(path, a.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	if importer.Recognizes(file) {
-		return a.importedFor(file, live, project)
+		return a.importedFor(file, saved, project)
 	}
 	documents, err := resource.Read(file.Name, file.Data, options)
-	for _, doc := range documents {
-		a.warnEach(doc.Warnings)
-	}
+	a.warnAbout(documents...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,15 +44,15 @@ func onlyDesired(name string, documents []resource.Document) (*resource.Desired,
 	return documents[0].Desired, nil
 }
 
-func (a *app) importedFor(file importer.File, live map[string]any, project string) (*resource.Desired, error) {
-	defaults := importer.Described(live)
+func (a *app) importedFor(file docfile.File, saved live.File, project string) (*resource.Desired, error) {
+	defaults := saved.Ref()
 	defaults.Project = cmp.Or(project, defaults.Project)
-	result, err := importer.Import([]importer.File{file}, defaults)
+	result, err := importer.Import([]docfile.File{file}, defaults)
 	if err != nil {
 		return nil, err
 	}
 	a.warnEach(result.Skipped)
-	doc, err := result.Pick(live)
+	doc, err := saved.Pick(result.Documents)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", file.Name, err)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 )
 
@@ -28,10 +27,8 @@ It only reads, with your own credentials. It exits 1 if a check fails, and 2 if 
 }
 
 func (a *app) doctor(ctx context.Context, projects []string) error {
-	for _, project := range projects {
-		if ref, err := resource.ParseRef("sql/" + project + "/any"); err != nil || ref.Project != project {
-			return fmt.Errorf("%q is not a project's id, such as acme-prod", project)
-		}
+	if err := checkProjects(projects); err != nil {
+		return err
 	}
 	endpoint := gcp.Endpoint{URL: a.Getenv("HOLDFAST_RESOURCEMANAGER_ENDPOINT")}
 	if endpoint.URL == "" && a.Getenv("HOLDFAST_SANDBOX") != "" {

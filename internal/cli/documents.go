@@ -2,17 +2,20 @@ package cli
 
 import (
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
 // load reads documents and prints their warnings.
 func (a *app) load(paths []string, options resource.ReadOptions) ([]resource.Document, error) {
-	documents, err := resource.Load(paths, a.Stdin, options)
-	for _, doc := range documents {
-		for _, warning := range doc.Warnings {
-			a.warnf("%s", warning)
-		}
-	}
+	documents, err := docfile.Load(paths, a.Stdin, options)
+	a.warnAbout(documents...)
 	return documents, err
+}
+
+func (a *app) warnAbout(documents ...resource.Document) {
+	for _, doc := range documents {
+		a.warnEach(doc.Warnings)
+	}
 }
 
 // documentRow names a document in JSON. A Hold has its own kind, and the names of the resource it holds.

@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/documents/importer"
 )
 
@@ -30,10 +29,10 @@ Whatever is left out is named in a warning. Passwords are dropped.`,
 }
 
 func (a *app) importFiles(paths []string, project string) error {
-	files := make([]importer.File, len(paths))
+	files := make([]docfile.File, len(paths))
 	for i, path := range paths {
 		var err error
-		if files[i], err = a.readWhole(path); err != nil {
+		if files[i], err = docfile.Read(path, a.Stdin); err != nil {
 			return err
 		}
 	}
@@ -41,32 +40,10 @@ func (a *app) importFiles(paths []string, project string) error {
 	if err != nil {
 		return err
 	}
-	for _, doc := range result.Documents {
-		a.warnEach(doc.Warnings)
-	}
+	a.warnAbout(result.Documents...)
 	a.warnEach(result.Skipped)
 	if len(result.OtherKinds) > 0 {
 		a.notes.Linef("Other kinds are skipped: %s.", strings.Join(result.OtherKinds, ", "))
 	}
 	return a.writeDocuments(result.Documents, "")
-}
-
-// readWhole reads a file, or standard input for "-", up to just past the size that is refused.
-func (a *app) readWhole(path string) (importer.File, error) {
-	name, content, err := a.open(path)
-	if err != nil {
-		return importer.File{}, err
-	}
-	defer content.Close()
-	data, err := io.ReadAll(io.LimitReader(content, resource.MaxFileSize+1))
-	if err != nil {
-		return importer.File{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return importer.File{Name: name, Data: data}, nil
-}
-
-func (a *app) warnEach(warnings []string) {
-	for _, warning := range warnings {
-		a.warnf("%s", warning)
-	}
 }

@@ -60,6 +60,12 @@ func (a *app) warnf(format string, args ...any) {
 	a.notes.Styledf(report.Yellow, "warning: "+format, args...)
 }
 
+func (a *app) warnEach(warnings []string) {
+	for _, warning := range warnings {
+		a.warnf("%s", warning)
+	}
+}
+
 // orEmpty makes an empty list print as [], not null.
 func orEmpty[T any](items []T) []T {
 	if items == nil {

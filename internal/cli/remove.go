@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -40,7 +41,7 @@ The resources are not touched. Holdfast raises desired-removed, and a later dele
 
 func (a *app) removals(args []string) (documents []resource.Document, err error) {
 	if paths := slices.DeleteFunc(slices.Clone(args), isRef); len(paths) > 0 {
-		if documents, err = resource.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true}); err != nil {
+		if documents, err = docfile.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true}); err != nil {
 			return nil, err
 		}
 	}
@@ -63,6 +64,5 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 // isRef tells a REF from a path. A file or folder that exists comes first.
 func isRef(word string) bool {
 	_, err := os.Stat(word)
-	isFile := slices.ContainsFunc([]string{".yaml", ".yml", ".json"}, func(ext string) bool { return strings.HasSuffix(word, ext) })
-	return errors.Is(err, fs.ErrNotExist) && !isFile && (strings.HasPrefix(word, "sql/") || strings.HasPrefix(word, "gke/"))
+	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && (strings.HasPrefix(word, "sql/") || strings.HasPrefix(word, "gke/"))
 }

@@ -5,33 +5,30 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/term"
 
 	"github.com/holdfast/holdfast/internal/cli/logfile"
 	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
-// exportFile is a file to read. One that was only found in a folder may turn out to be something else.
-type exportFile struct {
-	path     string
-	inFolder bool
-}
-
 func (a *app) readExports(log *replay.Log, paths []string) error {
-	files, size, err := listExports(paths)
+	files, err := listExports(paths)
 	if err != nil {
 		return err
 	}
-	meter := &progress{total: size, screen: io.Discard}
+	meter := &progress{total: totalSize(files), screen: io.Discard}
 	if file, isFile := a.Stderr.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
 		meter.screen = file
 	}
 	defer meter.erase()
 	var skipped []error
 	for _, file := range files {
-		switch err := a.readExport(log, file.path, meter); {
-		case file.inFolder && errors.Is(err, logfile.ErrNotExport):
+		switch err := a.readExport(log, file, meter); {
+		// A file that was only found in a folder may turn out to be something else.
+		case !slices.Contains(paths, file) && errors.Is(err, logfile.ErrNotExport):
 			skipped = append(skipped, err)
 		case err != nil:
 			return err
@@ -48,28 +45,24 @@ func (a *app) readExports(log *replay.Log, paths []string) error {
 }
 
 // listExports opens folders up.
-func listExports(paths []string) (files []exportFile, size int64, err error) {
+func listExports(paths []string) (files []string, err error) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-			files = append(files, exportFile{path: path})
-			continue
-		}
-		found, err := logfile.Files(path)
+		found, err := docfile.List(path, func(string) bool { return true })
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, 0, fmt.Errorf("%s holds no files; export an audit log with: %s", path, logfile.Command)
+			return nil, fmt.Errorf("%s holds no files; export an audit log with: %s", path, logfile.Command)
 		}
-		files = append(files, each(found, func(path string) exportFile { return exportFile{path, true} })...)
+		files = append(files, found...)
 	}
-	return files, totalSize(files), nil
+	return files, nil
 }
 
 // totalSize is 0 if some input, such as a pipe, has no size.
-func totalSize(files []exportFile) (size int64) {
+func totalSize(files []string) (size int64) {
 	for _, file := range files {
-		info, err := os.Stat(file.path)
+		info, err := os.Stat(file)
 		if err != nil || !info.Mode().IsRegular() {
 			return 0
 		}
@@ -79,7 +72,7 @@ func totalSize(files []exportFile) (size int64) {
 }
 
 func (a *app) readExport(log *replay.Log, file string, meter *progress) error {
-	name, content, err := a.open(file)
+	name, content, err := docfile.Open(file, a.Stdin)
 	if err != nil {
 		return err
 	}

@@ -44,12 +44,16 @@ func projectIDs(projects []string) ([]string, error) {
 	if len(projects) == 0 {
 		return nil, errors.New("no project is named: pass --project, as in --project acme-prod")
 	}
+	return slices.Compact(slices.Sorted(slices.Values(projects))), checkProjects(projects)
+}
+
+func checkProjects(projects []string) error {
 	for _, project := range projects {
 		if !isValid(resource.Ref{Kind: resource.SQLInstance, Project: project, Name: "any"}) {
-			return nil, fmt.Errorf("%q is not a project's id, such as acme-prod", project)
+			return fmt.Errorf("%q is not a project's id, such as acme-prod", project)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(projects))), nil
+	return nil
 }
 
 // isValid reports whether a document could name ref, whose parts are then safe in a URL.

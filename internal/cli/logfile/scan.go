@@ -7,10 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 )
@@ -87,25 +83,3 @@ type form struct {
 
 // emitFunc receives an entry's bytes, valid only during the call, and the line on which it begins.
 type emitFunc func(raw []byte, line int)
-
-// Files lists the files in a folder and below it, but for hidden ones.
-func Files(folder string) ([]string, error) {
-	var files []string
-	// The separator makes the walk enter a folder that is itself a link.
-	root := filepath.Clean(folder) + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && path != root && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case err != nil || hidden:
-			return err
-		}
-		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() {
-			files = append(files, path)
-		}
-		return err
-	})
-	return files, err
-}

@@ -5,10 +5,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
-	"golang.org/x/text/width"
 )
 
 // Style is a terminal's code for how text looks.
@@ -100,7 +99,7 @@ func (p *Printer) Table(header []string, rows [][]Cell) {
 	for _, row := range rows {
 		for i, cell := range row {
 			if cell.Text != "" {
-				widths[i] = max(widths[i], len(header[i]), min(columns(Clean(cell.Text)), widestColumn))
+				widths[i] = max(widths[i], len(header[i]), min(uniseg.StringWidth(Clean(cell.Text)), widestColumn))
 			}
 		}
 	}
@@ -119,23 +118,10 @@ func (p *Printer) row(cells []Cell, widths []int) {
 	for i, cell := range cells {
 		if widths[i] > 0 {
 			text := Clean(cell.Text)
-			line.WriteString(p.paint(cell.Style, text) + strings.Repeat(" ", max(widths[i]-columns(text), 0)+2))
+			line.WriteString(p.paint(cell.Style, text) + strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(text), 0)+2))
 		}
 	}
 	p.write(strings.TrimRight(line.String(), " "))
-}
-
-// columns is how wide text is on a terminal.
-func columns(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		case !unicode.Is(unicode.Mn, r):
-			n++
-		}
-	}
-	return n
 }
 
 func (p *Printer) paint(style Style, text string) string {

@@ -28,6 +28,13 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 	return doc
 }
 
+// Declare returns the document that observes ref, checked as apply would check it. Each value of spec gets its type in the API.
+func Declare(ref Ref, spec any) Document {
+	fields := Desired{Ref: ref, Mode: Observe}.fields()
+	fields["spec"] = spec
+	return Decode("", time.Time{}, fields)
+}
+
 var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
 
 // DocumentKinds are the kinds that a document can have.
@@ -93,7 +100,7 @@ func (c *checker) desired(root value, ref Ref) Desired {
 		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
 	}
 	c.onlyFields(root, known...)
-	if v := root.field("mode"); !v.isNull() {
+	if v := root.field("mode"); !v.IsNull() {
 		desired.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
 	}
 	for _, v := range root.field("allow").list() {
@@ -111,7 +118,7 @@ var secretVersionName = regexp.MustCompile(`^projects/(?:` + projectPattern + `|
 
 // secretVersion never quotes a bad value, which may be the password itself.
 func (c *checker) secretVersion(v value) string {
-	if v.isNull() {
+	if v.IsNull() {
 		return ""
 	}
 	parts := secretVersionName.FindStringSubmatch(v.Text)
@@ -141,7 +148,7 @@ func (c *checker) principals(v value) []string {
 }
 
 func (c *checker) window(v value) *Window {
-	if v.isNull() || !c.mapping(v) {
+	if v.IsNull() || !c.mapping(v) {
 		return nil
 	}
 	c.onlyFields(v, "days", "start", "hours", "timeZone")
@@ -160,7 +167,7 @@ func (c *checker) window(v value) *Window {
 		}
 		window.Length = time.Duration(number * float64(time.Hour)).Round(time.Minute)
 	}
-	if name := v.field("timeZone"); !name.isNull() {
+	if name := v.field("timeZone"); !name.IsNull() {
 		// "Local" would mean one thing on a laptop and another in a function.
 		if zone, err := time.LoadLocation(name.Text); err == nil && name.Text != "" && name.Text != "Local" {
 			window.Zone = zone
@@ -198,10 +205,10 @@ func (c *checker) hold(root value) Hold {
 	if v, ok := c.require(root, "until", "2027-03-01T00:00:00Z"); ok {
 		hold.Until = c.instant(v)
 	}
-	if v := root.field("reason"); !v.isNull() {
+	if v := root.field("reason"); !v.IsNull() {
 		hold.Reason, _ = c.text(v)
 	}
-	if v := root.field("deletion"); !v.isNull() {
+	if v := root.field("deletion"); !v.IsNull() {
 		hold.Deletion = c.boolean(v)
 	}
 	return hold
@@ -210,13 +217,13 @@ func (c *checker) hold(root value) Hold {
 func (c *checker) config(root value) Config {
 	c.onlyFields(root, append([]string{"kind"}, configFields...)...)
 	config := DefaultConfig()
-	if v := root.field("paused"); !v.isNull() {
+	if v := root.field("paused"); !v.IsNull() {
 		config.Paused = c.boolean(v)
 	}
-	if v := root.field("grace"); !v.isNull() {
+	if v := root.field("grace"); !v.IsNull() {
 		config.Grace = c.duration(v)
 	}
-	if v := root.field("maxResourcesPerHour"); !v.isNull() {
+	if v := root.field("maxResourcesPerHour"); !v.IsNull() {
 		limit, ok := c.integer(v, 32)
 		if ok && limit < 1 {
 			c.fail(v, "must be at least 1: to stop every write, set paused: true")

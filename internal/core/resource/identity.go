@@ -67,15 +67,15 @@ func (c *checker) ref(root value, kind Kind) (Ref, bool) {
 			continue
 		}
 		complete = false
-		if tidy := strings.ToLower(strings.TrimSpace(v.textOrEmpty())); part.rule.allows(tidy) {
-			c.fail(v, "must be %s: did you mean %s?", part.rule.want, shown(tidy))
+		if tidy := strings.ToLower(strings.TrimSpace(v.TextAt())); part.rule.allows(tidy) {
+			c.fail(v, "must be %s: did you mean %s?", part.rule.want, Shown(tidy))
 		} else if given {
 			c.fail(v, "must be %s", part.rule.want)
 		}
 	}
-	if kind.Definition().Account && !root.field("spec").isNull() {
+	if kind.Definition().Account && !root.field("spec").IsNull() {
 		host := root.field("spec").field("host")
-		if text := host.textOrEmpty(); text == "" || freeName.allows(text) {
+		if text := host.TextAt(); text == "" || freeName.allows(text) {
 			ref.Host = UserHost(text)
 		} else {
 			complete = false
@@ -83,13 +83,6 @@ func (c *checker) ref(root value, kind Kind) (Ref, bool) {
 		}
 	}
 	return ref, complete
-}
-
-func (v value) textOrEmpty() string {
-	if v.Node == nil {
-		return ""
-	}
-	return v.Text
 }
 
 // exact refuses a stored value that a query for the wanted string would not find.

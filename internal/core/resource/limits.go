@@ -37,7 +37,7 @@ func (c *checker) limitTexts(v value) {
 	if len(v.Text) > maxTextSize {
 		c.fail(v, "is %d bytes, over the limit of %d KiB for one value", len(v.Text), maxTextSize>>10)
 	}
-	for _, key := range v.keys() {
+	for _, key := range v.Keys() {
 		c.limitTexts(v.field(key))
 	}
 	for i := range v.Items {

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,12 +40,33 @@ func (n *Node) Plain() any {
 	return n.Value
 }
 
-func (n *Node) isNull() bool {
+// TextNode returns a scalar that is text.
+func TextNode(line int, text string) *Node { return &Node{Line: line, Value: text, Text: text} }
+
+// IsNull reports whether a value is null or, being nil, was not given.
+func (n *Node) IsNull() bool {
 	return n == nil || n.Fields == nil && n.Items == nil && n.Value == nil
 }
 
-// keys returns a mapping's keys in the order of their lines, so that problems are reported in that order.
-func (n *Node) keys() []string {
+// At returns the value under a path of keys, or nil. Like the methods below, it may be called on nil.
+func (n *Node) At(path ...string) *Node {
+	for ; n != nil && len(path) > 0; path = path[1:] {
+		n = n.Fields[path[0]]
+	}
+	return n
+}
+
+// TextAt returns the scalar under a path of keys as it was typed, or "".
+func (n *Node) TextAt(path ...string) string { return cmp.Or(n.At(path...), &Node{}).Text }
+
+// ItemsAt returns the list under a path of keys, or nil.
+func (n *Node) ItemsAt(path ...string) []*Node { return cmp.Or(n.At(path...), &Node{}).Items }
+
+// Keys returns a mapping's keys in the order of their lines, so that problems are reported in that order.
+func (n *Node) Keys() []string {
+	if n == nil {
+		return nil
+	}
 	keys := slices.Sorted(maps.Keys(n.Fields))
 	slices.SortStableFunc(keys, func(a, b string) int { return n.Fields[a].Line - n.Fields[b].Line })
 	return keys
@@ -56,7 +78,7 @@ func (c *checker) node(stored any, path string) *Node {
 	case nil:
 		return &Node{}
 	case string:
-		return &Node{Value: v, Text: v}
+		return TextNode(0, v)
 	case bool:
 		return &Node{Value: v, Text: strconv.FormatBool(v)}
 	case int:

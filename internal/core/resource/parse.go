@@ -98,5 +98,5 @@ func tooDeep(line int) *Problem {
 }
 
 func duplicateKey(key string, line, first int) *Problem {
-	return &Problem{Line: line, Field: shown(key), Message: fmt.Sprintf("is given twice, first on line %d: keep one", first)}
+	return &Problem{Line: line, Field: Shown(key), Message: fmt.Sprintf("is given twice, first on line %d: keep one", first)}
 }

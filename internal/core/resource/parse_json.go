@@ -25,7 +25,7 @@ func parseJSON(text string) ([]*Node, *Problem) {
 		if problem != nil {
 			return nil, problem
 		}
-		if !node.isNull() {
+		if !node.IsNull() {
 			nodes = append(nodes, node)
 		}
 	}
@@ -60,7 +60,7 @@ func (p *jsonParser) value(depth int) (*Node, *Problem) {
 	case json.Number:
 		return numberNode(p.line, t.String()), nil
 	case string:
-		return &Node{Line: p.line, Value: t, Text: t}, nil
+		return TextNode(p.line, t), nil
 	case bool:
 		return &Node{Line: p.line, Value: t, Text: strconv.FormatBool(t)}, nil
 	}

@@ -27,7 +27,7 @@ func parseYAML(text string) ([]*Node, *Problem) {
 			if problem != nil {
 				return nil, problem
 			}
-			if !node.isNull() {
+			if !node.IsNull() {
 				nodes = append(nodes, node)
 			}
 		}
@@ -103,7 +103,7 @@ func yamlScalar(n *yaml.Node, tag string) *Node {
 	case "!!int", "!!float":
 		return numberNode(n.Line, n.Value)
 	case "!!str", "!!timestamp", "!!merge":
-		return &Node{Line: n.Line, Value: n.Value, Text: n.Value}
+		return TextNode(n.Line, n.Value)
 	}
 	return nil
 }

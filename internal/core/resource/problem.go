@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Problem is one fault in a file or a document. It never quotes a password.
@@ -30,9 +32,9 @@ func (p *Problem) Error() string {
 
 var firstWord = regexp.MustCompile(`^[\w./@%+-]{0,80}`)
 
-// shown returns as much of someone's text as is safe to quote. It stops at the first word,
+// Shown returns as much of someone's text as is safe to quote. It stops at the first word,
 // because a slip such as "password:abc" puts a secret in a key, or at the end of the value above it.
-func shown(text string) string {
+func Shown(text string) string {
 	word := firstWord.FindString(text)
 	if word != text {
 		word += "…"
@@ -63,7 +65,7 @@ func nearest(text string, choices []string) (best string, near bool) {
 	least := 0
 	for _, choice := range choices {
 		folded := fold(choice)
-		cost := distance(text, folded)
+		cost := levenshtein.ComputeDistance(text, folded)
 		if len(text) > 3 && strings.Contains(folded, text) {
 			cost = min(cost, 2)
 		}
@@ -72,23 +74,4 @@ func nearest(text string, choices []string) (best string, near bool) {
 		}
 	}
 	return best, best != "" && least <= max(2, len(text)/3)
-}
-
-// distance counts the insertions, deletions and replacements that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -1,8 +1,6 @@
 package resource
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -180,29 +178,6 @@ func TestPasswordsAreNeverEchoed(t *testing.T) {
 	if err != nil || docs[0].Desired.Spec != nil || !cmp.Equal(docs[0].Warnings, []string{"f.yaml:5: spec.password: is a secret, and is ignored"}) {
 		t.Errorf("got %+v and %v", docs, err)
 	}
-}
-
-func TestLoad(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{"a.yaml": instance, "sub/b.YML": user, "notes.txt": "?", ".git/c.yaml": "?", "empty/x.md": "?"} {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	load := func(stdin string, paths ...string) ([]Document, error) {
-		return Load(paths, strings.NewReader(stdin), ReadOptions{})
-	}
-	if docs, err := load(hold+"until: 2027-03-01T00:00:00Z", dir, filepath.Join(dir, "a.yaml"), "-"); err != nil || len(docs) != 3 {
-		t.Errorf("got %d documents and %v", len(docs), err)
-	}
-	_, err := load(instance+"---\nkind: Config\n---\nkind: Config", dir, "-", filepath.Join(dir, "gone.yaml"))
-	wantError(t, err, "standard input:1: sql/p/i is already declared at "+filepath.Join(dir, "a.yaml:1"), "the Config is already", "gone.yaml")
-	_, err = load("", filepath.Join(dir, "empty"))
-	wantError(t, err, "no documents in")
 }
 
 // FuzzRead checks that no input panics, and that whatever is accepted means the same once stored.

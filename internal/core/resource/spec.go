@@ -13,7 +13,7 @@ import (
 
 // spec returns the managed fields in the API's JSON types, or nil if there are none.
 func (c *checker) spec(v value, ref Ref) map[string]any {
-	if v.isNull() || !c.mapping(v) {
+	if v.IsNull() || !c.mapping(v) {
 		return nil
 	}
 	spec := c.object(c.withoutIdentity(v, ref), ref.Kind.Schema())
@@ -45,7 +45,7 @@ func (c *checker) withoutIdentity(v value, ref Ref) value {
 
 func (c *checker) object(v value, field *schema.Field) map[string]any {
 	object := map[string]any{}
-	for _, key := range v.keys() {
+	for _, key := range v.Keys() {
 		member, given := field.Fields[key], v.field(key)
 		switch {
 		case member == nil:
@@ -70,7 +70,7 @@ func settableNames(field *schema.Field) []string {
 
 func (c *checker) typed(v value, field *schema.Field) any {
 	switch {
-	case v.isNull():
+	case v.IsNull():
 		c.fail(v, "has no value: give it one, or remove it to leave it unmanaged")
 	case field.Type == schema.List:
 		return c.entries(v, field.Elem)
@@ -104,7 +104,7 @@ func (c *checker) distinctFlags(v value) {
 	for i := range v.Items {
 		if name, ok := c.require(v.item(i), "name", "NAME"); ok {
 			if seen[name.Text] {
-				c.fail(name, "%s is set twice: keep one", shown(name.Text))
+				c.fail(name, "%s is set twice: keep one", Shown(name.Text))
 			}
 			seen[name.Text] = true
 		}
@@ -114,11 +114,11 @@ func (c *checker) distinctFlags(v value) {
 // keyed reads a map, in which null asks for a key to be removed.
 func (c *checker) keyed(v value, elem *schema.Field) map[string]any {
 	entries := map[string]any{}
-	for _, key := range v.keys() {
+	for _, key := range v.Keys() {
 		switch entry := v.field(key); {
 		case key == "" || strings.HasPrefix(key, "__") && strings.HasSuffix(key, "__"):
 			c.fail(entry, "Firestore cannot store a key that is empty or of the form __name__")
-		case entry.isNull():
+		case entry.IsNull():
 			entries[key] = nil
 		default:
 			entries[key] = c.typed(entry, elem)

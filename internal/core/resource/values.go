@@ -30,9 +30,9 @@ type value struct {
 
 func (v value) field(key string) value {
 	if v.path == "" {
-		return value{v.Fields[key], shown(key)}
+		return value{v.Fields[key], Shown(key)}
 	}
-	return value{v.Fields[key], v.path + "." + shown(key)}
+	return value{v.Fields[key], v.path + "." + Shown(key)}
 }
 
 func (v value) item(i int) value { return value{v.Items[i], fmt.Sprintf("%s[%d]", v.path, i)} }
@@ -48,10 +48,10 @@ func (c *checker) fail(v value, format string, args ...any) {
 // require returns a field that must be given.
 func (c *checker) require(parent value, key, example string) (value, bool) {
 	v := parent.field(key)
-	if v.isNull() {
+	if v.IsNull() {
 		c.fail(value{parent.Node, v.path}, "is required: add %s: %s", key, example)
 	}
-	return v, !v.isNull()
+	return v, !v.IsNull()
 }
 
 func (c *checker) mapping(v value) bool {
@@ -63,7 +63,7 @@ func (c *checker) mapping(v value) bool {
 
 // onlyFields reports every field of a mapping that is not a known one.
 func (c *checker) onlyFields(v value, known ...string) {
-	for _, key := range v.keys() {
+	for _, key := range v.Keys() {
 		if !slices.Contains(known, key) {
 			c.unknownField(v, key, known)
 		}
@@ -75,7 +75,7 @@ func (c *checker) unknownField(parent value, key string, known []string) {
 	switch {
 	case isPassword(key):
 		c.refuseSecret(v)
-	case v.isNull() && slices.ContainsFunc(parent.keys(), isPassword):
+	case v.IsNull() && slices.ContainsFunc(parent.Keys(), isPassword):
 		// Between braces, what follows a comma in an unquoted password becomes a key.
 		c.fail(value{v.Node, parent.path}, "has an unknown field with no value: quote a value that holds a comma")
 	default:
@@ -106,7 +106,7 @@ func (c *checker) text(v value) (string, bool) {
 
 // list returns a list's entries. One value stands for a list of one, and none for an empty list.
 func (v value) list() []value {
-	if v.isNull() {
+	if v.IsNull() {
 		return nil
 	}
 	if v.Items == nil {
@@ -128,7 +128,7 @@ func (c *checker) choice(v value, choices ...string) string {
 	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }); i >= 0 {
 		return choices[i]
 	}
-	c.fail(v, "unknown value %q: %s", shown(text), suggest(text, choices))
+	c.fail(v, "unknown value %q: %s", Shown(text), suggest(text, choices))
 	return ""
 }
 
@@ -156,7 +156,7 @@ func numberNode(line int, text string) *Node {
 	if number, ok := parseDecimal(text); ok {
 		return &Node{Line: line, Value: number, Text: text}
 	}
-	return &Node{Line: line, Value: text, Text: text}
+	return TextNode(line, text)
 }
 
 func (c *checker) number(v value) (float64, bool) {

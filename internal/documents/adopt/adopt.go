@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -141,7 +140,6 @@ func (a Adopter) child(ctx context.Context, root cloud.Resource, ref resource.Re
 	return result
 }
 
-// declare passes each document through the checks that apply makes.
 func (a Adopter) declare(result *Result, live cloud.Resource) {
 	ref, spec := live.Ref, map[string]any{}
 	if a.WithSpec {
@@ -150,13 +148,7 @@ func (a Adopter) declare(result *Result, live cloud.Resource) {
 	if ref.Host != "" {
 		spec["host"] = ref.Host
 	}
-	fields := map[string]any{"kind": string(ref.Kind), "project": ref.Project, "name": ref.Name, "spec": spec}
-	for key, value := range map[string]string{"instance": ref.Instance, "location": ref.Location, "cluster": ref.Cluster} {
-		if value != "" {
-			fields[key] = value
-		}
-	}
-	doc := resource.Decode("", time.Time{}, fields)
+	doc := resource.Declare(ref, spec)
 	if doc.Err != nil {
 		result.failf("%s cannot be declared: %w", ref, doc.Err)
 		return

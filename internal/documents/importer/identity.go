@@ -42,7 +42,7 @@ func (in *input) identify(o *object) (resource.Ref, error) {
 }
 
 func location(o *object) string {
-	return cmp.Or(text(o.body, "location"), text(o.body, "zone"), text(o.body, "region"))
+	return cmp.Or(o.body.TextAt("location"), o.body.TextAt("zone"), o.body.TextAt("region"))
 }
 
 // clusterLocation finds where a pool's cluster is, if the input holds only one cluster of that name.
@@ -61,7 +61,7 @@ func (in *input) clusterLocation(pool resource.Ref) string {
 
 // parent returns as much as can be told of an object's instance or cluster.
 func (in *input) parent(o *object, key string, kind resource.Kind, fallback string) (resource.Ref, error) {
-	if literal := cmp.Or(text(o.body, key), text(o.body, key+"Ref", "external")); literal != "" {
+	if literal := cmp.Or(o.body.TextAt(key), o.body.TextAt(key+"Ref", "external")); literal != "" {
 		return parseParent(literal), nil
 	}
 	target, err := in.referent(o, o.body, key, func(other *object) bool { return other.kind == kind })
@@ -100,30 +100,30 @@ func (in *input) project(o *object) string {
 }
 
 func (in *input) statedProject(o *object) string {
-	candidates := []string{text(o.body, "project")}
+	candidates := []string{o.body.TextAt("project")}
 	switch o.tool {
 	case configConnector:
-		candidates = append(candidates, o.annotation(projectAnnotation), strings.TrimPrefix(text(o.body, "projectRef", "external"), "projects/"))
+		candidates = append(candidates, o.annotation(projectAnnotation), strings.TrimPrefix(o.body.TextAt("projectRef", "external"), "projects/"))
 		for _, namespace := range in.named[o.namespace()] {
 			if namespace.typeName == "Namespace" {
 				candidates = append(candidates, namespace.annotation(projectAnnotation))
 			}
 		}
 	case upjet, classic:
-		candidates = append(candidates, text(o.manifest, "status", "atProvider", "project"), in.providerProject(o))
+		candidates = append(candidates, o.manifest.TextAt("status", "atProvider", "project"), in.providerProject(o))
 	}
 	return cmp.Or(slices.DeleteFunc(candidates, isPlaceholder)...)
 }
 
 func (in *input) providerProject(o *object) string {
-	ref := at(o.manifest, "spec", "providerConfigRef")
+	ref := o.manifest.At("spec", "providerConfigRef")
 	kind := "ProviderConfig"
-	if strings.Contains(text(o.manifest, "apiVersion"), ".m.upbound.io/") {
-		kind = cmp.Or(text(ref, "kind"), "ClusterProviderConfig")
+	if strings.Contains(o.manifest.TextAt("apiVersion"), ".m.upbound.io/") {
+		kind = cmp.Or(ref.TextAt("kind"), "ClusterProviderConfig")
 	}
-	for _, config := range in.named[cmp.Or(text(ref, "name"), "default")] {
+	for _, config := range in.named[cmp.Or(ref.TextAt("name"), "default")] {
 		if config.tool == o.tool && config.typeName == kind && inNamespace(config, o.namespace()) {
-			return text(config.manifest, "spec", "projectID")
+			return config.manifest.TextAt("spec", "projectID")
 		}
 	}
 	return ""

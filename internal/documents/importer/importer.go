@@ -7,16 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
-
-// File is one input. Its name is used in messages.
-type File struct {
-	Name string
-	Data []byte
-}
 
 // Result is what an import made of its input. No part of it quotes a secret.
 type Result struct {
@@ -30,7 +24,7 @@ type Result struct {
 
 // Import converts files, resolving references across all of them.
 // The project, instance, location and cluster of defaults stand in where the input cannot tell them.
-func Import(files []File, defaults resource.Ref) (Result, error) {
+func Import(files []docfile.File, defaults resource.Ref) (Result, error) {
 	in := input{defaults: defaults, named: map[string][]*object{}}
 	var problems []error
 	for _, file := range files {
@@ -45,7 +39,7 @@ func Import(files []File, defaults resource.Ref) (Result, error) {
 }
 
 // Recognizes reports whether a file holds manifests or Terraform state.
-func Recognizes(file File) bool {
+func Recognizes(file docfile.File) bool {
 	nodes, err := resource.Parse(file.Name, file.Data)
 	return err == nil && slices.ContainsFunc(flatten(nodes), func(n *resource.Node) bool { return isManifest(n) || isTerraform(n) })
 }
@@ -69,7 +63,7 @@ func (in *input) convertAll() Result {
 	first, others := map[resource.Ref]string{}, map[string]bool{}
 	for _, o := range in.objects {
 		if o.kind == "" {
-			others[firstWord(o.typeName)] = true
+			others[resource.Shown(o.typeName)] = true
 			continue
 		}
 		doc, err := in.convert(o)
@@ -92,26 +86,13 @@ func (in *input) convert(o *object) (resource.Document, error) {
 	if err != nil {
 		return resource.Document{}, err
 	}
-	if doc := decode(ref, nil); doc.Err != nil {
+	if doc := resource.Declare(ref, nil); doc.Err != nil {
 		return doc, doc.Err
 	}
 	w := walk{input: in, from: o, ref: ref}
-	doc := decode(ref, w.spec())
+	doc := resource.Declare(ref, w.spec())
 	doc.Source, doc.Warnings = o.source(), w.warnings
 	return doc, doc.Err
-}
-
-// decode validates a document as apply would, and gives each value its type in the API.
-func decode(ref resource.Ref, spec any) resource.Document {
-	fields := map[string]any{"kind": string(ref.Kind), "spec": spec}
-	for key, part := range map[string]string{
-		"project": ref.Project, "instance": ref.Instance, "location": ref.Location, "cluster": ref.Cluster, "name": ref.Name,
-	} {
-		if part != "" {
-			fields[key] = part
-		}
-	}
-	return resource.Decode("", time.Time{}, fields)
 }
 
 func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", "; ") }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
 const (
@@ -35,9 +36,9 @@ func manifest(typ, metadata, body string) string {
 
 func importAll(t *testing.T, project string, texts ...string) Result {
 	t.Helper()
-	var files []File
+	var files []docfile.File
 	for i, text := range texts {
-		files = append(files, File{fmt.Sprint("file", i), []byte(text)})
+		files = append(files, docfile.File{Name: fmt.Sprint("file", i), Data: []byte(text)})
 	}
 	result, err := Import(files, resource.Ref{Project: project})
 	if err != nil {
@@ -64,7 +65,7 @@ func wantFirst(t *testing.T, result Result, spec string, warnings ...string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := decode(doc.Target, fields)
+	want := resource.Declare(doc.Target, fields)
 	if want.Err != nil {
 		t.Fatal(want.Err)
 	}
@@ -256,7 +257,7 @@ func TestOtherFilesAreRefused(t *testing.T) {
 		`{"format_version": "1.2", "planned_values": {}}`: "is a Terraform plan",
 		`{"version": 3, "terraform_version": "0.11.0"}`:   "not Terraform state of version 4",
 	} {
-		if _, err := Import([]File{{"f", []byte(text)}}, resource.Ref{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Import([]docfile.File{{Name: "f", Data: []byte(text)}}, resource.Ref{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
 // tool is what wrote an object. It is empty for a Kubernetes object that belongs to none of these.
@@ -47,25 +48,25 @@ type object struct {
 }
 
 func (o *object) source() string     { return fmt.Sprintf("%s:%d", o.file, o.line) }
-func (o *object) objectName() string { return text(o.manifest, "metadata", "name") }
-func (o *object) namespace() string  { return text(o.manifest, "metadata", "namespace") }
+func (o *object) objectName() string { return o.manifest.TextAt("metadata", "name") }
+func (o *object) namespace() string  { return o.manifest.TextAt("metadata", "namespace") }
 
 func (o *object) annotation(key string) string {
-	return text(o.manifest, "metadata", "annotations", key)
+	return o.manifest.TextAt("metadata", "annotations", key)
 }
 
 // cloudName is the resource's name in Google Cloud, which may differ from its object's.
 func (o *object) cloudName() string {
 	switch o.tool {
 	case terraform:
-		return text(o.body, "name")
+		return o.body.TextAt("name")
 	case configConnector:
-		return cmp.Or(text(o.body, "resourceID"), o.objectName())
+		return cmp.Or(o.body.TextAt("resourceID"), o.objectName())
 	}
 	return cmp.Or(o.annotation("crossplane.io/external-name"), o.objectName())
 }
 
-func read(file File) ([]*object, error) {
+func read(file docfile.File) ([]*object, error) {
 	if len(bytes.TrimSpace(file.Data)) == 0 {
 		return nil, &resource.Problem{File: file.Name, Message: "is empty: check the command that wrote it"}
 	}
@@ -99,27 +100,27 @@ func flatten(nodes []*resource.Node) []*resource.Node {
 		switch {
 		case node.Items != nil:
 			flat = append(flat, flatten(node.Items)...)
-		case strings.HasSuffix(text(node, "kind"), "List") && at(node, "items") != nil:
-			flat = append(flat, flatten(items(node, "items"))...)
-		case !isNull(node):
+		case strings.HasSuffix(node.TextAt("kind"), "List") && node.At("items") != nil:
+			flat = append(flat, flatten(node.ItemsAt("items"))...)
+		case !node.IsNull():
 			flat = append(flat, node)
 		}
 	}
 	return flat
 }
 
-func isManifest(n *resource.Node) bool { return text(n, "apiVersion") != "" && text(n, "kind") != "" }
+func isManifest(n *resource.Node) bool { return n.TextAt("apiVersion") != "" && n.TextAt("kind") != "" }
 
 func readManifest(file string, n *resource.Node) *object {
-	o := &object{file: file, line: n.Line, typeName: text(n, "kind"), manifest: n, body: at(n, "spec", "forProvider")}
-	o.label = strings.TrimSpace(firstWord(o.typeName) + " " + firstWord(o.objectName()))
-	group, _, _ := strings.Cut(text(n, "apiVersion"), "/")
+	o := &object{file: file, line: n.Line, typeName: n.TextAt("kind"), manifest: n, body: n.At("spec", "forProvider")}
+	o.label = strings.TrimSpace(resource.Shown(o.typeName) + " " + resource.Shown(o.objectName()))
+	group, _, _ := strings.Cut(n.TextAt("apiVersion"), "/")
 	service, rest, _ := strings.Cut(group, ".")
 	if o.tool = cmp.Or(toolGroups[group], toolGroups[rest]); o.tool != "" {
 		o.kind = kindOf(service + "/" + o.typeName)
 	}
 	if o.tool == configConnector {
-		o.body = at(n, "spec")
+		o.body = n.At("spec")
 	}
 	return o
 }

@@ -50,7 +50,7 @@ func cutReference(key string) (base string, isReference bool) {
 
 // resolve returns the value of the field named base, which holder gives as a literal, a reference or a selector.
 func (in *input) resolve(from *object, holder *resource.Node, base string, to referable) (string, error) {
-	if literal := cmp.Or(text(holder, base), text(holder, base+"Ref", "external")); literal != "" {
+	if literal := cmp.Or(holder.TextAt(base), holder.TextAt(base+"Ref", "external")); literal != "" {
 		if strings.HasPrefix(to.format, "gs://") {
 			return "gs://" + strings.TrimPrefix(literal, "gs://"), nil
 		}
@@ -85,18 +85,18 @@ func (in *input) apiName(o *object, format string) (string, error) {
 
 // referent finds the one object that holder's baseRef names, or else that its baseSelector matches.
 func (in *input) referent(from *object, holder *resource.Node, base string, fits func(*object) bool) (*object, error) {
-	link, candidates, wanted := at(holder, base+"Selector"), in.objects, "selects an object"
-	if name := text(holder, base+"Ref", "name"); name != "" {
-		link, candidates, wanted = at(holder, base+"Ref"), in.named[name], "refers to "+firstWord(name)+", an object"
+	link, candidates, wanted := holder.At(base+"Selector"), in.objects, "selects an object"
+	if name := holder.TextAt(base+"Ref", "name"); name != "" {
+		link, candidates, wanted = holder.At(base+"Ref"), in.named[name], "refers to "+resource.Shown(name)+", an object"
 	}
-	if isNull(link) {
+	if link.IsNull() {
 		return nil, errors.New("names no object: name one")
 	}
-	namespace := cmp.Or(text(link, "namespace"), from.namespace())
+	namespace := cmp.Or(link.TextAt("namespace"), from.namespace())
 	var found []*object
 	for _, o := range candidates {
 		isCopy := len(found) > 0 && o.cloudName() == found[0].cloudName() && in.project(o) == in.project(found[0]) && location(o) == location(found[0])
-		if o.tool == from.tool && fits(o) && inNamespace(o, namespace) && hasLabels(o, at(link, "matchLabels")) && !isCopy {
+		if o.tool == from.tool && fits(o) && inNamespace(o, namespace) && hasLabels(o, link.At("matchLabels")) && !isCopy {
 			found = append(found, o)
 		}
 	}
@@ -115,5 +115,5 @@ func inNamespace(o *object, namespace string) bool {
 }
 
 func hasLabels(o *object, labels *resource.Node) bool {
-	return !slices.ContainsFunc(keys(labels), func(key string) bool { return text(o.manifest, "metadata", "labels", key) != text(labels, key) })
+	return !slices.ContainsFunc(labels.Keys(), func(key string) bool { return o.manifest.TextAt("metadata", "labels", key) != labels.TextAt(key) })
 }

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -100,7 +101,7 @@ func networkingMode(mode *resource.Node) *resource.Node {
 	if !known {
 		return mode
 	}
-	return &resource.Node{Line: mode.Line, Fields: map[string]*resource.Node{flag: scalarNode(mode.Line, "true")}}
+	return &resource.Node{Line: mode.Line, Fields: map[string]*resource.Node{flag: resource.TextNode(mode.Line, "true")}}
 }
 
 func keyedExclusions(list *resource.Node) *resource.Node {
@@ -140,3 +141,18 @@ var secrets = nameSet(
 	"rootPassword", "rootPasswordSecretRef", "rootPasswordWo", "rootPasswordWoVersion", "rootPasswordWoSecretRef",
 	"clientKey", "clientKeySecretRef", "header",
 )
+
+// fold removes what the tools disagree on in a field's name.
+func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+
+// names is a set of field names or paths, in any tool's spelling.
+type names []string
+
+func nameSet(members ...string) names {
+	for i, member := range members {
+		members[i] = fold(member)
+	}
+	return members
+}
+
+func (s names) has(name string) bool { return slices.Contains(s, fold(name)) }

@@ -18,19 +18,18 @@ var identityFields = nameSet(
 func (w *walk) spec() map[string]any {
 	o, spec := w.from, map[string]any{}
 	if project := w.project(o); o.tool == configConnector && w.statedProject(o) == "" && !slices.Contains([]string{"", "default", project}, o.namespace()) {
-		w.warn(at(o.manifest, "metadata", "namespace"), "metadata.namespace", "is not taken for the project, which is "+w.ref.Project)
+		w.warn(o.manifest.At("metadata", "namespace"), "metadata.namespace", "is not taken for the project, which is "+w.ref.Project)
 	}
 	switch {
-	case isNull(o.body):
+	case o.body.IsNull():
 	case o.body.Fields == nil:
 		w.leaveOut(o.body, "spec", "must be a mapping")
 	default:
 		spec = w.members(w.managedPart(), place{field: o.kind.Schema(), spec: func(spec any) any { return spec }}, "")
 	}
-	if initial := at(o.manifest, "spec", "initProvider"); initial != nil {
-		for _, key := range keys(initial) {
-			w.leaveOut(initial.Fields[key], join("initProvider", key), "applies only at creation")
-		}
+	initial := o.manifest.At("spec", "initProvider")
+	for _, key := range initial.Keys() {
+		w.leaveOut(initial.Fields[key], join("initProvider", key), "applies only at creation")
 	}
 	if o.tool == configConnector {
 		addLabels(spec, o)
@@ -66,10 +65,10 @@ func addLabels(spec map[string]any, o *object) {
 	if path == "" {
 		return
 	}
-	labels, given := map[string]any{"managed-by-cnrm": "true"}, at(o.manifest, "metadata", "labels")
-	for _, key := range keys(given) {
+	labels, given := map[string]any{"managed-by-cnrm": "true"}, o.manifest.At("metadata", "labels")
+	for _, key := range given.Keys() {
 		if !strings.Contains(key, "/") {
-			labels[key] = text(given, key)
+			labels[key] = given.TextAt(key)
 		}
 	}
 	put(spec, strings.Split(path, "."), labels, false)

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,26 +12,26 @@ import (
 )
 
 func isTerraform(n *resource.Node) bool {
-	return at(n, "terraform_version") != nil || at(n, "format_version") != nil || at(n, "version") != nil && at(n, "resources") != nil
+	return n.At("terraform_version") != nil || n.At("format_version") != nil || n.At("version") != nil && n.At("resources") != nil
 }
 
 func readTerraform(file string, n *resource.Node) ([]*object, error) {
 	switch {
-	case at(n, "planned_values") != nil:
+	case n.At("planned_values") != nil:
 		return nil, &resource.Problem{File: file, Message: "is a Terraform plan, not state: run terraform show -json with no plan file"}
-	case at(n, "format_version") != nil || at(n, "values") != nil:
-		return shownModule(file, at(n, "values", "root_module")), nil
-	case strings.TrimSuffix(text(n, "version"), ".0") != "4":
+	case n.At("format_version") != nil || n.At("values") != nil:
+		return shownModule(file, n.At("values", "root_module")), nil
+	case strings.TrimSuffix(n.TextAt("version"), ".0") != "4":
 		return nil, &resource.Problem{File: file, Message: "is not Terraform state of version 4: give the output of terraform show -json"}
 	}
 	var objects []*object
-	for _, block := range items(n, "resources") {
-		for _, instance := range items(block, "instances") {
-			if text(block, "mode") == "data" || text(instance, "deposed") != "" {
+	for _, block := range n.ItemsAt("resources") {
+		for _, instance := range block.ItemsAt("instances") {
+			if block.TextAt("mode") == "data" || instance.TextAt("deposed") != "" {
 				continue
 			}
-			o := newInstance(file, block, address(block, instance), at(instance, "attributes"))
-			for _, path := range items(instance, "sensitive_attributes") {
+			o := newInstance(file, block, address(block, instance), instance.At("attributes"))
+			for _, path := range instance.ItemsAt("sensitive_attributes") {
 				o.sensitive[follow(o.body, path.Items)] = true
 			}
 			objects = append(objects, o)
@@ -42,14 +43,14 @@ func readTerraform(file string, n *resource.Node) ([]*object, error) {
 // shownModule reads a module as terraform show -json prints it.
 func shownModule(file string, module *resource.Node) []*object {
 	var objects []*object
-	for _, block := range items(module, "resources") {
-		if text(block, "mode") != "data" && text(block, "deposed_key") == "" {
-			o := newInstance(file, block, text(block, "address"), at(block, "values"))
-			o.markSensitive(o.body, at(block, "sensitive_values"))
+	for _, block := range module.ItemsAt("resources") {
+		if block.TextAt("mode") != "data" && block.TextAt("deposed_key") == "" {
+			o := newInstance(file, block, block.TextAt("address"), block.At("values"))
+			o.markSensitive(o.body, block.At("sensitive_values"))
 			objects = append(objects, o)
 		}
 	}
-	for _, child := range items(module, "child_modules") {
+	for _, child := range module.ItemsAt("child_modules") {
 		objects = append(objects, shownModule(file, child)...)
 	}
 	return objects
@@ -57,7 +58,7 @@ func shownModule(file string, module *resource.Node) []*object {
 
 func newInstance(file string, block *resource.Node, address string, attributes *resource.Node) *object {
 	o := &object{
-		file: file, line: block.Line, label: address, tool: terraform, typeName: text(block, "type"), kind: kindOf(text(block, "type")),
+		file: file, line: block.Line, label: address, tool: terraform, typeName: block.TextAt("type"), kind: kindOf(block.TextAt("type")),
 		body: attributes, sensitive: map[*resource.Node]bool{},
 	}
 	if attributes != nil {
@@ -67,8 +68,8 @@ func newInstance(file string, block *resource.Node, address string, attributes *
 }
 
 func address(block, instance *resource.Node) string {
-	name := strings.TrimPrefix(text(block, "module")+"."+text(block, "type")+"."+text(block, "name"), ".")
-	if key := at(instance, "index_key"); !isNull(key) {
+	name := strings.TrimPrefix(block.TextAt("module")+"."+block.TextAt("type")+"."+block.TextAt("name"), ".")
+	if key := instance.At("index_key"); !key.IsNull() {
 		name += fmt.Sprintf("[%#v]", key.Value)
 	}
 	return name
@@ -77,9 +78,9 @@ func address(block, instance *resource.Node) string {
 // follow walks one of a state file's paths. It stops at a step it cannot take, such as into a set, so that all of that counts.
 func follow(n *resource.Node, steps []*resource.Node) *resource.Node {
 	for _, step := range steps {
-		key := text(step, "value") + text(step, "value", "value")
-		next := at(n, key)
-		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(items(n)) {
+		key := step.TextAt("value") + step.TextAt("value", "value")
+		next := n.At(key)
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.ItemsAt()) {
 			next = n.Items[i]
 		}
 		if next == nil {
@@ -135,14 +136,12 @@ func isUnset(n *resource.Node, to place) bool {
 	return isZero && !chosenZeros.has(to.parent+"."+to.name)
 }
 
-// names is a set of field names or paths, in any tool's spelling.
-type names []string
-
-func nameSet(members ...string) names {
-	for i, member := range members {
-		members[i] = fold(member)
+// isEmpty reports whether a value holds nothing but what Terraform stores for an argument that was not set.
+func isEmpty(n *resource.Node) bool {
+	for _, member := range slices.AppendSeq(slices.Clone(n.Items), maps.Values(n.Fields)) {
+		if !isEmpty(member) {
+			return false
+		}
 	}
-	return members
+	return n.Value == nil || n.Value == false || n.Value == 0.0 || n.Value == ""
 }
-
-func (s names) has(name string) bool { return slices.Contains(s, fold(name)) }

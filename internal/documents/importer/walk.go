@@ -33,13 +33,13 @@ func (w *walk) leaveOut(n *resource.Node, path, reason string) {
 
 func (w *walk) isState() bool { return w.from.tool == terraform }
 
-func join(path, key string) string { return strings.TrimPrefix(path+"."+firstWord(key), ".") }
+func join(path, key string) string { return strings.TrimPrefix(path+"."+resource.Shown(key), ".") }
 
 func (w *walk) members(n *resource.Node, in place, path string) map[string]any {
 	converted := map[string]any{}
-	for _, key := range keys(n) {
+	for _, key := range n.Keys() {
 		member, path := n.Fields[key], join(path, key)
-		if isNull(member) || w.isState() && (bookkeeping.has(path) || computed[w.ref.Kind].has(path)) {
+		if member.IsNull() || w.isState() && (bookkeeping.has(path) || computed[w.ref.Kind].has(path)) {
 			continue
 		}
 		base, isReference := cutReference(key)
@@ -83,7 +83,7 @@ func whyNoCounterpart(key string, kind resource.Kind) string {
 // reference converts holder's key, unless it is a selector or reference that Crossplane has already resolved beside it.
 func (w *walk) reference(holder *resource.Node, key string, to place, path string) any {
 	base, _ := cutReference(key)
-	if text(holder, base) != "" || key != base+"Ref" && !isNull(at(holder, base+"Ref")) {
+	if holder.TextAt(base) != "" || key != base+"Ref" && !holder.At(base+"Ref").IsNull() {
 		return nil
 	}
 	value, err := w.resolve(w.from, holder, base, referables[to.name])
@@ -91,12 +91,12 @@ func (w *walk) reference(holder *resource.Node, key string, to place, path strin
 		w.leaveOut(holder.Fields[key], path, err.Error())
 		return nil
 	}
-	return w.value(scalarNode(holder.Fields[key].Line, value), to, path)
+	return w.value(resource.TextNode(holder.Fields[key].Line, value), to, path)
 }
 
 func (w *walk) value(n *resource.Node, to place, path string) any {
 	switch {
-	case isNull(n):
+	case n.IsNull():
 	case w.from.sensitive[n]:
 		w.leaveOut(n, path, "is marked sensitive")
 	case to.field.Type == schema.List:
@@ -118,7 +118,7 @@ func (w *walk) object(n *resource.Node, to place, path string) any {
 	}
 	if len(to.field.Fields) == 1 && n.Items == nil {
 		only := slices.Collect(maps.Keys(to.field.Fields))[0]
-		if member := to.member(only, to.field.Fields[only]); n.Fields == nil || member.field.Type == schema.Map && at(n, only) == nil {
+		if member := to.member(only, to.field.Fields[only]); n.Fields == nil || member.field.Type == schema.Map && n.At(only) == nil {
 			if value := w.value(n, member, path); value != nil {
 				return map[string]any{only: value}
 			}
@@ -163,7 +163,7 @@ func (w *walk) keyed(n *resource.Node, to place, path string) any {
 		w.leaveOut(n, path, "must be a mapping, or blocks with distinct names")
 	}
 	converted := map[string]any{}
-	for _, key := range keys(n) {
+	for _, key := range n.Keys() {
 		if entry := n.Fields[key]; entry.Value == "" && to.field.Elem.Type == schema.String {
 			converted[key] = ""
 		} else if value := w.value(entry, to.member(key, to.field.Elem), join(path, key)); value != nil {
@@ -183,7 +183,7 @@ func (w *walk) scalar(n *resource.Node, to place, path string) any {
 	case to.field.Type == schema.String:
 		return n.Text
 	case n.Text == "":
-	case errors.As(decode(w.ref, to.spec(n.Text)).Err, &problem):
+	case errors.As(resource.Declare(w.ref, to.spec(n.Text)).Err, &problem):
 		w.warn(n, path, "is left out: "+problem.Message)
 	default:
 		return n.Text
@@ -196,4 +196,9 @@ func orNil(object map[string]any) any {
 		return nil
 	}
 	return object
+}
+
+// isPlaceholder reports whether a value awaits substitution, as ${PROJECT_ID?} does in a sample.
+func isPlaceholder(value string) bool {
+	return strings.Contains(value, "${") || strings.Contains(value, "{{")
 }

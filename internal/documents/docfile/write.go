@@ -1,4 +1,4 @@
-// Package docfile writes documents as the YAML files that people keep.
+// Package docfile finds and reads the files that people name, and writes documents as the YAML files that they keep.
 package docfile
 
 import (

@@ -1,0 +1,75 @@
+package docfile
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// File is one input. Its name is used in messages.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// IsFolder reports whether a path names a folder. "-" never does, since it stands for standard input.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != "-" && err == nil && info.IsDir()
+}
+
+// Open opens a file, or stdin for "-", and returns the name to call it by.
+func Open(path string, stdin io.Reader) (name string, content io.ReadCloser, err error) {
+	switch {
+	case path == "-":
+		return "standard input", io.NopCloser(stdin), nil
+	case IsFolder(path):
+		return path, nil, fmt.Errorf("%s is a folder: name a file in it", path)
+	}
+	content, err = os.Open(path)
+	return path, content, err
+}
+
+// Read reads what Open opens, up to just past the size that is refused.
+func Read(path string, stdin io.Reader) (File, error) {
+	name, content, err := Open(path, stdin)
+	if err != nil {
+		return File{}, err
+	}
+	defer content.Close()
+	data, err := io.ReadAll(io.LimitReader(content, resource.MaxFileSize+1))
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return File{name, data}, nil
+}
+
+// List returns the wanted files in a folder and below it, or path itself if it is no folder.
+// It skips hidden files and folders, which belong to editors and version control.
+func List(path string, wanted func(path string) bool) (files []string, err error) {
+	if !IsFolder(path) {
+		return []string{path}, nil
+	}
+	// The separator makes the walk enter a folder that is itself a link.
+	root := filepath.Clean(path) + string(filepath.Separator)
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && path != root && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case err != nil || hidden || !wanted(path):
+			return err
+		}
+		// A broken link is listed, so that opening it reports the fault.
+		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+			files = append(files, path)
+		}
+		return nil
+	})
+	return files, err
+}
