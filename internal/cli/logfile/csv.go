@@ -22,7 +22,7 @@ type table struct {
 // column is a field of an entry. It has a cell of its own, or fields within it, or both.
 type column struct {
 	name   string
-	cell   int // -1 for none
+	cells  []int // several if the header spells its name in several ways
 	fields []*column
 }
 
@@ -30,10 +30,12 @@ type column struct {
 func findTable(head []byte) *table {
 	number := 0
 	for line := range bytes.Lines(head) {
-		number++
+		if number++; !strings.Contains(fold(string(line)), "protopayload") {
+			continue
+		}
 		for _, comma := range ",;\t|" {
-			t := &table{comma: comma, headerLine: number, root: column{cell: -1}}
-			if mentionsEntry.Match(line) && t.readHeader(line) {
+			t := &table{comma: comma, headerLine: number}
+			if t.readHeader(line) {
 				return t
 			}
 		}
@@ -51,12 +53,13 @@ func (t *table) readHeader(line []byte) bool {
 
 func (c *column) place(path []string, cell int) {
 	if len(path) == 0 {
-		c.cell = cell
+		c.cells = append(c.cells, cell)
 		return
 	}
-	i := slices.IndexFunc(c.fields, func(field *column) bool { return field.name == path[0] })
+	name := fieldName(path[0])
+	i := slices.IndexFunc(c.fields, func(field *column) bool { return field.name == name })
 	if i < 0 {
-		i, c.fields = len(c.fields), append(c.fields, &column{name: path[0], cell: -1})
+		i, c.fields = len(c.fields), append(c.fields, &column{name: name})
 	}
 	c.fields[i].place(path[1:], cell)
 }
@@ -126,13 +129,14 @@ func (c *column) appendValue(out []byte, cells []string) []byte {
 			out, separator = filled, ','
 		}
 	}
-	switch {
-	case len(out) > start:
+	if len(out) > start {
 		return append(out, '}')
-	case c.cell < 0 || cells[c.cell] == "":
+	}
+	filled := slices.IndexFunc(c.cells, func(i int) bool { return cells[i] != "" })
+	if filled < 0 {
 		return out
 	}
-	cell := cells[c.cell]
+	cell := cells[c.cells[filled]]
 	if (cell[0] == '[' || cell[0] == '{') && json.Valid([]byte(cell)) {
 		return append(out, cell...)
 	}

@@ -68,6 +68,10 @@ func TestDamageCostsOneEntry(t *testing.T) {
 		"a bad envelope":           {a + "\n" + `{"message":{"data":"%"}}`, "a!", "base64"},
 		"an operation of nothing":  {a + "\n" + `{"operationType":"DELETE"}`, "a!", "targetId"},
 		"bad YAML":                 {inYAML("insertId: 'b"), "a!c", "log:13 (entry 2)"},
+		"a comment":                {a + "\n// note\n" + c, "a!c", "// or /* comment"},
+		"a no-break space":         {inYAML("insertId:\u00a0b\nlogName: c"), "a!c", "no-break"},
+		"a tab in YAML":            {inYAML("resource:\n\ttype: b"), "a!c", "indented with a tab"},
+		"Latin-1 in YAML":          {inYAML("insertId: caf\xe9"), "a!c", "not UTF-8"},
 		"a lost YAML separator":    {inYAML(asYAML(all[1]) + asYAML(all[1])), "a!c", "--- missing"},
 		"an alias bomb":            {inYAML(bomb), "a!c", "larger than 2 MiB"},
 		"an alias cycle":           {inYAML("x: &x [*x]"), "a!c", "300 levels"},
@@ -94,6 +98,7 @@ func TestAnotherFileGetsTheCommandThatExportsALog(t *testing.T) {
 	for text, want := range map[string]string{
 		"hello\n":                            logfile.Command,
 		"\x89PNG\r\n\x1a\n\x00":              logfile.Command,
+		"{\x00}\x00\n\x00":                   "UTF-16 with no byte order mark",
 		"[section]\nkey = 1\n":               logfile.Command,
 		"name,tier\norders,small\n":          logfile.Command,
 		"kind: SQLInstance\nname: orders\n":  logfile.Command,

@@ -3,6 +3,7 @@ package logfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // errNoEntry marks what is sound and no entry at all: an empty page of results, or a repeated header.
@@ -27,7 +29,11 @@ func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry,
 			return entry, err
 		}
 	}
-	if entry, err = audit.ParseEntry(raw); !errors.Is(err, audit.ErrNotEntry) {
+	entry, err = audit.ParseEntry(raw)
+	if errors.Is(err, audit.ErrMalformed) && !json.Valid(raw) {
+		return entry, cmp.Or(findSlip(raw, " \t"), err)
+	}
+	if !errors.Is(err, audit.ErrNotEntry) {
 		return entry, err
 	}
 	var other struct {
@@ -45,6 +51,16 @@ func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry,
 		return unwrap(other.data())
 	}
 	return entry, err
+}
+
+// findSlip names the cause of a syntax error, if it is a common one. indent is what may start a line and mean nothing.
+func findSlip(raw []byte, indent string) error {
+	for line := range strings.Lines(string(raw)) {
+		if cause := cmp.Or(spelling.NotText(line), spelling.Slip(strings.TrimLeft(line, indent))); cause != "" {
+			return malformed("it %s", cause)
+		}
+	}
+	return nil
 }
 
 // envelope is a Pub/Sub message: bare, as pushed or pulled (under message), or in a CloudEvent (under data).

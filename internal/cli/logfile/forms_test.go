@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +151,7 @@ func TestOneLogInEveryFormGivesTheSameFindings(t *testing.T) {
 	slices.Reverse(backwards)
 	pushed, pulled := messages(entries, base64.StdEncoding), messages(entries, base64.URLEncoding)
 	pages := []object{{"entries": entries[:5], "nextPageToken": "x"}, {"nextPageToken": "y"}, {"entries": entries[5:]}, {}}
+	header, rows, _ := strings.Cut(asCSV(entries, ','), "\n")
 	forms := map[string]string{
 		"array":                 compact(entries),
 		"indented array":        pretty(backwards),
@@ -166,6 +168,10 @@ func TestOneLogInEveryFormGivesTheSameFindings(t *testing.T) {
 		"YAML pages":            documents(pages),
 		"CSV":                   asCSV(entries, ','),
 		"CSV from a sheet":      "Audit log;;\n\n" + strings.ReplaceAll(asCSV(entries, ';'), "true", "TRUE") + ";;;\n",
+		"CSV in capitals":       strings.ToUpper(header) + "\n" + rows,
+		"CSV in words":          regexp.MustCompile(`[A-Z]`).ReplaceAllString(header, " $0") + "\n" + rows,
+		"offsets, no colon":     strings.ReplaceAll(lines(entries), `Z"`, `+0000"`),
+		"operations, offsets":   strings.ReplaceAll(lines(operations), `Z"`, `+0000"`),
 		"two CSV files":         asCSV(entries, '\t') + asCSV(entries, '\t'),
 		"push bodies":           lines(pushed),
 		"CloudEvents":           joined(pushed, func(body object) string { return compact(object{"data": body}) + "\n" }),

@@ -45,7 +45,7 @@ func recognise(head []byte) (form, error) {
 	case jsonStart.Match(head):
 		return form{split: splitValues}, nil
 	}
-	return form{}, errUnknownForm
+	return form{}, unknownForm(head)
 }
 
 // spansLines reports whether objects are laid out otherwise than one to a line.

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // Command exports a log that Scan reads.
@@ -17,7 +19,14 @@ const Command = `gcloud logging read 'logName:"cloudaudit.googleapis.com"' --fre
 // ErrNotExport marks a file that is in none of the forms that Scan reads.
 var ErrNotExport = errors.New("not an audit log")
 
-var errUnknownForm = fmt.Errorf("%w in JSON, YAML or CSV; export one with: %s", ErrNotExport, Command)
+// unknownForm is the error for a file that starts with head.
+func unknownForm(head []byte) error {
+	first, _, _ := strings.Cut(string(head), "\n")
+	if cause := spelling.NotText(first); cause != "" {
+		return fmt.Errorf("%w: it %s, or export one with: %s", ErrNotExport, cause, Command)
+	}
+	return fmt.Errorf("%w in JSON, YAML or CSV; export one with: %s", ErrNotExport, Command)
+}
 
 func malformed(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", audit.ErrMalformed, fmt.Sprintf(format, args...))
@@ -68,7 +77,7 @@ func scan(name string, r io.Reader, visit func(*Entry)) error {
 	err = form.split(text.Reader, queue.add)
 	queue.finish(text.damage())
 	if err == nil && index > 0 && !recognised && text.damage() == nil {
-		return errUnknownForm
+		return unknownForm(text.head)
 	}
 	return err
 }

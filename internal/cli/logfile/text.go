@@ -7,9 +7,10 @@ import (
 	"errors"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 const (
@@ -39,7 +40,7 @@ func openText(r io.Reader) (*text, error) {
 		t.packed = &unpacker{source: source{Reader: r}}
 		r = t.packed
 	}
-	err := t.readFrom(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	err := t.readFrom(transform.NewReader(r, spelling.Decoder()))
 	if err == nil && linesEndInReturn(t.head) {
 		err = t.readFrom(transform.NewReader(t.Reader, runes.Map(returnToNewline)))
 	}

@@ -3,6 +3,7 @@ package logfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -78,7 +79,7 @@ func yamlToJSON(raw []byte) ([]byte, error) {
 	var document yaml.Node
 	// The decoder's own message may quote the input.
 	if yaml.Unmarshal(raw, &document) != nil || len(document.Content) == 0 {
-		return nil, malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth)
+		return nil, cmp.Or(findSlip(raw, ""), malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
 	}
 	root, seen := document.Content[0], map[string]bool{}
 	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // maxText bounds every string kept from an entry, in bytes.
@@ -87,8 +89,8 @@ func parseTime(s string) time.Time {
 	if s == "" {
 		return time.Time{}
 	}
-	t, err := time.Parse(time.RFC3339Nano, strings.Replace(s, " ", "T", 1)) // RFC 3339 allows the space, and YAML tools write it.
-	if t = t.UTC(); err != nil || t.Year() < 1970 || t.Year() > 9999 {
+	t, ok := spelling.Time(s)
+	if !ok || t.Year() < 1970 {
 		return time.Time{}
 	}
 	return t

@@ -1,13 +1,14 @@
 package resource
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
+	"math"
+	"regexp"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // Limits on one file, well above real use.
@@ -18,6 +19,11 @@ const (
 	MaxDepth = 64
 	// MaxAliasValues counts the values that YAML aliases expand to; a long text counts as several.
 	MaxAliasValues = 250_000
+	// maxValues and maxYAMLEntries bound memory, since a value of two bytes takes a hundred or more once parsed.
+	maxValues      = 1_000_000
+	maxYAMLEntries = 500_000
+	// maxInvalid is how many invalid documents show that a file is something else.
+	maxInvalid = 100
 )
 
 // Parse reads every document of a YAML or JSON file, leaving out empty ones. The name is used in errors.
@@ -48,53 +54,60 @@ func parse(name string, data []byte) ([]*Node, *Problem) {
 	if len(data) > MaxFileSize {
 		return nil, &Problem{Message: fmt.Sprintf("is larger than the limit of %d MiB: split it", MaxFileSize>>20)}
 	}
-	text, err := decodeText(data)
+	decoded, _, err := transform.Bytes(spelling.Decoder(), data)
 	if err != nil {
 		return nil, &Problem{Message: err.Error()}
 	}
-	// YAML's flow style opens as JSON does, so only the file's name can say that it had to be JSON.
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		nodes, problem := parseJSON(text)
-		if problem == nil || problem.Message != badJSON {
-			return nodes, problem
-		}
-		if nodes, asYAML := parseYAML(text); asYAML == nil || !strings.HasSuffix(strings.ToLower(name), ".json") {
-			return nodes, asYAML
-		}
+	text := lineEnds.Replace(string(decoded))
+	if problem := findLine(text, 1, math.MaxInt, spelling.NotText); problem != nil {
 		return nil, problem
 	}
-	return parseYAML(text)
+	if !opensJSON.MatchString(text) {
+		return parseYAML(text)
+	}
+	nodes, problem := parseJSON(text)
+	if problem == nil || problem.Message != badJSON {
+		return nodes, problem
+	}
+	// YAML's flow style opens as JSON does, so only the file's name can say that it had to be JSON.
+	if nodes, asYAML := parseYAML(text); asYAML == nil || !strings.HasSuffix(strings.ToLower(name), ".json") {
+		return nodes, asYAML
+	}
+	return nil, problem
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// A comment counts, so that it is refused as one: YAML would take it for text.
+	opensJSON = regexp.MustCompile(`^\s*([\[{]|//|/\*)`)
+)
 
-// decodeText returns UTF-8 with no byte order mark and with plain line ends.
-func decodeText(data []byte) (string, error) {
-	if order, ok := utf16Order(data); ok {
-		var err error
-		if data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err != nil {
-			return "", fmt.Errorf("is not valid UTF-16: %w", err)
+// findLine returns the first problem that fault finds among the lines from first to last.
+func findLine(text string, first, last int, fault func(line string) string) *Problem {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number < first || number > last {
+			continue
+		}
+		if message := fault(line); message != "" {
+			return &Problem{Line: number, Message: message}
 		}
 	}
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("is not UTF-8 or UTF-16 text: save it as UTF-8")
-	}
-	return lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff")), nil
+	return nil
 }
 
-// utf16Order recognises UTF-16 by its byte order mark, or by the zero half of its first character.
-func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, data[0] == 0xff && data[1] == 0xfe || data[1] == 0
-}
+// valueCount counts the values of one file.
+type valueCount int
 
-func tooDeep(line int) *Problem {
-	return &Problem{Line: line, Message: fmt.Sprintf("is nested deeper than the limit of %d levels", MaxDepth)}
+// add counts a value, and refuses one that is past a limit.
+func (n *valueCount) add(line, depth int) *Problem {
+	switch *n++; {
+	case depth > MaxDepth:
+		return &Problem{Line: line, Message: fmt.Sprintf("is nested deeper than the limit of %d levels", MaxDepth)}
+	case *n > maxValues:
+		return &Problem{Line: line, Message: fmt.Sprintf("has more than the limit of %d values: split it", maxValues)}
+	}
+	return nil
 }
 
 func duplicateKey(key string, line, first int) *Problem {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // badJSON stands in for the decoder's messages, which quote the input.
@@ -13,6 +15,7 @@ type jsonParser struct {
 	text         string
 	decoder      *json.Decoder
 	offset, line int
+	values       valueCount
 }
 
 func parseJSON(text string) ([]*Node, *Problem) {
@@ -38,14 +41,19 @@ func (p *jsonParser) token() (json.Token, *Problem) {
 	p.line += strings.Count(p.text[p.offset:offset], "\n")
 	p.offset = offset
 	if err != nil {
+		// The decoder stops at the end of the last token, or of the separator after it.
+		rest := strings.TrimLeft(p.text[offset:], " \t\n,:")
+		if slip := spelling.Slip(rest); slip != "" {
+			return nil, &Problem{Line: 1 + strings.Count(strings.TrimSuffix(p.text, rest), "\n"), Message: slip}
+		}
 		return nil, &Problem{Line: p.line, Message: badJSON}
 	}
 	return token, nil
 }
 
 func (p *jsonParser) value(depth int) (*Node, *Problem) {
-	if depth > MaxDepth {
-		return nil, tooDeep(p.line)
+	if problem := p.values.add(p.line, depth); problem != nil {
+		return nil, problem
 	}
 	token, problem := p.token()
 	if problem != nil {

@@ -1,17 +1,24 @@
 package resource
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 func parseYAML(text string) ([]*Node, *Problem) {
+	if problem := limitEntries(text); problem != nil {
+		return nil, problem
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var converter yamlConverter
 	var nodes []*Node
@@ -34,10 +41,32 @@ func parseYAML(text string) ([]*Node, *Problem) {
 	}
 }
 
+// limitEntries refuses a document that is too long before the parser, which builds each one whole, runs out of memory.
+// It counts the marks that start an entry, even those within text.
+func limitEntries(text string) *Problem {
+	entries := 0
+	return findLine(text, 1, math.MaxInt, func(line string) string {
+		if line == "---\n" || strings.HasPrefix(line, "--- ") {
+			entries = 0
+		}
+		for i := range len(line) {
+			endsWord := i+1 == len(line) || line[i+1] <= ' ' || line[i+1] > '~'
+			if c := line[i]; c == ',' || c == '[' || c == '{' || endsWord && (c == '-' || c == ':' || c == '?') {
+				entries++
+			}
+		}
+		if entries <= maxYAMLEntries {
+			return ""
+		}
+		return fmt.Sprintf("has more than the limit of %d entries in one YAML document: split it", maxYAMLEntries)
+	})
+}
+
 var (
 	yamlError     = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-	tabIndent     = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+	oddKey        = regexp.MustCompile(spelling.OddSpaces)
+	oddStart      = regexp.MustCompile(`^` + spelling.OddSpaces)
 )
 
 // yamlProblem rewords a syntax error. The parser quotes its input only for an unknown anchor,
@@ -49,25 +78,22 @@ func yamlProblem(text string, err error) *Problem {
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // The parser gives no number for the first line.
-	number := 0
-	for content := range strings.Lines(text) {
-		// The parser may blame the line before the tab.
-		if number++; number >= line && number <= line+1 && tabIndent.MatchString(content) {
-			return &Problem{Line: number, Message: "is indented with a tab: YAML needs spaces"}
-		}
-	}
-	return &Problem{Line: max(line, 1), Message: "is not valid YAML: " + parts[2]}
+	// The parser may blame a line beside the slip.
+	return cmp.Or(findLine(text, line-2, line+1, spelling.Slip), &Problem{Line: max(line, 1), Message: "is not valid YAML: " + parts[2]})
 }
 
 type yamlConverter struct {
 	// aliasLine is that of the outermost alias being expanded, or 0.
 	aliasLine   int
 	aliasValues int
+	values      valueCount
+	// keyLine is that of the latest key.
+	keyLine int
 }
 
 func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
-	if depth > MaxDepth {
-		return nil, tooDeep(n.Line)
+	if problem := c.values.add(n.Line, depth); problem != nil {
+		return nil, problem
 	}
 	if c.aliasLine > 0 {
 		const bytesPerValue = 64
@@ -86,12 +112,20 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
 		return c.mapping(n, depth)
 	case n.Kind == yaml.SequenceNode && tag == "!!seq":
 		return c.sequence(n, depth)
+	case c.hasOddSpace(n):
+		return nil, &Problem{Line: n.Line, Message: spelling.OddSpace}
 	case n.Kind == yaml.ScalarNode:
 		if node := yamlScalar(n, tag); node != nil {
 			return node, nil
 		}
 	}
 	return nil, &Problem{Line: n.Line, Message: "has an unsupported YAML tag: quote a value that starts with !"}
+}
+
+// hasOddSpace reports whether unquoted text starts with an odd space or, on a line of its own, is an entry that one has spoiled.
+func (c *yamlConverter) hasOddSpace(n *yaml.Node) bool {
+	besideKey := n.Line == c.keyLine || c.aliasLine > 0
+	return n.Style == 0 && (oddStart.MatchString(n.Value) || !besideKey && spelling.Slip(n.Value) == spelling.OddSpace)
 }
 
 func yamlScalar(n *yaml.Node, tag string) *Node {
@@ -127,6 +161,10 @@ func (c *yamlConverter) mapping(n *yaml.Node, depth int) (*Node, *Problem) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, &Problem{Line: key.Line, Message: "a key must be plain text: is a template left unfilled?"}
 		}
+		if key.Style == 0 && oddKey.MatchString(key.Value) {
+			return nil, &Problem{Line: key.Line, Message: spelling.OddSpace}
+		}
+		c.keyLine = key.Line
 		value, problem := c.convert(n.Content[i+1], depth+1)
 		if problem != nil {
 			return nil, problem

@@ -22,9 +22,15 @@ func Read(name string, data []byte, opts ReadOptions) ([]Document, error) {
 	var problems []error
 	for _, node := range nodes {
 		for _, item := range (value{Node: node}).list() {
+			if len(problems) == maxInvalid {
+				rest := &Problem{File: name, Line: item.Line, Message: fmt.Sprintf("is not checked from here on, after %d invalid documents", maxInvalid)}
+				return docs, errors.Join(append(problems, rest)...)
+			}
 			doc := (&checker{file: name, opts: opts}).document(item.Node)
 			doc.Source = fmt.Sprintf("%s:%d", name, item.Line)
-			docs, problems = append(docs, doc), append(problems, doc.Err)
+			if docs = append(docs, doc); doc.Err != nil {
+				problems = append(problems, doc.Err)
+			}
 		}
 	}
 	return docs, errors.Join(problems...)

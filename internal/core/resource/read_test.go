@@ -124,12 +124,13 @@ func TestReadRefuses(t *testing.T) {
 		settings + "databaseFlags: [{name: a}, {name: a}]": "databaseFlags[1].name: a is set twice",
 		settings + "userLabels: {__a__: b}":                "Firestore cannot store",
 
-		hold:                                   "until: is required",
-		hold + "until: 2027-03-01":             "until: must be a time with its zone",
-		"kind: Config\ngrace: 15":              "with its unit",
-		"kind: Config\nmaxResourcesPerHour: 0": "set paused: true",
-		"kind: Config\ncritical: ['sql/*']":    "critical[0]: must be a pattern",
-		"kind: Config\ncritical: ['sql/*/[']":  "critical[0]: must be a pattern",
+		hold:                                    "until: is required",
+		hold + "until: 2027-03-01":              "until: must be a time with its zone",
+		hold + "until: 2027-03-01 00:00:00 CST": "until: must be a time with its zone",
+		"kind: Config\ngrace: 15":               "with its unit",
+		"kind: Config\nmaxResourcesPerHour: 0":  "set paused: true",
+		"kind: Config\ncritical: ['sql/*']":     "critical[0]: must be a pattern",
+		"kind: Config\ncritical: ['sql/*/[']":   "critical[0]: must be a pattern",
 	} {
 		_, err := Read("f.yaml", []byte(text), ReadOptions{})
 		wantError(t, err, want)
@@ -139,6 +140,22 @@ func TestReadRefuses(t *testing.T) {
 func TestReadReportsEveryProblem(t *testing.T) {
 	_, err := Read("f.json", []byte("[{\"kind\": \"Config\",\n\"pause\": true,\n\"grace\": 1},\n{}]"), ReadOptions{})
 	wantError(t, err, "f.json:2: pause", "f.json:3: grace", "f.json:4: kind")
+}
+
+func TestReadGivesUpOnAListOfSomethingElse(t *testing.T) {
+	docs, err := Read("f.yaml", []byte(strings.Repeat("- a\n", 1000)), ReadOptions{})
+	if len(docs) != 100 {
+		t.Fatalf("got %d documents", len(docs))
+	}
+	wantError(t, err, "f.yaml:101: is not checked from here on")
+}
+
+func TestTimesAsToolsWriteThem(t *testing.T) {
+	for _, until := range []string{"2027-03-01T00:00:00+0000", "2027-03-01 05:30:00.000 +0530", "2027-02-28 23:00:00-01", "2027-03-01 00:00:00 UTC", "2027-03-01t00:00:00z"} {
+		if got := readOne(t, hold+"until: "+until).Fields["until"]; got != "2027-03-01T00:00:00Z" {
+			t.Errorf("%s is read as %s", until, got)
+		}
+	}
 }
 
 func TestPastedOutputIsAccepted(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // checker reads the values of one document and collects what is wrong with them.
@@ -75,6 +77,8 @@ func (c *checker) unknownField(parent value, key string, known []string) {
 	switch {
 	case isPassword(key):
 		c.refuseSecret(v)
+	case len(c.problems) > maxProblems:
+		c.fail(v, "unknown field") // It will only be counted, and a suggestion is slow.
 	case v.IsNull() && slices.ContainsFunc(parent.Keys(), isPassword):
 		// Between braces, what follows a comma in an unquoted password becomes a key.
 		c.fail(value{v.Node, parent.path}, "has an unknown field with no value: quote a value that holds a comma")
@@ -184,8 +188,8 @@ func (c *checker) integer(v value, bits int) (int64, bool) {
 }
 
 func (c *checker) instant(v value) time.Time {
-	t, err := time.Parse(time.RFC3339, strings.Replace(v.Text, " ", "T", 1))
-	if t = t.UTC(); err != nil || t.Year() < 1 || t.Year() > 9999 {
+	t, ok := spelling.Time(v.Text)
+	if !ok {
 		c.fail(v, "must be a time with its zone, such as 2027-03-01T00:00:00Z")
 	}
 	return t

@@ -1,0 +1,28 @@
+package logfile
+
+import (
+	"slices"
+	"strings"
+)
+
+// compoundNames are the fields that audit reads whose names are not one word in lower case.
+var compoundNames = strings.Fields(`
+	activationPolicy authenticationInfo authorizationInfo availabilityType backupContext backupId backupStartTime callerIp
+	callerSuppliedUserAgent clusterId cluster_name database_id deletionProtectionEnabled desiredNodePoolId dryRun
+	firstPartyPrincipal insertId instanceId instanceName logName methodName nodePool nodePoolId nodepool_name operationId
+	operationType principalEmail principalSubject project_id protoPayload receiveTimestamp requestAttributes requestMetadata
+	resourceAttributes resourceLabels resourceName serviceAccountDelegationInfo serviceName settingsVersion sinkName targetId
+	targetLink userLabels windowStatus`)
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "")
+
+func fold(name string) string { return strings.ToLower(wordBreaks.Replace(name)) }
+
+// fieldName spells one part of a column's name as an entry does, so that METHODNAME, method_name and Method Name are methodName.
+func fieldName(part string) string {
+	folded := fold(part)
+	if i := slices.IndexFunc(compoundNames, func(name string) bool { return fold(name) == folded }); i >= 0 {
+		return compoundNames[i]
+	}
+	return strings.ToLower(part)
+}

@@ -1,0 +1,53 @@
+// Package spelling reads text and times as people and their tools write them, and names the slips that a parser cannot.
+// Documents, imports, live files and log exports all go through it.
+package spelling
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decoder turns a file's bytes into text. A byte order mark is honoured and removed. Without one, the bytes are taken for UTF-8.
+func Decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// NotText says why a decoded line is not text, or returns "".
+func NotText(line string) string {
+	switch {
+	case strings.Contains(line, "\x00"):
+		return "has zero bytes, as binary data or UTF-16 with no byte order mark does: save it as UTF-8"
+	case !utf8.ValidString(line):
+		return "is not UTF-8 text: save it as UTF-8"
+	}
+	return ""
+}
+
+// OddSpaces is a pattern for what shows as a space or as nothing, and is plain text to YAML and JSON.
+const OddSpaces = `[\x{A0}\x{2000}-\x{200B}\x{202F}\x{205F}\x{3000}]`
+
+// OddSpace is the slip of having one of OddSpaces where a space belongs.
+const OddSpace = "has a no-break or other special space, as text copied from a web page does: type a plain space, or quote the text"
+
+var slips = []struct {
+	start *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "is indented with a tab: YAML needs spaces"},
+	{regexp.MustCompile(`^[ -]*(["']?[\w./-]+["']?: *)?` + OddSpaces), OddSpace},
+	{regexp.MustCompile(`^ *(//|/\*)`), "has a // or /* comment, which neither JSON nor YAML allows: remove it"},
+	{regexp.MustCompile("^ *```"), "has a Markdown fence (```): remove that line"},
+}
+
+// Slip names what is wrong with how text starts, where a parser has failed, or returns "". It never quotes the text.
+// JSON may be indented with tabs, so trim it first.
+func Slip(text string) string {
+	for _, slip := range slips {
+		if slip.start.MatchString(text) {
+			return slip.cause
+		}
+	}
+	return ""
+}
