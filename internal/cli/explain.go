@@ -15,16 +15,16 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// storyOperations is how many of the latest operations a story has.
-const storyOperations = 20
+// profileOperations is how many of the latest operations a profile has.
+const profileOperations = 20
 
-// story is all that is known of one resource.
-type story struct {
+// profile is all that is known of one resource.
+type profile struct {
 	statusRow
 	Documents     []storedDocument `json:"documents"`
 	LastEdit      *state.Edit      `json:"lastEdit,omitempty"`
 	Holds         []holdRow        `json:"holds"`
-	Incarnations  []lifeRow        `json:"lives"`
+	Incarnations  []incarnationRow `json:"lives"`
 	Children      []statusRow      `json:"children"`
 	Alerts        []alertRow       `json:"alerts"`
 	Operations    []operationRow   `json:"operations"`
@@ -38,8 +38,8 @@ type storedDocument struct {
 	Errors   []string       `json:"errors,omitempty"`
 }
 
-// lifeRow is one use of the resource's name.
-type lifeRow struct {
+// incarnationRow is one use of the resource's name.
+type incarnationRow struct {
 	Created   time.Time    `json:"created,omitzero"`
 	FirstSeen time.Time    `json:"firstSeen,omitzero"`
 	Deletion  *deletionRow `json:"deletion,omitempty"`
@@ -77,18 +77,18 @@ func (a *app) explain(ctx context.Context, d deployment, ref resource.Ref) error
 	if err != nil {
 		return err
 	}
-	s := newStory(stored, ref, d.now)
-	alerts, alertsErr := d.Alerts(ctx, s.Ref)
-	operations, _, historyErr := d.latestOperations(ctx, s.Ref, storyOperations)
-	s.Alerts, s.Operations = each(alerts, newAlertRow), operations
+	p := newProfile(stored, ref, d.now)
+	alerts, alertsErr := d.Alerts(ctx, p.Ref)
+	operations, _, historyErr := d.latestOperations(ctx, p.Ref, profileOperations)
+	p.Alerts, p.Operations = each(alerts, newAlertRow), operations
 	err = errors.Join(alertsErr, historyErr)
-	if err == nil && !stored.knows(ref) && len(s.Holds)+len(s.Alerts)+len(s.Operations) == 0 {
+	if err == nil && !stored.knows(ref) && len(p.Holds)+len(p.Alerts)+len(p.Operations) == 0 {
 		return fmt.Errorf("nothing is known of %s: holdfast status lists what is", ref)
 	}
-	return errors.Join(err, a.emit(s, func() { a.printStory(s) }))
+	return errors.Join(err, a.emit(p, func() { a.printProfile(p) }))
 }
 
-func newStory(stored family, ref resource.Ref, now time.Time) story {
+func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 	status := stored.status(ref)
 	if status == nil {
 		status = &state.Status{Ref: ref, Reason: "it has not been seen", Declared: len(stored.declarations(ref)) > 0}
@@ -96,31 +96,31 @@ func newStory(stored family, ref resource.Ref, now time.Time) story {
 	children := slices.DeleteFunc(slices.Clone(stored.Members), func(m *state.Status) bool {
 		return !ref.IsRoot() || m.IsRoot() || !m.Tracked()
 	})
-	s := story{
+	p := profile{
 		statusRow: newStatusRow(status), LastEdit: status.Edit,
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, errorLines(doc.Err)}
 		}),
-		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, newLifeRow), Children: each(children, newStatusRow),
+		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, newIncarnationRow), Children: each(children, newStatusRow),
 	}
 	if status.Live != nil {
-		s.Configuration = status.Live.Config
-	} else if ending := status.Tombstone(); ending != nil {
-		s.Configuration = ending.Config
+		p.Configuration = status.Live.Config
+	} else if tombstone := status.Tombstone(); tombstone != nil {
+		p.Configuration = tombstone.Config
 	}
-	return s
+	return p
 }
 
-func newLifeRow(life state.Incarnation) lifeRow {
-	row := lifeRow{Created: life.CreateTime}
-	if !life.Inferred {
-		row.FirstSeen = life.FirstSeen
+func newIncarnationRow(incarnation state.Incarnation) incarnationRow {
+	row := incarnationRow{Created: incarnation.CreateTime}
+	if !incarnation.Inferred {
+		row.FirstSeen = incarnation.FirstSeen
 	}
-	if end := life.Tombstone; end != nil {
+	if tombstone := incarnation.Tombstone; tombstone != nil {
 		row.Deletion = &deletionRow{
-			Time: end.Operation.Time, Operation: end.Operation.ID, Actor: end.Operation.Actor,
-			Complete: end.Gone, Expected: end.Expected, WithParent: end.WithParent,
-			LeadUp: orEmpty(end.LeadUp), Children: orEmpty(end.Children), Recovery: end.Recovery, Configuration: end.Config,
+			Time: tombstone.Operation.Time, Operation: tombstone.Operation.ID, Actor: tombstone.Operation.Actor,
+			Complete: tombstone.Gone, Expected: tombstone.Expected, WithParent: tombstone.WithParent,
+			LeadUp: orEmpty(tombstone.LeadUp), Children: orEmpty(tombstone.Children), Recovery: tombstone.Recovery, Configuration: tombstone.Config,
 		}
 	}
 	return row

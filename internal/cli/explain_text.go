@@ -9,17 +9,17 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-func (a *app) printStory(s story) {
-	a.out.Styledf(report.StateStyle(s.State), "%s: %s", s.Resource, s.State)
-	a.printFact("Reason", s.Reason)
-	section(a, "Holds", s.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
-	section(a, "Differences", s.Differences, a.printDifference)
-	section(a, "Lifetime", s.Incarnations, a.printLife)
-	if len(s.Children) > 0 {
+func (a *app) printProfile(p profile) {
+	a.out.Styledf(report.StateStyle(p.State), "%s: %s", p.Resource, p.State)
+	a.printFact("Reason", p.Reason)
+	section(a, "Holds", p.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
+	section(a, "Differences", p.Differences, a.printDifference)
+	section(a, "Lifetime", p.Incarnations, a.printIncarnation)
+	if len(p.Children) > 0 {
 		a.out.Heading("Children")
-		a.printStatuses(s.Children)
+		a.printStatuses(p.Children)
 	}
-	section(a, "Alerts", s.Alerts, func(alert alertRow) {
+	section(a, "Alerts", p.Alerts, func(alert alertRow) {
 		if alert.Deletion != nil {
 			alert.Details, alert.Command = nil, "" // Lifetime has told all this.
 		}
@@ -27,14 +27,14 @@ func (a *app) printStory(s story) {
 		a.printFact("Raised", report.Time(alert.Time))
 		a.printFact("Undelivered", strings.Join(alert.troubles(), "; "))
 	})
-	if len(s.Operations) > 0 {
+	if len(p.Operations) > 0 {
 		a.out.Heading("Latest operations")
-		a.printOperations(s.Operations)
+		a.printOperations(p.Operations)
 	}
-	a.printDocuments(s.Documents, s.LastEdit)
-	if s.Configuration != nil {
+	a.printDocuments(p.Documents, p.LastEdit)
+	if p.Configuration != nil {
 		a.out.Heading("Last configuration")
-		a.out.Object(s.Configuration)
+		a.out.Object(p.Configuration)
 	}
 }
 
@@ -67,14 +67,14 @@ func (a *app) printDifference(d differenceRow) {
 	a.printFact("Advice", d.Advice)
 }
 
-func (a *app) printLife(life lifeRow) {
+func (a *app) printIncarnation(incarnation incarnationRow) {
 	switch {
-	case !life.Created.IsZero():
-		a.printFact("Created", report.Time(life.Created))
-	case !life.FirstSeen.IsZero():
-		a.printFact("First seen", report.Time(life.FirstSeen))
+	case !incarnation.Created.IsZero():
+		a.printFact("Created", report.Time(incarnation.Created))
+	case !incarnation.FirstSeen.IsZero():
+		a.printFact("First seen", report.Time(incarnation.FirstSeen))
 	}
-	d := life.Deletion
+	d := incarnation.Deletion
 	if d == nil {
 		return
 	}
