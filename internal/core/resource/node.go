@@ -67,9 +67,7 @@ func (n *Node) Keys() []string {
 	if n == nil {
 		return nil
 	}
-	keys := slices.Sorted(maps.Keys(n.Fields))
-	slices.SortStableFunc(keys, func(a, b string) int { return n.Fields[a].Line - n.Fields[b].Line })
-	return keys
+	return slices.SortedFunc(maps.Keys(n.Fields), func(a, b string) int { return cmp.Or(n.Fields[a].Line-n.Fields[b].Line, cmp.Compare(a, b)) })
 }
 
 // node converts a Firestore value.

@@ -65,8 +65,6 @@ func limitEntries(text string) *Problem {
 var (
 	yamlError     = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-	oddKey        = regexp.MustCompile(spelling.OddSpaces)
-	oddStart      = regexp.MustCompile(`^` + spelling.OddSpaces)
 )
 
 // yamlProblem rewords a syntax error. The parser quotes its input only for an unknown anchor,
@@ -124,8 +122,9 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
 
 // hasOddSpace reports whether unquoted text starts with an odd space or, on a line of its own, is an entry that one has spoiled.
 func (c *yamlConverter) hasOddSpace(n *yaml.Node) bool {
+	at := strings.IndexAny(n.Value, spelling.OddSpaces)
 	besideKey := n.Line == c.keyLine || c.aliasLine > 0
-	return n.Style == 0 && (oddStart.MatchString(n.Value) || !besideKey && spelling.Slip(n.Value) == spelling.OddSpace)
+	return n.Style == 0 && (at == 0 || at > 0 && !besideKey && spelling.Slip(n.Value) == spelling.OddSpace)
 }
 
 func yamlScalar(n *yaml.Node, tag string) *Node {
@@ -161,7 +160,7 @@ func (c *yamlConverter) mapping(n *yaml.Node, depth int) (*Node, *Problem) {
 		if key.Kind != yaml.ScalarNode {
 			return nil, &Problem{Line: key.Line, Message: "a key must be plain text: is a template left unfilled?"}
 		}
-		if key.Style == 0 && oddKey.MatchString(key.Value) {
+		if key.Style == 0 && strings.ContainsAny(key.Value, spelling.OddSpaces) {
 			return nil, &Problem{Line: key.Line, Message: spelling.OddSpace}
 		}
 		c.keyLine = key.Line

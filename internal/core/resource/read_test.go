@@ -94,6 +94,7 @@ func TestReadRefuses(t *testing.T) {
 		"just text":                     "f.yaml:1: a document must be a mapping",
 		"name: i":                       "kind: is required",
 		"kind: SQLInstanse":             "did you mean SQLInstance?",
+		"kind: ' Hold'":                 "starts with a space or an odd character: did you mean Hold?",
 		"apiVersion: v1\nkind: Secret":  "Kubernetes manifest",
 		"kind: GKECluster\nproject: p":  "location: is required",
 		"{kind: SQLInstance, name: Db}": "did you mean db?",

@@ -132,7 +132,11 @@ func (c *checker) choice(v value, choices ...string) string {
 	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) }); i >= 0 {
 		return choices[i]
 	}
-	c.fail(v, "unknown value %q: %s", Shown(text), suggest(text, choices))
+	if Shown(text) == "…" {
+		c.fail(v, "starts with a space or an odd character: %s", suggest(strings.TrimSpace(text), choices))
+	} else {
+		c.fail(v, "unknown value %q: %s", Shown(text), suggest(text, choices))
+	}
 	return ""
 }
 

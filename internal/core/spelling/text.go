@@ -25,8 +25,8 @@ func NotText(line string) string {
 	return ""
 }
 
-// OddSpaces is a pattern for what shows as a space or as nothing, and is plain text to YAML and JSON.
-const OddSpaces = `[\x{A0}\x{2000}-\x{200B}\x{202F}\x{205F}\x{3000}]`
+// OddSpaces show as a space or as nothing, and are plain text to YAML and JSON.
+const OddSpaces = "\u00a0\u2002\u2003\u2007\u2009\u200a\u200b\u202f\u3000"
 
 // OddSpace is the slip of having one of OddSpaces where a space belongs.
 const OddSpace = "has a no-break or other special space, as text copied from a web page does: type a plain space, or quote the text"
@@ -36,7 +36,7 @@ var slips = []struct {
 	cause string
 }{
 	{regexp.MustCompile(`^ *\t\s*[^\s#]`), "is indented with a tab: YAML needs spaces"},
-	{regexp.MustCompile(`^[ -]*(["']?[\w./-]+["']?: *)?` + OddSpaces), OddSpace},
+	{regexp.MustCompile(`^[ -]*(["']?[\w./-]+["']?: *)?[` + OddSpaces + `]`), OddSpace},
 	{regexp.MustCompile(`^ *(//|/\*)`), "has a // or /* comment, which neither JSON nor YAML allows: remove it"},
 	{regexp.MustCompile("^ *```"), "has a Markdown fence (```): remove that line"},
 }

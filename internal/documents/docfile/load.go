@@ -35,7 +35,7 @@ func Load(paths []string, stdin io.Reader, opts resource.ReadOptions) ([]resourc
 	}
 	err := errors.Join(append(problems, duplicates(docs)...)...)
 	if err == nil && len(docs) == 0 {
-		err = fmt.Errorf("no documents in %s: a folder is searched for .yaml, .yml and .json files", strings.Join(paths, ", "))
+		err = fmt.Errorf("no documents in %s: a file must hold one, and a folder is searched for .yaml, .yml and .json files", strings.Join(paths, ", "))
 	}
 	return docs, err
 }
