@@ -48,7 +48,7 @@ func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (ref 
 	if err != nil {
 		return ref, input, err
 	}
-	ref, input = desired.Ref, diff.Input{Target: desired.Ref.DiffTarget(), Spec: desired.Spec, Live: saved.Fields}
+	ref, input = desired.Ref, diff.Input{Target: desired.DiffTarget(), Spec: desired.Spec, Live: saved.Fields}
 	if err := saved.Check(ref); err != nil || parentPath == "" {
 		return ref, input, err
 	}

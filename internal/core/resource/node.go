@@ -67,7 +67,9 @@ func (n *Node) Keys() []string {
 	if n == nil {
 		return nil
 	}
-	return slices.SortedFunc(maps.Keys(n.Fields), func(a, b string) int { return cmp.Or(n.Fields[a].Line-n.Fields[b].Line, cmp.Compare(a, b)) })
+	keys := slices.Sorted(maps.Keys(n.Fields))
+	slices.SortStableFunc(keys, func(a, b string) int { return n.Fields[a].Line - n.Fields[b].Line })
+	return keys
 }
 
 // node converts a Firestore value.

@@ -2,6 +2,7 @@ package resource
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -79,7 +80,7 @@ func (c *checker) unknownField(parent value, key string, known []string) {
 		c.refuseSecret(v)
 	case len(c.problems) > maxProblems:
 		c.fail(v, "unknown field") // It will only be counted, and a suggestion is slow.
-	case v.IsNull() && slices.ContainsFunc(parent.Keys(), isPassword):
+	case v.IsNull() && slices.ContainsFunc(slices.Collect(maps.Keys(parent.Fields)), isPassword):
 		// Between braces, what follows a comma in an unquoted password becomes a key.
 		c.fail(value{v.Node, parent.path}, "has an unknown field with no value: quote a value that holds a comma")
 	default:
