@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
@@ -125,6 +126,14 @@ func (s *session) commitWith(result decide.Result, commit func() error) error {
 func (s *session) stageDamage() error {
 	news := s.TakeDamage()
 	for _, damage := range news {
+		if damage.Record == state.FleetRecord {
+			fleet, err := s.Fleet()
+			if err != nil {
+				return err
+			}
+			// The record that it replaces may have had the write cap's alert open, and nothing else would resolve that.
+			fleet.CappedUntil = s.Now().Add(time.Hour).Truncate(time.Second)
+		}
 		if root := damage.Ref.Root(); root != (resource.Ref{}) {
 			family, err := s.Head(root)
 			if err != nil {

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// FleetRecord is where the Fleet is stored.
+var FleetRecord = RecordID{Collection: "fleet", ID: "fleet"}
+
 // Fleet is the one record that spans all projects.
 type Fleet struct {
 	// Projects are swept hourly. The list is renewed each hour, at ListedAt.

@@ -4,22 +4,33 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
+
+// assumedPrefix begins the id of an incarnation that is only assumed. The rest is when the unreadable status was written.
+const assumedPrefix = "unreadable-"
 
 // StandIn starts a status for a resource whose own, last written at the given time, cannot be read.
 // Unless that was last known to be deleted or missing, the resource is taken to exist, so that its absence alerts.
 func StandIn(ref resource.Ref, lastKnown State, written time.Time) *Status {
 	status := &Status{Ref: ref, State: Unknown, Reason: "its stored status cannot be read", Seen: lastKnown != Missing}
 	if lastKnown != Deleted && lastKnown != Missing {
-		status.Incarnations = []Incarnation{{ID: "unreadable-" + written.UTC().Format(time.RFC3339Nano)}}
+		status.Incarnations = []Incarnation{{ID: assumedPrefix + written.UTC().Format(time.RFC3339Nano)}}
 	}
 	if ref.IsRoot() {
 		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second)}
 	}
 	return status
+}
+
+// AssumedBefore reports whether a stand-in took the incarnation to exist before this time, so that a resource created then is another.
+func (i Incarnation) AssumedBefore(created time.Time) bool {
+	text, assumed := strings.CutPrefix(i.ID, assumedPrefix)
+	written, err := time.Parse(time.RFC3339Nano, text)
+	return assumed && err == nil && written.Before(created)
 }
 
 // Resume adds to a mended status what its stand-in learned meanwhile, and no later read could tell.

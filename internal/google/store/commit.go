@@ -101,6 +101,10 @@ func (w write) addTo(to writer) error {
 	fields := encode(w.value, w.after)
 	if w.standsFor != "" {
 		fields[standsForField] = w.standsFor
+		if member, ok := w.value.(*state.Status); ok && member.Archived {
+			// Once the original is mended, only the family's query can bring the two together.
+			fields[familyField] = member.Root().String()
+		}
 	}
 	if w.version.IsZero() {
 		return to.Create(w.doc, fields)

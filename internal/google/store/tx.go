@@ -58,7 +58,7 @@ func (t *tx) Alert(key string) (*state.Alert, error) {
 }
 
 func (t *tx) Fleet() (*state.Fleet, error) {
-	return load[state.Fleet](t, recordID(fleetCollection, "fleet"))
+	return load[state.Fleet](t, state.FleetRecord)
 }
 
 func (t *tx) Project(id string) (*state.Project, error) {

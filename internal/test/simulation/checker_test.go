@@ -22,6 +22,9 @@ const (
 	absentIsTrue   promise = "absent means truly absent"
 	keepsSecrets   promise = "secrets stay secret"
 	knowsItself    promise = "its own writes are recognised, and never overlap"
+	followsUp      promise = "a deletion's alert gets its follow-up"
+	keepsDamaged   promise = "an unreadable record is never written over"
+	reportsDamage  promise = "damage is reported, once"
 	converges      promise = "converges once faults stop"
 )
 
@@ -42,6 +45,8 @@ type checker struct {
 	told      map[string]bool
 	deletions []deletion
 	existed   map[string]bool
+	// createdAt is when each name was first created after the run began.
+	createdAt map[string]time.Time
 	lastWrite map[string]request
 	managedAt map[string]time.Time
 	// counted are our accepted writes per instance and field since its bounds were last reset.
@@ -54,6 +59,8 @@ type checker struct {
 	passwordSet int
 	// contested marks instances that may rightly end up parked.
 	contested map[string]bool
+	// damage is nil until a record has been damaged.
+	damage *damage
 }
 
 type deletion struct {
@@ -65,8 +72,8 @@ func newChecker() checker {
 	return checker{
 		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
 		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
-		managedAt: map[string]time.Time{},
-		existed:   map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
+		managedAt: map[string]time.Time{}, createdAt: map[string]time.Time{},
+		existed: map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
 	}
 }
 
@@ -87,12 +94,13 @@ func (s *sim) received(alert state.Alert) {
 	s.tracef("-> %s resolved=%t: %s", alert.Key, alert.Resolved, alert.Summary)
 	s.saw["alert "+string(alert.Type)]++
 	s.alerts[alert.Key] = alert
+	s.checkDamageReport(alert)
 	s.checkSecrets("an alert", state.Canonical(alert))
 	deleted := slices.ContainsFunc(s.deletions, func(d deletion) bool { return covers(alert, d) })
 	switch {
-	case alert.Type == state.UnexpectedDeletion && !deleted:
+	case alert.Type == state.UnexpectedDeletion && !deleted && !s.assumed(alert):
 		s.violate(absentIsTrue, "nobody deleted it, yet: %s", alert.Summary)
-	case alert.Type == state.IdentityMisuse:
+	case alert.Type == state.IdentityMisuse && !s.damage.isStatus(alert.Root().String()):
 		s.violate(knowsItself, "%s", alert.Summary)
 	}
 }
@@ -112,6 +120,9 @@ func (s *sim) checkCloud() {
 			continue
 		}
 		s.existed[r.ref] = true
+		if r.creates() && s.createdAt[r.ref].IsZero() {
+			s.createdAt[r.ref] = r.at
+		}
 		if r.ref == refOf(r.root) {
 			s.lastWrite[r.root] = r
 		}
@@ -136,7 +147,7 @@ func (s *sim) checkWrite(r request) {
 		s.violate(neverDestroys, "%s on %s", r.call, r.ref)
 	}
 	held := policy.at.Before(policy.heldUntil[refOf(r.root)]) || policy.at.Before(policy.heldUntil[r.ref])
-	if policy.paused || held || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
+	if policy.paused || policy.misspelt || held || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
 		s.violate(onlyAllowed, "%s on %s while paused, held or not allowed", r.call, r.ref)
 	}
 	if s.outcome(s.ourLastOp[r.root]) == "running" {
@@ -151,7 +162,7 @@ func (s *sim) checkWrite(r request) {
 	s.ourWrites++
 	s.ourLastOp[r.root], s.written[r.ref] = r.operation, r.at
 	// An intent is counted up to a lease before its call is made.
-	maps.DeleteFunc(s.written, func(_ string, at time.Time) bool { return r.at.Sub(at) > 55*time.Minute })
+	maps.DeleteFunc(s.written, func(_ string, at time.Time) bool { return r.at.Sub(at) > 55*time.Minute || s.damage.forgotWrite(at) })
 	if len(s.written) > policy.cap {
 		s.violate(bounded, "%d resources were written within the hour", len(s.written))
 	}

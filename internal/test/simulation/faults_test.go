@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/reconcile"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
@@ -22,6 +20,7 @@ type faults struct {
 	interleave, kill, pause    float64
 	refusal, stale, lostReply  float64
 	failedOperation, neverEnds float64
+	lostCommitReply            float64
 }
 
 // someFaults switches on only a few kinds at a time, so that no kind always hides another.
@@ -29,9 +28,9 @@ func (s *sim) someFaults() faults {
 	maybe := func(rates ...float64) float64 { return pick(s, 0, 1.0) * pick(s, rates...) }
 	return faults{
 		drop: maybe(0.2, 0.5, 1), double: maybe(0.3), late: maybe(0.3, 0.8),
-		interleave: pick(s, 0.1, 0.5, 1), kill: maybe(0.01, 0.04), pause: maybe(0.01, 0.03),
+		interleave: pick(s, 0.1, 0.5, 1), kill: maybe(0.01, 0.03), pause: maybe(0.01, 0.03),
 		refusal: maybe(0.05, 0.2), stale: maybe(0.4), lostReply: maybe(0.4),
-		failedOperation: maybe(0.2), neverEnds: maybe(0, 0, 0.1),
+		failedOperation: maybe(0.2), neverEnds: maybe(0, 0, 0.2), lostCommitReply: maybe(0.03, 0.15),
 	}
 }
 
@@ -116,72 +115,6 @@ func (inv *invocation) saw(path string, got reading) {
 	}
 }
 
-// faultyStore adds outages and steps to the real store. tamper, if set, takes a guard out.
-type faultyStore struct {
-	*store.Store
-	*sim
-	tamper func(state.Tx) state.Tx
-}
-
-func (f *faultyStore) Begin(ctx context.Context) state.Tx {
-	tx := f.Store.Begin(ctx)
-	if f.tamper != nil {
-		tx = f.tamper(tx)
-	}
-	return faultyTx{Tx: tx, sim: f.sim, ctx: ctx, expired: f.timer(ctx)}
-}
-
-// faultyTx has steps around its commits, so anything can happen between a read and the commit that rests on it.
-type faultyTx struct {
-	state.Tx
-	sim     *sim
-	ctx     context.Context
-	expired func() bool
-}
-
-func (t faultyTx) reachable() error {
-	switch {
-	case invocationOf(t.ctx).dead:
-		return errKilled
-	case t.expired():
-		return context.DeadlineExceeded
-	case t.sim.down("the store"):
-		t.sim.saw["a store outage"]++
-		return errOutage
-	}
-	return nil
-}
-
-func (t faultyTx) Family(root resource.Ref) (*state.Family, error) {
-	if err := t.reachable(); err != nil {
-		return nil, err
-	}
-	return t.Tx.Family(root)
-}
-
-func (t faultyTx) Commit() error { return t.commit(t.Tx.Commit) }
-
-func (t faultyTx) CommitIntent(family *state.Family) error {
-	return t.commit(func() error {
-		t.sim.current.policy = t.sim.policy.clone(t.sim.clock.peek())
-		return t.Tx.CommitIntent(family)
-	})
-}
-
-func (t faultyTx) commit(commit func() error) error {
-	return t.sim.around(t.ctx, "commit", func() error {
-		if err := t.reachable(); err != nil {
-			return err
-		}
-		err := commit()
-		if errors.Is(err, state.ErrConflict) {
-			t.sim.tracef("conflict")
-			t.sim.saw["a conflict"]++
-		}
-		return err
-	})
-}
-
 type faultyBus struct{ *sim }
 
 func (b faultyBus) PublishTasks(ctx context.Context, tasks []reconcile.Task) error {
@@ -201,11 +134,11 @@ func (b faultyBus) PublishTasks(ctx context.Context, tasks []reconcile.Task) err
 func taskName(task reconcile.Task) string {
 	switch {
 	case task.Reconcile != nil:
-		return "look(" + task.Reconcile.Root.Name + ")"
+		return "reconcile(" + task.Reconcile.Root.Name + ")"
 	case task.Upkeep != nil:
 		return "upkeep"
 	case task.Check != nil:
-		return "survey(" + task.Check.Listed.Ref.Name + ")"
+		return "check(" + task.Check.Listed.Ref.Name + ")"
 	}
 	return "sweep"
 }

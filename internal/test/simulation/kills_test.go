@@ -22,9 +22,10 @@ var stories = map[string]func(*sim){
 		s.rewrite()
 		s.declare(billing, declaration{enforce: true, team: "b", tier: smallTier})
 	},
-	"a deletion":           func(s *sim) { s.delete(refOf(orders)) },
-	"a child's deletion":   func(s *sim) { s.delete(shop) },
-	"an expected deletion": func(s *sim) { s.hold(refOf(billing), announcedFor, true); s.delete(refOf(billing)) },
+	"a deletion":             func(s *sim) { s.delete(refOf(orders)) },
+	"a child's deletion":     func(s *sim) { s.delete(shop) },
+	"an expected deletion":   func(s *sim) { s.hold(refOf(billing), announcedFor, true); s.delete(refOf(billing)) },
+	"a deletion past damage": deletedPastDamage,
 	"a deletion with no entries": func(s *sim) {
 		s.faults.drop = 1
 		s.delete(refOf(billing))
@@ -41,7 +42,7 @@ func tell(story func(*sim), aim func(s *sim, start int)) (s *sim, steps int) {
 	story(s)
 	s.runUntil(epoch.Add(65 * time.Minute))
 	steps = s.steps - before
-	s.calm()
+	s.calm(settlesWithin)
 	return s, steps
 }
 
@@ -59,13 +60,13 @@ func (s *sim) ending() string {
 }
 
 func TestAKillOrAPauseAtAnyStepChangesNothing(t *testing.T) {
-	for _, name := range slices.Sorted(maps.Keys(stories)) {
+	for _, name := range sized(slices.Sorted(maps.Keys(stories)), []string{"a deletion"}) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			clean, steps := tell(stories[name], func(*sim, int) {})
 			report(t, "the clean run", clean)
 			t.Logf("%d steps, ending with %s", steps, clean.ending())
-			for step := 1; step <= steps; step++ {
+			for step := 1; step <= steps; step += sized(1, 60) {
 				for fault, aim := range map[string]func(*sim, int){
 					"a kill":                 func(s *sim, start int) { s.killAt = start + step },
 					"a pause past the lease": func(s *sim, start int) { s.pauseAt = start + step },

@@ -30,7 +30,7 @@ func (s *sim) newRequests() (requests []request) {
 	for _, w := range s.sql.Journal()[s.sqlChecked:] {
 		ref := refOf(w.Instance)
 		if strings.HasPrefix(w.Call, "databases.") {
-			ref = shop
+			ref = map[string]string{orders: shop, billing: temp}[w.Instance]
 		} else if strings.HasPrefix(w.Call, "users.") {
 			ref = app
 		}

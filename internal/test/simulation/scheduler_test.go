@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -26,7 +27,7 @@ type invocation struct {
 	// read is the last body that each URL path gave it, and policy what the documents said at its last commit.
 	read   map[string]reading
 	policy policy
-	// timers has, by a context's real deadline, the simulated time at which it was first used.
+	// timers has, by a context's real deadline, its simulated one, counted from its first use.
 	timers map[time.Time]time.Time
 }
 
@@ -40,9 +41,10 @@ func (s *sim) timer(ctx context.Context) (expired func() bool) {
 	deadline, limited := ctx.Deadline()
 	timers := invocationOf(ctx).timers
 	if _, started := timers[deadline]; !started {
-		timers[deadline] = s.clock.peek()
+		// Every timeout is a multiple of ten seconds, so rounding takes out the real time that has passed.
+		timers[deadline] = s.clock.peek().Add(time.Until(deadline).Round(10 * time.Second))
 	}
-	return func() bool { return limited && s.clock.peek().Sub(timers[deadline]) > 2*time.Minute }
+	return func() bool { return limited && s.clock.peek().After(timers[deadline]) }
 }
 
 type invocationKey struct{}
@@ -57,8 +59,19 @@ func (s *sim) enqueue(name string, delay time.Duration, handle func(context.Cont
 	return e
 }
 
-// step is a point before or after a store write, an API call or a send. The function may be killed there, after which
-// nothing it does has any effect, or paused until its lease has run out, and others may run.
+// trigger is something that a scenario does once, at the first such point of such an event. The function then stalls.
+type trigger struct {
+	event, point string
+	stall        time.Duration
+	do           func()
+}
+
+func (s *sim) when(event, point string, stall time.Duration, do func()) {
+	s.triggers = append(s.triggers, trigger{event, point, stall, do})
+}
+
+// step is a point after a read of the store, or before or after a commit, an API call or a send. The function may be
+// killed there, after which nothing it does has any effect, or held up, and others may run.
 func (s *sim) step(ctx context.Context, point string) error {
 	inv := invocationOf(ctx)
 	if inv.dead {
@@ -66,7 +79,13 @@ func (s *sim) step(ctx context.Context, point string) error {
 	}
 	s.steps++
 	s.tracef("%s: %s", inv.event.name, point)
+	triggered := slices.IndexFunc(s.triggers, func(t trigger) bool { return strings.HasPrefix(inv.event.name, t.event) && t.point == point })
 	switch {
+	case triggered >= 0:
+		t := s.triggers[triggered]
+		s.triggers = slices.Delete(s.triggers, triggered, triggered+1)
+		inv.wakes = s.clock.peek().Add(t.stall)
+		t.do()
 	case s.steps == s.killAt || s.chance(s.faults.kill):
 		s.tracef("killed")
 		s.saw["a kill"]++
@@ -76,6 +95,11 @@ func (s *sim) step(ctx context.Context, point string) error {
 		s.tracef("paused")
 		s.saw["a pause past the lease"]++
 		inv.wakes = s.clock.peek().Add(200*time.Second + s.upTo(3*time.Minute))
+	case s.chance(s.faults.pause):
+		// Unlike a pause, this leaves the event time to commit what it read long ago.
+		s.tracef("stalled")
+		s.saw["a stall"]++
+		inv.wakes = s.clock.peek().Add(s.upTo(95 * time.Second))
 	case !s.chance(s.faults.interleave):
 		return nil
 	}

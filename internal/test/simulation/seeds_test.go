@@ -22,7 +22,19 @@ var (
 func TestMain(m *testing.M) {
 	// A run allocates much and keeps little.
 	debug.SetGCPercent(800)
+	flag.Parse()
+	if testing.Short() {
+		*seedCount = min(*seedCount, 2)
+	}
 	m.Run()
+}
+
+// sized picks by whether -short is set.
+func sized[T any](full, short T) T {
+	if testing.Short() {
+		return short
+	}
+	return full
 }
 
 // play runs one seed: forty minutes of mischief under faults, then calm. prepare may take a guard out.
@@ -39,7 +51,7 @@ func play(seed uint64, prepare func(*sim)) *sim {
 		s.schedule(s.upTo(30*time.Minute), s.mischief)
 	}
 	s.runUntil(epoch.Add(40 * time.Minute))
-	s.calm()
+	s.calm(settlesWithin)
 	return s
 }
 
@@ -77,6 +89,8 @@ func TestSeeds(t *testing.T) {
 		"a kill", "a pause past the lease", "a lost entry", "a late entry", "a doubled entry", "a refused call", "a failed operation",
 		"an endless operation", "a lost reply", "a stale read", "a store outage", "a receiver outage", "a write: instances.update",
 		"a write: instances.create", "a write: users.update", "a write: SetLabels", "alert fight", "alert not-converging", "alert write-cap", "alert restored",
+		"a stall", "a conflict", "a commit's reply lost", "a burst", "a child made again", "an archived child", "a misspelt Config", "a deletion that names no child",
+		"a damaged record", "a mended record", "a removed record", "alert pipeline", "alert invalid-desired",
 	} {
 		if *seedCount >= 200 && saw[what] == 0 {
 			t.Errorf("no seed reached %s", what)
@@ -85,7 +99,7 @@ func TestSeeds(t *testing.T) {
 }
 
 func TestASeedFixesEveryChoice(t *testing.T) {
-	for seed := range uint64(5) {
+	for seed := range sized[uint64](5, 1) {
 		if first, second := play(seed, nil), play(seed, nil); !slices.Equal(first.trace, second.trace) {
 			t.Errorf("seed %d ran differently the second time", seed)
 		}

@@ -14,13 +14,13 @@ import (
 const settlesWithin = 27 * time.Hour
 
 // calm stops the faults, waits for Holdfast to settle, and checks that it then stays quiet.
-func (s *sim) calm() {
+func (s *sim) calm(patience time.Duration) {
 	s.faults, s.outages = faults{}, nil
 	s.tracef("== faults stop")
-	deadline := s.clock.peek().Add(settlesWithin)
+	deadline := s.clock.peek().Add(patience)
 	for len(s.violations) == 0 {
 		s.runUntil(s.clock.peek().Add(time.Hour))
-		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledResources())
+		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledDamage(), s.unsettledResources())
 		if len(unsettled) == 0 && len(s.queue)+len(s.running)+len(s.script) == 0 {
 			break
 		}
@@ -50,10 +50,18 @@ func (s *sim) unsettledDeletions() (unsettled []violation) {
 	for _, ref := range slices.Sorted(maps.Keys(deletable)) {
 		least, most := s.alertsOwed(ref)
 		keys := s.open(func(alert state.Alert) bool {
-			return alert.Type == state.UnexpectedDeletion && covers(alert, deletion{ref: ref})
+			if alert.Type != state.UnexpectedDeletion || !covers(alert, deletion{ref: ref}) || s.assumed(alert) {
+				return false
+			}
+			return s.resolvable(alert.Key) || s.outcome(alert.Deletion.Operation) != "failed"
 		})
 		if len(keys) < least || len(keys) > most {
 			unsettled = append(unsettled, violation{alertsDeletion, fmt.Sprintf("%s has the open alerts %v, want %d to %d", ref, keys, least, most)})
+		}
+		for _, key := range keys {
+			if alert := s.alerts[key]; alert.Name != "" && alert.Deletion.Recovery == nil && !s.damage.isStatus(ref) {
+				unsettled = append(unsettled, violation{followsUp, key + " does not say how to recover"})
+			}
 		}
 	}
 	return unsettled
@@ -83,7 +91,7 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 		}
 		if announced {
 			excuses = 0
-		} else if s.told[d.operation] && (first || s.told[s.firstDeletion(ref)]) || first && !parentWent && !s.deletedAgain(d) {
+		} else if s.told[d.operation] && (first || s.told[s.firstDeletion(ref)]) || first && ref != temp && !s.replacedUnseen(d) && !parentWent && !s.deletedAgain(d) {
 			least++
 		}
 		first = false
@@ -119,10 +127,13 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 		}
 	}
 	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.excused(orders, app, false) &&
-		!s.excused(orders, refOf(orders), false) && !s.contested[orders] {
+		!s.excused(orders, refOf(orders), false) && !s.contested[orders] && !s.damage.forgotPassword() {
 		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
 	}
-	if s.isOpen("", state.WriteCap) {
+	if keys := s.open(func(alert state.Alert) bool { return alert.Type == state.InvalidDesired && s.resolvable(alert.Key) }); len(keys) > 0 {
+		unsettled = append(unsettled, violation{converges, "every document is valid, yet " + keys[0] + " is open"})
+	}
+	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.resolvable) {
 		unsettled = append(unsettled, violation{converges, "writes are still capped"})
 	}
 	for _, until := range s.policy.heldUntil {
@@ -136,14 +147,14 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 func (s *sim) unsettledRoot(name string, d declaration) string {
 	live := s.live(name)
 	if live == nil {
-		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name]) {
+		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name] || s.damage.stopsWrites(name)) {
 			return ""
 		}
 		return "does not exist"
 	}
 	teamDiffers, tierDiffers := live[teamField] != d.team, live[tierField] != d.tier
 	if !teamDiffers && !tierDiffers {
-		if s.isOpen(refOf(name), state.Drift, state.Fight) {
+		if slices.ContainsFunc(s.openOn(refOf(name), state.Drift, state.Fight), s.resolvable) {
 			return "matches, yet its alert is open"
 		}
 		return ""
@@ -157,11 +168,15 @@ func (s *sim) unsettledRoot(name string, d declaration) string {
 }
 
 func (s *sim) excused(name, ref string, byDrift bool) bool {
-	return s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
+	return s.damage.stopsWrites(name) || s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
 		s.isOpen(ref, state.Fight) && !s.foreignAt[name].IsZero() ||
 		s.isOpen(ref, state.NotConverging) && (s.rewriting || s.contested[name])
 }
 
+func (s *sim) openOn(ref string, kinds ...state.AlertType) []string {
+	return s.open(func(alert state.Alert) bool { return alert.String() == ref && slices.Contains(kinds, alert.Type) })
+}
+
 func (s *sim) isOpen(ref string, kinds ...state.AlertType) bool {
-	return len(s.open(func(alert state.Alert) bool { return alert.String() == ref && slices.Contains(kinds, alert.Type) })) > 0
+	return len(s.openOn(ref, kinds...)) > 0
 }

@@ -6,10 +6,11 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
-	"path"
-	"strings"
 	"sync/atomic"
 	"time"
+
+	"cloud.google.com/go/firestore"
+	"cloud.google.com/go/firestore/apiv1/firestorepb"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -67,13 +68,19 @@ type sim struct {
 	outages map[string]time.Time
 	// killAt and pauseAt are steps at which that is sure to happen.
 	killAt, pauseAt int
+	triggers        []trigger
 
-	sql     *fakesql.Server
-	gke     *fakegke.Server
-	vault   *fakesecrets.Server
-	servers []server
-	records *store.Store
-	engine  *reconcile.Engine
+	sql       *fakesql.Server
+	gke       *fakegke.Server
+	vault     *fakesecrets.Server
+	servers   []server
+	firestore *fakestore.Server
+	records   *store.Store
+	// console writes to Firestore as a person does, past every check.
+	console *firestore.Client
+	// alterCommit, if set, changes each commit on its way to Firestore, to take a guard out.
+	alterCommit func(*firestorepb.CommitRequest)
+	engine      *reconcile.Engine
 	// edited collects the ids of documents as the store changes them.
 	edited []string
 
@@ -115,14 +122,8 @@ func newSim(seed uint64) *sim {
 	s.gke = fakegke.New(fakegke.Options{Now: s.clock.now, Emit: s.sink})
 	s.gke.SetFault(s.apiFault)
 	s.servers = []server{s.sql, s.gke}
-	firestore := fakestore.New(fakestore.Options{Now: s.clock.now, OnChange: func(change fakestore.Change) {
-		if strings.Contains(change.Name, "/desired/") {
-			s.edited = append(s.edited, path.Base(change.Name))
-		}
-		s.checkSecrets("the store", change.New.GetFields()["body"].GetStringValue())
-	}})
+	s.openStore()
 	ctx := context.Background()
-	s.records = must(store.Open(ctx, store.Location{Project: "ops", Emulator: "fakestore", DialOptions: firestore.DialOptions()}))
 	endpoint := func(handler http.Handler) gcp.Endpoint {
 		return gcp.Endpoint{URL: "http://127.0.0.1/", Identity: self, Transport: wire{s, handler}}
 	}
@@ -146,6 +147,7 @@ func newSim(seed uint64) *sim {
 func (s *sim) close() {
 	s.drain()
 	check(s.records.Close())
+	check(s.console.Close())
 }
 
 func (s *sim) chance(p float64) bool { return p > 0 && s.random.Float64() < p }
@@ -160,7 +162,6 @@ func (s *sim) tracef(format string, args ...any) {
 	s.trace = append(s.trace, s.clock.peek().Format("02 15:04:05 ")+fmt.Sprintf(format, args...))
 }
 
-// sink loses, doubles and delays audit entries, which also reorders them.
 func (s *sim) sink(entry []byte) {
 	op, err := audit.Parse(entry)
 	if err != nil || op.System && op.Kind == resource.SQLBackup {
@@ -170,6 +171,15 @@ func (s *sim) sink(entry []byte) {
 		// Without this entry in time, nothing tells the operation from a write of ours whose reply was lost.
 		s.contested[cluster] = true
 	}
+	if s.namesLost && op.Verb == audit.Delete && op.Kind == resource.SQLDatabase {
+		op.Name = ""
+		s.saw["a deletion that names no child"]++
+	}
+	s.forward(op)
+}
+
+// forward loses, doubles and delays audit entries, which also reorders them.
+func (s *sim) forward(op audit.Operation) {
 	if s.chance(s.faults.drop) {
 		s.tracef("lost: %s %s %s", op.Ref, op.Verb, op.Outcome)
 		s.saw["a lost entry"]++
@@ -195,14 +205,20 @@ func (s *sim) nextTick() time.Time {
 	if !wanted[1].After(s.lastTick) {
 		wanted = wanted[:1]
 	}
-	for _, status := range must(s.records.DueFamilies(ctx, horizon, 1)) {
+	families, familiesErr := s.records.DueFamilies(ctx, horizon, 1)
+	alerts, alertsErr := s.records.DueAlerts(ctx, horizon, 1)
+	fleet := must(s.records.Begin(ctx).Fleet())
+	if unreported(familiesErr) || unreported(alertsErr) || fleet.ListedAt.Before(s.lastTick.Truncate(time.Hour)) {
+		wanted = append(wanted, s.clock.peek())
+	}
+	for _, status := range families {
 		wanted = append(wanted, status.Control.Due)
 	}
-	for _, alert := range must(s.records.DueAlerts(ctx, horizon, 1)) {
+	for _, alert := range alerts {
 		wanted = append(wanted, alert.Due)
 	}
-	if at := must(s.records.Begin(ctx).Fleet()).RecheckAt; !at.IsZero() {
-		wanted = append(wanted, at)
+	if !fleet.RecheckAt.IsZero() {
+		wanted = append(wanted, fleet.RecheckAt)
 	}
 	soonest := s.clock.peek().Truncate(time.Minute)
 	if !soonest.After(s.lastTick) || s.clock.peek().Sub(soonest) > time.Second {

@@ -24,6 +24,8 @@ const (
 	orders, billing, scratch, newInstance = "orders", "billing", "scratch", "fresh"
 
 	shop = "sql/" + project + "/orders/databases/shop"
+	// temp has no document, and comes and goes.
+	temp = "sql/" + project + "/billing/databases/temp"
 	app  = "sql/" + project + "/orders/users/app"
 
 	zone, cluster = "europe-west1-b", "apps"
@@ -53,8 +55,10 @@ type policy struct {
 	declared  map[string]declaration
 	heldUntil map[string]time.Time
 	paused    bool
-	cap       int
-	at        time.Time
+	// misspelt is set while a document that may be meant as the Config cannot be read.
+	misspelt bool
+	cap      int
+	at       time.Time
 }
 
 func (p policy) clone(at time.Time) policy {
@@ -69,6 +73,9 @@ type world struct {
 	announced map[string]time.Time
 	password  string
 	rewriting bool
+	// namesLost takes the name out of the entries on the deletion of a database.
+	namesLost bool
+	bursts    int
 }
 
 const announcedFor = 3 * time.Hour
@@ -128,6 +135,11 @@ func (s *sim) edit(do func(context.Context, []resource.Document) ([]store.Effect
 	s.tracef("== edit %s", state.Canonical(fields))
 	documents := must(resource.Read("simulation", must(json.Marshal(fields)), resource.ReadOptions{}))
 	must(do(context.Background(), documents))
+	s.announceEdits(documents)
+}
+
+// announceEdits is Firestore's trigger.
+func (s *sim) announceEdits(documents []resource.Document) {
 	for _, id := range s.edited {
 		change := reconcile.DesiredChange{ID: id, Edit: state.Edit{By: person, At: s.clock.now()}, Versions: documents}
 		var delay time.Duration
@@ -182,6 +194,8 @@ func (s *sim) undeclare(name string) {
 }
 
 func (s *sim) configure(paused bool, limit int) {
+	// Applying a Config would replace the misspelt one, and take its id.
+	s.removeMisspelt()
 	s.policy.paused, s.policy.cap = paused, limit
 	s.edit(s.records.Apply, object{"kind": "Config", "paused": paused, "maxResourcesPerHour": limit})
 }
@@ -198,6 +212,11 @@ func (s *sim) hold(ref string, length time.Duration, deletion bool) {
 		s.policy.heldUntil[ref] = until
 	}
 	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339), "deletion": deletion})
+}
+
+func (s *sim) liftHold(ref string) {
+	delete(s.policy.heldUntil, ref)
+	s.edit(s.records.Remove, object{"kind": "Hold", "resource": ref, "until": s.clock.peek().Add(time.Hour).Format(time.RFC3339)})
 }
 
 func (s *sim) release(name string) {
@@ -250,54 +269,10 @@ func (s *sim) recreate(name string) {
 
 var deletable = map[string]string{
 	refOf(orders): urlOf(orders), refOf(billing): urlOf(billing), refOf(scratch): urlOf(scratch), refOf(cluster): urlOf(cluster),
+	temp: urlOf(billing) + "/databases/temp",
 	shop: urlOf(orders) + "/databases/shop", app: urlOf(orders) + "/users?name=app", web: urlOf(cluster) + "/nodePools/web",
 }
 
 func (s *sim) delete(ref string) {
 	s.call(pick(s, person, robot), http.MethodDelete, deletable[ref], nil)
-}
-
-// mischief is one random thing that people do.
-func (s *sim) mischief() {
-	name, victim := pick(s, orders, orders, billing, cluster), pick(s, slices.Sorted(maps.Keys(deletable))...)
-	pick(s,
-		func() { s.relabel(pick(s, person, robot), name, pick(s, "x", "y")) },
-		func() { s.relabel(pick(s, person, robot), name, pick(s, "x", "y")) },
-		func() { s.relabel(manager, pick(s, billing, cluster), managersValue) },
-		func() {
-			s.call(robot, http.MethodPatch, urlOf(pick(s, orders, billing)), object{"settings": object{"tier": pick(s, smallTier, largeTier)}})
-		},
-		func() {
-			for i := range 6 {
-				s.schedule(time.Duration(i)*4*time.Minute, func() { s.relabel(robot, name, "rival") })
-			}
-		},
-		func() {
-			d := s.policy.declared[name]
-			d.enforce, d.mayRestart, d.team, d.tier = s.chance(0.8), s.chance(0.5), pick(s, "a", "b"), pick(s, smallTier, largeTier)
-			s.declare(name, d)
-		},
-		func() {
-			s.declare(newInstance, declaration{enforce: true, mayCreate: s.chance(0.8), team: "a", tier: smallTier})
-		},
-		func() { s.undeclare(name) },
-		func() { s.hold(refOf(name), time.Minute+s.upTo(30*time.Minute), false) },
-		func() { s.release(name) },
-		func() { s.rotate(); s.relabel(robot, orders, "x") },
-		func() {
-			s.configure(true, s.policy.cap)
-			s.schedule(s.upTo(15*time.Minute), func() { s.configure(false, s.policy.cap) })
-		},
-		s.rewrite,
-		func() {
-			s.outages[pick(s, "the store", "the API", "Pub/Sub", "the receiver")] = s.clock.peek().Add(s.upTo(20 * time.Minute))
-		},
-		func() { s.delete(victim) },
-		func() {
-			s.schedule(s.upTo(2*time.Minute), func() { s.hold(victim, announcedFor, true) })
-			s.schedule(s.upTo(3*time.Minute), func() { s.delete(victim) })
-		},
-		func() { s.recreate(scratch) },
-		func() { s.recreate(pick(s, orders, billing)) },
-	)()
 }

@@ -18,7 +18,7 @@ func Present(d *draft.Draft, m *state.Status, live cloud.Resource) bool {
 	current, t := m.Current(), m.Tombstone()
 	switch {
 	case current == nil:
-	case t == nil && (current.CreateTime.IsZero() || current.CreateTime.Equal(live.CreateTime)):
+	case t == nil && (current.CreateTime.IsZero() && !current.AssumedBefore(live.CreateTime) || current.CreateTime.Equal(live.CreateTime)):
 		current.CreateTime = live.CreateTime
 		if current.FirstSeen.IsZero() && live.Phase != cloud.Deleting {
 			current.FirstSeen = d.Facts.ReadAt
@@ -82,7 +82,15 @@ func Absent(d *draft.Draft, m *state.Status) {
 	if m.IsRoot() && m.Tombstone() != nil {
 		// A child may have been left out of the commit that marked its parent deleted.
 		markDeleted(d, m)
+	} else if m.IsRoot() && m.Seen && m.Current() == nil {
+		// A stand-in knows only that the parent was being deleted. Its children must not be missed later, each by itself.
+		takeChildren(d, foundGone(d, m))
 	}
+}
+
+// foundGone stands for the operation of a deletion that only a read has shown.
+func foundGone(d *draft.Draft, m *state.Status) audit.Operation {
+	return audit.Operation{Time: d.Now, Ref: m.Ref, Verb: audit.Delete, Outcome: audit.Succeeded}
 }
 
 func complete(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
@@ -102,7 +110,7 @@ func vanished(d *draft.Draft, m *state.Status, by time.Time) {
 		return
 	}
 	if !found {
-		op = audit.Operation{Time: d.Now, Ref: m.Ref, Verb: audit.Delete, Outcome: audit.Succeeded}
+		op = foundGone(d, m)
 	}
 	setTombstone(d, m, current, op)
 	complete(d, m, current)

@@ -108,9 +108,12 @@ func markDeleted(d *draft.Draft, m *state.Status) {
 	}
 	m.Differences, m.Attempts, m.ArmedHolds = nil, nil, nil
 	d.Close(m, "the resource was deleted")
-	if !m.IsRoot() {
-		return
+	if m.IsRoot() {
+		takeChildren(d, t.Operation)
 	}
+}
+
+func takeChildren(d *draft.Draft, parent audit.Operation) {
 	for _, child := range d.Children() {
 		for _, incarnation := range child.Incarnations {
 			if incarnation.Tombstone != nil {
@@ -118,7 +121,7 @@ func markDeleted(d *draft.Draft, m *state.Status) {
 			}
 		}
 		if current := child.Current(); current != nil && current.Tombstone == nil {
-			current.Tombstone = &state.Tombstone{Operation: t.Operation, WithParent: true, Gone: true}
+			current.Tombstone = &state.Tombstone{Operation: parent, WithParent: true, Gone: true}
 			markDeleted(d, child)
 		}
 	}

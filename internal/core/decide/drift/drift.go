@@ -64,6 +64,8 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, chan
 		field.After = d.Control().Pending().At
 	case earlier != nil && !moved:
 		inherit(&field, earlier)
+	case m.DocumentsDigest == "" && len(d.Family.Unreadable) > 0:
+		// To a stand-in every document looks new, which is no evidence that an edit made the difference.
 	case edited && !moved:
 		field.Cause, field.After = state.ByDocument, time.Time{}
 		if creator := d.Creator(m); m.DocumentsDigest == "" && declared.Lists(desired.ManagedBy, creator.Principal) {

@@ -1,0 +1,256 @@
+package simulation
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/firestore/apiv1/firestorepb"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+func eachTx(wrap func(state.Tx) state.Tx) func(*sim) {
+	return func(s *sim) { s.engine.Store.(*faultyStore).tamper = wrap }
+}
+
+// tamperedTx alters each family as it is loaded.
+type tamperedTx struct {
+	state.Tx
+	alter func(*state.Family)
+}
+
+func (t tamperedTx) Family(root resource.Ref) (*state.Family, error) {
+	family, err := t.Tx.Family(root)
+	if err == nil {
+		t.alter(family)
+	}
+	return family, err
+}
+
+func (t tamperedTx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
+	family, operation, err := t.Tx.Entry(entry, whole)
+	if err == nil {
+		t.alter(family)
+	}
+	return family, operation, err
+}
+
+func eachFamily(alter func(*state.Family)) func(*sim) {
+	return eachTx(func(tx state.Tx) state.Tx { return tamperedTx{tx, alter} })
+}
+
+func eachStatus(alter func(*state.Status)) func(*sim) {
+	return eachFamily(func(family *state.Family) {
+		for _, m := range family.Members {
+			alter(m)
+		}
+	})
+}
+
+func eachDocument(alter func(*resource.Document)) func(*sim) {
+	return eachFamily(func(family *state.Family) {
+		for i := range family.Documents {
+			alter(&family.Documents[i])
+		}
+	})
+}
+
+func eachDesired(alter func(*resource.Desired)) func(*sim) {
+	return eachDocument(func(doc *resource.Document) {
+		if doc.Desired != nil {
+			alter(doc.Desired)
+		}
+	})
+}
+
+// endlessLease lets a worker make its call, however long it was paused after its intent.
+type endlessLease struct{ state.Tx }
+
+func (t endlessLease) CommitIntent(family *state.Family) error {
+	err := t.Tx.CommitIntent(family)
+	family.Control().Lease.Expires = epoch.AddDate(1, 0, 0)
+	return err
+}
+
+func withoutPreconditions(s *sim) {
+	s.alterCommit = func(commit *firestorepb.CommitRequest) {
+		for _, write := range commit.GetWrites() {
+			write.CurrentDocument = nil
+		}
+	}
+}
+
+// withoutRootCheck takes the precondition off the writes that only check a version.
+func withoutRootCheck(s *sim) {
+	s.alterCommit = func(commit *firestorepb.CommitRequest) {
+		for _, write := range commit.GetWrites() {
+			if slices.Equal(write.GetUpdateMask().GetFieldPaths(), []string{"format"}) {
+				write.CurrentDocument = nil
+			}
+		}
+	}
+}
+
+// standInsInPlace stores each stand-in over the record that it stands in for.
+func standInsInPlace(s *sim) {
+	s.alterCommit = func(commit *firestorepb.CommitRequest) {
+		for _, write := range commit.GetWrites() {
+			if name, found := strings.CutSuffix(write.GetUpdate().GetName(), standInSuffix); found {
+				write.GetUpdate().Name, write.CurrentDocument = name, nil
+			}
+		}
+	}
+}
+
+// noStandIns fails on a family that has an unreadable status.
+type noStandIns struct{ state.Tx }
+
+func (t noStandIns) Family(root resource.Ref) (*state.Family, error) {
+	family, err := t.Tx.Family(root)
+	if err == nil && len(family.Unreadable) > 0 {
+		err = state.ErrUnreadable
+	}
+	return family, err
+}
+
+func (t noStandIns) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
+	family, row, err := t.Tx.Entry(entry, whole)
+	if err == nil && len(family.Unreadable) > 0 {
+		err = state.ErrUnreadable
+	}
+	return family, row, err
+}
+
+type silentDamage struct{ state.Tx }
+
+func (silentDamage) TakeDamage() []state.Damage { return nil }
+
+type uncheckedIntent struct{ state.Tx }
+
+func (t uncheckedIntent) CommitIntent(*state.Family) error { return t.Commit() }
+
+type keylessRows struct{ state.Tx }
+
+func (t keylessRows) Operation(key string) (*state.Operation, error) {
+	row, err := t.Tx.Operation(key)
+	if err == nil {
+		row.Alert = ""
+	}
+	return row, err
+}
+
+type noRecall struct{ state.Tx }
+
+func (noRecall) Recall(*state.Family, []resource.Ref) (bool, error) { return false, nil }
+
+// noUnknownKinds still reads them, since CommitIntent compares them.
+type noUnknownKinds struct{ state.Tx }
+
+func (t noUnknownKinds) UnknownKinds() ([]resource.Document, error) {
+	_, err := t.Tx.UnknownKinds()
+	return nil, err
+}
+
+type noRecheck struct{ state.Tx }
+
+func (t noRecheck) Commit() error {
+	fleet, err := t.Fleet()
+	if err != nil {
+		return err
+	}
+	fleet.RecheckAt = time.Time{}
+	return t.Tx.Commit()
+}
+
+// markedTx alters each root before a commit, given how many marks it had when it was read.
+type markedTx struct {
+	state.Tx
+	read  map[*state.Family]int
+	alter func(control *state.Control, marks int)
+}
+
+func (t markedTx) Commit() error {
+	for family, marks := range t.read {
+		t.alter(family.Control(), marks)
+	}
+	return t.Tx.Commit()
+}
+
+func eachRoot(alter func(control *state.Control, marks int)) func(*sim) {
+	return eachTx(func(tx state.Tx) state.Tx {
+		read := map[*state.Family]int{}
+		note := func(family *state.Family) {
+			if len(family.Members) > 0 {
+				read[family] = family.Control().Marks
+			}
+		}
+		return markedTx{tamperedTx{tx, note}, read, alter}
+	})
+}
+
+func withoutMarks(control *state.Control, marks int) { control.Marks = min(control.Marks, marks) }
+
+// withoutTrailingReconcile clears what is due after the reconcile that ends a burst, which is one that clears 40 marks.
+func withoutTrailingReconcile(control *state.Control, marks int) {
+	if marks >= 40 && control.Marks == 0 {
+		control.Due = time.Time{}
+	}
+}
+
+func withoutSweep(s *sim) {
+	s.engine.Projects = func(context.Context) ([]string, error) { return nil, nil }
+}
+
+type noOutbox struct{ reconcile.Store }
+
+func (noOutbox) DueAlerts(context.Context, time.Time, int) ([]*state.Alert, error) { return nil, nil }
+
+func service(wrap func(cloud.Writer) cloud.Writer) func(*sim) {
+	return func(s *sim) {
+		s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance].(cloud.Writer))
+	}
+}
+
+type errorsAreAbsence struct{ cloud.Writer }
+
+func (e errorsAreAbsence) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
+	live, err := e.Writer.Get(ctx, root)
+	if err != nil {
+		err = &cloud.Error{Fault: cloud.NotFound}
+	}
+	return live, err
+}
+
+// cachedReads answers every other read with the one before it.
+type cachedReads struct {
+	cloud.Writer
+	last map[resource.Ref]cloud.Resource
+}
+
+func (c cachedReads) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
+	if earlier, known := c.last[root]; known {
+		delete(c.last, root)
+		return earlier, nil
+	}
+	live, err := c.Writer.Get(ctx, root)
+	if err == nil {
+		c.last[root] = live
+	}
+	return live, err
+}
+
+type leakyErrors struct{ cloud.Writer }
+
+func (l leakyErrors) Send(ctx context.Context, write cloud.Write) (audit.Operation, error) {
+	op, err := l.Writer.Send(ctx, write)
+	if write.Password != "" {
+		op.Error += write.Password
+	}
+	return op, err
+}
