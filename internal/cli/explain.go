@@ -62,7 +62,7 @@ type deletionRow struct {
 func (a *app) explainCommand() *cobra.Command {
 	return a.withHome(&cobra.Command{
 		Use:   "explain REF",
-		Short: "Tell the whole story of a resource, deleted or not",
+		Short: "Tell all that is known of a resource, deleted or not",
 		Long: `Print a resource's state and why, what differs and who changed it, its documents and holds, its alerts, latest
 operations and last configuration. For a deletion: who did it, what led up to it, and the way back.`,
 		Example: `  holdfast explain sql/acme-prod/orders

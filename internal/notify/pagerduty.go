@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -45,7 +46,7 @@ func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, err
 }
 
 func pagerDutyPayload(alert state.Alert, followUp bool) object {
-	details := object{"details": detailLines(alert.Details, func(line string) string { return cut(line, pagerDutyDetailLimit) })}
+	details := object{"details": detailLines(alert.Details, func(line string) string { return spelling.Cut(line, pagerDutyDetailLimit) })}
 	switch {
 	case !showable(alert.Command) || len(alert.Command) > pagerDutyCommandLimit:
 		details["command"] = commandLeftOut
@@ -57,19 +58,19 @@ func pagerDutyPayload(alert state.Alert, followUp bool) object {
 		source = cmp.Or(alert.String(), alert.Project)
 	}
 	return object{
-		"summary": cut(headline(alert, followUp), pagerDutySummaryLimit), "severity": alert.Severity,
-		"source": cut(visible(source), pagerDutyFieldLimit), "class": alert.Type,
+		"summary": spelling.Cut(headline(alert, followUp), pagerDutySummaryLimit), "severity": alert.Severity,
+		"source": spelling.Cut(spelling.Visible(source), pagerDutyFieldLimit), "class": alert.Type,
 		"timestamp": alert.Time.UTC().Format(time.RFC3339), "custom_details": details,
 	}
 }
 
 // dedupKey is the alert's key. One that does not fit ends in its hash, so that it stays distinct.
 func dedupKey(key string) string {
-	if len(key) <= pagerDutyFieldLimit && visible(key) == key {
+	if len(key) <= pagerDutyFieldLimit && spelling.Visible(key) == key {
 		return key
 	}
 	hash := fmt.Sprintf("#%x", sha256.Sum256([]byte(key)))
-	return cut(visible(key), pagerDutyFieldLimit-len(hash)) + hash
+	return spelling.Cut(spelling.Visible(key), pagerDutyFieldLimit-len(hash)) + hash
 }
 
 func pagerDutyReason(reply []byte, url, key string) string {
@@ -77,5 +78,5 @@ func pagerDutyReason(reply []byte, url, key string) string {
 	if json.Unmarshal(reply, &answer) != nil {
 		return ""
 	}
-	return cut(visible(strings.NewReplacer(key, "[key]", url, "[url]").Replace(strings.Join(answer.Errors, "; "))), 200)
+	return spelling.Cut(spelling.Visible(strings.NewReplacer(key, "[key]", url, "[url]").Replace(strings.Join(answer.Errors, "; "))), 200)
 }

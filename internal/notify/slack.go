@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -76,7 +77,7 @@ func commandSection(command string) object {
 
 // slackLine escapes and cuts, leaving no half of an entity.
 func slackLine(text string) string {
-	return slackCutOff.ReplaceAllString(cut(slackEscaper.Replace(text), slackLineLimit), ellipsis)
+	return slackCutOff.ReplaceAllString(spelling.Cut(slackEscaper.Replace(text), slackLineLimit), ellipsis)
 }
 
 // paragraphs joins lines into as few texts as the limit allows.

@@ -1,11 +1,9 @@
 package notify
 
 import (
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -28,36 +26,11 @@ func headline(alert state.Alert, followUp bool) string {
 	case followUp:
 		label = "Follow-up (" + string(alert.Severity) + ")"
 	}
-	return visible(label + ": " + alert.Summary)
-}
-
-// visible spells out the characters that could break a line, reorder it or hide in it.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
+	return spelling.Visible(label + ": " + alert.Summary)
 }
 
 // showable reports whether a person would see exactly the command that they copy.
-func showable(command string) bool { return visible(command) == command }
-
-// cut keeps text within limit bytes, and so within that many characters however a receiver counts them.
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := limit - len(ellipsis)
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + ellipsis
-}
+func showable(command string) bool { return spelling.Visible(command) == command }
 
 // detailLines cuts each detail by itself, so that a huge one cannot crowd out the way back, which comes last.
 func detailLines(details []string, fit func(string) string) []string {
@@ -65,7 +38,7 @@ func detailLines(details []string, fit func(string) string) []string {
 	var lines []string
 	for _, detail := range details[:min(len(details), most)] {
 		if detail != "" {
-			lines = append(lines, fit(visible(detail)))
+			lines = append(lines, fit(spelling.Visible(detail)))
 		}
 	}
 	if len(details) > most {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // Style is a terminal's code for how text looks.
@@ -22,7 +24,7 @@ const (
 	Yellow Style = "33"
 )
 
-// Printer writes lines and tables. All that it prints passes Clean.
+// Printer writes lines and tables. All that it prints passes spelling.Visible.
 type Printer struct {
 	w       io.Writer
 	colour  bool
@@ -48,7 +50,7 @@ func (p *Printer) Linef(format string, args ...any) { p.Styledf(Plain, format, a
 
 // Styledf prints one line in a style.
 func (p *Printer) Styledf(style Style, format string, args ...any) {
-	p.write(p.paint(style, Clean(fmt.Sprintf(format, args...))))
+	p.write(p.paint(style, spelling.Visible(fmt.Sprintf(format, args...))))
 }
 
 // Gap prints an empty line, unless it would be the first.
@@ -99,7 +101,7 @@ func (p *Printer) Table(header []string, rows [][]Cell) {
 	for _, row := range rows {
 		for i, cell := range row {
 			if cell.Text != "" {
-				widths[i] = max(widths[i], len(header[i]), min(uniseg.StringWidth(Clean(cell.Text)), widestColumn))
+				widths[i] = max(widths[i], len(header[i]), min(uniseg.StringWidth(spelling.Visible(cell.Text)), widestColumn))
 			}
 		}
 	}
@@ -117,7 +119,7 @@ func (p *Printer) row(cells []Cell, widths []int) {
 	var line strings.Builder
 	for i, cell := range cells {
 		if widths[i] > 0 {
-			text := Clean(cell.Text)
+			text := spelling.Visible(cell.Text)
 			line.WriteString(p.paint(cell.Style, text) + strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(text), 0)+2))
 		}
 	}

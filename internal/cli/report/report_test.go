@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 const hostile = "a\x1b[2J\r\n\u009b\u202e\u2028\x7f\U000e0041z"
@@ -16,8 +18,8 @@ func TestCleanSpellsOutWhatATerminalWouldObey(t *testing.T) {
 		"bad \xff byte":   `bad \xff byte`,
 		`café 注文 "q" a\b`: `café 注文 "q" a\b`,
 	} {
-		if got := Clean(text); got != want {
-			t.Errorf("Clean(%q) = %q, want %q", text, got, want)
+		if got := spelling.Visible(text); got != want {
+			t.Errorf("spelling.Visible(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
@@ -27,7 +29,7 @@ func TestJSONIsSafeToPrintAndDecodesUnchanged(t *testing.T) {
 	if err := JSON(&out, hostile); err != nil {
 		t.Fatal(err)
 	}
-	if line := strings.TrimSuffix(out.String(), "\n"); Clean(line) != line {
+	if line := strings.TrimSuffix(out.String(), "\n"); spelling.Visible(line) != line {
 		t.Errorf("%q holds a hidden character", line)
 	}
 	var decoded string

@@ -6,33 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// Clean spells out whatever a terminal would obey or hide: control characters, line breaks, bidi marks and stray bytes.
-func Clean(text string) string {
-	var clean strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if hidden(r) || r == utf8.RuneError && size == 1 {
-			quoted := strconv.QuoteToASCII(text[:size])
-			clean.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			clean.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return clean.String()
-}
-
-func hidden(r rune) bool { return !unicode.IsGraphic(r) }
-
-// JSON writes value indented. What Clean would spell out is escaped, which leaves the decoded value as it was.
+// JSON writes value indented. What spelling.Visible would spell out is escaped, which leaves the decoded value as it was.
 func JSON(w io.Writer, value any) error {
 	encoded, err := encode(value, "  ")
 	if err != nil {
@@ -41,7 +21,7 @@ func JSON(w io.Writer, value any) error {
 	var safe bytes.Buffer
 	safe.Grow(len(encoded))
 	for _, r := range encoded {
-		if r < unicode.MaxASCII || !hidden(r) {
+		if r < unicode.MaxASCII || unicode.IsGraphic(r) {
 			safe.WriteRune(r)
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -96,7 +97,7 @@ func (v *detail) list(runs []*run) {
 		}
 		e := event{
 			Time: r.Time, What: r.what(), Detail: r.detail(), Who: report.Actor(r.Actor), Verdict: string(r.Verdict), Shape: deletionMarks[r.Verdict],
-			Child: strings.TrimPrefix(strings.TrimPrefix(report.Clean(report.Name(r.Ref)), v.Name), "/"),
+			Child: strings.TrimPrefix(strings.TrimPrefix(spelling.Visible(report.Name(r.Ref)), v.Name), "/"),
 		}
 		if r.churn {
 			e.Shape, e.Verdict = "churn", "churn"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -86,7 +87,7 @@ func (f *fleet) arrange(churners map[churner]bool) {
 
 func (f *fleet) ensure(ref resource.Ref) *member {
 	if f.byRef[ref] == nil {
-		f.byRef[ref] = &member{ref: ref, name: report.Clean(report.Name(ref))}
+		f.byRef[ref] = &member{ref: ref, name: spelling.Visible(report.Name(ref))}
 		f.members = append(f.members, f.byRef[ref])
 	}
 	return f.byRef[ref]
@@ -113,14 +114,14 @@ func (m *member) has(operationID string) bool {
 // recallDeletions adds the deletions that the status remembers and the history lacks: those found by a sweep,
 // those that came with a parent's, and those older than the history that was read.
 func (m *member) recallDeletions() {
-	for _, life := range m.status.Incarnations {
-		end := life.Tombstone
-		if end == nil || m.has(end.Operation.ID) {
+	for _, incarnation := range m.status.Incarnations {
+		tombstone := incarnation.Tombstone
+		if tombstone == nil || m.has(tombstone.Operation.ID) {
 			continue
 		}
-		op := &state.Operation{Operation: end.Operation, Verdict: state.VerdictUnexpectedDeletion}
+		op := &state.Operation{Operation: tombstone.Operation, Verdict: state.VerdictUnexpectedDeletion}
 		op.Ref = m.ref
-		if end.Expected {
+		if tombstone.Expected {
 			op.Verdict = state.VerdictExpectedDeletion
 		}
 		m.operations = append(m.operations, op)

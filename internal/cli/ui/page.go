@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 var (
@@ -36,8 +37,8 @@ func hashSource(text string) string {
 
 // The templates escape markup. Beyond that, text spells out what a browser would hide or obey, such as a bidi mark.
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"text":      func(value any) string { return report.Clean(fmt.Sprint(value)) },
-	"value":     func(value any) string { return report.Clean(report.Value(value)) },
+	"text":      func(value any) string { return spelling.Visible(fmt.Sprint(value)) },
+	"value":     func(value any) string { return spelling.Visible(report.Value(value)) },
 	"moment":    moment,
 	"count":     count,
 	"thousands": thousands,

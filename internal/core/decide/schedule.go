@@ -29,8 +29,10 @@ func schedule(d *draft.Draft) {
 	} else if retry := countFailure(d); unreadable {
 		// Whatever else is awaited must not hammer a service that is failing.
 		control.Due = retry
-		if i := slices.IndexFunc(control.Unjudged, deletion.Unnamed); i >= 0 {
-			d.ReconcileAt(control.Unjudged[i].Time.Add(namePatience))
+		for _, op := range control.Unjudged {
+			if overdue := op.Time.Add(namePatience); deletion.Unnamed(op) && !d.Reached(overdue) {
+				d.ReconcileAt(overdue)
+			}
 		}
 		return
 	} else {

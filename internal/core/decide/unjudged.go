@@ -95,10 +95,13 @@ func followUnjudged(d *draft.Draft) {
 func judgeUnjudged(d *draft.Draft) {
 	var waiting []audit.Operation
 	for _, op := range d.Control().Unjudged {
-		covered := readCovers(d, op)
-		overdue := deletion.Unnamed(op) && d.Reached(op.Time.Add(namePatience)) && !covered
-		switch {
-		case !overdue && (!d.EndedBeforeRead(op) || !covered):
+		switch covered := readCovers(d, op); {
+		case !covered && deletion.Unnamed(op) && d.Reached(op.Time.Add(namePatience)):
+			// For a day, a list of children may still add the name to this alert.
+			if deletion.ReportUnnamed(d, op); !d.Reached(op.Time.Add(state.Day)) {
+				waiting = append(waiting, op)
+			}
+		case !covered || !d.EndedBeforeRead(op):
 			waiting = append(waiting, op)
 		case op.Refused():
 			d.Record(op, verdict(d, op, false))

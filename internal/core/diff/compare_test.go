@@ -122,6 +122,14 @@ func TestInstanceField(t *testing.T) {
 	}
 }
 
+func TestATimeIsComparedHoweverItsOffsetIsWritten(t *testing.T) {
+	const network = authorizedNetworks + ": [{value: 10.0.0.0/8, expirationTime: '2027-01-01T0%s'}]"
+	in := input(t, sqlInstance, fmt.Sprintf(network, "0:00:00Z"), fmt.Sprintf(network, "1:00:00+0100"))
+	if changes := Compare(in).Changes; len(changes) > 0 {
+		t.Errorf("got %+v", changes)
+	}
+}
+
 func TestAuthorizedNetworks(t *testing.T) {
 	const (
 		changes, closes = "authorizedNetworks in-place", "authorizedNetworks in-place closes-network"

@@ -34,7 +34,7 @@ var GKECluster = Rules{
 	remember: rememberCluster,
 	defaults: map[string]string{"ipAllocationPolicy.stackType": "IPV4"},
 
-	spellings: []spelling{
+	spellings: []respelling{
 		{name: "an image type ignores case", paths: paths{provisioned + ".imageType"}, respell: onText(lowerCase)},
 		{name: "an automatic CPU platform is none", paths: paths{provisioned + ".minCpuPlatform"}, respell: onText(withoutAutomatic)},
 		{name: "GKE adds the monitoring scope", paths: paths{provisioned + ".oauthScopes"}, respell: withoutMonitoringScope},

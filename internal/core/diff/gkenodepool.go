@@ -10,7 +10,7 @@ var GKENodePool = Rules{
 	creationOnly: paths{"initialNodeCount"},
 	remember:     rememberPool,
 
-	spellings: []spelling{
+	spellings: []respelling{
 		{name: "an image type ignores case", paths: paths{"config.imageType"}, respell: onText(lowerCase)},
 		{name: "an automatic CPU platform is none", paths: paths{"config.minCpuPlatform"}, respell: onText(withoutAutomatic)},
 		{name: "GKE adds taints of its own", paths: paths{taints}, respell: withoutGKEsTaints},

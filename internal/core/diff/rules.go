@@ -13,7 +13,7 @@ type Rules struct {
 	remember func(snapshot, live map[string]any)
 	// defaults are what an absent field means, where that is not its type's zero.
 	defaults    map[string]string
-	spellings   []spelling
+	spellings   []respelling
 	acceptances []acceptance
 	// The first effect that applies decides; with none, a change is made in place.
 	effects    []effect
@@ -43,8 +43,8 @@ func (p paths) applies(f field, when condition) bool {
 
 type condition func(field) bool
 
-// spelling rewrites both sides of a field, and nothing beneath it, before they are compared.
-type spelling struct {
+// respelling rewrites both sides of a field, and nothing beneath it, before they are compared.
+type respelling struct {
 	name    string
 	paths   paths
 	respell func(f field, value any) any
@@ -96,7 +96,7 @@ func (t Rules) stepFor(f field) int {
 	return slices.IndexFunc(t.steps, func(s step) bool { return s.paths == nil })
 }
 
-// onText makes a spelling from a function of text, to which an absent value is "".
+// onText makes a respelling from a function of text, to which an absent value is "".
 func onText(respell func(in Input, text string) string) func(field, any) any {
 	return func(f field, value any) any { return respell(*f.in, text(value)) }
 }

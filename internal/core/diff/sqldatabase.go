@@ -4,7 +4,7 @@ import "strings"
 
 // SQLDatabase has the rules for a database.
 var SQLDatabase = Rules{
-	spellings: []spelling{
+	spellings: []respelling{
 		{name: "a character set ignores case", paths: paths{"charset"}, respell: onText(lowerCase)},
 		{name: "MySQL's utf8 is utf8mb3", paths: paths{"charset", "collation"}, respell: onText(withoutUTF8Alias)},
 	},

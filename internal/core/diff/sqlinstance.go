@@ -23,7 +23,7 @@ const (
 var SQLInstance = Rules{
 	defaults: map[string]string{edition: "ENTERPRISE", "settings.replicationType": "SYNCHRONOUS"},
 
-	spellings: []spelling{
+	spellings: []respelling{
 		{name: "a network's name or URL equals its path", paths: paths{privateNetwork}, respell: onText(networkPath), sent: true},
 		{name: "an hour needs no leading zero", paths: paths{backups + ".startTime"}, respell: onText(paddedTime), sent: true},
 		{name: "a bare address equals its range of one", paths: paths{authorizedNetworks + ".value"}, respell: onText(addressRange)},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 const (
@@ -165,7 +167,7 @@ func admits(outer, inner map[string]any) bool {
 	if wide.Bits() > narrow.Bits() || !wide.Contains(narrow.Addr()) {
 		return false
 	}
-	outerEnd, outerErr := time.Parse(time.RFC3339, text(outer["expirationTime"]))
-	innerEnd, innerErr := time.Parse(time.RFC3339, text(inner["expirationTime"]))
-	return outerErr != nil || innerErr == nil && !innerEnd.After(outerEnd)
+	outerEnd, outerEnds := spelling.Time(text(outer["expirationTime"]))
+	innerEnd, innerEnds := spelling.Time(text(inner["expirationTime"]))
+	return !outerEnds || innerEnds && !innerEnd.After(outerEnd)
 }

@@ -7,7 +7,7 @@ import (
 
 // SQLUser has the rules for a user.
 var SQLUser = Rules{
-	spellings: []spelling{{
+	spellings: []respelling{{
 		name: "no host means any host", paths: paths{"host"},
 		respell: onText(func(_ Input, host string) string { return cmp.Or(host, "%") }),
 	}},

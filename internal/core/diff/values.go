@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 func object(value any) map[string]any {
@@ -114,8 +115,8 @@ func meaning(of *schema.Field, value any) string {
 			return "0"
 		}
 	case schema.Time:
-		if t, err := time.Parse(time.RFC3339, spelled); err == nil {
-			return t.UTC().Format(time.RFC3339Nano)
+		if t, ok := spelling.Time(spelled); ok {
+			return t.Format(time.RFC3339Nano)
 		}
 	case schema.Duration:
 		if d, err := time.ParseDuration(spelled); err == nil || spelled == "" {

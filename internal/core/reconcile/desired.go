@@ -45,8 +45,11 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 				return err
 			}
 		}
-		return s.reportDocument(change.ID, current)
+		return s.commit(decide.Result{})
 	})
+	if err == nil {
+		err = e.reportDocument(ctx, change.ID, current)
+	}
 	if err != nil {
 		return err
 	}
@@ -110,17 +113,33 @@ func (s *session) noteConfig() error {
 	return s.stage(decide.Result{Alerts: []alert.Change{declared.ReportConfig(configs.Documents)}})
 }
 
-// reportDocument commits, with the alert on a document that is invalid and that no other alert covers.
-func (s *session) reportDocument(id string, doc *resource.Document) error {
-	found := false
-	if doc != nil && doc.Err != nil {
-		family, err := s.Family(doc.Target.Root())
-		if err != nil {
+// reportDocument raises or resolves the alert on a document that is invalid and that no other alert covers.
+// The commit cannot be conditional on the document, so after any change to the alert that is read again.
+func (e *Engine) reportDocument(ctx context.Context, id string, doc *resource.Document) error {
+	for {
+		changed := false
+		_, err := e.transact(ctx, func(s *session) error {
+			found := false
+			if doc != nil && doc.Err != nil {
+				family, err := s.Family(doc.Target.Root())
+				if err != nil {
+					return err
+				}
+				found = slices.ContainsFunc(family.Documents, func(other resource.Document) bool { return other.ID == id })
+			}
+			err := s.stage(decide.Result{Alerts: []alert.Change{declared.ReportUnattached(id, doc, found)}})
+			if changed = len(s.changed) > 0; err != nil {
+				return err
+			}
+			return s.commit(decide.Result{})
+		})
+		if err != nil || !changed {
 			return err
 		}
-		found = slices.ContainsFunc(family.Documents, func(other resource.Document) bool { return other.ID == id })
+		if doc, err = e.Store.Document(ctx, id); err != nil {
+			return err
+		}
 	}
-	return s.commitAlerts(declared.ReportUnattached(id, doc, found))
 }
 
 // wakeHeldBack reconciles every resource whose write the Config may have been holding back.

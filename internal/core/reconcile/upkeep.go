@@ -56,18 +56,9 @@ func (e *Engine) examine(ctx context.Context, records []state.RecordID) (err err
 // reportInvalid covers documents that were stored while no trigger fired.
 func (e *Engine) reportInvalid(ctx context.Context, documents []resource.Document) (err error) {
 	for _, doc := range documents {
-		if doc.Err == nil {
-			continue
+		if doc.Err != nil {
+			err = errors.Join(err, e.reportDocument(ctx, doc.ID, &doc))
 		}
-		_, failure := e.transact(ctx, func(s *session) error {
-			// It may have been corrected since it was listed.
-			current, err := e.Store.Document(ctx, doc.ID)
-			if err != nil {
-				return err
-			}
-			return s.reportDocument(doc.ID, current)
-		})
-		err = errors.Join(err, failure)
 	}
 	return err
 }

@@ -2,7 +2,8 @@ package resource
 
 import (
 	"encoding/json"
-	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // A status quotes a document's values and problems, and must fit Firestore's 1 MiB.
@@ -29,7 +30,7 @@ func (c *checker) limit(root value, canonical map[string]any) {
 	}
 	for _, problem := range c.problems {
 		problem := problem.(*Problem) //nolint:errorlint // Only fail adds them.
-		problem.Field, problem.Message = shorten(problem.Field), shorten(problem.Message)
+		problem.Field, problem.Message = spelling.Cut(problem.Field, maxProblemText), spelling.Cut(problem.Message, maxProblemText)
 	}
 }
 
@@ -43,11 +44,4 @@ func (c *checker) limitTexts(v value) {
 	for i := range v.Items {
 		c.limitTexts(v.item(i))
 	}
-}
-
-func shorten(text string) string {
-	if len(text) <= maxProblemText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxProblemText], "") + "…"
 }

@@ -4,6 +4,7 @@ package spelling
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -50,4 +51,29 @@ func Slip(text string) string {
 		}
 	}
 	return ""
+}
+
+// Visible spells out whatever a terminal, a page or a chat would obey or hide: control characters, line breaks, bidi marks and stray bytes.
+func Visible(text string) string {
+	var visible strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if !strconv.IsGraphic(r) || r == utf8.RuneError && size == 1 {
+			quoted := strconv.QuoteToASCII(text[:size])
+			visible.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			visible.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return visible.String()
+}
+
+// Cut keeps text within limit bytes, and ends it with an ellipsis if it was longer.
+func Cut(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

@@ -1,6 +1,6 @@
 package state
 
-import "strings"
+import "github.com/holdfast/holdfast/internal/core/spelling"
 
 const (
 	maxPaths = 200
@@ -12,18 +12,11 @@ const (
 
 func (c Content) bounded() Content {
 	details := c.Details[:min(len(c.Details), maxDetails)]
-	c.Summary, c.Details = cut(c.Summary), nil
+	c.Summary, c.Details = spelling.Cut(c.Summary, maxLine), nil
 	for _, line := range details {
-		c.Details = append(c.Details, cut(line))
+		c.Details = append(c.Details, spelling.Cut(line, maxLine))
 	}
 	return c
-}
-
-func cut(line string) string {
-	if len(line) <= maxLine {
-		return line
-	}
-	return strings.ToValidUTF8(line[:maxLine], "") + "…"
 }
 
 // Shed drops the least valuable of a status's large parts until it fits. Every list in a status has a bound, but the

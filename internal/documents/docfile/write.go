@@ -15,8 +15,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // leading are the keys that come first, in this order. The others follow by the alphabet.
@@ -59,7 +59,7 @@ func node(value any) (*yaml.Node, error) {
 		}
 	case string:
 		// Unquoted, << would merge mappings.
-		if report.Clean(v) != v || v == "<<" {
+		if spelling.Visible(v) != v || v == "<<" {
 			return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: v}, nil
 		}
 	}
@@ -90,7 +90,7 @@ func byRank(a, b string) int {
 func escapeHidden(text string) []byte {
 	var escaped []byte
 	for _, r := range text {
-		if char := string(r); r > '~' && report.Clean(char) != char {
+		if char := string(r); r > '~' && spelling.Visible(char) != char {
 			escaped = fmt.Appendf(escaped, `\U%08X`, r)
 		} else {
 			escaped = append(escaped, char...)

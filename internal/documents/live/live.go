@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
@@ -75,7 +74,7 @@ func (f File) mismatch(ref resource.Ref) error {
 	switch kind := f.text("kind"); {
 	case f.Fields["error"] != nil:
 		failure, _ := f.Fields["error"].(map[string]any)
-		return fmt.Errorf("holds an error from the API (%s)", report.Value(failure["message"]))
+		return fmt.Errorf("holds an error from the API (%q)", fmt.Sprint(failure["message"]))
 	case f.Fields["spec"] != nil:
 		return errors.New("holds a document or a manifest, not a live resource")
 	case kind != "" && kind != ref.Kind.Definition().APIKind:
@@ -85,12 +84,19 @@ func (f File) mismatch(ref resource.Ref) error {
 	}
 	for _, part := range [][2]string{{"name", ref.Name}, {"instance", ref.Instance}, {"project", ref.Project}} {
 		field, got, want := part[0], f.text(part[0]), part[1]
-		same := got == want || path.Base(got) == want || field == "name" && ref.Kind.ListsAs(want, got) || field == "project" && isNumber(got)
+		same := got == want || path.Base(got) == want || field == "name" && sameAccount(ref.Kind, got, want) || field == "project" && isNumber(got)
 		if got != "" && want != "" && !same {
 			return fmt.Errorf("describes another resource, whose %s is %q", field, got)
 		}
 	}
 	return nil
+}
+
+// sameAccount goes by the part before the @, since Cloud SQL shortens an IAM user's address.
+func sameAccount(kind resource.Kind, a, b string) bool {
+	a, _, _ = strings.Cut(a, "@")
+	b, _, _ = strings.Cut(b, "@")
+	return kind.Definition().Account && strings.EqualFold(a, b)
 }
 
 // fieldsOf counts the file's fields that a kind has.
@@ -134,7 +140,7 @@ func (f File) likeness(ref resource.Ref) int {
 	elsewhere := slices.ContainsFunc([][2]string{
 		{string(own.Kind), string(ref.Kind)}, {own.Project, ref.Project}, {own.Location, ref.Location}, {own.Cluster, ref.Cluster},
 	}, func(part [2]string) bool { return part[0] != "" && part[0] != part[1] })
-	if elsewhere || own.Host != ref.Host || f.mismatch(ref) != nil {
+	if elsewhere || own.Name != "" && !ref.Kind.ListsAs(ref.Name, own.Name) || own.Host != ref.Host || f.mismatch(ref) != nil {
 		return 0
 	}
 	return f.fieldsOf(ref.Kind)

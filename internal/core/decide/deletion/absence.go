@@ -17,6 +17,9 @@ const staleReadsFor = 20 * time.Minute
 func Present(d *draft.Draft, m *state.Status, live cloud.Resource) bool {
 	current, t := m.Current(), m.Tombstone()
 	switch {
+	case current == nil && m.Seen && live.Phase == cloud.Deleting && len(d.Family.Unreadable) > 0:
+		// The status that cannot be read knew of this deletion, and has alerted on it.
+		return false
 	case current == nil:
 	case t == nil && (current.CreateTime.IsZero() && !current.AssumedBefore(live.CreateTime) || current.CreateTime.Equal(live.CreateTime)):
 		current.CreateTime = live.CreateTime

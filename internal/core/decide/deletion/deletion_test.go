@@ -2,6 +2,7 @@ package deletion_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -122,11 +123,20 @@ func TestExpectedDeletions(t *testing.T) {
 			},
 			Want: Outcome{Verdicts: "expected-deletion", States: "unmanaged, deleted"},
 		},
+		"NamedLate": {
+			Reason: "An entry with no name may have alerted before the one that shows the deletion to be announced.",
+			Steps: func(w *World) {
+				op := w.Hold(Shop, "deletion: true").Op(audit.Delete, Shop, Robot)
+				alerts := w.Entry(op).Last.Alerts
+				w.Expect(slices.ContainsFunc(alerts, func(c alert.Change) bool { return c.Alert == nil && c.Operation == op.Key() }), "its row's alert resolved")
+			},
+			Want: Outcome{Verdicts: "expected-deletion", States: "unmanaged, deleted"},
+		},
 		"ParentStays": {
 			Reason: "A child's deletion is expected by its parent's hold only if the parent goes too.",
 			Steps: func(w *World) {
 				deletes(w.Has(Shop).Reconcile().Hold(Orders, "deletion: true"), Shop)
-				w.Expect(len(w.Last.Alerts) == 0, "no alert at first")
+				w.Expect(w.Last.History[0].Verdict == state.VerdictExpectedDeletion, "it to be expected at first")
 				w.Has().After(2 * time.Hour).Reconcile()
 			},
 			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
@@ -191,6 +201,26 @@ func TestAbsence(t *testing.T) {
 				deletes(w, unnamed).Reconcile().After(10 * time.Minute).Reconcile()
 			},
 			Want: Outcome{Alerts: warning, States: "unknown"},
+		},
+		"UnnamedChildNamedLate": {
+			Reason: "The list that comes at last ties the child to the same operation, and so to the alert that its row names.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop).Reconcile(), unnamed).Has().Fault = cloud.Later
+				first := w.After(10 * time.Minute).Reconcile().Last.Alerts[0]
+				w.Fault, w.Operations = "", nil
+				w.Expect(w.Reconcile().Last.Alerts[0].Operation == first.Operation, "one operation for both")
+			},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+		},
+		"DamagedWhileBeingDeleted": {
+			Reason: "A stand-in for what was last known to be deleted does not take the end of that deletion for another.",
+			Steps: func(w *World) {
+				w.Family.Members[0], w.Family.Unreadable = state.StandIn(Orders, state.Deleted, w.Now), []state.RecordID{{}}
+				w.Live.Phase = cloud.Deleting
+				w.Reconcile().Live = nil
+				w.Reconcile()
+			},
+			Want: Outcome{States: "unmanaged"},
 		},
 		"Archived": {
 			Reason: "A child that needs nothing more leaves the family, yet still shows in what led up to its parent's deletion.",

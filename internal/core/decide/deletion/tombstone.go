@@ -67,7 +67,8 @@ func setTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnatio
 	}
 	if t.Alerts() {
 		report(d, m, incarnation)
-	} else if alerted {
+	} else if alerted || t.Expected && !m.IsRoot() {
+		// A child's deletion may also have alerted before any entry named it.
 		resolve(d, key(m, incarnation), op, "the deletion was expected")
 	}
 	if incarnation == m.Current() {

@@ -1,0 +1,72 @@
+package fleet
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+
+func TestHealth(t *testing.T) {
+	denied, earlier := errors.New("denied"), noon.Add(-time.Hour)
+	failing := []*state.Status{{Control: &state.Control{FailingSince: earlier}}}
+	for name, c := range map[string]struct {
+		reason    string
+		project   state.Project
+		unwatched bool
+		listErr   error
+		roots     []*state.Status
+		alerted   bool
+		changes   int
+	}{
+		"FirstFailure": {reason: "One failed list is no news.", listErr: denied},
+		"List":         {reason: "An hour of them is.", project: state.Project{FailingSince: earlier}, listErr: denied, alerted: true, changes: 1},
+		"Resource":     {reason: "So is one resource that cannot be read.", roots: failing, alerted: true, changes: 1},
+		"Still":        {reason: "It is said once.", project: state.Project{Alerted: true}, roots: failing, alerted: true},
+		"Over":         {reason: "The first good sweep resolves it.", project: state.Project{Alerted: true, FailingSince: earlier}, changes: 1},
+		"Unwatched":    {reason: "Nobody asked for this project, and nothing in it is declared.", unwatched: true, listErr: denied, roots: failing},
+	} {
+		if got, changes := Health("p", c.unwatched, c.project, c.listErr, c.roots, noon); got.Alerted != c.alerted || len(changes) != c.changes {
+			t.Errorf("%s: %s Got %+v and %v", name, c.reason, got, changes)
+		}
+	}
+}
+
+func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
+	few, found := Watch(state.Fleet{}, []string{"b", "a", "b"}, noon)
+	many, _ := Watch(state.Fleet{}, strings.Fields("a b c d e f"), noon)
+	if later := noon.Add(10 * time.Minute); len(found) != 2 || !DigestDue(few, later) || DigestDue(many, later) {
+		t.Errorf("found %v; the digests are at %s and %s", found, few.DigestAt, many.DigestAt)
+	}
+	census := Count(Count(state.Census{}, cloud.Resource{Protectable: true}), cloud.Resource{Phase: cloud.Unhealthy})
+	want := alert.FirstSweep{Census: state.Census{Resources: 2, Unprotected: 1, Unhealthy: 1}, Projects: 1}
+	if got := Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || Digest([]*state.Project{{}}) != nil {
+		t.Errorf("got %+v, want %+v, and nothing for an empty fleet", got[0].Alert.Finding, want)
+	}
+}
+
+func TestBackupsAreCheckedOnceADayAfterTheyCountAsMissed(t *testing.T) {
+	var hours []int
+	for hour := range 24 {
+		if BackupsDue(cloud.Resource{BackupStart: "12:00"}, noon.Add(time.Duration(hour)*time.Hour)) {
+			hours = append(hours, hour)
+		}
+	}
+	if len(hours) != 1 || hours[0] < 6 || hours[0] > 9 {
+		t.Errorf("they are checked %v hours after the start time", hours)
+	}
+}
+
+func TestTheCapsAlertLingers(t *testing.T) {
+	_, early := LiftCap(state.Fleet{CappedUntil: noon}, noon)
+	lifted, late := LiftCap(state.Fleet{CappedUntil: noon}, noon.Add(capLingers))
+	if len(early) != 0 || len(late) != 1 || !lifted.CappedUntil.IsZero() {
+		t.Errorf("at once %v, and later %v", early, late)
+	}
+}

@@ -1,0 +1,2 @@
+// Package layout tests that each folder imports only what its place in the layout allows.
+package layout

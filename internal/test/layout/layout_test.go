@@ -1,0 +1,75 @@
+package layout
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const internal = "github.com/holdfast/holdfast/internal/"
+
+type goPackage struct {
+	ImportPath, Dir                    string
+	GoFiles                            []string
+	Imports, TestImports, XTestImports []string
+}
+
+func packages(t *testing.T, pattern string) (found []goPackage) {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-json", internal+pattern).Output()
+	for decoder := json.NewDecoder(bytes.NewReader(output)); err == nil && decoder.More(); {
+		found = append(found, goPackage{})
+		err = decoder.Decode(&found[len(found)-1])
+	}
+	if err != nil || len(found) == 0 {
+		t.Fatalf("listing %s found %d packages: %v", pattern, len(found), err)
+	}
+	return found
+}
+
+func TestEachFolderImportsOnlyThoseBeneathIt(t *testing.T) {
+	for pattern, allowed := range map[string]string{
+		"core/...":        "core/",
+		"notify/...":      "core/|google/logging",
+		"google/...":      "core/|google/|notify",
+		"documents/...":   "core/|documents/",
+		"sandbox/fake...": "sandbox/fakeapi",
+	} {
+		for _, p := range packages(t, pattern) {
+			imports := p.Imports
+			if pattern == "core/..." {
+				imports = slices.Concat(imports, p.TestImports, p.XTestImports)
+			}
+			for _, path := range imports {
+				if strings.Contains(path, "/holdfast") && !regexp.MustCompile("^"+internal+"("+allowed+")").MatchString(path) {
+					t.Errorf("%s imports %s", p.ImportPath, path)
+				}
+			}
+		}
+	}
+}
+
+// pure are the libraries that the core may use. None of them reaches a file or the network.
+var pure = regexp.MustCompile(`^(go.yaml.in/yaml/|golang.org/x/(text|sync)/|github.com/(valyala/fastjson|agnivade/levenshtein)$|` + internal + `)`)
+
+func TestTheCoreHasNoClientNoIOAndNoClock(t *testing.T) {
+	outside, clock := regexp.MustCompile(`^(os|net$|net/http|io/fs|syscall|crypto/rand|math/rand)`), regexp.MustCompile(`\btime\.(Now|Since|Until|Sleep|After|Tick)\(`)
+	for _, p := range packages(t, "core/...") {
+		for _, path := range p.Imports {
+			if first, _, _ := strings.Cut(path, "/"); outside.MatchString(path) || strings.Contains(first, ".") && !pure.MatchString(path) {
+				t.Errorf("%s imports %s", p.ImportPath, path)
+			}
+		}
+		for _, name := range p.GoFiles {
+			if source, err := os.ReadFile(filepath.Join(p.Dir, name)); err != nil || clock.Match(source) {
+				t.Errorf("%s/%s reads the clock: %s %v", p.ImportPath, name, clock.Find(source), err)
+			}
+		}
+	}
+}
