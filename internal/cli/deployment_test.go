@@ -85,17 +85,16 @@ func TestAHoldAndAnAnnouncedDeletionStandSideBySide(t *testing.T) {
 
 func TestAlertsShowReceiversThatDoNotTakeThem(t *testing.T) {
 	w := newWorld(t)
-	err := w.box.Records.Update(t.Context(), func(tx state.Tx) error {
-		alert, err := tx.Alert("key")
-		if err != nil {
-			return err
-		}
-		alert.Raise(state.Content{Key: "key", Type: state.Test, Summary: "one\n\x1b[2Jline"}, w.box.Now())
-		alert.Deliveries = map[string]state.Delivery{
-			"log": {Revision: 1}, "slack": {Revision: 1, Refused: true, Error: "no_service"}, "webhook": {Failures: 3, Error: "503"},
-		}
-		return nil
-	})
+	tx := w.box.Records.Begin(t.Context())
+	alert, err := tx.Alert("key")
+	if err != nil {
+		t.Fatal(err)
+	}
+	alert.Raise(state.Content{Key: "key", Type: state.Test, Summary: "one\n\x1b[2Jline"}, w.box.Now())
+	alert.Deliveries = map[string]state.Delivery{
+		"log": {Revision: 1}, "slack": {Revision: 1, Refused: true, Error: "no_service"}, "webhook": {Failures: 3, Error: "503"},
+	}
+	err = tx.Commit()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func (l *functionLog) Write(line []byte) (int, error) {
 	if err := json.Unmarshal(line, &fields); err != nil {
 		return 0, err
 	}
-	// A heartbeat each minute and a sweep each hour would bury what happened.
+	// A heartbeat each minute and a sweep each hour would drown out what happened.
 	if fields["message"] == "heartbeat" || fields["message"] == "sweep" && fields["error"] == nil {
 		return len(line), nil
 	}

@@ -12,7 +12,7 @@ func (a *app) expectDeletionCommand() *cobra.Command {
 		Use:   "expect-deletion REF --for LENGTH",
 		Short: "Announce one deletion, so that it raises no alert",
 		Long: `Announce one deletion of REF. It also holds the resource, so deletion protection is not put back.
-Run it before the deletion begins: it cannot excuse one afterwards.`,
+Run it before the deletion begins: it does not cover one that has begun.`,
 		Example: `  holdfast expect-deletion sql/acme-prod/orders --for 2h --by terraform@acme-ci.iam.gserviceaccount.com`,
 	}
 	cmd.Flags().StringSliceVar(&hold.By, "by", nil, "expect it only from this `EMAIL` (repeatable)")

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 func (a *app) printProfile(p profile) {
@@ -79,7 +80,7 @@ func (a *app) printIncarnation(incarnation incarnationRow) {
 		return
 	}
 	for _, event := range d.LeadUp {
-		a.printFact("Lead-up", report.Time(event.At)+", "+event.What+byWhom(event.By))
+		a.printFact("Lead-up", report.Time(event.At)+", "+event.What+notify.By(event.By))
 	}
 	a.printFact("Deleted", d.sentence())
 	a.printFact("Caller", strings.Join(d.Delegation, " through "))
@@ -95,7 +96,7 @@ func (a *app) printIncarnation(incarnation incarnationRow) {
 func (d deletionRow) sentence() string {
 	text := report.Time(d.Time) + " by " + report.Actor(d.Actor)
 	if d.Operation == "" {
-		text = "found gone at " + report.Time(d.Time) + byWhom(d.Principal)
+		text = "found gone at " + report.Time(d.Time) + notify.By(d.Principal)
 	}
 	switch {
 	case d.WithParent:
@@ -136,7 +137,7 @@ func (a *app) printDocuments(documents []storedDocument, edit *state.Edit) {
 		if edit.Removed {
 			label = "Removed"
 		}
-		a.printFact(label, report.Time(edit.At)+byWhom(cmp.Or(edit.By, "someone unknown")))
+		a.printFact(label, report.Time(edit.At)+notify.By(cmp.Or(edit.By, "someone unknown")))
 	}
 	for _, doc := range documents {
 		a.printFact("Stored as", "desired/"+doc.ID)
@@ -147,11 +148,4 @@ func (a *app) printDocuments(documents []storedDocument, edit *state.Edit) {
 			a.out.Object(doc.Content)
 		}
 	}
-}
-
-func byWhom(principal string) string {
-	if principal == "" {
-		return ""
-	}
-	return " by " + principal
 }

@@ -56,7 +56,8 @@ func (t *text) caller() {
 
 func command(args ...string) string { return "holdfast " + shellescape.QuoteCommand(args) }
 
-func by(principal string) string {
+// By is " by PRINCIPAL", or nothing if the principal is unknown.
+func By(principal string) string {
 	if principal == "" {
 		return ""
 	}

@@ -48,7 +48,7 @@ func deletionText(t *text, finding any) {
 		t.caller()
 		t.Command = command("explain", t.String())
 	case alert.Halted:
-		t.summary("%s %s%s", t.Ref, f.What, by(t.Principal))
+		t.summary("%s %s%s", t.Ref, f.What, By(t.Principal))
 		t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
 		t.Command = command("release", t.String())
 	}
@@ -81,7 +81,7 @@ func (t *text) deleted(f alert.Deleted) {
 		t.detail("With it go %s.", some(short, 20))
 	}
 	for _, event := range f.LeadUp {
-		t.detail("Before that, at %s, %s%s.", state.When(event.At), event.What, by(event.By))
+		t.detail("Before that, at %s, %s%s.", state.When(event.At), event.What, By(event.By))
 	}
 	if t.Name != "" && t.Root() != (resource.Ref{}) {
 		t.Command = command("explain", t.String())

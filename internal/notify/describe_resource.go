@@ -17,7 +17,7 @@ import (
 func documentText(t *text, finding any) {
 	switch f := finding.(type) {
 	case alert.DocumentRemoved:
-		t.summary("The document for %s was removed%s", t.Ref, by(t.Principal))
+		t.summary("The document for %s was removed%s", t.Ref, By(t.Principal))
 		t.detail("The resource itself is left alone, and its deletion would still page.")
 		t.Command = command("release", t.String())
 	case alert.InvalidDocuments:
@@ -70,7 +70,7 @@ func resourceText(t *text, finding any) {
 		t.detail("Edit the value, or release the resource to try once more.")
 		t.Command = command("release", t.String())
 	case alert.Fight:
-		t.summary("Holdfast has stopped writing %s of %s, which keeps being set back%s", some(paths(f.Fields), 3), t.Ref, by(some(f.Rivals, 3)))
+		t.summary("Holdfast has stopped writing %s of %s, which keeps being set back%s", some(paths(f.Fields), 3), t.Ref, By(some(f.Rivals, 3)))
 		t.fields(f.Fields...)
 		t.detail("It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", f.Writes)
 		t.Command = command("release", t.String())
@@ -83,7 +83,7 @@ func resourceText(t *text, finding any) {
 
 func (t *text) drift(fields alert.Drift) {
 	if t.summary("%s differs from its document in %s", t.Ref, some(paths(fields), 3)); t.Principal != "" {
-		t.Summary += ", changed" + by(t.Principal)
+		t.Summary += ", changed" + By(t.Principal)
 	}
 	for _, field := range state.Latest(fields, maxFields) {
 		if field.Left {

@@ -35,7 +35,7 @@ func (r *Receiver) Name() string { return r.route.Name }
 // Wants implements reconcile.Receiver.
 func (r *Receiver) Wants(alert state.Content) bool { return r.route.Wants(alert) }
 
-// Send implements reconcile.Receiver. A secret that cannot be used is a passing failure, so the alert waits for its repair.
+// Send implements reconcile.Receiver. A secret that cannot be used is a retryable failure, so the alert waits for its repair.
 func (r *Receiver) Send(ctx context.Context, alert state.Alert) error {
 	secret, err := r.options.Secrets.Access(ctx, r.route.Secret)
 	if err != nil {

@@ -14,7 +14,7 @@ func (e examination) member() string { return "serviceAccount:" + e.Self }
 // permissions checks that the reconciler holds what it needs at the bottom of the lineage.
 func (e examination) permissions(ctx context.Context, line lineage, needs []need) Finding {
 	grants, gap := e.google.grants(ctx, line.levels, e.member())
-	// Grants are made no higher than the parent, so an unread policy above that excuses nothing.
+	// Grants are made no higher than the parent, so an unread policy above that cannot explain a missing one.
 	if !line.readUpTo(cmp.Or(e.Parent, line.scopes[0])) {
 		gap = cmp.Or(line.gap, gap)
 	}

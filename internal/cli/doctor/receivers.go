@@ -1,6 +1,9 @@
 package doctor
 
-import "github.com/holdfast/holdfast/internal/core/state"
+import (
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
 
 // testAlert is critical, since only that is sure to be routed to every receiver.
 const testAlert = "holdfast alerts test --severity=critical"
@@ -37,7 +40,7 @@ func (r Records) receiver(receiver state.Receiver) Finding {
 	if delivery := last.Deliveries[receiver.Name]; delivery.Refused {
 		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + testAlert)
 	}
-	return found(OK, "%s took its last alert, of %s", name, stamp(last.Updated))
+	return found(OK, "%s took its last alert, of %s", name, report.Time(last.Updated))
 }
 
 // replaceSecret reads the new URL or key from standard input, which keeps it out of the shell's history.

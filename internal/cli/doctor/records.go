@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
@@ -57,13 +58,13 @@ func (r Records) heartbeat() Finding {
 	case ticked.IsZero():
 		return found(Failed, "no tick has been recorded; a new deployment has its first within a minute").mendedBy(r.restart())
 	case ticked.Before(late.Truncate(time.Hour)):
-		return stalled("a tick is recorded each hour, and the last was at %s", stamp(ticked))
+		return stalled("a tick is recorded each hour, and the last was at %s", report.Time(ticked))
 	case undelivered >= 0:
-		return stalled("an alert has been due for delivery since %s", stamp(r.alerts[undelivered].Due))
+		return stalled("an alert has been due for delivery since %s", report.Time(r.alerts[undelivered].Due))
 	case len(r.overdue) > 0:
-		return stalled("a look at %s is more than %.0f minutes overdue", r.overdue[0].Ref, patience.Minutes())
+		return stalled("a reconcile of %s is more than %.0f minutes overdue", r.overdue[0].Ref, patience.Minutes())
 	default:
-		return found(OK, "the hourly tick was recorded at %s, and no work is overdue", stamp(ticked))
+		return found(OK, "the hourly tick was recorded at %s, and no work is overdue", report.Time(ticked))
 	}
 }
 
@@ -73,5 +74,3 @@ func (r Records) restart() string {
 	region := gcloud("functions", "list", project, "--filter=name~holdfast-on-tick", "--format=value(name.scope(locations).segment(0))")
 	return gcloud("scheduler", "jobs", "resume", "holdfast-tick", project) + ` --location="$(` + region + `)" || ` + redeploy
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -22,7 +22,9 @@ func (w world) testAlert(id string) {
 }
 
 func (w world) update(change func(state.Tx) error) {
-	must(w.t, w.Records.Update(w.t.Context(), change))
+	tx := w.Records.Begin(w.t.Context())
+	must(w.t, change(tx))
+	must(w.t, tx.Commit())
 }
 
 // The sandbox's clock stands still in these, so a later examination is one after the ticks have stopped.
@@ -40,7 +42,7 @@ func TestAStalledTickIsFound(t *testing.T) {
 		want(t, w.examineAt(w.Now().Add(2*time.Minute)), home, "heartbeat", doctor.OK)
 		want(t, w.examineAt(w.Now().Add(6*time.Minute)), home, "heartbeat", doctor.Failed, "due for delivery")
 	})
-	t.Run("within minutes by a look", func(t *testing.T) {
+	t.Run("within minutes by a reconcile", func(t *testing.T) {
 		w := deploy(t, nil)
 		must(t, w.Apply(t.Context(), "kind: SQLInstance\nproject: acme-prod\nname: orders"))
 		must(t, w.Advance(t.Context(), 0))

@@ -66,7 +66,7 @@ func (e examination) sinkWriter(ctx context.Context, writer string) Finding {
 	home := e.google.lineage(ctx, projectScope(e.home))
 	grants, roleErr := e.google.grants(ctx, append(home.levels, onTopic), writer)
 	absent, conditional := lacking(grants, []string{"pubsub.topics.publish"})
-	// The deployment makes this grant on the topic, so an unread ancestor excuses nothing.
+	// The deployment makes this grant on the topic, so an unread ancestor cannot explain its absence.
 	switch gap := cmp.Or(err, roleErr); {
 	case len(conditional) > 0:
 		return found(Unknown, "the sink's writer %s may publish only under a condition", writer)

@@ -20,7 +20,7 @@ func Calls(in Input, changes []Change) []Call {
 	}
 	root.walk(func(f field) {
 		if i := f.rules.stepFor(f); wanted[f.path] && i >= 0 {
-			set(calls[i].Body, f.keys, f.outgoing())
+			schema.Set(calls[i].Body, f.keys, f.outgoing())
 			calls[i].Paths = append(calls[i].Paths, f.path)
 		}
 	})

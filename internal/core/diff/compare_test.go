@@ -32,7 +32,7 @@ func obj(t testing.TB, members string) map[string]any {
 	nested := map[string]any{}
 	for path, value := range flat {
 		branch := map[string]any{}
-		set(branch, strings.Split(path, "."), value)
+		schema.Set(branch, strings.Split(path, "."), value)
 		overlay(nested, branch)
 	}
 	return nested

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 func withoutAutomatic(_ Input, platform string) string {
@@ -36,7 +38,7 @@ func plainRecurrence(_ Input, rule string) string {
 
 // isClustersNetwork goes by networkConfig, since the fields at the top read back as bare names.
 func isClustersNetwork(f field) bool {
-	f.live = cmp.Or(text(lookup(f.in.Live, "networkConfig."+f.path)), path.Base(text(f.live)))
+	f.live = cmp.Or(text(schema.Get(f.in.Live, "networkConfig."+f.path)), path.Base(text(f.live)))
 	return isSameNetwork(f)
 }
 
@@ -60,7 +62,7 @@ func hasDeclaredSize(f field) bool {
 }
 
 func leavesRoutingOpen(f field) bool {
-	return f.desired == false && lookup(f.in.Spec, "ipAllocationPolicy.useRoutes") != true
+	return f.desired == false && schema.Get(f.in.Spec, "ipAllocationPolicy.useRoutes") != true
 }
 
 func encryptsEverything(f field) bool {
@@ -74,7 +76,7 @@ func removesEntry(f field) bool { return slices.Contains(f.pairs(), unpaired) }
 // onlyNarrows holds when the authorized networks at config will admit less than they do, and nothing more.
 func onlyNarrows(config string) condition {
 	return func(f field) bool {
-		live := func(key string) any { return lookup(f.in.Live, config+"."+key) }
+		live := func(key string) any { return schema.Get(f.in.Live, config+"."+key) }
 		next := func(key string) any { return f.in.effective(config + "." + key) }
 		if live("enabled") != true || next("enabled") != true {
 			return next("enabled") == true
@@ -126,7 +128,7 @@ var gkeTaintKeys = []string{"sandbox.gke.io/runtime", "nvidia.com/gpu", "google.
 func isGKEsTaint(in Input, taint any) bool {
 	key := text(object(taint)["key"])
 	return slices.Contains(gkeTaintKeys, key) &&
-		!slices.ContainsFunc(list(lookup(in.Spec, taints)), func(named any) bool { return object(named)["key"] == key })
+		!slices.ContainsFunc(list(schema.Get(in.Spec, taints)), func(named any) bool { return object(named)["key"] == key })
 }
 
 func withoutGKEsTaints(f field, all any) any {

@@ -3,6 +3,8 @@ package diff
 import (
 	"maps"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // clusterUpdate is the step that sends the field at path, whole, as a member of a ClusterUpdate.
@@ -22,7 +24,7 @@ func poolUpdate(path, member string) step {
 // withEtag builds an update that GKE will abort if the resource has changed since it was read.
 func withEtag(in Input, member string, value any) map[string]any {
 	update := map[string]any{}
-	set(update, strings.Split(member, "."), value)
+	schema.Set(update, strings.Split(member, "."), value)
 	copyToken(update, in.Live, "etag")
 	return update
 }
@@ -68,7 +70,7 @@ func servicesRequest(in Input, changed map[string]any) map[string]any {
 }
 
 func taintsRequest(in Input, changed map[string]any) map[string]any {
-	all := list(lookup(changed, taints))
+	all := list(schema.Get(changed, taints))
 	live := fieldAt(in, taints)
 	for _, taint := range list(live.settable(live.live)) {
 		if isGKEsTaint(in, taint) {
@@ -88,7 +90,7 @@ func clusterCreate(in Input, cluster map[string]any) map[string]any {
 	if len(list(cluster["nodePools"])) > 0 {
 		delete(cluster, "initialNodeCount")
 		delete(cluster, "nodeConfig")
-	} else if isZero(cluster["initialNodeCount"]) && lookup(cluster, "autopilot.enabled") != true {
+	} else if isZero(cluster["initialNodeCount"]) && schema.Get(cluster, "autopilot.enabled") != true {
 		cluster["initialNodeCount"] = 1.0
 	}
 	return map[string]any{"cluster": cluster}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // fieldAt has no rules, so that a rule table can use it.
@@ -19,7 +21,7 @@ func fieldAt(in Input, path string) field {
 func whole(in Input, changed map[string]any, path string) any {
 	f := fieldAt(in, path)
 	live := f.settable(f.live)
-	if changes := lookup(changed, path); changes != nil {
+	if changes := schema.Get(changed, path); changes != nil {
 		return f.apply(live, changes)
 	}
 	return live

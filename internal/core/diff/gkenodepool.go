@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/holdfast/holdfast/internal/core/schema"
+
 const (
 	taints   = "config.taints"
 	podRange = "networkConfig.podIpv4CidrBlock"
@@ -89,7 +91,7 @@ var GKENodePool = Rules{
 
 // rememberPool drops a count that the autoscaler may move. Without one, it shows that somebody resized the pool.
 func rememberPool(snapshot, live map[string]any) {
-	if lookup(live, "autoscaling.enabled") == true {
+	if schema.Get(live, "autoscaling.enabled") == true {
 		delete(snapshot, "initialNodeCount")
 	}
 }

@@ -151,12 +151,12 @@ func TestOnePassOfWholeValuesLeavesNoDifference(t *testing.T) {
 		root := rootField(in)
 		root.walk(func(f field) {
 			if slices.Contains(carried, f.path) {
-				set(changed, f.keys, f.outgoing())
+				schema.Set(changed, f.keys, f.outgoing())
 			}
 		})
 		for _, step := range root.rules.steps {
 			for _, path := range step.paths {
-				set(in.Live, strings.Split(path, "."), whole(in, changed, path))
+				schema.Set(in.Live, strings.Split(path, "."), whole(in, changed, path))
 			}
 		}
 		for _, change := range Compare(in).Changes {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
@@ -93,15 +94,15 @@ func isZonal(f field) bool { return f.in.effective(availabilityType) != "REGIONA
 
 // servesFromDeclaredZones holds when the instance has the zones that the document names, in either order.
 func servesFromDeclaredZones(f field) bool {
-	if isZonal(f) || lookup(f.in.Live, availabilityType) != "REGIONAL" {
+	if isZonal(f) || schema.Get(f.in.Live, availabilityType) != "REGIONAL" {
 		return false
 	}
-	first, second := text(lookup(f.in.Live, primaryZone)), text(lookup(f.in.Live, secondaryZone))
+	first, second := text(schema.Get(f.in.Live, primaryZone)), text(schema.Get(f.in.Live, secondaryZone))
 	if second == "" {
 		first, second = cmp.Or(text(f.in.Live["gceZone"]), first), text(f.in.Live["secondaryGceZone"])
 	}
 	fits := func(path, zone string) bool {
-		declared := lookup(f.in.Spec, path)
+		declared := schema.Get(f.in.Spec, path)
 		return declared == nil || declared == zone
 	}
 	return fits(primaryZone, second) && fits(secondaryZone, first) || fits(primaryZone, first) && fits(secondaryZone, second)
@@ -110,7 +111,7 @@ func servesFromDeclaredZones(f field) bool {
 func backupsAreOff(f field) bool { return f.in.effective(backups+".enabled") != true }
 
 func followsPointInTime(f field) bool {
-	return f.live == nil && f.desired == lookup(f.in.Live, pointInTime)
+	return f.live == nil && f.desired == schema.Get(f.in.Live, pointInTime)
 }
 
 func poolAutoscales(f field) bool {

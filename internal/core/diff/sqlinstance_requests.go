@@ -1,10 +1,14 @@
 package diff
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
 
 func instancePatch(in Input, body map[string]any) map[string]any {
 	agreeOnSSL(in, body)
-	if settings, version := object(body["settings"]), lookup(in.Live, "settings.settingsVersion"); settings != nil && version != nil {
+	if settings, version := object(body["settings"]), schema.Get(in.Live, "settings.settingsVersion"); settings != nil && version != nil {
 		settings["settingsVersion"] = text(version)
 	}
 	return body
@@ -24,8 +28,8 @@ var upgradeOptions = []string{"includeReplicasForMajorVersionUpgrade", "skipPrec
 
 // editionPatch always names the tier, which the API checks against the new edition.
 func editionPatch(in Input, body map[string]any) map[string]any {
-	if current := lookup(in.Live, tier); lookup(body, tier) == nil && current != nil {
-		set(body, strings.Split(tier, "."), current)
+	if current := schema.Get(in.Live, tier); schema.Get(body, tier) == nil && current != nil {
+		schema.Set(body, strings.Split(tier, "."), current)
 	}
 	return instancePatch(in, body)
 }
@@ -35,7 +39,7 @@ func instanceInsert(in Input, body map[string]any) map[string]any {
 		delete(body, later)
 	}
 	// An instance is born running; a later patch stops it.
-	if lookup(body, activationPolicy) == "NEVER" {
+	if schema.Get(body, activationPolicy) == "NEVER" {
 		delete(object(body["settings"]), "activationPolicy")
 	}
 	agreeOnSSL(in, body)
@@ -45,11 +49,11 @@ func instanceInsert(in Input, body map[string]any) map[string]any {
 
 // agreeOnSSL sends sslMode and requireSsl as a pair, because the API refuses one that contradicts the other.
 func agreeOnSSL(in Input, body map[string]any) {
-	ip := object(lookup(body, "settings.ipConfiguration"))
+	ip := object(schema.Get(body, "settings.ipConfiguration"))
 	if ip["sslMode"] == nil && ip["requireSsl"] == nil {
 		return
 	}
-	mode := text(lookup(in.Spec, sslMode))
+	mode := text(schema.Get(in.Spec, sslMode))
 	if !isSSLMode(mode) {
 		mode = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
 		if ip["requireSsl"] == true {
@@ -70,6 +74,6 @@ func strictestSSLMode(in Input) string {
 }
 
 func contradictsSSLMode(f field) bool {
-	mode := text(lookup(f.in.Spec, sslMode))
+	mode := text(schema.Get(f.in.Spec, sslMode))
 	return isSSLMode(mode) && f.desired != (mode == strictestSSLMode(*f.in))
 }

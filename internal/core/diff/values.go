@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
@@ -65,26 +64,6 @@ func encode(value any) string {
 	return string(data)
 }
 
-// lookup follows a path whose keys hold no dots.
-func lookup(root map[string]any, path string) any {
-	var value any = root
-	for key := range strings.SplitSeq(path, ".") {
-		value = object(value)[key]
-	}
-	return value
-}
-
-func set(root map[string]any, keys []string, value any) {
-	last := len(keys) - 1
-	for _, key := range keys[:last] {
-		if object(root[key]) == nil {
-			root[key] = map[string]any{}
-		}
-		root = object(root[key])
-	}
-	root[keys[last]] = value
-}
-
 // overlay writes top over base, which it changes. Objects merge; anything else is replaced.
 func overlay(base, top any) any {
 	members := object(base)
@@ -141,8 +120,8 @@ func compareVersions(a, b string) int {
 
 // effective returns the value that a field will have once the document is enforced.
 func (in Input) effective(path string) any {
-	if value := lookup(in.Spec, path); value != nil {
+	if value := schema.Get(in.Spec, path); value != nil {
 		return value
 	}
-	return lookup(in.Live, path)
+	return schema.Get(in.Live, path)
 }

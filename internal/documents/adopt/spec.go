@@ -28,13 +28,13 @@ type choices struct {
 func Spec(kind resource.Kind, live map[string]any) map[string]any {
 	table, snapshot, spec := tables[kind], resource.Ref{Kind: kind}.DiffTarget().Snapshot(live), map[string]any{}
 	for _, path := range table.kept {
-		if value := table.chosen(path, fieldAt(kind, path), at(snapshot, path), live); value != nil {
-			put(spec, path, value)
+		if value := table.chosen(path, fieldAt(kind, path), schema.Get(snapshot, path), live); value != nil {
+			schema.Set(spec, strings.Split(path, "."), value)
 		}
 	}
 	for _, path := range table.onByDefault {
-		if at(live, path) != true {
-			put(spec, path, false)
+		if schema.Get(live, path) != true {
+			schema.Set(spec, strings.Split(path, "."), false)
 		}
 	}
 	return spec
@@ -85,27 +85,4 @@ func fieldAt(kind resource.Kind, path string) *schema.Field {
 		}
 	}
 	return field
-}
-
-func at(object map[string]any, path string) any {
-	key, rest, deeper := strings.Cut(path, ".")
-	if !deeper {
-		return object[key]
-	}
-	inner, _ := object[key].(map[string]any)
-	return at(inner, rest)
-}
-
-func put(object map[string]any, path string, value any) {
-	key, rest, deeper := strings.Cut(path, ".")
-	if !deeper {
-		object[key] = value
-		return
-	}
-	inner, exists := object[key].(map[string]any)
-	if !exists {
-		inner = map[string]any{}
-		object[key] = inner
-	}
-	put(inner, rest, value)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 type conditions = map[string]func(live map[string]any) bool
@@ -99,14 +100,14 @@ func under(prefix, names string) (paths []string) {
 var isAutopilot = isOn("autopilot.enabled")
 
 func isOn(path string) func(map[string]any) bool {
-	return func(live map[string]any) bool { return at(live, path) == true }
+	return func(live map[string]any) bool { return schema.Get(live, path) == true }
 }
 
-func backupsAreOff(live map[string]any) bool { return at(live, backups+".enabled") != true }
+func backupsAreOff(live map[string]any) bool { return schema.Get(live, backups+".enabled") != true }
 
 // hasExpiringNetwork spots the entry that gcloud sql connect adds for a few minutes. A list is managed whole, or not at all.
 func hasExpiringNetwork(live map[string]any) bool {
-	entries, _ := at(live, networks).([]any)
+	entries, _ := schema.Get(live, networks).([]any)
 	return slices.ContainsFunc(entries, func(entry any) bool {
 		fields, _ := entry.(map[string]any)
 		return fields["expirationTime"] != nil

@@ -81,7 +81,7 @@ func (s *Store) IndexAlerts(ctx context.Context, after string) (next string, err
 			continue
 		}
 		fields := []firestore.Update{{Path: openField, Value: !alert.Resolved}, {Path: timeField, Value: alert.Time}}
-		// One that changed meanwhile either has the fields now, or is found by the next pass.
+		// One that changed meanwhile either has the fields now, or is found the next time.
 		_, err := snapshot.Ref.Update(ctx, fields, firestore.LastUpdateTime(snapshot.UpdateTime))
 		if code := status.Code(err); err != nil && code != codes.FailedPrecondition && code != codes.NotFound {
 			return "", err

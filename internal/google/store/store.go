@@ -69,15 +69,6 @@ func (s *Store) Begin(ctx context.Context) state.Tx {
 	return &tx{ctx: ctx, store: s, records: map[state.RecordID]*record{}, fetched: snapshots{}}
 }
 
-// Update makes one attempt at a change, which fails with state.ErrConflict if it loses a race.
-func (s *Store) Update(ctx context.Context, change func(state.Tx) error) error {
-	tx := s.Begin(ctx)
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
 // emulatorOwner is the identity that Google's emulator exempts from security rules.
 type emulatorOwner struct{}
 

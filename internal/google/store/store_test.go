@@ -49,8 +49,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func update(ctx context.Context, s *Store, change func(state.Tx) error) error {
+	tx := s.Begin(ctx)
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
 func change(ctx context.Context, s *Store, root resource.Ref, edit func(*state.Family)) error {
-	return s.Update(ctx, func(tx state.Tx) error {
+	return update(ctx, s, func(tx state.Tx) error {
 		family, err := tx.Family(root)
 		if err == nil {
 			edit(family)
@@ -114,7 +122,7 @@ func TestConcurrentUpdatesLoseNothing(t *testing.T) {
 func TestAFailedUpdateStoresNothing(t *testing.T) {
 	s := open(t)
 	failure := errors.New("failure")
-	err := s.Update(t.Context(), func(tx state.Tx) error {
+	err := update(t.Context(), s, func(tx state.Tx) error {
 		alert, _ := tx.Alert("key")
 		alert.Raise(state.Content{Key: "key"}, noon)
 		return failure
@@ -143,7 +151,7 @@ func TestANewerFormatIsNeverWrittenOverAndHidesNoOther(t *testing.T) {
 func TestAnyKeyMakesAnIDOfItsOwn(t *testing.T) {
 	s := open(t)
 	keys := []string{"a/b", "a|b", "a%2Fb", ".", "..", "__x__", "ünï code", strings.Repeat("x", 2000), strings.Repeat("x", 2001)}
-	must(t, s.Update(t.Context(), func(tx state.Tx) error {
+	must(t, update(t.Context(), s, func(tx state.Tx) error {
 		for _, key := range keys {
 			alert, err := tx.Alert(key)
 			must(t, err)
@@ -162,7 +170,7 @@ func TestAnyKeyMakesAnIDOfItsOwn(t *testing.T) {
 
 func TestHistoryKeepsTheLatestOldestFirst(t *testing.T) {
 	s := open(t)
-	must(t, s.Update(t.Context(), func(tx state.Tx) error {
+	must(t, update(t.Context(), s, func(tx state.Tx) error {
 		for i, id := range []string{"c", "b", "a"} {
 			op := audit.Operation{ID: id, Ref: shop, Time: noon.Add(time.Duration(i) * time.Minute)}
 			row, err := tx.Operation(op.Key())
@@ -235,7 +243,7 @@ func TestApplyAndRemoveGoByWhatADocumentNames(t *testing.T) {
 func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 	s := open(t)
 	for _, whole := range []bool{false, false, true} {
-		must(t, s.Update(t.Context(), func(tx state.Tx) error {
+		must(t, update(t.Context(), s, func(tx state.Tx) error {
 			family, operation, err := tx.Entry(audit.Operation{Ref: orders}, whole)
 			if err == nil {
 				family.Control().ReadFailures++
@@ -244,7 +252,7 @@ func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 			return err
 		}))
 	}
-	must(t, s.Update(t.Context(), func(tx state.Tx) error {
+	must(t, update(t.Context(), s, func(tx state.Tx) error {
 		family, operation, err := tx.Entry(audit.Operation{Ref: orders}, false)
 		if err == nil && (family.Control().ReadFailures != 3 || operation.ID != "xxx") {
 			t.Errorf("three updates left a count of %d and the id %q", family.Control().ReadFailures, operation.ID)

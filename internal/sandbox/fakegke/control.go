@@ -43,17 +43,6 @@ func (s *Server) SeedCluster(project, location string, body any) error {
 	})
 }
 
-// SeedPool adds a node pool in the manner of SeedCluster.
-func (s *Server) SeedPool(cluster Name, body any) error {
-	return s.Seed(body, reflect.TypeFor[container.NodePool](), func(sent object) error {
-		cl, _, err := s.find(cluster)
-		if err != nil {
-			return err
-		}
-		return cl.addPool(sent)
-	})
-}
-
 // Autoscale has the autoscaler resize a pool. Like Google's other actions, it starts
 // an operation and is in the audit log, but is no request and so is not in the Journal.
 func (s *Server) Autoscale(pool Name, nodes int) error {

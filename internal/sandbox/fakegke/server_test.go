@@ -179,7 +179,6 @@ func TestAFailedCreationLeavesAPoolInError(t *testing.T) {
 func TestGooglesClientSeesAPartialList(t *testing.T) {
 	r := newRig(t)
 	r.must(r.SeedCluster("shop", "us-east1", &container.Cluster{Name: "wide", InitialNodeCount: 1}))
-	r.must(r.SeedPool(appsName, &container.NodePool{Name: "web"}))
 	server := httptest.NewServer(r)
 	defer server.Close()
 	api, err := container.NewService(t.Context(), option.WithEndpoint(server.URL), option.WithHTTPClient(server.Client()))
@@ -187,7 +186,7 @@ func TestGooglesClientSeesAPartialList(t *testing.T) {
 	r.SetMissingZones("us-east1")
 	list, err := api.Projects.Locations.Clusters.List("projects/shop/locations/-").Do()
 	r.must(err)
-	if len(list.Clusters) != 1 || len(list.Clusters[0].NodePools) != 2 || fmt.Sprint(list.MissingZones) != "[us-east1]" {
+	if len(list.Clusters) != 1 || len(list.Clusters[0].NodePools) != 1 || fmt.Sprint(list.MissingZones) != "[us-east1]" {
 		t.Errorf("listed %s", fakeapi.Marshal(list))
 	}
 	r.want(r.get("/v1/projects/shop/locations/us-east1/clusters/wide"), "error.code", "503")

@@ -96,19 +96,6 @@ func (cs collections) apply(change Change) {
 	}
 }
 
-// snapshot returns a copy that later writes leave alone. The trees are copied on write.
-func (cs collections) snapshot() collections {
-	copied := make(collections, len(cs))
-	for path, c := range cs {
-		clone := &collection{byName: tree{c.byName.Clone()}}
-		for _, ix := range c.indexes {
-			clone.indexes = append(clone.indexes, &index{ix.path, ix.elements, tree{ix.Clone()}})
-		}
-		copied[path] = clone
-	}
-	return copied
-}
-
 func (c *collection) index(path fieldPath, elements bool) tree {
 	for _, ix := range c.indexes {
 		if ix.elements == elements && slices.Equal(ix.path, path) {

@@ -28,9 +28,6 @@ func (e *endpoint) Commit(ctx context.Context, req *pb.CommitRequest) (*pb.Commi
 			return nil, err
 		}
 		defer e.s.end(tx)
-		if tx.snapshot != nil && len(locks) > 0 {
-			return nil, invalid("a read-only transaction cannot write")
-		}
 		if err := e.s.acquire(tx, locks...); err != nil {
 			return nil, err
 		}
@@ -58,7 +55,7 @@ func (e *endpoint) commit(ctx context.Context, writes []*pb.Write) (*pb.CommitRe
 			change = &Change{Name: name, Old: stored, New: stored, Time: reply.CommitTime.AsTime(), Metered: e.metered, Caller: bearerToken(ctx)}
 			changes, byName[name] = append(changes, change), change
 		}
-		doc, transformed, err := applyWrite(change.New, w, reply.CommitTime)
+		doc, err := applyWrite(change.New, w, reply.CommitTime)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +63,7 @@ func (e *endpoint) commit(ctx context.Context, writes []*pb.Write) (*pb.CommitRe
 			doc = change.Old
 		}
 		change.New = doc
-		reply.WriteResults = append(reply.WriteResults, &pb.WriteResult{UpdateTime: doc.GetUpdateTime(), TransformResults: transformed})
+		reply.WriteResults = append(reply.WriteResults, &pb.WriteResult{UpdateTime: doc.GetUpdateTime()})
 	}
 	for _, change := range changes {
 		if change.New == change.Old {

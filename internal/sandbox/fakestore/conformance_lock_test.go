@@ -89,7 +89,7 @@ func deadlock(t *testing.T, db database) {
 			done <- holding(t, db.Client, "c/a", func(tx *firestore.Transaction) {
 				bothRead.Done()
 				bothRead.Wait()
-				wantCode(t, "update", tx.Update(db.Doc("c/a"), []firestore.Update{{Path: "n", Value: firestore.Increment(1)}}), codes.OK)
+				wantCode(t, "update", tx.Update(db.Doc("c/a"), []firestore.Update{{Path: "n", Value: 2}}), codes.OK)
 			})
 		}()
 	}
@@ -122,16 +122,4 @@ func readsAreCurrent(t *testing.T, db database) {
 			t.Errorf("read %v, want what was written since it began", got)
 		}
 	}), codes.OK)
-}
-
-func readOnlySnapshot(t *testing.T, db database) {
-	ones := db.Collection("c").Where("n", "==", 1)
-	wantCode(t, "commit", db.RunTransaction(t.Context(), func(_ context.Context, tx *firestore.Transaction) error {
-		must(tx.Documents(ones).GetAll())
-		wantCode(t, "delete meanwhile", errOf(db.Doc("c/a").Delete(t.Context())), codes.OK)
-		if got := must(tx.Documents(ones).GetAll()); len(got) != 1 {
-			t.Errorf("got %d documents, want the one that was there at the start", len(got))
-		}
-		return errOf(tx.Get(db.Doc("c/a")))
-	}, firestore.ReadOnly), codes.OK)
 }

@@ -21,7 +21,7 @@ var dataBehaviours = behaviours{
 	"preconditions guard an atomic commit":   preconditions,
 	"a write's time is the next version":     versions,
 	"a write of no change keeps the version": unchangingWrites,
-	"masks and transforms":                   masksAndTransforms,
+	"update masks":                           masks,
 	"limits on a document":                   documentLimits,
 	"limits on a commit":                     commitLimits,
 	"queries":                                queries,
@@ -45,7 +45,6 @@ var lockBehaviours = behaviours{
 	"a deadlock aborts a transaction":          deadlock,
 	"a transaction that fails frees its locks": failureFreesLocks,
 	"a transaction reads the latest version":   readsAreCurrent,
-	"a read-only transaction sees one instant": readOnlySnapshot,
 }
 
 func TestConformance(t *testing.T) {

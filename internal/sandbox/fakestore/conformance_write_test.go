@@ -135,31 +135,17 @@ func unchangingWrites(t *testing.T, db database) {
 	}
 }
 
-func masksAndTransforms(t *testing.T, db database) {
+func masks(t *testing.T, db database) {
 	now := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 	ctx, doc := t.Context(), db.Doc("c/a")
 	must(doc.Set(ctx, fields{"replaced": true}))
-	must(doc.Set(ctx, fields{"n": 1, "hi": 5, "lo": 5, "add": []int{1}, "cut": []int{1, 2}, "m": fields{"keep": 1, "drop": 2}}))
+	must(doc.Set(ctx, fields{"n": 1, "m": fields{"keep": 1, "drop": 2}}))
 	must(doc.Update(ctx, []firestore.Update{
-		{Path: "n", Value: firestore.Increment(2)},
-		{Path: "hi", Value: firestore.FieldTransformMaximum(7)},
-		{Path: "lo", Value: firestore.FieldTransformMinimum(7)},
-		{Path: "add", Value: firestore.ArrayUnion(1.0, 2)},
-		{Path: "cut", Value: firestore.ArrayRemove(1)},
 		{Path: "m.drop", Value: firestore.Delete},
 		{FieldPath: []string{"m", "a.b`c"}, Value: now.Add(1999)},
-		{Path: "at", Value: firestore.ServerTimestamp},
 	}))
-	want := fields{
-		"n": int64(3), "hi": int64(7), "lo": int64(5), "add": []any{int64(1), int64(2)}, "cut": []any{int64(2)},
-		"m": fields{"keep": int64(1), "a.b`c": now.Add(1000)},
-	}
-	got := must(doc.Get(ctx)).Data()
-	if _, ok := got["at"].(time.Time); !ok {
-		t.Errorf("the server's timestamp is %v", got["at"])
-	}
-	delete(got, "at")
-	if diff := cmp.Diff(want, got); diff != "" {
+	want := fields{"n": int64(1), "m": fields{"keep": int64(1), "a.b`c": now.Add(1000)}}
+	if diff := cmp.Diff(want, must(doc.Get(ctx)).Data()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -2,7 +2,6 @@ package fakestore
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
@@ -79,7 +78,7 @@ func parseFilter(f *pb.StructuredQuery_Filter) ([]conjunction, error) {
 		field := f.GetFieldFilter()
 		return parseComparison(field.GetField(), field.GetOp(), field.GetValue())
 	case f.GetUnaryFilter() != nil:
-		return parseUnary(f.GetUnaryFilter())
+		return nil, unserved("filters on null and NaN")
 	}
 	return []conjunction{nil}, nil
 }
@@ -123,20 +122,6 @@ func checkDisjunctions(n int) error {
 	return nil
 }
 
-func parseUnary(f *pb.StructuredQuery_UnaryFilter) ([]conjunction, error) {
-	switch f.GetOp() {
-	case pb.StructuredQuery_UnaryFilter_IS_NULL:
-		return parseComparison(f.GetField(), opEqual, nullValue())
-	case pb.StructuredQuery_UnaryFilter_IS_NOT_NULL:
-		return parseComparison(f.GetField(), opNotEqual, nullValue())
-	case pb.StructuredQuery_UnaryFilter_IS_NAN:
-		return parseComparison(f.GetField(), opEqual, doubleValue(math.NaN()))
-	case pb.StructuredQuery_UnaryFilter_IS_NOT_NAN:
-		return parseComparison(f.GetField(), opNotEqual, doubleValue(math.NaN()))
-	}
-	return nil, invalid("unknown unary operator %v", f.GetOp())
-}
-
 func parseComparison(field *pb.StructuredQuery_FieldReference, op pb.StructuredQuery_FieldFilter_Operator, value *pb.Value) ([]conjunction, error) {
 	path, err := parsePath(field.GetFieldPath())
 	if err != nil {
@@ -159,8 +144,8 @@ func parseComparison(field *pb.StructuredQuery_FieldReference, op pb.StructuredQ
 	}
 	var alternatives []conjunction
 	for _, v := range values {
-		if rankOf(v) == rankInvalid || path.isName() && rankOf(v) != rankReference {
-			return nil, invalid("the filter on %s has no value of a type it can be compared with", field.GetFieldPath())
+		if path.isName() || rankOf(v) > rankString {
+			return nil, unserved("filters on ids, or on values other than booleans, numbers, times and strings")
 		}
 		alternatives = append(alternatives, conjunction{{path, each, v}})
 	}

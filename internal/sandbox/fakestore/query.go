@@ -14,8 +14,7 @@ type query struct {
 	collection string
 	where      []conjunction // any of them
 	order      []ordering    // at most one field, then the name, all in one direction
-	start, end *pb.Cursor
-	offset     int
+	start      *pb.Cursor
 	limit      int
 	mask       mask
 }
@@ -31,12 +30,12 @@ func parseQuery(parent string, sq *pb.StructuredQuery) (*query, error) {
 		return nil, invalid("a query must name exactly one collection")
 	case sq.GetFrom()[0].GetAllDescendants():
 		return nil, unserved("collection group queries")
-	case sq.GetFindNearest() != nil:
-		return nil, unserved("vector queries")
-	case sq.GetOffset() < 0 || sq.GetLimit().GetValue() < 0:
-		return nil, invalid("a query's offset and limit must not be negative")
+	case sq.GetFindNearest() != nil || sq.GetOffset() != 0 || sq.GetEndAt() != nil:
+		return nil, unserved("vector queries, offsets and end cursors")
+	case sq.GetLimit().GetValue() < 0:
+		return nil, invalid("a query's limit must not be negative")
 	}
-	q := &query{start: sq.GetStartAt(), end: sq.GetEndAt(), offset: int(sq.GetOffset()), limit: math.MaxInt32}
+	q := &query{start: sq.GetStartAt(), limit: math.MaxInt32}
 	if sq.GetLimit() != nil {
 		q.limit = int(sq.GetLimit().GetValue())
 	}
@@ -53,7 +52,7 @@ func parseQuery(parent string, sq *pb.StructuredQuery) (*query, error) {
 	if err := q.parseOrder(sq.GetOrderBy()); err != nil {
 		return nil, err
 	}
-	if max(len(q.start.GetValues()), len(q.end.GetValues())) > len(q.order) {
+	if len(q.start.GetValues()) > len(q.order) {
 		return nil, invalid("a cursor has more values than the query has orderings")
 	}
 	if q.needsCompositeIndex() {
@@ -92,7 +91,7 @@ func (q *query) parseOrder(stated []*pb.StructuredQuery_Order) error {
 		add(path)
 	}
 	for _, c := range slices.Concat(q.where...) {
-		if c.isInequality() && !c.path.isName() {
+		if c.isInequality() {
 			add(c.path)
 		}
 	}

@@ -11,17 +11,6 @@ import (
 	"cloud.google.com/go/firestore"
 )
 
-func TestListsEveryPageAndMissingParents(t *testing.T) {
-	ctx, client := t.Context(), inProcess(t, newServer())
-	for i := range 400 {
-		must(client.Doc(fmt.Sprint("c/", i)).Set(ctx, fields{}))
-	}
-	must(client.Doc("c/parent/sub/child").Set(ctx, fields{}))
-	if refs := must(client.Collection("c").DocumentRefs(ctx).GetAll()); len(refs) != 401 || refs[400].ID != "parent" {
-		t.Errorf("listed %d documents, want 400 and then the parent", len(refs))
-	}
-}
-
 func TestIndexesAgreeWithAPlainMapThroughRandomWrites(t *testing.T) {
 	ctx, c := t.Context(), inProcess(t, newServer()).Collection("c")
 	random, model := rand.New(rand.NewPCG(1, 2)), map[string]int{}

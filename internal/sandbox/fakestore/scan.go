@@ -7,7 +7,7 @@ import (
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
 )
 
-// run returns the query's documents in order, those that its offset skips included.
+// run returns the query's documents in order.
 func (q *query) run(data collections) []*pb.Document {
 	c := data[q.collection]
 	if c == nil || q.limit == 0 {
@@ -21,7 +21,7 @@ func (q *query) run(data collections) []*pb.Document {
 		slices.SortFunc(docs, q.compareDocuments)
 		docs = slices.Compact(docs)
 	}
-	return docs[:min(len(docs), q.offset+q.limit)]
+	return docs[:min(len(docs), q.limit)]
 }
 
 // find reads one conjunction's matches from an index that is already in the query's order.
@@ -29,22 +29,21 @@ func (q *query) find(c *collection, all conjunction) []*pb.Document {
 	source, bounds := q.plan(c, all)
 	side := func(e entry) int {
 		for _, bound := range bounds {
-			v := e.value
-			if bound.path.isName() {
-				v = bound.path.of(e.doc)
-			}
-			if s := bound.side(v); s != 0 {
+			if s := bound.side(e.value); s != 0 {
 				return s
 			}
 		}
-		return q.directed(q.cursorSide(e.doc))
+		if q.start != nil && q.precedes(e.doc, q.start) {
+			return q.directed(-1)
+		}
+		return 0
 	}
 	var docs []*pb.Document
 	source.scan(side, q.order[0].descending, func(e entry) bool {
 		if all.matches(e.doc) {
 			docs = append(docs, e.doc)
 		}
-		return len(docs) < q.offset+q.limit
+		return len(docs) < q.limit
 	})
 	return docs
 }
@@ -54,22 +53,16 @@ func (q *query) plan(c *collection, all conjunction) (source tree, bounds conjun
 	if first := q.order[0].path; !first.isName() {
 		return c.index(first, false), all
 	}
-	source = c.byName
 	if equalities := all.equalities(); len(equalities) > 0 {
 		best := c.narrowest(equalities)
-		source, bounds = c.index(best.path, best.op == opContains), conjunction{best}
+		return c.index(best.path, best.op == opContains), conjunction{best}
 	}
-	for _, condition := range all {
-		if condition.path.isName() {
-			bounds = append(bounds, condition)
-		}
-	}
-	return source, bounds
+	return c.byName, nil
 }
 
 // equalities returns the conditions that pin a field, and so leave its index in name order.
 func (all conjunction) equalities() conjunction {
-	return slices.DeleteFunc(slices.Clone(all), func(c condition) bool { return c.isInequality() || c.path.isName() })
+	return slices.DeleteFunc(slices.Clone(all), condition.isInequality)
 }
 
 // narrowest returns an equality with few matches, without counting the wide ones to their end.
@@ -105,17 +98,6 @@ func (q *query) compareDocuments(a, b *pb.Document) int {
 		byField = compare(first.of(a), first.of(b))
 	}
 	return q.directed(cmp.Or(byField, cmp.Compare(a.GetName(), b.GetName())))
-}
-
-// cursorSide places doc before (-1), between (0) or after (1) the cursors, in the query's order.
-func (q *query) cursorSide(doc *pb.Document) int {
-	switch {
-	case q.start != nil && q.precedes(doc, q.start):
-		return -1
-	case q.end != nil && !q.precedes(doc, q.end):
-		return 1
-	}
-	return 0
 }
 
 func (q *query) precedes(doc *pb.Document, cursor *pb.Cursor) bool {

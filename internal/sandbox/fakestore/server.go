@@ -3,21 +3,17 @@
 // It keeps the parts that a program's correctness rests on: atomic commits,
 // preconditions, value ordering, limits, the need for composite indexes, and
 // transactions that take locks as those of Google's emulator do.
-// Listeners, collection groups, reads at a past time and TTL are not served.
+// What Holdfast does not use, such as listeners, is refused as UNIMPLEMENTED.
 package fakestore
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
-	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
@@ -106,33 +102,18 @@ func (s *Server) SetFault(fault func(method string) error) {
 	s.fault = fault
 }
 
-// Dump returns every stored document as text, to be searched for what must not
-// be stored. Strings and bytes also appear raw, so that no escaping hides them.
+// Dump returns every stored document in the wire format, where no escaping hides what must not be stored.
 func (s *Server) Dump() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var out strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(s.data)) {
-		s.data[path].byName.Ascend(func(e entry) bool {
-			fmt.Fprintln(&out, protojson.MarshalOptions{}.Format(e.doc))
-			dumpRaw(&out, mapValue(e.doc.GetFields()))
+	var out []byte
+	for _, c := range s.data {
+		c.byName.Ascend(func(e entry) bool {
+			out, _ = proto.MarshalOptions{}.MarshalAppend(out, e.doc) // it came in by the same format
 			return true
 		})
 	}
-	return out.String()
-}
-
-func dumpRaw(out *strings.Builder, v *pb.Value) {
-	if raw := v.GetStringValue() + string(v.GetBytesValue()); raw != "" {
-		fmt.Fprintf(out, "\t%s\n", raw)
-	}
-	for _, element := range v.GetArrayValue().GetValues() {
-		dumpRaw(out, element)
-	}
-	fields := v.GetMapValue().GetFields()
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		dumpRaw(out, fields[name])
-	}
+	return string(out)
 }
 
 // stamp returns a time later than any it returned before, even if the clock

@@ -15,16 +15,12 @@ const (
 	transactionIdleTime = 60 * time.Second
 )
 
-var (
-	// Google's client does not retry this code.
-	errNoTransaction = invalid("Transaction is invalid or closed.")
-	errPastRead      = unserved("reads at a past time")
-)
+// Google's client does not retry this code.
+var errNoTransaction = invalid("Transaction is invalid or closed.")
 
 // transaction holds its locks until it ends. A commit outside any has one of its own.
 type transaction struct {
 	id          string
-	snapshot    collections // set if it is read-only, when it takes no locks
 	locks       map[lock]bool
 	waiting     int       // how many of its calls are waiting for a lock
 	began, used time.Time // by the server's clock
@@ -60,15 +56,10 @@ func (s *Server) expire() {
 
 func (e *endpoint) BeginTransaction(_ context.Context, req *pb.BeginTransactionRequest) (*pb.BeginTransactionResponse, error) {
 	return serve(e, "BeginTransaction", func() (*pb.BeginTransactionResponse, error) {
-		readOnly := req.GetOptions().GetReadOnly()
-		if readOnly.GetReadTime() != nil {
-			return nil, errPastRead
+		if req.GetOptions().GetReadOnly() != nil {
+			return nil, unserved("read-only transactions")
 		}
-		tx := e.s.begin()
-		if readOnly != nil {
-			tx.snapshot = e.s.data.snapshot()
-		}
-		return &pb.BeginTransactionResponse{Transaction: []byte(tx.id)}, nil
+		return &pb.BeginTransactionResponse{Transaction: []byte(e.s.begin().id)}, nil
 	})
 }
 
@@ -83,26 +74,21 @@ func (e *endpoint) Rollback(_ context.Context, req *pb.RollbackRequest) (*emptyp
 
 type readRequest interface {
 	GetTransaction() []byte
+	GetNewTransaction() *pb.TransactionOptions
 	GetReadTime() *timestamppb.Timestamp
 }
 
-// view returns the data that a read sees. Only in a read-write transaction does it take the locks.
-func (s *Server) view(req readRequest, locks ...lock) (collections, error) {
-	if req.GetReadTime() != nil {
-		return nil, errPastRead
-	}
-	if r, ok := req.(interface{ GetNewTransaction() *pb.TransactionOptions }); ok && r.GetNewTransaction() != nil {
-		return nil, unserved("transactions begun by a read")
+// lockRead takes the locks if the read is in a transaction.
+func (s *Server) lockRead(req readRequest, locks ...lock) error {
+	if req.GetReadTime() != nil || req.GetNewTransaction() != nil {
+		return unserved("reads at a past time, or that begin a transaction")
 	}
 	if len(req.GetTransaction()) == 0 {
-		return s.data, nil
+		return nil
 	}
 	tx, err := s.resume(req.GetTransaction())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if tx.snapshot != nil {
-		return tx.snapshot, nil
-	}
-	return s.data, s.acquire(tx, locks...)
+	return s.acquire(tx, locks...)
 }

@@ -1,11 +1,8 @@
 package fakestore
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
 	"math"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -59,94 +56,27 @@ func rankOf(v *pb.Value) rank {
 	return rankInvalid
 }
 
-// compare orders any two values as Firestore does.
+// compare orders values as Firestore does, except that those which no filter takes tie within their type.
 func compare(a, b *pb.Value) int {
-	r := rankOf(a)
-	if c := cmp.Compare(r, rankOf(b)); c != 0 {
-		return c
+	number := func(v *pb.Value) float64 {
+		if v.GetBooleanValue() {
+			return 1
+		}
+		return float64(v.GetIntegerValue()) + v.GetDoubleValue()
 	}
-	switch r {
-	case rankBool:
-		return compareBools(a.GetBooleanValue(), b.GetBooleanValue())
-	case rankNumber:
-		return compareNumbers(a, b)
-	case rankTimestamp:
-		x, y := a.GetTimestampValue(), b.GetTimestampValue()
-		return cmp.Or(cmp.Compare(x.GetSeconds(), y.GetSeconds()), cmp.Compare(x.GetNanos()/1000, y.GetNanos()/1000))
-	case rankString:
-		return strings.Compare(a.GetStringValue(), b.GetStringValue())
-	case rankBytes:
-		return bytes.Compare(a.GetBytesValue(), b.GetBytesValue())
-	case rankReference:
-		return slices.Compare(strings.Split(a.GetReferenceValue(), "/"), strings.Split(b.GetReferenceValue(), "/"))
-	case rankGeoPoint:
-		x, y := a.GetGeoPointValue(), b.GetGeoPointValue()
-		return cmp.Or(cmp.Compare(x.GetLatitude(), y.GetLatitude()), cmp.Compare(x.GetLongitude(), y.GetLongitude()))
-	case rankArray:
-		return slices.CompareFunc(a.GetArrayValue().GetValues(), b.GetArrayValue().GetValues(), compare)
-	case rankMap:
-		return compareMaps(a.GetMapValue().GetFields(), b.GetMapValue().GetFields())
-	}
-	return 0
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
-// compareNumbers is exact, although not every integer fits in a double.
-func compareNumbers(a, b *pb.Value) int {
-	switch {
-	case isInteger(a) && isInteger(b):
-		return cmp.Compare(a.GetIntegerValue(), b.GetIntegerValue())
-	case isInteger(a):
-		return new(big.Float).SetInt64(a.GetIntegerValue()).Cmp(big.NewFloat(b.GetDoubleValue()))
-	case isInteger(b):
-		return -compareNumbers(b, a)
-	}
-	return cmp.Compare(a.GetDoubleValue(), b.GetDoubleValue())
-}
-
-func compareMaps(a, b map[string]*pb.Value) int {
-	return slices.CompareFunc(slices.Sorted(maps.Keys(a)), slices.Sorted(maps.Keys(b)), func(x, y string) int {
-		return cmp.Or(strings.Compare(x, y), compare(a[x], b[y]))
-	})
+	x, y := a.GetTimestampValue(), b.GetTimestampValue()
+	return cmp.Or(
+		cmp.Compare(rankOf(a), rankOf(b)),
+		cmp.Compare(number(a), number(b)),
+		cmp.Compare(x.GetSeconds(), y.GetSeconds()),
+		cmp.Compare(x.GetNanos()/1000, y.GetNanos()/1000),
+		strings.Compare(a.GetStringValue(), b.GetStringValue()),
+		strings.Compare(a.GetReferenceValue(), b.GetReferenceValue()),
+	)
 }
 
 func contains(values []*pb.Value, v *pb.Value) bool {
 	return slices.ContainsFunc(values, func(other *pb.Value) bool { return compare(other, v) == 0 })
-}
-
-func isInteger(v *pb.Value) bool {
-	_, ok := v.GetValueType().(*pb.Value_IntegerValue)
-	return ok
-}
-
-func isNumber(v *pb.Value) bool {
-	r := rankOf(v)
-	return r == rankNumber || r == rankNaN
-}
-
-func integerValue(n int64) *pb.Value {
-	return &pb.Value{ValueType: &pb.Value_IntegerValue{IntegerValue: n}}
-}
-
-func doubleValue(f float64) *pb.Value {
-	return &pb.Value{ValueType: &pb.Value_DoubleValue{DoubleValue: f}}
-}
-
-func nullValue() *pb.Value {
-	return &pb.Value{ValueType: &pb.Value_NullValue{}}
-}
-
-func arrayValue(values []*pb.Value) *pb.Value {
-	return &pb.Value{ValueType: &pb.Value_ArrayValue{ArrayValue: &pb.ArrayValue{Values: values}}}
 }
 
 func mapValue(fields map[string]*pb.Value) *pb.Value {

@@ -98,7 +98,7 @@ func (s *sim) received(alert state.Alert) {
 	s.checkSecrets("an alert", state.Canonical(alert))
 	deleted := slices.ContainsFunc(s.deletions, func(d deletion) bool { return covers(alert, d) })
 	switch {
-	case alert.Type == state.UnexpectedDeletion && !deleted && !s.assumed(alert):
+	case alert.Type == state.UnexpectedDeletion && !deleted && !s.assumed(alert) && !s.lostWithParent(alert):
 		s.violate(absentIsTrue, "nobody deleted it, yet: %s", alert.Summary)
 	case alert.Type == state.IdentityMisuse && !s.damage.isStatus(alert.Root().String()):
 		s.violate(knowsItself, "%s", alert.Summary)

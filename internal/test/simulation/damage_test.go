@@ -63,6 +63,12 @@ func (s *sim) assumed(alert state.Alert) bool {
 	return s.damage.isStatus(alert.String()) && !s.damage.existed && strings.Contains(alert.Key, "@unreadable-")
 }
 
+// lostWithParent reports whether an alert is on a child that went with its parent, whose damaged status could not say so.
+func (s *sim) lostWithParent(alert state.Alert) bool {
+	root := alert.Root().String()
+	return s.damage.isStatus(root) && slices.ContainsFunc(s.deletions, func(d deletion) bool { return d.ref == root })
+}
+
 // replacedUnseen reports whether the name was already in use again when the status that knew the old resource was damaged.
 func (s *sim) replacedUnseen(d deletion) bool {
 	return s.damage.isStatus(d.ref) && s.createdAt[d.ref].After(d.at) && s.createdAt[d.ref].Before(s.damage.began)

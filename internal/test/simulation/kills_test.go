@@ -11,7 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-var stories = map[string]func(*sim){
+var incidents = map[string]func(*sim){
 	"a repair":           func(s *sim) { s.relabel(robot, orders, "x") },
 	"a cluster's repair": func(s *sim) { s.relabel(robot, cluster, "x") },
 	"a rotation":         func(s *sim) { s.rotate(); s.relabel(robot, orders, "a") },
@@ -32,22 +32,22 @@ var stories = map[string]func(*sim){
 	},
 }
 
-// tell plays a story with no fault but what aim arranges, given the number of the step before its first.
-func tell(story func(*sim), aim func(s *sim, start int)) (s *sim, steps int) {
+// enact runs an incident with no fault but what aim arranges, given the number of the step before its first.
+func enact(incident func(*sim), aim func(s *sim, start int)) (s *sim, steps int) {
 	s = newSim(0)
 	defer s.close()
 	s.populate()
 	before := s.steps
 	aim(s, before)
-	story(s)
+	incident(s)
 	s.runUntil(epoch.Add(65 * time.Minute))
 	steps = s.steps - before
 	s.calm(settlesWithin)
 	return s, steps
 }
 
-// ending is how a run came out, apart from ids and times.
-func (s *sim) ending() string {
+// result is how a run came out, apart from ids and times.
+func (s *sim) result() string {
 	var lines []string
 	for _, name := range []string{orders, billing, scratch, newInstance, cluster} {
 		lines = append(lines, name+" "+s.live(name)[teamField])
@@ -60,21 +60,21 @@ func (s *sim) ending() string {
 }
 
 func TestAKillOrAPauseAtAnyStepChangesNothing(t *testing.T) {
-	for _, name := range sized(slices.Sorted(maps.Keys(stories)), []string{"a deletion"}) {
+	for _, name := range sized(slices.Sorted(maps.Keys(incidents)), []string{"a deletion"}) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			clean, steps := tell(stories[name], func(*sim, int) {})
+			clean, steps := enact(incidents[name], func(*sim, int) {})
 			report(t, "the clean run", clean)
-			t.Logf("%d steps, ending with %s", steps, clean.ending())
+			t.Logf("%d steps, ending with %s", steps, clean.result())
 			for step := 1; step <= steps; step += sized(1, 60) {
 				for fault, aim := range map[string]func(*sim, int){
 					"a kill":                 func(s *sim, start int) { s.killAt = start + step },
 					"a pause past the lease": func(s *sim, start int) { s.pauseAt = start + step },
 				} {
-					disturbed, _ := tell(stories[name], aim)
+					disturbed, _ := enact(incidents[name], aim)
 					report(t, fmt.Sprint(fault, " at step ", step), disturbed)
-					if disturbed.saw[fault] != 1 || disturbed.ending() != clean.ending() {
-						t.Fatalf("%s at step %d ends with %s\n%s", fault, step, disturbed.ending(), strings.Join(disturbed.trace, "\n"))
+					if disturbed.saw[fault] != 1 || disturbed.result() != clean.result() {
+						t.Fatalf("%s at step %d ends with %s\n%s", fault, step, disturbed.result(), strings.Join(disturbed.trace, "\n"))
 					}
 				}
 			}

@@ -58,7 +58,7 @@ func TestAScenarioFailsOnlyWithoutItsGuard(t *testing.T) {
 }
 
 // runScenario has no sweep, which would make up for a forgotten event within the hour, and so hide that it was forgotten.
-// With no sweep or survey to wait for, it also has less time to settle.
+// With no sweep or daily check to wait for, it also has less time to settle.
 func runScenario(prepare, scenario func(*sim)) *sim {
 	s := newSim(0)
 	defer s.close()
@@ -99,7 +99,7 @@ func liftedDuringReconcile(s *sim) {
 	s.schedule(5*time.Minute, func() {
 		s.release(orders)
 		s.when("reconcile(orders)", "before commit", 10*time.Second, func() { s.liftHold(refOf(orders)) })
-		s.when("desired(", "after commit", 0, func() { s.outages["the store"] = s.clock.peek().Add(time.Second) })
+		s.when("desired(", "before GET /instances/orders", 0, func() { s.outages["the store"] = s.clock.peek().Add(time.Second) })
 	})
 }
 

@@ -67,9 +67,9 @@ func (s *sim) unsettledDeletions() (unsettled []violation) {
 	return unsettled
 }
 
-// alertsOwed gives a range, since lost entries can leave an announcement unproven, or a short life unseen.
+// alertsOwed gives a range, since lost entries can leave an announcement unproven, or a short-lived incarnation unseen.
 func (s *sim) alertsOwed(ref string) (least, most int) {
-	excuses := 1
+	covered := 1
 	first := true
 	for _, d := range s.deletions {
 		if d.ref != ref {
@@ -78,7 +78,7 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 		if s.outcome(d.operation) != "succeeded" {
 			if s.isAnnounced(d) {
 				// Until its failure is known, it holds the announcement that a second try would need.
-				excuses = 0
+				covered = 0
 			}
 			continue
 		}
@@ -86,11 +86,11 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 			return strings.HasPrefix(ref, parent.ref+"/") && s.outcome(parent.operation) == "succeeded"
 		})
 		announced := s.isAnnounced(d)
-		if !announced || excuses == 0 || !s.told[d.operation] {
+		if !announced || covered == 0 || !s.told[d.operation] {
 			most++
 		}
 		if announced {
-			excuses = 0
+			covered = 0
 		} else if s.told[d.operation] && (first || s.told[s.firstDeletion(ref)]) || first && ref != temp && !s.replacedUnseen(d) && !parentWent && !s.deletedAgain(d) {
 			least++
 		}
@@ -126,8 +126,8 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 			unsettled = append(unsettled, violation{converges, name + " " + why})
 		}
 	}
-	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.excused(orders, app, false) &&
-		!s.excused(orders, refOf(orders), false) && !s.contested[orders] && !s.damage.forgotPassword() {
+	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.exempt(orders, app, false) &&
+		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.damage.forgotPassword() {
 		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
 	}
 	if keys := s.open(func(alert state.Alert) bool { return alert.Type == state.InvalidDesired && s.resolvable(alert.Key) }); len(keys) > 0 {
@@ -161,13 +161,13 @@ func (s *sim) unsettledRoot(name string, d declaration) string {
 	}
 	// A difference may stay under a warning of drift only where the document says so.
 	leftAlone := !d.enforce || d.managed || !teamDiffers && !d.mayRestart
-	if s.excused(name, refOf(name), leftAlone) || s.outcome(s.ourLastOp[name]) == "running" {
+	if s.exempt(name, refOf(name), leftAlone) || s.outcome(s.ourLastOp[name]) == "running" {
 		return ""
 	}
 	return fmt.Sprintf("has team %s and tier %s, and no alert says why", live[teamField], live[tierField])
 }
 
-func (s *sim) excused(name, ref string, byDrift bool) bool {
+func (s *sim) exempt(name, ref string, byDrift bool) bool {
 	return s.damage.stopsWrites(name) || s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
 		s.isOpen(ref, state.Fight) && !s.foreignAt[name].IsZero() ||
 		s.isOpen(ref, state.NotConverging) && (s.rewriting || s.contested[name])

@@ -195,7 +195,7 @@ func (t faultyTx) Project(id string) (*state.Project, error) {
 }
 
 func (t faultyTx) Tally(principal string) (*state.Tally, error) {
-	return read(t.storeCaller, "a spree", func() (*state.Tally, error) { return t.tx.Tally(principal) })
+	return read(t.storeCaller, "a tally", func() (*state.Tally, error) { return t.tx.Tally(principal) })
 }
 
 func (t faultyTx) Edit(id string) (*state.Edit, error) {

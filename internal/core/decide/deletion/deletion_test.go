@@ -90,7 +90,7 @@ func TestExpectedDeletions(t *testing.T) {
 			Want:   expected,
 		},
 		"AnnouncedAfterwards": {
-			Reason: "A hold stored after the deletion began excuses nothing.",
+			Reason: "A hold stored after the deletion began does not cover it.",
 			Steps:  func(w *World) { op := w.Op(audit.Delete, Orders, Robot); w.Hold(Orders, "deletion: true").Entry(op) },
 			Want:   unexpected,
 		},
