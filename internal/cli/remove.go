@@ -64,5 +64,6 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 // isRef tells a REF from a path. A file or folder that exists comes first.
 func isRef(word string) bool {
 	_, err := os.Stat(word)
-	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && (strings.HasPrefix(word, "sql/") || strings.HasPrefix(word, "gke/"))
+	root := resource.KindWhere(func(d *resource.Definition) bool { return d.Parent == "" && strings.HasPrefix(word, d.Word+"/") })
+	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && root != ""
 }

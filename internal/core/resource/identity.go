@@ -96,8 +96,7 @@ func (c *checker) exact(v value, want string) {
 func (c *checker) heldRef(v value) Ref {
 	ref, err := ParseRef(v.Text)
 	if err != nil {
-		c.fail(v, "names no resource: write sql/PROJECT/INSTANCE, optionally with /databases/NAME or /users/NAME, "+
-			"or gke/PROJECT/LOCATION/CLUSTER, optionally with /pools/NAME")
+		c.fail(v, "names no resource: write %s", refForms)
 		return Ref{}
 	}
 	for _, part := range ref.identity() {

@@ -21,6 +21,8 @@ const (
 	LogSink   Kind = "LogSink"
 )
 
+const refForms = "sql/PROJECT/INSTANCE, optionally with /databases/NAME or /users/NAME, or gke/PROJECT/LOCATION/CLUSTER, optionally with /pools/NAME"
+
 // definitions says what each kind is. Other code asks a Kind for its Definition.
 var definitions = []*Definition{
 	{

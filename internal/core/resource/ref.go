@@ -84,8 +84,7 @@ func ParseRef(word string) (Ref, error) {
 	if ref, ok := refFromParts(parts); ok && !slices.Contains(parts, "") {
 		return ref, nil
 	}
-	return Ref{}, fmt.Errorf("%q names no resource: write sql/PROJECT/INSTANCE, optionally with /databases/NAME or /users/NAME, "+
-		"or gke/PROJECT/LOCATION/CLUSTER, optionally with /pools/NAME", word)
+	return Ref{}, fmt.Errorf("%q names no resource: write %s", word, refForms)
 }
 
 func refFromParts(p []string) (Ref, bool) {

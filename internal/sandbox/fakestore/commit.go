@@ -79,7 +79,7 @@ func (e *endpoint) commit(ctx context.Context, writes []*pb.Write) (*pb.CommitRe
 }
 
 func target(w *pb.Write) string {
-	return cmp.Or(w.GetUpdate().GetName(), w.GetDelete(), w.GetTransform().GetDocument())
+	return cmp.Or(w.GetUpdate().GetName(), w.GetDelete())
 }
 
 func bearerToken(ctx context.Context) string {

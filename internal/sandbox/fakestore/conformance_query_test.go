@@ -65,7 +65,7 @@ func queries(t *testing.T, db database) {
 		}
 	}
 
-	if got := must(c.Select("team").Limit(1).Documents(ctx).GetAll())[0].Data(); len(got) != 1 || got["team"] != "x" {
+	if got := must(c.Select().Limit(1).Documents(ctx).GetAll())[0].Data(); len(got) != 0 {
 		t.Errorf("select gave %v", got)
 	}
 }

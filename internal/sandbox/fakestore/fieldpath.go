@@ -69,32 +69,3 @@ func (p fieldPath) set(fields map[string]*pb.Value, v *pb.Value) map[string]*pb.
 	}
 	return changed
 }
-
-// mask picks the fields that a read returns. A nil mask picks all, and an empty one none.
-type mask []fieldPath
-
-func parseMask(m *pb.DocumentMask) (mask, error) {
-	if m == nil {
-		return nil, nil
-	}
-	paths := mask{}
-	for _, text := range m.GetFieldPaths() {
-		path, err := parsePath(text)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, path)
-	}
-	return paths, nil
-}
-
-func (m mask) apply(doc *pb.Document) *pb.Document {
-	if m == nil {
-		return doc
-	}
-	picked := &pb.Document{Name: doc.GetName(), CreateTime: doc.GetCreateTime(), UpdateTime: doc.GetUpdateTime()}
-	for _, path := range m {
-		picked.Fields = path.set(picked.Fields, path.get(doc.GetFields()))
-	}
-	return picked
-}

@@ -16,7 +16,7 @@ type query struct {
 	order      []ordering    // at most one field, then the name, all in one direction
 	start      *pb.Cursor
 	limit      int
-	mask       mask
+	namesOnly  bool
 }
 
 type ordering struct {
@@ -46,8 +46,10 @@ func parseQuery(parent string, sq *pb.StructuredQuery) (*query, error) {
 	if q.where, err = parseFilter(sq.GetWhere()); err != nil {
 		return nil, err
 	}
-	if q.mask, err = parseProjection(sq.GetSelect()); err != nil {
-		return nil, err
+	for _, field := range sq.GetSelect().GetFields() {
+		if q.namesOnly = field.GetFieldPath() == nameField; !q.namesOnly {
+			return nil, unserved("projections of fields")
+		}
 	}
 	if err := q.parseOrder(sq.GetOrderBy()); err != nil {
 		return nil, err
@@ -60,17 +62,6 @@ func parseQuery(parent string, sq *pb.StructuredQuery) (*query, error) {
 			"The query requires an index. Without a composite index on %s, a query may use equalities alone, or filter and order by one field.", q.collection)
 	}
 	return q, nil
-}
-
-func parseProjection(p *pb.StructuredQuery_Projection) (mask, error) {
-	if len(p.GetFields()) == 0 {
-		return nil, nil
-	}
-	picked := &pb.DocumentMask{}
-	for _, field := range p.GetFields() {
-		picked.FieldPaths = append(picked.FieldPaths, field.GetFieldPath())
-	}
-	return parseMask(picked)
 }
 
 // parseOrder completes the stated order as Firestore does: with the fields of

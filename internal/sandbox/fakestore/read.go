@@ -66,7 +66,10 @@ func (e *endpoint) RunQuery(req *pb.RunQueryRequest, out pb.Firestore_RunQuerySe
 			return append(replies, &pb.RunQueryResponse{ReadTime: now}), nil
 		}
 		for _, doc := range docs {
-			replies = append(replies, &pb.RunQueryResponse{Document: q.mask.apply(doc), ReadTime: now})
+			if q.namesOnly {
+				doc = &pb.Document{Name: doc.GetName(), CreateTime: doc.GetCreateTime(), UpdateTime: doc.GetUpdateTime()}
+			}
+			replies = append(replies, &pb.RunQueryResponse{Document: doc, ReadTime: now})
 		}
 		return replies, nil
 	})

@@ -13,7 +13,7 @@ import (
 
 // applyWrite returns the document that w makes of old. Absent documents are nil.
 func applyWrite(old *pb.Document, w *pb.Write, now *timestamppb.Timestamp) (*pb.Document, error) {
-	if w.GetTransform() != nil || len(w.GetUpdateTransforms()) > 0 {
+	if len(w.GetUpdateTransforms()) > 0 {
 		return nil, unserved("field transforms")
 	}
 	if err := checkPrecondition(target(w), old, w.GetCurrentDocument()); err != nil || w.GetDelete() != "" {
@@ -47,12 +47,15 @@ func checkPrecondition(name string, doc *pb.Document, p *pb.Precondition) error 
 func updatedFields(old *pb.Document, w *pb.Write) (map[string]*pb.Value, error) {
 	given := w.GetUpdate().GetFields()
 	truncateTimes(mapValue(given))
-	paths, err := parseMask(w.GetUpdateMask())
-	if paths == nil {
-		return given, err
+	if w.GetUpdateMask() == nil {
+		return given, nil
 	}
 	fields := old.GetFields()
-	for _, path := range paths {
+	for _, text := range w.GetUpdateMask().GetFieldPaths() {
+		path, err := parsePath(text)
+		if err != nil {
+			return nil, err
+		}
 		fields = path.set(fields, path.get(given))
 	}
 	return fields, nil

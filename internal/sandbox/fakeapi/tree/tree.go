@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
@@ -34,15 +33,21 @@ func Clone(o Object) Object { return Parse(fakeapi.Marshal(o)) }
 
 // locate returns the object that holds a path's last key, or nil, and that key.
 func locate(o Object, path string) (Object, string) {
-	dot := strings.LastIndexByte(path, '.')
-	if dot < 0 {
-		return o, path
+	for {
+		key, rest, nested := strings.Cut(path, ".")
+		if !nested {
+			return o, key
+		}
+		o, _ = o[key].(Object)
+		path = rest
 	}
-	return Child(o, path[:dot]), path[dot+1:]
 }
 
 // Get returns the value at a path, or nil.
-func Get(o Object, path string) any { return schema.Get(o, path) }
+func Get(o Object, path string) any {
+	parent, key := locate(o, path)
+	return parent[key]
+}
 
 // Names reports whether a path is there, even as null.
 func Names(o Object, path string) bool {
@@ -85,7 +90,15 @@ func Set(o Object, path string, value any) {
 		delete(parent, key)
 		return
 	}
-	schema.Set(o, strings.Split(path, "."), value)
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		o[key] = value
+		return
+	}
+	if Child(o, key) == nil {
+		o[key] = Object{}
+	}
+	Set(Child(o, key), rest, value)
 }
 
 // SetDefault stores a value where there is none.
