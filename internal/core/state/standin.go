@@ -55,3 +55,10 @@ func (s *Status) Resume(standIn *Status) {
 		s.Control.Unjudged = append(s.Control.Unjudged, standIn.Control.Unjudged...)
 	}
 }
+
+// Resume gives a mended alert what its stand-in said meanwhile, as a new revision, since its older one may have been sent again.
+func (a *Alert) Resume(standIn *Alert) {
+	if standIn.Updated.After(a.Updated) && a.Raise(standIn.Content, standIn.Updated) {
+		a.Resolution = standIn.Resolution
+	}
+}

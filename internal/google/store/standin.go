@@ -90,12 +90,15 @@ func (t *tx) standIn(id state.RecordID, ref resource.Ref, blank func() any, prob
 func (t *tx) retire(id state.RecordID, original *record, blank func() any) {
 	standIn, unreadable := t.read(t.store.standInFor(id), blank)
 	status, isStatus := original.value.(*state.Status)
+	alert, isAlert := original.value.(*state.Alert)
 	switch {
 	case unreadable != nil:
 	case original.version.IsZero():
 		original.value = standIn.value
 	case isStatus:
 		status.Resume(standIn.value.(*state.Status))
+	case isAlert:
+		alert.Resume(standIn.value.(*state.Alert))
 	}
 	news := state.Damage{Record: id, Newer: field[string](t.fetched[standIn.doc.Path], standsForField) == causeNewer}
 	if status, isStatus := original.value.(*state.Status); isStatus {

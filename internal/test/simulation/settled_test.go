@@ -96,6 +96,10 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 		}
 		first = false
 	}
+	if most > 0 && s.damage.isStatus(ref) && s.createdAt[ref].Before(s.damage.began) && !s.createdAt[ref].IsZero() {
+		// A late entry on its creation is news to the stand-in, which then finds it gone.
+		most++
+	}
 	return least, most
 }
 
