@@ -21,7 +21,8 @@ func (s *sim) calm(patience time.Duration) {
 	for len(s.violations) == 0 {
 		s.runUntil(s.clock.peek().Add(time.Hour))
 		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledDamage(), s.unsettledResources())
-		if len(unsettled) == 0 && len(s.queue)+len(s.running)+len(s.script) == 0 {
+		inGrace := s.open(func(alert state.Alert) bool { return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute })
+		if len(unsettled)+len(inGrace)+len(s.queue)+len(s.running)+len(s.script) == 0 {
 			break
 		}
 		if s.clock.peek().After(deadline) {
@@ -114,7 +115,7 @@ func (s *sim) deletedAgain(d deletion) bool {
 func (s *sim) isAnnounced(d deletion) bool {
 	for ref, at := range s.announced {
 		parentFollowed := strings.HasPrefix(d.ref, ref+"/") && slices.ContainsFunc(s.deletions, func(parent deletion) bool {
-			return parent.ref == ref && s.outcome(parent.operation) == "succeeded"
+			return parent.ref == ref && !parent.at.Before(d.at) && s.outcome(parent.operation) == "succeeded"
 		})
 		if (ref == d.ref || parentFollowed) && at.Before(d.at) && d.at.Before(at.Add(announcedFor)) {
 			return true

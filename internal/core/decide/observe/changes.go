@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -74,9 +75,15 @@ func unprotected(d *draft.Draft, m *state.Status) {
 func Created(d *draft.Draft, op audit.Operation) {
 	m := d.Member(op.Ref)
 	m.Seen = true
-	if len(m.Incarnations) == 0 && op.Done() {
+	if len(m.Incarnations) == 0 && op.Done() && (m.IsRoot() || !goneSince(d.Root(), op.Time)) {
 		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time}}
 	}
+}
+
+// goneSince reports whether the parent of that time has been deleted, and its children with it.
+func goneSince(root *state.Status, at time.Time) bool {
+	current, t := root.Current(), root.Tombstone()
+	return current != nil && current.CreateTime.After(at) || t != nil && t.Gone && t.Operation.Time.After(at)
 }
 
 const wasRestored = "was restored from a backup"

@@ -34,6 +34,16 @@ func TestChanges(t *testing.T) {
 			Steps:  func(w *World) { w.Change(Robot, protected).Hold(Orders, "deletion: true").Change(Person, "") },
 			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
 		},
+		"CreationUnderAnEarlierParent": {
+			Reason: "A late entry on a child that went with the instance's last incarnation is no reason to miss it from this one.",
+			Steps: func(w *World) {
+				late := w.Op(audit.Create, Shop, Robot)
+				late.Time, late.End = Noon.AddDate(0, -2, 0), Noon.AddDate(0, -2, 0)
+				w.Operations = nil
+				w.Entry(late).Has().Reconcile()
+			},
+			Want: Outcome{Verdicts: "change", States: "unmanaged, unmanaged"},
+		},
 		"NewRole": {
 			Reason: "A replica's document is wrong for a primary, and the reverse.",
 			Steps:  func(w *World) { w.Live.Role = "other"; w.Declare(Orders, "").Reconcile() },
