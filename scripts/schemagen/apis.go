@@ -2,7 +2,9 @@ package main
 
 // api names a discovery document, the resources wanted from it, and where its marks fall short.
 type api struct {
-	name  string
+	name string
+	// beta is the version that gcloud beta and other tools use.
+	beta  string
 	roots []string
 	// access corrects fields, given as "Object.field" or "*.field".
 	access map[string][]string
@@ -11,6 +13,7 @@ type api struct {
 var apis = []api{
 	{
 		name:  "sqladmin",
+		beta:  "v1beta4",
 		roots: []string{"DatabaseInstance", "Database", "User"},
 		access: map[string][]string{
 			"out": {
@@ -31,6 +34,7 @@ var apis = []api{
 	},
 	{
 		name:  "container",
+		beta:  "v1beta1",
 		roots: []string{"Cluster", "NodePool"},
 		access: map[string][]string{
 			"out":    {"*.etag", "Cluster.conditions", "Cluster.labelFingerprint", "MaintenancePolicy.resourceVersion"},

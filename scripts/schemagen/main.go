@@ -2,9 +2,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,14 +28,14 @@ func main() {
 }
 
 type property struct {
-	Ref                  string `json:"$ref"`
-	Type, Format         string
-	Description          string
-	ReadOnly             bool
-	Enum                 []string
-	Items                *property
-	AdditionalProperties *property
-	Properties           map[string]*property
+	Ref                    string `json:"$ref"`
+	Type, Format           string
+	Description            string
+	ReadOnly, Deprecated   bool
+	Enum, EnumDescriptions []string
+	Items                  *property
+	AdditionalProperties   *property
+	Properties             map[string]*property
 }
 
 type discovery struct {
@@ -41,13 +43,13 @@ type discovery struct {
 	Schemas  map[string]*property
 }
 
-func load(name string) (discovery, error) {
+func load(name, version string) (discovery, error) {
 	var doc discovery
 	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
 	if err != nil {
 		return doc, fmt.Errorf("locate google.golang.org/api: %w", err)
 	}
-	data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), name, "v1", name+"-api.json"))
+	data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), name, version, name+"-api.json"))
 	if err != nil {
 		return doc, err
 	}
@@ -56,18 +58,19 @@ func load(name string) (discovery, error) {
 }
 
 func generate(api api) (string, error) {
-	doc, err := load(api.name)
-	if err != nil {
+	doc, err := load(api.name, "v1")
+	beta, betaErr := load(api.name, api.beta)
+	if err := cmp.Or(err, betaErr); err != nil {
 		return "", err
 	}
-	t := table{schemas: doc.Schemas, seen: map[string]bool{}, corrections: map[string]string{}, used: map[string]bool{}}
+	t := table{schemas: doc.Schemas, beta: beta.Schemas, seen: map[string]bool{}, corrections: map[string]string{}, used: map[string]bool{}}
 	for access, fields := range api.access {
 		for _, field := range fields {
 			t.corrections[field] = access
 		}
 	}
 	for _, root := range api.roots {
-		t.addObject(root, doc.Schemas[root])
+		t.addObject(root, doc.Schemas[root], beta.Schemas[root])
 	}
 	if t.err != nil {
 		return "", t.err
@@ -83,26 +86,56 @@ func generate(api api) (string, error) {
 }
 
 type table struct {
-	schemas     map[string]*property
-	corrections map[string]string
-	seen, used  map[string]bool
-	lines       []string
-	err         error
+	schemas, beta map[string]*property
+	corrections   map[string]string
+	seen, used    map[string]bool
+	lines         []string
+	err           error
 }
 
-func (t *table) addObject(name string, object *property) {
+// addObject also takes the object as the beta API has it, which may be under another name, or nil.
+func (t *table) addObject(name string, object, beta *property) {
 	if t.seen[name] {
 		return
 	}
-	t.seen[name] = true
-	for field, p := range object.Properties {
+	t.seen[name], beta = true, cmp.Or(beta, object)
+	for _, field := range slices.Sorted(maps.Keys(object.Properties)) {
+		p := object.Properties[field]
 		// Nothing looks inside a value that only the server writes.
 		access, typ := t.access(name, field, p), "object"
 		if access != "out" {
-			typ = t.typeOf(name+"_"+field, p)
+			typ = t.typeOf(name+"_"+field, p, cmp.Or(beta.Properties[field], p))
+		}
+		if access == "rw" {
+			access += marks(p)
 		}
 		t.lines = append(t.lines, strings.Join([]string{name, field, access, typ}, " "))
 	}
+	for field := range beta.Properties {
+		if object.Properties[field] == nil {
+			t.lines = append(t.lines, name+" "+field+" beta")
+		}
+	}
+}
+
+var (
+	deprecated   = regexp.MustCompile(`(?i)deprecated`)
+	namesDefault = regexp.MustCompile(`(?i)default|if (not set|unset|unspecified|not specified|omitted)`)
+	// An enum's first value is mostly called the default one, which says nothing of what it means.
+	saysNothing = regexp.MustCompile(`(?i)^default value( not specified)?\.?( (this )?should(n't| not) be used\.?)?$`)
+	standsFor   = regexp.MustCompile(`(?i)default|same as|treated as`)
+)
+
+// marks flag the fields on which the differ needs a decision.
+func marks(p *property) (found string) {
+	if p.Deprecated || deprecated.MatchString(p.Description) {
+		found = ",deprecated"
+	}
+	first := cmp.Or(p.EnumDescriptions...)
+	if namesDefault.MatchString(p.Description) || standsFor.MatchString(first) && !saysNothing.MatchString(first) {
+		found += ",default"
+	}
+	return found
 }
 
 // Only a description's opening marks count: further on, the words may be about something else.
@@ -133,18 +166,18 @@ var scalars = map[string]string{
 }
 
 // typeOf names p's type, and adds the objects that it refers to. An inline object is given the name.
-func (t *table) typeOf(name string, p *property) string {
+func (t *table) typeOf(name string, p, beta *property) string {
 	switch {
 	case p.Ref != "":
-		t.addObject(p.Ref, t.schemas[p.Ref])
+		t.addObject(p.Ref, t.schemas[p.Ref], t.beta[beta.Ref])
 		return p.Ref
 	case p.Properties != nil:
-		t.addObject(name, p)
+		t.addObject(name, p, beta)
 		return name
 	case p.Items != nil:
-		return "list:" + t.typeOf(name, p.Items)
+		return "list:" + t.typeOf(name, p.Items, cmp.Or(beta.Items, p.Items))
 	case p.AdditionalProperties != nil:
-		return "map:" + t.typeOf(name, p.AdditionalProperties)
+		return "map:" + t.typeOf(name, p.AdditionalProperties, cmp.Or(beta.AdditionalProperties, p.AdditionalProperties))
 	case p.Enum != nil:
 		return "enum " + strings.Join(p.Enum, " ")
 	}

@@ -23,7 +23,7 @@ func TestTablesMatchThePinnedDiscoveryDocuments(t *testing.T) {
 }
 
 func TestStaleCorrectionIsRefused(t *testing.T) {
-	_, err := generate(api{name: "sqladmin", roots: []string{"User"}, access: map[string][]string{"out": {"User.gone"}}})
+	_, err := generate(api{name: "sqladmin", beta: "v1beta4", roots: []string{"User"}, access: map[string][]string{"out": {"User.gone"}}})
 	if err == nil || !strings.Contains(err.Error(), "User.gone") {
 		t.Errorf("got %v, want an error that names User.gone", err)
 	}

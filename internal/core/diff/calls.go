@@ -26,10 +26,17 @@ func Calls(in Input, changes []Change) []Call {
 	})
 	var needed []Call
 	for i, call := range calls {
-		if len(call.Paths) > 0 {
-			call.Body = root.rules.steps[i].request(in, call.Body)
-			needed = append(needed, call)
+		step := root.rules.steps[i]
+		if len(call.Paths) == 0 {
+			continue
 		}
+		if step.interim != nil {
+			if first := step.interim(in, call.Body); first != nil {
+				needed = append(needed, Call{Method: call.Method, Body: step.request(in, first), Paths: call.Paths, Interim: true})
+			}
+		}
+		call.Body = step.request(in, call.Body)
+		needed = append(needed, call)
 	}
 	return needed
 }
@@ -68,12 +75,13 @@ func (f field) outgoing() any {
 			}
 		}
 		return members
-	case f.schema.Type == schema.List:
-		return f.outgoingEntries()
 	}
 	value := f.desired
+	if f.schema.Type == schema.List {
+		value = f.outgoingEntries()
+	}
 	for _, row := range f.rules.spellings {
-		if row.sent && slices.Contains(row.paths, f.path) {
+		if row.sent && slices.Contains(row.paths, f.path) && !f.inList {
 			value = row.respell(f, value)
 		}
 	}

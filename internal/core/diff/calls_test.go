@@ -41,6 +41,15 @@ func TestInstanceCalls(t *testing.T) {
 		"an edition takes the live tier": {
 			edition + ": ENTERPRISE_PLUS", tier + ": a", []string{"settings: {edition: ENTERPRISE_PLUS, tier: a}" + version},
 		},
+		"the data cache goes with the edition": {
+			edition + ": ENTERPRISE, " + dataCache + ": false", "settings: {edition: ENTERPRISE_PLUS, tier: a}, " + dataCache + ": true",
+			[]string{"settings: {edition: ENTERPRISE, tier: a}, " + dataCache + ": false" + version},
+		},
+		"backups go whole, without what only the server writes": {
+			pointInTime + ": false",
+			backups + ": {enabled: true, startTime: '03:00', pointInTimeRecoveryEnabled: true, replicationLogArchivingEnabled: true, backupTier: STANDARD}",
+			[]string{backups + ": {enabled: true, startTime: '03:00', pointInTimeRecoveryEnabled: false}" + version},
+		},
 		"sslMode takes requireSsl": {
 			sslMode + ": ENCRYPTED_ONLY", "databaseVersion: POSTGRES_15, " + requireSSL + ": true",
 			[]string{"settings.ipConfiguration: {sslMode: ENCRYPTED_ONLY, requireSsl: false}" + version},
@@ -67,7 +76,7 @@ func TestInstanceCalls(t *testing.T) {
 func TestCallsCarryOnlyTheGivenChanges(t *testing.T) {
 	in := input(t, sqlInstance, "settings: {tier: b, deletionProtectionEnabled: true}", tier+": a")
 	const path = "settings.deletionProtectionEnabled"
-	if d := cmp.Diff([]Call{{"instances.patch", obj(t, path+": true"), []string{path}}}, Calls(in, Compare(in).Changes[:1])); d != "" {
+	if d := cmp.Diff([]Call{{Method: "instances.patch", Body: obj(t, path+": true"), Paths: []string{path}}}, Calls(in, Compare(in).Changes[:1])); d != "" {
 		t.Error(d)
 	}
 }
@@ -75,11 +84,11 @@ func TestCallsCarryOnlyTheGivenChanges(t *testing.T) {
 func TestUserUpdatesKeepWhatAPutWouldReset(t *testing.T) {
 	const kept = "name: short, host: h, type: CLOUD_IAM_USER, passwordPolicy.passwordExpirationDuration: 60s, passwordPolicy.allowedFailedAttempts: "
 	in := input(t, sqlUser, "passwordPolicy.allowedFailedAttempts: 3", kept+"9, etag: e, password: x, passwordPolicy.status.locked: true")
-	want := []Call{{"users.update", obj(t, kept+"3"), []string{"passwordPolicy.allowedFailedAttempts"}}}
+	want := []Call{{Method: "users.update", Body: obj(t, kept+"3"), Paths: []string{"passwordPolicy.allowedFailedAttempts"}}}
 	if d := cmp.Diff(want, Calls(in, Compare(in).Changes)); d != "" {
 		t.Error(d)
 	}
-	if d := cmp.Diff(Call{"users.update", obj(t, kept+"9"), []string{}}, PasswordUpdate(in)); d != "" {
+	if d := cmp.Diff(Call{Method: "users.update", Body: obj(t, kept+"9"), Paths: []string{}}, PasswordUpdate(in)); d != "" {
 		t.Error(d)
 	}
 }
@@ -103,7 +112,7 @@ func TestCreation(t *testing.T) {
 	} {
 		in := input(t, tc.kind, tc.spec, "")
 		in.Name, in.Live, in.Parent = tc.name, nil, map[string]any{"databaseVersion": tc.parent}
-		if d := cmp.Diff(Call{tc.method, obj(t, tc.body), []string{}}, Creation(in)); d != "" {
+		if d := cmp.Diff(Call{Method: tc.method, Body: obj(t, tc.body), Paths: []string{}}, Creation(in)); d != "" {
 			t.Errorf("%s on %s: %s", tc.method, tc.parent, d)
 		}
 	}

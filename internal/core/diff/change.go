@@ -49,12 +49,17 @@ type Change struct {
 	Desired any    `json:"desired"`
 	Live    any    `json:"live"`
 	Effect  Effect `json:"effect"`
-	// Advice says what a person can do about an immutable difference.
+	// Advice says what a person can do about an immutable difference, or should know before a restart.
 	Advice    string    `json:"advice,omitempty"`
 	Safeguard Safeguard `json:"-"`
 	// NeedsFlags is set when Effect is only assumed because Input.RestartFlags was nil.
 	NeedsFlags bool `json:"-"`
 }
+
+const assumedRestart = "A restart is assumed: Google does not say that this change is free of downtime."
+
+// RestartIsAssumed reports whether the change counts as a restart only for want of knowing better.
+func (c Change) RestartIsAssumed() bool { return c.Advice == assumedRestart }
 
 // Call is one API request.
 type Call struct {
@@ -63,4 +68,6 @@ type Call struct {
 	Body   map[string]any `json:"body"`
 	// Paths are the changes that it carries.
 	Paths []string `json:"paths"`
+	// Interim is set if it only prepares for the call that makes those changes.
+	Interim bool `json:"interim,omitempty"`
 }

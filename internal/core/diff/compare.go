@@ -34,6 +34,8 @@ func Compare(in Input) Result {
 	rootField(in).walk(func(f field) {
 		if rule, ok := f.fulfilled(); !ok {
 			result.Changes = append(result.Changes, f.change())
+		} else if rule == "" && f.isImplied(in.Live) {
+			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.path, Desired: f.desired, Rule: "the rest of the read implies it"})
 		} else if rule != "" {
 			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Rule: rule})
 		}
@@ -48,7 +50,7 @@ func Compare(in Input) Result {
 }
 
 func (f field) change() Change {
-	change := Change{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Effect: InPlace}
+	change := Change{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Effect: Restart, Advice: assumedRestart}
 	if i := slices.IndexFunc(f.rules.effects, func(row effect) bool { return row.paths.applies(f, row.when) }); i >= 0 {
 		row := f.rules.effects[i]
 		change.Effect, change.Advice, change.NeedsFlags = row.effect, row.advice, row.byFlags && f.in.RestartFlags == nil

@@ -49,8 +49,11 @@ func summary(t *testing.T, result Result) string {
 	t.Helper()
 	var parts []string
 	for _, c := range result.Changes {
-		if (c.Effect == Immutable) != (c.Advice != "") {
+		if c.Effect != Restart && (c.Effect == Immutable) != (c.Advice != "") {
 			t.Errorf("%s is %s with the advice %q", c.Path, c.Effect, c.Advice)
+		}
+		if c.RestartIsAssumed() {
+			c.Effect = "assumed"
 		}
 		parts = append(parts, strings.TrimSpace(fmt.Sprint(c.Path[strings.LastIndex(c.Path, ".")+1:], " ", c.Effect, " ", c.Safeguard)))
 	}
@@ -70,14 +73,15 @@ func TestInstanceField(t *testing.T) {
 		{"tags", "{a: b}", "null", "", ""},
 		{"rootPassword", "x", "null", "", ""},
 		{edition, "ENTERPRISE", "null", "", ""},
-		{edition, "ENTERPRISE_PLUS", "null", "", "edition restart"},
+		{edition, "ENTERPRISE_PLUS", "null", "", "edition assumed"},
 		{"region", "a", "b", "", "region immutable"},
 		{"diskEncryptionConfiguration", "{kmsKeyName: k}", "null", "", "kmsKeyName immutable"},
 		{"masterInstanceName", "a", "p:a", "", ""},
 		{"masterInstanceName", "a", "q:a", "", "masterInstanceName immutable"},
 		{"replicaConfiguration.mysqlReplicaConfiguration.username", "u", "null", "", ""},
 		{"nodeCount", "1", "3", "settings.readPoolAutoScaleConfig.enabled: true", ""},
-		{"nodeCount", "1", "3", "", "nodeCount in-place"},
+		{"nodeCount", "1", "3", "", "nodeCount assumed"},
+		{"nodeCount", "3", "1", "", "nodeCount in-place"},
 
 		{privateNetwork, "default", "projects/p/global/networks/default", "", ""},
 		{privateNetwork, "'https://www.googleapis.com/compute/v1/projects/q/global/networks/n'", "projects/q/global/networks/n", "", ""},
@@ -86,7 +90,7 @@ func TestInstanceField(t *testing.T) {
 
 		{diskSize, "'90'", "'200'", "settings.storageAutoResize: true", ""},
 		{diskSize, "'200'", "'90'", "settings.storageAutoResize: true", "dataDiskSizeGb in-place"},
-		{diskSize, "'90'", "'200'", "", "dataDiskSizeGb immutable"},
+		{diskSize, "'90'", "'200'", "settings.storageAutoResize: false", "dataDiskSizeGb immutable"},
 
 		{"databaseVersion", "MYSQL_8_0", "MYSQL_8_0_37", "", ""},
 		{"databaseVersion", "MYSQL_8_0_37", "MYSQL_8_0", "databaseInstalledVersion: MYSQL_8_0_37", ""},
@@ -213,9 +217,15 @@ func TestResult(t *testing.T) {
 func TestRulesNameRealFields(t *testing.T) {
 	for i, kind := range slices.Concat(sqlKinds, gkeKinds) {
 		rules := kind.Rules
-		named := append([]paths{rules.creationOnly, rules.starts}, rules.together...)
+		named := append([]paths{rules.creationOnly, rules.starts, rules.unrecorded, rules.chosenZeros}, rules.together...)
 		for path := range rules.defaults {
 			named = append(named, paths{path})
+		}
+		for _, row := range rules.implications {
+			named = append(named, paths{row.path})
+		}
+		for _, row := range rules.toggles {
+			named = append(named, paths{row.path}, row.governs)
 		}
 		for _, row := range rules.spellings {
 			named = append(named, row.paths)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
@@ -20,10 +21,16 @@ type field struct {
 	desired, live any
 	// keyed is set for the value at a map's key.
 	keyed bool
+	// inList is set for an entry itself, which has its list's path but not its list's rules.
+	inList bool
 }
 
 func rootField(in Input) field {
-	return field{in: &in, rules: cmp.Or(in.Rules, &Rules{})}.root()
+	in.Rules = cmp.Or(in.Rules, &Rules{})
+	if in.Live != nil {
+		in.Live = in.Rules.implied(in)
+	}
+	return field{in: &in, rules: in.Rules}.root()
 }
 
 // root returns the whole resource that f is part of.
@@ -41,11 +48,19 @@ func (f field) member(key string) field {
 	child := f
 	child.keys, child.path = append(slices.Clip(f.keys), key), join(f.path, key)
 	child.desired, child.live = object(f.desired)[key], object(f.live)[key]
-	child.keyed = f.schema.Type == schema.Map
+	child.keyed, child.inList = f.schema.Type == schema.Map, false
 	if child.schema = f.schema.Elem; f.schema.Type == schema.Object {
 		child.schema = f.schema.Fields[key]
 	}
 	return child
+}
+
+// at descends along a path whose keys hold no dots.
+func (f field) at(path string) field {
+	for key := range strings.SplitSeq(path, ".") {
+		f = f.member(key)
+	}
+	return f
 }
 
 func join(path, key string) string {
@@ -57,7 +72,7 @@ func join(path, key string) string {
 
 // entry descends into a list.
 func (f field) entry(desired, live any) field {
-	f.schema, f.desired, f.live = f.schema.Elem, desired, live
+	f.schema, f.desired, f.live, f.inList = f.schema.Elem, desired, live, true
 	return f
 }
 
@@ -87,25 +102,46 @@ func (f field) fulfilled() (rule string, ok bool) {
 	if f.desired == nil {
 		return "", false
 	}
-	if f.equal() {
-		return f.ruleOfType(), true
+	if f.leavesChoice() {
+		return "unspecified leaves the choice to the server", true
 	}
-	if usual, ok := f.rules.defaults[f.path]; ok && f.isUsual(f.desired) && f.isUsual(f.live) {
-		return "absent means " + usual, true
-	}
-	for _, row := range f.rules.spellings {
-		if slices.Contains(row.paths, f.path) {
-			if f.desired, f.live = row.respell(f, f.desired), row.respell(f, f.live); f.equal() {
-				return row.name, true
-			}
+	if usual := f.defaultValue(); usual != nil {
+		if assumed := f.withLive(usual); assumed.equal() || assumed.respelled() != "" {
+			return "absent means " + strings.Trim(encode(usual), `"`), true
 		}
+	} else if f.equal() {
+		return f.ruleOfType(), true
+	} else if rule := f.respelled(); rule != "" {
+		return rule, true
 	}
 	for _, row := range f.rules.acceptances {
 		if row.paths.applies(f, row.when) {
 			return row.name, true
 		}
 	}
+	for _, row := range f.rules.toggles {
+		if row.makesInert(f) {
+			return "it has no effect while " + row.path + " is as it is", true
+		}
+	}
 	return "", false
+}
+
+func (f field) withLive(live any) field {
+	f.live = live
+	return f
+}
+
+// respelled names the rule under which both sides are the same value, if there is one.
+func (f field) respelled() string {
+	for _, row := range f.rules.spellings {
+		if slices.Contains(row.paths, f.path) && !f.inList {
+			if f.desired, f.live = row.respell(f, f.desired), row.respell(f, f.live); f.equal() {
+				return row.name
+			}
+		}
+	}
+	return f.notation()
 }
 
 func (f field) equal() bool {
@@ -113,12 +149,6 @@ func (f field) equal() bool {
 		return len(list(f.desired)) == len(list(f.live)) && !slices.Contains(f.pairs(), unpaired)
 	}
 	return meaning(f.schema, f.desired) == meaning(f.schema, f.live)
-}
-
-// isUsual reports whether a scalar means what leaving it out means.
-func (f field) isUsual(value any) bool {
-	meant := meaning(f.schema, value)
-	return meant == meaning(f.schema, nil) || meant == meaning(f.schema, f.rules.defaults[f.path])
 }
 
 func (f field) ruleOfType() string {

@@ -62,8 +62,18 @@ func hasDeclaredSize(f field) bool {
 }
 
 func leavesRoutingOpen(f field) bool {
-	return f.desired == false && schema.Get(f.in.Spec, "ipAllocationPolicy.useRoutes") != true
+	return schema.Get(f.in.Spec, "ipAllocationPolicy.useIpAliases") != true && schema.Get(f.in.Spec, "ipAllocationPolicy.useRoutes") != true
 }
+
+func withoutKubeDNS(_ Input, provider string) string {
+	return strings.Replace(provider, "KUBE_DNS", "PLATFORM_DEFAULT", 1)
+}
+
+func namesSameProject(f field) bool {
+	return isSameProject(strings.TrimPrefix(text(f.desired), "projects/"), strings.TrimPrefix(text(f.live), "projects/"))
+}
+
+func isUsualPullCount(f field) bool { return f.live == nil && (f.desired == 2.0 || f.desired == 3.0) }
 
 func encryptsEverything(f field) bool {
 	return meaning(f.schema, f.desired) == "ENCRYPTED" && meaning(f.schema, f.live) == "ALL_OBJECTS_ENCRYPTION_ENABLED"
@@ -113,16 +123,8 @@ func fitsAlias(f field) bool {
 	}
 }
 
-func withoutMonitoringScope(f field, scopes any) any {
-	const monitoring = "https://www.googleapis.com/auth/monitoring"
-	if slices.Contains(list(f.desired), any(monitoring)) {
-		return scopes
-	}
-	return slices.DeleteFunc(slices.Clone(list(scopes)), func(scope any) bool { return scope == monitoring })
-}
-
 // gkeTaintKeys are the taints that GKE puts on nodes with a sandbox or special hardware.
-var gkeTaintKeys = []string{"sandbox.gke.io/runtime", "nvidia.com/gpu", "google.com/tpu", "kubernetes.io/arch"}
+var gkeTaintKeys = []string{gVisorKey, "nvidia.com/gpu", "google.com/tpu", "kubernetes.io/arch"}
 
 // isGKEsTaint reports whether a taint is one of GKE's own that the document does not name.
 func isGKEsTaint(in Input, taint any) bool {

@@ -94,7 +94,7 @@ func TestPoolField(t *testing.T) {
 		{"version", "'-'", "1.30.1-gke.1", "", "version upgrade"},
 		{"config", "{imageType: cos_containerd, minCpuPlatform: automatic}", "{imageType: COS_CONTAINERD}", "", ""},
 		{"config", "{machineType: a, labels: {b: c}, tags: [d]}", "", "", "b in-place, machineType restart, tags in-place"},
-		{"config.accelerators", "[{acceleratorCount: 2}]", "[{acceleratorCount: '1'}]", "", "accelerators restart"},
+		{"config.accelerators", "[{acceleratorCount: 2}]", "[{acceleratorCount: '1'}]", "", "accelerators assumed"},
 		{"config.preemptible", "true", "", "", "preemptible immutable"},
 		{"config.sandboxConfig.type", "GVISOR", "", "", "type immutable"},
 		{taints, "[]", "[" + gpu + ", {key: sandbox.gke.io/runtime}]", "", ""},
@@ -124,6 +124,18 @@ func TestGKECalls(t *testing.T) {
 			[]string{"clusters.setMaintenancePolicy maintenancePolicy: {resourceVersion: v, " +
 				"window: {recurringWindow: {recurrence: FREQ=DAILY}, maintenanceExclusions: {sale: {}}}}"},
 		},
+		"the older flag of Binary Authorization goes without the mode that would overrule it": {
+			cluster, binaryAuthorization + ": false", evaluationMode + ": " + enforcesPolicy,
+			[]string{"clusters.update update.desiredBinaryAuthorization.enabled: false"},
+		},
+		"a setting of Cloud Run does not switch it on": {
+			cluster, cloudRun + ".loadBalancerType: LOAD_BALANCER_TYPE_INTERNAL", "",
+			[]string{"clusters.update update.desiredAddonsConfig.cloudRunConfig: {disabled: true, loadBalancerType: LOAD_BALANCER_TYPE_INTERNAL}"},
+		},
+		"a boot disk does not bring back the old type": {
+			pool, "config: {diskType: new, bootDisk: {provisionedIops: '9'}}", "config: {diskType: old, bootDisk: {diskType: old, sizeGb: '50'}}",
+			[]string{"nodePools.update diskType: new, bootDisk: {diskType: new, sizeGb: '50', provisionedIops: '9'}"},
+		},
 		"the two services go together": {
 			cluster, "loggingService: none", "loggingService: l, monitoringService: m, etag: e",
 			[]string{"clusters.update update: {desiredLoggingService: none, desiredMonitoringService: m, etag: e}"},
@@ -141,7 +153,7 @@ func TestGKECalls(t *testing.T) {
 			[]string{"clusters.update update.desiredAddonsConfig.networkPolicyConfig.disabled: false", "clusters.setNetworkPolicy networkPolicy.enabled: true"},
 		},
 		"and off before it": {
-			cluster, "networkPolicy.enabled: false, addonsConfig.networkPolicyConfig.disabled: true", "networkPolicy.enabled: true",
+			cluster, "networkPolicy.enabled: false, addonsConfig.networkPolicyConfig.disabled: true", "networkPolicy.enabled: true, addonsConfig.networkPolicyConfig: {}",
 			[]string{"clusters.setNetworkPolicy networkPolicy.enabled: false", "clusters.update update.desiredAddonsConfig.networkPolicyConfig.disabled: true"},
 		},
 		"GKE's taints stay": {

@@ -1,5 +1,7 @@
 package diff
 
+import "slices"
+
 const (
 	endpoints        = "controlPlaneEndpointsConfig"
 	ipEndpoints      = endpoints + ".ipEndpointsConfig"
@@ -23,21 +25,25 @@ var (
 	}
 )
 
-const fixedInCluster = "This is fixed when a cluster is created. Declare the live value, or move the workloads to a new cluster."
-
 // GKECluster has the rules for a cluster.
 var GKECluster = Rules{
 	creationOnly: paths{
 		"initialClusterVersion", "initialNodeCount", "nodeConfig", "nodePools", "masterAuth",
 		"ipAllocationPolicy.createSubnetwork", "ipAllocationPolicy.subnetworkName",
 	},
-	remember: rememberCluster,
-	defaults: map[string]string{"ipAllocationPolicy.stackType": "IPV4"},
+	remember:   rememberCluster,
+	defaults:   clusterDefaults,
+	unrecorded: paths{"ipAllocationPolicy.stackType"},
+	// A cluster can be in no channel.
+	chosenZeros:  paths{"releaseChannel.channel"},
+	implications: clusterImplications,
+	toggles:      clusterToggles,
+	effects:      clusterEffects,
 
-	spellings: []respelling{
+	spellings: append(scopeSpellings(provisioned+".oauthScopes", "monitoring", "monitoring.write"), []respelling{
+		{name: "the platform's DNS is kube-dns", paths: paths{"networkConfig.dnsConfig.clusterDns"}, respell: onText(withoutKubeDNS)},
 		{name: "an image type ignores case", paths: paths{provisioned + ".imageType"}, respell: onText(lowerCase)},
 		{name: "an automatic CPU platform is none", paths: paths{provisioned + ".minCpuPlatform"}, respell: onText(withoutAutomatic)},
-		{name: "GKE adds the monitoring scope", paths: paths{provisioned + ".oauthScopes"}, respell: withoutMonitoringScope},
 		{
 			name:  "a bare address equals its range of one",
 			paths: paths{masterNetworks + ".cidrBlocks.cidrBlock", endpointNetworks + ".cidrBlocks.cidrBlock"}, respell: onText(addressRange), sent: true,
@@ -47,57 +53,35 @@ var GKECluster = Rules{
 			name:  "a recurrence is compared by the days it names",
 			paths: paths{maintenance + ".recurringWindow.recurrence", maintenance + ".recurringMaintenanceWindow.recurrence"}, respell: onText(plainRecurrence),
 		},
-	},
+	}...),
 
 	acceptances: []acceptance{
 		{"a network's name or URL equals its path", paths{"network", "subnetwork"}, isClustersNetwork},
 		{"a network's name or URL equals its path", endpointSubnetworks, isSameNetwork},
-		{"GKE chooses the endpoint's subnetwork", endpointSubnetworks, desiredIs("")},
+		{"GKE chooses what is left blank", slices.Concat(endpointSubnetworks, clusterRanges, paths{"loggingService", "monitoringService"}), desiredIs("")},
+		{"a project's id may be read back as its number", paths{"fleet.project"}, namesSameProject},
+		{"evaluationMode overrules enabled", paths{binaryAuthorization}, overruledBy(evaluationMode)},
+		yieldsTo(masterNetworks+".enabled", endpointNetworks+".enabled"),
+		yieldsTo(masterNetworks+".cidrBlocks", endpointNetworks+".cidrBlocks"),
+		yieldsTo(masterNetworks+".gcpPublicCidrsAccessEnabled", endpointNetworks+".gcpPublicCidrsAccessEnabled"),
+		yieldsTo(masterNetworks+".privateEndpointEnforcementEnabled", endpointNetworks+".privateEndpointEnforcementEnabled"),
+		yieldsTo(privateEndpoint, publicEndpoint),
+		yieldsTo(privateNodes, defaultPrivateNodes),
+		yieldsTo(masterGlobalAccess, ipEndpoints+".globalAccess"),
+		yieldsTo(provisioned+readOnlyPort, autoKubelet+readOnlyPort),
+		{"enableRelay overrules relayMode", paths{relayMode}, overruledBy(enableRelay)},
 		{"a size accepts any range of that size", clusterRanges, hasDeclaredSize},
-		{"with neither aliases nor routes, GKE chooses", paths{"ipAllocationPolicy.useIpAliases"}, leavesRoutingOpen},
+		{"with neither aliases nor routes, GKE chooses", paths{"ipAllocationPolicy.useIpAliases", "ipAllocationPolicy.useRoutes"}, leavesRoutingOpen},
 		{"a version alias accepts its full version", paths{masterVersion}, fitsAlias},
 		{"GKE upgrades control planes by itself, so their version is a floor", paths{masterVersion}, liveIsNoOlder},
 		{"encrypting all objects includes secrets", paths{"databaseEncryption.state"}, encryptsEverything},
 	},
 
-	effects: []effect{
-		{
-			paths: paths{masterRange}, when: liveIsAbsent, effect: Immutable,
-			advice: "GKE kept no such range: it applies only to a cluster that is created with private nodes. Leave the field out.",
-		},
-		{
-			paths: paths{privateNodes}, effect: Immutable,
-			advice: "No call changes this older field. Declare networkConfig.defaultEnablePrivateNodes in its place.",
-		},
-		{paths: clusterRanges, effect: Immutable, advice: fixedInCluster},
-		{paths: endpointSubnetworks, effect: Immutable, advice: fixedInCluster},
-		{
-			paths: paths{
-				"description", "network", "subnetwork", "autopilot.enabled", "defaultMaxPodsConstraint", "confidentialNodes", "enableKubernetesAlpha",
-				"ipAllocationPolicy.clusterSecondaryRangeName", "ipAllocationPolicy.servicesSecondaryRangeName",
-				"ipAllocationPolicy.useIpAliases", "ipAllocationPolicy.useRoutes",
-			},
-			effect: Immutable, advice: fixedInCluster,
-		},
-		{paths: paths{masterVersion}, effect: Upgrade},
-		{paths: paths{"locations"}, when: removesEntry, effect: Restart},
-		{
-			// These recreate nodes, at once or in the next maintenance window, or may do so.
-			paths: paths{
-				"networkPolicy", "shieldedNodes", "addonsConfig.networkPolicyConfig", "addonsConfig.dnsCacheConfig", "addonsConfig.lustreCsiDriverConfig",
-				"ipAllocationPolicy.stackType", "nodePoolDefaults", "nodePoolAutoConfig.nodeKubeletConfig",
-				"networkConfig.dnsConfig", "networkConfig.enableIntraNodeVisibility", "networkConfig.enableMultiNetworking",
-				"networkConfig.inTransitEncryptionConfig", "networkConfig.networkPerformanceConfig", "networkConfig.privateIpv6GoogleAccess",
-			},
-			effect: Restart,
-		},
-	},
-
 	safeguards: []safeguard{
 		{paths{masterNetworks}, onlyNarrows(masterNetworks), ClosesNetwork},
 		{paths{endpointNetworks}, onlyNarrows(endpointNetworks), ClosesNetwork},
-		{paths{ipEndpoints + ".enablePublicEndpoint", endpoints + ".dnsEndpointConfig.allowExternalTraffic"}, desiredIs(false), ClosesNetwork},
-		{paths{"privateClusterConfig.enablePrivateEndpoint"}, desiredIs(true), ClosesNetwork},
+		{paths{publicEndpoint, endpoints + ".dnsEndpointConfig.allowExternalTraffic"}, desiredIs(false), ClosesNetwork},
+		{paths{privateEndpoint}, desiredIs(true), ClosesNetwork},
 	},
 
 	steps: clusterSteps,
@@ -106,7 +90,7 @@ var GKECluster = Rules{
 		{"loggingService", "monitoringService"},
 		{"autoscaling.enableNodeAutoprovisioning", "autoscaling.resourceLimits"},
 		{masterNetworks},
-		{endpointNetworks, ipEndpoints + ".enablePublicEndpoint"},
+		{endpointNetworks, publicEndpoint},
 		{provisioned + ".upgradeSettings"},
 		{maintenance + ".recurringWindow"},
 		{maintenance + ".recurringMaintenanceWindow"},
@@ -120,9 +104,9 @@ var GKECluster = Rules{
 var clusterSteps = []step{
 	clusterUpdate(masterNetworks, "desiredMasterAuthorizedNetworksConfig"),
 	clusterUpdate(endpoints, "desiredControlPlaneEndpointsConfig"),
-	clusterUpdate("privateClusterConfig.enablePrivateEndpoint", "desiredEnablePrivateEndpoint"),
+	clusterUpdate(privateEndpoint, "desiredEnablePrivateEndpoint"),
 	clusterUpdate("privateClusterConfig.masterGlobalAccessConfig", "desiredPrivateClusterConfig.masterGlobalAccessConfig"),
-	clusterUpdate("networkConfig.defaultEnablePrivateNodes", "desiredDefaultEnablePrivateNodes"),
+	clusterUpdate(defaultPrivateNodes, "desiredDefaultEnablePrivateNodes"),
 	{method: "clusters.setLegacyAbac", paths: paths{"legacyAbac"}, request: legacyAbacRequest},
 	clusterUpdate("anonymousAuthenticationConfig", "desiredAnonymousAuthenticationConfig"),
 	clusterUpdate("authenticatorGroupsConfig", "desiredAuthenticatorGroupsConfig"),
@@ -158,7 +142,7 @@ var clusterSteps = []step{
 	clusterUpdate("autopilot.privilegedAdmissionConfig", "desiredPrivilegedAdmissionConfig"),
 	clusterUpdate("autopilot.workloadPolicyConfig", "desiredAutopilotWorkloadPolicyConfig"),
 
-	clusterUpdate("locations", "desiredLocations"),
+	{method: "clusters.update", paths: paths{"locations"}, request: clusterUpdate("locations", "desiredLocations").request, interim: bothSetsOfZones},
 	clusterUpdate("autoscaling", "desiredClusterAutoscaling"),
 	clusterUpdate("podAutoscaling", "desiredPodAutoscaling"),
 	clusterUpdate("verticalPodAutoscaling", "desiredVerticalPodAutoscaling"),

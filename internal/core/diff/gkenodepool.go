@@ -7,42 +7,37 @@ const (
 	podRange = "networkConfig.podIpv4CidrBlock"
 )
 
+// machine are the fields that go in one update. Apart, each would recreate the nodes, and a new series may refuse the old disk.
+var machine = paths{"config.machineType", "config.diskType", "config.diskSizeGb", "config.bootDisk", "config.storagePools"}
+
 // GKENodePool has the rules for a node pool.
 var GKENodePool = Rules{
 	creationOnly: paths{"initialNodeCount"},
 	remember:     rememberPool,
+	defaults:     poolDefaults,
+	implications: poolImplications,
+	toggles:      poolToggles,
+	effects:      poolEffects,
 
-	spellings: []respelling{
+	spellings: append(scopeSpellings("config.oauthScopes", "monitoring", "monitoring.write", "logging.write"), []respelling{
 		{name: "an image type ignores case", paths: paths{"config.imageType"}, respell: onText(lowerCase)},
+		{name: "a policy's name ignores case", paths: paths{"config.kubeletConfig.memoryManager.policy"}, respell: onText(lowerCase)},
 		{name: "an automatic CPU platform is none", paths: paths{"config.minCpuPlatform"}, respell: onText(withoutAutomatic)},
 		{name: "GKE adds taints of its own", paths: paths{taints}, respell: withoutGKEsTaints},
-	},
+	}...),
 
 	acceptances: []acceptance{
 		{"a version alias accepts its full version", paths{"version"}, fitsAlias},
 		{"under auto-upgrade, the version is a floor", paths{"version"}, wasAutoUpgraded},
+		yieldsTo("config.diskSizeGb", "config.bootDisk.sizeGb"),
+		yieldsTo("config.diskType", "config.bootDisk.diskType"),
+		{"GKE chooses what is left blank", paths{podRange, "config.diskType", "config.bootDisk.diskType", "config.machineType", "config.imageType"}, desiredIs("")},
+		{"absent means 2 or 3, by the type of disk", paths{"config.kubeletConfig.maxParallelImagePulls"}, isUsualPullCount},
 		{"a size accepts any range of that size", paths{podRange}, hasDeclaredSize},
 		{"a network's name or URL equals its path", paths{
 			"networkConfig.network", "networkConfig.subnetwork", "networkConfig.additionalPodNetworkConfigs.subnetwork",
 			"networkConfig.additionalNodeNetworkConfigs.network", "networkConfig.additionalNodeNetworkConfigs.subnetwork",
 		}, isSameNetwork},
-	},
-
-	effects: []effect{
-		{
-			paths: paths{
-				"config.serviceAccount", "config.oauthScopes", "config.preemptible", "config.spot", "config.metadata", "config.localSsdCount",
-				"config.minCpuPlatform", "config.shieldedInstanceConfig", "config.bootDiskKmsKey", "maxPodsConstraint", "placementPolicy",
-				podRange, "networkConfig.podRange", "networkConfig.network", "networkConfig.subnetwork",
-			},
-			effect: Immutable, advice: "This is fixed when a node pool is created. Declare the live value, or add a new pool, drain this one and delete it by hand.",
-		},
-		{paths: paths{"version"}, effect: Upgrade},
-		{paths: paths{"locations"}, when: removesEntry, effect: Restart},
-		{paths: paths{taints}, when: evictsPods, effect: Restart},
-		{paths: paths{taints, "config.labels", "config.tags", "config.resourceManagerTags"}, effect: InPlace},
-		// Where Google does not say that running nodes take a change, it is taken to recreate them.
-		{paths: paths{"config", "networkConfig"}, effect: Restart},
 	},
 
 	// How nodes are replaced is settled before anything that replaces them.
@@ -52,7 +47,7 @@ var GKENodePool = Rules{
 		poolUpdate("upgradeSettings", "upgradeSettings"),
 		poolUpdate("nodeDrainConfig", "nodeDrainConfig"),
 		poolUpdate("maintenancePolicy", "maintenancePolicy"),
-		poolUpdate("config.labels", "labels.labels"),
+		{method: "nodePools.update", paths: paths{"config.labels"}, request: nodeLabelsRequest},
 		{method: "nodePools.update", paths: paths{taints}, request: taintsRequest},
 		poolUpdate("config.tags", "tags.tags"),
 		poolUpdate("config.resourceManagerTags", "resourceManagerTags"),
@@ -60,11 +55,7 @@ var GKENodePool = Rules{
 
 		poolUpdate("version", "nodeVersion"),
 		poolUpdate("config.imageType", "imageType"),
-		poolUpdate("config.machineType", "machineType"),
-		poolUpdate("config.diskType", "diskType"),
-		poolUpdate("config.diskSizeGb", "diskSizeGb"),
-		poolUpdate("config.bootDisk", "bootDisk"),
-		poolUpdate("config.storagePools", "storagePools"),
+		{method: "nodePools.update", paths: machine, request: machineRequest},
 		poolUpdate("config.accelerators", "accelerators"),
 		poolUpdate("config.resourceLabels", "resourceLabels.labels"),
 		poolUpdate("config.workloadMetadataConfig", "workloadMetadataConfig"),
@@ -85,7 +76,7 @@ var GKENodePool = Rules{
 		poolUpdate("networkConfig.networkPerformanceConfig", "nodeNetworkConfig.networkPerformanceConfig"),
 	},
 
-	together: []paths{{"autoscaling"}, {"upgradeSettings"}, {"config.linuxNodeConfig.swapConfig"}, {"config.containerdConfig.privateRegistryAccessConfig"}},
+	together: []paths{machine, {"autoscaling"}, {"upgradeSettings"}, {"config.linuxNodeConfig.swapConfig"}, {"config.containerdConfig.privateRegistryAccessConfig"}},
 	creation: creation{"nodePools.create", poolCreate},
 }
 

@@ -117,6 +117,7 @@ func TestACallMovesOnlyItsOwnPaths(t *testing.T) {
 			patch(in.Live, call.Body)
 			for _, path := range Moved(before, kind.Snapshot(in.Live)) {
 				demanded := (path == sslMode || path == requireSSL) && (slices.Contains(call.Paths, sslMode) || slices.Contains(call.Paths, requireSSL))
+				demanded = demanded || path == pointInTime && slices.Contains(call.Paths, logArchiving)
 				if !slices.Contains(call.Paths, path) && !demanded {
 					t.Errorf("a call for %v moved %s", call.Paths, path)
 				}

@@ -3,6 +3,8 @@ package diff
 import (
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // Rules are what is known of one kind beyond its schema. A server quirk is one row.
@@ -12,10 +14,16 @@ type Rules struct {
 	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
 	remember func(snapshot, live map[string]any)
 	// defaults are what an absent field means, where that is not its type's zero.
-	defaults    map[string]string
-	spellings   []respelling
-	acceptances []acceptance
-	// The first effect that applies decides; with none, a change is made in place.
+	defaults defaults
+	// unrecorded defaults are left out of a snapshot, because reads show them only sometimes.
+	unrecorded paths
+	// chosenZeros are the fields in which 0 or UNSPECIFIED is a choice, and not the lack of one.
+	chosenZeros  paths
+	implications []implication
+	spellings    []respelling
+	acceptances  []acceptance
+	toggles      []toggle
+	// The first effect that applies decides. With none, a change is assumed to restart the resource.
 	effects    []effect
 	safeguards []safeguard
 	// steps are in the order in which they are sent. A change that none takes is immutable.
@@ -68,6 +76,11 @@ type effect struct {
 	byFlags bool
 }
 
+// blocked is the effect of a change that no write could make.
+func blocked(advice string, when condition, fields ...string) effect {
+	return effect{paths: fields, when: when, effect: Immutable, advice: advice}
+}
+
 type safeguard struct {
 	paths     paths
 	when      condition
@@ -81,6 +94,8 @@ type step struct {
 	when   condition
 	// request turns the changed fields, in the resource's shape, into the request's body.
 	request func(in Input, changed map[string]any) map[string]any
+	// interim returns what must be written first, if the API cannot get there in one call, or nil.
+	interim func(in Input, changed map[string]any) map[string]any
 }
 
 type creation struct {
@@ -104,3 +119,23 @@ func onText(respell func(in Input, text string) string) func(field, any) any {
 func liveIsAbsent(f field) bool { return isZero(f.live) }
 
 func desiredIs(value any) condition { return func(f field) bool { return f.desired == value } }
+
+func liveHas(path string, value any) condition {
+	return func(f field) bool { return schema.Get(f.in.Live, path) == value }
+}
+
+func both(a, b condition) condition { return func(f field) bool { return a(f) && b(f) } }
+
+// overruledBy holds when the document also chooses a value for a field's successor.
+func overruledBy(successor string) condition {
+	return func(f field) bool { return !isUnset(schema.Get(f.in.Spec, successor)) }
+}
+
+// yieldsTo lets a successor that is declared and fulfilled settle an older field that contradicts it. Both could never hold.
+func yieldsTo(older, successor string) acceptance {
+	return acceptance{"its successor overrules it", paths{older}, func(f field) bool {
+		declared := f.root().at(successor)
+		_, fulfilled := declared.fulfilled()
+		return !isUnset(declared.desired) && fulfilled
+	}}
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
-// Snapshot returns the part of a live resource that someone can set and read back. Zeros and defaults are left out
+// Snapshot returns the part of a live resource that someone can set and read back. Zeros that say no more than absence are left out
 // and lists are sorted, so a write that changes nothing leaves it equal.
 func (t Target) Snapshot(live map[string]any) map[string]any {
 	root := rootField(Input{Target: t})
@@ -66,7 +66,11 @@ func (f field) essence(value any) any {
 		slices.SortFunc(entries, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
 	case schema.Map:
 	default:
-		if f.isUsual(value) {
+		usual, meant := f.rules.defaults[f.path], meaning(f.schema, value)
+		if usual == true {
+			return value
+		}
+		if meant == meaning(f.schema, nil) || f.rules.unrecorded.cover(f.path) && meant == meaning(f.schema, usual) {
 			return nil
 		}
 	}

@@ -8,10 +8,10 @@ var SQLDatabase = Rules{
 		{name: "a character set ignores case", paths: paths{"charset"}, respell: onText(lowerCase)},
 		{name: "MySQL's utf8 is utf8mb3", paths: paths{"charset", "collation"}, respell: onText(withoutUTF8Alias)},
 	},
-	effects: []effect{{
-		paths: paths{"charset", "collation"}, when: parentIsNotMySQL,
-		effect: Immutable, advice: "Only MySQL can change this in place. Declare the live value, or dump and restore into a new database.",
-	}},
+	effects: []effect{
+		blocked("Only MySQL can change this in place. Declare the live value, or dump and restore into a new database.", parentIsNotMySQL, "charset", "collation"),
+		{paths: paths{"charset", "collation", "sqlserverDatabaseDetails"}, effect: InPlace},
+	},
 	steps:    []step{{method: "databases.patch", request: func(_ Input, changed map[string]any) map[string]any { return changed }}},
 	together: []paths{{"charset", "collation"}},
 	creation: creation{"databases.insert", databaseInsert},

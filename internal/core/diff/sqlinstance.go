@@ -1,5 +1,7 @@
 package diff
 
+import "strings"
+
 const (
 	activationPolicy   = "settings.activationPolicy"
 	availabilityType   = "settings.availabilityType"
@@ -15,13 +17,21 @@ const (
 	sslMode            = "settings.ipConfiguration.sslMode"
 	primaryZone        = "settings.locationPreference.zone"
 	secondaryZone      = "settings.locationPreference.secondaryZone"
+	psc                = "settings.ipConfiguration.pscConfig"
+	dataCache          = "settings.dataCacheConfig.dataCacheEnabled"
+	binaryLog          = backups + ".binaryLogEnabled"
 	pointInTime        = backups + ".pointInTimeRecoveryEnabled"
 	logArchiving       = backups + ".replicationLogArchivingEnabled"
 )
 
 // SQLInstance has the rules for an instance.
 var SQLInstance = Rules{
-	defaults: map[string]string{edition: "ENTERPRISE", "settings.replicationType": "SYNCHRONOUS"},
+	defaults:     instanceDefaults,
+	unrecorded:   paths{edition, "settings.replicationType"},
+	chosenZeros:  paths{insights + ".queryPlansPerMinute"},
+	implications: instanceImplications,
+	toggles:      instanceToggles,
+	effects:      instanceEffects,
 
 	spellings: []respelling{
 		{name: "a network's name or URL equals its path", paths: paths{privateNetwork}, respell: onText(networkPath), sent: true},
@@ -31,6 +41,10 @@ var SQLInstance = Rules{
 			name:  "an instance's name may start with its project",
 			paths: paths{"masterInstanceName", "replicationCluster.failoverDrReplicaName"}, respell: onText(withoutProject),
 		},
+		{
+			name: "a self-managed directory is now called customer-managed", paths: paths{"settings.activeDirectoryConfig.mode"},
+			respell: onText(func(_ Input, mode string) string { return strings.Replace(mode, "SELF_", "CUSTOMER_", 1) }),
+		},
 	},
 
 	acceptances: []acceptance{
@@ -39,48 +53,16 @@ var SQLInstance = Rules{
 		{"the maintenance version is a floor", paths{"maintenanceVersion"}, liveIsNoOlder},
 		{"only a regional instance has a secondary zone", paths{secondaryZone}, isZonal},
 		{"a regional instance's zones swap in a failover", paths{primaryZone, secondaryZone}, servesFromDeclaredZones},
-		{"backups that are off have no location", paths{backups + ".location"}, backupsAreOff},
-		{"log archiving follows point-in-time recovery", paths{logArchiving}, followsPointInTime},
+		yieldsTo(logArchiving, pointInTime),
+		yieldsTo("databaseCenterIntegrationEnabled", "databaseCenterIntegration"),
 		{"sslMode overrules requireSsl", paths{requireSSL}, contradictsSSLMode},
-		{"an unspecified sslMode leaves the choice to requireSsl", paths{sslMode}, desiredIs("SSL_MODE_UNSPECIFIED")},
+		{"a network's name or URL equals its path", paths{psc + ".pscAutoConnections.consumerNetwork"}, isSameNetwork},
+		{"Cloud SQL no longer keeps this setting", paths{
+			"settings.authorizedGaeApplications", "settings.crashSafeReplicationEnabled", "settings.locationPreference.followGaeApplication",
+			"settings.passwordValidationPolicy.disallowCompromisedCredentials",
+		}, func(f field) bool { return isZero(f.live) }},
 		{"the autoscaler sets a read pool's size", paths{"nodeCount"}, poolAutoscales},
 		{"a replica's connection is not stored", paths{"replicaConfiguration.mysqlReplicaConfiguration"}, liveIsAbsent},
-	},
-
-	effects: []effect{
-		{
-			paths:  paths{"region", "diskEncryptionConfiguration", "settings.dataDiskType", "settings.collation", "settings.timeZone", "replicaConfiguration"},
-			effect: Immutable, advice: "This is fixed when an instance is created. Declare the live value, or move the data to a new instance.",
-		},
-		{
-			paths:  paths{"masterInstanceName", "instanceType"},
-			effect: Immutable, advice: "Only a promotion or a switchover changes an instance's role. Do that by hand, or declare the live value.",
-		},
-		{
-			paths: paths{diskSize}, when: isSmaller,
-			effect: Immutable, advice: "An update cannot shrink a disk. Declare the live size, or turn on storageAutoResize to make this a floor.",
-		},
-		{
-			paths: paths{privateNetwork}, when: desiredIs(""),
-			effect: Immutable, advice: "A private network cannot be removed. Declare the live network, or leave the field out.",
-		},
-		{
-			paths: paths{"databaseVersion"}, when: isNoUpgrade,
-			effect: Immutable, advice: "An instance cannot move to an older version or another engine. Declare the live version.",
-		},
-		{paths: paths{"databaseVersion", "maintenanceVersion"}, effect: Upgrade},
-		{paths: paths{activationPolicy}, when: desiredIs("NEVER"), effect: Restart},
-		{paths: paths{"settings.databaseFlags"}, when: flagsRestart, effect: Restart, byFlags: true},
-		{
-			// Where Google does not say that a change is free of downtime, it is taken not to be.
-			paths: paths{
-				tier, edition, availabilityType, privateNetwork, allocatedIPRange, pointInTime, logArchiving, backups + ".binaryLogEnabled",
-				"settings.activeDirectoryConfig", "settings.advancedMachineFeatures", "settings.connectionPoolConfig.connectionPoolingEnabled",
-				"settings.dataCacheConfig", "settings.databaseReplicationEnabled", "settings.entraidConfig",
-				"settings.insightsConfig.queryStringLength", "settings.locationPreference", "sqlNetworkArchitecture",
-			},
-			effect: Restart,
-		},
 	},
 
 	safeguards: []safeguard{
@@ -94,17 +76,17 @@ var SQLInstance = Rules{
 		{method: "instances.patch", paths: paths{"databaseVersion"}, request: upgradePatch},
 		{method: "instances.patch", paths: paths{"maintenanceVersion"}, request: instancePatch},
 		{method: "instances.patch", paths: paths{"sqlNetworkArchitecture"}, request: instancePatch},
-		{method: "instances.patch", paths: paths{edition, tier}, when: editionChanges, request: editionPatch},
+		{method: "instances.patch", paths: paths{edition, tier, dataCache}, when: editionChanges, request: editionPatch},
 		{method: "instances.patch", request: instancePatch},
 		{method: "instances.patch", paths: paths{activationPolicy}, when: desiredIs("NEVER"), request: instancePatch},
 	},
 
 	together: []paths{
-		{edition, tier},
+		{edition, tier, dataCache},
 		{sslMode, requireSSL},
 		{privateNetwork, allocatedIPRange},
 		{availabilityType, primaryZone, secondaryZone},
-		{pointInTime, logArchiving},
+		{backups + ".enabled", binaryLog, pointInTime, logArchiving},
 	},
 
 	starts:   paths{activationPolicy},

@@ -22,6 +22,10 @@ func engineOf(databaseVersion any) string {
 	return engine
 }
 
+func runs(engines ...string) condition {
+	return func(f field) bool { return slices.Contains(engines, engineOf(f.in.Live["databaseVersion"])) }
+}
+
 func networkPath(in Input, network string) string {
 	if i := strings.Index("/"+network, "/projects/"); i >= 0 {
 		return network[i:]
@@ -108,18 +112,12 @@ func servesFromDeclaredZones(f field) bool {
 	return fits(primaryZone, second) && fits(secondaryZone, first) || fits(primaryZone, first) && fits(secondaryZone, second)
 }
 
-func backupsAreOff(f field) bool { return f.in.effective(backups+".enabled") != true }
-
-func followsPointInTime(f field) bool {
-	return f.live == nil && f.desired == schema.Get(f.in.Live, pointInTime)
-}
-
 func poolAutoscales(f field) bool {
 	return f.in.effective("settings.readPoolAutoScaleConfig.enabled") == true
 }
 
 func editionChanges(f field) bool {
-	declared := f.root().member("settings").member("edition")
+	declared := f.root().at(edition)
 	_, fulfilled := declared.fulfilled()
 	return declared.desired != nil && !fulfilled
 }

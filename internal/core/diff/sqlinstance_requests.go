@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
@@ -8,10 +9,26 @@ import (
 
 func instancePatch(in Input, body map[string]any) map[string]any {
 	agreeOnSSL(in, body)
+	completeBackups(in, body)
 	if settings, version := object(body["settings"]), schema.Get(in.Live, "settings.settingsVersion"); settings != nil && version != nil {
 		settings["settingsVersion"] = text(version)
 	}
 	return body
+}
+
+// completeBackups sends backupConfiguration whole, as gcloud does: nothing says that a part of it leaves the rest alone.
+func completeBackups(in Input, body map[string]any) {
+	if schema.Get(body, backups) == nil {
+		return
+	}
+	config := object(whole(in, body, backups))
+	// The server copies this older switch from its successor, so a stale one would contradict it.
+	if archiving := schema.Get(body, logArchiving); archiving == nil || schema.Get(in.Spec, pointInTime) != nil {
+		delete(config, "replicationLogArchivingEnabled")
+	} else {
+		config["pointInTimeRecoveryEnabled"] = archiving
+	}
+	schema.Set(body, strings.Split(backups, "."), config)
 }
 
 // upgradePatch adds the document's options for an upgrade, which no read shows.
@@ -26,10 +43,12 @@ func upgradePatch(in Input, body map[string]any) map[string]any {
 
 var upgradeOptions = []string{"includeReplicasForMajorVersionUpgrade", "skipPrecheck"}
 
-// editionPatch always names the tier, which the API checks against the new edition.
+// editionPatch always names the tier, which the API checks against the new edition, and a declared data cache, whose default moves with it.
 func editionPatch(in Input, body map[string]any) map[string]any {
-	if current := schema.Get(in.Live, tier); schema.Get(body, tier) == nil && current != nil {
-		schema.Set(body, strings.Split(tier, "."), current)
+	for path, value := range map[string]any{tier: schema.Get(in.Live, tier), dataCache: schema.Get(in.Spec, dataCache)} {
+		if schema.Get(body, path) == nil && value != nil {
+			schema.Set(body, strings.Split(path, "."), value)
+		}
 	}
 	return instancePatch(in, body)
 }
@@ -55,7 +74,7 @@ func agreeOnSSL(in Input, body map[string]any) {
 	}
 	mode := text(schema.Get(in.Spec, sslMode))
 	if !isSSLMode(mode) {
-		mode = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
+		mode = anySSLMode
 		if ip["requireSsl"] == true {
 			mode = strictestSSLMode(in)
 		}
@@ -67,7 +86,7 @@ func isSSLMode(mode string) bool { return mode != "" && mode != "SSL_MODE_UNSPEC
 
 // strictestSSLMode is the one mode that goes with requireSsl.
 func strictestSSLMode(in Input) string {
-	if engineOf(in.effective("databaseVersion")) == sqlServer {
+	if engineOf(cmp.Or(in.Live["databaseVersion"], in.Spec["databaseVersion"])) == sqlServer {
 		return "ENCRYPTED_ONLY"
 	}
 	return "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"

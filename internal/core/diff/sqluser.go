@@ -16,14 +16,9 @@ var SQLUser = Rules{
 		{"a read may not list a user's roles", paths{"databaseRoles", "serverRoles"}, func(f field) bool { return f.live == nil }},
 	},
 	effects: []effect{
-		{
-			paths:  paths{"host", "type"},
-			effect: Immutable, advice: "This is fixed when a user is created. Declare the live value, or replace the user by hand.",
-		},
-		{
-			paths:  paths{"databaseRoles", "serverRoles"},
-			effect: Immutable, advice: "Holdfast grants roles only when it creates a user. Change them by hand, or declare the live roles.",
-		},
+		blocked("This is fixed when a user is created. Declare the live value, or replace the user by hand.", nil, "host", "type"),
+		blocked("Holdfast grants roles only when it creates a user. Change them by hand, or declare the live roles.", nil, "databaseRoles", "serverRoles"),
+		{paths: paths{"passwordPolicy", "sqlserverUserDetails"}, effect: InPlace},
 	},
 	steps:    []step{{method: "users.update", request: userUpdate}},
 	together: []paths{{"passwordPolicy.allowedFailedAttempts", "passwordPolicy.enableFailedAttemptsCheck"}},

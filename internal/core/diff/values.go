@@ -120,8 +120,10 @@ func compareVersions(a, b string) int {
 
 // effective returns the value that a field will have once the document is enforced.
 func (in Input) effective(path string) any {
-	if value := schema.Get(in.Spec, path); value != nil {
-		return value
+	for _, side := range []map[string]any{in.Spec, in.Live} {
+		if value := schema.Get(side, path); !isUnset(value) {
+			return value
+		}
 	}
-	return schema.Get(in.Live, path)
+	return in.Rules.defaults[path]
 }

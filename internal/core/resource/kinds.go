@@ -27,7 +27,7 @@ const refForms = "sql/PROJECT/INSTANCE, optionally with /databases/NAME or /user
 var definitions = []*Definition{
 	{
 		Kind: SQLInstance, Word: "sql", APIKind: "sql#instance", Audited: []string{"instances"},
-		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance"},
+		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
 		schema:   schema.SQLAdmin("DatabaseInstance"), rules: &diff.SQLInstance, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		Password: PasswordAtCreation, Labels: "settings.userLabels", Protection: "settings.deletionProtectionEnabled", BackedUp: true,
 	},
@@ -45,7 +45,7 @@ var definitions = []*Definition{
 	{Kind: SQLBackup, Parent: SQLInstance, Word: "backups", freeName: true, Backup: true, Audited: []string{"backupRuns", "backups"}},
 	{
 		Kind: GKECluster, Word: "gke", Located: true, Audited: []string{"Cluster"},
-		Imported: []string{"google_container_cluster", "container/ContainerCluster", "container/Cluster"},
+		Imported: []string{"google_container_cluster", "container/ContainerCluster", "container/Cluster", "container/GKECluster"},
 		schema:   schema.Container("Cluster"), rules: &diff.GKECluster, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
 		Labels: "resourceLabels",
 	},

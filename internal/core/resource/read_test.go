@@ -171,6 +171,16 @@ func TestPastedOutputIsAccepted(t *testing.T) {
 	readOne(t, "{kind: SQLUser, project: p, instance: i, name: dev@example.com, spec: {name: dev}}")
 }
 
+func TestBetaFieldsAreIgnoredWithAWarning(t *testing.T) {
+	doc := readOne(t, "{kind: GKENodePool, project: p, location: l, cluster: c, name: n, spec: {config: {spot: true, ephemeralStorageConfig: {localSsdCount: 1}}}}")
+	if d := cmp.Diff(map[string]any{"config": map[string]any{"spot": true}}, doc.Desired.Spec); d != "" {
+		t.Error(d)
+	}
+	if len(doc.Warnings) != 1 || !strings.Contains(doc.Warnings[0], "spec.config.ephemeralStorageConfig: is ignored: only the beta API") {
+		t.Errorf("warned %q", doc.Warnings)
+	}
+}
+
 func TestPasswordsAreNeverEchoed(t *testing.T) {
 	for _, text := range []string{
 		user + "spec: {password: hunter2}",

@@ -48,6 +48,8 @@ func (c *checker) object(v value, field *schema.Field) map[string]any {
 	for _, key := range v.Keys() {
 		member, given := field.Fields[key], v.field(key)
 		switch {
+		case field.Beta[key]:
+			c.warnings = append(c.warnings, c.problem(given, "is ignored: only the beta API has it, and Holdfast uses v1").Error())
 		case member == nil:
 			c.unknownField(v, key, settableNames(field))
 		case member.Access == schema.Secret:

@@ -48,6 +48,10 @@ type Field struct {
 	Elem   *Field
 	// Values are an Enum's, in the API's order: the first is what an absent field means.
 	Values []string
+	// Beta holds the names of an Object's members that only the beta API has.
+	Beta map[string]bool
+	// Deprecated and HasDefault say that Google's description of the field mentions that.
+	Deprecated, HasDefault bool
 }
 
 var (
@@ -83,10 +87,10 @@ func (f *Field) EnumValue(text string) (string, bool) {
 // FoldEnum removes the differences in spelling that the APIs ignore in an enum.
 func FoldEnum(text string) string { return strings.ToUpper(strings.ReplaceAll(text, "-", "_")) }
 
-// objects holds the members of each named object.
-type objects map[string]map[string]*Field
+// objects holds each named object, of which a field takes a copy.
+type objects map[string]Field
 
-// parse reads a table, whose lines are "OBJECT FIELD ACCESS TYPE [ENUM VALUE...]".
+// parse reads a table, whose lines are "OBJECT FIELD ACCESS[,MARK...] TYPE [ENUM VALUE...]" or "OBJECT FIELD beta".
 func parse(table string) objects {
 	all := objects{}
 	for line := range strings.Lines(table) {
@@ -94,9 +98,14 @@ func parse(table string) objects {
 			continue
 		}
 		words := strings.Fields(line)
+		owner, marks := all.field(words[0]), strings.Split(words[2], ",")
+		if words[2] == "beta" {
+			owner.Beta[words[1]] = true
+			continue
+		}
 		field := all.field(words[3], words[4:]...)
-		field.Access = Access(words[2])
-		all.members(words[0])[words[1]] = field
+		field.Access, field.Deprecated, field.HasDefault = Access(marks[0]), slices.Contains(marks, "deprecated"), slices.Contains(marks, "default")
+		owner.Fields[words[1]] = field
 	}
 	return all
 }
@@ -109,12 +118,10 @@ func (o objects) field(name string, values ...string) *Field {
 	if name == strings.ToLower(name) {
 		return &Field{Type: Type(name), Access: ReadWrite, Values: values}
 	}
-	return &Field{Type: Object, Access: ReadWrite, Fields: o.members(name)}
-}
-
-func (o objects) members(name string) map[string]*Field {
-	if o[name] == nil {
-		o[name] = map[string]*Field{}
+	object, known := o[name]
+	if !known {
+		object = Field{Type: Object, Access: ReadWrite, Fields: map[string]*Field{}, Beta: map[string]bool{}}
+		o[name] = object
 	}
-	return o[name]
+	return &object
 }

@@ -103,6 +103,8 @@ type Intent struct {
 	// Secret is the version whose content goes in as the password.
 	Secret      string `json:"secret,omitempty"`
 	OperationID string `json:"operationId,omitempty"`
+	// Interim is set if the call only prepares for the one that gives those values.
+	Interim bool `json:"interim,omitempty"`
 	// Before is a digest of the read that it was decided on.
 	Before string `json:"before,omitempty"`
 	// DoubtedAt is when a read first showed that it had not stuck. A later read must confirm that.

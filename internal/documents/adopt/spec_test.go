@@ -32,7 +32,7 @@ func TestSpec(t *testing.T) {
 			ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: 192.0.2.1, expirationTime: "2027-01-04T12:05:00Z"}]}}}`,
 			`{settings: {userLabels: {team: data}}}`},
 		"what was switched off is kept": {resource.SQLInstance,
-			`{settings: {dataDiskSizeGb: "57", ipConfiguration: {}}}`,
+			`{settings: {storageAutoResize: false, dataDiskSizeGb: "57", ipConfiguration: {}}}`,
 			`{settings: {storageAutoResize: false, dataDiskSizeGb: "57", ipConfiguration: {ipv4Enabled: false}}}`},
 		"a value newer than the schema is left out": {resource.GKECluster, `{network: vpc, releaseChannel: {channel: GLACIAL}}`, `{network: vpc}`},
 		"a version is kept only without auto-upgrade": {resource.GKENodePool,

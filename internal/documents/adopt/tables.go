@@ -30,7 +30,7 @@ const (
 var sqlInstance = choices{
 	kept: slices.Concat(
 		under("", "databaseVersion region diskEncryptionConfiguration.kmsKeyName"),
-		under("settings.", `tier edition availabilityType dataDiskType dataDiskSizeGb storageAutoResizeLimit deletionProtectionEnabled
+		under("settings.", `tier edition availabilityType dataDiskType dataDiskSizeGb storageAutoResize storageAutoResizeLimit deletionProtectionEnabled
 			retainBackupsOnDelete finalBackupConfig databaseFlags userLabels maintenanceWindow insightsConfig passwordValidationPolicy
 			connectorEnforcement dataCacheConfig timeZone`),
 		under(backups+".", "enabled startTime location pointInTimeRecoveryEnabled binaryLogEnabled backupRetentionSettings transactionLogRetentionDays"),
@@ -38,6 +38,7 @@ var sqlInstance = choices{
 			pscConfig.pscEnabled pscConfig.allowedConsumerProjects`),
 	),
 	defaults: map[string]string{
+		"settings.storageAutoResize":                         `true`,
 		"settings.availabilityType":                          `"ZONAL"`,
 		"settings.dataDiskType":                              `"PD_SSD"`,
 		"settings.connectorEnforcement":                      `"NOT_REQUIRED"`,
@@ -48,7 +49,7 @@ var sqlInstance = choices{
 		backups + ".backupRetentionSettings.retainedBackups": `7`,
 		backups + ".transactionLogRetentionDays":             `7`,
 	},
-	onByDefault: []string{"settings.ipConfiguration.ipv4Enabled", "settings.storageAutoResize"},
+	onByDefault: []string{"settings.ipConfiguration.ipv4Enabled"},
 	unless: conditions{
 		"settings.dataDiskSizeGb":                isOn("settings.storageAutoResize"),
 		networks:                                 hasExpiringNetwork,

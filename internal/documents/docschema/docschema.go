@@ -94,6 +94,9 @@ func describe(field *schema.Field) object {
 				properties[name] = describe(member)
 			}
 		}
+		for name := range field.Beta {
+			properties[name] = object{"doNotSuggest": true, "description": "Only in the beta API, and ignored."}
+		}
 		return closed(properties)
 	case schema.Map:
 		return object{"type": "object", "additionalProperties": object{"anyOf": []object{describe(field.Elem), {"type": "null"}}}}

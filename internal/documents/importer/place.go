@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
@@ -39,6 +41,10 @@ func (p place) find(names ...string) (place, []string) {
 		p, path = p.member(found, p.field.Fields[found]), append(path, found)
 	}
 	return p, path
+}
+
+func (p place) isBeta(key string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.field.Beta)), func(name string) bool { return fold(name) == fold(key) })
 }
 
 // counterpart finds where a tool's field belongs: under its own name, or else by the rename table.

@@ -23,7 +23,8 @@ const (
 
 // toolGroups are the endings of each tool's API groups.
 var toolGroups = map[string]tool{
-	"cnrm.cloud.google.com": configConnector, "gcp.upbound.io": upjet, "gcp.m.upbound.io": upjet, "gcp.crossplane.io": classic,
+	"cnrm.cloud.google.com": configConnector, "gcp.upbound.io": upjet, "gcp.m.upbound.io": upjet, "gcp.jet.crossplane.io": upjet,
+	"gcp.crossplane.io": classic,
 }
 
 // kindOf takes a Terraform type, or the start of an API group and a kind.

@@ -31,7 +31,7 @@ var renames = foldRenames(map[string][]string{
 	},
 
 	// Clusters
-	"locations":                        {"nodeLocations"},
+	"locations":                        {"nodeLocations", "additionalZones"},
 	"initialClusterVersion":            {"minMasterVersion"},
 	"currentNodeVersion":               {"nodeVersion"},
 	"resourceLabels":                   {"effectiveLabels"},
@@ -75,6 +75,7 @@ var renames = foldRenames(map[string][]string{
 	"hugepages":                   {"hugepagesConfig"},
 	"bootDiskKmsKey":              {"bootDiskKMSCryptoKey"},
 	"type":                        {"sandboxType"},
+	"mode":                        {"nodeMetadata"},
 })
 
 // foldRenames turns the table round, to be looked up by a tool's name.
@@ -94,6 +95,16 @@ func foldRenames(table map[string][]string) map[string][][]string {
 var reshapes = map[string]func(*resource.Node) *resource.Node{
 	fold("networkingMode"):       networkingMode,
 	fold("maintenanceExclusion"): keyedExclusions,
+	fold("nodeMetadata"):         metadataMode,
+}
+
+// metadataMode leaves SECURE as it is, to be refused: concealment has no mode.
+func metadataMode(older *resource.Node) *resource.Node {
+	modes := map[string]string{"GKE_METADATA_SERVER": "GKE_METADATA", "EXPOSE": "GCE_METADATA", "UNSPECIFIED": "MODE_UNSPECIFIED"}
+	if mode := modes[strings.ToUpper(older.Text)]; mode != "" {
+		return resource.TextNode(older.Line, mode)
+	}
+	return older
 }
 
 func networkingMode(mode *resource.Node) *resource.Node {

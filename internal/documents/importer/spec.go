@@ -34,6 +34,7 @@ func (w *walk) spec() map[string]any {
 	if o.tool == configConnector {
 		addLabels(spec, o)
 	}
+	w.asSent(spec)
 	return spec
 }
 
@@ -45,9 +46,12 @@ func (w *walk) managedPart() *resource.Node {
 		if fold(key) == "removedefaultnodepool" {
 			removesPool = removesPool || isTrue(value.Text)
 			delete(body.Fields, key)
-		} else if identityFields.has(key) {
+		} else if identityFields.has(key) || key == "region" && w.from.kind.Definition().Located {
 			delete(body.Fields, key)
 		}
+	}
+	if w.isState() {
+		useEffectiveTaints(body)
 	}
 	if removesPool && w.from.kind == resource.GKECluster {
 		maps.DeleteFunc(body.Fields, func(key string, _ *resource.Node) bool { return nameSet("nodeConfig", "initialNodeCount").has(key) })

@@ -48,6 +48,8 @@ func (w *walk) members(n *resource.Node, in place, path string) map[string]any {
 		switch {
 		case secrets.has(key) || apiPath != nil && to.field.Access == schema.Secret:
 			w.leaveOut(member, path, "is a secret")
+		case apiPath == nil && in.isBeta(base):
+			w.leaveOut(member, path, "is only in the beta API")
 		case apiPath == nil:
 			w.leaveOut(member, path, whyNoCounterpart(key, w.ref.Kind))
 		case to.field.Access == schema.OutputOnly:

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
@@ -28,7 +30,29 @@ func Read(path string, stdin io.Reader) (File, error) {
 		return File{}, err
 	}
 	fields, err := resource.ReadObject(file.Name, file.Data)
-	return File{file.Name, fields}, err
+	if err != nil {
+		return File{}, err
+	}
+	return File{file.Name, fields}.unwrapped()
+}
+
+// unwrapped takes the resource out of a record of Cloud Asset Inventory, as it is exported, listed or sent to a feed.
+func (f File) unwrapped() (File, error) {
+	record := f.Fields
+	if asset, inFeed := record["asset"].(map[string]any); inFeed {
+		record = asset
+	}
+	if record["assetType"] == nil && record["asset_type"] == nil {
+		return f, nil
+	}
+	data, _ := schema.Get(record, "resource.data").(map[string]any)
+	switch {
+	case f.Fields["deleted"] == true:
+		return f, fmt.Errorf("%s is an Asset Inventory record of a deletion, so there is nothing to compare", f.Name)
+	case data == nil:
+		return f, fmt.Errorf("%s is an Asset Inventory record with no object at resource.data: list or export it as JSON with --content-type=resource", f.Name)
+	}
+	return File{f.Name, data}, nil
 }
 
 func (f File) text(field string) string {
@@ -79,8 +103,13 @@ func (f File) mismatch(ref resource.Ref) error {
 		return errors.New("holds a document or a manifest, not a live resource")
 	case kind != "" && kind != ref.Kind.Definition().APIKind:
 		return fmt.Errorf("describes a %s, not a %s", kind, ref.Kind)
+	case f.Ref().Kind != "" && f.Ref().Kind != ref.Kind:
+		return fmt.Errorf("describes a %s, not a %s", f.Ref().Kind, ref.Kind)
 	case f.fieldsOf(ref.Kind) == 0:
 		return fmt.Errorf("has no field of a %s", ref.Kind)
+	}
+	if err := f.checkShape(ref.Kind); err != nil {
+		return err
 	}
 	for _, part := range [][2]string{{"name", ref.Name}, {"instance", ref.Instance}, {"project", ref.Project}} {
 		field, got, want := part[0], f.text(part[0]), part[1]
@@ -88,6 +117,36 @@ func (f File) mismatch(ref resource.Ref) error {
 		if got != "" && want != "" && !same {
 			return fmt.Errorf("describes another resource, whose %s is %q", field, got)
 		}
+	}
+	return nil
+}
+
+// naming are the fields that an operation, a wrapper or a reference may have as well.
+var naming = []string{"kind", "name", "project", "instance", "region", "location", "zone", "selfLink", "etag", "id", "status", "state"}
+
+// checkShape refuses what only looks like the resource by its name. Its settings would all be read as absent.
+func (f File) checkShape(kind resource.Kind) error {
+	described := kind.Schema()
+	var known int
+	var unknown []string
+	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
+		field := described.Fields[name]
+		_, isObject := f.Fields[name].(map[string]any)
+		switch {
+		case field == nil && strings.Contains(name, "_"):
+			return fmt.Errorf("has %s, which is not how the API spells a field", resource.Shown(name))
+		case field != nil && field.Fields != nil && f.Fields[name] != nil && !isObject:
+			return fmt.Errorf("has a %s that is not an object", name)
+		case slices.Contains(naming, name):
+		case field != nil || described.Beta[name]:
+			known++
+		default:
+			unknown = append(unknown, resource.Shown(name))
+		}
+	}
+	// A few unknown fields may be newer than this build.
+	if len(unknown) > known && f.text("kind") == "" {
+		return fmt.Errorf("is not a %s, which has no %s", kind, strings.Join(unknown[:min(len(unknown), 3)], ", "))
 	}
 	return nil
 }

@@ -137,6 +137,8 @@ func applyUpdate(doc object, key string, value any) error {
 	switch path := clusterUpdates[key]; {
 	case key == "desiredMasterVersion":
 		return upgradeMaster(doc, value.(string))
+	case key == "desiredL4ilbSubsettingConfig":
+		tree.Set(doc, "networkConfig.enableL4ilbSubsetting", value.(object)["enabled"])
 	case path == "":
 		return invalid("The sandbox does not serve updates of %s.", key)
 	case path == "addonsConfig", path == "monitoringConfig", path == "controlPlaneEndpointsConfig":

@@ -141,8 +141,7 @@ func (cl *cluster) showPool(pool object, version string) object {
 	shown["etag"] = etag(pool)
 	var groups []string
 	for _, zone := range tree.List(pool, "locations") {
-		groups = append(groups, fmt.Sprintf("https://www.googleapis.com/compute/v1/projects/%s/zones/%s/instanceGroupManagers/gke-%s-%s-grp",
-			name.Project, zone, name.Cluster, name.Pool))
+		groups = append(groups, groupLink(name, zone, "instanceGroupManagers"))
 	}
 	shown["instanceGroupUrls"] = groups
 	if op := cl.running; op != nil {

@@ -44,6 +44,9 @@ func (cl *cluster) addPool(sent object) error {
 	if cl.poolIndex(name) >= 0 {
 		return alreadyExists(cl.name.WithPool(name))
 	}
+	if err := checkOwnKeys(tree.Child(sent, "config.labels"), tree.List(sent, "config.taints")); err != nil {
+		return err
+	}
 	pool := tree.Clone(sent)
 	setStatus(pool, running, "")
 	if err := cl.setPoolVersion(pool, cmp.Or(tree.Text(pool, "version"), "-")); err != nil {
@@ -112,7 +115,8 @@ var (
 	poolFields   = []string{"autoscaling", "locations", "upgradeSettings", "queuedProvisioning", "nodeDrainConfig"}
 	configFields = []string{
 		"accelerators", "bootDisk", "confidentialNodes", "containerdConfig", "diskType", "fastSocket", "gcfsConfig", "gvnic", "imageType",
-		"kubeletConfig", "linuxNodeConfig", "loggingConfig", "machineType", "resourceManagerTags", "windowsNodeConfig", "workloadMetadataConfig",
+		"kubeletConfig", "linuxNodeConfig", "loggingConfig", "machineType", "resourceManagerTags", "storagePools",
+		"windowsNodeConfig", "workloadMetadataConfig",
 	}
 	// These come inside a wrapper, so that an empty one can be told from none.
 	wrappedFields = map[string]string{"labels": "labels", "resourceLabels": "labels", "tags": "tags", "taints": "taints"}
@@ -120,7 +124,7 @@ var (
 )
 
 func updatePool(cl *cluster, pool, sent object) error {
-	if err := checkEtag(tree.Text(sent, "etag"), etag(pool)); err != nil {
+	if err := cmp.Or(checkEtag(tree.Text(sent, "etag"), etag(pool)), checkOwnKeys(tree.Child(sent, "labels.labels"), tree.List(sent, "taints.taints"))); err != nil {
 		return err
 	}
 	changes := slices.DeleteFunc(tree.Keys(sent), func(key string) bool { return slices.Contains(addressFields, key) || isZero(sent[key]) })

@@ -42,6 +42,8 @@ func New(o Options) *Server {
 			}
 		}
 	}
+	s.Handle("GET "+onGroups, fakeapi.Handler(s.readGroups))
+	s.Handle("GET "+onGroups+"/{group}", fakeapi.Handler(s.readGroups))
 	s.Handle("/", s.handler(v1, ""))
 	return s
 }

@@ -98,7 +98,7 @@ func TestAWriteReplacesWhatItNamesWhenItsOperationEnds(t *testing.T) {
 		{"PUT", apps, `{"update": {"desiredShieldedNodes": {"enabled": false}}}`, "shieldedNodes", "{}"},
 		{"PUT", apps, `{"update": {"desiredLoggingService": "none", "desiredMonitoringService": "none"}}`, "loggingConfig.componentConfig", "{}"},
 		{"PUT", apps, `{"update": {"desiredMasterAuthorizedNetworksConfig": {"enabled": true}}}`, "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig.enabled", "true"},
-		{"PUT", apps, `{"update": {"desiredNodePoolId": "default-pool", "desiredImageType": "ubuntu"}}`, "nodeConfig.imageType", "UBUNTU"},
+		{"PUT", apps, `{"update": {"desiredNodePoolId": "default-pool", "desiredImageType": "ubuntu_containerd"}}`, "nodeConfig.imageType", "UBUNTU_CONTAINERD"},
 		{"POST", pool + ":setManagement", `{"management": {"autoRepair": true}}`, "management", `{"autoRepair":true}`},
 		{"POST", pool + ":setSize", `{"nodeCount": 3}`, "initialNodeCount", "3"},
 		{"PUT", pool, `{"diskSizeGb": "200"}`, "config.bootDisk.sizeGb", "200"},
@@ -119,17 +119,21 @@ func TestAWriteReplacesWhatItNamesWhenItsOperationEnds(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for name, c := range map[string]struct{ method, target, body, status string }{
-		"unknown field":     {"PUT", apps, `{"update": {"shieldedNodes": {}}}`, "INVALID_ARGUMENT"},
-		"two changes":       {"PUT", apps, `{"update": {"desiredShieldedNodes": {}, "desiredReleaseChannel": {}}}`, "INVALID_ARGUMENT"},
-		"no change":         {"PUT", apps, `{}`, "INVALID_ARGUMENT"},
-		"stale etag":        {"PUT", pool, `{"etag": "old", "machineType": "e2-small"}`, "ABORTED"},
-		"stale fingerprint": {"POST", apps + ":setResourceLabels", `{"labelFingerprint": "old"}`, "FAILED_PRECONDITION"},
-		"stale policy":      {"POST", apps + ":setMaintenancePolicy", `{"maintenancePolicy": {"resourceVersion": "old"}}`, "FAILED_PRECONDITION"},
-		"nodes too new":     {"PUT", pool, `{"nodeVersion": "1.35"}`, "INVALID_ARGUMENT"},
-		"no such version":   {"PUT", apps, `{"update": {"desiredMasterVersion": "1.3"}}`, "INVALID_ARGUMENT"},
-		"name taken":        {"POST", clusters, `{"cluster": {"name": "apps"}}`, "ALREADY_EXISTS"},
-		"no cluster given":  {"POST", clusters, `{}`, "INVALID_ARGUMENT"},
-		"no such pool":      {"DELETE", apps + "/nodePools/other", "", "NOT_FOUND"},
+		"unknown field":      {"PUT", apps, `{"update": {"shieldedNodes": {}}}`, "INVALID_ARGUMENT"},
+		"two changes":        {"PUT", apps, `{"update": {"desiredShieldedNodes": {}, "desiredReleaseChannel": {}}}`, "INVALID_ARGUMENT"},
+		"no change":          {"PUT", apps, `{}`, "INVALID_ARGUMENT"},
+		"stale etag":         {"PUT", pool, `{"etag": "old", "machineType": "e2-small"}`, "ABORTED"},
+		"stale fingerprint":  {"POST", apps + ":setResourceLabels", `{"labelFingerprint": "old"}`, "FAILED_PRECONDITION"},
+		"stale policy":       {"POST", apps + ":setMaintenancePolicy", `{"maintenancePolicy": {"resourceVersion": "old"}}`, "FAILED_PRECONDITION"},
+		"nodes too new":      {"PUT", pool, `{"nodeVersion": "1.35"}`, "INVALID_ARGUMENT"},
+		"no such version":    {"PUT", apps, `{"update": {"desiredMasterVersion": "1.3"}}`, "INVALID_ARGUMENT"},
+		"Docker image":       {"PUT", pool, `{"imageType": "COS"}`, "INVALID_ARGUMENT"},
+		"disk of old series": {"PUT", pool, `{"machineType": "n4-standard-2"}`, "INVALID_ARGUMENT"},
+		"gVisor's label":     {"PUT", pool, `{"labels": {"labels": {"sandbox.gke.io/runtime": "gvisor"}}}`, "INVALID_ARGUMENT"},
+		"zones swapped":      {"PUT", apps, `{"update": {"desiredLocations": ["europe-west1-c"]}}`, "INVALID_ARGUMENT"},
+		"name taken":         {"POST", clusters, `{"cluster": {"name": "apps"}}`, "ALREADY_EXISTS"},
+		"no cluster given":   {"POST", clusters, `{}`, "INVALID_ARGUMENT"},
+		"no such pool":       {"DELETE", apps + "/nodePools/other", "", "NOT_FOUND"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

@@ -45,7 +45,7 @@ func settleCluster(n Name, before, doc object) error {
 	tree.Set(doc, "maintenancePolicy.resourceVersion", nil)
 	tree.Set(doc, "maintenancePolicy.resourceVersion", fingerprint(doc["maintenancePolicy"]))
 	doc["labelFingerprint"] = fingerprint(doc["resourceLabels"])
-	return cmp.Or(checkLabels(tree.Child(doc, "resourceLabels")), checkZones(n, doc))
+	return cmp.Or(checkLabels(tree.Child(doc, "resourceLabels")), checkZones(n, doc), checkClusterChange(before, doc))
 }
 
 // mirror keeps equal two fields that are one setting, following whichever changed.
@@ -76,6 +76,7 @@ func settleTelemetry(before, doc object, kind string) {
 func settleAutoprovisioning(doc object) {
 	const path, monitoring = "autoscaling.autoprovisioningNodePoolDefaults", "https://www.googleapis.com/auth/monitoring"
 	if !tree.IsTrue(doc, "autoscaling.enableNodeAutoprovisioning") {
+		tree.Set(doc, "autoscaling.resourceLimits", nil)
 		return
 	}
 	tree.SetDefault(doc, path, object{})
@@ -101,6 +102,9 @@ func (cl *cluster) settlePool(before, pool object) error {
 		tree.Set(pool, "config.diskSizeGb", tree.Integer(pool, size))
 	}
 	mirror(before, pool, "config.diskType", "config.bootDisk.diskType")
+	if strings.HasPrefix(tree.Text(pool, "config.machineType"), "n4-") {
+		tree.SetDefault(pool, "config.diskType", "hyperdisk-balanced")
+	}
 	fill(pool, poolDefaults)
 	config := tree.Child(pool, "config")
 	tree.Merge(config, object{
@@ -108,6 +112,9 @@ func (cl *cluster) settlePool(before, pool object) error {
 		"bootDisk":  object{"diskType": config["diskType"], "sizeGb": strconv.Itoa(tree.Integer(config, "diskSizeGb"))},
 	})
 	dropAutomaticPlatform(config)
+	if tree.Text(config, "loggingConfig.variantConfig.variant") == "DEFAULT" {
+		delete(config, "loggingConfig")
+	}
 	addOwnTaints(config)
 	for path, from := range map[string]string{
 		"locations": "locations", "maxPodsConstraint.maxPodsPerNode": "defaultMaxPodsConstraint.maxPodsPerNode",
@@ -120,7 +127,7 @@ func (cl *cluster) settlePool(before, pool object) error {
 	if tree.IsTrue(pool, "autoscaling.enabled") {
 		tree.SetDefault(pool, "autoscaling.locationPolicy", "BALANCED")
 	}
-	return cmp.Or(checkPool(pool), checkLabels(tree.Child(config, "resourceLabels")), checkZones(cl.name, pool))
+	return cmp.Or(checkPool(pool), checkImage(config), checkDisk(config), checkLabels(tree.Child(config, "resourceLabels")), checkZones(cl.name, pool))
 }
 
 func addOwnTaints(config object) {
@@ -131,46 +138,10 @@ func addOwnTaints(config object) {
 		}
 	}
 	if strings.EqualFold(tree.Text(config, "sandboxConfig.type"), "gvisor") {
-		const key = "sandbox.gke.io/runtime"
-		add(key, "gvisor")
-		tree.Merge(config, object{"labels": object{key: "gvisor"}})
+		add(gVisorKey, "gvisor")
+		tree.Merge(config, object{"labels": object{gVisorKey: "gvisor"}})
 	}
 	if config["accelerators"] != nil {
 		add("nvidia.com/gpu", "present")
 	}
-}
-
-func checkPool(pool object) error {
-	swap := tree.Child(pool, "config.linuxNodeConfig.swapConfig")
-	switch {
-	case tree.Integer(pool, "initialNodeCount") < 0:
-		return invalid("The node count must not be negative.")
-	case tree.Integer(pool, "autoscaling.minNodeCount") > tree.Integer(pool, "autoscaling.maxNodeCount"):
-		return invalid("The maximum node count must be at least the minimum.")
-	case len(swap) > 0 && !tree.IsTrue(swap, "enabled"):
-		return invalid("Swap is disabled, no other swapConfig fields can be set.")
-	}
-	return nil
-}
-
-func checkLabels(labels object) error {
-	for _, key := range tree.Keys(labels) {
-		if value, _ := labels[key].(string); !fakeapi.ValidLabel(key, value) {
-			return invalid("Invalid label %q: keys and values are at most 63 lower-case letters, digits, hyphens and underscores.", key)
-		}
-	}
-	return nil
-}
-
-func checkZones(n Name, doc object) error {
-	zones := tree.List(doc, "locations")
-	if len(zones) == 0 {
-		return invalid("At least one location must be specified.")
-	}
-	for _, zone := range zones {
-		if !strings.HasPrefix(zone.(string), n.region()+"-") {
-			return invalid("Location %q is not a zone of region %q.", zone, n.region())
-		}
-	}
-	return nil
 }

@@ -91,6 +91,7 @@ func TestBadUpdatesAreRefusedAndChangeNothing(t *testing.T) {
 	c.do("PATCH", orders, settings(`"dataDiskSizeGb":"50","ipConfiguration":{"privateNetwork":"default"}`))
 	before := c.get(orders)
 	for body, words := range map[string]string{
+		`{"sqlNetworkArchitecture":"OLD_NETWORK_ARCHITECTURE"}`:               "old network architecture",
 		`{"region":"us-east1"}`:                                               "region cannot be changed",
 		`{"databaseVersion":"POSTGRES_14"}`:                                   "from POSTGRES_15 to POSTGRES_14",
 		`{"databaseVersion":"POSTGRES_16","settings":{"tier":"db-f1-micro"}}`: "together with tier",
@@ -113,6 +114,8 @@ func TestBadUpdatesAreRefusedAndChangeNothing(t *testing.T) {
 	}
 	c.equal(c.get(orders), before)
 	c.refuses("POST", "instances", `{"name":"new","databaseVersion":"POSTGRES_16","settings":{"tier":"db-g1-small"}}`, 400, "ENTERPRISE_PLUS")
+	c.refuses("POST", "instances", `{"name":"new","databaseVersion":"MYSQL_8_0","settings":{"tier":"db-g1-small","backupConfiguration":{"binaryLogEnabled":true}}}`,
+		400, "Binary log must be disabled")
 	c.refuses("POST", orders+"/clone", "", 501, "does not serve")
 }
 

@@ -11,7 +11,7 @@ import (
 
 var immutable = []string{
 	"name", "project", "region", "instanceType", "masterInstanceName", "diskEncryptionConfiguration.kmsKeyName",
-	"replicaConfiguration", "settings.dataDiskType", "settings.collation", "settings.timeZone",
+	"replicaConfiguration", "settings.dataDiskType", "settings.collation",
 }
 
 // keptByPut lists the settings that a PUT does not reset by leaving them out.
@@ -71,7 +71,7 @@ func updated(current, sent object, put bool) (object, error) {
 	if put {
 		next["settings"] = tree.Pick(tree.Child(current, "settings"), keptByPut...)
 	}
-	patch := withoutSecrets(tree.Pick(sent, append([]string{"name", "project", "instanceType", "maintenanceVersion"}, writable...)...))
+	patch := withoutSecrets(tree.Pick(sent, append([]string{"name", "project", "instanceType", "maintenanceVersion", "sqlNetworkArchitecture"}, writable...)...))
 	for key, value := range patch {
 		if value == nil || value == "" {
 			delete(patch, key)
@@ -109,6 +109,9 @@ func checkReversal(current, next object) error {
 	}
 	if from, to := tree.Integer(current, "settings.dataDiskSizeGb"), tree.Integer(next, "settings.dataDiskSizeGb"); to < from {
 		return invalid("The disk size cannot decrease. Current size: %d GB, requested: %d GB.", from, to)
+	}
+	if current["sqlNetworkArchitecture"] == "NEW_NETWORK_ARCHITECTURE" && next["sqlNetworkArchitecture"] == "OLD_NETWORK_ARCHITECTURE" {
+		return invalid("An instance cannot return to the old network architecture.")
 	}
 	if tree.Text(current, ipConfig+"privateNetwork") != "" && tree.Text(next, ipConfig+"privateNetwork") == "" {
 		return invalid("The privateNetwork of an instance cannot be removed.")

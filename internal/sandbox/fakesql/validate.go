@@ -117,6 +117,9 @@ func checkBackups(doc object) error {
 	if doc["masterInstanceName"] != nil && tree.IsTrue(doc, backupConfig+"enabled") {
 		return invalid("Backups cannot be enabled for a read replica.")
 	}
+	if doc["masterInstanceName"] == nil && tree.IsTrue(doc, backupConfig+"binaryLogEnabled") && !tree.IsTrue(doc, backupConfig+"enabled") {
+		return invalid("Binary log must be disabled when backup is disabled.")
+	}
 	start := tree.Text(doc, backupConfig+"startTime")
 	if _, err := time.Parse("15:04", start); err != nil {
 		return invalid("The backup startTime (%s) is not of the form HH:MM.", start)

@@ -19,11 +19,19 @@ func (c *Cloud) Projects() []string {
 	return slices.Compact(ids)
 }
 
-// resourceManager is the v3 API of one organization that has no folders. It also serves Admin.
+// resourceManager is the v3 API of one organization that has no folders. It also serves Admin,
+// and the two reads with which Terraform checks that a private network is peered: here every one is.
 func (c *Cloud) resourceManager() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v3/projects", fakeapi.Handler(c.listProjects))
 	mux.Handle("GET /v3/folders", fakeapi.Handler(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
+	mux.Handle("GET /v1/projects/{project}", fakeapi.Handler(func(r *http.Request) (any, error) {
+		id := r.PathValue("project")
+		return map[string]string{"projectId": id, "projectNumber": fakeapi.ProjectNumber(id), "lifecycleState": "ACTIVE"}, nil
+	}))
+	mux.Handle("GET /v1/services/{service}/connections", fakeapi.Handler(func(r *http.Request) (any, error) {
+		return map[string]any{"connections": []any{map[string]string{"network": r.FormValue("network"), "service": r.PathValue("service")}}}, nil
+	}))
 	mux.Handle("/", fakeapi.Handler(c.Admin.read))
 	return mux
 }

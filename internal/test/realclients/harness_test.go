@@ -1,6 +1,7 @@
 package realclients
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,14 +18,15 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
-// workspace is a copy of examples/terraform, aimed at a sandbox of its own.
+// workspace is a copy of an example, aimed at a sandbox of its own.
 type workspace struct {
 	*scene.Scene
-	t                   *testing.T
-	root, dir, sqlAdmin string
+	t         *testing.T
+	root, dir string
+	variables []string
 }
 
-func newWorkspace(t *testing.T) *workspace {
+func newWorkspace(t *testing.T, name string) *workspace {
 	t.Helper()
 	root, err := filepath.Abs("../../..")
 	must(t, err)
@@ -32,8 +35,12 @@ func newWorkspace(t *testing.T) *workspace {
 	must(t, err)
 	t.Cleanup(world.Close)
 	w := &workspace{Scene: world, t: t, root: root, dir: t.TempDir()}
-	w.sqlAdmin = w.finishingOperations()
-	example, err := os.ReadFile(filepath.Join(root, "examples/terraform/main.tf"))
+	sqlAdmin := w.finishingOperations(w.SQLAdmin)
+	w.variables = []string{
+		"TF_VAR_sqladmin=" + sqlAdmin,
+		fmt.Sprintf("TF_VAR_sandbox={sqladmin=%q, container=%q, resourcemanager=%q}", sqlAdmin, w.finishingOperations(w.Container), w.ResourceManager),
+	}
+	example, err := os.ReadFile(filepath.Join(root, "examples", name, "main.tf"))
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(w.dir, "main.tf"), example, 0o600))
 	return w
@@ -58,9 +65,9 @@ func requireTerraform(t *testing.T, root string) {
 	stop("Terraform or its provider is missing (%v): run scripts/tools, then scripts/offline go test ./internal/test/realclients", err)
 }
 
-// finishingOperations serves Cloud SQL, and moves the clock whenever the client asks after an operation.
-func (w *workspace) finishingOperations() string {
-	target, err := url.Parse(w.SQLAdmin)
+// finishingOperations serves an API, and moves the clock whenever the client asks after an operation.
+func (w *workspace) finishingOperations(address string) string {
+	target, err := url.Parse(address)
 	must(w.t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
@@ -80,7 +87,7 @@ func (w *workspace) terraform(args ...string) {
 	w.t.Helper()
 	cmd := exec.Command(filepath.Join(w.root, "scripts/offline"), append([]string{"terraform"}, args...)...)
 	cmd.Dir = w.dir
-	cmd.Env = append(os.Environ(), "TF_VAR_sqladmin="+w.sqlAdmin, "TF_INPUT=0", "TF_CLI_ARGS=-no-color")
+	cmd.Env = slices.Concat(os.Environ(), w.variables, []string{"TF_INPUT=0", "TF_CLI_ARGS=-no-color"})
 	if output, err := cmd.CombinedOutput(); err != nil {
 		w.t.Fatalf("terraform %s: %v\n%s", strings.Join(args, " "), err, output)
 	}

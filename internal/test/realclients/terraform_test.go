@@ -30,14 +30,14 @@ spec:
 `
 
 func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
-	w := newWorkspace(t)
+	w := newWorkspace(t, "terraform")
 	w.terraform("init")
 
 	w.terraform("apply", "-auto-approve")
 	must(t, w.Apply(t.Context(), orders))
 	w.terraform("plan", "-detailed-exitcode") // Fails if the provider reads back anything but what it wrote.
 	w.wantAlerts()
-	w.wantStateToImportUnchanged()
+	w.wantStateToImportUnchanged("tier: db-custom-2-7680", "sql/acme-prod/orders", "sql/acme-prod/orders/databases/shop", "sql/acme-prod/orders/users/app")
 
 	w.terraform("apply", "-auto-approve", "-var", "tier=db-custom-4-15360")
 	w.wantAlerts("warning drift sql/acme-prod/orders")
@@ -63,11 +63,21 @@ func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
 	}
 }
 
-// wantStateToImportUnchanged pipes holdfast import into holdfast plan.
-func (w *workspace) wantStateToImportUnchanged() {
+func TestWhatTerraformCreatesImportsWithNoChange(t *testing.T) {
+	const cluster = "gke/acme-prod/europe-west1-b/shop"
+	w := newWorkspace(t, "terraform-gke")
+	w.terraform("init")
+	w.terraform("apply", "-auto-approve")
+	w.terraform("plan", "-detailed-exitcode")
+	w.wantAlerts()
+	w.wantStateToImportUnchanged("variant: DEFAULT", "sql/acme-prod/ledger", cluster, cluster+"/pools/web")
+}
+
+// wantStateToImportUnchanged pipes holdfast import, which must print the given line, into holdfast plan.
+func (w *workspace) wantStateToImportUnchanged(line string, resources ...string) {
 	w.t.Helper()
 	documents := w.holdfast("", "import", filepath.Join(w.dir, "terraform.tfstate"))
-	if !strings.Contains(documents, "tier: db-custom-2-7680") || strings.Contains(documents, "password") {
+	if !strings.Contains(documents, line) || strings.Contains(documents, "password") {
 		w.t.Errorf("imported:\n%s", documents)
 	}
 	var rows []struct{ Resource, Action string }
@@ -76,7 +86,10 @@ func (w *workspace) wantStateToImportUnchanged() {
 	for _, row := range rows {
 		got = append(got, row.Resource+": "+row.Action)
 	}
-	want := []string{"sql/acme-prod/orders: none", "sql/acme-prod/orders/databases/shop: none", "sql/acme-prod/orders/users/app: none"}
+	var want []string
+	for _, ref := range resources {
+		want = append(want, ref+": none")
+	}
 	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
 		w.t.Errorf("plan (-want +got):\n%s", diff)
 	}

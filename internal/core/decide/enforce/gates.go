@@ -80,7 +80,11 @@ func obstacleTo(d *draft.Draft, m *state.Status, desired *resource.Desired, f st
 	}
 	permission := map[diff.Effect]resource.Permission{diff.Restart: resource.AllowRestart, diff.Upgrade: resource.AllowUpgrade}[f.Effect]
 	if permission != "" && !slices.Contains(desired.Allow, permission) {
-		return Obstacle{State: state.Waiting, Reason: fmt.Sprintf("it needs allow: [%s]", permission)}
+		reason := fmt.Sprintf("it needs allow: [%s]", permission)
+		if f.RestartIsAssumed() {
+			reason += ", since it is assumed to restart"
+		}
+		return Obstacle{State: state.Waiting, Reason: reason}
 	}
 	graceEnds := f.Since.Add(d.Config.Grace)
 	if (f.Cause == state.ByPerson || f.Cause == state.ByUnknown) && f.Safeguard != diff.RestoresProtection && !d.Reached(graceEnds) {

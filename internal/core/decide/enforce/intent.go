@@ -194,7 +194,7 @@ func Verify(d *draft.Draft) {
 	}
 	var unstuck []string
 	for _, f := range m.Differences {
-		if d.Comparable(m) && intent.Values[f.Path] == state.Canonical(f.Desired) && !slices.Contains(found.Reverted, f.Path) {
+		if d.Comparable(m) && intent.Values[f.Path] == state.Canonical(f.Desired) && !slices.Contains(found.Reverted, f.Path) && !prepared(d, m, intent, f) {
 			unstuck = append(unstuck, f.Path)
 		}
 	}
@@ -206,6 +206,13 @@ func Verify(d *draft.Draft) {
 		attempt.Parked, attempt.Detail = state.NotConverging, "Google accepted the write, and the value did not stick."
 	}
 	intent.Settled = true
+}
+
+// prepared reports whether an interim write has done its part, so that the next call can close the difference.
+func prepared(d *draft.Draft, m *state.Status, intent *state.Intent, f state.Difference) bool {
+	desired, _ := d.Desired(m)
+	return intent.Interim && desired != nil &&
+		!slices.ContainsFunc(diff.Calls(drift.Input(d, m, desired), []diff.Change{f.Change}), func(call diff.Call) bool { return call.Interim })
 }
 
 // confirmed reports whether a write has seemed unstuck for long enough to believe it.

@@ -133,7 +133,7 @@ func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb,
 			attempt.Rivals = f.By
 		}
 	}
-	intent := state.Intent{Ref: m.Ref, At: d.Now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret}
+	intent := state.Intent{Ref: m.Ref, At: d.Now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret, Interim: write.Call.Interim}
 	if live := d.Reading(m).Live; live != nil {
 		intent.Before = state.DigestOf(live.Raw)
 		// The API knows it by this name, whatever the document calls it.

@@ -3,21 +3,16 @@ package diff
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // fieldAt has no rules, so that a rule table can use it.
 func fieldAt(in Input, path string) field {
-	f := field{schema: in.Schema, desired: in.Spec, live: in.Live}
-	for key := range strings.SplitSeq(path, ".") {
-		f = f.member(key)
-	}
-	return f
+	return field{schema: in.Schema, desired: in.Spec, live: in.Live}.at(path)
 }
 
-// whole returns the live value at path with the changes made to it. GKE has no patch: what a call leaves out may be reset.
+// whole returns the live value at path with the changes made to it, for a call that may reset what it leaves out.
 func whole(in Input, changed map[string]any, path string) any {
 	f := fieldAt(in, path)
 	live := f.settable(f.live)
@@ -34,6 +29,10 @@ func (f field) apply(live, changes any) any {
 	}
 	members := map[string]any{}
 	maps.Copy(members, object(live))
+	if live == nil && f.path == cloudRun {
+		// The block would switch the add-on on by being there.
+		members["disabled"] = true
+	}
 	for key, change := range object(changes) {
 		if change == nil {
 			delete(members, key)
@@ -68,8 +67,10 @@ var switches = []struct {
 }{
 	{paths{masterNetworks + ".enabled", endpointNetworks + ".enabled"}, false, []string{"cidrBlocks"}},
 	{paths{"databaseEncryption.state"}, "DECRYPTED", []string{"keyName"}},
-	{paths{"binaryAuthorization.evaluationMode"}, nil, []string{"enabled"}},
-	{paths{"binaryAuthorization.enabled"}, true, []string{"evaluationMode"}},
+	{paths{evaluationMode}, nil, []string{"enabled"}},
+	{paths{binaryAuthorization}, nil, []string{"evaluationMode"}},
+	{paths{enableRelay}, nil, []string{"relayMode"}},
+	{paths{relayMode}, nil, []string{"enableRelay"}},
 	{paths{"autoscaling.enableNodeAutoprovisioning"}, false, []string{"resourceLimits"}},
 	{paths{"autoscaling.enabled"}, false, []string{"minNodeCount", "maxNodeCount", "totalMinNodeCount", "totalMaxNodeCount", "locationPolicy"}},
 	{paths{"upgradeSettings.strategy", provisioned + ".upgradeSettings.strategy"}, "SURGE", []string{"blueGreenSettings"}},
@@ -77,10 +78,10 @@ var switches = []struct {
 	{paths{"config.linuxNodeConfig.swapConfig.enabled"}, false, []string{"bootDiskProfile", "ephemeralLocalSsdProfile", "dedicatedLocalSsdProfile", "encryptionConfig"}},
 }
 
-// displaces returns the neighbours that cannot stay once f has the value. A switch with no value goes by any that is set.
+// displaces returns the neighbours that cannot stay once f has the value. A switch with no value goes by any.
 func (f field) displaces(value any) (rivals []string) {
 	for _, row := range switches {
-		if slices.Contains(row.paths, f.path) && (row.value == value || row.value == nil && !isZero(value)) {
+		if slices.Contains(row.paths, f.path) && (row.value == value || row.value == nil) {
 			rivals = append(rivals, row.drops...)
 		}
 	}

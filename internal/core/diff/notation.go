@@ -1,0 +1,78 @@
+package diff
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// notations are the types of value that the APIs keep in plain strings, and may give back spelled otherwise.
+var notations = []struct {
+	name string
+	same func(in Input, a, b string) bool
+}{
+	{"a resource's name or URL equals its path", isSameResource},
+	{"a date or a time of day needs no leading zeros", func(_ Input, a, b string) bool {
+		return dateOrClock.MatchString(a) && dateOrClock.MatchString(b) && unpadded(a) == unpadded(b)
+	}},
+	{"the same duration in another notation", func(_ Input, a, b string) bool {
+		first, firstErr := time.ParseDuration(a)
+		second, secondErr := time.ParseDuration(b)
+		return firstErr == nil && secondErr == nil && first == second
+	}},
+	{"an e-mail address ignores case", func(_ Input, a, b string) bool { return strings.Contains(a, "@") && strings.EqualFold(a, b) }},
+}
+
+// freeText are the fields that hold the user's own words, as the values of a map do.
+var freeText = []string{"name", "key", "value", "displayName", "description", "args", "tags", "host"}
+
+// notation names the rule by which two texts are the same value, if there is one.
+func (f field) notation() string {
+	if f.schema.Type != schema.String || f.keyed || slices.Contains(freeText, f.keys[len(f.keys)-1]) {
+		return ""
+	}
+	for _, row := range notations {
+		if row.same(*f.in, text(f.desired), text(f.live)) {
+			return row.name
+		}
+	}
+	return ""
+}
+
+var (
+	dateOrClock  = regexp.MustCompile(`^((\d{4}-)?\d\d?-\d\d?|\d\d?:\d\d?(:\d\d?)?)$`)
+	leadingZeros = regexp.MustCompile(`\b0+(\d)`)
+	resourcePath = regexp.MustCompile(`^(?:(?:https:)?//[a-z]+\.googleapis\.com/(?:[a-z0-9]+/)*?|/)?projects/([^/]+)(/.+)?$`)
+)
+
+func unpadded(date string) string {
+	if strings.Count(date, ":") == 1 {
+		date += ":00"
+	}
+	return leadingZeros.ReplaceAllString(date, "$1")
+}
+
+// isSameResource takes a bare name to be in the resource's own project.
+func isSameResource(in Input, a, b string) bool {
+	first, second := resourcePath.FindStringSubmatch(a), resourcePath.FindStringSubmatch(b)
+	if first == nil {
+		first, second, b = second, first, a
+	}
+	switch {
+	case first == nil:
+		return false
+	case second == nil:
+		return b != "" && first[1] == in.Project && b == path.Base(first[2])
+	}
+	return isSameProject(first[1], second[1]) && first[2] == second[2]
+}
+
+// isSameProject lets a number stand for an id, since some fields are read back with it and no read here can tell them apart.
+func isSameProject(a, b string) bool {
+	isNumber := func(project string) bool { return strings.Trim(project, "0123456789") == "" }
+	return a == b || a != "" && b != "" && isNumber(a) != isNumber(b)
+}
