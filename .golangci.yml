@@ -19,6 +19,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # The decisions' tables name their cast and steps without a prefix.
+      - {path: decide/.*_test\.go, source: /decidetest", text: dot.import}
 formatters:
   enable: [gofmt]
 issues:

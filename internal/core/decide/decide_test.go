@@ -12,8 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 func started(op audit.Operation) audit.Operation {
 	op.Outcome, op.End = audit.Started, time.Time{}
 	return op

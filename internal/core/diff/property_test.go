@@ -128,7 +128,7 @@ func TestACallMovesOnlyItsOwnPaths(t *testing.T) {
 
 func TestASnapshotAsASpecNeedsNoCall(t *testing.T) {
 	check := func(t *testing.T, in Input) {
-		in.Spec = in.Target.Snapshot(in.Live)
+		in.Spec = in.Snapshot(in.Live)
 		if changes := Compare(in).Changes; len(changes) > 0 {
 			t.Errorf("got %+v", changes)
 		}
@@ -166,18 +166,6 @@ func TestOnePassOfWholeValuesLeavesNoDifference(t *testing.T) {
 			}
 		}
 	})
-}
-
-func isField(of *schema.Field, path string) bool {
-	for key := range strings.SplitSeq(path, ".") {
-		if of.Type == schema.List {
-			of = of.Elem
-		}
-		if of = of.Fields[key]; of == nil {
-			return false
-		}
-	}
-	return true
 }
 
 func BenchmarkCompare(b *testing.B) {

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -89,7 +90,9 @@ type tx struct {
 func load[T any](t *tx, id string) (*T, error) {
 	if t.values[id] == nil {
 		t.read[id], t.values[id] = t.records[id], new(T)
-		_ = json.Unmarshal([]byte(t.records[id]), t.values[id])
+		if err := json.Unmarshal([]byte(cmp.Or(t.records[id], "{}")), t.values[id]); err != nil {
+			return nil, err
+		}
 	}
 	return t.values[id].(*T), nil
 }

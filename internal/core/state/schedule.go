@@ -24,7 +24,7 @@ func (c *Control) Admit(now time.Time) bool {
 	if c.Leased(now) || len(recent) >= maxReadsAMinute {
 		return false
 	}
-	c.Reads, c.Lease = append(recent, now), nil
+	c.Reads, c.Lease = slices.Concat(recent, []time.Time{now}), nil
 	return true
 }
 

@@ -201,7 +201,7 @@ func asConflict(err error) error {
 }
 
 type batch struct {
-	*firestore.WriteBatch //nolint:staticcheck // See Commit.
+	*firestore.WriteBatch
 }
 
 func (b batch) Create(doc *firestore.DocumentRef, data any) error {

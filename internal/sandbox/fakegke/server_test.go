@@ -24,8 +24,6 @@ const (
 	caller   = "dev@example.com"
 )
 
-var appsName = fakegke.Name{Project: "shop", Location: zone, Cluster: "apps"}
-
 type rig struct {
 	*fakegke.Server
 	t       *testing.T

@@ -48,7 +48,7 @@ func (b *broker) pull(ctx context.Context) (found bool, err error) {
 	defer cancel()
 	for topic, function := range triggers {
 		ack := &pubsubpb.AcknowledgeRequest{Subscription: subscriptionName(function)}
-		//nolint:staticcheck // Only an empty reply shows that nothing is waiting.
+		// Only an empty reply shows that nothing is waiting.
 		reply, err := b.emulated.Pull(ctx, &pubsubpb.PullRequest{Subscription: ack.Subscription, MaxMessages: 1000, ReturnImmediately: true})
 		b.mu.Lock()
 		for _, received := range reply.GetReceivedMessages() {

@@ -21,7 +21,9 @@ func (s *sim) calm(patience time.Duration) {
 	for len(s.violations) == 0 {
 		s.runUntil(s.clock.peek().Add(time.Hour))
 		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledDamage(), s.unsettledResources())
-		inGrace := s.open(func(alert state.Alert) bool { return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute })
+		inGrace := s.open(func(alert state.Alert) bool {
+			return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute
+		})
 		if len(unsettled)+len(inGrace)+len(s.queue)+len(s.running)+len(s.script) == 0 {
 			break
 		}

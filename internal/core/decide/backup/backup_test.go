@@ -10,8 +10,6 @@ import (
 	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 func TestBackups(t *testing.T) {
 	// The window opens at 15:00.
 	scheduled := func(w *World) *World { w.Live.BackupStart = "15:00"; return w.Reconcile() }

@@ -125,7 +125,8 @@ func (w *World) Has(children ...resource.Ref) *World {
 func (w *World) Store(id, document string) *World {
 	fields, err := resource.ReadObject(id, []byte("{"+document+"}"))
 	w.Expect(err == nil, fmt.Sprint("a document that parses: ", err))
-	w.Family.Documents = append(w.Remove(id).Family.Documents, resource.Decode(id, w.Now, fields))
+	w.Remove(id)
+	w.Family.Documents = append(w.Family.Documents, resource.Decode(id, w.Now, fields))
 	return w.After(time.Second)
 }
 

@@ -17,8 +17,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 const (
 	warning  = "+unexpected-deletion warning"
 	critical = "+unexpected-deletion critical"

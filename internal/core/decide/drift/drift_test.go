@@ -9,8 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 func TestVerdicts(t *testing.T) {
 	declare := func(w *World) *World { return w.Declare(Orders, "spec: {settings: {tier: small}}").Reconcile() }
 	cause := func(w *World) state.Cause { return w.Family.Members[0].Differences[0].Cause }

@@ -10,8 +10,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 const (
 	teamA, teamB = "userLabels: {team: a}", "userLabels: {team: b}"
 	label        = "mode: enforce, spec: {settings: {" + teamA + "}}"

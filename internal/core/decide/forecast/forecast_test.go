@@ -10,8 +10,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 // says checks a forecast as its action, then each request's method, in brackets if it waits.
 func says(w *World, ref resource.Ref, want string) {
 	read := w.Read()

@@ -9,8 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 func TestChanges(t *testing.T) {
 	restore := func(w *World) audit.Operation {
 		op := w.Op(audit.Other, Orders, Person)

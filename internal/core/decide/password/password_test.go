@@ -10,8 +10,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 )
 
-//nolint:revive,staticcheck // The tables read as a language of their own.
-
 func TestPasswords(t *testing.T) {
 	const kept = "mode: enforce, passwordSecret: projects/p/secrets/app"
 	known := func(w *World) *World { return w.Has(App).Declare(App, kept).Reconcile() }
