@@ -121,7 +121,7 @@ func (f field) fulfilled() (rule string, ok bool) {
 	}
 	for _, row := range f.rules.toggles {
 		if row.makesInert(f) {
-			return "it has no effect while " + row.path + " is as it is", true
+			return row.path + " makes it inert", true
 		}
 	}
 	return "", false

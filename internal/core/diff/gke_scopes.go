@@ -32,7 +32,7 @@ func ExpandScopes(scopes any) []any {
 	for _, scope := range list(scopes) {
 		names, isAlias := scopeAliases[text(scope)]
 		if !isAlias {
-			add(scope)
+			add(text(scope))
 		}
 		for name := range strings.FieldsSeq(names) {
 			add(scopePrefix + name)

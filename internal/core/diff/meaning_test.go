@@ -102,6 +102,7 @@ func TestAValueIsComparedByItsType(t *testing.T) {
 	checkFields(t, gkeNodePool, []fieldCase{
 		{"config.oauthScopes", "[logging-write, " + write + "]", "[" + write + ", '" + scopePrefix + "monitoring']", "", ""},
 		{"config.oauthScopes", "[logging-write]", "[" + write + ", '" + scopePrefix + "cloud-platform']", "", "oauthScopes immutable"},
+		{"config.oauthScopes", "[sql]", "[{}, {}]", "", "oauthScopes immutable"},
 		{"config.serviceAccount", "Nodes@p.example", "nodes@p.example", "", ""},
 	})
 }
