@@ -1,8 +1,8 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,7 +12,6 @@ import (
 	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/iam/v1"
 	"google.golang.org/api/logging/v2"
-	"google.golang.org/api/option"
 	"google.golang.org/api/pubsub/v1"
 
 	"github.com/holdfast/holdfast/internal/google/gcp"
@@ -50,21 +49,16 @@ type Google struct {
 
 // Connect builds the clients. A sandbox serves all four APIs at one endpoint.
 func Connect(ctx context.Context, endpoint gcp.Endpoint) (*Google, error) {
-	options := map[string][]option.ClientOption{}
-	for name, calls := range routes {
-		var err error
-		options[name], err = endpoint.ClientOptions(ctx, gcp.API{URL: "https://" + name + ".googleapis.com/", Routes: calls, ReadOnly: true})
-		if err != nil {
-			return nil, err
-		}
+	api := func(name string) gcp.API {
+		return gcp.API{URL: "https://" + name + ".googleapis.com/", Routes: routes[name], ReadOnly: true}
 	}
 	var g Google
 	var errs [4]error
-	g.resources, errs[0] = resourcemanager.NewService(ctx, options["cloudresourcemanager"]...)
-	g.iam, errs[1] = iam.NewService(ctx, options["iam"]...)
-	g.logging, errs[2] = logging.NewService(ctx, options["logging"]...)
-	g.pubsub, errs[3] = pubsub.NewService(ctx, options["pubsub"]...)
-	return &g, errors.Join(errs[:]...)
+	g.resources, _, errs[0] = gcp.Open(ctx, endpoint, api("cloudresourcemanager"), resourcemanager.NewService)
+	g.iam, _, errs[1] = gcp.Open(ctx, endpoint, api("iam"), iam.NewService)
+	g.logging, _, errs[2] = gcp.Open(ctx, endpoint, api("logging"), logging.NewService)
+	g.pubsub, _, errs[3] = gcp.Open(ctx, endpoint, api("pubsub"), pubsub.NewService)
+	return &g, cmp.Or(errs[:]...)
 }
 
 // level is a project, folder or organisation, with its policy.

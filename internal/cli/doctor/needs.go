@@ -1,13 +1,8 @@
 package doctor
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/gke"
+	"github.com/holdfast/holdfast/internal/google/services"
 )
 
 // need is a set of permissions that the deployment grants as one role.
@@ -20,34 +15,16 @@ type need struct {
 }
 
 func discovery(parent string) need {
-	return need{"find projects", "holdfastDiscover", parent, demandedBy(gcp.ProjectRoutes, every)}
+	return need{"find projects", "holdfastDiscover", parent, gcp.Permissions(gcp.ProjectRoutes)}
 }
 
-func every(gcp.Route) bool { return true }
-
-// needs follows the transport's routes, so that a new call is checked for with no change here.
-func (e examination) needs(project, readScope string) []need {
-	reads := func(route gcp.Route) bool { return !route.Write }
-	needs := []need{{"read", "holdfastRead", readScope, demandedBy(slices.Concat(cloudsql.Routes, gke.Routes), reads)}}
-	optIn := func(kind resource.Kind, purpose, role string, routes []gcp.Route, belongs func(gcp.Route) bool) {
-		if e.Writable.Allows(kind, project) {
-			writes := func(route gcp.Route) bool { return route.Write && belongs(route) }
-			needs = append(needs, need{purpose, role, projectScope(project), demandedBy(routes, writes)})
+func (e examination) needs(project, readScope string) (needs []need) {
+	for _, role := range services.Roles {
+		if role.Writes == "" {
+			needs = append(needs, need{role.Purpose, role.Name, readScope, role.Permissions})
+		} else if e.Writable.Allows(role.Writes, project) {
+			needs = append(needs, need{role.Purpose, role.Name, projectScope(project), role.Permissions})
 		}
 	}
-	onUsers := func(route gcp.Route) bool { return strings.HasPrefix(route.Name, "users.") }
-	optIn(resource.SQLInstance, "write to Cloud SQL", "holdfastSQLWrite", cloudsql.Routes, func(route gcp.Route) bool { return !onUsers(route) })
-	optIn(resource.SQLUser, "write passwords", "holdfastPasswordWrite", cloudsql.Routes, onUsers)
-	optIn(resource.GKECluster, "write to GKE", "holdfastGKEWrite", gke.Routes, every)
 	return needs
-}
-
-func demandedBy(routes []gcp.Route, wanted func(gcp.Route) bool) (permissions []string) {
-	for _, route := range routes {
-		if wanted(route) {
-			permissions = append(permissions, route.Permissions...)
-		}
-	}
-	slices.Sort(permissions)
-	return slices.Compact(permissions)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"strings"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
@@ -52,55 +53,21 @@ func requestBody(write cloud.Write) map[string]any {
 	return body
 }
 
-func (s *Service) send(ctx context.Context, ref resource.Ref, method string, body map[string]any) (*sqladmin.Operation, error) {
-	switch ref.Kind {
-	case resource.SQLInstance:
-		instance, err := gcp.Fill[sqladmin.DatabaseInstance](body)
-		switch {
-		case err != nil:
-			return nil, err
-		case method == "instances.insert":
-			return s.api.Instances.Insert(ref.Project, instance).Context(ctx).Do()
-		case method == "instances.patch":
-			return s.api.Instances.Patch(ref.Project, ref.Name, instance).Context(ctx).Do()
+func (s *Service) send(ctx context.Context, ref resource.Ref, method string, body map[string]any) (reply *sqladmin.Operation, err error) {
+	request := gcp.Request{Name: method, Names: map[string]string{"project": ref.Project, "instance": ref.Root().Name, "database": ref.Name}, Body: body}
+	if method == "users.update" {
+		host, _ := body["host"].(string)
+		if host = cmp.Or(ref.Host, host); host == "" {
+			if host, err = s.defaultHost(ctx, ref); err != nil {
+				return nil, err
+			}
 		}
-	case resource.SQLDatabase:
-		database, err := gcp.Fill[sqladmin.Database](body)
-		switch {
-		case err != nil:
-			return nil, err
-		case method == "databases.insert":
-			return s.api.Databases.Insert(ref.Project, ref.Instance, database).Context(ctx).Do()
-		case method == "databases.patch":
-			return s.api.Databases.Patch(ref.Project, ref.Instance, ref.Name, database).Context(ctx).Do()
-		}
-	case resource.SQLUser:
-		user, err := gcp.Fill[sqladmin.User](body)
-		switch {
-		case err != nil:
-			return nil, err
-		case method == "users.insert":
-			return s.api.Users.Insert(ref.Project, ref.Instance, user).Context(ctx).Do()
-		case method == "users.update":
-			return s.updateUser(ctx, ref, user)
+		if request.Query = (url.Values{"name": {ref.Name}}); host != "" {
+			request.Query.Set("host", host)
 		}
 	}
-	return nil, gcp.Failure(cloud.Refused, "%q is not a call that Holdfast makes on a %s", method, ref.Kind)
-}
-
-func (s *Service) updateUser(ctx context.Context, ref resource.Ref, user *sqladmin.User) (*sqladmin.Operation, error) {
-	host := cmp.Or(ref.Host, user.Host)
-	if host == "" {
-		var err error
-		if host, err = s.defaultHost(ctx, ref); err != nil {
-			return nil, err
-		}
-	}
-	call := s.api.Users.Update(ref.Project, ref.Instance, user).Name(ref.Name)
-	if host != "" {
-		call.Host(host)
-	}
-	return call.Context(ctx).Do()
+	reply = &sqladmin.Operation{}
+	return reply, s.client.Send(ctx, request, reply)
 }
 
 // defaultHost finds how the API spells the host that a Ref leaves empty: MySQL demands its "%", and the other engines have none.

@@ -3,7 +3,6 @@ package cloudsql
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
@@ -38,19 +37,15 @@ var Routes = []gcp.Route{
 }
 
 // Service implements cloud.Writer for instances, databases and users.
-type Service struct{ api *sqladmin.Service }
+type Service struct {
+	api    *sqladmin.Service
+	client *gcp.Client
+}
 
 var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {
-	options, err := endpoint.ClientOptions(ctx, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: Routes, ReadOnly: readOnly})
-	if err != nil {
-		return nil, err
-	}
-	api, err := sqladmin.NewService(ctx, options...)
-	if err != nil {
-		return nil, fmt.Errorf("starting the Cloud SQL client: %w", err)
-	}
-	return &Service{api: api}, nil
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: Routes, ReadOnly: readOnly}, sqladmin.NewService)
+	return &Service{api, client}, err
 }

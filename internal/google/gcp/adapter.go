@@ -3,6 +3,7 @@ package gcp
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,4 +32,12 @@ func Cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), m
 func ParseTime(text string) time.Time {
 	parsed, _ := time.Parse(time.RFC3339Nano, text)
 	return parsed.UTC()
+}
+
+// Permissions returns, sorted, what IAM demands for the routes.
+func Permissions(routes []Route) (permissions []string) {
+	for _, route := range routes {
+		permissions = append(permissions, route.Permissions...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(permissions)))
 }

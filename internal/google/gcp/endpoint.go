@@ -41,28 +41,40 @@ type API struct {
 	ReadOnly bool
 }
 
-// ClientOptions configures one of Google's clients so that its every request passes the guard.
-func (e Endpoint) ClientOptions(ctx context.Context, api API) ([]option.ClientOption, error) {
-	client, base, err := e.client(ctx, api)
-	if err != nil {
-		return nil, err
-	}
-	endpoint := base.String()
-	if !strings.HasSuffix(api.URL, "/") {
+// Client is a connection to one API, whose every request passes the guard.
+type Client struct {
+	http *http.Client
+	base *url.URL
+	api  API
+}
+
+// options configures one of Google's clients to use the connection.
+func (c *Client) options() []option.ClientOption {
+	endpoint := c.base.String()
+	if !strings.HasSuffix(c.api.URL, "/") {
 		endpoint = strings.TrimSuffix(endpoint, "/")
 	}
 	return []option.ClientOption{
-		option.WithHTTPClient(client),
+		option.WithHTTPClient(c.http),
 		option.WithEndpoint(endpoint),
 		// An environment variable can make the clients log whole bodies, passwords included.
 		option.WithLogger(slog.New(slog.DiscardHandler)),
-	}, nil
+	}
 }
 
-func (e Endpoint) client(ctx context.Context, api API) (*http.Client, *url.URL, error) {
+// Open connects, and starts one of Google's clients with its constructor. It makes no call.
+func Open[T any](ctx context.Context, e Endpoint, api API, start func(context.Context, ...option.ClientOption) (T, error)) (generated T, _ *Client, err error) {
+	client, err := e.connect(ctx, api)
+	if err == nil {
+		generated, err = start(ctx, client.options()...)
+	}
+	return generated, client, err
+}
+
+func (e Endpoint) connect(ctx context.Context, api API) (*Client, error) {
 	base, err := e.base(api)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	next := e.Transport
 	if next == nil {
@@ -74,14 +86,14 @@ func (e Endpoint) client(ctx context.Context, api API) (*http.Client, *url.URL, 
 		// Tokens are refreshed long after the call that built the client has returned.
 		next, err = htransport.NewTransport(context.WithoutCancel(ctx), next, option.WithScopes(cloudPlatformScope))
 		if err != nil {
-			return nil, nil, fmt.Errorf("finding Google's default credentials: %w", err)
+			return nil, fmt.Errorf("finding Google's default credentials: %w", err)
 		}
 	}
-	return &http.Client{
+	return &Client{base: base, api: api, http: &http.Client{
 		Transport:     guard{base: base, api: api, next: recorder{next}},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Timeout:       callTimeout,
-	}, base, nil
+	}}, nil
 }
 
 func (e Endpoint) base(api API) (*url.URL, error) {

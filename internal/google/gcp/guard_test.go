@@ -54,7 +54,7 @@ func TestOnlyListedCallsLeaveTheProcess(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			arrived = nil
-			client, _, err := Endpoint{URL: base, Identity: "dev@example.com"}.client(t.Context(), API{Routes: thingRoutes, ReadOnly: test.readOnly})
+			client, err := Endpoint{URL: base, Identity: "dev@example.com"}.connect(t.Context(), API{Routes: thingRoutes, ReadOnly: test.readOnly})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -63,7 +63,7 @@ func TestOnlyListedCallsLeaveTheProcess(t *testing.T) {
 			if test.header != "" {
 				request.Header.Set(test.header, http.MethodDelete)
 			}
-			response, err := client.Do(request)
+			response, err := client.http.Do(request)
 			var wantArrived []string
 			if err == nil {
 				response.Body.Close()

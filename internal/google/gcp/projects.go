@@ -26,13 +26,9 @@ func Projects(ctx context.Context, endpoint Endpoint, parent string) ([]string, 
 	if !parentName.MatchString(parent) {
 		return nil, &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("%q is not folders/NUMBER or organizations/NUMBER", parent)}
 	}
-	options, err := endpoint.ClientOptions(ctx, API{URL: "https://cloudresourcemanager.googleapis.com/", Routes: ProjectRoutes})
+	api, _, err := Open(ctx, endpoint, API{URL: "https://cloudresourcemanager.googleapis.com/", Routes: ProjectRoutes}, resourcemanager.NewService)
 	if err != nil {
 		return nil, err
-	}
-	api, err := resourcemanager.NewService(ctx, options...)
-	if err != nil {
-		return nil, fmt.Errorf("starting the Resource Manager client: %w", err)
 	}
 	var ids []string
 	for parents := []string{parent}; len(parents) > 0; parents = parents[1:] {

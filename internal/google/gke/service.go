@@ -3,7 +3,6 @@ package gke
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"regexp"
 
@@ -44,22 +43,19 @@ var Routes = []gcp.Route{
 
 // Service implements cloud.Writer for clusters and node pools.
 type Service struct {
-	api *container.ProjectsLocationsService
+	api    *container.ProjectsLocationsService
+	client *gcp.Client
 }
 
 var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {
-	options, err := endpoint.ClientOptions(ctx, gcp.API{URL: "https://container.googleapis.com/", Routes: Routes, ReadOnly: readOnly})
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://container.googleapis.com/", Routes: Routes, ReadOnly: readOnly}, container.NewService)
 	if err != nil {
 		return nil, err
 	}
-	api, err := container.NewService(ctx, options...)
-	if err != nil {
-		return nil, fmt.Errorf("starting the GKE client: %w", err)
-	}
-	return &Service{api: api.Projects.Locations}, nil
+	return &Service{api.Projects.Locations, client}, nil
 }
 
 func locationName(ref resource.Ref) string {

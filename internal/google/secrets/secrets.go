@@ -3,7 +3,6 @@ package secrets
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"net/http"
 	"regexp"
@@ -32,13 +31,9 @@ var _ cloud.Secrets = (*Client)(nil)
 
 // New returns a Client. It makes no call.
 func New(ctx context.Context, endpoint gcp.Endpoint) (*Client, error) {
-	options, err := endpoint.ClientOptions(ctx, gcp.API{URL: "https://secretmanager.googleapis.com", Routes: Routes})
+	api, _, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://secretmanager.googleapis.com", Routes: Routes}, secretmanager.NewRESTClient)
 	if err != nil {
 		return nil, err
-	}
-	api, err := secretmanager.NewRESTClient(ctx, options...)
-	if err != nil {
-		return nil, fmt.Errorf("starting the Secret Manager client: %w", err)
 	}
 	// The default is to sleep and retry for up to a minute.
 	api.CallOptions.GetSecretVersion, api.CallOptions.AccessSecretVersion = nil, nil

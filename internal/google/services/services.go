@@ -4,6 +4,8 @@ package services
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -17,4 +19,27 @@ func New(ctx context.Context, sqlAdmin, container gcp.Endpoint, writable resourc
 	instances, sqlErr := cloudsql.New(ctx, sqlAdmin, !writable.AllowsFamily(resource.SQLInstance))
 	clusters, gkeErr := gke.New(ctx, container, !writable.AllowsFamily(resource.GKECluster))
 	return cloud.Services{resource.SQLInstance: instances, resource.GKECluster: clusters}, cmp.Or(sqlErr, gkeErr)
+}
+
+// Role is one of the Terraform module's custom roles, with what the adapters' routes demand of it.
+type Role struct {
+	// Purpose completes "it cannot …".
+	Name, Purpose string
+	// Writes is the kind whose opt-in grants it, and is empty for the role that reads.
+	Writes      resource.Kind
+	Permissions []string
+}
+
+// Roles has the one that reads first.
+var Roles = []Role{
+	{"holdfastRead", "read", "", demanded(slices.Concat(cloudsql.Routes, gke.Routes), false, "")},
+	{"holdfastSQLWrite", "write to Cloud SQL", resource.SQLInstance, demanded(cloudsql.Routes, true, "instances.", "databases.")},
+	{"holdfastPasswordWrite", "write passwords", resource.SQLUser, demanded(cloudsql.Routes, true, "users.")},
+	{"holdfastGKEWrite", "write to GKE", resource.GKECluster, demanded(gke.Routes, true, "")},
+}
+
+func demanded(routes []gcp.Route, write bool, prefixes ...string) []string {
+	return gcp.Permissions(slices.DeleteFunc(slices.Clone(routes), func(route gcp.Route) bool {
+		return route.Write != write || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(route.Name, prefix) })
+	}))
 }

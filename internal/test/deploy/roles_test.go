@@ -2,6 +2,8 @@ package deploy
 
 import (
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
+	"github.com/holdfast/holdfast/internal/google/services"
 )
 
 type roles struct {
@@ -22,35 +25,23 @@ type roles struct {
 	Secret map[string]string
 }
 
-func permissions(routes []gcp.Route, keep func(gcp.Route) bool) (names []string) {
-	for _, route := range routes {
-		if keep(route) {
-			names = append(names, route.Permissions...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func TestRolesHoldExactlyWhatTheTransportAllows(t *testing.T) {
-	all := func(gcp.Route) bool { return true }
-	onUsers := func(route gcp.Route) bool { return strings.HasPrefix(route.Name, "users.") }
-	reads := permissions(slices.Concat(cloudsql.Routes, gke.Routes), func(route gcp.Route) bool { return !route.Write })
-	writes := func(routes []gcp.Route, users bool) []string {
-		names := permissions(routes, func(route gcp.Route) bool { return route.Write && onUsers(route) == users })
-		return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(reads, name) })
+	needed := map[string][]string{"Discover": gcp.Permissions(gcp.ProjectRoutes)}
+	for _, role := range services.Roles {
+		needed[strings.TrimPrefix(role.Name, "holdfast")] = slices.DeleteFunc(slices.Clone(role.Permissions), func(name string) bool {
+			return slices.Contains(needed["Read"], name)
+		})
 	}
 	module := data[roles](t, "roles.json")
-	if diff := cmp.Diff(map[string][]string{
-		"Read":          reads,
-		"Discover":      permissions(gcp.ProjectRoutes, all),
-		"SQLWrite":      writes(cloudsql.Routes, false),
-		"PasswordWrite": writes(cloudsql.Routes, true),
-		"GKEWrite":      writes(gke.Routes, false),
-	}, module.Custom); diff != "" {
+	for _, name := range gcp.Permissions(slices.Concat(cloudsql.Routes, gke.Routes)) {
+		if !slices.Contains(slices.Concat(slices.Collect(maps.Values(module.Custom))...), name) {
+			t.Errorf("no role holds %s", name)
+		}
+	}
+	if diff := cmp.Diff(needed, module.Custom); diff != "" {
 		t.Errorf("infra/data/roles.json (-code +module):\n%s", diff)
 	}
-	if diff := cmp.Diff(permissions(secrets.Routes, all), slices.Sorted(maps.Keys(module.Secret))); diff != "" {
+	if diff := cmp.Diff(gcp.Permissions(secrets.Routes), slices.Sorted(maps.Keys(module.Secret))); diff != "" {
 		t.Errorf("the grants on a secret (-code +module):\n%s", diff)
 	}
 }
@@ -68,6 +59,26 @@ func TestTheSecurityPageListsEveryPermissionAndRole(t *testing.T) {
 	for _, name := range names {
 		if !strings.Contains(page, "`"+name+"`") {
 			t.Errorf("docs/security.md does not list %s", name)
+		}
+	}
+}
+
+// The writes are sent by these routes alone, with no generated client to spell their paths.
+func TestRoutesAreThoseOfGooglesDiscoveryDocuments(t *testing.T) {
+	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
+	must(t, err)
+	placeholder := regexp.MustCompile(`\{\w+\}`)
+	for api, routes := range map[string][]gcp.Route{"sqladmin": cloudsql.Routes, "container": gke.Routes} {
+		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), api, "v1", api+"-api.json"))
+		must(t, err)
+		var known []string
+		for _, m := range regexp.MustCompile(`"flatPath": "(.+)",\s+"httpMethod": "(\w+)",\s+"id": ".*?(\w+\.\w+)"`).FindAllStringSubmatch(string(text), -1) {
+			known = append(known, m[3]+" "+m[2]+" /"+placeholder.ReplaceAllString(m[1], "*"))
+		}
+		for _, route := range routes {
+			if call := route.Name + " " + route.Method + " " + placeholder.ReplaceAllString(route.Path, "*"); route.Write && !slices.Contains(known, call) {
+				t.Errorf("%s has no %s", api, call)
+			}
 		}
 	}
 }

@@ -21,7 +21,7 @@ case $call in
 esac
 `
 
-func deploy(t *testing.T, args, env []string, answers string) (calls, said string, err error) {
+func runDeploy(t *testing.T, args, env []string, answers string) (calls, said string, err error) {
 	t.Helper()
 	dir := t.TempDir()
 	files := map[string][]byte{"infra/terraform.tfvars": nil}
@@ -46,6 +46,9 @@ func deploy(t *testing.T, args, env []string, answers string) (calls, said strin
 }
 
 func TestDeploy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the shell scripts")
+	}
 	const (
 		dropsAudit = `PLAN=  # google_project_iam_audit_config.cloudsql["acme-prod"] will be destroyed`
 		notReady   = "FAILURE=Permission denied while using the Eventarc Service Agent"
@@ -73,7 +76,7 @@ func TestDeploy(t *testing.T) {
 		"fails if a subscription is not made": {args: []string{"--yes"}, env: []string{"NO_SUBSCRIPTION=1"}, fails: true, applies: 1, want: "t1 has no subscription yet"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			calls, said, err := deploy(t, test.args, test.env, test.answers)
+			calls, said, err := runDeploy(t, test.args, test.env, test.answers)
 			if (err != nil) != test.fails || !strings.Contains(calls+said, test.want) ||
 				strings.Count(calls, " apply ") != test.applies || strings.Count(calls, "subscriptions update") != test.updates {
 				t.Errorf("want %+v, got error %v\ncalls:\n%s\nsaid:\n%s", test, err, calls, said)
