@@ -66,7 +66,7 @@ func adoptedRefs(words, projects []string) (refs []resource.Ref, err error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case !isValid(ref):
+		case ref.Check() != nil:
 			return nil, fmt.Errorf("%q is not a name that a resource can have", word)
 		case len(projects) > 0 && !slices.Contains(projects, ref.Project):
 			return nil, fmt.Errorf("%s is in project %s, which --project does not name", ref, ref.Project)

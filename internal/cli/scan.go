@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,17 +48,11 @@ func projectIDs(projects []string) ([]string, error) {
 
 func checkProjects(projects []string) error {
 	for _, project := range projects {
-		if !isValid(resource.Ref{Kind: resource.SQLInstance, Project: project, Name: "any"}) {
+		if !resource.IsProjectID(project) {
 			return fmt.Errorf("%q is not a project's id, such as acme-prod", project)
 		}
 	}
 	return nil
-}
-
-// isValid reports whether a document could name ref, whose parts are then safe in a URL.
-func isValid(ref resource.Ref) bool {
-	doc := resource.Decode("", time.Time{}, resource.Hold{Resource: ref, Until: time.Unix(0, 0)}.Fields())
-	return doc.Err == nil && doc.Target == ref
 }
 
 func (a *app) scan(ctx context.Context, named []string) error {

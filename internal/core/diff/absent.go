@@ -46,10 +46,26 @@ func whenAbsent(path string, value func(in Input) any) implication {
 	}}
 }
 
-// twins are two fields that hold one value, of which a read may show either.
-func twins(a, b string) []implication {
+// successors map an older field to the newer one that holds the same value. A read may show either.
+type successors map[string]string
+
+func (s successors) implications() (rows []implication) {
 	read := func(path string) func(Input) any { return func(in Input) any { return schema.Get(in.Live, path) } }
-	return []implication{whenAbsent(a, read(b)), whenAbsent(b, read(a))}
+	for _, older := range slices.Sorted(maps.Keys(s)) {
+		rows = append(rows, whenAbsent(older, read(s[older])), whenAbsent(s[older], read(older)))
+	}
+	return rows
+}
+
+// overrules lets a successor that is declared and fulfilled settle an older field that contradicts it. Both could never hold.
+func (s successors) overrules() acceptance {
+	return acceptance{"its successor overrules it", slices.Collect(maps.Keys(s)), func(f field) bool {
+		if isUnset(schema.Get(f.in.Spec, s[f.path])) {
+			return false
+		}
+		_, fulfilled := f.root().at(s[f.path]).fulfilled()
+		return fulfilled
+	}}
 }
 
 // isUnset reports whether a value is absent, or says only that nobody chose one.
@@ -60,7 +76,7 @@ func isUnset(value any) bool {
 
 // leavesChoice reports whether the document leaves an enum to the server.
 func (f field) leavesChoice() bool {
-	if f.schema.Type != schema.Enum || f.rules.chosenZeros.cover(f.path) {
+	if f.schema.Type != schema.Enum || f.in.Rules.chosenZeros.cover(f.path) {
 		return false
 	}
 	meant := meaning(f.schema, f.desired)
@@ -70,11 +86,11 @@ func (f field) leavesChoice() bool {
 // defaultValue is what the field has if the read does not show it, or nil if that is its type's zero.
 // A zero that the server would drop asks for nothing else, so it has no default to differ from.
 func (f field) defaultValue() any {
-	dropped := isZero(f.desired) && f.schema.Type != schema.Bool && !f.rules.chosenZeros.cover(f.path)
+	dropped := isZero(f.desired) && f.schema.Type != schema.Bool && !f.in.Rules.chosenZeros.cover(f.path)
 	if !isUnset(f.live) || dropped || f.inList {
 		return nil
 	}
-	return f.rules.defaults[f.path]
+	return f.in.Rules.defaults[f.path]
 }
 
 // defaults map a path to what its absence means.
@@ -105,7 +121,7 @@ func (t toggle) makesInert(f field) bool {
 	if f.path == t.path || f.inList || !t.governs.cover(f.path) {
 		return false
 	}
-	if chosen := !isZero(f.live) && text(f.live) != text(f.rules.defaults[f.path]); t.kept && (chosen || schema.Get(f.in.Spec, t.path) == nil) {
+	if chosen := !isZero(f.live) && text(f.live) != text(f.in.Rules.defaults[f.path]); t.kept && (chosen || schema.Get(f.in.Spec, t.path) == nil) {
 		return false
 	}
 	value := f.in.effective(t.path)
@@ -114,5 +130,5 @@ func (t toggle) makesInert(f field) bool {
 
 // isImplied reports whether the field's live value is one that the read itself lacks.
 func (f field) isImplied(read map[string]any) bool {
-	return slices.ContainsFunc(f.rules.implications, func(row implication) bool { return row.path == f.path }) && schema.Get(read, f.path) == nil
+	return slices.ContainsFunc(f.in.Rules.implications, func(row implication) bool { return row.path == f.path }) && schema.Get(read, f.path) == nil
 }

@@ -14,19 +14,19 @@ func Calls(in Input, changes []Change) []Call {
 		wanted[change.Path] = change.Effect != Immutable
 	}
 	root := rootField(in)
-	calls := make([]Call, len(root.rules.steps))
-	for i, step := range root.rules.steps {
+	calls := make([]Call, len(root.in.Rules.steps))
+	for i, step := range root.in.Rules.steps {
 		calls[i] = Call{Method: step.method, Body: map[string]any{}}
 	}
 	root.walk(func(f field) {
-		if i := f.rules.stepFor(f); wanted[f.path] && i >= 0 {
+		if i := f.in.Rules.stepFor(f); wanted[f.path] && i >= 0 {
 			schema.Set(calls[i].Body, f.keys, f.outgoing())
 			calls[i].Paths = append(calls[i].Paths, f.path)
 		}
 	})
 	var needed []Call
 	for i, call := range calls {
-		step := root.rules.steps[i]
+		step := root.in.Rules.steps[i]
 		if len(call.Paths) == 0 {
 			continue
 		}
@@ -43,18 +43,18 @@ func Calls(in Input, changes []Change) []Call {
 
 // Together reports whether changes to two paths must travel in one call.
 func (t Target) Together(a, b string) bool {
-	return a == b || slices.ContainsFunc(rootField(Input{Target: t}).rules.together, func(group paths) bool { return group.cover(a) && group.cover(b) })
+	return a == b || slices.ContainsFunc(rootField(Input{Target: t}).in.Rules.together, func(group paths) bool { return group.cover(a) && group.cover(b) })
 }
 
 // Starts reports whether a change starts a stopped resource, which accepts no other.
 func (t Target) Starts(change Change) bool {
-	return rootField(Input{Target: t}).rules.starts.cover(change.Path) && change.Effect == InPlace
+	return rootField(Input{Target: t}).in.Rules.starts.cover(change.Path) && change.Effect == InPlace
 }
 
 // Creation returns the request that creates the resource, with no password. Its Method is empty if the kind has none.
 func Creation(in Input) Call {
 	root := rootField(in)
-	create := root.rules.creation
+	create := root.in.Rules.creation
 	if create.method == "" {
 		return Call{}
 	}
@@ -80,7 +80,7 @@ func (f field) outgoing() any {
 	if f.schema.Type == schema.List {
 		value = f.outgoingEntries()
 	}
-	for _, row := range f.rules.spellings {
+	for _, row := range f.in.Rules.spellings {
 		if row.sent && slices.Contains(row.paths, f.path) && !f.inList {
 			value = row.respell(f, value)
 		}

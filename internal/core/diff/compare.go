@@ -51,14 +51,14 @@ func Compare(in Input) Result {
 
 func (f field) change() Change {
 	change := Change{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Effect: Restart, Advice: assumedRestart}
-	if i := slices.IndexFunc(f.rules.effects, func(row effect) bool { return row.paths.applies(f, row.when) }); i >= 0 {
-		row := f.rules.effects[i]
+	if i := slices.IndexFunc(f.in.Rules.effects, func(row effect) bool { return row.paths.applies(f, row.when) }); i >= 0 {
+		row := f.in.Rules.effects[i]
 		change.Effect, change.Advice, change.NeedsFlags = row.effect, row.advice, row.byFlags && f.in.RestartFlags == nil
 	}
-	if change.Effect != Immutable && f.rules.stepFor(f) < 0 {
+	if change.Effect != Immutable && f.in.Rules.stepFor(f) < 0 {
 		change.Effect, change.Advice = Immutable, "Holdfast knows no call that changes this. Change it by hand, or declare the live value."
 	}
-	for _, row := range f.rules.safeguards {
+	for _, row := range f.in.Rules.safeguards {
 		if row.paths.applies(f, row.when) {
 			change.Safeguard = row.safeguard
 		}

@@ -13,7 +13,6 @@ import (
 // field is one place in a comparison, with the value on each side.
 type field struct {
 	in     *Input
-	rules  *Rules
 	schema *schema.Field
 	// keys lead to the field. The path joins them with dots, which a map's key may also hold.
 	keys          []string
@@ -30,13 +29,13 @@ func rootField(in Input) field {
 	if in.Live != nil {
 		in.Live = in.Rules.implied(in)
 	}
-	return field{in: &in, rules: in.Rules}.root()
+	return field{in: &in}.root()
 }
 
 // root returns the whole resource that f is part of.
 func (f field) root() field {
 	described := cmp.Or(f.in.Schema, &schema.Field{Type: schema.Object})
-	return field{in: f.in, rules: f.rules, schema: described, desired: f.in.Spec, live: f.in.Live}
+	return field{in: f.in, schema: described, desired: f.in.Spec, live: f.in.Live}
 }
 
 func (f field) hasMembers() bool {
@@ -78,7 +77,7 @@ func (f field) entry(desired, live any) field {
 
 // walk visits each scalar, list and map key that the document names and a read can show.
 func (f field) walk(visit func(field)) {
-	if f.rules.creationOnly.cover(f.path) {
+	if f.in.Rules.creationOnly.cover(f.path) {
 		return
 	}
 	// An object at a map's key comes or goes as one change.
@@ -114,12 +113,12 @@ func (f field) fulfilled() (rule string, ok bool) {
 	} else if rule := f.respelled(); rule != "" {
 		return rule, true
 	}
-	for _, row := range f.rules.acceptances {
+	for _, row := range f.in.Rules.acceptances {
 		if row.paths.applies(f, row.when) {
 			return row.name, true
 		}
 	}
-	for _, row := range f.rules.toggles {
+	for _, row := range f.in.Rules.toggles {
 		if row.makesInert(f) {
 			return row.path + " makes it inert", true
 		}
@@ -134,7 +133,7 @@ func (f field) withLive(live any) field {
 
 // respelled names the rule under which both sides are the same value, if there is one.
 func (f field) respelled() string {
-	for _, row := range f.rules.spellings {
+	for _, row := range f.in.Rules.spellings {
 		if slices.Contains(row.paths, f.path) && !f.inList {
 			if f.desired, f.live = row.respell(f, f.desired), row.respell(f, f.live); f.equal() {
 				return row.name

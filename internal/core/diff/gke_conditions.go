@@ -48,13 +48,7 @@ func isSameNetwork(f field) bool {
 	if !strings.Contains(desired, "/") || !strings.Contains(live, "/") {
 		return path.Base(desired) == path.Base(live)
 	}
-	fullPath := func(name string) string {
-		if i := strings.Index("/"+name, "/projects/"); i >= 0 {
-			return name[i:]
-		}
-		return "projects/" + f.in.Project + "/" + name
-	}
-	return fullPath(desired) == fullPath(live)
+	return fullPath(f.in.Project, desired) == fullPath(f.in.Project, live)
 }
 
 func hasDeclaredSize(f field) bool {

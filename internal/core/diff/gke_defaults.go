@@ -85,9 +85,10 @@ var clusterDefaults = defaults{
 	and(machineDefaults, provisioned).and(upgradeDefaults, provisioned+".upgradeSettings").and(runtimeDefaults, nodeDefaults).
 	and(kubeletDefaults, nodeDefaults+".nodeKubeletConfig", autoKubelet)
 
+var poolSuccessors = successors{"config.diskSizeGb": "config.bootDisk.sizeGb", "config.diskType": "config.bootDisk.diskType"}
+
 var poolImplications = slices.Concat(
-	twins("config.diskSizeGb", "config.bootDisk.sizeGb"),
-	twins("config.diskType", "config.bootDisk.diskType"),
+	poolSuccessors.implications(),
 	[]implication{
 		whenAbsent("networkConfig.enablePrivateNodes", func(in Input) any {
 			return cmp.Or(schema.Get(in.Parent, defaultPrivateNodes), schema.Get(in.Parent, privateNodes))
@@ -98,19 +99,26 @@ var poolImplications = slices.Concat(
 	},
 )
 
+var clusterSuccessors = successors{
+	masterNetworks + ".enabled":                           endpointNetworks + ".enabled",
+	masterNetworks + ".cidrBlocks":                        endpointNetworks + ".cidrBlocks",
+	masterNetworks + ".gcpPublicCidrsAccessEnabled":       endpointNetworks + ".gcpPublicCidrsAccessEnabled",
+	masterNetworks + ".privateEndpointEnforcementEnabled": endpointNetworks + ".privateEndpointEnforcementEnabled",
+	privateNodes:               defaultPrivateNodes,
+	masterGlobalAccess:         ipEndpoints + ".globalAccess",
+	provisioned + readOnlyPort: autoKubelet + readOnlyPort,
+}
+
 var clusterImplications = slices.Concat(
-	twins(masterNetworks+".enabled", endpointNetworks+".enabled"),
-	twins(masterNetworks+".cidrBlocks", endpointNetworks+".cidrBlocks"),
-	twins(masterNetworks+".gcpPublicCidrsAccessEnabled", endpointNetworks+".gcpPublicCidrsAccessEnabled"),
-	twins(masterNetworks+".privateEndpointEnforcementEnabled", endpointNetworks+".privateEndpointEnforcementEnabled"),
-	twins(privateNodes, defaultPrivateNodes),
-	twins(masterGlobalAccess, ipEndpoints+".globalAccess"),
-	twins(endpointSubnetworks[0], endpointSubnetworks[1]),
-	twins("clusterIpv4Cidr", "ipAllocationPolicy.clusterIpv4CidrBlock"),
-	twins("ipAllocationPolicy.clusterIpv4Cidr", "ipAllocationPolicy.clusterIpv4CidrBlock"),
-	twins("ipAllocationPolicy.servicesIpv4Cidr", "ipAllocationPolicy.servicesIpv4CidrBlock"),
-	twins("ipAllocationPolicy.nodeIpv4Cidr", "ipAllocationPolicy.nodeIpv4CidrBlock"),
-	twins(provisioned+readOnlyPort, autoKubelet+readOnlyPort),
+	clusterSuccessors.implications(),
+	// These are fixed at creation, so neither of a pair overrules the other.
+	successors{
+		endpointSubnetworks[0]:                endpointSubnetworks[1],
+		"clusterIpv4Cidr":                     "ipAllocationPolicy.clusterIpv4CidrBlock",
+		"ipAllocationPolicy.clusterIpv4Cidr":  "ipAllocationPolicy.clusterIpv4CidrBlock",
+		"ipAllocationPolicy.servicesIpv4Cidr": "ipAllocationPolicy.servicesIpv4CidrBlock",
+		"ipAllocationPolicy.nodeIpv4Cidr":     "ipAllocationPolicy.nodeIpv4CidrBlock",
+	}.implications(),
 	[]implication{
 		offWithoutBlock(cloudRun), offWithoutBlock("addonsConfig.kubernetesDashboard"), offWithoutBlock("addonsConfig.networkPolicyConfig"),
 		whenAbsent("enterpriseConfig.desiredTier", func(in Input) any { return schema.Get(in.Live, "enterpriseConfig.clusterTier") }),

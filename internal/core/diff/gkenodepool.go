@@ -29,8 +29,7 @@ var GKENodePool = Rules{
 	acceptances: []acceptance{
 		{"a version alias accepts its full version", paths{"version"}, fitsAlias},
 		{"under auto-upgrade, the version is a floor", paths{"version"}, wasAutoUpgraded},
-		yieldsTo("config.diskSizeGb", "config.bootDisk.sizeGb"),
-		yieldsTo("config.diskType", "config.bootDisk.diskType"),
+		poolSuccessors.overrules(),
 		{"GKE chooses what is left blank", paths{podRange, "config.diskType", "config.bootDisk.diskType", "config.machineType", "config.imageType"}, desiredIs("")},
 		{"absent means 2 or 3, by the type of disk", paths{"config.kubeletConfig.maxParallelImagePulls"}, isUsualPullCount},
 		{"a size accepts any range of that size", paths{podRange}, hasDeclaredSize},

@@ -73,6 +73,8 @@ func isSameResource(in Input, a, b string) bool {
 
 // isSameProject lets a number stand for an id, since some fields are read back with it and no read here can tell them apart.
 func isSameProject(a, b string) bool {
-	isNumber := func(project string) bool { return strings.Trim(project, "0123456789") == "" }
-	return a == b || a != "" && b != "" && isNumber(a) != isNumber(b)
+	return a == b || a != "" && b != "" && IsProjectNumber(a) != IsProjectNumber(b)
 }
+
+// IsProjectNumber reports whether a project is named by its number, and not its id.
+func IsProjectNumber(project string) bool { return strings.Trim(project, "0123456789") == "" }

@@ -155,7 +155,7 @@ func TestOnePassOfWholeValuesLeavesNoDifference(t *testing.T) {
 				schema.Set(changed, f.keys, f.outgoing())
 			}
 		})
-		for _, step := range root.rules.steps {
+		for _, step := range root.in.Rules.steps {
 			for _, path := range step.paths {
 				schema.Set(in.Live, strings.Split(path, "."), whole(in, changed, path))
 			}

@@ -130,12 +130,3 @@ func both(a, b condition) condition { return func(f field) bool { return a(f) &&
 func overruledBy(successor string) condition {
 	return func(f field) bool { return !isUnset(schema.Get(f.in.Spec, successor)) }
 }
-
-// yieldsTo lets a successor that is declared and fulfilled settle an older field that contradicts it. Both could never hold.
-func yieldsTo(older, successor string) acceptance {
-	return acceptance{"its successor overrules it", paths{older}, func(f field) bool {
-		declared := f.root().at(successor)
-		_, fulfilled := declared.fulfilled()
-		return !isUnset(declared.desired) && fulfilled
-	}}
-}

@@ -16,8 +16,8 @@ func (t Target) Snapshot(live map[string]any) map[string]any {
 	if snapshot == nil {
 		return map[string]any{}
 	}
-	if root.rules.remember != nil {
-		root.rules.remember(snapshot, live)
+	if root.in.Rules.remember != nil {
+		root.in.Rules.remember(snapshot, live)
 	}
 	return snapshot
 }
@@ -66,11 +66,11 @@ func (f field) essence(value any) any {
 		slices.SortFunc(entries, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
 	case schema.Map:
 	default:
-		usual, meant := f.rules.defaults[f.path], meaning(f.schema, value)
+		usual, meant := f.in.Rules.defaults[f.path], meaning(f.schema, value)
 		if usual == true {
 			return value
 		}
-		if meant == meaning(f.schema, nil) || f.rules.unrecorded.cover(f.path) && meant == meaning(f.schema, usual) {
+		if meant == meaning(f.schema, nil) || f.in.Rules.unrecorded.cover(f.path) && meant == meaning(f.schema, usual) {
 			return nil
 		}
 	}

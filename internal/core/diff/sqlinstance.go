@@ -53,8 +53,7 @@ var SQLInstance = Rules{
 		{"the maintenance version is a floor", paths{"maintenanceVersion"}, liveIsNoOlder},
 		{"only a regional instance has a secondary zone", paths{secondaryZone}, isZonal},
 		{"a regional instance's zones swap in a failover", paths{primaryZone, secondaryZone}, servesFromDeclaredZones},
-		yieldsTo(logArchiving, pointInTime),
-		yieldsTo("databaseCenterIntegrationEnabled", "databaseCenterIntegration"),
+		successors{logArchiving: pointInTime, "databaseCenterIntegrationEnabled": "databaseCenterIntegration"}.overrules(),
 		{"sslMode overrules requireSsl", paths{requireSSL}, contradictsSSLMode},
 		{"a network's name or URL equals its path", paths{psc + ".pscAutoConnections.consumerNetwork"}, isSameNetwork},
 		{"Cloud SQL no longer keeps this setting", paths{

@@ -26,14 +26,22 @@ func runs(engines ...string) condition {
 	return func(f field) bool { return slices.Contains(engines, engineOf(f.in.Live["databaseVersion"])) }
 }
 
+// fullPath spells a URL, or a path within the project, from "projects/" on.
+func fullPath(project, name string) string {
+	if i := strings.Index("/"+name, "/projects/"); i >= 0 {
+		return name[i:]
+	}
+	return "projects/" + project + "/" + name
+}
+
 func networkPath(in Input, network string) string {
-	if i := strings.Index("/"+network, "/projects/"); i >= 0 {
-		return network[i:]
+	if network == "" {
+		return ""
 	}
-	if name := strings.TrimPrefix(network, "global/networks/"); name != "" && !strings.Contains(name, "/") {
-		return "projects/" + in.Project + "/global/networks/" + name
+	if !strings.Contains(network, "/") {
+		network = "global/networks/" + network
 	}
-	return network
+	return fullPath(in.Project, network)
 }
 
 func paddedTime(_ Input, clock string) string {

@@ -26,7 +26,7 @@ var instanceDefaults = defaults{
 	"backupRetentionSettings.retentionUnit": "COUNT", "backupRetentionSettings.retainedBackups": 7.0, "transactionLogRetentionDays": 7.0,
 }, backups)
 
-var instanceImplications = slices.Concat(twins(logArchiving, pointInTime), []implication{
+var instanceImplications = slices.Concat(successors{logArchiving: pointInTime}.implications(), []implication{
 	whenAbsent(requireSSL, func(in Input) any { return schema.Get(in.Live, sslMode) == strictestSSLMode(in) }),
 	whenAbsent(sslMode, func(in Input) any {
 		if schema.Get(in.Live, requireSSL) == true {

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -56,6 +57,22 @@ func (k Kind) IdentityFields() (fields []string) {
 	return fields
 }
 
+// IsProjectID reports whether text has the form of a project's id.
+func IsProjectID(text string) bool { return projectID.allows(text) }
+
+// Check refuses a name that no resource can have. The parts of any other are safe in a URL.
+func (r Ref) Check() error {
+	for _, part := range r.identity() {
+		if !part.rule.allows(*part.text) {
+			return fmt.Errorf("its %s must be %s", part.key, part.rule.want)
+		}
+	}
+	if r.Host != "" && !freeName.allows(r.Host) {
+		return fmt.Errorf("its host must be %s", freeName.want)
+	}
+	return nil
+}
+
 // ref reads a document's identity, and reports whether all of it could be told.
 func (c *checker) ref(root value, kind Kind) (Ref, bool) {
 	ref, complete := Ref{Kind: kind}, true
@@ -99,14 +116,8 @@ func (c *checker) heldRef(v value) Ref {
 		c.fail(v, "names no resource: write %s", refForms)
 		return Ref{}
 	}
-	for _, part := range ref.identity() {
-		if !part.rule.allows(*part.text) {
-			c.fail(v, "its %s must be %s", part.key, part.rule.want)
-			return Ref{}
-		}
-	}
-	if ref.Host != "" && !freeName.allows(ref.Host) {
-		c.fail(v, "its host must be %s", freeName.want)
+	if err := ref.Check(); err != nil {
+		c.fail(v, "%v", err)
 		return Ref{}
 	}
 	c.exact(v, ref.String())

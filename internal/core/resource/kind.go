@@ -35,6 +35,7 @@ type Definition struct {
 	// schema is nil for a kind that has no document and no status.
 	schema func() *schema.Field
 	rules  *diff.Rules
+	Chosen Choices
 	// OptIn is the variable that lists the projects in which it may be written. Without one, the kind is watch-only.
 	OptIn    string
 	Password PasswordUse
@@ -44,6 +45,8 @@ type Definition struct {
 	BackedUp, Backup bool
 	// placeholder names the child that comes with a new parent, and that Terraform removes straight away.
 	placeholder string
+	// builtIn has the names that the service keeps for itself, by the engine of the parent or, under "", for any.
+	builtIn map[string]string
 }
 
 // PasswordUse says when a document's passwordSecret applies. It is empty for a kind that has no password.

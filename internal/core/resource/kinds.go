@@ -28,31 +28,38 @@ var definitions = []*Definition{
 	{
 		Kind: SQLInstance, Word: "sql", APIKind: "sql#instance", Audited: []string{"instances"},
 		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
-		schema:   schema.SQLAdmin("DatabaseInstance"), rules: &diff.SQLInstance, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		schema:   schema.SQLAdmin("DatabaseInstance"), rules: &diff.SQLInstance, Chosen: instanceChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		Password: PasswordAtCreation, Labels: "settings.userLabels", Protection: "settings.deletionProtectionEnabled", BackedUp: true,
 	},
 	{
 		Kind: SQLDatabase, Parent: SQLInstance, Word: "databases", freeName: true, APIKind: "sql#database", Audited: []string{"databases"},
 		Imported: []string{"google_sql_database", "sql/SQLDatabase", "sql/Database"},
-		schema:   schema.SQLAdmin("Database"), rules: &diff.SQLDatabase, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		schema:   schema.SQLAdmin("Database"), rules: &diff.SQLDatabase, Chosen: databaseChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		builtIn: map[string]string{
+			"MYSQL": "mysql sys information_schema performance_schema", "POSTGRES": "postgres template0 template1 cloudsqladmin",
+			"SQLSERVER": "master model msdb tempdb",
+		},
 	},
 	{
 		Kind: SQLUser, Parent: SQLInstance, Word: "users", freeName: true, Account: true, APIKind: "sql#user", Audited: []string{"users"},
 		Imported: []string{"google_sql_user", "sql/SQLUser", "sql/User"},
-		schema:   schema.SQLAdmin("User"), rules: &diff.SQLUser, OptIn: "HOLDFAST_PASSWORD_WRITE_PROJECTS",
+		schema:   schema.SQLAdmin("User"), rules: &diff.SQLUser, Chosen: userChoices, OptIn: "HOLDFAST_PASSWORD_WRITE_PROJECTS",
 		Password: PasswordKept, placeholder: "root",
+		// The default administrator is not among these, since people use it.
+		builtIn: map[string]string{"": `mysql.sys mysql.session mysql.infoschema cloudsqladmin cloudsqlagent cloudsqlapplier cloudsqlexport
+			cloudsqlimport cloudsqlimportexport cloudsqlobservability cloudsqloneshot cloudsqlreplica cloudsqlsuperuser`},
 	},
 	{Kind: SQLBackup, Parent: SQLInstance, Word: "backups", freeName: true, Backup: true, Audited: []string{"backupRuns", "backups"}},
 	{
 		Kind: GKECluster, Word: "gke", Located: true, Audited: []string{"Cluster"},
 		Imported: []string{"google_container_cluster", "container/ContainerCluster", "container/Cluster", "container/GKECluster"},
-		schema:   schema.Container("Cluster"), rules: &diff.GKECluster, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
+		schema:   schema.Container("Cluster"), rules: &diff.GKECluster, Chosen: clusterChoices, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
 		Labels: "resourceLabels",
 	},
 	{
 		Kind: GKENodePool, Parent: GKECluster, Word: "pools", Located: true, Audited: []string{"NodePool"},
 		Imported: []string{"google_container_node_pool", "container/ContainerNodePool", "container/NodePool"},
-		schema:   schema.Container("NodePool"), rules: &diff.GKENodePool, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
+		schema:   schema.Container("NodePool"), rules: &diff.GKENodePool, Chosen: poolChoices, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
 		placeholder: "default-pool",
 	},
 }

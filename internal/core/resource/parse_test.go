@@ -77,6 +77,9 @@ func TestParseRefuses(t *testing.T) {
 		{"f.yaml", bomb, "aliases expand past the limit"},
 		{"f.yaml", strings.Repeat("#", MaxFileSize+1), "larger than the limit"},
 	} {
+		if testing.Short() && len(tc.text) > 1<<19 {
+			continue
+		}
 		_, err := Parse(tc.name, []byte(tc.text))
 		wantError(t, err, tc.want)
 	}

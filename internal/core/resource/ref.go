@@ -139,5 +139,13 @@ func (r Ref) IsPlaceholder() bool {
 	return r.Name != "" && r.Name == r.Kind.Definition().placeholder && r.Host == ""
 }
 
+// IsBuiltIn reports whether r is the service's own, under a parent that reads so.
+func (r Ref) IsBuiltIn(parent map[string]any) bool {
+	version, _ := parent["databaseVersion"].(string)
+	engine, _, _ := strings.Cut(version, "_")
+	names := r.Kind.Definition().builtIn
+	return slices.Contains(strings.Fields(names[engine]+" "+names[""]), r.Name)
+}
+
 // ProjectRef names a whole project.
 func ProjectRef(id string) Ref { return Ref{Kind: Project, Project: id, Name: id} }

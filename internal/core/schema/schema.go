@@ -74,6 +74,16 @@ func Container(name string) func() *Field {
 	return sync.OnceValue(func() *Field { return container().field(name) })
 }
 
+// At returns the member at a path whose keys hold no dots, or nil.
+func (f *Field) At(path string) *Field {
+	for key := range strings.SplitSeq(path, ".") {
+		if f = f.Fields[key]; f == nil {
+			break
+		}
+	}
+	return f
+}
+
 // EnumValue returns the API's spelling of one of an Enum's values.
 func (f *Field) EnumValue(text string) (string, bool) {
 	folded := FoldEnum(text)

@@ -119,7 +119,7 @@ func (a Adopter) family(ctx context.Context, root cloud.Resource) (result Result
 		result.failf("cannot list the children of %s: %w", root.Ref, err)
 	}
 	for _, child := range slices.SortedFunc(slices.Values(children), byName) {
-		if !child.Transient && child.Phase != cloud.Deleting && !builtIn(root, child.Ref) {
+		if !child.Transient && child.Phase != cloud.Deleting && !child.Ref.IsBuiltIn(root.Raw) {
 			a.declare(&result, child)
 		}
 	}

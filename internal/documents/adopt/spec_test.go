@@ -12,9 +12,10 @@ import (
 )
 
 func TestTablesNameSettableFields(t *testing.T) {
-	for kind, table := range tables {
-		for _, path := range slices.Concat(table.kept, table.onByDefault, slices.Collect(maps.Keys(table.defaults)), slices.Collect(maps.Keys(table.unless))) {
-			if field := fieldAt(kind, path); field == nil || field.Access != schema.ReadWrite {
+	for _, kind := range resource.Declarable() {
+		table := kind.Definition().Chosen
+		for _, path := range slices.Concat(table.Kept, table.OnByDefault, slices.Collect(maps.Keys(table.Defaults)), slices.Collect(maps.Keys(table.Unless))) {
+			if field := kind.Schema().At(path); field == nil || field.Access != schema.ReadWrite {
 				t.Errorf("%s has no settable %s", kind, path)
 			}
 		}

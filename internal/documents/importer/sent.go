@@ -21,7 +21,7 @@ func (w *walk) asSent(spec map[string]any) {
 			dropUnusedAccelerators(nodes)
 		}
 	}
-	if w.from.tool == classic || w.ref.Kind != resource.GKECluster {
+	if w.from.tool == classic || !w.ref.IsRoot() {
 		return
 	}
 	// A zonal cluster lists only its extra zones.

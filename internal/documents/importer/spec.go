@@ -53,7 +53,7 @@ func (w *walk) managedPart() *resource.Node {
 	if w.isState() {
 		useEffectiveTaints(body)
 	}
-	if removesPool && w.from.kind == resource.GKECluster {
+	if removesPool && w.ref.IsRoot() {
 		maps.DeleteFunc(body.Fields, func(key string, _ *resource.Node) bool { return nameSet("nodeConfig", "initialNodeCount").has(key) })
 	}
 	return body

@@ -106,15 +106,15 @@ func (o *object) markSensitive(value, marks *resource.Node) {
 }
 
 // computed are the attributes in state that the provider or the server fills in, beyond the API's output-only fields.
-var computed = map[resource.Kind]names{
-	resource.SQLInstance: nameSet(
+var computed = map[string]names{
+	"google_sql_database_instance": nameSet(
 		"ipAddress", "firstIpAddress", "publicIpAddress", "privateIpAddress", "maintenanceVersion", "instanceType",
 		"settings.effectiveAvailabilityType", "settings.pricingPlan", "settings.replicationType", "settings.locationPreference"),
-	resource.SQLUser: nameSet("sqlServerUserDetails"),
-	resource.GKECluster: nameSet(
+	"google_sql_user": nameSet("sqlServerUserDetails"),
+	"google_container_cluster": nameSet(
 		"masterVersion", "masterAuth", "operation", "terraformLabels", "clusterIpv4Cidr", "nodePool", "nodeConfig",
 		"fleet.membershipId", "fleet.membershipLocation"),
-	resource.GKENodePool: nameSet("operation", "managedInstanceGroupUrls", "nodeCount", "namePrefix", "nodeConfig.effectiveTaints"),
+	"google_container_node_pool": nameSet("operation", "managedInstanceGroupUrls", "nodeCount", "namePrefix", "nodeConfig.effectiveTaints"),
 }
 
 var bookkeeping = nameSet("id", "timeouts", "deletionPolicy")

@@ -39,7 +39,7 @@ func (w *walk) members(n *resource.Node, in place, path string) map[string]any {
 	converted := map[string]any{}
 	for _, key := range n.Keys() {
 		member, path := n.Fields[key], join(path, key)
-		if member.IsNull() || w.isState() && (bookkeeping.has(path) || computed[w.ref.Kind].has(path)) {
+		if member.IsNull() || w.isState() && (bookkeeping.has(path) || computed[w.from.typeName].has(path)) {
 			continue
 		}
 		base, isReference := cutReference(key)

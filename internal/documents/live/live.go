@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
@@ -71,20 +72,19 @@ func (f File) Ref() resource.Ref {
 	}
 	if link := selfLink.FindStringSubmatch(f.text("selfLink")); link != nil {
 		ref.Project, ref.Location = cmp.Or(ref.Project, link[1]), cmp.Or(ref.Location, link[2])
-		if link[4] != "" {
-			ref.Kind, ref.Cluster = resource.GKENodePool, link[3]
-		} else if link[3] != "" {
-			ref.Kind = resource.GKECluster
+		if isChild := link[4] != ""; link[3] != "" {
+			ref.Kind = resource.KindWhere(func(d *resource.Definition) bool { return d.Located && isChild == (d.Parent != "") })
+		}
+		if !ref.IsRoot() {
+			ref.Cluster = link[3]
 		}
 	}
-	if isNumber(ref.Project) {
+	// A number can neither stand for a project's id nor be checked against it.
+	if diff.IsProjectNumber(ref.Project) {
 		ref.Project = ""
 	}
 	return ref
 }
-
-// isNumber reports whether a project is named by its number, which can neither stand for its id nor be checked against it.
-func isNumber(project string) bool { return strings.Trim(project, "0123456789") == "" }
 
 // Check refuses a file that is plainly not about ref, since every field would then show as a difference, or none.
 func (f File) Check(ref resource.Ref) error {
@@ -113,7 +113,7 @@ func (f File) mismatch(ref resource.Ref) error {
 	}
 	for _, part := range [][2]string{{"name", ref.Name}, {"instance", ref.Instance}, {"project", ref.Project}} {
 		field, got, want := part[0], f.text(part[0]), part[1]
-		same := got == want || path.Base(got) == want || field == "name" && sameAccount(ref.Kind, got, want) || field == "project" && isNumber(got)
+		same := got == want || path.Base(got) == want || field == "name" && sameAccount(ref.Kind, got, want) || field == "project" && diff.IsProjectNumber(got)
 		if got != "" && want != "" && !same {
 			return fmt.Errorf("describes another resource, whose %s is %q", field, got)
 		}

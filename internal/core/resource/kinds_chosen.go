@@ -1,25 +1,31 @@
-package adopt
+package resource
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
+// Choices says which of a kind's fields show what somebody chose. It names those to keep, so that a field which
+// Google adds, and may move by itself, stays out until it is listed.
+type Choices struct {
+	// Kept fields are declared with all that is beneath them.
+	Kept []string
+	// Defaults are what the server fills in, as JSON with lists sorted.
+	Defaults map[string]string
+	// OnByDefault are switches that somebody turned off if a read lacks them.
+	OnByDefault []string
+	// Unless leaves a field out while it means nothing, or moves by itself.
+	Unless conditions
+}
+
 type conditions = map[string]func(live map[string]any) bool
 
-var tables = map[resource.Kind]choices{
-	resource.SQLInstance: sqlInstance,
-	resource.SQLDatabase: {
-		kept:   []string{"charset", "collation"},
-		unless: conditions{"charset": hasDefaultEncoding, "collation": hasDefaultEncoding},
-	},
-	resource.SQLUser:     {kept: []string{"type", "passwordPolicy"}},
-	resource.GKECluster:  gkeCluster,
-	resource.GKENodePool: gkeNodePool,
-}
+var (
+	databaseChoices = Choices{Kept: under("", "charset collation"), Unless: conditions{"charset": hasDefaultEncoding, "collation": hasDefaultEncoding}}
+	userChoices     = Choices{Kept: under("", "type passwordPolicy")}
+)
 
 const (
 	backups  = "settings.backupConfiguration"
@@ -27,8 +33,8 @@ const (
 )
 
 // Left out for moving by themselves: the zone, the maintenance version, whether it runs, and its role as a replica.
-var sqlInstance = choices{
-	kept: slices.Concat(
+var instanceChoices = Choices{
+	Kept: slices.Concat(
 		under("", "databaseVersion region diskEncryptionConfiguration.kmsKeyName"),
 		under("settings.", `tier edition availabilityType dataDiskType dataDiskSizeGb storageAutoResize storageAutoResizeLimit deletionProtectionEnabled
 			retainBackupsOnDelete finalBackupConfig databaseFlags userLabels maintenanceWindow insightsConfig passwordValidationPolicy
@@ -37,7 +43,7 @@ var sqlInstance = choices{
 		under("settings.ipConfiguration.", `privateNetwork allocatedIpRange authorizedNetworks sslMode enablePrivatePathForGoogleCloudServices
 			pscConfig.pscEnabled pscConfig.allowedConsumerProjects`),
 	),
-	defaults: map[string]string{
+	Defaults: map[string]string{
 		"settings.storageAutoResize":                         `true`,
 		"settings.availabilityType":                          `"ZONAL"`,
 		"settings.dataDiskType":                              `"PD_SSD"`,
@@ -49,8 +55,8 @@ var sqlInstance = choices{
 		backups + ".backupRetentionSettings.retainedBackups": `7`,
 		backups + ".transactionLogRetentionDays":             `7`,
 	},
-	onByDefault: []string{"settings.ipConfiguration.ipv4Enabled"},
-	unless: conditions{
+	OnByDefault: []string{"settings.ipConfiguration.ipv4Enabled"},
+	Unless: conditions{
 		"settings.dataDiskSizeGb":                isOn("settings.storageAutoResize"),
 		networks:                                 hasExpiringNetwork,
 		backups + ".startTime":                   backupsAreOff,
@@ -61,34 +67,34 @@ var sqlInstance = choices{
 }
 
 // Left out: versions, ranges and zones that GKE picks, and the add-ons and monitoring components that come with a version.
-var gkeCluster = choices{
-	kept: under("", `network subnetwork autopilot.enabled releaseChannel resourceLabels workloadIdentityConfig networkPolicy legacyAbac
+var clusterChoices = Choices{
+	Kept: under("", `network subnetwork autopilot.enabled releaseChannel resourceLabels workloadIdentityConfig networkPolicy legacyAbac
 		masterAuthorizedNetworksConfig.enabled masterAuthorizedNetworksConfig.cidrBlocks binaryAuthorization authenticatorGroupsConfig
 		maintenancePolicy.window.dailyMaintenanceWindow maintenancePolicy.window.recurringWindow notificationConfig costManagementConfig
 		databaseEncryption verticalPodAutoscaling autoscaling.enableNodeAutoprovisioning autoscaling.resourceLimits autoscaling.autoscalingProfile
 		networkConfig.defaultEnablePrivateNodes privateClusterConfig.enablePrivateEndpoint`),
-	defaults: map[string]string{
+	Defaults: map[string]string{
 		"network": `"default"`, "subnetwork": `"default"`, "releaseChannel.channel": `"REGULAR"`,
 		"databaseEncryption.state": `"DECRYPTED"`, "autoscaling.autoscalingProfile": `"BALANCED"`,
 	},
-	unless: conditions{
+	Unless: conditions{
 		"verticalPodAutoscaling": isAutopilot, "workloadIdentityConfig": isAutopilot, "autoscaling.resourceLimits": isAutopilot,
 		"autoscaling.enableNodeAutoprovisioning": isAutopilot, "autoscaling.autoscalingProfile": isAutopilot,
 	},
 }
 
-var gkeNodePool = choices{
-	kept: slices.Concat(
+var poolChoices = Choices{
+	Kept: slices.Concat(
 		under("", "version autoscaling upgradeSettings"),
 		under("config.", `machineType diskSizeGb diskType imageType serviceAccount spot preemptible localSsdCount accelerators
 			labels resourceLabels taints tags workloadMetadataConfig bootDiskKmsKey shieldedInstanceConfig.enableSecureBoot`),
 	),
-	defaults: map[string]string{
+	Defaults: map[string]string{
 		"config.diskSizeGb": `100`, "config.diskType": `"pd-balanced"`, "config.imageType": `"COS_CONTAINERD"`, "config.serviceAccount": `"default"`,
 		"upgradeSettings.maxSurge": `1`, "upgradeSettings.strategy": `"SURGE"`, "autoscaling.locationPolicy": `"BALANCED"`,
 	},
-	onByDefault: []string{"management.autoRepair", "management.autoUpgrade"},
-	unless:      conditions{"version": isOn("management.autoUpgrade")},
+	OnByDefault: []string{"management.autoRepair", "management.autoUpgrade"},
+	Unless:      conditions{"version": isOn("management.autoUpgrade")},
 }
 
 func under(prefix, names string) (paths []string) {
