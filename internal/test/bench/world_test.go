@@ -1,12 +1,14 @@
-package main
+//go:build bench
+
+package bench
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
+	"testing"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -16,6 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
@@ -28,42 +31,52 @@ type handler = func(context.Context, event.Event) error
 // world is a sandbox with a fleet in it.
 type world struct {
 	*scene.Scene
+	b     *testing.B
+	ctx   context.Context
 	fleet []instance
 }
 
 // newWorld seeds the instances, with no function deployed to hear of them.
-func newWorld(ctx context.Context, options sandbox.Options, fleet []instance) (*world, error) {
-	box, err := scene.Open(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	w := &world{Scene: box, fleet: fleet}
-	w.Deploy(platform.Functions{})
+func newWorld(b *testing.B, options sandbox.Options, fleet []instance) *world {
+	box, err := scene.Open(b.Context(), options)
+	must(b, err)
+	b.Cleanup(box.Close)
+	box.Deploy(platform.Functions{})
 	for _, in := range fleet {
-		if err := in.seed(w.SQL); err != nil {
-			w.Close()
-			return nil, err
-		}
+		must(b, in.seed(box.SQL))
 	}
-	return w, nil
+	return &world{box, b, b.Context(), fleet}
 }
 
 // declaredWorld has a document for each instance, all in sync, and no function deployed: the caller invokes them.
-func declaredWorld(ctx context.Context, options sandbox.Options, fleet []instance) (*world, error) {
-	w, err := newWorld(ctx, options, fleet)
-	if err != nil {
-		return nil, err
-	}
+func declaredWorld(b *testing.B, options sandbox.Options, fleet []instance) *world {
+	w := newWorld(b, options, fleet)
 	w.deploy(w.App, unwrapped)
-	if err = w.declare(ctx, instance.document); err == nil {
-		err = w.wantState(ctx, state.InSync, len(fleet))
-	}
-	if err != nil {
-		w.Close()
-		return nil, err
-	}
+	w.declare(instance.document)
+	w.wantState(state.InSync, len(fleet))
 	w.Deploy(platform.Functions{})
-	return w, nil
+	return w
+}
+
+func (w *world) newApp(env map[string]string) *functions.App {
+	app, err := w.NewApp(w.ctx, env, nil)
+	must(w.b, err)
+	w.b.Cleanup(func() { app.Close() })
+	return app
+}
+
+func (w *world) advance(d time.Duration) { must(w.b, w.Advance(w.ctx, d)) }
+
+// tally lets time pass, and counts the calls to Cloud SQL by their key.
+func (w *world) tally(d time.Duration, key func(*http.Request) string) map[string]int {
+	counts := map[string]int{}
+	w.SQL.SetFault(func(request *http.Request) *fakeapi.Fault {
+		w.SQL.Locked(func() { counts[key(request)]++ })
+		return nil
+	})
+	w.advance(d)
+	w.SQL.SetFault(nil)
+	return counts
 }
 
 // deploy puts each of app's functions behind wrap.
@@ -75,57 +88,53 @@ func (w *world) deploy(app *functions.App, wrap func(handler) handler) {
 
 func unwrapped(h handler) handler { return h }
 
-// entriesOf returns the audit entries written during act. They are not delivered.
-func (w *world) entriesOf(act func() error) (entries [][]byte, err error) {
+// entriesOf returns the n audit entries written during act. They are not delivered.
+func (w *world) entriesOf(n int, act func()) (entries [][]byte) {
 	w.HoldAudit()
-	err = act()
+	act()
 	w.ReleaseAudit(func(held [][]byte) [][]byte { entries = held; return nil })
-	return entries, err
+	want(w.b, "entries", len(entries), n)
+	return entries
 }
 
-func (w *world) call(ctx context.Context, method string, in instance, body string) error {
-	url := w.SQLAdmin + "v1/projects/" + in.project + "/instances/" + in.name
-	_, err := w.Call(ctx, scene.Caller{Principal: "dev@example.com"}, method, url, body)
-	return err
+func (w *world) call(method string, in instance, body string) {
+	_, err := w.Call(w.ctx, scene.Caller{Principal: "dev@example.com"}, method, w.SQLAdmin+"v1/projects/"+in.project+"/instances/"+in.name, body)
+	must(w.b, err)
 }
 
-func (w *world) label(ctx context.Context, in instance, key, value string) error {
-	return w.call(ctx, http.MethodPatch, in, fmt.Sprintf("{settings: {userLabels: {%s: %q}}}", key, value))
+func (w *world) label(in instance, key, value string) {
+	w.call(http.MethodPatch, in, fmt.Sprintf("{settings: {userLabels: {%s: %q}}}", key, value))
 }
 
 // deletions starts to delete each instance, and returns the first entry of each.
-func (w *world) deletions(ctx context.Context, doomed []instance) ([][]byte, error) {
-	entries, err := w.entriesOf(func() (err error) {
-		for _, in := range doomed {
-			err = errors.Join(err, w.call(ctx, http.MethodDelete, in, ""))
+func (w *world) deletions() [][]byte {
+	return w.entriesOf(len(w.fleet), func() {
+		for _, in := range w.fleet {
+			w.call(http.MethodDelete, in, "")
 		}
-		return err
 	})
-	return entries, errors.Join(err, want("deletion entries", len(entries), len(doomed)))
 }
 
-func (w *world) wantState(ctx context.Context, in state.State, n int) error {
-	statuses, err := w.Records.InState(ctx, in)
-	return errors.Join(err, want("resources "+string(in), len(statuses), n))
+func (w *world) wantState(in state.State, n int) {
+	statuses, err := w.Records.InState(w.ctx, in)
+	must(w.b, err)
+	want(w.b, "resources "+string(in), len(statuses), n)
 }
 
-func (w *world) wantVerdict(ctx context.Context, verdict state.Verdict, n int) error {
-	rows, err := w.Records.History(ctx, resource.Ref{}, 0)
-	got := count(rows, func(row *state.Operation) bool { return row.Verdict == verdict })
-	return errors.Join(err, want("operations judged "+string(verdict), got, n))
+func (w *world) wantVerdict(verdict state.Verdict, n int) {
+	w.wantHistory(string(verdict), n, func(row *state.Operation) bool { return row.Verdict == verdict })
 }
 
-func (w *world) wantAlerts(ctx context.Context, kind state.AlertType, n int) error {
-	alerts, err := w.Records.Alerts(ctx, resource.Ref{})
-	got := count(alerts, func(alert *state.Alert) bool { return alert.Type == kind })
-	return errors.Join(err, want(string(kind)+" alerts", got, n))
+func (w *world) wantHistory(what string, n int, match func(*state.Operation) bool) {
+	rows, err := w.Records.History(w.ctx, resource.Ref{}, 0)
+	must(w.b, err)
+	want(w.b, "operations recorded as "+what, count(rows, match), n)
 }
 
-func want(what string, got, n int) error {
-	if got != n {
-		return fmt.Errorf("%s: %d, want %d", what, got, n)
-	}
-	return nil
+func (w *world) wantAlerts(kind state.AlertType, n int) {
+	alerts, err := w.Records.Alerts(w.ctx, resource.Ref{})
+	must(w.b, err)
+	want(w.b, string(kind)+" alerts", count(alerts, func(alert *state.Alert) bool { return alert.Type == kind }), n)
 }
 
 func count[T any](items []T, match func(T) bool) (n int) {
@@ -171,13 +180,13 @@ func asEvents(messages ...[]byte) []event.Event {
 }
 
 // handleAll delivers the events in order, that many at a time.
-func handleAll(ctx context.Context, handle handler, events []event.Event) (time.Duration, error) {
+func (w *world) handleAll(handle handler, events []event.Event) time.Duration {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	began := time.Now()
 	for _, e := range events {
-		group.Go(func() error { return handle(ctx, e) })
+		group.Go(func() error { return handle(w.ctx, e) })
 	}
-	err := group.Wait()
-	return time.Since(began), err
+	must(w.b, group.Wait())
+	return time.Since(began)
 }

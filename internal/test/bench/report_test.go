@@ -1,4 +1,6 @@
-package main
+//go:build bench
+
+package bench
 
 import (
 	"fmt"
@@ -15,25 +17,23 @@ type row struct {
 	met                              bool
 }
 
-type report struct {
+var (
 	rows  []row
 	notes []string
-}
+)
 
-func (r *report) add(rows ...row) { r.rows = append(r.rows, rows...) }
+func report(more ...row) { rows = append(rows, more...) }
 
-func (r *report) note(format string, args ...any) {
-	r.notes = append(r.notes, fmt.Sprintf(format, args...))
-}
+func note(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 
-func (r *report) print(out io.Writer) {
+func printReport(out io.Writer) {
 	fmt.Fprintf(out, "%s, %s/%s, %d cores.\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Fprintln(out, "| What | Holdfast | Baseline | Target | Result |\n|---|---|---|---|---|")
-	for _, row := range r.rows {
+	for _, row := range rows {
 		fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", row.what, row.holdfast, row.baseline, row.target, row.result())
 	}
 	fmt.Fprintln(out)
-	for _, note := range r.notes {
+	for _, note := range notes {
 		fmt.Fprintln(out, "-", note)
 	}
 }

@@ -1,10 +1,13 @@
-package main
+//go:build bench
+
+package bench
 
 import (
 	"bufio"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"testing"
 	"time"
 )
 
@@ -23,11 +26,9 @@ const auditEntry = `{"protoPayload":{"@type":"type.googleapis.com/google.cloud.a
 
 // writeAuditLog writes JSON Lines, newest first: a password reset on each instance every ten minutes, and one deletion half-way.
 // Every operation has a first and a last entry, and no entry can be ignored.
-func writeAuditLog(path string, entries int) error {
+func writeAuditLog(b *testing.B, path string, entries int) {
 	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
+	must(b, err)
 	defer file.Close()
 	out, random := bufio.NewWriter(file), rand.New(rand.NewPCG(1, 1))
 	start := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
@@ -44,5 +45,5 @@ func writeAuditLog(path string, entries int) error {
 				began.Format(time.RFC3339Nano), logged.Format(time.RFC3339Nano), 1+n%3, random.Uint64N(1<<48))
 		}
 	}
-	return out.Flush()
+	must(b, out.Flush())
 }

@@ -1,8 +1,11 @@
-package main
+//go:build bench
+
+package bench
 
 import (
 	"io"
 	"net"
+	"testing"
 	"time"
 )
 
@@ -13,11 +16,10 @@ type delayed struct {
 	delay  time.Duration
 }
 
-func newDelayed(server string, delay time.Duration) (*delayed, error) {
+func newDelayed(b *testing.B, server string, delay time.Duration) *delayed {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
+	must(b, err)
+	b.Cleanup(func() { listener.Close() })
 	d := &delayed{listener, server, delay}
 	go func() {
 		for {
@@ -28,7 +30,7 @@ func newDelayed(server string, delay time.Duration) (*delayed, error) {
 			go d.carry(client)
 		}
 	}()
-	return d, nil
+	return d
 }
 
 // carry drops the connection on any error, which the client then reports.

@@ -1,9 +1,10 @@
-package main
+//go:build bench
+
+package bench
 
 import (
-	"context"
-	"errors"
 	"fmt"
+	"testing"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -19,59 +20,38 @@ type starts struct {
 	peakMB float64
 }
 
-func coldStart(ctx context.Context, r *report) error {
+func BenchmarkColdStart(b *testing.B) {
 	runs, load := sized(31), sized(300)
-	w, err := declaredWorld(ctx, sandbox.Options{}, newFleet(runs+load, perProject))
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	entries, err := w.deletions(ctx, w.fleet)
-	if err != nil {
-		return err
-	}
-	events := asEvents(entries...)
+	w := declaredWorld(b, sandbox.Options{}, newFleet(runs+load, perProject))
+	events := asEvents(w.deletions()...)
 	ours, bare := &starts{binary: "function"}, &starts{binary: "bare"}
 	for i := range runs {
 		var more []event.Event
 		if i == runs-1 {
 			more = events[runs:]
 		}
-		if err := errors.Join(ours.run(ctx, w, events[i], more), bare.run(ctx, w, events[i], nil)); err != nil {
-			return err
-		}
+		ours.run(w, events[i], more)
+		bare.run(w, events[i], nil)
 	}
-	if err := w.wantAlerts(ctx, state.UnexpectedDeletion, len(events)); err != nil {
-		return err
-	}
+	w.wantAlerts(state.UnexpectedDeletion, len(events))
 	our, their := percentile(ours.times, 50), percentile(bare.times, 50)
-	r.add(row{
+	report(row{
 		"Cold start to first deletion handled, median", fmt.Sprintf("%s, %.1f×", ms(our), ratio(our, their)),
 		"bare framework: " + ms(their), "at most 5×", our <= 5*their,
 	}, row{
 		fmt.Sprintf("Peak memory, after %d deletions", load), fmt.Sprintf("%.0f MB", ours.peakMB),
 		fmt.Sprintf("bare framework, after one event: %.0f MB", bare.peakMB), "at most 64 MB", ours.peakMB <= 64,
 	})
-	return nil
 }
 
 // run times a new process up to its answer to first. The other events count only towards its memory.
-func (s *starts) run(ctx context.Context, w *world, first event.Event, more []event.Event) error {
-	c, err := w.startChild(ctx, s.binary, "OnAuditEvent")
-	if err != nil {
-		return err
-	}
+func (s *starts) run(w *world, first event.Event, more []event.Event) {
+	c := w.startChild(s.binary, "OnAuditEvent")
 	defer c.stop()
-	if err := c.handle(ctx, first); err != nil {
-		return err
-	}
+	must(w.b, c.handle(w.ctx, first))
 	s.times = append(s.times, time.Since(c.started))
 	for _, e := range more {
-		if err := c.handle(ctx, e); err != nil {
-			return err
-		}
+		must(w.b, c.handle(w.ctx, e))
 	}
-	peak, err := c.peakMB()
-	s.peakMB = max(s.peakMB, peak)
-	return err
+	s.peakMB = max(s.peakMB, measured(w.b, peakMB(c.Process)))
 }

@@ -1,12 +1,13 @@
-package main
+//go:build bench
+
+package bench
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
+	"testing"
 	"time"
 
 	"cloud.google.com/go/firestore"
@@ -50,61 +51,30 @@ func network(roundTrip time.Duration) string {
 	return fmt.Sprintf("%d ms added to each call", roundTrip.Milliseconds())
 }
 
-// pair is OnAuditEvent and the floor, the same distance from Firestore and Pub/Sub.
-type pair struct {
-	holdfast, floor handler
-	open            []io.Closer
-}
-
-func (w *world) withPair(ctx context.Context, roundTrip time.Duration, use func(*pair) error) error {
-	p := &pair{}
-	err := p.connect(ctx, w, roundTrip)
-	if err == nil {
-		err = use(p)
-	}
-	for _, part := range slices.Backward(p.open) {
-		err = errors.Join(err, part.Close())
-	}
-	return err
-}
-
-func (p *pair) connect(ctx context.Context, w *world, roundTrip time.Duration) error {
-	storeAt, storeConn, err := p.dial(w.FirestoreMetered, roundTrip)
-	if err != nil {
-		return err
-	}
-	topicsAt, topicsConn, err := p.dial(w.PubSub, roundTrip)
-	if err != nil {
-		return err
-	}
-	var f floor
-	if f.store, err = firestore.NewClient(ctx, platform.Project, storeConn); err != nil {
-		return err
-	}
-	if f.topics, err = pubsub.NewTopicAdminClient(ctx, topicsConn); err != nil {
-		return err
-	}
-	app, err := w.NewApp(ctx, map[string]string{"FIRESTORE_EMULATOR_HOST": storeAt, "PUBSUB_EMULATOR_HOST": topicsAt}, nil)
-	if err != nil {
-		return err
-	}
-	p.holdfast, p.floor, p.open = app.OnAuditEvent, f.handle, append(p.open, app)
-	return nil
+// pair returns OnAuditEvent and the floor, the same distance from Firestore and Pub/Sub.
+func (w *world) pair(roundTrip time.Duration) (ours, theirs handler) {
+	storeAt, storeConn := w.dial(w.FirestoreMetered, roundTrip)
+	topicsAt, topicsConn := w.dial(w.PubSub, roundTrip)
+	store, storeErr := firestore.NewClient(w.ctx, platform.Project, storeConn)
+	topics, topicsErr := pubsub.NewTopicAdminClient(w.ctx, topicsConn)
+	must(w.b, errors.Join(storeErr, topicsErr))
+	return w.newApp(map[string]string{"FIRESTORE_EMULATOR_HOST": storeAt, "PUBSUB_EMULATOR_HOST": topicsAt}).OnAuditEvent, floor{store, topics}.handle
 }
 
 // dial returns the address that is roundTrip away from server, and a connection to it.
-func (p *pair) dial(server string, roundTrip time.Duration) (string, option.ClientOption, error) {
+func (w *world) dial(server string, roundTrip time.Duration) (string, option.ClientOption) {
 	if roundTrip > 0 {
-		proxy, err := newDelayed(server, roundTrip)
-		if err != nil {
-			return "", nil, err
-		}
-		server, p.open = proxy.Addr().String(), append(p.open, proxy)
+		server = newDelayed(w.b, server, roundTrip).Addr().String()
 	}
 	conn, err := grpc.NewClient("passthrough:///"+server, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
-	if err != nil {
-		return "", nil, err
+	must(w.b, err)
+	w.b.Cleanup(func() { conn.Close() })
+	return server, option.WithGRPCConn(conn)
+}
+
+// atEachDistance runs a benchmark once for each of the roundTrips.
+func atEachDistance(b *testing.B, run func(*testing.B, time.Duration)) {
+	for _, roundTrip := range roundTrips {
+		b.Run(roundTrip.String(), func(b *testing.B) { run(b, roundTrip) })
 	}
-	p.open = append(p.open, conn)
-	return server, option.WithGRPCConn(conn), nil
 }

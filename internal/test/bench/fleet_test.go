@@ -1,7 +1,8 @@
-package main
+//go:build bench
+
+package bench
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -56,13 +57,11 @@ func (in instance) childDocuments() string {
 }
 
 // declare stores documents for every instance, and lets Holdfast react.
-func (w *world) declare(ctx context.Context, documents func(instance) string) error {
+func (w *world) declare(documents func(instance) string) {
 	texts := make([]string, len(w.fleet))
 	for i, in := range w.fleet {
 		texts[i] = documents(in)
 	}
-	if err := w.Apply(ctx, strings.Join(texts, "\n---\n")); err != nil {
-		return err
-	}
-	return w.Advance(ctx, 0)
+	must(w.b, w.Apply(w.ctx, strings.Join(texts, "\n---\n")))
+	w.advance(0)
 }

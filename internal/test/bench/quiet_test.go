@@ -1,0 +1,73 @@
+//go:build bench
+
+package bench
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox"
+)
+
+const day = 24 * time.Hour
+
+func BenchmarkQuiet(b *testing.B) {
+	w := newWorld(b, sandbox.Options{ManualClock: true}, newFleet(sized(1000), perProject))
+	w.deploy(w.App, unwrapped)
+	for _, in := range w.fleet {
+		w.Secrets.Add(in.project, in.name, "the password of "+in.name)
+	}
+	must(b, w.Apply(w.ctx, fmt.Sprintf("{kind: Config, maxResourcesPerHour: %d}", len(w.fleet))))
+	w.declare(instance.document)
+	w.declare(instance.childDocuments)
+	w.advance(time.Hour) // for the passwords to be written
+	used, resources := w.meterDay(), 3*len(w.fleet)
+	open, err := w.Records.OpenAlerts(w.ctx, resource.Ref{})
+	must(b, err)
+	want(b, "open alerts", len(open), 0)
+	w.wantState(state.InSync, resources)
+	cost := used.monthly()
+	report(row{
+		fmt.Sprintf("A quiet day: %d instances, each with a database and a user", len(w.fleet)),
+		fmt.Sprintf("%d API writes, %d API reads", used.APIWrites, used.APIReads),
+		fmt.Sprintf("a 10-minute poller: %d reads (arithmetic)", resources*int(day/(10*time.Minute))),
+		"0 writes; at most 4000 reads", used.APIWrites == 0 && used.APIReads <= 4000,
+	}, row{"A month of such days (arithmetic)", fmt.Sprintf("$%.2f", cost.total()), "none", "at most $2", cost.total() <= 2})
+	note("The quiet day also took %d invocations, %d Firestore reads and %d writes in %d calls, and %d reads of Secret Manager's metadata.",
+		used.Invocations, used.StoreReads, used.StoreWrites, used.StoreCalls, used.secretCalls)
+	note("Its month (arithmetic): %s.", cost)
+}
+
+// meterDay lets a day pass, and checks that every instance's children and backups were listed in it.
+func (w *world) meterDay() dayUsage {
+	var secretCalls, messageBytes atomic.Int64
+	secrets := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		secretCalls.Add(1)
+		w.Secrets.ServeHTTP(reply, request)
+	}))
+	defer secrets.Close()
+	w.deploy(w.newApp(map[string]string{"HOLDFAST_SECRETMANAGER_ENDPOINT": secrets.URL + "/"}), func(handle handler) handler {
+		return func(ctx context.Context, e event.Event) error {
+			messageBytes.Add(int64(max(len(e.Data()), smallestMessage)))
+			return handle(ctx, e)
+		}
+	})
+	before := w.Stats()
+	paths := slices.Collect(maps.Keys(w.tally(day, func(request *http.Request) string { return request.URL.Path })))
+	for _, list := range []string{"databases", "users", "backupRuns"} {
+		want(w.b, "instances whose "+list+" were listed", count(paths, func(p string) bool { return path.Base(p) == list }), len(w.fleet))
+	}
+	return dayUsage{w.since(before), secretCalls.Load(), messageBytes.Load()}
+}
