@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [bench]
 linters:
   default: standard
   enable:
@@ -19,9 +21,6 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
-    rules:
-      # The decisions' tables name their cast and steps without a prefix.
-      - {path: decide/.*_test\.go, source: /decidetest", text: dot.import}
 formatters:
   enable: [gofmt]
 issues:

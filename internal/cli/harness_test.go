@@ -87,6 +87,9 @@ func newWorld(t *testing.T) world {
 
 func (w world) advance(by time.Duration) {
 	w.Helper()
+	if testing.Short() && by > time.Hour {
+		w.Skip("-short leaves out long simulated waits")
+	}
 	if err := w.box.Advance(w.Context(), by); err != nil {
 		w.Fatal(err)
 	}

@@ -10,6 +10,9 @@ import (
 )
 
 func TestDeadLettersGoBackUnchangedAndNoneIsLost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out the wait for an empty subscription")
+	}
 	server := pstest.NewServerWithAddress("127.0.0.1:0")
 	defer server.Close()
 	t.Setenv("PUBSUB_EMULATOR_HOST", server.Addr)

@@ -77,6 +77,9 @@ func conform(t *testing.T, emulator bool, conn *grpc.ClientConn) {
 	for name, check := range dataBehaviours {
 		t.Run(name, func(t *testing.T) { check(t, fresh()) })
 	}
+	if testing.Short() {
+		return
+	}
 	// These mostly wait, so they run all at once: t.Parallel would allow one for each core.
 	var running sync.WaitGroup
 	for name, check := range lockBehaviours {

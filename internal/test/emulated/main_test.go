@@ -41,6 +41,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// .ci/run asks this before it spends time on anything else.
+func TestTheEmulatorsAreInstalled(t *testing.T) { emulatortest.Require(t) }
+
 // deployed returns the deployment that the tests share, since the emulators take long to start and to warm up.
 func deployed(t *testing.T) *Deployment {
 	t.Helper()

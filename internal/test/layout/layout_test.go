@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -20,12 +21,18 @@ type goPackage struct {
 	Imports, TestImports, XTestImports []string
 }
 
+var listed = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "list", "-json=ImportPath,Dir,GoFiles,Imports,TestImports,XTestImports", internal+"...").Output()
+})
+
 func packages(t *testing.T, pattern string) (found []goPackage) {
 	t.Helper()
-	output, err := exec.CommandContext(t.Context(), "go", "list", "-json", internal+pattern).Output()
+	output, err := listed()
 	for decoder := json.NewDecoder(bytes.NewReader(output)); err == nil && decoder.More(); {
-		found = append(found, goPackage{})
-		err = decoder.Decode(&found[len(found)-1])
+		var p goPackage
+		if err = decoder.Decode(&p); strings.HasPrefix(p.ImportPath+"/", internal+strings.TrimSuffix(pattern, "...")) {
+			found = append(found, p)
+		}
 	}
 	if err != nil || len(found) == 0 {
 		t.Fatalf("listing %s found %d packages: %v", pattern, len(found), err)

@@ -68,8 +68,8 @@ func newWorld(t *testing.T) *world { return newWorldWith(t, nil) }
 func newWorldWith(t *testing.T, env map[string]string) *world {
 	t.Helper()
 	// Chosen by name, so that every run takes the same ones.
-	if strings.Contains(t.Name(), "/") && crc32.ChecksumIEEE([]byte(t.Name()))%5 != 0 {
-		skipIfShort(t, "four in five of the cases in tables")
+	if crc32.ChecksumIEEE([]byte(t.Name()))%12 != 0 {
+		skipIfShort(t, "eleven in twelve scenarios")
 	}
 	t.Parallel()
 	w := &world{t: t, log: &lockedBuffer{}}

@@ -71,7 +71,7 @@ var catchingSeeds = map[string]uint64{
 
 func TestTheCheckerFailsWithoutEachGuard(t *testing.T) {
 	if testing.Short() {
-		t.Skip("with -short, only the guards that have a scenario are taken out")
+		t.Skip("-short takes out one guard, which has a scenario")
 	}
 	for name, guard := range guards {
 		t.Run(name, func(t *testing.T) {

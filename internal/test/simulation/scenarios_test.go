@@ -11,8 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-const slowestGuard = "archived children are recalled"
-
 // scriptedGuards matter only in an order of events that seeds seldom reach.
 var scriptedGuards = map[string]struct {
 	remove   func(*sim)
@@ -32,15 +30,15 @@ var scriptedGuards = map[string]struct {
 	"a stand-in is stored apart":        {standInsInPlace, deletedPastDamage, keepsDamaged},
 	"damage is reported":                {eachTx(func(tx state.Tx) state.Tx { return silentDamage{tx} }), deletedPastDamage, reportsDamage},
 	"a row keeps its alert's key":       {eachTx(func(tx state.Tx) state.Tx { return keylessRows{tx} }), damagedBetweenEntries, alertsDeletion},
-	slowestGuard:                        {eachTx(func(tx state.Tx) state.Tx { return noRecall{tx} }), droppedTwice, converges},
+	"archived children are recalled":    {eachTx(func(tx state.Tx) state.Tx { return noRecall{tx} }), droppedTwice, converges},
 	"what may be a Config stops writes": {eachTx(func(tx state.Tx) state.Tx { return noUnknownKinds{tx} }), driftUnderMisspeltConfig, onlyAllowed},
 }
 
 func TestAScenarioFailsOnlyWithoutItsGuard(t *testing.T) {
 	for name, guard := range scriptedGuards {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() && name == slowestGuard {
-				t.Skip("without it, an entry is retried for an hour")
+			if testing.Short() && name != "what may be a Config stops writes" {
+				t.Skip("-short takes out one guard")
 			}
 			t.Parallel()
 			with := runScenario(func(*sim) {}, guard.scenario)

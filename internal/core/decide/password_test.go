@@ -1,4 +1,4 @@
-package password_test
+package decide_test
 
 import (
 	"testing"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 )
 

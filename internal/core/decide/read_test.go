@@ -1,4 +1,4 @@
-package decidetest
+package decide_test
 
 import (
 	"cmp"

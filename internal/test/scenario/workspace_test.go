@@ -1,4 +1,4 @@
-package realclients
+package scenario
 
 import (
 	"fmt"
@@ -13,36 +13,28 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/holdfast/holdfast/internal/sandbox"
-	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
 // workspace is a copy of an example, aimed at a sandbox of its own.
 type workspace struct {
-	*scene.Scene
-	t         *testing.T
+	*world
 	root, dir string
 	variables []string
 }
 
 func newWorkspace(t *testing.T, name string) *workspace {
 	t.Helper()
-	root, err := filepath.Abs("../../..")
-	must(t, err)
+	root, _ := filepath.Abs("../../..")
 	requireTerraform(t, root)
-	world, err := scene.Start(t.Context(), sandbox.Options{})
-	must(t, err)
-	t.Cleanup(world.Close)
-	w := &workspace{Scene: world, t: t, root: root, dir: t.TempDir()}
+	w := &workspace{world: newWorld(t), root: root, dir: t.TempDir()}
 	sqlAdmin := w.finishingOperations(w.SQLAdmin)
 	w.variables = []string{
 		"TF_VAR_sqladmin=" + sqlAdmin,
 		fmt.Sprintf("TF_VAR_sandbox={sqladmin=%q, container=%q, resourcemanager=%q}", sqlAdmin, w.finishingOperations(w.Container), w.ResourceManager),
 	}
 	example, err := os.ReadFile(filepath.Join(root, "examples", name, "main.tf"))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(w.dir, "main.tf"), example, 0o600))
+	w.must(err)
+	w.must(os.WriteFile(filepath.Join(w.dir, "main.tf"), example, 0o600))
 	return w
 }
 
@@ -62,13 +54,13 @@ func requireTerraform(t *testing.T, root string) {
 	if os.Getenv("CI") == "true" {
 		stop = t.Fatalf
 	}
-	stop("Terraform or its provider is missing (%v): run scripts/tools, then scripts/offline go test ./internal/test/realclients", err)
+	stop("Terraform or its provider is missing (%v): run scripts/tools, then scripts/offline go test ./internal/test/scenario -run Terraform", err)
 }
 
 // finishingOperations serves an API, and moves the clock whenever the client asks after an operation.
-func (w *workspace) finishingOperations(address string) string {
+func (w *world) finishingOperations(address string) string {
 	target, err := url.Parse(address)
-	must(w.t, err)
+	w.must(err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		if strings.Contains(request.URL.Path, "/operations/") {
@@ -91,12 +83,5 @@ func (w *workspace) terraform(args ...string) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		w.t.Fatalf("terraform %s: %v\n%s", strings.Join(args, " "), err, output)
 	}
-	must(w.t, w.Advance(w.t.Context(), 5*time.Minute))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	w.must(w.Advance(w.t.Context(), 5*time.Minute))
 }

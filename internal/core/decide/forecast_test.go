@@ -1,11 +1,10 @@
-package forecast_test
+package decide_test
 
 import (
 	"fmt"
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )

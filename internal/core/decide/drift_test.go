@@ -1,10 +1,9 @@
-package drift_test
+package decide_test
 
 import (
 	"testing"
 	"time"
 
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 	"github.com/holdfast/holdfast/internal/core/decide/drift"
 	"github.com/holdfast/holdfast/internal/core/state"
 )

@@ -1,16 +1,18 @@
-package demo
+package cli
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/internal/cli/demo"
 )
 
-func TestTheScenariosEndAsPromised(t *testing.T) {
+func TestTheDemosScenariosEndAsPromised(t *testing.T) {
 	if testing.Short() {
 		t.Skip("-short leaves out long simulated days")
 	}
 	var out strings.Builder
-	if err := Play(t.Context(), &out); err != nil {
+	if err := demo.Play(t.Context(), &out); err != nil {
 		t.Fatal(err)
 	}
 	told := strings.Join(strings.Fields(strings.ReplaceAll(out.String(), "|", "")), " ")

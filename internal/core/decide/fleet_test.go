@@ -1,4 +1,4 @@
-package fleet
+package decide_test
 
 import (
 	"errors"
@@ -8,13 +8,12 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-
 func TestHealth(t *testing.T) {
-	denied, earlier := errors.New("denied"), noon.Add(-time.Hour)
+	denied, earlier := errors.New("denied"), Noon.Add(-time.Hour)
 	failing := []*state.Status{{Control: &state.Control{FailingSince: earlier}}}
 	for name, c := range map[string]struct {
 		reason    string
@@ -32,21 +31,21 @@ func TestHealth(t *testing.T) {
 		"Over":         {reason: "The first good sweep resolves it.", project: state.Project{Alerted: true, FailingSince: earlier}, changes: 1},
 		"Unwatched":    {reason: "Nobody asked for this project, and nothing in it is declared.", unwatched: true, listErr: denied, roots: failing},
 	} {
-		if got, changes := Health("p", c.unwatched, c.project, c.listErr, c.roots, noon); got.Alerted != c.alerted || len(changes) != c.changes {
+		if got, changes := fleet.Health("p", c.unwatched, c.project, c.listErr, c.roots, Noon); got.Alerted != c.alerted || len(changes) != c.changes {
 			t.Errorf("%s: %s Got %+v and %v", name, c.reason, got, changes)
 		}
 	}
 }
 
 func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
-	few, found := Watch(state.Fleet{}, []string{"b", "a", "b"}, noon)
-	many, _ := Watch(state.Fleet{}, strings.Fields("a b c d e f"), noon)
-	if later := noon.Add(10 * time.Minute); len(found) != 2 || !DigestDue(few, later) || DigestDue(many, later) {
+	few, found := fleet.Watch(state.Fleet{}, []string{"b", "a", "b"}, Noon)
+	many, _ := fleet.Watch(state.Fleet{}, strings.Fields("a b c d e f"), Noon)
+	if later := Noon.Add(10 * time.Minute); len(found) != 2 || !fleet.DigestDue(few, later) || fleet.DigestDue(many, later) {
 		t.Errorf("found %v; the digests are at %s and %s", found, few.DigestAt, many.DigestAt)
 	}
-	census := Count(Count(state.Census{}, cloud.Resource{Protectable: true}), cloud.Resource{Phase: cloud.Unhealthy})
+	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Protectable: true}), cloud.Resource{Phase: cloud.Unhealthy})
 	want := alert.FirstSweep{Census: state.Census{Resources: 2, Unprotected: 1, Unhealthy: 1}, Projects: 1}
-	if got := Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || Digest([]*state.Project{{}}) != nil {
+	if got := fleet.Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || fleet.Digest([]*state.Project{{}}) != nil {
 		t.Errorf("got %+v, want %+v, and nothing for an empty fleet", got[0].Alert.Finding, want)
 	}
 }
@@ -54,7 +53,7 @@ func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
 func TestBackupsAreCheckedOnceADayAfterTheyCountAsMissed(t *testing.T) {
 	var hours []int
 	for hour := range 24 {
-		if BackupsDue(cloud.Resource{BackupStart: "12:00"}, noon.Add(time.Duration(hour)*time.Hour)) {
+		if fleet.BackupsDue(cloud.Resource{BackupStart: "12:00"}, Noon.Add(time.Duration(hour)*time.Hour)) {
 			hours = append(hours, hour)
 		}
 	}
@@ -64,8 +63,8 @@ func TestBackupsAreCheckedOnceADayAfterTheyCountAsMissed(t *testing.T) {
 }
 
 func TestTheCapsAlertLingers(t *testing.T) {
-	_, early := LiftCap(state.Fleet{CappedUntil: noon}, noon)
-	lifted, late := LiftCap(state.Fleet{CappedUntil: noon}, noon.Add(capLingers))
+	_, early := fleet.LiftCap(state.Fleet{CappedUntil: Noon}, Noon)
+	lifted, late := fleet.LiftCap(state.Fleet{CappedUntil: Noon}, Noon.Add(5*time.Minute))
 	if len(early) != 0 || len(late) != 1 || !lifted.CappedUntil.IsZero() {
 		t.Errorf("at once %v, and later %v", early, late)
 	}

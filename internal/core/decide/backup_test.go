@@ -1,4 +1,4 @@
-package backup_test
+package decide_test
 
 import (
 	"testing"
@@ -7,7 +7,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 )
 
 func TestBackups(t *testing.T) {

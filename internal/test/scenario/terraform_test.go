@@ -1,4 +1,4 @@
-package realclients
+package scenario
 
 import (
 	"encoding/json"
@@ -18,7 +18,7 @@ import (
 
 const pipeline = "terraform@acme-ci.iam.gserviceaccount.com"
 
-const orders = `
+const terraformedOrders = `
 kind: SQLInstance
 project: acme-prod
 name: orders
@@ -34,7 +34,7 @@ func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
 	w.terraform("init")
 
 	w.terraform("apply", "-auto-approve")
-	must(t, w.Apply(t.Context(), orders))
+	w.must(w.Apply(t.Context(), terraformedOrders))
 	w.terraform("plan", "-detailed-exitcode") // Fails if the provider reads back anything but what it wrote.
 	w.wantAlerts()
 	w.wantStateToImportUnchanged("tier: db-custom-2-7680", "sql/acme-prod/orders", "sql/acme-prod/orders/databases/shop", "sql/acme-prod/orders/users/app")
@@ -81,7 +81,7 @@ func (w *workspace) wantStateToImportUnchanged(line string, resources ...string)
 		w.t.Errorf("imported:\n%s", documents)
 	}
 	var rows []struct{ Resource, Action string }
-	must(w.t, json.Unmarshal([]byte(w.holdfast(documents, "plan", "-", "-o", "json")), &rows))
+	w.must(json.Unmarshal([]byte(w.holdfast(documents, "plan", "-", "-o", "json")), &rows))
 	var got []string
 	for _, row := range rows {
 		got = append(got, row.Resource+": "+row.Action)
@@ -112,7 +112,7 @@ var inAnyOrder = cmp.Options{cmpopts.SortSlices(strings.Compare), cmpopts.Equate
 func (w *workspace) wantAlerts(want ...string) {
 	w.t.Helper()
 	alerts, err := w.Records.Alerts(w.t.Context(), resource.Ref{})
-	must(w.t, err)
+	w.must(err)
 	var open []string
 	for _, alert := range slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Resolved }) {
 		open = append(open, fmt.Sprintf("%s %s %s", alert.Severity, alert.Type, alert.Ref))
@@ -128,7 +128,7 @@ func (w *workspace) wantAlerts(want ...string) {
 func (w *workspace) wantHistory(want ...string) {
 	w.t.Helper()
 	rows, err := w.Records.History(w.t.Context(), resource.Ref{}, 0)
-	must(w.t, err)
+	w.must(err)
 	var got []string
 	for _, row := range rows {
 		got = append(got, fmt.Sprintf("%s %s: %s", row.Verb, row.Ref, row.Verdict))

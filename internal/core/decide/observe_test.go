@@ -1,11 +1,10 @@
-package observe_test
+package decide_test
 
 import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 

@@ -1,4 +1,4 @@
-package deletion_test
+package decide_test
 
 import (
 	"fmt"
@@ -11,7 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	. "github.com/holdfast/holdfast/internal/core/decide/decidetest"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"

@@ -1,4 +1,4 @@
-package ui_test
+package cli_test
 
 import (
 	"context"

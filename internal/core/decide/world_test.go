@@ -1,5 +1,4 @@
-// Package decidetest runs tables of cases through the decisions, by direct calls and with no fake server.
-package decidetest
+package decide_test
 
 import (
 	"cmp"
