@@ -26,7 +26,7 @@ func Describe(a alert.Alert) state.Content {
 func ResolvedBy(c state.Content) string {
 	switch c.Type {
 	case state.UnexpectedDeletion:
-		return "it is the record of a deletion, and is resolved only if that fails or proves expected; close its incident in your pager"
+		return "it is the record of a deletion, and is resolved if that fails or proves expected, or by " + command("recover", c.String(), "--run")
 	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved:
 		return "it is resolved by " + command("release", c.String())
 	case state.Test:

@@ -1,15 +1,12 @@
 package notify
 
 import (
-	"cmp"
-	"path"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -59,7 +56,7 @@ func (t *text) deleted(f alert.Deleted) {
 	op := f.Operation
 	t.Deletion = &state.Deletion{
 		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
-		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: f.Recovery,
+		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: Worded(t.Ref, op.Time, f.Recovery),
 	}
 	tense := "is being deleted"
 	if f.Complete {
@@ -83,30 +80,19 @@ func (t *text) deleted(f alert.Deleted) {
 	for _, event := range f.LeadUp {
 		t.detail("Before that, at %s, %s%s.", state.When(event.At), event.What, By(event.By))
 	}
-	if t.Name != "" && t.Root() != (resource.Ref{}) {
-		t.Command = command("explain", t.String())
+	if t.Kind.Definition().Backup {
+		t.detail("A deleted backup cannot be brought back.")
+	}
+	if t.Name != "" && t.Kind.HasStatus() {
+		// A pager shows the first message best, so its command is one that is always up to date.
+		t.Command = command("recover", t.String())
+	} else if t.Root() != (resource.Ref{}) {
+		t.Command = command("explain", t.Root().String())
 	}
 	if f.Config != nil {
-		t.detail("Its last configuration is kept; %s prints it.", t.Command)
+		t.detail("Its last configuration is kept; %s prints it.", command("explain", t.String()))
 	}
 	if f.Recovery != nil {
-		t.recovery(f.Recovery)
+		t.recovery(op.Time, t.Deletion.Recovery)
 	}
-}
-
-func (t *text) recovery(recovery *cloud.Recovery) {
-	for _, backup := range recovery.Backups[:min(len(recovery.Backups), 3)] {
-		until := ""
-		if !backup.Expires.IsZero() {
-			until = " until " + state.When(backup.Expires)
-		}
-		t.detail("Backup %s (%s) from %s survives%s.", path.Base(backup.Name), strings.ToLower(backup.Type), state.When(backup.Time), until)
-	}
-	if recovery.Note != "" {
-		t.detail("%s", recovery.Note)
-	}
-	if !recovery.Deadline.IsZero() {
-		t.detail("Ask Google's Customer Care about recovery before %s.", state.When(recovery.Deadline))
-	}
-	t.Command = cmp.Or(recovery.Command, t.Command)
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -124,7 +122,7 @@ func show(value any) string {
 
 func (t *text) backupMissed(f alert.BackupMissed) {
 	t.summary("%s has had no successful backup since %s", t.Ref, state.When(f.Since))
-	t.Command = "gcloud sql backups create --project=" + shellescape.Quote(t.Project) + " --instance=" + shellescape.Quote(t.Name)
+	t.Command = BackUpCommand(t.Ref)
 	if f.Error != "" {
 		t.detail("Its operations could not be listed: %s", f.Error)
 		return
@@ -149,11 +147,12 @@ func (t *text) churn(f alert.Churn) {
 	}
 	pace := (f.Last.Sub(f.First) / time.Duration(max(f.Count-1, 1))).Round(time.Second)
 	t.summary("%s has made %d needless writes to %s since %s, about every %s: %s",
-		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), every(pace), what)
+		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), span(pace), what)
 	t.detail("%s", remedy)
 }
 
-func every(pace time.Duration) string {
+// span spells a length of time in its one fitting unit.
+func span(pace time.Duration) string {
 	switch {
 	case pace < 90*time.Second:
 		return fmt.Sprintf("%.0f seconds", pace.Seconds())

@@ -57,8 +57,13 @@ func pagerDutyPayload(alert state.Alert, followUp bool) object {
 	if alert.Project != "" {
 		source = cmp.Or(alert.String(), alert.Project)
 	}
+	summary := headline(alert, followUp)
+	// A repeated trigger leaves the incident's details as they were, and shows only as its summary in the timeline.
+	if next := ". Run: " + alert.Command; followUp && details["command"] == alert.Command && len(next) < pagerDutySummaryLimit/2 {
+		summary = spelling.Cut(summary, pagerDutySummaryLimit-len(next)) + next
+	}
 	return object{
-		"summary": spelling.Cut(headline(alert, followUp), pagerDutySummaryLimit), "severity": alert.Severity,
+		"summary": spelling.Cut(summary, pagerDutySummaryLimit), "severity": alert.Severity,
 		"source": spelling.Cut(spelling.Visible(source), pagerDutyFieldLimit), "class": alert.Type,
 		"timestamp": alert.Time.UTC().Format(time.RFC3339), "custom_details": details,
 	}

@@ -102,7 +102,7 @@ func (o Operation) Merge(other Operation) Operation {
 	if other.Done() && (!o.Done() || other.Refused() && !o.Refused()) {
 		o.Outcome, o.End = other.Outcome, other.End
 	}
-	if o.Name == "" || o.IsRoot() && !other.IsRoot() && other.Name != "" {
+	if o.Name == "" || o.IsRoot() && !other.IsRoot() && other.Name != "" || other.isRunID() && !o.isRunID() {
 		o.Ref = other.Ref
 	}
 	if len(o.Delegation) == 0 {
@@ -117,4 +117,9 @@ func (o Operation) Merge(other Operation) Operation {
 	o.Hint = cmp.Or(o.Hint, other.Hint)
 	o.System = o.System || other.System
 	return o
+}
+
+// isRunID reports whether the operation names a backup as its REF does. Some entries have only the other of its two ids.
+func (o Operation) isRunID() bool {
+	return o.Kind.Definition().Backup && o.Name != "" && strings.Trim(o.Name, "0123456789") == ""
 }

@@ -32,8 +32,6 @@ type Reader interface {
 	Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error)
 	// Backups returns the recent backups of an existing root, newest first, in one call.
 	Backups(ctx context.Context, root resource.Ref) ([]Backup, error)
-	// Recovery says what can bring back a resource that was deleted at the given time.
-	Recovery(ctx context.Context, deleted resource.Ref, at time.Time) (Recovery, error)
 	// RestartFlags says, per database flag, whether changing it restarts root.
 	RestartFlags(ctx context.Context, root Resource) (map[string]bool, error)
 }
@@ -104,8 +102,10 @@ type Resource struct {
 	Protected   bool `json:"protected,omitempty"`
 	// Role is empty for a primary, and otherwise says what it is a replica of.
 	Role string `json:"role,omitempty"`
-	// BackupStart is the HH:MM, in UTC, at which daily backups begin. Only a running primary with backups on has one.
+	// BackupStart is the HH:MM, in UTC, at which daily backups begin. Only a running primary that takes its own has one.
 	BackupStart string `json:"backupStart,omitempty"`
+	// Retention is set for a primary of a kind that has backups.
+	Retention *Retention `json:"retention,omitempty"`
 	// Transient marks a resource that the service creates and deletes by itself.
 	Transient bool `json:"transient,omitempty"`
 	// Embedded is set when a read of the parent brings its children, which are then in Children.
@@ -130,30 +130,4 @@ func (n Naming) Names(own, other resource.Ref) bool {
 		other.Name = own.Name
 	}
 	return own == other
-}
-
-// Backup is one backup, or one attempt at it.
-type Backup struct {
-	// Name is what a restore command takes.
-	Name string `json:"name"`
-	// Type is the service's word, such as AUTOMATED, ON_DEMAND or FINAL.
-	Type      string `json:"type"`
-	Automated bool   `json:"-"`
-	// Outcome is Started while it is queued or running, and Failed if it failed or was skipped.
-	Outcome audit.Outcome `json:"-"`
-	// Time is when it ended; else when it started or was queued.
-	Time    time.Time `json:"time"`
-	Expires time.Time `json:"expires,omitzero"`
-}
-
-// Recovery is the way back from a deletion.
-type Recovery struct {
-	// Backups are the usable backups from before the deletion finished, newest first, ten at most.
-	Backups []Backup `json:"backups,omitempty"`
-	// Command restores the newest of them without overwriting anything that exists. It is quoted for a POSIX shell.
-	Command string `json:"command,omitempty"`
-	// Deadline is when Google stops taking requests for recovery.
-	Deadline time.Time `json:"deadline,omitzero"`
-	// Note is one or two sentences on what can and cannot be brought back.
-	Note string `json:"note,omitempty"`
 }

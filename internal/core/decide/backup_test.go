@@ -14,7 +14,7 @@ func TestBackups(t *testing.T) {
 	scheduled := func(w *World) *World { w.Live.BackupStart = "15:00"; return w.Reconcile() }
 	listed := func(w *World) *World { w.Family.Control().ListBackups = true; return w.Reconcile() }
 	succeeds := func(w *World) *World {
-		w.Backups = []cloud.Backup{{Automated: true, Outcome: audit.Succeeded, Time: w.Now}}
+		w.Backups = []cloud.Backup{{Type: cloud.Automated, Outcome: audit.Succeeded, Time: w.Now}}
 		return w
 	}
 	const label = "mode: enforce, spec: {settings: {userLabels: {team: a}}}"

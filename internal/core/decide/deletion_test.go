@@ -222,7 +222,7 @@ func TestAbsence(t *testing.T) {
 		"Archived": {
 			Reason: "A child that needs nothing more leaves the family, yet still shows in what led up to its parent's deletion.",
 			Steps: func(w *World) {
-				deletes(w.Has(Shop).Reconcile(), Shop).Has().Reconcile()
+				deletes(w.Has(Shop).Reconcile(), Shop).Has().Reconcile().After(20 * time.Minute).Reconcile()
 				w.Expect(w.Family.Member(Shop).Archived, "the database archived")
 				w.Family.Members = w.Family.Members[:1]
 				w.Expect(len(deletes(w, Orders).Family.Members[0].Tombstone().LeadUp) == 1, "the database in the lead-up")

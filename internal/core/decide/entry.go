@@ -41,6 +41,9 @@ func Replay(family *state.Family, op audit.Operation, env facts.Env) Result {
 	switch {
 	case op.Hint == audit.HintProtectionOff && !op.Refused():
 		d.Member(op.Ref).Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
+	case op.Hint == audit.HintRestore:
+		// No read will come to show whether the instance was new.
+		observe.Restore(d, op)
 	case deletion.Unnamed(op) && inFamily(op) && row.Verdict == state.VerdictUnexpectedDeletion:
 		deletion.ReportUntracked(d, op)
 	}
@@ -59,7 +62,7 @@ func verdict(d *draft.Draft, op audit.Operation, echo bool) state.Verdict {
 	case op.Verb == audit.Delete && op.Kind != resource.LogSink:
 		observe.Documents(d)
 		return deletion.Judge(d, op)
-	case op.Hint == audit.HintRestore:
+	case observe.RestoresOver(d, op):
 		observe.Restore(d, op)
 	case op.Refused():
 	case op.Kind == resource.LogSink:

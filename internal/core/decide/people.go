@@ -3,6 +3,7 @@ package decide
 import (
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -47,5 +48,43 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 	control := d.Control()
 	control.WriteFailures, control.NoWriteBefore = 0, time.Time{}
 	control.MarkDirty(now)
+	return d.Result
+}
+
+// Recovering notes that a person is about to create target in place of ref.
+func Recovering(family *state.Family, ref, target resource.Ref, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	d.Member(ref).Recovering = &state.Recovering{Target: target, At: now}
+	return d.Result
+}
+
+// Replacement says what has taken the place of one deleted incarnation.
+type Replacement struct {
+	Lost        resource.Ref
+	Incarnation string
+	As          resource.Ref
+}
+
+// Recovered ends a recovery, and resolves the alerts on what it brought back.
+func Recovered(family *state.Family, replacements []Replacement, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	for _, r := range replacements {
+		m := d.Member(r.Lost)
+		m.Recovering = nil
+		for i, incarnation := range m.Incarnations {
+			if incarnation.ID == r.Incarnation && incarnation.Tombstone != nil {
+				deletion.Recovered(d, m, &m.Incarnations[i], r.As)
+			}
+		}
+	}
+	d.Control().ListChildren = true
+	d.Control().MarkDirty(now)
+	return d.Result
+}
+
+// RecheckRecoveries has the ways back that are on offer read again.
+func RecheckRecoveries(family *state.Family, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	deletion.Recheck(d)
 	return d.Result
 }

@@ -20,11 +20,8 @@ func failure(fault cloud.Fault) error {
 // Read returns what the plan for the family asks for.
 func (w *World) Read() *facts.Facts {
 	plan, err := facts.Plan(w.Family, w.Now), failure(w.Fault)
-	read := &facts.Facts{
-		ReadAt: w.Now, Ended: plan.Ended, Root: facts.Got(cloud.Resource{}, cmp.Or(err, failure(cloud.NotFound))),
-		Polled: map[string]facts.Fetched[audit.Operation]{}, Secrets: map[string]facts.Fetched[cloud.SecretVersion]{},
-		Recovery: map[string]facts.Fetched[cloud.Recovery]{},
-	}
+	read := facts.New(plan.Ended)
+	read.ReadAt, read.Root = w.Now, facts.Got(cloud.Resource{}, cmp.Or(err, failure(cloud.NotFound)))
 	for _, id := range plan.Operations {
 		read.Polled[id] = facts.Got(audit.Operation{}, cmp.Or(err, failure(cloud.NotFound)))
 		if i := slices.IndexFunc(w.Operations, func(op audit.Operation) bool { return op.ID == id }); i >= 0 {
@@ -57,8 +54,11 @@ func (w *World) Fetch(read *facts.Facts, wanted decide.Result) {
 		read.Flags = facts.Got(map[string]bool{"harmless": false}, err)
 	case wanted.Need&facts.NeedFleet != 0:
 		read.Fleet = w.Fleet
-	}
-	for _, deleted := range wanted.Recover {
-		read.Recovery[deleted.Key] = facts.Got(cloud.Recovery{Backups: w.Backups}, nil)
+	case wanted.Need&facts.NeedSurvivors != 0:
+		read.Survivors = facts.Got(cloud.Survivors{Backups: w.Backups, Partial: w.Partial}, failure(cmp.Or(w.Fault, w.BackupsFault)))
+	case wanted.Need&facts.NeedLogs != 0:
+		read.Logs[wanted.WantedLogs] = facts.Got(w.Logs, err)
+	case wanted.Need&facts.NeedTarget != 0:
+		read.Targets[wanted.WantedTarget] = facts.Got(cloud.Resource{}, failure(map[bool]cloud.Fault{false: cloud.NotFound}[w.Restored]))
 	}
 }

@@ -34,7 +34,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	followUnjudged(d)
 	observe.Read(d)
 	observe.Documents(d) // The read may have shown that a document means a member by another of its names.
-	observe.ListedRestores(d)
+	observe.Restores(d)
 
 	// What differs, and whose doing that is.
 	enforce.Trace(d)
@@ -79,6 +79,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	result := Reconcile(family, read, env, now)
 	before, after := family.Control(), result.Family.Control()
 	after.Due, after.ReadAt, after.Intents, after.Dirty, after.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
+	after.ListedAt = before.ListedAt
 	return result.Need == 0 && result.Write == nil && len(result.Alerts)+len(result.History) == 0 &&
 		state.Canonical(result.Family.Members) == state.Canonical(family.Members)
 }

@@ -76,11 +76,16 @@ type World struct {
 	Last decide.Result
 
 	// Live is nil once the root is gone.
-	Live       *cloud.Resource
-	Children   []cloud.Resource
-	Operations []audit.Operation
-	Backups    []cloud.Backup
-	Secret     cloud.SecretVersion
+	Live         *cloud.Resource
+	Children     []cloud.Resource
+	Operations   []audit.Operation
+	Backups      []cloud.Backup
+	Secret       cloud.SecretVersion
+	Logs         cloud.Span
+	Partial      string
+	BackupsFault cloud.Fault
+	// Restored is set if the instance that a restore would make exists.
+	Restored bool
 	// Fault, if set, is how every read fails.
 	Fault cloud.Fault
 

@@ -1,6 +1,11 @@
 package diff
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
 
 const (
 	endpoints        = "controlPlaneEndpointsConfig"
@@ -32,6 +37,7 @@ var GKECluster = Rules{
 		"ipAllocationPolicy.createSubnetwork", "ipAllocationPolicy.subnetworkName",
 	},
 	remember:   rememberCluster,
+	rebuild:    rebuildCluster,
 	defaults:   clusterDefaults,
 	unrecorded: paths{"ipAllocationPolicy.stackType"},
 	// A cluster can be in no channel.
@@ -167,8 +173,14 @@ var clusterSteps = []step{
 	clusterUpdate(masterVersion, "desiredMasterVersion"),
 }
 
-// rememberCluster drops the pools, which have snapshots of their own.
-func rememberCluster(snapshot, _ map[string]any) {
+// rememberCluster drops the pools, which have snapshots of their own. A Shared VPC's network is kept by its path, since a name would not find it again.
+func rememberCluster(snapshot, live map[string]any) {
+	for _, key := range []string{"network", "subnetwork"} {
+		path := resourcePath.FindStringSubmatch(text(schema.Get(live, "networkConfig."+key)))
+		if path != nil && live["selfLink"] != nil && !strings.Contains(text(live["selfLink"]), "/projects/"+path[1]+"/") {
+			snapshot[key] = path[0]
+		}
+	}
 	for _, key := range []string{"nodePools", "nodeConfig", "initialNodeCount", "masterAuth"} {
 		delete(snapshot, key)
 	}

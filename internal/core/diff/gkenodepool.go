@@ -14,6 +14,7 @@ var machine = paths{"config.machineType", "config.diskType", "config.diskSizeGb"
 var GKENodePool = Rules{
 	creationOnly: paths{"initialNodeCount"},
 	remember:     rememberPool,
+	rebuild:      rebuildPool,
 	defaults:     poolDefaults,
 	implications: poolImplications,
 	toggles:      poolToggles,

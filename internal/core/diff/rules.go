@@ -13,6 +13,8 @@ type Rules struct {
 	creationOnly paths
 	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
 	remember func(snapshot, live map[string]any)
+	// rebuild makes a snapshot fit to create another resource from.
+	rebuild func(spec map[string]any)
 	// defaults are what an absent field means, where that is not its type's zero.
 	defaults defaults
 	// unrecorded defaults are left out of a snapshot, because reads show them only sometimes.

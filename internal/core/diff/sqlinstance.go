@@ -26,6 +26,7 @@ const (
 
 // SQLInstance has the rules for an instance.
 var SQLInstance = Rules{
+	rebuild:      rebuildInstance,
 	defaults:     instanceDefaults,
 	unrecorded:   paths{edition, "settings.replicationType"},
 	chosenZeros:  paths{insights + ".queryPlansPerMinute"},

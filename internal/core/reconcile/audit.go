@@ -2,9 +2,11 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/recovery"
 )
 
 // contendedAfter is how many races for a family one event may lose before that counts as a burst.
@@ -44,10 +46,14 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 		e.Log.InfoContext(ctx, "operation", "resource", row.String(), "operation", row.ID, "verb", row.Verb,
 			"principal", row.Principal, "outcome", row.Outcome, "verdict", row.Verdict)
 	}
-	if !result.Reconcile {
-		return nil
+	if result.Reconcile {
+		err = s.reconcile(request)
 	}
-	return e.leaveToTick(ctx, s.reconcile(request))
+	if origin, is := recovery.Origin(entry.Ref); is && entry.Verb != audit.Update && !entry.Refused() {
+		// The name in an alert's command has been taken, or is free again.
+		err = errors.Join(err, e.recheck(ctx, origin))
+	}
+	return e.leaveToTick(ctx, err)
 }
 
 func (s *session) judgeEntry(entry audit.Operation, whole bool) (decide.Result, error) {

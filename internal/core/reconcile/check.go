@@ -6,6 +6,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Check is a check that on a quiet day stores nothing: the daily list of an instance's
@@ -42,12 +43,6 @@ func (e *Engine) check(ctx context.Context, request Check) error {
 
 func (w *worker) firstSeen(ctx context.Context, listed cloud.Resource) error {
 	read := w.observe(ctx, facts.Reads{}, &listed)
-	_, err := w.transact(ctx, func(s *session) error {
-		family, err := s.Family(w.root)
-		if err != nil {
-			return err
-		}
-		return s.decideAndCommit(family, func() decide.Result { return decide.FirstSeen(family, read, w.Env, w.Now()) })
-	})
+	_, err := w.change(ctx, w.root, func(family *state.Family) decide.Result { return decide.FirstSeen(family, read, w.Env, w.Now()) })
 	return err
 }

@@ -18,14 +18,24 @@ func ForCommands(store Store, describe alert.Describe, now time.Time) *Engine {
 
 // Release lets ref be written again.
 func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
-	_, err := e.transact(ctx, func(s *session) error {
-		family, err := s.Family(ref.Root())
-		if err != nil {
-			return err
-		}
-		return s.decideAndCommit(family, func() decide.Result { return decide.Release(family, ref, e.Now()) })
-	})
+	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Release(family, ref, e.Now()) })
 	return err
+}
+
+// Recovering notes that a person is about to create target in place of ref.
+func (e *Engine) Recovering(ctx context.Context, ref, target resource.Ref) error {
+	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Recovering(family, ref, target, e.Now()) })
+	return err
+}
+
+// Recovered ends the recovery of members of one family.
+func (e *Engine) Recovered(ctx context.Context, replacements []decide.Replacement) error {
+	_, err := e.change(ctx, replacements[0].Lost.Root(), func(family *state.Family) decide.Result { return decide.Recovered(family, replacements, e.Now()) })
+	if err != nil {
+		return err
+	}
+	// No entry tells of the children that come with a copy.
+	return e.markDue(ctx, []Request{{Root: replacements[0].As.Root(), Children: true}})
 }
 
 var (

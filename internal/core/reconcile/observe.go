@@ -24,12 +24,7 @@ func fetched[T any](ctx context.Context, call func(context.Context) (T, error)) 
 // observe makes a reconcile's reads. Operations come first, so that the resource is read after those that are done.
 // listed, if not nil, stands in for a read of the root.
 func (w *worker) observe(ctx context.Context, reads facts.Reads, listed *cloud.Resource) *facts.Facts {
-	read := &facts.Facts{
-		Ended:    reads.Ended,
-		Polled:   map[string]facts.Fetched[audit.Operation]{},
-		Secrets:  map[string]facts.Fetched[cloud.SecretVersion]{},
-		Recovery: map[string]facts.Fetched[cloud.Recovery]{},
-	}
+	read := facts.New(reads.Ended)
 	for _, id := range reads.Operations {
 		read.Polled[id] = fetched(ctx, func(ctx context.Context) (audit.Operation, error) { return w.service.Operation(ctx, w.root, id) })
 	}
@@ -69,14 +64,16 @@ func (w *worker) fetch(ctx context.Context, wanted decide.Result, read *facts.Fa
 			return w.service.RestartFlags(ctx, read.Root.Value)
 		})
 	}
-	if wanted.Need&^facts.NeedFleet != facts.NeedRecovery {
-		// The other read may change which deletions there are, and when they began.
-		return
+	// Only a kind that has backups is asked about them.
+	backups, _ := w.service.(cloud.BackupReader)
+	if wanted.Need&facts.NeedSurvivors != 0 {
+		read.Survivors = fetched(ctx, func(ctx context.Context) (cloud.Survivors, error) { return backups.Survivors(ctx, w.root) })
 	}
-	for _, deleted := range wanted.Recover {
-		read.Recovery[deleted.Key] = fetched(ctx, func(ctx context.Context) (cloud.Recovery, error) {
-			return w.service.Recovery(ctx, deleted.Ref, deleted.At)
-		})
+	if deleted := wanted.WantedLogs; wanted.Need&facts.NeedLogs != 0 {
+		read.Logs[deleted] = fetched(ctx, func(ctx context.Context) (cloud.Span, error) { return backups.Logs(ctx, w.root, deleted) })
+	}
+	if target := wanted.WantedTarget; wanted.Need&facts.NeedTarget != 0 {
+		read.Targets[target] = fetched(ctx, func(ctx context.Context) (cloud.Resource, error) { return w.service.Get(ctx, target) })
 	}
 }
 

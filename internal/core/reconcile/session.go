@@ -86,12 +86,19 @@ func (s *session) decide(family *state.Family, decision func() decide.Result) (d
 	}
 }
 
-func (s *session) decideAndCommit(family *state.Family, decision func() decide.Result) error {
-	result, err := s.decide(family, decision)
-	if err != nil {
-		return err
-	}
-	return s.commit(result)
+// change commits a decision on a family that needs no read.
+func (e *Engine) change(ctx context.Context, root resource.Ref, decision func(*state.Family) decide.Result) (result decide.Result, err error) {
+	_, err = e.transact(ctx, func(s *session) error {
+		family, err := s.Family(root)
+		if err == nil {
+			result, err = s.decide(family, func() decide.Result { return decision(family) })
+		}
+		if err != nil {
+			return err
+		}
+		return s.commit(result)
+	})
+	return result, err
 }
 
 // commitAlerts is commit for changes that come from no family's decision.

@@ -63,6 +63,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if err = errors.Join(err, e.wake(ctx, s.requests)); err != nil {
 		return err
 	}
+	backupDeletedAt, err := s.findBackupDeletions(ctx, project.BackupDeletedAt)
+	if err != nil {
+		e.Log.WarnContext(ctx, "deletions of backups are left to the next sweep", "project", request.Project, "error", err)
+	}
 	_, err = e.transact(ctx, func(session *session) error {
 		project, err := session.Project(request.Project)
 		if err != nil {
@@ -70,6 +74,9 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		}
 		if project.Found == nil {
 			project.Found = &s.census
+		}
+		if backupDeletedAt.After(project.BackupDeletedAt) {
+			project.BackupDeletedAt = backupDeletedAt
 		}
 		var changes []alert.Change
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, listErr, roots, e.Now())

@@ -166,8 +166,16 @@ func (s service) Backups(context.Context, resource.Ref) ([]cloud.Backup, error) 
 func (s service) RestartFlags(context.Context, cloud.Resource) (map[string]bool, error) {
 	return nil, s.apiErr
 }
-func (service) Recovery(context.Context, resource.Ref, time.Time) (cloud.Recovery, error) {
-	return cloud.Recovery{}, nil
+func (service) Survivors(context.Context, resource.Ref) (cloud.Survivors, error) {
+	return cloud.Survivors{}, nil
+}
+
+func (service) Logs(context.Context, resource.Ref, time.Time) (cloud.Span, error) {
+	return cloud.Span{}, nil
+}
+
+func (service) BackupDeletions(context.Context, string, time.Time) ([]audit.Operation, error) {
+	return nil, nil
 }
 func (service) Version(_ context.Context, name string) (cloud.SecretVersion, error) {
 	return cloud.SecretVersion{Name: name, Enabled: true}, nil

@@ -66,8 +66,7 @@ func (w *worker) password(ctx context.Context, version string) (string, error) {
 	case "":
 		return "", nil
 	case password.Random:
-		// The suffix meets any policy on kinds of character.
-		return w.Random() + "-aZ9", nil
+		return password.Throwaway(w.Random()), nil
 	}
 	secret, err := timed(ctx, func(ctx context.Context) (string, error) { return w.Secrets.Access(ctx, version) })
 	switch {

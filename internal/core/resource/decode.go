@@ -35,6 +35,12 @@ func Declare(ref Ref, spec any) Document {
 	return Decode("", time.Time{}, fields)
 }
 
+// For returns the same declaration as a document about another resource.
+func (d Desired) For(ref Ref) Document {
+	d.Ref = ref
+	return Decode("", time.Time{}, d.fields())
+}
+
 var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
 
 // DocumentKinds are the kinds that a document can have.

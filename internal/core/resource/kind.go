@@ -43,6 +43,8 @@ type Definition struct {
 	Labels, Protection string
 	// BackedUp kinds have daily backups, and Backup marks such a backup.
 	BackedUp, Backup bool
+	// HoldsData is set if only a backup can bring it back. Any other kind is rebuilt from its configuration.
+	HoldsData bool
 	// placeholder names the child that comes with a new parent, and that Terraform removes straight away.
 	placeholder string
 	// builtIn has the names that the service keeps for itself, by the engine of the parent or, under "", for any.

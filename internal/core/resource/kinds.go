@@ -29,12 +29,12 @@ var definitions = []*Definition{
 		Kind: SQLInstance, Word: "sql", APIKind: "sql#instance", Audited: []string{"instances"},
 		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
 		schema:   schema.SQLAdmin("DatabaseInstance"), rules: &diff.SQLInstance, Chosen: instanceChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
-		Password: PasswordAtCreation, Labels: "settings.userLabels", Protection: "settings.deletionProtectionEnabled", BackedUp: true,
+		Password: PasswordAtCreation, Labels: "settings.userLabels", Protection: "settings.deletionProtectionEnabled", BackedUp: true, HoldsData: true,
 	},
 	{
 		Kind: SQLDatabase, Parent: SQLInstance, Word: "databases", freeName: true, APIKind: "sql#database", Audited: []string{"databases"},
 		Imported: []string{"google_sql_database", "sql/SQLDatabase", "sql/Database"},
-		schema:   schema.SQLAdmin("Database"), rules: &diff.SQLDatabase, Chosen: databaseChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		schema:   schema.SQLAdmin("Database"), rules: &diff.SQLDatabase, Chosen: databaseChoices, HoldsData: true, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		builtIn: map[string]string{
 			"MYSQL": "mysql sys information_schema performance_schema", "POSTGRES": "postgres template0 template1 cloudsqladmin",
 			"SQLSERVER": "master model msdb tempdb",

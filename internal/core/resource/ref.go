@@ -72,6 +72,11 @@ func (r Ref) Child(kind Kind, name string) Ref {
 	return Ref{Kind: kind, Project: r.Project, Instance: r.Name, Name: name}
 }
 
+// Backup returns the backup of r with this id.
+func (r Ref) Backup(id string) Ref {
+	return r.Child(KindWhere(func(d *Definition) bool { return d.Parent == r.Kind && d.Backup }), id)
+}
+
 // ParseRef reads the one-word form of an instance, a cluster or one of their children.
 func ParseRef(word string) (Ref, error) {
 	parts := strings.Split(word, "/")

@@ -23,6 +23,8 @@ type Control struct {
 	Due time.Time `json:"due,omitzero"`
 	// ReadAt is when the last read began.
 	ReadAt time.Time `json:"readAt,omitzero"`
+	// ListedAt is the same for the last one that listed the children, and was stored.
+	ListedAt time.Time `json:"listedAt,omitzero"`
 	// Reads are the latest reads, kept so that a burst of events cannot become a burst of reads.
 	Reads []time.Time `json:"looks,omitempty"`
 
@@ -59,6 +61,15 @@ type ChildDeletion struct {
 	OperationID string    `json:"operationId,omitempty"`
 	At          time.Time `json:"at"`
 	By          string    `json:"by,omitempty"`
+	// These are as in its Tombstone.
+	Intact   time.Time `json:"intact,omitzero"`
+	Expected bool      `json:"expected,omitempty"`
+	Hold     string    `json:"hold,omitempty"`
+}
+
+// Lost reports whether the child is among what its parent's deletion lost: nobody meant it to go by itself.
+func (c ChildDeletion) Lost(parent *Tombstone) bool {
+	return !c.Expected || c.Hold != "" && c.Hold == parent.Hold
 }
 
 // Restore is a restore from a backup.

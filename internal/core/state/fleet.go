@@ -45,6 +45,8 @@ type Project struct {
 	// FailingSince is when lists began to fail.
 	FailingSince time.Time `json:"failingSince,omitzero"`
 	Alerted      bool      `json:"alerted,omitempty"`
+	// BackupDeletedAt is when the latest deletion of a backup that the sweep has passed on ended.
+	BackupDeletedAt time.Time `json:"backupDeletedAt,omitzero"`
 }
 
 // Census counts instances and clusters.
@@ -52,6 +54,8 @@ type Census struct {
 	Resources   int `json:"resources"`
 	Unprotected int `json:"unprotected"`
 	Unhealthy   int `json:"unhealthy"`
+	// Unrecoverable instances would leave no backup.
+	Unrecoverable int `json:"unrecoverable,omitempty"`
 }
 
 // Tally holds one principal's recent unexpected deletions of instances and clusters.

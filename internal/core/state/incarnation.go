@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // Incarnation is one use of a name, which can be deleted and used again.
@@ -14,6 +15,8 @@ type Incarnation struct {
 	ID         string    `json:"id"`
 	CreateTime time.Time `json:"createTime,omitzero"`
 	FirstSeen  time.Time `json:"firstSeen,omitzero"`
+	// NotBefore is when a child is last known not to have existed.
+	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Inferred marks one that is known only from the operation that deleted it.
 	Inferred  bool       `json:"inferred,omitempty"`
 	Tombstone *Tombstone `json:"ending,omitempty"`
@@ -47,14 +50,29 @@ type Tombstone struct {
 	LeadUp       []Event         `json:"leadUp,omitempty"`
 	Config       map[string]any  `json:"config,omitempty"`
 	Recovery     *cloud.Recovery `json:"recovery,omitempty"`
+
+	// Retention and Replica are the instance's, as it was last read.
+	Retention *cloud.Retention `json:"retention,omitempty"`
+	Replica   bool             `json:"replica,omitempty"`
+	// Intact is the last moment known to have had all the data, where that is before the operation: for an instance whose
+	// databases were dropped first, and for a database that was merely found gone.
+	Intact time.Time `json:"intact,omitzero"`
+	// Recheck is when to see whether Recovery still holds; zero if nothing can change it.
+	Recheck time.Time `json:"recheck,omitzero"`
+	// Doubted is set if an event is the reason, so that Recovery does not stand merely because nothing can be read.
+	Doubted bool `json:"doubted,omitempty"`
+	// RecoveredAs is the REF of what took its place.
+	RecoveredAs string `json:"recoveredAs,omitempty"`
 }
 
-// Alerts reports whether the deletion has an alert of its own.
-func (t *Tombstone) Alerts() bool { return !t.Expected && !t.WithParent }
+// Alerts reports whether the deletion has an open alert of its own.
+func (t *Tombstone) Alerts() bool { return !t.Expected && !t.WithParent && t.RecoveredAs == "" }
 
 // Reason is that of a deleted resource's state.
 func (t *Tombstone) Reason() string {
 	switch op := t.Operation; {
+	case t.RecoveredAs != "":
+		return "recovered as " + t.RecoveredAs
 	case t.WithParent:
 		return "deleted with its parent"
 	case op.ID == "":
@@ -83,4 +101,28 @@ func (s *Status) Tombstone() *Tombstone {
 // Alive reports whether the resource's absence from a list would be news.
 func (s *Status) Alive() bool {
 	return s.Current() != nil && (s.Tombstone() == nil || !s.Tombstone().Gone)
+}
+
+// LastDeleted returns the latest incarnation that has a tombstone, or nil.
+func (s *Status) LastDeleted() *Incarnation {
+	for i := len(s.Incarnations) - 1; i >= 0; i-- {
+		if s.Incarnations[i].Tombstone != nil {
+			return &s.Incarnations[i]
+		}
+	}
+	return nil
+}
+
+// LastConfig returns the configuration that one of the deleted incarnations had, or nil if it was never read.
+func (s *Status) LastConfig(deleted *Incarnation) map[string]any {
+	if config := deleted.Tombstone.Config; config != nil || deleted != s.Current() || s.Live == nil {
+		return config
+	}
+	return s.Live.Config
+}
+
+// Recovering is a run of holdfast recover. It is stored before the call, so that another run knows Target for its own.
+type Recovering struct {
+	Target resource.Ref `json:"target"`
+	At     time.Time    `json:"at"`
 }

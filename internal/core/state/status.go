@@ -56,6 +56,8 @@ type Status struct {
 	Halted   string    `json:"halted,omitempty"`
 	Password *Password `json:"password,omitempty"`
 
+	Recovering *Recovering `json:"recovering,omitempty"`
+
 	// ArmedHolds announced a deletion while the resource was seen alive; UsedHolds have been spent on one.
 	ArmedHolds []string `json:"armedHolds,omitempty"`
 	UsedHolds  []string `json:"usedHolds,omitempty"`
@@ -107,6 +109,9 @@ type Observed struct {
 	BackupStart  string      `json:"backupStart,omitempty"`
 	// BackupsSince is when the schedule was seen to change; zero if it was so at first sight.
 	BackupsSince time.Time `json:"backupsSince,omitzero"`
+	// Route is what its Retention provides for a deletion.
+	Retention *cloud.Retention `json:"retention,omitempty"`
+	Route     cloud.Route      `json:"route,omitempty"`
 }
 
 // Cause is what kind of party made a field differ.

@@ -3,12 +3,11 @@ package cloudsql
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -17,16 +16,9 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
 )
 
-const (
-	recentBackups   = 50
-	recoveryBackups = 10
-	// recoveryPeriod is how long after an instance's deletion Customer Care takes a request to recover it.
-	recoveryPeriod = 4 * 24 * time.Hour
-	// finalBackupDelay is how long after a deletion began its final backup may start.
-	finalBackupDelay = time.Hour
-	// maxConnectionName is the API's limit on the length of "project:instance".
-	maxConnectionName = 98
-)
+const recentBackups = 50
+
+var _ cloud.BackupReader = (*Service)(nil)
 
 // backupOutcomes leaves out the backups that are deleted, or about to be.
 var backupOutcomes = map[string]audit.Outcome{
@@ -45,7 +37,7 @@ func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backu
 	for _, run := range list.Items {
 		if outcome, exists := backupOutcomes[run.Status]; exists {
 			backups = append(backups, cloud.Backup{
-				Name: backupID(run.Id), Type: run.Type, Automated: run.Type == "AUTOMATED", Outcome: outcome,
+				ID: backupID(run.Id), Type: run.Type, Outcome: outcome, Began: gcp.ParseTime(run.StartTime),
 				Time: gcp.ParseTime(cmp.Or(run.EndTime, run.StartTime, run.EnqueuedTime, run.WindowStartTime)),
 			})
 		}
@@ -53,81 +45,61 @@ func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backu
 	return newestFirst(backups), nil
 }
 
-// Recovery says what can bring back a deleted instance or database, and what is left after a backup's deletion.
-func (s *Service) Recovery(ctx context.Context, deleted resource.Ref, at time.Time) (cloud.Recovery, error) {
-	root := deleted.Root()
-	if deleted.Kind == resource.SQLUser {
-		return cloud.Recovery{Note: "A user can be created again, but its password and grants must be set anew."}, nil
-	}
-	if root.Name == "" {
-		return cloud.Recovery{Note: backupNote}, nil
-	}
-	backups, err := s.survivors(ctx, root, at)
-	if err != nil {
-		return cloud.Recovery{}, err
-	}
-	recovery := cloud.Recovery{Backups: backups, Note: recoveryNote(deleted.Kind, len(backups) > 0)}
-	if deleted.Kind == resource.SQLInstance {
-		recovery.Deadline = at.Add(recoveryPeriod)
-	}
-	if len(backups) > 0 && deleted.Kind != resource.SQLBackup {
-		recovery.Command = restoreCommand(root, backups[0].Name, at)
-	}
-	return recovery, nil
-}
-
-// survivors lists by project, since backups that outlive an instance are found nowhere else.
-func (s *Service) survivors(ctx context.Context, root resource.Ref, deleted time.Time) ([]cloud.Backup, error) {
-	var backups []cloud.Backup
+// Survivors lists by project, since backups that outlive an instance are found nowhere else.
+func (s *Service) Survivors(ctx context.Context, root resource.Ref) (found cloud.Survivors, err error) {
 	call := s.api.Backups.ListBackups("projects/" + root.Project).Filter("instance:" + root.Name)
-	err := call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+	err = call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		for _, warning := range page.Warnings {
+			found.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
+		}
 		for _, backup := range page.Backups {
 			// The filter's colon may also match a longer name.
-			if backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && predates(backup, deleted) {
-				backups = append(backups, cloud.Backup{
-					Name: gcp.Cut(backup.Name), Type: gcp.Cut(backup.Type), Automated: backup.Type == "AUTOMATED", Outcome: audit.Succeeded,
-					Time: gcp.ParseTime(cmp.Or(backup.BackupInterval.EndTime, backup.BackupInterval.StartTime)), Expires: gcp.ParseTime(backup.ExpiryTime),
+			if interval := backup.BackupInterval; backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && interval != nil {
+				_, run, _ := strings.Cut(backup.BackupRun, "/backupRuns/")
+				found.Backups = append(found.Backups, cloud.Backup{
+					Name: gcp.Cut(backup.Name), ID: gcp.Cut(run), Type: gcp.Cut(backup.Type), Outcome: audit.Succeeded,
+					Began: gcp.ParseTime(cmp.Or(interval.StartTime, interval.EndTime)), Time: gcp.ParseTime(cmp.Or(interval.EndTime, interval.StartTime)),
+					Expires: gcp.ParseTime(backup.ExpiryTime), Orphaned: gcp.ParseTime(backup.InstanceDeletionTime),
 				})
 			}
 		}
 		return nil
 	})
-	return newestFirst(backups)[:min(len(backups), recoveryBackups)], gcp.Classify(err)
+	newestFirst(found.Backups)
+	return found, gcp.Classify(err)
 }
 
-// predates leaves out later backups: they lack what was deleted, or are of a new instance under the old name.
-func predates(backup *sqladmin.Backup, deleted time.Time) bool {
-	if backup.Type == "FINAL" {
-		deleted = deleted.Add(finalBackupDelay)
+// Logs returns the times to which an instance can be cloned.
+func (s *Service) Logs(ctx context.Context, root resource.Ref, deleted time.Time) (cloud.Span, error) {
+	call := s.api.Projects.Instances.GetLatestRecoveryTime(root.Project, root.Name)
+	if !deleted.IsZero() {
+		call.SourceInstanceDeletionTime(deleted.Format(time.RFC3339Nano))
 	}
-	interval := backup.BackupInterval
-	return interval != nil && !gcp.ParseTime(cmp.Or(interval.StartTime, interval.EndTime)).After(deleted)
-}
-
-const backupNote = "A deleted backup cannot be brought back."
-
-func recoveryNote(kind resource.Kind, hasBackup bool) string {
-	switch {
-	case kind == resource.SQLBackup:
-		return backupNote
-	case kind == resource.SQLDatabase && hasBackup:
-		return "Restore the backup to a new instance and copy the database from there. " +
-			"Point-in-time recovery, if it is on, can also bring back later writes."
-	case kind == resource.SQLDatabase:
-		return "No backup from before the deletion was found. Point-in-time recovery, if it is on, can clone the instance as it was."
-	case hasBackup:
-		return "The command restores to a new instance, which will have a new address. Writes made after the backup are not in it."
+	reply, err := call.Context(ctx).Do()
+	if err != nil {
+		return cloud.Span{}, gcp.Classify(err)
 	}
-	return "No backup outlived the instance. Ask Cloud Customer Care before the deadline; recovery is not guaranteed."
+	return cloud.Span{Earliest: gcp.ParseTime(reply.EarliestRecoveryTime), Latest: gcp.ParseTime(reply.LatestRecoveryTime)}, nil
 }
 
-// restoreCommand names a new instance, since a restore overwrites one that exists and the old name may be in use again.
-func restoreCommand(root resource.Ref, backup string, deleted time.Time) string {
-	suffix := deleted.UTC().Format("-restored-20060102-1504")
-	room := max(maxConnectionName-len(root.Project+":"+suffix), 1)
-	target := root.Name[:min(len(root.Name), room)] + suffix
-	return fmt.Sprintf("gcloud sql backups restore %s --restore-instance=%s --project=%s",
-		shellescape.Quote(backup), shellescape.Quote(target), shellescape.Quote(root.Project))
+// retention fills in the service's defaults. It is nil for a replica.
+func retention(instance *sqladmin.DatabaseInstance, settings *sqladmin.Settings) *cloud.Retention {
+	const usual = 7
+	if instance.MasterInstanceName != "" {
+		return nil
+	}
+	config := cmp.Or(settings.BackupConfiguration, &sqladmin.BackupConfiguration{})
+	kept := &cloud.Retention{
+		Retained: settings.RetainBackupsOnDelete, Final: settings.FinalBackupConfig != nil && settings.FinalBackupConfig.Enabled,
+		Vault: config.BackupTier == "ENHANCED" || config.BackupTier == "ADVANCED",
+	}
+	if config.Enabled {
+		kept.Daily = cmp.Or(int(cmp.Or(config.BackupRetentionSettings, &sqladmin.BackupRetentionSettings{}).RetainedBackups), usual)
+	}
+	if config.Enabled && (config.PointInTimeRecoveryEnabled || config.BinaryLogEnabled) {
+		kept.LogDays = cmp.Or(int(config.TransactionLogRetentionDays), usual)
+	}
+	return kept
 }
 
 func newestFirst(backups []cloud.Backup) []cloud.Backup {

@@ -89,13 +89,14 @@ func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw m
 		Protectable: true,
 		Protected:   settings.DeletionProtectionEnabled,
 		Role:        instance.MasterInstanceName,
+		Retention:   retention(instance, settings),
 	}
 	if live.Phase == cloud.Unhealthy {
 		live.Message = gcp.Cut(strings.Join(append([]string{instance.State}, instance.SuspensionReason...), ": "))
 	}
 	running := live.Phase == cloud.Ready || live.Phase == cloud.Busy
-	if backups := settings.BackupConfiguration; running && live.Role == "" && backups != nil && backups.Enabled {
-		live.BackupStart = backups.StartTime
+	if kept := live.Retention; running && kept != nil && kept.Daily > 0 && !kept.Vault {
+		live.BackupStart = settings.BackupConfiguration.StartTime
 	}
 	return live
 }

@@ -3,6 +3,7 @@ package cloudsql
 import (
 	"context"
 	"slices"
+	"time"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
@@ -34,27 +35,39 @@ func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (
 
 // Operations returns the recent operations on an instance and its children, newest first.
 func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error) {
-	ops, err := operationsOn(ctx, root, s.api.Operations.List(root.Project).Instance(root.Name), 1)
+	within := func(op audit.Operation) bool { return op.Within(root) }
+	ops, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), 1, time.Time{}, within)
 	if fault := cloud.FaultOf(err); fault == cloud.NotFound || fault == cloud.Denied {
 		// A deleted instance can no longer be asked about, but its project can.
-		return operationsOn(ctx, root, s.api.Operations.List(root.Project), projectPages)
+		return list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, time.Time{}, within)
 	}
 	return ops, err
 }
 
-func operationsOn(ctx context.Context, root resource.Ref, call *sqladmin.OperationsListCall, pages int) ([]audit.Operation, error) {
+// BackupDeletions returns a project's deletions of backups that ended after the given time.
+func (s *Service) BackupDeletions(ctx context.Context, project string, after time.Time) ([]audit.Operation, error) {
+	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than a page or two.
+	return list(ctx, project, s.api.Operations.List(project), 2, after, func(op audit.Operation) bool {
+		return op.Kind == resource.SQLBackup && op.Verb == audit.Delete && op.End.After(after)
+	})
+}
+
+// list reads so many pages at most, and no further than one that goes back to the given time.
+func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int, since time.Time, wanted func(audit.Operation) bool) ([]audit.Operation, error) {
 	var ops []audit.Operation
 	for range pages {
 		page, err := call.MaxResults(recentOperations).Context(ctx).Do()
 		if err != nil {
 			return nil, gcp.Classify(err)
 		}
+		reached := page.NextPageToken == ""
 		for _, item := range page.Items {
-			if op, ok := operation(root.Project, item); ok && op.Within(root) {
+			if op, ok := operation(project, item); ok && wanted(op) {
 				ops = append(ops, op)
 			}
+			reached = reached || gcp.ParseTime(item.InsertTime).Before(since)
 		}
-		if page.NextPageToken == "" {
+		if reached {
 			break
 		}
 		call.PageToken(page.NextPageToken)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 func TestGetKeepsTheAPIsOwnJSON(t *testing.T) {
 	w := newWorld(t)
 	stored, _ := w.fake.Instance("acme", "orders")
-	want := cloud.Resource{Ref: orders, Raw: object(string(stored)), CreateTime: w.now, Protectable: true, BackupStart: "13:00"}
+	want := cloud.Resource{Ref: orders, Raw: object(string(stored)), CreateTime: w.now, Protectable: true, BackupStart: "13:00", Retention: &cloud.Retention{Daily: 7}}
 	if diff := cmp.Diff(want, must(w.Get(t.Context(), orders))); diff != "" {
 		t.Error(diff)
 	}
@@ -101,7 +102,7 @@ func TestBackupsComeNewestFirst(t *testing.T) {
 	w.fake.SetBackupsFail(true)
 	w.advance(24 * time.Hour)
 	backups := must(w.Backups(t.Context(), orders))
-	if len(backups) != 2 || backups[0].Outcome != audit.Failed || backups[1].Outcome != audit.Succeeded || !backups[1].Automated {
+	if len(backups) != 2 || backups[0].Outcome != audit.Failed || backups[1].Outcome != audit.Succeeded || backups[1].Type != cloud.Automated {
 		t.Errorf("got %+v", backups)
 	}
 }
@@ -118,12 +119,12 @@ func TestADeletedInstanceHasAnActorAndAWayBack(t *testing.T) {
 	if !slices.ContainsFunc(ops, func(op audit.Operation) bool { return op.Verb == audit.Delete && op.Principal == "dev@example.com" }) {
 		t.Errorf("operations: %#v", ops)
 	}
-	recovery := must(w.Recovery(t.Context(), orders, deleted))
-	if len(recovery.Backups) != 1 || recovery.Deadline != deleted.AddDate(0, 0, 4) ||
-		recovery.Command != "gcloud sql backups restore "+recovery.Backups[0].Name+" --restore-instance=orders-restored-20270104-1200 --project=acme" {
-		t.Errorf("got %+v", recovery)
+	found := must(w.Survivors(t.Context(), orders))
+	if len(found.Backups) != 1 || found.Partial != "" || found.Backups[0].ID == "" || found.Backups[0].Orphaned.Before(deleted) {
+		t.Errorf("got %+v", found)
 	}
-	if earlier := must(w.Recovery(t.Context(), orders, deleted.AddDate(0, 0, -1))); earlier.Backups != nil || earlier.Command != "" {
-		t.Errorf("an earlier instance of that name was offered %+v", earlier)
+	w.fake.SetUnreachable("asia-east1")
+	if found := must(w.Survivors(t.Context(), orders)); len(found.Backups) != 1 || !strings.Contains(found.Partial, "asia-east1") {
+		t.Errorf("with a region unreachable, got %+v", found)
 	}
 }

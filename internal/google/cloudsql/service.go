@@ -4,6 +4,7 @@ package cloudsql
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
@@ -16,7 +17,7 @@ const (
 	instancePath = projectPath + "/instances/{instance}"
 )
 
-// Routes are the only calls that a Service can make.
+// Routes are the only calls that the functions can make.
 var Routes = []gcp.Route{
 	gcp.Read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
 	gcp.Read("instances.get", instancePath, "cloudsql.instances.get"),
@@ -24,6 +25,7 @@ var Routes = []gcp.Route{
 	gcp.Read("users.list", instancePath+"/users", "cloudsql.users.list"),
 	gcp.Read("backupRuns.list", instancePath+"/backupRuns", "cloudsql.backupRuns.list"),
 	gcp.Read("backups.list", projectPath+"/backups", "cloudsql.backupRuns.list"),
+	gcp.Read("instances.getLatestRecoveryTime", instancePath+"/getLatestRecoveryTime", "cloudsql.instances.get"),
 	gcp.Read("operations.list", projectPath+"/operations", "cloudsql.instances.get", "cloudsql.instances.list"),
 	gcp.Read("operations.get", projectPath+"/operations/{operation}", "cloudsql.instances.get"),
 	gcp.Read("flags.list", "/v1/flags"),
@@ -36,6 +38,12 @@ var Routes = []gcp.Route{
 	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
 }
 
+// RestoreRoutes are for holdfast recover alone. The functions have neither these routes nor their permissions.
+var RestoreRoutes = []gcp.Route{
+	gcp.Write("instances.restoreBackup", http.MethodPost, instancePath+"/restoreBackup", "cloudsql.instances.restoreBackup", "cloudsql.backupRuns.get"),
+	gcp.Write("instances.clone", http.MethodPost, instancePath+"/clone", "cloudsql.instances.clone"),
+}
+
 // Service implements cloud.Writer for instances, databases and users.
 type Service struct {
 	api    *sqladmin.Service
@@ -45,7 +53,7 @@ type Service struct {
 var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
-func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {
-	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: Routes, ReadOnly: readOnly}, sqladmin.NewService)
+func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool, more ...gcp.Route) (*Service, error) {
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: slices.Concat(Routes, more), ReadOnly: readOnly}, sqladmin.NewService)
 	return &Service{api, client}, err
 }

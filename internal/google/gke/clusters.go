@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	container "google.golang.org/api/container/v1"
 
@@ -105,14 +104,4 @@ func (*Service) Backups(context.Context, resource.Ref) ([]cloud.Backup, error) {
 // RestartFlags returns none: only databases have flags.
 func (*Service) RestartFlags(context.Context, cloud.Resource) (map[string]bool, error) {
 	return map[string]bool{}, nil
-}
-
-// Recovery says what is left after a deletion, which GKE cannot undo.
-func (*Service) Recovery(_ context.Context, deleted resource.Ref, _ time.Time) (cloud.Recovery, error) {
-	if deleted.Kind == resource.GKENodePool {
-		return cloud.Recovery{Note: "A deleted node pool cannot be restored, and its boot disks and local SSDs are gone. " +
-			"Create a pool with the same configuration, and pods that have a controller will be scheduled on it."}, nil
-	}
-	return cloud.Recovery{Note: "A deleted cluster cannot be restored. " +
-		"Create a new one, then redeploy its workloads or restore them from Backup for GKE; check Compute Engine for its persistent disks."}, nil
 }

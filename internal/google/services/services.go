@@ -15,8 +15,9 @@ import (
 )
 
 // New builds the adapters. The transport of a family that may be written nowhere refuses every write.
-func New(ctx context.Context, sqlAdmin, container gcp.Endpoint, writable resource.Writable) (cloud.Services, error) {
-	instances, sqlErr := cloudsql.New(ctx, sqlAdmin, !writable.AllowsFamily(resource.SQLInstance))
+// more are further calls to Cloud SQL.
+func New(ctx context.Context, sqlAdmin, container gcp.Endpoint, writable resource.Writable, more ...gcp.Route) (cloud.Services, error) {
+	instances, sqlErr := cloudsql.New(ctx, sqlAdmin, !writable.AllowsFamily(resource.SQLInstance), more...)
 	clusters, gkeErr := gke.New(ctx, container, !writable.AllowsFamily(resource.GKECluster))
 	return cloud.Services{resource.SQLInstance: instances, resource.GKECluster: clusters}, cmp.Or(sqlErr, gkeErr)
 }

@@ -43,7 +43,7 @@ func Awaited(d *draft.Draft) bool {
 		return false
 	}
 	if draft.Has(d, facts.NeedBackups, d.Facts.Backups) && slices.ContainsFunc(d.Facts.Backups.Value, func(b cloud.Backup) bool {
-		return b.Automated && b.Outcome == audit.Succeeded && !b.Time.Before(opened)
+		return b.Type == cloud.Automated && b.Outcome == audit.Succeeded && !b.Time.Before(opened)
 	}) {
 		return false
 	}

@@ -63,12 +63,20 @@ func addIncarnation(d *draft.Draft, m *state.Status, live cloud.Resource) {
 		// Its delete operation began earlier, and must still find it.
 		added.FirstSeen = time.Time{}
 	}
-	again := len(m.Incarnations) > 0
+	if !m.IsRoot() {
+		added.NotBefore = slices.MaxFunc([]time.Time{d.Control().ListedAt, d.Creator(m).Time}, time.Time.Compare)
+	}
+	again := len(m.Incarnations) > 0 && !rebuilt(m)
 	m.Incarnations = state.Latest(append(m.Incarnations, added), maxIncarnations)
 	m.Live, m.Events, m.Differences, m.Attempts, m.Password, m.DocumentsDigest = nil, nil, nil, nil, nil, ""
 	if again && m.IsRoot() && !d.Ephemeral(m) {
 		d.Halt(m, d.Creator(m).Actor, added.Created(), "was created anew under the name of a deleted one")
 	}
+}
+
+// rebuilt reports whether what now has m's name is the work of holdfast recover.
+func rebuilt(m *state.Status) bool {
+	return m.Recovering != nil && m.Recovering.Target == m.Ref || m.Tombstone() != nil && m.Tombstone().RecoveredAs == m.String()
 }
 
 // Absent records that a true not-found, or a complete list, shows m to be gone.
@@ -97,6 +105,9 @@ func foundGone(d *draft.Draft, m *state.Status) audit.Operation {
 }
 
 func complete(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
+	if !incarnation.Tombstone.Gone {
+		recheckAfter(d, m)
+	}
 	if incarnation.Tombstone.Gone = true; incarnation == m.Current() {
 		markDeleted(d, m)
 	}
@@ -119,6 +130,8 @@ func vanished(d *draft.Draft, m *state.Status, by time.Time) {
 	complete(d, m, current)
 	if found {
 		d.Record(op, verdict(d, current.Tombstone))
+	} else if !m.IsRoot() && m.Kind.Definition().HoldsData {
+		current.Tombstone.Intact = intactAt(d, m, by)
 	}
 }
 
@@ -126,11 +139,7 @@ func vanished(d *draft.Draft, m *state.Status, by time.Time) {
 // where operations name no child, the only one that could have.
 func deleter(d *draft.Draft, m *state.Status, by time.Time) (audit.Operation, bool) {
 	var named, unnamed []audit.Operation
-	for _, op := range d.Operations() {
-		inTime := op.Time.After(m.Current().Created()) && !op.Time.After(by.Add(state.ClockSkew))
-		if op.Verb != audit.Delete || op.Refused() || !inTime || !draft.Touches(op, m) || accountedFor(d, op) {
-			continue
-		}
+	for _, op := range candidates(d, m, by) {
 		if op.Name != "" {
 			named = append(named, op)
 		} else if !beforeArchive(d, op) {
@@ -145,6 +154,14 @@ func deleter(d *draft.Draft, m *state.Status, by time.Time) (audit.Operation, bo
 		return unnamed[0], true
 	}
 	return audit.Operation{}, false
+}
+
+// candidates returns the operations that may have deleted m's current incarnation by the given time, newest first.
+func candidates(d *draft.Draft, m *state.Status, by time.Time) []audit.Operation {
+	return slices.DeleteFunc(d.Operations(), func(op audit.Operation) bool {
+		inTime := op.Time.After(m.Current().Created()) && !op.Time.After(by.Add(state.ClockSkew))
+		return op.Verb != audit.Delete || op.Refused() || !inTime || !draft.Touches(op, m) || accountedFor(d, op)
+	})
 }
 
 func accountedFor(d *draft.Draft, op audit.Operation) bool {

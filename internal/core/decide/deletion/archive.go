@@ -36,10 +36,10 @@ func finished(d *draft.Draft, m *state.Status) bool {
 	parent, intent := d.Root().Tombstone(), d.Control().Pending()
 	awaited := slices.ContainsFunc(m.Incarnations, func(incarnation state.Incarnation) bool {
 		t := incarnation.Tombstone
-		return t == nil || !t.Gone || t.Provisional || t.Alerts() && t.Recovery == nil || t.WithParent && parent != nil && !parent.Gone
+		return t == nil || !t.Gone || t.Provisional || t.Alerts() && (t.Recovery == nil || !t.Recheck.IsZero()) || t.WithParent && parent != nil && !parent.Gone
 	})
 	gone := len(m.Incarnations) > 0 || d.Reading(m).Absent
-	return gone && !awaited && !m.Declared && len(m.Open) == 0 && (intent == nil || intent.Ref != m.Ref)
+	return gone && !awaited && m.Recovering == nil && !m.Declared && len(m.Open) == 0 && (intent == nil || intent.Ref != m.Ref)
 }
 
 // addDeletions adds the deletions of m that were its own, and keeps the latest.
@@ -48,11 +48,11 @@ func addDeletions(deletions []state.ChildDeletion, m *state.Status) []state.Chil
 		if incarnation.Tombstone == nil || incarnation.Tombstone.WithParent {
 			continue
 		}
-		op := incarnation.Tombstone.Operation
+		t, op := incarnation.Tombstone, incarnation.Tombstone.Operation
 		deletions = slices.DeleteFunc(deletions, func(known state.ChildDeletion) bool {
 			return known.Ref == m.Ref && (known.OperationID == op.ID || known.OperationID == "")
 		})
-		deletions = append(deletions, state.ChildDeletion{Ref: m.Ref, OperationID: op.ID, At: op.Time, By: op.Principal})
+		deletions = append(deletions, state.ChildDeletion{Ref: m.Ref, OperationID: op.ID, At: op.Time, By: op.Principal, Intact: t.Intact, Expected: t.Expected, Hold: t.Hold})
 	}
 	slices.SortStableFunc(deletions, func(a, b state.ChildDeletion) int { return a.At.Compare(b.At) })
 	return state.Latest(deletions, maxChildDeletions)

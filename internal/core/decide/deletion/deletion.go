@@ -59,6 +59,9 @@ func attempted(d *draft.Draft, op audit.Operation, expected bool) state.Verdict 
 // judgeUntracked covers what has no status: a project, a backup, or a child that the entry does not name.
 func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 	_, expected := Expected(d, untracked(d, op), op)
+	if op.Kind.Definition().Backup && op.Outcome == audit.Succeeded {
+		Recheck(d)
+	}
 	switch {
 	case op.Refused():
 		resolve(d, operationKey(op), op, "the deletion failed")

@@ -2,17 +2,12 @@ package deletion
 
 import (
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
-
-// recoveryPatience is how long a follow-up waits for a list of backups that keeps failing.
-const recoveryPatience = 15 * time.Minute
 
 // FollowOperations stands in for the last entries of deletions, where those have not come.
 func FollowOperations(d *draft.Draft) {
@@ -43,11 +38,12 @@ func FollowUp(d *draft.Draft) {
 			}
 			if !t.Gone {
 				d.Follow(t.Operation.Time)
-			} else if t.Alerts() && t.Recovery == nil {
-				addRecovery(d, m, &m.Incarnations[i])
+			} else if t.Alerts() {
+				keepUp(d, m, &m.Incarnations[i])
 			}
 		}
 	}
+	scheduleChecks(d)
 }
 
 func parentOutlivedHold(d *draft.Draft) bool {
@@ -65,21 +61,4 @@ func reportAfterAll(d *draft.Draft, m *state.Status, incarnation *state.Incarnat
 	if report(d, m, incarnation); t.Operation.ID != "" {
 		d.Record(t.Operation, state.VerdictUnexpectedDeletion)
 	}
-}
-
-func addRecovery(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
-	wanted := facts.Deleted{Key: key(m, incarnation), Ref: m.Ref, At: incarnation.Tombstone.Operation.Time}
-	found := d.Facts.Recovery[wanted.Key]
-	switch {
-	case !found.Tried:
-		d.Need, d.Recover = d.Need|facts.NeedRecovery, append(d.Recover, wanted)
-		return
-	case found.Retryable() && d.Now.Sub(wanted.At) < recoveryPatience:
-		d.ReconcileAt(d.Now.Add(time.Minute))
-		return
-	case found.Err != nil:
-		found.Value.Note = "Its backups could not be listed: " + found.Err.Error()
-	}
-	incarnation.Tombstone.Recovery = &found.Value
-	report(d, m, incarnation)
 }

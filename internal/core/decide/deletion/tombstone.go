@@ -57,6 +57,15 @@ func setTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnatio
 		m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == t.Hold })
 		t.Expected, t.Hold, t.Provisional = false, "", false
 	}
+	if t.Operation.ID == "" && op.ID != "" && !m.IsRoot() {
+		t.Intact = time.Time{}
+	}
+	if known := t.Operation; t.Recovery != nil && !t.Recovery.IsEarlierRelease() && (known.ID == "" || op.Time.Before(known.Time)) {
+		recheck(d, t)
+	}
+	if !t.Gone && op.Done() && m.Kind.Definition().HoldsData {
+		recheckAfter(d, m)
+	}
 	op = t.Operation.Merge(op)
 	t.Operation, t.Gone = op, t.Gone || op.Done()
 	if t.Alerts() {
@@ -89,7 +98,7 @@ func newTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnatio
 	}
 	t.LeadUp = leadUp(d, m, op)
 	if m.Live != nil {
-		t.Config = m.Live.Config
+		t.Config, t.Retention, t.Replica = m.Live.Config, m.Live.Retention, m.Live.Role != ""
 	}
 	for _, child := range d.Children() {
 		if m.IsRoot() && child.Current() != nil && child.Tombstone() == nil {
@@ -175,7 +184,7 @@ func leadUp(d *draft.Draft, m *state.Status, deletion audit.Operation) []state.E
 // childrenGoneBefore finds the first steps of a teardown: Terraform deletes the children, and then their parent.
 func childrenGoneBefore(d *draft.Draft, deletion audit.Operation) (events []state.Event) {
 	for _, child := range childDeletions(d) {
-		if deletion.Time.Sub(child.At).Abs() < time.Hour {
+		if deletion.Time.Sub(child.At).Abs() < incidentPeriod {
 			events = append(events, state.Event{At: child.At, What: child.Ref.String() + " was deleted", By: child.By})
 		}
 	}

@@ -27,8 +27,9 @@ type Result struct {
 	Write *Write
 	// Need lists facts that are missing. If it is not zero, nothing else counts.
 	Need facts.Need
-	// Recover lists the deletions that NeedRecovery is for.
-	Recover []facts.Deleted
+	// WantedLogs and WantedTarget are the keys of the facts that NeedLogs and NeedTarget are for.
+	WantedLogs   time.Time
+	WantedTarget resource.Ref
 	// Reconcile is set when a fresh read should follow at once.
 	Reconcile bool
 	// Failure is the first read that failed.

@@ -39,7 +39,10 @@ const (
 	NeedOperations Need = 1 << iota
 	NeedBackups
 	NeedFlags
-	NeedRecovery
+	NeedSurvivors
+	// NeedLogs and NeedTarget come one at a time, and the decision says which it wants.
+	NeedLogs
+	NeedTarget
 	// NeedFleet is met from the store, and only a write has it.
 	NeedFleet
 )
@@ -77,16 +80,20 @@ type Facts struct {
 	Operations Fetched[[]audit.Operation]
 	Backups    Fetched[[]cloud.Backup]
 	Flags      Fetched[map[string]bool]
-	// Recovery is by the key of the deletion.
-	Recovery map[string]Fetched[cloud.Recovery]
-	Fleet    *state.Fleet
+	Survivors  Fetched[cloud.Survivors]
+	// Logs are by the time of their instance's deletion, and Targets are the instances that restores would make.
+	Logs    map[time.Time]Fetched[cloud.Span]
+	Targets map[resource.Ref]Fetched[cloud.Resource]
+
+	Fleet *state.Fleet
 	// UnknownKinds are the documents of no known kind. They come with Fleet.
 	UnknownKinds []resource.Document
 }
 
-// Deleted is a deletion whose way back is wanted.
-type Deleted struct {
-	Key string
-	Ref resource.Ref
-	At  time.Time
+// New returns Facts in which nothing has been read.
+func New(ended []string) *Facts {
+	return &Facts{
+		Ended: ended, Polled: map[string]Fetched[audit.Operation]{}, Secrets: map[string]Fetched[cloud.SecretVersion]{},
+		Logs: map[time.Time]Fetched[cloud.Span]{}, Targets: map[resource.Ref]Fetched[cloud.Resource]{},
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -74,6 +75,9 @@ func Count(census state.Census, live cloud.Resource) state.Census {
 	if live.Phase == cloud.Unhealthy {
 		census.Unhealthy++
 	}
+	if recovery.BySettings(live.Retention) == cloud.NoRoute {
+		census.Unrecoverable++
+	}
 	return census
 }
 
@@ -91,6 +95,7 @@ func Digest(projects []*state.Project) []alert.Change {
 			total.Resources += found.Resources
 			total.Unprotected += found.Unprotected
 			total.Unhealthy += found.Unhealthy
+			total.Unrecoverable += found.Unrecoverable
 		}
 	}
 	if total.Resources == 0 {

@@ -76,7 +76,7 @@ func Created(d *draft.Draft, op audit.Operation) {
 	m := d.Member(op.Ref)
 	m.Seen = true
 	if len(m.Incarnations) == 0 && op.Done() && (m.IsRoot() || !goneSince(d.Root(), op.Time)) {
-		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time}}
+		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time, NotBefore: op.Time}}
 	}
 }
 
@@ -105,11 +105,19 @@ func Restore(d *draft.Draft, op audit.Operation) {
 	}
 }
 
-// ListedRestores finds a restore whose audit entries were lost, if the operations have been listed.
-func ListedRestores(d *draft.Draft) {
-	current := d.Root().Current()
-	for _, op := range d.Facts.Operations.Value {
-		if op.Hint == audit.HintRestore && !op.Refused() && current != nil && op.Time.After(current.FirstSeen) && d.Now.Sub(op.Time) < 30*state.Day {
+// RestoresOver reports whether op restores a backup over an instance that is known to have been there, and not to a new one.
+func RestoresOver(d *draft.Draft, op audit.Operation) bool {
+	if op.Hint != audit.HintRestore || !d.Known() || d.Root().Current() == nil || d.Root().Tombstone() != nil {
+		return false
+	}
+	return d.Root().Current().Created().Before(op.Time.Add(-state.ClockSkew))
+}
+
+// Restores finds those that only a read shows to be over an instance, and those whose audit entries were lost if the operations have been listed.
+func Restores(d *draft.Draft) {
+	for _, op := range d.Operations() {
+		told := slices.ContainsFunc(d.Control().Unjudged, func(other audit.Operation) bool { return other.ID == op.ID })
+		if RestoresOver(d, op) && !op.Refused() && (told || op.Time.After(d.Root().Current().FirstSeen) && d.Now.Sub(op.Time) < 30*state.Day) {
 			Restore(d, op)
 		}
 	}

@@ -10,12 +10,16 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Digest sums up all that a list shows of a resource and that Holdfast cares about.
 func Digest(live cloud.Resource) string {
 	parts := []any{live.Ref.DiffTarget().Snapshot(live.Raw), live.CreateTime, live.Phase, live.Message, live.Role}
+	if live.Retention != nil {
+		parts = append(parts, live.Retention)
+	}
 	for _, child := range live.Children {
 		parts = append(parts, child.Ref.Name, Digest(child))
 	}
@@ -68,6 +72,7 @@ func readChildren(d *draft.Draft, children []cloud.Resource) {
 			deletion.Absent(d, child)
 		}
 	}
+	d.Control().ListedAt = d.Facts.ReadAt
 }
 
 // memberFor finds the status of a live child, which a document may have created under another of its names.
@@ -110,6 +115,7 @@ func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
 	m.Live = &state.Observed{
 		Config: m.DiffTarget().Snapshot(live.Raw), Digest: Digest(live), ChangedAt: d.Now, Phase: live.Phase, PhaseSince: d.Now,
 		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
+		Retention: live.Retention, Route: recovery.BySettings(live.Retention),
 	}
 	if d.Readings[m].Live = &live; before != nil {
 		noticeChanges(d, m, before)

@@ -36,6 +36,9 @@ func Default(desired *resource.Desired) string {
 	return ""
 }
 
+// Throwaway makes random text into a password that meets any policy on kinds of character.
+func Throwaway(random string) string { return random + "-aZ9" }
+
 // SecretState is what a sweep compares to tell that a secret has moved on. It is empty if that cannot be told now.
 func SecretState(found facts.Fetched[cloud.SecretVersion]) string {
 	switch {

@@ -1,0 +1,101 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Way is how a resource could be got back.
+type Way struct {
+	cloud.Recovery
+	// Status is the resource's, brought up to date.
+	Status *state.Status
+	// Deleted is the incarnation to get back. If it is nil, Recovery is what would be left if the resource were deleted now.
+	Deleted *state.Incarnation
+	// Live and Root are what have its name, and its root's, now. Either may be nil.
+	Live, Root *cloud.Resource
+	// Children are those that a deleted root had when the incident began.
+	Children []Child
+}
+
+// Child is a deleted incarnation of a child.
+type Child struct {
+	*state.Status
+	Deleted *state.Incarnation
+}
+
+// WayBack reconciles the family, and chooses the way back for ref. While the Result has a Need, there is no answer.
+func WayBack(family *state.Family, read *facts.Facts, ref resource.Ref, deleted bool, now time.Time) (Way, decide.Result, error) {
+	result := decide.Reconcile(family, read, facts.Env{}, now)
+	if result.Need != 0 {
+		return Way{}, result, nil
+	}
+	d := draft.AfterRead(result.Family, read, facts.Env{}, now)
+	d.Member(ref)
+	observe.Read(d)
+	m := d.Member(ref)
+	found := d.Reading(m)
+	way := Way{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live}
+	if deleted || m.Tombstone() != nil || m.Recovering != nil || found.Absent {
+		if m.LastDeleted() == nil {
+			inferDeletion(d, m)
+		}
+		way.Deleted = m.LastDeleted()
+	}
+	switch {
+	case way.Deleted != nil && way.Deleted.Tombstone.Gone:
+		way.Recovery, way.Children = deletion.WayBack(d, m, way.Deleted), childrenOf(d, m, way.Deleted)
+	case way.Deleted != nil && found.Live == nil:
+		return way, d.Result, fmt.Errorf("%s is being deleted, and cannot be read: %s", ref, found.Unknown)
+	case found.Live != nil && (!deleted || way.Deleted != nil):
+		way.Recovery = deletion.Foreseen(d, m)
+	case found.Absent || deleted:
+		return way, d.Result, fmt.Errorf("no deletion of %s is known: check the name against holdfast status", ref)
+	default:
+		return way, d.Result, fmt.Errorf("%s cannot be read: %s", ref, cmp.Or(found.Unknown, "its parent is not ready"))
+	}
+	return way, d.Result, nil
+}
+
+// inferDeletion goes by Google's own records, for a resource that Holdfast never saw.
+func inferDeletion(d *draft.Draft, m *state.Status) {
+	d.WantOperations()
+	for _, op := range d.Operations() {
+		if op.Verb == audit.Delete && !op.Refused() && op.Ref == m.Ref {
+			deletion.Judge(d, op)
+			return
+		}
+	}
+	if !m.Kind.Definition().BackedUp {
+		return
+	}
+	found := deletion.Survivors(d).Backups
+	if i := slices.IndexFunc(found, func(b cloud.Backup) bool { return !b.Orphaned.IsZero() }); i >= 0 {
+		at := found[i].Orphaned
+		deletion.Judge(d, audit.Operation{ID: "unknown", Ref: m.Ref, Verb: audit.Delete, Outcome: audit.Succeeded, Time: at, End: at.Add(time.Hour)})
+	}
+}
+
+func childrenOf(d *draft.Draft, m *state.Status, parent *state.Incarnation) (children []Child) {
+	for _, child := range d.Children() {
+		for i := len(child.Incarnations) - 1; i >= 0 && m.IsRoot(); i-- {
+			if deletion.WentWith(child, &child.Incarnations[i], parent) {
+				children = append(children, Child{child, &child.Incarnations[i]})
+				break
+			}
+		}
+	}
+	return children
+}

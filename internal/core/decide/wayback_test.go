@@ -1,0 +1,63 @@
+package decide_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+)
+
+// lostWithBackups deletes Orders, which leaves two backups that expire in three days and in two.
+func lostWithBackups(w *World) *World {
+	for i, name := range []string{"newer", "older"} {
+		at := w.Now.Add(-time.Duration(i+1) * time.Hour)
+		w.Backups = append(w.Backups, cloud.Backup{Name: name, Outcome: audit.Succeeded, Began: at, Time: at, Orphaned: w.Now, Expires: w.Now.AddDate(0, 0, 3-i)})
+	}
+	deletes(w, Orders).Live = nil
+	return w.Reconcile()
+}
+
+func offered(w *World) *cloud.Recovery { return w.Family.Members[0].Tombstone().Recovery }
+
+func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
+	followUp, silence := Outcome{Alerts: warning, States: "deleted"}, Outcome{States: "deleted"}
+	Run(t, map[string]Case{
+		"NoNews": {
+			Reason: "A check that finds the same route tells nobody.",
+			Steps:  func(w *World) { lostWithBackups(w).After(25 * time.Hour).Reconcile() },
+			Want:   silence,
+		},
+		"BackupDeleted": {
+			Reason: "The next best takes its place.",
+			Steps: func(w *World) {
+				lostWithBackups(w).Backups = w.Backups[1:]
+				w.Expect(offered(deletes(w, Orders.Backup("1")).Reconcile()).Backup == "older", "the older backup")
+			},
+			Want: followUp,
+		},
+		"Ending": {
+			Reason: "A day is left to act in.",
+			Steps: func(w *World) {
+				w.Expect(offered(lostWithBackups(w).After(49*time.Hour).Reconcile()).Has(cloud.Ending), "a warning")
+			},
+			Want: followUp,
+		},
+		"ListFails": {
+			Reason: "A read that fails says nothing against the route on offer.",
+			Steps: func(w *World) {
+				lostWithBackups(w).BackupsFault = cloud.Later
+				w.Expect(offered(w.After(25*time.Hour).Reconcile()).Backup == "newer", "the same backup")
+			},
+			Want: silence,
+		},
+		"TargetExists": {
+			Reason: "Running the command again would overwrite what it restored.",
+			Steps: func(w *World) {
+				lostWithBackups(w).Restored = true
+				w.Expect(offered(w.After(25*time.Hour).Reconcile()).Has(cloud.TargetExists), "the command withdrawn")
+			},
+			Want: followUp,
+		},
+	})
+}
