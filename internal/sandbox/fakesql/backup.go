@@ -37,12 +37,14 @@ type backup struct {
 
 	source   json.RawMessage // the instance when the backup began
 	contents *contents
+	logs     *instance // the deleted instance, if its logs were retained too
+	region   string
 }
 
 func (s *Server) newBackup(in *instance, kind, description string) *backup {
 	s.backupID = max(s.backupID+1, s.Now().UnixMilli())
 	b := &backup{
-		id: s.backupID, uid: fakeapi.UUID(s.Serial()), project: in.project.id, instance: in.name, version: in.version,
+		id: s.backupID, uid: fakeapi.UUID(s.Serial()), project: in.project.id, instance: in.name, version: in.version, region: in.region,
 		kind: kind, status: enqueued, description: description, window: s.Now(),
 	}
 	in.backups = append(in.backups, b)
@@ -68,7 +70,12 @@ func (s *Server) scheduleBackup(in *instance) {
 	}
 	in.nextBackup = s.Schedule(at, func() {
 		s.scheduleBackup(in)
-		if in.serving() {
+		if in.serving() && in.enhanced {
+			b := s.newBackup(in, automated, "")
+			b.begin(in, s.Now())
+			b.end(successful, s.Now())
+			in.backups, in.project.vault = in.backups[:len(in.backups)-1], append(in.project.vault, b)
+		} else if in.serving() {
 			s.tryBackup(in, s.newBackup(in, automated, ""))
 		}
 	})
@@ -149,7 +156,9 @@ func (s *Server) leaveBackups(in *instance, retain bool, finalDays int, descript
 		b.expires = s.Now().Add(time.Duration(finalDays) * day)
 	}
 	for _, b := range in.backups {
-		b.orphaned = s.Now()
+		if b.orphaned = s.Now(); retain {
+			b.logs = in
+		}
 	}
 	in.project.survivors = append(in.project.survivors, in.backups...)
 }

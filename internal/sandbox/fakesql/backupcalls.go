@@ -110,7 +110,7 @@ func (s *Server) deleteBackupRun(c *call, in *instance) (any, error) {
 var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
 
 func (s *Server) listBackups(c *call) (any, error) {
-	backups := slices.DeleteFunc(c.project.backups(s.Now()), func(b *backup) bool { return b.status == skipped })
+	backups := slices.DeleteFunc(c.project.backups(s.Now()), func(b *backup) bool { return b.status == skipped || slices.Contains(s.unreachable, b.region) })
 	if filter := c.query("filter"); filter != "" {
 		for term := range strings.SplitSeq(filter, " AND ") {
 			m := filterTerm.FindStringSubmatch(strings.TrimSpace(term))
@@ -123,7 +123,7 @@ func (s *Server) listBackups(c *call) (any, error) {
 		}
 	}
 	page, next, err := newestFirst(c, "pageSize", backups, (*backup).position, (*backup).show)
-	return &sqladmin.ListBackupsResponse{Backups: page, NextPageToken: next}, err
+	return &sqladmin.ListBackupsResponse{Backups: page, NextPageToken: next, Warnings: s.warnings()}, err
 }
 
 func (s *Server) getBackup(c *call) (any, error) {

@@ -62,6 +62,7 @@ func (s *Server) SeedInstance(project string, body any) error {
 		if err == nil {
 			doc["state"] = runnable
 			s.add(in, doc)
+			in.keepLog(s.Now())
 		}
 		return err
 	})
@@ -77,6 +78,7 @@ func (s *Server) SeedDatabase(project, name string, body any) error {
 		database, err := in.newDatabase(sent)
 		if err == nil {
 			in.databases[tree.Text(database, "name")] = database
+			in.keepLog(s.Now())
 		}
 		return err
 	})
@@ -92,6 +94,7 @@ func (s *Server) SeedUser(project, name string, body any) error {
 		key, u, err := in.newUser(sent, s.Now())
 		if err == nil {
 			in.users[key] = u
+			in.keepLog(s.Now())
 		}
 		return err
 	})

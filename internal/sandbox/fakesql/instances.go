@@ -1,11 +1,12 @@
 package fakesql
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
 	"slices"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
@@ -54,11 +55,17 @@ func (s *Server) listInstances(c *call) (any, error) {
 		}
 	}
 	reply := listing("sql#instancesList", page, next)
-	for _, region := range s.unreachable {
-		warning := object{"code": "REGION_UNREACHABLE", "region": region, "message": "The region " + region + " is unreachable."}
-		reply["warnings"] = append(tree.List(reply, "warnings"), warning)
+	if warnings := s.warnings(); warnings != nil {
+		reply["warnings"] = warnings
 	}
 	return reply, nil
+}
+
+func (s *Server) warnings() (warnings []*sqladmin.ApiWarning) {
+	for _, region := range s.unreachable {
+		warnings = append(warnings, &sqladmin.ApiWarning{Code: "REGION_UNREACHABLE", Region: region, Message: "The region " + region + " is unreachable."})
+	}
+	return warnings
 }
 
 func (s *Server) insertInstance(c *call) (any, error) {
@@ -101,6 +108,7 @@ func (s *Server) deleteInstance(c *call, in *instance) (any, error) {
 	}
 	state, description := in.state, c.query("finalBackupDescription")
 	s.setState(in, pendingDelete)
+	in.deleting = s.Now()
 	return s.start(c, in, work{
 		kind: "DELETE", takes: deleteTakes,
 		failed: func() { s.setState(in, state) },
@@ -131,53 +139,15 @@ func (s *Server) promoteReplica(c *call, in *instance) (any, error) {
 	}})
 }
 
-func (s *Server) restoreBackup(c *call) (any, error) {
-	b, err := s.backupToRestore(c)
-	if err != nil {
-		return nil, err
+// failover swaps a regional instance's zones. Whether locationPreference follows is not known; here it does.
+func (s *Server) failover(c *call, in *instance) (any, error) {
+	if tree.Text(tree.Parse(in.doc), "settings.availabilityType") != "REGIONAL" {
+		return nil, invalid("The requested operation is only valid for an instance with high availability.")
 	}
-	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes}
-	if c.project.instances[c.instance] == nil && tree.Text(c.body, "backup") != "" {
-		sent := tree.Pick(tree.Parse(b.source), "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
-		tree.Set(sent, "settings.locationPreference", nil)
-		tree.Merge(sent, tree.Child(c.body, "restoreInstanceSettings"))
-		sent["name"] = c.instance
-		in, doc, err := s.newInstance(c.project, sent)
-		if err != nil {
-			return nil, err
-		}
-		in.contents = b.contents.snapshot()
-		return s.startCreation(c, in, doc, w)
-	}
-	in, err := s.find(c, notReplica)
-	if err != nil {
-		return nil, err
-	}
-	if tree.Parse(in.doc)["replicaNames"] != nil {
-		return nil, invalid("An instance with replicas cannot be restored. Delete its replicas first.")
-	}
-	if majorVersion(b.version) != majorVersion(in.version) {
-		return nil, invalid("The backup is of %s, and the instance is %s.", b.version, in.version)
-	}
-	w.done = func() { in.contents = b.contents.snapshot() }
-	return s.start(c, in, w)
-}
-
-func (s *Server) backupToRestore(c *call) (b *backup, err error) {
-	if name := tree.Text(c.body, "backup"); name != "" {
-		b, _, err = s.findBackup(name)
-	} else if context := tree.Child(c.body, "restoreBackupContext"); context == nil {
-		return nil, required("backup or restoreBackupContext")
-	} else {
-		p := s.project(cmp.Or(tree.Text(context, "project"), c.project.id))
-		source := p.instances[cmp.Or(tree.Text(context, "instanceId"), c.instance)]
-		if source == nil {
-			return nil, errNoInstance
-		}
-		b, err = source.backupRun(tree.Text(context, "backupRunId"))
-	}
-	if err == nil && b.status != successful {
-		return nil, invalid("The backup is %s, and only a successful one can be restored.", b.status)
-	}
-	return b, err
+	return s.start(c, in, work{kind: "FAILOVER", takes: updateTakes, done: func() {
+		doc := tree.Parse(in.doc)
+		tree.Merge(doc, object{"settings": object{"locationPreference": object{"zone": doc["secondaryGceZone"], "secondaryZone": doc["gceZone"]}}})
+		place(doc)
+		s.store(in, doc)
+	}})
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
@@ -23,6 +24,7 @@ type project struct {
 	names     []string                   // of instances, sorted
 	deleted   map[string]json.RawMessage // last versions, for stale reads
 	survivors []*backup                  // of deleted instances
+	vault     []*backup                  // the daily backups of instances on the enhanced tier
 
 	operations   []*operation // oldest first
 	byName       map[string]*operation
@@ -51,11 +53,15 @@ type instance struct {
 	stopped                         bool
 	backupStart                     string // "" when there are no daily backups
 	backupsKept                     int
+	logDays                         int // 0 without point-in-time recovery
+	enhanced                        bool
 
 	*contents             // a replica shares its primary's
 	running    *operation // only one runs at a time
 	backups    []*backup  // oldest first
 	nextBackup fakeapi.Event
+	log        []moment // oldest first
+	deleting   time.Time
 }
 
 func (in *instance) path() string { return "projects/" + in.project.id + "/instances/" + in.name }
@@ -116,6 +122,10 @@ func (s *Server) store(in *instance, doc object) {
 	in.primary = unqualified(tree.Text(doc, "masterInstanceName"))
 	in.stopped = tree.Text(doc, "settings.activationPolicy") == "NEVER"
 	in.backupsKept = tree.Integer(doc, backupConfig+"backupRetentionSettings.retainedBackups")
+	in.enhanced, in.logDays = tree.Text(doc, backupConfig+"backupTier") == enhanced, 0
+	if own, _ := logSwitches(in.engine()); tree.IsTrue(doc, backupConfig+own) && tree.IsTrue(doc, backupConfig+"enabled") && !in.enhanced {
+		in.logDays = tree.Integer(doc, backupConfig+"transactionLogRetentionDays")
+	}
 	start := ""
 	if tree.IsTrue(doc, backupConfig+"enabled") {
 		start = tree.Text(doc, backupConfig+"startTime")

@@ -75,6 +75,9 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 		} else if w.failed != nil {
 			w.failed()
 		}
+		if in != nil {
+			in.keepLog(s.Now())
+		}
 		s.logLast(entry, op, w.intent)
 	}
 	switch {

@@ -2,6 +2,7 @@ package fakesql
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
@@ -60,4 +61,25 @@ func (s *Server) Password(project, instance, user, host string) (password string
 		}
 	})
 	return password
+}
+
+// Holds returns the databases that a restore of a backup would bring back, and when their instance was created.
+// It is the server's own record, which no API shows. ok is false if the restore would be refused.
+func (s *Server) Holds(backup string) (databases []string, created string, ok bool) {
+	s.Locked(func() {
+		if b, _, err := s.findBackup(backup); err == nil && b.status == successful {
+			databases, created, ok = tree.Keys(b.contents.databases), tree.Text(tree.Parse(b.source), "createTime"), true
+		}
+	})
+	return databases, created, ok
+}
+
+// Held is Holds for a clone with this cloneContext.
+func (s *Server) Held(project, name string, context map[string]any) (databases []string, created string, ok bool) {
+	s.Locked(func() {
+		if in, held, err := s.cloneSource(&call{Request: &http.Request{}, project: s.project(project), instance: name}, context); err == nil {
+			databases, created, ok = tree.Keys(held.databases), tree.Text(tree.Parse(in.doc), "createTime"), true
+		}
+	})
+	return databases, created, ok
 }

@@ -37,6 +37,8 @@ var (
 	databaseSchema = reflect.TypeFor[sqladmin.Database]()
 	userSchema     = reflect.TypeFor[sqladmin.User]()
 	backupSchema   = reflect.TypeFor[sqladmin.BackupRun]()
+	cloneSchema    = reflect.TypeFor[sqladmin.InstancesCloneRequest]()
+	failoverSchema = reflect.TypeFor[sqladmin.InstancesFailoverRequest]()
 	restoreSchema  = reflect.TypeFor[sqladmin.InstancesRestoreBackupRequest]()
 )
 
@@ -54,6 +56,8 @@ var routes = []route{
 	{pattern: "GET" + inProject + "/backups", serve: (*Server).listBackups},
 	{pattern: "GET" + inProject + "/backups/{backup}", serve: (*Server).getBackup},
 	{pattern: "GET" + inInstance, serve: (*Server).getInstance},
+	{pattern: "GET" + inInstance + "/getLatestRecoveryTime", serve: (*Server).getRecoveryTimes},
+	{pattern: "GET" + inProject + "/locations/{location}/backupVaults/{vault}/dataSources/{source}/backups", serve: (*Server).listVault},
 	{pattern: "GET" + inInstance + "/databases", serve: on(serving, (*Server).listDatabases)},
 	{pattern: "GET" + inDatabase, serve: on(serving, (*Server).getDatabase)},
 	{pattern: "GET" + inInstance + "/users", serve: on(serving, (*Server).listUsers)},
@@ -67,6 +71,8 @@ var routes = []route{
 	{"DELETE" + inInstance, on(idle, (*Server).deleteInstance), "instances.delete", "SqlInstancesDeleteRequest", nil},
 	{"POST" + inInstance + "/restart", on(serving, (*Server).restartInstance), "instances.restart", "SqlInstancesRestartRequest", nil},
 	{"POST" + inInstance + "/promoteReplica", on(serving, (*Server).promoteReplica), "instances.promoteReplica", "SqlInstancesPromoteReplicaRequest", nil},
+	{"POST" + inInstance + "/failover", on(serving, (*Server).failover), "instances.failover", "SqlInstancesFailoverRequest", failoverSchema},
+	{"POST" + inInstance + "/clone", (*Server).cloneInstance, "instances.clone", "SqlInstancesCloneRequest", cloneSchema},
 	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", restoreSchema},
 
 	{"POST" + inInstance + "/databases", on(notReplica, (*Server).insertDatabase), "databases.create", "SqlDatabasesInsertRequest", databaseSchema},

@@ -15,6 +15,7 @@ const (
 	backupConfig = "settings.backupConfiguration."
 	ipConfig     = "settings.ipConfiguration."
 
+	enhanced       = "ENHANCED"
 	enterprisePlus = "ENTERPRISE_PLUS"
 	anyConnection  = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
 	encryptedOnly  = "ENCRYPTED_ONLY"
@@ -156,7 +157,10 @@ func settleBackups(doc object) {
 	if e == postgres {
 		tree.Set(config, "replicationLogArchivingEnabled", config[own])
 	}
-	config["backupTier"] = "STANDARD"
+	// The field is output only. Sending it stands in for attaching a Backup and DR plan, which the sandbox lacks.
+	if config["backupTier"] != enhanced {
+		config["backupTier"] = "STANDARD"
+	}
 	config["transactionalLogStorageState"] = "TRANSACTIONAL_LOG_STORAGE_STATE_UNSPECIFIED"
 	if tree.IsTrue(config, own) {
 		config["transactionalLogStorageState"] = "CLOUD_STORAGE"

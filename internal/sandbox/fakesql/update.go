@@ -110,6 +110,9 @@ func checkReversal(current, next object) error {
 	if from, to := tree.Integer(current, "settings.dataDiskSizeGb"), tree.Integer(next, "settings.dataDiskSizeGb"); to < from {
 		return invalid("The disk size cannot decrease. Current size: %d GB, requested: %d GB.", from, to)
 	}
+	if tree.Text(current, backupConfig+"backupTier") == enhanced && tree.Differ(current, next, "settings.backupConfiguration") {
+		return invalid("The backup configuration is managed by a Backup and DR plan.")
+	}
 	if current["sqlNetworkArchitecture"] == "NEW_NETWORK_ARCHITECTURE" && next["sqlNetworkArchitecture"] == "OLD_NETWORK_ARCHITECTURE" {
 		return invalid("An instance cannot return to the old network architecture.")
 	}

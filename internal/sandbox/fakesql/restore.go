@@ -1,0 +1,188 @@
+package fakesql
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
+)
+
+// A new instance gets only what Google documents as carried over. Where that is unsure, it is not.
+var (
+	notCloned   = []string{"locationPreference", "backupConfiguration", "maintenanceWindow", "denyMaintenancePeriods", "activationPolicy"}
+	notRestored = append([]string{"databaseFlags"}, notCloned...)
+)
+
+// startCopy creates the instance that the call is aimed at, like source but for the settings that are left out.
+func (s *Server) startCopy(c *call, source json.RawMessage, leftOut []string, overrides object, held *contents, w work) (any, error) {
+	sent := tree.Pick(tree.Parse(source), "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
+	for _, key := range leftOut {
+		tree.Set(sent, "settings."+key, nil)
+	}
+	tree.Merge(sent, overrides)
+	sent["name"] = c.instance
+	in, doc, err := s.newInstance(c.project, sent)
+	if err != nil {
+		return nil, err
+	}
+	in.contents = held.snapshot()
+	return s.startCreation(c, in, doc, w)
+}
+
+func (s *Server) restoreBackup(c *call) (any, error) {
+	b, err := s.backupToRestore(c)
+	if err != nil {
+		return nil, err
+	}
+	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes}
+	if c.project.instances[c.instance] == nil && c.body["restoreBackupContext"] == nil {
+		return s.startCopy(c, b.source, notRestored, tree.Child(c.body, "restoreInstanceSettings"), b.contents, w)
+	}
+	in, err := s.find(c, notReplica)
+	if err != nil {
+		return nil, err
+	}
+	if tree.Parse(in.doc)["replicaNames"] != nil {
+		return nil, invalid("An instance with replicas cannot be restored. Delete its replicas first.")
+	}
+	if majorVersion(b.version) != majorVersion(in.version) {
+		return nil, invalid("The backup is of %s, and the instance is %s.", b.version, in.version)
+	}
+	w.done = func() { in.contents, in.log = b.contents.snapshot(), nil }
+	return s.start(c, in, w)
+}
+
+func (s *Server) backupToRestore(c *call) (b *backup, err error) {
+	switch context := tree.Child(c.body, "restoreBackupContext"); {
+	case tree.Text(c.body, "backup") != "":
+		b, _, err = s.findBackup(tree.Text(c.body, "backup"))
+	case tree.Text(c.body, "backupdrBackup") != "":
+		i := slices.IndexFunc(c.project.vault, func(b *backup) bool { return b.vaultName() == c.body["backupdrBackup"] })
+		if i < 0 {
+			return nil, errNoBackup
+		}
+		b = c.project.vault[i]
+	case context == nil:
+		return nil, required("backup, backupdrBackup or restoreBackupContext")
+	default:
+		p := s.project(cmp.Or(tree.Text(context, "project"), c.project.id))
+		source := p.instances[cmp.Or(tree.Text(context, "instanceId"), c.instance)]
+		if source == nil {
+			return nil, errNoInstance
+		}
+		b, err = source.backupRun(tree.Text(context, "backupRunId"))
+	}
+	if err == nil && b.status != successful {
+		return nil, invalid("The backup is %s, and only a successful one can be restored.", b.status)
+	}
+	return b, err
+}
+
+// moment is what an instance held from one time until the next moment.
+type moment struct {
+	at time.Time
+	*contents
+}
+
+// keepLog notes what the instance holds now, if point-in-time recovery is on.
+func (in *instance) keepLog(now time.Time) {
+	if in.logDays == 0 {
+		in.log = nil
+		return
+	}
+	in.log = append(in.log, moment{now, in.snapshot()})
+	for len(in.log) > 1 && in.log[1].at.Before(in.earliest(now)) {
+		in.log = in.log[1:]
+	}
+}
+
+func (in *instance) earliest(now time.Time) time.Time {
+	return slices.MaxFunc([]time.Time{in.log[0].at, now.AddDate(0, 0, -in.logDays)}, time.Time.Compare)
+}
+
+// logged finds an instance that has logs, and the last time that they reach. deleted is empty for one that exists.
+func (s *Server) logged(c *call, deleted string) (in *instance, latest time.Time, err error) {
+	if deleted == "" {
+		in, err = s.find(c, reachable)
+		latest = s.Now()
+	} else {
+		at, _ := time.Parse(time.RFC3339Nano, deleted) // one that does not parse is no instance's
+		err = errNoInstance
+		for _, b := range c.project.backups(s.Now()) {
+			if b.instance == c.instance && b.orphaned.Truncate(time.Microsecond).Equal(at) && b.logs != nil {
+				in, latest, err = b.logs, b.logs.deleting, nil
+			}
+		}
+	}
+	if err == nil && (in.log == nil || in.earliest(s.Now()).After(latest)) {
+		err = invalid("Point-in-time recovery is not enabled for the instance, or its logs have expired.")
+	}
+	return in, latest, err
+}
+
+func (s *Server) getRecoveryTimes(c *call) (any, error) {
+	in, latest, err := s.logged(c, c.query("sourceInstanceDeletionTime"))
+	if err != nil {
+		return nil, err
+	}
+	return object{
+		"kind": "sql#getLatestRecoveryTime", "earliestRecoveryTime": fakeapi.Timestamp(in.earliest(s.Now())), "latestRecoveryTime": fakeapi.Timestamp(latest),
+	}, nil
+}
+
+// cloneSource returns the instance to clone, and what it held at the time asked for.
+func (s *Server) cloneSource(c *call, context object) (*instance, *contents, error) {
+	deleted := tree.Text(context, "sourceInstanceDeletionTime")
+	if context["pointInTime"] == nil && deleted == "" {
+		in, err := s.find(c, notReplica)
+		if err != nil {
+			return nil, nil, err
+		}
+		return in, in.contents, nil
+	}
+	in, latest, err := s.logged(c, deleted)
+	if err != nil {
+		return nil, nil, err
+	}
+	point, err := time.Parse(time.RFC3339Nano, tree.Text(context, "pointInTime"))
+	if earliest := in.earliest(s.Now()); err != nil || point.Before(earliest) || point.After(latest) {
+		return nil, nil, invalid("pointInTime must be from %s to %s.", fakeapi.Timestamp(earliest), fakeapi.Timestamp(latest))
+	}
+	later := slices.IndexFunc(in.log, func(m moment) bool { return m.at.After(point) })
+	if later < 0 {
+		later = len(in.log)
+	}
+	return in, in.log[later-1].contents, nil
+}
+
+func (s *Server) cloneInstance(c *call) (any, error) {
+	context := tree.Child(c.body, "cloneContext")
+	source, held, err := s.cloneSource(c, context)
+	if err != nil {
+		return nil, err
+	}
+	if context["databaseNames"] != nil {
+		return nil, invalid("The sandbox clones only whole instances, as Cloud SQL does for MySQL and PostgreSQL.")
+	}
+	c.instance = tree.Text(context, "destinationInstanceName")
+	return s.startCopy(c, source.doc, notCloned, nil, held, work{kind: "CLONE", takes: restoreTakes})
+}
+
+func (b *backup) vaultName() string {
+	return "projects/" + b.project + "/locations/us-central1/backupVaults/sandbox/dataSources/" + b.instance + "/backups/" + b.uid
+}
+
+// listVault is Backup and DR's list of a project's backups.
+func (*Server) listVault(c *call) (any, error) {
+	var backups []object
+	for _, b := range slices.Backward(c.project.vault) {
+		backups = append(backups, object{
+			"name": b.vaultName(), "state": "ACTIVE", "consistencyTime": fakeapi.Timestamp(b.started),
+			"cloudSqlInstanceBackupProperties": object{"sourceInstance": "projects/" + b.project + "/instances/" + b.instance},
+		})
+	}
+	return object{"backups": backups}, nil
+}
