@@ -92,7 +92,7 @@ func TestScan(t *testing.T) {
 	}
 	sh, before := w.undeployed(), w.stats()
 	sh.run(0, "scan --project acme empty --project acme").
-		prints("sql/acme/legacy  unprotected", "sql/acme/orders  backups-off", controller.Principal+" has made 7", "3 findings among 4 instances and clusters in 2 projects")
+		prints("sql/acme/legacy  unprotected", "sql/acme/orders  backups-off", controller.Principal+" has made 7", "sql/acme/orders  unrecoverable", "5 findings among 4 instances and clusters in 2 projects")
 	sh.with(containerEndpoint, refusing(t)).run(1, "scan --project acme -o json").
 		prints(`"type": "churn"`, `"what": "the GKECluster list"`, `"disabled": []`).warns("acme: cannot read", "no entry")
 	if difference := cmp.Diff(before, w.stats()); difference != "" {

@@ -72,8 +72,8 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	addGroup(root, "Offline, with no credentials:",
 		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand(), a.schemaCommand())
-	addGroup(root, "Reading live resources with your own credentials:",
-		a.scanCommand(), a.adoptCommand(), a.planCommand())
+	addGroup(root, "On live resources, with your own credentials:",
+		a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
 		a.applyCommand(), a.removeCommand(), a.exportCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
 		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand(), a.uiCommand())

@@ -29,6 +29,8 @@ func TestTheDemosScenariosEndAsPromised(t *testing.T) {
 		"CRITICAL unexpected-deletion: sql/acme-prod/orders is being deleted by controller@",
 		"gcloud sql backups restore",
 		"it is deleted, after 0 writes",
+		"The database is back, as sql/acme-prod/orders-2/databases/shop, and its instance is in-sync",
+		"The alert is resolved: it was recovered as sql/acme-prod/orders-2",
 	} {
 		if !strings.Contains(told, phrase) {
 			t.Errorf("the demo does not say %q", phrase)

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // profileOperations is how many of the latest operations a profile has.
@@ -55,6 +56,7 @@ type deletionRow struct {
 	WithParent    bool            `json:"withParent"`
 	LeadUp        []state.Event   `json:"leadUp"`
 	Children      []string        `json:"children"`
+	RecoveredAs   string          `json:"recoveredAs,omitempty"`
 	Recovery      *cloud.Recovery `json:"recovery,omitempty"`
 	Configuration map[string]any  `json:"configuration,omitempty"`
 }
@@ -101,7 +103,8 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, errorLines(doc.Err)}
 		}),
-		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, newIncarnationRow), Children: each(children, newStatusRow),
+		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, func(i state.Incarnation) incarnationRow { return newIncarnationRow(status.Ref, i) }),
+		Children: each(children, newStatusRow),
 	}
 	if status.Live != nil {
 		p.Configuration = status.Live.Config
@@ -111,7 +114,7 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 	return p
 }
 
-func newIncarnationRow(incarnation state.Incarnation) incarnationRow {
+func newIncarnationRow(ref resource.Ref, incarnation state.Incarnation) incarnationRow {
 	row := incarnationRow{Created: incarnation.CreateTime}
 	if !incarnation.Inferred {
 		row.FirstSeen = incarnation.FirstSeen
@@ -120,7 +123,8 @@ func newIncarnationRow(incarnation state.Incarnation) incarnationRow {
 		row.Deletion = &deletionRow{
 			Time: tombstone.Operation.Time, Operation: tombstone.Operation.ID, Actor: tombstone.Operation.Actor,
 			Complete: tombstone.Gone, Expected: tombstone.Expected, WithParent: tombstone.WithParent,
-			LeadUp: orEmpty(tombstone.LeadUp), Children: orEmpty(tombstone.Children), Recovery: tombstone.Recovery, Configuration: tombstone.Config,
+			LeadUp: orEmpty(tombstone.LeadUp), Children: orEmpty(tombstone.Children), Configuration: tombstone.Config,
+			Recovery: notify.Worded(ref, tombstone.Operation.Time, tombstone.Recovery), RecoveredAs: tombstone.RecoveredAs,
 		}
 	}
 	return row

@@ -13,6 +13,7 @@ import (
 func (a *app) printProfile(p profile) {
 	a.out.Styledf(report.StateStyle(p.State), "%s: %s", p.Resource, p.State)
 	a.printFact("Reason", p.Reason)
+	a.printFact("Way back", string(p.Route))
 	section(a, "Holds", p.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
 	section(a, "Differences", p.Differences, a.printDifference)
 	section(a, "Lifetime", p.Incarnations, a.printIncarnation)
@@ -88,7 +89,7 @@ func (a *app) printIncarnation(incarnation incarnationRow) {
 	a.printFact("User agent", d.UserAgent)
 	a.printFact("Operation", d.Operation)
 	a.printFact("With it", strings.Join(d.Children, ", "))
-	if d.Recovery != nil {
+	if a.printFact("Recovered as", d.RecoveredAs); d.Recovery != nil && d.RecoveredAs == "" {
 		a.printRecovery(d.Recovery)
 	}
 }
@@ -114,7 +115,7 @@ func (d deletionRow) sentence() string {
 
 func (a *app) printRecovery(recovery *cloud.Recovery) {
 	for _, backup := range recovery.Backups {
-		text := backup.Name + " (" + strings.ToLower(backup.Type) + ") from " + report.Time(backup.Time)
+		text := cmp.Or(backup.ID, backup.Name) + " (" + strings.ToLower(backup.Type) + ") from " + report.Time(backup.Time)
 		if !backup.Expires.IsZero() {
 			text += ", kept until " + report.Time(backup.Expires)
 		}

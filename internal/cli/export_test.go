@@ -82,7 +82,7 @@ func TestPrune(t *testing.T) {
 	w.run(0, "export -o json").lists("kind", "Config", "Hold", "SQLInstance", "SQLInstance")
 
 	for answer, agreed := range map[string]bool{"yes\n": true, "YES\r\n": true, "y\n": false, "\nyes\n": false, "": false} {
-		if err := readYes(strings.NewReader(answer)); (err == nil) != agreed {
+		if err := readYes(strings.NewReader(answer), "nothing was done"); (err == nil) != agreed {
 			t.Errorf("%q: %v", answer, err)
 		}
 	}

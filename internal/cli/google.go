@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/secrets"
 	"github.com/holdfast/holdfast/internal/google/services"
@@ -23,13 +24,16 @@ const (
 	secretsEndpoint   = "HOLDFAST_SECRETMANAGER_ENDPOINT"
 )
 
-// google reads live resources with the user's own credentials. Its transport lets no write through.
+// google reads live resources with the user's own credentials. Its transport lets no write through, except for recover --run.
 type google struct {
 	services cloud.Services
 	secrets  cloud.Secrets
 }
 
-func (a *app) google(ctx context.Context) (google, error) {
+func (a *app) google(ctx context.Context) (google, error) { return a.googleWith(ctx, nil) }
+
+// googleWith also lets through the writes to these kinds, and more calls to Cloud SQL.
+func (a *app) googleWith(ctx context.Context, writable resource.Writable, more ...gcp.Route) (google, error) {
 	inSandbox := cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(sqlEndpoint), a.Getenv(containerEndpoint), a.Getenv(secretsEndpoint)) != ""
 	endpoints := map[string]gcp.Endpoint{}
 	for _, variable := range []string{sqlEndpoint, containerEndpoint, secretsEndpoint} {
@@ -43,7 +47,7 @@ func (a *app) google(ctx context.Context) (google, error) {
 			endpoints[variable] = gcp.Endpoint{Transport: paced{rate.NewLimiter(callsPerSecond, callsAtOnce), http.DefaultTransport}}
 		}
 	}
-	adapters, adaptersErr := services.New(ctx, endpoints[sqlEndpoint], endpoints[containerEndpoint], nil)
+	adapters, adaptersErr := services.New(ctx, endpoints[sqlEndpoint], endpoints[containerEndpoint], writable, more...)
 	secretManager, secretsErr := secrets.New(ctx, endpoints[secretsEndpoint])
 	err := cmp.Or(adaptersErr, secretsErr)
 	if err != nil && !inSandbox {

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,20 +34,25 @@ func (a *app) agreePrune(ctx context.Context, input []resource.Document, yes boo
 	for _, doc := range stale {
 		a.notes.Linef("  %s", doc.Target)
 	}
-	if yes {
-		return stale, nil
-	}
-	if file, ok := a.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return nil, errors.New("there is no terminal to ask on, so nothing was stored or removed: pass --yes to prune")
-	}
-	a.notes.Styledf(report.Bold, "Type yes to go on.")
-	return stale, readYes(a.Stdin)
+	return stale, a.confirm(yes, "nothing was stored or removed")
 }
 
-func readYes(answers io.Reader) error {
+// confirm asks whether to go on, unless --yes has answered. otherwise is what a refusal means.
+func (a *app) confirm(yes bool, otherwise string) error {
+	if yes {
+		return nil
+	}
+	if file, ok := a.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return fmt.Errorf("there is no terminal to ask on, so %s: pass --yes to go on", otherwise)
+	}
+	a.notes.Styledf(report.Bold, "Type yes to go on.")
+	return readYes(a.Stdin, otherwise)
+}
+
+func readYes(answers io.Reader, otherwise string) error {
 	answer, _ := bufio.NewReader(answers).ReadString('\n') // No answer is no.
 	if answer = strings.TrimSpace(answer); !strings.EqualFold(answer, "yes") {
-		return fmt.Errorf("the answer was %q, so nothing was stored or removed", answer)
+		return fmt.Errorf("the answer was %q, so %s", answer, otherwise)
 	}
 	return nil
 }

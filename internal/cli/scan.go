@@ -20,7 +20,7 @@ func (a *app) scanCommand() *cobra.Command {
 	var projects []string
 	cmd := &cobra.Command{
 		Use:   "scan --project PROJECT...",
-		Short: "Find what is unprotected, not backed up, unhealthy or being churned",
+		Short: "Find what is unprotected, not backed up, unrecoverable, unhealthy or being churned",
 		Long: `Look over every instance and cluster in the projects. It only reads, with your own credentials, and needs no deployment.
 Exits 0 whatever it finds, and 1 if something could not be read; the rest is still reported.`,
 		Example: `  holdfast scan --project acme-prod acme-staging

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -22,6 +23,8 @@ type statusRow struct {
 	Reason      string          `json:"reason"`
 	Declared    bool            `json:"declared"`
 	Differences []differenceRow `json:"differences"`
+	// Route is what the settings of a primary instance provide for its deletion.
+	Route cloud.Route `json:"route,omitempty"`
 }
 
 type differenceRow struct {
@@ -33,8 +36,12 @@ type differenceRow struct {
 }
 
 func newStatusRow(status *state.Status) statusRow {
+	var route cloud.Route
+	if status.Live != nil && status.Tombstone() == nil {
+		route = status.Live.Route
+	}
 	return statusRow{
-		Ref: status.Ref, Resource: status.String(), State: cmp.Or(status.State, state.Unknown), Reason: status.Reason, Declared: status.Declared,
+		Route: route, Ref: status.Ref, Resource: status.String(), State: cmp.Or(status.State, state.Unknown), Reason: status.Reason, Declared: status.Declared,
 		Differences: each(status.Differences, func(d state.Difference) differenceRow {
 			return differenceRow{Change: d.Change, Since: d.Since, Cause: d.Cause, By: orEmpty(d.By), Wait: d.Wait}
 		}),

@@ -1,11 +1,18 @@
 package demo
 
 import (
+	"context"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
@@ -147,4 +154,39 @@ func vanishedInstance(s *stage) {
 	s.apply(document)
 	s.wait(time.Hour)
 	s.say("Even with allow: [create], no empty instance takes its place: it is %s, after %s.", s.status(orders).State, s.writes())
+	s.say("Someone runs: holdfast recover %s --run --as orders-2", orders)
+	s.recover(restore.Request{Ref: s.ref(orders), As: "orders-2"})
+	s.wait(2 * time.Minute)
+	back := s.status(orders + "-2/databases/shop")
+	s.say("The database is back, as %s, and its instance is %s. The alert is resolved: %s.",
+		back.Ref, s.status(orders+"-2").State, s.alert(state.UnexpectedDeletion).Resolution)
+}
+
+// recover does what the command does, on the simulated clock.
+func (s *stage) recover(request restore.Request) {
+	s.do(func() error {
+		endpoint := func(url string) gcp.Endpoint { return gcp.Endpoint{URL: url, Identity: developer.Principal} }
+		adapters, err := services.New(s.ctx, endpoint(s.SQLAdmin), endpoint(s.Container), resource.Everywhere(), cloudsql.RestoreRoutes...)
+		if err != nil {
+			return err
+		}
+		restorer := restore.Restorer{
+			Services: adapters,
+			Connect: func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
+				return work(ctx, s.Records, s.Now())
+			},
+			Now:  func(context.Context) (time.Time, error) { return s.Now(), nil },
+			Wait: func(ctx context.Context) error { return s.Advance(ctx, time.Minute) },
+			Progress: func(news string) {
+				if strings.HasPrefix(news, "[") {
+					s.say("%s", news)
+				}
+			},
+		}
+		plan, err := restorer.Plan(s.ctx, request)
+		if err != nil {
+			return err
+		}
+		return restorer.Run(s.ctx, plan)
+	})
 }

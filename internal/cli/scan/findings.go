@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -24,6 +25,7 @@ const (
 	Unprotected   Type = "unprotected"
 	BackupsOff    Type = "backups-off"
 	BackupOverdue Type = "backup-overdue"
+	Unrecoverable Type = "unrecoverable"
 	Churn         Type = "churn"
 )
 
@@ -38,6 +40,8 @@ type Finding struct {
 	Summary   string   `json:"summary"`
 	Principal string   `json:"principal,omitempty"`
 	Advice    []string `json:"advice,omitempty"`
+	// Command is one way to cure it.
+	Command string `json:"command,omitempty"`
 }
 
 func finding(kind Type, ref resource.Ref, summary string) Finding {
@@ -50,12 +54,21 @@ func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []F
 	}
 	findings = listed(root)
 	service, ref := s.Services[root.Ref.Kind], root.Ref
-	if root.BackupStart != "" {
-		if backups, err := service.Backups(ctx, ref); err != nil {
-			gaps = append(gaps, Gap{ref.Project, "the backups of " + ref.String(), err.Error()})
-		} else {
-			findings = append(findings, overdue(root, backups, s.Now)...)
-		}
+	var backups []cloud.Backup
+	var err error
+	if root.BackupStart != "" || recovery.NeedsBackups(root.Retention) {
+		backups, err = service.Backups(ctx, ref)
+	}
+	if err != nil {
+		gaps = append(gaps, Gap{ref.Project, "the backups of " + ref.String(), err.Error()})
+	} else if root.BackupStart != "" {
+		findings = append(findings, overdue(root, backups, s.Now)...)
+	}
+	if (err == nil || !recovery.NeedsBackups(root.Retention)) && recovery.Foresee(root, backups, s.Now).Route == cloud.NoRoute {
+		found := finding(Unrecoverable, ref, "a deletion would leave no backup")
+		words, command := notify.Cure(ref, root.Retention)
+		found.Advice, found.Command = []string{words}, command
+		findings = append(findings, found)
 	}
 	operations, err := service.Operations(ctx, ref)
 	if err != nil {
@@ -74,9 +87,7 @@ func listed(root cloud.Resource) (findings []Finding) {
 	if root.Protectable && !root.Protected {
 		findings = append(findings, finding(Unprotected, root.Ref, "deletion protection is off"))
 	}
-	settings, _ := root.Raw["settings"].(map[string]any)
-	backups, _ := settings["backupConfiguration"].(map[string]any)
-	if root.Ref.Kind.Definition().BackedUp && root.Role == "" && backups["enabled"] != true {
+	if kept := root.Retention; kept != nil && kept.Daily == 0 && !kept.Vault {
 		findings = append(findings, finding(BackupsOff, root.Ref, "daily backups are off"))
 	}
 	return findings

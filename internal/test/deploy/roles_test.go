@@ -68,7 +68,7 @@ func TestRoutesAreThoseOfGooglesDiscoveryDocuments(t *testing.T) {
 	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
 	must(t, err)
 	placeholder := regexp.MustCompile(`\{\w+\}`)
-	for api, routes := range map[string][]gcp.Route{"sqladmin": cloudsql.Routes, "container": gke.Routes} {
+	for api, routes := range map[string][]gcp.Route{"sqladmin": slices.Concat(cloudsql.Routes, cloudsql.RestoreRoutes), "container": gke.Routes} {
 		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), api, "v1", api+"-api.json"))
 		must(t, err)
 		var known []string

@@ -12,7 +12,6 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/holdfast/holdfast/internal/cli"
 	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/cli/ui"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -33,19 +32,6 @@ func (w *world) createAndDrop(database string) {
 	w.advance(time.Minute)
 	w.delete(robot, "/orders/databases/"+database)
 	w.advance(time.Minute)
-}
-
-// holdfast runs a command on the metered Firestore, and returns what it prints.
-func (w *world) holdfast(line string) string {
-	w.t.Helper()
-	env := w.Env()
-	env["FIRESTORE_EMULATOR_HOST"] = w.FirestoreMetered
-	var out strings.Builder
-	process := cli.Process{Stdin: strings.NewReader(""), Stdout: &out, Stderr: &out, Getenv: func(name string) string { return env[name] }}
-	if code := cli.Run(w.t.Context(), strings.Fields(line), process); code != 0 {
-		w.t.Fatalf("holdfast %s: exit %d\n%s", line, code, &out)
-	}
-	return out.String()
 }
 
 func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
@@ -93,7 +79,7 @@ func TestTombstonesCostNoReads(t *testing.T) {
 		w.wantState(orders+"/databases/"+name, state.Deleted)
 	}
 	w.wantWrites(0)
-	if listed := w.holdfast("status " + orders); !strings.Contains(listed, "databases/old1999") || !strings.Contains(listed, "databases/second") {
+	if listed := w.holdfast(0, strings.Fields("status "+orders)...); !strings.Contains(listed, "databases/old1999") || !strings.Contains(listed, "databases/second") {
 		t.Errorf("status leaves out deleted databases:\n%.500s", listed)
 	}
 }
@@ -152,10 +138,10 @@ func TestOldAlertsCostNoReads(t *testing.T) {
 		read func() string
 		want string
 	}{
-		"alerts --open":         {func() string { return w.holdfast("alerts --open") }, "was deleted"},
-		"alerts REF --open":     {func() string { return w.holdfast("alerts --open " + orders) }, "was deleted"},
-		"alerts resolve":        {func() string { return w.holdfast("alerts resolve") }, "No open alert"},
-		"alerts test --resolve": {func() string { return w.holdfast("alerts test --resolve") }, "Resolved 0"},
+		"alerts --open":         {func() string { return w.holdfast(0, strings.Fields("alerts --open")...) }, "was deleted"},
+		"alerts REF --open":     {func() string { return w.holdfast(0, strings.Fields("alerts --open "+orders)...) }, "was deleted"},
+		"alerts resolve":        {func() string { return w.holdfast(0, strings.Fields("alerts resolve")...) }, "No open alert"},
+		"alerts test --resolve": {func() string { return w.holdfast(0, strings.Fields("alerts test --resolve")...) }, "Resolved 0"},
 		"doctor": {func() string {
 			records, err := doctor.ReadRecords(t.Context(), metered, platform.Project, nil, w.Now())
 			w.must(err)

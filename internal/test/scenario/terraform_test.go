@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/holdfast/holdfast/internal/cli"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -76,12 +75,12 @@ func TestWhatTerraformCreatesImportsWithNoChange(t *testing.T) {
 // wantStateToImportUnchanged pipes holdfast import, which must print the given line, into holdfast plan.
 func (w *workspace) wantStateToImportUnchanged(line string, resources ...string) {
 	w.t.Helper()
-	documents := w.holdfast("", "import", filepath.Join(w.dir, "terraform.tfstate"))
+	documents := w.holdfast(0, "import", filepath.Join(w.dir, "terraform.tfstate"))
 	if !strings.Contains(documents, line) || strings.Contains(documents, "password") {
 		w.t.Errorf("imported:\n%s", documents)
 	}
 	var rows []struct{ Resource, Action string }
-	w.must(json.Unmarshal([]byte(w.holdfast(documents, "plan", "-", "-o", "json")), &rows))
+	w.must(json.Unmarshal([]byte(w.piping(documents, 0, "plan", "-", "-o", "json")), &rows))
 	var got []string
 	for _, row := range rows {
 		got = append(got, row.Resource+": "+row.Action)
@@ -93,17 +92,6 @@ func (w *workspace) wantStateToImportUnchanged(line string, resources ...string)
 	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
 		w.t.Errorf("plan (-want +got):\n%s", diff)
 	}
-}
-
-func (w *workspace) holdfast(stdin string, args ...string) string {
-	w.t.Helper()
-	var stdout, stderr strings.Builder
-	env := w.Env()
-	process := cli.Process{Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return env[name] }}
-	if code := cli.Run(w.t.Context(), args, process); code != 0 {
-		w.t.Fatalf("holdfast %s: exit %d\n%s%s", strings.Join(args, " "), code, &stdout, &stderr)
-	}
-	return stdout.String()
 }
 
 // Terraform handles the database and the user in either order.

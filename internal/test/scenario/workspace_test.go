@@ -40,21 +40,22 @@ func newWorkspace(t *testing.T, name string) *workspace {
 
 func requireTerraform(t *testing.T, root string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("-short leaves out Terraform")
-	}
 	_, err := exec.LookPath("terraform")
 	if err == nil {
 		_, err = os.Stat(filepath.Join(root, ".tools/tfrc"))
 	}
-	if err == nil {
-		return
+	require(t, "Terraform with its provider, which scripts/tools installs,", err)
+}
+
+// require skips a test that needs a program which is missing. With CI=true, it fails instead.
+func require(t *testing.T, program string, missing error) {
+	t.Helper()
+	skipIfShort(t, "Terraform and gcloud")
+	if missing != nil && os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing: %v", program, missing)
+	} else if missing != nil {
+		t.Skipf("%s is missing: %v", program, missing)
 	}
-	stop := t.Skipf
-	if os.Getenv("CI") == "true" {
-		stop = t.Fatalf
-	}
-	stop("Terraform or its provider is missing (%v): run scripts/tools, then scripts/offline go test ./internal/test/scenario -run Terraform", err)
 }
 
 // finishingOperations serves an API, and moves the clock whenever the client asks after an operation.

@@ -21,6 +21,7 @@ const (
 	alertsDeletion promise = "every unexpected deletion alerts, under one key"
 	absentIsTrue   promise = "absent means truly absent"
 	keepsSecrets   promise = "secrets stay secret"
+	trueWayBack    promise = "the way back is true"
 	knowsItself    promise = "its own writes are recognised, and never overlap"
 	followsUp      promise = "a deletion's alert gets its follow-up"
 	keepsDamaged   promise = "an unreadable record is never written over"
@@ -66,6 +67,8 @@ type checker struct {
 type deletion struct {
 	ref, operation string
 	at             time.Time
+	// instance is the createTime of the root that it was, or was in.
+	instance string
 }
 
 func newChecker() checker {
@@ -107,7 +110,8 @@ func (s *sim) received(alert state.Alert) {
 
 // covers reports whether an alert is about a deletion's resource. One that names no child may be about any of its kind.
 func covers(alert state.Alert, d deletion) bool {
-	return alert.String() == d.ref || alert.Name == "" && strings.HasPrefix(d.ref, alert.String())
+	return alert.String() == d.ref || alert.Name == "" && strings.HasPrefix(d.ref, alert.String()) ||
+		strings.HasSuffix(d.ref, anyBackup) && strings.Contains(alert.String(), anyBackup)
 }
 
 // checkCloud judges each request that has reached the cloud since it last ran, which is after every step.
@@ -129,7 +133,7 @@ func (s *sim) checkCloud() {
 		switch {
 		case r.principal == self:
 		case r.deletes():
-			s.deletions = append(s.deletions, deletion{r.ref, r.operation, r.at})
+			s.deletions = append(s.deletions, deletion{r.ref, r.operation, r.at, s.live(r.root)["createTime"]})
 		case r.principal == manager && s.managedAt[r.root].IsZero():
 			s.managedAt[r.root] = r.at
 			fallthrough

@@ -39,14 +39,16 @@ var guards = map[string]struct {
 			doc.Hold.Until = time.Time{}
 		}
 	}), onlyAllowed},
-	"observe":                    {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
-	"allow":                      {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
-	"managedBy":                  {eachDesired(func(d *resource.Desired) { d.ManagedBy = nil }), onlyAllowed},
-	"the outbox":                 {func(s *sim) { s.engine.Store = noOutbox{s.engine.Store} }, alertsDeletion},
-	"the sweep":                  {withoutSweep, alertsDeletion},
-	"only a not-found is absent": {service(func(c cloud.Writer) cloud.Writer { return errorsAreAbsence{c} }), absentIsTrue},
-	"a fresh read":               {service(func(c cloud.Writer) cloud.Writer { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
-	"errors are scrubbed":        {service(func(c cloud.Writer) cloud.Writer { return leakyErrors{c} }), keepsSecrets},
+	"observe":                            {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
+	"allow":                              {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
+	"managedBy":                          {eachDesired(func(d *resource.Desired) { d.ManagedBy = nil }), onlyAllowed},
+	"the outbox":                         {func(s *sim) { s.engine.Store = noOutbox{s.engine.Store} }, alertsDeletion},
+	"the sweep":                          {withoutSweep, alertsDeletion},
+	"only a not-found is absent":         {service(func(c sqlService) sqlService { return errorsAreAbsence{c} }), absentIsTrue},
+	"a fresh read":                       {service(func(c sqlService) sqlService { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
+	"the first loss bounds the way back": {eachStatus(withoutFirstLoss), trueWayBack},
+	"a way back is checked again":        {eachStatus(withoutRechecks), trueWayBack},
+	"errors are scrubbed":                {service(func(c sqlService) sqlService { return leakyErrors{c} }), keepsSecrets},
 }
 
 // catchingSeeds has, for each guard, a seed that its absence fails on. If a change to the simulation makes one miss,

@@ -33,6 +33,8 @@ func (s *sim) newRequests() (requests []request) {
 			ref = map[string]string{orders: shop, billing: temp}[w.Instance]
 		} else if strings.HasPrefix(w.Call, "users.") {
 			ref = app
+		} else if strings.HasPrefix(w.Call, "backup") {
+			ref += anyBackup
 		}
 		requests = append(requests, request{w.Time, w.Principal, w.Call, w.Instance, ref, w.Body, w.Operation})
 		s.sqlChecked++

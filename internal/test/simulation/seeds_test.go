@@ -44,6 +44,9 @@ func play(seed uint64, prepare func(*sim)) *sim {
 	if prepare != nil {
 		prepare(s)
 	}
+	if seed%3 == 0 {
+		s.keepBackups()
+	}
 	s.populate()
 	s.configure(false, pick(s, 1, 25, 25))
 	s.faults = s.someFaults()
@@ -91,6 +94,7 @@ func TestSeeds(t *testing.T) {
 		"a write: instances.create", "a write: users.update", "a write: SetLabels", "alert fight", "alert not-converging", "alert write-cap", "alert restored",
 		"a stall", "a conflict", "a commit's reply lost", "a burst", "a child made again", "an archived child", "a misspelt Config", "a deletion that names no child",
 		"a damaged record", "a mended record", "a removed record", "alert pipeline", "alert invalid-desired",
+		"the route final-backup", "the route point-in-time", "the route backup", "the route none",
 	} {
 		if *seedCount >= 200 && saw[what] == 0 {
 			t.Errorf("no seed reached %s", what)

@@ -211,16 +211,21 @@ type noOutbox struct{ reconcile.Store }
 
 func (noOutbox) DueAlerts(context.Context, time.Time, int) ([]*state.Alert, error) { return nil, nil }
 
-func service(wrap func(cloud.Writer) cloud.Writer) func(*sim) {
+type sqlService interface {
+	cloud.Writer
+	cloud.BackupReader
+}
+
+func service(wrap func(sqlService) sqlService) func(*sim) {
 	return func(s *sim) {
-		s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance].(cloud.Writer))
+		s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance].(sqlService))
 	}
 }
 
-type errorsAreAbsence struct{ cloud.Writer }
+type errorsAreAbsence struct{ sqlService }
 
 func (e errorsAreAbsence) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
-	live, err := e.Writer.Get(ctx, root)
+	live, err := e.sqlService.Get(ctx, root)
 	if err != nil {
 		err = &cloud.Error{Fault: cloud.NotFound}
 	}
@@ -229,7 +234,7 @@ func (e errorsAreAbsence) Get(ctx context.Context, root resource.Ref) (cloud.Res
 
 // cachedReads answers every other read with the one before it.
 type cachedReads struct {
-	cloud.Writer
+	sqlService
 	last map[resource.Ref]cloud.Resource
 }
 
@@ -238,19 +243,38 @@ func (c cachedReads) Get(ctx context.Context, root resource.Ref) (cloud.Resource
 		delete(c.last, root)
 		return earlier, nil
 	}
-	live, err := c.Writer.Get(ctx, root)
+	live, err := c.sqlService.Get(ctx, root)
 	if err == nil {
 		c.last[root] = live
 	}
 	return live, err
 }
 
-type leakyErrors struct{ cloud.Writer }
+type leakyErrors struct{ sqlService }
 
 func (l leakyErrors) Send(ctx context.Context, write cloud.Write) (audit.Operation, error) {
-	op, err := l.Writer.Send(ctx, write)
+	op, err := l.sqlService.Send(ctx, write)
 	if write.Password != "" {
 		op.Error += write.Password
 	}
 	return op, err
+}
+
+func eachTombstone(m *state.Status, alter func(*state.Tombstone)) {
+	for _, incarnation := range m.Incarnations {
+		if incarnation.Tombstone != nil {
+			alter(incarnation.Tombstone)
+		}
+	}
+}
+
+// withoutFirstLoss moves each database's deletion to after its instance's.
+func withoutFirstLoss(m *state.Status) {
+	if !m.IsRoot() {
+		eachTombstone(m, func(t *state.Tombstone) { t.Operation.Time = epoch.Add(time.Hour) })
+	}
+}
+
+func withoutRechecks(m *state.Status) {
+	eachTombstone(m, func(t *state.Tombstone) { t.Recheck = time.Time{} })
 }

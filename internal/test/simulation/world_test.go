@@ -76,6 +76,8 @@ type world struct {
 	// namesLost takes the name out of the entries on the deletion of a database.
 	namesLost bool
 	bursts    int
+	// keeps has further settings for orders.
+	keeps object
 }
 
 const announcedFor = 3 * time.Hour
@@ -98,18 +100,19 @@ func (s *sim) act() {
 	s.checkCloud()
 }
 
-func instanceBody(name string) object {
-	return object{"name": name, "region": "europe-west1", "databaseVersion": "POSTGRES_15", "settings": object{
-		"tier": smallTier, "userLabels": object{"team": "a"},
-		"backupConfiguration": object{"enabled": name == orders, "startTime": "12:30"},
-	}}
+func (s *sim) instanceBody(name string) object {
+	settings := object{"tier": smallTier, "userLabels": object{"team": "a"}, "backupConfiguration": object{"enabled": name == orders, "startTime": "12:30"}}
+	if name == orders {
+		maps.Copy(settings, s.keeps)
+	}
+	return object{"name": name, "region": "europe-west1", "databaseVersion": "POSTGRES_15", "settings": settings}
 }
 
 // populate builds the fleet, and lets Holdfast see it before anything goes wrong.
 func (s *sim) populate() {
-	s.world = world{policy: policy{declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, cap: 25}, announced: map[string]time.Time{}}
+	s.policy, s.announced = policy{declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, cap: 25}, map[string]time.Time{}
 	for _, name := range []string{orders, billing, scratch} {
-		check(s.sql.SeedInstance(project, instanceBody(name)))
+		check(s.sql.SeedInstance(project, s.instanceBody(name)))
 	}
 	check(s.gke.SeedCluster(project, zone, object{
 		"name": cluster, "resourceLabels": object{"team": "a"}, "nodePools": []any{object{"name": "web", "initialNodeCount": 1}},
@@ -264,7 +267,7 @@ func (s *sim) relabel(principal, name, team string) {
 
 func (s *sim) recreate(name string) {
 	s.delete(refOf(name))
-	s.schedule(2*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(name)), instanceBody(name)) })
+	s.schedule(2*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(name)), s.instanceBody(name)) })
 }
 
 var deletable = map[string]string{

@@ -1,0 +1,82 @@
+package restore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+)
+
+// present lists the children that the target has.
+func (j *job) present(ctx context.Context) (has func(resource.Ref) bool, err error) {
+	root, err := j.service().Get(ctx, j.target)
+	if err != nil {
+		return nil, err
+	}
+	children, err := j.service().Children(ctx, root)
+	return func(old resource.Ref) bool {
+		return slices.ContainsFunc(children, func(child cloud.Resource) bool { return child.Names(child.Ref, j.moved(old)) })
+	}, err
+}
+
+// declare copies the old instance's documents. A child that the copy lacks gets none, which might create an empty one in its place.
+func (j *job) declare(ctx context.Context) error {
+	has, err := j.present(ctx)
+	if err != nil {
+		return err
+	}
+	var documents []resource.Document
+	for _, doc := range j.family.Documents {
+		if doc.Desired != nil && doc.Target.IsRoot() {
+			documents = append(documents, doc.Desired.For(j.target))
+		} else if doc.Desired != nil && has(doc.Target) {
+			documents = append(documents, doc.Desired.For(j.moved(doc.Target)))
+		}
+	}
+	if len(documents) == 0 && j.way.Deleted.Tombstone.Severity == state.Critical {
+		// The old one's deletion paged, and so should this one's.
+		documents = append(documents, resource.Declare(j.target, nil))
+	}
+	if len(documents) == 0 {
+		return nil
+	}
+	j.byHand("Add its documents to your files, or apply --prune will remove them. holdfast export prints them.")
+	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		stored, err := records.Begin(ctx).Family(j.target)
+		if err != nil {
+			return err
+		}
+		_, err = records.Apply(ctx, slices.DeleteFunc(documents, func(doc resource.Document) bool {
+			return slices.ContainsFunc(stored.Documents, func(other resource.Document) bool { return other.Subject() == doc.Subject() })
+		}))
+		return err
+	})
+}
+
+// finish resolves the alerts on all that is back.
+func (j *job) finish(ctx context.Context) error {
+	back := []decide.Replacement{{Lost: j.Ref, Incarnation: j.way.Deleted.ID, As: j.target}}
+	if !j.Ref.IsRoot() && j.target.IsRoot() {
+		back[0].As = j.moved(j.Ref)
+	}
+	if j.Ref.IsRoot() {
+		has, err := j.present(ctx)
+		if err != nil {
+			return err
+		}
+		for _, child := range j.way.Children {
+			if has(child.Ref) {
+				back = append(back, decide.Replacement{Lost: child.Ref, Incarnation: child.Deleted.ID, As: j.moved(child.Ref)})
+			} else {
+				j.warnf("%s is not in %s.", child.Ref, j.target)
+			}
+		}
+	}
+	return j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovered(ctx, back) })
+}
