@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (a *app) applyCommand() *cobra.Command {
 If any is invalid, none is stored. A PATH is a YAML or JSON file, a folder of them, or - for standard input.
 
 --prune also removes the stored documents that the input leaves out, in the projects where it declares something.
-It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
+If the input has a Policy, that goes for policies and their exemptions too. It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
 		Example: `  holdfast apply desired/
   holdfast apply orders.yaml --home-project acme-ops
   holdfast apply desired/ --prune`,
@@ -65,6 +66,7 @@ func (a *app) apply(ctx context.Context, d deployment, documents, stale []resour
 			a.warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, report.Time(doc.Hold.Until))
 		}
 	}
+	a.warnAboutStored(ctx, d, documents)
 	if len(stale) == 0 {
 		return a.printEffects(documents, effects)
 	}
@@ -82,7 +84,7 @@ func (a *app) printEffects(documents []resource.Document, effects []store.Effect
 	}
 	return a.emit(rows, func() {
 		a.out.Table([]string{"DOCUMENT", "KIND", "RESOURCE"}, each(rows, func(row effectRow) []report.Cell {
-			return report.Row(string(row.Effect), string(row.Kind), row.Resource)
+			return report.Row(string(row.Effect), string(row.Kind), cmp.Or(row.Resource, row.Name))
 		}))
 	})
 }

@@ -71,7 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Offline, with no credentials:",
-		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand(), a.schemaCommand())
+		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand(), a.policyCommand(), a.schemaCommand())
 	addGroup(root, "On live resources, with your own credentials:",
 		a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand())
 	addGroup(root, "Against a deployment or the sandbox:",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/documents/packs"
 )
 
 // completionTimeout is how long a press of Tab may wait for Firestore.
@@ -19,6 +20,8 @@ const completionTimeout = 2 * time.Second
 
 var flagValues = map[string][]string{
 	"severity": {string(state.Info), string(state.Warning), string(state.Critical)},
+	"state":    stateNames,
+	"pack":     packs.Names,
 	"for":      {"30m", "1h", "4h", "1d", "7d"},
 }
 
@@ -35,6 +38,8 @@ func (a *app) complete(cmd *cobra.Command) {
 	case uses("PATH", "FILE", "DESIRED"):
 	case uses("REF") && cmd.Flag("home-project") != nil:
 		cmd.ValidArgsFunction = a.fromDeployment(knownRefs)
+	case uses("NAME"):
+		cmd.ValidArgsFunction = cobra.FixedCompletions(packs.Names, cobra.ShellCompDirectiveNoFileComp)
 	case uses("KEY"):
 		cmd.ValidArgsFunction = a.fromDeployment(dismissableKeys)
 	default:

@@ -42,6 +42,8 @@ func (a *app) withHome(cmd *cobra.Command) *cobra.Command {
 	return a.withOutput(cmd)
 }
 
+func (a *app) hasHome() bool { return cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")) != "" }
+
 // connect runs work against the deployment, within the time-out, and words its failure.
 func (a *app) connect(ctx context.Context, work func(context.Context, deployment) error) error {
 	at := store.Location{

@@ -3,14 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/google/gcp"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -30,9 +28,9 @@ func (a *app) doctor(ctx context.Context, projects []string) error {
 	if err := checkProjects(projects); err != nil {
 		return err
 	}
-	endpoint := gcp.Endpoint{URL: a.Getenv("HOLDFAST_RESOURCEMANAGER_ENDPOINT")}
-	if endpoint.URL == "" && a.Getenv("HOLDFAST_SANDBOX") != "" {
-		return errors.New("HOLDFAST_SANDBOX is set without HOLDFAST_RESOURCEMANAGER_ENDPOINT: export all the variables that holdfast dev prints")
+	endpoint, err := a.resourceManager()
+	if err != nil {
+		return err
 	}
 	var records doctor.Records
 	if err := a.connect(ctx, func(ctx context.Context, d deployment) (err error) {

@@ -27,6 +27,7 @@ type documentRow struct {
 	Cluster  string        `json:"cluster,omitempty"`
 	Name     string        `json:"name,omitempty"`
 	Resource string        `json:"resource,omitempty"`
+	Policy   string        `json:"policy,omitempty"`
 	Source   string        `json:"source,omitempty"`
 }
 
@@ -38,6 +39,11 @@ func newDocumentRow(doc resource.Document) documentRow {
 	}
 	if ref != (resource.Ref{}) {
 		row.Resource = ref.String()
+	}
+	if doc.Kind == resource.KindPolicy {
+		row.Name = doc.PolicyName
+	} else if doc.Exemption != nil {
+		row.Policy, row.Resource = doc.PolicyName, doc.Exemption.Resource
 	}
 	return row
 }

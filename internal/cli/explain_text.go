@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -14,6 +15,8 @@ func (a *app) printProfile(p profile) {
 	a.out.Styledf(report.StateStyle(p.State), "%s: %s", p.Resource, p.State)
 	a.printFact("Reason", p.Reason)
 	a.printFact("Way back", string(p.Route))
+	a.printFact("Policies", strings.Join(p.Policies, ", "))
+	section(a, "Violations", p.Violations, func(v violationRow) { a.printViolation(v.Violation) })
 	section(a, "Holds", p.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
 	section(a, "Differences", p.Differences, a.printDifference)
 	section(a, "Lifetime", p.Incarnations, a.printIncarnation)
@@ -54,6 +57,14 @@ func (a *app) printFact(label, value string) {
 	if value != "" {
 		a.out.Linef("  %-12s %s", label+":", value)
 	}
+}
+
+func (a *app) printViolation(v policy.Violation) {
+	left := ""
+	if v.Left != "" {
+		left = "; not repaired, since " + v.Left
+	}
+	a.out.Linef("  %s, %s: %s is %s, and must %s%s%s", v.Policy, v.Rule, v.Path, report.Value(v.Live), v.Must, exemptWords(v), left)
 }
 
 func (a *app) printDifference(d differenceRow) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -54,6 +55,14 @@ func (a *app) googleWith(ctx context.Context, writable resource.Writable, more .
 		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
 	}
 	return google{adapters, secretManager}, err
+}
+
+func (a *app) resourceManager() (gcp.Endpoint, error) {
+	endpoint := gcp.Endpoint{URL: a.Getenv("HOLDFAST_RESOURCEMANAGER_ENDPOINT")}
+	if endpoint.URL == "" && cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(sqlEndpoint)) != "" {
+		return endpoint, errors.New("HOLDFAST_RESOURCEMANAGER_ENDPOINT is not set: export all the variables that holdfast dev prints, or none")
+	}
+	return endpoint, nil
 }
 
 // These come to 460 calls in the worst minute, under Cloud SQL's quota of 500 reads for each user.

@@ -5,15 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/cli/scan"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 type planRow struct {
@@ -24,12 +29,14 @@ type planRow struct {
 
 func (a *app) planCommand() *cobra.Command {
 	var explain bool
+	var projects []string
 	cmd := &cobra.Command{
 		Use:   "plan PATH...",
 		Short: "Preview documents against the live resources",
 		Long: `Show what Holdfast would do if these documents were applied: each field that differs, what would wait and why,
 and the requests. It reads with your own credentials, and stores and sends nothing. If a deployment is named, its holds,
-Config and records count too. Exits 0 if nothing differs, 2 if something does, 1 if a resource cannot be read.`,
+Config and records count too. A Policy is tried on every resource that it selects, in the deployment's projects or those of
+--project. Exits 0 if nothing differs, 2 if something does, 1 if a resource cannot be read.`,
 		Example: `  holdfast plan desired/
   holdfast plan orders.yaml --explain --home-project acme-ops`,
 		Args: takes(1, unlimited),
@@ -38,20 +45,24 @@ Config and records count too. Exits 0 if nothing differs, 2 if something does, 1
 			if err != nil {
 				return err
 			}
-			forecasts, err := a.forecast(cmd.Context(), documents)
+			forecasts, err := a.forecast(cmd.Context(), documents, projects)
 			if err != nil {
 				return err
 			}
+			a.warnIdle(documents, func(name string) bool {
+				return slices.ContainsFunc(forecasts, func(f forecast.Forecast) bool { return slices.Contains(f.Policies, name) })
+			})
 			return a.printPlan(each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{f, f.String(), explained(f.Equivalent, explain)}
 			}))
 		},
 	}
 	withExplain(cmd, &explain)
+	withProjects(cmd, &projects)
 	return a.withHome(cmd)
 }
 
-func (a *app) forecast(ctx context.Context, documents []resource.Document) ([]forecast.Forecast, error) {
+func (a *app) forecast(ctx context.Context, documents []resource.Document, projects []string) ([]forecast.Forecast, error) {
 	now, err := a.clock(ctx)
 	if err != nil {
 		return nil, err
@@ -61,12 +72,55 @@ func (a *app) forecast(ctx context.Context, documents []resource.Document) ([]fo
 		return nil, err
 	}
 	preview := reconcile.NewPreview(documents)
-	if cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")) == "" {
+	if slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Policy != nil }) {
+		listed, err := a.listForPolicies(ctx, live, documents, projects)
+		if err != nil {
+			return nil, err
+		}
+		preview.Select(listed)
+	}
+	if !a.hasHome() {
 		a.notes.Linef("No deployment is named, so this plan assumes one that has stored nothing and may write anywhere.")
 	} else if err := a.connect(ctx, func(ctx context.Context, d deployment) error { return preview.Load(ctx, d) }); err != nil {
 		return nil, err
 	}
 	return preview.Run(ctx, live.services, live.secrets, now), nil
+}
+
+// listForPolicies lists the projects that are named or, if none is, those that the deployment or the documents know of.
+func (a *app) listForPolicies(ctx context.Context, live google, documents []resource.Document, projects []string) ([]cloud.Resource, error) {
+	if len(projects) == 0 {
+		for _, doc := range documents {
+			if projects = append(projects, doc.Target.Project); doc.Policy != nil {
+				projects = append(projects, each(doc.Policy.Select.Resources, func(pattern string) string { return strings.Split(pattern, "/")[1] })...)
+			}
+		}
+		if a.hasHome() {
+			if err := a.connect(ctx, func(ctx context.Context, d deployment) error {
+				statuses, err := d.Statuses(ctx, resource.Ref{})
+				fleet, fleetErr := d.Begin(ctx).Fleet()
+				if err = cmp.Or(err, fleetErr); err == nil {
+					projects = slices.Concat(projects, fleet.Projects, each(statuses, func(m *state.Status) string { return m.Project }))
+				}
+				return err
+			}); err != nil {
+				return nil, err
+			}
+		} else {
+			a.warnf("the policies are tried only in the projects that the documents name in full: give others with --project")
+		}
+		projects = slices.DeleteFunc(projects, func(project string) bool { return !resource.IsProjectID(project) })
+	}
+	if len(projects) == 0 && a.hasHome() {
+		return nil, nil
+	}
+	projects, err := projectIDs(projects)
+	if err != nil {
+		return nil, err
+	}
+	var found scan.Report
+	listed := scan.Scanner{Services: live.services}.List(ctx, projects, &found)
+	return listed, errors.Join(a.gaps(found)...)
 }
 
 func (a *app) printPlan(rows []planRow) error {
@@ -98,16 +152,20 @@ func (a *app) printPlan(rows []planRow) error {
 
 var planHeadings = map[string]string{
 	diff.ActionNone: "matches its document", diff.ActionPatch: "differs", diff.ActionBlocked: "differs in a field that cannot be changed",
-	forecast.ActionCreate: "would be created", forecast.ActionMissing: "is missing, and would not be created", forecast.ActionUnknown: "cannot be compared",
+	forecast.ActionViolation: "breaks a policy, and would not be written to",
+	forecast.ActionCreate:    "would be created", forecast.ActionMissing: "is missing, and would not be created", forecast.ActionUnknown: "cannot be compared",
 }
 
 func (a *app) printForecast(row planRow) {
-	if row.Action == diff.ActionNone && row.Reason == "" && len(row.Spellings) == 0 {
+	if row.Action == diff.ActionNone && row.Reason == "" && len(row.Spellings)+len(row.Violations) == 0 {
 		return
 	}
 	a.out.Heading(row.Resource + " " + planHeadings[row.Action])
 	if row.Reason != "" {
 		a.out.Linef("  %s", row.Reason)
+	}
+	for _, v := range row.Violations {
+		a.printViolation(v)
 	}
 	if len(row.Changes) > 0 {
 		a.out.Changes(each(row.Changes, func(change forecast.Change) diff.Change { return change.Change }))

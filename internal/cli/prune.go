@@ -32,7 +32,7 @@ func (a *app) agreePrune(ctx context.Context, input []resource.Document, yes boo
 	}
 	a.notes.Linef("Pruning removes %s, and leaves the resources alone:", report.Count(len(stale), "document", "documents"))
 	for _, doc := range stale {
-		a.notes.Linef("  %s", doc.Target)
+		a.notes.Linef("  %s", doc.Subject())
 	}
 	return stale, a.confirm(yes, "nothing was stored or removed")
 }
@@ -59,14 +59,16 @@ func readYes(answers io.Reader, otherwise string) error {
 
 // leftOut keeps to the projects in which the input declares something, so that one team's folder never prunes another's.
 // Holds and the Config are never pruned: they are set in emergencies, and losing one would let writes loose.
+// Policies belong to no project, so they and their exemptions are pruned only by an input that has a policy.
 func leftOut(stored, input []resource.Document) []resource.Document {
-	projects, subjects := map[string]bool{}, map[string]bool{}
+	projects, subjects, hasPolicy := map[string]bool{}, map[string]bool{}, false
 	for _, doc := range input {
-		if doc.Desired != nil {
-			projects[doc.Target.Project], subjects[doc.Subject()] = true, true
+		if subjects[doc.Subject()], hasPolicy = true, hasPolicy || doc.Policy != nil; doc.Desired != nil {
+			projects[doc.Target.Project] = true
 		}
 	}
 	return slices.DeleteFunc(stored, func(doc resource.Document) bool {
-		return doc.Desired == nil || !projects[doc.Target.Project] || subjects[doc.Subject()]
+		inScope := doc.Desired != nil && projects[doc.Target.Project] || doc.IsFleetWide() && hasPolicy
+		return !inScope || subjects[doc.Subject()]
 	})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +106,7 @@ func (a *app) recover(ctx context.Context, request restore.Request, run, yes boo
 
 func (a *app) restorer(ctx context.Context, run bool) (restore.Restorer, error) {
 	restorer := restore.Restorer{Now: a.clock}
-	if cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")) != "" || run {
+	if a.hasHome() || run {
 		restorer.Connect = func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
 			return a.connect(ctx, func(ctx context.Context, d deployment) error { return work(ctx, d.Store, d.now) })
 		}

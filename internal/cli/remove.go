@@ -18,7 +18,7 @@ func (a *app) removeCommand() *cobra.Command {
 	return a.withHome(&cobra.Command{
 		Use:   "remove PATH|REF...",
 		Short: "Take documents away, and leave their resources alone",
-		Long: `Take away the stored documents that name the same resources as these files or REFs.
+		Long: `Take away the stored documents that name the same resources as these files or REFs. policy/NAME is a Policy.
 The resources are not touched. Holdfast raises desired-removed, and a later deletion still pages.`,
 		Example: `  holdfast remove orders.yaml
   holdfast remove sql/acme-prod/orders/users/app`,
@@ -49,11 +49,14 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 		if !isRef(word) {
 			continue
 		}
-		ref, err := resource.ParseRef(word)
-		if err != nil {
+		named := resource.Document{Kind: resource.KindPolicy}
+		if name, isPolicy := strings.CutPrefix(word, "policy/"); isPolicy {
+			named.PolicyName = name
+		} else if named.Target, err = resource.ParseRef(word); err == nil {
+			named.Kind = named.Target.Kind
+		} else {
 			return nil, err
 		}
-		named := resource.Document{Kind: ref.Kind, Target: ref}
 		if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Subject() == named.Subject() }) {
 			documents = append(documents, named)
 		}
@@ -65,5 +68,5 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 func isRef(word string) bool {
 	_, err := os.Stat(word)
 	root := resource.KindWhere(func(d *resource.Definition) bool { return d.Parent == "" && strings.HasPrefix(word, d.Word+"/") })
-	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && root != ""
+	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && (root != "" || strings.HasPrefix(word, "policy/"))
 }

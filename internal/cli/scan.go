@@ -1,36 +1,64 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/cli/scan"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/documents/live"
+	"github.com/holdfast/holdfast/internal/documents/packs"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/google/services"
 )
 
 // progressEvery is how many resources pass between two lines of progress. A smaller fleet gets none.
 const progressEvery = 50
 
+type scanOptions struct {
+	projects, policies, packs, files []string
+	parent                           string
+	fail                             bool
+}
+
 func (a *app) scanCommand() *cobra.Command {
-	var projects []string
+	var options scanOptions
 	cmd := &cobra.Command{
 		Use:   "scan --project PROJECT...",
-		Short: "Find what is unprotected, not backed up, unrecoverable, unhealthy or being churned",
-		Long: `Look over every instance and cluster in the projects. It only reads, with your own credentials, and needs no deployment.
-Exits 0 whatever it finds, and 1 if something could not be read; the rest is still reported.`,
+		Short: "Find what is unprotected, unrecoverable, unhealthy, being churned or against a policy",
+		Long: `Look over every instance and cluster in the projects, or in saved files. It only reads, with your own credentials, and needs
+no deployment. Exits 0 whatever it finds unless --fail is given, and 1 if something could not be read; the rest is still reported.`,
 		Example: `  holdfast scan --project acme-prod acme-staging
-  holdfast scan --project acme-prod -o json`,
+  holdfast scan --parent folders/123456 --pack recoverable --policy desired/ --fail
+  gcloud sql instances list --format=json | holdfast scan --from - --pack cis`,
 		Args: takes(0, unlimited),
 		RunE: func(cmd *cobra.Command, more []string) error {
-			return a.scan(cmd.Context(), slices.Concat(projects, more))
+			// Further words go on from the flag before them, as a shell's pattern does.
+			if len(options.files) > 0 {
+				options.files = append(options.files, more...)
+			} else {
+				options.projects = append(options.projects, more...)
+			}
+			return a.scan(cmd.Context(), options)
 		},
 	}
-	withProjects(cmd, &projects)
+	withProjects(cmd, &options.projects)
+	flags := cmd.Flags()
+	flags.StringVar(&options.parent, "parent", "", "also read every project under this `NAME`: folders/NUMBER or organizations/NUMBER")
+	flags.StringArrayVar(&options.files, "from", nil, "read the descriptions, list replies or Asset Inventory records in this `FILE`, and call no API (repeatable)")
+	flags.StringArrayVar(&options.policies, "policy", nil, "judge by the policies and exemptions at this `PATH` (repeatable)")
+	flags.StringSliceVar(&options.packs, "pack", nil, "judge by this built-in `PACK`, which holdfast policy lists (repeatable)")
+	flags.BoolVar(&options.fail, "fail", false, "exit 2 if anything is found that is not exempt")
 	return a.withOutput(cmd)
 }
 
@@ -55,8 +83,8 @@ func checkProjects(projects []string) error {
 	return nil
 }
 
-func (a *app) scan(ctx context.Context, named []string) error {
-	projects, err := projectIDs(named)
+func (a *app) scan(ctx context.Context, options scanOptions) error {
+	written, documents, err := a.scanPolicies(options)
 	if err != nil {
 		return err
 	}
@@ -64,43 +92,118 @@ func (a *app) scan(ctx context.Context, named []string) error {
 	if err != nil {
 		return err
 	}
-	live, err := a.google(ctx)
+	scanner, read := scan.Scanner{Policies: policy.Among(documents), Now: now, Progress: func(int, int) {}}, a.scanLive
+	if len(options.files) > 0 {
+		read = a.scanSaved
+	}
+	found, err := read(ctx, scanner, options)
 	if err != nil {
 		return err
 	}
-	found := scan.Scanner{Services: live.services, Now: now, Progress: a.scanProgress}.Scan(ctx, projects)
+	a.warnEach(scanner.Policies.IdleExemptions(written, true, now))
+	a.warnIdle(written, func(name string) bool { return found.Selecting[name] })
+	err = errors.Join(append(a.gaps(found), a.emit(found, func() { a.printScan(found) }))...)
+	if err == nil && options.fail && slices.ContainsFunc(found.Findings, func(f scan.Finding) bool { return f.Violation == nil || !f.Exempt }) {
+		return errDiffers
+	}
+	return err
+}
+
+// scanPolicies returns the documents at --policy, and those together with the packs'. One of a pack's name replaces the pack's.
+func (a *app) scanPolicies(options scanOptions) (written, all []resource.Document, err error) {
+	if len(options.policies) > 0 {
+		if written, err = a.load(options.policies, resource.ReadOptions{}); err != nil {
+			return nil, nil, err
+		}
+		if !slices.ContainsFunc(written, resource.Document.IsFleetWide) {
+			return nil, nil, fmt.Errorf("there is no Policy or Exemption in %s", strings.Join(options.policies, ", "))
+		}
+	}
+	all = slices.Clone(written)
+	for _, name := range options.packs {
+		pack, err := packs.Read(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		set := policy.Among(all)
+		all = append(all, slices.DeleteFunc(pack.Documents, func(doc resource.Document) bool { return set.Named(doc.PolicyName) != nil })...)
+	}
+	return written, all, nil
+}
+
+func (a *app) scanLive(ctx context.Context, scanner scan.Scanner, options scanOptions) (found scan.Report, err error) {
+	projects := options.projects
+	if options.parent != "" {
+		endpoint, err := a.resourceManager()
+		if err != nil {
+			return found, err
+		}
+		under, err := gcp.Projects(ctx, endpoint, options.parent)
+		if err != nil {
+			return found, fmt.Errorf("cannot list the projects under --parent: %w", err)
+		}
+		if projects = append(projects, under...); len(projects) == 0 {
+			return found, fmt.Errorf("%s has no project that you may see", options.parent)
+		}
+	}
+	if projects, err = projectIDs(projects); err != nil {
+		return found, err
+	}
+	live, err := a.google(ctx)
+	if err != nil {
+		return found, err
+	}
+	scanner.Services, scanner.Progress = live.services, a.scanProgress
+	return scanner.Scan(ctx, projects), nil
+}
+
+func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanOptions) (found scan.Report, err error) {
+	if options.parent != "" || len(options.projects) > 1 {
+		return found, errors.New("--from reads no API, so it takes no --parent, and one --project at most, for what names none")
+	}
+	if err := checkProjects(options.projects); err != nil {
+		return found, err
+	}
+	var resources []cloud.Resource
+	for _, path := range options.files {
+		files, err := docfile.List(path, func(string) bool { return true })
+		if err != nil {
+			return found, err
+		}
+		for _, file := range files {
+			saved, err := live.ReadMany(file, a.Stdin, cmp.Or(options.projects...))
+			if err != nil {
+				return found, err
+			}
+			if saved.Partial {
+				a.warnf("%s has a list that is not complete", file)
+			}
+			if saved.Skipped > 0 {
+				a.notes.Linef("%s: %s of other types, or of deletions, skipped.", file, report.Count(saved.Skipped, "record", "records"))
+			}
+			for _, one := range saved.Resources {
+				resources = append(resources, services.Saved(one.Ref, one.Fields))
+			}
+		}
+	}
+	if len(resources) == 0 {
+		a.warnf("the files describe no instance or cluster")
+	}
+	return scanner.ScanSaved(ctx, resources), nil
+}
+
+// gaps warns of the APIs that are switched off, and returns the reads that failed.
+func (a *app) gaps(found scan.Report) []error {
 	for _, gap := range found.Disabled {
 		a.warnf("%s: %s is skipped, because its API is switched off", gap.Project, gap.What)
 	}
-	failures := each(found.Unread, func(gap scan.Gap) error {
+	return each(found.Unread, func(gap scan.Gap) error {
 		return fmt.Errorf("%s: cannot read %s: %s", gap.Project, gap.What, gap.Error)
 	})
-	return errors.Join(append(failures, a.emit(found, func() { a.printScan(found) }))...)
 }
 
 func (a *app) scanProgress(done, total int) {
 	if done%progressEvery == 0 {
 		a.notes.Linef("Examined %d of %d.", done, total)
-	}
-}
-
-func (a *app) printScan(found scan.Report) {
-	var advice []string
-	if len(found.Findings) > 0 {
-		a.out.Table([]string{"RESOURCE", "FINDING", "DETAIL"}, each(found.Findings, func(finding scan.Finding) []report.Cell {
-			advice = append(advice, finding.Advice...)
-			return report.Row(finding.Resource, string(finding.Type), finding.Summary)
-		}))
-	}
-	slices.Sort(advice)
-	for _, line := range slices.Compact(advice) {
-		a.out.Gap()
-		a.out.Linef("%s", line)
-	}
-	a.out.Gap()
-	a.out.Linef("%s among %s in %s.", report.Count(len(found.Findings), "finding", "findings"),
-		report.Count(found.Resources, "instance or cluster", "instances and clusters"), report.Count(found.Projects, "project", "projects"))
-	if len(found.Unread) > 0 {
-		a.out.Styledf(report.Red, "The scan is incomplete: %s failed.", report.Count(len(found.Unread), "read", "reads"))
 	}
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -23,8 +26,17 @@ type statusRow struct {
 	Reason      string          `json:"reason"`
 	Declared    bool            `json:"declared"`
 	Differences []differenceRow `json:"differences"`
+	// Policies are those that select it.
+	Policies   []string       `json:"policies"`
+	Violations []violationRow `json:"violations"`
 	// Route is what the settings of a primary instance provide for its deletion.
 	Route cloud.Route `json:"route,omitempty"`
+}
+
+type violationRow struct {
+	policy.Violation
+	Since time.Time `json:"since"`
+	By    string    `json:"by,omitempty"`
 }
 
 type differenceRow struct {
@@ -42,6 +54,8 @@ func newStatusRow(status *state.Status) statusRow {
 	}
 	return statusRow{
 		Route: route, Ref: status.Ref, Resource: status.String(), State: cmp.Or(status.State, state.Unknown), Reason: status.Reason, Declared: status.Declared,
+		Policies:   orEmpty(status.Policies),
+		Violations: each(status.Violations, func(v state.Violation) violationRow { return violationRow{v.Violation, v.Since, v.By} }),
 		Differences: each(status.Differences, func(d state.Difference) differenceRow {
 			return differenceRow{Change: d.Change, Since: d.Since, Cause: d.Cause, By: orEmpty(d.By), Wait: d.Wait}
 		}),
@@ -49,30 +63,57 @@ func newStatusRow(status *state.Status) statusRow {
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	return a.withHome(&cobra.Command{
+	var states, projects []string
+	cmd := &cobra.Command{
 		Use:   "status [REF]",
-		Short: "List resources and their states",
+		Short: "List resources, their states and the rules that they break",
 		Long:  "List every resource that Holdfast has seen or that is declared, or only REF and its children.",
 		Example: `  holdfast status
+  holdfast status --state drifted,waiting --project acme-prod
   holdfast status sql/acme-prod/orders -o json`,
 		Args: takes(0, 1),
+		PreRunE: func(*cobra.Command, []string) error {
+			for _, word := range states {
+				if !slices.Contains(stateNames, word) {
+					return fmt.Errorf("--state is %q: write one of %s", word, strings.Join(stateNames, ", "))
+				}
+			}
+			return checkProjects(projects)
+		},
 		RunE: a.connectAbout(func(ctx context.Context, d deployment, ref resource.Ref) error {
 			statuses, err := d.Statuses(ctx, ref)
-			return emitRows(a, each(statuses, newStatusRow), err, nothing("resources are known", ref), a.printStatuses)
+			rows, none := each(statuses, newStatusRow), nothing("resources are known", ref)
+			if len(rows) > 0 {
+				none = nothing("resources match", ref)
+			}
+			return emitRows(a, slices.DeleteFunc(rows, func(row statusRow) bool {
+				return states != nil && !slices.Contains(states, string(row.State)) || projects != nil && !slices.Contains(projects, row.Project)
+			}), err, none, a.printStatuses)
 		}),
-	})
+	}
+	cmd.Flags().StringSliceVar(&states, "state", nil, "only those in this `STATE`; repeat the flag, or separate several with commas")
+	withProjects(cmd, &projects)
+	return a.withHome(cmd)
 }
 
+var stateNames = each(state.States, func(s state.State) string { return string(s) })
+
 func (a *app) printStatuses(rows []statusRow) {
-	a.out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "REASON"}, each(rows, func(row statusRow) []report.Cell {
+	a.out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "BREAKS", "REASON"}, each(rows, func(row statusRow) []report.Cell {
 		paths := each(row.Differences, func(d differenceRow) string { return d.Path })
-		if len(paths) > 2 {
-			paths = []string{report.Count(len(paths), "field", "fields")}
-		}
-		cells := report.Row(row.Resource, string(row.State), strings.Join(paths, ", "), row.Reason)
+		rules := each(row.Violations, func(v violationRow) string { return v.Rule + map[bool]string{true: " (exempt)"}[v.Exempt] })
+		cells := report.Row(row.Resource, string(row.State), few(paths, "fields"), few(rules, "rules"), row.Reason)
 		cells[1].Style = report.StateStyle(row.State)
 		return cells
 	}))
+}
+
+// few lists up to two things, and counts any more.
+func few(names []string, what string) string {
+	if len(names) > 2 {
+		return fmt.Sprint(len(names), " ", what)
+	}
+	return strings.Join(names, ", ")
 }
 
 // nothing is what an empty list says.

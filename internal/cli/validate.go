@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -31,8 +33,10 @@ A PATH is a YAML or JSON file, a folder of them, or - for standard input.`,
 
 func (a *app) validate(paths []string) error {
 	documents, faults := a.load(paths, resource.ReadOptions{})
+	idle := policy.Among(documents).IdleExemptions(documents, false, time.Time{})
+	a.warnEach(idle)
 	result := validation{
-		Valid: faults == nil, Documents: each(documents, newDocumentRow), Errors: orEmpty(errorLines(faults)), Warnings: []string{},
+		Valid: faults == nil, Documents: each(documents, newDocumentRow), Errors: orEmpty(errorLines(faults)), Warnings: orEmpty(idle),
 	}
 	for _, doc := range documents {
 		result.Warnings = append(result.Warnings, doc.Warnings...)

@@ -16,7 +16,7 @@ import (
 // Describe puts an alert into words.
 func Describe(a alert.Alert) state.Content {
 	content := state.Content{Key: a.Key, Type: a.Type, Severity: a.Severity, Ref: a.Ref, Actor: a.Actor}
-	for _, describe := range []func(*text, any){deletionText, documentText, resourceText, ownText} {
+	for _, describe := range []func(*text, any){deletionText, documentText, resourceText, policyText, ownText} {
 		describe((*text)(&content), a.Finding)
 	}
 	return content
@@ -27,7 +27,7 @@ func ResolvedBy(c state.Content) string {
 	switch c.Type {
 	case state.UnexpectedDeletion:
 		return "it is the record of a deletion, and is resolved if that fails or proves expected, or by " + command("recover", c.String(), "--run")
-	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved:
+	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.RiskyChange:
 		return "it is resolved by " + command("release", c.String())
 	case state.Test:
 		return "it is resolved by " + command("alerts", "test", "--resolve")

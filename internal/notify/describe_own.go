@@ -34,6 +34,9 @@ func ownText(t *text, finding any) {
 		if f.Unrecoverable > 0 {
 			t.detail("Instances that are unrecoverable, since a deletion would take every backup with it: %d. holdfast scan names them. %s", f.Unrecoverable, cure)
 		}
+		if f.Violating > 0 {
+			t.detail("Breaking a policy already: %d.", f.Violating)
+		}
 		t.Command, t.Resolved, t.Notice = command("status"), true, true
 	case alert.Test:
 		t.summary("This is a test of Holdfast's alerts, and nothing is wrong")

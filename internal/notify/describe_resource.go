@@ -27,6 +27,10 @@ func documentText(t *text, finding any) {
 	case alert.UnattachedDocument:
 		if t.detail("%v", f.Err); f.MaybeConfig {
 			t.summary("desired/%s is invalid and may be meant as the Config, so Holdfast writes nothing anywhere", f.ID)
+		} else if f.Kind == resource.KindPolicy {
+			t.summary("desired/%s is an invalid Policy, so it is neither checked nor enforced", f.ID)
+		} else if f.Kind == resource.KindExemption {
+			t.summary("desired/%s is an invalid Exemption, so the policy that it may be meant for repairs nothing", f.ID)
 		} else if f.Target.Root() != (resource.Ref{}) {
 			t.summary("desired/%s is invalid, so it has no effect on %s", f.ID, f.Target)
 		} else {

@@ -204,3 +204,13 @@ func TestTheRunbookHasAHeadingForEveryAlertType(t *testing.T) {
 		t.Errorf("headings are %v, want %v", headings, state.AlertTypes)
 	}
 }
+
+func TestAFollowUpsCommandIsInPagerDutysSummary(t *testing.T) {
+	alert := state.Alert{Content: state.Content{Summary: strings.Repeat("x", 2000), Command: "gcloud sql backups restore B"}}
+	for followUp, want := range map[bool]bool{true: true, false: false} {
+		summary := pagerDutyPayload(alert, followUp)["summary"].(string)
+		if strings.HasSuffix(summary, alert.Command) != want || len(summary) > pagerDutySummaryLimit {
+			t.Errorf("as a follow-up %t, the summary is %q", followUp, summary)
+		}
+	}
+}

@@ -190,3 +190,17 @@ func (s *stage) recover(request restore.Request) {
 		return restorer.Run(s.ctx, plan)
 	})
 }
+
+func openedToTheWorld(s *stage) {
+	const office = "{name: office, value: 192.0.2.0/24}"
+	s.createOrders("ipConfiguration: {authorizedNetworks: [" + office + "]}")
+	s.sql(developer, http.MethodPatch, "/orders", "{settings: {ipConfiguration: {authorizedNetworks: ["+office+", {value: 0.0.0.0/1}, {value: 128.0.0.0/1}]}}}")
+	s.wait(30 * time.Second)
+	s.say("Nobody has written a document. Someone lets in both halves of the internet, and Holdfast says so as the change ends.")
+	s.show(s.alert(state.RiskyChange))
+	s.apply("{kind: Policy, name: closed, mode: enforce, select: {kind: SQLInstance}, " +
+		"rules: [{name: not-open, path: settings.ipConfiguration.authorizedNetworks, lacks: {value: 0.0.0.0/0}}]}")
+	s.wait(time.Minute)
+	s.say("One policy forbids that for every instance. After %s the networks are %s, and the alert is resolved: %s.",
+		s.writes(), s.liveSetting("ipConfiguration", "authorizedNetworks"), s.alert(state.RiskyChange).Resolution)
+}

@@ -1,4 +1,4 @@
-// Package demo plays five well-known incidents against the sandbox, and tells what Holdfast did.
+// Package demo plays five well-known incidents, and an everyday one, against the sandbox, and tells what Holdfast did.
 // Every count and alert that it prints is read back from the sandbox.
 package demo
 
@@ -28,6 +28,7 @@ var scenarios = []scenario{
 	{"Incident E: \"Password changed\" every ten minutes", passwordResets},
 	{"Incident B: a new cluster, \"planned for destruction\" for ever", plannedForDestruction},
 	{"Incident A: a database vanishes, and nobody knows why", vanishedInstance},
+	{"Any day: a database is opened to the world", openedToTheWorld},
 }
 
 // Play runs each scenario in a sandbox of its own.

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -27,6 +28,7 @@ const (
 	BackupOverdue Type = "backup-overdue"
 	Unrecoverable Type = "unrecoverable"
 	Churn         Type = "churn"
+	Violation     Type = "violation"
 )
 
 // churnMatters is how long after its last write a pattern is still reported.
@@ -42,6 +44,7 @@ type Finding struct {
 	Advice    []string `json:"advice,omitempty"`
 	// Command is one way to cure it.
 	Command string `json:"command,omitempty"`
+	*policy.Violation
 }
 
 func finding(kind Type, ref resource.Ref, summary string) Finding {
@@ -49,11 +52,14 @@ func finding(kind Type, ref resource.Ref, summary string) Finding {
 }
 
 func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []Finding, gaps []Gap) {
-	if root.Phase == cloud.Deleting {
-		return nil, nil
-	}
 	findings = listed(root)
 	service, ref := s.Services[root.Ref.Kind], root.Ref
+	if service == nil {
+		if recovery.BySettings(root.Retention) == cloud.NoRoute {
+			findings = append(findings, unrecoverable(root))
+		}
+		return findings, nil
+	}
 	var backups []cloud.Backup
 	var err error
 	if root.BackupStart != "" || recovery.NeedsBackups(root.Retention) {
@@ -65,16 +71,20 @@ func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []F
 		findings = append(findings, overdue(root, backups, s.Now)...)
 	}
 	if (err == nil || !recovery.NeedsBackups(root.Retention)) && recovery.Foresee(root, backups, s.Now).Route == cloud.NoRoute {
-		found := finding(Unrecoverable, ref, "a deletion would leave no backup")
-		words, command := notify.Cure(ref, root.Retention)
-		found.Advice, found.Command = []string{words}, command
-		findings = append(findings, found)
+		findings = append(findings, unrecoverable(root))
 	}
 	operations, err := service.Operations(ctx, ref)
 	if err != nil {
 		gaps = append(gaps, Gap{ref.Project, "the operations on " + ref.String(), err.Error()})
 	}
 	return append(findings, churned(operations, s.Now)...), gaps
+}
+
+func unrecoverable(root cloud.Resource) Finding {
+	found := finding(Unrecoverable, root.Ref, "a deletion would leave no backup")
+	words, command := notify.Cure(root.Ref, root.Retention)
+	found.Advice, found.Command = []string{words}, command
+	return found
 }
 
 // listed returns what a list alone shows.

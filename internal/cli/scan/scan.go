@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // workers is how many calls are in flight at once.
@@ -27,6 +29,8 @@ type Report struct {
 	// Unread is what the scan could not see. Disabled are the APIs that are switched off, and so have nothing to list.
 	Unread   []Gap `json:"unread"`
 	Disabled []Gap `json:"disabled"`
+	// Selecting has the policies that select something.
+	Selecting map[string]bool `json:"-"`
 }
 
 // Gap is a read that failed.
@@ -38,8 +42,9 @@ type Gap struct {
 
 // Scanner reads a fleet.
 type Scanner struct {
-	// Services has the adapter for each kind of root.
+	// Services has the adapter for each kind of root. It is nil for saved descriptions.
 	Services cloud.Services
+	Policies policy.Set
 	Now      time.Time
 	// Progress is told of each instance or cluster that has been examined, one call at a time.
 	Progress func(done, total int)
@@ -47,16 +52,53 @@ type Scanner struct {
 
 // Scan examines every instance and cluster in the projects. A read that fails stops nothing else.
 func (s Scanner) Scan(ctx context.Context, projects []string) Report {
-	report := Report{Projects: len(projects), Findings: []Finding{}, Unread: []Gap{}, Disabled: []Gap{}}
-	roots := s.list(ctx, projects, &report)
+	report := newReport(len(projects))
+	return s.examineAll(ctx, s.List(ctx, projects, &report), report)
+}
+
+// ScanSaved examines saved descriptions, as far as they tell. Of two for one resource, the later counts.
+func (s Scanner) ScanSaved(ctx context.Context, saved []cloud.Resource) Report {
+	byRef, projects := map[resource.Ref]cloud.Resource{}, map[string]bool{}
+	for _, live := range saved {
+		if projects[live.Ref.Project] = true; live.Ref.IsRoot() {
+			byRef[live.Ref] = live
+		}
+	}
+	for _, child := range slices.Backward(saved) {
+		root := byRef[child.Ref.Root()]
+		if !child.Ref.IsRoot() && !slices.ContainsFunc(root.Children, func(other cloud.Resource) bool { return other.Ref == child.Ref }) {
+			root.Ref, root.Children = child.Ref.Root(), append(root.Children, child)
+			byRef[root.Ref] = root
+		}
+	}
+	return s.examineAll(ctx, slices.Collect(maps.Values(byRef)), newReport(len(projects)))
+}
+
+func newReport(projects int) Report {
+	return Report{Projects: projects, Findings: []Finding{}, Unread: []Gap{}, Disabled: []Gap{}, Selecting: map[string]bool{}}
+}
+
+func (s Scanner) examineAll(ctx context.Context, roots []cloud.Resource, report Report) Report {
 	report.Resources = len(roots)
+	roots = slices.DeleteFunc(roots, func(root cloud.Resource) bool { return root.Phase == cloud.Deleting })
 	var mu sync.Mutex
 	var done int
 	inParallel(roots, func(root cloud.Resource) {
 		findings, gaps := s.examine(ctx, root)
+		children := root.Children
+		if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase != cloud.Stopped {
+			var err error
+			if children, err = service.Children(ctx, root); err != nil {
+				gaps = append(gaps, Gap{root.Ref.Project, "the children of " + root.Ref.String(), err.Error()})
+			}
+		}
+		violations, selecting := s.violations(root, children)
 		mu.Lock()
 		defer mu.Unlock()
-		report.Findings, report.Unread = append(report.Findings, findings...), append(report.Unread, gaps...)
+		report.Findings, report.Unread = append(append(report.Findings, findings...), violations...), append(report.Unread, gaps...)
+		for _, name := range selecting {
+			report.Selecting[name] = true
+		}
 		done++
 		s.Progress(done, len(roots))
 	})
@@ -67,7 +109,8 @@ func (s Scanner) Scan(ctx context.Context, projects []string) Report {
 	return report
 }
 
-func (s Scanner) list(ctx context.Context, projects []string, report *Report) (roots []cloud.Resource) {
+// List returns the instances and clusters in the projects, and adds to the report what could not be listed.
+func (s Scanner) List(ctx context.Context, projects []string, report *Report) (roots []cloud.Resource) {
 	var mu sync.Mutex
 	inParallel(projects, func(project string) {
 		for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
@@ -86,6 +129,7 @@ func (s Scanner) list(ctx context.Context, projects []string, report *Report) (r
 			mu.Unlock()
 		}
 	})
+	slices.SortFunc(roots, func(a, b cloud.Resource) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
 	return roots
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -76,7 +77,7 @@ func TestScan(t *testing.T) {
 		operations: map[string][]audit.Operation{ancient.Ref.Name: updates},
 	}
 	var progress string
-	scanner := Scanner{cloud.Services{resource.SQLInstance: service}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
+	scanner := Scanner{cloud.Services{resource.SQLInstance: service}, policy.Set{}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
 	report := scanner.Scan(t.Context(), []string{"locked", "acme", "bare"})
 
 	got := []string{progress, fmt.Sprint(report.Unread), fmt.Sprint(report.Disabled)}

@@ -72,5 +72,6 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 // Dismissable reports whether an alert tells of an event, which no condition will ever clear, so that a person may resolve it.
 func Dismissable(c state.Content) bool {
 	return c.Type == state.AttemptedDeletion || c.Type == state.IdentityMisuse || c.Type == state.MassDeletion ||
+		c.Type == state.InvalidDesired && c.Key == Key(c.Type, "policy/"+c.Name) ||
 		c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, damageKeyPrefix))
 }

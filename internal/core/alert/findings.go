@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -89,6 +90,37 @@ type (
 		First, Last time.Time
 	}
 )
+
+// Findings about safeguards and policies.
+type (
+	// RiskyChange lists the safeguards that went together.
+	RiskyChange []state.Risk
+	// Violated has the rules of one policy that a resource has come to break. Older counts those that it broke before they were rules.
+	Violated struct {
+		Policy string
+		Rules  []BrokenRule
+		Older  int
+	}
+	// Deselected is a resource whose labels have taken it out of a policy.
+	Deselected struct {
+		Policy string
+		Labels map[string]string
+	}
+	// IdlePolicy selects nothing.
+	IdlePolicy resource.Selector
+	// PolicySummary is how the fleet stood with a policy as that was stored.
+	PolicySummary struct {
+		policy.Tally
+		Enforces bool
+	}
+)
+
+// BrokenRule is a violation, and how its repair stands.
+type BrokenRule struct {
+	policy.Violation
+	Repairing bool
+	Wait      string
+}
 
 // Field is one difference.
 type Field struct {

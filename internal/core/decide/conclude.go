@@ -17,7 +17,8 @@ import (
 
 // conclude gives m the first state that fits, makes the write that is due, and opens and closes its alerts.
 func conclude(d *draft.Draft, m *state.Status) {
-	desired, problem := d.Desired(m)
+	desired := d.Wanted(m)
+	_, problem := d.Desired(m)
 	if invalid := alert.On(m.Ref, state.InvalidDesired, alert.InvalidDocuments{Problem: problem}); problem == "" {
 		d.CloseKey(m, "the documents were corrected or removed", invalid.Key)
 	} else {
@@ -34,8 +35,11 @@ func conclude(d *draft.Draft, m *state.Status) {
 		exists(d, m, found.Live.Phase)
 	}
 	if !m.Declared {
-		d.Close(m, "it is no longer declared", againstDocument...)
+		d.Close(m, "it is no longer declared", state.MissingResource, state.UnhealthyResource)
 		d.CloseKey(m, "it is no longer declared", password.AlertKey(m))
+	}
+	if !m.Governed() {
+		d.Close(m, "it is no longer declared", againstDocument...)
 	} else if held {
 		d.Close(m, "the resource is held", againstDocument...)
 	}
@@ -70,7 +74,7 @@ func exists(d *draft.Draft, m *state.Status, phase cloud.Phase) {
 		deletion.Arm(d, m)
 	}
 	// A phase that ends by itself is followed to its end, where a document is waiting for that.
-	if phase == cloud.Deleting || (phase == cloud.Creating || phase == cloud.Busy) && len(d.Declarations) > 0 {
+	if phase == cloud.Deleting || (phase == cloud.Creating || phase == cloud.Busy) && len(d.Declarations)+len(d.Policies.Policies) > 0 {
 		d.Follow(m.Live.PhaseSince)
 	}
 }
@@ -80,7 +84,7 @@ func unread(m *state.Status) {
 	switch {
 	case m.Declared && !m.Seen:
 		m.State, m.Reason = state.Missing, "its parent is not ready"
-	case !m.Declared && m.Live != nil && m.State != state.Unknown:
+	case !m.Governed() && m.Live != nil && m.State != state.Unknown:
 		m.State, m.Reason = state.Unmanaged, ""
 	}
 }
@@ -103,8 +107,9 @@ func missing(d *draft.Draft, m *state.Status, desired *resource.Desired, held bo
 
 func manage(d *draft.Draft, m *state.Status, desired *resource.Desired, live *cloud.Resource) {
 	if live.Phase == cloud.Unhealthy {
-		m.State, m.Reason = state.Unhealthy, live.Message
-		d.Open(m, alert.On(m.Ref, state.UnhealthyResource, alert.Unhealthy{Message: live.Message}))
+		if m.State, m.Reason = state.Unhealthy, live.Message; m.Declared {
+			d.Open(m, alert.On(m.Ref, state.UnhealthyResource, alert.Unhealthy{Message: live.Message}))
+		}
 		return
 	}
 	d.Close(m, "it is healthy again", state.UnhealthyResource)

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -43,7 +44,7 @@ func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
 	if later := Noon.Add(10 * time.Minute); len(found) != 2 || !fleet.DigestDue(few, later) || fleet.DigestDue(many, later) {
 		t.Errorf("found %v; the digests are at %s and %s", found, few.DigestAt, many.DigestAt)
 	}
-	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Protectable: true}), cloud.Resource{Phase: cloud.Unhealthy})
+	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Protectable: true}, policy.Set{}, Noon), cloud.Resource{Phase: cloud.Unhealthy}, policy.Set{}, Noon)
 	want := alert.FirstSweep{Census: state.Census{Resources: 2, Unprotected: 1, Unhealthy: 1}, Projects: 1}
 	if got := fleet.Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || fleet.Digest([]*state.Project{{}}) != nil {
 		t.Errorf("got %+v, want %+v, and nothing for an empty fleet", got[0].Alert.Finding, want)

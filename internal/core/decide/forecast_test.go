@@ -12,10 +12,10 @@ import (
 // says checks a forecast as its action, then each request's method, in brackets if it waits.
 func says(w *World, ref resource.Ref, want string) {
 	read := w.Read()
-	forecasts, result := forecast.Of(w.Family, read, w.Env, w.Now, []resource.Ref{ref})
+	forecasts, result := forecast.Of(w.Family, read, w.Env, w.Now, []resource.Ref{ref}, nil)
 	for result.Need != 0 {
 		w.Fetch(read, result)
-		forecasts, result = forecast.Of(w.Family, read, w.Env, w.Now, []resource.Ref{ref})
+		forecasts, result = forecast.Of(w.Family, read, w.Env, w.Now, []resource.Ref{ref}, nil)
 	}
 	got := forecasts[0].Action
 	for _, request := range forecasts[0].Requests {

@@ -39,11 +39,11 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 		if m.Root() != ref && !m.Names(m.Ref, ref) {
 			continue
 		}
-		m.Attempts, m.Halted = nil, ""
+		m.Attempts, m.Halted, m.Risks = nil, "", nil
 		if m.Password != nil {
 			m.Password.ChangedBy = ""
 		}
-		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.Fight, state.NotConverging)
+		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.RiskyChange, state.Fight, state.NotConverging)
 	}
 	control := d.Control()
 	control.WriteFailures, control.NoWriteBefore = 0, time.Time{}

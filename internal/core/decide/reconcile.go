@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/decide/comply"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/drift"
@@ -37,6 +38,10 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	observe.Restores(d)
 
 	// What differs, and whose doing that is.
+	for _, m := range d.Family.Members {
+		observe.Safeguards(d, m)
+		comply.Judge(d, m)
+	}
 	enforce.Trace(d)
 	for _, m := range d.Family.Members {
 		if drift.Compare(d, m) {
@@ -51,10 +56,12 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	deletion.FollowUp(d)
 	for _, m := range d.Family.Members {
 		conclude(d, m)
+		comply.Report(d, m)
 	}
 	drift.ReportChurn(d)
 
 	// What to keep for next time.
+	control.IsNew = control.IsNew && !d.Comparable(d.Root()) && !d.Reading(d.Root()).Absent
 	password.Watch(d)
 	deletion.Archive(d)
 	if endsBurst {
@@ -88,7 +95,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 // A family that is already known, or has documents, is only marked for a reconcile.
 func FirstSeen(family *state.Family, listed *facts.Facts, env facts.Env, now time.Time) Result {
 	d := draft.New(family, env, now)
-	if !d.Known() && len(d.Declarations)+len(d.Holds) == 0 {
+	if !d.Known() && len(d.Declarations)+len(d.Holds)+len(d.Policies.Policies) == 0 {
 		return Reconcile(family, listed, env, now)
 	}
 	d.Control().MarkDirty(now)

@@ -132,3 +132,10 @@ func (t toggle) makesInert(f field) bool {
 func (f field) isImplied(read map[string]any) bool {
 	return slices.ContainsFunc(f.in.Rules.implications, func(row implication) bool { return row.path == f.path }) && schema.Get(read, f.path) == nil
 }
+
+func (s successors) twins() (groups []paths) {
+	for older, newer := range s {
+		groups = append(groups, paths{older, newer})
+	}
+	return groups
+}

@@ -21,7 +21,11 @@ type Safeguard string
 const (
 	RestoresProtection Safeguard = "restores-protection"
 	ClosesNetwork      Safeguard = "closes-network"
+	ClosesInternet     Safeguard = "closes-internet"
 )
+
+// SkipsGrace reports whether the change is too urgent to give a person time to undo their own.
+func (s Safeguard) SkipsGrace() bool { return s == RestoresProtection || s == ClosesInternet }
 
 // Target is the resource that is compared: its kind's schema and rules, and the names that requests carry.
 // With no rules, fields are compared by type alone.

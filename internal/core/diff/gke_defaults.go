@@ -73,6 +73,7 @@ var clusterDefaults = defaults{
 	"securityPostureConfig.mode":                   "DISABLED",
 	"securityPostureConfig.vulnerabilityMode":      "VULNERABILITY_DISABLED",
 	ipEndpoints + ".enabled":                       true,
+	publicEndpoint:                                 true,
 
 	"monitoringConfig.managedPrometheusConfig.autoMonitoringConfig.scope": "NONE",
 }.and(defaults{"stackType": "IPV4", "ipv6AccessType": "EXTERNAL", "networkTierConfig.networkTier": "NETWORK_TIER_DEFAULT"}, "ipAllocationPolicy").

@@ -73,7 +73,7 @@ func TestClusterField(t *testing.T) {
 			masterNetworks, "{cidrBlocks: [], gcpPublicCidrsAccessEnabled: true}", "{cidrBlocks: [{cidrBlock: 192.0.2.0/24}]}", on,
 			"cidrBlocks in-place, gcpPublicCidrsAccessEnabled in-place",
 		},
-		{endpointNetworks + ".enabled", "true", "", "", "enabled in-place closes-network"},
+		{endpointNetworks + ".enabled", "true", "", "", "enabled in-place closes-internet"},
 		{endpointNetworks + ".enabled", "false", "true", "", "enabled in-place"},
 	})
 }

@@ -80,9 +80,15 @@ var GKECluster = Rules{
 	safeguards: []safeguard{
 		{paths{masterNetworks}, onlyNarrows(masterNetworks), ClosesNetwork},
 		{paths{endpointNetworks}, onlyNarrows(endpointNetworks), ClosesNetwork},
-		{paths{publicEndpoint, endpoints + ".dnsEndpointConfig.allowExternalTraffic"}, desiredIs(false), ClosesNetwork},
-		{paths{privateEndpoint}, desiredIs(true), ClosesNetwork},
+		{paths{endpoints + ".dnsEndpointConfig.allowExternalTraffic"}, desiredIs(false), ClosesNetwork},
+		{paths{masterNetworks}, closesCluster(masterNetworks), ClosesInternet},
+		{paths{endpointNetworks}, closesCluster(endpointNetworks), ClosesInternet},
+		{paths{publicEndpoint}, desiredIs(false), ClosesInternet},
+		{paths{privateEndpoint}, desiredIs(true), ClosesInternet},
 	},
+	defences: clusterDefences,
+	twins:    append(clusterSuccessors.twins(), paths{privateEndpoint, publicEndpoint}, paths{binaryAuthorization, evaluationMode}, paths{enableRelay, relayMode}),
+	ranges:   map[string]string{masterNetworks + ".cidrBlocks": "cidrBlock", endpointNetworks + ".cidrBlocks": "cidrBlock"},
 
 	steps: clusterSteps,
 

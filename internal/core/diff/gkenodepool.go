@@ -19,6 +19,7 @@ var GKENodePool = Rules{
 	implications: poolImplications,
 	toggles:      poolToggles,
 	effects:      poolEffects,
+	twins:        poolSuccessors.twins(),
 
 	spellings: append(scopeSpellings("config.oauthScopes", "monitoring", "monitoring.write", "logging.write"), []respelling{
 		{name: "an image type ignores case", paths: paths{"config.imageType"}, respell: onText(lowerCase)},

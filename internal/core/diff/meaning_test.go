@@ -44,9 +44,9 @@ func TestADeprecatedFieldAndItsSuccessorMeanOneThing(t *testing.T) {
 		{enableRelay, "true", "", relayMode + ": INTERNAL_VPC_LB", ""},
 		{relayMode, "DISABLED", "", enableRelay + ": true", "relayMode assumed"},
 		{privateEndpoint, "true", "", publicEndpoint + ": false", ""},
-		{publicEndpoint, "false", "", "", "enablePublicEndpoint in-place closes-network"},
+		{publicEndpoint, "false", "", "", "enablePublicEndpoint in-place closes-internet"},
 		{defaultPrivateNodes, "true", "", privateNodes + ": true", ""},
-		{masterNetworks, "{enabled: true, cidrBlocks: []}", "", endpointNetworks + ": {enabled: true, cidrBlocks: [{cidrBlock: 0.0.0.0/0}]}", "cidrBlocks in-place closes-network"},
+		{masterNetworks, "{enabled: true, cidrBlocks: []}", "", endpointNetworks + ": {enabled: true, cidrBlocks: [{cidrBlock: 0.0.0.0/0}]}", "cidrBlocks in-place closes-internet"},
 	})
 	checkFields(t, gkeNodePool, []fieldCase{{"config.bootDisk", "{sizeGb: '50', diskType: pd-ssd}", "", "config: {diskSizeGb: 50, diskType: pd-ssd}", ""}})
 	checkFields(t, sqlInstance, []fieldCase{

@@ -28,6 +28,13 @@ type Rules struct {
 	// The first effect that applies decides. With none, a change is assumed to restart the resource.
 	effects    []effect
 	safeguards []safeguard
+	defences   []defence
+	// exceptions are the fields that mean nothing for some resources of the kind.
+	exceptions []exception
+	// twins are groups of fields that hold one setting.
+	twins []paths
+	// ranges has, for each list of networks, the member of an entry that holds its range.
+	ranges map[string]string
 	// steps are in the order in which they are sent. A change that none takes is immutable.
 	steps    []step
 	together []paths
@@ -81,6 +88,11 @@ type effect struct {
 // blocked is the effect of a change that no write could make.
 func blocked(advice string, when condition, fields ...string) effect {
 	return effect{paths: fields, when: when, effect: Immutable, advice: advice}
+}
+
+type exception struct {
+	paths paths
+	when  condition
 }
 
 type safeguard struct {

@@ -1,6 +1,10 @@
 package diff
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
 
 const (
 	activationPolicy   = "settings.activationPolicy"
@@ -19,6 +23,7 @@ const (
 	secondaryZone      = "settings.locationPreference.secondaryZone"
 	psc                = "settings.ipConfiguration.pscConfig"
 	dataCache          = "settings.dataCacheConfig.dataCacheEnabled"
+	backupTier         = backups + ".backupTier"
 	binaryLog          = backups + ".binaryLogEnabled"
 	pointInTime        = backups + ".pointInTimeRecoveryEnabled"
 	logArchiving       = backups + ".replicationLogArchivingEnabled"
@@ -26,6 +31,7 @@ const (
 
 // SQLInstance has the rules for an instance.
 var SQLInstance = Rules{
+	remember:     rememberInstance,
 	rebuild:      rebuildInstance,
 	defaults:     instanceDefaults,
 	unrecorded:   paths{edition, "settings.replicationType"},
@@ -69,7 +75,18 @@ var SQLInstance = Rules{
 		{paths{"settings.deletionProtectionEnabled"}, desiredIs(true), RestoresProtection},
 		{paths{publicIP}, desiredIs(false), ClosesNetwork},
 		{paths{authorizedNetworks}, onlyClosesNetworks, ClosesNetwork},
+		{paths{authorizedNetworks}, closesInstance, ClosesInternet},
+		{paths{publicIP}, both(desiredIs(false), closesInstance), ClosesInternet},
 	},
+	defences: instanceDefences,
+	exceptions: []exception{
+		{paths{backups, retained, finalBackup}, isReplica},
+		{paths{backups}, liveHas(backupTier, "ENHANCED")},
+		{paths{pointInTime, logArchiving}, runs(mysql)},
+		{paths{binaryLog}, runs(postgres, sqlServer)},
+	},
+	twins:  []paths{{sslMode, requireSSL}, {pointInTime, logArchiving}, {"databaseCenterIntegration", "databaseCenterIntegrationEnabled"}},
+	ranges: map[string]string{authorizedNetworks: "value"},
 
 	steps: []step{
 		{method: "instances.patch", paths: paths{activationPolicy}, when: desiredIs("ALWAYS"), request: instancePatch},
@@ -91,4 +108,11 @@ var SQLInstance = Rules{
 
 	starts:   paths{activationPolicy},
 	creation: creation{"instances.insert", instanceInsert},
+}
+
+// rememberInstance keeps that a Backup and DR plan owns the backups, without which their settings would mislead.
+func rememberInstance(snapshot, live map[string]any) {
+	if tier := schema.Get(live, backupTier); tier == "ENHANCED" {
+		schema.Set(snapshot, Keys(backupTier), tier)
+	}
 }

@@ -13,7 +13,7 @@ var instanceEffects = []effect{
 		desiredIs("OLD_NETWORK_ARCHITECTURE"), "sqlNetworkArchitecture"),
 	blocked("There is no way back to a certificate authority of the instance's own. Declare the live value, or leave the field out.",
 		desiredIs("GOOGLE_MANAGED_INTERNAL_CA"), serverCAMode),
-	blocked("A Backup and DR plan owns these settings. Change the plan, and leave backupConfiguration out.", liveHas(backups+".backupTier", "ENHANCED"), backups),
+	blocked("A Backup and DR plan owns these settings. Change the plan, and leave backupConfiguration out.", liveHas(backupTier, "ENHANCED"), backups),
 	blocked("A replica takes no backups. Declare these on its primary.", both(desiredIs(true), isReplica), backups+".enabled", pointInTime, logArchiving),
 	blocked("MySQL recovers to a point in time from its binary log. Declare binaryLogEnabled in its place.", both(desiredIs(true), runs(mysql)), pointInTime, logArchiving),
 	blocked("Only MySQL has a binary log. Declare pointInTimeRecoveryEnabled in its place.", both(desiredIs(true), runs(postgres, sqlServer)), binaryLog),

@@ -127,3 +127,5 @@ func (in Input) effective(path string) any {
 	}
 	return in.Rules.defaults[path]
 }
+
+func (in Input) now(path string) any { return schema.Get(in.Live, path) }

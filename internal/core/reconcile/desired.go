@@ -50,6 +50,9 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 	if err == nil {
 		err = e.reportDocument(ctx, change.ID, current)
 	}
+	if tasks := e.rollouts(versions); err == nil && len(tasks) > 0 {
+		err = e.Bus.PublishTasks(ctx, tasks)
+	}
 	if err != nil {
 		return err
 	}
@@ -149,9 +152,10 @@ func (e *Engine) wakeHeldBack(ctx context.Context) error {
 	var requests []Request
 	listed := map[resource.Ref]bool{}
 	for _, status := range statuses {
-		if root := status.Root(); !listed[root] {
+		// One that only breaks a policy has no write to hold back.
+		if root := status.Root(); !listed[root] && (status.State != state.Drifted || len(status.Differences) > 0) {
 			requests, listed[root] = append(requests, Request{Root: root}), true
 		}
 	}
-	return errors.Join(err, e.wake(ctx, requests))
+	return errors.Join(err, e.wake(ctx, requests, reconcilesAtOnce))
 }

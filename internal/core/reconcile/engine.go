@@ -24,6 +24,8 @@ type Store interface {
 	InState(ctx context.Context, states ...state.State) ([]*state.Status, error)
 	Documents(ctx context.Context, project string) ([]resource.Document, error)
 	Document(ctx context.Context, id string) (*resource.Document, error)
+	Policies(ctx context.Context) ([]resource.Document, error)
+	StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error)
 	Mended(ctx context.Context) ([]state.RecordID, error)
 	IndexAlerts(ctx context.Context, after string) (next string, err error)
 }

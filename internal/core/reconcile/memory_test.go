@@ -67,6 +67,15 @@ func (m *memory) InState(_ context.Context, states ...state.State) ([]*state.Sta
 	return m.statuses(func(s *state.Status) bool { return slices.Contains(states, s.State) })
 }
 
+func (m *memory) Policies(context.Context) ([]resource.Document, error) {
+	return slices.DeleteFunc(slices.Clone(m.documents), func(doc resource.Document) bool { return !doc.IsFleetWide() }), nil
+}
+
+func (m *memory) StatusPage(context.Context, string) ([]*state.Status, string, error) {
+	statuses, err := m.statuses(func(*state.Status) bool { return true })
+	return statuses, "", err
+}
+
 func (m *memory) Documents(context.Context, string) ([]resource.Document, error) {
 	return m.documents, nil
 }
@@ -100,7 +109,7 @@ func load[T any](t *tx, id string) (*T, error) {
 func (t *tx) Family(root resource.Ref) (*state.Family, error) {
 	family, err := load[state.Family](t, "family/"+root.String())
 	family.Root, family.Documents = root, slices.DeleteFunc(slices.Clone(t.documents), func(doc resource.Document) bool {
-		return doc.Kind != resource.KindConfig && (doc.Kind == "" || doc.Target.Root() != root)
+		return doc.Kind != resource.KindConfig && !doc.IsFleetWide() && (doc.Kind == "" || doc.Target.Root() != root)
 	})
 	return family, err
 }

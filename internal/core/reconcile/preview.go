@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -29,9 +30,12 @@ type Preview struct {
 type trial struct {
 	family *state.Family
 	// refs are the members that the previewed documents declare.
-	refs   []resource.Ref
-	worker *worker
-	facts  *facts.Facts
+	refs []resource.Ref
+	// listed, if set, stands in for a read of the root, and policies are the previewed ones.
+	listed   *cloud.Resource
+	policies []string
+	worker   *worker
+	facts    *facts.Facts
 }
 
 // NewPreview starts from a deployment that has stored nothing, and may write anywhere.
@@ -54,11 +58,31 @@ func NewPreview(documents []resource.Document) *Preview {
 
 func (p *Preview) documentsOn(root resource.Ref) (documents []resource.Document) {
 	for _, doc := range p.documents {
-		if doc.Kind == resource.KindConfig || doc.Target.Root() == root {
+		if doc.Kind == resource.KindConfig || doc.IsFleetWide() || doc.Target.Root() == root {
 			documents = append(documents, doc)
 		}
 	}
 	return documents
+}
+
+// Select adds the listed families in which one of the previewed policies may select something. It comes before Load.
+func (p *Preview) Select(listed []cloud.Resource) {
+	set, byRoot := policy.Among(p.documents), map[resource.Ref]*trial{}
+	for _, t := range p.trials {
+		byRoot[t.family.Root] = t
+	}
+	for _, root := range listed {
+		for _, candidate := range set.Policies {
+			if candidate.Select.Kind.Definition().Parent != root.Ref.Kind && !policy.SubjectOf(root.Ref, root.Raw, nil).SelectedBy(candidate) {
+				continue
+			}
+			if byRoot[root.Ref] == nil {
+				byRoot[root.Ref] = &trial{family: &state.Family{Root: root.Ref, Documents: p.documentsOn(root.Ref)}, listed: &root}
+				p.trials = append(p.trials, byRoot[root.Ref])
+			}
+			byRoot[root.Ref].policies = append(byRoot[root.Ref].policies, candidate.Name)
+		}
+	}
 }
 
 // Load adds what a deployment has stored. A previewed document stands in for the stored ones with the same subject.
@@ -96,7 +120,7 @@ func (p *Preview) Load(ctx context.Context, store Records) error {
 	return group.Wait()
 }
 
-// Run reads the resources, and returns a forecast for each document that declares one, family by family.
+// Run reads the resources, and returns a forecast for each that is declared or selected, family by family.
 // The services should be read-only.
 func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []forecast.Forecast {
 	engine := &Engine{Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
@@ -105,7 +129,7 @@ func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets clou
 	for _, t := range p.trials {
 		group.Go(func() error {
 			t.worker = &worker{Engine: engine, service: services[t.family.Root.Kind], root: t.family.Root}
-			t.facts = t.worker.observe(ctx, facts.Plan(t.family, now), nil)
+			t.facts = t.worker.observe(ctx, facts.Plan(t.family, now), t.listed)
 			t.facts.UnknownKinds = p.unknownKinds
 			t.forecast(ctx, &p.fleet)
 			return nil
@@ -127,7 +151,7 @@ func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets clou
 // forecast fetches what the decision turns on until it can be made. It also returns the fleet as it would then be.
 func (t *trial) forecast(ctx context.Context, fleet *state.Fleet) ([]forecast.Forecast, *state.Fleet) {
 	for t.facts.Fleet = fleet; ; {
-		forecasts, result := forecast.Of(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs)
+		forecasts, result := forecast.Of(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs, t.policies)
 		if result.Need == 0 {
 			return forecasts, result.Fleet
 		}

@@ -19,11 +19,17 @@ type Request struct {
 	IfDue    bool `json:"ifDue,omitempty"`
 	Children bool `json:"children,omitempty"`
 	Backups  bool `json:"backups,omitempty"`
+	// IsNew says that it was created while its project was watched.
+	IsNew bool `json:"isNew,omitempty"`
+
+	// at, if set, is when it is due.
+	at time.Time
 }
 
 // note stores what is to be listed, so that whichever reconcile comes next does.
 func (r Request) note(control *state.Control) {
 	control.ListChildren, control.ListBackups = control.ListChildren || r.Children, control.ListBackups || r.Backups
+	control.IsNew = control.IsNew || r.IsNew
 }
 
 const (

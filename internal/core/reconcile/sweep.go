@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -35,6 +36,9 @@ type sweeper struct {
 	checks   []Task
 	census   state.Census
 	secrets  map[string]string
+	// policies are read only for the census of a project's first sweep.
+	policies    policy.Set
+	sweptBefore bool
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
@@ -44,15 +48,22 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	}
 	var listErr error
 	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}, secrets: map[string]string{}}
+	project, err := e.Store.Begin(ctx).Project(request.Project)
+	if err != nil {
+		return err
+	}
+	if s.sweptBefore = project.Found != nil; !s.sweptBefore {
+		documents, err := e.Store.Policies(ctx)
+		if err != nil {
+			return err
+		}
+		s.policies = policy.Among(documents)
+	}
 	for _, status := range roots {
 		s.known[status.Ref] = status
 	}
 	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
 		listErr = errors.Join(listErr, s.list(ctx, kind, roots))
-	}
-	project, err := e.Store.Begin(ctx).Project(request.Project)
-	if err != nil {
-		return err
 	}
 	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
@@ -60,7 +71,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if len(s.checks) > 0 {
 		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.checks))
 	}
-	if err = errors.Join(err, e.wake(ctx, s.requests)); err != nil {
+	if err = errors.Join(err, e.wake(ctx, s.requests, reconcilesAtOnce)); err != nil {
 		return err
 	}
 	backupDeletedAt, err := s.findBackupDeletions(ctx, project.BackupDeletedAt)
@@ -122,11 +133,13 @@ func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
 	children := fleet.Slot(live.Ref.String(), 24) == s.At.Hour()
 	backups := fleet.BackupsDue(live, s.At)
 	switch {
+	case status == nil && s.sweptBefore && s.Now().Sub(live.CreateTime) < state.Day:
+		s.requests = append(s.requests, Request{Root: live.Ref, Children: true, IsNew: true})
 	case status == nil && s.census.Resources >= reconcilesAtOnce/2:
-		s.census = fleet.Count(s.census, live)
+		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.checks = append(s.checks, Task{Check: &Check{Listed: live}})
 	case status == nil:
-		s.census = fleet.Count(s.census, live)
+		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
 	case fleet.Changed(status, live) || s.secretMoved(ctx, status):
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups})

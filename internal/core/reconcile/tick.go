@@ -15,6 +15,7 @@ type Task struct {
 	Sweep     *Sweep   `json:"sweep,omitempty"`
 	Check     *Check   `json:"survey,omitempty"`
 	Upkeep    *Upkeep  `json:"upkeep,omitempty"`
+	Rollout   *Rollout `json:"rollout,omitempty"`
 }
 
 const (
@@ -38,6 +39,8 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 		return e.sweep(ctx, *task.Sweep)
 	case task.Check != nil:
 		return e.check(ctx, *task.Check)
+	case task.Rollout != nil:
+		return e.rollOut(ctx, *task.Rollout)
 	case task.Upkeep != nil:
 		return e.upkeep(ctx, *task.Upkeep)
 	case e.Now().Sub(published) > staleAfter:
@@ -75,9 +78,9 @@ func (e *Engine) tick(ctx context.Context, at time.Time) error {
 // reconcilesAtOnce is how many one event may start together. The rest are marked due, and ticks pace them.
 const reconcilesAtOnce = 25
 
-func (e *Engine) wake(ctx context.Context, requests []Request) (err error) {
+func (e *Engine) wake(ctx context.Context, requests []Request, atOnce int) (err error) {
 	var tasks []Task
-	for _, request := range requests[:min(len(requests), reconcilesAtOnce)] {
+	for _, request := range requests[:min(len(requests), atOnce)] {
 		tasks = append(tasks, Task{Reconcile: &request})
 	}
 	if len(tasks) > 0 {
@@ -95,8 +98,11 @@ func (e *Engine) markDue(ctx context.Context, requests []Request) (err error) {
 				if err != nil {
 					return err
 				}
-				request.note(family.Control())
-				family.Control().MarkDirty(e.Now())
+				if request.note(family.Control()); request.at.IsZero() {
+					family.Control().MarkDirty(e.Now())
+				} else {
+					family.Control().Mark(request.at)
+				}
 			}
 			return nil
 		}))

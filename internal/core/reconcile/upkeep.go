@@ -28,8 +28,9 @@ func (e *Engine) upkeep(ctx context.Context, request Upkeep) error {
 	}
 	mended, mendedErr := e.Store.Mended(ctx)
 	unknown, unknownErr := e.Store.Begin(ctx).UnknownKinds()
+	policies, policiesErr := e.Store.Policies(ctx)
 	// Next hour's will do as well as a redelivery.
-	return e.leaveToTick(ctx, errors.Join(err, mendedErr, e.examine(ctx, mended), unknownErr, e.reportInvalid(ctx, unknown)))
+	return e.leaveToTick(ctx, errors.Join(err, mendedErr, e.examine(ctx, mended), unknownErr, policiesErr, e.reportInvalid(ctx, append(unknown, policies...))))
 }
 
 // reportUnreadable takes a list's error. Records that the list could not read are reported, and fail nothing.

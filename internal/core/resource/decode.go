@@ -30,7 +30,7 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 
 // Declare returns the document that observes ref, checked as apply would check it. Each value of spec gets its type in the API.
 func Declare(ref Ref, spec any) Document {
-	fields := Desired{Ref: ref, Mode: Observe}.fields()
+	fields := Desired{Ref: ref, Gates: Gates{Mode: Observe}}.fields()
 	fields["spec"] = spec
 	return Decode("", time.Time{}, fields)
 }
@@ -44,11 +44,15 @@ func (d Desired) For(ref Ref) Document {
 var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
 
 // DocumentKinds are the kinds that a document can have.
-func DocumentKinds() (kinds []string) {
-	for _, kind := range append(Declarable(), KindHold, KindConfig) {
-		kinds = append(kinds, string(kind))
+func DocumentKinds() []string {
+	return kindNames(append(Declarable(), KindHold, KindConfig, KindPolicy, KindExemption)...)
+}
+
+func kindNames(kinds ...Kind) (names []string) {
+	for _, kind := range kinds {
+		names = append(names, string(kind))
 	}
-	return kinds
+	return names
 }
 
 func (c *checker) document(node *Node) Document {
@@ -62,6 +66,12 @@ func (c *checker) document(node *Node) Document {
 	case KindConfig:
 		config := c.config(root)
 		doc.Config, doc.Fields, doc.MaybeConfig = &config, config.fields(), true
+	case KindPolicy:
+		doc.Policy = c.policy(root)
+		doc.PolicyName, doc.Fields = doc.Policy.Name, doc.Policy.fields()
+	case KindExemption:
+		doc.Exemption = c.exemption(root)
+		doc.PolicyName, doc.Fields = doc.Exemption.Policy, doc.Exemption.fields()
 	default:
 		ref, complete := c.ref(root, doc.Kind)
 		if complete {
@@ -72,7 +82,7 @@ func (c *checker) document(node *Node) Document {
 	}
 	c.limit(root, doc.Fields)
 	if len(c.problems) > 0 {
-		doc = Document{Kind: doc.Kind, Target: doc.Target, Err: errors.Join(c.problems...)}
+		doc = Document{Kind: doc.Kind, Target: doc.Target, PolicyName: doc.PolicyName, Err: errors.Join(c.problems...)}
 	}
 	doc.Warnings = c.warnings
 	return doc
@@ -99,25 +109,33 @@ func (c *checker) kind(root value) Kind {
 }
 
 func (c *checker) desired(root value, ref Ref) Desired {
-	known := append([]string{"kind", "mode", "allow", "window", "managedBy", "spec"}, ref.Kind.IdentityFields()...)
-	desired := Desired{Ref: ref, Mode: Observe}
+	known := slices.Concat([]string{"kind"}, gateFields, []string{"spec"}, ref.Kind.IdentityFields())
+	desired := Desired{Ref: ref}
 	if ref.Kind.Definition().Password != "" {
 		known = append(known, "passwordSecret")
 		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
 	}
 	c.onlyFields(root, known...)
-	if v := root.field("mode"); !v.IsNull() {
-		desired.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
-	}
-	for _, v := range root.field("allow").list() {
-		desired.Allow = append(desired.Allow, Permission(c.choice(v, string(AllowCreate), string(AllowRestart), string(AllowUpgrade))))
-	}
-	slices.Sort(desired.Allow)
-	desired.Allow = slices.Compact(desired.Allow)
-	desired.Window = c.window(root.field("window"))
-	desired.ManagedBy = c.principals(root.field("managedBy"))
+	desired.Gates = c.gates(root)
 	desired.Spec = c.spec(root.field("spec"), ref)
 	return desired
+}
+
+var gateFields = []string{"mode", "allow", "window", "managedBy"}
+
+func (c *checker) gates(root value) Gates {
+	gates := Gates{Mode: Observe}
+	if v := root.field("mode"); !v.IsNull() {
+		gates.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
+	}
+	for _, v := range root.field("allow").list() {
+		gates.Allow = append(gates.Allow, Permission(c.choice(v, string(AllowCreate), string(AllowRestart), string(AllowUpgrade))))
+	}
+	slices.Sort(gates.Allow)
+	gates.Allow = slices.Compact(gates.Allow)
+	gates.Window = c.window(root.field("window"))
+	gates.ManagedBy = c.principals(root.field("managedBy"))
+	return gates
 }
 
 var secretVersionName = regexp.MustCompile(`^projects/(?:` + projectPattern + `|\d+)/secrets/[\w-]+(/versions/[\w-]+)?$`)
@@ -245,17 +263,20 @@ func (c *checker) patterns(v value) []string {
 	var patterns []string
 	for _, item := range v.list() {
 		_, err := path.Match(item.Text, "")
-		service, _, _ := strings.Cut(item.Text, "/")
-		fits := slices.ContainsFunc(definitions, func(d *Definition) bool {
-			parts := Ref{Kind: d.Kind}.parts()
-			matches, _ := path.Match(service, parts[0])
-			length := strings.Count(item.Text, "/") + 1
-			return matches && (length == len(parts) || d.Account && length == len(parts)+2)
-		})
-		if err != nil || !fits {
+		if err != nil || !slices.ContainsFunc(definitions, func(d *Definition) bool { return fitsKind(item.Text, d) }) {
 			c.fail(item, "must be a pattern such as sql/*-prod/* or gke/*/*/preview-*, where * never crosses a slash")
 		}
 		patterns = append(patterns, item.Text)
 	}
 	return patterns
+}
+
+// fitsKind reports whether a pattern has the shape of the kind's REFs.
+func fitsKind(pattern string, d *Definition) bool {
+	parts, given := Ref{Kind: d.Kind}.parts(), strings.Split(pattern, "/")
+	if d.Kind == "" || len(given) != len(parts) && (!d.Account || len(given) != len(parts)+2) {
+		return false
+	}
+	matches, _ := path.Match(given[0], parts[0])
+	return matches
 }

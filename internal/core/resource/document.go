@@ -4,8 +4,10 @@ import "time"
 
 // Kinds of document that declare no resource.
 const (
-	KindHold   Kind = "Hold"
-	KindConfig Kind = "Config"
+	KindHold      Kind = "Hold"
+	KindConfig    Kind = "Config"
+	KindPolicy    Kind = "Policy"
+	KindExemption Kind = "Exemption"
 )
 
 // Mode says whether Holdfast may write to a resource.
@@ -27,7 +29,7 @@ const (
 	AllowUpgrade Permission = "upgrade"
 )
 
-// Document is one entry of desired state. A valid one has exactly one of Desired, Hold and Config;
+// Document is one entry of desired state. A valid one has exactly one of Desired, Hold, Config, Policy and Exemption;
 // an invalid one has Err, and none of them.
 type Document struct {
 	// ID and StoredAt are the Firestore id and update time; both are zero for a document read from a file.
@@ -40,10 +42,14 @@ type Document struct {
 	// Target is the resource declared or held.
 	Kind   Kind
 	Target Ref
+	// PolicyName is likewise that of a Policy, or the one that an Exemption is from.
+	PolicyName string
 
-	Desired *Desired
-	Hold    *Hold
-	Config  *Config
+	Desired   *Desired
+	Hold      *Hold
+	Config    *Config
+	Policy    *Policy
+	Exemption *Exemption
 
 	// Fields is the valid document in the canonical form that is stored and exported.
 	Fields   map[string]any
@@ -59,6 +65,12 @@ func (d Document) Subject() string {
 	switch {
 	case d.Kind == KindConfig:
 		return "config"
+	case d.Kind == KindPolicy:
+		return "policy/" + d.PolicyName
+	case d.Exemption != nil:
+		return d.Exemption.subject()
+	case d.Kind == KindExemption:
+		return "exemption/" + d.PolicyName
 	case d.Hold != nil && d.Hold.Deletion:
 		return "expect-deletion/" + d.Target.String()
 	case d.Kind == KindHold:
@@ -67,13 +79,21 @@ func (d Document) Subject() string {
 	return d.Target.String()
 }
 
+// IsFleetWide reports whether it is a Policy or an Exemption, which belong to no one family.
+func (d Document) IsFleetWide() bool { return d.Kind == KindPolicy || d.Kind == KindExemption }
+
+// Gates say whether and when Holdfast may write.
+type Gates struct {
+	Mode      Mode
+	Allow     []Permission
+	Window    *Window
+	ManagedBy []string
+}
+
 // Desired declares a resource. Only the fields that Spec names are managed.
 type Desired struct {
 	Ref
-	Mode           Mode
-	Allow          []Permission
-	Window         *Window
-	ManagedBy      []string
+	Gates
 	PasswordSecret string
 	// Spec has the REST API's shape, with every value in the JSON type the API uses for it.
 	Spec map[string]any

@@ -20,15 +20,11 @@ func (h Hold) Fields() map[string]any {
 }
 
 func (d Desired) fields() map[string]any {
-	fields := map[string]any{"kind": string(d.Kind), "mode": string(d.Mode)}
+	fields := map[string]any{"kind": string(d.Kind)}
 	for _, part := range d.identity() {
 		fields[part.key] = *part.text
 	}
-	setList(fields, "allow", d.Allow)
-	setList(fields, "managedBy", d.ManagedBy)
-	if d.Window != nil {
-		fields["window"] = d.Window.fields()
-	}
+	d.addTo(fields)
 	if d.PasswordSecret != "" {
 		fields["passwordSecret"] = d.PasswordSecret
 	}
@@ -36,6 +32,15 @@ func (d Desired) fields() map[string]any {
 		fields["spec"] = d.Spec
 	}
 	return fields
+}
+
+func (g Gates) addTo(fields map[string]any) {
+	fields["mode"] = string(g.Mode)
+	setList(fields, "allow", g.Allow)
+	setList(fields, "managedBy", g.ManagedBy)
+	if g.Window != nil {
+		fields["window"] = g.Window.fields()
+	}
 }
 
 func (w *Window) fields() map[string]any {

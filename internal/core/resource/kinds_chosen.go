@@ -78,8 +78,8 @@ var clusterChoices = Choices{
 		"databaseEncryption.state": `"DECRYPTED"`, "autoscaling.autoscalingProfile": `"BALANCED"`,
 	},
 	Unless: conditions{
-		"verticalPodAutoscaling": isAutopilot, "workloadIdentityConfig": isAutopilot, "autoscaling.resourceLimits": isAutopilot,
-		"autoscaling.enableNodeAutoprovisioning": isAutopilot, "autoscaling.autoscalingProfile": isAutopilot,
+		"verticalPodAutoscaling": IsAutopilot, "workloadIdentityConfig": IsAutopilot, "autoscaling.resourceLimits": IsAutopilot,
+		"autoscaling.enableNodeAutoprovisioning": IsAutopilot, "autoscaling.autoscalingProfile": IsAutopilot,
 	},
 }
 
@@ -104,7 +104,8 @@ func under(prefix, names string) (paths []string) {
 	return paths
 }
 
-var isAutopilot = isOn("autopilot.enabled")
+// IsAutopilot reports whether a read is of a cluster whose pools GKE keeps for itself.
+func IsAutopilot(live map[string]any) bool { return schema.Get(live, "autopilot.enabled") == true }
 
 func isOn(path string) func(map[string]any) bool {
 	return func(live map[string]any) bool { return schema.Get(live, path) == true }

@@ -66,7 +66,9 @@ func nearest(text string, choices []string) (best string, near bool) {
 	for _, choice := range choices {
 		folded := fold(choice)
 		cost := levenshtein.ComputeDistance(text, folded)
-		if len(text) > 3 && strings.Contains(folded, text) {
+		if len(text) > 3 && strings.HasPrefix(folded, text) {
+			cost = min(cost, 1)
+		} else if len(text) > 3 && strings.Contains(folded, text) {
 			cost = min(cost, 2)
 		}
 		if best == "" || cost < least {

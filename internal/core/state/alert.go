@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -31,13 +32,15 @@ const (
 	BackupMissed       AlertType = "backup-missed"
 	ChurnFound         AlertType = "churn"
 	Drift              AlertType = "drift"
+	RiskyChange        AlertType = "risky-change"
+	PolicyViolation    AlertType = "violation"
 	Digest             AlertType = "digest"
 	Test               AlertType = "test"
 )
 
 // AlertTypes lists every alert type.
 var AlertTypes = []AlertType{
-	UnexpectedDeletion, MassDeletion, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, Restored,
+	UnexpectedDeletion, MassDeletion, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, RiskyChange, PolicyViolation, Restored,
 	DesiredRemoved, InvalidDesired, MissingResource, BlockedField, UnhealthyResource, NotConverging, Fight, WriteCap,
 	BackupMissed, ChurnFound, Drift, Digest, Test,
 }
@@ -64,7 +67,9 @@ type Content struct {
 	// Command is what a person is most likely to want to run next, quoted for a POSIX shell.
 	Command  string    `json:"command,omitempty"`
 	Deletion *Deletion `json:"deletion,omitempty"`
-	Resolved bool      `json:"resolved"`
+	// Changes are those that took a safeguard away.
+	Changes  []diff.Move `json:"changes,omitempty"`
+	Resolved bool        `json:"resolved"`
 	// Notice marks news that needs no action. It is resolved from the start.
 	Notice bool `json:"notice,omitempty"`
 }

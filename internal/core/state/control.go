@@ -15,6 +15,8 @@ type Control struct {
 	Dirty bool `json:"dirty,omitempty"`
 	// Marks counts the events since the last read. Each changes this record, so that a read which it overtook cannot commit.
 	Marks int `json:"marks,omitempty"`
+	// IsNew is set from word of the root's creation until a read has shown it whole.
+	IsNew bool `json:"isNew,omitempty"`
 	// ListChildren asks the next read to list the children, declared or not.
 	ListChildren bool `json:"listChildren,omitempty"`
 	// ListBackups asks the same for backups, until a list succeeds.

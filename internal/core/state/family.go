@@ -13,7 +13,7 @@ type Family struct {
 	Root resource.Ref
 	// Members has the root first, then the children that are not archived.
 	Members []*Status
-	// Documents are those that declare or hold a member, and every Config.
+	// Documents are those that declare or hold a member, every Config and Exemption, and the policies for their kinds.
 	Documents []resource.Document
 	// Unreadable names the statuses for which a member only stands in.
 	Unreadable []RecordID
@@ -53,6 +53,7 @@ func (f *Family) Clone() *Family {
 func (s *Status) clone() *Status {
 	c := *s
 	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
+	c.Policies, c.Violations, c.Risks = slices.Clone(s.Policies), slices.Clone(s.Violations), slices.Clone(s.Risks)
 	c.UsedHolds, c.Events = slices.Clone(s.UsedHolds), slices.Clone(s.Events)
 	c.Incarnations = cloneEach(s.Incarnations, func(incarnation *Incarnation) {
 		if incarnation.Tombstone = clonePointer(incarnation.Tombstone); incarnation.Tombstone != nil {

@@ -56,6 +56,8 @@ type Census struct {
 	Unhealthy   int `json:"unhealthy"`
 	// Unrecoverable instances would leave no backup.
 	Unrecoverable int `json:"unrecoverable,omitempty"`
+	// Violating ones break a policy.
+	Violating int `json:"violating,omitempty"`
 }
 
 // Tally holds one principal's recent unexpected deletions of instances and clusters.

@@ -37,6 +37,9 @@ func (s *Status) Shed(fits func() bool) {
 			for i := range s.Differences {
 				s.Differences[i].Live = "too large to keep"
 			}
+			for i := range s.Violations {
+				s.Violations[i].Live, s.Violations[i].Must = "too large to keep", "do as the rule says"
+			}
 		},
 		func() { eachTombstone(s.Incarnations, func(e *Tombstone) { e.Config = nil }) },
 		func() {

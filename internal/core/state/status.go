@@ -2,12 +2,15 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -31,6 +34,9 @@ const (
 	InSync    State = "in-sync"
 )
 
+// States lists them in that order.
+var States = []State{Deleted, Missing, Unknown, Invalid, Unmanaged, Held, Unhealthy, Updating, Parked, Blocked, Waiting, Drifted, InSync}
+
 // Status is all that is remembered of one resource. It holds no time of the last read,
 // so that a reconcile which finds nothing new writes nothing.
 type Status struct {
@@ -44,6 +50,12 @@ type Status struct {
 	Edit        *Edit `json:"edit,omitempty"`
 	// DocumentsDigest changes whenever the documents that declare the resource do.
 	DocumentsDigest string `json:"documentsDigest,omitempty"`
+
+	// Policies are those that select it, and PoliciesDigest changes whenever what they enforce on it does.
+	Policies       []string    `json:"policies,omitempty"`
+	PoliciesDigest string      `json:"policiesDigest,omitempty"`
+	Violations     []Violation `json:"violations,omitempty"`
+	Risks          []Risk      `json:"risks,omitempty"`
 
 	// Seen is set for good once the resource is known to have existed; from then on it is never created.
 	Seen         bool          `json:"seen,omitempty"`
@@ -140,6 +152,31 @@ type Difference struct {
 	Assumed bool `json:"assumed,omitempty"`
 	// Wait says why it is not being written now.
 	Wait string `json:"wait,omitempty"`
+	// Policies are those that ask for the value, if no document does, and Aim is their repair's.
+	Policies []string `json:"policies,omitempty"`
+	Aim      string   `json:"-"`
+}
+
+// Wanted stands for the desired value wherever its writes are counted or checked.
+func (d Difference) Wanted() string { return cmp.Or(d.Aim, Canonical(d.Desired)) }
+
+// Violation is a rule that a resource breaks.
+type Violation struct {
+	policy.Violation
+	Since time.Time `json:"since"`
+	// Reported is set if a change brought it about, or its exemption ended. Any other was there before its rule.
+	Reported bool   `json:"reported,omitempty"`
+	By       string `json:"by,omitempty"`
+}
+
+// Risk is a safeguard that a change took away, and that is not back.
+type Risk struct {
+	diff.Weakening
+	audit.Actor
+	At         time.Time `json:"at"`
+	AtCreation bool      `json:"atCreation,omitempty"`
+	// Alert is the key of the alert that tells of it.
+	Alert string `json:"alert"`
 }
 
 // Attempt counts the writes of one desired value to one path.
@@ -164,6 +201,9 @@ type Password struct {
 
 // Tracked reports whether the resource ever existed or was declared, rather than merely being mentioned.
 func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == Invalid }
+
+// Governed reports whether a document declares the resource, or a policy selects it.
+func (s *Status) Governed() bool { return s.Declared || len(s.Policies) > 0 }
 
 // Note adds an event to those that a deletion's alert would list.
 func (s *Status) Note(event Event) { s.Events = Latest(append(s.Events, event), 10) }

@@ -52,7 +52,7 @@ func duplicates(docs []resource.Document) []error {
 	var problems []error
 	first := map[string]string{}
 	for _, doc := range docs {
-		if doc.Kind != resource.KindConfig && doc.Target == (resource.Ref{}) {
+		if doc.Kind != resource.KindConfig && doc.Policy == nil && doc.Exemption == nil && doc.Target == (resource.Ref{}) {
 			continue
 		}
 		if source, ok := first[doc.Subject()]; ok {
@@ -60,6 +60,8 @@ func duplicates(docs []resource.Document) []error {
 			switch {
 			case doc.Kind == resource.KindConfig:
 				what = "the Config"
+			case doc.IsFleetWide():
+				what = doc.Subject()
 			case doc.Hold != nil && doc.Hold.Deletion:
 				what = "a Hold that expects the deletion of " + what
 			case doc.Kind == resource.KindHold:

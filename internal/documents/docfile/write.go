@@ -20,7 +20,9 @@ import (
 )
 
 // leading are the keys that come first, in this order. The others follow by the alphabet.
-var leading = []string{"kind", "resource", "project", "location", "instance", "cluster", "name", "mode", "allow", "window", "managedBy"}
+var leading = []string{
+	"kind", "policy", "resource", "project", "location", "instance", "cluster", "name", "select", "mode", "allow", "window", "managedBy", "severity", "when", "path",
+}
 
 // YAML writes valid documents as one file. It reads back the same, and is safe to show in a terminal.
 func YAML(documents []resource.Document) ([]byte, error) {
@@ -99,7 +101,7 @@ func escapeHidden(text string) []byte {
 	return escaped
 }
 
-// WriteFolder writes a file for each instance or cluster, with its children and holds, and one for the Config.
+// WriteFolder writes a file for each instance or cluster, with its children and holds, one for each policy with its exemptions, and one for the Config.
 // The folder must be new or empty: nothing is overwritten, and no stale file is left among the new ones.
 func WriteFolder(folder string, documents []resource.Document) (paths []string, err error) {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
@@ -130,6 +132,9 @@ func WriteFolder(folder string, documents []resource.Document) (paths []string, 
 func fileName(doc resource.Document) string {
 	if doc.Kind == resource.KindConfig {
 		return "config.yaml"
+	}
+	if doc.IsFleetWide() {
+		return "policy_" + strings.ToLower(doc.PolicyName) + ".yaml"
 	}
 	return strings.NewReplacer("/", "_", ":", "+").Replace(doc.Target.Root().String()) + ".yaml"
 }

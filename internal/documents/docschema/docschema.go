@@ -17,7 +17,7 @@ type object = map[string]any
 
 // Schema describes one document, or an array of them, in draft 7, which editors know best.
 func Schema() map[string]any {
-	definitions := object{string(resource.KindHold): hold(), string(resource.KindConfig): config()}
+	definitions := object{string(resource.KindHold): hold(), string(resource.KindConfig): config(), string(resource.KindPolicy): policy(), string(resource.KindExemption): exemption()}
 	for _, kind := range resource.Declarable() {
 		definitions[string(kind)] = declaration(kind)
 	}
@@ -38,14 +38,8 @@ func ref(name string) object { return object{"$ref": "#/definitions/" + name} }
 func declaration(kind resource.Kind) object {
 	spec := describe(kind.Schema())
 	spec["type"] = []string{"object", "null"}
-	properties := object{
-		"kind":      object{},
-		"mode":      noted(enum(string(resource.Observe), string(resource.Enforce)), "observe (the default) only reports; enforce also writes."),
-		"allow":     noted(oneOrMore(enum(string(resource.AllowCreate), string(resource.AllowRestart), string(resource.AllowUpgrade))), "The disruptions that Holdfast may cause."),
-		"window":    noted(window(), "When restarts and upgrades may start."),
-		"managedBy": noted(oneOrMore(text()), "Principals whose changes are reported, and never reverted."),
-		"spec":      noted(spec, "The managed fields, in the REST API's shape. Fields left out are left alone."),
-	}
+	properties := gates()
+	properties["spec"] = noted(spec, "The managed fields, in the REST API's shape. Fields left out are left alone.")
 	if kind.Definition().Password != "" {
 		properties["passwordSecret"] = noted(text(), "A Secret Manager version: projects/PROJECT/secrets/NAME/versions/latest.")
 	}
@@ -54,6 +48,52 @@ func declaration(kind resource.Kind) object {
 		properties[name] = text()
 	}
 	return closed(properties, names...)
+}
+
+func gates() object {
+	return object{
+		"kind":      object{},
+		"mode":      noted(enum(string(resource.Observe), string(resource.Enforce)), "observe (the default) only reports; enforce also writes."),
+		"allow":     noted(oneOrMore(enum(string(resource.AllowCreate), string(resource.AllowRestart), string(resource.AllowUpgrade))), "The disruptions that Holdfast may cause."),
+		"window":    noted(window(), "When restarts and upgrades may start."),
+		"managedBy": noted(oneOrMore(text()), "Principals whose changes are reported, and never reverted."),
+	}
+}
+
+func policy() object {
+	var kinds []string
+	for _, kind := range resource.Declarable() {
+		kinds = append(kinds, string(kind))
+	}
+	properties := gates()
+	maps.Copy(properties, object{
+		"name": text(), "severity": noted(enum("warning", "critical"), "Of its alerts."),
+		"select": closed(object{
+			"kind": enum(kinds...), "resources": noted(oneOrMore(text()), "Patterns such as sql/*-prod/*. All, if unset."),
+			"labels": noted(object{"type": "object", "additionalProperties": text()}, "Labels of the instance or cluster, all of which it must have."),
+		}, "kind"),
+		"rules": oneOrMore(test(object{"name": text(), "when": noted(oneOrMore(test(object{})), "Conditions, all of which must hold.")}, "name")),
+	})
+	return closed(properties, "name", "select", "rules")
+}
+
+// test has a path and exactly one demand, besides the given properties.
+func test(properties object, required ...string) object {
+	properties["path"] = noted(text(), "A field, such as settings.tier.")
+	var one []object
+	for _, op := range resource.Ops {
+		properties[string(op)], one = object{}, append(one, object{"required": []string{string(op)}})
+	}
+	described := closed(properties, append(required, "path")...)
+	described["oneOf"] = one
+	return described
+}
+
+func exemption() object {
+	return closed(object{
+		"kind": object{}, "policy": text(), "reason": text(), "rules": noted(oneOrMore(text()), "All, if unset."),
+		"resource": noted(text(), "A resource with its children, or a pattern."), "until": noted(text(), "A time with its zone, such as 2027-03-01T00:00:00Z."),
+	}, "policy", "resource", "until", "reason")
 }
 
 func window() object {

@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/packs"
 )
 
 func must[T any](value T, err error) T {
@@ -43,10 +44,15 @@ func TestSchemaAgreesWithValidation(t *testing.T) {
 		pool + "cluster: c\npasswordSecret: projects/p/secrets/s": false,
 		"[{kind: Hold, resource: sql/p/i}]":                       false,
 		"{kind: Config, paused: maybe}":                           false,
-		"{kind: Bucket}":                                          false,
+		"{kind: Policy, name: p, select: {kind: SQLInstance}, rules: [{name: r, path: region, equals: a, set: true}]}": false,
+		"{kind: Exemption, policy: p, resource: sql/p/i, until: 2027-03-01T00:00:00Z}":                                 false,
+		"{kind: Bucket}": false,
 	}
 	for _, path := range append(must(filepath.Glob("../../../examples/desired/*.yaml")), "../../../examples/hold.yaml") {
 		valid[string(must(os.ReadFile(path)))] = true
+	}
+	for _, name := range packs.Names {
+		valid[must(packs.Read(name)).Text] = true
 	}
 	for text, want := range valid {
 		if _, err := resource.Read("test.yaml", []byte(text), resource.ReadOptions{}); (err == nil) != want {

@@ -39,10 +39,7 @@ func Read(path string, stdin io.Reader) (File, error) {
 
 // unwrapped takes the resource out of a record of Cloud Asset Inventory, as it is exported, listed or sent to a feed.
 func (f File) unwrapped() (File, error) {
-	record := f.Fields
-	if asset, inFeed := record["asset"].(map[string]any); inFeed {
-		record = asset
-	}
+	record := f.record().Fields
 	if record["assetType"] == nil && record["asset_type"] == nil {
 		return f, nil
 	}
@@ -54,6 +51,14 @@ func (f File) unwrapped() (File, error) {
 		return f, fmt.Errorf("%s is an Asset Inventory record with no object at resource.data: list or export it as JSON with --content-type=resource", f.Name)
 	}
 	return File{f.Name, data}, nil
+}
+
+// record takes off the wrapper that a feed puts round an asset.
+func (f File) record() File {
+	if asset, inFeed := f.Fields["asset"].(map[string]any); inFeed {
+		f.Fields = asset
+	}
+	return f
 }
 
 func (f File) text(field string) string {

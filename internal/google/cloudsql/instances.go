@@ -75,6 +75,11 @@ func (s *Service) find(ctx context.Context, root resource.Ref, refusal error) (c
 	return cloud.Resource{}, gcp.Failure(cloud.Uncertain, "%s; no complete list could confirm whether the instance exists", refusal)
 }
 
+// Saved makes a resource of an instance's saved description.
+func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
+	return instanceResource(ref.Project, gcp.Typed[sqladmin.DatabaseInstance](raw), raw)
+}
+
 func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw map[string]any) cloud.Resource {
 	settings := instance.Settings
 	if settings == nil {

@@ -52,6 +52,13 @@ func (*Service) Children(_ context.Context, parent cloud.Resource) ([]cloud.Reso
 	return parent.Children, nil
 }
 
+// Saved makes a resource of a cluster's saved description.
+func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
+	cluster := gcp.Typed[container.Cluster](raw)
+	cluster.NodePools = slices.DeleteFunc(cluster.NodePools, func(pool *container.NodePool) bool { return pool == nil })
+	return clusterResource(ref, cluster, raw)
+}
+
 func clusterResource(ref resource.Ref, cluster *container.Cluster, raw map[string]any) cloud.Resource {
 	delete(raw, "masterAuth")
 	live := cloud.Resource{Ref: ref, Raw: raw, CreateTime: gcp.ParseTime(cluster.CreateTime), Embedded: true}

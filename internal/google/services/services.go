@@ -22,6 +22,14 @@ func New(ctx context.Context, sqlAdmin, container gcp.Endpoint, writable resourc
 	return cloud.Services{resource.SQLInstance: instances, resource.GKECluster: clusters}, cmp.Or(sqlErr, gkeErr)
 }
 
+// Saved makes a resource of a saved description, as its adapter would of a read.
+func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
+	if saved := map[resource.Kind]func(resource.Ref, map[string]any) cloud.Resource{resource.SQLInstance: cloudsql.Saved, resource.GKECluster: gke.Saved}[ref.Kind]; saved != nil {
+		return saved(ref, raw)
+	}
+	return cloud.Resource{Ref: ref, Raw: raw}
+}
+
 // Role is one of the Terraform module's custom roles, with what the adapters' routes demand of it.
 type Role struct {
 	// Purpose completes "it cannot …".

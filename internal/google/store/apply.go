@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"cloud.google.com/go/firestore"
@@ -26,13 +27,14 @@ const (
 // Apply stores valid documents, all or none. Each replaces those that say the same thing, whatever their ids.
 // Only people's commands call it: the functions never write to desired/.
 func (s *Store) Apply(ctx context.Context, documents []resource.Document) ([]Effect, error) {
-	for _, twins := range newShelf(documents).bySubject {
+	input := newShelf(documents)
+	for _, twins := range input.bySubject {
 		if len(twins) > 1 {
 			return nil, fmt.Errorf("%s and %s would replace each other: keep one", twins[0].Source, twins[1].Source)
 		}
 	}
 	return s.edit(ctx, documents, func(transaction *firestore.Transaction, doc resource.Document, stored *shelf) (Effect, error) {
-		twins := stored.twins(doc)
+		twins := append(stored.twins(doc), stored.takeOverlapping(doc, input)...)
 		if len(twins) == 0 {
 			return Created, transaction.Create(s.desired().Doc(stored.freeID(doc)), doc.Fields)
 		}
@@ -118,6 +120,21 @@ func newShelf(documents []resource.Document) *shelf {
 }
 
 func (s *shelf) twins(doc resource.Document) []resource.Document { return s.bySubject[doc.Subject()] }
+
+// takeOverlapping returns the stored exemptions that doc restates with other rules, so that narrowing one leaves no wider one behind.
+func (s *shelf) takeOverlapping(doc resource.Document, input *shelf) (taken []resource.Document) {
+	if doc.Exemption == nil {
+		return nil
+	}
+	for _, subject := range slices.Sorted(maps.Keys(s.bySubject)) {
+		twins := s.bySubject[subject]
+		if other := twins[0].Exemption; other != nil && other.Overlaps(doc.Exemption) && input.bySubject[subject] == nil {
+			taken = append(taken, twins...)
+			delete(s.bySubject, subject)
+		}
+	}
+	return taken
+}
 
 // freeID never takes an id that someone has given to a document about something else.
 func (s *shelf) freeID(doc resource.Document) string {

@@ -19,6 +19,12 @@ func (s *Store) Documents(ctx context.Context, project string) ([]resource.Docum
 	return decodeDocuments(snapshots), err
 }
 
+// Policies returns every Policy and Exemption.
+func (s *Store) Policies(ctx context.Context) ([]resource.Document, error) {
+	snapshots, err := s.desired().Where("kind", "in", []string{string(resource.KindPolicy), string(resource.KindExemption)}).Documents(ctx).GetAll()
+	return decodeDocuments(snapshots), err
+}
+
 // Document returns the desired document with this id, or nil.
 func (s *Store) Document(ctx context.Context, id string) (*resource.Document, error) {
 	found, err := s.client.GetAll(ctx, []*firestore.DocumentRef{s.desired().Doc(id)})
@@ -57,7 +63,7 @@ func documentsOn(root resource.Ref, found []*firestore.DocumentSnapshot) []resou
 	return slices.DeleteFunc(decodeDocuments(found), func(doc resource.Document) bool {
 		repeated := seen[doc.ID]
 		seen[doc.ID] = true
-		return repeated || doc.Kind != resource.KindConfig && (doc.Target.Root() != root || root == resource.Ref{})
+		return repeated || doc.Kind != resource.KindConfig && !doc.IsFleetWide() && (doc.Target.Root() != root || root == resource.Ref{})
 	})
 }
 
@@ -89,7 +95,12 @@ func declaring(root resource.Ref) firestore.EntityFilter {
 	if root == (resource.Ref{}) {
 		return config
 	}
-	anyOf := firestore.OrFilter{Filters: []firestore.EntityFilter{config}}
+	anyOf := firestore.OrFilter{Filters: []firestore.EntityFilter{config, equals("kind", string(resource.KindExemption))}}
+	for _, kind := range resource.Declarable() {
+		if kind == root.Kind || kind.Definition().Parent == root.Kind {
+			anyOf.Filters = append(anyOf.Filters, equals("select.kind", string(kind)))
+		}
+	}
 	for _, field := range []string{"name", "instance", "cluster"} {
 		anyOf.Filters = append(anyOf.Filters, firestore.AndFilter{
 			Filters: []firestore.EntityFilter{equals("project", root.Project), equals(field, root.Name)},

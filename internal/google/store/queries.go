@@ -52,6 +52,26 @@ func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status
 	return rows, err
 }
 
+// statusesAPage keeps a page small in memory.
+const statusesAPage = 500
+
+// StatusPage returns the statuses after the given id, and the id to go on from, or "" at the end.
+func (s *Store) StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error) {
+	page := s.client.Collection(statusCollection).OrderBy(firestore.DocumentID, firestore.Asc).Limit(statusesAPage)
+	if after != "" {
+		page = page.StartAfter(after)
+	}
+	found, err := page.Documents(ctx).GetAll()
+	if err != nil {
+		return nil, "", err
+	}
+	if len(found) == statusesAPage {
+		next = found[len(found)-1].Ref.ID
+	}
+	statuses, err = decodeAll[state.Status](ctx, s, found)
+	return statuses, next, err
+}
+
 // Alerts returns the alerts on ref and its children or, for the zero Ref, all alerts, oldest first.
 func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
 	rows, err := list[state.Alert](ctx, s, s.about(alertsCollection, ref))

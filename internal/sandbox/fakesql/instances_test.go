@@ -207,3 +207,11 @@ func BenchmarkADayOfTenThousandInstances(b *testing.B) {
 		c.equal(len(c.takeEntries()), 10_000)
 	}
 }
+
+func TestAFailoverSwapsARegionalInstancesZones(t *testing.T) {
+	c := newCloud(t, backedUp)
+	c.do("PATCH", orders, settings(`"availabilityType":"REGIONAL"`))
+	before := must(c.api.Instances.Get(project, "orders").Do())
+	c.do("POST", orders+"/failover", fmt.Sprintf(`{"failoverContext":{"settingsVersion":"%d"}}`, before.Settings.SettingsVersion))
+	c.has(c.get(orders), fields{"gceZone": before.SecondaryGceZone, "secondaryGceZone": before.GceZone})
+}

@@ -23,7 +23,8 @@ import (
 
 const day = 24 * time.Hour
 
-func BenchmarkQuiet(b *testing.B) {
+// newQuietWorld has a fleet that is declared, and has settled.
+func newQuietWorld(b *testing.B) *world {
 	w := newWorld(b, sandbox.Options{ManualClock: true}, newFleet(sized(1000), perProject))
 	w.deploy(w.App, unwrapped)
 	for _, in := range w.fleet {
@@ -33,6 +34,11 @@ func BenchmarkQuiet(b *testing.B) {
 	w.declare(instance.document)
 	w.declare(instance.childDocuments)
 	w.advance(time.Hour) // for the passwords to be written
+	return w
+}
+
+func BenchmarkQuiet(b *testing.B) {
+	w := newQuietWorld(b)
 	used, resources := w.meterDay(), 3*len(w.fleet)
 	open, err := w.Records.OpenAlerts(w.ctx, resource.Ref{})
 	must(b, err)

@@ -146,7 +146,10 @@ func (s *sim) checkCloud() {
 func (s *sim) checkWrite(r request) {
 	s.saw["a write: "+r.call]++
 	policy := s.current.policy
-	d, isRoot := policy.declared[r.root], r.ref == refOf(r.root)
+	d, isRoot := policy.governing(r.root, policy.at), r.ref == refOf(r.root)
+	if _, declared := policy.declared[r.root]; !declared && isRoot {
+		s.saw["a policy's write"]++
+	}
 	if r.deletes() || r.creates() && s.existed[r.ref] {
 		s.violate(neverDestroys, "%s on %s", r.call, r.ref)
 	}
@@ -193,7 +196,7 @@ func (s *sim) checkPatch(r request, d declaration) {
 			s.violate(onlyAllowed, "%s was restarted without allow", r.root)
 		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]):
 			s.violate(onlyAllowed, "a change to %s by managedBy was reverted", r.root)
-		case r.operation != "" && d.since.Equal(s.policy.declared[r.root].since):
+		case r.operation != "" && d.since.Equal(s.policy.governing(r.root, r.at).since):
 			s.count(field, r)
 		}
 	}

@@ -135,6 +135,8 @@ func taskName(task reconcile.Task) string {
 	switch {
 	case task.Reconcile != nil:
 		return "reconcile(" + task.Reconcile.Root.Name + ")"
+	case task.Rollout != nil:
+		return "rollout(" + task.Rollout.Policy + ")"
 	case task.Upkeep != nil:
 		return "upkeep"
 	case task.Check != nil:

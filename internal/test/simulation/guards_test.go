@@ -39,8 +39,13 @@ var guards = map[string]struct {
 			doc.Hold.Until = time.Time{}
 		}
 	}), onlyAllowed},
-	"observe":                            {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
-	"allow":                              {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
+	"observe": {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
+	"allow":   {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
+	"exemptions": {eachDocument(func(doc *resource.Document) {
+		if doc.Exemption != nil {
+			doc.Exemption.Until = time.Time{}
+		}
+	}), onlyAllowed},
 	"managedBy":                          {eachDesired(func(d *resource.Desired) { d.ManagedBy = nil }), onlyAllowed},
 	"the outbox":                         {func(s *sim) { s.engine.Store = noOutbox{s.engine.Store} }, alertsDeletion},
 	"the sweep":                          {withoutSweep, alertsDeletion},

@@ -20,6 +20,8 @@ var scriptedGuards = map[string]struct {
 	"an announcement must come first": {eachDocument(func(doc *resource.Document) { doc.StoredAt = time.Time{} }), announcedTooLate, alertsDeletion},
 	"the lease":                       {eachTx(func(tx state.Tx) state.Tx { return endlessLease{tx} }), pausedAfterIntent, onlyDifference},
 
+	"policies that disagree write nothing": {eachDocument(withoutSecondPolicy), policiesDisagree, onlyAllowed},
+
 	"a commit has preconditions":        {withoutPreconditions, liftedDuringReconcile, converges},
 	"a child's commit checks its root":  {withoutRootCheck, deletionOutlastsBurst, followsUp},
 	"an intent checks the documents":    {eachTx(func(tx state.Tx) state.Tx { return uncheckedIntent{tx} }), pausedBeforeIntent, onlyAllowed},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -20,7 +21,7 @@ func (s *sim) calm(patience time.Duration) {
 	deadline := s.clock.peek().Add(patience)
 	for len(s.violations) == 0 {
 		s.runUntil(s.clock.peek().Add(time.Hour))
-		unsettled := slices.Concat(s.unsettledDeletions(), s.untrueWaysBack(), s.unsettledDamage(), s.unsettledResources())
+		unsettled := slices.Concat(s.unsettledDeletions(), s.untrueWaysBack(), s.unsettledDamage(), s.unsettledResources(), s.unsettledPolicies())
 		inGrace := s.open(func(alert state.Alert) bool {
 			return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute
 		})
@@ -137,7 +138,9 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.damage.forgotPassword() {
 		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
 	}
-	if keys := s.open(func(alert state.Alert) bool { return alert.Type == state.InvalidDesired && s.resolvable(alert.Key) }); len(keys) > 0 {
+	if keys := s.open(func(alert state.Alert) bool {
+		return alert.Type == state.InvalidDesired && alert.Kind != resource.KindPolicy && s.resolvable(alert.Key)
+	}); len(keys) > 0 {
 		unsettled = append(unsettled, violation{converges, "every document is valid, yet " + keys[0] + " is open"})
 	}
 	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.resolvable) {

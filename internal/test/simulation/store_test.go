@@ -152,6 +152,15 @@ func (f *faultyStore) Document(ctx context.Context, id string) (*resource.Docume
 	return read(f.sim.caller(ctx), "a document", func() (*resource.Document, error) { return f.Store.Document(ctx, id) })
 }
 
+func (f *faultyStore) Policies(ctx context.Context) ([]resource.Document, error) {
+	return read(f.sim.caller(ctx), "policies", func() ([]resource.Document, error) { return f.Store.Policies(ctx) })
+}
+
+func (f *faultyStore) StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error) {
+	err = f.sim.caller(ctx).load("a page of statuses", func() (err error) { statuses, next, err = f.Store.StatusPage(ctx, after); return err })
+	return statuses, next, err
+}
+
 func (f *faultyStore) Mended(ctx context.Context) ([]state.RecordID, error) {
 	return read(f.sim.caller(ctx), "mended records", func() ([]state.RecordID, error) { return f.Store.Mended(ctx) })
 }

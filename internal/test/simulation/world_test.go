@@ -54,7 +54,11 @@ type declaration struct {
 type policy struct {
 	declared  map[string]declaration
 	heldUntil map[string]time.Time
-	paused    bool
+	// rules are the Policies by name, and exemptUntil goes by that name and an instance's. Either last changed at ruledAt.
+	rules       map[string]fleetRule
+	exemptUntil map[string]time.Time
+	ruledAt     time.Time
+	paused      bool
 	// misspelt is set while a document that may be meant as the Config cannot be read.
 	misspelt bool
 	cap      int
@@ -63,6 +67,7 @@ type policy struct {
 
 func (p policy) clone(at time.Time) policy {
 	p.declared, p.heldUntil, p.at = maps.Clone(p.declared), maps.Clone(p.heldUntil), at
+	p.rules, p.exemptUntil = maps.Clone(p.rules), maps.Clone(p.exemptUntil)
 	return p
 }
 
@@ -111,6 +116,7 @@ func (s *sim) instanceBody(name string) object {
 // populate builds the fleet, and lets Holdfast see it before anything goes wrong.
 func (s *sim) populate() {
 	s.policy, s.announced = policy{declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, cap: 25}, map[string]time.Time{}
+	s.policy.rules, s.policy.exemptUntil = map[string]fleetRule{}, map[string]time.Time{}
 	for _, name := range []string{orders, billing, scratch} {
 		check(s.sql.SeedInstance(project, s.instanceBody(name)))
 	}

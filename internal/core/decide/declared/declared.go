@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -20,11 +21,12 @@ type Documents struct {
 	ConfigProblem string
 	Declarations  []resource.Document
 	Holds         []resource.Document
+	Policies      policy.Set
 }
 
 // Sort takes a family's documents as they are stored.
 func Sort(documents []resource.Document) Documents {
-	d := Documents{Config: resource.DefaultConfig()}
+	d := Documents{Config: resource.DefaultConfig(), Policies: policy.Among(documents)}
 	var configs []resource.Document
 	for _, doc := range documents {
 		switch doc.Kind {
@@ -32,6 +34,7 @@ func Sort(documents []resource.Document) Documents {
 			configs = append(configs, doc)
 		case resource.KindHold:
 			d.Holds = append(d.Holds, doc)
+		case resource.KindPolicy, resource.KindExemption:
 		default:
 			d.Declarations = append(d.Declarations, doc)
 		}

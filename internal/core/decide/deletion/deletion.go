@@ -91,7 +91,7 @@ func ReportUntracked(d *draft.Draft, op audit.Operation) {
 }
 
 func reportInferred(d *draft.Draft, m *state.Status, op audit.Operation, gone bool) {
-	report(d, m, &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op, Gone: gone, Severity: severity(d, m)}})
+	report(d, m, &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op, Gone: gone, Severity: Severity(d, m)}})
 }
 
 // Unnamed reports whether op deletes a child without saying which.
@@ -144,7 +144,8 @@ func resolve(d *draft.Draft, key string, op audit.Operation, why string) {
 	}
 }
 
-func severity(d *draft.Draft, m *state.Status) state.Severity {
+// Severity is that of m's deletion.
+func Severity(d *draft.Draft, m *state.Status) state.Severity {
 	if m.WasDeclared || m.Matches(d.Config.Critical) || m.IsRoot() && hasDeclaredChild(d) {
 		return state.Critical
 	}

@@ -87,7 +87,7 @@ func setTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnatio
 
 func newTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnation, op audit.Operation) *state.Tombstone {
 	earlier := incarnation.Tombstone
-	t := &state.Tombstone{Severity: severity(d, m), Gone: earlier != nil && earlier.Gone}
+	t := &state.Tombstone{Severity: Severity(d, m), Gone: earlier != nil && earlier.Gone}
 	if incarnation != m.Current() {
 		return t
 	}
@@ -116,7 +116,7 @@ func markDeleted(d *draft.Draft, m *state.Status) {
 	if !t.Gone {
 		return
 	}
-	m.Differences, m.Attempts, m.ArmedHolds = nil, nil, nil
+	m.Differences, m.Attempts, m.ArmedHolds, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil, nil, nil
 	d.Close(m, "the resource was deleted")
 	if m.IsRoot() {
 		takeChildren(d, t.Operation)

@@ -41,6 +41,15 @@ func (d *Draft) Close(m *state.Status, why string, kinds ...state.AlertType) {
 	}
 }
 
+// CloseWhere resolves those of m's open alerts of one type whose keys are over.
+func (d *Draft) CloseWhere(m *state.Status, why string, kind state.AlertType, over func(key string) bool) {
+	for _, key := range slices.Sorted(maps.Keys(m.Open)) {
+		if m.Open[key].Type == kind && over(key) {
+			d.CloseKey(m, why, key)
+		}
+	}
+}
+
 // CloseKey resolves one of m's alerts, if it is open.
 func (d *Draft) CloseKey(m *state.Status, why, key string) {
 	if _, open := m.Open[key]; open {

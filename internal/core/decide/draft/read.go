@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -17,6 +18,12 @@ type Reading struct {
 	Absent bool
 	// Unknown says why it is neither live nor absent.
 	Unknown string
+	// Before is what the last read found, or nil. Created is set if this is the first to show a resource that was made while Holdfast watched.
+	Before  *state.Observed
+	Created bool
+	// Repairs are what policies ask for, and PoliciesDigest is the member's next.
+	Repairs        []policy.Repair
+	PoliciesDigest string
 	// Moved are the paths that changed since the last read.
 	Moved []string
 	// Reverted are paths that someone set back before our write could be checked.
@@ -112,4 +119,23 @@ func (d *Draft) Creator(m *state.Status) audit.Operation {
 // Touches reports whether op may have been aimed at m.
 func Touches(op audit.Operation, m *state.Status) bool {
 	return m.Names(m.Ref, op.Ref) || op.Name == "" && op.Kind == m.Kind
+}
+
+// LikeliestCause returns the operation behind what this read found changed. Only its Time is set if there is none.
+func (d *Draft) LikeliestCause(m *state.Status) audit.Operation {
+	if suspects := d.Suspects(m, d.LastRead, d.Now); len(suspects) > 0 {
+		return suspects[0]
+	}
+	d.WantOperations()
+	return audit.Operation{Time: d.Now}
+}
+
+// FindCreator is Creator, and asks for the list of operations if no entry has told of one. Its Time is always set.
+func (d *Draft) FindCreator(m *state.Status) audit.Operation {
+	op := d.Creator(m)
+	if op.ID == "" {
+		d.WantOperations()
+		op.Time = m.Current().Created()
+	}
+	return op
 }

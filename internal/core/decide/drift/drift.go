@@ -1,4 +1,4 @@
-// Package drift compares each declared member with what was read of it, and says who caused each difference. It then gives
+// Package drift compares each declared or selected member with what was read of it, and says who caused each difference. It then gives
 // other people's operations their verdicts, drift, conforming or noop, and reports a principal whose writes keep changing nothing.
 package drift
 
@@ -33,32 +33,45 @@ func Input(d *draft.Draft, m *state.Status, desired *resource.Desired) diff.Inpu
 
 // Compare renews m's differences, and reports whether it could.
 func Compare(d *draft.Draft, m *state.Status) bool {
-	desired, _ := d.Desired(m)
+	desired := d.Wanted(m)
 	if desired == nil || !d.Comparable(m) {
 		return false
 	}
-	digest := d.DocumentsDigest(m)
+	digest, policiesDigest := d.DocumentsDigest(m), d.Reading(m).PoliciesDigest
 	var differences []state.Difference
 	for _, change := range diff.Compare(Input(d, m, desired)).Changes {
-		differences = append(differences, difference(d, m, desired, change, m.DocumentsDigest != digest))
+		field := Unattributed(d, m, change)
+		edited := m.DocumentsDigest != digest || field.Aim != "" && m.PoliciesDigest != policiesDigest
+		differences = append(differences, difference(d, m, desired, field, edited))
 	}
-	m.Differences, m.DocumentsDigest = slices.Concat(differences, password.Compare(d, m, desired)), digest
+	m.Differences, m.DocumentsDigest, m.PoliciesDigest = slices.Concat(differences, password.Compare(d, m, desired)), digest, policiesDigest
 	return true
 }
 
-func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, change diff.Change, edited bool) state.Difference {
-	found := d.Reading(m)
+// Unattributed is a change as a difference that has just been found.
+func Unattributed(d *draft.Draft, m *state.Status, change diff.Change) state.Difference {
+	field := state.Difference{Change: change, Since: d.Now, After: d.LastRead, Cause: state.ByUnknown}
+	repair := d.Repair(m, change.Path)
+	for _, p := range repair.Policies {
+		field.Policies, field.Aim = append(field.Policies, p.Name), state.DigestOf(repair.Aim)
+	}
+	return field
+}
+
+func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, field state.Difference, edited bool) state.Difference {
+	found, change := d.Reading(m), field.Change
 	moved := slices.ContainsFunc(found.Moved, func(path string) bool { return overlap(path, change.Path) })
 	earlier := m.Difference(change.Path)
-	if earlier != nil && state.Canonical(earlier.Desired) != state.Canonical(change.Desired) {
+	same := earlier != nil && state.Canonical(earlier.Desired) == state.Canonical(change.Desired)
+	if !same && (field.Aim == "" || edited) {
 		earlier = nil
 	}
-	field := state.Difference{Change: change, Since: d.Now, After: d.LastRead, Cause: state.ByUnknown}
-	if change.NeedsFlags && earlier != nil && !earlier.Assumed && !moved {
+	if change.NeedsFlags && same && !earlier.Assumed && !moved {
 		field.Effect = earlier.Effect
 	} else if change.NeedsFlags {
 		field.Assumed = !draft.Has(d, facts.NeedFlags, d.Facts.Flags)
 	}
+
 	switch {
 	case slices.Contains(found.Reverted, change.Path):
 		field.After = d.Control().Pending().At
@@ -68,7 +81,8 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, chan
 		// To a stand-in every document looks new, which is no evidence that an edit made the difference.
 	case edited && !moved:
 		field.Cause, field.After = state.ByDocument, time.Time{}
-		if creator := d.Creator(m); m.DocumentsDigest == "" && declared.Lists(desired.ManagedBy, creator.Principal) {
+		creator, first := d.Creator(m), m.DocumentsDigest == "" || field.Aim != "" && m.PoliciesDigest == ""
+		if first && slices.ContainsFunc(d.Gates(m, desired, change.Path), func(g resource.Gates) bool { return declared.Lists(g.ManagedBy, creator.Principal) }) {
 			field.Cause, field.By = state.ByProgram, []string{creator.Principal}
 		}
 	}
@@ -139,6 +153,9 @@ func Judge(d *draft.Draft, op audit.Operation) state.Operation {
 		leased = leased || m.Live.LeaseMovedAt.After(op.Time)
 		drifted = drifted || slices.ContainsFunc(m.Differences, func(f state.Difference) bool {
 			return !f.Since.Before(op.Time) && (slices.Contains(f.By, op.Principal) || f.Cause == state.ByUnknown || op.Verb == audit.Create)
+		})
+		drifted = drifted || slices.ContainsFunc(m.Violations, func(v state.Violation) bool {
+			return v.Reported && !v.Exempt && !v.Since.Before(op.Time) && (v.By == op.Principal || v.By == "")
 		})
 		row.Paths = append(row.Paths, found.Moved...)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -40,7 +39,7 @@ func attemptAt(m *state.Status, path, desired string) *state.Attempt {
 }
 
 func attemptFor(m *state.Status, f state.Difference) state.Attempt {
-	return *cmp.Or(findAttempt(m, f.Path, state.Canonical(f.Desired)), &state.Attempt{})
+	return *cmp.Or(findAttempt(m, f.Path, f.Wanted()), &state.Attempt{})
 }
 
 // Unpark frees the paths that now match or whose desired value was edited. Their recent writes still count.
@@ -51,7 +50,7 @@ func Unpark(d *draft.Draft, m *state.Status) {
 	for i := range m.Attempts {
 		attempt := &m.Attempts[i]
 		f := m.Difference(attempt.Path)
-		if f == nil || state.Canonical(f.Desired) != attempt.Desired {
+		if f == nil || f.Wanted() != attempt.Desired {
 			attempt.Parked, attempt.Detail, attempt.Alone = "", "", false
 			continue
 		}
@@ -65,7 +64,7 @@ func Unpark(d *draft.Draft, m *state.Status) {
 
 // exhausted parks a path that has been written as often as a day allows.
 func exhausted(d *draft.Draft, m *state.Status, f state.Difference) bool {
-	attempt := findAttempt(m, f.Path, state.Canonical(f.Desired))
+	attempt := findAttempt(m, f.Path, f.Wanted())
 	if attempt == nil {
 		return false
 	}
@@ -77,7 +76,8 @@ func exhausted(d *draft.Draft, m *state.Status, f state.Difference) bool {
 }
 
 // capped reports whether the fleet has had all the writes it may this hour, and if not counts one to ref.
-func capped(d *draft.Draft, ref resource.Ref) bool {
+func capped(d *draft.Draft, m *state.Status) bool {
+	ref := m.Ref
 	all := d.Fleet
 	maps.DeleteFunc(all.Written, func(_ string, at time.Time) bool { return d.Reached(at.Add(time.Hour)) })
 	limit := min(d.Config.MaxResourcesPerHour, highestCap)
@@ -90,6 +90,13 @@ func capped(d *draft.Draft, ref resource.Ref) bool {
 	}
 	oldest := slices.MinFunc(append(slices.Collect(maps.Values(all.Written)), d.Now), time.Time.Compare)
 	free := oldest.Add(time.Hour).Truncate(time.Second)
+	// Thousands that wait would otherwise all be read again every hour.
+	if len(m.Differences) > 0 {
+		latest := slices.MaxFunc(m.Differences, func(a, b state.Difference) int { return a.Since.Compare(b.Since) })
+		if patient := d.Now.Add(min(d.Now.Sub(latest.Since)/8, state.Day)); patient.After(free.Add(time.Hour)) {
+			free = patient.Truncate(time.Second)
+		}
+	}
 	if d.ReconcileAt(free); free.After(all.CappedUntil) {
 		all.CappedUntil = free
 	}

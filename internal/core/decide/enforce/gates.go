@@ -45,10 +45,10 @@ func halted(root *state.Status) Obstacle {
 }
 
 // forbidden returns what stops every write to m, by the documents alone.
-func forbidden(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle {
+func forbidden(d *draft.Draft, m *state.Status, gates resource.Gates) Obstacle {
 	root := d.Root()
 	switch {
-	case desired.Mode != resource.Enforce:
+	case gates.Mode != resource.Enforce:
 		return leftDrifted("its document only observes")
 	case root.Halted != "":
 		return halted(root)
@@ -75,25 +75,10 @@ func obstacleTo(d *draft.Draft, m *state.Status, desired *resource.Desired, f st
 	if attempt := attemptFor(m, f); attempt.Parked != "" {
 		return Obstacle{State: state.Parked, Reason: strings.TrimSuffix(string(attempt.Parked)+": "+attempt.Detail, ": ")}
 	}
-	if stop := cmp.Or(forbidden(d, m, desired), othersChange(desired, f)); stop.blocks() {
-		return stop
-	}
-	permission := map[diff.Effect]resource.Permission{diff.Restart: resource.AllowRestart, diff.Upgrade: resource.AllowUpgrade}[f.Effect]
-	if permission != "" && !slices.Contains(desired.Allow, permission) {
-		reason := fmt.Sprintf("it needs allow: [%s]", permission)
-		if f.RestartIsAssumed() {
-			reason += ", since it is assumed to restart"
+	for _, gates := range d.Gates(m, desired, f.Path) {
+		if stop := atGates(d, m, gates, f); stop.blocks() {
+			return stop
 		}
-		return Obstacle{State: state.Waiting, Reason: reason}
-	}
-	graceEnds := f.Since.Add(d.Config.Grace)
-	if (f.Cause == state.ByPerson || f.Cause == state.ByUnknown) && f.Safeguard != diff.RestoresProtection && !d.Reached(graceEnds) {
-		d.ReconcileAt(graceEnds)
-		return until("the grace period ends at %s", state.When(graceEnds))
-	}
-	if opens := desired.Window.Next(d.Now); permission != "" && opens.After(d.Now) {
-		d.ReconcileAt(opens)
-		return until("its window opens at %s", state.When(opens))
 	}
 	if exhausted(d, m, f) {
 		return Obstacle{State: state.Parked, Reason: string(state.Fight)}
@@ -101,15 +86,39 @@ func obstacleTo(d *draft.Draft, m *state.Status, desired *resource.Desired, f st
 	return Obstacle{}
 }
 
+func atGates(d *draft.Draft, m *state.Status, gates resource.Gates, f state.Difference) Obstacle {
+	if stop := cmp.Or(forbidden(d, m, gates), othersChange(gates, f)); stop.blocks() {
+		return stop
+	}
+	permission := map[diff.Effect]resource.Permission{diff.Restart: resource.AllowRestart, diff.Upgrade: resource.AllowUpgrade}[f.Effect]
+	if permission != "" && !slices.Contains(gates.Allow, permission) {
+		reason := fmt.Sprintf("it needs allow: [%s]", permission)
+		if f.RestartIsAssumed() {
+			reason += ", since it is assumed to restart"
+		}
+		return Obstacle{State: state.Waiting, Reason: reason}
+	}
+	graceEnds := f.Since.Add(d.Config.Grace)
+	if (f.Cause == state.ByPerson || f.Cause == state.ByUnknown) && !f.Safeguard.SkipsGrace() && !d.Reached(graceEnds) {
+		d.ReconcileAt(graceEnds)
+		return until("the grace period ends at %s", state.When(graceEnds))
+	}
+	if opens := gates.Window.Next(d.Now); permission != "" && opens.After(d.Now) {
+		d.ReconcileAt(opens)
+		return until("its window opens at %s", state.When(opens))
+	}
+	return Obstacle{}
+}
+
 // othersChange protects the changes that are reported and never reverted.
-func othersChange(desired *resource.Desired, f state.Difference) Obstacle {
+func othersChange(gates resource.Gates, f state.Difference) Obstacle {
 	for _, principal := range f.By {
-		if declared.Lists(desired.ManagedBy, principal) {
+		if declared.Lists(gates.ManagedBy, principal) {
 			return leftDrifted(principal + " is in managedBy")
 		}
 	}
 	switch {
-	case f.Cause == state.ByUnknown && len(desired.ManagedBy) > 0:
+	case f.Cause == state.ByUnknown && len(gates.ManagedBy) > 0:
 		return leftDrifted("it may have been changed by someone in managedBy")
 	case f.Path == password.Path && f.Cause != state.ByDocument:
 		return leftDrifted("someone else's password is never reverted")

@@ -163,12 +163,12 @@ func findOperation(d *draft.Draft, intent *state.Intent) {
 
 // findReverts tells a value that a rival set back from one that never stuck.
 func findReverts(d *draft.Draft, m *state.Status, intent *state.Intent) {
-	desired, _ := d.Desired(m)
+	desired := d.Wanted(m)
 	if desired == nil || intent.Verb == audit.Create {
 		return
 	}
 	for _, change := range diff.Compare(drift.Input(d, m, desired)).Changes {
-		if intent.Values[change.Path] != state.Canonical(change.Desired) || !draft.Has(d, facts.NeedOperations, d.Facts.Operations) {
+		if intent.Values[change.Path] != drift.Unattributed(d, m, change).Wanted() || !draft.Has(d, facts.NeedOperations, d.Facts.Operations) {
 			continue
 		}
 		if slices.ContainsFunc(d.Suspects(m, intent.At, d.Now), func(op audit.Operation) bool { return op.Time.After(intent.At) }) {
@@ -194,7 +194,7 @@ func Verify(d *draft.Draft) {
 	}
 	var unstuck []string
 	for _, f := range m.Differences {
-		if d.Comparable(m) && intent.Values[f.Path] == state.Canonical(f.Desired) && !slices.Contains(found.Reverted, f.Path) && !prepared(d, m, intent, f) {
+		if d.Comparable(m) && intent.Values[f.Path] == f.Wanted() && !slices.Contains(found.Reverted, f.Path) && !prepared(d, m, intent, f) {
 			unstuck = append(unstuck, f.Path)
 		}
 	}
@@ -210,7 +210,7 @@ func Verify(d *draft.Draft) {
 
 // prepared reports whether an interim write has done its part, so that the next call can close the difference.
 func prepared(d *draft.Draft, m *state.Status, intent *state.Intent, f state.Difference) bool {
-	desired, _ := d.Desired(m)
+	desired := d.Wanted(m)
 	return intent.Interim && desired != nil &&
 		!slices.ContainsFunc(diff.Calls(drift.Input(d, m, desired), []diff.Change{f.Change}), func(call diff.Call) bool { return call.Interim })
 }

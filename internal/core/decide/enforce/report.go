@@ -23,6 +23,9 @@ func reportDrift(d *draft.Draft, m *state.Status, obstacles map[string]Obstacle)
 	var gist []any
 	_, newsworthy := m.Open[a.Key]
 	for _, f := range m.Differences {
+		if f.Policies != nil {
+			continue
+		}
 		gist = append(gist, f.Desired, f.Live)
 		if f.Effect == diff.Immutable || attemptFor(m, f).Parked != "" {
 			continue
@@ -49,7 +52,7 @@ func reportDrift(d *draft.Draft, m *state.Status, obstacles map[string]Obstacle)
 func reportBlocked(d *draft.Draft, m *state.Status) {
 	var fields alert.Blocked
 	for _, f := range m.Differences {
-		if f.Effect == diff.Immutable {
+		if f.Effect == diff.Immutable && f.Policies == nil {
 			fields = append(fields, field(f, f.Advice))
 		}
 	}

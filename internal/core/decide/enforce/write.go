@@ -33,6 +33,9 @@ func Differences(d *draft.Draft, m *state.Status, desired *resource.Desired) {
 			overall = Obstacle{State: stop.State, Reason: f.Path + ": " + cmp.Or(stop.Reason, "being written")}
 		}
 	}
+	if i := slices.IndexFunc(m.Violations, func(v state.Violation) bool { return !v.Exempt }); i >= 0 && overall.State == state.InSync {
+		overall = Obstacle{State: state.Drifted, Reason: "it breaks the policy " + m.Violations[i].Policy}
+	}
 	m.State, m.Reason = overall.State, overall.Reason
 	reportDrift(d, m, obstacles)
 	reportBlocked(d, m)
@@ -110,7 +113,7 @@ func nextCall(m *state.Status, in diff.Input, ready []state.Difference) (draft.W
 	call := diff.Calls(in, changes)[0]
 	values := map[string]string{}
 	for _, path := range call.Paths {
-		values[path] = state.Canonical(m.Difference(path).Desired)
+		values[path] = m.Difference(path).Wanted()
 	}
 	return draft.Write{Ref: m.Ref, Call: call}, values
 }
@@ -123,7 +126,7 @@ func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb,
 	case d.Fleet == nil:
 		d.Need |= facts.NeedFleet
 		return queued
-	case capped(d, m.Ref):
+	case capped(d, m):
 		return overCap
 	}
 	for _, path := range slices.Sorted(maps.Keys(values)) {
@@ -163,7 +166,7 @@ func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle
 	case !slices.Contains(desired.Allow, resource.AllowCreate):
 		return Obstacle{State: state.Waiting, Reason: "its document does not allow creation"}
 	}
-	if stop := forbidden(d, m, desired); stop.blocks() {
+	if stop := forbidden(d, m, desired.Gates); stop.blocks() {
 		return stop
 	}
 	write := draft.Write{Ref: m.Ref, Call: diff.Creation(drift.Input(d, m, desired)), Secret: password.Default(desired)}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -29,7 +30,7 @@ func Plan(family *state.Family, now time.Time) Reads {
 		control = family.Control()
 	}
 	backupLate := !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)
-	reads := Reads{Children: control.ListChildren, Backups: control.ListBackups || backupLate}
+	reads := Reads{Children: control.ListChildren || policy.Among(family.Documents).ReachChildren(family.Root.Kind), Backups: control.ListBackups || backupLate}
 	if intent := control.Pending(); intent != nil {
 		reads.Children = reads.Children || !intent.Ref.IsRoot()
 		if intent.OperationID != "" {

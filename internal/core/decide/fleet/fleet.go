@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -67,7 +68,10 @@ func Health(id string, unwatched bool, project state.Project, listErr error, roo
 }
 
 // Count adds a newly found resource to a census.
-func Count(census state.Census, live cloud.Resource) state.Census {
+func Count(census state.Census, live cloud.Resource, policies policy.Set, now time.Time) state.Census {
+	if slices.ContainsFunc(policies.Judge(policy.Subject{Ref: live.Ref, Live: live.Raw}, now).Violations, func(v policy.Violation) bool { return !v.Exempt }) {
+		census.Violating++
+	}
 	census.Resources++
 	if live.Protectable && !live.Protected {
 		census.Unprotected++
@@ -96,6 +100,7 @@ func Digest(projects []*state.Project) []alert.Change {
 			total.Unprotected += found.Unprotected
 			total.Unhealthy += found.Unhealthy
 			total.Unrecoverable += found.Unrecoverable
+			total.Violating += found.Violating
 		}
 	}
 	if total.Resources == 0 {

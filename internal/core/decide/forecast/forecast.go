@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/comply"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/drift"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
@@ -15,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -24,9 +26,11 @@ const (
 	ActionCreate  = "create"
 	ActionMissing = "missing"
 	ActionUnknown = "unknown"
+	// ActionViolation is for a resource that breaks a policy, and for which there is no repair.
+	ActionViolation = "violation"
 )
 
-// Forecast is what Holdfast would do about one declared resource.
+// Forecast is what Holdfast would do about one declared or selected resource.
 type Forecast struct {
 	resource.Ref
 	Action string `json:"action"`
@@ -34,6 +38,9 @@ type Forecast struct {
 	Reason     string             `json:"reason,omitempty"`
 	Changes    []Change           `json:"changes"`
 	Requests   []Request          `json:"requests"`
+	Violations []policy.Violation `json:"violations,omitempty"`
+	// Policies are those that select it.
+	Policies   []string           `json:"policies,omitempty"`
 	Warnings   []string           `json:"warnings,omitempty"`
 	Equivalent []diff.Equivalence `json:"-"`
 }
@@ -52,9 +59,9 @@ type Request struct {
 	Waits        bool   `json:"waits"`
 }
 
-// Of reconciles the family, and tells what that decided for each of the declared refs.
+// Of reconciles the family, and tells what that decided for each of the declared refs, and each member that one of the policies selects.
 // While the Result has a Need, there are no forecasts.
-func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, refs []resource.Ref) ([]Forecast, decide.Result) {
+func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, refs []resource.Ref, policies []string) ([]Forecast, decide.Result) {
 	result := decide.Reconcile(family, read, env, now)
 	if result.Need != 0 {
 		return nil, result
@@ -63,6 +70,14 @@ func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, r
 	d := draft.AfterRead(result.Family, read, env, now)
 	d.Fleet = result.Fleet
 	observe.Read(d)
+	refs = slices.Clone(refs)
+	for _, m := range d.Family.Members {
+		comply.Judge(d, m)
+		declared := slices.ContainsFunc(refs, func(ref resource.Ref) bool { return m.Names(m.Ref, ref) })
+		if !declared && slices.ContainsFunc(m.Policies, func(name string) bool { return slices.Contains(policies, name) }) {
+			refs = append(refs, m.Ref)
+		}
+	}
 	forecasts := make([]Forecast, len(refs))
 	for i, ref := range refs {
 		f := &forecasts[i]
@@ -76,7 +91,9 @@ func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, r
 }
 
 func fill(d *draft.Draft, f *Forecast, m *state.Status) {
-	desired, problem := d.Desired(m)
+	desired := d.Wanted(m)
+	_, problem := d.Desired(m)
+	f.Policies = m.Policies
 	switch found := d.Reading(m); {
 	case desired == nil:
 		f.Action, f.Reason = ActionUnknown, problem
@@ -143,6 +160,11 @@ func fillChanges(d *draft.Draft, f *Forecast, m *state.Status, desired *resource
 	}
 	if f.Action == diff.ActionNone && len(f.Changes) > 0 {
 		f.Action = diff.ActionPatch
+	}
+	for _, v := range m.Violations {
+		if f.Violations = append(f.Violations, v.Violation); f.Action == diff.ActionNone && !v.Exempt {
+			f.Action = ActionViolation
+		}
 	}
 	f.Requests = append(f.Requests, slices.Concat(requests(in, f.Changes, false), requests(in, f.Changes, true))...)
 }

@@ -39,7 +39,7 @@ func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
 		unprotected(d, m)
 	}
 	if before.Role != now.Role && before.Phase != cloud.Creating && !d.Ephemeral(m) {
-		op := likeliestCause(d, m)
+		op := d.LikeliestCause(m)
 		d.Halt(m, op.Actor, op.Time, "changed its replica role")
 	}
 }
@@ -48,17 +48,8 @@ func isLeaseLabel(field string) bool {
 	return audit.IsLeaseLabel(strings.TrimPrefix(path.Ext(field), "."))
 }
 
-// likeliestCause returns the operation behind what this read found changed. Only its Time is set if there is none.
-func likeliestCause(d *draft.Draft, m *state.Status) audit.Operation {
-	if suspects := d.Suspects(m, d.LastRead, d.Now); len(suspects) > 0 {
-		return suspects[0]
-	}
-	d.WantOperations()
-	return audit.Operation{Time: d.Now}
-}
-
 func unprotected(d *draft.Draft, m *state.Status) {
-	op := likeliestCause(d, m)
+	op := d.LikeliestCause(m)
 	if intent := d.Control().Pending(); intent != nil && op.ID == "" {
 		m.Note(state.Event{At: intent.At, What: deletion.ProtectionOff + ", as its document asks", By: d.Env.Self})
 		return
@@ -75,6 +66,9 @@ func unprotected(d *draft.Draft, m *state.Status) {
 func Created(d *draft.Draft, op audit.Operation) {
 	m := d.Member(op.Ref)
 	m.Seen = true
+	if current := m.Current(); m.IsRoot() && (current == nil || m.Tombstone() != nil || op.Time.Sub(current.Created()).Abs() < time.Hour) {
+		d.Control().IsNew = true
+	}
 	if len(m.Incarnations) == 0 && op.Done() && (m.IsRoot() || !goneSince(d.Root(), op.Time)) {
 		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time, NotBefore: op.Time}}
 	}

@@ -1,6 +1,6 @@
 // Package observe brings the statuses up to date with what is there. It binds documents to members, pairs each member with
 // what the read found of it, stores that, and reports the changes that matter whatever is declared: a removed document,
-// deletion protection switched off, a new replica role, a restore.
+// deletion protection switched off, another safeguard taken away, a new replica role, a restore.
 package observe
 
 import (
@@ -117,10 +117,22 @@ func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
 		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
 		Retention: live.Retention, Route: recovery.BySettings(live.Retention),
 	}
+	d.Readings[m].Before, d.Readings[m].Created = before, isCreated(d, m, before)
 	if d.Readings[m].Live = &live; before != nil {
 		noticeChanges(d, m, before)
 	}
 	if live.Protected {
 		d.Close(m, "deletion protection is on again", state.ProtectionRemoved)
 	}
+}
+
+// isCreated tells a resource that was made while Holdfast watched from one that it has merely met for the first time.
+func isCreated(d *draft.Draft, m *state.Status, before *state.Observed) bool {
+	switch {
+	case m.Live.Phase == cloud.Creating || before != nil && before.Phase == cloud.Creating || m.IsRoot() && d.Control().IsNew:
+		return true
+	case before != nil:
+		return false
+	}
+	return len(m.Incarnations) > 1 || !m.Current().NotBefore.IsZero() || !m.IsRoot() && d.Reading(d.Root()).Created
 }

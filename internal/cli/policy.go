@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/documents/packs"
+)
+
+type packRow struct {
+	Name     string   `json:"name"`
+	Purpose  string   `json:"purpose"`
+	Policies []string `json:"policies"`
+	Rules    int      `json:"rules"`
+}
+
+func (a *app) policyCommand() *cobra.Command {
+	return a.withOutput(&cobra.Command{
+		Use:   "policy [NAME]",
+		Short: "List the built-in packs of policies, or print one",
+		Long:  "List the built-in packs, or print one as documents to edit and apply. As printed, a pack selects everything and only reports.",
+		Example: `  holdfast policy
+  holdfast policy recoverable > desired/recoverable.yaml`,
+		Args: takes(0, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.listPacks()
+			}
+			pack, err := packs.Read(args[0])
+			switch {
+			case err != nil:
+			case a.format == formatJSON:
+				err = a.writeDocuments(pack.Documents, "")
+			default:
+				_, err = io.WriteString(a.Stdout, pack.Text)
+			}
+			return err
+		},
+	})
+}
+
+func (a *app) listPacks() error {
+	var rows []packRow
+	for _, name := range packs.Names {
+		pack, err := packs.Read(name)
+		if err != nil {
+			return err
+		}
+		row := packRow{Name: name, Purpose: pack.Purpose}
+		for _, doc := range pack.Documents {
+			row.Policies, row.Rules = append(row.Policies, doc.PolicyName), row.Rules+len(doc.Policy.Rules)
+		}
+		rows = append(rows, row)
+	}
+	return a.emit(rows, func() {
+		a.out.Table([]string{"PACK", "PURPOSE"}, each(rows, func(row packRow) []report.Cell { return report.Row(row.Name, row.Purpose) }))
+	})
+}
+
+// warnIdle names the policies that select none of the resources that were looked at.
+func (a *app) warnIdle(documents []resource.Document, selects func(name string) bool) {
+	for _, doc := range documents {
+		if doc.Policy != nil && !selects(doc.PolicyName) {
+			a.warnf("%s: the policy %s selects nothing: no %s matches it", doc.Source, doc.PolicyName, doc.Policy.Select.Kind)
+		}
+	}
+}
+
+// warnAboutStored checks policies and exemptions that have just been stored against what the deployment knows.
+func (a *app) warnAboutStored(ctx context.Context, d deployment, documents []resource.Document) {
+	if !slices.ContainsFunc(documents, resource.Document.IsFleetWide) {
+		return
+	}
+	stored, err := d.Policies(ctx)
+	statuses, statusErr := d.Statuses(ctx, resource.Ref{})
+	if err = cmp.Or(err, statusErr); err != nil {
+		a.warnf("the documents are stored, but what they select could not be checked: %v", err)
+		return
+	}
+	set, configs := policy.Among(stored), map[resource.Ref]map[string]any{}
+	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Tombstone() != nil })
+	for _, m := range statuses {
+		configs[m.Ref] = m.Live.Config
+	}
+	a.warnEach(set.IdleExemptions(documents, true, d.now))
+	a.warnIdle(documents, func(name string) bool {
+		p := set.Named(name)
+		return p == nil || slices.ContainsFunc(statuses, func(m *state.Status) bool {
+			return policy.SubjectOf(m.Ref, m.Live.Config, configs[m.Root()]).SelectedBy(p)
+		})
+	})
+	for _, doc := range documents {
+		if e := doc.Exemption; e != nil && !slices.ContainsFunc(statuses, func(m *state.Status) bool { return e.Names(m.Ref) }) {
+			a.warnf("%s: Holdfast knows no %s; check the name against holdfast status", doc.Source, e.Resource)
+		}
+	}
+}

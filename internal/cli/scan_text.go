@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/cli/scan"
+	"github.com/holdfast/holdfast/internal/core/policy"
+)
+
+// shownARule is how many resources are named under each rule.
+const shownARule = 20
+
+func (a *app) printScan(found scan.Report) {
+	var advice []string
+	var rows [][]report.Cell
+	var violations []scan.Finding
+	for _, finding := range found.Findings {
+		if finding.Violation != nil {
+			violations = append(violations, finding)
+		} else {
+			advice, rows = append(advice, finding.Advice...), append(rows, report.Row(finding.Resource, string(finding.Type), finding.Summary))
+		}
+	}
+	if len(rows) > 0 {
+		a.out.Table([]string{"RESOURCE", "FINDING", "DETAIL"}, rows)
+	}
+	slices.Sort(advice)
+	for _, line := range slices.Compact(advice) {
+		a.out.Gap()
+		a.out.Linef("%s", line)
+	}
+	a.printByRule(violations)
+	a.out.Gap()
+	a.out.Linef("%s among %s in %s.", report.Count(len(found.Findings), "finding", "findings"),
+		report.Count(found.Resources, "instance or cluster", "instances and clusters"), report.Count(found.Projects, "project", "projects"))
+	if len(found.Unread) > 0 {
+		a.out.Styledf(report.Red, "The scan is incomplete: %s failed.", report.Count(len(found.Unread), "read", "reads"))
+	}
+}
+
+func (a *app) printByRule(violations []scan.Finding) {
+	byRule := func(a, b scan.Finding) int {
+		return cmp.Or(strings.Compare(a.Policy, b.Policy), strings.Compare(a.Rule, b.Rule))
+	}
+	slices.SortStableFunc(violations, byRule)
+	for len(violations) > 0 {
+		first, n := violations[0], 0
+		for n < len(violations) && byRule(first, violations[n]) == 0 {
+			n++
+		}
+		a.out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Path, first.Must, report.Count(n, "violation", "violations")))
+		for _, v := range violations[:min(n, shownARule)] {
+			a.out.Linef("  %s has %s%s", v.Resource, report.Value(v.Live), exemptWords(*v.Violation))
+		}
+		if n > shownARule {
+			a.out.Linef("  and %d more, which -o json lists", n-shownARule)
+		}
+		violations = violations[n:]
+	}
+}
+
+func exemptWords(v policy.Violation) string {
+	if !v.Exempt {
+		return ""
+	}
+	return "; exempt until " + report.Time(v.Until) + ": " + v.Reason
+}

@@ -1,0 +1,168 @@
+// Package comply holds each member to the policies that select it. It keeps the member's violations, hands the repairs to the differ,
+// and reports the violations that a change brought about. Those that were there before their policy are left to its summary.
+package comply
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Judge renews m's policies and violations, and gives its Reading the repairs.
+func Judge(d *draft.Draft, m *state.Status) {
+	found := d.Reading(m)
+	if !d.Comparable(m) || len(d.Policies.Policies)+len(m.Policies) == 0 {
+		forgetRemoved(d, m)
+		return
+	}
+	subject := policy.SubjectOf(m.Ref, found.Live.Raw, d.Facts.Root.Value.Raw)
+	subject.RestartFlags = d.Facts.Flags.Value
+	outcome, before := d.Policies.Judge(subject, d.Now), previous(d, m)
+	desired, _ := d.Desired(m)
+	found.Repairs = outcome.Repairs(cmp.Or(desired, &resource.Desired{}).Spec)
+	if demands := outcome.Digest(); demands != "" {
+		found.PoliciesDigest = state.DigestOf(demands)
+	}
+
+	var violations []state.Violation
+	for _, v := range outcome.Violations {
+		violations = append(violations, violation(d, m, v, before))
+	}
+	m.Violations = violations
+	selectedBy(d, m, outcome, before)
+}
+
+// forgetRemoved keeps a member that cannot be judged from breaking a policy that is gone.
+func forgetRemoved(d *draft.Draft, m *state.Status) {
+	gone := func(name string) bool { return d.Policies.Named(name) == nil }
+	m.Policies = slices.DeleteFunc(m.Policies, gone)
+	m.Violations = slices.DeleteFunc(m.Violations, func(v state.Violation) bool { return gone(v.Policy) })
+	if !m.Governed() {
+		m.Differences, m.Attempts, m.PoliciesDigest = nil, nil, ""
+	}
+	d.CloseWhere(m, "the policy was removed", state.PolicyViolation, func(key string) bool {
+		return !slices.ContainsFunc(m.Policies, func(name string) bool { return key == violationKey(m, name) })
+	})
+}
+
+// previous is how the member's last snapshot stands with today's policies. It is nil at first sight.
+func previous(d *draft.Draft, m *state.Status) *policy.Outcome {
+	before, parent := d.Reading(m).Before, d.Reading(d.Root()).Before
+	if before == nil {
+		return nil
+	}
+	return new(d.Policies.Judge(policy.SubjectOf(m.Ref, before.Config, cmp.Or(parent, d.Root().Live, before).Config), d.Now))
+}
+
+func violation(d *draft.Draft, m *state.Status, found policy.Violation, before *policy.Outcome) state.Violation {
+	v := state.Violation{Violation: found, Since: d.Now}
+	i := slices.IndexFunc(m.Violations, func(old state.Violation) bool { return old.Policy == v.Policy && old.Rule == v.Rule })
+	if i >= 0 {
+		old := m.Violations[i]
+		v.Since, v.By, v.Reported = old.Since, old.By, old.Reported || old.Exempt && !v.Exempt
+	}
+	switch {
+	case v.Reported:
+	case d.Reading(m).Created:
+		v.Reported, v.By = true, d.FindCreator(m).Principal
+	case i < 0 && before != nil && !before.Breaks(v.Policy, v.Rule):
+		v.Reported, v.By = true, cause(d, m).Principal
+	}
+	return v
+}
+
+func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before *policy.Outcome) {
+	var names []string
+	for _, p := range outcome.Selected {
+		names = append(names, p.Name)
+		if d.CloseKey(m, "the policy selects it again", escapeKey(m, p.Name)); !slices.Contains(m.Policies, p.Name) {
+			d.Alerts = append(d.Alerts, alert.Resolve(IdleKey(p.Name), "it selects a resource now"))
+		}
+	}
+	for _, name := range m.Policies {
+		switch p := d.Policies.Named(name); {
+		case slices.Contains(names, name):
+		case before != nil && slices.Contains(before.Selected, p) && !d.Held(m) && !d.Ephemeral(m):
+			a := alert.On(m.Ref, state.DesiredRemoved, alert.Deselected{Policy: name, Labels: p.Select.Labels})
+			a.Key, a.Actor = escapeKey(m, name), cause(d, m).Actor
+			d.Open(m, a)
+			fallthrough
+		default:
+			d.CloseKey(m, "the policy no longer selects it", violationKey(m, name))
+		}
+	}
+	if m.Policies = slices.Compact(slices.Sorted(slices.Values(names))); !m.Governed() {
+		m.Differences, m.Attempts, m.PoliciesDigest = nil, nil, ""
+	}
+}
+
+// Report opens one alert for each policy that m has come to break, and comes back when an exemption ends.
+func Report(d *draft.Draft, m *state.Status) {
+	for _, v := range m.Violations {
+		if v.Exempt && v.Until.After(d.Now) {
+			d.ReconcileAt(v.Until.Add(time.Second - time.Nanosecond))
+		}
+	}
+	for _, name := range m.Policies {
+		switch key := violationKey(m, name); {
+		case d.Held(m):
+			d.CloseKey(m, "the resource is held", key)
+		case d.Comparable(m):
+			report(d, m, d.Policies.Named(name))
+		}
+	}
+}
+
+func report(d *draft.Draft, m *state.Status, p *resource.Policy) {
+	a := alert.Alert{Key: violationKey(m, p.Name), Type: state.PolicyViolation, Severity: state.Warning, Ref: m.Ref}
+	if p.Critical {
+		a.Severity = state.Critical
+	}
+	finding, resolution := alert.Violated{Policy: p.Name}, "it complies"
+	// Receivers hear of each rule that is broken, and of a repair that will not come, but not of each step towards one.
+	gist := []any{a.Severity}
+	for _, v := range m.Violations {
+		switch {
+		case v.Policy != p.Name:
+		case v.Exempt && v.Reported:
+			resolution = "it is exempt until " + state.When(v.Until)
+		case v.Exempt:
+		case !v.Reported:
+			finding.Older, resolution = finding.Older+1, "it breaks only the rules that it did before"
+		default:
+			broken := alert.BrokenRule{Violation: v.Violation}
+			if f := m.Difference(v.Path); f != nil && v.Left == "" && slices.Contains(f.Policies, p.Name) {
+				broken.Repairing, broken.Wait = true, f.Wait
+			}
+			finding.Rules, gist, a.Principal = append(finding.Rules, broken), append(gist, v.Rule, v.Left), cmp.Or(v.By, a.Principal)
+		}
+	}
+	if a.Finding = finding; finding.Rules == nil {
+		d.CloseKey(m, resolution, a.Key)
+	} else {
+		d.OpenOn(m, a, gist)
+	}
+}
+
+func violationKey(m *state.Status, policy string) string {
+	return alert.Key(state.PolicyViolation, m.String()+"/"+policy)
+}
+
+func escapeKey(m *state.Status, policy string) string {
+	return alert.Key(state.DesiredRemoved, m.String()+"/"+policy)
+}
+
+// cause is the operation behind a change in m or, failing that, in the parent whose labels select it.
+func cause(d *draft.Draft, m *state.Status) audit.Operation {
+	if len(d.Reading(m).Moved) == 0 {
+		m = d.Root()
+	}
+	return d.LikeliestCause(m)
+}

@@ -1,0 +1,57 @@
+package comply
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Rollout is the edit of one policy, or of an exemption from it, on its way across the fleet.
+type Rollout struct {
+	// Policy is empty for an exemption that names none.
+	Policy    string       `json:"policy"`
+	Exemption bool         `json:"exemption,omitempty"`
+	Tally     policy.Tally `json:"tally"`
+}
+
+// Reaches counts a stored resource by its last read, and reports whether the edit may change anything for it. parent is nil for a root.
+func (r *Rollout) Reaches(set policy.Set, m, parent *state.Status, now time.Time) bool {
+	if r.Exemption {
+		return slices.ContainsFunc(m.Violations, func(v state.Violation) bool { return v.Policy == r.Policy || r.Policy == "" })
+	}
+	selected := false
+	if m.Live != nil && m.Tombstone() == nil {
+		subject := policy.Subject{Ref: m.Ref, Live: m.Live.Config}
+		if parent != nil && parent.Live != nil {
+			subject.Parent = parent.Live.Config
+		}
+		selected = r.Tally.Add(r.Policy, set.Judge(subject, now))
+	}
+	return selected || slices.Contains(m.Policies, r.Policy)
+}
+
+// Summary tells once of all that a policy found as it was stored, or that it selects nothing.
+func (r *Rollout) Summary(set policy.Set) []alert.Change {
+	p, ref := set.Named(r.Policy), resource.Ref{Kind: resource.KindPolicy, Name: r.Policy}
+	switch {
+	case r.Exemption:
+		return nil
+	case p == nil:
+		return []alert.Change{alert.Resolve(IdleKey(r.Policy), "the policy was removed, or is invalid")}
+	case r.Tally.Selected == 0:
+		return []alert.Change{alert.Raise(alert.Alert{Key: IdleKey(r.Policy), Type: state.InvalidDesired, Severity: state.Warning, Ref: ref, Finding: alert.IdlePolicy(p.Select)})}
+	}
+	changes := []alert.Change{alert.Resolve(IdleKey(r.Policy), "it selects a resource now")}
+	if r.Tally.Breaking > 0 {
+		finding := alert.PolicySummary{Tally: r.Tally, Enforces: p.Mode == resource.Enforce}
+		changes = append(changes, alert.Raise(alert.Alert{Key: alert.Key(state.PolicyViolation, "policy/"+r.Policy), Type: state.PolicyViolation, Severity: state.Info, Ref: ref, Finding: finding}))
+	}
+	return changes
+}
+
+// IdleKey is that of the alert on a policy that selects nothing.
+func IdleKey(policy string) string { return alert.Key(state.InvalidDesired, "policy/"+policy) }

@@ -1,0 +1,69 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Safeguards reports those that a change has taken from m, until they are back. What one change took shares an alert,
+// and a later change has its own, so that an alert which somebody has let be hides nothing.
+func Safeguards(d *draft.Draft, m *state.Status) {
+	found, target := d.Reading(m), m.DiffTarget()
+	if found.Live == nil || m.Tombstone() != nil {
+		return
+	}
+	m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return target.IsBack(r.Weakening, found.Live.Raw) })
+	if !d.Held(m) && !d.Ephemeral(m) {
+		if len(found.Moved) > 0 && found.Before.Config != nil {
+			addRisks(d, m, target.Weakenings(found.Before.Config, found.Live.Raw), false)
+		}
+		if found.Created && !slices.ContainsFunc(d.Control().Intents, func(i state.Intent) bool { return i.Verb == audit.Create && i.Ref == m.Ref }) {
+			addRisks(d, m, target.Openings(found.Live.Raw), true)
+		}
+	}
+
+	findings := map[string]alert.RiskyChange{}
+	for _, risk := range m.Risks {
+		findings[risk.Alert] = append(findings[risk.Alert], risk)
+	}
+	d.CloseWhere(m, "the safeguard is back", state.RiskyChange, func(key string) bool { return findings[key] == nil })
+	for _, risk := range m.Risks {
+		finding := findings[risk.Alert]
+		latest := slices.MaxFunc(finding, func(a, b state.Risk) int { return a.At.Compare(b.At) })
+		d.OpenOn(m, alert.Alert{Key: risk.Alert, Type: state.RiskyChange, Severity: deletion.Severity(d, m), Ref: m.Ref, Actor: latest.Actor, Finding: finding}, finding)
+	}
+}
+
+func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bool) {
+	key := ""
+	for _, w := range lost {
+		i := slices.IndexFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard })
+		if created && i >= 0 || slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return d.Control().Carries(m.Ref, move.Path) }) {
+			continue
+		}
+		var op audit.Operation
+		if created {
+			op = d.FindCreator(m)
+		} else {
+			op = d.LikeliestCause(m)
+		}
+		risk := state.Risk{Weakening: w, At: op.Time, Actor: op.Actor, AtCreation: created}
+		if i >= 0 {
+			// It has been lessened once more, and must still come all the way back.
+			risk.Level, risk.Alert = max(w.Level, m.Risks[i].Level), m.Risks[i].Alert
+			m.Risks[i] = risk
+			continue
+		}
+		if key == "" {
+			key = alert.Key(state.RiskyChange, m.String()+"/"+w.Safeguard)
+		}
+		risk.Alert = key
+		m.Risks = append(m.Risks, risk)
+	}
+}

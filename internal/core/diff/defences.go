@@ -1,0 +1,121 @@
+package diff
+
+import "slices"
+
+// defence is a safeguard that any resource of a kind should keep, whatever is declared. Its first path says where it applies.
+type defence struct {
+	name  string
+	paths paths
+	// level is higher the safer the resource is.
+	level func(View) float64
+	// while, if set, is the switch without which the level means nothing.
+	while paths
+	// opened tells of a new resource that somebody gave it an opening, and did not merely leave a default.
+	opened func(View) bool
+}
+
+func (d defence) applies(v View) bool {
+	return v.Applies(Keys(d.paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.isOn))
+}
+
+func (v View) isOn(path string) bool { return v.Value(Keys(path)) == true }
+
+func levelOf(safe func(View) bool) func(View) float64 {
+	return func(v View) float64 { return map[bool]float64{true: 1}[safe(v)] }
+}
+
+func switchAt(name, path string, safe bool) defence {
+	return defence{name: name, paths: paths{path}, level: levelOf(func(v View) bool { return v.isOn(path) == safe })}
+}
+
+func countAt(name, path string, while ...string) defence {
+	return defence{name: name, paths: paths{path}, while: while, level: func(v View) float64 { return v.Number(Keys(path)) }}
+}
+
+const (
+	finalBackup = "settings.finalBackupConfig"
+	retained    = "settings.retainBackupsOnDelete"
+)
+
+func instanceIsOpen(v View) bool {
+	return v.isOn(publicIP) && isOpen(v.Value(Keys(authorizedNetworks)), "value")
+}
+
+var instanceDefences = []defence{
+	{name: "internet", paths: paths{authorizedNetworks, publicIP}, level: levelOf(func(v View) bool { return !instanceIsOpen(v) }), opened: instanceIsOpen},
+	switchAt("backups", backups+".enabled", true),
+	switchAt("point-in-time", pointInTime, true),
+	switchAt("point-in-time", binaryLog, true),
+	switchAt("retained-backups", retained, true),
+	switchAt("final-backup", finalBackup+".enabled", true),
+	countAt("backup-retention", backups+".backupRetentionSettings.retainedBackups", backups+".enabled"),
+	countAt("log-retention", backups+".transactionLogRetentionDays", pointInTime, binaryLog),
+	countAt("final-backup-retention", finalBackup+".retentionDays", finalBackup+".enabled"),
+	{name: "ssl", paths: paths{sslMode, requireSSL}, level: levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != anySSLMode })},
+}
+
+func listsInternet(v View) bool {
+	return isOpen(v.Value(Keys(endpointNetworks+".cidrBlocks")), "cidrBlock")
+}
+
+var clusterDefences = []defence{
+	{
+		name:   "authorized-networks",
+		paths:  paths{masterNetworks + ".enabled", masterNetworks + ".cidrBlocks", endpointNetworks + ".enabled", endpointNetworks + ".cidrBlocks"},
+		level:  levelOf(func(v View) bool { return v.isOn(endpointNetworks+".enabled") && !listsInternet(v) }),
+		opened: func(v View) bool { return v.isOn(publicEndpoint) && listsInternet(v) },
+	},
+	{name: "private-endpoint", paths: paths{privateEndpoint, publicEndpoint}, level: levelOf(func(v View) bool { return !v.isOn(publicEndpoint) })},
+	switchAt("legacy-abac", "legacyAbac.enabled", false),
+}
+
+// Move is a field's value before and after.
+type Move struct {
+	Path   string `json:"path"`
+	Before any    `json:"before"`
+	After  any    `json:"after"`
+}
+
+// Weakening is a safeguard that was taken away, or lessened.
+type Weakening struct {
+	Safeguard string `json:"safeguard"`
+	// Level is what it must come back to.
+	Level float64 `json:"level"`
+	Moves []Move  `json:"moves"`
+}
+
+// Weakenings returns what a resource has lost between two reads or snapshots.
+func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
+	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()
+	for _, d := range is.root.in.Rules.defences {
+		if !d.applies(was) || !d.applies(is) || d.level(is) >= d.level(was) {
+			continue
+		}
+		w := Weakening{Safeguard: d.name, Level: d.level(was)}
+		for _, path := range d.paths {
+			if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); !sameValue(move.Before, move.After) {
+				w.Moves = append(w.Moves, move)
+			}
+		}
+		lost = append(lost, w)
+	}
+	return lost
+}
+
+// Openings returns the openings to the internet that a resource was created with.
+func (t Target) Openings(live map[string]any) (found []Weakening) {
+	is := Input{Target: t, Live: live}.View()
+	for _, d := range is.root.in.Rules.defences {
+		if d.opened != nil && d.opened(is) {
+			path := d.paths[slices.IndexFunc(d.paths, func(path string) bool { return is.root.in.Rules.ranges[path] != "" })]
+			found = append(found, Weakening{Safeguard: d.name, Level: 1, Moves: []Move{{Path: path, After: is.Value(Keys(path))}}})
+		}
+	}
+	return found
+}
+
+// IsBack reports whether the resource has the safeguard again.
+func (t Target) IsBack(w Weakening, live map[string]any) bool {
+	is := Input{Target: t, Live: live}.View()
+	return slices.ContainsFunc(is.root.in.Rules.defences, func(d defence) bool { return d.name == w.Safeguard && d.applies(is) && d.level(is) >= w.Level })
+}

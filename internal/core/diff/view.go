@@ -1,0 +1,171 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// View reads single fields of a live resource, or of a snapshot, by their meaning. Each is named by the keys that lead to it.
+type View struct {
+	read Input
+	root field
+}
+
+// View leaves the Spec out.
+func (in Input) View() View {
+	in.Spec = nil
+	return View{in, rootField(in)}
+}
+
+// Keys splits a path whose keys hold no dots.
+func Keys(path string) []string { return strings.Split(path, ".") }
+
+// at is the field, in a comparison with a document that names only that.
+func (v View) at(keys []string, desired any) field {
+	f := v.root
+	if desired != nil {
+		in := *f.in
+		in.Spec = with(nil, keys, desired)
+		f = field{in: &in}.root()
+	}
+	for _, key := range keys {
+		f = f.member(key)
+	}
+	return f
+}
+
+// Value is what the field holds, or what its absence means. It is nil for an absent text, list or object with no default.
+func (v View) Value(keys []string) any {
+	f := v.at(keys, nil)
+	if !isUnset(f.live) {
+		return f.settable(f.live)
+	}
+	zeros := map[schema.Type]any{schema.Bool: false, schema.Int32: 0.0, schema.Int64: "0", schema.Float: 0.0}
+	if usual := f.in.Rules.defaults[f.path]; usual != nil {
+		return usual
+	} else if zero, has := zeros[f.schema.Type]; has && !f.keyed {
+		return zero
+	}
+	return f.live
+}
+
+// Text spells a scalar's Value.
+func (v View) Text(keys []string) string { return text(v.Value(keys)) }
+
+// Number is 0 for anything that is not one.
+func (v View) Number(keys []string) float64 { return number(v.Value(keys)) }
+
+// IsSet reports whether somebody gave the field a value other than its zero.
+func (v View) IsSet(keys []string) bool {
+	f := v.at(keys, nil)
+	return f.keyed && f.live != nil || !isUnset(f.live) && f.live != "UNSPECIFIED" && f.essence(f.settable(f.live)) != nil && f.live != false
+}
+
+// Fulfils reports whether a document that declared this value would find no difference.
+func (v View) Fulfils(keys []string, value any) bool {
+	_, fulfilled := v.at(keys, value).fulfilled()
+	return fulfilled
+}
+
+// Is reports whether the field has this very value, however it is spelled. Unlike Fulfils, it takes no value for a floor.
+func (v View) Is(keys []string, value any) bool {
+	f := v.at(keys, value).withLive(v.Value(keys))
+	return f.equal() || f.respelled() != ""
+}
+
+// Applies reports whether the field can mean anything for this resource, as backups cannot for a replica.
+func (v View) Applies(keys []string) bool {
+	f := v.at(keys, nil)
+	return !slices.ContainsFunc(f.in.Rules.exceptions, func(row exception) bool { return row.paths.applies(f, row.when) }) &&
+		!slices.ContainsFunc(f.in.Rules.toggles, func(row toggle) bool { return row.makesInert(f) && !(paths{f.path}).cover(row.path) })
+}
+
+// Having returns which entries of a list have these fields. An entry that names the whole internet is had by any that open it.
+func (v View) Having(keys []string, fields any) []bool {
+	f := v.at(keys, []any{fields})
+	having := make([]bool, len(list(f.live)))
+	for i, entry := range list(f.live) {
+		having[i] = f.entry(fields, entry).allFulfilled()
+	}
+	if key := f.in.Rules.ranges[f.path]; key != "" && len(object(fields)) == 1 && openRange(text(object(fields)[key])).Bits() == 0 {
+		for _, i := range openings(f.live, key) {
+			having[i] = true
+		}
+	}
+	return having
+}
+
+// Without returns the list less the entries that have these fields.
+func (v View) Without(keys []string, fields any) []any {
+	kept := []any{}
+	entries := list(v.at(keys, nil).live)
+	for i, has := range v.Having(keys, fields) {
+		if !has {
+			kept = append(kept, v.at(keys, nil).entry(nil, nil).settable(entries[i]))
+		}
+	}
+	return kept
+}
+
+// With returns the list with an entry that has these fields: the one that they identify, or else a new one.
+func (v View) With(keys []string, fields any) []any {
+	f := v.at(keys, nil)
+	entries := list(f.settable(f.live))
+	key := cmp.Or(f.in.Rules.ranges[f.path], "name")
+	if object(fields)["key"] != nil {
+		key = "key"
+	}
+	if id := object(fields)[key]; id != nil {
+		if i := slices.Index(v.Having(keys, map[string]any{key: id}), true); i >= 0 {
+			entries[i] = overlay(entries[i], fields)
+			return entries
+		}
+	}
+	return append(entries, fields)
+}
+
+// Suppose is the view that a read would give once the field had been written.
+func (v View) Suppose(keys []string, value any) View {
+	in := v.read
+	for _, group := range v.root.in.Rules.twins {
+		for _, twin := range group {
+			if slices.Contains(group, strings.Join(keys, ".")) {
+				in.Live = with(in.Live, Keys(twin), nil)
+			}
+		}
+	}
+	in.Live = with(in.Live, keys, value)
+	return in.View()
+}
+
+// Change is what writing the value would be. It is the zero Change if nothing would differ.
+func (v View) Change(keys []string, value any) Change {
+	if f := v.at(keys, value); !v.Fulfils(keys, value) {
+		return f.change()
+	}
+	return Change{}
+}
+
+// SameSetting reports whether two paths lead to one setting, as an older field and its successor do.
+func (t Target) SameSetting(a, b string) bool {
+	return a == b || t.Rules != nil && slices.ContainsFunc(t.Rules.twins, func(group paths) bool { return slices.Contains(group, a) && slices.Contains(group, b) })
+}
+
+// Declares reports whether a spec names the setting, by this path or another.
+func (t Target) Declares(spec map[string]any, path string) (declared bool) {
+	rootField(Input{Target: t, Spec: spec}).walk(func(f field) { declared = declared || t.SameSetting(f.path, path) })
+	return declared
+}
+
+// Compares reports whether a path is compared at all, and not only sent at creation.
+func (t Target) Compares(path string) bool {
+	return t.Rules == nil || !t.Rules.creationOnly.cover(path)
+}
+
+// Declare returns a copy of a spec that also has this value.
+func Declare(spec map[string]any, keys []string, value any) map[string]any {
+	return with(spec, keys, value)
+}

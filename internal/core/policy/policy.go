@@ -1,0 +1,198 @@
+// Package policy is no second engine. For one resource and one read, it says which policies select it, which of their rules it breaks,
+// and which values would mend that. From there the one differ, the gates and the bounds apply. The functions, plan and scan all go by it.
+package policy
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// Set is the policies and exemptions among some documents.
+type Set struct {
+	Policies   []*resource.Policy
+	exemptions []*resource.Exemption
+	// doubted has the policy that each invalid exemption names, or "" if that cannot be told.
+	doubted []string
+}
+
+// Among leaves out every other kind of document, and the invalid policies.
+func Among(documents []resource.Document) (s Set) {
+	for _, doc := range documents {
+		switch {
+		case doc.Policy != nil:
+			s.Policies = append(s.Policies, doc.Policy)
+		case doc.Exemption != nil:
+			s.exemptions = append(s.exemptions, doc.Exemption)
+		case doc.Kind == resource.KindExemption:
+			s.doubted = append(s.doubted, doc.PolicyName)
+		}
+	}
+	return s
+}
+
+// Named returns the policy with this name, or nil.
+func (s Set) Named(name string) *resource.Policy {
+	if i := slices.IndexFunc(s.Policies, func(p *resource.Policy) bool { return p.Name == name }); i >= 0 {
+		return s.Policies[i]
+	}
+	return nil
+}
+
+// ReachChildren reports whether a policy may select children of this kind of root.
+func (s Set) ReachChildren(root resource.Kind) bool {
+	return slices.ContainsFunc(s.Policies, func(p *resource.Policy) bool { return p.Select.Kind.Definition().Parent == root })
+}
+
+// Subject is a resource as it was read, or its snapshot.
+type Subject struct {
+	resource.Ref
+	// Parent is nil for an instance or cluster.
+	Live, Parent map[string]any
+	RestartFlags map[string]bool
+}
+
+// SubjectOf takes the read of the resource's root too, which for a root is its own.
+func SubjectOf(ref resource.Ref, live, root map[string]any) Subject {
+	if ref.IsRoot() {
+		root = nil
+	}
+	return Subject{Ref: ref, Live: live, Parent: root}
+}
+
+func (sub Subject) view() diff.View {
+	return diff.Input{Target: sub.DiffTarget(), Live: sub.Live, Parent: sub.Parent, RestartFlags: sub.RestartFlags}.View()
+}
+
+// SelectedBy reports whether the policy is about the subject. None is about what the service keeps for itself.
+func (sub Subject) SelectedBy(p *resource.Policy) bool {
+	if sub.Kind != p.Select.Kind || p.Select.Resources != nil && !sub.Matches(p.Select.Resources) || sub.IsBuiltIn(sub.Parent) || resource.IsAutopilot(sub.Parent) {
+		return false
+	}
+	root := sub.Parent
+	if sub.IsRoot() {
+		root = sub.Live
+	}
+	labels, _ := schema.Get(root, sub.Root().Kind.Definition().Labels).(map[string]any)
+	for key, value := range p.Select.Labels {
+		if labels[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
+// Violation is a rule that a resource breaks.
+type Violation struct {
+	Policy string `json:"policy"`
+	Rule   string `json:"rule"`
+	Path   string `json:"path"`
+	Live   any    `json:"live"`
+	// Must is the rule's demand, in words.
+	Must string `json:"must"`
+	// An Exempt violation raises nothing and is not repaired, until the time and for the reason that its exemption gives.
+	Exempt bool      `json:"exempt"`
+	Until  time.Time `json:"until,omitzero"`
+	Reason string    `json:"reason,omitempty"`
+	// Left says why a policy that enforces has no repair for it.
+	Left string `json:"left,omitempty"`
+}
+
+// Outcome is how one resource stands with the policies.
+type Outcome struct {
+	Selected   []*resource.Policy
+	Violations []Violation
+
+	subject Subject
+	view    diff.View
+	// demands are the rules that apply, and from which it is not exempt.
+	demands []demand
+}
+
+type demand struct {
+	resource.Test
+	policy *resource.Policy
+	// violation is its index among the Violations, or -1 if it holds.
+	violation int
+	doubted   bool
+}
+
+// Judge holds the subject to every rule of each policy that selects it.
+func (s Set) Judge(sub Subject, now time.Time) Outcome {
+	o := Outcome{subject: sub, Selected: slices.DeleteFunc(slices.Clone(s.Policies), func(p *resource.Policy) bool { return !sub.SelectedBy(p) })}
+	if len(o.Selected) > 0 {
+		o.view = sub.view()
+	}
+	for _, p := range o.Selected {
+		for _, rule := range p.Rules {
+			if slices.ContainsFunc(rule.When, func(t resource.Test) bool { return !holds(o.view, t) }) || !o.view.Applies(rule.Keys) {
+				continue
+			}
+			d := demand{Test: rule.Test, policy: p, violation: -1, doubted: slices.Contains(s.doubted, p.Name) || slices.Contains(s.doubted, "")}
+			excuse := s.excuse(sub.Ref, p.Name, rule.Name, now)
+			if !holds(o.view, rule.Test) {
+				d.violation = len(o.Violations)
+				o.Violations = append(o.Violations, Violation{
+					Policy: p.Name, Rule: rule.Name, Path: rule.Path, Live: o.view.Value(rule.Keys), Must: rule.Demand(),
+					Exempt: excuse.Policy != "", Until: excuse.Until, Reason: excuse.Reason,
+				})
+			}
+			if excuse.Policy == "" {
+				o.demands = append(o.demands, d)
+			}
+		}
+	}
+	return o
+}
+
+// excuse returns the exemption in force that lasts longest, or the zero one. Nothing else checks whether one has ended.
+func (s Set) excuse(ref resource.Ref, policy, rule string, now time.Time) (longest resource.Exemption) {
+	for _, e := range s.exemptions {
+		if now.Before(e.Until) && e.Until.After(longest.Until) && e.Covers(ref, policy, rule) {
+			longest = *e
+		}
+	}
+	return longest
+}
+
+// Breaks reports whether the subject breaks this rule, exempt or not.
+func (o Outcome) Breaks(policy, rule string) bool {
+	return slices.ContainsFunc(o.Violations, func(v Violation) bool { return v.Policy == policy && v.Rule == rule })
+}
+
+func holds(v diff.View, t resource.Test) bool {
+	values, _ := t.Value.([]any)
+	switch t.Op {
+	case resource.Equals:
+		return v.Fulfils(t.Keys, t.Value)
+	case resource.OneOf:
+		return slices.ContainsFunc(values, func(value any) bool { return v.Fulfils(t.Keys, value) })
+	case resource.NoneOf:
+		return !slices.ContainsFunc(values, func(value any) bool { return v.Is(t.Keys, value) })
+	case resource.AtLeast:
+		return v.Number(t.Keys) >= bound(t)
+	case resource.AtMost:
+		return v.Number(t.Keys) <= bound(t)
+	case resource.Has, resource.Lacks:
+		return slices.Contains(v.Having(t.Keys, t.Value), true) == (t.Op == resource.Has)
+	case resource.Matches:
+		pattern, _ := t.Value.(string)
+		matches, _ := path.Match(pattern, v.Text(t.Keys)) // Validation refuses a malformed one.
+		return matches
+	}
+	return v.IsSet(t.Keys) == t.Value
+}
+
+// bound is text if the API has it as a 64-bit number.
+func bound(t resource.Test) float64 {
+	number, _ := t.Value.(float64)
+	if text, isText := t.Value.(string); isText {
+		number, _ = strconv.ParseFloat(text, 64)
+	}
+	return number
+}

@@ -1,0 +1,84 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide/comply"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Rollout takes an edit to one page of the statuses, and hands the next page on.
+type Rollout struct {
+	comply.Rollout
+	After string `json:"after,omitempty"`
+	// Woken counts the families that have been given a time to be reconciled, from Began on.
+	Woken int       `json:"woken,omitempty"`
+	Began time.Time `json:"began"`
+}
+
+// rolloutAMinute leaves room among a tick's reconciles for what cannot wait, such as a deletion's follow-up.
+const rolloutAMinute = reconcilesAMinute * 3 / 4
+
+// rollouts are the tasks for an edit, one for each policy that some version of the document is about.
+func (e *Engine) rollouts(versions []resource.Document) (tasks []Task) {
+	var seen []string
+	for _, doc := range versions {
+		subject := string(doc.Kind) + doc.PolicyName
+		if doc.IsFleetWide() && !slices.Contains(seen, subject) {
+			rollout := comply.Rollout{Policy: doc.PolicyName, Exemption: doc.Kind == resource.KindExemption}
+			tasks, seen = append(tasks, Task{Rollout: &Rollout{Rollout: rollout, Began: e.Now()}}), append(seen, subject)
+		}
+	}
+	return tasks
+}
+
+// rollOut changes no status but to say when it is due: only a reconcile judges a resource.
+func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
+	documents, err := e.Store.Policies(ctx)
+	if err != nil {
+		return err
+	}
+	set := policy.Among(documents)
+	statuses, next, err := e.Store.StatusPage(ctx, r.After)
+	if err = e.reportUnreadable(ctx, err); err != nil {
+		return err
+	}
+	var atOnce, later []Request
+	roots, woken := map[resource.Ref]*state.Status{}, map[resource.Ref]bool{}
+	for _, m := range statuses {
+		var parent *state.Status
+		if p := set.Named(r.Policy); m.IsRoot() {
+			roots[m.Ref] = m
+		} else if parent = roots[m.Root()]; parent == nil && p != nil && p.Select.Kind == m.Kind {
+			family, err := e.Store.Begin(ctx).Head(m.Root())
+			if err != nil {
+				return err
+			}
+			parent = family.Ensure(m.Root())
+			roots[m.Root()] = parent
+		}
+		if !r.Reaches(set, m, parent, e.Now()) || woken[m.Root()] {
+			continue
+		}
+		request := Request{Root: m.Root(), Children: !m.IsRoot()}
+		if woken[m.Root()] = true; r.Woken < reconcilesAtOnce {
+			atOnce = append(atOnce, request)
+		} else {
+			request.at = r.Began.Add(time.Duration((r.Woken-reconcilesAtOnce)/rolloutAMinute) * time.Minute)
+			later = append(later, request)
+		}
+		r.Woken++
+	}
+	if err := e.wake(ctx, append(atOnce, later...), len(atOnce)); err != nil {
+		return err
+	}
+	if r.After = next; next != "" {
+		return e.Bus.PublishTasks(ctx, []Task{{Rollout: &r}})
+	}
+	_, err = e.transact(ctx, func(s *session) error { return s.commitAlerts(r.Summary(set)...) })
+	return err
+}

@@ -1,0 +1,142 @@
+package resource
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Policy holds every resource that it selects to its rules.
+type Policy struct {
+	Name   string
+	Select Selector
+	Gates
+	// Critical is the severity of its alerts.
+	Critical bool
+	Rules    []Rule
+}
+
+// Selector picks resources of one kind. With no patterns and no labels, it picks them all.
+type Selector struct {
+	Kind      Kind
+	Resources []string
+	// Labels are those of the instance or cluster that the resource is, or belongs to.
+	Labels map[string]string
+}
+
+// Rule is a test that must hold whenever all its conditions do.
+type Rule struct {
+	Name string
+	When []Test
+	Test
+}
+
+// Test is one demand on one field.
+type Test struct {
+	// Keys lead to the field. Path joins them with dots, which a map's key may also hold.
+	Path string
+	Keys []string
+	Op   Op
+	// Value is in the API's JSON types: a list for OneOf and NoneOf, and some of an entry's fields for Has and Lacks.
+	Value any
+}
+
+// Op is a sort of test.
+type Op string
+
+// The tests.
+const (
+	Equals  Op = "equals"
+	OneOf   Op = "oneOf"
+	AtLeast Op = "atLeast"
+	AtMost  Op = "atMost"
+	Has     Op = "has"
+	Lacks   Op = "lacks"
+	NoneOf  Op = "noneOf"
+	Matches Op = "matches"
+	Set     Op = "set"
+)
+
+// Ops lists the tests.
+var Ops = []Op{Equals, OneOf, AtLeast, AtMost, Has, Lacks, NoneOf, Matches, Set}
+
+// Demand completes "the field must …".
+func (t Test) Demand() string {
+	if t.Op == Set {
+		return map[any]string{true: "be set", false: "not be set"}[t.Value]
+	}
+	value, _ := json.Marshal(t.Value) // It was decoded from JSON.
+	return fmt.Sprintf(map[Op]string{
+		Equals: "be %s", OneOf: "be one of %s", AtLeast: "be at least %s", AtMost: "be at most %s", NoneOf: "be none of %s",
+		Has: "have an entry %s", Lacks: "have no entry %s", Matches: "match %s",
+	}[t.Op], value)
+}
+
+// Exemption excuses resources from a policy's rules for a time.
+type Exemption struct {
+	Policy string
+	// Rules are sorted. With none, it is for them all.
+	Rules []string
+	// Resource is a REF or a pattern, and covers children too.
+	Resource string
+	Until    time.Time
+	Reason   string
+}
+
+// Covers reports whether it is about this rule on this resource, whether or not it has ended.
+func (e *Exemption) Covers(ref Ref, policy, rule string) bool {
+	return e.Policy == policy && (e.Rules == nil || slices.Contains(e.Rules, rule)) && e.Names(ref)
+}
+
+// Names reports whether it is about the resource.
+func (e *Exemption) Names(ref Ref) bool {
+	return ref.String() == e.Resource || ref.Matches([]string{e.Resource})
+}
+
+// Overlaps reports whether two exemptions name the same resource and policy, and share a rule.
+func (e *Exemption) Overlaps(other *Exemption) bool {
+	return e.Policy == other.Policy && e.Resource == other.Resource &&
+		(e.Rules == nil || other.Rules == nil || slices.ContainsFunc(e.Rules, func(rule string) bool { return slices.Contains(other.Rules, rule) }))
+}
+
+func (e *Exemption) subject() string {
+	return strings.TrimSuffix("exemption/"+e.Policy+"/"+e.Resource+"/"+strings.Join(e.Rules, "+"), "/")
+}
+
+func (p *Policy) fields() map[string]any {
+	selector := map[string]any{"kind": string(p.Select.Kind)}
+	setList(selector, "resources", p.Select.Resources)
+	for key, value := range p.Select.Labels {
+		if selector["labels"] == nil {
+			selector["labels"] = map[string]any{}
+		}
+		selector["labels"].(map[string]any)[key] = value
+	}
+	var rules []any
+	for _, rule := range p.Rules {
+		fields := rule.fields()
+		var when []any
+		for _, condition := range rule.When {
+			when = append(when, condition.fields())
+		}
+		if fields["name"] = rule.Name; when != nil {
+			fields["when"] = when
+		}
+		rules = append(rules, fields)
+	}
+	fields := map[string]any{"kind": string(KindPolicy), "name": p.Name, "select": selector, "severity": "warning", "rules": rules}
+	if p.addTo(fields); p.Critical {
+		fields["severity"] = "critical"
+	}
+	return fields
+}
+
+func (t Test) fields() map[string]any { return map[string]any{"path": t.Path, string(t.Op): t.Value} }
+
+func (e *Exemption) fields() map[string]any {
+	fields := map[string]any{"kind": string(KindExemption), "policy": e.Policy, "resource": e.Resource, "until": formatTime(e.Until), "reason": e.Reason}
+	setList(fields, "rules", e.Rules)
+	return fields
+}

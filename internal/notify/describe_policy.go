@@ -1,0 +1,102 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// policyText words the findings about safeguards and policies.
+func policyText(t *text, finding any) {
+	switch f := finding.(type) {
+	case alert.RiskyChange:
+		t.riskyChange(f)
+	case alert.Violated:
+		t.violated(f)
+	case alert.Deselected:
+		t.summary("The policy %s no longer selects %s, since its labels were changed%s", f.Policy, t.Ref, By(t.Principal))
+		t.detail("The policy selects the labels %s. If the change was meant, release the resource.", show(f.Labels))
+		t.Command = command("release", t.String())
+	case alert.IdlePolicy:
+		t.summary("The policy %s selects nothing that Holdfast has seen", t.Name)
+		t.detail("It is for each %s%s. Check that against holdfast status.", f.Kind, strings.Join([]string{
+			map[bool]string{true: " that matches " + strings.Join(f.Resources, " or ")}[f.Resources != nil],
+			map[bool]string{true: " with the labels " + show(f.Labels)}[len(f.Labels) > 0],
+		}, ""))
+	case alert.PolicySummary:
+		t.summary("The policy %s was stored, and is already broken by %d of the %d resources that it selects", t.Name, f.Breaking, f.Selected)
+		for _, rule := range slices.SortedFunc(maps.Keys(f.ByRule), func(a, b string) int { return cmp.Or(f.ByRule[b]-f.ByRule[a], strings.Compare(a, b)) }) {
+			t.detail("The rule %s is broken by %d.", rule, f.ByRule[rule])
+		}
+		t.Details = slices.Insert(t.Details, 0, fmt.Sprintf("They get no alert of their own, though each new violation will: %s.",
+			some(append(f.Examples, make([]string, f.Breaking-len(f.Examples))...), len(f.Examples))))
+		if f.Enforces {
+			t.Details = slices.Insert(t.Details, 1, "Holdfast will repair what it may, within maxResourcesPerHour.")
+		}
+		t.Command, t.Resolved, t.Notice = command("status"), true, true
+	}
+}
+
+var safeguardsLost = map[string]string{
+	"internet": "opened it to the internet", "ssl": "let it take unencrypted connections",
+	"backups": "switched off its backups", "point-in-time": "switched off its point-in-time recovery",
+	"retained-backups": "stopped its backups from outliving it", "final-backup": "switched off its final backup",
+	"backup-retention": "cut how many backups it keeps", "log-retention": "cut how long its logs are kept",
+	"final-backup-retention": "cut how long its final backup is kept",
+	"authorized-networks":    "opened its control plane to any network", "private-endpoint": "gave its control plane a public endpoint",
+	"legacy-abac": "switched on its legacy ABAC",
+}
+
+// SafeguardLost says what a change did to a resource.
+func SafeguardLost(safeguard string) string {
+	return cmp.Or(safeguardsLost[safeguard], "took away its "+safeguard)
+}
+
+func (t *text) riskyChange(risks alert.RiskyChange) {
+	var lost []string
+	for _, risk := range risks {
+		lost, t.Changes = append(lost, SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
+		for _, move := range risk.Moves {
+			if risk.AtCreation {
+				t.detail("It was created at %s with %s %s.", state.When(risk.At), move.Path, show(move.After))
+			} else {
+				t.detail("%s was %s, and is %s since %s.", move.Path, show(move.Before), show(move.After), state.When(risk.At))
+			}
+		}
+	}
+	t.summary("%s: %s %s", t.Ref, who(t.Actor), strings.Join(lost, " and "))
+	t.caller()
+	t.detail("If that was meant, %s closes this alert.", command("release", t.String()))
+	t.Command = command("explain", t.String())
+}
+
+func (t *text) violated(f alert.Violated) {
+	var names []string
+	for i, rule := range f.Rules {
+		if names = append(names, rule.Rule); i >= maxFields {
+			continue
+		}
+		note := ""
+		switch {
+		case rule.Left != "":
+			note = " Holdfast is leaving it: " + rule.Left + "."
+		case rule.Wait != "":
+			note = " Its repair is held back: " + rule.Wait + "."
+		case rule.Repairing:
+			note = " Holdfast is repairing it."
+		}
+		t.detail("%s: %s is %s, and must %s.%s", rule.Rule, rule.Path, show(rule.Live), rule.Must, note)
+	}
+	if t.summary("%s breaks the policy %s (%s)", t.Ref, f.Policy, some(names, 3)); t.Principal != "" {
+		t.Summary += ", after a change" + By(t.Principal)
+	}
+	if f.Older > 0 {
+		t.detail("Rules of this policy that it broke already: %d.", f.Older)
+	}
+	t.Command = command("explain", t.String())
+}
