@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/googleapis/google-cloudevents-go/cloud/firestoredata"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -64,24 +63,44 @@ func decodeDesiredChange(e event.Event) (change reconcile.DesiredChange, err err
 	editor, _ := e.Extensions()["authid"].(string)
 	removed := value == nil && old != nil
 	change = reconcile.DesiredChange{ID: id, Edit: state.Edit{By: editor, At: e.Time().UTC(), Removed: removed}}
-	for _, document := range []*firestoredata.Document{old, value} {
-		if document != nil {
-			change.Versions = append(change.Versions, resource.Decode(id, e.Time(), textFields(document.GetFields())))
-		}
+	if old != nil {
+		change.Before = resource.Decode(id, e.Time(), plainFields(old.GetFields()))
+	}
+	if value != nil {
+		change.After = resource.Decode(id, e.Time(), plainFields(value.GetFields()))
 	}
 	return change, nil
 }
 
-// textFields keeps the strings and maps, which is all that names a resource.
-func textFields(fields map[string]*firestoredata.Value) map[string]any {
-	plain := map[string]any{}
+// plainFields gives an event's values the types that Firestore's client would.
+func plainFields(fields map[string]*firestoredata.Value) map[string]any {
+	members := map[string]any{}
 	for key, value := range fields {
-		switch typed := value.GetValueType().(type) {
-		case *firestoredata.Value_StringValue:
-			plain[key] = typed.StringValue
-		case *firestoredata.Value_MapValue:
-			plain[key] = textFields(typed.MapValue.GetFields())
-		}
+		members[key] = plain(value)
 	}
-	return plain
+	return members
+}
+
+func plain(value *firestoredata.Value) any {
+	switch typed := value.GetValueType().(type) {
+	case *firestoredata.Value_StringValue:
+		return typed.StringValue
+	case *firestoredata.Value_BooleanValue:
+		return typed.BooleanValue
+	case *firestoredata.Value_IntegerValue:
+		return typed.IntegerValue
+	case *firestoredata.Value_DoubleValue:
+		return typed.DoubleValue
+	case *firestoredata.Value_TimestampValue:
+		return typed.TimestampValue.AsTime()
+	case *firestoredata.Value_MapValue:
+		return plainFields(typed.MapValue.GetFields())
+	case *firestoredata.Value_ArrayValue:
+		items := []any{}
+		for _, item := range typed.ArrayValue.GetValues() {
+			items = append(items, plain(item))
+		}
+		return items
+	}
+	return nil
 }

@@ -60,7 +60,7 @@ jobs:
         env:
           HOLDFAST_PROJECT: ${{ vars.HOLDFAST_PROJECT }}
         run: |
-          holdfast plan desired > "$RUNNER_TEMP/output" 2>&1 && code=0 || code=$?
+          holdfast plan desired ${HOLDFAST_PROJECT:+--prune} > "$RUNNER_TEMP/output" 2>&1 && code=0 || code=$?
           sed 's/^/    /' "$RUNNER_TEMP/output" >> "$GITHUB_STEP_SUMMARY"
           # 2 means that something would change, which is what a pull request is for.
           [ "$code" -eq 0 ] || [ "$code" -eq 2 ]

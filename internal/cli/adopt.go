@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/adopt"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
 )
 
 type adoptOptions struct {
@@ -33,7 +34,7 @@ What cannot be read is reported, the rest is still printed, and it exits 1.`,
 	}
 	withProjects(cmd, &options.projects)
 	cmd.Flags().BoolVar(&options.withSpec, "spec", false, "declare the settings that somebody chose, without server defaults")
-	withFolder(cmd, &options.folder)
+	cmd.Flags().StringVar(&options.folder, "dir", "", "write the documents that this `FOLDER` lacks into new files in it, and list those")
 	return a.withOutput(cmd)
 }
 
@@ -57,7 +58,7 @@ func (a *app) adopt(ctx context.Context, options adoptOptions, words []string) e
 		result = adopter.Projects(ctx, options.projects)
 	}
 	a.warnEach(result.Warnings)
-	return errors.Join(result.Err, a.writeDocuments(result.Documents, options.folder))
+	return errors.Join(result.Err, a.writeDocumentsBy(docfile.AddToFolder, result.Documents, options.folder))
 }
 
 func adoptedRefs(words, projects []string) (refs []resource.Ref, err error) {

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +18,14 @@ import (
 )
 
 func (a *app) alertsResolveCommand() *cobra.Command {
-	var reason string
+	var reason, by string
+	var only bool
 	cmd := &cobra.Command{
 		Use:   "resolve [KEY]",
-		Short: "Close an alert that has no condition to clear it",
-		Long: `Resolve an attempted-deletion, identity-misuse or mass-deletion alert, or the pipeline alert about a changed sink.
-Its receivers are told within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
+		Short: "Close an alert, or an incident, that has no condition to clear it",
+		Long: `Resolve an alert on an event: a deletion or an attempt at one, a risky change, a changed guard or sink, or a misused identity.
+The key of an incident, which is that of its first alert, closes all of it. A deletion's alert stays closed. Receivers are told
+within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
 		Example: `  holdfast alerts resolve
   holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,
 		Args: takes(0, 1),
@@ -32,16 +34,42 @@ Its receivers are told within two minutes. Without KEY, list the open alerts tha
 				if len(args) == 0 {
 					return a.listDismissable(ctx, d)
 				}
-				return a.dismiss(ctx, d, args[0], reason)
+				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only)
 			})
 		},
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` to record with it")
+	cmd.Flags().StringVar(&by, "by", "", "the `NAME` to record as having closed it (default: your gcloud account or login, from the environment)")
+	cmd.Flags().BoolVar(&only, "only", false, "close this alert alone, and not the rest of its incident")
 	return a.withHome(cmd)
 }
 
-func (a *app) dismiss(ctx context.Context, d deployment, key, reason string) error {
-	stored, err := d.engine().Dismiss(ctx, key, strings.TrimSuffix("closed by hand: "+reason, ": "))
+// user is who the person at the keyboard says that they are. Nothing checks it.
+func (a *app) user() string {
+	if a.Getenv("HOLDFAST_SANDBOX") != "" {
+		return sandboxPerson
+	}
+	return cmp.Or(a.Getenv("CLOUDSDK_CORE_ACCOUNT"), a.Getenv("USER"), a.Getenv("USERNAME"), "someone unknown")
+}
+
+func (a *app) dismiss(ctx context.Context, d deployment, key, who, reason string, only bool) error {
+	joined, err := d.OpenInIncident(ctx, key)
+	if err != nil {
+		return err
+	}
+	for _, other := range joined {
+		if only || other.Key == key {
+			continue
+		}
+		if _, err := d.engine().Dismiss(ctx, other.Key, who, reason); errors.Is(err, reconcile.ErrNotDismissable) {
+			a.warnf("%s, of the same incident, stays open: %s", other.Key, notify.ResolvedBy(other.Content))
+		} else if err != nil {
+			return err
+		} else {
+			a.notes.Linef("Closed %s, of the same incident.", other.Key)
+		}
+	}
+	stored, err := d.engine().Dismiss(ctx, key, who, reason)
 	switch {
 	case errors.Is(err, reconcile.ErrNoAlert):
 		return fmt.Errorf("%w as %q: holdfast alerts resolve lists the keys", err, key)
@@ -61,8 +89,8 @@ func (d deployment) dismissable(ctx context.Context) ([]*state.Alert, error) {
 func (a *app) listDismissable(ctx context.Context, d deployment) error {
 	alerts, err := d.dismissable(ctx)
 	return emitRows(a, each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
-		a.out.Table([]string{"TIME", "KEY", "SUMMARY"}, each(rows, func(row alertRow) []report.Cell {
-			return report.Row(report.Time(row.Time), row.Key, row.Summary)
+		a.out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, each(rows, func(row alertRow) []report.Cell {
+			return report.Row(report.Time(row.Time), row.Key, map[bool]string{true: row.Incident}[row.Incident != row.Key], row.Summary)
 		}))
 	})
 }

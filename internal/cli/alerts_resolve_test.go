@@ -20,13 +20,12 @@ func TestResolveClosesOnlyWhatNothingElseWill(t *testing.T) {
 		keys[row["type"]], _ = row["key"].(string)
 	}
 	attempt := keys["attempted-deletion"]
-	w.run(0, "alerts resolve -o json").lists("key", attempt)
+	w.run(0, "alerts resolve -o json").prints(attempt, keys["unexpected-deletion"]).omits(keys["missing"])
 	w.run(0, "__complete alerts resolve", "").prints(attempt).omits(keys["missing"])
-	w.run(1, "alerts resolve", keys["unexpected-deletion"]).warns("fails or proves expected")
 	w.run(1, "alerts resolve", keys["missing"]).warns("resolves itself")
 	w.run(1, "alerts resolve no/such/key").warns("no such alert")
 
-	w.run(0, "alerts resolve --reason mistyped", attempt).prints("closed by hand: mistyped")
+	w.run(0, "alerts resolve --reason mistyped", attempt).prints("closed by dev@example.com: mistyped")
 	w.advance(2 * time.Minute)
 	w.run(0, "alerts resolve -o json --reason twice", attempt).prints(`"resolved": true`, "mistyped", `"state": "delivered"`).omits("twice", "pending")
 	w.run(0, "alerts --open").prints("unexpected-deletion", "missing").omits("attempted-deletion")

@@ -71,12 +71,12 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Offline, with no credentials:",
-		a.validateCommand(), a.diffCommand(), a.importCommand(), a.replayCommand(), a.policyCommand(), a.schemaCommand())
+		a.validateCommand(), a.diffCommand(), a.importCommand(), a.reviewCommand(), a.replayCommand(), a.policyCommand(), a.schemaCommand())
 	addGroup(root, "On live resources, with your own credentials:",
 		a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand())
 	addGroup(root, "Against a deployment or the sandbox:",
 		a.applyCommand(), a.removeCommand(), a.exportCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
-		a.holdCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand(), a.uiCommand())
+		a.holdCommand(), a.holdsCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand(), a.uiCommand())
 	addGroup(root, "The sandbox:",
 		a.demoCommand(), a.devCommand())
 	root.AddCommand(a.versionCommand())

@@ -35,7 +35,7 @@ func (a *app) complete(cmd *cobra.Command) {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(cmd.Use, word) })
 	}
 	switch {
-	case uses("PATH", "FILE", "DESIRED"):
+	case uses("PATH", "FILE", "DESIRED", "review"):
 	case uses("REF") && cmd.Flag("home-project") != nil:
 		cmd.ValidArgsFunction = a.fromDeployment(knownRefs)
 	case uses("NAME"):
@@ -52,7 +52,7 @@ func (a *app) complete(cmd *cobra.Command) {
 
 func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	switch name, _ := pflag.UnquoteUsage(flag); {
-	case name == "FILE", name == "PATH":
+	case name == "FILE", name == "PATH", name == "PLAN":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case name == "FOLDER":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)

@@ -69,11 +69,15 @@ func withFolder(cmd *cobra.Command, folder *string) {
 
 // writeDocuments prints documents or, given a folder, saves them there and prints the files' names.
 func (a *app) writeDocuments(documents []resource.Document, folder string) error {
+	return a.writeDocumentsBy(docfile.WriteFolder, documents, folder)
+}
+
+func (a *app) writeDocumentsBy(save func(string, []resource.Document) ([]string, error), documents []resource.Document, folder string) error {
 	if len(documents) == 0 {
 		a.warnf("there is no document to write")
 	}
 	if folder != "" {
-		paths, err := docfile.WriteFolder(folder, documents)
+		paths, err := save(folder, documents)
 		return emitRows(a, paths, err, "No file was written.", func(paths []string) {
 			for _, path := range paths {
 				a.out.Linef("%s", path)

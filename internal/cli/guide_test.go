@@ -76,9 +76,10 @@ func (w world) playConsole(block string) {
 	}
 }
 
-func TestExampleWorkflowKeepsOutputAsText(t *testing.T) {
+// workflowScripts returns an example workflow's scripts by their steps' ids.
+func workflowScripts(t *testing.T, name string) map[string]string {
 	sh := shell{T: t}
-	text, err := os.ReadFile("../../examples/github-actions/review-documents.yml")
+	text, err := os.ReadFile("../../examples/github-actions/" + name)
 	sh.check(err)
 	var workflow struct {
 		Jobs map[string]struct{ Steps []struct{ ID, Run string } }
@@ -92,7 +93,26 @@ func TestExampleWorkflowKeepsOutputAsText(t *testing.T) {
 			}
 		}
 	}
-	folder := t.TempDir()
+	return scripts
+}
+
+func TestTheTerraformWorkflowsCommandsRun(t *testing.T) {
+	w, scripts := newWorld(t), workflowScripts(t, "terraform.yml")
+	plan := terraformPlan(t, `"actions": ["delete"], "before": {"project": "acme", "name": "orders"}`)
+	for _, step := range []struct {
+		id, prints string
+		code       int
+	}{{"review", "would be deleted", 2}, {"announce", "one deletion is expected from ci@example.com", 0}, {"release", "removed", 0}} {
+		script := exec.CommandContext(t.Context(), "bash", "-e", "-c", `holdfast() { echo "$@" >&2; }; `+scripts[step.id])
+		script.Env = []string{"RUNNER_TEMP=" + filepath.Dir(plan), "GITHUB_STEP_SUMMARY=" + os.DevNull, "ACCOUNT=ci@example.com", "INCLUDING=sql/acme/*"}
+		line, err := script.CombinedOutput()
+		w.check(err)
+		w.run(step.code, string(line)).prints(step.prints)
+	}
+}
+
+func TestExampleWorkflowKeepsOutputAsText(t *testing.T) {
+	folder, scripts := t.TempDir(), workflowScripts(t, "review-documents.yml")
 	const stub = "holdfast() { printf '::error::x\\n```\\n<b>y</b>\\n'; return $CODE; }\n"
 	for _, test := range []struct {
 		step, code string

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,8 @@ type format string
 const (
 	formatText format = "text"
 	formatJSON format = "json"
+	// These are for the commands that offer them.
+	formatMarkdown format = "markdown"
 )
 
 func (f *format) String() string { return string(*f) }
@@ -30,6 +33,26 @@ func (f *format) Set(value string) error {
 func (a *app) withOutput(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().VarP(&a.format, "output", "o", "text for people, or json for programs")
 	return cmd
+}
+
+// furtherFormat is --output with one more choice.
+type furtherFormat struct {
+	*format
+	more format
+}
+
+func (f furtherFormat) Type() string { return f.format.Type() + "|" + string(f.more) }
+
+func (f furtherFormat) Set(value string) error {
+	if err := f.format.Set(value); err != nil && *f.format != f.more {
+		return fmt.Errorf("must be text, json or %s", f.more)
+	}
+	return nil
+}
+
+func (a *app) alsoAs(cmd *cobra.Command, more format, usage string) {
+	flag := cmd.Flag("output")
+	flag.Value, flag.Usage = furtherFormat{&a.format, more}, "text for people, json for programs, or "+usage
 }
 
 // emit prints a command's result: value as JSON, or whatever text prints.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,11 +25,13 @@ import (
 type planRow struct {
 	forecast.Forecast
 	Resource string `json:"resource"`
+	// Lessens says how a document's change makes Holdfast say or do less.
+	Lessens []string `json:"lessens,omitempty"`
 	explanation
 }
 
 func (a *app) planCommand() *cobra.Command {
-	var explain bool
+	var explain, prune bool
 	var projects []string
 	cmd := &cobra.Command{
 		Use:   "plan PATH...",
@@ -45,7 +48,15 @@ Config and records count too. A Policy is tried on every resource that it select
 			if err != nil {
 				return err
 			}
-			forecasts, err := a.forecast(cmd.Context(), documents, projects)
+			now, err := a.clock(cmd.Context())
+			if err != nil {
+				return err
+			}
+			stored, stale, err := a.storedBeside(cmd.Context(), documents, prune)
+			if err != nil {
+				return err
+			}
+			forecasts, err := a.forecast(cmd.Context(), documents, stale, projects, now)
 			if err != nil {
 				return err
 			}
@@ -53,20 +64,32 @@ Config and records count too. A Policy is tried on every resource that it select
 				return slices.ContainsFunc(forecasts, func(f forecast.Forecast) bool { return slices.Contains(f.Policies, name) })
 			})
 			return a.printPlan(each(forecasts, func(f forecast.Forecast) planRow {
-				return planRow{f, f.String(), explained(f.Equivalent, explain)}
-			}))
+				return planRow{Forecast: f, Resource: f.String(), explanation: explained(f.Equivalent, explain)}
+			}), documentRows(documents, stored, stale, now))
 		},
 	}
 	withExplain(cmd, &explain)
 	withProjects(cmd, &projects)
+	cmd.Flags().BoolVar(&prune, "prune", false, "also show what apply --prune would remove")
 	return a.withHome(cmd)
 }
 
-func (a *app) forecast(ctx context.Context, documents []resource.Document, projects []string) ([]forecast.Forecast, error) {
-	now, err := a.clock(ctx)
-	if err != nil {
-		return nil, err
+// storedBeside returns the deployment's documents, if the input needs holding against them, and those that pruning would remove.
+func (a *app) storedBeside(ctx context.Context, input []resource.Document, prune bool) (stored, stale []resource.Document, err error) {
+	if !prune && (!a.hasHome() || !slices.ContainsFunc(input, func(doc resource.Document) bool { return doc.Desired == nil })) {
+		return nil, nil, nil
 	}
+	err = a.connect(ctx, func(ctx context.Context, d deployment) (err error) {
+		stored, err = d.Documents(ctx, "")
+		return err
+	})
+	if sound, _ := soundDocuments(stored); prune {
+		stale = leftOut(sound, input)
+	}
+	return stored, stale, err
+}
+
+func (a *app) forecast(ctx context.Context, documents, pruned []resource.Document, projects []string, now time.Time) ([]forecast.Forecast, error) {
 	live, err := a.google(ctx)
 	if err != nil {
 		return nil, err
@@ -81,7 +104,7 @@ func (a *app) forecast(ctx context.Context, documents []resource.Document, proje
 	}
 	if !a.hasHome() {
 		a.notes.Linef("No deployment is named, so this plan assumes one that has stored nothing and may write anywhere.")
-	} else if err := a.connect(ctx, func(ctx context.Context, d deployment) error { return preview.Load(ctx, d) }); err != nil {
+	} else if err := a.connect(ctx, func(ctx context.Context, d deployment) error { return preview.Load(ctx, d, pruned...) }); err != nil {
 		return nil, err
 	}
 	return preview.Run(ctx, live.services, live.secrets, now), nil
@@ -123,7 +146,7 @@ func (a *app) listForPolicies(ctx context.Context, live google, documents []reso
 	return listed, errors.Join(a.gaps(found)...)
 }
 
-func (a *app) printPlan(rows []planRow) error {
+func (a *app) printPlan(rows, documents []planRow) error {
 	var failures []error
 	var matching int
 	for _, row := range rows {
@@ -137,14 +160,20 @@ func (a *app) printPlan(rows []planRow) error {
 			matching++
 		}
 	}
-	failures = append(failures, a.emit(rows, func() {
+	failures = append(failures, a.emit(append(rows, documents...), func() {
+		for _, row := range documents {
+			a.printDocumentRow(row)
+		}
 		for _, row := range rows {
 			a.printForecast(row)
 		}
 		a.out.Gap()
 		a.out.Linef("No change in %d of %s.", matching, report.Count(len(rows), "resource", "resources"))
+		if len(documents) > 0 {
+			a.out.Linef("%s would change.", report.Count(len(documents), "document", "documents"))
+		}
 	}))
-	if err := errors.Join(failures...); err != nil || matching == len(rows) {
+	if err := errors.Join(failures...); err != nil || matching == len(rows)+len(documents) {
 		return err
 	}
 	return errDiffers

@@ -102,7 +102,7 @@ func TestPlanHeedsWhatIsStoredUnlessItIsReplaced(t *testing.T) {
 	w.advance(0)
 	w.piping(ordersDocument).run(0, "plan - -o json").plans(`[{"name": "orders", "action": "none", "changes": [], "requests": []}]`)
 	w.piping(relabel).run(2, "plan -").prints("the Config has paused all writes")
-	w.piping(relabel+"---\nkind: Config").run(2, "plan -").prints("Would send").omits("paused")
+	w.piping(relabel+"---\nkind: Config").run(2, "plan -").prints("Would send").omits("has paused")
 	w.run(0, "hold --for 1h --reason migration", orders)
 	w.piping(relabel+"---\nkind: Config").run(2, "plan -").prints("held: until", "migration", "Would hold back")
 }

@@ -18,18 +18,24 @@ type releaseResult struct {
 }
 
 func (a *app) releaseCommand() *cobra.Command {
-	return a.withHome(&cobra.Command{
-		Use:   "release REF",
+	var plan string
+	cmd := a.withHome(&cobra.Command{
+		Use:   "release REF|--plan PLAN",
 		Short: "End a resource's holds, and let it be written again",
 		Long: `End the holds on REF, an announced deletion included. Fields that were parked are tried again, and
-writes that a restore or a new instance under the old name had stopped go on.`,
+writes that a restore or a new instance under the old name had stopped go on. --plan only takes back what expect-deletion --plan announced.`,
 		Example: "  holdfast release sql/acme-prod/orders",
-		Args:    takes(1, 1),
 		RunE:    a.connectAbout(a.release),
 	})
+	cmd.Flags().StringVar(&plan, "plan", "", "take back the announced deletions of this Terraform `PLAN`")
+	orPlan(cmd, &plan, func(ctx context.Context) error { return a.releasePlan(ctx, plan) })
+	return cmd
 }
 
 func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error {
+	if err := d.engine().Withdraw(ctx, ref); err != nil {
+		return err
+	}
 	removed, err := d.RemoveHolds(ctx, ref)
 	if err != nil {
 		return err

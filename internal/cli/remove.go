@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -32,6 +33,11 @@ The resources are not touched. Holdfast raises desired-removed, and a later dele
 				effects, err := d.Remove(ctx, documents)
 				if err != nil {
 					return err
+				}
+				for i, doc := range documents {
+					if effects[i] == store.Absent {
+						a.warnf("no document is stored for %s; check the name against holdfast export", doc.Subject())
+					}
 				}
 				return a.printEffects(documents, effects)
 			})

@@ -25,9 +25,7 @@ func Describe(a alert.Alert) state.Content {
 // ResolvedBy says what ends an alert that cannot be resolved by hand.
 func ResolvedBy(c state.Content) string {
 	switch c.Type {
-	case state.UnexpectedDeletion:
-		return "it is the record of a deletion, and is resolved if that fails or proves expected, or by " + command("recover", c.String(), "--run")
-	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.RiskyChange:
+	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved:
 		return "it is resolved by " + command("release", c.String())
 	case state.Test:
 		return "it is resolved by " + command("alerts", "test", "--resolve")

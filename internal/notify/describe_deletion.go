@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"fmt"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -30,10 +31,13 @@ func deletionText(t *text, finding any) {
 		t.detail("A project can be undeleted for 30 days, but some of its data goes much sooner.")
 		t.Command = "gcloud projects undelete " + shellescape.Quote(t.Project)
 	case alert.DeletionAttempted:
-		t.summary("%s tried to delete %s (%s)", who(t.Actor), subject(t.Ref), f.Outcome)
-		t.detail("The attempt was made at %s.", state.When(f.Time))
-		if t.caller(); f.Error != "" {
-			t.detail("Google said: %s", f.Error)
+		t.summary("%s tried to delete %s (%s)", who(t.Actor), subject(t.Ref), f.Op.Outcome)
+		if t.Attempts = &f.Attempts; f.Count > 1 {
+			t.Summary += fmt.Sprintf(", %d times since %s", f.Count, state.When(f.First))
+		}
+		t.detail("The latest attempt was made at %s. Further ones are counted here, and not sent.", state.When(f.Op.Time))
+		if t.caller(); f.Op.Error != "" {
+			t.detail("Google said: %s", f.Op.Error)
 		}
 	case alert.IdentityMisused:
 		t.summary("Holdfast's own identity called %s on %s, and Holdfast did not ask for that", f.Method, t.Ref)

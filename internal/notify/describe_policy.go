@@ -49,7 +49,8 @@ var safeguardsLost = map[string]string{
 	"backup-retention": "cut how many backups it keeps", "log-retention": "cut how long its logs are kept",
 	"final-backup-retention": "cut how long its final backup is kept",
 	"authorized-networks":    "opened its control plane to any network", "private-endpoint": "gave its control plane a public endpoint",
-	"legacy-abac": "switched on its legacy ABAC",
+	"deletion-protection": "switched off its deletion protection",
+	"legacy-abac":         "switched on its legacy ABAC",
 }
 
 // SafeguardLost says what a change did to a resource.

@@ -36,6 +36,19 @@ func documentText(t *text, finding any) {
 		} else {
 			t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
 		}
+	case alert.GuardLessened:
+		t.summary("%s changed a %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
+		t.detail("At %s: %s.", state.When(f.At), strings.Join(f.Ways, "; "))
+		if f.Unknown {
+			t.Summary += "; no resource of that name is known"
+		}
+		t.Command, t.Resolved, t.Notice = command("export"), t.Severity == state.Info, t.Severity == state.Info
+		if f.Kind == resource.KindHold || f.Kind == resource.KindExemption {
+			t.Command = command("holds")
+		}
+	case alert.IdlePatterns:
+		t.summary("A pattern that was just stored matches nothing that Holdfast has seen: %s", some(f, 5))
+		t.Command, t.Resolved, t.Notice = command("status"), true, true
 	case alert.UnusableSecret:
 		if t.summary("The password secret of %s cannot be used", t.Ref); f.Error != "" {
 			t.detail("%s cannot be read: %s", f.Name, f.Error)

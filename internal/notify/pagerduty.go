@@ -32,7 +32,7 @@ func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, err
 	if !routingKey.MatchString(key) {
 		return post{}, errors.New("it must hold an Events API v2 routing key, which is 32 letters and digits")
 	}
-	event := object{"routing_key": key, "dedup_key": dedupKey(alert.Key), "event_action": "resolve"}
+	event := object{"routing_key": key, "dedup_key": dedupKey(alert.IncidentKey()), "event_action": "resolve"}
 	if !alert.Resolved && !alert.Notice {
 		event["event_action"], event["client"] = "trigger", "Holdfast"
 		event["payload"] = pagerDutyPayload(alert, followUp)
@@ -59,7 +59,7 @@ func pagerDutyPayload(alert state.Alert, followUp bool) object {
 	}
 	summary := headline(alert, followUp)
 	// A repeated trigger leaves the incident's details as they were, and shows only as its summary in the timeline.
-	if next := ". Run: " + alert.Command; followUp && details["command"] == alert.Command && len(next) < pagerDutySummaryLimit/2 {
+	if next := ". Run: " + alert.Command; (followUp || alert.Incident != "") && details["command"] == alert.Command && len(next) < pagerDutySummaryLimit/2 {
 		summary = spelling.Cut(summary, pagerDutySummaryLimit-len(next)) + next
 	}
 	return object{
@@ -69,7 +69,7 @@ func pagerDutyPayload(alert state.Alert, followUp bool) object {
 	}
 }
 
-// dedupKey is the alert's key. One that does not fit ends in its hash, so that it stays distinct.
+// dedupKey is the incident's key. One that does not fit ends in its hash, so that it stays distinct.
 func dedupKey(key string) string {
 	if len(key) <= pagerDutyFieldLimit && spelling.Visible(key) == key {
 		return key

@@ -22,13 +22,16 @@ type Payload struct {
 	Time       time.Time `json:"time"`
 	Updated    time.Time `json:"updated"`
 	Resolution string    `json:"resolution,omitempty"`
+	ResolvedBy string    `json:"resolvedBy,omitempty"`
 	Runbook    string    `json:"runbook"`
 }
 
 // NewPayload leaves out what concerns only the outbox.
 func NewPayload(alert state.Alert) Payload {
+	alert.Incident = alert.IncidentKey()
 	return Payload{
-		Version: PayloadVersion, Content: alert.Content, Resource: alert.String(), Revision: alert.Revision,
+		ResolvedBy: alert.ResolvedBy,
+		Version:    PayloadVersion, Content: alert.Content, Resource: alert.String(), Revision: alert.Revision,
 		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
 	}
 }

@@ -37,6 +37,9 @@ func (r *Receiver) Wants(alert state.Content) bool { return r.route.Wants(alert)
 
 // Send implements reconcile.Receiver. A secret that cannot be used is a retryable failure, so the alert waits for its repair.
 func (r *Receiver) Send(ctx context.Context, alert state.Alert) error {
+	if r.route.Type == PagerDuty && alert.IncidentGoesOn {
+		return nil
+	}
 	secret, err := r.options.Secrets.Access(ctx, r.route.Secret)
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", r.route.Secret, err)

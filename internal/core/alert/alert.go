@@ -4,6 +4,7 @@ package alert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ type Alert struct {
 	Key      string
 	Type     state.AlertType
 	Severity state.Severity
+	// Incident is the one that it joins, if it is new.
+	Incident string `json:",omitempty"`
 	resource.Ref
 	audit.Actor
 	// Finding is a value of one of the types in findings.go.
@@ -46,8 +49,8 @@ type Change struct {
 	Resolution string
 	// Operation is the key of the deletion's row of history, if there is one. The alert that the row names comes first.
 	Operation string
-	// UnlessOpen leaves an open alert as it is.
-	UnlessOpen bool
+	// UnlessOpen leaves an open alert as it is, and Once any that has been raised.
+	UnlessOpen, Once bool
 }
 
 // Raise is the change that raises a, or brings it up to date.
@@ -61,17 +64,47 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	switch {
 	case c.Alert == nil:
 		return stored.Resolve(c.Resolution, now)
-	case c.UnlessOpen && stored.Revision > 0 && !stored.Resolved:
+	case stored.Revision > 0 && (c.Once || c.UnlessOpen && !stored.Resolved):
 		return false
 	}
-	content := describe(*c.Alert)
-	content.Key = c.Key
+	a, repeated := *c.Alert, false
+	if attempt, is := a.Finding.(DeletionAttempted); is {
+		if attempt.Attempts, repeated = counted(stored, attempt.Op); attempt.Count == 0 {
+			return false
+		}
+		a.Finding = attempt
+	}
+	content := describe(a)
+	if content.Key = c.Key; a.Incident != c.Key {
+		content.Incident = a.Incident
+	}
+	if repeated {
+		stored.Amend(content, now)
+		return false
+	}
 	return stored.Raise(content, now)
 }
 
-// Dismissable reports whether an alert tells of an event, which no condition will ever clear, so that a person may resolve it.
+// counted adds an attempt to those that the alert has, and reports whether it only repeats them. One that it has already counts for nothing.
+func counted(stored *state.Alert, op audit.Operation) (_ state.Attempts, repeated bool) {
+	last := stored.Attempts
+	switch {
+	case last != nil && last.Operation == op.ID:
+		return state.Attempts{}, true
+	case last == nil || stored.Resolved || op.Time.Sub(last.Last) > state.Day:
+		return state.Attempts{Count: 1, First: op.Time, Last: op.Time, Operation: op.ID}, false
+	}
+	return state.Attempts{Count: last.Count + 1, First: last.First, Last: op.Time, Operation: op.ID}, true
+}
+
+// MayJoin reports whether alerts of a type can share an incident.
+func MayJoin(kind state.AlertType) bool {
+	return slices.Contains([]state.AlertType{state.UnexpectedDeletion, state.MassDeletion, state.RiskyChange, state.PolicyViolation, state.ProtectionRemoved}, kind)
+}
+
+// Dismissable reports whether an alert tells of an event, which no condition need ever clear, so that a person may resolve it.
 func Dismissable(c state.Content) bool {
-	return c.Type == state.AttemptedDeletion || c.Type == state.IdentityMisuse || c.Type == state.MassDeletion ||
-		c.Type == state.InvalidDesired && c.Key == Key(c.Type, "policy/"+c.Name) ||
+	events := []state.AlertType{state.UnexpectedDeletion, state.MassDeletion, state.AttemptedDeletion, state.IdentityMisuse, state.RiskyChange, state.GuardChanged}
+	return slices.Contains(events, c.Type) || c.Type == state.InvalidDesired && c.Key == Key(c.Type, "policy/"+c.Name) ||
 		c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, damageKeyPrefix))
 }

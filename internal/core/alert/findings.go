@@ -26,7 +26,10 @@ type (
 	// ProjectDeleted takes every resource in the project with it.
 	ProjectDeleted audit.Operation
 	// DeletionAttempted is an unannounced deletion that failed or was denied.
-	DeletionAttempted audit.Operation
+	DeletionAttempted struct {
+		Op audit.Operation
+		state.Attempts
+	}
 	// IdentityMisused is a call by Holdfast's principal that Holdfast did not make.
 	IdentityMisused audit.Operation
 	// SinkChanged is an update or deletion of Holdfast's log sink.
@@ -50,6 +53,15 @@ type (
 	InvalidConfig struct{ Problem string }
 	// UnattachedDocument is invalid, and belongs to no family.
 	UnattachedDocument resource.Document
+	// GuardLessened is an edit after which Holdfast says or does less. Unknown marks a hold on a name that it has never met.
+	GuardLessened struct {
+		Kind    resource.Kind
+		Ways    []string
+		At      time.Time
+		Unknown bool
+	}
+	// IdlePatterns match nothing that Holdfast has seen.
+	IdlePatterns []string
 	// UnusableSecret cannot be read or, if there is no Error, is disabled.
 	UnusableSecret struct{ Name, Error string }
 )

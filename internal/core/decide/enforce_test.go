@@ -116,7 +116,7 @@ func TestGates(t *testing.T) {
 			Reason: "What has never existed is created, if its document allows that.",
 			Steps: func(w *World) {
 				w.Family.Members, w.Live = nil, nil
-				w.Declare(Orders, "allow: [create], "+label).Reconcile()
+				w.Declare(Orders, "mode: enforce, allow: [create], spec: {settings: {tier: db-g1-small}}").Reconcile()
 			},
 			Want: Outcome{Write: "instances.insert", States: "missing"},
 		},

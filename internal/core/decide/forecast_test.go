@@ -50,7 +50,7 @@ func TestForecasts(t *testing.T) {
 			Reason: "It waits for a parent that is created first.",
 			Steps: func(w *World) {
 				w.Family.Members, w.Live = nil, nil
-				says(w.Declare(Orders, create).Declare(App, create), App, "create [users.insert]")
+				says(w.Declare(Orders, create+", spec: {settings: {tier: db-g1-small}}").Declare(App, create), App, "create [users.insert]")
 			},
 		},
 		"Deleted": {

@@ -1,11 +1,13 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -87,4 +89,27 @@ func RecheckRecoveries(family *state.Family, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
 	deletion.Recheck(d)
 	return d.Result
+}
+
+// maxWithdrawn bounds the released announcements that a family remembers.
+const maxWithdrawn = 200
+
+// Withdraw notes the announced deletions of ref that are about to be released.
+func Withdraw(family *state.Family, ref resource.Ref, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	for _, doc := range family.Documents {
+		if hold := doc.Hold; hold != nil && hold.Deletion && doc.Target == ref && hold.Until.After(now) && d.Known() {
+			control := d.Control()
+			recent := slices.DeleteFunc(control.Withdrawn, func(w state.Withdrawn) bool { return now.Sub(w.Until) > state.Day })
+			control.Withdrawn = state.Latest(append(recent, state.Withdrawn{ID: doc.ID, StoredAt: doc.StoredAt, Resource: ref, Until: now, By: hold.By}), maxWithdrawn)
+		}
+	}
+	return d.Result
+}
+
+// IsCritical reports whether the deletion of ref would page.
+func IsCritical(family *state.Family, ref resource.Ref) bool {
+	d := draft.New(family, facts.Env{}, time.Time{})
+	observe.Documents(d)
+	return deletion.Severity(d, d.Member(ref)) == state.Critical
 }

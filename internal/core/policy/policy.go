@@ -5,7 +5,6 @@ package policy
 import (
 	"path"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
@@ -175,9 +174,9 @@ func holds(v diff.View, t resource.Test) bool {
 	case resource.NoneOf:
 		return !slices.ContainsFunc(values, func(value any) bool { return v.Is(t.Keys, value) })
 	case resource.AtLeast:
-		return v.Number(t.Keys) >= bound(t)
+		return v.Number(t.Keys) >= t.Bound()
 	case resource.AtMost:
-		return v.Number(t.Keys) <= bound(t)
+		return v.Number(t.Keys) <= t.Bound()
 	case resource.Has, resource.Lacks:
 		return slices.Contains(v.Having(t.Keys, t.Value), true) == (t.Op == resource.Has)
 	case resource.Matches:
@@ -186,13 +185,4 @@ func holds(v diff.View, t resource.Test) bool {
 		return matches
 	}
 	return v.IsSet(t.Keys) == t.Value
-}
-
-// bound is text if the API has it as a 64-bit number.
-func bound(t resource.Test) float64 {
-	number, _ := t.Value.(float64)
-	if text, isText := t.Value.(string); isText {
-		number, _ = strconv.ParseFloat(text, 64)
-	}
-	return number
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -19,6 +20,12 @@ func ForCommands(store Store, describe alert.Describe, now time.Time) *Engine {
 // Release lets ref be written again.
 func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
 	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Release(family, ref, e.Now()) })
+	return err
+}
+
+// Withdraw comes before the removal of ref's announced deletions, which then still cover what has begun.
+func (e *Engine) Withdraw(ctx context.Context, ref resource.Ref) error {
+	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Withdraw(family, ref, e.Now()) })
 	return err
 }
 
@@ -46,7 +53,7 @@ var (
 )
 
 // Dismiss resolves an alert that only a person can, and returns it.
-func (e *Engine) Dismiss(ctx context.Context, key, why string) (*state.Alert, error) {
+func (e *Engine) Dismiss(ctx context.Context, key, who, why string) (*state.Alert, error) {
 	return e.updateAlert(ctx, key, func(stored *state.Alert) error {
 		switch {
 		case stored.Revision == 0:
@@ -54,7 +61,9 @@ func (e *Engine) Dismiss(ctx context.Context, key, why string) (*state.Alert, er
 		case !stored.Resolved && !alert.Dismissable(stored.Content):
 			return ErrNotDismissable
 		}
-		stored.Resolve(why, e.Now())
+		if stored.Resolve(strings.TrimSuffix("closed by "+who+": "+why, ": "), e.Now()) {
+			stored.ResolvedBy = who
+		}
 		return nil
 	})
 }

@@ -36,21 +36,37 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
 	var claimed []string
-	stored, err := e.updateAlert(ctx, key, func(stored *state.Alert) error {
+	var stored *state.Alert
+	_, err := e.transact(ctx, func(s *session) (err error) {
+		if stored, err = s.Alert(key); err != nil {
+			return err
+		}
+		counted := s.join(stored)
 		if stored.Revision > 0 {
 			*stored, claimed = outbox.Claim(*stored, e.audience(stored), e.Now())
 		}
-		return nil
+		return s.commitAlerts(counted...)
 	})
 	if err != nil || stored.Revision == 0 {
 		return err
 	}
 	sent := *stored
+	var open []*state.Alert
+	if len(claimed) > 0 {
+		if open, err = e.stillOpen(ctx, sent); err != nil {
+			return e.leaveToTick(ctx, err)
+		}
+	}
 	if len(claimed) > 0 && e.Now().Add(callTimeout).After(sent.Deliveries[claimed[0]].NextTry) {
 		// Another worker may have sent a later revision by now, and this one must not follow it.
 		return e.leaveToTick(ctx, errors.New("the claim on an alert ran out before it was sent"))
 	}
-	receipts := e.sendTo(ctx, claimed, sent)
+	receipts := e.sendTo(ctx, claimed, sent, open)
+	if len(claimed) > 0 {
+		if err := e.resend(ctx, sent, open, claimed); err != nil {
+			return e.leaveToTick(ctx, err)
+		}
+	}
 	tallyErr := e.tally(ctx, sent)
 	_, err = e.updateAlert(ctx, key, func(stored *state.Alert) error {
 		if stored.Revision == 0 {
@@ -75,13 +91,15 @@ func (e *Engine) audience(stored *state.Alert) (names []string) {
 	return names
 }
 
-func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert) []outbox.Receipt {
+func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert, open []*state.Alert) []outbox.Receipt {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	receipts := make([]outbox.Receipt, len(names))
 	var sends sync.WaitGroup
 	for i, name := range names {
 		receiver := e.Receivers[slices.IndexFunc(e.Receivers, func(r Receiver) bool { return r.Name() == name })]
+		sent := sent
+		sent.IncidentGoesOn = slices.ContainsFunc(open, func(other *state.Alert) bool { return slices.Contains(e.audience(other), name) })
 		sends.Go(func() {
 			receipts[i] = outbox.Receipt{Receiver: name, Err: receiver.Send(ctx, sent)}
 			if refusal, ok := errors.AsType[Refusal](receipts[i].Err); ok {
@@ -96,7 +114,7 @@ func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert) [
 	return receipts
 }
 
-// tally counts a deletion towards a mass deletion. Done here, it delays no deletion's own alert, and the outbox retries it.
+// tally counts a deletion towards a mass deletion, if join could not or has not. The outbox retries it.
 func (e *Engine) tally(ctx context.Context, sent state.Alert) error {
 	if sent.Received >= sent.Revision || !deletion.Counts(sent.Content) {
 		return nil

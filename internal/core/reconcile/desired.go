@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/decide/guard"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -17,8 +18,8 @@ import (
 type DesiredChange struct {
 	ID   string
 	Edit state.Edit
-	// Versions are the document before and after, as far as the event tells. They say only what to reconcile.
-	Versions []resource.Document
+	// Before and After are the document as the event tells it, or the zero one. They say what was done, and never what is stored now.
+	Before, After resource.Document
 }
 
 // Desired reacts to a change of a document, by reconciling what it names and what it used to name.
@@ -30,7 +31,7 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 	if err != nil {
 		return err
 	}
-	versions := slices.Clone(change.Versions)
+	versions := []resource.Document{change.Before, change.After}
 	if current != nil {
 		versions = append(versions, *current)
 	}
@@ -41,16 +42,20 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 			return err
 		}
 		if isConfig {
-			if err := s.noteConfig(); err != nil {
+			if err := s.noteConfig(change); err != nil {
 				return err
 			}
 		}
-		return s.commit(decide.Result{})
+		unknown, err := s.holdsUnknown(change.After)
+		if err != nil {
+			return err
+		}
+		return s.commitAlerts(guard.Report(change.ID, change.Before, change.After, change.Edit, unknown)...)
 	})
 	if err == nil {
 		err = e.reportDocument(ctx, change.ID, current)
 	}
-	if tasks := e.rollouts(versions); err == nil && len(tasks) > 0 {
+	if tasks := e.rollouts(change, versions); err == nil && len(tasks) > 0 {
 		err = e.Bus.PublishTasks(ctx, tasks)
 	}
 	if err != nil {
@@ -101,9 +106,18 @@ func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (
 	return roots, nil
 }
 
+// holdsUnknown reports whether the document is a hold on a name that has been neither seen nor declared.
+func (s *session) holdsUnknown(doc resource.Document) (bool, error) {
+	if doc.Hold == nil || !doc.Target.Kind.HasStatus() {
+		return false, nil
+	}
+	family, err := s.Family(doc.Target.Root())
+	return err == nil && !slices.ContainsFunc(family.Members, func(m *state.Status) bool { return m.Tracked() && m.Names(m.Ref, doc.Target) }), err
+}
+
 // noteConfig has the resources that are held back reconciled a second time. A reconcile that read the old Config may
 // commit after they are listed, and nothing else would tell it.
-func (s *session) noteConfig() error {
+func (s *session) noteConfig(change DesiredChange) error {
 	fleet, err := s.Fleet()
 	if err != nil {
 		return err
@@ -113,6 +127,15 @@ func (s *session) noteConfig() error {
 	if err != nil {
 		return err
 	}
+	misspelt, err := s.UnknownKinds()
+	if err != nil {
+		return err
+	}
+	kept, err := s.Guard()
+	if err != nil {
+		return err
+	}
+	*kept = guard.Remember(*kept, change.Before, slices.DeleteFunc(slices.Concat(configs.Documents, misspelt), func(doc resource.Document) bool { return !doc.MaybeConfig }))
 	return s.stage(decide.Result{Alerts: []alert.Change{declared.ReportConfig(configs.Documents)}})
 }
 

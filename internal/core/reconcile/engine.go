@@ -26,6 +26,7 @@ type Store interface {
 	Document(ctx context.Context, id string) (*resource.Document, error)
 	Policies(ctx context.Context) ([]resource.Document, error)
 	StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error)
+	OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error)
 	Mended(ctx context.Context) ([]state.RecordID, error)
 	IndexAlerts(ctx context.Context, after string) (next string, err error)
 }

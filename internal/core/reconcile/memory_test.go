@@ -87,8 +87,9 @@ func (m *memory) Document(_ context.Context, id string) (*resource.Document, err
 	return nil, nil
 }
 
-func (*memory) Mended(context.Context) ([]state.RecordID, error)    { return nil, nil }
-func (*memory) IndexAlerts(context.Context, string) (string, error) { return "", nil }
+func (*memory) OpenInIncident(context.Context, string) ([]*state.Alert, error) { return nil, nil }
+func (*memory) Mended(context.Context) ([]state.RecordID, error)               { return nil, nil }
+func (*memory) IndexAlerts(context.Context, string) (string, error)            { return "", nil }
 
 type tx struct {
 	*memory
@@ -135,6 +136,7 @@ func (t *tx) Operation(key string) (*state.Operation, error) {
 }
 func (t *tx) Alert(key string) (*state.Alert, error)           { return load[state.Alert](t, "alert/"+key) }
 func (t *tx) Fleet() (*state.Fleet, error)                     { return load[state.Fleet](t, "fleet") }
+func (t *tx) Guard() (*state.Guard, error)                     { return load[state.Guard](t, "guard") }
 func (t *tx) Project(id string) (*state.Project, error)        { return load[state.Project](t, "project/"+id) }
 func (t *tx) Tally(who string) (*state.Tally, error)           { return load[state.Tally](t, "tally/"+who) }
 func (t *tx) Edit(id string) (*state.Edit, error)              { return load[state.Edit](t, "edit/"+id) }

@@ -86,9 +86,10 @@ func (p *Preview) Select(listed []cloud.Resource) {
 }
 
 // Load adds what a deployment has stored. A previewed document stands in for the stored ones with the same subject.
-func (p *Preview) Load(ctx context.Context, store Records) error {
+// The pruned ones are left out.
+func (p *Preview) Load(ctx context.Context, store Records, pruned ...resource.Document) error {
 	replaced := map[string]bool{}
-	for _, doc := range p.documents {
+	for _, doc := range slices.Concat(p.documents, pruned) {
 		replaced[doc.Subject()] = true
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -111,7 +112,7 @@ func (p *Preview) Load(ctx context.Context, store Records) error {
 			if err != nil {
 				return err
 			}
-			t.family.Unreadable = stored.Unreadable
+			t.family.Unreadable, t.family.Guard = stored.Unreadable, stored.Guard
 			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[doc.Subject()] })
 			t.family.Members, t.family.Documents = stored.Members, append(kept, t.family.Documents...)
 			return nil

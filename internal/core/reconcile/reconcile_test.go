@@ -175,19 +175,19 @@ func TestTheLoop(t *testing.T) {
 			told: "pipeline -pipeline",
 		},
 		"Dismiss": {
-			reason: "A person can end the alert on an event, but not the record of a deletion.",
+			reason: "A person can end the alert on an event, a deletion too.",
 			steps: func(w *world) {
 				denied := w.operate(audit.Delete, "spare", robot)
 				denied.Outcome = audit.Denied
 				w.must(w.Audit(t.Context(), denied))
 				w.audit(audit.Delete, "orders")
 				for _, a := range all(w.store, "alert/", func(*state.Alert) bool { return true }) {
-					_, err := reconcile.ForCommands(w.store, describe, w.now).Dismiss(t.Context(), a.Key, "seen")
-					w.expect(errors.Is(err, reconcile.ErrNotDismissable) == (a.Type == state.UnexpectedDeletion), "only the deletion refused")
+					_, err := reconcile.ForCommands(w.store, describe, w.now).Dismiss(t.Context(), a.Key, "someone", "seen")
+					w.must(err)
 				}
 				w.ticks(2)
 			},
-			told: "attempted-deletion unexpected-deletion -attempted-deletion",
+			told: "attempted-deletion unexpected-deletion -attempted-deletion -unexpected-deletion",
 		},
 		"TestAlert": {
 			reason: "It takes the path of a real one.",

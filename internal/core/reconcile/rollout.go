@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide/comply"
+	"github.com/holdfast/holdfast/internal/core/decide/guard"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -24,7 +25,7 @@ type Rollout struct {
 const rolloutAMinute = reconcilesAMinute * 3 / 4
 
 // rollouts are the tasks for an edit, one for each policy that some version of the document is about.
-func (e *Engine) rollouts(versions []resource.Document) (tasks []Task) {
+func (e *Engine) rollouts(change DesiredChange, versions []resource.Document) (tasks []Task) {
 	var seen []string
 	for _, doc := range versions {
 		subject := string(doc.Kind) + doc.PolicyName
@@ -32,6 +33,12 @@ func (e *Engine) rollouts(versions []resource.Document) (tasks []Task) {
 			rollout := comply.Rollout{Policy: doc.PolicyName, Exemption: doc.Kind == resource.KindExemption}
 			tasks, seen = append(tasks, Task{Rollout: &Rollout{Rollout: rollout, Began: e.Now()}}), append(seen, subject)
 		}
+	}
+	if patterns := guard.NewPatterns(change.Before, change.After); len(patterns) > 0 {
+		if len(tasks) == 0 {
+			tasks = []Task{{Rollout: &Rollout{Rollout: comply.Rollout{Config: true}}}}
+		}
+		tasks[len(tasks)-1].Rollout.Unmatched, tasks[len(tasks)-1].Rollout.Source = patterns, change.ID
 	}
 	return tasks
 }
@@ -76,7 +83,7 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 	if err := e.wake(ctx, append(atOnce, later...), len(atOnce)); err != nil {
 		return err
 	}
-	if r.After = next; next != "" {
+	if r.After = next; next != "" && (!r.Config || len(r.Unmatched) > 0) {
 		return e.Bus.PublishTasks(ctx, []Task{{Rollout: &r}})
 	}
 	_, err = e.transact(ctx, func(s *session) error { return s.commitAlerts(r.Summary(set)...) })

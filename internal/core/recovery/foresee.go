@@ -47,3 +47,13 @@ func Foresee(live cloud.Resource, backups []cloud.Backup, now time.Time) cloud.R
 	}
 	return left
 }
+
+// ByPlan is BySettings for a plan that deletes the instance, drops databases from it, or does one and then the other.
+func ByPlan(kept *cloud.Retention, deletesInstance, dropsDatabases bool) cloud.Route {
+	if kept == nil {
+		return ""
+	}
+	left := *kept
+	left.Final, left.Retained = left.Final && !dropsDatabases, left.Retained || !deletesInstance
+	return BySettings(&left)
+}

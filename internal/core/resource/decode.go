@@ -24,7 +24,7 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 			return slices.ContainsFunc(keys, func(wanted string) bool { return strings.EqualFold(strings.TrimSpace(key), wanted) })
 		})
 	}
-	doc.MaybeConfig = doc.Kind == KindConfig || doc.Kind == "" && (hasAny(configFields...) || !hasAny("project", "name", "resource"))
+	doc.MaybeConfig = doc.Kind == KindConfig || doc.Kind == "" && (hasAny(configFields[:len(configFields)-1]...) || !hasAny("project", "name", "resource"))
 	return doc
 }
 
@@ -41,7 +41,8 @@ func (d Desired) For(ref Ref) Document {
 	return Decode("", time.Time{}, d.fields())
 }
 
-var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral"}
+// configFields ends with the one that other kinds have too.
+var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral", "routine", "managedBy"}
 
 // DocumentKinds are the kinds that a document can have.
 func DocumentKinds() []string {
@@ -65,7 +66,7 @@ func (c *checker) document(node *Node) Document {
 		doc.Target, doc.Hold, doc.Fields = hold.Resource, &hold, hold.Fields()
 	case KindConfig:
 		config := c.config(root)
-		doc.Config, doc.Fields, doc.MaybeConfig = &config, config.fields(), true
+		doc.Config, doc.Fields, doc.Critical, doc.MaybeConfig = &config, config.fields(), config.Critical, true
 	case KindPolicy:
 		doc.Policy = c.policy(root)
 		doc.PolicyName, doc.Fields = doc.Policy.Name, doc.Policy.fields()
@@ -82,7 +83,7 @@ func (c *checker) document(node *Node) Document {
 	}
 	c.limit(root, doc.Fields)
 	if len(c.problems) > 0 {
-		doc = Document{Kind: doc.Kind, Target: doc.Target, PolicyName: doc.PolicyName, Err: errors.Join(c.problems...)}
+		doc = Document{Kind: doc.Kind, Target: doc.Target, PolicyName: doc.PolicyName, Critical: doc.Critical, Err: errors.Join(c.problems...)}
 	}
 	doc.Warnings = c.warnings
 	return doc
@@ -255,6 +256,17 @@ func (c *checker) config(root value) Config {
 		config.MaxResourcesPerHour = int(limit)
 	}
 	config.Critical, config.Ephemeral = c.patterns(root.field("critical")), c.patterns(root.field("ephemeral"))
+	config.ManagedBy = c.principals(root.field("managedBy"))
+	for _, v := range root.field("routine").list() {
+		if !c.mapping(v) {
+			continue
+		}
+		c.onlyFields(v, "resources", "by")
+		routine := Routine{c.patterns(v.field("resources")), c.principals(v.field("by"))}
+		if config.Routine = append(config.Routine, routine); len(v.field("resources").list()) == 0 || len(v.field("by").list()) == 0 {
+			c.fail(v, "must have both resources and by, such as {resources: [gke/*/*/*/pools/*], by: [ci@my-project.iam.gserviceaccount.com]}")
+		}
+	}
 	return config
 }
 

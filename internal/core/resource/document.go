@@ -55,6 +55,8 @@ type Document struct {
 	Fields   map[string]any
 	Warnings []string
 	Err      error
+	// Critical is as much of a Config's as can be read, even if it is invalid.
+	Critical []string
 	// MaybeConfig is set for a Config, and for a document of no known kind that may have been meant as one.
 	MaybeConfig bool
 }
@@ -115,7 +117,13 @@ type Config struct {
 	MaxResourcesPerHour int
 	Critical            []string
 	Ephemeral           []string
+	Routine             []Routine
+	// ManagedBy is for every document and policy that names none.
+	ManagedBy []string
 }
+
+// Routine is deletions that are expected from some callers. It never covers a primary instance or a cluster.
+type Routine struct{ Resources, By []string }
 
 // DefaultConfig returns the settings of a fleet that has no Config document.
 func DefaultConfig() Config {

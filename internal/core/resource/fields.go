@@ -62,6 +62,17 @@ func (c Config) fields() map[string]any {
 	}
 	setList(fields, "critical", c.Critical)
 	setList(fields, "ephemeral", c.Ephemeral)
+	setList(fields, "managedBy", c.ManagedBy)
+	var routines []any
+	for _, routine := range c.Routine {
+		entry := map[string]any{}
+		setList(entry, "resources", routine.Resources)
+		setList(entry, "by", routine.By)
+		routines = append(routines, entry)
+	}
+	if routines != nil {
+		fields["routine"] = routines
+	}
 	return fields
 }
 

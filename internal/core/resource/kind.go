@@ -41,6 +41,8 @@ type Definition struct {
 	Password PasswordUse
 	// Labels and Protection are the paths of those fields, where it has them.
 	Labels, Protection string
+	// Required is the field without which it cannot be created, if there is one.
+	Required string
 	// BackedUp kinds have daily backups, and Backup marks such a backup.
 	BackedUp, Backup bool
 	// HoldsData is set if only a backup can bring it back. Any other kind is rebuilt from its configuration.

@@ -30,6 +30,7 @@ var definitions = []*Definition{
 		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
 		schema:   schema.SQLAdmin("DatabaseInstance"), rules: &diff.SQLInstance, Chosen: instanceChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		Password: PasswordAtCreation, Labels: "settings.userLabels", Protection: "settings.deletionProtectionEnabled", BackedUp: true, HoldsData: true,
+		Required: "settings.tier",
 	},
 	{
 		Kind: SQLDatabase, Parent: SQLInstance, Word: "databases", freeName: true, APIKind: "sql#database", Audited: []string{"databases"},

@@ -72,6 +72,9 @@ func (n *Node) Keys() []string {
 	return keys
 }
 
+// NodeOf converts decoded JSON.
+func NodeOf(value any) *Node { return new(checker).node(value, "") }
+
 // node converts a Firestore value.
 func (c *checker) node(stored any, path string) *Node {
 	switch v := stored.(type) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -62,6 +63,12 @@ const (
 // Ops lists the tests.
 var Ops = []Op{Equals, OneOf, AtLeast, AtMost, Has, Lacks, NoneOf, Matches, Set}
 
+// Bound is the number of AtLeast or AtMost, which the API may have as text.
+func (t Test) Bound() float64 {
+	number, _ := strconv.ParseFloat(fmt.Sprint(t.Value), 64)
+	return number
+}
+
 // Demand completes "the field must …".
 func (t Test) Demand() string {
 	if t.Op == Set {
@@ -105,15 +112,17 @@ func (e *Exemption) subject() string {
 	return strings.TrimSuffix("exemption/"+e.Policy+"/"+e.Resource+"/"+strings.Join(e.Rules, "+"), "/")
 }
 
-func (p *Policy) fields() map[string]any {
-	selector := map[string]any{"kind": string(p.Select.Kind)}
-	setList(selector, "resources", p.Select.Resources)
-	for key, value := range p.Select.Labels {
-		if selector["labels"] == nil {
-			selector["labels"] = map[string]any{}
-		}
-		selector["labels"].(map[string]any)[key] = value
+// Fields returns the selector in canonical form.
+func (s Selector) Fields() map[string]any {
+	fields, labels := map[string]any{"kind": string(s.Kind)}, map[string]any{}
+	setList(fields, "resources", s.Resources)
+	for key, value := range s.Labels {
+		labels[key], fields["labels"] = value, labels
 	}
+	return fields
+}
+
+func (p *Policy) fields() map[string]any {
 	var rules []any
 	for _, rule := range p.Rules {
 		fields := rule.fields()
@@ -126,7 +135,7 @@ func (p *Policy) fields() map[string]any {
 		}
 		rules = append(rules, fields)
 	}
-	fields := map[string]any{"kind": string(KindPolicy), "name": p.Name, "select": selector, "severity": "warning", "rules": rules}
+	fields := map[string]any{"kind": string(KindPolicy), "name": p.Name, "select": p.Select.Fields(), "severity": "warning", "rules": rules}
 	if p.addTo(fields); p.Critical {
 		fields["severity"] = "critical"
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -34,13 +35,14 @@ const (
 	Drift              AlertType = "drift"
 	RiskyChange        AlertType = "risky-change"
 	PolicyViolation    AlertType = "violation"
+	GuardChanged       AlertType = "guard-changed"
 	Digest             AlertType = "digest"
 	Test               AlertType = "test"
 )
 
 // AlertTypes lists every alert type.
 var AlertTypes = []AlertType{
-	UnexpectedDeletion, MassDeletion, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, RiskyChange, PolicyViolation, Restored,
+	UnexpectedDeletion, MassDeletion, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, RiskyChange, PolicyViolation, GuardChanged, Restored,
 	DesiredRemoved, InvalidDesired, MissingResource, BlockedField, UnhealthyResource, NotConverging, Fight, WriteCap,
 	BackupMissed, ChurnFound, Drift, Digest, Test,
 }
@@ -60,6 +62,8 @@ type Content struct {
 	Key      string    `json:"key"`
 	Type     AlertType `json:"type"`
 	Severity Severity  `json:"severity"`
+	// Incident is the key of the first alert of its incident. It is empty in that alert itself.
+	Incident string `json:"incident,omitempty"`
 	resource.Ref
 	audit.Actor
 	Summary string   `json:"summary"`
@@ -67,11 +71,24 @@ type Content struct {
 	// Command is what a person is most likely to want to run next, quoted for a POSIX shell.
 	Command  string    `json:"command,omitempty"`
 	Deletion *Deletion `json:"deletion,omitempty"`
+	Attempts *Attempts `json:"attempts,omitempty"`
 	// Changes are those that took a safeguard away.
 	Changes  []diff.Move `json:"changes,omitempty"`
 	Resolved bool        `json:"resolved"`
 	// Notice marks news that needs no action. It is resolved from the start.
 	Notice bool `json:"notice,omitempty"`
+}
+
+// IncidentKey is never empty.
+func (c Content) IncidentKey() string { return cmp.Or(c.Incident, c.Key) }
+
+// Attempts counts one caller's failed deletions of one resource.
+type Attempts struct {
+	Count int       `json:"count"`
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+	// Operation is the id of the last.
+	Operation string `json:"operation,omitempty"`
 }
 
 // Deletion is the account of a deletion, for programs.
@@ -96,6 +113,10 @@ type Alert struct {
 	Time       time.Time `json:"time"`
 	Updated    time.Time `json:"updated"`
 	Resolution string    `json:"resolution,omitempty"`
+	// ResolvedBy is the person who closed it, if one did.
+	ResolvedBy string `json:"resolvedBy,omitempty"`
+	// IncidentGoesOn is set while it is being sent, if it is resolved and the receiver has another alert of its incident open.
+	IncidentGoesOn bool `json:"-"`
 	// Received is the last revision that came back from the alerts topic.
 	Received   int                 `json:"received,omitempty"`
 	Deliveries map[string]Delivery `json:"deliveries,omitempty"`
@@ -109,8 +130,10 @@ type Delivery struct {
 	Revision int       `json:"revision,omitempty"`
 	Failures int       `json:"failures,omitempty"`
 	NextTry  time.Time `json:"nextTry,omitzero"`
-	Error    string    `json:"error,omitempty"`
-	Refused  bool      `json:"refused,omitempty"`
+	// SentAt is when it last accepted one.
+	SentAt  time.Time `json:"sentAt,omitzero"`
+	Error   string    `json:"error,omitempty"`
+	Refused bool      `json:"refused,omitempty"`
 }
 
 // republishAfter is how long an alert may go unheard of before a tick publishes it again.
@@ -118,15 +141,36 @@ const republishAfter = time.Minute
 
 // Raise opens the alert or updates what it says, and reports whether that changed anything.
 func (a *Alert) Raise(content Content, now time.Time) bool {
-	if content = content.bounded(); Canonical(a.Content) == Canonical(content) {
+	if a.Revision > 0 && !a.Resolved {
+		// Receivers know it by this.
+		content.Incident = a.Incident
+	}
+	closed := a.ResolvedBy != "" && a.Type == UnexpectedDeletion
+	if content = content.bounded(); closed || Canonical(a.Content) == Canonical(content) {
 		return false
 	}
 	if a.Revision == 0 || a.Resolved {
 		a.Time = now
 	}
-	a.Content, a.Resolution = content, ""
+	a.Content, a.Resolution, a.ResolvedBy = content, "", ""
 	a.revise(now)
 	return true
+}
+
+// Amend changes what an open alert says, and tells nobody.
+func (a *Alert) Amend(content Content, now time.Time) {
+	content.Incident = a.Incident
+	a.Content, a.Updated = content.bounded(), now
+}
+
+// Resend has these receivers sent it once more.
+func (a *Alert) Resend(receivers []string, now time.Time) {
+	for _, name := range receivers {
+		if delivery, told := a.Deliveries[name]; told {
+			delivery.Revision = min(delivery.Revision, a.Revision-1)
+			a.Deliveries[name], a.Due = delivery, now.Truncate(time.Second)
+		}
+	}
 }
 
 // Resolve closes an open alert, and reports whether there was one.

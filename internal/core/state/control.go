@@ -49,11 +49,32 @@ type Control struct {
 	// BackupDeadline is when a backup that is late will count as missed.
 	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
 
+	// Teardown is the incident of the family's latest deletions.
+	Teardown Teardown `json:"teardown,omitzero"`
+	// Withdrawn are announcements that have been released. They still cover a deletion that began before, and whose entry comes after.
+	Withdrawn []Withdrawn `json:"withdrawn,omitempty"`
+
 	// ChildDeletions are the latest deletions of children that have been archived, oldest first.
 	ChildDeletions []ChildDeletion `json:"departed,omitempty"`
 	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
 	HasArchive       bool `json:"hasArchive,omitempty"`
 	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
+}
+
+// Teardown is one caller's deletions within a family.
+type Teardown struct {
+	Incident string    `json:"incident"`
+	By       string    `json:"by,omitempty"`
+	Last     time.Time `json:"last"`
+}
+
+// Withdrawn is a hold that announced a deletion, and Until is when it was released.
+type Withdrawn struct {
+	ID       string       `json:"id"`
+	StoredAt time.Time    `json:"storedAt"`
+	Resource resource.Ref `json:"resource"`
+	Until    time.Time    `json:"until"`
+	By       []string     `json:"by,omitempty"`
 }
 
 // ChildDeletion is a child's deletion, as far as the rest of its family needs to know of it.

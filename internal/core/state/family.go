@@ -15,6 +15,8 @@ type Family struct {
 	Members []*Status
 	// Documents are those that declare or hold a member, every Config and Exemption, and the policies for their kinds.
 	Documents []resource.Document
+	// Guard counts only while the Config is in doubt.
+	Guard Guard
 	// Unreadable names the statuses for which a member only stands in.
 	Unreadable []RecordID
 }
@@ -66,6 +68,7 @@ func (s *Status) clone() *Status {
 		control := c.Control
 		control.Reads, control.Intents = slices.Clone(control.Reads), slices.Clone(control.Intents)
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
+		control.Withdrawn = slices.Clone(control.Withdrawn)
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
 	}
 	return &c

@@ -38,6 +38,11 @@ func (f *Fleet) Clone() *Fleet {
 	return clone
 }
 
+// Guard is what an invalid Config must not take away.
+type Guard struct {
+	Critical []string `json:"critical,omitempty"`
+}
+
 // Project is what the sweep remembers of a project.
 type Project struct {
 	// Found is what the first complete sweep found that no audit entry had told of.
@@ -72,4 +77,6 @@ type TalliedDeletion struct {
 	At       time.Time `json:"at"`
 	// Incident is the key of the mass-deletion alert that covers it, if any.
 	Incident string `json:"incident,omitempty"`
+	// Own is the incident that its alert was raised in.
+	Own string `json:"own,omitempty"`
 }

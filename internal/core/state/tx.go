@@ -26,6 +26,7 @@ type Tx interface {
 	Operation(key string) (*Operation, error)
 	Alert(key string) (*Alert, error)
 	Fleet() (*Fleet, error)
+	Guard() (*Guard, error)
 	Project(id string) (*Project, error)
 	Tally(principal string) (*Tally, error)
 	// Edit is the last change to the document with this id.

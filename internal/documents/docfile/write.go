@@ -110,6 +110,30 @@ func WriteFolder(folder string, documents []resource.Document) (paths []string, 
 	if entries, err := os.ReadDir(folder); err != nil || len(entries) > 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%s is not empty: name a new or empty folder", folder))
 	}
+	return writeFiles(folder, documents)
+}
+
+// AddToFolder is WriteFolder for a folder that may hold documents already. It adds those that are new to it, and changes no other.
+func AddToFolder(folder string, documents []resource.Document) (paths []string, err error) {
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return nil, err
+	}
+	files, err := List(folder, HasExtension)
+	if err == nil && len(files) > 0 {
+		var present []resource.Document
+		present, err = Load(files, nil, resource.ReadOptions{})
+		documents = slices.DeleteFunc(slices.Clone(documents), func(doc resource.Document) bool {
+			return slices.ContainsFunc(present, func(other resource.Document) bool { return other.Subject() == doc.Subject() })
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return writeFiles(folder, documents)
+}
+
+// writeFiles gives a file whose name is taken a number.
+func writeFiles(folder string, documents []resource.Document) (paths []string, err error) {
 	files := map[string][]resource.Document{}
 	for _, doc := range documents {
 		files[fileName(doc)] = append(files[fileName(doc)], doc)
@@ -120,6 +144,9 @@ func WriteFolder(folder string, documents []resource.Document) (paths []string, 
 			return paths, err
 		}
 		path := filepath.Join(folder, name)
+		for n := 2; exists(path); n++ {
+			path = filepath.Join(folder, fmt.Sprintf("%s.%d.yaml", strings.TrimSuffix(name, ".yaml"), n))
+		}
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			return paths, err
 		}
@@ -137,4 +164,9 @@ func fileName(doc resource.Document) string {
 		return "policy_" + strings.ToLower(doc.PolicyName) + ".yaml"
 	}
 	return strings.NewReplacer("/", "_", ":", "+").Replace(doc.Target.Root().String()) + ".yaml"
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

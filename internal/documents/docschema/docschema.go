@@ -120,6 +120,8 @@ func config() object {
 		"maxResourcesPerHour": noted(number("integer"), "How many resources may be written to in an hour."),
 		"critical":            noted(oneOrMore(text()), "Undeclared resources whose deletion pages, such as sql/*-prod/*."),
 		"ephemeral":           noted(oneOrMore(text()), "Undeclared resources that may come and go."),
+		"managedBy":           noted(oneOrMore(text()), "For every document and policy that names none."),
+		"routine":             noted(oneOrMore(closed(object{"resources": oneOrMore(text()), "by": oneOrMore(text())}, "resources", "by")), "Deletions that are expected from these callers."),
 	})
 }
 

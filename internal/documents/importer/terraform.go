@@ -145,3 +145,19 @@ func isEmpty(n *resource.Node) bool {
 	}
 	return n.Value == nil || n.Value == false || n.Value == 0.0 || n.Value == ""
 }
+
+// Watches reports whether a Terraform type is one of Holdfast's kinds.
+func Watches(typeName string) bool { return kindOf(typeName) != "" }
+
+// Attributes converts one Terraform resource, given as decoded JSON, to its name and its fields in the API's shape.
+// It leaves out what the mask marks as sensitive.
+func Attributes(typeName string, attributes, mask any) (resource.Ref, map[string]any, error) {
+	o := newInstance("", resource.NodeOf(map[string]any{"type": typeName}), "", resource.NodeOf(attributes))
+	o.markSensitive(o.body, resource.NodeOf(mask))
+	in := input{named: map[string][]*object{}}
+	doc, err := in.convert(o)
+	if doc.Desired == nil {
+		return doc.Target, nil, err
+	}
+	return doc.Target, doc.Desired.Spec, nil
+}

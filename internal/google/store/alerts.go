@@ -25,6 +25,12 @@ func (s *Store) OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Aler
 	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
 }
 
+// OpenInIncident returns the unresolved alerts of an incident, but for any that an earlier release stored.
+func (s *Store) OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
+	rows, err := list[state.Alert](ctx, s, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)).Where(openField, "==", true))
+	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
+}
+
 // CurrentAlerts returns at least the open alerts, the undelivered ones and the latest so many raised, oldest first.
 func (s *Store) CurrentAlerts(ctx context.Context, latest int) ([]*state.Alert, error) {
 	all := s.client.Collection(alertsCollection)

@@ -21,7 +21,12 @@ func (s *Store) Documents(ctx context.Context, project string) ([]resource.Docum
 
 // Policies returns every Policy and Exemption.
 func (s *Store) Policies(ctx context.Context) ([]resource.Document, error) {
-	snapshots, err := s.desired().Where("kind", "in", []string{string(resource.KindPolicy), string(resource.KindExemption)}).Documents(ctx).GetAll()
+	return s.OfKinds(ctx, resource.KindPolicy, resource.KindExemption)
+}
+
+// OfKinds returns the documents of these kinds.
+func (s *Store) OfKinds(ctx context.Context, kinds ...resource.Kind) ([]resource.Document, error) {
+	snapshots, err := s.desired().Where("kind", "in", kinds).Documents(ctx).GetAll()
 	return decodeDocuments(snapshots), err
 }
 

@@ -47,6 +47,7 @@ func (t *tx) family(root resource.Ref, whole bool, also ...*firestore.DocumentRe
 	var queries []*query
 	members := &query{Query: t.store.inFamily(statusCollection, root)}
 	if whole {
+		also = append(also, t.store.doc(guardRecord))
 		for _, q := range t.store.documentQueries(root) {
 			queries = append(queries, &query{Query: q})
 		}
@@ -67,6 +68,11 @@ func (t *tx) family(root resource.Ref, whole bool, also ...*firestore.DocumentRe
 		found = append(found, q.found...)
 	}
 	family.Documents, family.whole = documentsOn(root, found), whole
+	if whole {
+		// A damaged one is blank here, and is reported when the Config is next edited.
+		guard, _ := t.read(t.store.doc(guardRecord), blankOf(guardRecord))
+		family.Guard = *guard.value.(*state.Guard)
+	}
 	if root == (resource.Ref{}) {
 		return family.Family, nil
 	}

@@ -39,7 +39,7 @@ func fieldsOf(path string, t reflect.Type) (fields []string) {
 // Adding a field needs no new format: add its line to the file. No line may ever be changed or removed.
 func TestEveryFieldOfFormatOneStillOpens(t *testing.T) {
 	var fields []string
-	for _, record := range []any{state.Status{}, state.Operation{}, state.Alert{}, state.Fleet{}, state.Project{}, state.Tally{}, state.Edit{}} {
+	for _, record := range []any{state.Status{}, state.Operation{}, state.Alert{}, state.Fleet{}, state.Project{}, state.Tally{}, state.Edit{}, state.Guard{}} {
 		fields = append(fields, fieldsOf(reflect.TypeOf(record).Name(), reflect.TypeOf(record))...)
 	}
 	text, err := os.ReadFile("testdata/format1.txt")

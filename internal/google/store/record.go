@@ -25,16 +25,17 @@ var ErrNewerFormat = errors.New("written by a newer Holdfast: upgrade this one")
 // A record is stored as JSON text beside the few fields that queries need. API values hold nested lists and
 // arbitrary keys, which Firestore's own types refuse, and would each cost an index entry.
 const (
-	formatField  = "format"
-	bodyField    = "body"
-	familyField  = "family"
-	rootOfField  = "rootOf"
-	stateField   = "state"
-	dueField     = "due"
-	failingField = "failing"
-	timeField    = "time"
-	expiresField = "expires"
-	openField    = "open"
+	formatField   = "format"
+	bodyField     = "body"
+	familyField   = "family"
+	rootOfField   = "rootOf"
+	stateField    = "state"
+	dueField      = "due"
+	failingField  = "failing"
+	timeField     = "time"
+	expiresField  = "expires"
+	openField     = "open"
+	incidentField = "incident"
 	// An archived status has these two in place of its family.
 	archiveField = "archive"
 	namesField   = "names"
@@ -83,6 +84,7 @@ func encode(value any, body string) map[string]any {
 		}
 	case *state.Alert:
 		fields[familyField], fields[openField], fields[timeField] = record.Root().String(), !record.Resolved, record.Time
+		fields[incidentField] = documentID(record.IncidentKey())
 		if !record.Due.IsZero() {
 			fields[dueField] = record.Due
 		}

@@ -141,6 +141,8 @@ func blankOf(id state.RecordID) func() any {
 			return new(state.Alert)
 		case id.Collection == editsCollection:
 			return new(state.Edit)
+		case id == guardRecord:
+			return new(state.Guard)
 		case kind == "project":
 			return new(state.Project)
 		case kind == "spree":

@@ -61,6 +61,10 @@ func (t *tx) Fleet() (*state.Fleet, error) {
 	return load[state.Fleet](t, state.FleetRecord)
 }
 
+var guardRecord = recordID(fleetCollection, "guard")
+
+func (t *tx) Guard() (*state.Guard, error) { return load[state.Guard](t, guardRecord) }
+
 func (t *tx) Project(id string) (*state.Project, error) {
 	return load[state.Project](t, recordID(fleetCollection, "project/"+id))
 }

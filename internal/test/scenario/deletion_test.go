@@ -198,8 +198,8 @@ func TestUndeclaredResourcesGoByThePatterns(t *testing.T) {
 	}
 	w.create("preview-1", "")
 	w.wantOpen(state.UnexpectedDeletion, state.UnexpectedDeletion)
-	w.wantSays(w.alerts()[0], "warning", "scratch")
-	w.wantSays(w.alerts()[1], "critical", "payments")
+	w.wantSays(w.alertsOf(state.UnexpectedDeletion)[0], "warning", "scratch")
+	w.wantSays(w.alertsOf(state.UnexpectedDeletion)[1], "critical", "payments")
 }
 
 func TestThreeDeletionsInTenMinutesAreOneMassDeletion(t *testing.T) {

@@ -140,7 +140,7 @@ func TestOldAlertsCostNoReads(t *testing.T) {
 	}{
 		"alerts --open":         {func() string { return w.holdfast(0, strings.Fields("alerts --open")...) }, "was deleted"},
 		"alerts REF --open":     {func() string { return w.holdfast(0, strings.Fields("alerts --open "+orders)...) }, "was deleted"},
-		"alerts resolve":        {func() string { return w.holdfast(0, strings.Fields("alerts resolve")...) }, "No open alert"},
+		"alerts resolve":        {func() string { return w.holdfast(0, strings.Fields("alerts resolve")...) }, "unexpected-deletion"},
 		"alerts test --resolve": {func() string { return w.holdfast(0, strings.Fields("alerts test --resolve")...) }, "Resolved 0"},
 		"doctor": {func() string {
 			records, err := doctor.ReadRecords(t.Context(), metered, platform.Project, nil, w.Now())

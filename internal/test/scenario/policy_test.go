@@ -85,7 +85,7 @@ func TestAPolicyThatAFleetBreaksSendsOneSummaryAndKeepsTheCap(t *testing.T) {
 	const protected = "{kind: Policy, name: protected, mode: enforce, select: {kind: SQLInstance}, rules: [{name: on, path: settings.deletionProtectionEnabled, equals: true}]}"
 	var rows []object
 	w.must(json.Unmarshal([]byte(w.piping(protected, 2, "plan", "-", "-o", "json")), &rows))
-	if len(rows) != size {
+	if len(rows) != size+1 {
 		t.Errorf("the plan has %d rows", len(rows))
 	}
 	w.apply(protected)

@@ -76,13 +76,16 @@ func (w *world) finishingOperations(address string) string {
 }
 
 // terraform runs under scripts/offline, since the provider calls Google even with a custom endpoint.
-func (w *workspace) terraform(args ...string) {
+// It returns what that printed.
+func (w *workspace) terraform(args ...string) string {
 	w.t.Helper()
 	cmd := exec.Command(filepath.Join(w.root, "scripts/offline"), append([]string{"terraform"}, args...)...)
 	cmd.Dir = w.dir
 	cmd.Env = slices.Concat(os.Environ(), w.variables, []string{"TF_INPUT=0", "TF_CLI_ARGS=-no-color"})
-	if output, err := cmd.CombinedOutput(); err != nil {
+	output, err := cmd.CombinedOutput()
+	if err != nil {
 		w.t.Fatalf("terraform %s: %v\n%s", strings.Join(args, " "), err, output)
 	}
 	w.must(w.Advance(w.t.Context(), 5*time.Minute))
+	return string(output)
 }

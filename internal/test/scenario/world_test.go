@@ -263,7 +263,8 @@ func (w *world) wantOpen(want ...state.AlertType) (first *state.Alert) {
 	var got []state.AlertType
 	var summaries []string
 	for _, alert := range w.alerts() {
-		if !alert.Resolved {
+		// Many scenarios begin by lessening the guard.
+		if !alert.Resolved && alert.Type != state.GuardChanged {
 			got, summaries = append(got, alert.Type), append(summaries, alert.Summary)
 			if len(want) > 0 && alert.Type == want[0] {
 				first = alert

@@ -42,6 +42,9 @@ type checker struct {
 	sqlChecked, gkeChecked int
 	// alerts has the latest that the receiver was told under each key.
 	alerts map[string]state.Alert
+	// firstHeard is when it was first told, and incidents says of each whether it is open.
+	firstHeard map[string]time.Time
+	incidents  map[string]bool
 	// told marks operations with an entry that named their target and caller, and was acknowledged.
 	told      map[string]bool
 	deletions []deletion
@@ -75,6 +78,7 @@ func newChecker() checker {
 	return checker{
 		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
 		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
+		firstHeard: map[string]time.Time{}, incidents: map[string]bool{},
 		managedAt: map[string]time.Time{}, createdAt: map[string]time.Time{},
 		existed: map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
 	}
@@ -97,6 +101,7 @@ func (s *sim) received(alert state.Alert) {
 	s.tracef("-> %s resolved=%t: %s", alert.Key, alert.Resolved, alert.Summary)
 	s.saw["alert "+string(alert.Type)]++
 	s.alerts[alert.Key] = alert
+	s.paged(alert)
 	s.checkDamageReport(alert)
 	s.checkSecrets("an alert", state.Canonical(alert))
 	deleted := slices.ContainsFunc(s.deletions, func(d deletion) bool { return covers(alert, d) })

@@ -122,5 +122,5 @@ func (s *sim) removeMisspelt() {
 
 func (s *sim) setMisspelt(stored bool) {
 	s.policy.misspelt = stored
-	s.announceEdits([]resource.Document{resource.Decode(misspeltID, s.clock.peek(), misspeltConfig)})
+	s.announceEdits()
 }

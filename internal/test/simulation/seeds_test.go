@@ -98,7 +98,7 @@ func TestSeeds(t *testing.T) {
 		"a stall", "a conflict", "a commit's reply lost", "a burst", "a child made again", "an archived child", "a misspelt Config", "a deletion that names no child",
 		"a damaged record", "a mended record", "a removed record", "alert pipeline", "alert invalid-desired",
 		"the route final-backup", "the route point-in-time", "the route backup", "the route none",
-		"a policy's write", "policies that disagree", "an exemption", "alert violation",
+		"a policy's write", "policies that disagree", "an exemption", "alert violation", "alert guard-changed", "an alert that joined an incident",
 	} {
 		if *seedCount >= 200 && saw[what] == 0 {
 			t.Errorf("no seed reached %s", what)

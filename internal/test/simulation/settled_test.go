@@ -21,7 +21,7 @@ func (s *sim) calm(patience time.Duration) {
 	deadline := s.clock.peek().Add(patience)
 	for len(s.violations) == 0 {
 		s.runUntil(s.clock.peek().Add(time.Hour))
-		unsettled := slices.Concat(s.unsettledDeletions(), s.untrueWaysBack(), s.unsettledDamage(), s.unsettledResources(), s.unsettledPolicies())
+		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledIncidents(), s.untrueWaysBack(), s.unsettledDamage(), s.unsettledResources(), s.unsettledPolicies())
 		inGrace := s.open(func(alert state.Alert) bool {
 			return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute
 		})

@@ -83,6 +83,8 @@ type sim struct {
 	engine      *reconcile.Engine
 	// edited collects the ids of documents as the store changes them.
 	edited []string
+	// versions has each as it was last announced.
+	versions map[string]resource.Document
 
 	queue    []*event
 	running  []*invocation
@@ -113,7 +115,7 @@ func check(err error) {
 func newSim(seed uint64) *sim {
 	s := &sim{
 		random: rand.New(rand.NewPCG(seed, 0)), back: make(chan struct{}), lastTick: epoch,
-		outages: map[string]time.Time{}, saw: map[string]int{}, checker: newChecker(),
+		outages: map[string]time.Time{}, saw: map[string]int{}, checker: newChecker(), versions: map[string]resource.Document{},
 	}
 	s.sql = fakesql.New(fakesql.Options{Now: s.clock.now, Emit: s.sink})
 	s.sql.SetFault(s.apiFault)

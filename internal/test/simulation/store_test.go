@@ -161,6 +161,10 @@ func (f *faultyStore) StatusPage(ctx context.Context, after string) (statuses []
 	return statuses, next, err
 }
 
+func (f *faultyStore) OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
+	return read(f.sim.caller(ctx), "an incident", func() ([]*state.Alert, error) { return f.Store.OpenInIncident(ctx, incident) })
+}
+
 func (f *faultyStore) Mended(ctx context.Context) ([]state.RecordID, error) {
 	return read(f.sim.caller(ctx), "mended records", func() ([]state.RecordID, error) { return f.Store.Mended(ctx) })
 }
@@ -198,6 +202,8 @@ func (t faultyTx) Alert(key string) (*state.Alert, error) {
 }
 
 func (t faultyTx) Fleet() (*state.Fleet, error) { return read(t.storeCaller, "the fleet", t.tx.Fleet) }
+
+func (t faultyTx) Guard() (*state.Guard, error) { return read(t.storeCaller, "the guard", t.tx.Guard) }
 
 func (t faultyTx) Project(id string) (*state.Project, error) {
 	return read(t.storeCaller, "a project", func() (*state.Project, error) { return t.tx.Project(id) })

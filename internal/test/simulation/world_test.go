@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -144,13 +145,15 @@ func (s *sim) edit(do func(context.Context, []resource.Document) ([]store.Effect
 	s.tracef("== edit %s", state.Canonical(fields))
 	documents := must(resource.Read("simulation", must(json.Marshal(fields)), resource.ReadOptions{}))
 	must(do(context.Background(), documents))
-	s.announceEdits(documents)
+	s.announceEdits()
 }
 
 // announceEdits is Firestore's trigger.
-func (s *sim) announceEdits(documents []resource.Document) {
+func (s *sim) announceEdits() {
 	for _, id := range s.edited {
-		change := reconcile.DesiredChange{ID: id, Edit: state.Edit{By: person, At: s.clock.now()}, Versions: documents}
+		change := reconcile.DesiredChange{ID: id, Edit: state.Edit{By: person, At: s.clock.now()}, Before: s.versions[id]}
+		change.After = *cmp.Or(must(s.records.Document(context.Background(), id)), &resource.Document{})
+		s.versions[id] = change.After
 		var delay time.Duration
 		if s.chance(s.faults.late) {
 			delay = s.upTo(5 * time.Minute)

@@ -16,10 +16,20 @@ type Rollout struct {
 	Policy    string       `json:"policy"`
 	Exemption bool         `json:"exemption,omitempty"`
 	Tally     policy.Tally `json:"tally"`
+	// Unmatched are the new patterns of the document Source that have matched nothing so far. A Config's rollout is for those alone.
+	Unmatched []string `json:"unmatched,omitempty"`
+	Source    string   `json:"source,omitempty"`
+	Config    bool     `json:"config,omitempty"`
 }
 
 // Reaches counts a stored resource by its last read, and reports whether the edit may change anything for it. parent is nil for a root.
 func (r *Rollout) Reaches(set policy.Set, m, parent *state.Status, now time.Time) bool {
+	r.Unmatched = slices.DeleteFunc(r.Unmatched, func(pattern string) bool {
+		return m.Tracked() && (m.String() == pattern || m.Matches([]string{pattern}))
+	})
+	if r.Config {
+		return false
+	}
 	if r.Exemption {
 		return slices.ContainsFunc(m.Violations, func(v state.Violation) bool { return v.Policy == r.Policy || r.Policy == "" })
 	}
@@ -38,7 +48,10 @@ func (r *Rollout) Reaches(set policy.Set, m, parent *state.Status, now time.Time
 func (r *Rollout) Summary(set policy.Set) []alert.Change {
 	p, ref := set.Named(r.Policy), resource.Ref{Kind: resource.KindPolicy, Name: r.Policy}
 	switch {
-	case r.Exemption:
+	case len(r.Unmatched) > 0:
+		key := alert.Key(state.InvalidDesired, "patterns/"+r.Source)
+		return []alert.Change{alert.Raise(alert.Alert{Key: key, Type: state.InvalidDesired, Severity: state.Info, Finding: alert.IdlePatterns(r.Unmatched)})}
+	case r.Exemption || r.Config:
 		return nil
 	case p == nil:
 		return []alert.Change{alert.Resolve(IdleKey(r.Policy), "the policy was removed, or is invalid")}

@@ -25,7 +25,7 @@ type Documents struct {
 }
 
 // Sort takes a family's documents as they are stored.
-func Sort(documents []resource.Document) Documents {
+func Sort(documents []resource.Document, kept state.Guard) Documents {
 	d := Documents{Config: resource.DefaultConfig(), Policies: policy.Among(documents)}
 	var configs []resource.Document
 	for _, doc := range documents {
@@ -44,10 +44,9 @@ func Sort(documents []resource.Document) Documents {
 		return d
 	}
 	// Of the Configs in doubt, only what makes alerts louder is believed.
+	d.Config.Critical = slices.Clone(kept.Critical)
 	for _, doc := range configs {
-		if doc.Config != nil {
-			d.Config.Critical = append(d.Config.Critical, doc.Config.Critical...)
-		}
+		d.Config.Critical = append(d.Config.Critical, doc.Critical...)
 	}
 	return d
 }
@@ -155,7 +154,7 @@ func ReportUnattached(id string, doc *resource.Document, found bool) alert.Chang
 
 // ReportConfig raises or resolves the alert on the fleet's Config.
 func ReportConfig(configs []resource.Document) alert.Change {
-	key, problem := alert.Key(state.InvalidDesired, "config"), Sort(configs).ConfigProblem
+	key, problem := alert.Key(state.InvalidDesired, "config"), Sort(configs, state.Guard{}).ConfigProblem
 	if problem == "" {
 		return alert.Resolve(key, "the Config was corrected")
 	}

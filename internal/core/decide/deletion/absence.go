@@ -66,12 +66,21 @@ func addIncarnation(d *draft.Draft, m *state.Status, live cloud.Resource) {
 	if !m.IsRoot() {
 		added.NotBefore = slices.MaxFunc([]time.Time{d.Control().ListedAt, d.Creator(m).Time}, time.Time.Compare)
 	}
-	again := len(m.Incarnations) > 0 && !rebuilt(m)
+	again := len(m.Incarnations) > 0 && !rebuilt(m) && !replaced(m, added)
+	if m.IsRoot() {
+		d.Control().Teardown = state.Teardown{}
+	}
 	m.Incarnations = state.Latest(append(m.Incarnations, added), maxIncarnations)
 	m.Live, m.Events, m.Differences, m.Attempts, m.Password, m.DocumentsDigest = nil, nil, nil, nil, nil, ""
 	if again && m.IsRoot() && !d.Ephemeral(m) {
 		d.Halt(m, d.Creator(m).Actor, added.Created(), "was created anew under the name of a deleted one")
 	}
+}
+
+// replaced reports whether the new incarnation follows an expected deletion closely enough to be its other half.
+func replaced(m *state.Status, added state.Incarnation) bool {
+	t := m.Tombstone()
+	return t != nil && t.Expected && added.Created().Sub(t.Operation.Time) < state.Day
 }
 
 // rebuilt reports whether what now has m's name is the work of holdfast recover.

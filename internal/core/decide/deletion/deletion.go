@@ -52,7 +52,9 @@ func attempted(d *draft.Draft, op audit.Operation, expected bool) state.Verdict 
 	if expected {
 		return state.VerdictExpectedDeletion
 	}
-	d.Raise(alert.OnOperation(op, state.AttemptedDeletion, state.Warning, alert.DeletionAttempted(op)))
+	a := alert.On(op.Ref, state.AttemptedDeletion, alert.DeletionAttempted{Op: op})
+	a.Key, a.Actor = a.Key+"/"+op.Principal, op.Actor
+	d.Raise(a)
 	return state.VerdictAttemptedDeletion
 }
 
@@ -131,6 +133,7 @@ func report(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
 	change := alert.Raise(alert.Alert{
 		Key: key(m, incarnation), Type: state.UnexpectedDeletion, Severity: tombstone.Severity, Ref: m.Ref, Actor: op.Actor, Finding: finding,
 	})
+	change.Alert.Incident = teardown(d, change.Key, op)
 	if op.ID != "" {
 		change.Operation = audit.Operation{Ref: m.Ref, ID: op.ID}.Key()
 	}

@@ -19,7 +19,7 @@ func Expected(d *draft.Draft, m *state.Status, op audit.Operation) (hold string,
 	if op.Kind == resource.Project {
 		return "", false
 	}
-	if comesAndGoes(d, m, op) {
+	if comesAndGoes(d, m, op) || isRoutine(d, m, op) {
 		return "", true
 	}
 	at := op.Time
@@ -86,4 +86,15 @@ func parentIsNew(d *draft.Draft, at time.Time) bool {
 		slices.ContainsFunc(d.Control().Unjudged, func(op audit.Operation) bool {
 			return op.Verb == audit.Create && op.IsRoot() && recent(op.Time)
 		})
+}
+
+// isRoutine never holds for a primary instance or a cluster. Only a pattern that names backups covers them.
+func isRoutine(d *draft.Draft, m *state.Status, op audit.Operation) bool {
+	if m.IsRoot() && (m.Live == nil || m.Live.Role == "") {
+		return false
+	}
+	return slices.ContainsFunc(d.Config.Routine, func(routine resource.Routine) bool {
+		covered := m.Matches(routine.Resources) && !(op.Kind.Definition().Backup && m.Root().Matches(routine.Resources))
+		return covered && declared.Lists(routine.By, op.Principal)
+	})
 }

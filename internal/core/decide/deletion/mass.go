@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -32,7 +34,7 @@ func Count(tally state.Tally, a state.Content) (state.Tally, []alert.Change) {
 	if a.Resolved || known >= 0 {
 		return state.Tally{Deletions: deletions}, nil
 	}
-	added := state.TalliedDeletion{Key: a.Key, Resource: a.String(), At: a.Deletion.Time}
+	added := state.TalliedDeletion{Key: a.Key, Resource: a.String(), At: a.Deletion.Time, Own: a.IncidentKey()}
 	deletions = slices.DeleteFunc(deletions, func(d state.TalliedDeletion) bool { return added.At.Sub(d.At) > 2*state.Day })
 	deletions = append(state.Latest(deletions, maxTallied), added)
 	slices.SortStableFunc(deletions, func(a, b state.TalliedDeletion) int { return a.At.Compare(b.At) })
@@ -68,4 +70,38 @@ func reportMass(key string, deletions []state.TalliedDeletion, latest state.Cont
 	return alert.Raise(alert.Alert{
 		Key: key, Type: state.MassDeletion, Severity: state.Critical, Ref: resource.ProjectRef(latest.Project), Actor: latest.Actor, Finding: finding,
 	})
+}
+
+// IncidentOf is the incident of a deletion's alert, given its caller's tally: the mass deletion that is going on or, for a backup
+// whose entry names no instance, that of the instance which has just gone from its project.
+func IncidentOf(tally state.Tally, a state.Content) string {
+	incident := a.Incident
+	for _, d := range slices.Backward(tally.Deletions) {
+		apart := a.Deletion.Time.Sub(d.At).Abs()
+		if d.Incident != "" && apart <= massWindow {
+			return d.Incident
+		}
+		if ref, _ := resource.ParseRef(d.Resource); a.Root() == (resource.Ref{}) && ref.Project == a.Project && ref.Kind == a.Kind.Definition().Parent && apart < incidentPeriod {
+			incident = cmp.Or(incident, d.Own)
+		}
+	}
+	return incident
+}
+
+// teardown returns the incident of a deletion within a family. It is the last one's, if that was the same caller's and under an hour before.
+func teardown(d *draft.Draft, key string, op audit.Operation) string {
+	if d.Family.Root == (resource.Ref{}) || !d.Known() {
+		return ""
+	}
+	last := &d.Control().Teardown
+	switch sameCaller := last.By == op.Principal || last.By == "" || op.Principal == ""; {
+	case last.Incident != "" && sameCaller && op.Time.Sub(last.Last).Abs() < incidentPeriod:
+		if last.By = cmp.Or(last.By, op.Principal); op.Time.After(last.Last) {
+			last.Last = op.Time
+		}
+		return last.Incident
+	case op.Time.After(last.Last):
+		*last = state.Teardown{Incident: key, By: op.Principal, Last: op.Time}
+	}
+	return ""
 }

@@ -26,6 +26,12 @@ func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
 		m.Open = map[string]state.OpenAlert{}
 	}
 	m.Open[a.Key] = said
+	// One change to one resource is one incident, however many things it breaks.
+	if i := slices.IndexFunc(d.Alerts, func(c alert.Change) bool {
+		return c.Alert != nil && c.Alert.Ref == a.Ref && c.Alert.Type != state.UnexpectedDeletion && alert.MayJoin(c.Alert.Type)
+	}); i >= 0 && alert.MayJoin(a.Type) {
+		a.Incident = d.Alerts[i].Key
+	}
 	d.Raise(a)
 }
 

@@ -61,7 +61,14 @@ type Draft struct {
 
 // New copies the family, so that nothing passed in is changed.
 func New(family *state.Family, env facts.Env, now time.Time) *Draft {
-	return &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents), Env: env, Now: now}
+	d := &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents, family.Guard), Env: env, Now: now}
+	if d.Known() {
+		for _, w := range d.Control().Withdrawn {
+			hold := &resource.Hold{Resource: w.Resource, Until: w.Until, Deletion: true, By: w.By}
+			d.Holds = append(d.Holds, resource.Document{ID: w.ID, StoredAt: w.StoredAt, Kind: resource.KindHold, Target: w.Resource, Hold: hold})
+		}
+	}
+	return d
 }
 
 // AfterRead is New for a decision that follows a read.

@@ -4,14 +4,25 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Held reports whether a hold covers m now.
-func (d *Draft) Held(m *state.Status) bool { return len(d.HoldsOn(m, d.Now)) > 0 }
+// InForce returns the holds that cover m now. An announcement that has been spent does not hold what has taken the name since.
+func (d *Draft) InForce(m *state.Status) []resource.Document {
+	return slices.DeleteFunc(d.HoldsOn(m, d.Now), func(doc resource.Document) bool {
+		spent := func(by *state.Status) bool {
+			return by.Tombstone() == nil && slices.Contains(by.UsedHolds, declared.HoldID(doc))
+		}
+		return spent(m) || doc.Target.IsRoot() && spent(d.Root())
+	})
+}
+
+// Held reports whether there are any.
+func (d *Draft) Held(m *state.Status) bool { return len(d.InForce(m)) > 0 }
 
 // Wanted is m's document together with the repairs that its policies ask for. It is nil if it has neither, or its documents are invalid.
 func (d *Draft) Wanted(m *state.Status) *resource.Desired {
@@ -38,13 +49,18 @@ func (d *Draft) Repair(m *state.Status, path string) policy.Repair {
 // Gates are all those that a write of one field must pass: its document's, or those of each policy that asks for it.
 // Whoever the document says manages the resource is respected either way.
 func (d *Draft) Gates(m *state.Status, desired *resource.Desired, path string) (all []resource.Gates) {
+	managed := func(gates resource.Gates, also []string) resource.Gates {
+		if gates.ManagedBy == nil {
+			gates.ManagedBy = d.Config.ManagedBy
+		}
+		gates.ManagedBy = slices.Concat(gates.ManagedBy, also)
+		return gates
+	}
 	for _, p := range d.Repair(m, path).Policies {
-		gates := p.Gates
-		gates.ManagedBy = slices.Concat(gates.ManagedBy, desired.ManagedBy)
-		all = append(all, gates)
+		all = append(all, managed(p.Gates, desired.ManagedBy))
 	}
 	if all == nil {
-		return []resource.Gates{desired.Gates}
+		return []resource.Gates{managed(desired.Gates, nil)}
 	}
 	return all
 }

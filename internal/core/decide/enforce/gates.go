@@ -167,7 +167,7 @@ func backupInTheWay(d *draft.Draft) Obstacle {
 
 // HeldUntil returns when the last hold on m runs out, with its reason, and reconciles again whenever one does.
 func HeldUntil(d *draft.Draft, m *state.Status) (end time.Time, reason string) {
-	for _, doc := range d.HoldsOn(m, d.Now) {
+	for _, doc := range d.InForce(m) {
 		d.ReconcileAt(doc.Hold.Until.Add(time.Second - time.Nanosecond))
 		if doc.Hold.Until.After(end) {
 			end, reason = doc.Hold.Until, doc.Hold.Reason

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -155,7 +156,7 @@ func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb,
 
 // Create makes a declared resource that has never existed, if its document allows that.
 func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle {
-	value := d.DocumentsDigest(m)
+	value, required := d.DocumentsDigest(m), m.Kind.Definition().Required
 	switch attempt := findAttempt(m, CreatePath, value); {
 	case d.Control().Carries(m.Ref, CreatePath):
 		return queued
@@ -165,6 +166,8 @@ func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle
 		return leftDrifted("it has been seen before, so Holdfast will not create it")
 	case !slices.Contains(desired.Allow, resource.AllowCreate):
 		return Obstacle{State: state.Waiting, Reason: "its document does not allow creation"}
+	case required != "" && schema.Get(desired.Spec, required) == nil:
+		return Obstacle{State: state.Blocked, Reason: "its document has no " + required + ", without which Google would refuse it"}
 	}
 	if stop := forbidden(d, m, desired.Gates); stop.blocks() {
 		return stop

@@ -98,6 +98,8 @@ func fill(d *draft.Draft, f *Forecast, m *state.Status) {
 	case desired == nil:
 		f.Action, f.Reason = ActionUnknown, problem
 		return
+	case found.Unknown != "" && d.ChildrenOutOfReach() && !m.IsRoot() && desired.Spec == nil && !desired.KeepsPassword():
+		f.Action, f.Reason = diff.ActionNone, found.Unknown+", and it has nothing to compare"
 	case found.Unknown != "":
 		f.Action, f.Reason = ActionUnknown, found.Unknown
 	case m.Tombstone() != nil:

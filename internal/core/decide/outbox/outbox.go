@@ -28,7 +28,7 @@ func Claim(alert state.Alert, receivers []string, now time.Time) (_ state.Alert,
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
 	for _, name := range receivers {
 		delivery := alert.Deliveries[name]
-		if delivery.Revision >= alert.Revision || now.Before(delivery.NextTry) {
+		if delivery.Revision >= alert.Revision || now.Before(nextTry(alert, delivery)) {
 			continue
 		}
 		delivery.NextTry = now.Add(claimLength).Truncate(time.Second)
@@ -46,6 +46,9 @@ func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []
 		switch {
 		case receipt.Err == nil:
 			delivery = state.Delivery{Revision: max(revision, delivery.Revision)}
+			if isPaced(alert) {
+				delivery.SentAt = now.Truncate(time.Second)
+			}
 		case receipt.Permanent:
 			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error()}
 		default:
@@ -63,7 +66,7 @@ func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []
 	alert.Due = time.Time{}
 	for _, name := range receivers {
 		delivery := alert.Deliveries[name]
-		next := delivery.NextTry
+		next := nextTry(alert, delivery)
 		if next.IsZero() {
 			next = now.Truncate(time.Second)
 		}
@@ -72,4 +75,16 @@ func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []
 		}
 	}
 	return alert
+}
+
+// summaryEvery is how often a receiver hears of a mass deletion that goes on.
+const summaryEvery = 5 * time.Minute
+
+func isPaced(alert state.Alert) bool { return alert.Type == state.MassDeletion && !alert.Resolved }
+
+func nextTry(alert state.Alert, delivery state.Delivery) time.Time {
+	if quietUntil := delivery.SentAt.Add(summaryEvery); isPaced(alert) && !delivery.SentAt.IsZero() && quietUntil.After(delivery.NextTry) {
+		return quietUntil
+	}
+	return delivery.NextTry
 }

@@ -1,0 +1,167 @@
+// Package guard guards the guard: it tells how an edit of the Config, a Hold, a Policy or an Exemption makes Holdfast say or do less.
+// It goes by the two versions of the document alone, so that no edit can silence its own alert.
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// longestQuietHold is the longest hold that gets only a notice.
+const longestQuietHold = 7 * state.Day
+
+// Lessened says each way in which the edit does that. A document that is absent is the zero one.
+func Lessened(before, after resource.Document, at time.Time) (ways []string) {
+	if before.Subject() != after.Subject() && before.Kind != "" && after.Kind != "" {
+		return slices.Concat(Lessened(before, resource.Document{}, at), Lessened(resource.Document{}, after, at))
+	}
+	switch {
+	case after.Config != nil || before.Config != nil && after.Kind == "" && !after.MaybeConfig:
+		usual := new(resource.DefaultConfig())
+		return config(cmp.Or(before.Config, usual), cmp.Or(after.Config, usual))
+	case before.Policy != nil && after.Policy == nil:
+		return []string{"the policy " + before.PolicyName + " no longer applies"}
+	case before.Policy != nil:
+		return policy(before.Policy, after.Policy)
+	case after.Hold != nil && after.Hold.Until.After(at):
+		return hold(cmp.Or(before.Hold, &resource.Hold{}), after.Hold)
+	case after.Exemption != nil && after.Exemption.Until.After(at) && (before.Exemption == nil || after.Exemption.Until.After(before.Exemption.Until)):
+		e := after.Exemption
+		return []string{fmt.Sprintf("%s is exempt from %s of the policy %s until %s (%s)",
+			e.Resource, cmp.Or(strings.Join(e.Rules, ", "), "every rule"), e.Policy, state.When(e.Until), e.Reason)}
+	}
+	return nil
+}
+
+type ways []string
+
+func (w *ways) add(applies bool, format string, args ...any) {
+	if applies {
+		*w = append(*w, fmt.Sprintf(format, args...))
+	}
+}
+
+// gained adds the items that only the second list has.
+func (w *ways) gained(before, after []string, format string) {
+	more := slices.DeleteFunc(slices.Clone(after), func(item string) bool { return slices.Contains(before, item) })
+	w.add(len(more) > 0, format, strings.Join(more, ", "))
+}
+
+func config(before, after *resource.Config) (w ways) {
+	w.gained(after.Critical, before.Critical, "critical no longer has %s")
+	w.gained(before.Ephemeral, after.Ephemeral, "ephemeral now has %s")
+	w.gained(routines(before), routines(after), "routine now has %s")
+	w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
+	w.add(after.Paused && !before.Paused, "every write is paused")
+	w.add(after.Grace > before.Grace, "grace went from %s to %s", before.Grace, after.Grace)
+	w.add(after.MaxResourcesPerHour < before.MaxResourcesPerHour, "maxResourcesPerHour went from %d to %d", before.MaxResourcesPerHour, after.MaxResourcesPerHour)
+	return w
+}
+
+func routines(c *resource.Config) (pairs []string) {
+	for _, routine := range c.Routine {
+		for _, pattern := range routine.Resources {
+			for _, principal := range routine.By {
+				pairs = append(pairs, pattern+" by "+principal)
+			}
+		}
+	}
+	return pairs
+}
+
+func policy(before, after *resource.Policy) (w ways) {
+	was, is := before.Select, after.Select
+	narrower := was.Kind != is.Kind || is.Resources != nil && (was.Resources == nil || slices.ContainsFunc(was.Resources, func(pattern string) bool {
+		return !slices.Contains(is.Resources, pattern)
+	}))
+	for key, value := range is.Labels {
+		narrower = narrower || was.Labels[key] != value
+	}
+	w.add(narrower, "it may select less: select went from %s to %s", state.Canonical(was.Fields()), state.Canonical(is.Fields()))
+	w.add(before.Critical && !after.Critical, "its alerts are no longer critical")
+	for _, rule := range before.Rules {
+		w.add(!slices.ContainsFunc(after.Rules, func(other resource.Rule) bool { return implies(other, rule) }),
+			"the rule %s is gone or changed, by which %s must %s", rule.Name, rule.Path, rule.Demand())
+	}
+	if before.Mode == resource.Enforce {
+		w.add(after.Mode != resource.Enforce, "it no longer enforces")
+		w.add(slices.ContainsFunc(before.Allow, func(p resource.Permission) bool { return !slices.Contains(after.Allow, p) }), "it allows less")
+		w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
+	}
+	return w
+}
+
+// implies reports whether whatever meets the new rule is sure to meet the old.
+func implies(newer, older resource.Rule) bool {
+	if newer.Path != older.Path || newer.Op != older.Op || newer.When != nil && state.Canonical(newer.When) != state.Canonical(older.When) {
+		return false
+	}
+	return state.Canonical(newer.Value) == state.Canonical(older.Value) ||
+		newer.Op == resource.AtLeast && newer.Bound() > older.Bound() || newer.Op == resource.AtMost && newer.Bound() < older.Bound()
+}
+
+func hold(before, after *resource.Hold) (w ways) {
+	wider := before.By != nil && (after.By == nil || slices.ContainsFunc(after.By, func(principal string) bool { return !slices.Contains(before.By, principal) }))
+	what := "is held"
+	if after.Deletion {
+		what = "is expected to be deleted by " + cmp.Or(strings.Join(after.By, " or "), "anyone") + ", and held,"
+	}
+	// Storing an announcement again makes it good for another deletion.
+	w.add(after.Until.After(before.Until) || after.Deletion && (wider || after.Until.Equal(before.Until)), "%s %s until %s%s",
+		after.Resource, what, state.When(after.Until), map[bool]string{true: " (" + after.Reason + ")"}[after.Reason != ""])
+	return w
+}
+
+// Report raises guard-changed, if the edit calls for it. unknown is set for a hold on a name that Holdfast has never met.
+func Report(id string, before, after resource.Document, edit state.Edit, unknown bool) []alert.Change {
+	finding := alert.GuardLessened{Kind: cmp.Or(before.Kind, after.Kind), Ways: Lessened(before, after, edit.At), At: edit.At, Unknown: unknown}
+	if len(finding.Ways) == 0 {
+		return nil
+	}
+	a := alert.Alert{Key: alert.Key(state.GuardChanged, "desired/"+id+"@"+edit.At.UTC().Format(time.RFC3339Nano)), Type: state.GuardChanged, Severity: state.Warning}
+	a.Principal, a.Ref = edit.By, resource.Ref{Kind: finding.Kind, Name: cmp.Or(before.PolicyName, after.PolicyName)}
+	if after.Hold != nil && (before.Kind == "" || before.Kind == resource.KindHold) {
+		if a.Ref = after.Target; after.Hold.Until.Sub(edit.At) <= longestQuietHold+time.Minute {
+			a.Severity = state.Info
+		}
+	}
+	a.Key, a.Finding = a.Key+"/"+state.DigestOf(finding.Ways)[:8], finding
+	return []alert.Change{{Key: a.Key, Alert: &a, Once: true}}
+}
+
+// NewPatterns are those that an edit adds to the Config or an Exemption.
+func NewPatterns(before, after resource.Document) []string {
+	return slices.DeleteFunc(patterns(after), func(pattern string) bool { return slices.Contains(patterns(before), pattern) })
+}
+
+func patterns(doc resource.Document) (all []string) {
+	if doc.Exemption != nil {
+		return []string{doc.Exemption.Resource}
+	}
+	if c := doc.Config; c != nil {
+		all = slices.Concat(c.Critical, c.Ephemeral)
+		for _, routine := range c.Routine {
+			all = append(all, routine.Resources...)
+		}
+	}
+	return all
+}
+
+// Remember returns what to keep of the Config after an edit: its critical patterns as they last were while it was beyond doubt.
+// configs are the documents that are, or may be meant as, the Config.
+func Remember(kept state.Guard, before resource.Document, configs []resource.Document) state.Guard {
+	switch {
+	case len(configs) == 0:
+		return state.Guard{}
+	case len(configs) == 1 && configs[0].Config != nil:
+		return state.Guard{Critical: configs[0].Critical}
+	}
+	return state.Guard{Critical: slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept.Critical, before.Critical))))}
+}

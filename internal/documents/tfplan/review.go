@@ -1,0 +1,173 @@
+package tfplan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/documents/importer"
+)
+
+// The actions of a Row.
+const (
+	Delete  = "delete"
+	Replace = "replace"
+	Weaken  = "weaken"
+)
+
+// Review is what a plan would do that matters.
+type Review struct {
+	Rows []Row
+	// Warnings are about the plan as a whole.
+	Warnings []string
+}
+
+// Row is one resource that would be destroyed, or lose a safeguard.
+type Row struct {
+	resource.Ref
+	Resource string `json:"resource"`
+	Address  string `json:"address"`
+	Action   string `json:"action"`
+	// Reason is Terraform's own.
+	Reason   string   `json:"reason,omitempty"`
+	ForcedBy []string `json:"forcedBy"`
+	// Changes has the values of the attributes that force it or, by the API's paths, of the fields that weaken it.
+	Changes    []diff.Move `json:"changes"`
+	Safeguards []string    `json:"safeguards,omitempty"`
+	// Takes are the children that go with it although the plan does not delete them.
+	Takes []string `json:"takes"`
+	// MovedTo is the address at which the plan creates the same resource again.
+	MovedTo string `json:"movedTo,omitempty"`
+	Replica bool   `json:"replica,omitempty"`
+	// Protected is set if the apply would fail on it, after deleting whatever comes first.
+	Protected bool `json:"protected,omitempty"`
+}
+
+// Deletes reports whether the resource would be destroyed.
+func (r Row) Deletes() bool { return r.Action != Weaken }
+
+func (p plan) review() (review Review, err error) {
+	if p.Complete != nil && !*p.Complete {
+		review.Warnings = append(review.Warnings, "the plan is not complete: a later round may delete more")
+	}
+	var staying []resource.Ref
+	created := map[resource.Ref]string{}
+	for _, c := range p.Changes {
+		does := func(action string) bool { return slices.Contains(c.Change.Actions, action) }
+		if c.Mode == "data" || !importer.Watches(c.Type) {
+			continue
+		}
+		ref, _, nameErr := importer.Attributes(c.Type, c.Change.Before, nil)
+		switch {
+		case c.Change.Before == nil:
+			if ref, spec, err := importer.Attributes(c.Type, c.Change.After, nil); err == nil {
+				created[ref] = c.Address
+				review.add(c.weakened(ref, ref.DiffTarget().Openings(spec)))
+			}
+		case nameErr != nil && (does("delete") || does("update")):
+			err = errors.Join(err, fmt.Errorf("cannot tell which resource %s is: %w", c.Address, nameErr))
+		case does("delete") && text(c.Change.Before, "deletion_policy") != "ABANDON":
+			review.add(c.destroyed(ref, does("create")))
+		case does("update"):
+			review.updated(c, ref)
+			fallthrough
+		default:
+			staying = append(staying, ref)
+		}
+	}
+	for i, row := range review.Rows {
+		for _, child := range staying {
+			if row.Deletes() && row.IsRoot() && !child.IsRoot() && child.Within(row.Ref) {
+				review.Rows[i].Takes = append(review.Rows[i].Takes, child.String())
+			}
+		}
+		if row.Action == Delete {
+			review.Rows[i].MovedTo = created[row.Ref]
+		}
+	}
+	slices.SortStableFunc(review.Rows, func(a, b Row) int { return strings.Compare(a.Resource, b.Resource) })
+	return review, err
+}
+
+func (r *Review) add(row Row) {
+	if row.Action != "" {
+		r.Rows = append(r.Rows, row)
+	}
+}
+
+func (c change) row(ref resource.Ref, action string) Row {
+	return Row{Ref: ref, Resource: ref.String(), Address: c.Address, Action: action, ForcedBy: []string{}, Changes: []diff.Move{}, Takes: []string{}}
+}
+
+func (c change) destroyed(ref resource.Ref, replaced bool) Row {
+	row, before := c.row(ref, map[bool]string{true: Replace, false: Delete}[replaced]), c.Change.Before
+	row.Reason, row.Replica = c.Reason, text(before, "master_instance_name") != ""
+	row.Protected = at(before, "deletion_protection") == true || text(before, "deletion_policy") == "PREVENT" || at(before, "settings", 0.0, "deletion_protection_enabled") == true
+	for _, path := range c.Change.ReplacePaths {
+		steps := make([]string, len(path))
+		for i, step := range path {
+			steps[i] = fmt.Sprint(step)
+		}
+		move := diff.Move{Path: strings.Join(steps, ".")}
+		move.Before, move.After = c.shown(path)
+		row.ForcedBy, row.Changes = append(row.ForcedBy, move.Path), append(row.Changes, move)
+	}
+	return row
+}
+
+func (r *Review) updated(c change, ref resource.Ref) {
+	after := known(c.Change.After, c.Change.Unknown, c.Change.Before)
+	_, was, _ := importer.Attributes(c.Type, c.Change.Before, nil)
+	_, is, err := importer.Attributes(c.Type, after, nil)
+	if err != nil {
+		r.Warnings = append(r.Warnings, "what "+c.Address+" would become could not be judged")
+		return
+	}
+	lost := ref.DiffTarget().Weakenings(was, is)
+	if path := ref.Kind.Definition().Protection; path != "" && schema.Get(was, path) == true && schema.Get(is, path) != true {
+		lost = append(lost, diff.Weakening{Safeguard: "deletion-protection", Moves: []diff.Move{{Path: path, Before: true, After: false}}})
+	}
+	r.add(c.weakened(ref, lost))
+	if at(c.Change.Before, "deletion_protection") == true && at(after, "deletion_protection") == false {
+		r.Warnings = append(r.Warnings, c.Address+" loses Terraform's own deletion_protection, so a later plan can destroy it")
+	}
+	// A pool that is written inside its cluster has no change of its own.
+	pools, _ := at(c.Change.Before, "node_pool").([]any)
+	kept, listed := at(after, "node_pool").([]any)
+	for _, pool := range pools {
+		name := text(pool, "name")
+		if listed && name != "" && !slices.ContainsFunc(kept, func(other any) bool { return text(other, "name") == name }) {
+			r.add(c.row(ref.Child(resource.KindWhere(func(d *resource.Definition) bool { return d.Parent == ref.Kind }), name), Delete))
+		}
+	}
+}
+
+// weakened shows a value only if leaving out what is sensitive makes no difference to it.
+func (c change) weakened(ref resource.Ref, lost []diff.Weakening) Row {
+	if len(lost) == 0 {
+		return Row{}
+	}
+	hidden := func(attributes any, path string) bool {
+		_, whole, _ := importer.Attributes(c.Type, attributes, nil)
+		return slices.ContainsFunc([]any{c.Change.BeforeSensitive, c.Change.AfterSensitive}, func(mask any) bool {
+			_, masked, _ := importer.Attributes(c.Type, attributes, mask)
+			return len(diff.Moved(map[string]any{"": schema.Get(whole, path)}, map[string]any{"": schema.Get(masked, path)})) > 0
+		})
+	}
+	row := c.row(ref, Weaken)
+	for _, w := range lost {
+		row.Safeguards = append(row.Safeguards, w.Safeguard)
+		for _, move := range w.Moves {
+			// An older field and its successor hold one value, so either one's mark hides both.
+			if slices.ContainsFunc(w.Moves, func(m diff.Move) bool { return hidden(c.Change.Before, m.Path) || hidden(c.Change.After, m.Path) }) {
+				move.Before, move.After = Sensitive, Sensitive
+			}
+			row.Changes = append(row.Changes, move)
+		}
+	}
+	return row
+}

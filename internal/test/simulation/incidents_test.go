@@ -1,0 +1,79 @@
+package simulation
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// paged keeps the receiver's incidents as PagerDuty would.
+func (s *sim) paged(alert state.Alert) {
+	if _, heard := s.firstHeard[alert.Key]; !heard {
+		s.firstHeard[alert.Key] = s.clock.peek()
+	}
+	if alert.Incident != "" {
+		s.saw["an alert that joined an incident"]++
+	}
+	if !alert.IncidentGoesOn {
+		s.incidents[alert.IncidentKey()] = !alert.Resolved
+	}
+}
+
+// unsettledIncidents finds a deletion's alert that is open while its incident is not, and the reverse.
+func (s *sim) unsettledIncidents() (unsettled []violation) {
+	if s.damage != nil {
+		return nil
+	}
+	owed := map[string]bool{}
+	for _, key := range s.open(func(state.Alert) bool { return true }) {
+		alert := s.alerts[key]
+		if owed[alert.IncidentKey()] = true; alert.Type == state.UnexpectedDeletion && !s.incidents[alert.IncidentKey()] {
+			unsettled = append(unsettled, violation{alertsDeletion, key + " is open, and its incident has ended"})
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.incidents)) {
+		if s.incidents[key] && !owed[key] {
+			unsettled = append(unsettled, violation{converges, "the incident " + key + " has outlived its alerts"})
+		}
+	}
+	return unsettled
+}
+
+type unreadableTally struct{ state.Tx }
+
+func (unreadableTally) Tally(string) (*state.Tally, error) { return nil, errors.New("outage") }
+
+func TestJoiningAnIncidentNeitherLosesNorDelaysAPage(t *testing.T) {
+	for name, prepare := range map[string]func(*sim){
+		"in turn":              func(*sim) {},
+		"in every order":       func(s *sim) { s.faults.interleave = 1 },
+		"with no tally":        eachTx(func(tx state.Tx) state.Tx { return unreadableTally{tx} }),
+		"with entries doubled": func(s *sim) { s.faults.interleave, s.faults.double = 1, 0.5 },
+	} {
+		for seed := range sized[uint64](10, 1) {
+			s := newSim(seed)
+			s.populate()
+			prepare(s)
+			for _, ref := range []string{shop, web, refOf(billing), refOf(scratch)} {
+				s.call(robot, "DELETE", deletable[ref], nil)
+			}
+			s.schedule(4*time.Minute, func() { s.call(robot, "DELETE", urlOf(orders), nil); s.call(robot, "DELETE", urlOf(cluster), nil) })
+			s.runUntil(epoch.Add(9 * time.Minute))
+			report(t, name, s)
+			for _, d := range s.deletions {
+				keys := s.openOn(d.ref, state.UnexpectedDeletion)
+				if len(keys) != 1 || s.firstHeard[keys[0]].Sub(d.at) > time.Second {
+					t.Errorf("%s, seed %d: the deletion of %s at %s was heard as %v, and not at once", name, seed, d.ref, d.at, keys)
+				}
+			}
+			if len(s.deletions) != 6 || s.saw["an alert that joined an incident"] == 0 {
+				t.Errorf("%s, seed %d: %d deletions, or none joined", name, seed, len(s.deletions))
+			}
+			s.close()
+		}
+	}
+}
