@@ -81,7 +81,7 @@ func (a *app) explain(ctx context.Context, d deployment, ref resource.Ref) error
 	}
 	p := newProfile(stored, ref, d.now)
 	alerts, alertsErr := d.Alerts(ctx, p.Ref)
-	operations, _, historyErr := d.latestOperations(ctx, p.Ref, profileOperations)
+	operations, _, historyErr := d.latestOperations(ctx, state.Search{Ref: p.Ref, Limit: profileOperations})
 	p.Alerts, p.Operations = each(alerts, newAlertRow), operations
 	err = errors.Join(alertsErr, historyErr)
 	if err == nil && !stored.knows(ref) && len(p.Holds)+len(p.Alerts)+len(p.Operations) == 0 {

@@ -17,6 +17,7 @@ const (
 	formatJSON format = "json"
 	// These are for the commands that offer them.
 	formatMarkdown format = "markdown"
+	formatCSV      format = "csv"
 )
 
 func (f *format) String() string { return string(*f) }

@@ -59,7 +59,11 @@ func (a *app) printTotals(findings replay.Findings) {
 		}
 	}
 	a.out.Gap()
-	a.out.Styledf(report.Bold, "This would have paged %s.", report.Count(critical, "time", "times"))
+	if findings.Judged == 0 {
+		a.out.Styledf(report.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
+	} else {
+		a.out.Styledf(report.Bold, "This would have paged %s.", report.Count(critical, "time", "times"))
+	}
 	a.out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
 		report.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
 		report.Count(findings.Judged, "operation", "operations"), report.Count(len(findings.Alerts), "alert", "alerts"))

@@ -25,8 +25,8 @@ func (a *app) uiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui",
 		Short: "Serve the fleet, its alerts and timelines to a browser",
-		Long: `Serve read-only pages on 127.0.0.1 until interrupted: the fleet by state, open alerts, and each resource's
-differences and timeline. There is no sign-in, so anyone on this machine can read them meanwhile.`,
+		Long: `Serve read-only pages on 127.0.0.1 until interrupted: the fleet by state, open alerts, each resource's
+differences and timeline, who changed what, and what could not be got back. There is no sign-in, so anyone on this machine can read them meanwhile.`,
 		Example: `  holdfast ui --home-project acme-ops
   holdfast ui --port 8080`,
 		Args: takes(0, 0),
@@ -94,7 +94,7 @@ func (a *app) writeReplayPage(path string, exports []string, findings replay.Fin
 	if path == "" {
 		return nil
 	}
-	err := checkPagePath(path, exports)
+	err := checkPagePath(path)
 	if err == nil {
 		err = writeWhole(path, func(w io.Writer) error { return ui.WriteReplay(w, exports, findings) })
 	}
@@ -105,15 +105,21 @@ func (a *app) writeReplayPage(path string, exports []string, findings replay.Fin
 	return nil
 }
 
-func checkPagePath(path string, exports []string) error {
+func checkPagePath(path string) error {
 	if path == "-" {
 		return errors.New("it takes the name of a file, such as replay.html")
 	}
-	page, _ := os.Stat(path) // If there is none, it is the same as no other file.
-	for _, name := range exports {
-		if export, err := os.Stat(name); err == nil && os.SameFile(page, export) {
-			return errors.New("it is one of the logs being read")
-		}
+	// Whoever leaves out the flag's value makes it the first log's name.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil //nolint:nilerr // There is nothing to lose, and writing it will say what is wrong.
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !ui.IsReport(file) {
+		return errors.New("that file is not an earlier report, so it is left as it is; --html takes the page's name, such as replay.html")
 	}
 	return nil
 }

@@ -108,6 +108,17 @@ func (b browser) shows(selector string, texts ...string) {
 	b.expect(visible(selector)+`.map(e => e.textContent).join("|")`, strings.Join(texts, "|"))
 }
 
+// says expects whether the first element that matches has this text anywhere in it.
+func (b browser) says(selector, text string, want bool) {
+	b.Helper()
+	b.expect(fmt.Sprintf(`document.querySelector(%q).textContent.includes(%q)`, selector, text), fmt.Sprint(want))
+}
+
+// part is a subtest in the same tab.
+func (b browser) part(name string, test func(browser)) {
+	b.Run(name, func(t *testing.T) { test(browser{t, b.tab}) })
+}
+
 func (b browser) counts(selector string, n int) {
 	b.Helper()
 	b.expect(visible(selector)+".length", fmt.Sprint(n))

@@ -19,6 +19,7 @@ import (
 // busyStore has many instances, and a longer history than any page asks for.
 type busyStore struct {
 	statuses []*state.Status
+	alerts   []*state.Alert
 	err      error
 }
 
@@ -40,10 +41,15 @@ func (s *busyStore) Statuses(context.Context, resource.Ref) ([]*state.Status, er
 
 func (s *busyStore) Alerts(context.Context, resource.Ref) ([]*state.Alert, error) { return nil, nil }
 
-func (s *busyStore) CurrentAlerts(context.Context, int) ([]*state.Alert, error) { return nil, nil }
+func (s *busyStore) CurrentAlerts(context.Context, int) ([]*state.Alert, error) { return s.alerts, nil }
 
-func (s *busyStore) History(_ context.Context, ref resource.Ref, limit int) (rows []*state.Operation, err error) {
-	if ref == (resource.Ref{}) && limit == 0 {
+func (s *busyStore) Allowances(context.Context, time.Time, bool) ([]state.Allowance, error) {
+	return nil, nil
+}
+
+func (s *busyStore) Search(_ context.Context, search state.Search) (rows []*state.Operation, err error) {
+	limit := search.Limit
+	if search == (state.Search{}) {
 		return nil, errors.New("an unbounded read")
 	}
 	if limit == 0 {
@@ -115,6 +121,7 @@ func TestHistoryIsBoundedUntilAskedFor(t *testing.T) {
 	get(t, url, 200, "5,000 resources", "History here begins at 2027-01-03 02:40:00")
 	get(t, url+"/?resource=sql/acme/db-0", 200, "2,000 × update", "history=all")
 	get(t, url+"/?resource=sql/acme/db-0&history=all", 200, "9,000 × update")
+	get(t, url+"/?view=changes", 200, "500 × update", "before=2027-01-04T03%3A40%3A00.000000001Z")
 }
 
 func TestADeletionWithNoAuditEntryIsOnTheTimeline(t *testing.T) {

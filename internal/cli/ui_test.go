@@ -73,7 +73,16 @@ func TestReplayWritesAPage(t *testing.T) {
 	if err := os.WriteFile(log, []byte(entry), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s.run(1, "replay --html", log, log).warns("one of the logs being read")
+	s.run(1, "replay --html", log, log).warns("not an earlier report")
+	other := filepath.Join(folder, "monday.jsonl")
+	if err := os.WriteFile(other, []byte("{}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.run(1, "replay --html", other, log).warns("not an earlier report")
+	if kept, _ := os.ReadFile(other); string(kept) != "{}" {
+		t.Errorf("a log was written over with %.40s", kept)
+	}
+	s.run(0, "replay --html", page, other).prints("No operation could be read").omits("0 times") // The next run replaces it.
 	s.run(1, "replay --html", folder, log).warns("not an ordinary file")
 	s.run(0, "replay --summary --html", page, log).prints(orders)
 	written, err := os.ReadFile(page)

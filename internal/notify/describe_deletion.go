@@ -67,9 +67,12 @@ func (t *text) deleted(f alert.Deleted) {
 		tense, t.Deletion.Outcome = "was deleted", audit.Succeeded
 	}
 	t.summary("%s %s by %s", subject(t.Ref), tense, who(t.Actor))
-	if op.ID == "" {
+	switch {
+	case op.ID == "":
 		t.detail("It was found gone at %s; no audit entry has told of its deletion.", state.When(op.Time))
-	} else {
+	case op.Time.Equal(op.End):
+		t.detail("The deletion ended at %s (operation %s).", state.When(op.End), op.ID)
+	default:
 		t.detail("The deletion began at %s (operation %s).", state.When(op.Time), op.ID)
 	}
 	t.caller()

@@ -59,9 +59,14 @@ func SafeguardLost(safeguard string) string {
 }
 
 func (t *text) riskyChange(risks alert.RiskyChange) {
-	var lost []string
+	var doers []string
+	lost := map[string][]string{}
 	for _, risk := range risks {
-		lost, t.Changes = append(lost, SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
+		doer := strings.Join(append([]string{who(risk.Actor)}, risk.Or...), " or ")
+		if lost[doer] == nil {
+			doers = append(doers, doer)
+		}
+		lost[doer], t.Changes = append(lost[doer], SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
 		for _, move := range risk.Moves {
 			if risk.AtCreation {
 				t.detail("It was created at %s with %s %s.", state.When(risk.At), move.Path, show(move.After))
@@ -70,7 +75,10 @@ func (t *text) riskyChange(risks alert.RiskyChange) {
 			}
 		}
 	}
-	t.summary("%s: %s %s", t.Ref, who(t.Actor), strings.Join(lost, " and "))
+	for i, doer := range doers {
+		doers[i] += " " + strings.Join(lost[doer], " and ")
+	}
+	t.summary("%s: %s", t.Ref, strings.Join(doers, "; "))
 	t.caller()
 	t.detail("If that was meant, %s closes this alert.", command("release", t.String()))
 	t.Command = command("explain", t.String())

@@ -1,7 +1,9 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,15 +27,16 @@ func documentText(t *text, finding any) {
 		t.summary("The Config cannot be read, so Holdfast writes nothing anywhere")
 		t.detail("%s", f.Problem)
 	case alert.UnattachedDocument:
-		if t.detail("%v", f.Err); f.MaybeConfig {
+		switch t.detail("%v", f.Err); {
+		case f.MaybeConfig:
 			t.summary("desired/%s is invalid and may be meant as the Config, so Holdfast writes nothing anywhere", f.ID)
-		} else if f.Kind == resource.KindPolicy {
+		case f.Kind == resource.KindPolicy:
 			t.summary("desired/%s is an invalid Policy, so it is neither checked nor enforced", f.ID)
-		} else if f.Kind == resource.KindExemption {
+		case f.Kind == resource.KindExemption:
 			t.summary("desired/%s is an invalid Exemption, so the policy that it may be meant for repairs nothing", f.ID)
-		} else if f.Target.Root() != (resource.Ref{}) {
+		case f.Target.Root() != (resource.Ref{}):
 			t.summary("desired/%s is invalid, so it has no effect on %s", f.ID, f.Target)
-		} else {
+		default:
 			t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
 		}
 	case alert.GuardLessened:
@@ -97,14 +100,23 @@ func resourceText(t *text, finding any) {
 }
 
 func (t *text) drift(fields alert.Drift) {
+	var authors []string
+	for _, field := range fields {
+		if author := strings.Join(field.By[:min(len(field.By), 3)], " or "); author != "" && !slices.Contains(authors, author) {
+			authors = append(authors, author)
+		}
+	}
 	if t.summary("%s differs from its document in %s", t.Ref, some(paths(fields), 3)); t.Principal != "" {
-		t.Summary += ", changed" + By(t.Principal)
+		t.Summary += ", changed" + By(cmp.Or(some(authors, 3), t.Principal))
 	}
 	for _, field := range state.Latest(fields, maxFields) {
 		if field.Left {
 			field.Note = "Holdfast is leaving it: " + field.Note + "."
 		} else if field.Note != "" {
 			field.Note = "Holdfast will write it: " + field.Note + "."
+		}
+		if len(authors) > 1 && len(field.By) > 0 {
+			field.Note = "It was changed" + By(strings.Join(field.By[:min(len(field.By), 3)], " or ")) + ". " + field.Note
 		}
 		t.fields(field)
 	}
@@ -152,17 +164,26 @@ func (t *text) backupMissed(f alert.BackupMissed) {
 
 // churn says who is churning, how often, since when, and what to do about it.
 func (t *text) churn(f alert.Churn) {
-	what, remedy := "empty updates", "A controller probably sees a difference that is only a server default or another spelling. "+
-		"Run holdfast diff --explain on its manifest to find the field. Such updates can stop daily backups."
-	switch f.Hint {
-	case audit.HintLeaseLabels:
+	what, remedy := "updates", "A controller probably sees a difference that is only a server default or another spelling. "+
+		"Run holdfast diff --explain on its manifest to find the field."
+	if f.Ref.Kind == resource.SQLInstance {
+		remedy += " Such updates can stop daily backups."
+	}
+	switch {
+	case f.Hint == audit.HintLeaseLabels:
 		what, remedy = "lease label updates", "Config Connector keeps a lease in the resource's labels. "+
 			"Set its annotation cnrm.cloud.google.com/management-conflict-prevention-policy to none."
-	case audit.HintPassword:
+	case f.Hint == audit.HintPassword:
 		what, remedy = "password resets", "A controller probably writes the password on every pass because it cannot read it back. "+
 			"Upgrade it, or take the password out of its manifest."
+	case f.Hint == audit.HintRoles:
+		what = "role grants"
+	case f.Fields != "":
+		what += " of " + some(strings.Fields(f.Fields), 3)
+	case f.Hint == audit.HintEmpty || f.Ref.Kind == resource.SQLInstance:
+		what = "empty updates"
 	}
-	pace := (f.Last.Sub(f.First) / time.Duration(max(f.Count-1, 1))).Round(time.Second)
+	pace := (f.Last.Sub(f.First) / time.Duration(max(cmp.Or(f.Passes, f.Count)-1, 1))).Round(time.Second)
 	t.summary("%s has made %d needless writes to %s since %s, about every %s: %s",
 		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), span(pace), what)
 	t.detail("%s", remedy)

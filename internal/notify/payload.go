@@ -2,6 +2,8 @@
 package notify
 
 import (
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -31,7 +33,21 @@ func NewPayload(alert state.Alert) Payload {
 	alert.Incident = alert.IncidentKey()
 	return Payload{
 		ResolvedBy: alert.ResolvedBy,
-		Version:    PayloadVersion, Content: alert.Content, Resource: alert.String(), Revision: alert.Revision,
+		Version:    PayloadVersion, Content: Current(alert.Content), Resource: alert.String(), Revision: alert.Revision,
 		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
 	}
+}
+
+// intention finds the end of a detail that says what Holdfast means to do.
+var intention = regexp.MustCompile(` (Holdfast (will write|is leaving|is repairing) it|Its repair is held back)[:.].*$`)
+
+// Current returns what an alert says, less what has stopped being true if it is resolved.
+func Current(c state.Content) state.Content {
+	if c.Resolved && !c.Notice {
+		c.Details = slices.Clone(c.Details)
+		for i, detail := range c.Details {
+			c.Details[i] = intention.ReplaceAllString(detail, "")
+		}
+	}
+	return c
 }

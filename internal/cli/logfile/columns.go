@@ -8,10 +8,10 @@ import (
 // compoundNames are the fields that audit reads whose names are not one word in lower case.
 var compoundNames = strings.Fields(`
 	activationPolicy authenticationInfo authorizationInfo availabilityType backupContext backupId backupStartTime callerIp
-	callerSuppliedUserAgent clusterId cluster_name database_id deletionProtectionEnabled desiredNodePoolId dryRun
+	callerSuppliedUserAgent clusterId cluster_name database_id databaseRoles deletionProtectionEnabled desiredNodePoolId dryRun
 	firstPartyPrincipal insertId instanceId instanceName logName methodName nodePool nodePoolId nodepool_name operationId
 	operationType principalEmail principalSubject project_id protoPayload receiveTimestamp requestAttributes requestMetadata
-	resourceAttributes resourceLabels resourceName serviceAccountDelegationInfo serviceName settingsVersion sinkName targetId
+	resourceAttributes resourceLabels resourceName revokeExistingRoles serviceAccountDelegationInfo serviceName settingsVersion sinkName targetId
 	targetLink userLabels windowStatus`)
 
 var wordBreaks = strings.NewReplacer(" ", "", "_", "")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -21,6 +22,10 @@ const (
 	programJitter = 0.55
 	// personJitter is for a principal that may well be typing. A script run under a person's name still keeps to it.
 	personJitter = 0.1
+	// passGap is the pause that ends a pass. A controller may make several calls in each.
+	passGap = 3 * time.Minute
+	// maxFields bounds the fields that a pattern names.
+	maxFields = 10
 )
 
 // likeness is what the writes of one pattern share.
@@ -51,9 +56,31 @@ type churnFinder struct {
 
 // rhythm follows writes that are alike. Its pattern spans from the first steady run to the last, whatever pauses lie between.
 type rhythm struct {
-	recent  []time.Time
-	pending int // writes since the pattern's last
+	calls, passes beats
+	// before counts the writes that came before the pattern, and passesBefore their passes.
+	before, passesBefore int
+	// byCall is set once single calls have kept a pace, which is then the one to tell.
+	byCall  bool
+	fields  []string
 	pattern alert.Churn
+}
+
+// beats are the latest few calls, or starts of passes.
+type beats struct {
+	count  int
+	times  []time.Time
+	places []place
+}
+
+// place is how many calls, and how many passes, came before a beat's own.
+type place struct{ calls, passes int }
+
+func (b *beats) add(at time.Time, p place) {
+	b.count++
+	if len(b.times) == drift.ChurnWrites {
+		b.times, b.places = slices.Delete(b.times, 0, 1), slices.Delete(b.places, 0, 1)
+	}
+	b.times, b.places = append(b.times, at), append(b.places, p)
 }
 
 func newChurnFinder() *churnFinder { return &churnFinder{alike: map[likeness]*rhythm{}} }
@@ -73,22 +100,38 @@ func (f *churnFinder) add(op *state.Operation) {
 		r = &rhythm{pattern: alert.Churn{Ref: op.Ref, Hint: op.Hint}}
 		f.alike[key] = r
 	}
-	if len(r.recent) == drift.ChurnWrites {
-		r.recent = slices.Delete(r.recent, 0, 1)
+	here := place{r.calls.count, r.passes.count}
+	if here.calls == 0 || op.Time.Sub(r.calls.times[len(r.calls.times)-1]) >= passGap {
+		r.passes.add(op.Time, here)
 	}
-	r.recent, r.pending = append(r.recent, op.Time), r.pending+1
-	if len(r.recent) < drift.ChurnWrites || !steady(r.recent, op.Principal) {
+	r.calls.add(op.Time, here)
+	for field := range strings.FieldsSeq(op.Fields) {
+		if len(r.fields) < maxFields && !slices.Contains(r.fields, field) {
+			r.fields = append(r.fields, field)
+			r.pattern.Fields = strings.Join(r.fields, " ")
+		}
+	}
+	run := &r.passes
+	if steady(r.calls.times, op.Principal) {
+		run, r.byCall = &r.calls, true
+	} else if !steady(run.times, op.Principal) {
 		return
 	}
 	if r.pattern.Count == 0 {
-		r.pattern.First, r.pending, f.steady = r.recent[0], len(r.recent), append(f.steady, r)
+		r.pattern.First, r.before, r.passesBefore, f.steady = run.times[0], run.places[0].calls, run.places[0].passes, append(f.steady, r)
 	}
 	tool := cmp.Or(op.Tool, r.pattern.Actor.Tool)
 	r.pattern.Actor, r.pattern.Last = op.Actor, op.Time
-	r.pattern.Actor.Tool, r.pattern.Count, r.pending = tool, r.pattern.Count+r.pending, 0
+	r.pattern.Actor.Tool, r.pattern.Count, r.pattern.Passes = tool, r.calls.count-r.before, r.passes.count-r.passesBefore
+	if r.byCall {
+		r.pattern.Passes = 0
+	}
 }
 
 func steady(run []time.Time, principal string) bool {
+	if len(run) < drift.ChurnWrites {
+		return false
+	}
 	whole := run[len(run)-1].Sub(run[0])
 	shortest, longest := whole, time.Duration(0)
 	for i := 1; i < len(run); i++ {

@@ -96,7 +96,10 @@ func Row(texts ...string) []Cell {
 const widestColumn = 72
 
 // Table prints aligned rows under a header. It leaves out a column that is empty in every row.
-func (p *Printer) Table(header []string, rows [][]Cell) {
+func (p *Printer) Table(header []string, rows [][]Cell) { p.table(header, rows, func(int) {}) }
+
+// table calls after with the number of each row that it has printed.
+func (p *Printer) table(header []string, rows [][]Cell, after func(int)) {
 	widths := make([]int, len(header))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -110,8 +113,9 @@ func (p *Printer) Table(header []string, rows [][]Cell) {
 		titles[i] = Cell{title, Bold}
 	}
 	p.row(titles, widths)
-	for _, row := range rows {
+	for i, row := range rows {
 		p.row(row, widths)
+		after(i)
 	}
 }
 

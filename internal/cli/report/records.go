@@ -1,16 +1,20 @@
 package report
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // Alert prints all that an alert says. resolution is why it was resolved, if it was.
 func (p *Printer) Alert(alert state.Content, resolution string) {
 	p.Styledf(AlertStyle(alert), "[%s] %s: %s", alert.Severity, alert.Type, alert.Summary)
-	for _, detail := range alert.Details {
+	for _, detail := range notify.Current(alert).Details {
 		p.Linef("  %s", detail)
 	}
 	switch {
@@ -19,16 +23,6 @@ func (p *Printer) Alert(alert state.Content, resolution string) {
 	case alert.Command != "":
 		p.Linef("  Next: %s", alert.Command)
 	}
-}
-
-// Operations prints a table of history.
-func (p *Printer) Operations(operations []state.Operation) {
-	rows := make([][]Cell, len(operations))
-	for i, op := range operations {
-		rows[i] = Row(Time(op.Time), Name(op.Ref), string(op.Verb), string(op.Outcome), string(op.Verdict), Actor(op.Actor))
-		rows[i][4].Style = verdictStyles[op.Verdict]
-	}
-	p.Table([]string{"TIME", "RESOURCE", "VERB", "OUTCOME", "VERDICT", "BY"}, rows)
 }
 
 // Changes prints a table of the fields that differ, and what to do about those that cannot be written.
@@ -68,6 +62,17 @@ func Actor(actor audit.Actor) string {
 		name += " (" + actor.Tool + ")"
 	}
 	return name
+}
+
+// Allows says what a hold or an exemption lets be.
+func Allows(a state.Allowance) string {
+	switch {
+	case a.Deletion:
+		return "deletion expected from " + cmp.Or(strings.Join(a.By, " or "), "anyone")
+	case a.Policy != "":
+		return strings.TrimSuffix("exempt from "+a.Policy+": "+strings.Join(a.Rules, ", "), ": ")
+	}
+	return "held"
 }
 
 // AlertStyle colours an open alert by its severity.

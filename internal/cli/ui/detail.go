@@ -2,12 +2,9 @@ package ui
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -20,6 +17,7 @@ type detail struct {
 	Live        bool
 	Parent      *subject
 	Differences []difference
+	Safeguards  safeguards
 	Alerts      []alertCard
 	Rows        []row
 	Axis        []label
@@ -33,15 +31,8 @@ type difference struct {
 	Who string
 }
 
-type event struct {
-	Time                              time.Time
-	Child, What, Detail, Who, Verdict string
-	// Shape is set for a deletion and for churn.
-	Shape string
-}
-
 func (f *fleet) detail(m *member) detail {
-	v := detail{subject: f.subject(m), Live: f.live()}
+	v := detail{subject: f.subject(m), Live: f.live(), Safeguards: f.safeguards([]*member{m})}
 	if parent := f.parent(m); parent != nil {
 		v.Parent = new(f.subject(parent))
 	}
@@ -76,8 +67,10 @@ func (f *fleet) detail(m *member) detail {
 			v.Alerts[i].About.Link = ""
 		}
 	}
-	// A parent's deletion is on each child's lane, but it is one operation.
-	v.list(slices.DeleteFunc(runs, func(r *run) bool { return r.Ref != m.ref && isDeletion(r.Operation) && m.has(r.ID) }))
+	v.Events, v.Omitted = f.events(f.allRuns(family), maxEvents)
+	for i, e := range v.Events {
+		v.Events[i].About = subject{Name: strings.TrimPrefix(strings.TrimPrefix(e.About.Name, v.Name), "/")}
+	}
 	return v
 }
 
@@ -86,22 +79,4 @@ func blame(d state.Difference) string {
 		return "The document asks for a new value"
 	}
 	return cmp.Or(strings.Join(d.By, " or "), "Nobody known")
-}
-
-func (v *detail) list(runs []*run) {
-	slices.SortStableFunc(runs, func(a, b *run) int { return a.Time.Compare(b.Time) })
-	for _, r := range slices.Backward(runs) {
-		if len(v.Events) >= maxEvents && !isDeletion(r.Operation) && !r.churn {
-			v.Omitted += len(r.times)
-			continue
-		}
-		e := event{
-			Time: r.Time, What: r.what(), Detail: r.detail(), Who: report.Actor(r.Actor), Verdict: string(r.Verdict), Shape: deletionMarks[r.Verdict],
-			Child: strings.TrimPrefix(strings.TrimPrefix(spelling.Visible(report.Name(r.Ref)), v.Name), "/"),
-		}
-		if r.churn {
-			e.Shape, e.Verdict = "churn", "churn"
-		}
-		v.Events = append(v.Events, e)
-	}
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -16,10 +16,8 @@ import (
 )
 
 var (
-	//go:embed assets/page.html
-	pageTemplates string
-	//go:embed assets/views.html
-	viewTemplates string
+	//go:embed assets/*.html
+	markup embed.FS
 	//go:embed assets/style.css
 	style string
 	//go:embed assets/script.js
@@ -28,7 +26,7 @@ var (
 
 // policy lets a page use its own style and script, and fetch nothing.
 var policy = "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
-	"; img-src data:; base-uri 'none'; form-action 'none'"
+	"; img-src data:; base-uri 'none'; form-action 'self'"
 
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -39,24 +37,31 @@ func hashSource(text string) string {
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text":      func(value any) string { return spelling.Visible(fmt.Sprint(value)) },
 	"value":     func(value any) string { return spelling.Visible(report.Value(value)) },
+	"field":     report.Field,
+	"caveat":    report.Caveat,
+	"allows":    report.Allows,
 	"moment":    moment,
 	"count":     count,
 	"thousands": thousands,
 	"policy":    func() string { return policy },
 	"style":     func() template.CSS { return template.CSS(style) },
 	"script":    func() template.JS { return template.JS(script) },
-}).Parse(pageTemplates + viewTemplates))
+}).ParseFS(markup, "assets/*.html"))
 
 // page is one document. A served page has one view; a replay's has the overview, and every resource's view in reserve.
 type page struct {
 	Title, Source, Home string
+	// View names the tab that a served page is under.
+	View string
 	// Facts go under the overview's headline.
-	Facts    string
-	Warnings []string
-	Overview *overview
-	Detail   *detail
-	Reserve  []detail
-	Problem  *problem
+	Facts      string
+	Warnings   []string
+	Overview   *overview
+	Detail     *detail
+	Changes    *changes
+	Safeguards *safeguards
+	Reserve    []detail
+	Problem    *problem
 	// Since and Whole are set if older history was left unread: where it was cut, and a link to all of one resource's.
 	Since, Whole string
 }

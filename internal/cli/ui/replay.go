@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -30,6 +31,12 @@ func WriteReplay(w io.Writer, exports []string, findings replay.Findings) error 
 	return p.write(w, true)
 }
 
+// IsReport reports whether a file begins as the pages that WriteReplay writes do.
+func IsReport(file io.Reader) bool {
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	return bytes.HasPrefix(start, []byte("<!doctype html>")) && bytes.Contains(start, []byte(" · Holdfast</title>"))
+}
+
 func fewNames(names []string) string {
 	const most = 2
 	if len(names) > most {
@@ -45,9 +52,9 @@ func replayFacts(findings replay.Findings) string {
 			pages++
 		}
 	}
-	facts := count(len(operations), "operation")
-	if len(operations) > 0 {
-		facts += " from " + moment(operations[0].Time) + " to " + moment(operations[len(operations)-1].Time)
+	if len(operations) == 0 {
+		return "No operation could be read."
 	}
+	facts := count(len(operations), "operation") + " from " + moment(operations[0].Time) + " to " + moment(operations[len(operations)-1].Time)
 	return facts + ". This would have paged " + count(pages, "time") + "."
 }

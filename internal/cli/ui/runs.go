@@ -58,7 +58,7 @@ func collapse(operations []*state.Operation, churners map[churner]bool) (runs []
 		for _, op := range group {
 			r.times = append(r.times, op.Time)
 		}
-		needless := r.Verb == audit.Update && (r.Verdict == state.VerdictChange || r.Verdict == state.VerdictNoop)
+		needless := r.Verb == audit.Update && (r.Verdict == state.VerdictChange || r.Verdict == state.VerdictNoop || r.Hint == audit.HintPassword)
 		r.churn = needless && churners[churner{r.Root(), r.Principal}]
 		runs = append(runs, r)
 	}
@@ -75,6 +75,11 @@ func alike(operations []*state.Operation) (groups [][]*state.Operation) {
 			clear(going)
 			continue
 		}
+		// Each has values of its own, and a change must be seen beside its repair.
+		if len(op.Changes) > 0 || op.Document != "" || op.Verdict == state.VerdictSelf || op.Verdict == state.VerdictDrift {
+			groups = append(groups, []*state.Operation{op})
+			continue
+		}
 		key := likeness{op.Principal, op.Method, strings.Join(op.Paths, " "), op.Error, op.Hint, op.Outcome, op.Verdict}
 		if i, found := going[key]; found && op.Time.Sub(groups[i][len(groups[i])-1].Time) <= longestPause {
 			groups[i] = append(groups[i], op)
@@ -89,7 +94,7 @@ func (r *run) last() time.Time { return r.times[len(r.times)-1] }
 
 var hintWords = map[audit.Hint]string{
 	audit.HintPassword: "password reset", audit.HintLeaseLabels: "lease label update", audit.HintEmpty: "empty update",
-	audit.HintProtectionOff: "deletion protection switched off", audit.HintRestore: "restore",
+	audit.HintProtectionOff: "deletion protection switched off", audit.HintRestore: "restore", audit.HintRoles: "role grant",
 }
 
 func (r *run) what() string {
@@ -107,11 +112,14 @@ func (r *run) what() string {
 func (r *run) detail() string {
 	var parts []string
 	if n := len(r.times); n > 1 {
-		parts = append(parts, "about every "+pace(r.last().Sub(r.Time)/time.Duration(n-1))+", until "+moment(r.last()))
+		parts = append(parts, "about every "+pace(r.last().Sub(r.Time)/time.Duration(n-1))+", since "+moment(r.Time))
 	}
 	if r.Outcome != audit.Succeeded {
 		parts = append(parts, string(r.Outcome))
 	}
-	parts = append(parts, r.Error, strings.Join(r.Paths, ", "))
+	unvalued := slices.DeleteFunc(slices.Clone(r.Paths), func(path string) bool {
+		return slices.ContainsFunc(r.Changes, func(c state.Change) bool { return c.Path == path })
+	})
+	parts = append(parts, r.Error, strings.Join(unvalued, ", "))
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }

@@ -3,7 +3,6 @@ package ui
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -11,22 +10,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/core/state"
 )
-
-// historyRead is how many of the latest operations a page reads.
-const historyRead = 2000
-
-// alertsRead is how many of the latest alerts the front page reads, besides the open ones.
-const alertsRead = 200
-
-// Store is the part of a deployment's database that the pages read. Rows that come with an error are the sound ones.
-type Store interface {
-	Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status, error)
-	Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error)
-	CurrentAlerts(ctx context.Context, latest int) ([]*state.Alert, error)
-	History(ctx context.Context, ref resource.Ref, limit int) ([]*state.Operation, error)
-}
 
 // Server serves the pages of one deployment to a browser on the same machine.
 type Server struct {
@@ -77,12 +61,26 @@ func (s Server) answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s Server) page(ctx context.Context, query url.Values) (page, int) {
-	p, name := page{Title: s.Name, Source: s.Name, Home: "/"}, query.Get("resource")
+	p, name := page{Title: s.Name, Source: s.Name, Home: "/", View: query.Get("view")}, query.Get("resource")
 	var read reading
-	if ref, err := resource.ParseRef(name); err == nil { // Anything else, such as a sink, is looked for in the whole fleet.
-		read.root, read.whole = ref.Root(), query.Get("history") == "all"
+	from := read.ofResources
+	switch p.View {
+	case "changes":
+		var err error
+		if read.search, err = searchFor(query); err != nil {
+			p.Problem = &problem{"These dates cannot be used", err.Error(), "Go back, and correct them."}
+			return p, http.StatusBadRequest
+		}
+		from = read.ofChanges
+	case "safeguards":
+		from = read.ofSafeguards
+	default:
+		p.View = "fleet"
+		if ref, err := resource.ParseRef(name); err == nil { // Anything else, such as a sink, is looked for in the whole fleet.
+			read.root, read.whole = ref.Root(), query.Get("history") == "all"
+		}
 	}
-	if err := s.Connect(ctx, read.from); err != nil {
+	if err := s.Connect(ctx, from); err != nil {
 		p.Problem = &problem{"Firestore cannot be read", err.Error(), "This says nothing about the fleet itself. Reload to try again."}
 		return p, http.StatusServiceUnavailable
 	}
@@ -91,65 +89,23 @@ func (s Server) page(ctx context.Context, query url.Values) (page, int) {
 	if read.cut {
 		p.Since = moment(f.operations[0].Time)
 	}
-	if name == "" {
+	switch m := f.named(name); {
+	case p.View == "changes":
+		p.Title, p.Changes = "Changes", new(f.changes(query))
+	case p.View == "safeguards":
+		p.Title, p.Safeguards = "Safeguards", new(f.safeguards(f.members))
+		p.Safeguards.Allowances = read.allowances
+	case name == "":
 		p.Overview = new(f.overview())
 		p.Facts = count(len(f.members), "resource") + " in " + count(len(p.Overview.Projects), "project") + "."
-		return p, http.StatusOK
-	}
-	m := f.named(name)
-	if m == nil {
+	case m == nil:
 		p.Problem = &problem{"No such resource", name, "Holdfast has not seen it, and no document declares it."}
 		return p, http.StatusNotFound
-	}
-	p.Title, p.Detail = name, new(f.detail(m))
-	if read.cut && read.root != (resource.Ref{}) {
-		p.Whole = p.Detail.Link + "&history=all"
+	default:
+		p.Title, p.Detail = name, new(f.detail(m))
+		if read.cut && read.root != (resource.Ref{}) {
+			p.Whole = p.Detail.Link + "&history=all"
+		}
 	}
 	return p, http.StatusOK
-}
-
-// reading is one page's read of the store.
-type reading struct {
-	// root is the instance or cluster to read, or zero for all; whole asks for all of its history.
-	root  resource.Ref
-	whole bool
-
-	records
-	// cut is set if there is older history than was read.
-	cut      bool
-	warnings []string
-}
-
-func (r *reading) from(ctx context.Context, store Store, now time.Time) (err error) {
-	r.now = now
-	if r.statuses, err = store.Statuses(ctx, r.root); r.fatal(r.statuses == nil, err) {
-		return err
-	}
-	if r.root == (resource.Ref{}) {
-		r.alerts, err = store.CurrentAlerts(ctx, alertsRead)
-	} else {
-		r.alerts, err = store.Alerts(ctx, r.root)
-	}
-	if r.fatal(r.alerts == nil, err) {
-		return err
-	}
-	if r.whole {
-		r.operations, err = store.History(ctx, r.root, 0)
-	} else {
-		// With no composite index, only the whole fleet's history can be read from its latest end.
-		r.operations, err = store.History(ctx, resource.Ref{}, historyRead)
-		r.cut = len(r.operations) == historyRead
-	}
-	if r.fatal(r.operations == nil, err) {
-		return err
-	}
-	return nil
-}
-
-// fatal tells a failed query from one that met a damaged record, which is only noted, so that it hides no other.
-func (r *reading) fatal(noRows bool, err error) bool {
-	if err != nil && !noRows {
-		r.warnings = append(r.warnings, fmt.Sprintf("A record is left out: %v", err))
-	}
-	return err != nil && noRows
 }

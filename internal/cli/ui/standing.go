@@ -83,14 +83,55 @@ func (m *member) stored() standing {
 	return s
 }
 
-// churn describes the latest band, if there is one.
-func (m *member) churn() string {
-	for _, r := range slices.Backward(m.runs) {
-		if r.churn {
-			return r.what() + " by " + report.Actor(r.Actor)
+func (m *member) differs() bool {
+	s := m.status
+	return s != nil && s.State != state.Deleted &&
+		(s.State == state.Missing || len(s.Differences) > 0 || slices.ContainsFunc(s.Violations, func(v state.Violation) bool { return !v.Exempt }))
+}
+
+// people are all whom the records name as having changed it.
+func (m *member) people() string {
+	var names []string
+	for _, r := range m.runs {
+		names = append(names, r.Principal)
+	}
+	for _, alert := range m.alerts {
+		names = append(names, alert.Principal)
+	}
+	if m.status != nil {
+		for _, d := range m.status.Differences {
+			names = append(names, d.By...)
+		}
+		for _, v := range m.status.Violations {
+			names = append(names, v.By)
 		}
 	}
-	return ""
+	return withWords("", names...)
+}
+
+// churn sums up the bands, if there are any: those like the latest, and the rest.
+func (m *member) churn() string {
+	var like *run
+	others := 0
+	for _, r := range slices.Backward(m.runs) {
+		switch {
+		case !r.churn:
+		case like == nil:
+			like = &run{Operation: r.Operation, times: r.times}
+		case r.Principal == like.Principal && r.Method == like.Method && r.Hint == like.Hint:
+			like.times = slices.Concat(r.times, like.times)
+		default:
+			others += len(r.times)
+		}
+	}
+	if like == nil {
+		return ""
+	}
+	text := like.what() + " by " + report.Actor(like.Actor)
+	if others > 0 {
+		text += ", and " + count(others, "other needless write")
+	}
+	return text
 }
 
 // deletion returns the operation that ended the resource, unless it was created again.

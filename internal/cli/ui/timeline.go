@@ -115,7 +115,8 @@ func (s scale) lane(runs []*run) lane {
 			ticks = append(ticks, r.times...)
 		}
 	}
-	l.Ticks, l.Own = s.path(ticks), s.path(own)
+	// A repair follows its change too closely to stand beside it, so it stands below.
+	l.Ticks, l.Own = s.path(ticks, 3), s.path(own, 13)
 	l.Summary = fmt.Sprintf("%s, %s of churn, %s", count(total, "operation"), count(len(l.Bands), "band"), count(len(l.Marks), "deletion"))
 	return l
 }
@@ -125,13 +126,13 @@ func (r *run) title() string {
 }
 
 // path draws one stroke for all the moments that fall in one place.
-func (s scale) path(moments []time.Time) string {
+func (s scale) path(moments []time.Time, top int) string {
 	var path strings.Builder
 	drawn := map[float64]bool{}
 	for _, at := range moments {
 		if x := s.place(at); !drawn[x] {
 			drawn[x] = true
-			fmt.Fprintf(&path, "M%g 7v10", x)
+			fmt.Fprintf(&path, "M%g %dv9", x, top)
 		}
 	}
 	return path.String()

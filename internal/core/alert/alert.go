@@ -74,6 +74,9 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 		}
 		a.Finding = attempt
 	}
+	if _, is := a.Finding.(Churn); is {
+		repeated = stored.Revision > 0 && !stored.Resolved
+	}
 	content := describe(a)
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident

@@ -95,11 +95,14 @@ type (
 	}
 	// Churn is a run of writes by one principal that change nothing.
 	Churn struct {
-		Ref         resource.Ref
-		Actor       audit.Actor
-		Hint        audit.Hint
-		Count       int
-		First, Last time.Time
+		Ref   resource.Ref
+		Actor audit.Actor
+		Hint  audit.Hint
+		// Fields are those that the requests name, as in audit.Operation.
+		Fields string
+		// Passes is how many bursts the writes came in, if not one each.
+		Count, Passes int
+		First, Last   time.Time
 	}
 )
 
@@ -140,6 +143,8 @@ type Field struct {
 	Desired, Live any
 	// Left is set if Holdfast will not write it unless somebody acts.
 	Left bool
+	// By lists everyone who may have changed it.
+	By []string
 }
 
 // Overdue is a write of ours that has not ended.

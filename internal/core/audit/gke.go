@@ -39,7 +39,9 @@ func (e logEntry) gkeCall() (Operation, error) {
 		op.Kind, op.Cluster, op.Name = resource.GKENodePool, op.Name, pool
 		err = cmp.Or(err, checkName("node pool", pool))
 	}
-	op.Hint = e.gkeHint(op.Ref)
+	if op.Hint = e.gkeHint(op.Ref); op.Verb == Update {
+		op.Fields = e.gkeFields()
+	}
 	return op, err
 }
 

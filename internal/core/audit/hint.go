@@ -57,6 +57,13 @@ func asksForChange(object value) bool {
 	})
 }
 
+// grantsRoles reports whether an update of a user is about its database roles, and shows no password.
+func (e logEntry) grantsRoles() bool {
+	body := e.request.at("body")
+	return !body.at("password").exists() &&
+		(e.request.at("databaseRoles").exists() || body.at("databaseRoles").exists() || e.request.flag("revokeExistingRoles"))
+}
+
 func (e logEntry) gkeHint(ref resource.Ref) Hint {
 	update := e.request.at("update")
 	switch {

@@ -38,6 +38,7 @@ type Hint string
 const (
 	HintLeaseLabels   Hint = "lease-labels"
 	HintPassword      Hint = "password"
+	HintRoles         Hint = "roles"
 	HintEmpty         Hint = "empty"
 	HintProtectionOff Hint = "protection-off"
 	HintRestore       Hint = "restore"
@@ -78,6 +79,8 @@ type Operation struct {
 	// System marks Google's own operations.
 	System bool `json:"system,omitempty"`
 	Hint   Hint `json:"hint,omitempty"`
+	// Fields are those that an update's request names, between spaces. It is empty if the request may have changed any.
+	Fields string `json:"fields,omitempty"`
 }
 
 // Done reports whether the operation has ended, well or badly.
@@ -114,7 +117,11 @@ func (o Operation) Merge(other Operation) Operation {
 	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
 	o.Method = cmp.Or(o.Method, other.Method)
 	o.Error = cmp.Or(o.Error, other.Error)
-	o.Hint = cmp.Or(o.Hint, other.Hint)
+	// A last entry has no request, and takes any update of a user for a new password.
+	if o.Hint == "" || other.Hint == HintRoles {
+		o.Hint = other.Hint
+	}
+	o.Fields = cmp.Or(o.Fields, other.Fields)
 	o.System = o.System || other.System
 	return o
 }

@@ -44,13 +44,16 @@ func (e logEntry) sqlCall() (Operation, error) {
 	case resource.SQLInstance:
 		op.Instance, op.Name = "", instance
 		if op.Verb == Update {
-			op.Hint = e.instanceUpdateHint()
+			op.Hint, op.Fields = e.instanceUpdateHint(), e.instanceFields()
 		}
 	case resource.SQLDatabase:
 		op.Name = e.sqlChild("databases", e.request.text("database"), e.request.text("body", "name"))
 	case resource.SQLUser:
 		op.Name = e.sqlChild("users", e.request.text("name"), e.request.text("body", "name"))
 		op.Host = resource.UserHost(cmp.Or(e.request.text("host"), e.request.text("body", "host")))
+		if op.Verb == Update && e.grantsRoles() {
+			op.Hint = HintRoles
+		}
 	case resource.SQLBackup:
 		op.Name = e.sqlChild("backups", e.sqlChild("backupRuns", e.request.text("id"), e.response.text("backupContext", "backupId")),
 			member("backups", e.request.text("name"), e.request.text("backup", "name"), e.response.text("backupContext", "name")))

@@ -61,6 +61,13 @@ func conclude(d *draft.Draft, m *state.Status) {
 	default:
 		manage(d, m, desired, found.Live)
 	}
+	for i := range m.Differences {
+		if m.State == state.Held {
+			m.Differences[i].Wait = "it is held " + m.Reason
+		} else if m.State == state.Unhealthy {
+			m.Differences[i].Wait = "it is unhealthy"
+		}
+	}
 }
 
 // againstDocument are the alerts that mean nothing for a resource that is held or undeclared.

@@ -38,7 +38,7 @@ func TestVerdicts(t *testing.T) {
 			Steps: func(w *World) {
 				w.Expect(cause(declare(w).Set("tier: large").Reconcile()) == state.ByUnknown, "no cause")
 			},
-			Want: Outcome{Alerts: "+drift warning", States: "drifted"},
+			Want: Outcome{Alerts: "+drift warning", Verdicts: "change", States: "drifted"},
 		},
 		"SameDriftAgain": {
 			Reason: "A read that finds the same difference says nothing more.",

@@ -17,8 +17,8 @@ import (
 // Entry judges an audit entry, given what history already holds of its operation. It needs no live read.
 func Entry(family *state.Family, stored state.Operation, entry audit.Operation, env facts.Env, now time.Time) Result {
 	d := draft.New(family, env, now)
-	op := stored.Operation.Merge(entry)
-	if stored.ID != "" && state.Canonical(op) == state.Canonical(stored.Operation) {
+	op := stored.Merge(state.Operation{Operation: entry}).Operation
+	if stored.ID != "" && !stored.Found && state.Canonical(op) == state.Canonical(stored.Operation) {
 		// A redelivery, perhaps because the worker died before the read that should have followed.
 		d.Reconcile = inFamily(op) && d.Known() && entry.Done() && d.Control().Dirty && !d.Control().InBurst()
 		return d.Result

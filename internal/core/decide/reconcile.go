@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
+	"github.com/holdfast/holdfast/internal/core/decide/blame"
 	"github.com/holdfast/holdfast/internal/core/decide/comply"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
@@ -44,6 +45,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	}
 	enforce.Trace(d)
 	for _, m := range d.Family.Members {
+		blame.Record(d, m, endsBurst || len(control.Unjudged) >= maxUnjudged)
 		if drift.Compare(d, m) {
 			enforce.Unpark(d, m)
 		}

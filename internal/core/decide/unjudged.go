@@ -108,7 +108,11 @@ func judgeUnjudged(d *draft.Draft) {
 		case op.Verb == audit.Delete:
 			deletion.ReportUnnamed(d, op)
 		default:
-			d.History = append(d.History, drift.Judge(d, op))
+			row := drift.Judge(d, op)
+			if i := slices.IndexFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }); i >= 0 {
+				row.Changes, d.History = d.History[i].Changes, slices.Delete(d.History, i, i+1)
+			}
+			d.History = append(d.History, row)
 		}
 	}
 	d.Control().Unjudged = waiting

@@ -81,27 +81,58 @@ func (f field) essence(value any) any {
 }
 
 // Moved returns the sorted paths at which two snapshots differ. Absent equals zero, and a list's order is ignored.
-func Moved(before, after map[string]any) []string {
-	moved := movedUnder("", before, after)
-	slices.Sort(moved)
-	return moved
+func Moved(before, after map[string]any) (paths []string) {
+	for _, move := range Moves(before, after) {
+		paths = append(paths, move.Path)
+	}
+	return paths
 }
 
-func movedUnder(path string, before, after any) []string {
+// Moves is Moved with the values. A switch or a list that a snapshot leaves out is given as off, or empty.
+func Moves(before, after map[string]any) []Move {
+	moves := movedUnder("", before, after, sameValue)
+	for i, move := range moves {
+		moves[i].Before, moves[i].After = orZero(move.Before, move.After), orZero(move.After, move.Before)
+	}
+	return moves
+}
+
+// Edits returns where two documents differ. In a document, a zero says something that absence does not.
+func Edits(before, after map[string]any) []Move {
+	return movedUnder("", before, after, func(a, b any) bool { return encode(a) == encode(b) })
+}
+
+// Overlap reports whether two paths are the same, or one is within the other.
+func Overlap(a, b string) bool {
+	return a == b || strings.HasPrefix(a, b+".") || strings.HasPrefix(b, a+".")
+}
+
+func orZero(value, like any) any {
+	if _, isSwitch := like.(bool); value == nil && isSwitch {
+		return false
+	}
+	if value == nil && list(like) != nil {
+		return []any{}
+	}
+	return value
+}
+
+func movedUnder(path string, before, after any, same func(a, b any) bool) []Move {
 	if object(before) == nil && object(after) == nil {
-		if sameValue(before, after) {
+		if same(before, after) {
 			return nil
 		}
-		return []string{path}
+		return []Move{{path, before, after}}
 	}
 	both := map[string]any{}
 	maps.Copy(both, object(before))
 	maps.Copy(both, object(after))
-	var moved []string
+	var moves []Move
 	for key := range both {
-		moved = append(moved, movedUnder(join(path, key), object(before)[key], object(after)[key])...)
+		moves = append(moves, movedUnder(join(path, key), object(before)[key], object(after)[key], same)...)
 	}
-	return moved
+	slices.SortFunc(moves, func(a, b Move) int { return strings.Compare(a.Path, b.Path) })
+	return moves
 }
 
 func sameValue(a, b any) bool {
@@ -113,7 +144,7 @@ func sameValue(a, b any) bool {
 	}
 	unmatched := slices.Clone(list(b))
 	for _, entry := range list(a) {
-		i := slices.IndexFunc(unmatched, func(other any) bool { return len(movedUnder("", entry, other)) == 0 })
+		i := slices.IndexFunc(unmatched, func(other any) bool { return len(movedUnder("", entry, other, sameValue)) == 0 })
 		if i < 0 {
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/guard"
@@ -43,6 +44,11 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 		}
 		if isConfig {
 			if err := s.noteConfig(change); err != nil {
+				return err
+			}
+		}
+		if row := state.Edited(change.ID, change.Before, change.After, change.Edit); row.Verb != audit.Update || row.Changes != nil || row.Error != "" {
+			if err := s.stage(decide.Result{History: []state.Operation{row}}); err != nil {
 				return err
 			}
 		}

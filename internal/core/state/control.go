@@ -157,4 +157,8 @@ type Churn struct {
 	// Recent are the latest few, oldest first.
 	Recent   []time.Time `json:"recent"`
 	Reported bool        `json:"reported,omitempty"`
+	Fields   string      `json:"fields,omitempty"`
+	// Earlier counts the writes of a reported run that have left Recent, and First is when that run began.
+	Earlier int       `json:"earlier,omitempty"`
+	First   time.Time `json:"first,omitzero"`
 }

@@ -53,6 +53,7 @@ func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 		"Naming.Aliases", "Status.Edit", "Status.ArmedHolds", "Observed.Config", "Actor.Delegation", "Tombstone.Children", "Tombstone.Config",
 		"Tombstone.Recovery", "Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
 		"Tombstone.Retention", "Observed.Retention", "Status.Recovering", "Weakening.Moves", "Difference.Policies", "Withdrawn.By",
+		"Risk.Or", "Observed.Moves",
 	}
 	var family Family
 	fill(reflect.ValueOf(&family.Members).Elem())

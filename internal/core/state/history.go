@@ -1,6 +1,15 @@
 package state
 
-import "github.com/holdfast/holdfast/internal/core/audit"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
 
 // Verdict is Holdfast's judgement of an operation.
 type Verdict string
@@ -27,6 +36,12 @@ type Operation struct {
 	Echo bool `json:"echo,omitempty"`
 	// Paths are the fields that the operation was seen to change.
 	Paths []string `json:"paths,omitempty"`
+	// Changes has the values of the first few.
+	Changes []Change `json:"changes,omitempty"`
+	// Found marks one that a read came upon, and that no audit entry has told of.
+	Found bool `json:"found,omitempty"`
+	// Document is the id of the document that was edited, if the row is of that and not of a call to Google.
+	Document string `json:"document,omitempty"`
 	// Alert is the key of a deletion's alert. It stays the same whatever becomes of the resource's status.
 	Alert string `json:"alert,omitempty"`
 }
@@ -38,13 +53,66 @@ func (o Operation) Refined() bool {
 
 // Merge adds a newer judgement to the stored row, without undoing what a live read found.
 func (o Operation) Merge(newer Operation) Operation {
-	o.Operation = o.Operation.Merge(newer.Operation)
-	if newer.Verdict != VerdictChange || !o.Refined() {
-		o.Verdict = newer.Verdict
+	if o.ID == "" || !newer.Found {
+		if o.Found {
+			// An entry says more than the service's list.
+			o.Operation, newer.Operation = newer.Operation, o.Operation
+		}
+		o.Operation, o.Found, o.Document = o.Operation.Merge(newer.Operation), newer.Found, newer.Document
+		if newer.Verdict != VerdictChange || !o.Refined() {
+			o.Verdict = newer.Verdict
+		}
+		o.Echo = o.Echo || newer.Echo
 	}
-	o.Echo = o.Echo || newer.Echo
-	if len(newer.Paths) > 0 {
-		o.Paths = newer.Paths[:min(len(newer.Paths), maxPaths)]
+	paths := slices.Concat(o.Paths, newer.Paths)
+	o.Changes = slices.Clone(o.Changes)
+	for _, change := range newer.Changes {
+		paths, o.Changes = append(paths, change.Path), withChange(o.Changes, change.Bounded())
 	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	o.Paths = paths[:min(len(paths), maxPaths)]
 	return o
+}
+
+// Edited is the row for an edit of a document. An invalid document, which may hold anything, leaves no values.
+func Edited(id string, before, after resource.Document, edit Edit) Operation {
+	row := Operation{Verdict: VerdictChange, Document: id, Operation: audit.Operation{
+		ID: "edit-" + DigestOf([]any{id, edit.At}), Time: edit.At, Ref: cmp.Or(after.Target, before.Target), Verb: audit.Update,
+		Actor: audit.Actor{Principal: edit.By}, Outcome: audit.Succeeded,
+	}}
+	switch {
+	case edit.Removed:
+		row.Verb = audit.Delete
+	case before.ID == "":
+		row.Verb = audit.Create
+	}
+	if after.Err != nil {
+		row.Error = "the document is invalid"
+		return row
+	}
+	for _, move := range diff.Edits(before.Fields, after.Fields) {
+		row.Changes = append(row.Changes, Change{Move: move})
+	}
+	return row
+}
+
+// Search says which rows of history are wanted. What is zero leaves none out.
+type Search struct {
+	// Ref takes in its children.
+	Ref                resource.Ref
+	Project, Principal string
+	// Since is included, and Until is not.
+	Since, Until time.Time
+	// Edits asks for changes to documents, and not for operations.
+	Edits bool
+	// Limit keeps only the latest so many.
+	Limit int
+}
+
+// Fits reports whether a row is among those wanted, Limit aside.
+func (s Search) Fits(row *Operation) bool {
+	return (s.Ref == resource.Ref{} || row.Within(s.Ref)) && (s.Project == "" || row.Project == s.Project) &&
+		(s.Principal == "" || strings.EqualFold(row.Principal, s.Principal)) && s.Edits == (row.Document != "") &&
+		!row.Time.Before(s.Since) && (s.Until.IsZero() || row.Time.Before(s.Until))
 }

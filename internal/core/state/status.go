@@ -111,6 +111,7 @@ type Observed struct {
 	Digest string `json:"digest"`
 	// ChangedAt is when Config was first read as it is, lease labels aside.
 	ChangedAt time.Time `json:"changedAt"`
+	Moves     *Moves    `json:"moves,omitempty"`
 	// LeaseMovedAt is when another tool's lease labels were last seen to change.
 	LeaseMovedAt time.Time   `json:"leaseMovedAt,omitzero"`
 	Phase        cloud.Phase `json:"phase,omitempty"`
@@ -171,6 +172,8 @@ type Violation struct {
 
 // Risk is a safeguard that a change took away, and that is not back.
 type Risk struct {
+	// Or lists the others who may have done it, between the same two reads.
+	Or []string `json:"or,omitempty"`
 	diff.Weakening
 	audit.Actor
 	At         time.Time `json:"at"`

@@ -80,22 +80,6 @@ func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, e
 	return rows, err
 }
 
-// History returns the operations on ref and its children or, for the zero Ref, on everything, oldest first.
-// A positive limit keeps only the latest so many.
-func (s *Store) History(ctx context.Context, ref resource.Ref, limit int) ([]*state.Operation, error) {
-	query := s.about(historyCollection, ref)
-	if ref == (resource.Ref{}) && limit > 0 {
-		query = query.OrderBy(timeField, firestore.Desc).Limit(limit)
-	}
-	rows, err := list[state.Operation](ctx, s, query)
-	rows = slices.DeleteFunc(rows, func(row *state.Operation) bool { return !covers(ref, row.Ref) })
-	slices.SortStableFunc(rows, func(a, b *state.Operation) int { return a.Time.Compare(b.Time) })
-	if limit > 0 {
-		rows = rows[max(len(rows)-limit, 0):]
-	}
-	return rows, err
-}
-
 func covers(filter, ref resource.Ref) bool { return filter == (resource.Ref{}) || ref.Within(filter) }
 
 func recordID(collection, key string) state.RecordID {

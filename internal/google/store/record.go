@@ -36,6 +36,14 @@ const (
 	expiresField  = "expires"
 	openField     = "open"
 	incidentField = "incident"
+	// A row of history has its time again after each thing that it is asked for by, so that a range over one field answers both.
+	byFamilyField    = "byFamily"
+	byProjectField   = "byProject"
+	byPrincipalField = "byPrincipal"
+	// keyedField is the time of a row that has those. One from an earlier release does not.
+	keyedField = "keyed"
+	// editedField is the time of an edit, which has no other, and so is in no answer about operations.
+	editedField = "edited"
 	// An archived status has these two in place of its family.
 	archiveField = "archive"
 	namesField   = "names"
@@ -78,7 +86,13 @@ func encode(value any, body string) map[string]any {
 			}
 		}
 	case *state.Operation:
-		fields[familyField], fields[timeField] = record.Root().String(), record.Time
+		if record.Document != "" {
+			fields[editedField] = record.Time
+		} else {
+			fields[familyField], fields[timeField], fields[keyedField] = record.Root().String(), record.Time, record.Time
+			fields[byFamilyField], fields[byProjectField] = timed(record.Root().String(), record.Time), timed(record.Project, record.Time)
+			fields[byPrincipalField] = timed(strings.ToLower(record.Principal), record.Time)
+		}
 		if record.ID != "" {
 			fields[expiresField] = record.Time.Add(HistoryKept)
 		}

@@ -20,6 +20,17 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
+func (w *world) frontPage() string {
+	metered, err := store.Open(w.t.Context(), store.Location{Project: platform.Project, Emulator: w.FirestoreMetered})
+	w.must(err)
+	defer metered.Close()
+	page := httptest.NewRecorder()
+	ui.Server{Connect: func(ctx context.Context, read func(context.Context, ui.Store, time.Time) error) error {
+		return read(ctx, metered, w.Now())
+	}}.ServeHTTP(page, httptest.NewRequestWithContext(w.t.Context(), http.MethodGet, "http://localhost/", nil))
+	return page.Body.String()
+}
+
 func (w *world) readsOf(do func()) int {
 	before := w.Stats().StoreReads
 	do()
@@ -147,13 +158,7 @@ func TestOldAlertsCostNoReads(t *testing.T) {
 			w.must(err)
 			return fmt.Sprint(records.Projects)
 		}, project},
-		"the front page": {func() string {
-			page := httptest.NewRecorder()
-			ui.Server{Connect: func(ctx context.Context, read func(context.Context, ui.Store, time.Time) error) error {
-				return read(ctx, metered, w.Now())
-			}}.ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://localhost/", nil))
-			return page.Body.String()
-		}, "1 unexpected deletion"},
+		"the front page": {w.frontPage, "1 unexpected deletion"},
 	} {
 		var got string
 		if reads := w.readsOf(func() { got = reader.read() }); reads > 300 {

@@ -29,11 +29,12 @@ func (r request) creates() bool { return strings.Contains(strings.ToLower(r.call
 func (s *sim) newRequests() (requests []request) {
 	for _, w := range s.sql.Journal()[s.sqlChecked:] {
 		ref := refOf(w.Instance)
-		if strings.HasPrefix(w.Call, "databases.") {
+		switch {
+		case strings.HasPrefix(w.Call, "databases."):
 			ref = map[string]string{orders: shop, billing: temp}[w.Instance]
-		} else if strings.HasPrefix(w.Call, "users.") {
+		case strings.HasPrefix(w.Call, "users."):
 			ref = app
-		} else if strings.HasPrefix(w.Call, "backup") {
+		case strings.HasPrefix(w.Call, "backup"):
 			ref += anyBackup
 		}
 		requests = append(requests, request{w.Time, w.Principal, w.Call, w.Instance, ref, w.Body, w.Operation})

@@ -16,14 +16,29 @@ if (one("main").dataset.packed) await unpack(one("main"));
 const form = one("#filters");
 const title = document.title;
 let lastOpened = null;
-let lastFilters = "#";
+// A resource's view carries the filters along, for the way back.
+let lastFilters = filtersIn(fragment());
+
+function filtersIn(params) {
+  return new URLSearchParams([...params].filter(([name, value]) => value && name !== "resource"));
+}
+
+const texts = new WeakMap();
+function textOf(item) {
+  if (!texts.has(item)) {
+    const copy = item.cloneNode(true);
+    for (const button of all("button", copy)) button.remove();
+    texts.set(item, `${copy.textContent} ${item.dataset.people ?? ""}`.toLowerCase());
+  }
+  return texts.get(item);
+}
 
 function filter() {
   const wanted = Object.fromEntries(new FormData(form));
   const words = wanted.text.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (item) =>
-    facets.every((facet) => !wanted[facet] || item.dataset[facet] === wanted[facet]) &&
-    words.every((word) => item.textContent.toLowerCase().includes(word));
+    facets.every((facet) => !wanted[facet] || item.dataset[facet].split(" ").includes(wanted[facet])) &&
+    words.every((word) => textOf(item).includes(word));
   for (const section of all("[data-limit]")) {
     const items = all("[data-state]", section);
     const limit = Number(section.dataset.limit);
@@ -34,21 +49,41 @@ function filter() {
     Object.assign(one("[data-more]", section), { hidden: found <= limit, textContent: `Show more (${found - limit} left)` });
   }
   one("#no-match").hidden = !one("#resources").hidden;
-  lastFilters = "#" + new URLSearchParams(Object.entries(wanted).filter(([, value]) => value));
+  lastFilters = filtersIn(Object.entries(wanted));
 }
 
 function applyFilters() {
   filter();
-  history.replaceState(null, "", lastFilters);
+  history.replaceState(null, "", `#${lastFilters}`);
 }
 
 function showResource(view) {
   one("#detail").replaceChildren(view.content.cloneNode(true));
-  one("#back").setAttribute("href", lastFilters);
+  lastFilters = filtersIn(fragment());
   lastOpened = view.dataset.resource;
   document.title = `${lastOpened} · Holdfast`;
   one("#detail h1").focus();
   scrollTo(0, 0);
+}
+
+// A link may ask for what nothing on this page has. That becomes a choice too, so that it is seen to match nothing.
+function choose(name, value) {
+  const select = one(`select[name=${name}]`, form);
+  if (!(select ? [...select.options] : all("[type=radio]", form)).some((choice) => choice.value === value)) {
+    if (select) select.add(new Option(value, value));
+    else {
+      const label = document.createElement("label");
+      label.append(Object.assign(document.createElement("input"), { type: "radio", name, value }), `${value} 0`);
+      one("fieldset", form).append(label);
+    }
+  }
+  form.elements[name].value = value;
+}
+
+function keepFilters(link) {
+  const resource = new URLSearchParams(link.hash.slice(1)).get("resource");
+  if (!lastFilters.size || !(link.id === "back" || link.href.includes("resource="))) return;
+  link.href = `${link.getAttribute("href").split("#")[0]}#${new URLSearchParams([...(resource ? [["resource", resource]] : []), ...lastFilters])}`;
 }
 
 function showOverview(wanted) {
@@ -56,9 +91,8 @@ function showOverview(wanted) {
   document.title = title;
   // A link to a resource that this page lacks becomes a search for it.
   form.elements.text.value = wanted.get("text") ?? wanted.get("resource") ?? "";
-  const offered = (choices, name) => choices.find((choice) => choice.value === wanted.get(name)) ?? choices[0];
-  offered(all("[type=radio]", form), "state").checked = true;
-  for (const select of all("select", form)) offered([...select.options], select.name).selected = true;
+  choose("state", wanted.get("state") ?? "");
+  for (const select of all("select", form)) choose(select.name, wanted.get(select.name) ?? "");
   filter();
   all("#resources a").find((link) => link.textContent === lastOpened)?.focus();
 }
@@ -101,20 +135,21 @@ function step(by) {
 }
 
 const keys = {
-  "/": () => form?.elements.text.focus(),
+  "/": () => one("[type=search]")?.focus(),
   j: () => step(1),
   k: () => step(-1),
   Escape: () => (one("#back") ? one("#back").click() : form && clearFilters()),
 };
 
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input[type=search], select") && event.key !== "Escape";
+  const typing = event.target.matches("input:not([type=radio]), select") && event.key !== "Escape";
   if (typing || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
   event.preventDefault();
   keys[event.key]();
 });
 
 addEventListener("click", ({ target }) => {
+  if (target.closest("a")) keepFilters(target.closest("a"));
   if (target.matches("[data-copy]")) copy(target);
   if (target.matches("[data-more]")) showMore(target.closest("section"));
 });

@@ -73,7 +73,7 @@ func violation(d *draft.Draft, m *state.Status, found policy.Violation, before *
 	case d.Reading(m).Created:
 		v.Reported, v.By = true, d.FindCreator(m).Principal
 	case i < 0 && before != nil && !before.Breaks(v.Policy, v.Rule):
-		v.Reported, v.By = true, cause(d, m).Principal
+		v.Reported, v.By = true, cause(d, m, v.Path).Principal
 	}
 	return v
 }
@@ -91,7 +91,7 @@ func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before 
 		case slices.Contains(names, name):
 		case before != nil && slices.Contains(before.Selected, p) && !d.Held(m) && !d.Ephemeral(m):
 			a := alert.On(m.Ref, state.DesiredRemoved, alert.Deselected{Policy: name, Labels: p.Select.Labels})
-			a.Key, a.Actor = escapeKey(m, name), cause(d, m).Actor
+			a.Key, a.Actor = escapeKey(m, name), cause(d, m, "").Actor
 			d.Open(m, a)
 			fallthrough
 		default:
@@ -160,9 +160,13 @@ func escapeKey(m *state.Status, policy string) string {
 }
 
 // cause is the operation behind a change in m or, failing that, in the parent whose labels select it.
-func cause(d *draft.Draft, m *state.Status) audit.Operation {
-	if len(d.Reading(m).Moved) == 0 {
+func cause(d *draft.Draft, m *state.Status, path string) audit.Operation {
+	moved := d.Reading(m).Moved
+	if len(moved) == 0 {
 		m = d.Root()
 	}
-	return d.LikeliestCause(m)
+	if !slices.Contains(moved, path) {
+		path = ""
+	}
+	return d.Causes(m, path)[0]
 }

@@ -94,7 +94,7 @@ func isRoutine(d *draft.Draft, m *state.Status, op audit.Operation) bool {
 		return false
 	}
 	return slices.ContainsFunc(d.Config.Routine, func(routine resource.Routine) bool {
-		covered := m.Matches(routine.Resources) && !(op.Kind.Definition().Backup && m.Root().Matches(routine.Resources))
-		return covered && declared.Lists(routine.By, op.Principal)
+		onlyByParent := op.Kind.Definition().Backup && m.Root().Matches(routine.Resources)
+		return m.Matches(routine.Resources) && !onlyByParent && declared.Lists(routine.By, op.Principal)
 	})
 }

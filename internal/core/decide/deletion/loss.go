@@ -112,11 +112,12 @@ func targetExists(d *draft.Draft, target resource.Ref) bool {
 func lossOf(d *draft.Draft, m *state.Status, deleted *state.Incarnation) recovery.Loss {
 	t := deleted.Tombstone
 	loss := recovery.Loss{Ref: m.Ref, At: t.Operation.Time}
-	if m.IsRoot() {
+	switch {
+	case m.IsRoot():
 		t.Intact = firstLoss(d, deleted)
-	} else if !deleted.Inferred {
+	case !deleted.Inferred:
 		loss.NotBefore, loss.SeenAt = deleted.NotBefore, deleted.FirstSeen
-	} else {
+	default:
 		loss.SeenAt = t.Operation.Time.Add(-2 * time.Second)
 	}
 	if loss.Intact = t.Intact; !m.IsRoot() && t.Operation.ID != "" && !t.WithParent {

@@ -121,13 +121,35 @@ func Touches(op audit.Operation, m *state.Status) bool {
 	return m.Names(m.Ref, op.Ref) || op.Name == "" && op.Kind == m.Kind
 }
 
-// LikeliestCause returns the operation behind what this read found changed. Only its Time is set if there is none.
-func (d *Draft) LikeliestCause(m *state.Status) audit.Operation {
-	if suspects := d.Suspects(m, d.LastRead, d.Now); len(suspects) > 0 {
-		return suspects[0]
+// Told reports whether an audit entry has told of the operation, and it is yet to be judged.
+func (d *Draft) Told(id string) bool {
+	return slices.ContainsFunc(d.Control().Unjudged, func(op audit.Operation) bool { return op.ID == id })
+}
+
+// Claimants narrows suspects to those that may have set the field at path. Where a request is known to name it,
+// they are such requests, and the updates that are known to restate everything.
+func (d *Draft) Claimants(suspects []audit.Operation, path string) []audit.Operation {
+	named := slices.ContainsFunc(suspects, func(op audit.Operation) bool { return op.Names(path) })
+	return slices.DeleteFunc(slices.Clone(suspects), func(op audit.Operation) bool {
+		restates := op.Fields == "" && op.Verb == audit.Update && d.Told(op.ID)
+		return op.Spares(path) || named && !op.Names(path) && !restates
+	})
+}
+
+// Causes returns the operations that may be behind the change that this read found at path, the likeliest first. An empty path means any.
+// If there is none it returns one of which only the Time is set.
+func (d *Draft) Causes(m *state.Status, path string) []audit.Operation {
+	suspects := d.Suspects(m, d.LastRead, d.Now)
+	if claimants := d.Claimants(suspects, path); len(claimants) > 0 && path != "" {
+		return claimants
 	}
-	d.WantOperations()
-	return audit.Operation{Time: d.Now}
+	if len(suspects) == 0 || path != "" {
+		d.WantOperations()
+	}
+	if len(suspects) == 0 {
+		return []audit.Operation{{Time: d.Now}}
+	}
+	return suspects
 }
 
 // FindCreator is Creator, and asks for the list of operations if no entry has told of one. Its Time is always set.

@@ -23,7 +23,11 @@ func countChurn(d *draft.Draft, op audit.Operation) {
 		return
 	}
 	control := d.Control()
-	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool { return c.Principal == op.Principal })
+	i := slices.IndexFunc(control.Churn, func(c state.Churn) bool {
+		// A new password looks like no change, so it is needless only if it is the same user's again.
+		apart := (op.Hint == audit.HintPassword || c.Hint == audit.HintPassword) && c.Ref != op.Ref
+		return c.Principal == op.Principal && (c.Reported || !apart)
+	})
 	if i < 0 && len(control.Churn) >= maxChurners {
 		// Someone with a pattern is not pushed out by a crowd of callers with one write each.
 		if i = slices.IndexFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 1 }); i < 0 {
@@ -35,37 +39,40 @@ func countChurn(d *draft.Draft, op audit.Operation) {
 	}
 	churn := &control.Churn[i]
 	if !churn.Reported {
-		churn.Ref, churn.Hint, churn.Tool = op.Ref, op.Hint, cmp.Or(op.Tool, churn.Tool)
+		churn.Ref, churn.Hint, churn.Fields, churn.Tool = op.Ref, op.Hint, op.Fields, cmp.Or(op.Tool, churn.Tool)
 	}
 	churn.Recent = append(churn.Recent, op.Time)
 	slices.SortFunc(churn.Recent, time.Time.Compare)
+	if churn.Reported && len(churn.Recent) > ChurnWrites {
+		churn.First, churn.Earlier = cmp.Or(churn.First, churn.Recent[0]), churn.Earlier+1
+	}
 	churn.Recent = state.Latest(churn.Recent, ChurnWrites)
 }
 
-// ReportChurn raises one alert per principal, and leaves it as it is until a whole day has been quiet.
+// ReportChurn raises one alert per principal, and keeps its count current until a whole day has been quiet.
 func ReportChurn(d *draft.Draft) {
 	root, control := d.Root(), d.Control()
 	var going []state.Churn
+	reported := map[string]bool{}
 	for _, churn := range control.Churn {
-		first, last := churn.Recent[0], churn.Recent[len(churn.Recent)-1]
+		first, last := cmp.Or(churn.First, churn.Recent[0]), churn.Recent[len(churn.Recent)-1]
 		a := alert.Churn{
-			Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint,
-			Count: len(churn.Recent), First: first, Last: last,
+			Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint, Fields: churn.Fields,
+			Count: churn.Earlier + len(churn.Recent), First: first, Last: last,
 		}.Alert()
 		if d.Reached(last.Add(state.Day)) || root.Tombstone() != nil {
-			d.CloseKey(root, "the writes have stopped", a.Key)
+			d.CloseWhere(root, "the writes have stopped", state.ChurnFound, func(key string) bool { return churn.Reported && key == a.Key })
 			continue
 		}
-		if !churn.Reported && len(churn.Recent) >= ChurnWrites && last.Sub(first) <= state.Day {
-			churn.Reported = true
-			d.Open(root, a)
-		}
+		churn.Reported = !reported[churn.Principal] && (churn.Reported || len(churn.Recent) >= ChurnWrites && last.Sub(first) <= state.Day)
 		if churn.Reported {
+			reported[churn.Principal] = true
+			d.Open(root, a)
 			d.ReconcileAt(last.Add(state.Day))
 		}
 		going = append(going, churn)
 	}
-	control.Churn = going
+	control.Churn = slices.DeleteFunc(going, func(c state.Churn) bool { return reported[c.Principal] && !c.Reported })
 }
 
 // isRival reports whether a fight alert already names the principal.

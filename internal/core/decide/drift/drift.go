@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -60,7 +59,7 @@ func Unattributed(d *draft.Draft, m *state.Status, change diff.Change) state.Dif
 
 func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, field state.Difference, edited bool) state.Difference {
 	found, change := d.Reading(m), field.Change
-	moved := slices.ContainsFunc(found.Moved, func(path string) bool { return overlap(path, change.Path) })
+	moved := slices.ContainsFunc(found.Moved, func(path string) bool { return diff.Overlap(path, change.Path) })
 	earlier := m.Difference(change.Path)
 	same := earlier != nil && state.Canonical(earlier.Desired) == state.Canonical(change.Desired)
 	if !same && (field.Aim == "" || edited) {
@@ -111,7 +110,8 @@ const maxSuspects = 50
 // attribute names everyone who wrote to m while the difference arose; an entry that comes late adds its author.
 // Of several, the one that holds a write back longest counts: someone unknown, then a person.
 func attribute(d *draft.Draft, m *state.Status, f *state.Difference) {
-	for _, op := range d.Suspects(m, f.After, f.Since) {
+	suspects := d.Suspects(m, f.After, f.Since)
+	for _, op := range suspects {
 		if _, known := f.Suspects[op.ID]; op.Time.After(f.Since) || !known && len(f.Suspects) > maxSuspects {
 			continue
 		}
@@ -123,6 +123,7 @@ func attribute(d *draft.Draft, m *state.Status, f *state.Difference) {
 			f.By = append(f.By, op.Principal)
 		}
 	}
+	acquit(f, suspects)
 	switch {
 	case len(f.By) == 0 || len(f.Suspects) > maxSuspects || slices.Contains(slices.Collect(maps.Values(f.Suspects)), ""):
 		f.Cause = state.ByUnknown
@@ -133,8 +134,18 @@ func attribute(d *draft.Draft, m *state.Status, f *state.Difference) {
 	}
 }
 
-func overlap(a, b string) bool {
-	return a == b || strings.HasPrefix(a, b+".") || strings.HasPrefix(b, a+".")
+// acquit drops the suspects whose requests left the field alone, unless that leaves none: a setting can move with another.
+func acquit(f *state.Difference, suspects []audit.Operation) {
+	left := maps.Clone(f.Suspects)
+	for _, op := range suspects {
+		if op.Spares(f.Path) {
+			delete(left, op.ID)
+		}
+	}
+	if len(left) > 0 && len(left) < len(f.Suspects) {
+		principals := slices.Collect(maps.Values(left))
+		f.Suspects, f.By = left, slices.DeleteFunc(slices.Clone(f.By), func(by string) bool { return !slices.Contains(principals, by) })
+	}
 }
 
 // Judge gives its verdict to an operation that ended before the read. The members must have been compared.
@@ -157,7 +168,6 @@ func Judge(d *draft.Draft, op audit.Operation) state.Operation {
 		drifted = drifted || slices.ContainsFunc(m.Violations, func(v state.Violation) bool {
 			return v.Reported && !v.Exempt && !v.Since.Before(op.Time) && (v.By == op.Principal || v.By == "")
 		})
-		row.Paths = append(row.Paths, found.Moved...)
 	}
 	switch {
 	case !read:
@@ -170,8 +180,12 @@ func Judge(d *draft.Draft, op audit.Operation) state.Operation {
 		if leased {
 			op.Hint = audit.HintLeaseLabels
 		}
+		if op.Hint == audit.HintPassword || op.Hint == audit.HintRoles {
+			// No read shows either, so none can show that it stayed as it was.
+			row.Verdict = state.VerdictConforming
+		}
 		countChurn(d, op)
-		if password.ChangedBy(d, op) {
+		if op.Hint != audit.HintRoles && password.ChangedBy(d, op) {
 			row.Verdict = state.VerdictDrift
 		}
 	}

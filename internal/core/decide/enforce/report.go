@@ -35,6 +35,7 @@ func reportDrift(d *draft.Draft, m *state.Status, obstacles map[string]Obstacle)
 		if found.Left = !stop.Temporary; found.Left {
 			a.Severity = state.Warning
 		}
+		found.By = f.By
 		fields, gist, a.Principal = append(fields, found), append(gist, f.Path), cmp.Or(a.Principal, cmp.Or(f.By...))
 		// An edit that is carried out at once is no news to whoever made it, and the cap has one alert for the fleet.
 		newsworthy = newsworthy || f.Cause != state.ByDocument || stop != queued && stop != overCap

@@ -22,7 +22,7 @@ func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
 	if before.Phase != cloud.Creating {
 		d.Readings[m].Moved = moved
 	}
-	now.LeaseMovedAt, now.BackupsSince = before.LeaseMovedAt, before.BackupsSince
+	now.LeaseMovedAt, now.BackupsSince, now.Moves = before.LeaseMovedAt, before.BackupsSince, before.Moves
 	if slices.ContainsFunc(moved, isLeaseLabel) {
 		now.LeaseMovedAt = d.Now
 	}
@@ -39,7 +39,7 @@ func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
 		unprotected(d, m)
 	}
 	if before.Role != now.Role && before.Phase != cloud.Creating && !d.Ephemeral(m) {
-		op := d.LikeliestCause(m)
+		op := d.Causes(m, "")[0]
 		d.Halt(m, op.Actor, op.Time, "changed its replica role")
 	}
 }
@@ -49,7 +49,7 @@ func isLeaseLabel(field string) bool {
 }
 
 func unprotected(d *draft.Draft, m *state.Status) {
-	op := d.LikeliestCause(m)
+	op := d.Causes(m, "settings.deletionProtectionEnabled")[0]
 	if intent := d.Control().Pending(); intent != nil && op.ID == "" {
 		m.Note(state.Event{At: intent.At, What: deletion.ProtectionOff + ", as its document asks", By: d.Env.Self})
 		return
@@ -110,8 +110,7 @@ func RestoresOver(d *draft.Draft, op audit.Operation) bool {
 // Restores finds those that only a read shows to be over an instance, and those whose audit entries were lost if the operations have been listed.
 func Restores(d *draft.Draft) {
 	for _, op := range d.Operations() {
-		told := slices.ContainsFunc(d.Control().Unjudged, func(other audit.Operation) bool { return other.ID == op.ID })
-		if RestoresOver(d, op) && !op.Refused() && (told || op.Time.After(d.Root().Current().FirstSeen) && d.Now.Sub(op.Time) < 30*state.Day) {
+		if RestoresOver(d, op) && !op.Refused() && (d.Told(op.ID) || op.Time.After(d.Root().Current().FirstSeen) && d.Now.Sub(op.Time) < 30*state.Day) {
 			Restore(d, op)
 		}
 	}

@@ -40,6 +40,9 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 	}
 }
 
+// maxOthers bounds who else a risk names.
+const maxOthers = 5
+
 func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bool) {
 	key := ""
 	for _, w := range lost {
@@ -47,13 +50,23 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		if created && i >= 0 || slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return d.Control().Carries(m.Ref, move.Path) }) {
 			continue
 		}
-		var op audit.Operation
+		var causes []audit.Operation
 		if created {
-			op = d.FindCreator(m)
+			causes = append(causes, d.FindCreator(m))
 		} else {
-			op = d.LikeliestCause(m)
+			for _, move := range w.Moves {
+				causes = append(causes, d.Causes(m, move.Path)...)
+			}
 		}
-		risk := state.Risk{Weakening: w, At: op.Time, Actor: op.Actor, AtCreation: created}
+		if len(causes) == 0 {
+			causes = d.Causes(m, "")
+		}
+		risk := state.Risk{Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, AtCreation: created}
+		for _, op := range causes {
+			if op.Principal != "" && op.Principal != risk.Actor.Principal && len(risk.Or) < maxOthers && !slices.Contains(risk.Or, op.Principal) {
+				risk.Or = append(risk.Or, op.Principal)
+			}
+		}
 		if i >= 0 {
 			// It has been lessened once more, and must still come all the way back.
 			risk.Level, risk.Alert = max(w.Level, m.Risks[i].Level), m.Risks[i].Alert

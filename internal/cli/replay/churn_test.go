@@ -1,0 +1,65 @@
+package replay_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/cli/replay"
+)
+
+func says(t *testing.T, findings replay.Findings, wanted, unwanted []string) {
+	t.Helper()
+	if len(findings.Alerts) != 1 {
+		t.Fatalf("got the alerts %q, want one", alerts(findings))
+	}
+	text := findings.Alerts[0].Summary + " " + strings.Join(findings.Alerts[0].Details, " ")
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in: %s", part, text)
+		}
+	}
+	for _, part := range unwanted {
+		if strings.Contains(text, part) {
+			t.Errorf("%q is in: %s", part, text)
+		}
+	}
+}
+
+func TestChurnInPassesOfSeveralCalls(t *testing.T) {
+	var minutes []int
+	for pass := range 7 {
+		minutes = append(minutes, 20*pass, 20*pass+1, 20*pass+2)
+	}
+	says(t, judge(t, replay.Options{}, updates(robot, minutes...)...), []string{"21 needless writes", "every 20 minutes"}, nil)
+	if got := alerts(judge(t, replay.Options{}, updates(robot, 0, 1, 20, 21, 300, 301, 320, 321, 700, 701, 730, 731)...)); got != "" {
+		t.Errorf("passes that keep no pace raised %s", got)
+	}
+}
+
+func TestChurnOnAClusterNamesTheField(t *testing.T) {
+	var entries []string
+	for i := range 6 {
+		entries = append(entries, fmt.Sprintf(`{"insertId":"%[1]d","timestamp":"2027-01-04T12:%[1]d0:00Z","operation":{"id":"op-%[1]d",%[2]s},`+
+			`"logName":"projects/acme/logs/cloudaudit.googleapis.com%%2Factivity","protoPayload":{"serviceName":"container.googleapis.com",`+
+			`"methodName":"google.container.v1.ClusterManager.UpdateCluster","resourceName":"projects/acme/locations/us-east1/clusters/apps",`+
+			`"authenticationInfo":{"principalEmail":%[3]q},"request":{"name":"apps","update":{"desiredAddonsConfig":{}}}}}`, i, both, robot))
+	}
+	says(t, judge(t, replay.Options{}, entries...), []string{"updates of addonsConfig"}, []string{"empty", "backups"})
+}
+
+func TestARoleGrantIsNoPasswordReset(t *testing.T) {
+	var entries []string
+	for i := range 6 {
+		id := fmt.Sprint("grant-", i)
+		entries = append(entries, entry(10*i, robot, "users.update", "orders", id, last, ""),
+			entry(10*i, robot, "users.update", "orders", id, first, `,"request":{"name":"app","databaseRoles":["reader"]}`))
+	}
+	says(t, judge(t, replay.Options{}, entries...), []string{"role grants"}, []string{"password"})
+}
+
+func TestALastEntryAloneTellsWhenADeletionEnded(t *testing.T) {
+	began, ended := entry(0, robot, "instances.delete", "orders", "op", first, ""), entry(6, robot, "instances.delete", "orders", "op", last, "")
+	says(t, judge(t, replay.Options{}, ended), []string{"ended at 2027-01-04 12:06"}, []string{"began"})
+	says(t, judge(t, replay.Options{}, ended, began), []string{"began at 2027-01-04 12:00"}, nil)
+}

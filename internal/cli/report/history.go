@@ -1,0 +1,94 @@
+package report
+
+import (
+	"cmp"
+	"encoding/csv"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Operations prints a table of history, with what each row changed under it.
+func (p *Printer) Operations(operations []state.Operation) {
+	rows := make([][]Cell, len(operations))
+	for i, op := range operations {
+		rows[i] = Row(Time(op.Time), Subject(op), string(op.Verb), string(op.Outcome), string(op.Verdict), Actor(op.Actor))
+		if rows[i][4].Style = verdictStyles[op.Verdict]; op.Document != "" {
+			rows[i][3].Text, rows[i][4].Text = op.Error, ""
+		}
+	}
+	p.table([]string{"TIME", "RESOURCE", "VERB", "OUTCOME", "VERDICT", "BY"}, rows, func(i int) {
+		op := operations[i]
+		for _, change := range op.Changes {
+			p.Linef("  %s: %s -> %s%s", Field(change), Value(change.Before), Value(change.After), Caveat(change))
+		}
+		if more := len(op.Paths) - len(op.Changes); more > 0 && len(op.Changes) == state.MaxChanges {
+			p.Linef("  and %s", Count(more, "more field", "more fields"))
+		}
+	})
+}
+
+// Subject is what a row is about: a resource, or a document.
+func Subject(op state.Operation) string {
+	if op.Document != "" {
+		return "desired/" + op.Document
+	}
+	return Name(op.Ref)
+}
+
+// Field names what a change is of.
+func Field(change state.Change) string { return strings.TrimSpace(change.Resource + " " + change.Path) }
+
+// Caveat is what a reader must know before trusting a change, in brackets, or nothing.
+func Caveat(change state.Change) (text string) {
+	if change.Shared {
+		text = " (by this or another operation at about that time)"
+	}
+	if change.Partial {
+		text += " (shortened)"
+	}
+	return text
+}
+
+// OperationsCSV writes a line for each change, and one for each operation that has none.
+func OperationsCSV(w io.Writer, operations []state.Operation) error {
+	lines := [][]string{{"time", "resource", "verb", "method", "outcome", "verdict", "principal", "tool", "id", "path", "before", "after", "shared", "partial"}}
+	for _, op := range operations {
+		line := func(resource string, change ...string) []string {
+			cells := append([]string{
+				Time(op.Time), resource, string(op.Verb), op.Method, string(op.Outcome), string(op.Verdict), op.Principal, op.Tool, op.ID,
+			}, change...)
+			for i, text := range cells {
+				cells[i] = inert(text)
+			}
+			return cells
+		}
+		if len(op.Changes) == 0 {
+			lines = append(lines, line(Subject(op), "", "", "", "", ""))
+		}
+		for _, c := range op.Changes {
+			lines = append(lines, line(cmp.Or(c.Resource, Subject(op)), c.Path, plain(c.Before), plain(c.After), strconv.FormatBool(c.Shared), strconv.FormatBool(c.Partial)))
+		}
+	}
+	return csv.NewWriter(w).WriteAll(lines)
+}
+
+// plain leaves text unquoted, and an unset value empty.
+func plain(value any) string {
+	if text, isText := value.(string); isText || value == nil {
+		return text
+	}
+	return Value(value)
+}
+
+// formulaStarts follows each character that a spreadsheet may take for a separator, and not only the comma.
+var formulaStarts = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
+
+// inert puts an apostrophe before whatever a spreadsheet would run as a formula.
+func inert(text string) string {
+	return formulaStarts.ReplaceAllString(spelling.Visible(text), "$1'$2")
+}

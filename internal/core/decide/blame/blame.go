@@ -1,0 +1,138 @@
+// Package blame puts each change that a read found in the history of the operations that may have made it, field by field.
+// The values are those of the two reads. A request only says which fields it named.
+package blame
+
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// maxSharers bounds the rows that one change stands in.
+const maxSharers = 20
+
+// Record adds what moved in m to the history. Crowded says that entries have been too many to keep each for this read.
+func Record(d *draft.Draft, m *state.Status, crowded bool) {
+	found := d.Reading(m)
+	if found.Live == nil {
+		return
+	}
+	if m.Live.Moves != nil {
+		m.Live.Moves = withLate(d, m, *m.Live.Moves)
+	}
+	if len(found.Moved) == 0 || found.Before.Config == nil {
+		return
+	}
+	if crowded {
+		d.WantOperations()
+	}
+	moves := &state.Moves{After: d.LastRead, Before: d.Now}
+	for _, move := range diff.Moves(found.Before.Config, m.Live.Config) {
+		blamed, authors := state.Blamed{Change: state.Change{Move: move}.Bounded()}, authorsOf(d, m, moves, move.Path)
+		authors = authors[:min(len(authors), maxSharers)]
+		for _, op := range authors {
+			blamed.Operations = append(blamed.Operations, op.ID)
+			write(d, m, op, blamed.Change, len(authors) > 1)
+		}
+		if len(moves.Changes) < state.MaxChanges {
+			moves.Changes = append(moves.Changes, blamed)
+		}
+	}
+	m.Live.Moves = moves
+}
+
+// authorsOf returns at least one operation, if only a stand-in for one that nobody lists.
+func authorsOf(d *draft.Draft, m *state.Status, moves *state.Moves, path string) []audit.Operation {
+	others := suspects(d, m, moves)
+	authors, own := d.Claimants(others, path), ownWrite(d, m)
+	if own != nil && carries(d.Control().Pending(), path) {
+		return append(own, slices.DeleteFunc(authors, func(op audit.Operation) bool { return !d.Told(op.ID) })...)
+	}
+	if len(authors) > 0 {
+		return authors
+	}
+	d.WantOperations()
+	// Nobody else wrote, so it moved with another setting, or Google moved it.
+	if authors = append(own, others...); len(authors) > 0 {
+		return authors
+	}
+	for _, op := range d.Operations() {
+		if op.System && op.Verb != audit.Create && !op.Refused() && draft.Touches(op, m) && (!op.Done() || op.End.After(moves.After)) {
+			return []audit.Operation{op}
+		}
+	}
+	id := "found-" + state.DigestOf([]any{m.Ref, d.Now})
+	return []audit.Operation{{ID: id, Time: d.Now, Ref: m.Ref, Verb: audit.Update, Outcome: audit.Succeeded}}
+}
+
+func suspects(d *draft.Draft, m *state.Status, moves *state.Moves) []audit.Operation {
+	found := d.Suspects(m, moves.After, moves.Before)
+	if len(found) == 0 && d.Facts.Root.Value.Embedded {
+		// An operation on a parent whose read brings its children may have been aimed at one of them.
+		found = d.Suspects(d.Root(), moves.After, moves.Before)
+	}
+	return slices.DeleteFunc(found, func(op audit.Operation) bool { return op.Time.After(moves.Before) })
+}
+
+// ownWrite returns our write to m that is under way or unchecked, if there is one.
+func ownWrite(d *draft.Draft, m *state.Status) []audit.Operation {
+	intent := d.Control().Pending()
+	if intent == nil || intent.Ref != m.Ref || intent.OperationID == "" {
+		return nil
+	}
+	return []audit.Operation{{
+		ID: intent.OperationID, Time: intent.At, Ref: m.Ref, Verb: intent.Verb, Outcome: audit.Started, Actor: audit.Actor{Principal: d.Env.Self},
+	}}
+}
+
+func carries(intent *state.Intent, path string) bool {
+	for carried := range intent.Values {
+		if diff.Overlap(carried, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// withLate shares the last changes with operations that were made before they were read, and told of after.
+func withLate(d *draft.Draft, m *state.Status, moves state.Moves) *state.Moves {
+	moves.Changes = slices.Clone(moves.Changes)
+	late := slices.DeleteFunc(suspects(d, m, &moves), func(op audit.Operation) bool { return !d.Told(op.ID) || !op.Time.Before(moves.Before) })
+	for i := range moves.Changes {
+		blamed := &moves.Changes[i]
+		for _, op := range late {
+			claims := op.Names(blamed.Path) || op.Fields == "" && op.Verb == audit.Update && !op.Spares(blamed.Path)
+			if !claims || slices.Contains(blamed.Operations, op.ID) || len(blamed.Operations) >= maxSharers {
+				continue
+			}
+			if len(blamed.Operations) == 1 {
+				first := audit.Operation{ID: blamed.Operations[0], Time: moves.Before, Ref: m.Ref, Verb: audit.Update, Outcome: audit.Succeeded}
+				write(d, m, first, blamed.Change, true)
+			}
+			blamed.Operations = append(slices.Clip(blamed.Operations), op.ID)
+			write(d, m, op, blamed.Change, true)
+		}
+	}
+	return &moves
+}
+
+// write leaves the verdict alone in a row that is already there.
+func write(d *draft.Draft, m *state.Status, op audit.Operation, change state.Change, shared bool) {
+	if change.Shared = shared; op.Kind != m.Kind {
+		change.Resource = m.String()
+	}
+	i := slices.IndexFunc(d.History, func(row state.Operation) bool { return row.ID == op.ID })
+	if i < 0 {
+		row := state.Operation{Operation: op, Verdict: state.VerdictChange, Found: !d.Told(op.ID), Echo: d.IsOurs(op.ID)}
+		if row.Echo {
+			row.Verdict = state.VerdictSelf
+		} else if op.System {
+			row.Verdict = state.VerdictSystem
+		}
+		i, d.History = len(d.History), append(d.History, row)
+	}
+	d.History[i].Changes = append(d.History[i].Changes, change)
+}
