@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/google/bus"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/secrets"
 	"github.com/holdfast/holdfast/internal/google/services"
@@ -37,6 +38,12 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	if err != nil {
 		return nil, err
 	}
+	var probe cloud.Probe
+	if !config.NoProbe {
+		if probe, err = cloudsql.NewProbe(ctx, config.SQLAdmin); err != nil {
+			return nil, err
+		}
+	}
 	app := &App{}
 	if app.store, err = store.Open(ctx, config.Store); err != nil {
 		return nil, err
@@ -46,7 +53,7 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	}
 	app.engine = &reconcile.Engine{
 		Store: app.store, Bus: app.bus, Secrets: secretManager, Projects: config.projects, Deployment: config.deployment(),
-		Services:  adapters,
+		Services: adapters, Probe: probe,
 		Receivers: config.receivers(secretManager, now, log),
 		Env:       facts.Env{Self: config.Self, Sink: config.Sink, Writable: config.Writable},
 		Describe:  notify.Describe, Now: now, Random: rand.Text, Log: log,

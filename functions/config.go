@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -25,6 +26,8 @@ type Config struct {
 	Parent   string
 	// Writable has the projects in which each kind may be written; "*" stands for all.
 	Writable resource.Writable
+	// NoProbe stops the daily check that each project's audit entries arrive.
+	NoProbe bool
 	// Receivers get alerts, as the log always does.
 	Receivers    notify.Routes
 	PagerDutyURL string
@@ -56,7 +59,7 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		},
 		Self: self, Sink: cmp.Or(getenv("HOLDFAST_SINK"), "holdfast"),
 		Projects: list("HOLDFAST_PROJECTS"), Parent: getenv("HOLDFAST_PARENT"),
-		Writable: resource.OptedIn(list),
+		Writable: resource.OptedIn(list), NoProbe: getenv("HOLDFAST_PROBE") == "off",
 		SQLAdmin: endpoint("HOLDFAST_SQLADMIN_ENDPOINT"), Container: endpoint("HOLDFAST_CONTAINER_ENDPOINT"),
 		SecretManager: endpoint("HOLDFAST_SECRETMANAGER_ENDPOINT"), ResourceManager: endpoint("HOLDFAST_RESOURCEMANAGER_ENDPOINT"),
 	}
@@ -65,6 +68,9 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		problems = append(problems, errors.New("nothing is watched: set HOLDFAST_PROJECTS or HOLDFAST_PARENT"))
 	case config.Parent != "" && !strings.HasPrefix(config.Parent, "folders/") && !strings.HasPrefix(config.Parent, "organizations/"):
 		problems = append(problems, fmt.Errorf("HOLDFAST_PARENT is %q: write folders/NUMBER or organizations/NUMBER", config.Parent))
+	}
+	if probe := getenv("HOLDFAST_PROBE"); !slices.Contains([]string{"", "on", "off"}, probe) {
+		problems = append(problems, fmt.Errorf("HOLDFAST_PROBE is %q: write on or off", probe))
 	}
 	problems = append(problems, config.readReceivers(getenv)...)
 	return config, errors.Join(problems...)

@@ -23,6 +23,8 @@ func (a *App) OnAuditEvent(ctx context.Context, e event.Event) error {
 	}
 	entry, err := audit.Parse(message.Data)
 	switch {
+	case errors.Is(err, audit.ErrProbe):
+		return a.answer(ctx, e, a.engine.Heard(ctx, entry))
 	case errors.Is(err, audit.ErrIgnored):
 		return nil
 	case err != nil:

@@ -3,28 +3,46 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
-	return a.withHome(&cobra.Command{
-		Use:   "doctor [PROJECT...]",
-		Short: "Check permissions, sinks, audit settings, heartbeat and receivers",
-		Long: `Check the deployment and every watched project, or those named, and print the command that mends each failure.
-It only reads, with your own credentials. It exits 1 if a check fails, and 2 if none fails but some could not be made.`,
-		Example: `  holdfast doctor --home-project acme-ops
-  holdfast doctor acme-prod -o json`,
-		Args: takes(0, unlimited),
-		RunE: func(cmd *cobra.Command, projects []string) error { return a.doctor(cmd.Context(), projects) },
-	})
+type doctorOptions struct {
+	live bool
+	wait time.Duration
 }
 
-func (a *app) doctor(ctx context.Context, projects []string) error {
+func (a *app) doctorCommand() *cobra.Command {
+	var options doctorOptions
+	cmd := &cobra.Command{
+		Use:   "doctor [PROJECT...]",
+		Short: "Check permissions, sinks, audit settings, subscriptions, heartbeat and receivers",
+		Long: `Check the deployment and every watched project, or those named, and print the command that mends each failure.
+It reads with your own credentials. It exits 1 if a check fails, and 2 if none fails but some could not be made.
+With --live it also asks for a backup of an instance that does not exist, and follows the refusal's audit entry to the functions.`,
+		Example: `  holdfast doctor --home-project acme-ops
+  holdfast doctor --live acme-prod -o json`,
+		Args: takes(0, unlimited),
+		RunE: func(cmd *cobra.Command, projects []string) error {
+			if cmd.Flags().Changed("wait") && !options.live || options.wait <= 0 {
+				return errors.New("--wait goes with --live, and must be above zero, such as 2m")
+			}
+			return a.doctor(cmd.Context(), projects, options)
+		},
+	}
+	cmd.Flags().BoolVar(&options.live, "live", false, "cause a harmless audit entry in each project, and fail unless the functions report it")
+	cmd.Flags().DurationVar(&options.wait, "wait", 2*time.Minute, "how long --live waits for each entry")
+	return a.withHome(cmd)
+}
+
+func (a *app) doctor(ctx context.Context, projects []string, options doctorOptions) error {
 	if err := checkProjects(projects); err != nil {
 		return err
 	}
@@ -33,8 +51,12 @@ func (a *app) doctor(ctx context.Context, projects []string) error {
 		return err
 	}
 	var records doctor.Records
-	if err := a.connect(ctx, func(ctx context.Context, d deployment) (err error) {
-		records, err = doctor.ReadRecords(ctx, d.Store, cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")), projects, d.now)
+	var paths []doctor.Finding
+	if err := a.connect(ctx, func(reading context.Context, d deployment) (err error) {
+		records, err = doctor.ReadRecords(reading, d.Store, cmp.Or(a.home.project, a.Getenv("HOLDFAST_PROJECT")), projects, d.now)
+		if err == nil && options.live {
+			paths, err = a.followProbes(ctx, d, records.Projects, options.wait)
+		}
 		return err
 	}); err != nil {
 		return err
@@ -43,7 +65,7 @@ func (a *app) doctor(ctx context.Context, projects []string) error {
 	if err != nil {
 		return err
 	}
-	findings := doctor.Examine(ctx, google, records)
+	findings := doctor.Merge(doctor.Examine(ctx, google, records), paths)
 	if err := a.emit(findings, func() { a.printChecks(findings) }); err != nil {
 		return err
 	}
@@ -59,6 +81,22 @@ func (a *app) doctor(ctx context.Context, projects []string) error {
 		err = fmt.Errorf("%s failed", report.Count(failed, "check", "checks"))
 	}
 	return err
+}
+
+func (a *app) followProbes(ctx context.Context, d deployment, projects []string, wait time.Duration) ([]doctor.Finding, error) {
+	if len(projects) == 0 {
+		return nil, errors.New("--live has no project to probe, since none is watched yet: name one")
+	}
+	endpoints, err := a.endpoints()
+	if err != nil {
+		return nil, err
+	}
+	probe, err := cloudsql.NewProbe(ctx, endpoints[sqlEndpoint])
+	if err != nil {
+		return nil, err
+	}
+	a.notes.Linef("Waiting up to %s for an audit entry from %s.", wait, report.Count(len(projects), "project", "projects"))
+	return doctor.Path{Probe: probe, Store: d.Store, Wait: wait, Timeout: a.home.timeout}.Follow(ctx, projects), nil
 }
 
 var findingLabels = map[doctor.Status]report.Cell{

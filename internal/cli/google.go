@@ -35,6 +35,20 @@ func (a *app) google(ctx context.Context) (google, error) { return a.googleWith(
 
 // googleWith also lets through the writes to these kinds, and more calls to Cloud SQL.
 func (a *app) googleWith(ctx context.Context, writable resource.Writable, more ...gcp.Route) (google, error) {
+	endpoints, err := a.endpoints()
+	if err != nil {
+		return google{}, err
+	}
+	adapters, adaptersErr := services.New(ctx, endpoints[sqlEndpoint], endpoints[containerEndpoint], writable, more...)
+	secretManager, secretsErr := secrets.New(ctx, endpoints[secretsEndpoint])
+	if err = cmp.Or(adaptersErr, secretsErr); err != nil && endpoints[sqlEndpoint].URL == "" {
+		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
+	}
+	return google{adapters, secretManager}, err
+}
+
+// endpoints says where each API is, by its variable.
+func (a *app) endpoints() (map[string]gcp.Endpoint, error) {
 	inSandbox := cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(sqlEndpoint), a.Getenv(containerEndpoint), a.Getenv(secretsEndpoint)) != ""
 	endpoints := map[string]gcp.Endpoint{}
 	for _, variable := range []string{sqlEndpoint, containerEndpoint, secretsEndpoint} {
@@ -43,18 +57,12 @@ func (a *app) googleWith(ctx context.Context, writable resource.Writable, more .
 			endpoints[variable] = gcp.Endpoint{URL: url, Identity: sandboxPerson}
 		case inSandbox:
 			// Half in a sandbox and half in Google Cloud is never what was meant.
-			return google{}, fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
+			return nil, fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
 		default:
 			endpoints[variable] = gcp.Endpoint{Transport: paced{rate.NewLimiter(callsPerSecond, callsAtOnce), http.DefaultTransport}}
 		}
 	}
-	adapters, adaptersErr := services.New(ctx, endpoints[sqlEndpoint], endpoints[containerEndpoint], writable, more...)
-	secretManager, secretsErr := secrets.New(ctx, endpoints[secretsEndpoint])
-	err := cmp.Or(adaptersErr, secretsErr)
-	if err != nil && !inSandbox {
-		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
-	}
-	return google{adapters, secretManager}, err
+	return endpoints, nil
 }
 
 func (a *app) resourceManager() (gcp.Endpoint, error) {

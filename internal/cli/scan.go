@@ -195,7 +195,7 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 // gaps warns of the APIs that are switched off, and returns the reads that failed.
 func (a *app) gaps(found scan.Report) []error {
 	for _, gap := range found.Disabled {
-		a.warnf("%s: %s is skipped, because its API is switched off", gap.Project, gap.What)
+		a.warnf("%s: %s is skipped, because its API or billing is switched off there", gap.Project, gap.What)
 	}
 	return each(found.Unread, func(gap scan.Gap) error {
 		return fmt.Errorf("%s: cannot read %s: %s", gap.Project, gap.What, gap.Error)

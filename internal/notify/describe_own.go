@@ -22,6 +22,16 @@ func ownText(t *text, finding any) {
 			}
 		}
 		t.Command = command("doctor")
+	case alert.QuietProject:
+		if f.HeardAt.IsZero() {
+			t.summary("Holdfast cannot confirm that audit entries from %s reach it", t.Project)
+			t.detail("No probe from it has ever arrived. The first was sent at %s.", state.When(f.Since))
+		} else {
+			t.summary("Audit entries from %s have stopped reaching Holdfast", t.Project)
+			t.detail("The last probe arrived at %s, and none of those sent since %s has.", state.When(f.HeardAt), state.When(f.Since))
+		}
+		t.detail("Without its entries, a deleted instance or cluster is found within an hour, and a database or user within a day.")
+		t.Command = command("doctor", "--live", t.Project)
 	case alert.Damaged:
 		t.damaged(f)
 	case alert.WriteCap:

@@ -17,11 +17,21 @@ var Permissions = []string{
 
 // The names of what install describes.
 const (
-	Role       = platform.Organization + "/roles/holdfast"
-	Sink       = platform.Organization + "/sinks/holdfast"
-	SinkWriter = "serviceAccount:service-org-1@gcp-sa-logging.iam.gserviceaccount.com"
-	AuditTopic = "projects/" + platform.Project + "/topics/" + platform.TopicAudit
+	Role          = platform.Organization + "/roles/holdfast"
+	Sink          = platform.Organization + "/sinks/holdfast"
+	SinkWriter    = "serviceAccount:service-org-1@gcp-sa-logging.iam.gserviceaccount.com"
+	AuditTopic    = "projects/" + platform.Project + "/topics/" + platform.TopicAudit
+	Subscriptions = "projects/" + platform.Project + "/subscriptions"
 )
+
+// Subscription describes the one that Eventarc makes for a function, as scripts/subscriptions leaves it.
+func Subscription(function string) map[string]any {
+	return map[string]any{
+		"name": Subscriptions + "/eventarc-us-central1-holdfast-on-" + function + "-123456-sub-789", "ackDeadlineSeconds": 150,
+		"expirationPolicy": struct{}{}, "retryPolicy": map[string]any{"minimumBackoff": "10s", "maximumBackoff": "600s"},
+		"deadLetterPolicy": map[string]any{"deadLetterTopic": "projects/" + platform.Project + "/topics/holdfast-dead-letters", "maxDeliveryAttempts": 50},
+	}
+}
 
 // install describes a sound deployment, for holdfast doctor to read.
 func install(admin *platform.Admin) {
@@ -36,6 +46,9 @@ func install(admin *platform.Admin) {
 		"name": "holdfast", "destination": "pubsub.googleapis.com/" + AuditTopic, "filter": audit.SinkFilter,
 		"includeChildren": true, "writerIdentity": SinkWriter,
 	})
+	admin.Set(Subscriptions, object{"subscriptions": []object{
+		Subscription("audit-event"), Subscription("desired-change"), Subscription("tick"), Subscription("alert"),
+	}})
 	const publisher = "roles/pubsub.publisher"
 	admin.Set(publisher, object{"name": publisher, "stage": "GA", "includedPermissions": []string{"pubsub.topics.publish"}})
 	admin.Set(AuditTopic+":getIamPolicy", object{"bindings": binding(publisher, SinkWriter)})

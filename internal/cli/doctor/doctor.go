@@ -1,5 +1,5 @@
 // Package doctor checks that a deployment can see, hear and speak: its permissions, log sinks, audit settings,
-// heartbeat and receivers. It only reads, with the caller's own credentials.
+// subscriptions, heartbeat and receivers. It uses the caller's own credentials, and but for the probe it only reads.
 package doctor
 
 import (
@@ -68,6 +68,7 @@ func Examine(ctx context.Context, google *Google, records Records) []Finding {
 	for _, finding := range records.receivers() {
 		findings = append(findings, finding.of(home, "receivers"))
 	}
+	findings = append(findings, exam.subscriptions(ctx).of(home, "delivery"))
 	if exam.Parent != "" {
 		above := google.lineage(ctx, exam.Parent)
 		findings = append(findings,
@@ -85,6 +86,20 @@ func Examine(ctx context.Context, google *Google, records Records) []Finding {
 	}
 	_ = group.Wait() // Failures are findings.
 	return append(findings, slices.Concat(perProject...)...)
+}
+
+// Merge puts each of more after the last finding of its scope.
+func Merge(findings, more []Finding) []Finding {
+	for _, finding := range more {
+		at := len(findings)
+		for i, other := range findings {
+			if other.Scope == finding.Scope {
+				at = i + 1
+			}
+		}
+		findings = slices.Insert(findings, at, finding)
+	}
+	return findings
 }
 
 // examination compares what Google says with what the deployment needs.
@@ -109,10 +124,18 @@ func (e examination) project(ctx context.Context, project string) []Finding {
 		e.permissions(ctx, line, e.needs(project, sinkOwner)).of(scope, "permissions"),
 		e.deleteRights(ctx, line).of(scope, "no-delete"),
 	}
+	var sinks []Finding
 	if listed {
-		findings = append(findings, e.sink(ctx, scope).of(scope, "sink"))
+		sinks = append(sinks, e.sink(ctx, scope))
 	} else if !line.includes(e.Parent) {
-		findings = append(findings, found(Unknown, "cannot tell whether it is under %s, whose sink would cover it", e.Parent).of(scope, "sink"))
+		sinks = append(sinks, found(Unknown, "cannot tell whether it is under %s, whose sink would cover it", e.Parent))
+	}
+	if above, matters := e.interception(ctx, line, sinkOwner); matters {
+		// A sound sink is no comfort then.
+		sinks = append(slices.DeleteFunc(sinks, func(own Finding) bool { return own.Status == OK }), above)
+	}
+	for _, finding := range sinks {
+		findings = append(findings, finding.of(scope, "sink"))
 	}
 	return append(findings, auditLogs(line).of(scope, "audit-logs"))
 }

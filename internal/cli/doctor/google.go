@@ -27,14 +27,20 @@ var routes = map[string][]gcp.Route{
 		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/roles/{role}"},
 		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/{collection}/{id}/roles/{role}"},
 	},
-	"logging": {{Name: "sinks.get", Method: http.MethodGet, Path: "/v2/{collection}/{id}/sinks/{sink}"}},
-	"pubsub":  {{Name: "topics.getIamPolicy", Method: http.MethodGet, Path: "/v1/projects/{project}/topics/{topic}:getIamPolicy"}},
+	"logging": {
+		{Name: "sinks.get", Method: http.MethodGet, Path: "/v2/{collection}/{id}/sinks/{sink}"},
+		{Name: "sinks.list", Method: http.MethodGet, Path: "/v2/projects/{project}/sinks"},
+	},
+	"pubsub": {
+		{Name: "topics.getIamPolicy", Method: http.MethodGet, Path: "/v1/projects/{project}/topics/{topic}:getIamPolicy"},
+		{Name: "subscriptions.list", Method: http.MethodGet, Path: "/v1/projects/{project}/subscriptions"},
+	},
 }
 
 // withConditions is the version of a policy that shows its conditions.
 const withConditions = 3
 
-// Google reads policies, roles and sinks. What projects share is read once, so it serves for one examination.
+// Google reads policies, roles, sinks and subscriptions. What projects share is read once, so it serves for one examination.
 type Google struct {
 	resources *resourcemanager.Service
 	iam       *iam.Service
@@ -153,6 +159,25 @@ func (g *Google) topicPolicy(ctx context.Context, topic string) (*pubsub.Policy,
 func (g *Google) sink(ctx context.Context, name string) (*logging.LogSink, error) {
 	sink, err := g.logging.Sinks.Get(name).Context(ctx).Do()
 	return sink, unread("the sink", name, err)
+}
+
+// ancestors is the filter that lists the intercepting sinks above a project.
+const ancestors = `in_scope("ANCESTOR")`
+
+func (g *Google) interceptingSinks(ctx context.Context, project string) (sinks []*logging.LogSink, err error) {
+	err = g.logging.Projects.Sinks.List(project).Filter(ancestors).Pages(ctx, func(page *logging.ListSinksResponse) error {
+		sinks = append(sinks, page.Sinks...)
+		return nil
+	})
+	return sinks, unread("the intercepting sinks above", project, err)
+}
+
+func (g *Google) subscriptions(ctx context.Context, project string) (all []*pubsub.Subscription, err error) {
+	err = g.pubsub.Projects.Subscriptions.List(project).Pages(ctx, func(page *pubsub.ListSubscriptionsResponse) error {
+		all = append(all, page.Subscriptions...)
+		return nil
+	})
+	return all, unread("the subscriptions of", project, err)
 }
 
 func unread(what, name string, err error) error {

@@ -26,7 +26,7 @@ type Report struct {
 	// Resources counts instances and clusters.
 	Resources int       `json:"resources"`
 	Findings  []Finding `json:"findings"`
-	// Unread is what the scan could not see. Disabled are the APIs that are switched off, and so have nothing to list.
+	// Unread is what the scan could not see. Disabled are the lists that are skipped, as the API or billing is off in their own project.
 	Unread   []Gap `json:"unread"`
 	Disabled []Gap `json:"disabled"`
 	// Selecting has the policies that select something.
@@ -112,23 +112,32 @@ func (s Scanner) examineAll(ctx context.Context, roots []cloud.Resource, report 
 // List returns the instances and clusters in the projects, and adds to the report what could not be listed.
 func (s Scanner) List(ctx context.Context, projects []string, report *Report) (roots []cloud.Resource) {
 	var mu sync.Mutex
-	inParallel(projects, func(project string) {
-		for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
+	for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
+		lists, what := cloud.Lists{}, "the "+string(kind)+" list"
+		inParallel(projects, func(project string) {
 			listing, err := s.Services[kind].List(ctx, project)
-			what := "the " + string(kind) + " list"
 			mu.Lock()
-			roots = append(roots, listing.Resources...)
-			switch {
-			case cloud.FaultOf(err) == cloud.Disabled:
-				report.Disabled = append(report.Disabled, Gap{project, what, err.Error()})
-			case err != nil:
-				report.Unread = append(report.Unread, Gap{project, what, err.Error()})
-			case len(listing.Unreachable) > 0:
+			defer mu.Unlock()
+			roots, lists[project] = append(roots, listing.Resources...), err
+			if err == nil && len(listing.Unreachable) > 0 {
 				report.Unread = append(report.Unread, Gap{project, what, "no answer from " + strings.Join(listing.Unreachable, ", ")})
 			}
-			mu.Unlock()
+		})
+		for _, project := range projects {
+			switch err := lists[project]; {
+			case lists.SwitchedOff(kind, project):
+				report.Disabled = append(report.Disabled, Gap{project, what, err.Error()})
+			case cloud.FaultOf(err) == cloud.Disabled:
+				report.Unread = append(report.Unread, Gap{project, what, "the API is off in the project that your calls count against: " + err.Error()})
+			case err != nil:
+				report.Unread = append(report.Unread, Gap{project, what, err.Error()})
+			}
 		}
-	})
+	}
+	if len(report.Disabled) == len(projects)*len(s.Services) {
+		// A scan that saw nothing must not pass for a clean one.
+		report.Unread, report.Disabled = report.Disabled, []Gap{}
+	}
 	slices.SortFunc(roots, func(a, b cloud.Resource) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
 	return roots
 }

@@ -102,7 +102,9 @@ func counted(stored *state.Alert, op audit.Operation) (_ state.Attempts, repeate
 
 // MayJoin reports whether alerts of a type can share an incident.
 func MayJoin(kind state.AlertType) bool {
-	return slices.Contains([]state.AlertType{state.UnexpectedDeletion, state.MassDeletion, state.RiskyChange, state.PolicyViolation, state.ProtectionRemoved}, kind)
+	return slices.Contains([]state.AlertType{
+		state.UnexpectedDeletion, state.MassDeletion, state.RiskyChange, state.PolicyViolation, state.ProtectionRemoved, state.Pipeline,
+	}, kind)
 }
 
 // Dismissable reports whether an alert tells of an event, which no condition need ever clear, so that a person may resolve it.

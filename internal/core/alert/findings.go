@@ -160,6 +160,8 @@ type (
 	WriteCap struct{ Limit int }
 	// UnreadableProject has the list, with no Ref, and the resources that have been failing for too long.
 	UnreadableProject []Failure
+	// QuietProject means that no probe sent since then has arrived. HeardAt is zero if none ever did.
+	QuietProject struct{ Since, HeardAt time.Time }
 	// Damaged is a stored record that cannot be read.
 	Damaged state.Damage
 	// FirstSweep sums up what a new deployment found.

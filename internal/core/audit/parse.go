@@ -41,7 +41,7 @@ const (
 
 var parsers fastjson.ParserPool
 
-// Parse reads one LogEntry in JSON. Its error is ErrIgnored or wraps ErrMalformed. It is safe for concurrent use.
+// Parse reads one LogEntry in JSON. Its error wraps ErrIgnored or ErrMalformed. It is safe for concurrent use.
 func Parse(entry []byte) (Operation, error) {
 	parsed, err := ParseEntry(entry)
 	return parsed.Operation, err
@@ -120,6 +120,9 @@ func (e logEntry) operation() (Operation, error) {
 	}
 	op.Actor = e.actor()
 	op.System = op.System || e.root.contains("logName", "system_event") || isServiceAgent(op.Principal)
+	if op.isProbe() {
+		return op.Bounded(), ErrProbe
+	}
 	return op.Bounded(), nil
 }
 

@@ -131,3 +131,6 @@ func (n Naming) Names(own, other resource.Ref) bool {
 	}
 	return own == other
 }
+
+// Probe makes the call, with a name from audit.ProbeName, whose only effect is an audit entry. It fails if Google may not have logged it.
+type Probe func(ctx context.Context, project, name string) error

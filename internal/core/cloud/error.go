@@ -1,6 +1,10 @@
 package cloud
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
 
 // Fault is the class of a failed call, which decides what the loop does next.
 type Fault string
@@ -11,7 +15,7 @@ const (
 	NotFound Fault = "not-found"
 	// Denied is a lack of permission. It says nothing about whether the resource exists.
 	Denied Fault = "denied"
-	// Disabled means that the API is switched off in the project.
+	// Disabled means that the API, or billing, is switched off. That may be in the caller's own project: see Lists.
 	Disabled Fault = "disabled"
 	// Refused means that the request was wrong, and would be again.
 	Refused Fault = "refused"
@@ -25,6 +29,8 @@ const (
 type Error struct {
 	Fault   Fault
 	Message string
+	// Consumer is the id or number of the project in which the API is off, if Google says.
+	Consumer string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -42,3 +48,22 @@ func FaultOf(err error) Fault {
 
 // Retryable reports whether the same call may well succeed later.
 func (f Fault) Retryable() bool { return f == Later || f == Uncertain }
+
+// Lists has, by project, how each list of one kind ended.
+type Lists map[string]error
+
+// SwitchedOff reports whether a project's list failed because of a switch in that project. Google gives the same error for an API
+// that is off in the project that the caller's calls count against, and mostly names a number where the caller knows an id.
+func (l Lists) SwitchedOff(kind resource.Kind, project string) bool {
+	failure, _ := errors.AsType[*Error](l[project])
+	if failure == nil || failure.Fault != Disabled {
+		return false
+	}
+	// The caller's project would fail every list alike.
+	for _, err := range l {
+		if other, _ := errors.AsType[*Error](err); err == nil || other != nil && other.Fault == Disabled && other.Consumer != failure.Consumer {
+			return true
+		}
+	}
+	return failure.Consumer == "" || len(l) == 1 && (failure.Consumer == project || kind.Definition().NeedsAPI)
+}

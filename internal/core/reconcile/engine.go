@@ -48,6 +48,8 @@ type Engine struct {
 	Bus      Bus
 	Services cloud.Services
 	Secrets  cloud.Secrets
+	// Probe is nil if the sweep sends none.
+	Probe cloud.Probe
 	// Projects lists the projects to sweep.
 	Projects  func(context.Context) ([]string, error)
 	Receivers []Receiver

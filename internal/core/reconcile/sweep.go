@@ -78,6 +78,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if err != nil {
 		e.Log.WarnContext(ctx, "deletions of backups are left to the next sweep", "project", request.Project, "error", err)
 	}
+	probedAt := s.probe(ctx, project.Probes)
 	_, err = e.transact(ctx, func(session *session) error {
 		project, err := session.Project(request.Project)
 		if err != nil {
@@ -89,9 +90,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if backupDeletedAt.After(project.BackupDeletedAt) {
 			project.BackupDeletedAt = backupDeletedAt
 		}
-		var changes []alert.Change
+		var changes, quiet []alert.Change
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, listErr, roots, e.Now())
-		return session.commitAlerts(changes...)
+		project.Probes, quiet = s.judgeProbes(project.Probes, probedAt)
+		return session.commitAlerts(append(changes, quiet...)...)
 	})
 	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.requests), "error", listErr)
 	return err
@@ -120,7 +122,7 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 		}
 	}
 	switch {
-	case cloud.FaultOf(err) == cloud.Disabled && !expected:
+	case !expected && (cloud.Lists{s.Project: err}).SwitchedOff(kind, s.Project):
 		return nil
 	case err == nil && len(listing.Unreachable) > 0:
 		return fmt.Errorf("no answer from %s", strings.Join(listing.Unreachable, ", "))

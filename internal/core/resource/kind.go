@@ -45,6 +45,8 @@ type Definition struct {
 	Required string
 	// BackedUp kinds have daily backups, and Backup marks such a backup.
 	BackedUp, Backup bool
+	// NeedsAPI kinds cannot exist in a project whose API is off.
+	NeedsAPI bool
 	// HoldsData is set if only a backup can bring it back. Any other kind is rebuilt from its configuration.
 	HoldsData bool
 	// placeholder names the child that comes with a new parent, and that Terraform removes straight away.

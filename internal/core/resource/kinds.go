@@ -55,7 +55,7 @@ var definitions = []*Definition{
 		Kind: GKECluster, Word: "gke", Located: true, Audited: []string{"Cluster"},
 		Imported: []string{"google_container_cluster", "container/ContainerCluster", "container/Cluster", "container/GKECluster"},
 		schema:   schema.Container("Cluster"), rules: &diff.GKECluster, Chosen: clusterChoices, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
-		Labels: "resourceLabels",
+		Labels: "resourceLabels", NeedsAPI: true,
 	},
 	{
 		Kind: GKENodePool, Parent: GKECluster, Word: "pools", Located: true, Audited: []string{"NodePool"},

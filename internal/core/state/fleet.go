@@ -52,7 +52,22 @@ type Project struct {
 	Alerted      bool      `json:"alerted,omitempty"`
 	// BackupDeletedAt is when the latest deletion of a backup that the sweep has passed on ended.
 	BackupDeletedAt time.Time `json:"backupDeletedAt,omitzero"`
+	Probes          Probes    `json:"probes,omitzero"`
 }
+
+// Probes is what is known of whether a project's audit entries arrive.
+type Probes struct {
+	// SentAt is when the sweep sent its latest, and Since the first that went unheard with it.
+	SentAt time.Time `json:"sentAt,omitzero"`
+	Since  time.Time `json:"since,omitzero"`
+	// Heard names the latest that arrived, newest first.
+	Heard   []string  `json:"heard,omitempty"`
+	HeardAt time.Time `json:"heardAt,omitzero"`
+	Alerted bool      `json:"alerted,omitempty"`
+}
+
+// Unanswered reports whether none has arrived since the latest was sent.
+func (p Probes) Unanswered() bool { return p.HeardAt.Before(p.SentAt) }
 
 // Census counts instances and clusters.
 type Census struct {

@@ -50,17 +50,20 @@ func (r *Result) failf(format string, args ...any) {
 // Projects adopts everything in the projects.
 func (a Adopter) Projects(ctx context.Context, projects []string) (result Result) {
 	var roots []cloud.Resource
-	for _, project := range projects {
-		for _, kind := range slices.Sorted(maps.Keys(a.Services)) {
+	for _, kind := range slices.Sorted(maps.Keys(a.Services)) {
+		lists := cloud.Lists{}
+		for _, project := range projects {
 			listing, err := a.Services[kind].List(ctx, project)
-			roots = append(roots, listing.Resources...)
-			switch {
-			case cloud.FaultOf(err) == cloud.Disabled:
-				result.warnf("no %s is listed in %s: %v", kind, project, err)
-			case err != nil:
-				result.failf("cannot list each %s in %s: %w", kind, project, err)
-			case len(listing.Unreachable) > 0:
+			roots, lists[project] = append(roots, listing.Resources...), err
+			if err == nil && len(listing.Unreachable) > 0 {
 				result.failf("cannot list each %s in %s: no answer from %s", kind, project, strings.Join(listing.Unreachable, ", "))
+			}
+		}
+		for _, project := range projects {
+			if err := lists[project]; lists.SwitchedOff(kind, project) {
+				result.warnf("no %s is listed in %s: %v", kind, project, err)
+			} else if err != nil {
+				result.failf("cannot list each %s in %s: %w", kind, project, err)
 			}
 		}
 	}

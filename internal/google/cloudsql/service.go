@@ -13,11 +13,12 @@ import (
 )
 
 const (
+	apiURL       = "https://sqladmin.googleapis.com/"
 	projectPath  = "/v1/projects/{project}"
 	instancePath = projectPath + "/instances/{instance}"
 )
 
-// Routes are the only calls that the functions can make.
+// Routes are the only calls that the functions can make, besides the probe.
 var Routes = []gcp.Route{
 	gcp.Read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
 	gcp.Read("instances.get", instancePath, "cloudsql.instances.get"),
@@ -54,6 +55,6 @@ var _ cloud.Writer = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool, more ...gcp.Route) (*Service, error) {
-	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://sqladmin.googleapis.com/", Routes: slices.Concat(Routes, more), ReadOnly: readOnly}, sqladmin.NewService)
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, Routes: slices.Concat(Routes, more), ReadOnly: readOnly}, sqladmin.NewService)
 	return &Service{api, client}, err
 }

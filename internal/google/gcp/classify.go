@@ -19,7 +19,7 @@ import (
 const maxMessage = 1000
 
 var (
-	disabledReasons = []string{"accessNotConfigured", "SERVICE_DISABLED"}
+	disabledReasons = []string{"accessNotConfigured", "SERVICE_DISABLED", "BILLING_DISABLED"}
 	existsReasons   = []string{"instanceAlreadyExists", "alreadyExists"}
 	// Busy and over-quota have each been reported under 400 and 403, as well as under their own codes.
 	laterReasons = []string{
@@ -34,7 +34,24 @@ func Classify(err error, secrets ...string) error {
 		return nil
 	}
 	fault, message := explain(err)
-	return &cloud.Error{Fault: fault, Message: Cut(Scrub(message, secrets...))}
+	return &cloud.Error{Fault: fault, Message: Cut(Scrub(message, secrets...)), Consumer: consumer(err)}
+}
+
+// consumer returns the project that an error says an API is off in.
+func consumer(err error) string {
+	if known, ok := errors.AsType[*cloud.Error](err); ok {
+		return known.Consumer
+	}
+	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
+		for _, detail := range reply.Details {
+			if info, _ := detail.(map[string]any); info["reason"] == "SERVICE_DISABLED" {
+				metadata, _ := info["metadata"].(map[string]any)
+				name, _ := metadata["consumer"].(string)
+				return strings.TrimPrefix(name, "projects/")
+			}
+		}
+	}
+	return ""
 }
 
 func explain(err error) (cloud.Fault, string) {

@@ -24,7 +24,10 @@ func (s *Server) record(c *call, err error) {
 	} else if c.route.method != "" {
 		s.logRefusal(c, fakeapi.AsError(err))
 	}
-	s.Record(w)
+	// A backup of no instance is how a deployment probes its sink, and is no write.
+	if c.route.method != "backupRuns.create" || c.project.instances[c.instance] != nil {
+		s.Record(w)
+	}
 }
 
 // Projects returns, sorted, the projects that have ever held an instance.

@@ -5,13 +5,17 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
-// Admin answers reads of projects, IAM policies, roles and log sinks. They describe a deployment and govern
+// Admin answers reads of projects, IAM policies, roles and log sinks and subscriptions. They describe a deployment and govern
 // nothing: the sandbox refuses no caller, and its own sink cannot be changed.
-type Admin struct{ replies sync.Map }
+type Admin struct {
+	replies     sync.Map
+	intercepted atomic.Bool
+}
 
 // Set gives the reply for a name, such as organizations/1/sinks/holdfast or projects/p:getIamPolicy.
 // The reply is a value to send as JSON, an error, or nil for what the name gives by default.
@@ -20,6 +24,7 @@ func (a *Admin) Set(name string, reply any) { a.replies.Store(name, reply) }
 var (
 	adminPath   = regexp.MustCompile(`^/v[123]/(.+)$`)
 	projectName = regexp.MustCompile(`^projects/([^/]+)$`)
+	sinkList    = regexp.MustCompile(`^projects/[^/]+/sinks$`)
 )
 
 func (a *Admin) read(r *http.Request) (any, error) {
@@ -38,8 +43,14 @@ func (a *Admin) read(r *http.Request) (any, error) {
 		return nil, err
 	}
 	switch project := projectName.FindStringSubmatch(path[1]); {
+	case sinkList.MatchString(path[1]) && !strings.Contains(r.FormValue("filter"), "in_scope"):
+		return struct{}{}, nil // Ancestors' sinks are listed only when asked for.
 	case reply != nil:
 		return reply, nil
+	case sinkList.MatchString(path[1]) && a.intercepted.Load():
+		return map[string]any{"sinks": []any{map[string]any{"name": "central", "includeChildren": true, "interceptChildren": true}}}, nil
+	case sinkList.MatchString(path[1]):
+		return struct{}{}, nil
 	case isPolicy:
 		return map[string]any{"version": 1, "etag": "ACAB"}, nil
 	case project != nil:

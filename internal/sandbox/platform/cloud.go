@@ -74,8 +74,8 @@ type Cloud struct {
 	sink   *sink
 	loop   *loop
 
-	apiReads, apiWrites atomic.Int64
-	storeUsage          interface {
+	apiReads, apiWrites, probes atomic.Int64
+	storeUsage                  interface {
 		Usage() (reads, writes int)
 		Calls() int
 	}

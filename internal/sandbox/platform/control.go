@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Faults struct {
 	// DropEvents and DuplicateEvents are the shares of audit entries lost and doubled.
 	DropEvents      float64 `json:"dropEvents,omitempty"`
 	DuplicateEvents float64 `json:"duplicateEvents,omitempty"`
+	// InterceptEvents has a sink above the deployment's take every entry.
+	InterceptEvents bool `json:"interceptEvents,omitempty"`
 	// Rewrite gives, by path, what Cloud SQL stores in place of whatever is written there.
 	Rewrite map[string]any `json:"rewrite,omitempty"`
 }
@@ -43,6 +46,9 @@ func (c *Cloud) SetFaults(f Faults) error {
 	if err := f.validate(); err != nil {
 		return err
 	}
+	if c.Admin.intercepted.Store(f.InterceptEvents); f.InterceptEvents {
+		f.DropEvents = 1
+	}
 	c.sink.setFaults(f.DropEvents, f.DuplicateEvents)
 	c.SQL.SetRewrites(f.Rewrite)
 	return nil
@@ -56,14 +62,21 @@ type Stats struct {
 	StoreReads  int `json:"storeReads"`
 	StoreWrites int `json:"storeWrites"`
 	Invocations int `json:"invocations"`
+	// Probes are requests to back up an instance that does not exist. They are not among the writes.
+	Probes int `json:"probes"`
 }
+
+var probePath = regexp.MustCompile(`/instances/holdfast-probe-[^/]+/backupRuns$`)
 
 // metered counts the calls to a service.
 func (c *Cloud) metered(service http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet {
+		switch {
+		case r.Method == http.MethodGet:
 			c.apiReads.Add(1)
-		} else {
+		case probePath.MatchString(r.URL.Path):
+			c.probes.Add(1)
+		default:
 			c.apiWrites.Add(1)
 		}
 		service.ServeHTTP(w, r)
@@ -74,7 +87,7 @@ func (c *Cloud) metered(service http.Handler) http.Handler {
 func (c *Cloud) Stats() Stats {
 	stats := Stats{Invocations: int(c.host.invocations.Load()), StoreCalls: c.storeUsage.Calls()}
 	stats.StoreReads, stats.StoreWrites = c.storeUsage.Usage()
-	stats.APIReads, stats.APIWrites = int(c.apiReads.Load()), int(c.apiWrites.Load())
+	stats.APIReads, stats.APIWrites, stats.Probes = int(c.apiReads.Load()), int(c.apiWrites.Load()), int(c.probes.Load())
 	return stats
 }
 
@@ -108,7 +121,7 @@ func (c *Cloud) postAdvance(r *http.Request) (any, error) {
 }
 
 func (c *Cloud) putFaults(r *http.Request) (any, error) {
-	const maxBytes, expected = 1 << 20, "the body must be one JSON object with any of dropEvents, duplicateEvents and rewrite"
+	const maxBytes, expected = 1 << 20, "the body must be one JSON object with any of dropEvents, duplicateEvents, interceptEvents and rewrite"
 	body := json.NewDecoder(io.LimitReader(r.Body, maxBytes))
 	body.DisallowUnknownFields()
 	var f *Faults

@@ -1,5 +1,5 @@
 // Package fleet has the decisions that span families: which projects are swept and when, which listed resources need a reconcile,
-// when a project has been unreadable for too long, the digest of the first sweep, and the end of the write cap's alert.
+// when a project has been unreadable or quiet for too long, the digest of the first sweep, and the end of the write cap's alert.
 package fleet
 
 import (

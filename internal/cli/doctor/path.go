@@ -1,0 +1,75 @@
+package doctor
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/google/store"
+)
+
+// lookEvery bounds the error of the time that is reported.
+const lookEvery = 500 * time.Millisecond
+
+// Path follows a probe's audit entry through sink, topic and function.
+type Path struct {
+	Probe cloud.Probe
+	Store *store.Store
+	// Wait is how long each entry may take, and Timeout each read of the store.
+	Wait, Timeout time.Duration
+}
+
+// Follow probes the projects, and waits for all their entries together.
+func (p Path) Follow(ctx context.Context, projects []string) []Finding {
+	findings := make([]Finding, len(projects))
+	var sends, waits errgroup.Group
+	sends.SetLimit(projectsAtOnce)
+	for i, project := range projects {
+		sends.Go(func() error {
+			name, began := audit.ProbeName(rand.Text()), time.Now()
+			err := p.Probe(ctx, project, name)
+			waits.Go(func() error {
+				findings[i] = p.await(ctx, project, name, began, err).of(projectScope(project), "path")
+				return nil
+			})
+			return nil
+		})
+	}
+	_, _ = sends.Wait(), waits.Wait() // Failures are findings.
+	return findings
+}
+
+func (p Path) await(ctx context.Context, project, name string, began time.Time, unsent error) Finding {
+	if unsent != nil {
+		return found(Failed, "the probe could not be sent: %v", unsent)
+	}
+	for last := false; ; last = pause(ctx, time.Until(began.Add(p.Wait))) {
+		reading, cancel := context.WithTimeout(ctx, p.Timeout)
+		record, err := p.Store.Begin(reading).Project(project)
+		cancel()
+		switch {
+		case err == nil && slices.Contains(record.Probes.Heard, name):
+			return found(OK, "an audit entry came through sink, topic and function in %.1f s", time.Since(began).Seconds())
+		case last && err != nil:
+			return found(Failed, "cannot read whether the probe's entry arrived: %v", err)
+		case last:
+			return found(Failed, "the probe's audit entry did not reach the functions within %s. If this command finds it, it was lost after the log", p.Wait).
+				mendedBy(gcloud("logging", "read", `protoPayload.resourceName:"`+name+`"`, "--project="+project))
+		}
+	}
+}
+
+// pause waits for the next look, and reports whether that is the last.
+func pause(ctx context.Context, left time.Duration) bool {
+	select {
+	case <-time.After(min(left, lookEvery)):
+		return left <= lookEvery
+	case <-ctx.Done():
+		return true
+	}
+}

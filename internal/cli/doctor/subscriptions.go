@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"google.golang.org/api/pubsub/v1"
+
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+)
+
+// functions are the names that Eventarc builds the subscriptions' names from.
+var functions = []string{"holdfast-on-audit-event", "holdfast-on-desired-change", "holdfast-on-tick", "holdfast-on-alert"}
+
+// leastAttempts, backing off to ten minutes apart, outlast an outage of an hour.
+const leastAttempts = 20
+
+// subscriptions checks what scripts/subscriptions sets. Terraform cannot, so a trigger that is made again has none of it.
+func (e examination) subscriptions(ctx context.Context) Finding {
+	all, err := e.google.subscriptions(ctx, projectScope(e.home))
+	if err != nil {
+		return found(Unknown, "%v", err)
+	}
+	var faults []string
+	for _, function := range functions {
+		has := false
+		for _, subscription := range all {
+			if name := path.Base(subscription.Name); strings.Contains(name, "-"+function+"-") {
+				if wrong := e.deliveryFaults(subscription); len(wrong) > 0 {
+					faults = append(faults, name+" "+strings.Join(wrong, ", "))
+				}
+				has = true
+			}
+		}
+		if !has {
+			faults = append(faults, function+" has no subscription")
+		}
+	}
+	if len(faults) > 0 {
+		return found(Failed, "%s", strings.Join(faults, "; ")).mendedBy(redeploy)
+	}
+	return found(OK, "each function's events are retried with a backoff, and then kept as dead letters")
+}
+
+func (e examination) deliveryFaults(s *pubsub.Subscription) (faults []string) {
+	check := func(wrong bool, format string, args ...any) {
+		if wrong {
+			faults = append(faults, fmt.Sprintf(format, args...))
+		}
+	}
+	check(s.Detached, "is detached")
+	check(s.RetryPolicy == nil, "retries with no backoff")
+	check(time.Duration(s.AckDeadlineSeconds)*time.Second <= reconcile.EventTimeout, "sends an event again after %d s, while it may still be handled", s.AckDeadlineSeconds)
+	// With no policy at all, a subscription expires after 31 idle days.
+	check(s.ExpirationPolicy == nil || s.ExpirationPolicy.Ttl != "", "expires when idle")
+	if dead := s.DeadLetterPolicy; dead == nil {
+		faults = append(faults, "has no dead-letter topic")
+	} else {
+		check(dead.DeadLetterTopic != projectScope(e.home)+"/topics/holdfast-dead-letters", "sends dead letters to %s", dead.DeadLetterTopic)
+		check(dead.MaxDeliveryAttempts < leastAttempts, "gives up after %d attempts", dead.MaxDeliveryAttempts)
+	}
+	return faults
+}

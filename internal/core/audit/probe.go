@@ -1,0 +1,23 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// ProbePrefix starts the name of a probe. A probe asks for a backup of an instance of that name, which does not exist.
+// It is refused, so it needs no permission and changes nothing, and the entry of the refusal travels as a deletion's would.
+const ProbePrefix = "holdfast-probe-"
+
+// ErrProbe is the ErrIgnored of a probe's entry. The operation is returned beside it.
+var ErrProbe = fmt.Errorf("%w: it is a probe", ErrIgnored)
+
+// ProbeName makes a probe's name of random letters and digits.
+func ProbeName(random string) string { return ProbePrefix + strings.ToLower(random) }
+
+// isProbe takes only a refusal, so a real instance cannot hide behind such a name.
+func (o Operation) isProbe() bool {
+	return o.Kind == resource.SQLBackup && o.Verb == Create && !o.System && o.Refused() && strings.HasPrefix(o.Instance, ProbePrefix)
+}

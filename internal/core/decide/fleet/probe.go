@@ -1,0 +1,75 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// probePatience is how long a probe's entry may take. It is under an hour, so that the next sweep can judge it.
+	probePatience = 30 * time.Minute
+	// probesKept allows for several people running doctor --live at once.
+	probesKept = 8
+	// quietIncident joins the projects that go quiet together, as all do when the topic fails.
+	quietIncident = string(state.Pipeline) + "/quiet"
+)
+
+func quietKey(project string) string { return quietIncident + "/" + project }
+
+// ProbeDue reports whether the sweep of this hour sends a probe: daily, and hourly while one is unanswered.
+// A project whose probes were never heard goes back to daily once that has been said.
+func ProbeDue(id string, probes state.Probes, sweep, now time.Time) bool {
+	if now.Sub(probes.SentAt) < probePatience {
+		return false
+	}
+	return Slot(id, 24) == sweep.Hour() || probes.Unanswered() && (!probes.Alerted || !probes.HeardAt.IsZero())
+}
+
+// ProbeSent records a probe that Google answered.
+func ProbeSent(probes state.Probes, at time.Time) state.Probes {
+	if !probes.HeardAt.Before(at) || !probes.Unanswered() {
+		probes.Since = at
+	}
+	probes.SentAt = at
+	return probes
+}
+
+// Quiet raises a pipeline alert once two probes in succession have gone unheard, since one entry may simply be lost.
+// If none was ever heard, Google may not log them at all, so that is only a warning.
+func Quiet(id string, probes state.Probes, now time.Time) (state.Probes, []alert.Change) {
+	if probes.Alerted || !probes.Unanswered() || !probes.Since.Before(probes.SentAt) || now.Sub(probes.SentAt) < probePatience {
+		return probes, nil
+	}
+	a := alert.On(resource.ProjectRef(id), state.Pipeline, alert.QuietProject{Since: probes.Since, HeardAt: probes.HeardAt})
+	if a.Key, probes.Alerted = quietKey(id), true; !probes.HeardAt.IsZero() {
+		a.Severity, a.Incident = state.Critical, quietIncident
+	}
+	return probes, []alert.Change{alert.Raise(a)}
+}
+
+// ProbeHeard records that a probe's entry has arrived, whoever sent it.
+func ProbeHeard(id string, probes state.Probes, name string, now time.Time) (state.Probes, []alert.Change) {
+	if slices.Contains(probes.Heard, name) {
+		return probes, nil
+	}
+	probes.Heard, probes.HeardAt = append([]string{name}, probes.Heard[:min(len(probes.Heard), probesKept-1)]...), now
+	return endQuiet(id, probes, "its audit entries arrive again")
+}
+
+// StopProbing forgets what is unanswered, in a project that is probed no longer.
+func StopProbing(id string, probes state.Probes) (state.Probes, []alert.Change) {
+	probes.Since, probes.SentAt = time.Time{}, time.Time{}
+	return endQuiet(id, probes, "it is no longer probed")
+}
+
+func endQuiet(id string, probes state.Probes, why string) (state.Probes, []alert.Change) {
+	if !probes.Alerted {
+		return probes, nil
+	}
+	probes.Alerted = false
+	return probes, []alert.Change{alert.Resolve(quietKey(id), why)}
+}

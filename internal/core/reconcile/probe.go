@@ -1,0 +1,61 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Heard records that a probe's entry has come through sink and topic.
+func (e *Engine) Heard(ctx context.Context, probe audit.Operation) error {
+	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
+	defer cancel()
+	_, err := e.transact(ctx, func(s *session) error {
+		project, err := s.Project(probe.Project)
+		if err != nil {
+			return err
+		}
+		var changes []alert.Change
+		project.Probes, changes = fleet.ProbeHeard(probe.Project, project.Probes, probe.Instance, e.Now())
+		return s.commitAlerts(changes...)
+	})
+	return err
+}
+
+// probed leaves out the projects with nothing to lose, which in an organisation are most.
+func (s *sweeper) probed() bool {
+	for _, status := range s.known {
+		if status.Alive() {
+			return s.Probe != nil && !s.Unwatched
+		}
+	}
+	return false
+}
+
+// probe sends one if it is due, and returns when. A call that may never have reached Google does not count.
+func (s *sweeper) probe(ctx context.Context, probes state.Probes) time.Time {
+	now := s.Now()
+	if !s.probed() || !fleet.ProbeDue(s.Project, probes, s.At, now) {
+		return time.Time{}
+	}
+	if err := s.Probe(ctx, s.Project, audit.ProbeName(s.Random())); err != nil {
+		s.Log.WarnContext(ctx, "the probe was not sent", "project", s.Project, "error", err)
+		return time.Time{}
+	}
+	return now
+}
+
+// judgeProbes judges the earlier probes, and then adds the one just sent.
+func (s *sweeper) judgeProbes(probes state.Probes, sentAt time.Time) (_ state.Probes, changes []alert.Change) {
+	if !s.probed() {
+		return fleet.StopProbing(s.Project, probes)
+	}
+	if probes, changes = fleet.Quiet(s.Project, probes, s.Now()); !sentAt.IsZero() {
+		probes = fleet.ProbeSent(probes, sentAt)
+	}
+	return probes, changes
+}
