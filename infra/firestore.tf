@@ -16,22 +16,30 @@ resource "google_firestore_database" "store" {
 resource "google_firestore_field" "unindexed" {
   for_each = { for index in local.fields.unindexed : "${index.collection}.${index.field}" => index }
 
-  project    = var.project
-  database   = google_firestore_database.store.name
-  collection = each.value.collection
-  field      = each.value.field
+  project         = var.project
+  database        = google_firestore_database.store.name
+  collection      = each.value.collection
+  field           = each.value.field
+  deletion_policy = "ABANDON" # as the database is
 
   index_config {}
 }
 
 resource "google_firestore_field" "expiry" {
-  project    = var.project
-  database   = google_firestore_database.store.name
-  collection = local.fields.expiry.collection
-  field      = local.fields.expiry.field
+  project         = var.project
+  database        = google_firestore_database.store.name
+  collection      = local.fields.expiry.collection
+  field           = local.fields.expiry.field
+  deletion_policy = "ABANDON"
 
   ttl_config {}
   index_config {}
+
+  # Turning expiry on takes ten minutes or more, and the provider allows 20.
+  timeouts {
+    create = "60m"
+    update = "60m"
+  }
 }
 
 resource "google_project_iam_member" "store" {

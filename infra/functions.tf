@@ -17,6 +17,7 @@ locals {
     HOLDFAST_ALERTS_TOPIC = google_pubsub_topic.topic["alerts"].name
     HOLDFAST_PROJECTS     = join(",", var.projects)
     HOLDFAST_PARENT       = var.parent
+    HOLDFAST_PROBE        = var.probe ? "" : "off"
 
     # Only OnAlert can read these secrets. OnTick records their names for holdfast doctor.
     HOLDFAST_RECEIVERS = jsonencode([
@@ -52,18 +53,24 @@ resource "google_cloudfunctions2_function" "function" {
     entry_point       = each.key
     service_account   = google_service_account.account["builder"].name
     docker_repository = google_artifact_registry_repository.images.id
+    worker_pool       = var.hardening.build_pool
 
     source {
       storage_source {
         bucket = google_storage_bucket.source.name
         object = google_storage_bucket_object.source.name
+        # Left out, it would stay that of the first archive.
+        generation = google_storage_bucket_object.source.generation
       }
     }
   }
 
   service_config {
     service_account_email            = google_service_account.account[each.value.account].email
-    ingress_settings                 = "ALLOW_INTERNAL_ONLY"
+    ingress_settings                 = var.ingress
+    vpc_connector                    = var.hardening.vpc_connector
+    vpc_connector_egress_settings    = var.hardening.vpc_connector == null ? null : var.hardening.vpc_egress
+    binary_authorization_policy      = var.hardening.binary_authorization
     timeout_seconds                  = local.limits.timeoutSeconds
     available_memory                 = "512Mi"                                 # which by itself brings a third of a vCPU; the functions mostly wait
     available_cpu                    = each.value.concurrency > 1 ? "1" : null # Cloud Run overlaps requests only on a whole one

@@ -22,6 +22,8 @@ resource "google_monitoring_notification_channel" "email" {
   display_name = "Holdfast: ${each.key}"
   type         = "email"
   labels       = { email_address = each.key }
+  # Terraform deletes a channel before it takes it out of the policies, which Google otherwise refuses.
+  force_delete = true
 
   depends_on = [google_project_service.api]
 }
@@ -29,7 +31,7 @@ resource "google_monitoring_notification_channel" "email" {
 resource "google_logging_metric" "count" {
   for_each = {
     heartbeat = "jsonPayload.message=\"heartbeat\""
-    errors    = "severity=ERROR"
+    errors    = "severity=ERROR AND NOT log_id(\"run.googleapis.com/requests\")" # where Cloud Run logs the same failure again
     alerts    = "jsonPayload.alert:*"
   }
 

@@ -172,6 +172,42 @@ variable "max_instances" {
   }
 }
 
+variable "probe" {
+  description = "Whether to check daily that each project's audit entries arrive. It needs no permission, and leaves one refused call in the project's log."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "ingress" {
+  description = "The functions' ingress setting, if an organisation policy demands another. Callers need the invoker role in any case."
+  type        = string
+  default     = "ALLOW_INTERNAL_ONLY"
+  nullable    = false
+
+  validation {
+    condition     = contains(["ALLOW_INTERNAL_ONLY", "ALLOW_INTERNAL_AND_GCLB", "ALLOW_ALL"], var.ingress)
+    error_message = "ingress is ALLOW_INTERNAL_ONLY, ALLOW_INTERNAL_AND_GCLB (a policy's internal-and-cloud-load-balancing) or ALLOW_ALL."
+  }
+}
+
+variable "hardening" {
+  description = "What organisation policies may demand of the functions: a VPC connector, a private build pool and a Binary Authorization policy, which must exist."
+  type = object({
+    vpc_connector        = optional(string)
+    vpc_egress           = optional(string, "PRIVATE_RANGES_ONLY")
+    build_pool           = optional(string)
+    binary_authorization = optional(string)
+  })
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = contains(["PRIVATE_RANGES_ONLY", "ALL_TRAFFIC"], var.hardening.vpc_egress)
+    error_message = "hardening.vpc_egress is PRIVATE_RANGES_ONLY or ALL_TRAFFIC."
+  }
+}
+
 variable "source_archive" {
   description = "Path of the archive made by scripts/package, if not dist/holdfast.zip."
   type        = string

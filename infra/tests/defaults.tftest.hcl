@@ -46,6 +46,42 @@ run "the_default_is_read_only" {
     condition     = google_firestore_database.store.deletion_policy == "ABANDON" && google_firestore_database.store.delete_protection_state == "DELETE_PROTECTION_ENABLED"
     error_message = "The database must outlive the deployment."
   }
+  assert {
+    condition     = alltrue([for field in concat(values(google_firestore_field.unindexed), [google_firestore_field.expiry]) : field.deletion_policy == "ABANDON"]) && google_firestore_field.expiry.timeouts.create == "60m"
+    error_message = "Expiry and index exemptions must stay with the database, and have time to be set."
+  }
+  assert {
+    condition     = google_monitoring_notification_channel.email["oncall@example.com"].force_delete
+    error_message = "An address must be removable while the policies name it."
+  }
+  assert {
+    condition     = strcontains(google_logging_metric.count["errors"].filter, "NOT log_id(\"run.googleapis.com/requests\")")
+    error_message = "A failure must count once."
+  }
+}
+
+run "a_new_archive_is_built_under_an_organisations_policies" {
+  variables {
+    ingress   = "ALLOW_INTERNAL_AND_GCLB"
+    hardening = { vpc_connector = "projects/sandbox/locations/us-central1/connectors/c", build_pool = "projects/sandbox/locations/us-central1/workerPools/p", binary_authorization = "default" }
+    probe     = false
+  }
+
+  assert {
+    condition = alltrue([for function in google_cloudfunctions2_function.function :
+      function.service_config[0].ingress_settings == var.ingress && function.service_config[0].vpc_connector == var.hardening.vpc_connector &&
+      function.service_config[0].binary_authorization_policy == "default" && function.build_config[0].worker_pool == var.hardening.build_pool
+    ])
+    error_message = "Every function must take the settings."
+  }
+  assert {
+    condition     = google_cloudfunctions2_function.function["OnTick"].service_config[0].environment_variables.HOLDFAST_PROBE == "off"
+    error_message = "The probe must be possible to turn off."
+  }
+  assert {
+    condition     = google_cloudfunctions2_function.function["OnTick"].build_config[0].source[0].storage_source[0].generation == 7
+    error_message = "The build must read the archive's own generation."
+  }
 }
 
 run "existing_audit_settings_are_kept" {
@@ -116,8 +152,9 @@ run "mistakes_are_refused" {
     password_secrets    = ["projects/123456/secrets/holdfast-receiver-team"]
     receivers           = { team = { type = "email" } }
     notification_emails = []
+    ingress             = "internal"
   }
-  expect_failures = [var.organization, var.writes, var.password_secrets, var.receivers, var.notification_emails]
+  expect_failures = [var.ingress, var.organization, var.writes, var.password_secrets, var.receivers, var.notification_emails]
 }
 
 run "a_write_needs_a_watched_project" {

@@ -59,3 +59,7 @@ override_resource {
     name  = "projects/sandbox/serviceAccounts/holdfast-builder@sandbox.iam.gserviceaccount.com"
   }
 }
+
+mock_resource "google_storage_bucket_object" {
+  defaults = { generation = 7 }
+}

@@ -71,7 +71,9 @@ func TestDeploy(t *testing.T) {
 		"drops them when told to":             {args: []string{"--yes", "--destroy", "--drop-audit-settings"}, env: []string{dropsAudit}, applies: 1, want: "-destroy=true"},
 		"waits for a new project":             {env: []string{notReady, "FAILURES=1"}, answers: "yes\nyes\n", applies: 2, updates: 2, want: "sleep 120"},
 		"asks before each new plan":           {env: []string{notReady, "FAILURES=1"}, answers: "yes\n", fails: true, applies: 1, want: "not applied"},
-		"does not wait for ever":              {args: []string{"--yes"}, env: []string{notReady, "FAILURES=9"}, fails: true, applies: 3, want: "Terraform failed"},
+		"waits ten minutes for a grant": {args: []string{"--yes"}, env: []string{`FAILURE=Permission "eventarc.events.receiveEvent" denied`, "FAILURES=5"}, applies: 6, updates: 2},
+		"waits for an API": {args: []string{"--yes"}, env: []string{"FAILURE=Eventarc API has not been used in project 1", "FAILURES=1"}, applies: 2, updates: 2},
+		"does not wait for ever":              {args: []string{"--yes"}, env: []string{notReady, "FAILURES=9"}, fails: true, applies: 6, want: "Terraform failed"},
 		"does not retry other failures":       {args: []string{"--yes"}, env: []string{"FAILURE=quota", "FAILURES=1"}, fails: true, applies: 1, want: "Terraform failed"},
 		"fails if a subscription is not made": {args: []string{"--yes"}, env: []string{"NO_SUBSCRIPTION=1"}, fails: true, applies: 1, want: "t1 has no subscription yet"},
 	} {
