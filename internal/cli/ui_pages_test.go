@@ -67,7 +67,7 @@ func TestAReplayInABrowser(t *testing.T) {
 	b.press(kb.Enter)
 	b.shows("h1", "sql/acme-prod/orders")
 	b.reload()
-	b.shows(".events td:nth-child(2)", "unexpected-deletion", "change", "churn", "change")
+	b.shows(".events td:nth-child(2)", "churn", "unexpected-deletion", "change", "change")
 	b.counts(".lane .band", 1)
 	b.counts(".lane [href='#deleted']", 1)
 	b.expect(`performance.getEntriesByType("resource").length`, "0")

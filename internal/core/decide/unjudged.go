@@ -110,7 +110,8 @@ func judgeUnjudged(d *draft.Draft) {
 		default:
 			row := drift.Judge(d, op)
 			if i := slices.IndexFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }); i >= 0 {
-				row.Changes, d.History = d.History[i].Changes, slices.Delete(d.History, i, i+1)
+				row.Changes = d.History[i].Changes
+				d.History = slices.Delete(d.History, i, i+1)
 			}
 			d.History = append(d.History, row)
 		}

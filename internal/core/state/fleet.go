@@ -57,6 +57,8 @@ type Project struct {
 
 // Probes is what is known of whether a project's audit entries arrive.
 type Probes struct {
+	// ArmedAt is the first sweep that knew of probes. It sends none, since during a rollout an earlier release would take one for misuse.
+	ArmedAt time.Time `json:"armedAt,omitzero"`
 	// SentAt is when the sweep sent its latest, and Since the first that went unheard with it.
 	SentAt time.Time `json:"sentAt,omitzero"`
 	Since  time.Time `json:"since,omitzero"`

@@ -69,15 +69,17 @@ function showResource(view) {
 // A link may ask for what nothing on this page has. That becomes a choice too, so that it is seen to match nothing.
 function choose(name, value) {
   const select = one(`select[name=${name}]`, form);
-  if (!(select ? [...select.options] : all("[type=radio]", form)).some((choice) => choice.value === value)) {
-    if (select) select.add(new Option(value, value));
-    else {
-      const label = document.createElement("label");
-      label.append(Object.assign(document.createElement("input"), { type: "radio", name, value }), `${value} 0`);
-      one("fieldset", form).append(label);
-    }
+  if (select) {
+    if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
+    select.value = value;
+    return;
   }
-  form.elements[name].value = value;
+  let radio = all("[type=radio]", form).find((choice) => choice.value === value);
+  if (!radio) {
+    radio = Object.assign(document.createElement("input"), { type: "radio", name, value });
+    one("fieldset", form).appendChild(document.createElement("label")).append(radio, `${value} 0`);
+  }
+  radio.checked = true;
 }
 
 function keepFilters(link) {
