@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox"
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
 func TestDoctorExitsByItsWorstFinding(t *testing.T) {
@@ -29,4 +31,20 @@ func TestDoctorExitsByItsWorstFinding(t *testing.T) {
 	if len(failed) != 1 || failed[0]["check"] != "sink" || failed[0]["fix"] == nil {
 		t.Errorf("failed checks: %v, want the sink with a fix", failed)
 	}
+}
+
+func TestDoctorLiveFollowsAnEntry(t *testing.T) {
+	w := newWorld(t)
+	w.createOrders()
+	w.run(0, "doctor --live acme").prints("path         ok: an audit entry came through sink, topic and function in ")
+	if alerts, rows := w.run(0, "alerts -o json").stdout, w.run(0, "history -o json").rows(); strings.Contains(alerts, "probe") || len(rows) != 1 {
+		t.Errorf("the probe left a trace: %s %v", alerts, rows)
+	}
+	// The earlier probe must not answer for these.
+	w.check(w.box.SetFaults(platform.Faults{DropEvents: 1}))
+	w.run(1, "doctor --live acme --wait 50ms").prints("path         FAILED", "gcloud logging read").warns("1 check failed")
+	w.check(w.box.SetFaults(platform.Faults{InterceptEvents: true}))
+	w.run(1, "doctor acme").prints("sink         FAILED: the sink central")
+	w.run(1, "doctor --live acme --wait 50ms").prints("path         FAILED").warns("2 checks failed")
+	w.run(1, "doctor --wait 1m").warns("--wait goes with --live")
 }

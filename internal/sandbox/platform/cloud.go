@@ -71,6 +71,7 @@ type Cloud struct {
 	host   *host
 	queue  *queue
 	broker *broker
+	log    auditLog
 	sink   *sink
 	loop   *loop
 

@@ -19,7 +19,7 @@ func (c *Cloud) Projects() []string {
 	return slices.Compact(ids)
 }
 
-// resourceManager is the v3 API of one organization that has no folders. It also serves Admin,
+// resourceManager is the v3 API of one organization that has no folders. It also serves Admin, the audit log,
 // and the two reads with which Terraform checks that a private network is peered: here every one is.
 func (c *Cloud) resourceManager() http.Handler {
 	mux := http.NewServeMux()
@@ -32,6 +32,7 @@ func (c *Cloud) resourceManager() http.Handler {
 	mux.Handle("GET /v1/services/{service}/connections", fakeapi.Handler(func(r *http.Request) (any, error) {
 		return map[string]any{"connections": []any{map[string]string{"network": r.FormValue("network"), "service": r.PathValue("service")}}}, nil
 	}))
+	mux.Handle("POST /v2/entries:list", fakeapi.Handler(c.log.list))
 	mux.Handle("/", fakeapi.Handler(c.Admin.read))
 	return mux
 }

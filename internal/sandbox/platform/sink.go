@@ -10,7 +10,10 @@ import (
 
 // Log writes an entry to the audit log, as the fake services do. The sink's
 // filter, its faults and HoldAudit apply.
-func (c *Cloud) Log(entry []byte) { c.sink.write(entry) }
+func (c *Cloud) Log(entry []byte) {
+	c.log.add(entry)
+	c.sink.write(entry)
+}
 
 // PublishAudit puts anything at all on TopicAudit, past the sink.
 func (c *Cloud) PublishAudit(entry []byte) { c.sink.export(entry, fromOutside) }

@@ -22,10 +22,22 @@ func sinkWith(changes object) object {
 	return sink
 }
 
+func intercepting(owner string, disabled bool) object {
+	return object{"sinks": []object{{"name": "central", "resourceName": owner + "/sinks/central", "interceptChildren": true, "disabled": disabled}}}
+}
+
+// subscriptionsWith has the changes made to that of OnTick.
+func subscriptionsWith(changes object) object {
+	tick := sandbox.Subscription("tick")
+	maps.Copy(tick, changes)
+	all := []object{sandbox.Subscription("audit-event"), sandbox.Subscription("desired-change"), sandbox.Subscription("alert"), tick}
+	return object{sandbox.Subscriptions: object{"subscriptions": all}}
+}
+
 func TestASoundDeploymentPasses(t *testing.T) {
 	findings := deploy(t, nil).examine()
 	for scope, checks := range map[string][]string{
-		home: {"heartbeat"}, org: {"permissions", "sink"},
+		home: {"heartbeat", "delivery"}, org: {"permissions", "sink"},
 		prod: {"permissions", "no-delete", "audit-logs"}, dev: {"permissions", "no-delete", "audit-logs"},
 	} {
 		for _, check := range checks {
@@ -86,6 +98,21 @@ func TestEachBreakageIsNamed(t *testing.T) {
 		"the topic is unreadable":   {nil, object{topicPolicy: errDenied}, org, "sink", unknown, ""},
 		"the topic is gone":         {nil, object{topicPolicy: fakeapi.Statusf(404, "NOT_FOUND", "Resource not found")}, org, "sink", failed, "does not exist"},
 
+		"a sink above intercepts": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(org, false)}, prod, "sink", failed,
+			"gcloud logging sinks update central --no-intercept-children --organization=1"},
+		"it is disabled": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(org, true)}, prod, "sink", ok, ""},
+		"it is above the parent": {map[string]string{"HOLDFAST_PARENT": "folders/7"},
+			object{prod: inFolder, "folders/7": object{"parent": org}, prod + "/sinks": intercepting(org, false)}, prod, "sink", failed, "set parent to " + org},
+		"sinks cannot be listed": {nil, object{prod + "/sinks": errDenied}, prod, "sink", unknown, "intercepting sinks"},
+
+		"no dead letters":              {nil, subscriptionsWith(object{"deadLetterPolicy": nil}), home, "delivery", failed, "has no dead-letter topic\nscripts/deploy"},
+		"few attempts":                 {nil, subscriptionsWith(object{"deadLetterPolicy": object{"maxDeliveryAttempts": 5}}), home, "delivery", failed, "after 5 attempts"},
+		"no backoff":                   {nil, subscriptionsWith(object{"retryPolicy": nil}), home, "delivery", failed, "no backoff"},
+		"a short deadline":             {nil, subscriptionsWith(object{"ackDeadlineSeconds": 10}), home, "delivery", failed, "after 10 s"},
+		"it expires":                   {nil, subscriptionsWith(object{"expirationPolicy": object{"ttl": "2678400s"}}), home, "delivery", failed, "expires"},
+		"a trigger is gone":            {nil, subscriptionsWith(object{"name": "other"}), home, "delivery", failed, "holdfast-on-tick has no subscription"},
+		"subscriptions are unreadable": {nil, object{sandbox.Subscriptions: errDenied}, home, "delivery", unknown, ""},
+
 		"audit logs are off":       {nil, object{org + policy: noAudit}, prod, "audit-logs", failed, "gcloud projects set-iam-policy acme-prod"},
 		"only reads are logged":    {nil, object{org + policy: object{"auditConfigs": audits("cloudsql.googleapis.com", "DATA_READ")}}, prod, "audit-logs", failed, ""},
 		"another service's logs":   {nil, object{org + policy: object{"auditConfigs": audits("storage.googleapis.com", "DATA_WRITE")}}, prod, "audit-logs", failed, ""},
@@ -103,6 +130,16 @@ func TestEachBreakageIsNamed(t *testing.T) {
 			}
 			want(t, w.examine(), test.scope, test.check, test.status, test.text)
 		})
+	}
+}
+
+func TestASinkBesideHoldfastsWithholdsNothingFromIt(t *testing.T) {
+	w := deploy(t, nil)
+	w.Admin.Set(prod+"/sinks", intercepting(org, false))
+	for _, finding := range w.examine() {
+		if finding.Status == doctor.Failed {
+			t.Errorf("%+v", finding)
+		}
 	}
 }
 

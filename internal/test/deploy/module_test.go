@@ -53,13 +53,7 @@ func output(dir, name string, args ...string) ([]byte, error) {
 	return stdout, nil
 }
 
-type appliedResource struct {
-	Type   string
-	Values json.RawMessage
-}
-
-// applied returns the resources of one type that the module makes, against a mocked provider, with every opt-in.
-func applied[T any](t *testing.T, resourceType string) (found []T) {
+func requireTerraform(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("-short leaves out Terraform")
@@ -73,6 +67,17 @@ func applied[T any](t *testing.T, resourceType string) (found []T) {
 		}
 		t.Skip(advice)
 	}
+}
+
+type appliedResource struct {
+	Type   string
+	Values json.RawMessage
+}
+
+// applied returns the resources of one type that the module makes, against a mocked provider, with every opt-in.
+func applied[T any](t *testing.T, resourceType string) (found []T) {
+	t.Helper()
+	requireTerraform(t)
 	resources, err := applyOnce()
 	must(t, err)
 	for _, resource := range resources {

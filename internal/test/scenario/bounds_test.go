@@ -132,7 +132,11 @@ func TestChurnIsNamedOnce(t *testing.T) {
 			if alert.Revision != 1 {
 				t.Errorf("it was sent %d times", alert.Revision)
 			}
-			w.wantVerdicts(state.VerdictNoop)
+			if cause == "password resets" {
+				w.wantVerdicts(state.VerdictConforming) // No read can tell that a password is the same.
+			} else {
+				w.wantVerdicts(state.VerdictNoop)
+			}
 			w.advance(day)
 			w.wantOpen()
 		})

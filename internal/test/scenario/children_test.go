@@ -18,9 +18,9 @@ const (
 )
 
 // withChildren returns a world in which orders, its database shop and its user app are all enforced and in sync.
-func withChildren(t *testing.T) *world {
-	t.Helper()
-	w := newWorld(t)
+func withChildren(t *testing.T) *world { return withChildrenIn(newWorld(t)) }
+
+func withChildrenIn(w *world) *world {
 	w.create("orders", backupsAtTwo)
 	w.sql(person, http.MethodPost, "/orders/databases", "{name: shop}")
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: planted-by-hand}")
@@ -47,8 +47,8 @@ func TestTwoQuietDays(t *testing.T) {
 	if after := state.Canonical(w.status(orders)); after != before {
 		t.Errorf("the status moved from\n%s to\n%s", before, after)
 	}
-	if writes := w.Stats().StoreWrites - stats.StoreWrites; writes != 48 {
-		t.Errorf("%d writes to the store, want only the hourly list of projects", writes)
+	if writes := w.Stats().StoreWrites - stats.StoreWrites; writes != 48+2*2 {
+		t.Errorf("%d writes to the store, want only the hourly list of projects, and each probe going and coming", writes)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestADeletionAlertsOnceHoweverItsEntriesCome(t *testing.T) {
 	} {
 		for ref, path := range map[string]string{orders: "/orders", shop: "/orders/databases/shop", app: "/orders/users?name=app"} {
 			t.Run(name+" "+ref, func(t *testing.T) {
-				w := withChildren(t)
+				w := withChildrenIn(newWorldWith(t, unprobed))
 				w.HoldAudit()
 				w.delete(robot, path)
 				w.advance(3 * time.Minute)

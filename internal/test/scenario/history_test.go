@@ -113,7 +113,7 @@ func TestEditsAreListedApart(t *testing.T) {
 	if len(edits) != 2 || edits[0].Verb != audit.Create || len(w.history("")) != 0 {
 		t.Fatalf("got %+v", edits)
 	}
-	w.wantChanges("--edits --limit 1", edits[1].Principal+` critical null ["sql/*/*"]`, edits[1].Principal+" paused true null")
+	w.wantChanges("--edits --limit 1", edits[1].Principal+` critical null ["sql/*/*"]`, edits[1].Principal+" paused true false")
 }
 
 func TestCSVHoldsNoFormula(t *testing.T) {
@@ -199,15 +199,18 @@ func TestReadsFollowWhatIsShown(t *testing.T) {
 		old.Key = fmt.Sprint("drift/old", i)
 		return old.Key, object{"format": 1, "body": state.Canonical(old), "family": orders, "open": false, "time": old.Time, "incident": "old"}
 	})
+	w.Firestore = w.FirestoreMetered // for the command line
 	for _, flags := range []string{"--since 1d", "--principal dev7@example.com", "--project acme-7", "sql/acme-7/old --limit 20"} {
 		var rows int
-		if reads := w.readsOf(func() { rows = len(w.history(flags)) }); rows < 20 || reads < rows || reads > 2*rows {
-			t.Errorf("history %s made %d reads for %d rows", flags, reads, rows)
+		reads := w.readsOf(func() { rows = len(w.history(flags)) })
+		if t.Logf("history %s made %d reads for %d rows", flags, reads, rows); rows < 20 || reads < rows || reads > 2*rows {
+			t.Fail()
 		}
 	}
 	var page string
 	reads := w.readsOf(func() { page = w.frontPage() })
-	if shown := strings.Count(page, " data-state="); reads > 2*shown {
-		t.Errorf("the front page made %d reads, and lists %d things", reads, shown)
+	shown := strings.Count(page, " data-state=")
+	if t.Logf("the front page made %d reads, and lists %d things", reads, shown); reads > 2*shown {
+		t.Fail()
 	}
 }

@@ -44,13 +44,16 @@ func (w *world) record(path string) *firestore.DocumentSnapshot {
 func (w *world) seed(collection string, n int, record func(i int) (key string, fields object)) {
 	w.t.Helper()
 	client := w.client()
-	w.must(client.RunTransaction(w.t.Context(), func(_ context.Context, tx *firestore.Transaction) error {
-		for i := range n {
-			key, fields := record(i)
-			w.must(tx.Set(client.Collection(collection).Doc(recordID(key)), fields))
-		}
-		return nil
-	}))
+	const atOnce = 5000 // A commit holds 10 MiB.
+	for from := 0; from < n; from += atOnce {
+		w.must(client.RunTransaction(w.t.Context(), func(_ context.Context, tx *firestore.Transaction) error {
+			for i := from; i < min(from+atOnce, n); i++ {
+				key, fields := record(i)
+				w.must(tx.Set(client.Collection(collection).Doc(recordID(key)), fields))
+			}
+			return nil
+		}))
+	}
 }
 
 // told returns the alerts of one type as a receiver got them, in order. It reads no record, so damage cannot mislead it.

@@ -48,7 +48,7 @@ func Record(d *draft.Draft, m *state.Status, crowded bool) {
 func authorsOf(d *draft.Draft, m *state.Status, moves *state.Moves, path string) []audit.Operation {
 	others := suspects(d, m, moves)
 	authors, own := d.Claimants(others, path), ownWrite(d, m)
-	if own != nil && carries(d.Control().Pending(), path) {
+	if own != nil && own[0].Ref == m.Ref && carries(d.Control().Pending(), path) {
 		return append(own, slices.DeleteFunc(authors, func(op audit.Operation) bool { return !d.Told(op.ID) })...)
 	}
 	if len(authors) > 0 {
@@ -77,14 +77,17 @@ func suspects(d *draft.Draft, m *state.Status, moves *state.Moves) []audit.Opera
 	return slices.DeleteFunc(found, func(op audit.Operation) bool { return op.Time.After(moves.Before) })
 }
 
-// ownWrite returns our write to m that is under way or unchecked, if there is one.
+// ownWrite returns our write that is under way or unchecked, if it is to m or may move m: a cluster's locations are its pools' too.
 func ownWrite(d *draft.Draft, m *state.Status) []audit.Operation {
 	intent := d.Control().Pending()
-	if intent == nil || intent.Ref != m.Ref || intent.OperationID == "" {
+	if intent == nil || intent.OperationID == "" {
+		return nil
+	}
+	if reaches := d.Facts.Root.Value.Embedded && (intent.Ref.IsRoot() || m.IsRoot()); intent.Ref != m.Ref && !reaches {
 		return nil
 	}
 	return []audit.Operation{{
-		ID: intent.OperationID, Time: intent.At, Ref: m.Ref, Verb: intent.Verb, Outcome: audit.Started, Actor: audit.Actor{Principal: d.Env.Self},
+		ID: intent.OperationID, Time: intent.At, Ref: intent.Ref, Verb: intent.Verb, Outcome: audit.Started, Actor: audit.Actor{Principal: d.Env.Self},
 	}}
 }
 

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+// switchedOff serves an API whose lists are empty, but for the projects with a reason and a consumer.
+func switchedOff(t *testing.T, projects map[string]string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reason, consumer, off := strings.Cut(projects[strings.Split(r.URL.Path, "/")[3]], " ")
+		if !off {
+			fmt.Fprint(w, "{}")
+			return
+		}
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprintf(w, `{"error": {"code": 403, "message": "It is off in project %[2]s.", "details": [
+			{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": %[1]q, "metadata": {"consumer": "projects/%[2]s"}}]}}`, reason, consumer)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
+	type off = map[string]string
+	const callers, skipped = "SERVICE_DISABLED 999", "is skipped"
+	for name, test := range map[string]struct {
+		projects string
+		sql, gke off
+		code     int
+		says     string
+	}{
+		"Cloud SQL's, for one project": {"acme-a", off{"acme-a": callers}, nil, 1, "off in project 999"},
+		"Cloud SQL's, for two":         {"acme-a,acme-b", off{"acme-a": callers, "acme-b": callers}, nil, 1, "your calls count against"},
+		"GKE's, for two":               {"acme-a,acme-b", nil, off{"acme-a": callers, "acme-b": callers}, 1, "your calls count against"},
+		"GKE's, in the only project":   {"acme-a", nil, off{"acme-a": "SERVICE_DISABLED 1"}, 0, skipped},
+		"GKE's, in each project":       {"acme-a,acme-b", nil, off{"acme-a": "SERVICE_DISABLED 1", "acme-b": "SERVICE_DISABLED 2"}, 0, skipped},
+		"in one project of two":        {"acme-a,acme-b", off{"acme-a": "SERVICE_DISABLED 1"}, nil, 0, skipped},
+		"billing, in one project":      {"acme-a,acme-b", nil, off{"acme-a": "BILLING_DISABLED 1"}, 0, skipped},
+		"nothing could be listed":      {"acme-a", off{"acme-a": "BILLING_DISABLED 1"}, off{"acme-a": "BILLING_DISABLED 1"}, 1, "cannot read"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sh := shell{T: t, env: off{sqlEndpoint: switchedOff(t, test.sql), containerEndpoint: switchedOff(t, test.gke), secretsEndpoint: switchedOff(t, nil)}}
+			sh.run(test.code, "scan --project "+test.projects).warns(test.says)
+			if test.sql["acme-a"] == callers {
+				sh.run(1, "adopt --project "+test.projects).warns("off in project 999")
+			}
+		})
+	}
+}
