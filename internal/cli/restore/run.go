@@ -172,7 +172,10 @@ func (j *job) reinstate(ctx context.Context) error {
 		}
 		in := diff.Input{Target: j.target.DiffTarget(), Live: live.Raw}
 		in.Spec = in.Reinstated(j.config(), live.Raw)
-		changes := diff.Compare(in).Changes
+		// Protection was off only so that the deletion could go through.
+		changes := slices.DeleteFunc(diff.Compare(in).Changes, func(c diff.Change) bool {
+			return c.Path == j.target.Kind.Definition().Protection && c.Live == true
+		})
 		fresh := slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return tried[c.Path] || c.Effect == diff.Immutable })
 		if len(fresh) == 0 {
 			for _, change := range changes {

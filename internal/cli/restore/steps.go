@@ -153,7 +153,7 @@ func (j *job) instanceByHand() {
 	if j.config() == nil {
 		j.warnf("Its last configuration is not known, so check the new instance's flags, backups and maintenance settings yourself.")
 	} else if protection := j.Ref.Kind.Definition().Protection; schema.Get(j.config(), protection) != true {
-		j.byHand("Switch deletion protection on: it was off in the last configuration.", "sql", "instances", "patch", j.target.Name, "--deletion-protection")
+		j.byHand("Make sure that deletion protection is on: it was off in the last configuration.", "sql", "instances", "patch", j.target.Name, "--deletion-protection")
 	}
 	j.byHand("Point its clients at the new address and connection name.",
 		"sql", "instances", "describe", j.target.Name, "--format=value(connectionName,ipAddresses)")

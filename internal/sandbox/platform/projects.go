@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
@@ -20,7 +21,7 @@ func (c *Cloud) Projects() []string {
 }
 
 // resourceManager is the v3 API of one organization that has no folders. It also serves Admin, the audit log,
-// and the two reads with which Terraform checks that a private network is peered: here every one is.
+// and the reads with which Terraform and gcloud check that a private network is peered and an API is on: here every one is.
 func (c *Cloud) resourceManager() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v3/projects", fakeapi.Handler(c.listProjects))
@@ -31,6 +32,9 @@ func (c *Cloud) resourceManager() http.Handler {
 	}))
 	mux.Handle("GET /v1/services/{service}/connections", fakeapi.Handler(func(r *http.Request) (any, error) {
 		return map[string]any{"connections": []any{map[string]string{"network": r.FormValue("network"), "service": r.PathValue("service")}}}, nil
+	}))
+	mux.Handle("GET /v1/projects/{project}/services/{service}", fakeapi.Handler(func(r *http.Request) (any, error) {
+		return map[string]string{"name": strings.TrimPrefix(r.URL.Path, "/v1/"), "state": "ENABLED"}, nil
 	}))
 	mux.Handle("POST /v2/entries:list", fakeapi.Handler(c.log.list))
 	mux.Handle("/", fakeapi.Handler(c.Admin.read))

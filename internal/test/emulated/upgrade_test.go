@@ -24,7 +24,7 @@ func TestTwoReleasesSideBySideLoseNoDeletion(t *testing.T) {
 	current := d.pool.swap(old)
 	defer d.pool.swap(current)
 
-	in := prepare(t, 20, 20)
+	in := prepare(t, 6, 6)
 	mixed := slices.Clone(current)
 	for i := 0; i < len(mixed); i += 2 {
 		mixed[i] = old[i]

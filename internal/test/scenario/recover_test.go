@@ -303,3 +303,14 @@ func TestARestoreThatFailsIsLeftAndSaid(t *testing.T) {
 	w.recover(0, orders, "--run", "--yes", "--as", "orders-2")
 	w.wantOpen()
 }
+
+func TestRecoverLeavesProtectionOn(t *testing.T) {
+	w := withShop(t, retained+daily+", deletionProtectionEnabled: true")
+	w.patch(robot, "deletionProtectionEnabled: false")
+	w.drop("/orders")
+	w.recover(0, orders, "--run", "--yes", "--as", "orders-2")
+	if settings := w.status(orders + "-2").Live.Config["settings"].(object); settings["deletionProtectionEnabled"] != true {
+		t.Error("it switched off the protection that the backup brought back")
+	}
+	w.wantOpen()
+}
