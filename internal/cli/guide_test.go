@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
 
@@ -23,11 +28,17 @@ func (s shell) check(err error) {
 
 const guideTerraform = "terraform@acme-ci.iam.gserviceaccount.com"
 
+const guidePlan = `{"format_version": "1.2", "planned_values": {}, "resource_changes": [{"address": "google_sql_database_instance.orders",
+	"mode": "managed", "type": "google_sql_database_instance", "change": {"actions": ["delete", "create"], "replace_paths": [["region"]],
+	"before": {"project": "acme-prod", "name": "orders", "region": "europe-west1"},
+	"after": {"project": "acme-prod", "name": "orders", "region": "europe-west4"}}}]}`
+
 // guideEvents are what the guide says that others do, by the comment that marks each.
 var guideEvents = map[string]struct{ principal, method, path, body string }{
 	"terraform creates": {guideTerraform, "POST", "", `{name: orders, databaseVersion: POSTGRES_15, region: europe-west1,
 		settings: {tier: db-custom-2-7680, userLabels: {team: payments}, backupConfiguration: {enabled: true, startTime: "02:00"}}}`},
-	"terraform protects":   {guideTerraform, "PATCH", "/orders", `{settings: {deletionProtectionEnabled: true}}`},
+	"terraform protects":   {guideTerraform, "PATCH", "/orders", `{settings: {deletionProtectionEnabled: true, retainBackupsOnDelete: true}}`},
+	"terraform deletes":    {guideTerraform, "DELETE", "/orders", ""},
 	"terraform unprotects": {guideTerraform, "PATCH", "/orders", `{settings: {deletionProtectionEnabled: false}}`},
 	"a person unprotects":  {"dev@example.com", "PATCH", "/orders", `{settings: {deletionProtectionEnabled: false}}`},
 }
@@ -37,8 +48,13 @@ func TestGuide(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/guide.md")
 	w.check(err)
 	t.Chdir(t.TempDir())
+	w.finishOperations()
 	for _, step := range regexp.MustCompile("(?s)<!-- (.*?) -->|```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
 		switch comment, language, block := step[1], step[2], step[3]; {
+		case comment == "terraform plans":
+			w.check(os.WriteFile("plan.json", []byte(guidePlan), 0o600))
+		case comment == "a night passes":
+			w.advance(15 * time.Hour)
 		case comment != "":
 			event := guideEvents[comment]
 			_, err := w.box.Call(t.Context(), scene.Caller{Principal: event.principal}, event.method, w.box.SQLAdmin+"v1/projects/acme-prod/instances"+event.path, event.body)
@@ -48,14 +64,60 @@ func TestGuide(t *testing.T) {
 			w.check(os.WriteFile(strings.TrimPrefix(heading, "# "), []byte(block), 0o600))
 		case language == "console":
 			w.playConsole(block)
+		case language != "hcl":
+			t.Errorf("nothing runs this block:\n%s", block)
 		}
 		w.advance(6 * time.Minute)
 	}
 	w.advance(time.Hour)
-	if writes := w.stats()["apiWrites"]; writes != 1.0 {
-		t.Errorf("%v writes, want only the one that undid a person's change", writes)
+	if writes := w.stats()["apiWrites"]; writes != 2.0 {
+		t.Errorf("%v writes, want only those that undid a person's change and protected the new instance", writes)
 	}
-	w.run(0, "alerts").omits("fight")
+	w.run(0, "alerts --open").omits("fight", "unexpected-deletion")
+}
+
+// finishOperations moves the clock whenever a command waits for an operation.
+func (w world) finishOperations() {
+	target, err := url.Parse(w.box.SQLAdmin)
+	w.check(err)
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && !strings.Contains(r.URL.Path, audit.ProbePrefix) {
+			defer w.advance(5 * time.Minute)
+		}
+		httputil.NewSingleHostReverseProxy(target).ServeHTTP(reply, r)
+	}))
+	w.Cleanup(proxy.Close)
+	w.env[sqlEndpoint] = proxy.URL
+}
+
+func TestReadme(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out building the command")
+	}
+	w, bin := newWorld(t), t.TempDir()
+	t.Chdir("../..")
+	readme, err := os.ReadFile("README.md")
+	w.check(err)
+	ci, err := os.ReadFile(".ci/run")
+	w.check(err)
+	env := append(os.Environ(), "GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	for name, value := range w.env {
+		env = append(env, name+"="+value)
+	}
+	for _, block := range regexp.MustCompile("(?s)```\\w*\n(.*?)```").FindAllStringSubmatch(string(readme), -1) {
+		for line := range strings.Lines(block[1]) {
+			line, _, _ = strings.Cut(line, "#")
+			// The command that runs this test cannot be run by it.
+			if line = strings.TrimSpace(line); strings.HasPrefix(line, "go test") && strings.Contains(string(ci), "\n"+line+"\n") {
+				continue
+			}
+			command := exec.CommandContext(t.Context(), "sh", "-c", line)
+			command.Env = env
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Errorf("%s: %v\n%s", line, err, output)
+			}
+		}
+	}
 }
 
 // playConsole runs each command, and checks that it prints the lines shown, but for spacing and what follows an ellipsis.
