@@ -30,7 +30,7 @@ func TestFiltersInABrowser(t *testing.T) {
 	})
 	b.part("a person finds what they changed", func(b browser) {
 		b.open(w.url + "/#text=cleanup@")
-		b.shows(names, "orders", "accounts")
+		b.shows(names, "orders", "accounts", "postgres", "postgres")
 	})
 	b.part("a button's label is no part of an alert", func(b browser) {
 		b.open(w.url + "/#text=copy")
