@@ -10,12 +10,14 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox"
@@ -51,8 +53,8 @@ func BenchmarkQuiet(b *testing.B) {
 		fmt.Sprintf("a 10-minute poller: %d reads (arithmetic)", resources*int(day/(10*time.Minute))),
 		"0 writes; at most 4000 reads", used.APIWrites == 0 && used.APIReads <= 4000,
 	}, row{"A month of such days (arithmetic)", fmt.Sprintf("$%.2f", cost.total()), "none", "at most $2", cost.total() <= 2})
-	note("The quiet day also took %d invocations, %d Firestore reads and %d writes in %d calls, and %d reads of Secret Manager's metadata.",
-		used.Invocations, used.StoreReads, used.StoreWrites, used.StoreCalls, used.secretCalls)
+	note("The quiet day also took %d invocations, %d Firestore reads and %d writes in %d calls, %d reads of Secret Manager's metadata, and %d probes.",
+		used.Invocations, used.StoreReads, used.StoreWrites, used.StoreCalls, used.secretCalls, used.Probes)
 	note("Its month (arithmetic): %s.", cost)
 }
 
@@ -72,6 +74,7 @@ func (w *world) meterDay() dayUsage {
 	})
 	before := w.Stats()
 	paths := slices.Collect(maps.Keys(w.tally(day, func(request *http.Request) string { return request.URL.Path })))
+	paths = slices.DeleteFunc(paths, func(p string) bool { return strings.Contains(p, audit.ProbePrefix) })
 	for _, list := range []string{"databases", "users", "backupRuns"} {
 		want(w.b, "instances whose "+list+" were listed", count(paths, func(p string) bool { return path.Base(p) == list }), len(w.fleet))
 	}

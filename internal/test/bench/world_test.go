@@ -152,7 +152,7 @@ func (w *world) since(before platform.Stats) platform.Stats {
 	return platform.Stats{
 		APIReads: now.APIReads - before.APIReads, APIWrites: now.APIWrites - before.APIWrites,
 		StoreCalls: now.StoreCalls - before.StoreCalls, StoreReads: now.StoreReads - before.StoreReads, StoreWrites: now.StoreWrites - before.StoreWrites,
-		Invocations: now.Invocations - before.Invocations,
+		Invocations: now.Invocations - before.Invocations, Probes: now.Probes - before.Probes,
 	}
 }
 
