@@ -66,6 +66,7 @@ func (w *world) meterDay() dayUsage {
 		w.Secrets.ServeHTTP(reply, request)
 	}))
 	defer secrets.Close()
+	defer w.deploy(w.App, unwrapped)
 	w.deploy(w.newApp(map[string]string{"HOLDFAST_SECRETMANAGER_ENDPOINT": secrets.URL + "/"}), func(handle handler) handler {
 		return func(ctx context.Context, e event.Event) error {
 			messageBytes.Add(int64(max(len(e.Data()), smallestMessage)))
