@@ -104,8 +104,12 @@ func TestReadme(t *testing.T) {
 	for name, value := range w.env {
 		env = append(env, name+"="+value)
 	}
-	for _, block := range regexp.MustCompile("(?s)```\\w*\n(.*?)```").FindAllStringSubmatch(string(readme), -1) {
-		for line := range strings.Lines(block[1]) {
+	for _, block := range regexp.MustCompile("(?s)```(\\w*)\n(.*?)```").FindAllStringSubmatch(string(readme), -1) {
+		if block[1] == "yaml" {
+			w.piping(block[2]).run(0, "apply -")
+			continue
+		}
+		for line := range strings.Lines(block[2]) {
 			line, _, _ = strings.Cut(line, "#")
 			// The command that runs this test cannot be run by it.
 			if line = strings.TrimSpace(line); strings.HasPrefix(line, "go test") && strings.Contains(string(ci), "\n"+line+"\n") {

@@ -111,7 +111,7 @@ func checkPagePath(path string) error {
 	}
 	// Whoever leaves out the flag's value makes it the first log's name.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil //nolint:nilerr // There is nothing to lose, and writing it will say what is wrong.
+		return nil // There is nothing to lose, and writing it will say what is wrong.
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -62,9 +62,10 @@ func conclude(d *draft.Draft, m *state.Status) {
 		manage(d, m, desired, found.Live)
 	}
 	for i := range m.Differences {
-		if m.State == state.Held {
+		switch m.State {
+		case state.Held:
 			m.Differences[i].Wait = "it is held " + m.Reason
-		} else if m.State == state.Unhealthy {
+		case state.Unhealthy:
 			m.Differences[i].Wait = "it is unhealthy"
 		}
 	}

@@ -22,8 +22,8 @@ func sinkWith(changes object) object {
 	return sink
 }
 
-func intercepting(owner string, disabled bool) object {
-	return object{"sinks": []object{{"name": "central", "resourceName": owner + "/sinks/central", "interceptChildren": true, "disabled": disabled}}}
+func intercepting(disabled bool) object {
+	return object{"sinks": []object{{"name": "central", "resourceName": org + "/sinks/central", "interceptChildren": true, "disabled": disabled}}}
 }
 
 // subscriptionsWith has the changes made to that of OnTick.
@@ -98,11 +98,11 @@ func TestEachBreakageIsNamed(t *testing.T) {
 		"the topic is unreadable":   {nil, object{topicPolicy: errDenied}, org, "sink", unknown, ""},
 		"the topic is gone":         {nil, object{topicPolicy: fakeapi.Statusf(404, "NOT_FOUND", "Resource not found")}, org, "sink", failed, "does not exist"},
 
-		"a sink above intercepts": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(org, false)}, prod, "sink", failed,
+		"a sink above intercepts": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(false)}, prod, "sink", failed,
 			"gcloud logging sinks update central --no-intercept-children --organization=1"},
-		"it is disabled": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(org, true)}, prod, "sink", ok, ""},
+		"it is disabled": {listed, object{prod + "/sinks/holdfast": sinkWith(nil), prod + "/sinks": intercepting(true)}, prod, "sink", ok, ""},
 		"it is above the parent": {map[string]string{"HOLDFAST_PARENT": "folders/7"},
-			object{prod: inFolder, "folders/7": object{"parent": org}, prod + "/sinks": intercepting(org, false)}, prod, "sink", failed, "set parent to " + org},
+			object{prod: inFolder, "folders/7": object{"parent": org}, prod + "/sinks": intercepting(false)}, prod, "sink", failed, "set parent to " + org},
 		"sinks cannot be listed": {nil, object{prod + "/sinks": errDenied}, prod, "sink", unknown, "intercepting sinks"},
 
 		"no dead letters":              {nil, subscriptionsWith(object{"deadLetterPolicy": nil}), home, "delivery", failed, "has no dead-letter topic\nscripts/deploy"},
@@ -135,7 +135,7 @@ func TestEachBreakageIsNamed(t *testing.T) {
 
 func TestASinkBesideHoldfastsWithholdsNothingFromIt(t *testing.T) {
 	w := deploy(t, nil)
-	w.Admin.Set(prod+"/sinks", intercepting(org, false))
+	w.Admin.Set(prod+"/sinks", intercepting(false))
 	for _, finding := range w.examine() {
 		if finding.Status == doctor.Failed {
 			t.Errorf("%+v", finding)

@@ -112,8 +112,9 @@ func (s *sim) unsettledPolicies() (unsettled []violation) {
 }
 
 func policiesDisagree(s *sim) {
-	s.rule("second", fleetRule{"a", false})
-	s.rule("first", fleetRule{"b", true})
+	s.relabel(robot, scratch, "x") // With no sweep, only an entry makes it known.
+	s.schedule(2*time.Minute, func() { s.rule("second", fleetRule{"a", false}) })
+	s.schedule(3*time.Minute, func() { s.rule("first", fleetRule{"b", true}) })
 }
 
 func withoutSecondPolicy(doc *resource.Document) {

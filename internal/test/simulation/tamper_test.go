@@ -86,13 +86,16 @@ func withoutPreconditions(s *sim) {
 	}
 }
 
-// withoutRootCheck takes the precondition off the writes that only check a version.
+// withoutRootCheck has the commit that first stores temp neither check its root nor change it.
 func withoutRootCheck(s *sim) {
 	s.alterCommit = func(commit *firestorepb.CommitRequest) {
-		for _, write := range commit.GetWrites() {
-			if slices.Equal(write.GetUpdateMask().GetFieldPaths(), []string{"format"}) {
-				write.CurrentDocument = nil
-			}
+		writeTo := func(status string) int {
+			return slices.IndexFunc(commit.GetWrites(), func(write *firestorepb.Write) bool {
+				return strings.HasSuffix(write.GetUpdate().GetName(), "/status/sql|acme-prod|"+status)
+			})
+		}
+		if child, root := writeTo("billing|databases|temp"), writeTo("billing"); min(child, root) >= 0 && commit.GetWrites()[child].GetCurrentDocument().GetUpdateTime() == nil {
+			commit.Writes[root].CurrentDocument, commit.Writes[root].UpdateMask = nil, &firestorepb.DocumentMask{FieldPaths: []string{"format"}}
 		}
 	}
 }

@@ -56,7 +56,7 @@ func authorsOf(d *draft.Draft, m *state.Status, moves *state.Moves, path string)
 	}
 	d.WantOperations()
 	// Nobody else wrote, so it moved with another setting, or Google moved it.
-	if authors = append(own, others...); len(authors) > 0 {
+	if authors = slices.Concat(own, others); len(authors) > 0 {
 		return authors
 	}
 	for _, op := range d.Operations() {

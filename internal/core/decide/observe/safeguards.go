@@ -63,7 +63,7 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		}
 		risk := state.Risk{Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, AtCreation: created}
 		for _, op := range causes {
-			if op.Principal != "" && op.Principal != risk.Actor.Principal && len(risk.Or) < maxOthers && !slices.Contains(risk.Or, op.Principal) {
+			if op.Principal != "" && op.Principal != risk.Principal && len(risk.Or) < maxOthers && !slices.Contains(risk.Or, op.Principal) {
 				risk.Or = append(risk.Or, op.Principal)
 			}
 		}
