@@ -107,7 +107,7 @@ func TestControl(t *testing.T) {
 		{"POST", "advance?by=soon", "", 400, "soon"},
 		{"GET", "advance?by=1h", "", 405, ""},
 		{"GET", "clock", "", 200, `{"now":"2027-01-04T13:30:00`},
-		{"GET", "stats", "", 200, `{"apiReads":0,"apiWrites":0,"storeCalls":0,"storeReads":0,"storeWrites":0,"invocations":0}`},
+		{"GET", "stats", "", 200, `{"apiReads":0,"apiWrites":0,"storeCalls":0,"storeReads":0,"storeWrites":0,"invocations":0,"probes":0}`},
 		{"PUT", "faults", `{"dropEvents":1,"rewrite":{"settings.userLabels.team":"x"}}`, 200, `"dropEvents":1`},
 		{"PUT", "faults", `{}`, 200, `{}`},
 		{"PUT", "faults", `{"dropEvents":2}`, 400, "dropEvents is 2"},

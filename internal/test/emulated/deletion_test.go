@@ -51,6 +51,8 @@ func TestADeletionBehindABurstAlerts(t *testing.T) {
 func TestAHundredDeletionsAtOnceAlertEachAndTogether(t *testing.T) {
 	in := prepare(t, 100, 0)
 	wantAlertedOnce(t, in, in.release(1))
+	// A receiver that heard of the first few hears the full count five minutes later.
+	must(t, in.Advance(t.Context(), 6*time.Minute))
 	must(t, in.alerted(t.Context(), state.MassDeletion, 1))
 }
 
