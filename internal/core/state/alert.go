@@ -141,7 +141,7 @@ const republishAfter = time.Minute
 
 // Raise opens the alert or updates what it says, and reports whether that changed anything.
 func (a *Alert) Raise(content Content, now time.Time) bool {
-	if a.Revision > 0 && !a.Resolved {
+	if a.Revision > 0 && !a.heardToEnd() {
 		// Receivers know it by this.
 		content.Incident = a.Incident
 	}
@@ -155,6 +155,16 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 	a.Content, a.Resolution, a.ResolvedBy = content, "", ""
 	a.revise(now)
 	return true
+}
+
+// heardToEnd reports whether it is resolved, and no receiver still takes it to be open.
+func (a *Alert) heardToEnd() bool {
+	for _, delivery := range a.Deliveries {
+		if delivery.Revision < a.Revision {
+			return false
+		}
+	}
+	return a.Resolved
 }
 
 // Amend changes what an open alert says, and tells nobody.
