@@ -27,6 +27,7 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 	if !echo && env.IsSelf(op.Principal) {
 		d.Raise(alert.OnOperation(op, state.IdentityMisuse, state.Critical, alert.IdentityMisused(op)))
 	}
+	enforce.RuleOut(d, op)
 	row := judge(d, op, echo)
 	if inFamily(op) {
 		await(d, row, stored.Refined())

@@ -137,6 +137,8 @@ type Intent struct {
 	// Secret is the version whose content goes in as the password.
 	Secret      string `json:"secret,omitempty"`
 	OperationID string `json:"operationId,omitempty"`
+	// Others are operations that began with the call, and that audit entries credit to someone else.
+	Others []string `json:"others,omitempty"`
 	// Interim is set if the call only prepares for the one that gives those values.
 	Interim bool `json:"interim,omitempty"`
 	// Before is a digest of the read that it was decided on.

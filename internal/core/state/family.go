@@ -66,7 +66,8 @@ func (s *Status) clone() *Status {
 	c.Attempts = cloneEach(s.Attempts, func(a *Attempt) { a.Writes, a.Rivals = slices.Clone(a.Writes), slices.Clone(a.Rivals) })
 	if c.Control = clonePointer(s.Control); c.Control != nil {
 		control := c.Control
-		control.Reads, control.Intents = slices.Clone(control.Reads), slices.Clone(control.Intents)
+		control.Reads = slices.Clone(control.Reads)
+		control.Intents = cloneEach(control.Intents, func(intent *Intent) { intent.Others = slices.Clone(intent.Others) })
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
 		control.Withdrawn = slices.Clone(control.Withdrawn)
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })

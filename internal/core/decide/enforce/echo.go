@@ -9,8 +9,11 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// callWindow is how long after its intent a call of this release, or an earlier one, may begin.
-const callWindow = 3 * time.Minute
+const (
+	// callWindow is how long after its intent a call of this release, or an earlier one, may begin.
+	callWindow = 3 * time.Minute
+	maxOthers  = 5
+)
 
 // IsEcho reports whether op is our own write, and gives its id to an intent that never learned it.
 func IsEcho(d *draft.Draft, op audit.Operation) bool {
@@ -36,6 +39,17 @@ func IsEcho(d *draft.Draft, op audit.Operation) bool {
 		}
 	}
 	return false
+}
+
+// RuleOut keeps another party's operation from being taken for a call whose answer was never stored, as a list may name no caller.
+func RuleOut(d *draft.Draft, op audit.Operation) {
+	if op.Principal == "" || d.Env.IsSelf(op.Principal) || !d.Known() {
+		return
+	}
+	op.Principal = ""
+	if intent := d.Control().Pending(); intent != nil && intent.OperationID == "" && explains(*intent, op) && !slices.Contains(intent.Others, op.ID) {
+		intent.Others = state.Latest(append(intent.Others, op.ID), maxOthers)
+	}
 }
 
 // explains reports whether op could be the call that intent announced.

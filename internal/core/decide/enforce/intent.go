@@ -150,7 +150,7 @@ func findOperation(d *draft.Draft, intent *state.Intent) {
 	}
 	for _, op := range slices.Backward(d.Operations()) {
 		// Where operations name no caller, one that an audit entry credits to someone else has a principal.
-		if (op.Principal == "" && !op.System || d.Env.IsSelf(op.Principal)) && explains(*intent, op) {
+		if (op.Principal == "" && !op.System && !slices.Contains(intent.Others, op.ID) || d.Env.IsSelf(op.Principal)) && explains(*intent, op) {
 			accepted(d, intent, op)
 			d.Reconcile = true
 			return
