@@ -108,9 +108,11 @@ func Caveats(lost resource.Ref, way cloud.Recovery) (sentences []string) {
 	add(way.Has(cloud.OtherInstance), "The backups that are left under this name are another instance's.")
 	add(way.Has(cloud.MayPredate), "Holdfast did not see the database until later, so check that it is there.")
 	add(way.Has(cloud.Untimed) && way.Restores(), "Nothing tells exactly when it was dropped, so check that it is there.")
+	add(way.Has(cloud.Untimed) && way.Route == cloud.NoRoute, "Nothing tells exactly when it was dropped, so a later backup may hold it after all.")
 	add(way.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
 	add(way.Has(cloud.LogsUnread), "Its logs could not be asked about, so point-in-time recovery may lose less.")
-	add(way.Has(cloud.OperationsUnread), "Its operations could not be listed, so a database may have been dropped first.")
+	add(way.Has(cloud.OperationsUnread) && lost.IsRoot(), "Its operations could not be listed, so a database may have been dropped first.")
+	add(way.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Its instance's operations could not be listed, and may yet tell.")
 	return sentences
 }
 

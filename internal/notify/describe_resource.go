@@ -40,7 +40,7 @@ func documentText(t *text, finding any) {
 			t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
 		}
 	case alert.GuardLessened:
-		t.summary("%s changed a %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
+		t.summary("%s changed the %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
 		t.detail("At %s: %s.", state.When(f.At), strings.Join(f.Ways, "; "))
 		if f.Unknown {
 			t.Summary += "; no resource of that name is known"

@@ -59,7 +59,8 @@ func (in Instance) Own(backups []cloud.Backup) []cloud.Backup {
 		case b.Began.Before(in.Created):
 			return true
 		case in.Gone.IsZero():
-			return !b.Orphaned.IsZero()
+			// One that it took and that is orphaned shows that it has gone since it was read.
+			return in.Created.IsZero() && !b.Orphaned.IsZero()
 		}
 		return b.Began.After(in.Gone) || !b.Orphaned.IsZero() && b.Orphaned.Before(in.Alive)
 	})

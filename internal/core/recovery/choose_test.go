@@ -48,6 +48,8 @@ func TestChoose(t *testing.T) {
 		"A deleted instance's logs are reached through a backup.": {func(_ *Loss, r *Remains) { r.Logs = logs }, nil, "none"},
 		"An earlier instance's backups are not this one's.": {
 			func(l *Loss, _ *Remains) { l.Instance.Created = at(-60) }, []cloud.Backup{daily}, "none other-instance"},
+		"An instance that was taken to exist may have gone since, and left its backups.": {
+			func(l *Loss, _ *Remains) { dropped(l) }, []cloud.Backup{daily}, "backup daily 02:00:00"},
 		"A backup about to expire is not offered.": {
 			func(_ *Loss, r *Remains) { r.Backups[0].Expires = at(12) }, []cloud.Backup{final, daily}, "backup daily 02:00:00"},
 		"The last way back is warned of a day ahead.": {

@@ -71,7 +71,7 @@ func addIncarnation(d *draft.Draft, m *state.Status, live cloud.Resource) {
 		d.Control().Teardown = state.Teardown{}
 	}
 	m.Incarnations = state.Latest(append(m.Incarnations, added), maxIncarnations)
-	m.Live, m.Events, m.Differences, m.Attempts, m.Password, m.DocumentsDigest = nil, nil, nil, nil, nil, ""
+	m.Live, m.Events, m.Differences, m.Attempts, m.Password, m.DocumentsDigest, m.Halted = nil, nil, nil, nil, nil, "", ""
 	if again && m.IsRoot() && !d.Ephemeral(m) {
 		d.Halt(m, d.Creator(m).Actor, added.Created(), "was created anew under the name of a deleted one")
 	}

@@ -27,6 +27,9 @@ func FollowOperations(d *draft.Draft) {
 
 // FollowUp adds the outcome and the way back to the alerts on deletions that are complete.
 func FollowUp(d *draft.Draft) {
+	for _, child := range d.Children() {
+		timeDrop(d, child)
+	}
 	for _, m := range d.Family.Members {
 		for i, incarnation := range m.Incarnations {
 			t := incarnation.Tombstone

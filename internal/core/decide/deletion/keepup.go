@@ -100,14 +100,20 @@ func Recheck(d *draft.Draft) {
 	eachWatched(d, func(_ *state.Status, t *state.Tombstone) { recheck(d, t) })
 }
 
-// recheckAfter is for the end of m's deletion. An instance takes with it what its databases would have come back from,
-// and a database may turn out to have been its instance's first loss.
+// recheckAfter is for news of m's deletion. An instance takes with it what its databases would have come back from, and shows
+// whose the backups under its name are. A database may turn out to have been its instance's first loss. Either can overturn a "none".
 func recheckAfter(d *draft.Draft, m *state.Status) {
-	eachWatched(d, func(other *state.Status, t *state.Tombstone) {
-		if other.IsRoot() != m.IsRoot() {
-			recheck(d, t)
+	for _, other := range d.Family.Members {
+		for _, incarnation := range other.Incarnations {
+			t := incarnation.Tombstone
+			if t == nil || !m.IsRoot() && !other.IsRoot() {
+				continue
+			}
+			if none := t.Recovery != nil && t.Recovery.Route == cloud.NoRoute; !t.Recheck.IsZero() || none && t.Alerts() && other.Kind.Definition().HoldsData {
+				recheck(d, t)
+			}
 		}
-	})
+	}
 }
 
 func recheck(d *draft.Draft, t *state.Tombstone) {

@@ -63,7 +63,7 @@ func setTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarnatio
 	if known := t.Operation; t.Recovery != nil && !t.Recovery.IsEarlierRelease() && (known.ID == "" || op.Time.Before(known.Time)) {
 		recheck(d, t)
 	}
-	if !t.Gone && op.Done() && m.Kind.Definition().HoldsData {
+	if (!t.Gone || !t.Operation.Done()) && op.Done() && m.Kind.Definition().HoldsData {
 		recheckAfter(d, m)
 	}
 	op = t.Operation.Merge(op)

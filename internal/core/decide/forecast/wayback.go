@@ -91,7 +91,7 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 func childrenOf(d *draft.Draft, m *state.Status, parent *state.Incarnation) (children []Child) {
 	for _, child := range d.Children() {
 		for i := len(child.Incarnations) - 1; i >= 0 && m.IsRoot(); i-- {
-			if deletion.WentWith(child, &child.Incarnations[i], parent) {
+			if deletion.WentWith(d, child, &child.Incarnations[i], parent) {
 				children = append(children, Child{child, &child.Incarnations[i]})
 				break
 			}
