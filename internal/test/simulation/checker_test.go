@@ -46,7 +46,10 @@ type checker struct {
 	firstHeard map[string]time.Time
 	incidents  map[string]bool
 	// told marks operations with an entry that named their target and caller, and was acknowledged.
-	told      map[string]bool
+	told map[string]bool
+	// toldFailed marks those whose failure an entry told of, and hidden those that Holdfast was denied a look at.
+	toldFailed, hidden map[string]bool
+
 	deletions []deletion
 	existed   map[string]bool
 	// createdAt is when each name was first created after the run began.
@@ -78,7 +81,7 @@ func newChecker() checker {
 	return checker{
 		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
 		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
-		firstHeard: map[string]time.Time{}, incidents: map[string]bool{},
+		firstHeard: map[string]time.Time{}, incidents: map[string]bool{}, toldFailed: map[string]bool{}, hidden: map[string]bool{},
 		managedAt: map[string]time.Time{}, createdAt: map[string]time.Time{},
 		existed: map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
 	}
@@ -158,11 +161,11 @@ func (s *sim) checkWrite(r request) {
 	if r.deletes() || r.creates() && s.existed[r.ref] {
 		s.violate(neverDestroys, "%s on %s", r.call, r.ref)
 	}
-	held := policy.at.Before(policy.heldUntil[refOf(r.root)]) || policy.at.Before(policy.heldUntil[r.ref])
-	if policy.paused || policy.misspelt || held || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
+	held := func(ref string) bool { return policy.at.Before(policy.heldUntil[ref]) && !s.spent(ref) }
+	if policy.paused || policy.misspelt || held(refOf(r.root)) || held(r.ref) || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
 		s.violate(onlyAllowed, "%s on %s while paused, held or not allowed", r.call, r.ref)
 	}
-	if s.outcome(s.ourLastOp[r.root]) == "running" {
+	if last := s.ourLastOp[r.root]; s.outcome(last) == "running" && !s.hidden[last] {
 		s.violate(knowsItself, "%s on %s while our last operation runs", r.call, r.ref)
 	}
 	if isRoot && !r.creates() && r.body != nil {
@@ -183,6 +186,13 @@ func (s *sim) checkWrite(r request) {
 			s.violate(onlyDifference, "the password was written %d times for %d new versions", s.passwordSet, s.rotations-1)
 		}
 	}
+}
+
+// spent reports whether an announced deletion has happened, so that its hold does not cover what has the name now.
+func (s *sim) spent(ref string) bool {
+	return slices.ContainsFunc(s.deletions, func(d deletion) bool {
+		return d.ref == ref && s.isAnnounced(d) && s.outcome(d.operation) == "succeeded"
+	})
 }
 
 func (s *sim) checkPatch(r request, d declaration) {

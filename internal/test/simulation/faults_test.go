@@ -21,6 +21,8 @@ type faults struct {
 	refusal, stale, lostReply  float64
 	failedOperation, neverEnds float64
 	lostCommitReply            float64
+	// lateBy delays every entry.
+	lateBy time.Duration
 }
 
 // someFaults switches on only a few kinds at a time, so that no kind always hides another.
@@ -58,6 +60,9 @@ func (s *sim) apiFault(r *http.Request) *fakeapi.Fault {
 	}
 	if ours && (fault.FailOperation || fault.HangOperation || fault.Status == http.StatusForbidden && pathEnd(r) == "users") {
 		s.contested[rootOf(r)] = true
+	}
+	if fault.Status == http.StatusForbidden && strings.Contains(r.URL.Path, "/operations/") {
+		s.hidden[pathEnd(r)] = true
 	}
 	s.tracef("%s %d", name, fault.Status)
 	s.saw[name]++

@@ -95,7 +95,7 @@ func (s *sim) unsettledPolicies() (unsettled []violation) {
 	now := s.clock.peek()
 	for _, name := range []string{orders, billing, scratch} {
 		live, d := s.live(name), s.policy.governing(name, now)
-		if _, declared := s.policy.declared[name]; live != nil && !declared && d.enforce && live[teamField] != d.team &&
+		if _, declared := s.policy.declared[name]; live != nil && live["state"] != "FAILED" && !declared && d.enforce && live[teamField] != d.team &&
 			!s.exempt(name, refOf(name), false) && s.outcome(s.ourLastOp[name]) != "running" {
 			unsettled = append(unsettled, violation{converges, fmt.Sprintf("%s has team %s against its policy, and no alert says why", name, live[teamField])})
 		}

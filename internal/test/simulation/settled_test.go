@@ -75,6 +75,9 @@ func (s *sim) unsettledDeletions() (unsettled []violation) {
 func (s *sim) alertsOwed(ref string) (least, most int) {
 	covered := 1
 	first := true
+	parentWent := slices.ContainsFunc(s.deletions, func(parent deletion) bool {
+		return strings.HasPrefix(ref, parent.ref+"/") && s.outcome(parent.operation) == "succeeded"
+	})
 	for _, d := range s.deletions {
 		if d.ref != ref {
 			continue
@@ -84,11 +87,12 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 				// Until its failure is known, it holds the announcement that a second try would need.
 				covered = 0
 			}
+			if parentWent && !s.toldFailed[d.operation] {
+				// It is gone after all, and nothing says that this was not the cause.
+				most++
+			}
 			continue
 		}
-		parentWent := slices.ContainsFunc(s.deletions, func(parent deletion) bool {
-			return strings.HasPrefix(ref, parent.ref+"/") && s.outcome(parent.operation) == "succeeded"
-		})
 		announced := s.isAnnounced(d)
 		if !announced || covered == 0 || !s.told[d.operation] {
 			most++
@@ -99,6 +103,10 @@ func (s *sim) alertsOwed(ref string) (least, most int) {
 			least++
 		}
 		first = false
+	}
+	if most == 0 && parentWent && s.damage.isStatus(must(resource.ParseRef(ref)).Root().String()) {
+		// It alerts in its parent's place.
+		most++
 	}
 	if most > 0 && s.damage.isStatus(ref) && s.createdAt[ref].Before(s.damage.began) && !s.createdAt[ref].IsZero() {
 		// A late entry on its creation is news to the stand-in, which then finds it gone.

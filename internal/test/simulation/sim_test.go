@@ -188,14 +188,17 @@ func (s *sim) forward(op audit.Operation) {
 		return
 	}
 	for copies := 0; copies == 0 || copies < 3 && s.chance(s.faults.double); copies++ {
-		var delay time.Duration
+		delay := s.faults.lateBy
 		if s.chance(s.faults.late) {
 			delay = s.upTo(pick(s, 2*time.Minute, 20*time.Minute, 90*time.Minute))
 			s.saw["a late entry"]++
 		}
 		s.saw["a doubled entry"] += copies
 		e := s.enqueue(fmt.Sprintf("audit(%s %s %s)", op.Ref, op.Verb, op.Outcome), delay, func(ctx context.Context) error { return s.engine.Audit(ctx, op) })
-		e.acked = func() { s.told[op.ID] = s.told[op.ID] || op.Name != "" && op.Principal != "" }
+		e.acked = func() {
+			s.told[op.ID] = s.told[op.ID] || op.Name != "" && op.Principal != ""
+			s.toldFailed[op.ID] = s.toldFailed[op.ID] || op.Refused()
+		}
 	}
 }
 

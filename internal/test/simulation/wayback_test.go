@@ -110,7 +110,7 @@ func (s *sim) faultIn(way cloud.Recovery, d deletion) string {
 	case cloud.NoRoute:
 		for _, b := range s.backups() {
 			databases, instance, exists = s.sql.Holds(b.Name)
-			if exists && instance == d.instance && b.Interval.EndTime.Before(lostAt) && slices.Contains(databases, database) && !way.Has(cloud.Untimed) {
+			if exists && instance == d.instance && b.Interval.EndTime.Before(lostAt) && (database == "" || slices.Contains(databases, database)) && !way.Has(cloud.Untimed) {
 				return "says that nothing is left, yet there is " + b.Name
 			}
 		}

@@ -1,0 +1,64 @@
+package simulation
+
+import (
+	"net/http"
+	"path"
+	"strings"
+	"testing"
+	"time"
+)
+
+// rareOrders are orders of events that about one seed in a thousand reaches.
+var rareOrders = map[string]func(*sim){
+	"a halted instance is replaced as announced": func(s *sim) {
+		s.recreate(orders)
+		s.schedule(7*time.Minute, func() { s.hold(refOf(orders), 10*time.Minute, true) })
+		s.schedule(8*time.Minute, func() { s.recreate(orders) })
+		s.schedule(15*time.Minute, func() { s.relabel(robot, orders, "x") })
+	},
+	"two deletions of one name are told the wrong way round": func(s *sim) {
+		s.backUp()
+		s.schedule(2*time.Minute, func() { s.delete(shop) })
+		s.schedule(5*time.Minute, func() { s.faults.lateBy = 15 * time.Minute; s.recreate(orders) })
+		s.schedule(11*time.Minute, s.backUp)
+		s.schedule(13*time.Minute, func() { s.faults.lateBy = 0; s.delete(refOf(orders)) })
+	},
+	"a failed deletion is told after the next one": func(s *sim) {
+		s.backUp()
+		s.schedule(2*time.Minute, func() { s.faults.lateBy = 15 * time.Minute; s.delete(shop) })
+		s.schedule(3*time.Minute, func() {
+			s.faults = faults{failedOperation: 1, lateBy: 8*time.Minute + 10*time.Second}
+			s.delete(refOf(orders))
+			s.faults = faults{lateBy: 10 * time.Minute}
+		})
+		s.schedule(5*time.Minute, func() { s.faults.lateBy = 6*time.Minute + 11*time.Second; s.delete(refOf(orders)) })
+		s.schedule(7*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(orders)), s.instanceBody(orders)) })
+	},
+	"a database is found gone while operations cannot be listed": func(s *sim) {
+		s.faults.drop = 1
+		s.backUp()
+		s.schedule(3*time.Minute, func() { s.delete(shop) })
+		s.schedule(5*time.Minute, func() {
+			s.faults.drop = 0
+			s.when("", "before GET /operations", 0, func() { s.outages["the API"] = s.clock.peek().Add(time.Second) })
+			s.release(orders)
+		})
+		s.schedule(10*time.Minute, func() { s.delete(refOf(orders)) })
+	},
+	"a rival relabels a cluster as a worker stalls before its call": func(s *sim) {
+		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })
+		s.relabel(robot, cluster, "x")
+	},
+}
+
+func TestThePromisesHoldInRareOrders(t *testing.T) {
+	for name, scenario := range rareOrders {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := runScenario(func(s *sim) { s.keeps = object{"retainBackupsOnDelete": true} }, scenario)
+			if len(s.violations)+len(s.triggers) > 0 {
+				t.Errorf("%v, and %d points were not reached\n%s", s.violations, len(s.triggers), strings.Join(s.trace, "\n"))
+			}
+		})
+	}
+}
