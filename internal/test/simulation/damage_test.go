@@ -133,6 +133,11 @@ func (s *sim) removeDamaged() {
 	s.tracef("== the record is removed")
 	s.saw["a removed record"]++
 	s.damage.present, s.damage.changed = false, s.clock.peek()
+	for name := range s.counted {
+		if s.damage.isStatus(refOf(name)) {
+			s.resetBounds(name)
+		}
+	}
 	must(s.damage.sound.Ref.Delete(context.Background()))
 }
 

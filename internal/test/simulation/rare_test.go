@@ -45,10 +45,40 @@ var rareOrders = map[string]func(*sim){
 		})
 		s.schedule(10*time.Minute, func() { s.delete(refOf(orders)) })
 	},
+	"a deletion's end goes untold, and the next instance leaves a final backup": func(s *sim) {
+		s.deleteWithEndUntold()
+		s.schedule(12*time.Minute, func() {
+			s.faults.drop = 0
+			s.call(robot, http.MethodDelete, urlOf(orders)+"?enableFinalBackup=true", nil)
+		})
+	},
+	"a teardown's end goes untold, and the next instance is backed up": func(s *sim) {
+		s.delete(shop)
+		s.schedule(time.Minute, s.deleteWithEndUntold)
+		s.schedule(11*time.Minute, s.backUp)
+		s.schedule(14*time.Minute, func() { s.faults.drop = 0; s.delete(refOf(orders)) })
+	},
+	"a failed drop is told after its instance was replaced": func(s *sim) {
+		s.faults = faults{failedOperation: 1, lateBy: 12 * time.Minute}
+		s.delete(shop)
+		s.schedule(time.Minute, func() { s.faults = faults{}; s.recreate(orders) })
+	},
 	"a rival relabels a cluster as a worker stalls before its call": func(s *sim) {
 		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })
 		s.relabel(robot, cluster, "x")
 	},
+}
+
+// deleteWithEndUntold has a read find orders gone while the poll of its deletion is refused. No later entry comes, and the name is used again.
+func (s *sim) deleteWithEndUntold() {
+	s.delete(refOf(orders))
+	s.schedule(10*time.Second, func() { s.faults.drop = 1 })
+	s.schedule(100*time.Second, func() {
+		poll := "GET /operations/" + s.deletions[len(s.deletions)-1].operation
+		s.when("", "before "+poll, 0, func() { s.outages["the API"] = s.clock.peek().Add(time.Second) })
+		s.when("", "after "+poll, 0, func() { delete(s.outages, "the API") })
+	})
+	s.schedule(6*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(orders)), s.instanceBody(orders)) })
 }
 
 func TestThePromisesHoldInRareOrders(t *testing.T) {

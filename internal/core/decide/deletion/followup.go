@@ -3,6 +3,7 @@ package deletion
 import (
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -14,15 +15,28 @@ func FollowOperations(d *draft.Draft) {
 	for _, m := range d.Family.Members {
 		for _, incarnation := range slices.Clone(m.Incarnations) {
 			t := incarnation.Tombstone
-			if t == nil || t.Gone {
+			// When a root's deletion ended tells its backups from the next one's, so that is wanted even once it is gone.
+			if t == nil || t.Operation.Done() || t.Gone && !m.IsRoot() {
 				continue
 			}
-			if polled := d.Facts.Polled[t.Operation.ID]; polled.OK() && polled.Value.Done() {
-				op := t.Operation.Merge(polled.Value)
+			if end, ok := endOf(d, t.Operation.ID); ok {
+				op := t.Operation.Merge(end)
 				d.Record(op, Judge(d, op))
 			}
 		}
 	}
+}
+
+// endOf returns an operation that its poll, or else the list of operations, shows to have ended.
+func endOf(d *draft.Draft, id string) (audit.Operation, bool) {
+	if polled := d.Facts.Polled[id]; polled.OK() && polled.Value.Done() {
+		return polled.Value, true
+	}
+	listed := d.Facts.Operations.Value
+	if i := slices.IndexFunc(listed, func(op audit.Operation) bool { return op.ID == id && op.Done() }); i >= 0 {
+		return listed[i], true
+	}
+	return audit.Operation{}, false
 }
 
 // FollowUp adds the outcome and the way back to the alerts on deletions that are complete.

@@ -142,7 +142,9 @@ func removeTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarna
 	t := incarnation.Tombstone
 	resolve(d, key(m, incarnation), t.Operation, "the deletion failed")
 	m.UsedHolds = slices.DeleteFunc(m.UsedHolds, func(id string) bool { return id == t.Hold })
-	incarnation.Tombstone = nil
+	if incarnation.Tombstone = takenWithParent(d, m, incarnation); incarnation.Tombstone != nil && incarnation == m.Current() {
+		markDeleted(d, m)
+	}
 	m.Incarnations = slices.DeleteFunc(m.Incarnations, func(other state.Incarnation) bool { return other.Inferred && other.Tombstone == nil })
 	if m.Tombstone() == nil {
 		m.State, m.Reason = state.Unknown, "a deletion failed, and it has not been read since"
@@ -153,6 +155,21 @@ func removeTombstone(d *draft.Draft, m *state.Status, incarnation *state.Incarna
 			d.Record(gone.Operation, Judge(d, gone.Operation))
 		}
 	}
+}
+
+// takenWithParent returns the tombstone of a child whose parent is gone, or nil. No later read would set it once the parent's name is in use again.
+func takenWithParent(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) *state.Tombstone {
+	if m.IsRoot() || incarnation.Inferred {
+		return nil
+	}
+	parent := parentAt(d.Root(), incarnation.FirstSeen)
+	if parent == nil || parent.Tombstone == nil || !parent.Tombstone.Gone {
+		return nil
+	}
+	if next := createdSince(d.Root(), parent.Created()); !next.IsZero() && !next.After(incarnation.FirstSeen) {
+		return nil
+	}
+	return &state.Tombstone{Operation: parent.Tombstone.Operation, WithParent: true, Gone: true}
 }
 
 const (
