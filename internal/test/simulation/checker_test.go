@@ -209,7 +209,7 @@ func (s *sim) checkPatch(r request, d declaration) {
 			s.violate(onlyDifference, "%s of %s: sent %q, read %q, declared %q", field, r.root, sent[field], read[field], declared[field])
 		case field == tierField && !d.mayRestart:
 			s.violate(onlyAllowed, "%s was restarted without allow", r.root)
-		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]):
+		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]) && !s.damage.removedStatus(refOf(r.root)):
 			s.violate(onlyAllowed, "a change to %s by managedBy was reverted", r.root)
 		case r.operation != "" && d.since.Equal(s.policy.governing(r.root, r.at).since):
 			s.count(field, r)

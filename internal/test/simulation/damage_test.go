@@ -53,7 +53,9 @@ func (d *damage) forgotWrite(at time.Time) bool {
 }
 
 // forgotPassword reports whether the user's status was removed, and with it which version of the secret was last written.
-func (d *damage) forgotPassword() bool { return d.isStatus(app) && !d.present && !d.mended }
+func (d *damage) forgotPassword() bool { return d.removedStatus(app) }
+
+func (d *damage) removedStatus(ref string) bool { return d.isStatus(ref) && !d.present && !d.mended }
 
 // isStatus reports whether the record is this resource's status, which alone remembers its intents and the follow-ups that are owed.
 func (d *damage) isStatus(ref string) bool { return d != nil && d.record == statusOf(ref) }
