@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -57,8 +56,7 @@ func TestAHundredDeletionsAtOnceAlertEachAndTogether(t *testing.T) {
 	wantAlertedOnce(t, in, in.release(1))
 	// Its updates are five minutes apart, on a clock that cannot be moved here: the full count is stored, and sent or due.
 	must(t, in.await(t.Context(), 50*time.Millisecond, func() error {
-		alerts, err := in.Records.Alerts(t.Context(), in.scope())
-		alerts = slices.DeleteFunc(alerts, func(a *state.Alert) bool { return a.Project != in.project || a.Type != state.MassDeletion })
+		alerts, err := in.alerts(t.Context(), state.MassDeletion)
 		if err != nil || len(alerts) != 1 {
 			return errors.Join(err, fmt.Errorf("%d mass deletions are stored, want 1", len(alerts)))
 		}

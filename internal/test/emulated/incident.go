@@ -98,17 +98,22 @@ func (in *incident) acknowledged(ctx context.Context, entries int) error {
 	})
 }
 
-// alerted waits until there are exactly n alerts of a type, and each has reached a receiver with the principal's name.
-func (in *incident) alerted(ctx context.Context, kind state.AlertType, n int) error {
+// alerts returns the incident's stored alerts of one type.
+func (in *incident) alerts(ctx context.Context, kind state.AlertType) ([]*state.Alert, error) {
+	alerts, err := in.Records.Alerts(ctx, in.scope())
+	return slices.DeleteFunc(alerts, func(a *state.Alert) bool { return a.Project != in.project || a.Type != kind }), err
+}
+
+// alerted waits until each deletion has exactly one alert, which has reached a receiver with the principal's name.
+func (in *incident) alerted(ctx context.Context) error {
 	return in.await(ctx, 50*time.Millisecond, func() error {
-		alerts, err := in.Records.Alerts(ctx, in.scope())
-		alerts = slices.DeleteFunc(alerts, func(a *state.Alert) bool { return a.Project != in.project || a.Type != kind })
+		alerts, err := in.alerts(ctx, state.UnexpectedDeletion)
 		stored := len(alerts)
 		alerts = slices.DeleteFunc(alerts, func(a *state.Alert) bool {
 			return a.Principal != in.principal || a.Deliveries["log"].Revision < a.Revision
 		})
-		if err != nil || stored != n || len(alerts) != n {
-			return errors.Join(err, fmt.Errorf("%d %s alerts are stored and %d delivered, want %d", stored, kind, len(alerts), n))
+		if err != nil || stored != in.instances || len(alerts) != in.instances {
+			return errors.Join(err, fmt.Errorf("%d deletion alerts are stored and %d delivered, want %d", stored, len(alerts), in.instances))
 		}
 		return nil
 	})
@@ -126,7 +131,7 @@ func (in *incident) scope() resource.Ref {
 func (in *incident) finish(ctx context.Context, entries int) (Outcome, error) {
 	err := in.acknowledged(ctx, entries)
 	if err == nil {
-		err = in.alerted(ctx, state.UnexpectedDeletion, in.instances)
+		err = in.alerted(ctx)
 	}
 	outcome := in.outcome()
 	if err != nil {

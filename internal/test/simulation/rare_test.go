@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"net/http"
-	"path"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +31,7 @@ var rareOrders = map[string]func(*sim){
 			s.faults = faults{lateBy: 10 * time.Minute}
 		})
 		s.schedule(5*time.Minute, func() { s.faults.lateBy = 6*time.Minute + 11*time.Second; s.delete(refOf(orders)) })
-		s.schedule(7*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(orders)), s.instanceBody(orders)) })
+		s.schedule(7*time.Minute, func() { s.createInstance(orders) })
 	},
 	"a database is found gone while operations cannot be listed": func(s *sim) {
 		s.faults.drop = 1
@@ -78,7 +77,7 @@ func (s *sim) deleteWithEndUntold() {
 		s.when("", "before "+poll, 0, func() { s.outages["the API"] = s.clock.peek().Add(time.Second) })
 		s.when("", "after "+poll, 0, func() { delete(s.outages, "the API") })
 	})
-	s.schedule(6*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(orders)), s.instanceBody(orders)) })
+	s.schedule(6*time.Minute, func() { s.createInstance(orders) })
 }
 
 func TestThePromisesHoldInRareOrders(t *testing.T) {

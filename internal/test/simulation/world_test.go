@@ -276,7 +276,11 @@ func (s *sim) relabel(principal, name, team string) {
 
 func (s *sim) recreate(name string) {
 	s.delete(refOf(name))
-	s.schedule(2*time.Minute, func() { s.call(person, http.MethodPost, path.Dir(urlOf(name)), s.instanceBody(name)) })
+	s.schedule(2*time.Minute, func() { s.createInstance(name) })
+}
+
+func (s *sim) createInstance(name string) {
+	s.call(person, http.MethodPost, path.Dir(urlOf(name)), s.instanceBody(name))
 }
 
 var deletable = map[string]string{
