@@ -64,12 +64,20 @@ func decodeDesiredChange(e event.Event) (change reconcile.DesiredChange, err err
 	removed := value == nil && old != nil
 	change = reconcile.DesiredChange{ID: id, Edit: state.Edit{By: editor, At: e.Time().UTC(), Removed: removed}}
 	if old != nil {
-		change.Before = resource.Decode(id, e.Time(), plainFields(old.GetFields()))
+		change.Before = resource.Decode(id, storedAt(old, e.Time()), plainFields(old.GetFields()))
 	}
 	if value != nil {
-		change.After = resource.Decode(id, e.Time(), plainFields(value.GetFields()))
+		change.After = resource.Decode(id, storedAt(value, e.Time()), plainFields(value.GetFields()))
 	}
 	return change, nil
+}
+
+// storedAt is when a version of a document was written or, if the event does not say, the event's own time.
+func storedAt(version *firestoredata.Document, told time.Time) time.Time {
+	if version.GetUpdateTime() == nil {
+		return told
+	}
+	return version.GetUpdateTime().AsTime()
 }
 
 // plainFields gives an event's values the types that Firestore's client would.

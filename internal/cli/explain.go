@@ -25,7 +25,7 @@ type profile struct {
 	Documents     []storedDocument `json:"documents"`
 	LastEdit      *state.Edit      `json:"lastEdit,omitempty"`
 	Holds         []holdRow        `json:"holds"`
-	Incarnations  []incarnationRow `json:"lives"`
+	Generations   []incarnationRow `json:"lives"`
 	Children      []statusRow      `json:"children"`
 	Alerts        []alertRow       `json:"alerts"`
 	Operations    []operationRow   `json:"operations"`
@@ -103,28 +103,25 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, errorLines(doc.Err)}
 		}),
-		Holds: each(stored.holds(ref, now), newHoldRow), Incarnations: each(status.Incarnations, func(i state.Incarnation) incarnationRow { return newIncarnationRow(status.Ref, i) }),
+		Holds: each(stored.holds(ref, now), newHoldRow), Generations: each(status.Generations, func(i state.Generation) incarnationRow { return newIncarnationRow(status.Ref, i) }),
 		Children: each(children, newStatusRow),
 	}
 	if status.Live != nil {
 		p.Configuration = status.Live.Config
-	} else if tombstone := status.Tombstone(); tombstone != nil {
-		p.Configuration = tombstone.Config
+	} else if record := status.Deletion(); record != nil {
+		p.Configuration = record.Config
 	}
 	return p
 }
 
-func newIncarnationRow(ref resource.Ref, incarnation state.Incarnation) incarnationRow {
-	row := incarnationRow{Created: incarnation.CreateTime}
-	if !incarnation.Inferred {
-		row.FirstSeen = incarnation.FirstSeen
-	}
-	if tombstone := incarnation.Tombstone; tombstone != nil {
+func newIncarnationRow(ref resource.Ref, incarnation state.Generation) incarnationRow {
+	row := incarnationRow{Created: incarnation.Created, FirstSeen: incarnation.FirstSeen}
+	if record := incarnation.Deletion; record != nil {
 		row.Deletion = &deletionRow{
-			Time: tombstone.Operation.Time, Operation: tombstone.Operation.ID, Actor: tombstone.Operation.Actor,
-			Complete: tombstone.Gone, Expected: tombstone.Expected, WithParent: tombstone.WithParent,
-			LeadUp: orEmpty(tombstone.LeadUp), Children: orEmpty(tombstone.Children), Configuration: tombstone.Config,
-			Recovery: notify.Worded(ref, tombstone.Operation.Time, tombstone.Recovery), RecoveredAs: tombstone.RecoveredAs,
+			Time: record.Operation.Time, Operation: record.Operation.ID, Actor: record.Operation.Actor,
+			Complete: record.Gone(), Expected: record.Expected(), WithParent: record.WithParent,
+			LeadUp: orEmpty(record.LeadUp), Children: orEmpty(record.Children), Configuration: record.Config,
+			Recovery: notify.Worded(ref, record.Operation.Time, record.Recovery), RecoveredAs: record.RecoveredAs,
 		}
 	}
 	return row

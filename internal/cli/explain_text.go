@@ -19,7 +19,7 @@ func (a *app) printProfile(p profile) {
 	section(a, "Violations", p.Violations, func(v violationRow) { a.printViolation(v.Violation) })
 	section(a, "Holds", p.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
 	section(a, "Differences", p.Differences, a.printDifference)
-	section(a, "Lifetime", p.Incarnations, a.printIncarnation)
+	section(a, "Lifetime", p.Generations, a.printIncarnation)
 	if len(p.Children) > 0 {
 		a.out.Heading("Children")
 		a.printStatuses(p.Children)

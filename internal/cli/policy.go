@@ -86,7 +86,7 @@ func (a *app) warnAboutStored(ctx context.Context, d deployment, documents []res
 		return
 	}
 	set, configs := policy.Among(stored), map[resource.Ref]map[string]any{}
-	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Tombstone() != nil })
+	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Deletion() != nil })
 	for _, m := range statuses {
 		configs[m.Ref] = m.Live.Config
 	}

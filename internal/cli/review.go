@@ -72,7 +72,7 @@ func (d deployment) weigh(ctx context.Context, rows []reviewRow) error {
 		case !row.Deletes() || row.Replica:
 		case !row.Kind.Definition().HoldsData:
 			rows[i].Route = cloud.Rebuild
-		case root != nil && root.Live != nil && root.Tombstone() == nil:
+		case root != nil && root.Live != nil && root.Deletion() == nil:
 			rows[i].Route = recovery.ByPlan(root.Live.Retention,
 				deletes(func(ref resource.Ref) bool { return ref == row.Root() }),
 				deletes(func(ref resource.Ref) bool {

@@ -49,7 +49,7 @@ type differenceRow struct {
 
 func newStatusRow(status *state.Status) statusRow {
 	var route cloud.Route
-	if status.Live != nil && status.Tombstone() == nil {
+	if status.Live != nil && status.Deletion() == nil {
 		route = status.Live.Route
 	}
 	return statusRow{

@@ -62,6 +62,9 @@ func (t *text) deleted(f alert.Deleted) {
 		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
 		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: Worded(t.Ref, op.Time, f.Recovery),
 	}
+	if t.Name == "" {
+		t.Deletion.Children, t.Deletion.MoreChildren = nil, 0
+	}
 	tense := "is being deleted"
 	if f.Complete {
 		tense, t.Deletion.Outcome = "was deleted", audit.Succeeded
@@ -82,7 +85,14 @@ func (t *text) deleted(f alert.Deleted) {
 		for i, child := range f.Children {
 			short[i] = strings.TrimPrefix(child, op.Root().String()+"/")
 		}
-		t.detail("With it go %s.", some(short, 20))
+		if t.Name == "" {
+			t.detail("If it has been created again since, it may be %s.", some(short, 20))
+		} else {
+			t.detail("With it go %s.", some(short, 20))
+		}
+	}
+	if t.Name == "" && t.Kind.HasStatus() {
+		t.detail("Google's operation does not say which one it was, and no list has shown one missing. Data Access logs would name it.")
 	}
 	for _, event := range f.LeadUp {
 		t.detail("Before that, at %s, %s%s.", state.When(event.At), event.What, By(event.By))
@@ -96,7 +106,7 @@ func (t *text) deleted(f alert.Deleted) {
 	} else if t.Root() != (resource.Ref{}) {
 		t.Command = command("explain", t.Root().String())
 	}
-	if f.Config != nil {
+	if f.HasConfig {
 		t.detail("Its last configuration is kept; %s prints it.", command("explain", t.String()))
 	}
 	if f.Recovery != nil {

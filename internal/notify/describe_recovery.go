@@ -15,9 +15,9 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Worded returns the way back for a resource with its Command and Note. One that an earlier release stored has them already.
+// Worded returns the way back for a resource with its Command and Note.
 func Worded(lost resource.Ref, deleted time.Time, way *cloud.Recovery) *cloud.Recovery {
-	if way == nil || way.IsEarlierRelease() {
+	if way == nil {
 		return way
 	}
 	worded := *way
@@ -66,6 +66,9 @@ func RouteSentence(lost resource.Ref, deleted time.Time, way cloud.Recovery) str
 	case cloud.PointInTime:
 		return "The way back is a clone " + loses
 	case cloud.Vault:
+		if lost.Name == "" {
+			return "Its instance's backups are in a Backup and DR vault, which Holdfast does not read."
+		}
 		return fmt.Sprintf("Its backups are in a Backup and DR vault, which Holdfast does not read. List them in the vault's project, "+
 			"and give the newest from before %s to %s.", state.When(cmp.Or(way.FirstLoss, deleted)), command("recover", lost.String(), "--run", "--backup", "NAME"))
 	case cloud.Rebuild:
@@ -103,8 +106,8 @@ func Caveats(lost resource.Ref, way cloud.Recovery) (sentences []string) {
 		command("recover", lost.String(), "--run", "--backup", way.Lacking))
 	add(way.Has(cloud.Ending), "The last way back ends at about %s.", state.When(way.Ends))
 	add(!way.Has(cloud.Ending) && !way.Until.IsZero(), "This one lasts until about %s.", state.When(way.Until))
-	add(way.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it. If it is this recovery, %s finishes that.",
-		way.Target, command("recover", lost.String(), "--run"))
+	add(way.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", way.Target)
+	add(way.Has(cloud.TargetExists) && lost.Name != "", "If it is this recovery, %s finishes that.", command("recover", lost.String(), "--run"))
 	add(way.Has(cloud.OtherInstance), "The backups that are left under this name are another instance's.")
 	add(way.Has(cloud.MayPredate), "Holdfast did not see the database until later, so check that it is there.")
 	add(way.Has(cloud.Untimed) && way.Restores(), "Nothing tells exactly when it was dropped, so check that it is there.")
@@ -147,16 +150,16 @@ func backupName(root resource.Ref, way cloud.Recovery, name string) string {
 
 // recovery adds the way back to a deletion's alert.
 func (t *text) recovery(deleted time.Time, way *cloud.Recovery) {
-	if way.IsEarlierRelease() {
-		t.detail("%s", way.Note)
-	} else {
-		t.detail("%s", RouteSentence(t.Ref, deleted, *way))
-		t.Details = append(t.Details, Caveats(t.Ref, *way)...)
-	}
+	t.detail("%s", RouteSentence(t.Ref, deleted, *way))
+	t.Details = append(t.Details, Caveats(t.Ref, *way)...)
 	if way.Has(cloud.Ending) {
 		t.Summary += "; the last way back ends at about " + state.When(way.Ends)
 	}
-	if way.Restores() && !way.Has(cloud.TargetExists) {
+	switch {
+	case !way.Restores() || way.Has(cloud.TargetExists):
+	case t.Name == "":
+		t.detail("The command makes the new instance %s, with every database as it was then.", way.Target)
+	default:
 		t.detail("The command makes the new instance %s. %s does that too, and also puts back its settings and documents.",
 			way.Target, command("recover", t.String(), "--run"))
 	}

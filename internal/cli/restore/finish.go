@@ -39,7 +39,7 @@ func (j *job) declare(ctx context.Context) error {
 			documents = append(documents, doc.Desired.For(j.moved(doc.Target)))
 		}
 	}
-	if len(documents) == 0 && j.way.Deleted.Tombstone.Severity == state.Critical {
+	if len(documents) == 0 && j.way.Deleted.Deletion.Severity == state.Critical {
 		// The old one's deletion paged, and so should this one's.
 		documents = append(documents, resource.Declare(j.target, nil))
 	}
@@ -61,7 +61,7 @@ func (j *job) declare(ctx context.Context) error {
 
 // finish resolves the alerts on all that is back.
 func (j *job) finish(ctx context.Context) error {
-	back := []decide.Replacement{{Lost: j.Ref, Incarnation: j.way.Deleted.ID, As: j.target}}
+	back := []decide.Replacement{{Lost: j.Ref, Deletion: j.way.Deleted.Deletion.Deletion, As: j.target}}
 	if !j.Ref.IsRoot() && j.target.IsRoot() {
 		back[0].As = j.moved(j.Ref)
 	}
@@ -72,7 +72,7 @@ func (j *job) finish(ctx context.Context) error {
 		}
 		for _, child := range j.way.Children {
 			if has(child.Ref) {
-				back = append(back, decide.Replacement{Lost: child.Ref, Incarnation: child.Deleted.ID, As: j.moved(child.Ref)})
+				back = append(back, decide.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: j.moved(child.Ref)})
 			} else {
 				j.warnf("%s is not in %s.", child.Ref, j.target)
 			}

@@ -100,12 +100,12 @@ func (r Restorer) Plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	j.Ref = j.way.Status.Ref
 	switch deleted := j.way.Deleted; {
-	case deleted == nil || !deleted.Tombstone.Gone:
+	case deleted == nil || !deleted.Deletion.Gone():
 		err = j.foresee(now)
 		earlier := j.way.Status.LastDeleted()
-		j.Recovered = deleted == nil && earlier != nil && earlier.Tombstone.RecoveredAs == j.Ref.String()
-	case deleted.Tombstone.RecoveredAs != "" && j.way.Status.Recovering == nil && j.Backup == "" && j.asksFor(deleted.Tombstone.RecoveredAs):
-		j.Plan.Deleted, j.Recovered, j.Target = true, true, deleted.Tombstone.RecoveredAs
+		j.Recovered = deleted == nil && earlier != nil && earlier.Deletion.RecoveredAs == j.Ref.String()
+	case deleted.Deletion.RecoveredAs != "" && j.way.Status.Recovering == nil && j.Backup == "" && j.asksFor(deleted.Deletion.RecoveredAs):
+		j.Plan.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
 		j.Route, j.Summary = cmp.Or(j.way.Route, cloud.NoRoute), "It has been recovered as "+j.Target+". To restore it once more, give --as another name."
 	default:
 		j.Plan.Deleted = true
@@ -172,16 +172,16 @@ func (j *job) foresee(now time.Time) error {
 		j.Plan.Deleted = true
 		j.Summary = strings.Replace(j.Summary, "If it were deleted now,", "It is still being deleted. By its settings,", 1)
 		j.ByHand = j.ByHand[:0]
-	} else if earlier := way.Status.LastDeleted(); earlier != nil && earlier.Tombstone.RecoveredAs == "" {
+	} else if earlier := way.Status.LastDeleted(); earlier != nil && earlier.Deletion.RecoveredAs == "" {
 		j.warnf("An earlier one of this name was deleted %s ago, at %s. For that one, pass --deleted.",
-			now.Sub(earlier.Tombstone.Operation.Time).Round(time.Minute), state.When(earlier.Tombstone.Operation.Time))
+			now.Sub(earlier.Deletion.Operation.Time).Round(time.Minute), state.When(earlier.Deletion.Operation.Time))
 	}
 	return nil
 }
 
 // plan is for a deletion that has ended.
 func (j *job) plan(ctx context.Context) error {
-	way, deleted := &j.way.Recovery, j.way.Deleted.Tombstone.Operation.Time
+	way, deleted := &j.way.Recovery, j.way.Deleted.Deletion.Operation.Time
 	holdsData := j.Ref.Kind.Definition().HoldsData
 	if !holdsData && (j.Backup != "" || j.As != "") {
 		return fmt.Errorf("%s is rebuilt under its old name, from its configuration: leave out --as and --backup", j.Ref)

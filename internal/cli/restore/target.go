@@ -33,7 +33,7 @@ func (j *job) pickTarget(ctx context.Context) error {
 		}
 		return nil
 	}
-	usual := recovery.Target(j.Ref, j.way.Deleted.Tombstone.Operation.Time)
+	usual := recovery.Target(j.Ref, j.way.Deleted.Deletion.Operation.Time)
 	for n := 1; n <= maxNames; n++ {
 		j.target = usual
 		if n == 1 {
@@ -73,7 +73,7 @@ func (j *job) wasRestored(ctx context.Context, live cloud.Resource) (bool, error
 	if err != nil {
 		return false, fmt.Errorf("cannot tell how %s came to exist: %w", live.Ref, err)
 	}
-	return live.CreateTime.After(j.way.Deleted.Tombstone.Operation.Time) && slices.ContainsFunc(operations, func(op audit.Operation) bool {
+	return live.CreateTime.After(j.way.Deleted.Deletion.Operation.Time) && slices.ContainsFunc(operations, func(op audit.Operation) bool {
 		return isCopy(op) && op.Time.Sub(live.CreateTime).Abs() < callWindow
 	}), nil
 }

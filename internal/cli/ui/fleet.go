@@ -114,14 +114,14 @@ func (m *member) has(operationID string) bool {
 // recallDeletions adds the deletions that the status remembers and the history lacks: those found by a sweep,
 // those that came with a parent's, and those older than the history that was read.
 func (m *member) recallDeletions() {
-	for _, incarnation := range m.status.Incarnations {
-		tombstone := incarnation.Tombstone
-		if tombstone == nil || m.has(tombstone.Operation.ID) {
+	for _, incarnation := range m.status.Generations {
+		record := incarnation.Deletion
+		if record == nil || m.has(record.Operation.ID) {
 			continue
 		}
-		op := &state.Operation{Operation: tombstone.Operation, Verdict: state.VerdictUnexpectedDeletion}
+		op := &state.Operation{Operation: record.Operation, Verdict: state.VerdictUnexpectedDeletion}
 		op.Ref = m.ref
-		if tombstone.Expected {
+		if record.Expected() {
 			op.Verdict = state.VerdictExpectedDeletion
 		}
 		m.operations = append(m.operations, op)

@@ -66,7 +66,7 @@ func (m *member) judge(live bool) standing {
 func (m *member) stored() standing {
 	if deletion := m.deletion(); deletion != nil && m.status.State == state.Deleted {
 		s := deleted(deletion)
-		if tombstone := m.status.Tombstone(); tombstone != nil && tombstone.WithParent { // The parent's row tells of it.
+		if record := m.status.Deletion(); record != nil && record.WithParent { // The parent's row tells of it.
 			s.Tone, s.Note = calm, "With its parent"
 		}
 		return s

@@ -51,6 +51,8 @@ type Change struct {
 	Operation string
 	// UnlessOpen leaves an open alert as it is, and Once any that has been raised.
 	UnlessOpen, Once bool
+	// FollowUp does not reopen an alert that has been resolved. Quiet changes what an alert says, and tells nobody.
+	FollowUp, Quiet bool
 }
 
 // Raise is the change that raises a, or brings it up to date.
@@ -67,7 +69,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	case stored.Revision > 0 && (c.Once || c.UnlessOpen && !stored.Resolved):
 		return false
 	}
-	a, repeated := *c.Alert, false
+	a, repeated := *c.Alert, stored.Revision > 0 && (c.Quiet || c.FollowUp && stored.Resolved)
 	if attempt, is := a.Finding.(DeletionAttempted); is {
 		if attempt.Attempts, repeated = counted(stored, attempt.Op); attempt.Count == 0 {
 			return false

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -15,8 +16,14 @@ import (
 type (
 	// Deleted is an unexpected deletion. Complete is set once its outcome may be told.
 	Deleted struct {
-		state.Tombstone
-		Complete bool
+		Operation audit.Operation
+		Complete  bool
+		// Children are those that went with it or, if it has no name, those that it may have been.
+		Children     []string
+		MoreChildren int
+		LeadUp       []state.Event
+		HasConfig    bool
+		Recovery     *cloud.Recovery
 	}
 	// MassDeletion is one principal's deletion of several instances or clusters.
 	MassDeletion struct {

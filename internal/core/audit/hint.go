@@ -64,10 +64,18 @@ func (e logEntry) grantsRoles() bool {
 		(e.request.at("databaseRoles").exists() || body.at("databaseRoles").exists() || e.request.flag("revokeExistingRoles"))
 }
 
+// PoolHint is HintManagedPool for a node pool that is named as GKE names its own.
+func PoolHint(ref resource.Ref) Hint {
+	if ref.Kind == resource.GKENodePool && hasAnyPrefix(ref.Name, "nap-", "gk3-") {
+		return HintManagedPool
+	}
+	return ""
+}
+
 func (e logEntry) gkeHint(ref resource.Ref) Hint {
 	update := e.request.at("update")
 	switch {
-	case ref.Kind == resource.GKENodePool && hasAnyPrefix(ref.Name, "nap-", "gk3-"):
+	case PoolHint(ref) != "":
 		return HintManagedPool
 	case hasLeaseLabel(e.request.at("resourceLabels")):
 		return HintLeaseLabels

@@ -42,7 +42,7 @@ const (
 	HintEmpty         Hint = "empty"
 	HintProtectionOff Hint = "protection-off"
 	HintRestore       Hint = "restore"
-	// HintManagedPool marks a node pool that GKE creates and deletes by itself.
+	// HintManagedPool marks a node pool that is named like those that GKE creates and deletes by itself.
 	HintManagedPool Hint = "managed-pool"
 )
 
@@ -70,7 +70,9 @@ type Operation struct {
 	End  time.Time `json:"end,omitzero"`
 	// Ref has no Name when an entry does not say which database or user it is about.
 	resource.Ref
-	Verb Verb `json:"verb"`
+	// NameInferred is set if the name comes from a list that lacked the child afterwards, and not from the call itself.
+	NameInferred bool `json:"nameInferred,omitempty"`
+	Verb         Verb `json:"verb"`
 	// Method is the call's short name, such as instances.update or DeleteCluster.
 	Method string `json:"method,omitempty"`
 	Actor
@@ -105,8 +107,9 @@ func (o Operation) Merge(other Operation) Operation {
 	if other.Done() && (!o.Done() || other.Refused() && !o.Refused()) {
 		o.Outcome, o.End = other.Outcome, other.End
 	}
-	if o.Name == "" || o.IsRoot() && !other.IsRoot() && other.Name != "" || other.isRunID() && !o.isRunID() {
-		o.Ref = other.Ref
+	namesBetter := other.Name != "" && (o.NameInferred || o.IsRoot() && !other.IsRoot()) || other.isRunID() && !o.isRunID()
+	if o.Name == "" || namesBetter {
+		o.Ref, o.NameInferred = other.Ref, other.NameInferred
 	}
 	if len(o.Delegation) == 0 {
 		o.Delegation = other.Delegation

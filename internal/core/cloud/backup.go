@@ -15,8 +15,6 @@ type BackupReader interface {
 	Survivors(ctx context.Context, root resource.Ref) (Survivors, error)
 	// Logs returns the times to which the instance can be cloned. deleted is a backup's Orphaned, or zero for the instance that exists.
 	Logs(ctx context.Context, root resource.Ref, deleted time.Time) (Span, error)
-	// BackupDeletions returns a project's deletions of backups that ended after the given time, as far back as a few calls reach.
-	BackupDeletions(ctx context.Context, project string, after time.Time) ([]audit.Operation, error)
 }
 
 // Backup is one backup, or one attempt at it.
@@ -80,7 +78,7 @@ const (
 
 // Recovery is the way back from a deletion.
 type Recovery struct {
-	// Route is empty while it cannot be told, for the reason in Error, and in what an earlier release stored.
+	// Route is empty while it cannot be told, for the reason in Error.
 	Route Route  `json:"route,omitempty"`
 	Error string `json:"error,omitempty"`
 	// RestoresTo is the moment whose data comes back, in the new instance Target.
@@ -95,10 +93,12 @@ type Recovery struct {
 	// FirstLoss is when a database was dropped ahead of its instance, or may have been. Lacking is the newest backup from after the loss.
 	FirstLoss time.Time `json:"firstLoss,omitzero"`
 	Lacking   string    `json:"lacking,omitempty"`
-	Caveats   []Caveat  `json:"caveats,omitempty"`
+	// LackingUntil is about when that backup goes, or zero for never.
+	LackingUntil time.Time `json:"lackingUntil,omitzero"`
+	Caveats      []Caveat  `json:"caveats,omitempty"`
 	// Backups are those that hold what was lost, newest first, ten at most.
 	Backups []Backup `json:"backups,omitempty"`
-	// Deadline is when Google stops taking requests for recovery.
+	// Deadline is when Google stops taking requests for recovery. It is zero once that has passed.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Command and Note put the rest into words. Command is quoted for a POSIX shell.
 	Command string `json:"command,omitempty"`
@@ -109,9 +109,6 @@ type Recovery struct {
 func (r Recovery) Restores() bool {
 	return r.Route == FinalBackup || r.Route == PointInTime || r.Route == FromBackup
 }
-
-// IsEarlierRelease reports whether only Backups, Deadline, Command and Note were stored.
-func (r Recovery) IsEarlierRelease() bool { return r.Route == "" && r.Error == "" }
 
 // Has reports whether the caveat applies.
 func (r Recovery) Has(caveat Caveat) bool { return slices.Contains(r.Caveats, caveat) }

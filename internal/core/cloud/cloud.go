@@ -30,6 +30,9 @@ type Reader interface {
 	// Operations returns the recent operations on root and its children, newest first.
 	// It does its best for a root that no longer exists, in a bounded number of calls.
 	Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error)
+	// Deletions returns the delete operations in a whole project that ended after the given time, as far as a few calls reach.
+	// What comes with an error is part of them.
+	Deletions(ctx context.Context, project string, after time.Time) (Deletions, error)
 	// Backups returns the recent backups of an existing root, newest first, in one call.
 	Backups(ctx context.Context, root resource.Ref) ([]Backup, error)
 	// RestartFlags says, per database flag, whether changing it restarts root.
@@ -72,6 +75,13 @@ type Listing struct {
 	Unreachable []string
 }
 
+// Deletions are the result of listing a project's operations.
+type Deletions struct {
+	Operations []audit.Operation
+	// Complete is set if the list is known to have all that were asked for.
+	Complete bool
+}
+
 // Phase is a resource's condition, in terms that all kinds share.
 type Phase string
 
@@ -108,6 +118,8 @@ type Resource struct {
 	Retention *Retention `json:"retention,omitempty"`
 	// Transient marks a resource that the service creates and deletes by itself.
 	Transient bool `json:"transient,omitempty"`
+	// ManagesChildren is set if all its children are such: a replica's follow its primary's, and GKE runs Autopilot's pools.
+	ManagesChildren bool `json:"managesChildren,omitempty"`
 	// Embedded is set when a read of the parent brings its children, which are then in Children.
 	Embedded bool       `json:"embedded,omitempty"`
 	Children []Resource `json:"children,omitempty"`

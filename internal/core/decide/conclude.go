@@ -7,7 +7,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
@@ -24,8 +23,8 @@ func conclude(d *draft.Draft, m *state.Status) {
 	} else {
 		d.Open(m, invalid)
 	}
-	if tombstone := m.Tombstone(); tombstone != nil {
-		m.State, m.Reason = state.Deleted, tombstone.Reason()
+	if record := m.Deletion(); record != nil {
+		m.State, m.Reason = state.Deleted, record.Reason()
 		return
 	}
 	found := d.Reading(m)
@@ -78,9 +77,6 @@ var againstDocument = []state.AlertType{
 
 func exists(d *draft.Draft, m *state.Status, phase cloud.Phase) {
 	d.Close(m, "it exists now", state.MissingResource)
-	if phase != cloud.Deleting {
-		deletion.Arm(d, m)
-	}
 	// A phase that ends by itself is followed to its end, where a document is waiting for that.
 	if phase == cloud.Deleting || (phase == cloud.Creating || phase == cloud.Busy) && len(d.Declarations)+len(d.Policies.Policies) > 0 {
 		d.Follow(m.Live.PhaseSince)

@@ -114,7 +114,7 @@ func TestReplay(t *testing.T) {
 				op.Hint = audit.HintProtectionOff
 				replay(w, op)
 				replay(w, w.Op(audit.Delete, Orders, Robot))
-				w.Expect(w.Family.Members[0].Tombstone().LeadUp[0].By == Person, "the person in the lead-up")
+				w.Expect(w.Family.Members[0].Deletion().LeadUp[0].By == Person, "the person in the lead-up")
 			},
 			Want: Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "unexpected-deletion", States: "deleted"},
 		},

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -28,7 +29,15 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 		d.Raise(alert.OnOperation(op, state.IdentityMisuse, state.Critical, alert.IdentityMisused(op)))
 	}
 	enforce.RuleOut(d, op)
-	row := judge(d, op, echo)
+	row := judge(d, op, echo, false)
+	if stored.Alert != "" && row.Verdict != state.VerdictUnexpectedDeletion {
+		// The status that raised the alert may have been lost since, or there may be none.
+		why := "the deletion was expected"
+		if op.Refused() {
+			why = "the deletion failed"
+		}
+		d.Alerts = append(d.Alerts, alert.Resolve(stored.Alert, why))
+	}
 	if inFamily(op) {
 		await(d, row, stored.Refined())
 	}
@@ -38,30 +47,42 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 // Replay judges a whole operation from an exported log, which has no intent to match and no read to come.
 func Replay(family *state.Family, op audit.Operation, env facts.Env) Result {
 	d := draft.New(family, env, op.Time)
-	row := judge(d, op, env.IsSelf(op.Principal))
+	judge(d, op, env.IsSelf(op.Principal), true)
 	switch {
 	case op.Hint == audit.HintProtectionOff && !op.Refused():
 		d.Member(op.Ref).Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
 	case op.Hint == audit.HintRestore:
 		// No read will come to show whether the instance was new.
 		observe.Restore(d, op)
-	case deletion.Unnamed(op) && inFamily(op) && row.Verdict == state.VerdictUnexpectedDeletion:
-		deletion.ReportUntracked(d, op)
 	}
 	return d.Result
 }
 
-// judge does what op calls for without a read, and adds its row to the history.
-func judge(d *draft.Draft, op audit.Operation, echo bool) state.Operation {
+// judge does what op calls for without a read, and adds its row to the history. With final set, no read will follow.
+func judge(d *draft.Draft, op audit.Operation, echo, final bool) state.Operation {
+	isEvidence := inFamily(op) && NeedsWholeFamily(op) && (d.Known() || !op.Refused())
+	if isEvidence {
+		deletion.Compact(d)
+	}
+	if isEvidence || op.Verb == audit.Delete {
+		observe.Documents(d)
+	}
 	row := state.Operation{Operation: op, Verdict: verdict(d, op, echo), Echo: echo}
-	d.History = append(d.History, row)
+	if isEvidence && op.Verb == audit.Create {
+		deletion.Take(d, op)
+	}
+	if isEvidence {
+		deletion.Report(d, final)
+	}
+	if !slices.ContainsFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }) {
+		d.History = append(d.History, row)
+	}
 	return row
 }
 
 func verdict(d *draft.Draft, op audit.Operation, echo bool) state.Verdict {
 	switch {
 	case op.Verb == audit.Delete && op.Kind != resource.LogSink:
-		observe.Documents(d)
 		return deletion.Judge(d, op)
 	case observe.RestoresOver(d, op):
 		observe.Restore(d, op)

@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Edited notes a change to a document about ref, and asks for a reconcile unless the last one already saw it.
@@ -60,11 +61,11 @@ func Recovering(family *state.Family, ref, target resource.Ref, now time.Time) R
 	return d.Result
 }
 
-// Replacement says what has taken the place of one deleted incarnation.
+// Replacement says what has taken the place of one deleted generation.
 type Replacement struct {
-	Lost        resource.Ref
-	Incarnation string
-	As          resource.Ref
+	Lost     resource.Ref
+	Deletion timeline.Deletion
+	As       resource.Ref
 }
 
 // Recovered ends a recovery, and resolves the alerts on what it brought back.
@@ -73,12 +74,9 @@ func Recovered(family *state.Family, replacements []Replacement, now time.Time) 
 	for _, r := range replacements {
 		m := d.Member(r.Lost)
 		m.Recovering = nil
-		for i, incarnation := range m.Incarnations {
-			if incarnation.ID == r.Incarnation && incarnation.Tombstone != nil {
-				deletion.Recovered(d, m, &m.Incarnations[i], r.As)
-			}
-		}
+		deletion.Recovered(d, m, r.Deletion, r.As)
 	}
+	deletion.Report(d, false)
 	d.Control().ListChildren = true
 	d.Control().MarkDirty(now)
 	return d.Result
@@ -98,13 +96,32 @@ const maxWithdrawn = 200
 func Withdraw(family *state.Family, ref resource.Ref, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
 	for _, doc := range family.Documents {
-		if hold := doc.Hold; hold != nil && hold.Deletion && doc.Target == ref && hold.Until.After(now) && d.Known() {
-			control := d.Control()
-			recent := slices.DeleteFunc(control.Withdrawn, func(w state.Withdrawn) bool { return now.Sub(w.Until) > state.Day })
-			control.Withdrawn = state.Latest(append(recent, state.Withdrawn{ID: doc.ID, StoredAt: doc.StoredAt, Resource: ref, Until: now, By: hold.By}), maxWithdrawn)
+		if doc.Target == ref {
+			withdraw(d, doc, now)
 		}
 	}
 	return d.Result
+}
+
+// Replaced notes a document that an edit has replaced or removed, if it announced a deletion.
+func Replaced(family *state.Family, doc resource.Document, at, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	withdraw(d, doc, at)
+	return d.Result
+}
+
+func withdraw(d *draft.Draft, doc resource.Document, at time.Time) {
+	hold := doc.Hold
+	if hold == nil || !hold.Deletion || !d.Known() {
+		return
+	}
+	control := d.Control()
+	if slices.ContainsFunc(control.Withdrawn, func(w state.Withdrawn) bool { return w.ID == doc.ID && w.StoredAt.Equal(doc.StoredAt) }) {
+		return
+	}
+	added := state.Withdrawn{ID: doc.ID, StoredAt: doc.StoredAt, Resource: doc.Target, Until: slices.MinFunc([]time.Time{at, hold.Until}, time.Time.Compare), By: hold.By}
+	recent := slices.DeleteFunc(append(control.Withdrawn, added), func(w state.Withdrawn) bool { return d.Now.Sub(w.Until) > state.EvidenceKept })
+	control.Withdrawn = state.Latest(recent, maxWithdrawn)
 }
 
 // IsCritical reports whether the deletion of ref would page.

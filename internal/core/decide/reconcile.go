@@ -31,8 +31,9 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	control.Due, control.Dirty, control.Marks = time.Time{}, false, 0
 
 	// What is there.
+	deletion.Compact(d)
 	observe.Documents(d)
-	deletion.FollowOperations(d)
+	deletion.TakeOperations(d)
 	followUnjudged(d)
 	observe.Read(d)
 	observe.Documents(d) // The read may have shown that a document means a member by another of its names.
@@ -55,7 +56,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 
 	// What to say and do.
 	backup.Watch(d)
-	deletion.FollowUp(d)
+	deletion.Report(d, false)
 	for _, m := range d.Family.Members {
 		conclude(d, m)
 		comply.Report(d, m)
@@ -88,7 +89,10 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	result := Reconcile(family, read, env, now)
 	before, after := family.Control(), result.Family.Control()
 	after.Due, after.ReadAt, after.Intents, after.Dirty, after.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
-	after.ListedAt = before.ListedAt
+	after.ListedAt, after.OperationsListedAt = before.ListedAt, before.OperationsListedAt
+	if read.Children.OK() && deletion.HasNewExcuse(draft.New(family, env, now)) {
+		return false
+	}
 	return result.Need == 0 && result.Write == nil && len(result.Alerts)+len(result.History) == 0 &&
 		state.Canonical(result.Family.Members) == state.Canonical(family.Members)
 }

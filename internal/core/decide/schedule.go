@@ -4,9 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -14,14 +12,12 @@ import (
 // schedule sets the next reconcile, for whatever reasons the members have not already given.
 func schedule(d *draft.Draft) {
 	control, members, unreadable := d.Control(), d.Family.Members, d.Reading(d.Root()).Unknown != ""
-	if d.Facts.Root.OK() || d.Reading(d.Root()).Absent {
-		control.ReadAt = d.Facts.ReadAt
-	}
 	control.Declared = slices.ContainsFunc(members, func(m *state.Status) bool { return m.Declared })
 	if !control.Declared && !slices.ContainsFunc(members, (*state.Status).Alive) && !cloud.FaultOf(d.Failure).Retryable() {
 		// There is nothing here to miss, as after a mistyped document is removed.
-		if d.Failure = nil; unreadable {
-			control.Unjudged = slices.DeleteFunc(control.Unjudged, func(op audit.Operation) bool { return !deletion.Unnamed(op) })
+		d.Failure = nil
+		if unreadable {
+			control.Unjudged = nil
 		}
 	}
 	if d.Failure == nil {
@@ -29,10 +25,8 @@ func schedule(d *draft.Draft) {
 	} else if retry := countFailure(d); unreadable {
 		// Whatever else is awaited must not hammer a service that is failing.
 		control.Due = retry
-		for _, op := range control.Unjudged {
-			if overdue := op.Time.Add(namePatience); deletion.Unnamed(op) && !d.Reached(overdue) {
-				d.ReconcileAt(overdue)
-			}
+		if !d.NextDeadline.IsZero() {
+			d.ReconcileAt(d.NextDeadline)
 		}
 		return
 	} else {

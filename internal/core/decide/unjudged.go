@@ -2,24 +2,16 @@ package decide
 
 import (
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/drift"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-const (
-	// maxUnjudged bounds the root's record. Older operations keep the verdict "change".
-	maxUnjudged = 20
-	// maxUnnamed bounds the deletions that wait to learn which child they were of. Any more alert without.
-	maxUnnamed = 100
-	// namePatience is how long one of those waits for a list of children that keeps failing.
-	namePatience = 10 * time.Minute
-)
+// maxUnjudged bounds the root's record. Older operations keep the verdict "change".
+const maxUnjudged = 20
 
 // await arranges for a read to follow the operation: at once if it has ended, else later in case its last entry is lost.
 func await(d *draft.Draft, row state.Operation, judged bool) {
@@ -33,10 +25,6 @@ func await(d *draft.Draft, row state.Operation, judged bool) {
 	switch {
 	case row.Echo && control.Pending() == nil, judged:
 		return
-	case deletion.Unnamed(op) && count(control.Unjudged, deletion.Unnamed) >= maxUnnamed:
-		deletion.ReportUnnamed(d, op)
-	case deletion.Unnamed(op):
-		control.Unjudged = append(control.Unjudged, op)
 	case row.Verdict == state.VerdictChange && (followed || !control.InBurst() || leadsUp(d, op)):
 		control.Unjudged = append(control.Unjudged, op)
 		evict(d)
@@ -64,7 +52,7 @@ func leadsUp(d *draft.Draft, op audit.Operation) bool {
 // evict drops the oldest operation that no deletion depends on, if there are too many.
 func evict(d *draft.Draft) {
 	control := d.Control()
-	spare := func(op audit.Operation) bool { return !deletion.Unnamed(op) && !leadsUp(d, op) }
+	spare := func(op audit.Operation) bool { return !leadsUp(d, op) }
 	if count(control.Unjudged, spare) > maxUnjudged {
 		oldest := slices.IndexFunc(control.Unjudged, spare)
 		control.Unjudged = slices.Delete(control.Unjudged, oldest, oldest+1)
@@ -95,18 +83,11 @@ func followUnjudged(d *draft.Draft) {
 func judgeUnjudged(d *draft.Draft) {
 	var waiting []audit.Operation
 	for _, op := range d.Control().Unjudged {
-		switch covered := readCovers(d, op); {
-		case !covered && deletion.Unnamed(op) && d.Reached(op.Time.Add(namePatience)):
-			// For a day, a list of children may still add the name to this alert.
-			if deletion.ReportUnnamed(d, op); !d.Reached(op.Time.Add(state.Day)) {
-				waiting = append(waiting, op)
-			}
-		case !covered || !d.EndedBeforeRead(op):
+		switch {
+		case !readCovers(d, op) || !d.EndedBeforeRead(op):
 			waiting = append(waiting, op)
 		case op.Refused():
 			d.Record(op, verdict(d, op, false))
-		case op.Verb == audit.Delete:
-			deletion.ReportUnnamed(d, op)
 		default:
 			row := drift.Judge(d, op)
 			if i := slices.IndexFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }); i >= 0 {

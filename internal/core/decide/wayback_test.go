@@ -18,7 +18,7 @@ func lostWithBackups(w *World) *World {
 	return w.Reconcile()
 }
 
-func offered(w *World) *cloud.Recovery { return w.Family.Members[0].Tombstone().Recovery }
+func offered(w *World) *cloud.Recovery { return w.Family.Members[0].Deletion().Recovery }
 
 func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
 	followUp, silence := Outcome{Alerts: warning, States: "deleted"}, Outcome{States: "deleted"}

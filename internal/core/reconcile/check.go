@@ -13,9 +13,10 @@ import (
 // children or backups, or the recording of one that is new. Anything it finds is confirmed by a reconcile.
 type Check struct {
 	// Listed is the resource as the sweep's list showed it, which saves reading it again.
-	Listed   cloud.Resource `json:"listed"`
-	Children bool           `json:"children,omitempty"`
-	Backups  bool           `json:"backups,omitempty"`
+	Listed     cloud.Resource `json:"listed"`
+	Children   bool           `json:"children,omitempty"`
+	Backups    bool           `json:"backups,omitempty"`
+	Operations bool           `json:"operations,omitempty"`
 }
 
 func (e *Engine) check(ctx context.Context, request Check) error {
@@ -33,12 +34,12 @@ func (e *Engine) check(ctx context.Context, request Check) error {
 	}
 	readCtx, cancel := context.WithTimeout(ctx, readBudget)
 	defer cancel()
-	reads := facts.Reads{Children: request.Children, Backups: request.Backups, Secrets: facts.Plan(family, e.Now()).Secrets}
+	reads := facts.Reads{Children: request.Children, Backups: request.Backups, OperationList: request.Operations, Secrets: facts.Plan(family, e.Now()).Secrets}
 	if decide.Unchanged(family, w.observe(readCtx, reads, &request.Listed), e.Env, e.Now()) {
 		// This stores nothing, unless a record was found damaged or mended.
 		return s.commit(decide.Result{})
 	}
-	return s.reconcile(Request{Root: w.root, Children: request.Children, Backups: request.Backups})
+	return s.reconcile(Request{Root: w.root, Children: request.Children, Backups: request.Backups, Operations: request.Operations})
 }
 
 func (w *worker) firstSeen(ctx context.Context, listed cloud.Resource) error {

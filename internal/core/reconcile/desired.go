@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -105,6 +106,11 @@ func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (
 		if err != nil {
 			return nil, err
 		}
+		if doc.Target == change.Before.Target {
+			if _, err := s.decide(family, func() decide.Result { return decide.Replaced(family, change.Before, change.Edit.At, s.Now()) }); err != nil {
+				return nil, err
+			}
+		}
 		if result.Reconcile && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}
@@ -141,7 +147,9 @@ func (s *session) noteConfig(change DesiredChange) error {
 	if err != nil {
 		return err
 	}
+	rules := state.WithReplaced(kept.Rules, change.Before, cmp.Or(change.After.StoredAt, change.Edit.At))
 	*kept = guard.Remember(*kept, change.Before, slices.DeleteFunc(slices.Concat(configs.Documents, misspelt), func(doc resource.Document) bool { return !doc.MaybeConfig }))
+	kept.Rules = rules
 	return s.stage(decide.Result{Alerts: []alert.Change{declared.ReportConfig(configs.Documents)}})
 }
 

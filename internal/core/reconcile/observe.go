@@ -48,6 +48,9 @@ func (w *worker) observe(ctx context.Context, reads facts.Reads, listed *cloud.R
 	if reads.Backups && read.Root.OK() && root.BackupStart != "" {
 		w.fetch(ctx, decide.Result{Need: facts.NeedBackups}, read)
 	}
+	if reads.OperationList {
+		w.fetch(ctx, decide.Result{Need: facts.NeedOperations}, read)
+	}
 	return read
 }
 

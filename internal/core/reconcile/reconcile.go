@@ -16,9 +16,10 @@ import (
 type Request struct {
 	Root resource.Ref `json:"root"`
 	// IfDue drops the request if someone else has reconciled it in the meantime.
-	IfDue    bool `json:"ifDue,omitempty"`
-	Children bool `json:"children,omitempty"`
-	Backups  bool `json:"backups,omitempty"`
+	IfDue      bool `json:"ifDue,omitempty"`
+	Children   bool `json:"children,omitempty"`
+	Backups    bool `json:"backups,omitempty"`
+	Operations bool `json:"operations,omitempty"`
 	// IsNew says that it was created while its project was watched.
 	IsNew bool `json:"isNew,omitempty"`
 
@@ -29,7 +30,7 @@ type Request struct {
 // note stores what is to be listed, so that whichever reconcile comes next does.
 func (r Request) note(control *state.Control) {
 	control.ListChildren, control.ListBackups = control.ListChildren || r.Children, control.ListBackups || r.Backups
-	control.IsNew = control.IsNew || r.IsNew
+	control.ListOperations, control.IsNew = control.ListOperations || r.Operations, control.IsNew || r.IsNew
 }
 
 const (

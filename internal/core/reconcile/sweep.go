@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,12 +34,15 @@ type sweeper struct {
 	known    map[resource.Ref]*state.Status
 	listed   map[resource.Ref]bool
 	requests []Request
-	checks   []Task
+	tasks    []Task
 	census   state.Census
 	secrets  map[string]string
 	// policies are read only for the census of a project's first sweep.
 	policies    policy.Set
 	sweptBefore bool
+	// These are as in state.Project.
+	watchedSince   time.Time
+	deletionsAfter map[resource.Kind]time.Time
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
@@ -62,21 +66,19 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	for _, status := range roots {
 		s.known[status.Ref] = status
 	}
+	s.watchedSince, s.deletionsAfter = cmp.Or(project.WatchedSince, e.Now()), map[resource.Kind]time.Time{}
 	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
-		listErr = errors.Join(listErr, s.list(ctx, kind, roots))
+		operationsListed := s.findDeletions(ctx, kind, project, roots)
+		listErr = errors.Join(listErr, s.list(ctx, kind, roots, operationsListed))
 	}
 	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
 	}
-	if len(s.checks) > 0 {
-		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.checks))
+	if len(s.tasks) > 0 {
+		err = errors.Join(err, e.Bus.PublishTasks(ctx, s.tasks))
 	}
 	if err = errors.Join(err, e.wake(ctx, s.requests, reconcilesAtOnce)); err != nil {
 		return err
-	}
-	backupDeletedAt, err := s.findBackupDeletions(ctx, project.BackupDeletedAt)
-	if err != nil {
-		e.Log.WarnContext(ctx, "deletions of backups are left to the next sweep", "project", request.Project, "error", err)
 	}
 	probedAt := s.probe(ctx, project.Probes)
 	_, err = e.transact(ctx, func(session *session) error {
@@ -87,8 +89,9 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		if backupDeletedAt.After(project.BackupDeletedAt) {
-			project.BackupDeletedAt = backupDeletedAt
+		project.WatchedSince = cmp.Or(project.WatchedSince, s.watchedSince)
+		if len(s.deletionsAfter) > 0 {
+			project.DeletionsAfter = s.deletionsAfter
 		}
 		var changes, quiet []alert.Change
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, listErr, roots, e.Now())
@@ -102,13 +105,13 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 // listTimeout allows for many pages.
 const listTimeout = 35 * time.Second
 
-func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.Status) error {
+func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.Status, operationsListed bool) error {
 	listCtx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	listing, err := s.Services[kind].List(listCtx, s.Project)
 	for _, live := range listing.Resources {
 		s.listed[live.Ref] = true
-		s.inspect(ctx, live)
+		s.inspect(ctx, live, operationsListed)
 	}
 	expected := false
 	for _, status := range roots {
@@ -130,23 +133,24 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 	return err
 }
 
-func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
+// inspect holds a listed resource against its status. Unless the project's operations were listed, the daily check lists the resource's own.
+func (s *sweeper) inspect(ctx context.Context, live cloud.Resource, operationsListed bool) {
 	status := s.known[live.Ref]
 	children := fleet.Slot(live.Ref.String(), 24) == s.At.Hour()
-	backups := fleet.BackupsDue(live, s.At)
+	backups, operations := fleet.BackupsDue(live, s.At), children && !operationsListed
 	switch {
 	case status == nil && s.sweptBefore && s.Now().Sub(live.CreateTime) < state.Day:
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true, IsNew: true})
 	case status == nil && s.census.Resources >= reconcilesAtOnce/2:
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())
-		s.checks = append(s.checks, Task{Check: &Check{Listed: live}})
+		s.tasks = append(s.tasks, Task{Check: &Check{Listed: live}})
 	case status == nil:
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
 	case fleet.Changed(status, live) || s.secretMoved(ctx, status):
-		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups})
+		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups, Operations: operations})
 	case children || backups:
-		s.checks = append(s.checks, Task{Check: &Check{Listed: live, Children: children, Backups: backups}})
+		s.tasks = append(s.tasks, Task{Check: &Check{Listed: live, Children: children, Backups: backups, Operations: operations}})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -16,6 +17,8 @@ type Task struct {
 	Check     *Check   `json:"survey,omitempty"`
 	Upkeep    *Upkeep  `json:"upkeep,omitempty"`
 	Rollout   *Rollout `json:"rollout,omitempty"`
+	// Deletion is one that the sweep found in a list of operations.
+	Deletion *audit.Operation `json:"deletion,omitempty"`
 }
 
 const (
@@ -39,6 +42,8 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 		return e.sweep(ctx, *task.Sweep)
 	case task.Check != nil:
 		return e.check(ctx, *task.Check)
+	case task.Deletion != nil:
+		return e.listedDeletion(ctx, *task.Deletion)
 	case task.Rollout != nil:
 		return e.rollOut(ctx, *task.Rollout)
 	case task.Upkeep != nil:

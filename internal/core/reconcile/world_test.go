@@ -174,8 +174,8 @@ func (service) Logs(context.Context, resource.Ref, time.Time) (cloud.Span, error
 	return cloud.Span{}, nil
 }
 
-func (service) BackupDeletions(context.Context, string, time.Time) ([]audit.Operation, error) {
-	return nil, nil
+func (service) Deletions(context.Context, string, time.Time) (cloud.Deletions, error) {
+	return cloud.Deletions{Complete: true}, nil
 }
 func (service) Version(_ context.Context, name string) (cloud.SecretVersion, error) {
 	return cloud.SecretVersion{Name: name, Enabled: true}, nil

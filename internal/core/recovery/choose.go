@@ -118,9 +118,12 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	}
 	chosen.Target, chosen.Backups = Target(loss.Ref, loss.At).String(), holding[:min(len(holding), maxBackups)]
 	if loss.Ref.IsRoot() {
-		chosen.FirstLoss, chosen.Deadline = loss.Intact, loss.At.Add(carePeriod)
+		chosen.FirstLoss = loss.Intact
+		if deadline := loss.At.Add(carePeriod); now.Before(deadline) {
+			chosen.Deadline = deadline
+		}
 		if len(own) > 0 && loss.missedBy(own[0]) {
-			chosen.Lacking = own[0].Name
+			chosen.Lacking, chosen.LackingUntil = own[0].Name, loss.Instance.End(own[0])
 		}
 	}
 	for caveat, applies := range map[cloud.Caveat]bool{

@@ -23,7 +23,7 @@ func Target(lost resource.Ref, at time.Time) resource.Ref {
 	if !lost.IsRoot() {
 		// Databases that go together each get an instance, since each is best as of its own moment.
 		name := notInAName.ReplaceAllString(strings.ToLower(lost.Name), "")
-		if name != lost.Name || len(name) > 16 {
+		if name != lost.Name || name == "" || len(name) > 16 {
 			name = name[:min(len(name), 12)] + state.DigestOf(lost.Name)[:4]
 		}
 		suffix += "-" + name

@@ -145,8 +145,12 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 		// Receivers know it by this.
 		content.Incident = a.Incident
 	}
-	closed := a.ResolvedBy != "" && a.Type == UnexpectedDeletion
-	if content = content.bounded(); closed || Canonical(a.Content) == Canonical(content) {
+	if a.ResolvedBy != "" && a.Type == UnexpectedDeletion {
+		a.Amend(content, now)
+		return false
+	}
+	content = content.bounded()
+	if Canonical(a.Content) == Canonical(content) {
 		return false
 	}
 	if a.Revision == 0 || a.Resolved {
@@ -167,10 +171,13 @@ func (a *Alert) heardToEnd() bool {
 	return a.Resolved
 }
 
-// Amend changes what an open alert says, and tells nobody.
+// Amend changes what an alert says, open or resolved, and tells nobody.
 func (a *Alert) Amend(content Content, now time.Time) {
-	content.Incident = a.Incident
-	a.Content, a.Updated = content.bounded(), now
+	content.Incident, content.Resolved = a.Incident, a.Resolved
+	content = content.bounded()
+	if Canonical(a.Content) != Canonical(content) {
+		a.Content, a.Updated = content, now
+	}
 }
 
 // Resend has these receivers sent it once more.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -21,12 +22,18 @@ type Control struct {
 	ListChildren bool `json:"listChildren,omitempty"`
 	// ListBackups asks the same for backups, until a list succeeds.
 	ListBackups bool `json:"listBackups,omitempty"`
+	// ListOperations asks the same for operations.
+	ListOperations bool `json:"listOperations,omitempty"`
 	// Due is when to reconcile again; zero if nothing is awaited.
 	Due time.Time `json:"due,omitzero"`
 	// ReadAt is when the last read began.
 	ReadAt time.Time `json:"readAt,omitzero"`
 	// ListedAt is the same for the last one that listed the children, and was stored.
 	ListedAt time.Time `json:"listedAt,omitzero"`
+	// OperationsListedAt is the same for the list of operations.
+	OperationsListedAt time.Time `json:"operationsListedAt,omitzero"`
+	// A listed operation that ended before OperationsSince is from before the family was watched, or may have been forgotten.
+	OperationsSince time.Time `json:"operationsSince,omitzero"`
 	// Reads are the latest reads, kept so that a burst of events cannot become a burst of reads.
 	Reads []time.Time `json:"looks,omitempty"`
 
@@ -54,8 +61,10 @@ type Control struct {
 	// Withdrawn are announcements that have been released. They still cover a deletion that began before, and whose entry comes after.
 	Withdrawn []Withdrawn `json:"withdrawn,omitempty"`
 
-	// ChildDeletions are the latest deletions of children that have been archived, oldest first.
-	ChildDeletions []ChildDeletion `json:"departed,omitempty"`
+	// Unnamed are the deletions of children that nothing identifies, oldest first.
+	Unnamed []*DeletionRecord `json:"unnamed,omitempty"`
+	// ChildDeletions are the latest deletions of children whose records are no longer read with the family, oldest first.
+	ChildDeletions []ChildDeletion `json:"childDeletions,omitempty"`
 	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
 	HasArchive       bool `json:"hasArchive,omitempty"`
 	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
@@ -80,19 +89,23 @@ type Withdrawn struct {
 // ChildDeletion is a child's deletion, as far as the rest of its family needs to know of it.
 type ChildDeletion struct {
 	Ref resource.Ref `json:"ref"`
-	// OperationID is empty if the child was merely found gone.
-	OperationID string    `json:"operationId,omitempty"`
-	At          time.Time `json:"at"`
-	By          string    `json:"by,omitempty"`
-	// These are as in its Tombstone.
-	Intact   time.Time `json:"intact,omitzero"`
+	// Operations has the id of the call that made it, or those of the calls that may have.
+	Operations []string `json:"operations,omitempty"`
+	// The child was whole at IntactAt, and its deletion had begun by At.
+	IntactAt time.Time `json:"intactAt"`
+	At       time.Time `json:"at"`
+	By       string    `json:"by,omitempty"`
 	Expected bool      `json:"expected,omitempty"`
-	Hold     string    `json:"hold,omitempty"`
+	// Announced is set if it was announced by its own name.
+	Announced bool `json:"announced,omitempty"`
 }
 
-// Lost reports whether the child is among what its parent's deletion lost: nobody meant it to go by itself.
-func (c ChildDeletion) Lost(parent *Tombstone) bool {
-	return !c.Expected || c.Hold != "" && c.Hold == parent.Hold
+// Replaces reports whether c is a later account of the same deletion as other.
+func (c ChildDeletion) Replaces(other ChildDeletion) bool {
+	if len(other.Operations) > 0 {
+		return c.Ref == other.Ref && slices.Equal(c.Operations, other.Operations)
+	}
+	return c.Ref == other.Ref && !other.IntactAt.After(c.At) && !other.At.Before(c.IntactAt)
 }
 
 // Restore is a restore from a backup.

@@ -56,12 +56,8 @@ func (s *Status) clone() *Status {
 	c := *s
 	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
 	c.Policies, c.Violations, c.Risks = slices.Clone(s.Policies), slices.Clone(s.Violations), slices.Clone(s.Risks)
-	c.UsedHolds, c.Events = slices.Clone(s.UsedHolds), slices.Clone(s.Events)
-	c.Incarnations = cloneEach(s.Incarnations, func(incarnation *Incarnation) {
-		if incarnation.Tombstone = clonePointer(incarnation.Tombstone); incarnation.Tombstone != nil {
-			incarnation.Tombstone.LeadUp = slices.Clone(incarnation.Tombstone.LeadUp)
-		}
-	})
+	c.Events, c.Evidence.Calls, c.Evidence.Sightings = slices.Clone(s.Events), slices.Clone(s.Evidence.Calls), slices.Clone(s.Evidence.Sightings)
+	c.Generations = cloneEach(s.Generations, func(generation *Generation) { generation.Deletion = clonePointer(generation.Deletion) })
 	c.Differences = cloneEach(s.Differences, func(d *Difference) { d.By, d.Suspects = slices.Clone(d.By), maps.Clone(d.Suspects) })
 	c.Attempts = cloneEach(s.Attempts, func(a *Attempt) { a.Writes, a.Rivals = slices.Clone(a.Writes), slices.Clone(a.Rivals) })
 	if c.Control = clonePointer(s.Control); c.Control != nil {
@@ -70,6 +66,7 @@ func (s *Status) clone() *Status {
 		control.Intents = cloneEach(control.Intents, func(intent *Intent) { intent.Others = slices.Clone(intent.Others) })
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
 		control.Withdrawn = slices.Clone(control.Withdrawn)
+		control.Unnamed = cloneEach(control.Unnamed, func(r **DeletionRecord) { *r = clonePointer(*r) })
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
 	}
 	return &c

@@ -50,9 +50,10 @@ func shared(name string, a, b reflect.Value) (names []string) {
 
 func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 	replacedWhole := []string{
-		"Naming.Aliases", "Status.Edit", "Status.ArmedHolds", "Observed.Config", "Actor.Delegation", "Tombstone.Children", "Tombstone.Config",
-		"Tombstone.Recovery", "Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
-		"Tombstone.Retention", "Observed.Retention", "Status.Recovering", "Weakening.Moves", "Difference.Policies", "Withdrawn.By",
+		"Naming.Aliases", "Status.Edit", "Observed.Config", "Actor.Delegation", "Issued.Children", "Issued.Config", "Issued.LeadUp",
+		"Issued.Recovery", "Issued.Retention", "Deletion.Candidates", "Deletion.Excuse", "ChildDeletion.Operations",
+		"Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
+		"Observed.Retention", "Status.Recovering", "Weakening.Moves", "Difference.Policies", "Withdrawn.By",
 		"Risk.Or", "Observed.Moves",
 	}
 	var family Family
@@ -67,11 +68,12 @@ func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 func TestAStatusShedsWhatItCanDoWithoutFirst(t *testing.T) {
 	large := map[string]any{"label": strings.Repeat("x", 1000)}
 	for limit, wantConfigs := range map[int]int{5000: 3, 3500: 2, 2000: 1, 1000: 0} {
-		status := Status{Ref: resource.Ref{Kind: resource.SQLInstance}, Live: &Observed{Config: large}, Incarnations: []Incarnation{
-			{ID: "old", Tombstone: &Tombstone{Config: large, Children: slices.Repeat([]string{"child"}, 1500)}}, {ID: "new", Tombstone: &Tombstone{Config: large}},
+		status := Status{Ref: resource.Ref{Kind: resource.SQLInstance}, Live: &Observed{Config: large}, Generations: []Generation{
+			{Deletion: &DeletionRecord{Issued: Issued{Config: large, Children: slices.Repeat([]string{"child"}, 1500)}}},
+			{Deletion: &DeletionRecord{Issued: Issued{Config: large}}},
 		}}
 		status.Shed(func() bool { return len(Canonical(status)) <= limit })
-		first, text := status.Incarnations[0].Tombstone, Canonical(status)
+		first, text := status.Generations[0].Deletion, Canonical(status)
 		if got := strings.Count(text, `"label"`); len(text) > limit || got != wantConfigs || len(first.Children)+first.MoreChildren != 1500 {
 			t.Errorf("within %d bytes it keeps %d configurations in %d bytes, want %d", limit, got, len(text), wantConfigs)
 		}

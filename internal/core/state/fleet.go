@@ -3,6 +3,8 @@ package state
 import (
 	"maps"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // FleetRecord is where the Fleet is stored.
@@ -38,9 +40,11 @@ func (f *Fleet) Clone() *Fleet {
 	return clone
 }
 
-// Guard is what an invalid Config must not take away.
+// Guard is what is remembered of the Config: what an invalid one must not take away, and since when each rule has stood.
 type Guard struct {
 	Critical []string `json:"critical,omitempty"`
+	// Rules are those of the Config's recent versions.
+	Rules []Rule `json:"rules,omitempty"`
 }
 
 // Project is what the sweep remembers of a project.
@@ -50,9 +54,10 @@ type Project struct {
 	// FailingSince is when lists began to fail.
 	FailingSince time.Time `json:"failingSince,omitzero"`
 	Alerted      bool      `json:"alerted,omitempty"`
-	// BackupDeletedAt is when the latest deletion of a backup that the sweep has passed on ended.
-	BackupDeletedAt time.Time `json:"backupDeletedAt,omitzero"`
-	Probes          Probes    `json:"probes,omitzero"`
+	// WatchedSince is the first sweep. DeletionsAfter has, by kind of root, when the latest listed deletion that it has handed on ended.
+	WatchedSince   time.Time                   `json:"watchedSince,omitzero"`
+	DeletionsAfter map[resource.Kind]time.Time `json:"deletionsAfter,omitempty"`
+	Probes         Probes                      `json:"probes,omitzero"`
 }
 
 // Probes is what is known of whether a project's audit entries arrive.

@@ -1,6 +1,10 @@
 package state
 
-import "github.com/holdfast/holdfast/internal/core/spelling"
+import (
+	"cmp"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
+)
 
 const (
 	maxPaths = 200
@@ -22,17 +26,22 @@ func (c Content) bounded() Content {
 // Shed drops the least valuable of a status's large parts until it fits. Every list in a status has a bound, but the
 // values that Google returns have none that Holdfast can rely on. What keeps the promises is small, and always stays.
 func (s *Status) Shed(fits func() bool) {
-	eachTombstone := func(incarnations []Incarnation, drop func(*Tombstone)) {
-		for _, incarnation := range incarnations {
-			if incarnation.Tombstone != nil {
-				drop(incarnation.Tombstone)
+	eachDeletion := func(generations []Generation, drop func(*DeletionRecord)) {
+		for _, generation := range generations {
+			if generation.Deletion != nil {
+				drop(generation.Deletion)
 			}
 		}
 	}
-	earlier := s.Incarnations[:max(len(s.Incarnations)-1, 0)]
+	earlier := s.Generations[:max(len(s.Generations)-1, 0)]
 	for _, step := range []func(){
-		func() { eachTombstone(s.Incarnations, func(e *Tombstone) { e.KeepChildren(MaxChildren) }) },
-		func() { eachTombstone(earlier, func(e *Tombstone) { e.KeepChildren(0); e.Config = nil }) },
+		func() { eachDeletion(s.Generations, func(r *DeletionRecord) { r.KeepChildren(MaxChildren) }) },
+		func() { eachDeletion(earlier, func(r *DeletionRecord) { r.KeepChildren(0); r.Config = nil }) },
+		func() {
+			for _, r := range cmp.Or(s.Control, &Control{}).Unnamed {
+				r.KeepChildren(0)
+			}
+		},
 		func() {
 			for i := range s.Differences {
 				s.Differences[i].Live = "too large to keep"
@@ -41,7 +50,7 @@ func (s *Status) Shed(fits func() bool) {
 				s.Violations[i].Live, s.Violations[i].Must = "too large to keep", "do as the rule says"
 			}
 		},
-		func() { eachTombstone(s.Incarnations, func(e *Tombstone) { e.Config = nil }) },
+		func() { eachDeletion(s.Generations, func(r *DeletionRecord) { r.Config = nil }) },
 		func() {
 			if s.Live != nil {
 				s.Live.Config = nil
@@ -55,7 +64,7 @@ func (s *Status) Shed(fits func() bool) {
 }
 
 // KeepChildren names only the first n children, and counts the rest.
-func (t *Tombstone) KeepChildren(n int) {
+func (t *Issued) KeepChildren(n int) {
 	if len(t.Children) > n {
 		t.Children, t.MoreChildren = t.Children[:n:n], t.MoreChildren+len(t.Children)-n
 	}

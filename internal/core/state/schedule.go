@@ -4,13 +4,15 @@ import (
 	"hash/fnv"
 	"slices"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
 	// LeaseLength covers fetching a password and making one call.
 	LeaseLength = time.Minute
 	// ClockSkew is how far our clock and Google's may be taken to differ.
-	ClockSkew = 5 * time.Second
+	ClockSkew = timeline.ClockSkew
 	// maxReadsAMinute lets a burst of events on one family cost a bounded number of reads.
 	maxReadsAMinute = 12
 	// burstMarks is how many events since the last read make a burst.

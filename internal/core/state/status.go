@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // State sums up a resource in one word.
@@ -58,9 +59,12 @@ type Status struct {
 	Risks          []Risk      `json:"risks,omitempty"`
 
 	// Seen is set for good once the resource is known to have existed; from then on it is never created.
-	Seen         bool          `json:"seen,omitempty"`
-	Incarnations []Incarnation `json:"lives,omitempty"`
-	Live         *Observed     `json:"live,omitempty"`
+	Seen bool `json:"seen,omitempty"`
+	// Generations are derived from Evidence, but for those that are closed. Forgotten is when the last one that was dropped ended.
+	Evidence    timeline.Evidence `json:"evidence,omitzero"`
+	Generations []Generation      `json:"generations,omitempty"`
+	Forgotten   time.Time         `json:"forgotten,omitzero"`
+	Live        *Observed         `json:"live,omitempty"`
 
 	Differences []Difference `json:"differences,omitempty"`
 	Attempts    []Attempt    `json:"attempts,omitempty"`
@@ -70,10 +74,7 @@ type Status struct {
 
 	Recovering *Recovering `json:"recovering,omitempty"`
 
-	// ArmedHolds announced a deletion while the resource was seen alive; UsedHolds have been spent on one.
-	ArmedHolds []string `json:"armedHolds,omitempty"`
-	UsedHolds  []string `json:"usedHolds,omitempty"`
-	Events     []Event  `json:"events,omitempty"`
+	Events []Event `json:"events,omitempty"`
 	// Open has a digest of each alert on a condition that still holds, by key.
 	Open map[string]OpenAlert `json:"open,omitempty"`
 

@@ -53,6 +53,9 @@ func (s *Service) Survivors(ctx context.Context, root resource.Ref) (found cloud
 			found.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
 		}
 		for _, backup := range page.Backups {
+			if backup.Instance == root.Name && backup.Type == cloud.Final && backupOutcomes[backup.State] == audit.Started {
+				found.Partial = "its final backup is still being taken"
+			}
 			// The filter's colon may also match a longer name.
 			if interval := backup.BackupInterval; backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && interval != nil {
 				_, run, _ := strings.Cut(backup.BackupRun, "/backupRuns/")

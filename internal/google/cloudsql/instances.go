@@ -87,14 +87,15 @@ func instanceResource(project string, instance *sqladmin.DatabaseInstance, raw m
 	}
 	delete(raw, "rootPassword")
 	live := cloud.Resource{
-		Ref:         resource.Ref{Kind: resource.SQLInstance, Project: project, Name: instance.Name},
-		Raw:         raw,
-		CreateTime:  gcp.ParseTime(instance.CreateTime),
-		Phase:       phase(instance.State, settings.ActivationPolicy),
-		Protectable: true,
-		Protected:   settings.DeletionProtectionEnabled,
-		Role:        instance.MasterInstanceName,
-		Retention:   retention(instance, settings),
+		Ref:             resource.Ref{Kind: resource.SQLInstance, Project: project, Name: instance.Name},
+		Raw:             raw,
+		CreateTime:      gcp.ParseTime(instance.CreateTime),
+		Phase:           phase(instance.State, settings.ActivationPolicy),
+		Protectable:     true,
+		Protected:       settings.DeletionProtectionEnabled,
+		Role:            instance.MasterInstanceName,
+		ManagesChildren: instance.MasterInstanceName != "",
+		Retention:       retention(instance, settings),
 	}
 	if live.Phase == cloud.Unhealthy {
 		live.Message = gcp.Cut(strings.Join(append([]string{instance.State}, instance.SuspensionReason...), ": "))

@@ -36,44 +36,54 @@ func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (
 // Operations returns the recent operations on an instance and its children, newest first.
 func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error) {
 	within := func(op audit.Operation) bool { return op.Within(root) }
-	ops, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), 1, time.Time{}, within)
-	if fault := cloud.FaultOf(err); fault == cloud.NotFound || fault == cloud.Denied {
-		// A deleted instance can no longer be asked about, but its project can.
-		return list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, time.Time{}, within)
+	recent, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), 1, time.Time{}, within)
+	if fault := cloud.FaultOf(err); fault != cloud.NotFound && fault != cloud.Denied {
+		return recent.operations, err
 	}
-	return ops, err
+	// A deleted instance can no longer be asked about, but its project may be.
+	recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, time.Time{}, within)
+	if err == nil && recent.empty {
+		return nil, gcp.Failure(cloud.Refused, "the list of the project's operations is empty")
+	}
+	return recent.operations, err
 }
 
-// BackupDeletions returns a project's deletions of backups that ended after the given time.
-func (s *Service) BackupDeletions(ctx context.Context, project string, after time.Time) ([]audit.Operation, error) {
-	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than a page or two.
-	return list(ctx, project, s.api.Operations.List(project), 2, after, func(op audit.Operation) bool {
-		return op.Kind == resource.SQLBackup && op.Verb == audit.Delete && op.End.After(after)
+// Deletions lists with no instance, which the API allows but does not describe. An empty answer therefore proves nothing.
+func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
+	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than two pages.
+	found, err := list(ctx, project, s.api.Operations.List(project), 2, after, func(op audit.Operation) bool {
+		return op.Verb == audit.Delete && op.End.After(after)
 	})
+	return cloud.Deletions{Operations: found.operations, Complete: found.reached && !found.empty}, err
+}
+
+// listing is some pages of operations.
+type listing struct {
+	// operations are those that were wanted, newest first.
+	operations []audit.Operation
+	// reached is set if the pages go back as far as was asked, and empty if they held no operation at all.
+	reached, empty bool
 }
 
 // list reads so many pages at most, and no further than one that goes back to the given time.
-func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int, since time.Time, wanted func(audit.Operation) bool) ([]audit.Operation, error) {
-	var ops []audit.Operation
-	for range pages {
+func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int, since time.Time, wanted func(audit.Operation) bool) (listing, error) {
+	found := listing{empty: true}
+	for ; pages > 0 && !found.reached; pages-- {
 		page, err := call.MaxResults(recentOperations).Context(ctx).Do()
 		if err != nil {
-			return nil, gcp.Classify(err)
+			return listing{}, gcp.Classify(err)
 		}
-		reached := page.NextPageToken == ""
+		found.reached = page.NextPageToken == ""
 		for _, item := range page.Items {
 			if op, ok := operation(project, item); ok && wanted(op) {
-				ops = append(ops, op)
+				found.operations = append(found.operations, op)
 			}
-			reached = reached || gcp.ParseTime(item.InsertTime).Before(since)
-		}
-		if reached {
-			break
+			found.reached, found.empty = found.reached || gcp.ParseTime(item.InsertTime).Before(since), false
 		}
 		call.PageToken(page.NextPageToken)
 	}
-	slices.SortStableFunc(ops, func(a, b audit.Operation) int { return b.Time.Compare(a.Time) })
-	return ops, nil
+	slices.SortStableFunc(found.operations, func(a, b audit.Operation) int { return b.Time.Compare(a.Time) })
+	return found, nil
 }
 
 func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool) {

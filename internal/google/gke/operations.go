@@ -5,6 +5,8 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	container "google.golang.org/api/container/v1"
 
@@ -73,6 +75,24 @@ func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Op
 	return ops, nil
 }
 
+// Deletions lists the operations in every location.
+func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
+	list, err := s.api.Operations.List(locationName(resource.Ref{Project: project, Location: "-"})).Context(ctx).Do()
+	if err != nil {
+		return cloud.Deletions{}, classify(err)
+	}
+	found := cloud.Deletions{Complete: len(list.MissingZones) == 0}
+	for _, item := range list.Operations {
+		if op, ok := operation(project, item); ok && op.Verb == audit.Delete && op.End.After(after) {
+			found.Operations = append(found.Operations, op)
+		}
+	}
+	if !found.Complete {
+		return found, gcp.Failure(cloud.Uncertain, "no answer from %s", strings.Join(list.MissingZones, ", "))
+	}
+	return found, nil
+}
+
 // operation reports false for a reply with no id or no target. GKE's operations name no caller.
 func operation(project string, reply *container.Operation) (audit.Operation, bool) {
 	link := targetLink.FindStringSubmatch(reply.TargetLink)
@@ -88,6 +108,7 @@ func operation(project string, reply *container.Operation) (audit.Operation, boo
 	// A pool's deletion must never pass for its cluster's, even if the link stops short.
 	if pool != "" || op.Method == "CreateNodePool" || op.Method == "DeleteNodePool" {
 		op.Kind, op.Cluster, op.Name = resource.GKENodePool, cluster, pool
+		op.Hint = audit.PoolHint(op.Ref)
 	}
 	op.ID, op.Time, op.Outcome = reply.Name, gcp.ParseTime(reply.StartTime), audit.Started
 	if reply.Status == "DONE" {

@@ -134,8 +134,7 @@ func complete(value any, id string) bool {
 		if control := record.Control; control != nil && slices.ContainsFunc(control.Churn, func(c state.Churn) bool { return len(c.Recent) == 0 }) {
 			return false
 		}
-		inferredAlive := slices.ContainsFunc(record.Incarnations, func(i state.Incarnation) bool { return i.Inferred && i.Tombstone == nil })
-		return documentID(record.String()) == id && record.IsRoot() == (record.Control != nil) && !inferredAlive
+		return documentID(record.String()) == id && record.IsRoot() == (record.Control != nil)
 	case *state.Operation:
 		return record.ID != ""
 	case *state.Alert:

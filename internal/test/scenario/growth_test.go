@@ -70,12 +70,12 @@ func TestTombstonesCostNoReads(t *testing.T) {
 	w.createAndDrop("first")
 	few := w.readsOf(func() { w.createAndDrop("second") })
 
-	tombstone := *w.status(orders + "/databases/first")
+	record := *w.status(orders + "/databases/first")
 	w.seed("status", 2000, func(i int) (string, object) {
-		tombstone.Name = fmt.Sprint("old", i)
+		record.Name = fmt.Sprint("old", i)
 		// The first release archived nothing.
-		body := strings.Replace(state.Canonical(tombstone), `,"archived":true`, "", 1)
-		return tombstone.String(), object{"format": 1, "body": body, "family": orders, "state": "deleted"}
+		body := strings.Replace(state.Canonical(record), `,"archived":true`, "", 1)
+		return record.String(), object{"format": 1, "body": body, "family": orders, "state": "deleted"}
 	})
 	for i := range 6 {
 		w.createAndDrop(fmt.Sprint("next", i))

@@ -39,7 +39,7 @@ func Awaited(d *draft.Draft) bool {
 	root := d.Root()
 	opened, scheduled := LastWindow(root.Live.BackupStart, d.Now)
 	closes := opened.Add(window)
-	if !scheduled || d.Reached(closes) || root.Current().CreateTime.After(opened) || root.Live.BackupsSince.After(opened) {
+	if !scheduled || d.Reached(closes) || root.Current().Created.After(opened) || root.Live.BackupsSince.After(opened) {
 		return false
 	}
 	if draft.Has(d, facts.NeedBackups, d.Facts.Backups) && slices.ContainsFunc(d.Facts.Backups.Value, func(b cloud.Backup) bool {
@@ -56,7 +56,7 @@ func Awaited(d *draft.Draft) bool {
 func Watch(d *draft.Draft) {
 	root, control := d.Root(), d.Control()
 	live := d.Reading(root).Live
-	if root.Tombstone() != nil || live != nil && (live.BackupStart == "" || d.Ephemeral(root)) {
+	if root.Deletion() != nil || live != nil && (live.BackupStart == "" || d.Ephemeral(root)) {
 		control.BackupDeadline, control.ListBackups = time.Time{}, false
 		d.Close(root, "no backup is expected any more", state.BackupMissed)
 		return

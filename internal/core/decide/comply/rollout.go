@@ -34,7 +34,7 @@ func (r *Rollout) Reaches(set policy.Set, m, parent *state.Status, now time.Time
 		return slices.ContainsFunc(m.Violations, func(v state.Violation) bool { return v.Policy == r.Policy || r.Policy == "" })
 	}
 	selected := false
-	if m.Live != nil && m.Tombstone() == nil {
+	if m.Live != nil && m.Deletion() == nil {
 		subject := policy.Subject{Ref: m.Ref, Live: m.Live.Config}
 		if parent != nil && parent.Live != nil {
 			subject.Parent = parent.Live.Config

@@ -22,11 +22,13 @@ type Documents struct {
 	Declarations  []resource.Document
 	Holds         []resource.Document
 	Policies      policy.Set
+	// Rules are the ephemeral and routine patterns that stand, or lately did.
+	Rules []state.Rule
 }
 
 // Sort takes a family's documents as they are stored.
 func Sort(documents []resource.Document, kept state.Guard) Documents {
-	d := Documents{Config: resource.DefaultConfig(), Policies: policy.Among(documents)}
+	d := Documents{Config: resource.DefaultConfig(), Policies: policy.Among(documents), Rules: kept.Rules}
 	var configs []resource.Document
 	for _, doc := range documents {
 		switch doc.Kind {
@@ -41,6 +43,7 @@ func Sort(documents []resource.Document, kept state.Guard) Documents {
 	}
 	if d.ConfigProblem = problemWith(configs...); d.ConfigProblem == "" && len(configs) == 1 {
 		d.Config = *configs[0].Config
+		d.Rules = state.WithRules(kept.Rules, &d.Config, configs[0].StoredAt, time.Time{})
 		return d
 	}
 	// Of the Configs in doubt, only what makes alerts louder is believed.
@@ -123,14 +126,6 @@ func (d *Documents) HoldsOn(m *state.Status, at time.Time) []resource.Document {
 // HoldID tells a hold that was stored again from the one it replaced.
 func HoldID(doc resource.Document) string {
 	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
-}
-
-// Hold returns the hold with this id, or the zero Document.
-func (d *Documents) Hold(id string) resource.Document {
-	if i := slices.IndexFunc(d.Holds, func(doc resource.Document) bool { return HoldID(doc) == id }); i >= 0 {
-		return d.Holds[i]
-	}
-	return resource.Document{}
 }
 
 // Ephemeral reports whether m may come and go. A document or a critical pattern overrules that.

@@ -2,16 +2,20 @@ package deletion
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
 	// archivedAtOnce keeps a commit small. A reconcile that leaves some over is followed by another.
 	archivedAtOnce    = 200
 	maxChildDeletions = 50
+	// listedEvery is the longest that a database's deletion goes unnoticed while the sweep runs.
+	listedEvery = 25 * time.Hour
 )
 
 // Archive puts away the children that are gone and need nothing more, so that no event pays for the past.
@@ -22,55 +26,106 @@ func Archive(d *draft.Draft) {
 			m.Archived = done
 			continue
 		}
-		if count++; count > archivedAtOnce {
+		count++
+		if count > archivedAtOnce {
 			d.ReconcileAt(d.Now.Add(draft.Soon))
 			continue
 		}
 		m.Archived, control.HasArchive = true, true
 		control.HadDeclaredChild = control.HadDeclaredChild || m.WasDeclared
-		control.ChildDeletions = addDeletions(control.ChildDeletions, m)
+		for _, generation := range m.Generations {
+			settle(d, m, generation.Deletion)
+		}
 	}
 }
 
 func finished(d *draft.Draft, m *state.Status) bool {
-	parent, intent := d.Root().Tombstone(), d.Control().Pending()
-	awaited := slices.ContainsFunc(m.Incarnations, func(incarnation state.Incarnation) bool {
-		t := incarnation.Tombstone
-		return t == nil || !t.Gone || t.Provisional || t.Alerts() && (t.Recovery == nil || !t.Recheck.IsZero()) || t.WithParent && parent != nil && !parent.Gone
-	})
-	gone := len(m.Incarnations) > 0 || d.Reading(m).Absent
-	return gone && !awaited && m.Recovering == nil && !m.Declared && len(m.Open) == 0 && (intent == nil || intent.Ref != m.Ref)
-}
-
-// addDeletions adds the deletions of m that were its own, and keeps the latest.
-func addDeletions(deletions []state.ChildDeletion, m *state.Status) []state.ChildDeletion {
-	for _, incarnation := range m.Incarnations {
-		if incarnation.Tombstone == nil || incarnation.Tombstone.WithParent {
-			continue
+	parent, intent := d.Root().Deletion(), d.Control().Pending()
+	awaited := slices.ContainsFunc(m.Generations, func(generation state.Generation) bool {
+		r := generation.Deletion
+		if r == nil || !r.Gone() || r.OwesAlert() && (r.Recovery == nil || !r.Recheck.IsZero()) {
+			return true
 		}
-		t, op := incarnation.Tombstone, incarnation.Tombstone.Operation
-		deletions = slices.DeleteFunc(deletions, func(known state.ChildDeletion) bool {
-			return known.Ref == m.Ref && (known.OperationID == op.ID || known.OperationID == "")
-		})
-		deletions = append(deletions, state.ChildDeletion{Ref: m.Ref, OperationID: op.ID, At: op.Time, By: op.Principal, Intact: t.Intact, Expected: t.Expected, Hold: t.Hold})
-	}
-	slices.SortStableFunc(deletions, func(a, b state.ChildDeletion) int { return a.At.Compare(b.At) })
-	return state.Latest(deletions, maxChildDeletions)
+		// The calls that name no child are matched afresh each time, against every deletion that they may be.
+		inDoubt := r.Candidates != nil || awaitsOperations(d, m, r) || !r.AwaitsParent.IsZero() || r.WithParent && parent != nil && !parent.Gone()
+		return !r.Closed && inDoubt
+	})
+	gone := len(m.Generations) > 0 || d.Reading(m).Absent
+	polled := slices.ContainsFunc(m.Evidence.Calls, func(call timeline.Call) bool { return call.Verb == audit.Delete && call.Running() })
+	return gone && !awaited && !polled && m.Recovering == nil && !m.Declared && len(m.Open) == 0 && (intent == nil || intent.Ref != m.Ref)
 }
 
-// childDeletions returns the latest deletions of children, archived or not, oldest first.
+// summary is what the rest of the family needs to know of a child's deletion.
+func summary(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
+	operations := r.Candidates
+	if r.Operation.ID != "" {
+		operations = []string{r.Operation.ID}
+	}
+	return state.ChildDeletion{
+		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Operation.Principal,
+		Expected: r.Expected(), Announced: r.Expected() && r.Excuse.Basis == timeline.Announced,
+	}
+}
+
+// intactAt is the latest time at which the resource is known, or else likely, to have been there. A quiet daily list is not stored.
+func intactAt(r *state.DeletionRecord) time.Time {
+	if r.Latest.Before(r.GoneBy) {
+		return r.Earliest
+	}
+	return latest(r.Earliest, r.Latest.Add(-listedEvery))
+}
+
+// settle leaves a summary in the root, of a deletion whose record will no longer be read with the family.
+func settle(d *draft.Draft, m *state.Status, r *state.DeletionRecord) {
+	if !r.WithParent || r.Operation.Kind == m.Kind {
+		addSettled(d, summary(m, r))
+	}
+}
+
+// noteEarlierDrop keeps a listed drop from before the family was watched, if it may be its instance's first loss. It raises no alert.
+func noteEarlierDrop(d *draft.Draft, op audit.Operation) {
+	ahead := slices.ContainsFunc(d.Root().Generations, func(parent state.Generation) bool {
+		return parent.Deletion != nil && op.Time.Before(parent.Deletion.Latest) && parent.Deletion.Earliest.Sub(op.Time) < timeline.ParentWait
+	})
+	known := slices.ContainsFunc(childDeletions(d), func(child state.ChildDeletion) bool { return slices.Contains(child.Operations, op.ID) })
+	if ahead && !known && !op.IsRoot() && op.Kind.Definition().HoldsData {
+		addSettled(d, state.ChildDeletion{Ref: op.Ref, Operations: []string{op.ID}, At: op.Time, IntactAt: op.Time, By: op.Principal})
+	}
+}
+
+func addSettled(d *draft.Draft, added state.ChildDeletion) {
+	control := d.Control()
+	settled := append(slices.DeleteFunc(control.ChildDeletions, added.Replaces), added)
+	slices.SortStableFunc(settled, func(a, b state.ChildDeletion) int { return a.At.Compare(b.At) })
+	if len(settled) > maxChildDeletions {
+		oldest := settled[0]
+		settled, control.OperationsSince = settled[1:], latest(control.OperationsSince, oldest.At.Add(time.Minute))
+		// A teardown's loss still begins with its first drop.
+		if next := slices.IndexFunc(settled, isLostData); isLostData(oldest) && next >= 0 && settled[next].At.Sub(oldest.At) < timeline.ParentWait {
+			settled[next].IntactAt = latest(oldest.IntactAt, settled[next].At.Add(-listedEvery))
+		}
+	}
+	control.ChildDeletions = settled
+}
+
+// settledBy returns the summary of the deletion that this operation made or may have made, or nil.
+func settledBy(d *draft.Draft, id string) *state.ChildDeletion {
+	settled := d.Control().ChildDeletions
+	if i := slices.IndexFunc(settled, func(child state.ChildDeletion) bool { return slices.Contains(child.Operations, id) }); i >= 0 {
+		return &settled[i]
+	}
+	return nil
+}
+
+// childDeletions returns the deletions that children had of their own, archived or not, oldest first.
 func childDeletions(d *draft.Draft) []state.ChildDeletion {
 	deletions := slices.Clone(d.Control().ChildDeletions)
-	for _, child := range d.Children() {
-		if child.Tombstone() != nil {
-			deletions = addDeletions(deletions, child)
+	for m, generation := range Deleted(d.Family) {
+		if !m.IsRoot() && !generation.Deletion.WithParent {
+			current := summary(m, generation.Deletion)
+			deletions = append(slices.DeleteFunc(deletions, current.Replaces), current)
 		}
 	}
+	slices.SortStableFunc(deletions, func(a, b state.ChildDeletion) int { return a.At.Compare(b.At) })
 	return deletions
-}
-
-// beforeArchive reports whether op is too old to tell that it did not delete a child which has been archived.
-func beforeArchive(d *draft.Draft, op audit.Operation) bool {
-	known := d.Control().ChildDeletions
-	return len(known) >= maxChildDeletions && op.Time.Before(known[0].At)
 }

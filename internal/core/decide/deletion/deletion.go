@@ -1,9 +1,9 @@
-// Package deletion follows each name through its incarnations. It judges a delete operation or an absence, sets the tombstone,
-// tells whether the deletion was expected, and raises its alert under a key that is the same however it was found.
-// It also adds the way back, archives children that need nothing more, and counts mass deletions.
+// Package deletion keeps the evidence of a family's deletions, has the timeline derived from it, and reconciles the alerts with that.
+// It also chooses each alert's recovery, archives children that need nothing more, and counts mass deletions.
 package deletion
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -13,42 +13,34 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Judge gives a delete operation its verdict. Judging the same one again, with more known, only refines the result.
+// Judge takes in an audit entry on a deletion, and gives the operation its verdict. Report must follow.
 // The draft's documents must be bound to its members first.
 func Judge(d *draft.Draft, op audit.Operation) state.Verdict {
-	if op.Name == "" || !op.Kind.HasStatus() {
+	if !op.Kind.HasStatus() {
 		return judgeUntracked(d, op)
 	}
-	m := d.Member(op.Ref)
-	incarnation := deletedBy(m, op.ID)
-	// A caller who was denied proves nothing about whether the name exists.
-	m.Seen = m.Seen || op.Outcome != audit.Denied
 	if op.Refused() {
-		_, expected := Expected(d, m, op)
-		if incarnation != nil {
-			expected = incarnation.Tombstone.Expected
-			removeTombstone(d, m, incarnation)
-		} else {
-			// It may have alerted while the status was unreadable.
-			resolve(d, operationKey(op), op, "the deletion failed")
-		}
-		return attempted(d, op, expected)
+		return refuse(d, op)
 	}
-	if incarnation == nil {
-		incarnation = incarnationAt(m, op)
+	Take(d, op)
+	if row, known := historyOf(d.Family)[op.ID]; known {
+		return row.Verdict
 	}
-	setTombstone(d, m, incarnation, op)
-	return verdict(d, incarnation.Tombstone)
-}
-
-func verdict(d *draft.Draft, tombstone *state.Tombstone) state.Verdict {
-	if parent := d.Root().Tombstone(); tombstone.Expected || tombstone.WithParent && parent != nil && parent.Expected {
+	if settled := settledBy(d, op.ID); settled != nil && settled.Expected {
 		return state.VerdictExpectedDeletion
 	}
 	return state.VerdictUnexpectedDeletion
 }
 
-func attempted(d *draft.Draft, op audit.Operation, expected bool) state.Verdict {
+// refuse takes in a deletion that failed or was denied, which is an attempt unless it was excused.
+func refuse(d *draft.Draft, op audit.Operation) state.Verdict {
+	m := statusOf(d, op.Ref)
+	// A caller who was denied proves nothing about whether the name exists.
+	m.Seen = m.Seen || op.Outcome != audit.Denied
+	expected := historyOf(d.Family)[op.ID].Verdict == state.VerdictExpectedDeletion || Excused(d, m, op)
+	if d.Known() && op.Kind.HasStatus() {
+		Take(d, op)
+	}
 	if expected {
 		return state.VerdictExpectedDeletion
 	}
@@ -58,98 +50,84 @@ func attempted(d *draft.Draft, op audit.Operation, expected bool) state.Verdict 
 	return state.VerdictAttemptedDeletion
 }
 
-// judgeUntracked covers what has no status: a project, a backup, or a child that the entry does not name.
+// judgeUntracked covers a project and a backup, which have no status and so no timeline.
 func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
-	_, expected := Expected(d, untracked(d, op), op)
+	m := statusOf(d, op.Ref)
 	if op.Kind.Definition().Backup && op.Outcome == audit.Succeeded {
 		Recheck(d)
 	}
 	switch {
 	case op.Refused():
-		resolve(d, operationKey(op), op, "the deletion failed")
-		return attempted(d, op, expected)
-	case expected:
-		resolve(d, operationKey(op), op, "the deletion was expected")
+		return refuse(d, op)
+	case Excused(d, m, op):
 		return state.VerdictExpectedDeletion
 	case op.Kind == resource.Project:
 		a := alert.OnOperation(op, state.MassDeletion, state.Critical, alert.ProjectDeleted(op))
 		a.Key = operationKey(op)
-		d.Raise(a)
-	case !op.Kind.HasStatus():
-		ReportUntracked(d, op)
+		d.Alerts = append(d.Alerts, alert.Change{Key: a.Key, Alert: &a, Operation: op.Key()})
+	default:
+		change := raise(d, operationKey(op), Severity(d, m), alert.Deleted{Operation: op, Complete: op.Done()})
+		change.Operation = op.Key()
+		d.Alerts = append(d.Alerts, change)
 	}
-	// An unnamed child is left to the list of children that follows, which tells which one it was.
 	return state.VerdictUnexpectedDeletion
 }
 
-// untracked stands for the status that op's resource lacks.
-func untracked(d *draft.Draft, op audit.Operation) *state.Status {
-	return &state.Status{Ref: op.Ref, WasDeclared: d.Family.Root != resource.Ref{} && d.Root().WasDeclared}
+// statusOf returns ref's status or, for what has none, one that stands for it.
+func statusOf(d *draft.Draft, ref resource.Ref) *state.Status {
+	if ref.Kind.HasStatus() && ref.Name != "" {
+		return d.Member(ref)
+	}
+	m := &state.Status{Ref: ref}
+	if ref.Kind.HasStatus() {
+		m.WasDeclared = slices.ContainsFunc(suspects(d, ref), func(child *state.Status) bool { return child.WasDeclared })
+	} else if d.Family.Root != (resource.Ref{}) {
+		m.WasDeclared = d.Root().WasDeclared
+	}
+	return m
 }
 
-// ReportUntracked alerts on a deletion from its operation alone.
-func ReportUntracked(d *draft.Draft, op audit.Operation) {
-	reportInferred(d, untracked(d, op), op, op.Done())
+// suspects are the children that a deletion with no name may have been of.
+func suspects(d *draft.Draft, unnamed resource.Ref) (children []*state.Status) {
+	var parent map[string]any
+	if live := d.Root().Live; live != nil {
+		parent = live.Config
+	}
+	for _, child := range d.Children() {
+		mayExist := child.Alive() || child.Current() == nil && child.Declared || child.Deletion() != nil && child.Deletion().WithParent
+		if child.Kind == unnamed.Kind && mayExist && !child.IsBuiltIn(parent) {
+			children = append(children, child)
+		}
+	}
+	return children
 }
 
-func reportInferred(d *draft.Draft, m *state.Status, op audit.Operation, gone bool) {
-	report(d, m, &state.Incarnation{Inferred: true, Tombstone: &state.Tombstone{Operation: op, Gone: gone, Severity: Severity(d, m)}})
-}
-
-// Unnamed reports whether op deletes a child without saying which.
-func Unnamed(op audit.Operation) bool {
-	return op.Verb == audit.Delete && op.Name == "" && !op.Refused()
-}
-
-// ReportUnnamed alerts on the deletion of a child that no entry named, unless a list of children has explained it.
-func ReportUnnamed(d *draft.Draft, op audit.Operation) {
-	parent := d.Root().Tombstone()
-	explained := accountedFor(d, op) || parent != nil && !parent.Operation.Time.Before(op.Time) ||
-		slices.ContainsFunc(childDeletions(d), func(child state.ChildDeletion) bool {
-			return child.Ref.Kind == op.Kind && child.OperationID == "" && !child.At.Before(op.Time)
-		})
-	m := &state.Status{Ref: op.Ref}
-	if _, expected := Expected(d, m, op); !explained && !expected {
-		reportInferred(d, m, op, true)
+// Deleted yields each deleted generation in a family, with its status. One with no name gets a status that has only its Ref.
+func Deleted(family *state.Family) iter.Seq2[*state.Status, *state.Generation] {
+	return func(yield func(*state.Status, *state.Generation) bool) {
+		for _, m := range family.Members {
+			for i := range m.Generations {
+				if m.Generations[i].Deletion != nil && !yield(m, &m.Generations[i]) {
+					return
+				}
+			}
+		}
+		if len(family.Members) == 0 {
+			return
+		}
+		for _, record := range family.Control().Unnamed {
+			if !yield(&state.Status{Ref: record.Operation.Ref}, &state.Generation{Deletion: record}) {
+				return
+			}
+		}
 	}
 }
 
-// key is the same whether an audit entry or a sweep finds the deletion first.
-func key(m *state.Status, incarnation *state.Incarnation) string {
-	if incarnation.Inferred {
-		return operationKey(incarnation.Tombstone.Operation)
-	}
-	return alert.Key(state.UnexpectedDeletion, m.String()+"@"+incarnation.ID)
-}
-
-func operationKey(op audit.Operation) string { return alert.Key(state.UnexpectedDeletion, op.Key()) }
-
-func report(d *draft.Draft, m *state.Status, incarnation *state.Incarnation) {
-	tombstone := incarnation.Tombstone
-	op := tombstone.Operation
-	// The outcome waits for the way back, so that one follow-up carries both.
-	complete := tombstone.Recovery != nil || tombstone.Gone && (op.ID == "" || !m.IsRoot() || incarnation.Inferred)
-	finding := alert.Deleted{Tombstone: *tombstone, Complete: complete}
-	change := alert.Raise(alert.Alert{
-		Key: key(m, incarnation), Type: state.UnexpectedDeletion, Severity: tombstone.Severity, Ref: m.Ref, Actor: op.Actor, Finding: finding,
-	})
-	change.Alert.Incident = teardown(d, change.Key, op)
-	if op.ID != "" {
-		change.Operation = audit.Operation{Ref: m.Ref, ID: op.ID}.Key()
-	}
-	d.Alerts = append(d.Alerts, change)
-}
-
-// resolve also resolves the alert that op's row of history names, which has another key if the status was unreadable then.
-func resolve(d *draft.Draft, key string, op audit.Operation, why string) {
-	if d.Alerts = append(d.Alerts, alert.Resolve(key, why)); op.ID != "" {
-		d.Alerts = append(d.Alerts, alert.Change{Key: key, Resolution: why, Operation: op.Key()})
-	}
-}
-
-// Severity is that of m's deletion.
+// Severity is that of m's deletion. With no name, it is that of the most important child that it may be.
 func Severity(d *draft.Draft, m *state.Status) state.Severity {
-	if m.WasDeclared || m.Matches(d.Config.Critical) || m.IsRoot() && hasDeclaredChild(d) {
+	critical := func(m *state.Status) bool { return m.WasDeclared || m.Matches(d.Config.Critical) }
+	unnamed := m.Name == "" && m.Kind.HasStatus()
+	if critical(m) || m.IsRoot() && hasDeclaredChild(d) || unnamed && slices.ContainsFunc(suspects(d, m.Ref), critical) {
 		return state.Critical
 	}
 	return state.Warning

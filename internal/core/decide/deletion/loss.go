@@ -2,122 +2,112 @@ package deletion
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/recovery"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
-// WayBack chooses how to get back a deleted incarnation of m. While the draft has a Need, its answer does not count.
-func WayBack(d *draft.Draft, m *state.Status, deleted *state.Incarnation) cloud.Recovery {
-	t := deleted.Tombstone
-	switch kind := m.Kind.Definition(); {
-	case !kind.HoldsData && (kind.Account || m.LastConfig(deleted) != nil):
-		return cloud.Recovery{Route: cloud.Rebuild}
-	case !kind.HoldsData:
-		return cloud.Recovery{Route: cloud.NoRoute}
-	case t.Replica:
-		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.Replica}}
+// clocksDiffer allows for Google's own records of one deletion giving different times.
+const clocksDiffer = time.Minute
+
+// isLostData reports whether a child's deletion took data that nobody meant to go. Only an announcement by its own name means that.
+func isLostData(child state.ChildDeletion) bool {
+	return child.Ref.Kind.Definition().HoldsData && !child.Announced
+}
+
+// firstLoss returns when the first database went, of those that were dropped ahead of this instance, or zero.
+func firstLoss(d *draft.Draft, instance state.Generation) (first time.Time) {
+	r := instance.Deletion
+	if r.Closed {
+		first = r.FirstLoss
 	}
-	var caveats []cloud.Caveat
-	if awaitsOperations(m, t) {
-		if d.WantOperations(); !d.Facts.Operations.OK() {
-			caveats = append(caveats, cloud.OperationsUnread)
+	for _, child := range childDeletions(d) {
+		inInstance := child.At.After(cmp.Or(instance.Created, instance.NotBefore)) && !child.IntactAt.After(r.Latest)
+		// A drop that no list has shown may be of a database that the alert counts among those that went with the instance.
+		ahead := intactAt(r).Sub(child.At) < timeline.ParentWait || child.Ref.Name == "" && lastListed(d, instance).Before(child.At) && r.Latest.Sub(child.At) < listedEvery
+		if isLostData(child) && inInstance && ahead && (first.IsZero() || child.IntactAt.Before(first)) {
+			first = child.IntactAt
 		}
 	}
-	if !m.IsRoot() && t.Operation.ID == "" {
-		caveats = append(caveats, cloud.Untimed)
-	}
-	way := choose(d, lossOf(d, m, deleted))
-	if way.Restores() && targetExists(d, recovery.Target(m.Ref, t.Operation.Time)) {
-		caveats = append(caveats, cloud.TargetExists)
-	}
-	way.Caveats = append(way.Caveats, caveats...)
-	return way
+	return first
 }
 
-// awaitsOperations reports whether the way back turns on a list of operations that has not been read yet.
-// Unless Data Access logs are on, only that list tells when a database was dropped.
-func awaitsOperations(m *state.Status, t *state.Tombstone) bool {
-	unread := t.Recovery == nil || t.Recovery.Route == "" || t.Recovery.Has(cloud.OperationsUnread)
-	return unread && (m.IsRoot() || t.Operation.ID == "")
+// lastListed is when a deleted instance's children were last listed, as far as is known.
+func lastListed(d *draft.Draft, instance state.Generation) time.Time {
+	if at := d.Control().ListedAt; at.Before(instance.Deletion.Latest) {
+		return at
+	}
+	return instance.Deletion.Latest
 }
 
-// Foreseen says what would be left of m, which exists, if it were deleted now.
-func Foreseen(d *draft.Draft, m *state.Status) cloud.Recovery {
-	root := d.Facts.Root.Value
-	switch {
-	case !m.Kind.Definition().HoldsData:
-		return cloud.Recovery{Route: cloud.Rebuild}
-	case root.Role != "":
-		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.Replica}}
-	case !m.IsRoot():
-		instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
-		return choose(d, recovery.Loss{Ref: m.Ref, At: d.Now, Intact: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().FirstSeen, Instance: instance})
-	case !recovery.NeedsBackups(root.Retention):
-		return recovery.Foresee(root, nil, d.Now)
+// WentWith reports whether a child's deletion is part of what was lost with one generation of its parent.
+func WentWith(child *state.Status, deleted, parent *state.Generation) bool {
+	r, whole := deleted.Deletion, parent.Deletion
+	if r == nil || child.Live != nil && child.Live.Transient || r.Latest.Before(cmp.Or(parent.Created, parent.NotBefore)) {
+		return false
 	}
-	found := Survivors(d)
-	if left := recovery.Foresee(root, found.Backups, d.Now); left.Route != cloud.NoRoute || found.Partial == "" {
-		return left
+	if r.WithParent {
+		return whole.Overlaps(r.Deletion)
 	}
-	return cloud.Recovery{Error: found.Partial}
+	meant := r.Expected() && !slices.Contains([]timeline.Basis{timeline.Ephemeral, timeline.Routine, timeline.ParentAnnounced}, r.Excuse.Basis)
+	return !meant && !r.Earliest.After(whole.Latest) && intactAt(whole).Sub(r.Latest) < timeline.ParentWait
 }
 
-// Survivors returns the backups under the root's name. A list that failed is a partial one.
-func Survivors(d *draft.Draft) cloud.Survivors {
-	found := d.Facts.Survivors
-	if !found.Tried {
-		d.Need |= facts.NeedSurvivors
-	} else if found.Err != nil {
-		return cloud.Survivors{Partial: found.Err.Error()}
+func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery.Loss {
+	r := deleted.Deletion
+	loss := recovery.Loss{Ref: m.Ref, At: r.Operation.Time}
+	if m.IsRoot() {
+		loss.Intact, loss.Instance = r.FirstLoss, describe(m, deleted)
+		return loss
 	}
-	return found.Value
-}
-
-func choose(d *draft.Draft, loss recovery.Loss) cloud.Recovery {
-	remains := recovery.Remains{Survivors: Survivors(d)}
-	if deleted, may := loss.Instance.MayHaveLogs(remains.Backups); may && d.Need == 0 {
-		logs := d.Facts.Logs[deleted]
-		switch fault := cloud.FaultOf(logs.Err); {
-		case !logs.Tried:
-			d.Need, d.WantedLogs = facts.NeedLogs, deleted
-		case fault == "":
-			remains.Logs = logs.Value
-		case fault != cloud.NotFound && fault != cloud.Refused:
-			remains.LogsError = logs.Err.Error()
-		}
+	// It was certainly there in the moment before it was dropped.
+	loss.NotBefore, loss.SeenAt = deleted.NotBefore, r.Latest.Add(-2*time.Second)
+	if !deleted.ExistedBy.IsZero() && deleted.ExistedBy.Before(loss.SeenAt) {
+		loss.SeenAt = deleted.ExistedBy
 	}
-	return recovery.Choose(loss, remains, d.Now)
-}
-
-// targetExists takes a name that cannot be read to be free: it was made up for this deletion.
-func targetExists(d *draft.Draft, target resource.Ref) bool {
-	found := d.Facts.Targets[target]
-	if !found.Tried && d.Need == 0 {
-		d.Need, d.WantedTarget = facts.NeedTarget, target
+	if !r.WithParent {
+		loss.Intact = intactAt(r)
 	}
-	return found.OK()
-}
-
-func lossOf(d *draft.Draft, m *state.Status, deleted *state.Incarnation) recovery.Loss {
-	t := deleted.Tombstone
-	loss := recovery.Loss{Ref: m.Ref, At: t.Operation.Time}
-	switch {
-	case m.IsRoot():
-		t.Intact = firstLoss(d, deleted)
-	case !deleted.Inferred:
-		loss.NotBefore, loss.SeenAt = deleted.NotBefore, deleted.FirstSeen
-	default:
-		loss.SeenAt = t.Operation.Time.Add(-2 * time.Second)
-	}
-	if loss.Intact = t.Intact; !m.IsRoot() && t.Operation.ID != "" && !t.WithParent {
-		loss.Intact = t.Operation.Time
-	}
-	loss.Instance = instanceOf(d, m, deleted, cmp.Or(loss.Intact, loss.At))
+	loss.Instance = instanceAt(d, r.Latest)
 	return loss
+}
+
+// instanceAt describes the generation of the root that a child was in at the given time.
+func instanceAt(d *draft.Draft, at time.Time) recovery.Instance {
+	root := d.Root()
+	for i, parent := range root.Generations {
+		switch {
+		case parent.Deletion != nil && parent.Deletion.Latest.Before(at):
+		case parent.Created.After(at):
+			// That instance was never seen, and went some time before this one came.
+			return recovery.Instance{Alive: at, Gone: parent.Created}
+		default:
+			return describe(root, &root.Generations[i])
+		}
+	}
+	if d.Reading(root).Absent {
+		return recovery.Instance{Alive: at, Gone: at.Add(watchedFor)}
+	}
+	return recovery.Instance{}
+}
+
+func describe(root *state.Status, generation *state.Generation) recovery.Instance {
+	in, r := recovery.Instance{Created: cmp.Or(generation.Created, generation.NotBefore)}, generation.Deletion
+	if r == nil || !r.Gone() {
+		if root.Live != nil {
+			in.Retention = root.Live.Retention
+		}
+		return in
+	}
+	in.Alive, in.Gone, in.Retention = cmp.Or(r.Earliest, r.Latest.Add(-time.Hour)).Add(-clocksDiffer), r.GoneBy.Add(clocksDiffer), r.Retention
+	for _, next := range root.Generations {
+		if next.Created.After(latest(in.Created, r.Earliest)) && next.Created.Before(in.Gone) {
+			in.Gone = next.Created
+		}
+	}
+	return in
 }

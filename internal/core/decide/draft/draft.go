@@ -50,6 +50,10 @@ type Draft struct {
 	declared.Documents
 	Env facts.Env
 	Now time.Time
+	// Before is the family as it was given, which must not be changed.
+	Before *state.Family
+	// NextDeadline is the earliest time that Deadline was given, or zero.
+	NextDeadline time.Time
 
 	// Facts is nil, and Readings empty, for a decision that follows no read.
 	Facts *facts.Facts
@@ -61,7 +65,7 @@ type Draft struct {
 
 // New copies the family, so that nothing passed in is changed.
 func New(family *state.Family, env facts.Env, now time.Time) *Draft {
-	d := &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents, family.Guard), Env: env, Now: now}
+	d := &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents, family.Guard), Env: env, Now: now, Before: family}
 	if d.Known() {
 		for _, w := range d.Control().Withdrawn {
 			hold := &resource.Hold{Resource: w.Resource, Until: w.Until, Deletion: true, By: w.By}
@@ -121,6 +125,14 @@ const Soon = 20 * time.Second
 
 // ReconcileAt brings the next reconcile forward.
 func (d *Draft) ReconcileAt(at time.Time) { d.Control().ReconcileAt(at) }
+
+// Deadline is ReconcileAt for an alert that must go out then, even if reads are failing and being tried less often.
+func (d *Draft) Deadline(at time.Time) {
+	if d.NextDeadline.IsZero() || at.Before(d.NextDeadline) {
+		d.NextDeadline = at
+	}
+	d.ReconcileAt(at)
+}
 
 // Follow comes back to something that has been going on since then, less often the longer it takes.
 func (d *Draft) Follow(since time.Time) {

@@ -41,7 +41,7 @@ func (d *Draft) Reading(m *state.Status) *Reading {
 // Comparable reports whether the read shows m in a condition in which its fields mean anything.
 func (d *Draft) Comparable(m *state.Status) bool {
 	live := d.Reading(m).Live
-	return live != nil && m.Tombstone() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
+	return live != nil && m.Deletion() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
 }
 
 // ChildrenOutOfReach reports whether the parent is in a condition, lasting until someone acts, in which they cannot be listed.
@@ -157,7 +157,7 @@ func (d *Draft) FindCreator(m *state.Status) audit.Operation {
 	op := d.Creator(m)
 	if op.ID == "" {
 		d.WantOperations()
-		op.Time = m.Current().Created()
+		op.Time = m.Current().Began()
 	}
 	return op
 }

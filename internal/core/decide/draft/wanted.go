@@ -15,7 +15,7 @@ import (
 func (d *Draft) InForce(m *state.Status) []resource.Document {
 	return slices.DeleteFunc(d.HoldsOn(m, d.Now), func(doc resource.Document) bool {
 		spent := func(by *state.Status) bool {
-			return by.Tombstone() == nil && slices.Contains(by.UsedHolds, declared.HoldID(doc))
+			return by.Deletion() == nil && by.Used(declared.HoldID(doc))
 		}
 		return spent(m) || doc.Target.IsRoot() && spent(d.Root())
 	})

@@ -60,7 +60,7 @@ func ReportChurn(d *draft.Draft) {
 			Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint, Fields: churn.Fields,
 			Count: churn.Earlier + len(churn.Recent), First: first, Last: last,
 		}.Alert()
-		if d.Reached(last.Add(state.Day)) || root.Tombstone() != nil {
+		if d.Reached(last.Add(state.Day)) || root.Deletion() != nil {
 			d.CloseWhere(root, "the writes have stopped", state.ChurnFound, func(key string) bool { return churn.Reported && key == a.Key })
 			continue
 		}

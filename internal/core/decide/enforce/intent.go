@@ -105,8 +105,9 @@ func Trace(d *draft.Draft) {
 		return
 	}
 	m := d.Member(intent.Ref)
-	switch gone := func(t *state.Tombstone) bool { return t != nil && t.Gone }; {
-	case gone(d.Root().Tombstone()) || gone(m.Tombstone()):
+	gone := func(r *state.DeletionRecord) bool { return r != nil && r.Gone() }
+	switch {
+	case gone(d.Root().Deletion()) || gone(m.Deletion()):
 		intent.Settled = true
 		return
 	case intent.OperationID == "":
@@ -188,7 +189,7 @@ func Verify(d *draft.Draft) {
 	if !ended(d, intent) || found.Live == nil && !found.Absent && !d.ChildrenOutOfReach() || d.Facts.Operations.Err != nil {
 		return
 	}
-	if found.Live != nil && (m.Tombstone() != nil || found.Live.Phase == cloud.Deleting) {
+	if found.Live != nil && (m.Deletion() != nil || found.Live.Phase == cloud.Deleting) {
 		// If the deletion fails, the write is still to be judged.
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -14,13 +15,17 @@ type Reads struct {
 	Ended      []string
 	Children   bool
 	Backups    bool
-	Secrets    []string
+	// OperationList asks for the list of operations, besides those that are polled by their ids.
+	OperationList bool
+	Secrets       []string
 }
 
 const (
 	// PollAfter is how long an operation's last entry is waited for before asking about it.
 	PollAfter = time.Minute
 	maxPolls  = 4
+	// maxDeletionPolls bounds the deletions that one reconcile asks about. The next takes those that are left.
+	maxDeletionPolls = 20
 )
 
 // Plan says what the next reconcile of a family must read.
@@ -31,6 +36,7 @@ func Plan(family *state.Family, now time.Time) Reads {
 	}
 	backupLate := !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)
 	reads := Reads{Children: control.ListChildren || policy.Among(family.Documents).ReachChildren(family.Root.Kind), Backups: control.ListBackups || backupLate}
+	reads.OperationList = control.ListOperations
 	if intent := control.Pending(); intent != nil {
 		reads.Children = reads.Children || !intent.Ref.IsRoot()
 		if intent.OperationID != "" {
@@ -38,11 +44,15 @@ func Plan(family *state.Family, now time.Time) Reads {
 		}
 	}
 	for _, m := range family.Members {
-		for _, incarnation := range m.Incarnations {
-			if tombstone := incarnation.Tombstone; tombstone != nil && !tombstone.Gone {
-				reads.Operations = append(reads.Operations, tombstone.Operation.ID)
-				reads.Children = reads.Children || !m.IsRoot()
+		for _, call := range m.Evidence.Calls {
+			if call.Verb != audit.Delete {
+				continue
 			}
+			if call.Running() && len(reads.Operations) < maxDeletionPolls {
+				reads.Operations = append(reads.Operations, call.ID)
+			}
+			unlisted := call.Name == "" && !control.ListedAt.After(call.End.Add(state.ClockSkew))
+			reads.Children = reads.Children || !call.IsRoot() && (call.Running() || unlisted)
 		}
 		reads.Children = reads.Children || !m.IsRoot() && m.State == state.Unknown
 	}
@@ -55,6 +65,10 @@ func Plan(family *state.Family, now time.Time) Reads {
 		}
 	}
 	for _, doc := range family.Documents {
+		if hold := doc.Hold; hold != nil && hold.Deletion && hold.Until.After(now) && doc.StoredAt.After(control.ListedAt) {
+			// Should a child go with no operation to tell when, this list proves that the announcement came first.
+			reads.Children = true
+		}
 		if doc.Desired == nil {
 			continue
 		}

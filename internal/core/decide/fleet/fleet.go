@@ -33,7 +33,7 @@ func BackupsDue(live cloud.Resource, now time.Time) bool {
 
 // Changed reports whether a list shows something that the stored status does not.
 func Changed(status *state.Status, live cloud.Resource) bool {
-	return status.Live == nil || status.Tombstone() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != observe.Digest(live)
+	return status.Live == nil || status.Deletion() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != observe.Digest(live)
 }
 
 // unknownTooLong is how long reads may fail before Holdfast says so.

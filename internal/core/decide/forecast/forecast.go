@@ -102,7 +102,7 @@ func fill(d *draft.Draft, f *Forecast, m *state.Status) {
 		f.Action, f.Reason = diff.ActionNone, found.Unknown+", and it has nothing to compare"
 	case found.Unknown != "":
 		f.Action, f.Reason = ActionUnknown, found.Unknown
-	case m.Tombstone() != nil:
+	case m.Deletion() != nil:
 		f.Action, f.Reason = ActionMissing, "Holdfast never recreates a resource: "+m.Reason
 	case found.Absent:
 		fillCreation(d, f, m, desired)

@@ -22,18 +22,18 @@ type Way struct {
 	cloud.Recovery
 	// Status is the resource's, brought up to date.
 	Status *state.Status
-	// Deleted is the incarnation to get back. If it is nil, Recovery is what would be left if the resource were deleted now.
-	Deleted *state.Incarnation
+	// Deleted is the generation to get back. If it is nil, Recovery is what would be left if the resource were deleted now.
+	Deleted *state.Generation
 	// Live and Root are what have its name, and its root's, now. Either may be nil.
 	Live, Root *cloud.Resource
 	// Children are those that a deleted root had when the incident began.
 	Children []Child
 }
 
-// Child is a deleted incarnation of a child.
+// Child is a deleted generation of a child.
 type Child struct {
 	*state.Status
-	Deleted *state.Incarnation
+	Deleted *state.Generation
 }
 
 // WayBack reconciles the family, and chooses the way back for ref. While the Result has a Need, there is no answer.
@@ -48,14 +48,14 @@ func WayBack(family *state.Family, read *facts.Facts, ref resource.Ref, deleted 
 	m := d.Member(ref)
 	found := d.Reading(m)
 	way := Way{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live}
-	if deleted || m.Tombstone() != nil || m.Recovering != nil || found.Absent {
+	if deleted || m.Deletion() != nil || m.Recovering != nil || found.Absent {
 		if m.LastDeleted() == nil {
 			inferDeletion(d, m)
 		}
 		way.Deleted = m.LastDeleted()
 	}
 	switch {
-	case way.Deleted != nil && way.Deleted.Tombstone.Gone:
+	case way.Deleted != nil && way.Deleted.Deletion.Gone():
 		way.Recovery, way.Children = deletion.WayBack(d, m, way.Deleted), childrenOf(d, m, way.Deleted)
 	case way.Deleted != nil && found.Live == nil:
 		return way, d.Result, fmt.Errorf("%s is being deleted, and cannot be read: %s", ref, found.Unknown)
@@ -72,6 +72,11 @@ func WayBack(family *state.Family, read *facts.Facts, ref resource.Ref, deleted 
 // inferDeletion goes by Google's own records, for a resource that Holdfast never saw.
 func inferDeletion(d *draft.Draft, m *state.Status) {
 	d.WantOperations()
+	// The drops that came ahead of it count only once it is known.
+	defer func() {
+		deletion.TakeOperations(d)
+		deletion.Derive(d)
+	}()
 	for _, op := range d.Operations() {
 		if op.Verb == audit.Delete && !op.Refused() && op.Ref == m.Ref {
 			deletion.Judge(d, op)
@@ -88,11 +93,11 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 	}
 }
 
-func childrenOf(d *draft.Draft, m *state.Status, parent *state.Incarnation) (children []Child) {
+func childrenOf(d *draft.Draft, m *state.Status, parent *state.Generation) (children []Child) {
 	for _, child := range d.Children() {
-		for i := len(child.Incarnations) - 1; i >= 0 && m.IsRoot(); i-- {
-			if deletion.WentWith(d, child, &child.Incarnations[i], parent) {
-				children = append(children, Child{child, &child.Incarnations[i]})
+		for i := len(child.Generations) - 1; i >= 0 && m.IsRoot(); i-- {
+			if deletion.WentWith(child, &child.Generations[i], parent) {
+				children = append(children, Child{child, &child.Generations[i]})
 				break
 			}
 		}

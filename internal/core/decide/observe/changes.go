@@ -55,29 +55,33 @@ func unprotected(d *draft.Draft, m *state.Status) {
 		return
 	}
 	m.Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
-	if _, expected := deletion.Expected(d, m, audit.Operation{ID: "next", Time: d.Now, Actor: op.Actor}); !expected {
+	if !deletion.Excused(d, m, audit.Operation{Time: d.Now, Actor: op.Actor}) {
 		a := alert.On(m.Ref, state.ProtectionRemoved, alert.ProtectionRemoved{At: op.Time})
 		a.Actor = op.Actor
 		d.Open(m, a)
 	}
 }
 
-// Created counts an accepted create as seeing the resource, so that Holdfast never creates it, and misses it if it goes.
+// Created counts an accepted create as seeing the resource, so that Holdfast never creates it.
 func Created(d *draft.Draft, op audit.Operation) {
 	m := d.Member(op.Ref)
 	m.Seen = true
-	if current := m.Current(); m.IsRoot() && (current == nil || m.Tombstone() != nil || op.Time.Sub(current.Created()).Abs() < time.Hour) {
+	if current := m.Current(); m.IsRoot() && (current == nil || m.Deletion() != nil || op.Time.Sub(current.Began()).Abs() < time.Hour) {
 		d.Control().IsNew = true
-	}
-	if len(m.Incarnations) == 0 && op.Done() && (m.IsRoot() || !goneSince(d.Root(), op.Time)) {
-		m.Incarnations = []state.Incarnation{{ID: op.ID, FirstSeen: op.Time, NotBefore: op.Time}}
 	}
 }
 
-// goneSince reports whether the parent of that time has been deleted, and its children with it.
-func goneSince(root *state.Status, at time.Time) bool {
-	current, t := root.Current(), root.Tombstone()
-	return current != nil && current.CreateTime.After(at) || t != nil && t.Gone && t.Operation.Time.After(at)
+// haltIfReused stops writes to an instance or cluster that has taken the name of a deleted one, unless that was to be expected.
+func haltIfReused(d *draft.Draft, m *state.Status) {
+	if len(m.Generations) < 2 || d.Ephemeral(m) {
+		return
+	}
+	earlier, began := m.Generations[len(m.Generations)-2].Deletion, m.Current().Began()
+	recovered := m.Recovering != nil && m.Recovering.Target == m.Ref || earlier.RecoveredAs == m.String()
+	replaced := earlier.Expected() && began.Sub(earlier.Latest) < state.Day
+	if !recovered && !replaced {
+		d.Halt(m, d.Creator(m).Actor, began, "was created anew under the name of a deleted one")
+	}
 }
 
 const wasRestored = "was restored from a backup"
@@ -101,10 +105,10 @@ func Restore(d *draft.Draft, op audit.Operation) {
 
 // RestoresOver reports whether op restores a backup over an instance that is known to have been there, and not to a new one.
 func RestoresOver(d *draft.Draft, op audit.Operation) bool {
-	if op.Hint != audit.HintRestore || !d.Known() || d.Root().Current() == nil || d.Root().Tombstone() != nil {
+	if op.Hint != audit.HintRestore || !d.Known() || d.Root().Current() == nil || d.Root().Deletion() != nil {
 		return false
 	}
-	return d.Root().Current().Created().Before(op.Time.Add(-state.ClockSkew))
+	return d.Root().Current().Began().Before(op.Time.Add(-state.ClockSkew))
 }
 
 // Restores finds those that only a read shows to be over an instance, and those whose audit entries were lost if the operations have been listed.

@@ -32,7 +32,7 @@ func Documents(d *draft.Draft) {
 
 func undeclare(d *draft.Draft, m *state.Status) {
 	m.DocumentsDigest, m.Differences, m.Attempts, m.Password = "", nil, nil, nil
-	if m.Tombstone() != nil {
+	if m.Deletion() != nil {
 		return
 	}
 	event := state.Event{At: d.Now, What: "its document was removed"}

@@ -26,15 +26,16 @@ func Digest(live cloud.Resource) string {
 	return state.DigestOf(parts)
 }
 
-// Read gives each member its Reading, and brings its incarnations and observed state up to date.
+// Read gives each member its Reading, and brings its generations and observed state up to date.
 func Read(d *draft.Draft) {
 	root, read := d.Root(), d.Facts
 	switch {
 	case read.Root.OK():
-		present(d, root, read.Root.Value)
+		readRoot(d, &read.Root.Value)
 	case cloud.FaultOf(read.Root.Err) == cloud.NotFound:
-		deletion.Absent(d, root)
+		readRoot(d, nil)
 	default:
+		deletion.Derive(d)
 		d.Fail(read.Root.Err)
 		d.Readings[root] = &draft.Reading{Unknown: read.Root.Err.Error()}
 	}
@@ -49,7 +50,7 @@ func Read(d *draft.Draft) {
 		d.Control().ListChildren = false
 	case parent.Unknown != "":
 		eachChild(draft.Reading{Unknown: "its parent cannot be read"})
-	case parent.Live == nil || root.Tombstone() != nil:
+	case parent.Live == nil || root.Deletion() != nil:
 	case parent.Live.Phase == cloud.Stopped:
 		eachChild(draft.Reading{Unknown: "its parent is stopped"})
 	case read.Children.OK():
@@ -62,17 +63,41 @@ func Read(d *draft.Draft) {
 	}
 }
 
-func readChildren(d *draft.Draft, children []cloud.Resource) {
-	d.Control().ListChildren = false
-	for _, live := range children {
-		present(d, memberFor(d, live), live)
+func readRoot(d *draft.Draft, live *cloud.Resource) {
+	deletion.Sight(d, d.Root(), live)
+	d.Control().ReadAt = d.Facts.ReadAt
+	deletion.Derive(d)
+	record(d, d.Root(), live)
+}
+
+func readChildren(d *draft.Draft, listed []cloud.Resource) {
+	found := map[*state.Status]*cloud.Resource{}
+	for _, live := range listed {
+		m := memberFor(d, live)
+		found[m], d.Readings[m] = &live, &draft.Reading{}
 	}
 	for _, child := range d.Children() {
-		if d.Readings[child] == nil {
-			deletion.Absent(d, child)
-		}
+		deletion.Sight(d, child, found[child])
 	}
-	d.Control().ListedAt = d.Facts.ReadAt
+	d.Control().ListChildren, d.Control().ListedAt = false, d.Facts.ReadAt
+	deletion.Derive(d)
+	for _, child := range d.Children() {
+		record(d, child, found[child])
+	}
+}
+
+// record gives m its Reading. A read that the timeline puts down to lag says nothing, and is made again.
+func record(d *draft.Draft, m *state.Status, live *cloud.Resource) {
+	switch {
+	case live == nil && !m.Alive():
+		d.Readings[m] = &draft.Reading{Absent: true}
+	case live != nil && m.Alive() && !live.CreateTime.Before(m.Current().Created):
+		present(d, m, *live)
+	default:
+		d.Readings[m] = &draft.Reading{}
+		d.Control().ListChildren = d.Control().ListChildren || !m.IsRoot()
+		d.ReconcileAt(d.Now.Add(time.Minute))
+	}
 }
 
 // memberFor finds the status of a live child, which a document may have created under another of its names.
@@ -86,8 +111,11 @@ func memberFor(d *draft.Draft, live cloud.Resource) *state.Status {
 			found = m
 			return false
 		}
-		if len(m.Incarnations) > len(found.Incarnations) {
+		if len(m.Generations) > len(found.Generations) {
 			*m, *found = *found, *m
+		}
+		for _, call := range m.Evidence.Calls {
+			found.Evidence.Add(call)
 		}
 		found.WasDeclared = found.WasDeclared || m.WasDeclared
 		d.Close(m, "it is known by another name")
@@ -106,12 +134,11 @@ func memberFor(d *draft.Draft, live cloud.Resource) *state.Status {
 // present records that m is there.
 func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
 	d.Readings[m] = &draft.Reading{}
-	if !deletion.Present(d, m, live) {
-		d.ReconcileAt(d.Now.Add(time.Minute))
-		return
-	}
 	m.Seen = true
 	before := m.Live
+	if before == nil && m.IsRoot() {
+		haltIfReused(d, m)
+	}
 	m.Live = &state.Observed{
 		Config: m.DiffTarget().Snapshot(live.Raw), Digest: Digest(live), ChangedAt: d.Now, Phase: live.Phase, PhaseSince: d.Now,
 		Protected: live.Protected, Role: live.Role, Transient: live.Transient, BackupStart: live.BackupStart,
@@ -134,5 +161,5 @@ func isCreated(d *draft.Draft, m *state.Status, before *state.Observed) bool {
 	case before != nil:
 		return false
 	}
-	return len(m.Incarnations) > 1 || !m.Current().NotBefore.IsZero() || !m.IsRoot() && d.Reading(d.Root()).Created
+	return len(m.Generations) > 1 || !m.Current().NotBefore.IsZero() || !m.IsRoot() && d.Reading(d.Root()).Created
 }

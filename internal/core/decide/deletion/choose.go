@@ -1,0 +1,94 @@
+package deletion
+
+import (
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/recovery"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// WayBack chooses how to recover a deleted generation of m. While the draft has a Need, its answer does not count.
+func WayBack(d *draft.Draft, m *state.Status, deleted *state.Generation) cloud.Recovery {
+	r := deleted.Deletion
+	switch kind := m.Kind.Definition(); {
+	case !kind.HoldsData && (kind.Account || m.LastConfig(deleted) != nil):
+		return cloud.Recovery{Route: cloud.Rebuild}
+	case !kind.HoldsData:
+		return cloud.Recovery{Route: cloud.NoRoute}
+	case r.Replica:
+		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.Replica}}
+	}
+	var caveats []cloud.Caveat
+	if awaitsOperations(d, m, r) {
+		d.WantOperations()
+		caveats = append(caveats, cloud.OperationsUnread)
+	}
+	if !m.IsRoot() && r.Operation.ID == "" {
+		caveats = append(caveats, cloud.Untimed)
+	}
+	way := choose(d, lossOf(d, m, deleted))
+	if way.Restores() && targetExists(d, recovery.Target(m.Ref, r.Operation.Time)) {
+		caveats = append(caveats, cloud.TargetExists)
+	}
+	way.Caveats = append(way.Caveats, caveats...)
+	return way
+}
+
+// Foreseen says what would be left of m, which exists, if it were deleted now.
+func Foreseen(d *draft.Draft, m *state.Status) cloud.Recovery {
+	root := d.Facts.Root.Value
+	switch {
+	case !m.Kind.Definition().HoldsData:
+		return cloud.Recovery{Route: cloud.Rebuild}
+	case root.Role != "":
+		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.Replica}}
+	case !m.IsRoot():
+		instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
+		return choose(d, recovery.Loss{Ref: m.Ref, At: d.Now, Intact: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().ExistedBy, Instance: instance})
+	case !recovery.NeedsBackups(root.Retention):
+		return recovery.Foresee(root, nil, d.Now)
+	}
+	found := Survivors(d)
+	if left := recovery.Foresee(root, found.Backups, d.Now); left.Route != cloud.NoRoute || found.Partial == "" {
+		return left
+	}
+	return cloud.Recovery{Error: found.Partial}
+}
+
+// Survivors returns the backups under the root's name. A list that failed is a partial one.
+func Survivors(d *draft.Draft) cloud.Survivors {
+	found := d.Facts.Survivors
+	if !found.Tried {
+		d.Need |= facts.NeedSurvivors
+	} else if found.Err != nil {
+		return cloud.Survivors{Partial: found.Err.Error()}
+	}
+	return found.Value
+}
+
+func choose(d *draft.Draft, loss recovery.Loss) cloud.Recovery {
+	remains := recovery.Remains{Survivors: Survivors(d)}
+	if deleted, may := loss.Instance.MayHaveLogs(remains.Backups); may && d.Need == 0 {
+		logs := d.Facts.Logs[deleted]
+		switch fault := cloud.FaultOf(logs.Err); {
+		case !logs.Tried:
+			d.Need, d.WantedLogs = facts.NeedLogs, deleted
+		case fault == "":
+			remains.Logs = logs.Value
+		case fault != cloud.NotFound && fault != cloud.Refused:
+			remains.LogsError = logs.Err.Error()
+		}
+	}
+	return recovery.Choose(loss, remains, d.Now)
+}
+
+// targetExists takes a name that cannot be read to be free: it was made up for this deletion.
+func targetExists(d *draft.Draft, target resource.Ref) bool {
+	found := d.Facts.Targets[target]
+	if !found.Tried && d.Need == 0 {
+		d.Need, d.WantedTarget = facts.NeedTarget, target
+	}
+	return found.OK()
+}

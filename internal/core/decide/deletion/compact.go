@@ -1,0 +1,149 @@
+package deletion
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// These bound a name's generations and evidence, and a family's deletions with no name.
+const (
+	maxGenerations = 8
+	maxOtherCalls  = 16
+	maxSightings   = 64
+	maxUnnamed     = 100
+)
+
+// Compact closes the deletions of which no more will be heard, or that there is no room for, and drops their evidence.
+// It comes before anything is added, while the stored generations agree with the stored evidence.
+func Compact(d *draft.Draft) {
+	root, control := d.Root(), d.Control()
+	// What a child's deletion rests on may have gone with its root's record.
+	forgotten := root.Forgotten
+	if control.OperationsSince.IsZero() {
+		control.OperationsSince, forgotten = watchedSince(d), d.Now
+	}
+	forget(d)
+	for closing := true; closing; {
+		closing = false
+		for _, m := range d.Family.Members {
+			for i, generation := range slices.Backward(m.Generations) {
+				r := generation.Deletion
+				if r == nil || r.Closed || !r.Gone() {
+					continue
+				}
+				if i <= len(m.Generations)-maxGenerations || !m.IsRoot() && !r.GoneBy.After(forgotten) || isOver(d, r) {
+					closeUpTo(d, m, i)
+					closing = true
+					break
+				}
+			}
+		}
+		for i, r := range control.Unnamed {
+			// Until the children have been listed, one of them may yet turn out to be this.
+			listed := control.ListedAt.After(r.Latest) || !root.Alive()
+			dropped := root.Evidence.Call(r.Operation.ID).ID == ""
+			if !r.Closed && (i <= len(control.Unnamed)-maxUnnamed || dropped || listed && isOver(d, r)) {
+				closeRecord(d, r)
+				closing = true
+			}
+		}
+	}
+	for _, m := range d.Family.Members {
+		trim(m)
+	}
+}
+
+// watchedSince is the time from which listed operations count, for a family of which nothing is stored.
+func watchedSince(d *draft.Draft) time.Time {
+	since := d.Now
+	for _, doc := range d.Declarations {
+		// A document shows that the family was watched, should its status have been removed.
+		if !doc.StoredAt.IsZero() && doc.StoredAt.Before(since) && d.Facts != nil && !d.Facts.Root.OK() {
+			since = doc.StoredAt
+		}
+	}
+	return since
+}
+
+// isOver reports whether a deletion is older than any entry can be, or shares a call with one that has been closed.
+func isOver(d *draft.Draft, r *state.DeletionRecord) bool {
+	return d.Now.Sub(cmp.Or(r.GoneBy, r.Latest)) > state.EvidenceKept ||
+		slices.ContainsFunc(r.Candidates, func(id string) bool { return d.Root().Evidence.Call(id).ID == "" })
+}
+
+func closeRecord(d *draft.Draft, r *state.DeletionRecord) {
+	r.Closed = true
+	if !r.AwaitsParent.IsZero() {
+		r.Excuse, r.AwaitsParent = nil, time.Time{}
+	}
+	unnamed := &d.Root().Evidence
+	unnamed.Calls = slices.DeleteFunc(unnamed.Calls, func(call timeline.Call) bool { return call.Name == "" && r.MayBe(call.ID) })
+}
+
+// closeUpTo closes m's generations up to the given one, and leaves only the evidence of those after it.
+func closeUpTo(d *draft.Draft, m *state.Status, last int) {
+	for _, generation := range m.Generations[:last+1] {
+		closeRecord(d, generation.Deletion)
+	}
+	closed, nextSeen := m.Generations[last].Deletion, time.Time{}
+	for _, later := range m.Generations[last+1:] {
+		nextSeen = cmp.Or(nextSeen, later.FirstSeen)
+	}
+	m.Evidence.Calls = slices.DeleteFunc(m.Evidence.Calls, func(call timeline.Call) bool {
+		return call.Name != "" && (call.ID == closed.Operation.ID || call.Time.Before(closed.Latest))
+	})
+	m.Evidence.Sightings = slices.DeleteFunc(m.Evidence.Sightings, func(s timeline.Sighting) bool {
+		if s.Absent {
+			return !s.FirstEnded.After(closed.GoneBy)
+		}
+		return nextSeen.IsZero() || !s.Ongoing && s.Last.Before(nextSeen)
+	})
+	for i, s := range m.Evidence.Sightings {
+		if !s.Absent && s.First.Before(nextSeen) {
+			m.Evidence.Sightings[i].First, m.Evidence.Sightings[i].FirstEnded = nextSeen, nextSeen
+		}
+	}
+}
+
+// forget drops the closed deletions that there is no room for, and those with no name that need nothing more.
+func forget(d *draft.Draft) {
+	control := d.Control()
+	for _, m := range d.Family.Members {
+		for len(m.Generations) >= maxGenerations && m.Generations[0].Deletion.Closed {
+			r := m.Generations[0].Deletion
+			if m.IsRoot() {
+				control.OperationsSince = latest(control.OperationsSince, r.GoneBy)
+			} else {
+				settle(d, m, r)
+			}
+			m.Generations, m.Forgotten = m.Generations[1:], latest(m.Forgotten, r.GoneBy)
+		}
+	}
+	excess := len(control.Unnamed) - maxUnnamed
+	control.Unnamed = slices.DeleteFunc(control.Unnamed, func(r *state.DeletionRecord) bool {
+		if !r.Closed || excess < 0 && !r.Recheck.IsZero() {
+			return false
+		}
+		excess--
+		settle(d, &state.Status{Ref: r.Operation.Ref}, r)
+		return true
+	})
+}
+
+// trim bounds the evidence that ends no generation, such as a controller's endless creates of one user.
+func trim(m *state.Status) {
+	isCreate := func(call timeline.Call) bool { return call.Verb != audit.Delete }
+	creates := len(slices.DeleteFunc(slices.Clone(m.Evidence.Calls), func(call timeline.Call) bool { return !isCreate(call) }))
+	for ; creates > maxOtherCalls; creates-- {
+		m.Evidence.Take(m.Evidence.Calls[slices.IndexFunc(m.Evidence.Calls, isCreate)].ID)
+	}
+	if excess := len(m.Evidence.Sightings) - maxSightings; excess > 0 {
+		m.Evidence.Sightings = slices.Delete(m.Evidence.Sightings, 1, 1+excess)
+	}
+}

@@ -1,0 +1,182 @@
+package deletion
+
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// Derive replaces every member's generations with those that the evidence gives now. What was issued stays with its deletion.
+func Derive(d *draft.Draft) {
+	members, control := d.Family.Members, d.Control()
+	names := make([]timeline.Name, len(members))
+	for i, m := range members {
+		names[i] = nameOf(d, m)
+	}
+	anyChild := map[resource.Kind][]timeline.Excuse{}
+	for _, call := range d.Root().Evidence.Calls {
+		if _, listed := anyChild[call.Kind]; call.Name == "" && !listed {
+			used := slices.DeleteFunc(slices.Clone(control.Unnamed), func(r *state.DeletionRecord) bool { return r.Operation.Kind != call.Kind })
+			anyChild[call.Kind] = append(excusesFor(d, statusOf(d, call.Ref)), usedExcuses(used)...)
+		}
+	}
+	resolved := timeline.Resolve(names, anyChild, d.Now)
+
+	var before, after []entry
+	for m, generation := range Deleted(d.Family) {
+		if !generation.Deletion.Closed {
+			before = append(before, entry{m, *generation})
+		}
+	}
+	derived := make([][]state.Generation, len(members))
+	for i, m := range members {
+		derived[i] = slices.DeleteFunc(slices.Clone(m.Generations), func(g state.Generation) bool { return g.Deletion == nil || !g.Deletion.Closed })
+		for _, span := range resolved.Names[i] {
+			generation := state.Generation{Generation: span.Generation}
+			if span.Deletion != nil {
+				generation.Deletion = &state.DeletionRecord{Deletion: *span.Deletion}
+				after = append(after, entry{m, generation})
+			}
+			derived[i] = append(derived[i], generation)
+		}
+	}
+	unnamed := slices.DeleteFunc(slices.Clone(control.Unnamed), func(r *state.DeletionRecord) bool { return !r.Closed })
+	for _, deletion := range resolved.Unnamed {
+		record := &state.DeletionRecord{Deletion: deletion}
+		unnamed, after = append(unnamed, record), append(after, entry{statusOf(d, deletion.Operation.Ref), state.Generation{Deletion: record}})
+	}
+	carryOver(d, before, after)
+
+	control.Unnamed = unnamed
+	for i, m := range members {
+		replace(d, m, derived[i])
+	}
+	for _, generation := range d.Root().Generations {
+		if generation.Deletion != nil {
+			generation.Deletion.FirstLoss = firstLoss(d, generation)
+		}
+	}
+}
+
+func nameOf(d *draft.Draft, m *state.Status) timeline.Name {
+	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence}
+	if run := ongoing(m); run != nil {
+		name.Sightings = slices.Clone(name.Sightings)
+		name.Sightings[len(name.Sightings)-1].Last = latest(run.Last, lastRead(d, m))
+	}
+	var records []*state.DeletionRecord
+	for _, generation := range m.Generations {
+		if r := generation.Deletion; r != nil && r.Closed {
+			name.Closed = append(name.Closed, r.Deletion)
+		} else if r != nil {
+			records = append(records, r)
+		}
+	}
+	name.Excuses = append(excusesFor(d, m), usedExcuses(records)...)
+	return name
+}
+
+// entry is a deleted generation, with its resource's status.
+type entry struct {
+	status *state.Status
+	state.Generation
+}
+
+// sameDeletion has the ways to tell that a derived deletion is one on record, the surest first.
+// An alert that a row of history names follows that operation, wherever the evidence puts it.
+var sameDeletion = []func(before, after entry) bool{
+	func(before, after entry) bool {
+		id := before.Deletion.AlertOperation
+		return id != "" && after.Deletion.Operation.ID == id && after.Deletion.Operation.Kind == after.status.Kind
+	},
+	func(before, after entry) bool {
+		return before.status.Ref == after.status.Ref && slices.Contains(after.Deletion.Candidates, before.Deletion.AlertOperation)
+	},
+	func(before, after entry) bool {
+		id := before.Deletion.Operation.ID
+		return id != "" && before.status.Ref == after.status.Ref && after.Deletion.Operation.ID == id
+	},
+	func(before, after entry) bool {
+		b, a := before.Deletion, after.Deletion
+		bothKnown := b.Operation.ID != "" && !b.Operation.NameInferred && !b.WithParent && a.Operation.ID != ""
+		return b.AlertOperation == "" && before.status == after.status && !bothKnown && b.Overlaps(a.Deletion)
+	},
+	func(before, after entry) bool {
+		return slices.Contains(after.Deletion.Candidates, before.Deletion.AlertOperation)
+	},
+}
+
+// carryOver gives each derived deletion what was issued for it, and resolves the alerts on deletions that are no longer derived.
+func carryOver(d *draft.Draft, before, after []entry) {
+	for _, same := range sameDeletion {
+		before = slices.DeleteFunc(before, func(old entry) bool {
+			i := slices.IndexFunc(after, func(e entry) bool { return same(old, e) })
+			if i >= 0 {
+				inherit(d, after[i], old)
+				after = slices.Delete(after, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	for _, e := range after {
+		e.Deletion.Issued = snapshot(d, e)
+	}
+	for _, old := range before {
+		why := "the deletion failed"
+		if r := old.Deletion; r.Operation.ID == "" || callOf(d, r.Operation.ID).ID != "" {
+			why = "later evidence shows that it was no separate deletion"
+		}
+		resolve(d, old.Deletion, why)
+	}
+}
+
+func inherit(d *draft.Draft, e, old entry) {
+	r, was := e.Deletion, old.Deletion
+	r.Issued = was.Issued
+	if e.status.Ref != old.status.Ref {
+		r.Issued = snapshot(d, e)
+		r.Alert, r.AlertOperation, r.AlertOpen, r.RecoveredAs = was.Alert, was.AlertOperation, was.AlertOpen, was.RecoveredAs
+	}
+	if !was.AwaitsParent.IsZero() && !r.Expected() {
+		r.LeadUp = append(slices.Clip(r.LeadUp), state.Event{At: r.Operation.Time, What: "its parent was scheduled for deletion, which delayed this alert"})
+	}
+}
+
+// replace gives m its new generations, and the state that follows from them.
+func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
+	was := m.Current()
+	m.Generations = generations
+	current, deletion := m.Current(), m.Deletion()
+	if run := ongoing(m); run != nil && (!m.Alive() || current.FirstSeen.IsZero() || current.FirstSeen.After(run.First)) {
+		endRun(d, m)
+	}
+	switch {
+	case deletion != nil:
+		m.State, m.Reason = state.Deleted, deletion.Reason()
+	case m.State == state.Deleted:
+		m.State, m.Reason = state.Unknown, "it has not been read since its deletion failed or its name was used again"
+	}
+	if deletion != nil && deletion.Gone() || deletion == nil && was != nil && isNew(d, m, was) {
+		m.Differences, m.Attempts, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil, nil
+		d.Close(m, "the resource was deleted")
+	}
+	if deletion == nil && was != nil && isNew(d, m, was) {
+		m.Live, m.Events, m.Password, m.DocumentsDigest, m.Halted = nil, nil, nil, "", ""
+		if m.IsRoot() {
+			d.Control().Teardown = state.Teardown{}
+		}
+	}
+}
+
+// isNew reports whether m's latest generation follows the one that its status describes.
+func isNew(d *draft.Draft, m *state.Status, was *state.Generation) bool {
+	if len(m.Generations) < 2 {
+		return false
+	}
+	seen := m.Current().FirstSeen
+	unread := seen.IsZero() || d.Facts != nil && !seen.Before(d.Facts.ReadAt)
+	return unread && (was.Deletion != nil || !was.FirstSeen.Equal(seen))
+}

@@ -1,0 +1,174 @@
+package deletion
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// untraceableAfter is how long an operation that Google says it does not know is still asked about.
+const untraceableAfter = 15 * time.Minute
+
+// Take adds a create or a delete to the evidence, and derives the timeline again.
+func Take(d *draft.Draft, op audit.Operation) {
+	add(d, timeline.Call{Operation: op})
+	Derive(d)
+}
+
+// add stores a call with the resource that it names or, if it names none, with the root.
+func add(d *draft.Draft, call timeline.Call) {
+	if call.NameInferred {
+		// That was a conclusion, which history repeats and which may be drawn differently next time.
+		call.Name, call.Host, call.NameInferred = "", "", false
+	}
+	if call.Verb == audit.Delete && absorb(d, call.Operation) {
+		return
+	}
+	var known timeline.Call
+	for _, m := range d.Family.Members {
+		if m.Evidence.Call(call.ID).ID != "" {
+			known = m.Evidence.Take(call.ID)
+		}
+	}
+	call = known.Merge(call)
+	switch {
+	case call.Verb == audit.Delete && call.Refused():
+		// History remembers the failure, so an entry that comes later brings it along.
+	case call.Name != "":
+		m := d.Member(call.Ref)
+		m.Seen = m.Seen || !call.Refused()
+		m.Evidence.Add(call)
+	case call.Verb == audit.Delete && settledBy(d, call.ID) == nil:
+		d.Root().Evidence.Add(call)
+	}
+}
+
+// absorb reports whether op is of a deletion that has been closed, whose record it may add to.
+func absorb(d *draft.Draft, op audit.Operation) bool {
+	for m, generation := range Deleted(d.Family) {
+		r := generation.Deletion
+		if !r.Closed || r.Operation.Kind != op.Kind {
+			continue
+		}
+		unexplained := r.Operation.ID == "" && r.Candidates == nil && draft.Touches(op, m) && !op.Refused()
+		switch {
+		case r.Operation.ID == op.ID && !op.Refused():
+			r.Operation = r.Operation.Merge(op)
+		case unexplained && r.Overlaps(timeline.Deletion{Earliest: op.Time, Latest: op.Time, GoneBy: op.End}):
+			op.Ref, op.NameInferred = m.Ref, op.Name == ""
+			r.Operation = op
+		case !r.MayBe(op.ID):
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// TakeOperations adds what this read learned from polls and from the list of operations. Derive must follow.
+func TakeOperations(d *draft.Draft) {
+	for _, id := range slices.Sorted(maps.Keys(d.Facts.Polled)) {
+		call, polled := callOf(d, id), d.Facts.Polled[id]
+		age := d.Now.Sub(call.Time)
+		switch {
+		case call.ID == "":
+		case polled.OK():
+			update(d, call, polled.Value)
+		case cloud.FaultOf(polled.Err) == cloud.NotFound && age > untraceableAfter, age > state.Day:
+			call.Untraceable = true
+			add(d, call)
+		}
+	}
+	if !d.Facts.Operations.OK() {
+		return
+	}
+	control := d.Control()
+	control.OperationsListedAt, control.ListOperations = d.Facts.ReadAt, false
+	for _, op := range slices.Backward(d.Facts.Operations.Value) {
+		call, recent := callOf(d, op.ID), !op.Done() || op.End.After(control.OperationsSince)
+		switch {
+		case call.ID != "":
+			update(d, call, op)
+		case !op.Kind.HasStatus() || settledBy(d, op.ID) != nil:
+		case op.Verb == audit.Create && recent && d.Family.Member(op.Ref) != nil:
+			add(d, timeline.Call{Operation: op})
+		case op.Verb != audit.Delete || op.Refused():
+		case recent:
+			add(d, timeline.Call{Operation: op})
+		default:
+			noteEarlierDrop(d, op)
+		}
+	}
+}
+
+// update merges Google's present account of a call. It stands in for a last entry that has not come.
+func update(d *draft.Draft, call timeline.Call, op audit.Operation) {
+	if merged := call.Operation.Merge(op); merged.Verb == audit.Delete && merged.Refused() {
+		d.Record(merged, refuse(d, merged))
+		return
+	}
+	add(d, timeline.Call{Operation: op})
+}
+
+func callOf(d *draft.Draft, id string) timeline.Call {
+	for _, m := range d.Family.Members {
+		if call := m.Evidence.Call(id); call.ID != "" {
+			return call
+		}
+	}
+	return timeline.Call{}
+}
+
+// Sight adds what this read showed of m, with live nil if it is absent. The family's time of reading must be moved on afterwards.
+func Sight(d *draft.Draft, m *state.Status, live *cloud.Resource) {
+	seen := timeline.Seen{Absent: true}
+	if live != nil {
+		seen = timeline.Seen{
+			Created: live.CreateTime, Creating: live.Phase == cloud.Creating, Deleting: live.Phase == cloud.Deleting,
+			Replica: live.Role != "", Managed: live.Transient, ManagesChildren: live.ManagesChildren,
+		}
+	}
+	if run := ongoing(m); run != nil && run.Equal(seen) {
+		return
+	}
+	endRun(d, m)
+	if seen.Absent && !m.Alive() {
+		return
+	}
+	run := timeline.Sighting{Seen: seen, First: d.Facts.ReadAt, FirstEnded: d.Now, Last: d.Facts.ReadAt, Ongoing: live != nil}
+	if !m.IsRoot() {
+		run.NotBefore = d.Control().ListedAt
+	}
+	m.Evidence.Sightings = append(m.Evidence.Sightings, run)
+}
+
+// ongoing returns the run of reads that reaches the latest one, or nil.
+func ongoing(m *state.Status) *timeline.Sighting {
+	if n := len(m.Evidence.Sightings); n > 0 && m.Evidence.Sightings[n-1].Ongoing {
+		return &m.Evidence.Sightings[n-1]
+	}
+	return nil
+}
+
+// endRun stores how far m's ongoing run got, so that later reads of the family say nothing about it.
+func endRun(d *draft.Draft, m *state.Status) {
+	if run := ongoing(m); run != nil {
+		run.Last, run.Ongoing = latest(run.Last, lastRead(d, m)), false
+	}
+}
+
+// lastRead is when the latest stored read began that would have shown m.
+func lastRead(d *draft.Draft, m *state.Status) time.Time {
+	if m.IsRoot() {
+		return d.Control().ReadAt
+	}
+	return d.Control().ListedAt
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,0 +1,110 @@
+package deletion
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// excusesFor returns the announcements and rules that name m, whatever their times and callers.
+func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
+	for _, doc := range d.Holds {
+		if doc.Hold == nil || !doc.Hold.Deletion {
+			continue
+		}
+		// One that is older than a forgotten deletion may have been used by it.
+		if len(m.Generations) >= maxGenerations-1 && doc.StoredAt.Before(m.Forgotten) {
+			continue
+		}
+		excuse := timeline.Excuse{Basis: timeline.Announced, ID: declared.HoldID(doc), By: doc.Hold.By, From: doc.StoredAt, Until: doc.Hold.Until}
+		if m.Names(m.Ref, doc.Target) {
+			excuses = append(excuses, excuse)
+		} else if doc.Target == m.Root() && m.Kind.HasStatus() {
+			excuse.Basis = timeline.ParentAnnounced
+			excuses = append(excuses, excuse)
+		}
+	}
+	for _, rule := range d.Rules {
+		excuse := timeline.Excuse{Basis: timeline.Routine, ID: rule.Pattern, By: rule.By, From: rule.From, Until: rule.Until}
+		if rule.By == nil && isEphemeral(d, m, rule) {
+			excuse.Basis = timeline.Ephemeral
+			excuses = append(excuses, excuse)
+		} else if rule.By != nil && isRoutine(m.Ref, rule.Pattern) {
+			excuses = append(excuses, excuse)
+		}
+	}
+	return excuses
+}
+
+func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
+	patterns := []string{rule.Pattern}
+	if !m.Matches(patterns) {
+		return false
+	}
+	critical := func(m *state.Status) bool { return m.WasDeclared || m.Matches(rule.Except) }
+	switch {
+	case critical(m):
+		return false
+	case m.IsRoot():
+		return !hasDeclaredChild(d)
+	case m.Name == "" && m.Kind.HasStatus() && slices.ContainsFunc(suspects(d, m.Ref), critical):
+		return false
+	}
+	// A pattern that fits a declared parent does not reach its children.
+	return d.Family.Root == resource.Ref{} || !d.Root().WasDeclared || !m.Root().Matches(patterns)
+}
+
+// isRoutine goes by the resource's own REF, so that a pattern covers only the kind that it is written down to.
+func isRoutine(ref resource.Ref, pattern string) bool {
+	if kind := ref.Kind.Definition(); kind.Backup && !strings.Contains(pattern, "/"+kind.Word+"/") {
+		return false
+	}
+	exactly, _ := path.Match(pattern, ref.String())
+	ref.Host = ""
+	onAnyHost, _ := path.Match(pattern, ref.String())
+	return exactly || onAnyHost
+}
+
+// usedExcuses returns the excuses that these deletions have, so that removing a document alerts on no old deletion.
+func usedExcuses(records []*state.DeletionRecord) (excuses []timeline.Excuse) {
+	for _, r := range records {
+		// What the service manages is known from reads, which a later read may correct.
+		if !r.Closed && r.Expected() && r.Excuse.Basis != timeline.Managed {
+			excuse, until := *r.Excuse, r.Latest.Add(2*timeline.ClockSkew)
+			if excuse.Until.IsZero() || excuse.Until.After(until) {
+				excuse.Until = until
+			}
+			excuses = append(excuses, excuse)
+		}
+	}
+	return excuses
+}
+
+// Excused reports whether a deletion of m by this call would be expected. It is for what is not in the timeline, such as an attempt.
+func Excused(d *draft.Draft, m *state.Status, op audit.Operation) bool {
+	if op.Kind == resource.Project {
+		return false
+	}
+	op.Ref = m.Ref
+	deletion := timeline.Deletion{Operation: op, Earliest: op.Time, Latest: op.Time, Replica: m.Live != nil && m.Live.Role != ""}
+	return m.Live != nil && m.Live.Transient || slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
+		return e.Covers(deletion) && (!e.IsAnnouncement() || !m.Used(e.ID))
+	})
+}
+
+// HasNewExcuse reports whether a resource has an excuse that is later than its last stored read. Until a read is stored,
+// nothing could prove that a deletion with no operation came after that excuse.
+func HasNewExcuse(d *draft.Draft) bool {
+	return slices.ContainsFunc(d.Family.Members, func(m *state.Status) bool {
+		return m.Alive() && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
+			return e.From.After(lastRead(d, m)) && (e.Until.IsZero() || e.Until.After(d.Now))
+		})
+	})
+}

@@ -1,0 +1,199 @@
+package deletion
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+const (
+	// namePatience is how long a call that names no child waits for an entry or a list to name it.
+	namePatience = 10 * time.Minute
+	// incidentPeriod is how far apart one caller's deletions may be, and still be one incident.
+	incidentPeriod = timeline.ParentWait
+)
+
+// Report reconciles the alerts and the history with the timeline. With final set, no read will come to tell more.
+func Report(d *draft.Draft, final bool) {
+	if !d.Known() {
+		return
+	}
+	said := map[string]*state.DeletionRecord{}
+	findings := map[string]alert.Deleted{}
+	for m, generation := range Deleted(d.Before) {
+		if r := generation.Deletion; r.AlertOpen {
+			said[r.Alert], findings[r.Alert] = r, findingOf(m, generation)
+		}
+	}
+	for m, generation := range Deleted(d.Family) {
+		r := generation.Deletion
+		follow(d, m, r)
+		switch {
+		case !r.OwesAlert():
+			resolve(d, r, resolution(r))
+		case r.AlertOpen || final || !pending(d, m, r):
+			if d.Facts != nil && r.Gone() {
+				refreshRecovery(d, m, generation)
+			}
+			announce(d, m, generation, said[r.Alert], findings[r.Alert])
+		}
+	}
+	scheduleRechecks(d)
+
+	before, after := historyOf(d.Before), historyOf(d.Family)
+	for _, id := range slices.Sorted(maps.Keys(after)) {
+		if row := after[id]; state.Canonical(row) != state.Canonical(before[id]) {
+			d.Record(row.Operation, row.Verdict)
+		}
+	}
+}
+
+// follow arranges for the reads that a deletion still needs.
+func follow(d *draft.Draft, m *state.Status, r *state.DeletionRecord) {
+	if r.AwaitsParent.After(d.Now) {
+		d.Deadline(r.AwaitsParent.Add(time.Second - time.Nanosecond))
+	}
+	if d.Facts == nil || r.Closed {
+		return
+	}
+	unlisted := awaitsOperations(d, m, r)
+	if unlisted {
+		d.WantOperations()
+	}
+	call := callOf(d, r.Operation.ID)
+	unfinished := !r.Gone() && m.Name != "" || call.ID != "" && call.Running()
+	if unfinished || unlisted && d.Now.Sub(r.Latest) < state.Day {
+		d.Follow(r.Latest)
+	}
+}
+
+// awaitsOperations reports whether the list of operations may tell more of a deletion, and has not been read since.
+// Unless Data Access logs are on, only that list tells when a database was dropped, by itself or ahead of its instance.
+func awaitsOperations(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
+	if !r.Gone() || d.Facts.Operations.OK() || !d.Control().OperationsListedAt.Before(r.Latest) {
+		return false
+	}
+	told := r.Operation.ID != "" && r.Earliest.Equal(r.Latest) && r.Candidates == nil && m.Name != ""
+	return !r.WithParent && (!told || m.IsRoot() && m.Kind.Definition().HoldsData)
+}
+
+// pending reports whether a deletion's alert waits for a read that will soon tell what it was of, or who made it.
+func pending(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
+	switch {
+	case r.Closed || m.Name != "" && (d.Facts != nil || r.Operation.ID != ""):
+		return false
+	case d.Facts == nil:
+		d.Control().MarkDirty(d.Now)
+		return true
+	}
+	root := d.Reading(d.Root()).Live
+	if root != nil && root.Phase == cloud.Ready && !d.Facts.Children.Tried {
+		d.Reconcile = true
+		return true
+	}
+	due := r.Latest.Add(namePatience)
+	if !d.Reached(due) {
+		d.Deadline(due)
+	}
+	return !d.Reached(due)
+}
+
+func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
+	r := generation.Deletion
+	op := r.Operation
+	op.Ref = m.Ref
+	// An instance's outcome waits for its recovery, so that one follow-up carries both.
+	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
+	return alert.Deleted{
+		Operation: op, Complete: complete, Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
+	}
+}
+
+// announce raises a deletion's alert, or brings it up to date. was and said are its record and finding before this decision, if it was open.
+func announce(d *draft.Draft, m *state.Status, generation *state.Generation, was *state.DeletionRecord, said alert.Deleted) {
+	r, finding := generation.Deletion, findingOf(m, generation)
+	if was != nil && r.AlertOpen && state.Canonical(finding) == state.Canonical(said) {
+		return
+	}
+	if r.AlertOperation == "" {
+		r.AlertOperation = r.Operation.ID
+	}
+	switch {
+	case r.Alert != "":
+	case r.Operation.ID != "":
+		r.Alert = operationKey(r.Operation)
+	default:
+		r.Alert = alert.Key(state.UnexpectedDeletion, m.String()+"@"+generation.ExistedBy.UTC().Format(time.RFC3339Nano))
+	}
+	change := raise(d, r.Alert, r.Severity, finding)
+	change.Operation, change.FollowUp = rowOf(r), r.AlertOpen
+	if was != nil && r.AlertOpen {
+		change.Quiet = gist(d, m, generation, was, finding) == gist(d, m, generation, was, said)
+	}
+	r.AlertOpen, d.Alerts = true, append(d.Alerts, change)
+}
+
+func raise(d *draft.Draft, key string, severity state.Severity, finding alert.Deleted) alert.Change {
+	op := finding.Operation
+	return alert.Raise(alert.Alert{
+		Key: key, Type: state.UnexpectedDeletion, Severity: severity, Incident: teardown(d, key, op), Ref: op.Ref, Actor: op.Actor, Finding: finding,
+	})
+}
+
+func resolve(d *draft.Draft, r *state.DeletionRecord, why string) {
+	if r.AlertOpen {
+		r.AlertOpen, d.Alerts = false, append(d.Alerts, alert.Change{Key: r.Alert, Resolution: why, Operation: rowOf(r)})
+	}
+}
+
+func resolution(r *state.DeletionRecord) string {
+	switch {
+	case r.RecoveredAs != "":
+		return "it was recovered as " + r.RecoveredAs
+	case r.WithParent:
+		return "it went with its parent"
+	}
+	return "the deletion was expected"
+}
+
+func operationKey(op audit.Operation) string { return alert.Key(state.UnexpectedDeletion, op.Key()) }
+
+// rowOf is the key of the row of history that names the alert, which outlasts the loss of a status.
+func rowOf(r *state.DeletionRecord) string {
+	if r.AlertOperation == "" {
+		return ""
+	}
+	return audit.Operation{Ref: r.Operation.Ref, ID: r.AlertOperation}.Key()
+}
+
+// historyOf returns, by id, the row that each delete call in a family's timeline should have.
+func historyOf(family *state.Family) map[string]state.Operation {
+	rows := map[string]state.Operation{}
+	for m, generation := range Deleted(family) {
+		r, calls := generation.Deletion, []audit.Operation{generation.Deletion.Operation}
+		root := family.Members[0]
+		if r.Operation.ID == "" {
+			for _, id := range r.Candidates {
+				calls = append(calls, root.Evidence.Call(id).Operation)
+			}
+		}
+		expected := r.Expected() || r.WithParent && root.Deletion() != nil && root.Deletion().Expected()
+		for _, op := range calls {
+			if op.ID == "" || op.Kind != m.Kind || rows[op.ID].Verdict == state.VerdictUnexpectedDeletion {
+				continue
+			}
+			rows[op.ID] = state.Operation{Operation: op, Verdict: state.VerdictUnexpectedDeletion}
+			if expected {
+				rows[op.ID] = state.Operation{Operation: op, Verdict: state.VerdictExpectedDeletion}
+			}
+		}
+	}
+	return rows
+}

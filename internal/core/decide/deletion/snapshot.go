@@ -1,0 +1,76 @@
+package deletion
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+const (
+	// leadUpPeriod is how far back a deletion's alert goes.
+	leadUpPeriod = 30 * state.Day
+	// ProtectionOff is the event that most often leads up to one.
+	ProtectionOff = "deletion protection was switched off"
+)
+
+// snapshot keeps what the statuses say of a resource as its deletion is first known.
+func snapshot(d *draft.Draft, e entry) state.Issued {
+	m, r := e.status, e.Deletion
+	issued := state.Issued{Severity: Severity(d, m)}
+	// A status describes the generation that was read last.
+	described := m.Current() == nil || m.Current().ExistedBy.Before(r.Latest.Add(timeline.ClockSkew)) || m.Current().FirstSeen.Equal(e.FirstSeen)
+	if !described {
+		return issued
+	}
+	if m.Live != nil && !e.FirstSeen.IsZero() && !m.Live.ChangedAt.After(latest(r.GoneBy, r.Latest, e.FirstSeen).Add(time.Minute)) {
+		issued.Config, issued.Retention = m.Live.Config, m.Live.Retention
+	}
+	if r.WithParent {
+		return issued
+	}
+	issued.LeadUp = leadUp(d, m, r.Operation.Time)
+	var children []*state.Status
+	if m.Name == "" {
+		children = suspects(d, m.Ref)
+	} else if m.IsRoot() {
+		children = slices.DeleteFunc(slices.Clone(d.Children()), func(child *state.Status) bool { return child.Current() == nil || child.Deletion() != nil })
+	}
+	for _, child := range children {
+		issued.Children = append(issued.Children, child.String())
+	}
+	issued.KeepChildren(state.MaxChildren)
+	return issued
+}
+
+func leadUp(d *draft.Draft, m *state.Status, deleted time.Time) []state.Event {
+	events := slices.DeleteFunc(slices.Clone(m.Events), func(event state.Event) bool { return deleted.Sub(event.At) > leadUpPeriod })
+	if m.IsRoot() {
+		events = append(events, childrenGoneBefore(d, deleted)...)
+		slices.SortStableFunc(events, func(a, b state.Event) int { return a.At.Compare(b.At) })
+	}
+	if m.Live == nil || !m.Live.Protected {
+		return events
+	}
+	// No read came between the two steps, but the deletion could not have been accepted otherwise.
+	event := state.Event{At: deleted, What: "deletion protection, on at the last read, had been switched off"}
+	for _, op := range d.Control().Unjudged {
+		if op.Hint == audit.HintProtectionOff {
+			event = state.Event{At: op.Time, What: ProtectionOff, By: op.Principal}
+		}
+	}
+	return append(events, event)
+}
+
+// childrenGoneBefore finds the first steps of a teardown: Terraform deletes the children, and then their parent.
+func childrenGoneBefore(d *draft.Draft, deleted time.Time) (events []state.Event) {
+	for _, child := range childDeletions(d) {
+		if child.Ref.Name != "" && deleted.Sub(child.At).Abs() < timeline.ParentWait {
+			events = append(events, state.Event{At: child.At, What: child.Ref.String() + " was deleted", By: child.By})
+		}
+	}
+	return state.Latest(events, 10)
+}

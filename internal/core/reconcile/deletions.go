@@ -1,0 +1,89 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// entriesArriveIn is how long an operation's audit entries are given before the sweep stands in for them.
+	entriesArriveIn = 5 * time.Minute
+	// deletionsListedFor reaches back to the last daily check of every instance.
+	deletionsListedFor = 25 * time.Hour
+)
+
+// findDeletions hands on the deletions in a project's list of operations, as their audit entries would have. Nothing else would
+// miss a backup, or a name that was deleted and used again between two reads. It reports whether the list was complete.
+func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project *state.Project, roots []*state.Status) (complete bool) {
+	after, listedBefore := project.DeletionsAfter[kind]
+	if !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
+		return false
+	}
+	if !listedBefore {
+		after = s.watchedSince
+	}
+	found, err := timed(ctx, func(ctx context.Context) (cloud.Deletions, error) {
+		return s.Services[kind].Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor))
+	})
+	passedOn := after
+	for _, op := range found.Operations {
+		// History knows a backup's deletion that an earlier sweep found, so the first list may reach further back for those.
+		isNews := op.End.After(after) || !listedBefore && op.Kind.Definition().Backup
+		if !isNews || op.Outcome != audit.Succeeded || s.Now().Sub(op.End) < entriesArriveIn {
+			continue
+		}
+		if op.End.After(passedOn) {
+			passedOn = op.End
+		}
+		if !op.Kind.Definition().Backup || s.watchesBackup(op) {
+			s.tasks = append(s.tasks, Task{Deletion: &op})
+		}
+	}
+	if err != nil {
+		s.Log.WarnContext(ctx, "the project's operations could not be listed in full", "project", s.Project, "kind", kind, "error", err)
+		passedOn = after
+	}
+	s.deletionsAfter[kind] = passedOn
+	return err == nil && found.Complete
+}
+
+// watchesBackup leaves out the backups that expire, and those that went before their instance was first seen.
+func (s *sweeper) watchesBackup(op audit.Operation) bool {
+	root := s.known[op.Root()]
+	return root != nil && len(root.Generations) > 0 && !op.Time.Before(root.Generations[0].FirstSeen) && op.Principal != "" && !op.System
+}
+
+// listedDeletion takes a deletion from the list of operations as an audit entry.
+func (e *Engine) listedDeletion(ctx context.Context, op audit.Operation) error {
+	if !op.Kind.Definition().Backup {
+		return e.Audit(ctx, op)
+	}
+	// An entry about a backup that has outlived its instance may name only the project, and so has another key.
+	unplaced := op
+	unplaced.Instance = ""
+	told, err := e.Store.Begin(ctx).Operation(unplaced.Key())
+	switch {
+	case err != nil:
+		return err
+	case told.ID != "":
+		return errors.Join(e.Audit(ctx, unplaced), e.recheck(ctx, op.Root()))
+	}
+	return e.Audit(ctx, op)
+}
+
+// recheck chooses again the recoveries that a family's alerts offer.
+func (e *Engine) recheck(ctx context.Context, root resource.Ref) error {
+	result, err := e.change(ctx, root, func(family *state.Family) decide.Result { return decide.RecheckRecoveries(family, e.Now()) })
+	if err != nil || !result.Reconcile {
+		return err
+	}
+	return e.begin(ctx).reconcile(Request{Root: root, IfDue: true})
+}

@@ -1,0 +1,129 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// Generation is one use of a name, as the timeline last had it. It is stored so that a status can be read without its family.
+type Generation struct {
+	timeline.Generation
+	Deletion *DeletionRecord `json:"deletion,omitempty"`
+}
+
+// Began is when it was created or, where that is not known, the earliest time at which it is known to have existed.
+func (g Generation) Began() time.Time { return cmp.Or(g.Created, g.ExistedBy) }
+
+// EvidenceKept is how long after a deletion its evidence is kept. That is longer than an entry is retried, or a daily check takes to come.
+const EvidenceKept = 2 * Day
+
+// DeletionRecord is a deletion in the timeline, with what has been said about it.
+type DeletionRecord struct {
+	timeline.Deletion
+	// Closed is set once its evidence has been dropped. It is not derived again.
+	Closed bool `json:"closed,omitempty"`
+	Issued
+}
+
+// Issued is the part of a deletion's record that depends on the order of events, since a page cannot be unsent.
+type Issued struct {
+	// Alert is the key of its alert, and AlertOperation the id of the operation whose row of history names that alert.
+	Alert          string `json:"alert,omitempty"`
+	AlertOperation string `json:"alertOperation,omitempty"`
+	AlertOpen      bool   `json:"alertOpen,omitempty"`
+
+	// These are fixed when the deletion is first known, since the status goes on changing.
+	Severity Severity `json:"severity,omitempty"`
+	// Children are those that went with it or, for a deletion with no name, those that it may have been of.
+	Children     []string         `json:"children,omitempty"`
+	MoreChildren int              `json:"moreChildren,omitempty"`
+	LeadUp       []Event          `json:"leadUp,omitempty"`
+	Config       map[string]any   `json:"config,omitempty"`
+	Retention    *cloud.Retention `json:"retention,omitempty"`
+
+	// FirstLoss is when the first database went, of those that were dropped ahead of this instance.
+	FirstLoss time.Time       `json:"firstLoss,omitzero"`
+	Recovery  *cloud.Recovery `json:"recovery,omitempty"`
+	// RecoveryBasis is a digest of the loss that Recovery was chosen for.
+	RecoveryBasis string `json:"recoveryBasis,omitempty"`
+	// Recheck is when to see whether Recovery still holds. It is zero if time alone cannot change it.
+	Recheck time.Time `json:"recheck,omitzero"`
+	// RecoveredAs is the REF of what took its place.
+	RecoveredAs string `json:"recoveredAs,omitempty"`
+}
+
+// OwesAlert reports whether the deletion should have an open alert of its own.
+func (r *DeletionRecord) OwesAlert() bool {
+	return !r.Expected() && !r.WithParent && r.RecoveredAs == ""
+}
+
+// Reason is that of a deleted resource's state.
+func (r *DeletionRecord) Reason() string {
+	switch op := r.Operation; {
+	case r.RecoveredAs != "":
+		return "recovered as " + r.RecoveredAs
+	case r.WithParent:
+		return "deleted with its parent"
+	case op.ID == "":
+		return "found gone at " + When(op.Time)
+	default:
+		return "deleted by " + cmp.Or(op.Principal, "someone unknown") + " at " + When(op.Time)
+	}
+}
+
+// Current returns the latest generation, or nil.
+func (s *Status) Current() *Generation {
+	if len(s.Generations) == 0 {
+		return nil
+	}
+	return &s.Generations[len(s.Generations)-1]
+}
+
+// Deletion returns that of the latest generation, or nil.
+func (s *Status) Deletion() *DeletionRecord {
+	if current := s.Current(); current != nil {
+		return current.Deletion
+	}
+	return nil
+}
+
+// Alive reports whether the resource's absence from a list would be news.
+func (s *Status) Alive() bool {
+	return s.Current() != nil && (s.Deletion() == nil || !s.Deletion().Gone())
+}
+
+// LastDeleted returns the latest generation that has a deletion, or nil.
+func (s *Status) LastDeleted() *Generation {
+	for i := len(s.Generations) - 1; i >= 0; i-- {
+		if s.Generations[i].Deletion != nil {
+			return &s.Generations[i]
+		}
+	}
+	return nil
+}
+
+// LastConfig returns the configuration that one of the deleted generations had, or nil if it was never read.
+func (s *Status) LastConfig(deleted *Generation) map[string]any {
+	if config := deleted.Deletion.Config; config != nil || deleted != s.Current() || s.Live == nil {
+		return config
+	}
+	return s.Live.Config
+}
+
+// Recovering is a run of holdfast recover. It is stored before the call, so that another run knows Target for its own.
+type Recovering struct {
+	Target resource.Ref `json:"target"`
+	At     time.Time    `json:"at"`
+}
+
+// Used reports whether the announcement with this id has been used by a deletion of the resource.
+func (s *Status) Used(announcement string) bool {
+	return slices.ContainsFunc(s.Generations, func(g Generation) bool {
+		return g.Deletion != nil && g.Deletion.Expected() && g.Deletion.Excuse.ID == announcement
+	})
+}

@@ -1,0 +1,64 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// maxRules bounds the record of the Config's earlier rules.
+const maxRules = 1000
+
+// Rule is one ephemeral or routine pattern of the Config, over a period in which it stood.
+type Rule struct {
+	Pattern string `json:"pattern"`
+	// By has a routine's callers. An ephemeral pattern has none, and Except has the critical patterns that overruled it.
+	By     []string `json:"by,omitempty"`
+	Except []string `json:"except,omitempty"`
+	// Until is zero for a rule that still stands.
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// WithRules adds the rules of one version of the Config, and joins the periods that meet. An edit therefore restarts only the rules
+// that it changes, in whatever order the edits are told.
+func WithRules(known []Rule, config *resource.Config, from, until time.Time) []Rule {
+	rules := slices.Clone(known)
+	for _, pattern := range config.Ephemeral {
+		rules = append(rules, Rule{Pattern: pattern, Except: config.Critical, From: from, Until: until})
+	}
+	for _, routine := range config.Routine {
+		for _, pattern := range routine.Resources {
+			for _, caller := range routine.By {
+				rules = append(rules, Rule{Pattern: pattern, By: []string{caller}, From: from, Until: until})
+			}
+		}
+	}
+	slices.SortStableFunc(rules, func(a, b Rule) int { return a.From.Compare(b.From) })
+	var joined []Rule
+	for _, rule := range rules {
+		i := slices.IndexFunc(joined, rule.continues)
+		switch {
+		case i < 0:
+			joined = append(joined, rule)
+		case rule.Until.IsZero() || !joined[i].Until.IsZero() && rule.Until.After(joined[i].Until):
+			joined[i].Until = rule.Until
+		}
+	}
+	return joined
+}
+
+func (r Rule) continues(earlier Rule) bool {
+	same := r.Pattern == earlier.Pattern && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
+	return same && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))
+}
+
+// WithReplaced adds the rules of a Config that an edit has replaced, and forgets those that ended too long ago to matter.
+func WithReplaced(known []Rule, replaced resource.Document, at time.Time) []Rule {
+	if replaced.Config == nil {
+		return known
+	}
+	rules := WithRules(known, replaced.Config, replaced.StoredAt, at)
+	return Latest(slices.DeleteFunc(rules, func(r Rule) bool { return at.Sub(r.Until) > EvidenceKept }), maxRules)
+}

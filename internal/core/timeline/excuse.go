@@ -1,0 +1,155 @@
+package timeline
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Excuse is a reason to tell nobody of a deletion. It changes nothing else.
+type Excuse struct {
+	Basis Basis `json:"basis"`
+	// ID tells an announcement from one that was stored in its place. For a rule, it is the pattern.
+	ID string `json:"id,omitempty"`
+	// By lists the callers that it covers. If it is empty, it covers anyone.
+	By []string `json:"by,omitempty"`
+	// It covers a deletion that began between From and Until. A zero Until is no end.
+	From  time.Time `json:"from,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Basis is where an excuse comes from.
+type Basis string
+
+// The bases.
+const (
+	// Managed covers a child that the service creates and deletes by itself, and Placeholder one that comes with a new parent.
+	Managed     Basis = "managed"
+	Placeholder Basis = "placeholder"
+	// Ephemeral and Routine are the Config's rules. A routine never covers a primary instance or a cluster.
+	Ephemeral Basis = "ephemeral"
+	Routine   Basis = "routine"
+	// Announced covers one deletion of the resource that it names.
+	Announced Basis = "announced"
+	// ParentAnnounced is the same announcement as it reaches a child, which it covers only if the parent follows.
+	ParentAnnounced Basis = "parent-announced"
+)
+
+// preference puts first the excuses that are not used up, and then the narrowest.
+var preference = []Basis{Managed, Placeholder, Ephemeral, Routine, Announced, ParentAnnounced}
+
+const (
+	// ParentWait is how long before its parent a child's deletion counts as part of the same teardown.
+	ParentWait = time.Hour
+	// placeholderPeriod is how long after a parent's creation the child that it came with may go unremarked.
+	placeholderPeriod = time.Hour
+)
+
+// IsAnnouncement reports whether the excuse is used up by a deletion.
+func (e Excuse) IsAnnouncement() bool { return e.Basis == Announced || e.Basis == ParentAnnounced }
+
+// Covers reports whether the deletion provably began while the excuse stood, and was made by one of its callers.
+func (e Excuse) Covers(d Deletion) bool {
+	latest := d.Latest
+	if d.Earliest.Before(latest) && len(d.Candidates) == 0 && d.Operation.ID == "" {
+		// A family is read as an announcement runs out, and what that read finds gone went before then.
+		latest = later(d.Earliest, latest.Add(-longestRead))
+	}
+	byCaller := len(e.By) == 0 || slices.ContainsFunc(e.By, func(p string) bool { return strings.EqualFold(p, d.Operation.Principal) })
+	byKind := e.Basis != Routine || d.Replica || !d.Operation.IsRoot()
+	return byCaller && byKind && !d.Earliest.Before(e.From) && (e.Until.IsZero() || latest.Before(e.Until))
+}
+
+// excuse gives each deletion of a name, in order of time, the first excuse that covers it and is not used up.
+func excuse(name Name, spans []Span, parents []Deletion, now time.Time) {
+	excuses := slices.Clone(name.Excuses)
+	slices.SortStableFunc(excuses, func(a, b Excuse) int { return slices.Index(preference, a.Basis) - slices.Index(preference, b.Basis) })
+	used := map[string]bool{}
+	for _, closed := range name.Closed {
+		if closed.Expected() {
+			used[closed.Excuse.ID] = true
+		}
+	}
+	for _, span := range spans {
+		d := span.Deletion
+		if d == nil || d.WithParent {
+			continue
+		}
+		// A name is weak evidence, so it counts only for a child that was never read.
+		if span.seen.Managed || span.FirstSeen.IsZero() && d.Operation.Hint == audit.HintManagedPool {
+			d.Excuse = &Excuse{Basis: Managed}
+			continue
+		}
+		for _, e := range excuses {
+			if !e.Covers(*d) || e.IsAnnouncement() && used[e.ID] {
+				continue
+			}
+			if e.Basis == ParentAnnounced && !d.followedByParent(e, parents, now) {
+				continue
+			}
+			d.Excuse, used[e.ID] = &e, true
+			break
+		}
+	}
+}
+
+// followedByParent reports whether the announced deletion of a child's parent came soon enough after the child's, or still may.
+func (d *Deletion) followedByParent(e Excuse, parents []Deletion, now time.Time) bool {
+	deadline := d.Earliest.Add(ParentWait)
+	for _, parent := range parents {
+		announced := parent.Expected() && parent.Excuse.ID == e.ID
+		switch {
+		case parent.Latest.Before(d.Earliest) && !announced:
+		case parent.Latest.Before(d.Earliest) || parent.Latest.After(deadline) || !announced:
+			return false
+		case parent.Gone():
+			return true
+		default:
+			// The parent's deletion may yet fail.
+			d.AwaitsParent = parent.Latest
+			return true
+		}
+	}
+	deadline = earlier(deadline, e.Until)
+	if now.Before(deadline) {
+		d.AwaitsParent = deadline
+	}
+	return now.Before(deadline)
+}
+
+// grantedBy returns the excuses that a child has for what its parent is.
+func grantedBy(root Name, generations []Span, child resource.Ref) (excuses []Excuse) {
+	for i, s := range root.Sightings {
+		if !s.ManagesChildren {
+			continue
+		}
+		granted := Excuse{Basis: Managed, From: s.First}
+		if !slices.ContainsFunc(root.Sightings[:i], func(before Sighting) bool { return before.Created.Equal(s.Created) }) {
+			granted.From = s.Created
+		}
+		if slices.ContainsFunc(root.Sightings[i:], func(next Sighting) bool { return !next.Absent && !next.ManagesChildren }) {
+			granted.Until = s.Last.Add(ClockSkew)
+		}
+		excuses = append(excuses, granted)
+	}
+	if !child.IsPlaceholder() {
+		return excuses
+	}
+	newAt := func(at time.Time) Excuse {
+		return Excuse{Basis: Placeholder, From: at, Until: at.Add(placeholderPeriod)}
+	}
+	for _, call := range root.Calls {
+		if call.Verb == audit.Create && !call.Refused() {
+			excuses = append(excuses, newAt(call.Time))
+		}
+	}
+	for _, span := range generations {
+		if !span.Created.IsZero() {
+			excuses = append(excuses, newAt(span.Created))
+		}
+	}
+	return excuses
+}
