@@ -6,61 +6,36 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/holdfast/holdfast/internal/test/released"
 )
 
-// upgrade applies the earlier module with a mocked provider. The real provider then plans over that state, since only it knows
-// which changes replace a resource. It reads nothing. The mock leaves out the provider's defaults, so the earlier module's own plan is the baseline.
-const upgrade = `
+// planMocked plans a new deployment, and reaches nothing.
+const planMocked = `
 mock_provider "google" {
-  alias  = "mocked"
   source = "./tests/mocks"
 }
-provider "google" {}
 
 variables {
   source_archive = "data/functions.json"
   %s
 }
 
-run "released" {
-  state_key = "deployment"
-  providers = { google = google.mocked }
-  module { source = "./released" }
-}
-
-run "baseline" {
-  module { source = "./released" }
-` + planOnly + `
-run "upgrade" {
-` + planOnly
-
-const planOnly = `
-  state_key = "deployment"
-  providers = { google = google }
-  command   = plan
-  plan_options { refresh = false }
-  override_data {
-    target = data.google_project.home
-    values = { number = "123456" }
-  }
-  override_data {
-    target = data.google_project_iam_policy.current
-    values = { policy_data = "{}" }
-  }
-  override_data {
-    target = data.google_folder_iam_policy.current
-    values = { policy_data = "{}" }
-  }
+run "plan" {
+  command = plan
 }
 `
 
-// everyVariable sets all that the earlier release had.
+// leastVariables leaves all that it can to the defaults, which a deployment that relies on them must keep.
+const leastVariables = `
+project = "sandbox"
+region = "europe-west1"
+projects = ["acme-prod"]
+notification_emails = ["oncall@example.com"]
+`
+
+// everyVariable sets all that the first release had.
 const everyVariable = `
 project = "sandbox"
 region = "europe-west1"
@@ -78,59 +53,54 @@ notification_channels = ["projects/sandbox/notificationChannels/1"]
 max_instances = 5
 `
 
+// resources has attributes by address.
+type resources map[string]map[string]any
+
+// testdata/released.json has what the released module made that holds data or an identity, with the attributes whose change would replace it.
+// Add to it when a release makes more. An address may change only together with a moved block.
 func TestAnUpgradeReplacesNothing(t *testing.T) {
 	requireTerraform(t)
-	earlier, dir := released.Checkout(t, released.FormatOne), t.TempDir()
-	example, err := os.ReadFile(earlier + "/infra/terraform.tfvars.example")
+	text, err := os.ReadFile("testdata/released.json")
 	must(t, err)
+	var released map[string]resources
+	must(t, json.Unmarshal(text, &released))
+	dir := t.TempDir()
 	must(t, copyModule(dir))
-	must(t, os.CopyFS(dir+"/released", os.DirFS(earlier+"/infra")))
-	settings := map[string]string{"example": string(example), "all": everyVariable}
-	for name, variables := range settings {
-		must(t, os.WriteFile(filepath.Join(dir, "tests", name+".tftest.hcl"), fmt.Appendf(nil, upgrade, variables), 0o600))
-	}
 	_, err = output(root, "scripts/offline", "terraform", "-chdir="+dir, "init", "-backend=false")
 	must(t, err)
-	for name := range settings {
-		lines, err := output(root, "scripts/offline", "terraform", "-chdir="+dir, "test", "-json", "-verbose", "-filter=tests/"+name+".tftest.hcl")
-		must(t, err)
-		baseline, planned := changes(t, lines, "baseline"), changes(t, lines, "upgrade")
-		for _, address := range []string{"google_firestore_database.store", "google_pubsub_subscription.dead_letters", `google_secret_manager_secret.receiver["pager"]`} {
-			if actions := planned[address].Actions; actions == nil || slices.Contains(actions, "delete") {
-				t.Errorf("%s: the plan for %s is %v", name, address, actions)
-			}
+	for name, variables := range map[string]string{"least": leastVariables, "all": everyVariable} {
+		if len(released[name]) == 0 {
+			t.Fatalf("nothing is listed for %s", name)
 		}
-		for address, got := range planned {
-			if slices.Contains(got.Actions, "delete") && !cmp.Equal(got, baseline[address]) {
-				t.Errorf("%s: the plan for %s is %v", name, address, got)
+		file := filepath.Join("tests", name+".tftest.hcl")
+		must(t, os.WriteFile(filepath.Join(dir, file), fmt.Appendf(nil, planMocked, variables), 0o600))
+		lines, err := output(root, "scripts/offline", "terraform", "-chdir="+dir, "test", "-json", "-verbose", "-filter="+file)
+		must(t, err)
+		planned := plannedResources(t, lines)
+		for address, attributes := range released[name] {
+			for attribute, was := range attributes {
+				if now := planned[address][attribute]; !cmp.Equal(was, now) {
+					t.Errorf("%s: %s would be replaced or removed: its %s was %v, and is %v", name, address, attribute, was, now)
+				}
 			}
 		}
 	}
 }
 
-type change struct {
-	Actions []string
-	Because [][]any `json:"replace_paths"`
-}
-
-// changes returns what one run plans, by address.
-func changes(t *testing.T, lines []byte, run string) map[string]change {
-	planned := map[string]change{}
+func plannedResources(t *testing.T, lines []byte) resources {
+	planned := resources{}
 	for line := range bytes.Lines(lines) {
 		var message struct {
-			Run  string `json:"@testrun"`
 			Plan struct {
 				Changes []struct {
 					Address string
-					Change  change
+					Change  struct{ After map[string]any }
 				} `json:"resource_changes"`
 			} `json:"test_plan"`
 		}
 		must(t, json.Unmarshal(line, &message))
 		for _, resource := range message.Plan.Changes {
-			if message.Run == run {
-				planned[resource.Address] = resource.Change
-			}
+			planned[resource.Address] = resource.Change.After
 		}
 	}
 	return planned
