@@ -55,18 +55,26 @@ func ownText(t *text, finding any) {
 }
 
 func (t *text) damaged(f alert.Damaged) {
-	remedy := "Restore it in Firestore, or delete it to go on from what Holdfast has learned since."
-	if f.Newer {
-		remedy = "There may be others like it. Deploy the release that wrote them."
-	}
 	t.summary("Holdfast's record %s cannot be read", f.Record)
 	t.detail("%v.", f.Err)
-	t.detail("It is left as it is, and deletions still alert. %s", remedy)
-	if f.Ref.Kind != "" {
-		t.detail("Until then nothing is written to %s or its children.", f.Ref.Root())
-	}
+	t.Command = command("doctor")
 	if f.Undelivered {
 		t.detail("It is an alert that not every receiver had been sent.")
 	}
-	t.Command = command("doctor")
+	if f.Newer {
+		t.detail("It is left as it is, and deletions still alert. There may be others like it. Deploy the release that wrote them.")
+		t.detail("Until then nothing is written to an instance or cluster that has such a status, nor to any if the fleet's record is one.")
+		return
+	}
+	if f.Copy != "" {
+		t.detail("It was copied to %s in Firestore.", f.Copy)
+	}
+	t.detail("Holdfast goes on without it, and deletions still alert.")
+	switch {
+	case f.Ref.Kind != "":
+		t.detail("Nothing is written to %s or its children until it is released. Run holdfast plan first, to see what would be.", f.Ref.Root())
+		t.Command = command("release", f.Ref.Root().String())
+	case f.Record == state.FleetRecord:
+		t.detail("It had the count of recent writes, so nothing is written for an hour.")
+	}
 }

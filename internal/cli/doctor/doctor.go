@@ -60,7 +60,7 @@ func gcloud(args ...string) string { return "gcloud " + shellescape.QuoteCommand
 // Examine makes every check. One that cannot be made holds up no other.
 func Examine(ctx context.Context, google *Google, records Records) []Finding {
 	home := projectScope(records.Home)
-	findings := []Finding{records.heartbeat().of(home, "heartbeat")}
+	findings := append([]Finding{records.heartbeat().of(home, "heartbeat")}, records.stored(home)...)
 	if records.Fleet.Deployment == nil {
 		return append(findings, found(Unknown, "the first tick records what is watched, and nothing else can be checked before it").of(home, "settings"))
 	}

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -28,23 +30,62 @@ type Records struct {
 
 	alerts  []*state.Alert
 	overdue []*state.Status
+	// quarantined counts the copies in quarantine, and lastQuarantined is where the latest came from.
+	quarantined     int64
+	lastQuarantined string
+	// unreadable is what is wrong with a record that was met on the way, if any.
+	unreadable error
 }
 
 // ReadRecords reads what Examine needs from the store. With no projects named, it takes all that are watched.
 func ReadRecords(ctx context.Context, from *store.Store, home string, projects []string, now time.Time) (r Records, err error) {
 	r = Records{Home: home, Now: now}
-	if r.Fleet, err = from.Begin(ctx).Fleet(); err != nil {
+	tx := from.Begin(ctx)
+	if r.Fleet, err = tx.Fleet(); err != nil {
 		return r, err
+	}
+	for _, damage := range tx.TakeDamage() {
+		r.unreadable = damage.Err
 	}
 	if len(projects) == 0 && r.Fleet.Deployment != nil {
 		projects = slices.Concat(r.Fleet.Projects, r.Fleet.Deployment.Projects)
 	}
 	r.Projects = slices.Compact(slices.Sorted(slices.Values(projects)))
-	if r.overdue, err = from.DueFamilies(ctx, now.Add(-patience), 1); err != nil {
+	r.overdue, err = from.DueFamilies(ctx, now.Add(-patience), 1)
+	if r.fatal(err) {
 		return r, err
 	}
 	r.alerts, err = from.CurrentAlerts(ctx, alertsRead)
+	if r.fatal(err) {
+		return r, err
+	}
+	r.quarantined, r.lastQuarantined, err = from.Quarantined(ctx)
 	return r, err
+}
+
+// fatal tells a failed query from one that met an unreadable record, which becomes a finding.
+func (r *Records) fatal(err error) bool {
+	if errors.Is(err, state.ErrUnreadable) {
+		r.unreadable = err
+		return false
+	}
+	return err != nil
+}
+
+// stored reports what is amiss with the records themselves, which is usually nothing.
+func (r Records) stored(home string) (findings []Finding) {
+	if r.unreadable != nil {
+		findings = append(findings, found(Warning, "%v", r.unreadable).of(home, "records"))
+	}
+	if r.quarantined > 0 {
+		findings = append(findings, found(Warning, "quarantine/ in Firestore holds %s, the latest of %s; delete each once you have no use for it",
+			report.Count(int(r.quarantined), "copy", "copies"), r.lastQuarantined).of(home, "quarantine"))
+	}
+	if progress := r.Fleet.Migration; !progress.Done && !r.Fleet.TickedAt.IsZero() {
+		findings = append(findings, found(Warning, "the records of an earlier release are still being migrated (now: %s), so listing alerts and history is slower",
+			cmp.Or(progress.Collection, "the first page")).of(home, "migration"))
+	}
+	return findings
 }
 
 // heartbeat has two witnesses, since a quiet tick stores nothing: the first tick of each hour, and work left overdue.

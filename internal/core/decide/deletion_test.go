@@ -210,9 +210,10 @@ func TestAbsence(t *testing.T) {
 			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 		"DamagedWhileBeingDeleted": {
-			Reason: "A stand-in for what was last known to be deleted does not take the end of that deletion for another.",
+			Reason: "A fresh status for what was last known to be deleted does not take the end of that deletion for another.",
 			Steps: func(w *World) {
-				w.Family.Members[0], w.Family.Unreadable = state.StandIn(Orders, state.Deleted, w.Now), []state.RecordID{{}}
+				w.Family.Members[0] = state.FreshStatus(Orders, false, w.Now)
+				w.Family.Control().Quarantine(state.RecordID{})
 				w.Live.Phase = cloud.Deleting
 				w.Reconcile().Live = nil
 				w.Reconcile()

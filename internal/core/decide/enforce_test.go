@@ -6,7 +6,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 const (
@@ -54,9 +53,9 @@ func TestGates(t *testing.T) {
 			Steps:  func(w *World) { w.Env.Writable = nil; w.Declare(Orders, label).Reconcile() },
 			Want:   left,
 		},
-		"UnreadableStatus": {
-			Reason: "A stand-in does not know the bounds that have been used up.",
-			Steps:  func(w *World) { w.Family.Unreadable = []state.RecordID{{}}; w.Declare(Orders, label).Reconcile() },
+		"NewerStatus": {
+			Reason: "A fresh status does not know the bounds that have been used up.",
+			Steps:  func(w *World) { w.Family.Ensure(Orders).Newer = true; w.Declare(Orders, label).Reconcile() },
 			Want:   left,
 		},
 		"Immutable": {

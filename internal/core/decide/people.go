@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
@@ -48,6 +49,12 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.RiskyChange, state.Fight, state.NotConverging)
 	}
 	control := d.Control()
+	if ref.IsRoot() {
+		for _, record := range control.Quarantined {
+			d.Alerts = append(d.Alerts, alert.Resolve(alert.DamageKey(record), "released"))
+		}
+		control.Quarantined = nil
+	}
 	control.WriteFailures, control.NoWriteBefore = 0, time.Time{}
 	control.MarkDirty(now)
 	return d.Result

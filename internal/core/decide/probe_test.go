@@ -23,7 +23,7 @@ func TestProbes(t *testing.T) {
 		"never heard":     {false, "nnnnn", "p p wp - - "},
 	} {
 		now := time.Date(2027, 1, 4, fleet.Slot("p", 24), 0, 0, 0, time.UTC)
-		probes, got := state.Probes{ArmedAt: now.Add(-time.Hour)}, ""
+		probes, got := state.Probes{}, ""
 		if test.heardBefore {
 			probes.HeardAt = now.Add(-state.Day)
 		}
@@ -48,15 +48,6 @@ func TestProbes(t *testing.T) {
 		}
 		if got != test.wants {
 			t.Errorf("%s: got %q, want %q", name, got, test.wants)
-		}
-	}
-}
-
-func TestNoProbeIsSentDuringARollout(t *testing.T) {
-	now := time.Date(2027, 1, 4, fleet.Slot("p", 24), 0, 0, 0, time.UTC)
-	for _, armed := range []time.Time{{}, now.Add(-time.Minute)} {
-		if fleet.ProbeDue("p", state.Probes{ArmedAt: armed}, now, now) {
-			t.Errorf("a probe is due when the first sweep was at %s", armed)
 		}
 	}
 }

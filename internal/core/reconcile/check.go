@@ -35,7 +35,7 @@ func (e *Engine) check(ctx context.Context, request Check) error {
 	defer cancel()
 	reads := facts.Reads{Children: request.Children, Backups: request.Backups, Secrets: facts.Plan(family, e.Now()).Secrets}
 	if decide.Unchanged(family, w.observe(readCtx, reads, &request.Listed), e.Env, e.Now()) {
-		// This stores nothing, unless a record was found damaged or mended.
+		// This stores nothing, unless a record was found unreadable.
 		return s.commit(decide.Result{})
 	}
 	return s.reconcile(Request{Root: w.root, Children: request.Children, Backups: request.Backups})

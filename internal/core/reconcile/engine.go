@@ -27,8 +27,8 @@ type Store interface {
 	Policies(ctx context.Context) ([]resource.Document, error)
 	StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error)
 	OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error)
-	Mended(ctx context.Context) ([]state.RecordID, error)
-	IndexAlerts(ctx context.Context, after string) (next string, err error)
+	// Migrate brings one page of records up to date, and returns where to go on from and the records that need a Tx to Examine them.
+	Migrate(ctx context.Context, from state.Migration) (next state.Migration, examine []state.RecordID, err error)
 }
 
 // Records is the part of a Store that is read and committed together.

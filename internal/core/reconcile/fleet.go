@@ -18,9 +18,19 @@ func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, er
 		return nil, err
 	}
 	var found []string
-	if at.Truncate(time.Hour).After(all.ListedAt) || state.Canonical(all.Deployment) != state.Canonical(e.Deployment) {
+	switch {
+	case all.Newer:
+		// Nothing is remembered from one tick to the next, so each lists the projects, and none of them counts as new.
+		_, err = e.listProjects(ctx, all, at)
+		if at.Minute() == 0 {
+			tasks = append(tasks, Task{Upkeep: &Upkeep{}})
+		}
+	case at.Truncate(time.Hour).After(all.ListedAt) || state.Canonical(all.Deployment) != state.Canonical(e.Deployment):
 		found, err = e.listProjects(ctx, all, at)
 		tasks = append(tasks, Task{Upkeep: &Upkeep{}})
+	}
+	if !all.Migration.Done && !all.Newer {
+		tasks = append(tasks, Task{Migrate: &all.Migration})
 	}
 	for _, project := range all.Projects {
 		if fleet.Slot(project, 60) == at.Minute() || slices.Contains(found[:min(len(found), fleet.SweptAtOnce)], project) {

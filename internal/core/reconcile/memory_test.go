@@ -88,8 +88,10 @@ func (m *memory) Document(_ context.Context, id string) (*resource.Document, err
 }
 
 func (*memory) OpenInIncident(context.Context, string) ([]*state.Alert, error) { return nil, nil }
-func (*memory) Mended(context.Context) ([]state.RecordID, error)               { return nil, nil }
-func (*memory) IndexAlerts(context.Context, string) (string, error)            { return "", nil }
+
+func (*memory) Migrate(context.Context, state.Migration) (state.Migration, []state.RecordID, error) {
+	return state.Migration{Done: true}, nil, nil
+}
 
 type tx struct {
 	*memory

@@ -112,7 +112,7 @@ func (p *Preview) Load(ctx context.Context, store Records, pruned ...resource.Do
 			if err != nil {
 				return err
 			}
-			t.family.Unreadable, t.family.Guard = stored.Unreadable, stored.Guard
+			t.family.Guard = stored.Guard
 			kept := slices.DeleteFunc(slices.Clone(stored.Documents), func(doc resource.Document) bool { return replaced[doc.Subject()] })
 			t.family.Members, t.family.Documents = stored.Members, append(kept, t.family.Documents...)
 			return nil

@@ -51,9 +51,6 @@ func (s *sweeper) probe(ctx context.Context, probes state.Probes) time.Time {
 
 // judgeProbes judges the earlier probes, and then adds the one just sent.
 func (s *sweeper) judgeProbes(probes state.Probes, sentAt time.Time) (_ state.Probes, changes []alert.Change) {
-	if probes.ArmedAt.IsZero() && s.Probe != nil {
-		probes.ArmedAt = s.Now()
-	}
 	if !s.probed() {
 		return fleet.StopProbing(s.Project, probes)
 	}

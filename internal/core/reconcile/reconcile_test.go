@@ -165,14 +165,34 @@ func TestTheLoop(t *testing.T) {
 			writes: 2,
 		},
 		"Damage": {
-			reason: "A record that cannot be read is reported by whichever commit comes next, and so is its mending.",
+			reason: "A damaged status is reported by whichever commit comes next, and stops writes until a release ends its alert.",
 			steps: func(w *world) {
-				for _, err := range []error{errors.New("damaged"), nil} {
-					w.store.damage = []state.Damage{{Record: state.FleetRecord, Err: err}}
-					w.audit(audit.Update, "orders")
-				}
+				w.store.damage = []state.Damage{{Record: state.RecordID{Collection: "status", ID: "orders"}, Ref: orders, Err: errors.New("damaged")}}
+				w.audit(audit.Update, "orders")
+				w.drift()
+				w.ticks(5)
+				w.expect(w.writes == 0, "no write before the release")
+				w.must(w.Release(t.Context(), orders))
+				w.ticks(5)
 			},
-			told: "pipeline -pipeline",
+			writes: 1, told: "pipeline drift -pipeline -drift",
+		},
+		"Duplicate": {
+			reason: "A deletion keeps the alert that its row names, and one that is open under its own key ends.",
+			steps: func(w *world) {
+				entry := w.operate(audit.Delete, "orders", robot)
+				begun := entry
+				begun.Outcome = audit.Started
+				w.must(w.Audit(t.Context(), begun))
+				row := all(w.store, "row/", func(row *state.Operation) bool { return row.Alert != "" })[0]
+				row.Alert = "unexpected-deletion/earlier"
+				w.store.records["row/"+row.Key()] = state.Canonical(row)
+				w.told = nil
+				w.must(w.Audit(t.Context(), entry))
+				open := all(w.store, "alert/", func(a *state.Alert) bool { return !a.Resolved })
+				w.expect(len(open) == 1 && open[0].Key == row.Alert, "only the row's alert open")
+			},
+			told: "-unexpected-deletion unexpected-deletion",
 		},
 		"Dismiss": {
 			reason: "A person can end the alert on an event, a deletion too.",

@@ -3,8 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
@@ -127,77 +125,6 @@ func (s *session) commitWith(result decide.Result, commit func() error) error {
 		}
 	}
 	return nil
-}
-
-// stageDamage reports what was found unreadable. A family whose status is mended may be written again, so it is due a reconcile.
-func (s *session) stageDamage() error {
-	news := s.TakeDamage()
-	for _, damage := range news {
-		if damage.Record == state.FleetRecord {
-			fleet, err := s.Fleet()
-			if err != nil {
-				return err
-			}
-			// The record that it replaces may have had the write cap's alert open, and nothing else would resolve that.
-			fleet.CappedUntil = s.Now().Add(time.Hour).Truncate(time.Second)
-		}
-		if root := damage.Ref.Root(); root != (resource.Ref{}) {
-			family, err := s.Head(root)
-			if err != nil {
-				return err
-			}
-			family.Control().MarkDirty(s.Now())
-		}
-	}
-	return s.stage(decide.Result{Alerts: alert.ForDamage(news)})
-}
-
-// stage merges a result into the history and the outbox.
-func (s *session) stage(result decide.Result) error {
-	var rows, alerts []string
-	for _, row := range result.History {
-		rows = append(rows, row.Key())
-	}
-	for _, change := range result.Alerts {
-		if alerts = append(alerts, change.Key); change.Operation != "" {
-			rows = append(rows, change.Operation)
-		}
-	}
-	if err := s.Prefetch(rows, alerts); err != nil {
-		return err
-	}
-	for _, row := range result.History {
-		stored, err := s.Operation(row.Key())
-		if err != nil {
-			return err
-		}
-		*stored = stored.Merge(row)
-	}
-	for _, change := range result.Alerts {
-		if err := s.stageAlert(change); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *session) stageAlert(change alert.Change) error {
-	if change.Operation != "" {
-		row, err := s.Operation(change.Operation)
-		switch {
-		case err != nil:
-			return err
-		case row.Alert != "":
-			change.Key = row.Alert
-		case row.ID != "" && change.Alert != nil:
-			row.Alert = change.Key
-		}
-	}
-	stored, err := s.Alert(change.Key)
-	if err == nil && change.Apply(stored, s.Describe, s.Now()) && !slices.Contains(s.changed, stored) {
-		s.changed = append(s.changed, stored)
-	}
-	return err
 }
 
 // leaveToTick logs the failure of work that is stored as due. Refusing the event would only slow its whole subscription.

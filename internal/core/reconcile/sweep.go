@@ -117,7 +117,10 @@ func (s *sweeper) list(ctx context.Context, kind resource.Kind, roots []*state.S
 		}
 		expected = true
 		// Only a read of the resource itself can tell gone from unknown. One that is failing is already being retried.
-		if err == nil && len(listing.Unreachable) == 0 || status.Control.ReadFailures == 0 {
+		if status.Newer {
+			// It cannot be stored as due, so it cannot wait its turn.
+			s.checks = append(s.checks, Task{Reconcile: &Request{Root: status.Ref}})
+		} else if err == nil && len(listing.Unreachable) == 0 || status.Control.ReadFailures == 0 {
 			s.requests = append(s.requests, Request{Root: status.Ref})
 		}
 	}
@@ -143,7 +146,7 @@ func (s *sweeper) inspect(ctx context.Context, live cloud.Resource) {
 	case status == nil:
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
-	case fleet.Changed(status, live) || s.secretMoved(ctx, status):
+	case !status.Newer && (fleet.Changed(status, live) || s.secretMoved(ctx, status)):
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups})
 	case children || backups:
 		s.checks = append(s.checks, Task{Check: &Check{Listed: live, Children: children, Backups: backups}})

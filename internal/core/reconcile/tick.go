@@ -11,11 +11,12 @@ import (
 
 // Task is one message on the tick topic. With nothing set, it is the scheduler's tick.
 type Task struct {
-	Reconcile *Request `json:"look,omitempty"`
-	Sweep     *Sweep   `json:"sweep,omitempty"`
-	Check     *Check   `json:"survey,omitempty"`
-	Upkeep    *Upkeep  `json:"upkeep,omitempty"`
-	Rollout   *Rollout `json:"rollout,omitempty"`
+	Reconcile *Request         `json:"look,omitempty"`
+	Sweep     *Sweep           `json:"sweep,omitempty"`
+	Check     *Check           `json:"survey,omitempty"`
+	Upkeep    *Upkeep          `json:"upkeep,omitempty"`
+	Rollout   *Rollout         `json:"rollout,omitempty"`
+	Migrate   *state.Migration `json:"migrate,omitempty"`
 }
 
 const (
@@ -42,7 +43,9 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 	case task.Rollout != nil:
 		return e.rollOut(ctx, *task.Rollout)
 	case task.Upkeep != nil:
-		return e.upkeep(ctx, *task.Upkeep)
+		return e.upkeep(ctx)
+	case task.Migrate != nil:
+		return e.leaveToTick(ctx, e.migrate(ctx, *task.Migrate))
 	case e.Now().Sub(published) > staleAfter:
 		e.Log.InfoContext(ctx, "a stale tick was dropped", "published", published)
 		return nil

@@ -10,39 +10,28 @@ import (
 )
 
 // Upkeep is the hourly care of the store itself, for what no event tells of.
-type Upkeep struct {
-	// After is set when only the indexing of an earlier release's alerts is left, from this id on.
-	After string `json:"after,omitempty"`
-}
+type Upkeep struct{}
 
-// examinedAtOnce bounds the damaged or mended records that one event sees to. The next finds the rest.
+// examinedAtOnce bounds the unreadable records that one event sees to. The next finds the rest.
 const examinedAtOnce = 100
 
-func (e *Engine) upkeep(ctx context.Context, request Upkeep) error {
-	next, err := e.Store.IndexAlerts(ctx, request.After)
-	if next != "" {
-		err = e.Bus.PublishTasks(ctx, []Task{{Upkeep: &Upkeep{After: next}}})
-	}
-	if request.After != "" {
-		return err
-	}
-	mended, mendedErr := e.Store.Mended(ctx)
+func (e *Engine) upkeep(ctx context.Context) error {
 	unknown, unknownErr := e.Store.Begin(ctx).UnknownKinds()
 	policies, policiesErr := e.Store.Policies(ctx)
 	// Next hour's will do as well as a redelivery.
-	return e.leaveToTick(ctx, errors.Join(err, mendedErr, e.examine(ctx, mended), unknownErr, policiesErr, e.reportInvalid(ctx, append(unknown, policies...))))
+	return e.leaveToTick(ctx, errors.Join(unknownErr, policiesErr, e.reportInvalid(ctx, append(unknown, policies...))))
 }
 
 // reportUnreadable takes a list's error. Records that the list could not read are reported, and fail nothing.
 func (e *Engine) reportUnreadable(ctx context.Context, err error) error {
 	if unreadable, ok := errors.AsType[*state.UnreadableError](err); ok {
-		return e.leaveToTick(ctx, e.examine(ctx, unreadable.Unreported))
+		return e.leaveToTick(ctx, e.examine(ctx, unreadable.Records[:min(len(unreadable.Records), examinedAtOnce)]))
 	}
 	return err
 }
 
 func (e *Engine) examine(ctx context.Context, records []state.RecordID) (err error) {
-	for _, id := range records[:min(len(records), examinedAtOnce)] {
+	for _, id := range records {
 		_, failure := e.transact(ctx, func(s *session) error {
 			if err := s.Examine(id); err != nil {
 				return err

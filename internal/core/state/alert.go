@@ -117,6 +117,8 @@ type Alert struct {
 	ResolvedBy string `json:"resolvedBy,omitempty"`
 	// IncidentGoesOn is set while it is being sent, if it is resolved and the receiver has another alert of its incident open.
 	IncidentGoesOn bool `json:"-"`
+	// Newer is set if the stored record is of a newer format. This value is then blank, and is never stored.
+	Newer bool `json:"-"`
 	// Received is the last revision that came back from the alerts topic.
 	Received   int                 `json:"received,omitempty"`
 	Deliveries map[string]Delivery `json:"deliveries,omitempty"`

@@ -35,6 +35,9 @@ type Control struct {
 	WriteFailures int       `json:"writeFailures,omitempty"`
 	NoWriteBefore time.Time `json:"noWriteBefore,omitzero"`
 
+	// Quarantined names the statuses that were damaged and replaced. Nothing is written until a release clears it.
+	Quarantined []string `json:"quarantined,omitempty"`
+
 	// Intents are our recent writes, oldest first. Only the last can be unsettled.
 	Intents []Intent `json:"intents,omitempty"`
 	// Unjudged are other people's operations that no read has yet followed.

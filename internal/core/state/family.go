@@ -17,13 +17,19 @@ type Family struct {
 	Documents []resource.Document
 	// Guard counts only while the Config is in doubt.
 	Guard Guard
-	// Unreadable names the statuses for which a member only stands in.
-	Unreadable []RecordID
 }
 
 // Member returns the status of ref, or nil.
 func (f *Family) Member(ref resource.Ref) *Status {
 	if i := slices.IndexFunc(f.Members, func(s *Status) bool { return s.Ref == ref }); i >= 0 {
+		return f.Members[i]
+	}
+	return nil
+}
+
+// Newer returns a member whose stored status is of a newer format, or nil.
+func (f *Family) Newer() *Status {
+	if i := slices.IndexFunc(f.Members, func(s *Status) bool { return s.Newer }); i >= 0 {
 		return f.Members[i]
 	}
 	return nil
@@ -69,7 +75,7 @@ func (s *Status) clone() *Status {
 		control.Reads = slices.Clone(control.Reads)
 		control.Intents = cloneEach(control.Intents, func(intent *Intent) { intent.Others = slices.Clone(intent.Others) })
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
-		control.Withdrawn = slices.Clone(control.Withdrawn)
+		control.Withdrawn, control.Quarantined = slices.Clone(control.Withdrawn), slices.Clone(control.Quarantined)
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
 	}
 	return &c

@@ -27,6 +27,19 @@ type Fleet struct {
 	CappedUntil time.Time `json:"cappedUntil,omitzero"`
 	// RecheckAt is when every worker that read the Config before its last edit will have ended.
 	RecheckAt time.Time `json:"recheckAt,omitzero"`
+	// UncountedUntil is when Written is complete again, after the record was lost. Nothing is written before then.
+	UncountedUntil time.Time `json:"uncountedUntil,omitzero"`
+	Migration      Migration `json:"migration,omitzero"`
+	// Newer is set if the stored record is of a newer format. This value is then a fresh one, and is never stored.
+	Newer bool `json:"-"`
+}
+
+// Migration is how far the records of earlier releases have been brought up to date. Its zero value is the start.
+type Migration struct {
+	// Collection and After name the last record that has been dealt with.
+	Collection string `json:"collection,omitempty"`
+	After      string `json:"after,omitempty"`
+	Done       bool   `json:"done,omitempty"`
 }
 
 // Clone returns a copy in which writes can be counted. That of nil is nil.
@@ -57,8 +70,6 @@ type Project struct {
 
 // Probes is what is known of whether a project's audit entries arrive.
 type Probes struct {
-	// ArmedAt is the first sweep that knew of probes. It sends none, since during a rollout an earlier release would take one for misuse.
-	ArmedAt time.Time `json:"armedAt,omitzero"`
 	// SentAt is when the sweep sent its latest, and Since the first that went unheard with it.
 	SentAt time.Time `json:"sentAt,omitzero"`
 	Since  time.Time `json:"since,omitzero"`

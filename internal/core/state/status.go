@@ -79,6 +79,8 @@ type Status struct {
 
 	// Archived marks a child that is gone and needs nothing more. It is read only when something names it.
 	Archived bool `json:"archived,omitempty"`
+	// Newer is set if the stored record is of a newer format. This value is then a fresh one, and is never stored.
+	Newer bool `json:"-"`
 
 	// Control is set on an instance or cluster, and covers its children too.
 	Control *Control `json:"control,omitempty"`

@@ -12,7 +12,8 @@ import (
 var ErrConflict = errors.New("a record was changed by someone else")
 
 // Tx is an optimistic transaction. It reads without locks, and hands out records to change in place.
-// A record that does not exist yet comes back as its zero value, and one that is unreadable as its stand-in.
+// A record that does not exist yet comes back as its zero value, and one that is unreadable as a fresh value.
+// The commit copies a damaged record to quarantine and replaces it, and leaves one of a newer format as it is.
 type Tx interface {
 	// Family reads the root, the children that are not archived, and the documents, in one round trip.
 	Family(root resource.Ref) (*Family, error)
@@ -38,9 +39,9 @@ type Tx interface {
 	// UnknownKinds returns the documents whose kind is missing or misspelt, which no family's query can be sure to find.
 	UnknownKinds() ([]resource.Document, error)
 
-	// Examine reads a record together with its stand-in, so that the next commit makes the one or retires the other.
+	// Examine reads a record, so that the next commit quarantines it if it is damaged.
 	Examine(id RecordID) error
-	// TakeDamage returns what has been found unreadable, or mended, since it was last called.
+	// TakeDamage returns what has been found unreadable since it was last called.
 	TakeDamage() []Damage
 
 	// Commit writes the records that changed, unless one of them has moved, or the root of a child that changed.
@@ -65,7 +66,11 @@ type Damage struct {
 	Newer bool
 	// Undelivered is set for an alert that was still due.
 	Undelivered bool
-	// Err says what is wrong. It is nil once the record has been mended or removed.
+	// Copy is where in quarantine the record is kept, if it is.
+	Copy string
+	// Reported is set if an earlier release found it, and so may have an alert open on it.
+	Reported bool
+	// Err says what is wrong.
 	Err error
 }
 
@@ -75,8 +80,8 @@ var ErrUnreadable = errors.New("a stored record cannot be read")
 // UnreadableError is what a list returns together with the records that did open.
 type UnreadableError struct {
 	Cause error
-	// Unreported are the unreadable records that have no stand-in yet.
-	Unreported []RecordID
+	// Records are those to Examine: the damaged ones, and enough of those of a newer format to report them.
+	Records []RecordID
 }
 
 func (e *UnreadableError) Error() string { return fmt.Sprintf("%v: %v", ErrUnreadable, e.Cause) }

@@ -32,6 +32,7 @@ type write struct {
 }
 
 // writes returns what has changed, children last: if a commit has to be split, the alerts are stored before their causes.
+// A record of a newer format is left out, whatever was done to its value.
 func (t *tx) writes() []write {
 	var first, children []write
 	for _, family := range t.families {
@@ -40,24 +41,54 @@ func (t *tx) writes() []write {
 		}
 		members := t.memberWrites(family)
 		root := members[0]
-		changed := slices.DeleteFunc(members[1:], write.unchanged)
+		changed := slices.DeleteFunc(members[1:], write.needless)
 		// What is decided of a child rests on its root, so that is checked even if it was only read.
-		if len(changed) > 0 || !root.unchanged() {
-			first, children = append(first, root), append(children, changed...)
+		if !root.newer && (len(changed) > 0 || !root.unchanged()) {
+			first = append(first, root)
+		}
+		for _, w := range changed {
+			if w.replaced {
+				first = append(first, w)
+			} else {
+				children = append(children, w)
+			}
 		}
 	}
 	for _, r := range t.order {
-		if w := (write{r, state.Canonical(r.value)}); !w.unchanged() {
+		w := write{r, state.Canonical(r.value)}
+		if w.damaged != nil && w.unchanged() {
+			// A blank record is one that does not exist.
+			w.after = ""
+		}
+		if !w.needless() {
 			first = append(first, w)
 		}
 	}
 	for _, r := range t.retired {
-		children = append(children, write{record: r})
+		first = append(first, write{record: r})
 	}
 	return append(first, children...)
 }
 
 func (w write) unchanged() bool { return w.after == w.body }
+
+func (w write) needless() bool { return w.newer || w.unchanged() }
+
+func (w write) size() int {
+	if w.damaged != nil {
+		return len(w.after) + len(field[string](w.damaged, bodyField)) + 2*writeOverhead
+	}
+	return len(w.after) + writeOverhead
+}
+
+// statusBody returns the text of a status, which sheds what it must to fit.
+func statusBody(status *state.Status) string {
+	body := state.Canonical(status)
+	if len(body) > maxBody {
+		status.Shed(func() bool { body = state.Canonical(status); return len(body) <= maxBody })
+	}
+	return body
+}
 
 // memberWrites has a write for every member, the root first, and removes those that have moved to another of their names.
 func (t *tx) memberWrites(family *loadedFamily) (writes []write) {
@@ -67,10 +98,7 @@ func (t *tx) memberWrites(family *loadedFamily) (writes []write) {
 		if t.records[id] == nil {
 			t.records[id] = &record{doc: t.store.doc(id)}
 		}
-		w := write{t.records[id], state.Canonical(member)}
-		if len(w.after) > maxBody {
-			member.Shed(func() bool { w.after = state.Canonical(member); return len(w.after) <= maxBody })
-		}
+		w := write{t.records[id], statusBody(member)}
 		w.value, present[id], writes = member, true, append(writes, w)
 	}
 	for _, id := range family.stored {
@@ -96,38 +124,42 @@ func (w write) addTo(to writer) error {
 		return to.Delete(w.doc, asRead)
 	case w.unchanged():
 		// Firestore has no write that only checks. One that changes nothing leaves the version as it is.
-		return to.Update(w.doc, []firestore.Update{{Path: formatField, Value: Format}}, asRead)
+		return to.Update(w.doc, []firestore.Update{{Path: formatField, Value: w.format}}, asRead)
 	}
 	fields := encode(w.value, w.after)
-	if w.standsFor != "" {
-		fields[standsForField] = w.standsFor
-		if member, ok := w.value.(*state.Status); ok && member.Archived {
-			// Once the original is mended, only the family's query can bring the two together.
-			fields[familyField] = member.Root().String()
-		}
-	}
-	if w.version.IsZero() {
+	switch {
+	case w.version.IsZero():
 		return to.Create(w.doc, fields)
+	case w.damaged != nil:
+		return to.Update(w.doc, replacing(fields, slices.Sorted(maps.Keys(w.damaged.Data()))), asRead)
 	}
-	var updates []firestore.Update
-	for _, name := range optionalFields {
+	return to.Update(w.doc, replacing(fields, optionalFields), asRead)
+}
+
+// replacing sets the fields, and takes out those of the old ones that are not among them.
+func replacing(fields map[string]any, old []string) (updates []firestore.Update) {
+	for _, name := range old {
 		if _, kept := fields[name]; !kept {
-			updates = append(updates, firestore.Update{Path: name, Value: firestore.Delete})
+			updates = append(updates, firestore.Update{FieldPath: firestore.FieldPath{name}, Value: firestore.Delete})
 		}
 	}
 	for name, value := range fields {
 		updates = append(updates, firestore.Update{Path: name, Value: value})
 	}
-	return to.Update(w.doc, updates, asRead)
+	return updates
 }
 
 func (w write) done(at time.Time) {
 	switch {
+	case w.after == "" && w.damaged != nil:
+		// The body is still the blank one, so a later commit does not store that.
+		w.version = time.Time{}
 	case w.after == "":
 		w.body, w.version = "", time.Time{}
 	case !w.unchanged():
-		w.body, w.version = w.after, at
+		w.body, w.version, w.format = w.after, at, Format
 	}
+	w.damaged, w.replaced = nil, false
 }
 
 func (t *tx) Commit() error {
@@ -137,9 +169,10 @@ func (t *tx) Commit() error {
 		// The batch is deprecated in favour of transactions, but it is the client's one atomic commit that takes no lock.
 		part, size, n := batch{t.store.client.Batch()}, 0, 0 //nolint:staticcheck // See above.
 		for ; n < len(writes) && size < maxCommit; n++ {
-			size += len(writes[n].after) + writeOverhead
+			size += writes[n].size()
 			_ = writes[n].addTo(part) // A batch keeps its errors for Commit.
 		}
+		_ = t.store.keepCopies(part, writes[:n])
 		results, err := part.Commit(ctx)
 		if err != nil {
 			return asConflict(err)
@@ -176,7 +209,7 @@ func (t *tx) CommitIntent(family *state.Family) error {
 				return err
 			}
 		}
-		return nil
+		return t.store.keepCopies(transaction, writes)
 	}, firestore.MaxAttempts(1), firestore.WithCommitResponseTo(&response))
 	if err != nil {
 		return asConflict(err)

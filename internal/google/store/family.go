@@ -140,7 +140,11 @@ func (t *tx) admit(family *loadedFamily, found []*firestore.DocumentSnapshot, re
 	wanted, ids := map[state.RecordID]resource.Ref{}, []state.RecordID(nil)
 	var docs []*firestore.DocumentRef
 	for _, snapshot := range found {
-		ids = append(ids, idOf(snapshot.Ref))
+		// Damage can give a record the query fields of another family.
+		id := idOf(snapshot.Ref)
+		if ref := refOf(id.ID); ref == (resource.Ref{}) || ref.Root() == family.Root {
+			ids = append(ids, id)
+		}
 	}
 	for _, ref := range refs {
 		wanted[statusID(ref)], ids = ref, append(ids, statusID(ref))
@@ -152,6 +156,7 @@ func (t *tx) admit(family *loadedFamily, found []*firestore.DocumentSnapshot, re
 		return false, err
 	}
 	before := len(family.Members)
+	var replaced []state.RecordID
 	for _, id := range ids {
 		if t.records[id] != nil {
 			continue
@@ -160,13 +165,13 @@ func (t *tx) admit(family *loadedFamily, found []*firestore.DocumentSnapshot, re
 		if err != nil {
 			return false, err
 		}
-		if r.standsFor != "" {
-			family.Unreadable = append(family.Unreadable, id)
-		}
 		if status := r.value.(*state.Status); status.Root() == family.Root {
 			family.Members, family.stored = append(family.Members, status), append(family.stored, id)
-		} else if r.standsFor != "" {
-			// Nothing tells whose it was, so its stand-in only marks it as reported.
+			if r.replaced {
+				replaced = append(replaced, id)
+			}
+		} else if r.replaced {
+			// Its id names no resource, so it leaves only its copy.
 			t.order = append(t.order, r)
 		}
 	}
@@ -176,6 +181,9 @@ func (t *tx) admit(family *loadedFamily, found []*firestore.DocumentSnapshot, re
 		family.Members = nil
 		family.Ensure(family.Root)
 		family.Members = append(family.Members, children...)
+	}
+	for _, id := range replaced {
+		family.Control().Quarantine(id)
 	}
 	return len(family.Members) > before, nil
 }

@@ -36,7 +36,7 @@ func (s *Store) Search(ctx context.Context, search state.Search) ([]*state.Opera
 		if failure != nil {
 			return nil, failure
 		}
-		rows, err = decodeAll[state.Operation](ctx, s, found)
+		rows, err = decodeAll[state.Operation](found)
 		rows = slices.DeleteFunc(rows, func(row *state.Operation) bool { return !search.Fits(row) })
 		if !ordered || size == 0 || len(found) < size || len(rows) >= search.Limit {
 			break
@@ -71,20 +71,13 @@ func (s *Store) narrowest(ctx context.Context, search state.Search) (_ firestore
 	default:
 		return between(timeField, since, until), true, nil
 	}
-	narrow := between(field, timed(key, since), timed(key, until))
-	all, keyed := between(timeField, since, until), between(keyedField, since, until)
-	if field == byFamilyField {
-		all, keyed = s.inFamily(historyCollection, search.Ref.Root()), between(field, timed(key, time.Time{}), timed(key, endOfTime))
+	switch migrated, err := s.migrated(ctx); {
+	case err != nil || migrated:
+		return between(field, timed(key, since), timed(key, until)), true, err
+	case field == byFamilyField:
+		return s.inFamily(historyCollection, search.Ref.Root()), false, nil
 	}
-	// A count costs a thousandth of reading the rows.
-	with, err := count(ctx, keyed)
-	if err != nil {
-		return all, false, err
-	}
-	if total, err := count(ctx, all); err != nil || total > with {
-		return all, field != byFamilyField, err
-	}
-	return narrow, true, nil
+	return between(timeField, since, until), true, nil
 }
 
 var endOfTime = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)

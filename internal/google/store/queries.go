@@ -1,13 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"cloud.google.com/go/firestore"
+	"cloud.google.com/go/firestore/apiv1/firestorepb"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -25,19 +26,32 @@ func (s *Store) DueAlerts(ctx context.Context, now time.Time, limit int) ([]*sta
 	return listDue[state.Alert](ctx, s, alertsCollection, now, limit)
 }
 
-// Roots returns the statuses of a project's instances and clusters.
+// Roots returns the statuses of a project's instances and clusters. One of a newer format comes as a fresh one, so that a sweep can miss its resource.
 func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, error) {
-	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(rootOfField, "==", project))
+	found, err := s.client.Collection(statusCollection).Where(rootOfField, "==", project).Documents(ctx).GetAll()
+	if err != nil {
+		return nil, err
+	}
+	roots, err := decodeAll[state.Status](found)
+	for _, snapshot := range found {
+		if field[int64](snapshot, formatField) <= Format {
+			continue
+		}
+		if ref := refOf(snapshot.Ref.ID); ref != (resource.Ref{}) && ref.IsRoot() {
+			roots = append(roots, freshStatus(snapshot, ref, true))
+		}
+	}
+	return roots, err
 }
 
 // FailingRoots returns the statuses of the instances and clusters that cannot be read.
 func (s *Store) FailingRoots(ctx context.Context) ([]*state.Status, error) {
-	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(failingField, "==", true))
+	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(failingField, "==", true))
 }
 
 // InState returns the statuses that are in one of the states.
 func (s *Store) InState(ctx context.Context, states ...state.State) ([]*state.Status, error) {
-	return list[state.Status](ctx, s, s.client.Collection(statusCollection).Where(stateField, "in", states))
+	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(stateField, "in", states))
 }
 
 // Statuses returns the status of ref and its children or, for the zero Ref, of everything, in order of name.
@@ -46,7 +60,7 @@ func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status
 	if root := ref.Root().String(); ref != (resource.Ref{}) {
 		query = query.WhereEntity(firestore.OrFilter{Filters: []firestore.EntityFilter{equals(familyField, root), equals(archiveField, root)}})
 	}
-	rows, err := list[state.Status](ctx, s, query)
+	rows, err := list[state.Status](ctx, query)
 	rows = slices.DeleteFunc(rows, func(row *state.Status) bool { return !row.Tracked() || !covers(ref, row.Ref) })
 	slices.SortFunc(rows, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
 	return rows, err
@@ -68,13 +82,13 @@ func (s *Store) StatusPage(ctx context.Context, after string) (statuses []*state
 	if len(found) == statusesAPage {
 		next = found[len(found)-1].Ref.ID
 	}
-	statuses, err = decodeAll[state.Status](ctx, s, found)
+	statuses, err = decodeAll[state.Status](found)
 	return statuses, next, err
 }
 
 // Alerts returns the alerts on ref and its children or, for the zero Ref, all alerts, oldest first.
 func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
-	rows, err := list[state.Alert](ctx, s, s.about(alertsCollection, ref))
+	rows, err := list[state.Alert](ctx, s.about(alertsCollection, ref))
 	rows = slices.DeleteFunc(rows, func(row *state.Alert) bool { return !covers(ref, row.Ref) })
 	slices.SortStableFunc(rows, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return rows, err
@@ -105,7 +119,7 @@ func equals(field, value string) firestore.EntityFilter {
 	return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
 }
 
-// listDue reads on past unreadable records, which stay due for ever and would otherwise crowd out the rest.
+// listDue reads on past records of a newer format, which stay due for ever and would otherwise crowd out the rest.
 func listDue[T any](ctx context.Context, s *Store, collection string, now time.Time, limit int) ([]*T, error) {
 	query := s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
 	for size := limit; ; size *= 2 {
@@ -113,41 +127,49 @@ func listDue[T any](ctx context.Context, s *Store, collection string, now time.T
 		if err != nil {
 			return nil, err
 		}
-		if records, err := decodeAll[T](ctx, s, found); len(records) >= limit || len(found) < size {
+		if records, err := decodeAll[T](found); len(records) >= limit || len(found) < size {
 			return records[:min(len(records), limit)], err
 		}
 	}
 }
 
 // list returns the records that open, together with an error if some do not, so that one bad record hides no other.
-func list[T any](ctx context.Context, s *Store, query firestore.Query) ([]*T, error) {
+func list[T any](ctx context.Context, query firestore.Query) ([]*T, error) {
 	found, err := query.Documents(ctx).GetAll()
 	if err != nil {
 		return nil, err
 	}
-	return decodeAll[T](ctx, s, found)
+	return decodeAll[T](found)
 }
 
-func decodeAll[T any](ctx context.Context, s *Store, found []*firestore.DocumentSnapshot) ([]*T, error) {
+func decodeAll[T any](found []*firestore.DocumentSnapshot) ([]*T, error) {
 	records := make([]*T, 0, len(found))
-	var problem state.UnreadableError
-	var standIns []*firestore.DocumentRef
+	var cause error
+	var damaged, newer []state.RecordID
 	for _, snapshot := range found {
+		if isStandIn(snapshot.Ref) {
+			continue
+		}
 		record := new(T)
-		if _, err := decode(snapshot, record); err == nil {
+		_, err := decode(snapshot, record)
+		switch {
+		case err == nil:
 			records = append(records, record)
-		} else if !isStandIn(snapshot.Ref) {
-			problem.Cause, standIns = err, append(standIns, s.standInFor(idOf(snapshot.Ref)))
+		case !errors.Is(err, ErrNewerFormat):
+			cause, damaged = err, append(damaged, idOf(snapshot.Ref))
+		case len(newer) == 0 || isUndelivered(snapshot):
+			cause, newer = err, append(newer, idOf(snapshot.Ref))
 		}
 	}
-	if problem.Cause == nil {
+	if cause == nil {
 		return records, nil
 	}
-	found, err := s.client.GetAll(ctx, standIns)
-	for _, snapshot := range found {
-		if !snapshot.Exists() {
-			problem.Unreported = append(problem.Unreported, idOf(snapshot.Ref))
-		}
-	}
-	return records, cmp.Or[error](err, &problem)
+	return records, &state.UnreadableError{Cause: cause, Records: append(damaged, newer...)}
+}
+
+// count costs one read for each thousand records.
+func count(ctx context.Context, query firestore.Query) (int64, error) {
+	result, err := query.NewAggregationQuery().WithCount("n").Get(ctx)
+	n, _ := result["n"].(*firestorepb.Value)
+	return n.GetIntegerValue(), err
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // Format is the version of the records that this build writes.
-const Format = 1
+const Format = 2
 
 // ErrNewerFormat means that a later release wrote a record. It is neither read nor written over.
 var ErrNewerFormat = errors.New("written by a newer Holdfast: upgrade this one")
@@ -30,6 +30,7 @@ const (
 	familyField   = "family"
 	rootOfField   = "rootOf"
 	stateField    = "state"
+	existsField   = "exists"
 	dueField      = "due"
 	failingField  = "failing"
 	timeField     = "time"
@@ -40,8 +41,6 @@ const (
 	byFamilyField    = "byFamily"
 	byProjectField   = "byProject"
 	byPrincipalField = "byPrincipal"
-	// keyedField is the time of a row that has those. One from an earlier release does not.
-	keyedField = "keyed"
 	// editedField is the time of an edit, which has no other, and so is in no answer about operations.
 	editedField = "edited"
 	// An archived status has these two in place of its family.
@@ -68,7 +67,7 @@ func encode(value any, body string) map[string]any {
 	fields := map[string]any{formatField: Format, bodyField: body}
 	switch record := value.(type) {
 	case *state.Status:
-		fields[stateField] = string(record.State)
+		fields[stateField], fields[existsField] = string(record.State), record.Alive()
 		if record.Archived {
 			fields[archiveField] = record.Root().String()
 			names := []string{nameKey(record.Ref, record.Name)}
@@ -89,7 +88,7 @@ func encode(value any, body string) map[string]any {
 		if record.Document != "" {
 			fields[editedField] = record.Time
 		} else {
-			fields[familyField], fields[timeField], fields[keyedField] = record.Root().String(), record.Time, record.Time
+			fields[familyField], fields[timeField] = record.Root().String(), record.Time
 			fields[byFamilyField], fields[byProjectField] = timed(record.Root().String(), record.Time), timed(record.Project, record.Time)
 			fields[byPrincipalField] = timed(strings.ToLower(record.Principal), record.Time)
 		}
@@ -111,20 +110,41 @@ func nameKey(ref resource.Ref, name string) string {
 	return ref.Root().String() + "/" + strings.ToLower(name)
 }
 
-// decode fills in the record, and returns its text.
+// decode fills in the record, and returns its text as this release would write it, so that one that is only read counts as unchanged.
 func decode(snapshot *firestore.DocumentSnapshot, into any) (string, error) {
-	if format := field[int64](snapshot, formatField); format > Format {
-		return "", fmt.Errorf("%s has format %d, %w", idOf(snapshot.Ref), format, ErrNewerFormat)
+	id, format, body := idOf(snapshot.Ref), field[int64](snapshot, formatField), field[string](snapshot, bodyField)
+	if format > Format {
+		return "", fmt.Errorf("%s has format %d, %w", id, format, ErrNewerFormat)
 	}
-	body := field[string](snapshot, bodyField)
-	err := json.Unmarshal([]byte(body), into)
-	if err == nil && (body == "null" || !complete(into, idOf(snapshot.Ref).ID)) {
+	err := unmarshal(format, []byte(body), into)
+	if err == nil && (format < 1 || body == "null" || !complete(into, id.ID)) {
 		err = errors.New("it lacks fields that every such record has")
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s is damaged: %w", idOf(snapshot.Ref), err)
+		return "", fmt.Errorf("%s is damaged: %w", id, err)
+	}
+	if format < Format {
+		return state.Canonical(into), nil
 	}
 	return body, nil
+}
+
+// unmarshal reads a body of any format up to this release's. Only a status differs between them.
+func unmarshal(format int64, body []byte, into any) error {
+	status, isStatus := into.(*state.Status)
+	if format != 1 || !isStatus {
+		return json.Unmarshal(body, into)
+	}
+	converted, err := statusFromFormat1(body)
+	if err == nil {
+		*status = *converted
+	}
+	return err
+}
+
+func statusFromFormat1(body []byte) (*state.Status, error) {
+	status := new(state.Status)
+	return status, json.Unmarshal(body, status)
 }
 
 // complete checks what the decisions take for granted.

@@ -16,12 +16,13 @@ import (
 
 // The collections.
 const (
-	DesiredCollection = "desired"
-	statusCollection  = "status"
-	historyCollection = "history"
-	alertsCollection  = "alerts"
-	fleetCollection   = "fleet"
-	editsCollection   = "edits"
+	DesiredCollection    = "desired"
+	statusCollection     = "status"
+	historyCollection    = "history"
+	alertsCollection     = "alerts"
+	fleetCollection      = "fleet"
+	editsCollection      = "edits"
+	quarantineCollection = "quarantine"
 )
 
 // Location says which database to open.

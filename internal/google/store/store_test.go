@@ -139,11 +139,14 @@ func TestANewerFormatIsNeverWrittenOverAndHidesNoOther(t *testing.T) {
 	_, err := s.doc(statusID(orders)).Set(t.Context(), map[string]any{formatField: Format + 1, familyField: orders.String()})
 	must(t, err)
 	must(t, change(t.Context(), s, orders, func(f *state.Family) { f.Control().ReadFailures++ }))
+	must(t, change(t.Context(), s, orders, func(f *state.Family) { f.Ensure(shop).Reason = "its root is only read" }))
+	if copies, _, err := s.Quarantined(t.Context()); copies != 0 || err != nil {
+		t.Errorf("%d copies are in quarantine: %v", copies, err)
+	}
 	if kept, err := s.doc(statusID(orders)).Get(t.Context()); err != nil || !kept.UpdateTime.Equal(kept.CreateTime) {
 		t.Errorf("the record was written over: %v", err)
 	}
-	// The other, and the stand-in.
-	if statuses, err := s.Statuses(t.Context(), resource.Ref{}); len(statuses) != 2 || !errors.Is(err, ErrNewerFormat) {
+	if statuses, err := s.Statuses(t.Context(), resource.Ref{}); len(statuses) != 1 || !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("the list gave %d statuses and %v", len(statuses), err)
 	}
 }

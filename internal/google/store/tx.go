@@ -45,8 +45,27 @@ type record struct {
 	// body and version are what is stored; version is zero if nothing is.
 	body    string
 	version time.Time
-	// standsFor is set for a stand-in, and says what is wrong with the original.
-	standsFor string
+	format  int64
+	// newer is set if what is stored must be left as it is, and replaced if value is not its own.
+	newer, replaced bool
+	// damaged is what the record's next write must copy to quarantine.
+	damaged *firestore.DocumentSnapshot
+}
+
+// read decodes a document that has been fetched. If it is absent or unreadable, the value is blank.
+func (t *tx) read(doc *firestore.DocumentRef, blank func() any) (r *record, err error) {
+	r = &record{doc: doc, value: blank()}
+	if t.fetched.has(doc) {
+		snapshot := t.fetched[doc.Path]
+		r.version, r.format = snapshot.UpdateTime, field[int64](snapshot, formatField)
+		r.body, err = decode(snapshot, r.value)
+		if err == nil {
+			return r, nil
+		}
+		r.value = blank()
+	}
+	r.body = state.Canonical(r.value)
+	return r, err
 }
 
 func (t *tx) Operation(key string) (*state.Operation, error) {

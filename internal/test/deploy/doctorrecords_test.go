@@ -67,6 +67,35 @@ func TestSettingsAreRecordedByTheNextTick(t *testing.T) {
 	want(t, w.examine(), org, "sink", doctor.OK)
 }
 
+func TestAnUnfinishedMigrationAndAQuarantineAreReported(t *testing.T) {
+	w := deploy(t, nil)
+	for _, finding := range w.examine() {
+		if finding.Check == "migration" || finding.Check == "quarantine" {
+			t.Errorf("a new deployment is told: %s", finding.Detail)
+		}
+	}
+	w.update(func(tx state.Tx) error {
+		fleet, err := tx.Fleet()
+		if err == nil {
+			fleet.Migration = state.Migration{Collection: "alerts", After: "0"}
+		}
+		return err
+	})
+	want(t, w.examine(), home, "migration", doctor.Warning, "alerts")
+
+	// An alert that lacks its key is damaged.
+	w.update(func(tx state.Tx) error {
+		alert, err := tx.Alert("keyless")
+		if err == nil {
+			alert.Revision = 1
+		}
+		return err
+	})
+	want(t, w.examine(), home, "records", doctor.Warning, "alerts/keyless is damaged")
+	must(t, w.Advance(t.Context(), time.Minute))
+	want(t, w.examine(), home, "quarantine", doctor.Warning, "1 copy", "alerts/keyless")
+}
+
 func TestAReceiverIsJudgedByItsDeliveries(t *testing.T) {
 	var status atomic.Int32
 	slack := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }))

@@ -4,28 +4,31 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"testing"
 	"time"
 
 	"cloud.google.com/go/firestore"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 )
 
 var (
 	badJSON = object{"body": `{"kind": "SQL`}
+	newer   = object{"format": store.Format + 1}
 	damages = map[string]object{
-		"bad JSON": badJSON, "empty object": {"body": "{}"}, "null": {"body": "null"}, "newer format": {"format": 2},
+		"bad JSON": badJSON, "empty object": {"body": "{}"}, "null": {"body": "null"}, "newer format": newer,
 		"no fields": nil,
 	}
 )
 
 // damaged is a record as it was, and as it was left.
 type damaged struct {
-	w           *world
-	path        string
-	sound, left *firestore.DocumentSnapshot
+	w    *world
+	path string
+	left *firestore.DocumentSnapshot
 }
 
 // damage writes these fields over a record's. Nil takes every field away.
@@ -38,25 +41,20 @@ func (w *world) damage(path string, with object) damaged {
 	}
 	_, err := sound.Ref.Set(w.t.Context(), fields)
 	w.must(err)
-	return damaged{w, path, sound, w.record(path)}
+	return damaged{w, path, w.record(path)}
 }
 
-func (d damaged) mend() {
-	d.w.t.Helper()
-	_, err := d.sound.Ref.Set(d.w.t.Context(), d.sound.Data())
-	d.w.must(err)
-}
-
-func (d damaged) remove() {
-	d.w.t.Helper()
-	_, err := d.sound.Ref.Delete(d.w.t.Context())
-	d.w.must(err)
-}
-
+// wantKeptAndReportedOnce expects a record of a newer format to be as it was, and any other to have one copy in quarantine.
 func (d damaged) wantKeptAndReportedOnce() {
 	d.w.t.Helper()
-	if now := d.w.record(d.path); !now.UpdateTime.Equal(d.left.UpdateTime) {
-		d.w.t.Errorf("%s was written over: %.200v", d.path, now.Data())
+	copies, err := d.w.client().Collection("quarantine").Documents(d.w.t.Context()).GetAll()
+	d.w.must(err)
+	if d.left.Data()["format"] == int64(store.Format+1) {
+		if now := d.w.record(d.path); !now.UpdateTime.Equal(d.left.UpdateTime) || len(copies) > 0 {
+			d.w.t.Errorf("%s has %d copies, and is now %.200v", d.path, len(copies), now.Data())
+		}
+	} else if len(copies) != 1 || copies[0].Data()["origin"] != d.path || !reflect.DeepEqual(copies[0].Data()["fields"], d.left.Data()) {
+		d.w.t.Errorf("quarantine has %d copies, want a whole one of %s", len(copies), d.path)
 	}
 	d.w.wantSays(d.w.wantTold(state.Pipeline, 1), d.path)
 	if messages := d.w.told(state.Pipeline); len(messages) != 1 {
@@ -113,62 +111,54 @@ func TestAChildsDeletionAlertsPastItsOwnUnreadableStatus(t *testing.T) {
 	}
 }
 
-func TestTheSweepFindsADeletionPastAnUnreadableStatus(t *testing.T) {
-	for whose, ref := range map[string]string{"root": orders, "child": shop} {
-		t.Run(whose, func(t *testing.T) {
-			w := withBackup(t)
-			w.faults(platform.Faults{DropEvents: 1})
-			record := w.damage(statusPath(ref), badJSON)
-			w.delete(robot, "/orders")
-			w.advance(2 * time.Hour)
-			w.wantDeletionAndFollowUp()
-			record.wantKeptAndReportedOnce()
-			w.wantWrites(0)
-		})
-	}
-}
-
-func TestMendingAStatusRepeatsNoDeletion(t *testing.T) {
-	for whose, ref := range map[string]string{"root": orders, "child": shop} {
-		for when, after := range map[string]time.Duration{"between the entries": 0, "after both": 10 * time.Minute} {
-			t.Run(whose+" "+when, func(t *testing.T) {
+func TestTheSweepFindsADeletionPastAnUnreadableStatusAndSaysSoOnce(t *testing.T) {
+	for name, damage := range map[string]object{"bad JSON": badJSON, "newer format": newer} {
+		for whose, ref := range map[string]string{"root": orders, "child": shop} {
+			t.Run(whose+" "+name, func(t *testing.T) {
 				w := withBackup(t)
-				record := w.damage(statusPath(ref), object{"format": 2})
+				w.faults(platform.Faults{DropEvents: 1})
+				record := w.damage(statusPath(ref), damage)
 				w.delete(robot, "/orders")
-				w.advance(after)
-				w.wantTold(state.UnexpectedDeletion, 1)
-				record.mend()
 				w.advance(2 * time.Hour)
 				w.wantDeletionAndFollowUp()
-				w.wantOpen(state.UnexpectedDeletion)
-				w.wantState(orders, state.Deleted)
+				record.wantKeptAndReportedOnce()
+				w.wantSilenceFor(5 * time.Hour)
 				w.wantWrites(0)
 			})
 		}
 	}
 }
 
-func TestAnUnreadableStatusStopsItsFamilysWritesUntilItIsDealtWith(t *testing.T) {
+func (w *world) wantSilenceFor(wait time.Duration) {
+	w.t.Helper()
+	before := len(w.told(state.UnexpectedDeletion))
+	w.advance(wait)
+	if more := w.told(state.UnexpectedDeletion)[before:]; len(more) > 0 {
+		w.t.Errorf("%d more messages, the first: %s", len(more), more[0].Summary)
+	}
+}
+
+func TestADamagedStatusStopsItsFamilysWritesUntilTheRootIsReleased(t *testing.T) {
 	for whose, ref := range map[string]string{"root": orders, "child": shop} {
-		for how, end := range map[string]func(damaged){"mended": damaged.mend, "removed": damaged.remove} {
-			t.Run(whose+" "+how, func(t *testing.T) {
-				w := withChildren(t)
-				w.enforce(teamA)
-				w.wantWrites(1)
-				record := w.damage(statusPath(ref), badJSON)
-				w.patch(robot, teamB)
-				w.advance(2 * time.Hour)
-				w.wantWrites(1)
-				record.wantKeptAndReportedOnce()
-				end(record)
-				w.advance(2 * time.Hour)
-				if !w.wantTold(state.Pipeline, 1).Resolved {
-					t.Error("the damage is still reported")
-				}
-				w.wantWrites(2)
-				w.wantState(orders, state.InSync)
-			})
-		}
+		t.Run(whose, func(t *testing.T) {
+			w := withChildren(t)
+			w.enforce(teamA)
+			w.wantWrites(1)
+			record := w.damage(statusPath(ref), badJSON)
+			w.patch(robot, teamB)
+			w.holdfast(0, "release", shop)
+			w.advance(2 * time.Hour)
+			w.wantWrites(1)
+			record.wantKeptAndReportedOnce()
+			w.wantSays(w.wantTold(state.Pipeline, 1), "holdfast release "+orders, "quarantine/")
+			w.holdfast(0, "release", orders)
+			w.advance(30 * time.Minute)
+			if !w.wantTold(state.Pipeline, 1).Resolved {
+				t.Error("the damage is still reported")
+			}
+			w.wantWrites(2)
+			w.wantState(orders, state.InSync)
+		})
 	}
 }
 
@@ -182,7 +172,15 @@ func TestTheFollowUpGetsPastAnUnreadableRowOrAlert(t *testing.T) {
 				key := map[string]string{"history": orders + "/" + alert.Deletion.Operation, "alerts": alert.Key}[collection]
 				record := w.damage(collection+"/"+recordID(key), damage)
 				w.advance(10 * time.Minute)
-				w.wantDeletionAndFollowUp()
+				if collection == "alerts" && name == "newer format" {
+					followUp := w.wantTold(state.UnexpectedDeletion, 2)
+					w.wantSays(followUp, "gcloud sql backups restore")
+					if followUp.IncidentKey() != alert.IncidentKey() {
+						t.Errorf("the follow-up is in the incident %s", followUp.IncidentKey())
+					}
+				} else {
+					w.wantDeletionAndFollowUp()
+				}
 				w.wantAllAcknowledged()
 				record.wantKeptAndReportedOnce()
 			})
@@ -191,7 +189,7 @@ func TestTheFollowUpGetsPastAnUnreadableRowOrAlert(t *testing.T) {
 }
 
 func TestTheSweepGoesOnPastAnUnreadableFleet(t *testing.T) {
-	for name, damage := range map[string]object{"bad JSON": badJSON, "null": {"body": "null"}, "newer format": {"format": 2}} {
+	for name, damage := range map[string]object{"bad JSON": badJSON, "null": {"body": "null"}, "newer format": newer} {
 		t.Run(name, func(t *testing.T) {
 			w := withBackup(t)
 			w.faults(platform.Faults{DropEvents: 1})
@@ -222,6 +220,9 @@ func TestAnUnreadableDueRecordFailsNoTick(t *testing.T) {
 			w.wantWrites(1)
 			w.wantAllAcknowledged()
 			record.wantKeptAndReportedOnce()
+			if critical := w.wantTold(state.Pipeline, 1).Severity == state.Critical; critical != (collection == "alerts") {
+				t.Error("want only an undelivered alert's damage to be critical")
+			}
 		})
 	}
 }
@@ -231,7 +232,7 @@ func TestManyUnreadableDueRecordsHoldUpNoOther(t *testing.T) {
 	w := settled(t)
 	w.seed("status", 120, func(i int) (string, object) {
 		ref := fmt.Sprintf("sql/%s/later-%d", project, i)
-		return ref, object{"format": 2, "body": "{}", "family": ref, "due": w.Now()}
+		return ref, object{"format": store.Format + 1, "body": "{}", "family": ref, "due": w.Now()}
 	})
 	w.patch(person, teamB)
 	w.advance(20 * time.Minute)

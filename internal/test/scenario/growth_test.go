@@ -140,7 +140,12 @@ func TestOldAlertsCostNoReads(t *testing.T) {
 		old.Key = fmt.Sprint("unexpected-deletion/", orders, "/old", i)
 		return old.Key, object{"format": 1, "body": state.Canonical(old), "family": orders}
 	})
-	w.advance(12 * time.Hour) // Hourly ticks add the fields that queries need.
+	told := len(w.told(state.UnexpectedDeletion))
+	w.unmigrate()
+	w.advance(time.Minute)
+	if again := len(w.told(state.UnexpectedDeletion)) - told; again > 0 {
+		t.Errorf("the migration sent %d alerts again", again)
+	}
 
 	metered, err := store.Open(t.Context(), store.Location{Project: platform.Project, Emulator: w.FirestoreMetered})
 	w.must(err)

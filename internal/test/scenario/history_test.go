@@ -161,7 +161,7 @@ func (w *world) seedHistory(n int, keyed bool) {
 		}}
 		fields := object{"format": 1, "body": state.Canonical(row), "family": row.String(), "time": row.Time}
 		if at := row.Time.Format("\n2006-01-02T15:04:05.000000000"); keyed {
-			fields["keyed"], fields["byFamily"], fields["byProject"], fields["byPrincipal"] = row.Time, row.String()+at, row.Project+at, row.Principal+at
+			fields["byFamily"], fields["byProject"], fields["byPrincipal"] = row.String()+at, row.Project+at, row.Principal+at
 		}
 		return row.Key(), fields
 	})
@@ -172,15 +172,20 @@ func TestFiltersFindTheRowsOfAnEarlierRelease(t *testing.T) {
 	w.seedHistory(200, false)
 	w.seedHistory(200, true)
 	w.create("orders", "")
+	w.unmigrate()
 	yesterday := w.Now().Add(-day).Format(time.DateOnly)
-	for flags, want := range map[string]int{
+	rows := map[string]int{
 		"--principal DEV7@example.com": 4, "--project acme-7": 4, "sql/acme-7/old": 4, "sql/acme-7/old --limit 3": 3, "--project acme-7 --limit 3": 3,
 		"--project acme-7 --principal dev8@example.com": 0, "--since 1h": 1, "--since 1h --principal " + person: 1, "--until 1h": 400,
 		"--since " + yesterday + " --until " + yesterday: 400,
-	} {
-		if got := len(w.history(flags)); got != want {
-			t.Errorf("history %s has %d rows, want %d", flags, got, want)
+	}
+	for _, when := range []string{"before", "after"} {
+		for flags, want := range rows {
+			if got := len(w.history(flags)); got != want {
+				t.Errorf("%s the migration, history %s has %d rows, want %d", when, flags, got, want)
+			}
 		}
+		w.advance(time.Minute)
 	}
 	w.holdfast(1, "history", "--since", "03/02/2027")
 	w.holdfast(1, "history", "--since", "1d", "--until", "2d")

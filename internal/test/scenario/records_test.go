@@ -56,6 +56,16 @@ func (w *world) seed(collection string, n int, record func(i int) (key string, f
 	}
 }
 
+// unmigrate makes the store one that an earlier release has left, so that the next tick starts the migration.
+func (w *world) unmigrate() {
+	w.t.Helper()
+	tx := w.Records.Begin(w.t.Context())
+	fleet, err := tx.Fleet()
+	w.must(err)
+	fleet.Migration = state.Migration{}
+	w.must(tx.Commit())
+}
+
 // told returns the alerts of one type as a receiver got them, in order. It reads no record, so damage cannot mislead it.
 func (w *world) told(kind state.AlertType) (messages []*state.Alert) {
 	for line := range strings.Lines(w.log.String()) {

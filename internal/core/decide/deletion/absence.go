@@ -17,7 +17,7 @@ const staleReadsFor = 20 * time.Minute
 func Present(d *draft.Draft, m *state.Status, live cloud.Resource) bool {
 	current, t := m.Current(), m.Tombstone()
 	switch {
-	case current == nil && m.Seen && live.Phase == cloud.Deleting && len(d.Family.Unreadable) > 0:
+	case current == nil && m.Seen && live.Phase == cloud.Deleting && (m.Newer || len(d.Control().Quarantined) > 0):
 		// The status that cannot be read knew of this deletion, and has alerted on it.
 		return false
 	case current == nil:

@@ -33,6 +33,10 @@ func Input(d *draft.Draft, m *state.Status, desired *resource.Desired) diff.Inpu
 // Compare renews m's differences, and reports whether it could.
 func Compare(d *draft.Draft, m *state.Status) bool {
 	desired := d.Wanted(m)
+	if m.DocumentsDigest == state.LostDigest && !m.Governed() && d.Comparable(m) {
+		// Nothing asks anything of it now, so a document that comes later really is an edit.
+		m.DocumentsDigest = ""
+	}
 	if desired == nil || !d.Comparable(m) {
 		return false
 	}
@@ -76,8 +80,8 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 		field.After = d.Control().Pending().At
 	case earlier != nil && !moved:
 		inherit(&field, earlier)
-	case m.DocumentsDigest == "" && len(d.Family.Unreadable) > 0:
-		// To a stand-in every document looks new, which is no evidence that an edit made the difference.
+	case m.DocumentsDigest == state.LostDigest:
+		// To a fresh status every document looks new, which is no evidence that an edit made the difference.
 	case edited && !moved:
 		field.Cause, field.After = state.ByDocument, time.Time{}
 		creator, first := d.Creator(m), m.DocumentsDigest == "" || field.Aim != "" && m.PoliciesDigest == ""

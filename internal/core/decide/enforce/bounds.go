@@ -79,6 +79,10 @@ func exhausted(d *draft.Draft, m *state.Status, f state.Difference) bool {
 func capped(d *draft.Draft, m *state.Status) bool {
 	ref := m.Ref
 	all := d.Fleet
+	if !all.UncountedUntil.IsZero() && !d.Reached(all.UncountedUntil) {
+		d.ReconcileAt(all.UncountedUntil)
+		return true
+	}
 	maps.DeleteFunc(all.Written, func(_ string, at time.Time) bool { return d.Reached(at.Add(time.Hour)) })
 	limit := min(d.Config.MaxResourcesPerHour, highestCap)
 	if _, counted := all.Written[ref.String()]; counted || len(all.Written) < limit {

@@ -55,8 +55,10 @@ func forbidden(d *draft.Draft, m *state.Status, gates resource.Gates) Obstacle {
 	case slices.ContainsFunc(d.Holds, func(doc resource.Document) bool { return doc.Err != nil && doc.Target == root.Ref }):
 		_, problem := d.Desired(root)
 		return leftDrifted(problem)
-	case len(d.Family.Unreadable) > 0:
-		return leftDrifted(d.Family.Unreadable[0].String() + " cannot be read")
+	case len(root.Control.Quarantined) > 0:
+		return Obstacle{State: state.Parked, Reason: "writes are stopped until it is released, because " + root.Control.Quarantined[0] + " was damaged"}
+	case d.Family.Newer() != nil:
+		return leftDrifted("a newer Holdfast wrote the status of " + d.Family.Newer().String())
 	case d.ConfigProblem != "" || slices.ContainsFunc(d.Facts.UnknownKinds, func(doc resource.Document) bool { return doc.MaybeConfig }):
 		return leftDrifted("the Config is invalid")
 	case d.Config.Paused:

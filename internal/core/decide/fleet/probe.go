@@ -23,7 +23,7 @@ func quietKey(project string) string { return quietIncident + "/" + project }
 // ProbeDue reports whether the sweep of this hour sends a probe: daily, and hourly while one is unanswered.
 // A project whose probes were never heard goes back to daily once that has been said.
 func ProbeDue(id string, probes state.Probes, sweep, now time.Time) bool {
-	if probes.ArmedAt.IsZero() || now.Sub(probes.ArmedAt) < probePatience || now.Sub(probes.SentAt) < probePatience {
+	if now.Sub(probes.SentAt) < probePatience {
 		return false
 	}
 	return Slot(id, 24) == sweep.Hour() || probes.Unanswered() && (!probes.Alerted || !probes.HeardAt.IsZero())

@@ -1,0 +1,35 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// migrate does one page of the migration, and hands out the next. Every tick offers the page that is stored as next, so a failure
+// only delays it. Of two workers on one page, only the one that stores its end goes on.
+func (e *Engine) migrate(ctx context.Context, from state.Migration) error {
+	next, unsound, err := e.Store.Migrate(ctx, from)
+	if err != nil {
+		return err
+	}
+	if err := e.examine(ctx, unsound); err != nil {
+		return err
+	}
+	var advanced bool
+	err = e.update(ctx, func(tx state.Tx) error {
+		fleet, err := tx.Fleet()
+		if err != nil {
+			return err
+		}
+		advanced = fleet.Migration == from && !fleet.Newer
+		if advanced {
+			fleet.Migration = next
+		}
+		return nil
+	})
+	if err != nil || !advanced || next.Done {
+		return err
+	}
+	return e.Bus.PublishTasks(ctx, []Task{{Migrate: &next}})
+}

@@ -1,0 +1,146 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// followUpTime is how long an alert may be rewritten if its resource's status is of a newer format.
+	// A fresh status finds the same thing anew in every sweep, which would otherwise be a message each hour.
+	followUpTime = 30 * time.Minute
+	// besideNewer ends the key of an alert whose own record is of a newer format, and so cannot carry it to the receivers.
+	besideNewer = "/older-release"
+)
+
+// stage merges a result into the history and the outbox.
+func (s *session) stage(result decide.Result) error {
+	var rows, alerts []string
+	for _, row := range result.History {
+		rows = append(rows, row.Key())
+	}
+	for _, change := range result.Alerts {
+		alerts = append(alerts, change.Key)
+		if change.Operation != "" {
+			rows = append(rows, change.Operation)
+		}
+	}
+	if err := s.Prefetch(rows, alerts); err != nil {
+		return err
+	}
+	for _, row := range result.History {
+		stored, err := s.Operation(row.Key())
+		if err != nil {
+			return err
+		}
+		*stored = stored.Merge(row)
+	}
+	for _, change := range result.Alerts {
+		if err := s.stageAlert(change, onNewerStatus(result.Family, change)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func onNewerStatus(family *state.Family, change alert.Change) bool {
+	if family == nil || change.Alert == nil {
+		return false
+	}
+	member := family.Member(change.Alert.Ref)
+	return member != nil && member.Newer
+}
+
+// stageAlert makes one change. mayRepeat says that whoever decided it does not remember what has been said.
+func (s *session) stageAlert(change alert.Change, mayRepeat bool) error {
+	if change.Operation != "" {
+		row, err := s.Operation(change.Operation)
+		switch {
+		case err != nil:
+			return err
+		case row.Alert != "" && row.Alert != change.Key:
+			if err := s.resolveDuplicate(change.Key, row); err != nil {
+				return err
+			}
+			change.Key = row.Alert
+		case row.Alert == "" && row.ID != "" && change.Alert != nil:
+			// No alert has told of this operation yet.
+			row.Alert, mayRepeat = change.Key, false
+		}
+	}
+	stored, key, err := s.writableAlert(change.Key)
+	if err != nil {
+		return err
+	}
+	if key != change.Key && change.Alert != nil {
+		// Receivers may know it by its own key.
+		change.Alert = new(*change.Alert)
+		change.Alert.Incident = cmp.Or(change.Alert.Incident, change.Key)
+	}
+	change.Key = key
+	if mayRepeat && s.Now().Sub(stored.Time) > followUpTime {
+		change.UnlessOpen = true
+		change.Once = change.Once || change.Alert.Type == state.UnexpectedDeletion
+	}
+	s.apply(change, stored)
+	return nil
+}
+
+// resolveDuplicate closes the alert with this key, since the row names another, unless it tells of a different operation.
+func (s *session) resolveDuplicate(key string, row *state.Operation) error {
+	stored, key, err := s.writableAlert(key)
+	if err != nil {
+		return err
+	}
+	if stored.Deletion == nil || stored.Deletion.Operation == "" || stored.Deletion.Operation == row.ID {
+		s.apply(alert.Resolve(key, "it is a duplicate of "+row.Alert), stored)
+	}
+	return nil
+}
+
+// writableAlert returns the record that holds the alert with this key, and the key that it has there.
+func (s *session) writableAlert(key string) (*state.Alert, string, error) {
+	for {
+		stored, err := s.Alert(key)
+		if err != nil || !stored.Newer {
+			return stored, key, err
+		}
+		key += besideNewer
+	}
+}
+
+func (s *session) apply(change alert.Change, stored *state.Alert) {
+	if change.Apply(stored, s.Describe, s.Now()) && !slices.Contains(s.changed, stored) {
+		s.changed = append(s.changed, stored)
+	}
+}
+
+// stageDamage reports what was found unreadable, which can itself come upon more. A family with a replaced status is due a reconcile.
+func (s *session) stageDamage() error {
+	for news := s.TakeDamage(); len(news) > 0; news = s.TakeDamage() {
+		var changes []alert.Change
+		for _, damage := range news {
+			changes = append(changes, alert.ForDamage(damage))
+			if damage.Newer || damage.Ref == (resource.Ref{}) {
+				continue
+			}
+			family, err := s.Head(damage.Ref.Root())
+			if err != nil {
+				return err
+			}
+			// A release in this same commit came before the alert, and does not answer it.
+			family.Control().Quarantine(damage.Record)
+			family.Control().MarkDirty(s.Now())
+		}
+		if err := s.stage(decide.Result{Alerts: changes}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

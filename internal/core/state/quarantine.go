@@ -1,0 +1,52 @@
+package state
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+const (
+	// assumedPrefix begins the id of an incarnation that is only assumed. The rest is when the unreadable status was written.
+	assumedPrefix = "unreadable-"
+	// LostDigest is the DocumentsDigest of a fresh status, which cannot tell whether its documents have been edited.
+	LostDigest = "lost"
+	// maxQuarantined bounds the records that a root names. A person can resolve the alerts on earlier ones.
+	maxQuarantined = 50
+)
+
+// FreshStatus starts a status for a resource whose own, last written at the given time, cannot be read.
+// One that existed then is taken to exist still, so that its absence alerts. Any may have been seen, so none is ever created.
+func FreshStatus(ref resource.Ref, existed bool, written time.Time) *Status {
+	status := &Status{Ref: ref, State: Unknown, Reason: "its stored status could not be read", Seen: true, DocumentsDigest: LostDigest}
+	if existed {
+		status.Incarnations = []Incarnation{{ID: assumedPrefix + written.UTC().Format(time.RFC3339Nano)}}
+	}
+	if ref.IsRoot() {
+		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second)}
+	}
+	return status
+}
+
+// AssumedBefore reports whether a fresh status took the incarnation to exist before this time, so that a resource created then is another.
+func (i Incarnation) AssumedBefore(created time.Time) bool {
+	text, assumed := strings.CutPrefix(i.ID, assumedPrefix)
+	written, err := time.Parse(time.RFC3339Nano, text)
+	return assumed && err == nil && written.Before(created)
+}
+
+// FreshFleet starts a fleet's record in place of one that cannot be read now. The hour's count of writes is lost, so the cap holds for an hour.
+func FreshFleet(now time.Time) *Fleet {
+	// CappedUntil has a tick resolve the write cap's alert, which may have been open.
+	counted := now.UTC().Add(time.Hour).Truncate(time.Second)
+	return &Fleet{Digested: true, UncountedUntil: counted, CappedUntil: counted}
+}
+
+// Quarantine stops the family's writes until a release, because this record of it was replaced.
+func (c *Control) Quarantine(record RecordID) {
+	if !slices.Contains(c.Quarantined, record.String()) {
+		c.Quarantined = Latest(append(c.Quarantined, record.String()), maxQuarantined)
+	}
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const migratedAtOnce = 200
+
+// migratedCollections has history last, since it is the largest and no decision waits for it.
+var migratedCollections = []string{fleetCollection, editsCollection, statusCollection, alertsCollection, historyCollection}
+
+// Migrate brings one page of records up to date, and returns where to go on from and the records that need a Tx to Examine them.
+// It may be repeated, and may run beside anything else.
+func (s *Store) Migrate(ctx context.Context, from state.Migration) (next state.Migration, examine []state.RecordID, err error) {
+	room := migratedAtOnce
+	for _, collection := range migratedCollections[max(slices.Index(migratedCollections, from.Collection), 0):] {
+		page := s.client.Collection(collection).OrderBy(firestore.DocumentID, firestore.Asc).Limit(room)
+		if collection == from.Collection {
+			page = page.StartAfter(from.After)
+		}
+		found, err := page.Documents(ctx).GetAll()
+		if err != nil {
+			return from, nil, err
+		}
+		for _, snapshot := range found {
+			sound, err := s.migrate(ctx, snapshot)
+			if err != nil {
+				return from, nil, err
+			}
+			if !sound {
+				examine = append(examine, state.RecordID{Collection: collection, ID: snapshot.Ref.ID})
+			}
+		}
+		room -= len(found)
+		if room == 0 {
+			return state.Migration{Collection: collection, After: found[len(found)-1].Ref.ID}, examine, nil
+		}
+	}
+	return state.Migration{Done: true}, examine, nil
+}
+
+// migrate brings one record up to date, unless it is damaged or a stand-in. One of a newer format counts as sound.
+func (s *Store) migrate(ctx context.Context, snapshot *firestore.DocumentSnapshot) (sound bool, _ error) {
+	for snapshot.Exists() {
+		value := blankOf(idOf(snapshot.Ref))()
+		body, problem := decode(snapshot, value)
+		if problem != nil || isStandIn(snapshot.Ref) {
+			return errors.Is(problem, ErrNewerFormat), nil
+		}
+		updates := upgrades(snapshot, value, body)
+		if len(updates) == 0 {
+			break
+		}
+		_, err := snapshot.Ref.Update(ctx, updates, firestore.LastUpdateTime(snapshot.UpdateTime))
+		if !errors.Is(asConflict(err), state.ErrConflict) {
+			return true, err
+		}
+		// Whoever changed it meanwhile may have been the earlier release.
+		again, err := s.client.GetAll(ctx, []*firestore.DocumentRef{snapshot.Ref})
+		if err != nil {
+			return true, err
+		}
+		snapshot = again[0]
+	}
+	return true, nil
+}
+
+// upgrades rewrites a status of format 1. Any other record keeps its body and format, and gets the query fields that it lacks.
+func upgrades(snapshot *firestore.DocumentSnapshot, value any, body string) (updates []firestore.Update) {
+	if field[int64](snapshot, formatField) == Format {
+		return nil
+	}
+	if status, isStatus := value.(*state.Status); isStatus {
+		return replacing(encode(status, statusBody(status)), optionalFields)
+	}
+	stored := snapshot.Data()
+	for name, wanted := range encode(value, body) {
+		if _, has := stored[name]; !has {
+			updates = append(updates, firestore.Update{Path: name, Value: wanted})
+		}
+	}
+	return updates
+}
+
+// migrated reports whether every alert and row of history has the query fields. Until then, queries take a slower way that needs none.
+func (s *Store) migrated(ctx context.Context) (bool, error) {
+	fleet, err := s.Begin(ctx).Fleet()
+	if err != nil {
+		return false, err
+	}
+	return fleet.Migration.Done, nil
+}

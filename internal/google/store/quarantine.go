@@ -1,0 +1,163 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"cloud.google.com/go/firestore"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// A copy in quarantine has the record's own fields under one, so that none of them can clash with the others.
+const (
+	originField  = "origin"
+	writtenField = "written"
+	fieldsField  = "fields"
+)
+
+// open decodes a fetched record, and gives a fresh value for one that cannot be read. ref is the resource, if it is a status and that is known.
+func (t *tx) open(id state.RecordID, ref resource.Ref, blank func() any) (*record, error) {
+	r, problem := t.read(t.store.doc(id), blank)
+	snapshot := t.fetched[r.doc.Path]
+	news := state.Damage{Record: id, Newer: errors.Is(problem, ErrNewerFormat), Err: problem}
+	if problem != nil {
+		r.newer, r.value = news.Newer, fresh(snapshot, cmp.Or(ref, refOf(id.ID)), r.value, news.Newer)
+		news.Undelivered = isUndelivered(snapshot)
+	}
+	if problem != nil && !news.Newer {
+		r.damaged, news.Copy = snapshot, quarantineCollection+"/"+copyID(snapshot)
+	}
+	adopted, err := t.settleStandIn(r, blank)
+	if err != nil {
+		return nil, err
+	}
+	if adopted {
+		news.Reported, news.Err = true, cmp.Or(problem, errors.New("it was removed after it was found damaged"))
+	}
+	if news.Err != nil {
+		if status, isStatus := r.value.(*state.Status); isStatus {
+			news.Ref = status.Ref
+		}
+		t.damage = append(t.damage, news)
+	}
+	t.records[id], r.replaced = r, news.Err != nil && !news.Newer
+	return r, nil
+}
+
+// fresh returns what work goes on from, in place of a record that cannot be read.
+func fresh(snapshot *firestore.DocumentSnapshot, ref resource.Ref, blank any, newer bool) any {
+	switch blank.(type) {
+	case *state.Status:
+		if ref != (resource.Ref{}) {
+			return freshStatus(snapshot, ref, newer)
+		}
+	case *state.Fleet:
+		if idOf(snapshot.Ref) == state.FleetRecord {
+			fleet := state.FreshFleet(snapshot.ReadTime)
+			fleet.Newer = newer
+			return fleet
+		}
+	case *state.Alert:
+		return &state.Alert{Newer: newer}
+	}
+	return blank
+}
+
+func freshStatus(snapshot *firestore.DocumentSnapshot, ref resource.Ref, newer bool) *state.Status {
+	existed, known := snapshot.Data()[existsField].(bool)
+	if !known {
+		last := state.State(field[string](snapshot, stateField))
+		existed = last != state.Deleted && last != state.Missing
+	}
+	status := state.FreshStatus(ref, existed, snapshot.UpdateTime)
+	status.Newer = newer
+	return status
+}
+
+func isUndelivered(snapshot *firestore.DocumentSnapshot) bool {
+	_, due := snapshot.Data()[dueField]
+	return due && snapshot.Ref.Parent.ID == alertsCollection
+}
+
+// copyID differs for each version of each record.
+func copyID(snapshot *firestore.DocumentSnapshot) string {
+	return snapshot.UpdateTime.UTC().Format("20060102T150405.000000000Z") + "-" + state.DigestOf(originOf(snapshot))
+}
+
+func originOf(snapshot *firestore.DocumentSnapshot) string {
+	return snapshot.Ref.Parent.ID + "/" + snapshot.Ref.ID
+}
+
+// keepCopies adds to a commit the copies of the damaged records that its writes replace.
+func (s *Store) keepCopies(to writer, writes []write) error {
+	for _, w := range writes {
+		if w.damaged == nil {
+			continue
+		}
+		err := to.Create(s.client.Collection(quarantineCollection).Doc(copyID(w.damaged)), map[string]any{
+			originField: originOf(w.damaged), timeField: w.damaged.ReadTime, writtenField: w.damaged.UpdateTime, fieldsField: w.damaged.Data(),
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Quarantined returns how many copies are in quarantine, and where the latest came from.
+func (s *Store) Quarantined(ctx context.Context) (copies int64, latest string, err error) {
+	all := s.client.Collection(quarantineCollection)
+	found, err := all.OrderBy(timeField, firestore.Desc).Limit(1).Documents(ctx).GetAll()
+	if err != nil || len(found) == 0 {
+		return 0, "", err
+	}
+	copies, err = count(ctx, all.Query)
+	return copies, field[string](found[0], originField), err
+}
+
+func (t *tx) Examine(id state.RecordID) error {
+	named := t.store.doc(id)
+	id = idOf(named)
+	if err := t.fetch([]*firestore.DocumentRef{named, t.store.doc(id)}); err != nil || t.records[id] != nil {
+		return err
+	}
+	if ref := refOf(id.ID); id.Collection == statusCollection && ref != (resource.Ref{}) {
+		family, err := t.Head(ref.Root())
+		if err == nil {
+			_, err = t.Recall(family, []resource.Ref{ref})
+		}
+		return err
+	}
+	r, err := t.open(id, resource.Ref{}, blankOf(id))
+	if err == nil {
+		t.order = append(t.order, r)
+	}
+	return err
+}
+
+// blankOf makes the type of record that has this id.
+func blankOf(id state.RecordID) func() any {
+	return func() any {
+		switch kind, _, _ := strings.Cut(id.ID, "|"); {
+		case id.Collection == statusCollection:
+			return new(state.Status)
+		case id.Collection == historyCollection:
+			return new(state.Operation)
+		case id.Collection == alertsCollection:
+			return new(state.Alert)
+		case id.Collection == editsCollection:
+			return new(state.Edit)
+		case id == guardRecord:
+			return new(state.Guard)
+		case kind == "project":
+			return new(state.Project)
+		case kind == "spree":
+			return new(state.Tally)
+		}
+		return new(state.Fleet)
+	}
+}

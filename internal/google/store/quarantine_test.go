@@ -1,0 +1,66 @@
+package store
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+func TestEachDamagedVersionIsKeptWhole(t *testing.T) {
+	s := open(t)
+	var want []any
+	for _, body := range []string{"{", "null"} {
+		damaged := set(t, s, statusID(orders), map[string]any{formatField: Format, bodyField: body, "a.b": []any{"c"}, originField: "its own"})
+		want = append(want, damaged.Data())
+		must(t, change(t.Context(), s, orders, func(*state.Family) {}))
+		if fresh := get(t, s, statusID(orders)).Data(); fresh["a.b"] != nil || fresh[existsField] != true {
+			t.Errorf("it was replaced with %v", fresh)
+		}
+	}
+	copies, err := s.client.Collection(quarantineCollection).Documents(t.Context()).GetAll()
+	must(t, err)
+	var got []any
+	for _, kept := range copies {
+		got = append(got, kept.Data()[fieldsField])
+		if field[string](kept, originField) != statusID(orders).String() || kept.Data()[timeField] == nil {
+			t.Errorf("a copy is %v", kept.Data())
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestARecordRepairedMeanwhileIsNotQuarantined(t *testing.T) {
+	s := open(t)
+	set(t, s, statusID(orders), map[string]any{formatField: Format, bodyField: "{"})
+	err := change(t.Context(), s, orders, func(*state.Family) { set(t, s, statusID(orders), oldOrders("")) })
+	if copies, _, _ := s.Quarantined(t.Context()); !errors.Is(err, state.ErrConflict) || copies != 0 {
+		t.Errorf("got %v and %d copies", err, copies)
+	}
+}
+
+func TestAFreshStatusGoesByExistsAndElseByState(t *testing.T) {
+	s := open(t)
+	for _, c := range []struct {
+		fields map[string]any
+		alive  bool
+	}{
+		{map[string]any{existsField: true, stateField: "deleted"}, true},
+		{map[string]any{existsField: false, stateField: "unknown"}, false},
+		{map[string]any{stateField: "deleted"}, false},
+		{map[string]any{stateField: "missing"}, false},
+		{map[string]any{stateField: "in-sync"}, true},
+		{map[string]any{}, true},
+	} {
+		set(t, s, statusID(orders), c.fields)
+		family, err := s.Begin(t.Context()).Head(orders)
+		must(t, err)
+		if family.Members[0].Alive() != c.alive {
+			t.Errorf("with %v, want alive to be %t", c.fields, c.alive)
+		}
+	}
+}
