@@ -95,6 +95,10 @@ func unread(m *state.Status) {
 
 func missing(d *draft.Draft, m *state.Status, desired *resource.Desired, held bool) {
 	m.State, m.Reason = state.Missing, "it does not exist"
+	if m.IsRoot() && d.Control().OperationsListedAt.IsZero() && d.Control().Pending() == nil && len(m.Open) == 0 {
+		// Had its status been removed, only its operations would tell that it was deleted.
+		d.WantOperations()
+	}
 	if desired == nil || held {
 		return
 	}

@@ -2,7 +2,6 @@ package decide_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -124,10 +123,12 @@ func TestExpectedDeletions(t *testing.T) {
 			Reason: "An entry with no name may have alerted before the one that shows the deletion to be announced.",
 			Steps: func(w *World) {
 				op := w.Hold(Shop, "deletion: true").Op(audit.Delete, Shop, Robot)
-				alerts := w.Entry(op).Last.Alerts
-				w.Expect(slices.ContainsFunc(alerts, func(c alert.Change) bool { return c.Alert == nil && c.Operation == op.Key() }), "its row's alert resolved")
+				unnamed := op
+				unnamed.Name, w.Operations = "", nil
+				w.Expect(len(w.Entry(unnamed).After(10*time.Minute).Reconcile().Last.Alerts) == 1, "an alert with no name")
+				w.Entry(op)
 			},
-			Want: Outcome{Verdicts: "expected-deletion", States: "unmanaged, deleted"},
+			Want: Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged, deleted"},
 		},
 		"ParentStays": {
 			Reason: "A child's deletion is expected by its parent's hold only if the parent goes too.",
@@ -181,7 +182,7 @@ func TestAbsence(t *testing.T) {
 				w.Live.CreateTime = w.After(time.Minute).Now
 				w.Reconcile()
 			},
-			Want: Outcome{Alerts: warning + ", +restored warning, " + warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+			Want: Outcome{Alerts: "+restored warning, " + warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"UnnamedChild": {
 			Reason: "The list of children tells which one an entry meant.",
@@ -210,9 +211,10 @@ func TestAbsence(t *testing.T) {
 			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 		"DamagedWhileBeingDeleted": {
-			Reason: "A stand-in for what was last known to be deleted does not take the end of that deletion for another.",
+			Reason: "A fresh status for what was last known to be deleted does not take the end of that deletion for another.",
 			Steps: func(w *World) {
-				w.Family.Members[0], w.Family.Unreadable = state.StandIn(Orders, state.Deleted, w.Now), []state.RecordID{{}}
+				w.Family.Members[0] = state.FreshStatus(Orders, false, w.Now)
+				w.Family.Control().Quarantine(state.RecordID{})
 				w.Live.Phase = cloud.Deleting
 				w.Reconcile().Live = nil
 				w.Reconcile()

@@ -54,7 +54,7 @@ func TestWhatLessensTheGuard(t *testing.T) {
 
 func TestRoutineAndReplacement(t *testing.T) {
 	routine := func(w *World) *World {
-		return w.Store("config", "kind: Config, routine: {resources: [sql/*/*], by: "+Robot+"}").Has(App).Declare(App, "").Reconcile()
+		return w.Store("config", "kind: Config, routine: {resources: [sql/*/*, sql/*/*/users/*], by: "+Robot+"}").Has(App).Declare(App, "").Reconcile()
 	}
 	Run(t, map[string]Case{
 		"Routine": {

@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -84,7 +85,7 @@ func TestChanges(t *testing.T) {
 		},
 		"Created": {
 			Reason: "An accepted create counts as seeing it, so it is missed although no read ever found it.",
-			Steps:  func(w *World) { w.Entry(w.Op(audit.Create, Shop, Robot)).Reconcile() },
+			Steps:  func(w *World) { w.Entry(w.Op(audit.Create, Shop, Robot)).After(time.Minute).Reconcile() },
 			Want:   Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "change", States: "unmanaged, deleted"},
 		},
 	})

@@ -83,7 +83,7 @@ func TestAParentsAnnouncementCoversItsChildrenOnlyIfItGoesToo(t *testing.T) {
 	w.advance(55 * time.Minute)
 	w.wantOpen()
 	w.advance(10 * time.Minute)
-	w.wantSays(w.wantOpen(state.UnexpectedDeletion), shop, person, "has not followed")
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), shop, person, "which delayed this alert")
 	w.wantVerdicts(state.VerdictUnexpectedDeletion)
 }
 

@@ -212,7 +212,8 @@ func TestAnExpiredBackupMovesTheAlertOn(t *testing.T) {
 	w.wantRoute(orders, cloud.FromBackup, "the last way back ends at about 2027-01-07 12:31")
 	w.wantCommandToBringBack(orders, "shop")
 	skipTo(day)
-	w.wantRoute(orders, cloud.NoRoute)
+	w.wantRoute(orders, cloud.NoRoute, "Customer Care")
+	skipTo(day + time.Hour)
 	if due := w.status(orders).Control.Due; !due.IsZero() {
 		t.Errorf("with nothing left, it is still due at %s", due)
 	}

@@ -27,6 +27,7 @@ func Compact(d *draft.Draft) {
 	forgotten := root.Forgotten
 	if control.OperationsSince.IsZero() {
 		control.OperationsSince, forgotten = watchedSince(d), d.Now
+		root.Seen = root.Seen || slices.ContainsFunc(d.Children(), func(child *state.Status) bool { return child.Seen })
 	}
 	forget(d)
 	for closing := true; closing; {

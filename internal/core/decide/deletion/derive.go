@@ -147,7 +147,7 @@ func inherit(d *draft.Draft, e, old entry) {
 
 // replace gives m its new generations, and the state that follows from them.
 func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
-	was := m.Current()
+	was, wasAlive := m.Current(), m.Alive()
 	m.Generations = generations
 	current, deletion := m.Current(), m.Deletion()
 	if run := ongoing(m); run != nil && (!m.Alive() || current.FirstSeen.IsZero() || current.FirstSeen.After(run.First)) {
@@ -159,11 +159,12 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 	case m.State == state.Deleted:
 		m.State, m.Reason = state.Unknown, "it has not been read since its deletion failed or its name was used again"
 	}
-	if deletion != nil && deletion.Gone() || deletion == nil && was != nil && isNew(d, m, was) {
+	replaced := deletion == nil && was != nil && isNew(d, m, was)
+	if replaced || wasAlive && !m.Alive() || was == nil && deletion != nil {
 		m.Differences, m.Attempts, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil, nil
 		d.Close(m, "the resource was deleted")
 	}
-	if deletion == nil && was != nil && isNew(d, m, was) {
+	if replaced {
 		m.Live, m.Events, m.Password, m.DocumentsDigest, m.Halted = nil, nil, nil, "", ""
 		if m.IsRoot() {
 			d.Control().Teardown = state.Teardown{}

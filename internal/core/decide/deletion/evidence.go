@@ -99,12 +99,17 @@ func TakeOperations(d *draft.Draft) {
 		case op.Verb == audit.Create && recent && d.Family.Member(op.Ref) != nil:
 			add(d, timeline.Call{Operation: op})
 		case op.Verb != audit.Delete || op.Refused():
-		case recent:
+		case recent || endsCurrent(d.Family.Member(op.Ref), op):
 			add(d, timeline.Call{Operation: op})
 		default:
 			noteEarlierDrop(d, op)
 		}
 	}
+}
+
+// endsCurrent reports whether a delete call is of the latest generation of m, which may be nil, however old the call is.
+func endsCurrent(m *state.Status, op audit.Operation) bool {
+	return m != nil && m.Current() != nil && op.Time.After(m.Current().ExistedBy) && (m.Deletion() == nil || m.Deletion().Operation.ID == "")
 }
 
 // update merges Google's present account of a call. It stands in for a last entry that has not come.
