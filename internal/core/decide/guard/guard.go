@@ -108,14 +108,15 @@ func implies(newer, older resource.Rule) bool {
 }
 
 func hold(before, after *resource.Hold) (w ways) {
-	wider := before.By != nil && (after.By == nil || slices.ContainsFunc(after.By, func(principal string) bool { return !slices.Contains(before.By, principal) }))
-	what := "is held"
+	what, why := "is held", ""
 	if after.Deletion {
 		what = "is expected to be deleted by " + cmp.Or(strings.Join(after.By, " or "), "anyone") + ", and held,"
 	}
-	// Storing an announcement again makes it good for another deletion.
-	w.add(after.Until.After(before.Until) || after.Deletion && (wider || after.Until.Equal(before.Until)), "%s %s until %s%s",
-		after.Resource, what, state.When(after.Until), map[bool]string{true: " (" + after.Reason + ")"}[after.Reason != ""])
+	if after.Reason != "" {
+		why = " (" + after.Reason + ")"
+	}
+	// Storing an announcement again makes it good for another deletion, even if it now ends sooner or names fewer callers.
+	w.add(after.Deletion || after.Until.After(before.Until), "%s %s until %s%s", after.Resource, what, state.When(after.Until), why)
 	return w
 }
 
