@@ -18,8 +18,12 @@ func deletionText(t *text, finding any) {
 	case alert.Deleted:
 		t.deleted(f)
 	case alert.MassDeletion:
-		t.summary("%s has deleted %d instances or clusters since %s, and may not have finished", who(t.Actor), len(f.Resources), state.When(f.Since))
-		t.detail("So far: %s.", some(f.Resources, 20))
+		t.summary("%s has deleted %d instances or clusters since %s, and may not have finished", who(t.Actor), f.Count, state.When(f.Since))
+		names := strings.Join(f.Resources, ", ")
+		if more := f.Count - len(f.Resources); more > 0 {
+			names += fmt.Sprintf(" and %d more", more)
+		}
+		t.detail("So far: %s.", names)
 		t.caller()
 		if audit.IsServiceAccount(t.Principal) {
 			t.Command = "gcloud iam service-accounts disable " + shellescape.Quote(t.Principal)

@@ -19,10 +19,7 @@ type (
 		Complete bool
 	}
 	// MassDeletion is one principal's deletion of several instances or clusters.
-	MassDeletion struct {
-		Resources []string
-		Since     time.Time
-	}
+	MassDeletion state.MassMembers
 	// ProjectDeleted takes every resource in the project with it.
 	ProjectDeleted audit.Operation
 	// DeletionAttempted is an unannounced deletion that failed or was denied.

@@ -85,13 +85,32 @@ type Census struct {
 // Tally holds one principal's recent unexpected deletions of instances and clusters.
 type Tally struct {
 	Deletions []TalliedDeletion `json:"deletions,omitempty"`
+	// Dropped is nil in an empty tally, and in one that an earlier release wrote.
+	Dropped *DroppedDeletions `json:"dropped,omitempty"`
 }
 
-// TalliedDeletion is one of them.
+// DroppedDeletions sums up the deletions that a tally no longer lists.
+type DroppedDeletions struct {
+	// Through is the time of the latest. A deletion that is no later may have been counted already.
+	Through time.Time `json:"through,omitzero"`
+	// Incidents has the dropped members of each mass deletion that still has a member in the tally, by its alert's key.
+	Incidents map[string]MassMembers `json:"incidents,omitempty"`
+}
+
+// MassMembers counts the deletions of a mass deletion, and names the first few.
+type MassMembers struct {
+	Count     int       `json:"count"`
+	Since     time.Time `json:"since"`
+	Resources []string  `json:"resources"`
+}
+
+// TalliedDeletion is one deletion in a tally.
 type TalliedDeletion struct {
 	Key      string    `json:"key"`
 	Resource string    `json:"resource"`
 	At       time.Time `json:"at"`
+	// Operation tells a second alert on the same deletion from another deletion.
+	Operation string `json:"operation,omitempty"`
 	// Incident is the key of the mass-deletion alert that covers it, if any.
 	Incident string `json:"incident,omitempty"`
 	// Own is the incident that its alert was raised in.
