@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,11 +80,16 @@ func (a *app) explain(ctx context.Context, d deployment, ref resource.Ref) error
 	if err != nil {
 		return err
 	}
+	childrenErr := d.addArchived(ctx, stored, ref)
+	if errors.Is(childrenErr, state.ErrUnreadable) {
+		a.warnf("the list of children may be incomplete: %v", childrenErr)
+		childrenErr = nil
+	}
 	p := newProfile(stored, ref, d.now)
 	alerts, alertsErr := d.Alerts(ctx, p.Ref)
 	operations, _, historyErr := d.latestOperations(ctx, state.Search{Ref: p.Ref, Limit: profileOperations})
 	p.Alerts, p.Operations = each(alerts, newAlertRow), operations
-	err = errors.Join(alertsErr, historyErr)
+	err = errors.Join(childrenErr, alertsErr, historyErr)
 	if err == nil && !stored.knows(ref) && len(p.Holds)+len(p.Alerts)+len(p.Operations) == 0 {
 		return fmt.Errorf("nothing is known of %s: holdfast status lists what is", ref)
 	}
@@ -98,6 +104,7 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 	children := slices.DeleteFunc(slices.Clone(stored.Members), func(m *state.Status) bool {
 		return !ref.IsRoot() || m.IsRoot() || !m.Tracked()
 	})
+	slices.SortFunc(children, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
 	p := profile{
 		statusRow: newStatusRow(status), LastEdit: status.Edit,
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {

@@ -20,6 +20,19 @@ func (d deployment) family(ctx context.Context, ref resource.Ref) (f family, err
 	return f, err
 }
 
+// addArchived adds the archived children of an instance or cluster, which a family is read without.
+func (d deployment) addArchived(ctx context.Context, f family, ref resource.Ref) error {
+	if !ref.IsRoot() {
+		return nil
+	}
+	statuses, err := d.Statuses(ctx, ref)
+	archived := slices.DeleteFunc(statuses, func(status *state.Status) bool { return status.IsRoot() || f.Member(status.Ref) != nil })
+	for _, child := range archived {
+		*f.Ensure(child.Ref) = *child
+	}
+	return err
+}
+
 // status returns that of the resource which goes by ref, or nil if it was never seen or declared.
 func (f family) status(ref resource.Ref) *state.Status {
 	if status := f.Member(ref); status != nil && status.Tracked() {
