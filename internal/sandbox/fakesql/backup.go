@@ -152,8 +152,13 @@ func (s *Server) leaveBackups(in *instance, retain bool, finalDays int, descript
 	if finalDays > 0 {
 		b := s.newBackup(in, "FINAL", description)
 		b.begin(in, s.Now())
-		b.end(successful, s.Now())
 		b.expires = s.Now().Add(time.Duration(finalDays) * day)
+		finish := func() { b.end(successful, s.Now()) }
+		if s.finalBackupLag > 0 {
+			s.Schedule(s.Now().Add(s.finalBackupLag), finish)
+		} else {
+			finish()
+		}
 	}
 	for _, b := range in.backups {
 		if b.orphaned = s.Now(); retain {

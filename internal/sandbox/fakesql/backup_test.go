@@ -94,3 +94,13 @@ func TestRestore(t *testing.T) {
 	c.advance(time.Minute)
 	c.equal(refusal(c.api.Backups.GetBackup(final).Do()), "404 backupRunDoesNotExist")
 }
+
+func TestAFinalBackupCanOutlastItsDeletion(t *testing.T) {
+	c := newCloud(t, backedUp)
+	c.SetFinalBackupLag(time.Hour)
+	c.do("DELETE", orders+"?enableFinalBackup=true", "")
+	for _, want := range []string{"RUNNING", "SUCCESSFUL"} {
+		c.advance(40 * time.Minute)
+		c.equal(must(c.api.Backups.ListBackups("projects/" + project).Do()).Backups[0].State, want)
+	}
+}

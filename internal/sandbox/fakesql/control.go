@@ -3,6 +3,7 @@ package fakesql
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
@@ -31,6 +32,10 @@ func (s *Server) SetUnreachable(regions ...string) {
 
 // SetBackupsFail makes the daily and on-demand backups that start from now on fail.
 func (s *Server) SetBackupsFail(fail bool) { s.Locked(func() { s.backupsFail = fail }) }
+
+// SetFinalBackupLag leaves each final backup RUNNING for this long after its instance's deletion has ended.
+// Whether the service ever does so is not known; by default this does not.
+func (s *Server) SetFinalBackupLag(lag time.Duration) { s.Locked(func() { s.finalBackupLag = lag }) }
 
 // SetPatchChecksVersion makes a PATCH that carries a stale settingsVersion fail
 // with 412. Whether the service does so is not known; by default this does not.

@@ -29,6 +29,7 @@ type Server struct {
 	rewrites           object
 	unreachable        []string
 	backupsFail        bool
+	finalBackupLag     time.Duration
 	patchChecksVersion bool
 }
 
