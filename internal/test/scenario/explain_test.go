@@ -1,0 +1,46 @@
+package scenario
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+func TestExplainListsChildrenThatHaveBeenDeleted(t *testing.T) {
+	for name, c := range map[string]struct {
+		parent, child string
+		deleted       deletable
+		delete        func(*world)
+	}{
+		"a deleted instance's database": {orders, shop, aDatabase, func(w *world) { anInstance.delete(w, robot) }},
+		"a deleted cluster's pool":      {apps, web, aPool, func(w *world) { w.gke(robot, http.MethodDelete, appsURL, "") }},
+		"a running instance's user":     {orders, app, aUser, func(w *world) { aUser.delete(w, robot) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := c.deleted.start(t)
+			c.delete(w)
+			w.advance(30 * time.Minute)
+			var profile struct{ Children []shownStatus }
+			w.must(json.Unmarshal([]byte(w.holdfast(0, "explain", c.parent, "-o", "json")), &profile))
+			var states []string
+			for _, child := range profile.Children {
+				if child.Resource == c.child {
+					states = append(states, child.State)
+				}
+			}
+			if len(states) != 1 || states[0] != string(state.Deleted) {
+				t.Errorf("the children are %+v, want %s once, deleted", profile.Children, c.child)
+			}
+			if _, listed, _ := strings.Cut(w.holdfast(0, "explain", c.parent), "Children"); !strings.Contains(listed, c.child) {
+				t.Errorf("the text lists no %s under Children", c.child)
+			}
+			if !strings.Contains(w.holdfast(0, "status", c.parent), c.child) {
+				t.Errorf("status leaves out %s", c.child)
+			}
+		})
+	}
+}
