@@ -1,9 +1,11 @@
 package fakesql
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
@@ -15,10 +17,15 @@ import (
 type Write struct {
 	fakeapi.Write
 	Instance string
+	// Child is the database or user that a call on one names.
+	Child string
 }
 
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(c.at, c.caller, c.route.method, withoutSecrets(c.body), err), c.instance}
+	w := Write{fakeapi.NewWrite(c.at, c.caller, c.route.method, withoutSecrets(c.body), err), c.instance, ""}
+	if strings.HasPrefix(w.Call, "databases.") || strings.HasPrefix(w.Call, "users.") {
+		w.Child = cmp.Or(c.PathValue("database"), c.query("name"), tree.Text(c.body, "name"))
+	}
 	if err == nil {
 		w.Operation = c.operation.name
 	} else if c.route.method != "" {

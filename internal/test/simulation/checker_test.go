@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -18,13 +19,14 @@ const (
 	onlyDifference promise = "no write without a difference"
 	bounded        promise = "writes are bounded"
 	onlyAllowed    promise = "writes only where allowed"
-	alertsDeletion promise = "every unexpected deletion alerts, under one key"
+	alertsDeletion promise = "each unexpected deletion has one alert, and no other has any"
+	alertsRisk     promise = "a risky change alerts while it stands"
 	absentIsTrue   promise = "absent means truly absent"
 	keepsSecrets   promise = "secrets stay secret"
 	trueWayBack    promise = "the way back is true"
 	knowsItself    promise = "its own writes are recognised, and never overlap"
 	followsUp      promise = "a deletion's alert gets its follow-up"
-	keepsDamaged   promise = "an unreadable record is never written over"
+	keepsDamaged   promise = "an unreadable record is never lost"
 	reportsDamage  promise = "damage is reported, once"
 	converges      promise = "converges once faults stop"
 )
@@ -42,24 +44,28 @@ type checker struct {
 	sqlChecked, gkeChecked int
 	// alerts has the latest that the receiver was told under each key.
 	alerts map[string]state.Alert
+	// raisedOn has, by key, the operation that a deletion's alert gave from the start.
+	raisedOn map[string]string
 	// firstHeard is when it was first told, and incidents says of each whether it is open.
 	firstHeard map[string]time.Time
 	incidents  map[string]bool
-	// told marks operations with an entry that named their target and caller, and was acknowledged.
-	told map[string]bool
-	// toldFailed marks those whose failure an entry told of, and hidden those that Holdfast was denied a look at.
-	toldFailed, hidden map[string]bool
+	// hidden marks the operations that Holdfast was denied a look at.
+	hidden map[string]bool
+	// endings has the operations that are known to have ended.
+	endings map[string]ending
 
-	deletions []deletion
-	existed   map[string]bool
-	// createdAt is when each name was first created after the run began.
-	createdAt map[string]time.Time
-	lastWrite map[string]request
-	managedAt map[string]time.Time
+	// These are the calls that the cloud accepted. updates are those that others made on an instance or the cluster.
+	deletions          []deletion
+	creations, updates []request
+	existed            map[string]bool
+	// firstIntent is when Holdfast first meant to write to each family.
+	firstIntent map[string]time.Time
+	lastWrite   map[string]request
+	managedAt   map[string]time.Time
 	// counted are our accepted writes per instance and field since its bounds were last reset.
 	counted     map[string]map[string][]request
 	foreignAt   map[string]time.Time
-	written     map[string]time.Time
+	written     map[string]write
 	ourLastOp   map[string]string
 	ourWrites   int
 	rotations   int
@@ -70,19 +76,15 @@ type checker struct {
 	damage *damage
 }
 
-type deletion struct {
-	ref, operation string
-	at             time.Time
-	// instance is the createTime of the root that it was, or was in.
-	instance string
-}
+// write has when Holdfast counted one, and when it made it, which is up to a lease later.
+type write struct{ intended, made time.Time }
 
 func newChecker() checker {
 	return checker{
-		alerts: map[string]state.Alert{}, told: map[string]bool{}, lastWrite: map[string]request{}, contested: map[string]bool{},
-		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]time.Time{}, ourLastOp: map[string]string{},
-		firstHeard: map[string]time.Time{}, incidents: map[string]bool{}, toldFailed: map[string]bool{}, hidden: map[string]bool{},
-		managedAt: map[string]time.Time{}, createdAt: map[string]time.Time{},
+		alerts: map[string]state.Alert{}, raisedOn: map[string]string{}, lastWrite: map[string]request{}, contested: map[string]bool{},
+		counted: map[string]map[string][]request{}, foreignAt: map[string]time.Time{}, written: map[string]write{}, ourLastOp: map[string]string{},
+		firstHeard: map[string]time.Time{}, incidents: map[string]bool{}, endings: map[string]ending{}, hidden: map[string]bool{},
+		managedAt: map[string]time.Time{}, firstIntent: map[string]time.Time{},
 		existed: map[string]bool{refOf(cluster): true, web: true, refOf(orders): true, refOf(billing): true, refOf(scratch): true, shop: true, app: true},
 	}
 }
@@ -104,26 +106,25 @@ func (s *sim) received(alert state.Alert) {
 	s.tracef("-> %s resolved=%t: %s", alert.Key, alert.Resolved, alert.Summary)
 	s.saw["alert "+string(alert.Type)]++
 	s.alerts[alert.Key] = alert
+	if isDeletionAlert(alert) && alert.Revision == 1 {
+		s.raisedOn[alert.Key] = alert.Deletion.Operation
+	}
 	s.paged(alert)
 	s.checkDamageReport(alert)
 	s.checkSecrets("an alert", state.Canonical(alert))
-	deleted := slices.ContainsFunc(s.deletions, func(d deletion) bool { return covers(alert, d) })
 	switch {
-	case alert.Type == state.UnexpectedDeletion && !deleted && !s.assumed(alert) && !s.lostWithParent(alert):
-		s.violate(absentIsTrue, "nobody deleted it, yet: %s", alert.Summary)
-	case alert.Type == state.IdentityMisuse && !s.damage.isStatus(alert.Root().String()):
+	case isDeletionAlert(alert) && !slices.ContainsFunc(s.deletions, func(d deletion) bool { return s.isOn(alert, d) }):
+		s.violate(absentIsTrue, "nobody deleted it, yet: %s%s", alert.Summary, s.account(s.verdicts(), s.open(isDeletionAlert)))
+	case alert.Type == state.IdentityMisuse && !s.intentForgotten(alert.Root().Name):
 		s.violate(knowsItself, "%s", alert.Summary)
+	case alert.Type == state.RiskyChange && alert.Resolved:
+		s.saw["a risky change resolved"]++
 	}
-}
-
-// covers reports whether an alert is about a deletion's resource. One that names no child may be about any of its kind.
-func covers(alert state.Alert, d deletion) bool {
-	return alert.String() == d.ref || alert.Name == "" && strings.HasPrefix(d.ref, alert.String()) ||
-		strings.HasSuffix(d.ref, anyBackup) && strings.Contains(alert.String(), anyBackup)
 }
 
 // checkCloud judges each request that has reached the cloud since it last ran, which is after every step.
 func (s *sim) checkCloud() {
+	s.checkQuarantine()
 	for _, r := range s.newRequests() {
 		if r.principal == self {
 			s.checkWrite(r)
@@ -132,8 +133,10 @@ func (s *sim) checkCloud() {
 			continue
 		}
 		s.existed[r.ref] = true
-		if r.creates() && s.createdAt[r.ref].IsZero() {
-			s.createdAt[r.ref] = r.at
+		if r.creates() {
+			s.creations = append(s.creations, r)
+		} else if r.ref == refOf(r.root) && r.principal != self && !r.deletes() {
+			s.updates = append(s.updates, r)
 		}
 		if r.ref == refOf(r.root) {
 			s.lastWrite[r.root] = r
@@ -141,7 +144,7 @@ func (s *sim) checkCloud() {
 		switch {
 		case r.principal == self:
 		case r.deletes():
-			s.deletions = append(s.deletions, deletion{r.ref, r.operation, r.at, s.live(r.root)["createTime"]})
+			s.deletions = append(s.deletions, deletion{r, must(resource.ParseRef(r.ref)).Kind, s.live(r.root)["createTime"]})
 		case r.principal == manager && s.managedAt[r.root].IsZero():
 			s.managedAt[r.root] = r.at
 			fallthrough
@@ -161,7 +164,16 @@ func (s *sim) checkWrite(r request) {
 	if r.deletes() || r.creates() && s.existed[r.ref] {
 		s.violate(neverDestroys, "%s on %s", r.call, r.ref)
 	}
-	held := func(ref string) bool { return policy.at.Before(policy.heldUntil[ref]) && !s.spent(ref) }
+	if _, wrote := s.firstIntent[r.root]; !wrote {
+		s.firstIntent[r.root] = policy.at
+	}
+	if policy.stopped == r.root {
+		s.violate(onlyAllowed, "%s on %s with no release since the damage to %s", r.call, r.ref, s.damage)
+	}
+	held := func(ref string) bool {
+		e := policy.announced[ref]
+		return policy.at.Before(policy.heldUntil[ref]) || e != nil && e.standsAt(policy.at) && !s.spent(e)
+	}
 	if policy.paused || policy.misspelt || held(refOf(r.root)) || held(r.ref) || isRoot && (!d.enforce || r.creates() && !d.mayCreate) {
 		s.violate(onlyAllowed, "%s on %s while paused, held or not allowed", r.call, r.ref)
 	}
@@ -175,9 +187,9 @@ func (s *sim) checkWrite(r request) {
 		return
 	}
 	s.ourWrites++
-	s.ourLastOp[r.root], s.written[r.ref] = r.operation, r.at
+	s.ourLastOp[r.root], s.written[r.ref] = r.operation, write{policy.at, r.at}
 	// An intent is counted up to a lease before its call is made.
-	maps.DeleteFunc(s.written, func(_ string, at time.Time) bool { return r.at.Sub(at) > 55*time.Minute || s.damage.forgotWrite(at) })
+	maps.DeleteFunc(s.written, func(_ string, w write) bool { return r.at.Sub(w.made) > 55*time.Minute || s.countForgotten(w.intended) })
 	if len(s.written) > policy.cap {
 		s.violate(bounded, "%d resources were written within the hour", len(s.written))
 	}
@@ -189,11 +201,7 @@ func (s *sim) checkWrite(r request) {
 }
 
 // spent reports whether an announced deletion has happened, so that its hold does not cover what has the name now.
-func (s *sim) spent(ref string) bool {
-	return slices.ContainsFunc(s.deletions, func(d deletion) bool {
-		return d.ref == ref && s.isAnnounced(d) && s.outcome(d.operation) == "succeeded"
-	})
-}
+func (s *sim) spent(e *excuse) bool { return slices.ContainsFunc(s.succeeded(), e.announces) }
 
 func (s *sim) checkPatch(r request, d declaration) {
 	last := s.current.read[urlOf(r.root)]
@@ -209,7 +217,7 @@ func (s *sim) checkPatch(r request, d declaration) {
 			s.violate(onlyDifference, "%s of %s: sent %q, read %q, declared %q", field, r.root, sent[field], read[field], declared[field])
 		case field == tierField && !d.mayRestart:
 			s.violate(onlyAllowed, "%s was restarted without allow", r.root)
-		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]) && !s.damage.removedStatus(refOf(r.root)):
+		case d.managed && read[field] == managersValue && d.since.Before(s.managedAt[r.root]) && !s.managerForgotten(r.root):
 			s.violate(onlyAllowed, "a change to %s by managedBy was reverted", r.root)
 		case r.operation != "" && d.since.Equal(s.policy.governing(r.root, r.at).since):
 			s.count(field, r)

@@ -3,86 +3,81 @@ package simulation
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"maps"
-	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"cloud.google.com/go/firestore"
+	"cloud.google.com/go/firestore/apiv1/firestorepb"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
 )
 
-const standInSuffix, fleetRecord = "#stand-in", "fleet/fleet"
+const (
+	quarantine               = "quarantine"
+	fleetRecord, guardRecord = "fleet/fleet", "fleet/guard"
+	// damageReports begins the key of each alert on a damaged record.
+	damageReports = "pipeline/record/"
+)
 
 var (
 	badJSON     = object{"body": `{"kind": "SQL`}
-	newerFormat = object{"format": 2}
+	newerFormat = object{"format": 99}
 )
 
 // damage is the one record that a run makes unreadable.
 type damage struct {
 	// record is its collection and id.
 	record string
-	sound  *firestore.DocumentSnapshot
-	// present is set until it is mended or removed, and noticed once it has had a stand-in.
-	present, noticed bool
-	// reported is when the receiver's alert on it was raised.
-	reported time.Time
-	// existed is unset for the status of a name that had only been mentioned.
-	existed bool
-	// began is when it was damaged, and changed the same until it is dealt with.
-	began, changed time.Time
-	mended         bool
+	newer  bool
+	// ref is set if it is a status, and alert if it is an alert.
+	ref   resource.Ref
+	alert state.Alert
+	// began is when it was damaged, noticed when Holdfast first stored word of that, and reported when the receiver's alert was raised.
+	began, noticed, reported time.Time
+	// replacement is the first write over it, and copies are the writes to the quarantine.
+	replacement *fakestore.Change
+	copies      []fakestore.Change
+	// released is set by a release once it has been replaced, and seenFirst if that release did not itself find the damage.
+	released, seenFirst bool
+}
+
+func (d *damage) String() string {
+	return fmt.Sprintf("%s at %s, newer format: %t, noticed: %s, released: %t", d.record, shown(d.began), d.newer, shown(d.noticed), d.released)
 }
 
 func statusOf(ref string) string { return "status/" + strings.ReplaceAll(ref, "/", "|") }
 
-// inFamily reports whether the record is the status of this instance or cluster, or of a child.
-func (d *damage) inFamily(name string) bool {
-	return d != nil && strings.HasPrefix(d.record+"|", statusOf(refOf(name))+"|")
-}
-
-func (d *damage) stopsWrites(name string) bool { return d.inFamily(name) && d.present && d.noticed }
-
-// forgotWrite reports whether the count of a write made then went with the fleet's record. Its intent is up to a lease older.
-func (d *damage) forgotWrite(at time.Time) bool {
-	return d != nil && d.record == fleetRecord && at.Before(d.changed.Add(time.Minute))
-}
-
-// forgotPassword reports whether the user's status was removed, and with it which version of the secret was last written.
-func (d *damage) forgotPassword() bool { return d.removedStatus(app) }
-
-func (d *damage) removedStatus(ref string) bool { return d.isStatus(ref) && !d.present && !d.mended }
-
-// isStatus reports whether the record is this resource's status, which alone remembers its intents and the follow-ups that are owed.
 func (d *damage) isStatus(ref string) bool { return d != nil && d.record == statusOf(ref) }
 
-// assumed reports whether an alert is on a resource that only its stand-in took to exist.
-func (s *sim) assumed(alert state.Alert) bool {
-	return s.damage.isStatus(alert.String()) && !s.damage.existed && strings.Contains(alert.Key, "@unreadable-")
-}
+// inFamily reports whether the record is the status of this instance or cluster, or of a child.
+func (d *damage) inFamily(name string) bool { return d != nil && d.ref.Root().Name == name }
 
-// lostWithParent reports whether an alert is on a child that went with its parent, whose damaged status could not say so.
-func (s *sim) lostWithParent(alert state.Alert) bool {
-	root := alert.Root().String()
-	return s.damage.isStatus(root) && slices.ContainsFunc(s.deletions, func(d deletion) bool { return d.ref == root })
-}
+// erased reports whether what the record was told at that time is lost. One of a newer format keeps nothing that it is told.
+func (d *damage) erased(at time.Time) bool { return d.newer || at.Before(d.began) }
 
-// replacedUnseen reports whether the name was already in use again when the status that knew the old resource was damaged.
-func (s *sim) replacedUnseen(d deletion) bool {
-	return s.damage.isStatus(d.ref) && s.createdAt[d.ref].After(d.at) && s.createdAt[d.ref].Before(s.damage.began)
-}
+func (d *damage) forgot(ref string, at time.Time) bool { return d.isStatus(ref) && d.erased(at) }
 
-// resolvable is false for an alert that only the damaged record knew to be open: its own, or its resource's status.
-func (s *sim) resolvable(key string) bool {
-	d, alert := s.damage, s.alerts[key]
-	if d.isStatus(alert.String()) {
-		return d.mended || alert.Time.After(d.began)
+// stopped returns the family that must get no write. A child's status need not be read for every write, so its damage counts once noticed.
+func (d *damage) stopped() string {
+	if d == nil || d.released || d.noticed.IsZero() && !d.ref.IsRoot() {
+		return ""
 	}
-	return d == nil || d.record != "alerts/"+strings.ReplaceAll(url.PathEscape(key), "%2F", "|")
+	return d.ref.Root().Name
+}
+
+// stoppedByDamage reports whether an open alert explains why the family gets no write.
+// No write at all can be counted in a fleet's record of a newer format.
+func (s *sim) stoppedByDamage(name string) bool {
+	d := s.damage
+	uncounted := d != nil && d.newer && d.record == fleetRecord
+	return (uncounted || d.inFamily(name)) && len(s.open(isDamageReport)) > 0
 }
 
 // damageAnyRecord picks a status more often than not, and often deletes its resource at about that time.
@@ -100,8 +95,13 @@ func (s *sim) damageAnyRecord() {
 		s.schedule(s.upTo(3*time.Minute), func() { s.delete(victim) })
 	}
 	s.schedule(s.upTo(2*time.Minute), func() {
-		if s.spoil(record, pick(s, badJSON, newerFormat)) {
-			s.schedule(s.upTo(30*time.Minute), pick(s, s.mend, s.removeDamaged, func() {}))
+		if !s.spoil(record, pick(s, badJSON, badJSON, newerFormat)) {
+			return
+		}
+		if name := s.damage.ref.Root().Name; name != "" {
+			// Drift shows whether writes have stopped, and whether they go on again.
+			s.schedule(s.upTo(10*time.Minute), func() { s.relabel(robot, name, "x") })
+			s.schedule(s.upTo(30*time.Minute), pick(s, func() { s.release(name) }, func() { s.release(name) }, func() {}))
 		}
 	})
 }
@@ -113,56 +113,79 @@ func (s *sim) spoil(record string, with object) bool {
 		return false
 	}
 	s.tracef("== %s is damaged: %v", record, with)
-	s.saw["a damaged record"]++
 	must(sound.Ref.Set(context.Background(), with, firestore.MergeAll))
-	s.damage = &damage{record: record, sound: sound, present: true, began: s.clock.peek(), changed: s.clock.peek(), existed: record != statusOf(temp) || s.existed[temp]}
+	s.damage = &damage{record: record, newer: with["format"] != nil, began: s.clock.peek()}
+	s.saw["a damaged record"]++
+	if s.damage.newer {
+		s.saw["a record of a newer format"]++
+	}
+	switch path.Dir(record) {
+	case "status":
+		s.damage.ref = must(resource.ParseRef(strings.ReplaceAll(sound.Ref.ID, "|", "/")))
+	case "alerts":
+		check(json.Unmarshal([]byte(sound.Data()["body"].(string)), &s.damage.alert))
+	}
 	return true
 }
 
-func (s *sim) mend() {
-	s.tracef("== the record is mended")
-	s.saw["a mended record"]++
-	s.damage.mended = true
-	s.damage.present, s.damage.changed = false, s.clock.peek()
-	must(s.damage.sound.Ref.Set(context.Background(), s.damage.sound.Data()))
+// releaseDamage follows a release that began at that time.
+func (s *sim) releaseDamage(name string, began time.Time) {
+	if d := s.damage; d.inFamily(name) && d.replacement != nil {
+		s.saw["a release after damage"]++
+		d.released, d.seenFirst = true, d.noticed.Before(began)
+	}
 }
 
-// removeDamaged follows the alert's advice, and so does nothing until there is one.
-func (s *sim) removeDamaged() {
-	if s.damage.reported.IsZero() {
+// watchDamage sees each write to the store.
+func (s *sim) watchDamage(record string, change fakestore.Change) {
+	d, isCopy := s.damage, strings.HasPrefix(record, quarantine+"/")
+	switch {
+	case isCopy && (d == nil || change.Old != nil):
+		s.violate(keepsDamaged, "%s is the copy of nothing damaged, or was itself changed", record)
+		return
+	case d == nil:
+		return
+	case isCopy:
+		s.saw["a copy in quarantine"]++
+		d.copies = append(d.copies, change)
+	case record == d.record && d.newer:
+		s.violate(keepsDamaged, "%s has a newer format, and was written over or removed", record)
+	case record == d.record && d.replacement == nil:
+		d.replacement = &change
+	case !strings.HasPrefix(record, "alerts/"+strings.ReplaceAll(damageReports, "/", "|")):
 		return
 	}
-	s.tracef("== the record is removed")
-	s.saw["a removed record"]++
-	s.damage.present, s.damage.changed = false, s.clock.peek()
-	for name := range s.counted {
-		if s.damage.isStatus(refOf(name)) {
-			s.resetBounds(name)
-		}
-	}
-	must(s.damage.sound.Ref.Delete(context.Background()))
-}
-
-// unreported reports whether a list met an unreadable record that has no stand-in yet.
-func unreported(err error) bool {
-	if unreadable, ok := errors.AsType[*state.UnreadableError](err); ok {
-		return len(unreadable.Unreported) > 0
-	}
-	check(err)
-	return false
-}
-
-func (s *sim) checkDamageKept(written string) {
-	switch d := s.damage; {
-	case d == nil:
-	case written == d.record && d.present:
-		s.violate(keepsDamaged, "%s was written over", written)
-	case written == d.record+standInSuffix:
-		d.noticed = true
+	if d.noticed.IsZero() {
+		d.noticed = s.clock.peek()
 	}
 }
 
-func isDamageReport(alert state.Alert) bool { return strings.HasPrefix(alert.Key, "pipeline/record/") }
+// checkQuarantine runs between commits, since the writes of one are seen in any order.
+func (s *sim) checkQuarantine() {
+	d := s.damage
+	if d == nil || d.replacement == nil || s.broke(keepsDamaged) != "" {
+		return
+	}
+	if !slices.ContainsFunc(d.copies, func(c fakestore.Change) bool {
+		return c.Time.Equal(d.replacement.Time) && holdsWhole(c.New.GetFields(), d.replacement.Old.GetFields())
+	}) {
+		s.violate(keepsDamaged, "%s was replaced by a commit that put no identical copy in quarantine", d.record)
+	}
+}
+
+// holdsWhole reports whether a copy has every field of the original, at its top or under one name.
+func holdsWhole(copied, original map[string]*firestorepb.Value) bool {
+	whole := true
+	for name, value := range original {
+		whole = whole && proto.Equal(copied[name], value)
+	}
+	for _, value := range copied {
+		whole = whole || value.GetMapValue() != nil && holdsWhole(value.GetMapValue().GetFields(), original)
+	}
+	return whole
+}
+
+func isDamageReport(alert state.Alert) bool { return strings.HasPrefix(alert.Key, damageReports) }
 
 func (s *sim) checkDamageReport(alert state.Alert) {
 	switch d := s.damage; {
@@ -173,18 +196,9 @@ func (s *sim) checkDamageReport(alert state.Alert) {
 		s.violate(reportsDamage, "%s was reported again", d.record)
 	default:
 		d.reported = alert.Time
-		if alert.Severity == state.Critical {
-			s.receivedByName()
+		if s.namedInstead(alert) {
+			s.alerts[d.alert.Key] = d.alert
 		}
-	}
-}
-
-// receivedByName counts an alert that was damaged before it was delivered as told, since the critical report names it.
-func (s *sim) receivedByName() {
-	var lost state.Alert
-	check(json.Unmarshal([]byte(s.damage.sound.Data()["body"].(string)), &lost))
-	if lost.Updated.After(s.alerts[lost.Key].Updated) {
-		s.alerts[lost.Key] = lost
 	}
 }
 
@@ -194,12 +208,16 @@ func (s *sim) unsettledDamage() []violation {
 	if d == nil {
 		return nil
 	}
-	needed := d.noticed || d.record == fleetRecord || d.sound.Data()["rootOf"] != nil
+	needed := !d.noticed.IsZero() || d.record == fleetRecord || d.ref.IsRoot() && !s.sweepless
 	switch open := len(s.open(isDamageReport)) > 0; {
-	case d.present && needed && !open:
+	case needed && d.reported.IsZero():
 		return []violation{{reportsDamage, "no alert says that " + d.record + " cannot be read"}}
-	case !d.present && open:
-		return []violation{{reportsDamage, d.record + " has been dealt with, yet its alert is open"}}
+	case needed && !open && d.stopped() != "":
+		return []violation{{reportsDamage, "the family of " + d.record + " must get no write, yet its alert is resolved"}}
+	case open && d.seenFirst:
+		return []violation{{reportsDamage, "the family of " + d.record + " has been released, yet its alert is open"}}
+	case needed && !d.newer && d.replacement == nil:
+		return []violation{{keepsDamaged, d.record + " was never put in quarantine"}}
 	}
 	return nil
 }

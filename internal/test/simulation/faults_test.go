@@ -96,6 +96,8 @@ func (w wire) RoundTrip(r *http.Request) (*http.Response, error) {
 		w.handler.ServeHTTP(reply, r)
 		if r.Method == http.MethodGet && reply.Code == http.StatusOK {
 			inv.saw(r.URL.Path, reading{reply.Body.Bytes(), w.clock.peek()})
+		} else if r.Method == http.MethodGet && reply.Code == http.StatusNotFound && r.URL.Path == urlOf(rootOf(r)) {
+			inv.read[r.URL.Path] = reading{at: w.clock.peek()}
 		}
 		return nil
 	})

@@ -25,18 +25,16 @@ func (s *sim) paged(alert state.Alert) {
 
 // unsettledIncidents finds a deletion's alert that is open while its incident is not, and the reverse.
 func (s *sim) unsettledIncidents() (unsettled []violation) {
-	if s.damage != nil {
-		return nil
-	}
 	owed := map[string]bool{}
 	for _, key := range s.open(func(state.Alert) bool { return true }) {
 		alert := s.alerts[key]
-		if owed[alert.IncidentKey()] = true; alert.Type == state.UnexpectedDeletion && !s.incidents[alert.IncidentKey()] {
+		owed[alert.IncidentKey()] = true
+		if isDeletionAlert(alert) && !s.incidents[alert.IncidentKey()] && !s.incidentForgotten(alert.IncidentKey()) {
 			unsettled = append(unsettled, violation{alertsDeletion, key + " is open, and its incident has ended"})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.incidents)) {
-		if s.incidents[key] && !owed[key] {
+		if s.incidents[key] && !owed[key] && !s.incidentForgotten(key) {
 			unsettled = append(unsettled, violation{converges, "the incident " + key + " has outlived its alerts"})
 		}
 	}

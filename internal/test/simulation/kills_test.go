@@ -22,10 +22,11 @@ var incidents = map[string]func(*sim){
 		s.rewrite()
 		s.declare(billing, declaration{enforce: true, team: "b", tier: smallTier})
 	},
-	"a deletion":             func(s *sim) { s.delete(refOf(orders)) },
-	"a child's deletion":     func(s *sim) { s.delete(shop) },
-	"an expected deletion":   func(s *sim) { s.hold(refOf(billing), announcedFor, true); s.delete(refOf(billing)) },
-	"a deletion past damage": deletedPastDamage,
+	"a deletion":                     func(s *sim) { s.delete(refOf(orders)) },
+	"a child's deletion":             func(s *sim) { s.delete(shop) },
+	"an expected deletion":           func(s *sim) { s.announce(refOf(billing), 3*time.Hour); s.delete(refOf(billing)) },
+	"a deletion past damage":         deletedPastDamage,
+	"a deletion past a newer format": deletedPastNewerFormat,
 	"a deletion with no entries": func(s *sim) {
 		s.faults.drop = 1
 		s.delete(refOf(billing))
@@ -54,7 +55,8 @@ func (s *sim) result() string {
 	}
 	for _, key := range s.open(func(state.Alert) bool { return true }) {
 		alert := s.alerts[key]
-		lines = append(lines, fmt.Sprint(alert.Type, " ", alert.Ref, " ", alert.Deletion != nil && alert.Deletion.Recovery != nil))
+		followedUp := alert.Deletion != nil && (alert.Deletion.Recovery != nil || s.leftBehind(alert))
+		lines = append(lines, fmt.Sprint(alert.Type, " ", alert.Ref, " ", followedUp))
 	}
 	return fmt.Sprintf("%d writes; %s", s.ourWrites, strings.Join(lines, "; "))
 }

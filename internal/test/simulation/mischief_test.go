@@ -37,7 +37,7 @@ func (s *sim) mischief() {
 			s.declare(newInstance, declaration{enforce: true, mayCreate: s.chance(0.8), team: "a", tier: smallTier})
 		},
 		func() { s.undeclare(name) },
-		func() { s.hold(refOf(name), time.Minute+s.upTo(30*time.Minute), false) },
+		func() { s.hold(refOf(name), time.Minute+s.upTo(30*time.Minute)) },
 		func() { s.release(name) },
 		func() { s.rotate(); s.relabel(robot, orders, "x") },
 		func() {
@@ -50,12 +50,16 @@ func (s *sim) mischief() {
 		},
 		func() { s.delete(victim) },
 		func() {
-			s.schedule(s.upTo(2*time.Minute), func() { s.hold(victim, announcedFor, true) })
+			s.schedule(s.upTo(2*time.Minute), func() { s.excuseSomehow(victim) })
 			s.schedule(s.upTo(3*time.Minute), func() { s.delete(victim) })
 		},
 		func() { s.recreate(scratch) },
 		func() { s.recreate(pick(s, orders, billing)) },
 		s.damageAnyRecord,
+		s.takeRisk,
+		s.takeRisk,
+		s.announcedTearDown,
+		func() { s.deleteAndRemake(pick(s, shop, carts, app, web)) },
 		func() {
 			// These cost more than the rest, and so share one turn.
 			pick(s,
@@ -85,15 +89,25 @@ func (s *sim) burst(name string) {
 	}
 }
 
-func (s *sim) createTemp() {
-	s.call(robot, http.MethodPost, urlOf(billing)+"/databases", object{"name": "temp"})
+// deleteAndRemake may make a resource again under its name, and delete that too.
+func (s *sim) deleteAndRemake(ref string) {
+	var delay time.Duration
+	remove, create := func() { s.delete(ref) }, func() { s.create(ref) }
+	steps := []func(){remove, create, remove}[:pick(s, 1, 2, 2, 3)]
+	if ref == temp {
+		steps = append([]func(){create}, steps...)
+	}
+	for _, step := range steps {
+		s.schedule(delay, step)
+		delay += 10*time.Second + s.upTo(6*time.Minute)
+	}
 }
 
 // dropAndRemake makes and drops a database twice. Between the two its status is archived.
 func (s *sim) dropAndRemake(gap time.Duration) {
 	s.saw["a child made again"]++
 	for _, start := range []time.Duration{0, 2 * gap} {
-		s.schedule(start, s.createTemp)
+		s.schedule(start, func() { s.create(temp) })
 		s.schedule(start+gap, func() { s.delete(temp) })
 	}
 }

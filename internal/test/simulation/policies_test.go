@@ -42,7 +42,7 @@ func (s *sim) police() {
 		s.schedule(s.upTo(30*time.Minute), pick(s,
 			func() { s.rule(id, fleetRule{pick(s, "a", "b"), s.chance(0.7)}) },
 			func() { s.unrule(id) },
-			func() { s.excuse("first", name, time.Minute+s.upTo(30*time.Minute)) },
+			func() { s.exemptFrom("first", name, time.Minute+s.upTo(30*time.Minute)) },
 			func() { s.undeclare(orders) },
 			func() { s.relabel(pick(s, person, robot), name, "x") },
 			func() { s.relabel(pick(s, person, robot), name, "x") },
@@ -71,7 +71,7 @@ func (s *sim) unrule(id string) {
 	s.edit(s.records.Remove, policyFields(id, fleetRule{team: "a"}))
 }
 
-func (s *sim) excuse(id, name string, length time.Duration) {
+func (s *sim) exemptFrom(id, name string, length time.Duration) {
 	until := s.clock.peek().Add(length).Truncate(time.Second)
 	s.policy.exemptUntil[id+name] = until
 	s.saw["an exemption"]++
@@ -103,7 +103,7 @@ func (s *sim) unsettledPolicies() (unsettled []violation) {
 			rule, stored := s.policy.rules[id]
 			key := fmt.Sprintf("%s/%s/%s", state.PolicyViolation, refOf(name), id)
 			broken := stored && live != nil && live[teamField] != rule.team && !now.Before(s.policy.exemptUntil[id+name])
-			if slices.Contains(s.openOn(refOf(name), state.PolicyViolation), key) && !broken && s.resolvable(key) {
+			if slices.Contains(s.openOn(refOf(name), state.PolicyViolation), key) && !broken && s.keptUp(key) {
 				unsettled = append(unsettled, violation{converges, key + " is open, and the policy is not broken"})
 			}
 		}

@@ -11,7 +11,7 @@ import (
 var rareOrders = map[string]func(*sim){
 	"a halted instance is replaced as announced": func(s *sim) {
 		s.recreate(orders)
-		s.schedule(7*time.Minute, func() { s.hold(refOf(orders), 10*time.Minute, true) })
+		s.schedule(7*time.Minute, func() { s.announce(refOf(orders), 10*time.Minute) })
 		s.schedule(8*time.Minute, func() { s.recreate(orders) })
 		s.schedule(15*time.Minute, func() { s.relabel(robot, orders, "x") })
 	},
@@ -61,6 +61,15 @@ var rareOrders = map[string]func(*sim){
 		s.faults = faults{failedOperation: 1, lateBy: 12 * time.Minute}
 		s.delete(shop)
 		s.schedule(time.Minute, func() { s.faults = faults{}; s.recreate(orders) })
+	},
+	"a database is dropped under a long announcement of its instance, which stays": func(s *sim) {
+		s.announce(refOf(orders), outlastsTheRun)
+		s.delete(shop)
+	},
+	"a routine drop comes before its instance's unannounced deletion": func(s *sim) {
+		s.addRule(routine, anyOfKind(shop), person, robot)
+		s.backUp()
+		s.schedule(3*time.Minute, s.tearDown)
 	},
 	"a rival relabels a cluster as a worker stalls before its call": func(s *sim) {
 		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })

@@ -1,10 +1,10 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,18 +31,18 @@ func (s *sim) newRequests() (requests []request) {
 		ref := refOf(w.Instance)
 		switch {
 		case strings.HasPrefix(w.Call, "databases."):
-			ref = map[string]string{orders: shop, billing: temp}[w.Instance]
+			ref += "/databases/" + w.Child
 		case strings.HasPrefix(w.Call, "users."):
-			ref = app
+			ref += "/users/" + w.Child
 		case strings.HasPrefix(w.Call, "backup"):
-			ref += anyBackup
+			ref += "/backups/" + s.backupOf(w.Operation)
 		}
 		requests = append(requests, request{w.Time, w.Principal, w.Call, w.Instance, ref, w.Body, w.Operation})
 		s.sqlChecked++
 	}
 	for _, w := range s.gke.Journal()[s.gkeChecked:] {
 		ref := refOf(cluster)
-		if w.Target.Pool != "" {
+		if strings.Contains(w.Call, "NodePool") {
 			ref = web
 		}
 		requests = append(requests, request{w.Time, w.Principal, w.Call, cluster, ref, w.Body, w.Operation})
@@ -51,28 +51,48 @@ func (s *sim) newRequests() (requests []request) {
 	return requests
 }
 
-// outcome asks the cloud how an operation stands.
-func (s *sim) outcome(id string) string {
-	verdict := func(status string, failed bool) string {
-		switch {
-		case status != "DONE":
-			return "running"
-		case failed:
-			return "failed"
-		}
-		return "succeeded"
-	}
-	for _, op := range slices.Backward(s.sql.Operations(project)) {
-		if op.Name == id {
-			return verdict(op.Status, op.Error != nil)
-		}
-	}
-	for _, op := range slices.Backward(s.gke.Operations(project)) {
-		if op.Name == id {
-			return verdict(op.Status, op.Error != nil)
+// backupOf returns the id of the backup that an operation is on.
+func (s *sim) backupOf(operation string) string {
+	for _, op := range s.sql.Operations(project) {
+		if op.Name == operation {
+			return fmt.Sprint(op.BackupContext.BackupId)
 		}
 	}
 	return ""
+}
+
+type ending struct {
+	outcome string
+	at      time.Time
+}
+
+// outcome asks the cloud how an operation stands.
+func (s *sim) outcome(id string) string {
+	if _, ended := s.endings[id]; !ended && id != "" {
+		for _, op := range s.sql.Operations(project) {
+			s.noteEnding(op.Name, op.EndTime, op.Error != nil)
+		}
+		for _, op := range s.gke.Operations(project) {
+			s.noteEnding(op.Name, op.EndTime, op.Error != nil)
+		}
+		return cmp.Or(s.endings[id].outcome, "running")
+	}
+	return s.endings[id].outcome
+}
+
+func (s *sim) noteEnding(id, end string, failed bool) {
+	switch {
+	case failed:
+		s.endings[id] = ending{"failed", must(time.Parse(time.RFC3339, end))}
+	case end != "":
+		s.endings[id] = ending{"succeeded", must(time.Parse(time.RFC3339, end))}
+	}
+}
+
+// endOf is the zero time for no operation, and for one that is running.
+func (s *sim) endOf(id string) time.Time {
+	s.outcome(id)
+	return s.endings[id].at
 }
 
 // live returns an instance or the cluster as it really is, or nil.

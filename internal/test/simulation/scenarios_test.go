@@ -28,8 +28,7 @@ var scriptedGuards = map[string]struct {
 	"every event marks the root":        {eachRoot(withoutMarks), liftedDuringReconcile, converges},
 	"a reconcile follows a burst's end": {eachRoot(withoutTrailingReconcile), liftedAsBurstEnds, converges},
 	"a Config's edit wakes twice":       {eachTx(func(tx state.Tx) state.Tx { return noRecheck{tx} }), resumedDuringReconcile, converges},
-	"a stand-in takes over":             {eachTx(func(tx state.Tx) state.Tx { return noStandIns{tx} }), deletedPastDamage, alertsDeletion},
-	"a stand-in is stored apart":        {standInsInPlace, deletedPastDamage, keepsDamaged},
+	"a damaged record is copied":        {withoutCopies, deletedPastDamage, keepsDamaged},
 	"damage is reported":                {eachTx(func(tx state.Tx) state.Tx { return silentDamage{tx} }), deletedPastDamage, reportsDamage},
 	"a row keeps its alert's key":       {eachTx(func(tx state.Tx) state.Tx { return keylessRows{tx} }), damagedBetweenEntries, alertsDeletion},
 	"archived children are recalled":    {eachTx(func(tx state.Tx) state.Tx { return noRecall{tx} }), droppedTwice, converges},
@@ -64,6 +63,7 @@ func runScenario(prepare, scenario func(*sim)) *sim {
 	defer s.close()
 	prepare(s)
 	withoutSweep(s)
+	s.sweepless = true
 	s.populate()
 	scenario(s)
 	s.runUntil(epoch.Add(20 * time.Minute))
@@ -74,7 +74,7 @@ func runScenario(prepare, scenario func(*sim)) *sim {
 func announcedTooLate(s *sim) {
 	s.delete(refOf(billing))
 	s.checkCloud()
-	s.hold(refOf(billing), 30*time.Minute, true)
+	s.announce(refOf(billing), 30*time.Minute)
 }
 
 func pausedAfterIntent(s *sim) {
@@ -89,7 +89,7 @@ func pausedBeforeIntent(s *sim) {
 }
 
 func driftUnderHold(s *sim) {
-	s.hold(refOf(orders), 48*time.Hour, false)
+	s.hold(refOf(orders), 48*time.Hour)
 	s.relabel(robot, orders, "x")
 }
 
@@ -115,7 +115,7 @@ func liftedAsBurstEnds(s *sim) {
 // deletionOutlastsBurst stores the only entry on a child that was never seen, after the reconciles that the burst left due.
 func deletionOutlastsBurst(s *sim) {
 	s.schedule(2*time.Minute+50*time.Second, func() { s.burst(billing) })
-	s.schedule(3*time.Minute+10*time.Second, func() { s.faults.drop = 1; s.createTemp() })
+	s.schedule(3*time.Minute+10*time.Second, func() { s.faults.drop = 1; s.create(temp) })
 	s.schedule(3*time.Minute+40*time.Second, func() {
 		s.faults.drop = 0
 		s.when("audit("+temp, "before commit", 90*time.Second, func() {})
@@ -137,6 +137,11 @@ func resumedDuringReconcile(s *sim) {
 }
 
 func deletedPastDamage(s *sim) {
+	s.spoil(statusOf(refOf(orders)), badJSON)
+	s.delete(refOf(orders))
+}
+
+func deletedPastNewerFormat(s *sim) {
 	s.spoil(statusOf(refOf(orders)), newerFormat)
 	s.delete(refOf(orders))
 }

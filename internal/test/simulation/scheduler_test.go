@@ -54,7 +54,7 @@ func invocationOf(ctx context.Context) *invocation { return ctx.Value(invocation
 var errKilled = errors.New("killed")
 
 func (s *sim) enqueue(name string, delay time.Duration, handle func(context.Context) error) *event {
-	e := &event{name: name, at: s.clock.peek().Add(delay), handle: handle}
+	e := &event{name: name, at: s.clock.peek().Add(delay), handle: handle, acked: func() {}}
 	s.queue = append(s.queue, e)
 	return e
 }
@@ -127,7 +127,8 @@ func (s *sim) start(e *event) *invocation {
 			e.at = s.clock.peek().Add(min(10*time.Second<<min(e.attempts, 6), 10*time.Minute))
 			e.attempts++
 			s.queue = append(s.queue, e)
-		} else if e.acked != nil {
+		} else {
+			s.noteReads(inv)
 			e.acked()
 		}
 		inv.finished = true

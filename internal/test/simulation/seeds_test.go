@@ -51,13 +51,18 @@ func play(seed uint64, prepare func(*sim)) *sim {
 		s.police()
 	}
 	s.populate()
+	if seed%3 == 2 {
+		s.excuseDeletions()
+	}
 	s.configure(false, pick(s, 1, 25, 25))
+	s.noDataAccessLogs = s.chance(0.25)
 	s.faults = s.someFaults()
 	for range 3 + s.random.IntN(8) {
 		s.schedule(s.upTo(30*time.Minute), s.mischief)
 	}
 	s.runUntil(epoch.Add(40 * time.Minute))
 	s.calm(settlesWithin)
+	s.countVerdicts()
 	return s
 }
 
@@ -96,9 +101,16 @@ func TestSeeds(t *testing.T) {
 		"an endless operation", "a lost reply", "a stale read", "a store outage", "a receiver outage", "a write: instances.update",
 		"a write: instances.create", "a write: users.update", "a write: SetLabels", "alert fight", "alert not-converging", "alert write-cap", "alert restored",
 		"a stall", "a conflict", "a commit's reply lost", "a burst", "a child made again", "an archived child", "a misspelt Config", "a deletion that names no child",
-		"a damaged record", "a mended record", "a removed record", "alert pipeline", "alert invalid-desired",
+		"a damaged record", "a record of a newer format", "a copy in quarantine", "a release after damage", "alert pipeline", "alert invalid-desired",
 		"the route final-backup", "the route point-in-time", "the route backup", "the route none",
 		"a policy's write", "policies that disagree", "an exemption", "alert violation", "alert guard-changed", "an alert that joined an incident",
+		"owed: SQLInstance", "owed: SQLDatabase", "owed: SQLUser", "owed: SQLBackup", "owed: GKECluster", "owed: GKENodePool",
+		"owed with no entry, and made again: SQLDatabase", "owed with no entry, and made again: SQLUser", "owed with no entry, and made again: GKENodePool",
+		"excused by announcement", "excused by its parent's announcement", "excused by ephemeral", "excused by routine",
+		"owed, though an excuse came later", "owed, though an excuse had ended", "owed, though another caller was excused",
+		"owed, though announced once", "owed, though a pattern fits", "a released announcement", "a removed rule", "an edit beside a rule",
+		"an entry that needs Data Access logs", "an excused drop before its instance", "alert risky-change", "a risky change resolved",
+		"a risky change that stands: " + safeguards[0].field, "a risky change that stands: " + safeguards[1].field,
 	} {
 		if *seedCount >= 200 && saw[what] == 0 {
 			t.Errorf("no seed reached %s", what)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -19,24 +18,29 @@ func (s *sim) calm(patience time.Duration) {
 	s.faults, s.outages = faults{}, nil
 	s.tracef("== faults stop")
 	deadline := s.clock.peek().Add(patience)
-	for len(s.violations) == 0 {
+	for quiet := false; len(s.violations) == 0; {
+		writes := s.ourWrites
 		s.runUntil(s.clock.peek().Add(time.Hour))
-		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledIncidents(), s.untrueWaysBack(), s.unsettledDamage(), s.unsettledResources(), s.unsettledPolicies())
+		if quiet && s.ourWrites > writes {
+			s.violate(converges, "a settled fleet was written to")
+		}
+		unsettled := slices.Concat(s.unsettledDeletions(), s.unsettledIncidents(), s.untrueWaysBack(), s.unsettledRisks(),
+			s.unsettledDamage(), s.unsettledResources(), s.unsettledPolicies())
+		if quiet && len(unsettled) == 0 {
+			return
+		}
 		inGrace := s.open(func(alert state.Alert) bool {
 			return alert.Type == state.Drift && s.clock.peek().Sub(alert.Updated) < 20*time.Minute
 		})
-		if len(unsettled)+len(inGrace)+len(s.queue)+len(s.running)+len(s.script) == 0 {
-			break
+		quiet = len(unsettled)+len(inGrace)+len(s.queue)+len(s.running)+len(s.script) == 0
+		if !quiet && s.clock.peek().After(deadline) {
+			if len(unsettled) == 0 {
+				unsettled = []violation{{converges, "events are still waiting"}}
+			}
+			for _, v := range unsettled {
+				s.violate(v.broken, "%s", v.how)
+			}
 		}
-		if s.clock.peek().After(deadline) {
-			unsettled = append(unsettled, violation{converges, "events are still waiting"})
-			s.violate(unsettled[0].broken, "%s", unsettled[0].how)
-		}
-	}
-	writes := s.ourWrites
-	s.runUntil(s.clock.peek().Add(time.Hour))
-	if s.ourWrites > writes {
-		s.violate(converges, "a settled fleet was written to")
 	}
 }
 
@@ -49,91 +53,7 @@ func (s *sim) open(match func(state.Alert) bool) (keys []string) {
 	return keys
 }
 
-// unsettledDeletions holds the open deletion alerts against the deletions that the cloud carried out.
-func (s *sim) unsettledDeletions() (unsettled []violation) {
-	for _, ref := range slices.Sorted(maps.Keys(deletable)) {
-		least, most := s.alertsOwed(ref)
-		keys := s.open(func(alert state.Alert) bool {
-			if alert.Type != state.UnexpectedDeletion || !covers(alert, deletion{ref: ref}) || s.assumed(alert) {
-				return false
-			}
-			return s.resolvable(alert.Key) || s.outcome(alert.Deletion.Operation) != "failed"
-		})
-		if len(keys) < least || len(keys) > most {
-			unsettled = append(unsettled, violation{alertsDeletion, fmt.Sprintf("%s has the open alerts %v, want %d to %d", ref, keys, least, most)})
-		}
-		for _, key := range keys {
-			if alert := s.alerts[key]; alert.Name != "" && alert.Deletion.Recovery == nil && !s.damage.isStatus(ref) {
-				unsettled = append(unsettled, violation{followsUp, key + " does not say how to recover"})
-			}
-		}
-	}
-	return unsettled
-}
-
-// alertsOwed gives a range, since lost entries can leave an announcement unproven, or a short-lived incarnation unseen.
-func (s *sim) alertsOwed(ref string) (least, most int) {
-	covered := 1
-	first := true
-	parentWent := slices.ContainsFunc(s.deletions, func(parent deletion) bool {
-		return strings.HasPrefix(ref, parent.ref+"/") && s.outcome(parent.operation) == "succeeded"
-	})
-	for _, d := range s.deletions {
-		if d.ref != ref {
-			continue
-		}
-		if s.outcome(d.operation) != "succeeded" {
-			if s.isAnnounced(d) {
-				// Until its failure is known, it holds the announcement that a second try would need.
-				covered = 0
-			}
-			if parentWent && !s.toldFailed[d.operation] {
-				// It is gone after all, and nothing says that this was not the cause.
-				most++
-			}
-			continue
-		}
-		announced := s.isAnnounced(d)
-		if !announced || covered == 0 || !s.told[d.operation] {
-			most++
-		}
-		if announced {
-			covered = 0
-		} else if s.told[d.operation] && (first || s.told[s.firstDeletion(ref)]) || first && ref != temp && !s.replacedUnseen(d) && !parentWent && !s.deletedAgain(d) {
-			least++
-		}
-		first = false
-	}
-	if most == 0 && parentWent && s.damage.isStatus(must(resource.ParseRef(ref)).Root().String()) {
-		// It alerts in its parent's place.
-		most++
-	}
-	if most > 0 && s.damage.isStatus(ref) && s.createdAt[ref].Before(s.damage.began) && !s.createdAt[ref].IsZero() {
-		// A late entry on its creation is news to the stand-in, which then finds it gone.
-		most++
-	}
-	return least, most
-}
-
-func (s *sim) firstDeletion(ref string) string {
-	return s.deletions[slices.IndexFunc(s.deletions, func(d deletion) bool { return d.ref == ref && s.outcome(d.operation) == "succeeded" })].operation
-}
-
-func (s *sim) deletedAgain(d deletion) bool {
-	return slices.ContainsFunc(s.deletions, func(later deletion) bool { return later.ref == d.ref && later.at.After(d.at) && s.isAnnounced(later) })
-}
-
-func (s *sim) isAnnounced(d deletion) bool {
-	for ref, at := range s.announced {
-		parentFollowed := strings.HasPrefix(d.ref, ref+"/") && slices.ContainsFunc(s.deletions, func(parent deletion) bool {
-			return parent.ref == ref && !parent.at.Before(d.at) && s.outcome(parent.operation) == "succeeded"
-		})
-		if (ref == d.ref || parentFollowed) && at.Before(d.at) && d.at.Before(at.Add(announcedFor)) {
-			return true
-		}
-	}
-	return false
-}
+func (s *sim) keptUp(key string) bool { return !s.leftBehind(s.alerts[key]) }
 
 // unsettledResources finds what neither matches its document nor has a reason, told in an alert, not to.
 func (s *sim) unsettledResources() (unsettled []violation) {
@@ -143,19 +63,19 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 		}
 	}
 	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.exempt(orders, app, false) &&
-		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.damage.forgotPassword() {
+		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.rotationForgotten() {
 		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
 	}
 	if keys := s.open(func(alert state.Alert) bool {
-		return alert.Type == state.InvalidDesired && alert.Kind != resource.KindPolicy && s.resolvable(alert.Key)
+		return alert.Type == state.InvalidDesired && alert.Kind != resource.KindPolicy && s.keptUp(alert.Key)
 	}); len(keys) > 0 {
 		unsettled = append(unsettled, violation{converges, "every document is valid, yet " + keys[0] + " is open"})
 	}
-	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.resolvable) {
+	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.keptUp) {
 		unsettled = append(unsettled, violation{converges, "writes are still capped"})
 	}
-	for _, until := range s.policy.heldUntil {
-		if s.clock.peek().Before(until) {
+	for _, e := range slices.Concat(s.holds, s.excuses) {
+		if e.standsAt(s.clock.peek()) && !outlasts(e) {
 			unsettled = append(unsettled, violation{converges, "a hold has not run out"})
 		}
 	}
@@ -165,14 +85,14 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 func (s *sim) unsettledRoot(name string, d declaration) string {
 	live := s.live(name)
 	if live == nil {
-		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name] || s.damage.stopsWrites(name)) {
+		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name] || s.stoppedByDamage(name)) {
 			return ""
 		}
 		return "does not exist"
 	}
 	teamDiffers, tierDiffers := live[teamField] != d.team, live[tierField] != d.tier
 	if !teamDiffers && !tierDiffers {
-		if slices.ContainsFunc(s.openOn(refOf(name), state.Drift, state.Fight), s.resolvable) {
+		if slices.ContainsFunc(s.openOn(refOf(name), state.Drift, state.Fight), s.keptUp) {
 			return "matches, yet its alert is open"
 		}
 		return ""
@@ -186,9 +106,22 @@ func (s *sim) unsettledRoot(name string, d declaration) string {
 }
 
 func (s *sim) exempt(name, ref string, byDrift bool) bool {
-	return s.damage.stopsWrites(name) || s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
+	return s.stoppedByDamage(name) || s.heldForGood(ref) || s.isOpen(ref, state.Restored, state.UnhealthyResource) || byDrift && s.isOpen(ref, state.Drift) ||
 		s.isOpen(ref, state.Fight) && !s.foreignAt[name].IsZero() ||
 		s.isOpen(ref, state.NotConverging) && (s.rewriting || s.contested[name])
+}
+
+func outlasts(e *excuse) bool { return e.ends.Sub(e.stored) > outlastsTheRun/2 }
+
+// heldForGood reports whether an announcement that outlasts the run stops writes to the resource.
+func (s *sim) heldForGood(ref string) bool {
+	e := s.policy.announced[ref]
+	return e != nil && outlasts(e) && !s.provablyUsed(e)
+}
+
+func (s *sim) provablyUsed(e *excuse) bool {
+	verdicts := s.verdicts()
+	return slices.ContainsFunc(verdicts, func(v verdict) bool { return v.used(e) && !s.unprovable(v, verdicts) })
 }
 
 func (s *sim) openOn(ref string, kinds ...state.AlertType) []string {

@@ -96,6 +96,7 @@ type sim struct {
 
 	world
 	checker
+	evidence
 	trace []string
 	// saw counts what happened, to show that the seeds reach every fault.
 	saw map[string]int
@@ -116,6 +117,7 @@ func newSim(seed uint64) *sim {
 	s := &sim{
 		random: rand.New(rand.NewPCG(seed, 0)), back: make(chan struct{}), lastTick: epoch,
 		outages: map[string]time.Time{}, saw: map[string]int{}, checker: newChecker(), versions: map[string]resource.Document{},
+		world: newWorld(), evidence: evidence{entries: map[string]delivered{}, reads: map[string][]time.Time{}},
 	}
 	s.sql = fakesql.New(fakesql.Options{Now: s.clock.now, Emit: s.sink})
 	s.sql.SetFault(s.apiFault)
@@ -173,6 +175,10 @@ func (s *sim) sink(entry []byte) {
 		// Without this entry in time, nothing tells the operation from a write of ours whose reply was lost.
 		s.contested[cluster] = true
 	}
+	if s.noDataAccessLogs && (op.Kind == resource.SQLDatabase || op.Kind == resource.SQLUser) {
+		s.saw["an entry that needs Data Access logs"]++
+		return
+	}
 	if s.namesLost && op.Verb == audit.Delete && op.Kind == resource.SQLDatabase {
 		op.Name = ""
 		s.saw["a deletion that names no child"]++
@@ -195,10 +201,7 @@ func (s *sim) forward(op audit.Operation) {
 		}
 		s.saw["a doubled entry"] += copies
 		e := s.enqueue(fmt.Sprintf("audit(%s %s %s)", op.Ref, op.Verb, op.Outcome), delay, func(ctx context.Context) error { return s.engine.Audit(ctx, op) })
-		e.acked = func() {
-			s.told[op.ID] = s.told[op.ID] || op.Name != "" && op.Principal != ""
-			s.toldFailed[op.ID] = s.toldFailed[op.ID] || op.Refused()
-		}
+		e.acked = func() { s.noteEntry(op) }
 	}
 }
 
@@ -213,7 +216,7 @@ func (s *sim) nextTick() time.Time {
 	families, familiesErr := s.records.DueFamilies(ctx, horizon, 1)
 	alerts, alertsErr := s.records.DueAlerts(ctx, horizon, 1)
 	fleet := must(s.records.Begin(ctx).Fleet())
-	if unreported(familiesErr) || unreported(alertsErr) || fleet.ListedAt.Before(s.lastTick.Truncate(time.Hour)) {
+	if s.unreported(familiesErr) || s.unreported(alertsErr) || fleet.ListedAt.Before(s.lastTick.Truncate(time.Hour)) {
 		wanted = append(wanted, s.clock.peek())
 	}
 	for _, status := range families {

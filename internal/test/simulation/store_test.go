@@ -42,7 +42,16 @@ func (s *sim) stored(change fakestore.Change) {
 		s.saw["an archived child"]++
 	}
 	s.checkSecrets("the store", change.New.GetFields()["body"].GetStringValue())
-	s.checkDamageKept(record)
+	s.watchDamage(record, change)
+}
+
+// unreported reports whether a list met an unreadable record that Holdfast has yet to deal with.
+func (s *sim) unreported(err error) bool {
+	if errors.Is(err, state.ErrUnreadable) {
+		return s.damage.noticed.IsZero()
+	}
+	check(err)
+	return false
 }
 
 // storeCaller is one function's way to the store.
@@ -226,7 +235,7 @@ func (t faultyTx) UnknownKinds() ([]resource.Document, error) {
 }
 
 func (t faultyTx) Examine(id state.RecordID) error {
-	return t.load("a stand-in", func() error { return t.tx.Examine(id) })
+	return t.load("a record", func() error { return t.tx.Examine(id) })
 }
 
 func (t faultyTx) AssumeNew(alertKey string)  { t.tx.AssumeNew(alertKey) }
@@ -236,6 +245,7 @@ func (t faultyTx) Commit() error              { return t.commit("commit", t.tx.C
 func (t faultyTx) CommitIntent(family *state.Family) error {
 	return t.commit("intent", func() error {
 		t.sim.current.policy = t.sim.policy.clone(t.sim.clock.peek())
+		t.sim.current.policy.stopped = t.sim.damage.stopped()
 		return t.tx.CommitIntent(family)
 	})
 }

@@ -100,34 +100,13 @@ func withoutRootCheck(s *sim) {
 	}
 }
 
-// standInsInPlace stores each stand-in over the record that it stands in for.
-func standInsInPlace(s *sim) {
+// withoutCopies replaces a damaged record, and puts nothing in quarantine.
+func withoutCopies(s *sim) {
 	s.alterCommit = func(commit *firestorepb.CommitRequest) {
-		for _, write := range commit.GetWrites() {
-			if name, found := strings.CutSuffix(write.GetUpdate().GetName(), standInSuffix); found {
-				write.GetUpdate().Name, write.CurrentDocument = name, nil
-			}
-		}
+		commit.Writes = slices.DeleteFunc(commit.GetWrites(), func(write *firestorepb.Write) bool {
+			return strings.Contains(write.GetUpdate().GetName(), "/documents/"+quarantine+"/")
+		})
 	}
-}
-
-// noStandIns fails on a family that has an unreadable status.
-type noStandIns struct{ state.Tx }
-
-func (t noStandIns) Family(root resource.Ref) (*state.Family, error) {
-	family, err := t.Tx.Family(root)
-	if err == nil && len(family.Unreadable) > 0 {
-		err = state.ErrUnreadable
-	}
-	return family, err
-}
-
-func (t noStandIns) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
-	family, row, err := t.Tx.Entry(entry, whole)
-	if err == nil && len(family.Unreadable) > 0 {
-		err = state.ErrUnreadable
-	}
-	return family, row, err
 }
 
 type silentDamage struct{ state.Tx }

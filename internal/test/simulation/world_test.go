@@ -25,9 +25,11 @@ const (
 	orders, billing, scratch, newInstance = "orders", "billing", "scratch", "fresh"
 
 	shop = "sql/" + project + "/orders/databases/shop"
-	// temp has no document, and comes and goes.
-	temp = "sql/" + project + "/billing/databases/temp"
-	app  = "sql/" + project + "/orders/users/app"
+	// carts and notes have no document. Nor has temp, which comes and goes.
+	carts = "sql/" + project + "/orders/databases/carts"
+	notes = "sql/" + project + "/scratch/databases/notes"
+	temp  = "sql/" + project + "/billing/databases/temp"
+	app   = "sql/" + project + "/orders/users/app"
 
 	zone, cluster = "europe-west1-b", "apps"
 	web           = "gke/" + project + "/" + zone + "/apps/pools/web"
@@ -55,6 +57,8 @@ type declaration struct {
 type policy struct {
 	declared  map[string]declaration
 	heldUntil map[string]time.Time
+	// announced has the announcement that is stored on each resource.
+	announced map[string]*excuse
 	// rules are the Policies by name, and exemptUntil goes by that name and an instance's. Either last changed at ruledAt.
 	rules       map[string]fleetRule
 	exemptUntil map[string]time.Time
@@ -62,31 +66,49 @@ type policy struct {
 	paused      bool
 	// misspelt is set while a document that may be meant as the Config cannot be read.
 	misspelt bool
-	cap      int
-	at       time.Time
+	// stopped is the family that damage keeps from being written.
+	stopped string
+	cap     int
+	at      time.Time
 }
 
 func (p policy) clone(at time.Time) policy {
 	p.declared, p.heldUntil, p.at = maps.Clone(p.declared), maps.Clone(p.heldUntil), at
-	p.rules, p.exemptUntil = maps.Clone(p.rules), maps.Clone(p.exemptUntil)
+	p.rules, p.exemptUntil, p.announced = maps.Clone(p.rules), maps.Clone(p.exemptUntil), maps.Clone(p.announced)
 	return p
 }
 
 // world is what people have done.
 type world struct {
 	policy policy
-	// announced has when each expect-deletion was stored. Each lasts announcedFor.
-	announced map[string]time.Time
-	password  string
-	rewriting bool
+	// excuses and holds have all that were ever stored, oldest first.
+	excuses, holds []*excuse
+	critical       []string
+	everDeclared   map[string]bool
+	releasedAt     map[string]time.Time
+	// backupNames has the other id of each backup that was deleted.
+	backupNames map[string]string
+	password    string
+	rotatedAt   time.Time
+	rewriting   bool
 	// namesLost takes the name out of the entries on the deletion of a database.
 	namesLost bool
-	bursts    int
+	// noDataAccessLogs takes away every entry on a database or user, for good.
+	noDataAccessLogs bool
+	bursts           int
 	// keeps has further settings for orders.
 	keeps object
 }
 
-const announcedFor = 3 * time.Hour
+func newWorld() world {
+	return world{
+		policy: policy{
+			declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, announced: map[string]*excuse{},
+			rules: map[string]fleetRule{}, exemptUntil: map[string]time.Time{}, cap: 25,
+		},
+		everDeclared: map[string]bool{shop: true, app: true}, releasedAt: map[string]time.Time{}, backupNames: map[string]string{},
+	}
+}
 
 // action is something that people do at a set time.
 type action struct {
@@ -116,8 +138,6 @@ func (s *sim) instanceBody(name string) object {
 
 // populate builds the fleet, and lets Holdfast see it before anything goes wrong.
 func (s *sim) populate() {
-	s.policy, s.announced = policy{declared: map[string]declaration{}, heldUntil: map[string]time.Time{}, cap: 25}, map[string]time.Time{}
-	s.policy.rules, s.policy.exemptUntil = map[string]fleetRule{}, map[string]time.Time{}
 	for _, name := range []string{orders, billing, scratch} {
 		check(s.sql.SeedInstance(project, s.instanceBody(name)))
 	}
@@ -126,6 +146,8 @@ func (s *sim) populate() {
 	}))
 	s.rotate()
 	check(s.sql.SeedDatabase(project, orders, object{"name": "shop"}))
+	check(s.sql.SeedDatabase(project, orders, object{"name": "carts"}))
+	check(s.sql.SeedDatabase(project, scratch, object{"name": "notes"}))
 	check(s.sql.SeedUser(project, orders, object{"name": "app", "password": s.password}))
 	child := func(kind, name string) object {
 		return object{"kind": kind, "project": project, "instance": orders, "name": name, "mode": "enforce", "allow": []any{"create"}}
@@ -195,7 +217,7 @@ func (s *sim) declare(name string, d declaration) {
 	if before := s.policy.declared[name]; before.team != d.team || before.tier != d.tier {
 		s.resetBounds(name)
 	}
-	s.policy.declared[name] = d
+	s.policy.declared[name], s.everDeclared[refOf(name)] = d, true
 	s.edit(s.records.Apply, fields)
 }
 
@@ -206,41 +228,63 @@ func (s *sim) undeclare(name string) {
 }
 
 func (s *sim) configure(paused bool, limit int) {
-	// Applying a Config would replace the misspelt one, and take its id.
-	s.removeMisspelt()
 	s.policy.paused, s.policy.cap = paused, limit
-	s.edit(s.records.Apply, object{"kind": "Config", "paused": paused, "maxResourcesPerHour": limit})
+	s.storeConfig()
 }
 
-func (s *sim) hold(ref string, length time.Duration, deletion bool) {
+func (s *sim) storeConfig() {
+	// Applying a Config would replace the misspelt one, and take its id.
+	s.removeMisspelt()
+	s.edit(s.records.Apply, s.withRules(object{"kind": "Config", "paused": s.policy.paused, "maxResourcesPerHour": s.policy.cap}))
+}
+
+func (s *sim) hold(ref string, length time.Duration) {
 	until := s.clock.peek().Add(length).Truncate(time.Second)
-	if _, again := s.announced[ref]; deletion && again || !deletion && until.Before(s.policy.heldUntil[ref]) {
-		return
+	s.endHold(ref)
+	s.policy.heldUntil[ref] = until
+	s.holds = append(s.holds, &excuse{kind: plainHold, pattern: ref, stored: s.clock.peek(), ends: until})
+	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339)})
+}
+
+func (s *sim) endHold(ref string) {
+	delete(s.policy.heldUntil, ref)
+	for _, hold := range s.holds {
+		if hold.pattern == ref {
+			hold.ends = sooner(hold.ends, s.clock.peek())
+		}
 	}
-	if deletion {
-		s.announced[ref] = s.clock.peek()
-	}
-	if until.After(s.policy.heldUntil[ref]) {
-		s.policy.heldUntil[ref] = until
-	}
-	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339), "deletion": deletion})
 }
 
 func (s *sim) liftHold(ref string) {
-	delete(s.policy.heldUntil, ref)
+	s.endHold(ref)
 	s.edit(s.records.Remove, object{"kind": "Hold", "resource": ref, "until": s.clock.peek().Add(time.Hour).Format(time.RFC3339)})
 }
 
+func (s *sim) commands() *reconcile.Engine {
+	return reconcile.ForCommands(s.records, notify.Describe, s.clock.now())
+}
+
+// command may be refused only in a family that has a record of a newer format.
+func (s *sim) command(ref resource.Ref, run func(context.Context, resource.Ref) error) {
+	if err := run(context.Background(), ref); !s.damage.inFamily(ref.Root().Name) || !s.damage.newer {
+		check(err)
+	}
+}
+
+// release leaves the holds in place.
 func (s *sim) release(name string) {
 	s.tracef("== release %s", name)
 	s.resetBounds(name)
-	check(reconcile.ForCommands(s.records, notify.Describe, s.clock.now()).Release(context.Background(), must(resource.ParseRef(refOf(name)))))
+	s.releasedAt[name] = s.clock.now()
+	s.command(must(resource.ParseRef(refOf(name))), s.commands().Release)
+	s.releaseDamage(name, s.releasedAt[name])
 }
 
 func (s *sim) rotate() {
 	s.password = fmt.Sprintf("%s-%d", planted, s.clock.now().UnixMicro())
 	s.tracef("== new secret version %s", s.vault.Add(project, "app", s.password))
 	s.rotations++
+	s.rotatedAt = s.clock.peek()
 }
 
 func (s *sim) rewrite() {
@@ -283,12 +327,28 @@ func (s *sim) createInstance(name string) {
 	s.call(person, http.MethodPost, path.Dir(urlOf(name)), s.instanceBody(name))
 }
 
+// create makes anything that can be deleted, except the cluster.
+func (s *sim) create(ref string) {
+	switch target := must(resource.ParseRef(ref)); target.Kind {
+	case resource.SQLInstance:
+		s.createInstance(target.Name)
+	case resource.SQLDatabase:
+		s.call(robot, http.MethodPost, urlOf(target.Instance)+"/databases", object{"name": target.Name})
+	case resource.SQLUser:
+		// Holdfast cannot read the new user's password, and so may set it once.
+		s.rotations++
+		s.call(robot, http.MethodPost, urlOf(target.Instance)+"/users", object{"name": target.Name, "password": s.password})
+	case resource.GKENodePool:
+		s.call(robot, http.MethodPost, urlOf(cluster)+"/nodePools", object{"nodePool": object{"name": target.Name, "initialNodeCount": 1}})
+	}
+}
+
 var deletable = map[string]string{
 	refOf(orders): urlOf(orders), refOf(billing): urlOf(billing), refOf(scratch): urlOf(scratch), refOf(cluster): urlOf(cluster),
-	temp: urlOf(billing) + "/databases/temp",
+	temp: urlOf(billing) + "/databases/temp", carts: urlOf(orders) + "/databases/carts", notes: urlOf(scratch) + "/databases/notes",
 	shop: urlOf(orders) + "/databases/shop", app: urlOf(orders) + "/users?name=app", web: urlOf(cluster) + "/nodePools/web",
 }
 
 func (s *sim) delete(ref string) {
-	s.call(pick(s, person, robot), http.MethodDelete, deletable[ref], nil)
+	s.call(pick(s, person, robot, robot), http.MethodDelete, deletable[ref], nil)
 }
