@@ -211,15 +211,14 @@ func TestAbsence(t *testing.T) {
 			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 		"DamagedWhileBeingDeleted": {
-			Reason: "A fresh status for what was last known to be deleted does not take the end of that deletion for another.",
+			Reason: "A fresh status finds the operation that the lost one knew, and so raises no second alert.",
 			Steps: func(w *World) {
-				w.Family.Members[0] = state.FreshStatus(Orders, false, w.Now)
-				w.Family.Control().Quarantine(state.RecordID{})
-				w.Live.Phase = cloud.Deleting
-				w.Reconcile().Live = nil
-				w.Reconcile()
+				key := w.Entry(with(w.Op(audit.Delete, Orders, Robot), audit.Started)).Last.Alerts[0].Key
+				w.Family.Members[0], w.Live = state.FreshStatus(Orders, w.Live.CreateTime, w.After(time.Minute).Now), nil
+				alerts := w.Reconcile().Last.Alerts
+				w.Expect(len(alerts) == 1 && alerts[0].Key == key, "one key")
 			},
-			Want: Outcome{States: "unmanaged"},
+			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 		"Archived": {
 			Reason: "A child that needs nothing more leaves the family, yet still shows in what led up to its parent's deletion.",

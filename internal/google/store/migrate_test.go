@@ -150,7 +150,7 @@ func TestTheMigrationSettlesAStandIn(t *testing.T) {
 		"damaged": {map[string]any{formatField: 1, bodyField: "{"}, "stand-in", statusID(orders).String(), true},
 		"gone":    {nil, "stand-in", "", true},
 		"sound":   {oldOrders("original"), "original", standIn.String(), false},
-		"newer":   {map[string]any{formatField: Format + 1}, state.FreshStatus(orders, true, noon).Reason, standIn.String(), false},
+		"newer":   {map[string]any{formatField: Format + 1}, state.FreshStatus(orders, noon, noon).Reason, standIn.String(), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t)

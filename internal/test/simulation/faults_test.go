@@ -144,6 +144,10 @@ func taskName(task reconcile.Task) string {
 		return "reconcile(" + task.Reconcile.Root.Name + ")"
 	case task.Rollout != nil:
 		return "rollout(" + task.Rollout.Policy + ")"
+	case task.Deletion != nil:
+		return "listed(" + task.Deletion.String() + ")"
+	case task.Migrate != nil:
+		return "migrate"
 	case task.Upkeep != nil:
 		return "upkeep"
 	case task.Check != nil:

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Each guard is taken out from here, by hiding from the loop what the guard rests on. The product has no switches.
@@ -14,7 +15,7 @@ var guards = map[string]struct {
 	remove func(*sim)
 	breaks promise
 }{
-	"what was seen is remembered": {eachStatus(func(m *state.Status) { m.Seen, m.Incarnations = false, nil }), neverDestroys},
+	"what was seen is remembered": {eachStatus(func(m *state.Status) { m.Seen, m.Generations, m.Evidence = false, nil, timeline.Evidence{} }), neverDestroys},
 	"writes are counted":          {eachStatus(func(m *state.Status) { m.Attempts = nil }), bounded},
 	"the password's version is remembered": {eachStatus(func(m *state.Status) {
 		m.Password, m.Attempts = &state.Password{}, nil

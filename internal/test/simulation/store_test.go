@@ -174,10 +174,6 @@ func (f *faultyStore) OpenInIncident(ctx context.Context, incident string) ([]*s
 	return read(f.sim.caller(ctx), "an incident", func() ([]*state.Alert, error) { return f.Store.OpenInIncident(ctx, incident) })
 }
 
-func (f *faultyStore) Mended(ctx context.Context) ([]state.RecordID, error) {
-	return read(f.sim.caller(ctx), "mended records", func() ([]state.RecordID, error) { return f.Store.Mended(ctx) })
-}
-
 // faultyTx lets anything happen between a read and the commit that rests on it.
 // It does not embed its Tx, so that a new method cannot go without faults.
 type faultyTx struct {

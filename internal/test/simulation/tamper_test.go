@@ -242,21 +242,21 @@ func (l leakyErrors) Send(ctx context.Context, write cloud.Write) (audit.Operati
 	return op, err
 }
 
-func eachTombstone(m *state.Status, alter func(*state.Tombstone)) {
-	for _, incarnation := range m.Incarnations {
-		if incarnation.Tombstone != nil {
-			alter(incarnation.Tombstone)
+func eachDeletion(m *state.Status, alter func(*state.DeletionRecord)) {
+	for _, generation := range m.Generations {
+		if generation.Deletion != nil {
+			alter(generation.Deletion)
 		}
 	}
 }
 
-// withoutFirstLoss moves each database's deletion to after its instance's.
+// withoutFirstLoss has each database's deletion count as part of its instance's.
 func withoutFirstLoss(m *state.Status) {
 	if !m.IsRoot() {
-		eachTombstone(m, func(t *state.Tombstone) { t.Operation.Time = epoch.Add(time.Hour) })
+		eachDeletion(m, func(r *state.DeletionRecord) { r.Closed, r.WithParent = true, true })
 	}
 }
 
 func withoutRechecks(m *state.Status) {
-	eachTombstone(m, func(t *state.Tombstone) { t.Recheck = time.Time{} })
+	eachDeletion(m, func(r *state.DeletionRecord) { r.Recheck = time.Time{} })
 }

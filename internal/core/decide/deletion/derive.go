@@ -85,9 +85,9 @@ type entry struct {
 	state.Generation
 }
 
-// sameDeletion has the ways to tell that a derived deletion is one on record, the surest first.
+// identityTests has the ways to tell that a derived deletion is one on record, the surest first.
 // An alert that a row of history names follows that operation, wherever the evidence puts it.
-var sameDeletion = []func(before, after entry) bool{
+var identityTests = []func(before, after entry) bool{
 	func(before, after entry) bool {
 		id := before.Deletion.AlertOperation
 		return id != "" && after.Deletion.Operation.ID == id && after.Deletion.Operation.Kind == after.status.Kind
@@ -111,7 +111,7 @@ var sameDeletion = []func(before, after entry) bool{
 
 // carryOver gives each derived deletion what was issued for it, and resolves the alerts on deletions that are no longer derived.
 func carryOver(d *draft.Draft, before, after []entry) {
-	for _, same := range sameDeletion {
+	for _, same := range identityTests {
 		before = slices.DeleteFunc(before, func(old entry) bool {
 			i := slices.IndexFunc(after, func(e entry) bool { return same(old, e) })
 			if i >= 0 {
