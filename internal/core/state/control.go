@@ -30,7 +30,7 @@ type Control struct {
 	ReadAt time.Time `json:"readAt,omitzero"`
 	// ListedAt is the same for the last one that listed the children, and was stored.
 	ListedAt time.Time `json:"listedAt,omitzero"`
-	// OperationsListedAt is the same for the list of operations.
+	// OperationsListedAt is when the list of operations was last taken in.
 	OperationsListedAt time.Time `json:"operationsListedAt,omitzero"`
 	// A listed operation that ended before OperationsSince is from before the family was watched, or may have been forgotten.
 	OperationsSince time.Time `json:"operationsSince,omitzero"`

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -83,17 +84,35 @@ func excuse(name Name, spans []Span, parents []Deletion, now time.Time) {
 			d.Excuse = &Excuse{Basis: Managed}
 			continue
 		}
-		for _, e := range excuses {
-			if !e.Covers(*d) || e.IsAnnouncement() && used[e.ID] {
-				continue
-			}
-			if e.Basis == ParentAnnounced && !d.followedByParent(e, parents, now) {
-				continue
-			}
-			d.Excuse, used[e.ID] = &e, true
-			break
+		d.Excuse, d.AwaitsParent = d.firstExcuse(excuses, used, parents, now)
+		if d.Expected() {
+			used[d.Excuse.ID] = true
 		}
 	}
+}
+
+// firstExcuse also returns how long the excuse waits for the parent, if it does. A deletion that may be any of several calls
+// is excused only if each of them would be, and takes the excuse that it costs most to use.
+func (d *Deletion) firstExcuse(excuses []Excuse, used map[string]bool, parents []Deletion, now time.Time) (*Excuse, time.Time) {
+	possible := []*Deletion{new(*d)}
+	if d.oneOf != nil {
+		possible = nil
+	}
+	for _, call := range d.oneOf {
+		possible = append(possible, deletionBy(call, d.Earliest))
+	}
+	chosen, awaits := 0, time.Time{}
+	for _, p := range possible {
+		i := slices.IndexFunc(excuses, func(e Excuse) bool {
+			usable := e.Covers(*p) && !(e.IsAnnouncement() && used[e.ID])
+			return usable && (e.Basis != ParentAnnounced || p.followedByParent(e, parents, now))
+		})
+		if i < 0 {
+			return nil, time.Time{}
+		}
+		chosen, awaits = max(chosen, i), cmp.Or(awaits, p.AwaitsParent)
+	}
+	return &excuses[chosen], awaits
 }
 
 // followedByParent reports whether the announced deletion of a child's parent came soon enough after the child's, or still may.

@@ -1,6 +1,10 @@
 package timeline
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
 
 // fits reports whether a call that names no child may be the one that made this deletion.
 func (d *Deletion) fits(call Call) bool {
@@ -10,7 +14,7 @@ func (d *Deletion) fits(call Call) bool {
 // match explains deletions by the calls that name no child, and returns the calls that are left over.
 // So n such calls and m deletions that they fit come to max(n, m) deletions.
 func match(unexplained []*Deletion, calls []Call) []Call {
-	calls = slices.Clone(calls)
+	calls, unexplained = slices.Clone(calls), slices.Clone(unexplained)
 	candidates := func(d *Deletion) []Call {
 		return slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !d.fits(c) })
 	}
@@ -68,8 +72,65 @@ func (d *Deletion) explain(call Call) {
 // narrow keeps what is true whichever of the calls, oldest first, made the deletion.
 func (d *Deletion) narrow(calls []Call) {
 	first := calls[0]
+	d.oneOf = calls
 	d.Earliest, d.Latest = deletionBy(first, d.Earliest).Earliest, calls[len(calls)-1].Time
-	if !slices.ContainsFunc(calls, func(c Call) bool { return c.Principal != first.Principal }) {
+	if oneCaller(calls) {
 		d.Operation.Principal = first.Principal
 	}
+}
+
+func oneCaller(calls []Call) bool {
+	return !slices.ContainsFunc(calls, func(c Call) bool { return c.Principal != calls[0].Principal })
+}
+
+// interchangeable returns the calls that could have been left over in place of this one, by deletions that raise no alert.
+func interchangeable(call Call, matched []*Deletion, leftOver []Call) (others []Call) {
+	for _, d := range matched {
+		if d.Expected() && d.MayBe(call.ID) {
+			others = append(others, d.oneOf...)
+		}
+	}
+	return slices.DeleteFunc(others, func(other Call) bool {
+		return slices.ContainsFunc(leftOver, func(c Call) bool { return c.ID == other.ID })
+	})
+}
+
+// droppedFirst finds the children that seemed to go with their parent, where enough calls are left over to have dropped every one
+// of their kind before it, as Terraform does. It makes their deletions their own, and returns them to be matched.
+func droppedFirst(names []Name, generations [][]Span, calls []Call) (dropped []*Deletion) {
+	type group struct {
+		kind   resource.Kind
+		parent int64
+	}
+	var order []group
+	spans, windows := map[group][]Span{}, map[group][]*Deletion{}
+	for i, name := range names {
+		for _, span := range generations[i] {
+			d := span.Deletion
+			// An operation does not say which user it created either, so there may have been users that nobody saw.
+			if d == nil || !d.WithParent || !d.Operation.IsRoot() || name.BuiltIn || name.Ref.Kind.Definition().Account {
+				continue
+			}
+			key := group{name.Ref.Kind, d.Latest.UnixNano()}
+			if spans[key] == nil {
+				order = append(order, key)
+			}
+			spans[key], windows[key] = append(spans[key], span), append(windows[key], foundGone(name.Ref, span.intactAt, d.Latest))
+		}
+	}
+	for _, key := range order {
+		trial := make([]*Deletion, len(windows[key]))
+		for i, window := range windows[key] {
+			trial[i] = new(*window)
+		}
+		// With several callers, the calls say more each by itself.
+		if len(calls)-len(match(trial, calls)) < len(trial) || slices.ContainsFunc(trial, func(d *Deletion) bool { return !oneCaller(d.oneOf) }) {
+			continue
+		}
+		for i, span := range spans[key] {
+			*span.Deletion = *windows[key][i]
+			dropped = append(dropped, span.Deletion)
+		}
+	}
+	return dropped
 }

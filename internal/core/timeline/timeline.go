@@ -13,6 +13,8 @@ import (
 type Name struct {
 	Ref resource.Ref
 	Evidence
+	// BuiltIn marks a child that the service keeps for itself, and that nobody drops.
+	BuiltIn bool
 	// Excuses are those that name the resource. Resolve checks their times and callers.
 	Excuses []Excuse
 	// Closed are the deletions whose evidence has been dropped, oldest first.
@@ -47,6 +49,9 @@ type Deletion struct {
 	Excuse     *Excuse `json:"excuse,omitempty"`
 	// AwaitsParent is set while Excuse holds only if the parent goes too, and says when the wait ends.
 	AwaitsParent time.Time `json:"awaitsParent,omitzero"`
+
+	// oneOf has the candidates, where one of them is sure to have made it.
+	oneOf []Call
 }
 
 // Gone reports whether the deletion is known to be complete.
@@ -117,16 +122,26 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 		}
 	}
 	leftOver := match(unexplained, nameless)
+	leftOver = match(droppedFirst(names, result.Names, leftOver), leftOver)
 	for i, child := range names[1:] {
 		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), child.Excuses)
 		excuse(child, result.Names[i+1], parents, now)
 	}
-	for _, call := range leftOver {
+	unnamedBy := func(call Call) Deletion {
 		deletion := deletionBy(call, time.Time{})
 		deletion.WithParent = during(parents, call) != nil
 		child := Name{Ref: call.Ref, Excuses: slices.Concat(grantedBy(root, result.Names[0], call.Ref), unnamed[call.Kind])}
 		excuse(child, []Span{{Deletion: deletion}}, parents, now)
-		result.Unnamed = append(result.Unnamed, *deletion)
+		return *deletion
+	}
+	for i, call := range leftOver {
+		// Where it is arbitrary which call is left over, an excuse for one must not hide another.
+		for _, other := range interchangeable(call, unexplained, leftOver) {
+			if unnamedBy(leftOver[i]).Expected() && !unnamedBy(other).Expected() {
+				leftOver[i] = other
+			}
+		}
+		result.Unnamed = append(result.Unnamed, unnamedBy(leftOver[i]))
 	}
 	return result
 }

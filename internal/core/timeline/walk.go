@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 const (
@@ -106,8 +107,12 @@ func (w *walker) begin(notBefore, existedBy time.Time) *Span {
 // cut ends the latest generation by the given time, although no call explains that.
 func (w *walker) cut(goneBy time.Time) {
 	last := w.last()
-	found := audit.Operation{Time: goneBy, Ref: w.Ref, Verb: audit.Delete, Outcome: audit.Succeeded}
-	last.Deletion = &Deletion{Operation: found, Earliest: earlier(last.intactAt, goneBy), Latest: goneBy, GoneBy: goneBy}
+	last.Deletion = foundGone(w.Ref, last.intactAt, goneBy)
+}
+
+func foundGone(ref resource.Ref, intactAt, goneBy time.Time) *Deletion {
+	found := audit.Operation{Time: goneBy, Ref: ref, Verb: audit.Delete, Outcome: audit.Succeeded}
+	return &Deletion{Operation: found, Earliest: earlier(intactAt, goneBy), Latest: goneBy, GoneBy: goneBy}
 }
 
 func (w *walker) endWithParent() {

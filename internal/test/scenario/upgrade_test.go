@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -52,6 +53,12 @@ func TestAnUpgradeShowsWhatTheEarlierBuildShowed(t *testing.T) {
 			delete(before.Profiles, damagedStatus)
 			for ref, was := range before.Profiles {
 				is := after.Profiles[ref]
+				for i, life := range was.Lives[:min(len(was.Lives), len(is.Lives))] {
+					// The first build stored no route, and the migration gives each recovery one.
+					if old, now := life.Deletion, is.Lives[i].Deletion; old != nil && now != nil && old.Recovery != nil && now.Recovery != nil {
+						old.Recovery.Route = cmp.Or(old.Recovery.Route, now.Recovery.Route)
+					}
+				}
 				wantSameRows(t, "explain "+ref, was.Lives, is.Lives)
 				wantSameRows(t, "explain "+ref, was.Holds, is.Holds)
 				if was.Configuration != is.Configuration {

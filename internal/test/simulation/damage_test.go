@@ -36,6 +36,8 @@ type damage struct {
 	// record is its collection and id.
 	record string
 	newer  bool
+	// archived is set for the status of a child that has left its family, and so bears on no write.
+	archived bool
 	// ref is set if it is a status, and alert if it is an alert.
 	ref   resource.Ref
 	alert state.Alert
@@ -66,7 +68,7 @@ func (d *damage) forgot(ref string, at time.Time) bool { return d.isStatus(ref) 
 
 // stopped returns the family that must get no write. A child's status need not be read for every write, so its damage counts once noticed.
 func (d *damage) stopped() string {
-	if d == nil || d.released || d.noticed.IsZero() && !d.ref.IsRoot() {
+	if d == nil || d.released || d.archived && d.newer || d.noticed.IsZero() && !d.ref.IsRoot() {
 		return ""
 	}
 	return d.ref.Root().Name
@@ -114,7 +116,7 @@ func (s *sim) spoil(record string, with object) bool {
 	}
 	s.tracef("== %s is damaged: %v", record, with)
 	must(sound.Ref.Set(context.Background(), with, firestore.MergeAll))
-	s.damage = &damage{record: record, newer: with["format"] != nil, began: s.clock.peek()}
+	s.damage = &damage{record: record, newer: with["format"] != nil, archived: sound.Data()["archive"] != nil, began: s.clock.peek()}
 	s.saw["a damaged record"]++
 	if s.damage.newer {
 		s.saw["a record of a newer format"]++

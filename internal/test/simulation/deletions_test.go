@@ -62,7 +62,9 @@ func (s *sim) unsettledDeletions() (unsettled []violation) {
 	}
 	for _, key := range keys {
 		// No damage to a status hides an alert that can be found by its operation.
-		repeats := func(other string) bool { return other != key && s.alerts[other].Deletion.Operation == s.raisedOn[key] }
+		repeats := func(other string) bool {
+			return other != key && s.alerts[other].Deletion.Operation == s.raisedOn[key] && !s.sentBeside(key, other)
+		}
 		if s.raisedOn[key] != "" && slices.ContainsFunc(keys, repeats) {
 			fail(alertsDeletion, "another open alert has the operation of "+key)
 		}

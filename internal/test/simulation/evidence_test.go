@@ -35,12 +35,19 @@ func (s *sim) noteEntry(op audit.Operation) {
 	s.entries[op.ID] = entry
 }
 
-// noteReads leaves out sweeps and daily checks, which only ask for a reconcile to read again.
-func (s *sim) noteReads(inv *invocation) {
-	if name := inv.event.name; name == "sweep" || name == "tick" || strings.HasPrefix(name, "check(") {
+// noteReads counts the reads behind a commit, if that was stored. It leaves out sweeps and daily checks, which only ask for a reconcile to read again.
+func (s *sim) noteReads(inv *invocation, stored bool) {
+	since := inv.committed
+	inv.committed = s.clock.peek()
+	if name := inv.event.name; !stored || name == "sweep" || name == "tick" || strings.HasPrefix(name, "check(") {
 		return
 	}
 	for url, got := range inv.read {
+		// An instance's children are read together or not at all.
+		instance, isDatabases := strings.CutSuffix(url, "/databases")
+		if got.at.Before(since) || isDatabases && inv.read[instance+"/users"].at.Before(got.at) {
+			continue
+		}
 		s.reads[url] = append(s.reads[url], got.at)
 	}
 }

@@ -48,7 +48,13 @@ func (s *sim) callerUnknown(e *excuse, d deletion) bool {
 
 // nameUnknown holds when the excuse depends on which database or user went, no entry said, and the reads leave another name or call possible.
 func (s *sim) nameUnknown(e *excuse, v verdict) bool {
-	return s.limit("name unknown", v.parent == nil && !s.coversEveryName(e, v.deletion) && s.nameInDoubt(v.deletion))
+	if v.parent == nil && !s.coversEveryName(e, v.deletion) {
+		return s.limit("name unknown", s.nameInDoubt(v.deletion))
+	}
+	// Each name that went must alert if it may be the one that an unexcused call took.
+	return s.limit("name unknown", s.knownPresent(v.deletion) && s.knownGone(v.deletion) && slices.ContainsFunc(s.succeeded(), func(other deletion) bool {
+		return s.confusable(v.deletion, other) && !e.admits(other)
+	}))
 }
 
 func (s *sim) coversEveryName(e *excuse, d deletion) bool {
@@ -119,6 +125,11 @@ func (s *sim) leftBehind(alert state.Alert) bool {
 	own := d.alert.Key == alert.Key && d.erased(alert.Time)
 	ofDeletion := isDeletionAlert(alert) && s.forgotOf(alert.Root().Name, alert.String(), alert.Time)
 	return s.limit("alert left behind", own || ofDeletion || d.forgot(alert.String(), alert.Time))
+}
+
+// sentBeside holds when an alert's own record is of a newer format, which can neither be resolved nor show what was sent.
+func (s *sim) sentBeside(keys ...string) bool {
+	return s.limit("alert sent beside a newer one", s.damage != nil && s.damage.newer && slices.Contains(keys, s.damage.alert.Key))
 }
 
 // incidentForgotten holds when the damaged record was an alert of this incident, since only that record said so.

@@ -27,6 +27,8 @@ type invocation struct {
 	// read is the last body that each URL path gave it, and policy what the documents said at its last commit.
 	read   map[string]reading
 	policy policy
+	// committed is when it last tried to commit.
+	committed time.Time
 	// timers has, by a context's real deadline, its simulated one, counted from its first use.
 	timers map[time.Time]time.Time
 }
@@ -128,7 +130,6 @@ func (s *sim) start(e *event) *invocation {
 			e.attempts++
 			s.queue = append(s.queue, e)
 		} else {
-			s.noteReads(inv)
 			e.acked()
 		}
 		inv.finished = true

@@ -105,6 +105,7 @@ func (c storeCaller) commit(what string, call func() error) error {
 		}
 		before := c.sim.firestore.Calls()
 		err := call()
+		c.sim.noteReads(invocationOf(c.ctx), err == nil)
 		switch {
 		case errors.Is(err, state.ErrConflict):
 			c.sim.tracef("conflict")

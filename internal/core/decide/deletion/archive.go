@@ -41,14 +41,16 @@ func Archive(d *draft.Draft) {
 
 func finished(d *draft.Draft, m *state.Status) bool {
 	parent, intent := d.Root().Deletion(), d.Control().Pending()
+	unnamed := slices.ContainsFunc(d.Root().Evidence.Calls, func(call timeline.Call) bool { return call.Name == "" && call.Kind == m.Kind })
+	parentInDoubt := unnamed || parent != nil && (!parent.Gone() || awaitsOperations(d, d.Root(), parent))
 	awaited := slices.ContainsFunc(m.Generations, func(generation state.Generation) bool {
 		r := generation.Deletion
 		if r == nil || !r.Gone() || r.OwesAlert() && (r.Recovery == nil || !r.Recheck.IsZero()) {
 			return true
 		}
 		// The calls that name no child are matched afresh each time, against every deletion that they may be.
-		inDoubt := r.Candidates != nil || awaitsOperations(d, m, r) || !r.AwaitsParent.IsZero() || r.WithParent && parent != nil && !parent.Gone()
-		return !r.Closed && inDoubt
+		mayBeMatched := r.Candidates != nil || awaitsOperations(d, m, r) || r.WithParent && parentInDoubt
+		return !r.Closed && (mayBeMatched || !r.AwaitsParent.IsZero())
 	})
 	gone := len(m.Generations) > 0 || d.Reading(m).Absent
 	polled := slices.ContainsFunc(m.Evidence.Calls, func(call timeline.Call) bool { return call.Verb == audit.Delete && call.Running() })

@@ -3,6 +3,7 @@
 package deletion
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -87,19 +88,17 @@ func statusOf(d *draft.Draft, ref resource.Ref) *state.Status {
 	return m
 }
 
-// suspects are the children that a deletion with no name may have been of.
-func suspects(d *draft.Draft, unnamed resource.Ref) (children []*state.Status) {
-	var parent map[string]any
-	if live := d.Root().Live; live != nil {
-		parent = live.Config
+// suspects are the children that a deletion with no name may have been of, since any may have been created again unseen.
+func suspects(d *draft.Draft, unnamed resource.Ref) []*state.Status {
+	return slices.DeleteFunc(slices.Clone(d.Children()), func(child *state.Status) bool { return child.Kind != unnamed.Kind || isBuiltIn(d, child) })
+}
+
+func isBuiltIn(d *draft.Draft, m *state.Status) bool {
+	root := d.Root()
+	if deleted := root.LastDeleted(); root.Live == nil && deleted != nil {
+		return m.IsBuiltIn(deleted.Deletion.Config)
 	}
-	for _, child := range d.Children() {
-		mayExist := child.Alive() || child.Current() == nil && child.Declared || child.Deletion() != nil && child.Deletion().WithParent
-		if child.Kind == unnamed.Kind && mayExist && !child.IsBuiltIn(parent) {
-			children = append(children, child)
-		}
-	}
-	return children
+	return m.IsBuiltIn(cmp.Or(root.Live, &state.Observed{}).Config)
 }
 
 // Deleted yields each deleted generation in a family, with its status. One with no name gets a status that has only its Ref.

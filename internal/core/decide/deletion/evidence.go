@@ -89,22 +89,33 @@ func TakeOperations(d *draft.Draft) {
 		return
 	}
 	control := d.Control()
-	control.OperationsListedAt, control.ListOperations = d.Facts.ReadAt, false
+	// The last list was read a little before it was stored.
+	unlisted := control.OperationsListedAt.Add(-3 * time.Minute)
+	control.OperationsListedAt, control.ListOperations = d.Now, false
 	for _, op := range slices.Backward(d.Facts.Operations.Value) {
 		call, recent := callOf(d, op.ID), !op.Done() || op.End.After(control.OperationsSince)
 		switch {
 		case call.ID != "":
 			update(d, call, op)
 		case !op.Kind.HasStatus() || settledBy(d, op.ID) != nil:
-		case op.Verb == audit.Create && recent && d.Family.Member(op.Ref) != nil:
+		case op.Verb == audit.Create && recent && op.Name != "" && !op.End.Before(unlisted) && op.Done():
+			// It names a child that may have come and gone between two lists.
 			add(d, timeline.Call{Operation: op})
-		case op.Verb != audit.Delete || op.Refused():
+			d.Reconcile = d.Reconcile || !op.IsRoot() && !d.Facts.Children.Tried && !control.ListChildren
+			control.ListChildren = control.ListChildren || !op.IsRoot()
+		case op.Verb != audit.Delete || op.Refused() || mayBeForgotten(d, op):
 		case recent || endsCurrent(d.Family.Member(op.Ref), op):
 			add(d, timeline.Call{Operation: op})
 		default:
 			noteEarlierDrop(d, op)
 		}
 	}
+}
+
+// mayBeForgotten reports whether a call with no name may be of a deletion that a child's status no longer remembers.
+// The sweep passes such a call through history, which knows.
+func mayBeForgotten(d *draft.Draft, op audit.Operation) bool {
+	return op.Name == "" && slices.ContainsFunc(suspects(d, op.Ref), func(child *state.Status) bool { return op.Time.Before(child.Forgotten) })
 }
 
 // endsCurrent reports whether a delete call is of the latest generation of m, which may be nil, however old the call is.

@@ -48,17 +48,24 @@ func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
 	if !m.Matches(patterns) {
 		return false
 	}
-	critical := func(m *state.Status) bool { return m.WasDeclared || m.Matches(rule.Except) }
 	switch {
-	case critical(m):
+	case m.WasDeclared || m.Matches(rule.Except):
 		return false
 	case m.IsRoot():
 		return !hasDeclaredChild(d)
-	case m.Name == "" && m.Kind.HasStatus() && slices.ContainsFunc(suspects(d, m.Ref), critical):
+	case m.Name == "" && m.Kind.HasStatus() && (d.Control().HadDeclaredChild || slices.ContainsFunc(rule.Except, mayName(m.Ref))):
 		return false
 	}
 	// A pattern that fits a declared parent does not reach its children.
 	return d.Family.Root == resource.Ref{} || !d.Root().WasDeclared || !m.Root().Matches(patterns)
+}
+
+// mayName returns a test of whether a pattern fits some child of the kind, and in the parent, of one that has no name.
+func mayName(unnamed resource.Ref) func(pattern string) bool {
+	return func(pattern string) bool {
+		fits, _ := path.Match(path.Dir(pattern)+"/", unnamed.String())
+		return fits
+	}
 }
 
 // isRoutine goes by the resource's own REF, so that a pattern covers only the kind that it is written down to.

@@ -77,7 +77,12 @@ func follow(d *draft.Draft, m *state.Status, r *state.DeletionRecord) {
 // awaitsOperations reports whether the list of operations may tell more of a deletion, and has not been read since.
 // Unless Data Access logs are on, only that list tells when a database was dropped, by itself or ahead of its instance.
 func awaitsOperations(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
-	if !r.Gone() || d.Facts.Operations.OK() || !d.Control().OperationsListedAt.Before(r.Latest) {
+	since := r.GoneBy
+	if m.Name == "" && !r.AlertOpen && r.OwesAlert() {
+		// A create that the last list of children hid would name it.
+		since = latest(since, d.Control().ListedAt)
+	}
+	if !r.Gone() || d.Facts.Operations.OK() || !d.Control().OperationsListedAt.Before(since) {
 		return false
 	}
 	told := r.Operation.ID != "" && r.Earliest.Equal(r.Latest) && r.Candidates == nil && m.Name != ""

@@ -35,7 +35,7 @@ func snapshot(d *draft.Draft, e entry) state.Issued {
 	issued.LeadUp = leadUp(d, m, r.Operation.Time)
 	var children []*state.Status
 	if m.Name == "" {
-		children = suspects(d, m.Ref)
+		children = slices.DeleteFunc(suspects(d, m.Ref), func(child *state.Status) bool { return !child.Alive() })
 	} else if m.IsRoot() {
 		children = slices.DeleteFunc(slices.Clone(d.Children()), func(child *state.Status) bool { return child.Current() == nil || child.Deletion() != nil })
 	}

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -8,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -19,13 +21,11 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 		return
 	}
 	m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return target.IsBack(r.Weakening, found.Live.Raw) })
-	if !d.Held(m) && !d.Ephemeral(m) {
-		if len(found.Moved) > 0 && found.Before.Config != nil {
-			addRisks(d, m, target.Weakenings(found.Before.Config, found.Live.Raw), false)
-		}
-		if found.Created && !slices.ContainsFunc(d.Control().Intents, func(i state.Intent) bool { return i.Verb == audit.Create && i.Ref == m.Ref }) {
-			addRisks(d, m, target.Openings(found.Live.Raw), true)
-		}
+	if len(found.Moved) > 0 && found.Before.Config != nil {
+		addRisks(d, m, target.Weakenings(found.Before.Config, found.Live.Raw), false)
+	}
+	if found.Created && !slices.ContainsFunc(d.Control().Intents, func(i state.Intent) bool { return i.Verb == audit.Create && i.Ref == m.Ref }) {
+		addRisks(d, m, target.Openings(found.Live.Raw), true)
 	}
 
 	findings := map[string]alert.RiskyChange{}
@@ -61,6 +61,9 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		if len(causes) == 0 {
 			causes = d.Causes(m, "")
 		}
+		if !slices.ContainsFunc(causes, func(op audit.Operation) bool { return !excusesChange(d, m, op, created) }) {
+			continue
+		}
 		risk := state.Risk{Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, AtCreation: created}
 		for _, op := range causes {
 			if op.Principal != "" && op.Principal != risk.Principal && len(risk.Or) < maxOthers && !slices.Contains(risk.Or, op.Principal) {
@@ -79,4 +82,16 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		risk.Alert = key
 		m.Risks = append(m.Risks, risk)
 	}
+}
+
+// excusesChange reports whether a hold or an ephemeral pattern stood when op changed m. With no operation known, it must have stood at the read before.
+func excusesChange(d *draft.Draft, m *state.Status, op audit.Operation, created bool) bool {
+	at := cmp.Or(op.End, op.Time)
+	if op.ID == "" && !created {
+		at = d.LastRead
+	}
+	held := slices.ContainsFunc(d.InForce(m), func(hold resource.Document) bool { return !hold.StoredAt.After(at) })
+	return held || d.Ephemeral(m) && slices.ContainsFunc(d.Rules, func(rule state.Rule) bool {
+		return rule.By == nil && rule.Until.IsZero() && !rule.From.After(at) && m.Matches([]string{rule.Pattern})
+	})
 }
