@@ -125,7 +125,7 @@ func newIncarnationRow(ref resource.Ref, incarnation state.Generation) incarnati
 	row := incarnationRow{Created: incarnation.Created, FirstSeen: incarnation.FirstSeen}
 	if record := incarnation.Deletion; record != nil {
 		row.Deletion = &deletionRow{
-			Time: record.Operation.Time, Operation: record.Operation.ID, Actor: record.Operation.Actor,
+			Time: record.Operation.Time, Operation: record.Operation.ID, Actor: record.Attributed().Actor,
 			Complete: record.Gone(), Expected: record.Expected(), WithParent: record.WithParent,
 			LeadUp: orEmpty(record.LeadUp), Children: orEmpty(record.Children), Configuration: record.Config,
 			Recovery: notify.Worded(ref, record.Operation.Time, record.Recovery), RecoveredAs: record.RecoveredAs,

@@ -77,6 +77,10 @@ var againstDocument = []state.AlertType{
 
 func exists(d *draft.Draft, m *state.Status, phase cloud.Phase) {
 	d.Close(m, "it exists now", state.MissingResource)
+	if phase == cloud.Deleting {
+		// No entry has told of this deletion, and its operation can.
+		d.WantOperations()
+	}
 	// A phase that ends by itself is followed to its end, where a document is waiting for that.
 	if phase == cloud.Deleting || (phase == cloud.Creating || phase == cloud.Busy) && len(d.Declarations)+len(d.Policies.Policies) > 0 {
 		d.Follow(m.Live.PhaseSince)

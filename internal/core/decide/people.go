@@ -20,6 +20,8 @@ func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit
 	seen := false
 	if !isHold {
 		m := d.Member(ref)
+		// The document may be gone again before any read finds it.
+		m.WasDeclared = true
 		if m.Edit == nil || edit.At.After(m.Edit.At) {
 			m.Edit = &edit
 		}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,38 +28,38 @@ func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project
 	if !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
 		return false
 	}
-	if !listedBefore {
-		after = s.watchedSince
-	}
 	found, err := timed(ctx, func(ctx context.Context) (cloud.Deletions, error) {
 		return s.Services[kind].Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor))
 	})
-	passedOn := after
+	settled := s.Now().Add(-entriesArriveIn)
+	passedOn := cmp.Or(after, settled)
 	for _, op := range found.Operations {
-		// History knows a backup's deletion that an earlier sweep found, so the first list may reach further back for those.
-		isNews := op.End.After(after) || !listedBefore && op.Kind.Definition().Backup
-		if !isNews || op.Outcome != audit.Succeeded || s.Now().Sub(op.End) < entriesArriveIn {
+		if !op.Done() || !op.End.After(after) || op.End.After(settled) {
 			continue
 		}
 		if op.End.After(passedOn) {
 			passedOn = op.End
 		}
-		if !op.Kind.Definition().Backup || s.watchesBackup(op) {
+		if s.concerns(op, listedBefore) {
 			s.tasks = append(s.tasks, Task{Deletion: &op})
 		}
 	}
 	if err != nil {
 		s.Log.WarnContext(ctx, "the project's operations could not be listed in full", "project", s.Project, "kind", kind, "error", err)
-		passedOn = after
+		return false
 	}
 	s.deletionsAfter[kind] = passedOn
-	return err == nil && found.Complete
+	return found.Complete
 }
 
-// watchesBackup leaves out the backups that expire, and those that went before their instance was first seen.
-func (s *sweeper) watchesBackup(op audit.Operation) bool {
+// concerns leaves out the deletions from before a family was watched. Once the project has been listed, every new one is later than that.
+func (s *sweeper) concerns(op audit.Operation, listedBefore bool) bool {
 	root := s.known[op.Root()]
-	return root != nil && len(root.Generations) > 0 && !op.Time.Before(root.Generations[0].FirstSeen) && op.Principal != "" && !op.System
+	if op.Kind.Definition().Backup {
+		// Backups that expire have no caller. Nothing polls a backup's deletion, so its failure is news too.
+		return root != nil && len(root.Generations) > 0 && !op.Time.Before(root.Generations[0].FirstSeen) && op.Principal != "" && !op.System
+	}
+	return !op.Refused() && (listedBefore || root != nil && op.End.After(root.Control.OperationsSince))
 }
 
 // listedDeletion takes a deletion from the list of operations as an audit entry.

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,15 +39,21 @@ type sweeper struct {
 	// policies are read only for the census of a project's first sweep.
 	policies    policy.Set
 	sweptBefore bool
-	// These are as in state.Project.
-	watchedSince   time.Time
+	// deletionsAfter has the project's DeletionsAfter that this sweep moves on.
 	deletionsAfter map[resource.Kind]time.Time
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	roots, err := e.Store.Roots(ctx, request.Project)
+	unreadable, _ := errors.AsType[*state.UnreadableError](err)
 	if err = e.reportUnreadable(ctx, err); err != nil {
 		return err
+	}
+	if unreadable != nil {
+		// A fresh status has taken the place of each damaged one.
+		if roots, err = e.Store.Roots(ctx, request.Project); err != nil && !errors.Is(err, state.ErrUnreadable) {
+			return err
+		}
 	}
 	var listErr error
 	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}, secrets: map[string]string{}}
@@ -66,7 +71,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	for _, status := range roots {
 		s.known[status.Ref] = status
 	}
-	s.watchedSince, s.deletionsAfter = cmp.Or(project.WatchedSince, e.Now()), map[resource.Kind]time.Time{}
+	s.deletionsAfter = map[resource.Kind]time.Time{}
 	for _, kind := range slices.Sorted(maps.Keys(e.Services)) {
 		operationsListed := s.findDeletions(ctx, kind, project, roots)
 		listErr = errors.Join(listErr, s.list(ctx, kind, roots, operationsListed))
@@ -89,10 +94,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		project.WatchedSince = cmp.Or(project.WatchedSince, s.watchedSince)
-		if len(s.deletionsAfter) > 0 {
-			project.DeletionsAfter = s.deletionsAfter
+		if project.DeletionsAfter == nil {
+			project.DeletionsAfter = map[resource.Kind]time.Time{}
 		}
+		maps.Copy(project.DeletionsAfter, s.deletionsAfter)
 		var changes, quiet []alert.Change
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, listErr, roots, e.Now())
 		project.Probes, quiet = s.judgeProbes(project.Probes, probedAt)

@@ -66,7 +66,7 @@ type Control struct {
 
 	// Unnamed are the deletions of children that nothing identifies, oldest first.
 	Unnamed []*DeletionRecord `json:"unnamed,omitempty"`
-	// ChildDeletions are the latest deletions of children whose records are no longer read with the family, oldest first.
+	// ChildDeletions sum up the latest deletions of children, whose own records may not be read with the family. The oldest is first.
 	ChildDeletions []ChildDeletion `json:"childDeletions,omitempty"`
 	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
 	HasArchive       bool `json:"hasArchive,omitempty"`

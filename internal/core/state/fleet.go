@@ -67,8 +67,7 @@ type Project struct {
 	// FailingSince is when lists began to fail.
 	FailingSince time.Time `json:"failingSince,omitzero"`
 	Alerted      bool      `json:"alerted,omitempty"`
-	// WatchedSince is the first sweep. DeletionsAfter has, by kind of root, when the latest listed deletion that it has handed on ended.
-	WatchedSince   time.Time                   `json:"watchedSince,omitzero"`
+	// DeletionsAfter has, by kind of root, the time after which a listed deletion has yet to be handed on.
 	DeletionsAfter map[resource.Kind]time.Time `json:"deletionsAfter,omitempty"`
 	Probes         Probes                      `json:"probes,omitzero"`
 }

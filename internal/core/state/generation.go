@@ -124,6 +124,6 @@ type Recovering struct {
 // Used reports whether the announcement with this id has been used by a deletion of the resource.
 func (s *Status) Used(announcement string) bool {
 	return slices.ContainsFunc(s.Generations, func(g Generation) bool {
-		return g.Deletion != nil && g.Deletion.Expected() && g.Deletion.Excuse.ID == announcement
+		return g.Deletion != nil && g.Deletion.Expected() && g.Deletion.Excuse.Basis == timeline.Announced && g.Deletion.Excuse.ID == announcement
 	})
 }

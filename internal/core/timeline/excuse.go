@@ -35,7 +35,7 @@ const (
 	Routine   Basis = "routine"
 	// Announced covers one deletion of the resource that it names.
 	Announced Basis = "announced"
-	// ParentAnnounced is the same announcement as it reaches a child, which it covers only if the parent follows.
+	// ParentAnnounced is the same announcement as it reaches the children, which it covers only if the parent follows.
 	ParentAnnounced Basis = "parent-announced"
 )
 
@@ -48,9 +48,6 @@ const (
 	// placeholderPeriod is how long after a parent's creation the child that it came with may go unremarked.
 	placeholderPeriod = time.Hour
 )
-
-// IsAnnouncement reports whether the excuse is used up by a deletion.
-func (e Excuse) IsAnnouncement() bool { return e.Basis == Announced || e.Basis == ParentAnnounced }
 
 // Covers reports whether the deletion provably began while the excuse stood, and was made by one of its callers.
 func (e Excuse) Covers(d Deletion) bool {
@@ -104,7 +101,7 @@ func (d *Deletion) firstExcuse(excuses []Excuse, used map[string]bool, parents [
 	chosen, awaits := 0, time.Time{}
 	for _, p := range possible {
 		i := slices.IndexFunc(excuses, func(e Excuse) bool {
-			usable := e.Covers(*p) && !(e.IsAnnouncement() && used[e.ID])
+			usable := e.Covers(*p) && (e.Basis != Announced || !used[e.ID])
 			return usable && (e.Basis != ParentAnnounced || p.followedByParent(e, parents, now))
 		})
 		if i < 0 {
@@ -137,6 +134,20 @@ func (d *Deletion) followedByParent(e Excuse, parents []Deletion, now time.Time)
 		d.AwaitsParent = deadline
 	}
 	return now.Before(deadline)
+}
+
+// unusedBy returns a child's excuses, with each announcement ended at the first call with no name that may have used it.
+// That can only be so of a user, since the operation that creates any other child names it.
+func unusedBy(leftOver []Call, child Name) []Excuse {
+	excuses := slices.Clone(child.Excuses)
+	for i, e := range excuses {
+		for _, call := range slices.Backward(leftOver) {
+			if e.Basis == Announced && call.Kind == child.Ref.Kind && call.Kind.Definition().Account && e.Covers(*deletionBy(call, time.Time{})) {
+				excuses[i].Until = call.Time
+			}
+		}
+	}
+	return excuses
 }
 
 // grantedBy returns the excuses that a child has for what its parent is.

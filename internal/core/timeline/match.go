@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
@@ -75,7 +76,7 @@ func (d *Deletion) narrow(calls []Call) {
 	d.oneOf = calls
 	d.Earliest, d.Latest = deletionBy(first, d.Earliest).Earliest, calls[len(calls)-1].Time
 	if oneCaller(calls) {
-		d.Operation.Principal = first.Principal
+		d.Caller = first.Principal
 	}
 }
 
@@ -83,21 +84,31 @@ func oneCaller(calls []Call) bool {
 	return !slices.ContainsFunc(calls, func(c Call) bool { return c.Principal != calls[0].Principal })
 }
 
-// interchangeable returns the calls that could have been left over in place of this one, by deletions that raise no alert.
-func interchangeable(call Call, matched []*Deletion, leftOver []Call) (others []Call) {
+// unnamedBy is the deletion of a call that is left over. Where another call could as well have been, it says only what is true of both.
+func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
+	deletion, possible := deletionBy(call, time.Time{}), Evidence{Calls: []Call{call}}
 	for _, d := range matched {
-		if d.Expected() && d.MayBe(call.ID) {
-			others = append(others, d.oneOf...)
+		for _, other := range d.oneOf {
+			if d.MayBe(call.ID) && !slices.ContainsFunc(leftOver, func(c Call) bool { return c.ID == other.ID }) {
+				possible.Add(other)
+			}
 		}
 	}
-	return slices.DeleteFunc(others, func(other Call) bool {
-		return slices.ContainsFunc(leftOver, func(c Call) bool { return c.ID == other.ID })
-	})
+	if len(possible.Calls) > 1 {
+		deletion.narrow(possible.Calls)
+		for _, other := range possible.Calls {
+			deletion.Candidates = append(deletion.Candidates, other.ID)
+		}
+	}
+	return deletion
 }
 
-// droppedFirst finds the children that seemed to go with their parent, where enough calls are left over to have dropped every one
+// droppedFirst finds the children that seemed to go with their parent, where there are calls to spare that can have dropped every one
 // of their kind before it, as Terraform does. It makes their deletions their own, and returns them to be matched.
-func droppedFirst(names []Name, generations [][]Span, calls []Call) (dropped []*Deletion) {
+func droppedFirst(names []Name, generations [][]Span, unexplained []*Deletion, calls []Call) (dropped []*Deletion) {
+	if len(calls) == 0 {
+		return nil
+	}
 	type group struct {
 		kind   resource.Kind
 		parent int64
@@ -119,12 +130,11 @@ func droppedFirst(names []Name, generations [][]Span, calls []Call) (dropped []*
 		}
 	}
 	for _, key := range order {
-		trial := make([]*Deletion, len(windows[key]))
-		for i, window := range windows[key] {
-			trial[i] = new(*window)
-		}
+		others, trial := copies(slices.Concat(unexplained, dropped)), copies(windows[key])
+		spare := len(match(copies(others), calls))
+		allMatched := spare-len(match(append(others, trial...), calls)) == len(trial)
 		// With several callers, the calls say more each by itself.
-		if len(calls)-len(match(trial, calls)) < len(trial) || slices.ContainsFunc(trial, func(d *Deletion) bool { return !oneCaller(d.oneOf) }) {
+		if !allMatched || slices.ContainsFunc(trial, func(d *Deletion) bool { return !oneCaller(d.oneOf) }) {
 			continue
 		}
 		for i, span := range spans[key] {
@@ -133,4 +143,11 @@ func droppedFirst(names []Name, generations [][]Span, calls []Call) (dropped []*
 		}
 	}
 	return dropped
+}
+
+func copies(deletions []*Deletion) (copied []*Deletion) {
+	for _, d := range deletions {
+		copied = append(copied, new(*d))
+	}
+	return copied
 }

@@ -43,6 +43,8 @@ type Deletion struct {
 	GoneBy time.Time `json:"goneBy,omitzero"`
 	// Candidates are the ids of the calls that name no child and may be this one.
 	Candidates []string `json:"candidates,omitempty"`
+	// Caller is the principal that they all have, if they do.
+	Caller string `json:"caller,omitempty"`
 	// WithParent marks a child that went with its instance or cluster.
 	WithParent bool    `json:"withParent,omitempty"`
 	Replica    bool    `json:"replica,omitempty"`
@@ -59,6 +61,15 @@ func (d Deletion) Gone() bool { return !d.GoneBy.IsZero() }
 
 // Expected reports whether an excuse covers it.
 func (d Deletion) Expected() bool { return d.Excuse != nil }
+
+// Attributed is the operation with only what is sure. One that is any of several calls has the id of none.
+func (d Deletion) Attributed() audit.Operation {
+	op := d.Operation
+	if len(d.Candidates) > 1 {
+		op.ID, op.Actor = "", audit.Actor{Principal: d.Caller}
+	}
+	return op
+}
 
 // MayBe reports whether the operation with this id is, or may be, the one that made the deletion.
 func (d Deletion) MayBe(id string) bool {
@@ -121,27 +132,18 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 			}
 		}
 	}
+	unexplained = append(unexplained, droppedFirst(names, result.Names, unexplained, nameless)...)
 	leftOver := match(unexplained, nameless)
-	leftOver = match(droppedFirst(names, result.Names, leftOver), leftOver)
 	for i, child := range names[1:] {
-		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), child.Excuses)
+		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), unusedBy(leftOver, child))
 		excuse(child, result.Names[i+1], parents, now)
 	}
-	unnamedBy := func(call Call) Deletion {
-		deletion := deletionBy(call, time.Time{})
+	for _, call := range leftOver {
+		deletion := unnamedBy(call, unexplained, leftOver)
 		deletion.WithParent = during(parents, call) != nil
 		child := Name{Ref: call.Ref, Excuses: slices.Concat(grantedBy(root, result.Names[0], call.Ref), unnamed[call.Kind])}
 		excuse(child, []Span{{Deletion: deletion}}, parents, now)
-		return *deletion
-	}
-	for i, call := range leftOver {
-		// Where it is arbitrary which call is left over, an excuse for one must not hide another.
-		for _, other := range interchangeable(call, unexplained, leftOver) {
-			if unnamedBy(leftOver[i]).Expected() && !unnamedBy(other).Expected() {
-				leftOver[i] = other
-			}
-		}
-		result.Unnamed = append(result.Unnamed, unnamedBy(leftOver[i]))
+		result.Unnamed = append(result.Unnamed, *deletion)
 	}
 	return result
 }

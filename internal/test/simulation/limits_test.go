@@ -87,6 +87,14 @@ func (s *sim) perhapsUsed(e *excuse, v verdict, verdicts []verdict) bool {
 	}))
 }
 
+// perhapsUnused holds when an announcement stands that a deletion with no name has used, so that it may still hold the resource.
+func (s *sim) perhapsUnused(ref string) bool {
+	e := s.policy.announced[ref]
+	return s.limit("announcement perhaps unused", e != nil && e.standsAt(s.clock.peek()) && slices.ContainsFunc(s.succeeded(), func(d deletion) bool {
+		return e.announces(d) && s.nameInDoubt(d)
+	}))
+}
+
 // excuseForgotten holds when only the damaged status knew what had covered a deletion, whether an announcement was used, or that a name was never declared.
 func (s *sim) excuseForgotten(e *excuse, d deletion) bool {
 	since := map[excuseKind]time.Time{routine: d.at, announcement: e.stored, ephemeral: epoch}[e.kind]

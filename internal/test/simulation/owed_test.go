@@ -116,15 +116,14 @@ func (s *sim) unusedAnnouncement(d deletion, verdicts []verdict) *excuse {
 	return nil
 }
 
-// coverChildren lends a parent's announcement to the deletions that led up to it, once for each name.
+// coverChildren lends a parent's announcement to the deletions that led up to it.
 func coverChildren(parent verdict, verdicts []verdict) {
-	covered := map[string]bool{}
 	for i, child := range verdicts {
-		if !child.owed() || child.kind == resource.SQLBackup || covered[child.ref] {
+		if !child.owed() || child.kind == resource.SQLBackup {
 			continue
 		}
 		if parent.follows(child.deletion) && parent.excuses[0].admits(child.deletion) {
-			verdicts[i].excuses, verdicts[i].parent, covered[child.ref] = parent.excuses, &parent.deletion, true
+			verdicts[i].excuses, verdicts[i].parent = parent.excuses, &parent.deletion
 		}
 	}
 }

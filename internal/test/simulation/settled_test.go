@@ -63,7 +63,7 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 		}
 	}
 	if password := s.sql.Password(project, orders, "app", ""); password != "" && password != s.password && !s.exempt(orders, app, false) &&
-		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.rotationForgotten() {
+		!s.exempt(orders, refOf(orders), false) && !s.contested[orders] && !s.rotationForgotten() && !s.perhapsUnused(app) {
 		unsettled = append(unsettled, violation{converges, "the password is not the latest version"})
 	}
 	if keys := s.open(func(alert state.Alert) bool {

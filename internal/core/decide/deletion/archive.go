@@ -50,7 +50,10 @@ func finished(d *draft.Draft, m *state.Status) bool {
 		}
 		// The calls that name no child are matched afresh each time, against every deletion that they may be.
 		mayBeMatched := r.Candidates != nil || awaitsOperations(d, m, r) || r.WithParent && parentInDoubt
-		return !r.Closed && (mayBeMatched || !r.AwaitsParent.IsZero())
+		mayBeExcused := !r.AwaitsParent.IsZero() || r.OwesAlert() && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
+			return e.Basis == timeline.ParentAnnounced && e.Covers(r.Deletion)
+		})
+		return !r.Closed && (mayBeMatched || mayBeExcused)
 	})
 	gone := len(m.Generations) > 0 || d.Reading(m).Absent
 	polled := slices.ContainsFunc(m.Evidence.Calls, func(call timeline.Call) bool { return call.Verb == audit.Delete && call.Running() })
@@ -64,7 +67,7 @@ func summary(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
 		operations = []string{r.Operation.ID}
 	}
 	return state.ChildDeletion{
-		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Operation.Principal,
+		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Attributed().Principal,
 		Expected: r.Expected(), Announced: r.Expected() && r.Excuse.Basis == timeline.Announced,
 	}
 }
@@ -77,7 +80,7 @@ func intactAt(r *state.DeletionRecord) time.Time {
 	return latest(r.Earliest, r.Latest.Add(-listedEvery))
 }
 
-// settle leaves a summary in the root, of a deletion whose record will no longer be read with the family.
+// settle leaves a summary in the root, of a deletion that a child had of its own.
 func settle(d *draft.Draft, m *state.Status, r *state.DeletionRecord) {
 	if !r.WithParent || r.Operation.Kind == m.Kind {
 		addSettled(d, summary(m, r))
@@ -91,7 +94,7 @@ func noteEarlierDrop(d *draft.Draft, op audit.Operation) {
 	})
 	known := slices.ContainsFunc(childDeletions(d), func(child state.ChildDeletion) bool { return slices.Contains(child.Operations, op.ID) })
 	if ahead && !known && !op.IsRoot() && op.Kind.Definition().HoldsData {
-		addSettled(d, state.ChildDeletion{Ref: op.Ref, Operations: []string{op.ID}, At: op.Time, IntactAt: op.Time, By: op.Principal})
+		addSettled(d, state.ChildDeletion{Ref: op.Ref, At: op.Time, IntactAt: op.Time, By: op.Principal})
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 // Judge takes in an audit entry on a deletion, and gives the operation its verdict. Report must follow.
 // The draft's documents must be bound to its members first.
 func Judge(d *draft.Draft, op audit.Operation) state.Verdict {
-	if !op.Kind.HasStatus() {
+	if !op.Kind.HasStatus() || cannotKeep(d, op) {
 		return judgeUntracked(d, op)
 	}
 	if op.Refused() {
@@ -32,6 +32,9 @@ func Judge(d *draft.Draft, op audit.Operation) state.Verdict {
 	}
 	return state.VerdictUnexpectedDeletion
 }
+
+// cannotKeep reports whether op belongs in a root's status that is of a newer format, so that it must alert without waiting for a name.
+func cannotKeep(d *draft.Draft, op audit.Operation) bool { return op.Name == "" && d.Root().Newer }
 
 // refuse takes in a deletion that failed or was denied, which is an attempt unless it was excused.
 func refuse(d *draft.Draft, op audit.Operation) state.Verdict {
@@ -51,7 +54,7 @@ func refuse(d *draft.Draft, op audit.Operation) state.Verdict {
 	return state.VerdictAttemptedDeletion
 }
 
-// judgeUntracked covers a project and a backup, which have no status and so no timeline.
+// judgeUntracked covers what is in no timeline, such as a project or a backup.
 func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 	m := statusOf(d, op.Ref)
 	if op.Kind.Definition().Backup && op.Outcome == audit.Succeeded {

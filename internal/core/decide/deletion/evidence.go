@@ -44,7 +44,7 @@ func add(d *draft.Draft, call timeline.Call) {
 		m := d.Member(call.Ref)
 		m.Seen = m.Seen || !call.Refused()
 		m.Evidence.Add(call)
-	case call.Verb == audit.Delete && settledBy(d, call.ID) == nil:
+	case call.Verb == audit.Delete && (known.ID != "" || settledBy(d, call.ID) == nil):
 		d.Root().Evidence.Add(call)
 	}
 }
@@ -103,19 +103,13 @@ func TakeOperations(d *draft.Draft) {
 			add(d, timeline.Call{Operation: op})
 			d.Reconcile = d.Reconcile || !op.IsRoot() && !d.Facts.Children.Tried && !control.ListChildren
 			control.ListChildren = control.ListChildren || !op.IsRoot()
-		case op.Verb != audit.Delete || op.Refused() || mayBeForgotten(d, op):
+		case op.Verb != audit.Delete || op.Refused() || cannotKeep(d, op):
 		case recent || endsCurrent(d.Family.Member(op.Ref), op):
 			add(d, timeline.Call{Operation: op})
 		default:
 			noteEarlierDrop(d, op)
 		}
 	}
-}
-
-// mayBeForgotten reports whether a call with no name may be of a deletion that a child's status no longer remembers.
-// The sweep passes such a call through history, which knows.
-func mayBeForgotten(d *draft.Draft, op audit.Operation) bool {
-	return op.Name == "" && slices.ContainsFunc(suspects(d, op.Ref), func(child *state.Status) bool { return op.Time.Before(child.Forgotten) })
 }
 
 // endsCurrent reports whether a delete call is of the latest generation of m, which may be nil, however old the call is.

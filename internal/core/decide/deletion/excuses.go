@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
@@ -102,7 +103,14 @@ func Excused(d *draft.Draft, m *state.Status, op audit.Operation) bool {
 	op.Ref = m.Ref
 	deletion := timeline.Deletion{Operation: op, Earliest: op.Time, Latest: op.Time, Replica: m.Live != nil && m.Live.Role != ""}
 	return m.Live != nil && m.Live.Transient || slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
-		return e.Covers(deletion) && (!e.IsAnnouncement() || !m.Used(e.ID))
+		return e.Covers(deletion) && !m.Used(e.ID)
+	})
+}
+
+// IsEphemeralAt reports whether an ephemeral pattern has covered m ever since the given time.
+func IsEphemeralAt(d *draft.Draft, m *state.Status, at time.Time) bool {
+	return slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
+		return e.Basis == timeline.Ephemeral && e.Until.IsZero() && !e.From.After(at)
 	})
 }
 

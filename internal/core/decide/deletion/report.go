@@ -46,11 +46,23 @@ func Report(d *draft.Draft, final bool) {
 		}
 	}
 	scheduleRechecks(d)
+	recordHistory(d)
+}
 
-	before, after := historyOf(d.Before), historyOf(d.Family)
+// recordHistory writes the rows that this decision has changed.
+func recordHistory(d *draft.Draft) {
+	before, after, changed := historyOf(d.Before), historyOf(d.Family), map[string]bool{}
 	for _, id := range slices.Sorted(maps.Keys(after)) {
 		if row := after[id]; state.Canonical(row) != state.Canonical(before[id]) {
 			d.Record(row.Operation, row.Verdict)
+			changed[id] = true
+		}
+	}
+	for m, generation := range Deleted(d.Family) {
+		// The root notes a child's deletion at once, so that the loss of the child's status takes no more than it must.
+		op := generation.Deletion.Operation
+		if changed[op.ID] && op.Done() && !op.IsRoot() && op.Name != "" && !op.NameInferred {
+			settle(d, m, generation.Deletion)
 		}
 	}
 }
@@ -112,7 +124,7 @@ func pending(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
 
 func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	r := generation.Deletion
-	op := r.Operation
+	op := r.Attributed()
 	op.Ref = m.Ref
 	// An instance's outcome waits for its recovery, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())

@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -61,7 +62,7 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		if len(causes) == 0 {
 			causes = d.Causes(m, "")
 		}
-		if !slices.ContainsFunc(causes, func(op audit.Operation) bool { return !excusesChange(d, m, op, created) }) {
+		if isExcused(d, m, causes, created) {
 			continue
 		}
 		risk := state.Risk{Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, AtCreation: created}
@@ -84,14 +85,18 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 	}
 }
 
-// excusesChange reports whether a hold or an ephemeral pattern stood when op changed m. With no operation known, it must have stood at the read before.
-func excusesChange(d *draft.Draft, m *state.Status, op audit.Operation, created bool) bool {
-	at := cmp.Or(op.End, op.Time)
-	if op.ID == "" && !created {
-		at = d.LastRead
+// isExcused reports whether a hold or an ephemeral pattern stood whenever the change to m can have been made.
+func isExcused(d *draft.Draft, m *state.Status, causes []audit.Operation, created bool) bool {
+	stoodAt := func(at time.Time) bool {
+		return deletion.IsEphemeralAt(d, m, at) || slices.ContainsFunc(d.InForce(m), func(hold resource.Document) bool { return !hold.StoredAt.After(at) })
 	}
-	held := slices.ContainsFunc(d.InForce(m), func(hold resource.Document) bool { return !hold.StoredAt.After(at) })
-	return held || d.Ephemeral(m) && slices.ContainsFunc(d.Rules, func(rule state.Rule) bool {
-		return rule.By == nil && rule.Until.IsZero() && !rule.From.After(at) && m.Matches([]string{rule.Pattern})
-	})
+	if created {
+		return stoodAt(causes[0].Time)
+	}
+	if stoodAt(d.LastRead) || !stoodAt(d.Now) {
+		return stoodAt(d.LastRead)
+	}
+	// It came between the two reads, and only the whole list of operations can show that it came first.
+	d.WantOperations()
+	return d.Facts.Operations.OK() && !slices.ContainsFunc(causes, func(op audit.Operation) bool { return op.ID == "" || !stoodAt(cmp.Or(op.End, op.Time)) })
 }
