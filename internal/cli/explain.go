@@ -26,7 +26,7 @@ type profile struct {
 	Documents     []storedDocument `json:"documents"`
 	LastEdit      *state.Edit      `json:"lastEdit,omitempty"`
 	Holds         []holdRow        `json:"holds"`
-	Generations   []incarnationRow `json:"lives"`
+	Generations   []generationRow  `json:"lives"`
 	Children      []statusRow      `json:"children"`
 	Alerts        []alertRow       `json:"alerts"`
 	Operations    []operationRow   `json:"operations"`
@@ -40,8 +40,8 @@ type storedDocument struct {
 	Errors   []string       `json:"errors,omitempty"`
 }
 
-// incarnationRow is one use of the resource's name.
-type incarnationRow struct {
+// generationRow is one use of the resource's name.
+type generationRow struct {
 	Created   time.Time    `json:"created,omitzero"`
 	FirstSeen time.Time    `json:"firstSeen,omitzero"`
 	Deletion  *deletionRow `json:"deletion,omitempty"`
@@ -110,7 +110,7 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, errorLines(doc.Err)}
 		}),
-		Holds: each(stored.holds(ref, now), newHoldRow), Generations: each(status.Generations, func(i state.Generation) incarnationRow { return newIncarnationRow(status.Ref, i) }),
+		Holds: each(stored.holds(ref, now), newHoldRow), Generations: each(status.Generations, func(i state.Generation) generationRow { return newGenerationRow(status.Ref, i) }),
 		Children: each(children, newStatusRow),
 	}
 	if status.Live != nil {
@@ -121,9 +121,9 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 	return p
 }
 
-func newIncarnationRow(ref resource.Ref, incarnation state.Generation) incarnationRow {
-	row := incarnationRow{Created: incarnation.Created, FirstSeen: incarnation.FirstSeen}
-	if record := incarnation.Deletion; record != nil {
+func newGenerationRow(ref resource.Ref, generation state.Generation) generationRow {
+	row := generationRow{Created: generation.Created, FirstSeen: generation.FirstSeen}
+	if record := generation.Deletion; record != nil {
 		row.Deletion = &deletionRow{
 			Time: record.Operation.Time, Operation: record.Operation.ID, Actor: record.Attributed().Actor,
 			Complete: record.Gone(), Expected: record.Expected(), WithParent: record.WithParent,

@@ -19,7 +19,7 @@ func (a *app) printProfile(p profile) {
 	section(a, "Violations", p.Violations, func(v violationRow) { a.printViolation(v.Violation) })
 	section(a, "Holds", p.Holds, func(hold holdRow) { a.out.Linef("  %s", hold.sentence()) })
 	section(a, "Differences", p.Differences, a.printDifference)
-	section(a, "Lifetime", p.Generations, a.printIncarnation)
+	section(a, "Lifetime", p.Generations, a.printGeneration)
 	if len(p.Children) > 0 {
 		a.out.Heading("Children")
 		a.printStatuses(p.Children)
@@ -80,14 +80,14 @@ func (a *app) printDifference(d differenceRow) {
 	a.printFact("Advice", d.Advice)
 }
 
-func (a *app) printIncarnation(incarnation incarnationRow) {
+func (a *app) printGeneration(generation generationRow) {
 	switch {
-	case !incarnation.Created.IsZero():
-		a.printFact("Created", report.Time(incarnation.Created))
-	case !incarnation.FirstSeen.IsZero():
-		a.printFact("First seen", report.Time(incarnation.FirstSeen))
+	case !generation.Created.IsZero():
+		a.printFact("Created", report.Time(generation.Created))
+	case !generation.FirstSeen.IsZero():
+		a.printFact("First seen", report.Time(generation.FirstSeen))
 	}
-	d := incarnation.Deletion
+	d := generation.Deletion
 	if d == nil {
 		return
 	}

@@ -114,8 +114,8 @@ func (m *member) has(operationID string) bool {
 // recallDeletions adds the deletions that the status remembers and the history lacks: those found by a sweep,
 // those that came with a parent's, and those older than the history that was read.
 func (m *member) recallDeletions() {
-	for _, incarnation := range m.status.Generations {
-		record := incarnation.Deletion
+	for _, generation := range m.status.Generations {
+		record := generation.Deletion
 		if record == nil || m.has(record.Operation.ID) {
 			continue
 		}

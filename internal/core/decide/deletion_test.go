@@ -55,7 +55,7 @@ func TestDeleteEntries(t *testing.T) {
 			Want: Outcome{Alerts: "-unexpected-deletion, +attempted-deletion warning", Verdicts: "attempted-deletion", States: "unknown"},
 		},
 		"Late": {
-			Reason: "An entry about an earlier incarnation alerts without marking the present one deleted.",
+			Reason: "An entry about an earlier generation alerts without marking the present one deleted.",
 			Steps: func(w *World) {
 				op := w.Op(audit.Delete, Orders, Robot)
 				op.Time = w.Live.CreateTime.Add(-time.Hour)

@@ -33,7 +33,7 @@ func TestChanges(t *testing.T) {
 			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
 		},
 		"CreationUnderAnEarlierParent": {
-			Reason: "A late entry on a child that went with the instance's last incarnation is no reason to miss it from this one.",
+			Reason: "A late entry on a child that went with the instance's last generation is no reason to miss it from this one.",
 			Steps: func(w *World) {
 				late := w.Op(audit.Create, Shop, Robot)
 				late.Time, late.End = Noon.AddDate(0, -2, 0), Noon.AddDate(0, -2, 0)

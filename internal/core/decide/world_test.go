@@ -53,17 +53,21 @@ type Outcome struct {
 func Run(t *testing.T, cases map[string]Case) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			w := &World{
-				t: t, Family: &state.Family{Root: Orders}, Fleet: &state.Fleet{}, Now: Noon.Add(-time.Hour), open: map[string]bool{},
-				Env: facts.Env{Self: Self, Sink: "holdfast", Writable: resource.Everywhere()}, Secret: cloud.SecretVersion{Name: "v1", Enabled: true},
-				Live: &cloud.Resource{Ref: Orders, CreateTime: Noon.AddDate(0, -1, 0)},
-			}
-			w.Set("tier: small").Reconcile().After(time.Hour)
+			w := newWorld(t)
 			if c.Steps(w); w.outcome != c.Want {
 				t.Errorf("%s\n got %+v\nwant %+v", c.Reason, w.outcome, c.Want)
 			}
 		})
 	}
+}
+
+func newWorld(t *testing.T) *World {
+	w := &World{
+		t: t, Family: &state.Family{Root: Orders}, Fleet: &state.Fleet{}, Now: Noon.Add(-time.Hour), open: map[string]bool{},
+		Env: facts.Env{Self: Self, Sink: "holdfast", Writable: resource.Everywhere()}, Secret: cloud.SecretVersion{Name: "v1", Enabled: true},
+		Live: &cloud.Resource{Ref: Orders, CreateTime: Noon.AddDate(0, -1, 0)},
+	}
+	return w.Set("tier: small").Reconcile().After(time.Hour)
 }
 
 // World is one family's records, and what a read of it would find.

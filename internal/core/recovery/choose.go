@@ -1,5 +1,5 @@
 // Package recovery chooses the way back from a deletion: the one that loses the least, among those that exist now, belong to
-// that incarnation and hold what was lost. Alerts, recover, scan and the pages all go by it.
+// that generation and hold what was lost. Alerts, recover, scan and the pages all go by it.
 package recovery
 
 import (
@@ -34,7 +34,7 @@ type Loss struct {
 	Instance          Instance
 }
 
-// Instance is the incarnation that held the data.
+// Instance is the generation that held the data.
 type Instance struct {
 	// Created is zero if it is not known.
 	Created time.Time
@@ -52,7 +52,7 @@ type Remains struct {
 	LogsError string
 }
 
-// Own returns those of a name's backups that are this incarnation's.
+// Own returns those of a name's backups that are this generation's.
 func (in Instance) Own(backups []cloud.Backup) []cloud.Backup {
 	own := slices.DeleteFunc(slices.Clone(backups), func(b cloud.Backup) bool {
 		switch {

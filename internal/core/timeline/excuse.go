@@ -64,7 +64,9 @@ func (e Excuse) Covers(d Deletion) bool {
 // excuse gives each deletion of a name, in order of time, the first excuse that covers it and is not used up.
 func excuse(name Name, spans []Span, parents []Deletion, now time.Time) {
 	excuses := slices.Clone(name.Excuses)
-	slices.SortStableFunc(excuses, func(a, b Excuse) int { return slices.Index(preference, a.Basis) - slices.Index(preference, b.Basis) })
+	slices.SortStableFunc(excuses, func(a, b Excuse) int {
+		return cmp.Or(slices.Index(preference, a.Basis)-slices.Index(preference, b.Basis), a.From.Compare(b.From), strings.Compare(a.ID, b.ID))
+	})
 	used := map[string]bool{}
 	for _, closed := range name.Closed {
 		if closed.Expected() {
@@ -82,7 +84,7 @@ func excuse(name Name, spans []Span, parents []Deletion, now time.Time) {
 			continue
 		}
 		d.Excuse, d.AwaitsParent = d.firstExcuse(excuses, used, parents, now)
-		if d.Expected() {
+		if d.Expected() && d.Excuse.Basis == Announced {
 			used[d.Excuse.ID] = true
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -16,7 +17,7 @@ func TestEachDamagedVersionIsKeptWhole(t *testing.T) {
 		damaged := set(t, s, statusID(orders), map[string]any{formatField: Format, bodyField: body, "a.b": []any{"c"}, originField: "its own"})
 		want = append(want, damaged.Data())
 		must(t, change(t.Context(), s, orders, func(*state.Family) {}))
-		if fresh := get(t, s, statusID(orders)).Data(); fresh["a.b"] != nil || fresh[existsField] != true {
+		if fresh := get(t, s, statusID(orders)).Data(); fresh["a.b"] != nil || fresh[existedField] == nil {
 			t.Errorf("it was replaced with %v", fresh)
 		}
 	}
@@ -43,14 +44,14 @@ func TestARecordRepairedMeanwhileIsNotQuarantined(t *testing.T) {
 	}
 }
 
-func TestAFreshStatusGoesByExistsAndElseByState(t *testing.T) {
+func TestAFreshStatusGoesByWhenItExistedAndElseByState(t *testing.T) {
 	s := open(t)
 	for _, c := range []struct {
 		fields map[string]any
 		alive  bool
 	}{
-		{map[string]any{existsField: true, stateField: "deleted"}, true},
-		{map[string]any{existsField: false, stateField: "unknown"}, false},
+		{map[string]any{existedField: noon, stateField: "deleted"}, true},
+		{map[string]any{existedField: time.Time{}, stateField: "unknown"}, false},
 		{map[string]any{stateField: "deleted"}, false},
 		{map[string]any{stateField: "missing"}, false},
 		{map[string]any{stateField: "in-sync"}, true},

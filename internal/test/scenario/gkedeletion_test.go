@@ -143,7 +143,7 @@ func TestPoolsThatGKEManagesComeAndGo(t *testing.T) {
 	}
 }
 
-// A pool has no createTime, so only its operations tell one incarnation from the next.
+// A pool has no createTime, so only its operations tell one generation from the next.
 func TestAPoolReplacedUnderItsOwnName(t *testing.T) {
 	for name, late := range map[string]bool{"told at once": false, "told late and backwards": true} {
 		t.Run(name, func(t *testing.T) {

@@ -47,9 +47,9 @@ func (w *world) createAndDrop(database string) {
 
 func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
 	skipIfShort(t, "large numbers of records")
-	const incarnations, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
+	const generations, users = 8, 300 // Their names come to over 1 MiB, which is all that a Firestore document holds.
 	w := newWorld(t)
-	for incarnation := 1; incarnation <= incarnations; incarnation++ {
+	for generation := 1; generation <= generations; generation++ {
 		w.create("orders", "")
 		for i := range users {
 			w.must(w.SQL.SeedUser(project, "orders", object{"name": fmt.Sprint(strings.Repeat("u", 450), i), "password": "x"}))
@@ -58,7 +58,7 @@ func TestAnInstanceWithManyUsersAlertsEachTimeItIsDeleted(t *testing.T) {
 		w.advance(time.Minute)
 		w.delete(robot, "/orders")
 		w.advance(5 * time.Minute)
-		w.wantSays(w.wantTold(state.UnexpectedDeletion, incarnation), "was deleted by "+robot)
+		w.wantSays(w.wantTold(state.UnexpectedDeletion, generation), "was deleted by "+robot)
 	}
 	w.wantAllAcknowledged()
 }

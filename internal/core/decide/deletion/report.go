@@ -142,12 +142,8 @@ func announce(d *draft.Draft, m *state.Status, generation *state.Generation, was
 	if r.AlertOperation == "" {
 		r.AlertOperation = r.Operation.ID
 	}
-	switch {
-	case r.Alert != "":
-	case r.Operation.ID != "":
-		r.Alert = operationKey(r.Operation)
-	default:
-		r.Alert = alert.Key(state.UnexpectedDeletion, m.String()+"@"+generation.ExistedBy.UTC().Format(time.RFC3339Nano))
+	if r.Alert == "" {
+		r.Alert = newKey(d, m, generation)
 	}
 	change := raise(d, r.Alert, r.Severity, finding)
 	change.Operation, change.FollowUp = rowOf(r), r.AlertOpen
@@ -178,6 +174,24 @@ func resolution(r *state.DeletionRecord) string {
 		return "it went with its parent"
 	}
 	return "the deletion was expected"
+}
+
+// newKey is the operation's, if that is known, so that a status which starts afresh comes to the same one.
+func newKey(d *draft.Draft, m *state.Status, generation *state.Generation) string {
+	r := generation.Deletion
+	if r.Operation.ID != "" {
+		return operationKey(r.Operation)
+	}
+	at := d.Now
+	if m.Newer {
+		// Nothing is remembered of it, so each sweep must come to the same key.
+		at = generation.ExistedBy
+	}
+	key := alert.Key(state.UnexpectedDeletion, m.String()+"@"+at.UTC().Format(time.RFC3339Nano))
+	for slices.ContainsFunc(m.Generations, func(g state.Generation) bool { return g.Deletion != nil && g.Deletion.Alert == key }) {
+		key += "+"
+	}
+	return key
 }
 
 func operationKey(op audit.Operation) string { return alert.Key(state.UnexpectedDeletion, op.Key()) }
