@@ -18,6 +18,8 @@ type Alert struct {
 	Key      string
 	Type     state.AlertType
 	Severity state.Severity
+	// NotPaged says why an alert on a resource is not critical, as a clause such as "its label env is dev".
+	NotPaged string `json:",omitempty"`
 	// Incident is the one that it joins, if it is new.
 	Incident string `json:",omitempty"`
 	resource.Ref

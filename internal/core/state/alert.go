@@ -62,6 +62,8 @@ type Content struct {
 	Key      string    `json:"key"`
 	Type     AlertType `json:"type"`
 	Severity Severity  `json:"severity"`
+	// NotPaged says in one line why the alert is not critical.
+	NotPaged string `json:"notPaged,omitempty"`
 	// Incident is the key of the first alert of its incident. It is empty in that alert itself.
 	Incident string `json:"incident,omitempty"`
 	resource.Ref
@@ -95,9 +97,11 @@ type Attempts struct {
 type Deletion struct {
 	Operation string `json:"operation,omitempty"`
 	// Time is when it began or, if Operation is empty, when it was noticed.
-	Time     time.Time     `json:"time"`
-	Outcome  audit.Outcome `json:"outcome"`
-	Children []string      `json:"children,omitempty"`
+	Time    time.Time     `json:"time"`
+	Outcome audit.Outcome `json:"outcome"`
+	// TidyingUp marks a caller's deletion of what it made itself shortly before.
+	TidyingUp bool     `json:"tidyingUp,omitempty"`
+	Children  []string `json:"children,omitempty"`
 	// MoreChildren counts those past the first MaxChildren.
 	MoreChildren int             `json:"moreChildren,omitempty"`
 	LeadUp       []Event         `json:"leadUp,omitempty"`

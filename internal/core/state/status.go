@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/timeline"
@@ -45,6 +46,9 @@ type Status struct {
 	cloud.Naming
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
+
+	// Importance is as of the last decision.
+	Importance importance.Importance `json:"importance,omitzero"`
 
 	Declared    bool  `json:"declared,omitempty"`
 	WasDeclared bool  `json:"wasDeclared,omitempty"`

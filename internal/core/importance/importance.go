@@ -1,0 +1,68 @@
+// Package importance says how much is at stake in a resource. Every alert's severity follows from it, with nothing configured.
+package importance
+
+import (
+	"slices"
+	"strings"
+)
+
+// Level is how important a resource is.
+type Level string
+
+// The levels.
+const (
+	Critical  Level = "critical"
+	Normal    Level = "normal"
+	Ephemeral Level = "ephemeral"
+)
+
+// Importance is a level, with the reason for it as a clause, such as "its label env is dev".
+type Importance struct {
+	Level  Level  `json:"importance,omitempty"`
+	Reason string `json:"importanceReason,omitempty"`
+}
+
+// Environment is what a resource says of itself.
+type Environment string
+
+// The environments. A resource that says neither is Unstated.
+const (
+	Unstated      Environment = ""
+	Production    Environment = "production"
+	NonProduction Environment = "non-production"
+)
+
+var (
+	productionWords = strings.Fields("prod production prd live")
+	otherWords      = strings.Fields("dev development test testing qa uat stage staging stg preview sandbox nonprod non-prod preprod pre-prod")
+	// joinWords keeps the second half of a word with a hyphen from being read as production.
+	joinWords = strings.NewReplacer("-non-prod-", "-nonprod-", "-pre-prod-", "-preprod-")
+)
+
+// Says returns what a resource says it is, and where it says so. A label is believed before the project's id, even if it says nothing.
+func Says(labels map[string]string, project string) (_ Environment, where string) {
+	for _, key := range []string{"env", "environment"} {
+		if value, labelled := labels[key]; labelled {
+			return environmentOf(strings.ToLower(value)), "its label " + key + " is " + value
+		}
+	}
+	// An id with a domain has that before a colon.
+	id := project[strings.LastIndex(project, ":")+1:]
+	said := Unstated
+	for word := range strings.SplitSeq(joinWords.Replace(joinWords.Replace("-"+id+"-")), "-") {
+		if environment := environmentOf(word); environment != Unstated && said != Production {
+			said, where = environment, "its project is "+project
+		}
+	}
+	return said, where
+}
+
+func environmentOf(word string) Environment {
+	switch {
+	case slices.Contains(productionWords, word):
+		return Production
+	case slices.Contains(otherWords, word):
+		return NonProduction
+	}
+	return Unstated
+}
