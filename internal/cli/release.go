@@ -53,7 +53,9 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 	}
 	return a.emit(result, func() {
 		a.out.Linef("Removed %s from %s.", report.Count(removed, "hold", "holds"), ref)
-		if result.Known {
+		if root := stored.status(ref.Root()); !ref.IsRoot() && root != nil && (root.Halted != "" || len(root.Control.Quarantined) > 0) {
+			a.out.Styledf(report.Yellow, "Writes to all of %s are still stopped. To let them go on: holdfast release %[1]s", root.Ref)
+		} else if result.Known {
 			a.out.Linef("Whatever was parked or stopped is cleared, and Holdfast looks at it again within a minute.")
 		}
 		for _, hold := range result.StillHeld {

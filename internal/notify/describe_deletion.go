@@ -75,6 +75,8 @@ func (t *text) deleted(f alert.Deleted) {
 	}
 	t.summary("%s %s by %s", subject(t.Ref), tense, who(t.Actor))
 	switch {
+	case op.ID == "" && f.OneOf > 1:
+		t.detail("It may be any of %d deletions whose operations name nothing. Data Access logs would tell them apart.", f.OneOf)
 	case op.ID == "":
 		t.detail("It was found gone at %s; no audit entry has told of its deletion.", state.When(op.Time))
 	case op.Time.Equal(op.End):
@@ -95,7 +97,7 @@ func (t *text) deleted(f alert.Deleted) {
 			t.detail("With it go %s.", some(short, 20))
 		}
 	}
-	if t.Name == "" && t.Kind.HasStatus() {
+	if t.Name == "" && t.Kind.HasStatus() && f.OneOf <= 1 {
 		t.detail("Google's operation does not say which one it was, and no list has shown one missing. Data Access logs would name it.")
 	}
 	for _, event := range f.LeadUp {

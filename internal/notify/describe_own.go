@@ -30,7 +30,7 @@ func ownText(t *text, finding any) {
 			t.summary("Audit entries from %s have stopped reaching Holdfast", t.Project)
 			t.detail("The last probe arrived at %s, and none of those sent since %s has.", state.When(f.HeardAt), state.When(f.Since))
 		}
-		t.detail("Without its entries, a deleted instance or cluster is found within an hour, and a database or user within a day.")
+		t.detail("Without its entries, a deletion is found within about an hour, and other changes to a database or user within a day.")
 		t.Command = command("doctor", "--live", t.Project)
 	case alert.Damaged:
 		t.damaged(f)

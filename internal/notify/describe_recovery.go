@@ -53,7 +53,9 @@ func RestoreCommand(lost resource.Ref, way cloud.Recovery) string {
 func RouteSentence(lost resource.Ref, deleted time.Time, way cloud.Recovery) string {
 	root := lost.Root()
 	loses := fmt.Sprintf("as of %s. What was written in the %s from then until the deletion is lost.", state.When(way.RestoresTo), span(deleted.Sub(way.RestoresTo)))
-	if deleted.Sub(way.RestoresTo) <= 2*time.Second {
+	if way.Has(cloud.Untimed) {
+		loses = fmt.Sprintf("as of %s. What was written from then until the deletion is lost: %s at most.", state.When(way.RestoresTo), span(deleted.Sub(way.RestoresTo)))
+	} else if deleted.Sub(way.RestoresTo) <= 2*time.Second {
 		loses = fmt.Sprintf("as of %s, just before the deletion.", state.When(way.RestoresTo))
 	}
 	switch way.Route {

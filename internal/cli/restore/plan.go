@@ -198,6 +198,12 @@ func (j *job) plan(ctx context.Context) error {
 	way.Target, way.Caveats = j.target.String(), slices.DeleteFunc(way.Caveats, func(c cloud.Caveat) bool { return c == cloud.TargetExists })
 	j.Route, j.RestoresTo, j.Summary = way.Route, way.RestoresTo, notify.RouteSentence(j.Ref, deleted, *way)
 	j.Warnings = append(j.Warnings, notify.Caveats(j.Ref, *way)...)
+	for _, earlier := range j.way.Status.Generations {
+		if r := earlier.Deletion; r != nil && r != j.way.Deleted.Deletion && r.OwesAlert() && r.Recovery != nil && r.Recovery.Restores() && holdsData {
+			j.warnf("An earlier one of this name was deleted at %s. This plan is not for that one, whose alert offers: %s",
+				state.When(r.Operation.Time), notify.RestoreCommand(j.Ref, *r.Recovery))
+		}
+	}
 	if j.Backup != "" {
 		j.Summary = "It is restored from the backup that you named. Holdfast has not checked what that holds."
 	}

@@ -18,6 +18,8 @@ type (
 	Deleted struct {
 		Operation audit.Operation
 		Complete  bool
+		// OneOf counts the operations that name no child and may be this deletion.
+		OneOf int
 		// Children are those that went with it or, if it has no name, those that it may have been.
 		Children     []string
 		MoreChildren int

@@ -42,6 +42,8 @@ const (
 	HintEmpty         Hint = "empty"
 	HintProtectionOff Hint = "protection-off"
 	HintRestore       Hint = "restore"
+	// HintPromote marks a call that makes a replica a primary.
+	HintPromote Hint = "promote"
 	// HintManagedPool marks a node pool that is named like those that GKE creates and deletes by itself.
 	HintManagedPool Hint = "managed-pool"
 )

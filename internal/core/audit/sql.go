@@ -11,7 +11,10 @@ const automatedBackup = "instances.automatedBackup"
 
 var (
 	sqlVerbs = map[string]Verb{"create": Create, "insert": Create, "update": Update, "patch": Update, "delete": Delete}
-	sqlHints = map[string]Hint{"users.update": HintPassword, "instances.restoreBackup": HintRestore}
+	sqlHints = map[string]Hint{
+		"users.update": HintPassword, "instances.restoreBackup": HintRestore,
+		"instances.promoteReplica": HintPromote, "instances.switchover": HintPromote,
+	}
 	// sqlUses are the calls that use an instance's data and leave its configuration alone.
 	sqlUses = map[string]bool{"connect": true, "login": true, "query": true, "executeSql": true, "export": true}
 )

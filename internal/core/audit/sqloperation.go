@@ -46,6 +46,7 @@ var sqlOperationMethods = map[string]string{
 	"FAILOVER":              "instances.failover",
 	"RESTORE_VOLUME":        "instances.restoreBackup",
 	"PROMOTE_REPLICA":       "instances.promoteReplica",
+	"SWITCHOVER":            "instances.switchover",
 	"DEMOTE_MASTER":         "instances.demoteMaster",
 	"START_REPLICA":         "instances.startReplica",
 	"STOP_REPLICA":          "instances.stopReplica",

@@ -68,7 +68,7 @@ func judge(d *draft.Draft, op audit.Operation, echo, final bool) state.Operation
 		observe.Documents(d)
 	}
 	row := state.Operation{Operation: op, Verdict: verdict(d, op, echo), Echo: echo}
-	if isEvidence && op.Verb == audit.Create {
+	if isEvidence && op.Verb != audit.Delete {
 		deletion.Take(d, op)
 	}
 	if isEvidence {
@@ -112,5 +112,5 @@ func Routine(entry audit.Operation) bool {
 
 // NeedsWholeFamily reports whether judging op takes the documents and children, or only the root's status.
 func NeedsWholeFamily(op audit.Operation) bool {
-	return op.Verb == audit.Delete || op.Verb == audit.Create && op.Kind.HasStatus()
+	return op.Verb == audit.Delete || op.Verb == audit.Create && op.Kind.HasStatus() || op.Hint == audit.HintPromote
 }

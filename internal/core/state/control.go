@@ -68,6 +68,9 @@ type Control struct {
 	Unnamed []*DeletionRecord `json:"unnamed,omitempty"`
 	// ChildDeletions sum up the latest deletions of children, whose own records may not be read with the family. The oldest is first.
 	ChildDeletions []ChildDeletion `json:"childDeletions,omitempty"`
+	// SummariesSince is the time from which none has been dropped. EarlierDrops keeps, for each few minutes of those, when data first went.
+	SummariesSince time.Time       `json:"summariesSince,omitzero"`
+	EarlierDrops   []ChildDeletion `json:"earlierDrops,omitempty"`
 	// HasArchive is set once any child has been archived, and HadDeclaredChild once one that was declared has.
 	HasArchive       bool `json:"hasArchive,omitempty"`
 	HadDeclaredChild bool `json:"hadDeclaredChild,omitempty"`
@@ -92,7 +95,7 @@ type Withdrawn struct {
 // ChildDeletion is a child's deletion, as far as the rest of its family needs to know of it.
 type ChildDeletion struct {
 	Ref resource.Ref `json:"ref"`
-	// Operations has the id of the call that made it, or those of the calls that may have.
+	// Operations has the id of the call that made it, or that was counted as it.
 	Operations []string `json:"operations,omitempty"`
 	// The child was whole at IntactAt, and its deletion had begun by At.
 	IntactAt time.Time `json:"intactAt"`

@@ -72,6 +72,7 @@ func (s *Status) clone() *Status {
 		control.Intents = cloneEach(control.Intents, func(intent *Intent) { intent.Others = slices.Clone(intent.Others) })
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
 		control.Withdrawn, control.Quarantined = slices.Clone(control.Withdrawn), slices.Clone(control.Quarantined)
+		control.EarlierDrops = slices.Clone(control.EarlierDrops)
 		control.Unnamed = cloneEach(control.Unnamed, func(r **DeletionRecord) { *r = clonePointer(*r) })
 		control.Churn = cloneEach(control.Churn, func(churn *Churn) { churn.Recent = slices.Clone(churn.Recent) })
 	}

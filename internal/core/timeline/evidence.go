@@ -19,7 +19,7 @@ type Evidence struct {
 	Sightings []Sighting `json:"sightings,omitempty"`
 }
 
-// Call is a create or a delete, merged from audit entries, polls and lists of operations.
+// Call is a create, a delete or a promotion, merged from audit entries, polls and lists of operations.
 type Call struct {
 	audit.Operation
 	// Untraceable is set once Google no longer answers for an operation that was never seen to end.

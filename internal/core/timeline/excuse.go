@@ -98,7 +98,7 @@ func (d *Deletion) firstExcuse(excuses []Excuse, used map[string]bool, parents [
 		possible = nil
 	}
 	for _, call := range d.oneOf {
-		possible = append(possible, deletionBy(call, d.Earliest))
+		possible = append(possible, deletionBy(*call, d.Earliest))
 	}
 	chosen, awaits := 0, time.Time{}
 	for _, p := range possible {

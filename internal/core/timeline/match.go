@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -14,41 +15,45 @@ func (d *Deletion) fits(call Call) bool {
 
 // match explains deletions by the calls that name no child, and returns the calls that are left over.
 // So n such calls and m deletions that they fit come to max(n, m) deletions.
-func match(unexplained []*Deletion, calls []Call) []Call {
-	calls, unexplained = slices.Clone(calls), slices.Clone(unexplained)
-	candidates := func(d *Deletion) []Call {
-		return slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !d.fits(c) })
-	}
+func match(unexplained []*Deletion, calls []Call) (leftOver []Call) {
+	unexplained = slices.Clone(unexplained)
 	slices.SortStableFunc(unexplained, func(a, b *Deletion) int { return a.Latest.Compare(b.Latest) })
-
-	// Where a call is all that fits one deletion, and no other's only hope, it is known to be the one. That may settle others.
-	for progress := len(calls) > 0; progress; {
-		claims := map[string][]*Deletion{}
-		for _, d := range unexplained {
-			if found := candidates(d); len(found) == 1 {
-				claims[found[0].ID] = append(claims[found[0].ID], d)
+	fitting := make(map[*Deletion][]*Call, len(unexplained))
+	for _, d := range unexplained {
+		for i := range calls {
+			if d.fits(calls[i]) {
+				fitting[d] = append(fitting[d], &calls[i])
 			}
 		}
-		before := len(calls)
-		calls = slices.DeleteFunc(calls, func(call Call) bool {
-			claimants := claims[call.ID]
-			if len(claimants) == 1 {
-				claimants[0].explain(call)
+	}
+
+	// Where a call is all that fits one deletion, and no other's only hope, it is known to be the one. That may settle others.
+	taken := map[*Call]bool{}
+	for before := -1; before < len(taken); {
+		before = len(taken)
+		claims := map[*Call][]*Deletion{}
+		for _, d := range unexplained {
+			if fitting[d] = slices.DeleteFunc(fitting[d], func(c *Call) bool { return taken[c] }); len(fitting[d]) == 1 {
+				claims[fitting[d][0]] = append(claims[fitting[d][0]], d)
 			}
-			return len(claimants) == 1
-		})
+		}
+		for call, claimants := range claims {
+			if len(claimants) == 1 {
+				claimants[0].explain(*call)
+				taken[call] = true
+			}
+		}
 		unexplained = slices.DeleteFunc(unexplained, func(d *Deletion) bool { return d.Operation.ID != "" })
-		progress = len(calls) < before
 	}
 
 	// The rest can only be counted off, the deletion with the earliest end first.
-	taken, contested := map[string]bool{}, map[string]bool{}
+	contested := map[string]bool{}
 	for _, d := range unexplained {
-		for _, call := range candidates(d) {
+		for _, call := range fitting[d] {
 			d.Candidates = append(d.Candidates, call.ID)
 		}
-		if i := slices.IndexFunc(d.Candidates, func(id string) bool { return !taken[id] }); i >= 0 {
-			taken[d.Candidates[i]] = true
+		if i := slices.IndexFunc(fitting[d], func(c *Call) bool { return !taken[c] }); i >= 0 {
+			taken[fitting[d][i]], d.CountedAs = true, d.Candidates[i]
 			continue
 		}
 		for _, id := range d.Candidates {
@@ -58,10 +63,15 @@ func match(unexplained []*Deletion, calls []Call) []Call {
 	for _, d := range unexplained {
 		// With too few calls to go round, this may be the deletion that none made, such as a DROP DATABASE.
 		if len(d.Candidates) > 0 && !slices.ContainsFunc(d.Candidates, func(id string) bool { return contested[id] }) {
-			d.narrow(candidates(d))
+			d.narrow(fitting[d])
 		}
 	}
-	return slices.DeleteFunc(calls, func(c Call) bool { return taken[c.ID] })
+	for i := range calls {
+		if !taken[&calls[i]] {
+			leftOver = append(leftOver, calls[i])
+		}
+	}
+	return leftOver
 }
 
 func (d *Deletion) explain(call Call) {
@@ -71,8 +81,8 @@ func (d *Deletion) explain(call Call) {
 }
 
 // narrow keeps what is true whichever of the calls, oldest first, made the deletion.
-func (d *Deletion) narrow(calls []Call) {
-	first := calls[0]
+func (d *Deletion) narrow(calls []*Call) {
+	first := *calls[0]
 	d.oneOf = calls
 	d.Earliest, d.Latest = deletionBy(first, d.Earliest).Earliest, calls[len(calls)-1].Time
 	if oneCaller(calls) {
@@ -80,23 +90,27 @@ func (d *Deletion) narrow(calls []Call) {
 	}
 }
 
-func oneCaller(calls []Call) bool {
-	return !slices.ContainsFunc(calls, func(c Call) bool { return c.Principal != calls[0].Principal })
+func oneCaller(calls []*Call) bool {
+	return !slices.ContainsFunc(calls, func(c *Call) bool { return c.Principal != calls[0].Principal })
 }
 
 // unnamedBy is the deletion of a call that is left over. Where another call could as well have been, it says only what is true of both.
 func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
-	deletion, possible := deletionBy(call, time.Time{}), Evidence{Calls: []Call{call}}
+	deletion, possible := deletionBy(call, time.Time{}), map[string]*Call{}
 	for _, d := range matched {
+		if !d.MayBe(call.ID) {
+			continue
+		}
 		for _, other := range d.oneOf {
-			if d.MayBe(call.ID) && !slices.ContainsFunc(leftOver, func(c Call) bool { return c.ID == other.ID }) {
-				possible.Add(other)
-			}
+			possible[other.ID] = other
 		}
 	}
-	if len(possible.Calls) > 1 {
-		deletion.narrow(possible.Calls)
-		for _, other := range possible.Calls {
+	for _, other := range leftOver {
+		delete(possible, other.ID)
+	}
+	if possible[call.ID] = &call; len(possible) > 1 {
+		deletion.narrow(slices.SortedFunc(maps.Values(possible), func(a, b *Call) int { return compareCalls(*a, *b) }))
+		for _, other := range deletion.oneOf {
 			deletion.Candidates = append(deletion.Candidates, other.ID)
 		}
 	}
@@ -106,7 +120,8 @@ func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
 // droppedFirst finds the children that seemed to go with their parent, where there are calls to spare that can have dropped every one
 // of their kind before it, as Terraform does. It makes their deletions their own, and returns them to be matched.
 func droppedFirst(names []Name, generations [][]Span, unexplained []*Deletion, calls []Call) (dropped []*Deletion) {
-	if len(calls) == 0 {
+	// A call to spare may be of a deletion that has been forgotten.
+	if len(calls) == 0 || slices.ContainsFunc(names[1:], func(n Name) bool { return !n.Forgotten.Before(calls[0].Time) }) {
 		return nil
 	}
 	type group struct {

@@ -17,6 +17,8 @@ type Name struct {
 	BuiltIn bool
 	// Excuses are those that name the resource. Resolve checks their times and callers.
 	Excuses []Excuse
+	// Forgotten is the time before which deletions may be missing from the record.
+	Forgotten time.Time
 	// Closed are the deletions whose evidence has been dropped, oldest first.
 	Closed []Deletion
 }
@@ -43,6 +45,8 @@ type Deletion struct {
 	GoneBy time.Time `json:"goneBy,omitzero"`
 	// Candidates are the ids of the calls that name no child and may be this one.
 	Candidates []string `json:"candidates,omitempty"`
+	// CountedAs is the one of them that this deletion accounts for, whichever really made it.
+	CountedAs string `json:"countedAs,omitempty"`
 	// Caller is the principal that they all have, if they do.
 	Caller string `json:"caller,omitempty"`
 	// WithParent marks a child that went with its instance or cluster.
@@ -53,7 +57,7 @@ type Deletion struct {
 	AwaitsParent time.Time `json:"awaitsParent,omitzero"`
 
 	// oneOf has the candidates, where one of them is sure to have made it.
-	oneOf []Call
+	oneOf []*Call
 }
 
 // Gone reports whether the deletion is known to be complete.

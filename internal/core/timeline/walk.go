@@ -44,10 +44,18 @@ func walk(name Name, parents []Deletion, nameless []Call) []Span {
 	}
 	for _, span := range w.spans {
 		if span.Deletion != nil {
-			span.Deletion.Replica = span.seen.Replica
+			span.Deletion.Replica = span.seen.Replica && !w.promoted(span)
 		}
 	}
 	return w.spans
+}
+
+// promoted reports whether a replica may have become a primary after its last read.
+func (w *walker) promoted(span Span) bool {
+	return slices.ContainsFunc(w.Calls, func(c Call) bool {
+		sinceRead := !c.Done() || !c.End.Add(longestRead).Before(span.presentAt)
+		return c.Hint == audit.HintPromote && !c.Refused() && sinceRead && c.Time.After(span.Created) && c.Time.Before(span.Deletion.Latest)
+	})
 }
 
 // steps places a read as late as it can have been made, so that a call which sorts after it certainly came after it.
@@ -62,7 +70,7 @@ func (w *walker) steps() (steps []step) {
 		case call.Name == "" || call.Refused():
 		case call.Verb == audit.Delete:
 			steps = append(steps, step{call.Time, func() { w.deleted(call) }})
-		case call.Done() && !call.Time.Before(closedAt):
+		case call.Verb == audit.Create && call.Done() && !call.Time.Before(closedAt):
 			steps = append(steps, step{call.Time, func() { w.created(call) }})
 		}
 	}

@@ -1,6 +1,7 @@
 package cloudsql
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ import (
 const (
 	// recentOperations covers a day and more of a controller that writes every ten minutes.
 	recentOperations = 200
+	// busyPages bounds the list of an instance whose operations of the last busyPeriod do not fit on one.
+	busyPages, busyPeriod = 4, 2 * time.Hour
 	// projectPages bounds the search of a whole project for a deleted instance's operations.
 	projectPages = 5
 )
@@ -36,12 +39,13 @@ func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (
 // Operations returns the recent operations on an instance and its children, newest first.
 func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error) {
 	within := func(op audit.Operation) bool { return op.Within(root) }
-	recent, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), 1, time.Time{}, within)
+	recent, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), busyPages, within,
+		func(newest time.Time) time.Time { return newest.Add(-busyPeriod) })
 	if fault := cloud.FaultOf(err); fault != cloud.NotFound && fault != cloud.Denied {
 		return recent.operations, err
 	}
 	// A deleted instance can no longer be asked about, but its project may be.
-	recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, time.Time{}, within)
+	recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, within, func(time.Time) time.Time { return time.Time{} })
 	if err == nil && recent.empty {
 		return nil, gcp.Failure(cloud.Refused, "the list of the project's operations is empty")
 	}
@@ -50,10 +54,9 @@ func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Op
 
 // Deletions lists with no instance, which the API allows but does not describe. An empty answer therefore proves nothing.
 func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
+	isDeletion := func(op audit.Operation) bool { return op.Verb == audit.Delete && op.End.After(after) }
 	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than two pages.
-	found, err := list(ctx, project, s.api.Operations.List(project), 2, after, func(op audit.Operation) bool {
-		return op.Verb == audit.Delete && op.End.After(after)
-	})
+	found, err := list(ctx, project, s.api.Operations.List(project), 2, isDeletion, func(time.Time) time.Time { return after })
 	return cloud.Deletions{Operations: found.operations, Complete: found.reached && !found.empty}, err
 }
 
@@ -65,9 +68,10 @@ type listing struct {
 	reached, empty bool
 }
 
-// list reads so many pages at most, and no further than one that goes back to the given time.
-func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int, since time.Time, wanted func(audit.Operation) bool) (listing, error) {
-	found := listing{empty: true}
+// list reads so many pages at most, and no further than one that goes back to the time that since gives for the newest operation.
+func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int,
+	wanted func(audit.Operation) bool, since func(newest time.Time) time.Time) (listing, error) {
+	found, newest := listing{empty: true}, time.Time{}
 	for ; pages > 0 && !found.reached; pages-- {
 		page, err := call.MaxResults(recentOperations).Context(ctx).Do()
 		if err != nil {
@@ -78,7 +82,9 @@ func list(ctx context.Context, project string, call *sqladmin.OperationsListCall
 			if op, ok := operation(project, item); ok && wanted(op) {
 				found.operations = append(found.operations, op)
 			}
-			found.reached, found.empty = found.reached || gcp.ParseTime(item.InsertTime).Before(since), false
+			at := gcp.ParseTime(item.InsertTime)
+			newest = cmp.Or(newest, at)
+			found.reached, found.empty = found.reached || at.Before(since(newest)), false
 		}
 		call.PageToken(page.NextPageToken)
 	}

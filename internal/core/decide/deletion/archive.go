@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -62,9 +63,9 @@ func finished(d *draft.Draft, m *state.Status) bool {
 
 // summary is what the rest of the family needs to know of a child's deletion.
 func summary(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
-	operations := r.Candidates
-	if r.Operation.ID != "" {
-		operations = []string{r.Operation.ID}
+	var operations []string
+	if id := cmp.Or(r.Operation.ID, r.CountedAs); id != "" {
+		operations = []string{id}
 	}
 	return state.ChildDeletion{
 		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Attributed().Principal,
@@ -104,13 +105,25 @@ func addSettled(d *draft.Draft, added state.ChildDeletion) {
 	slices.SortStableFunc(settled, func(a, b state.ChildDeletion) int { return a.At.Compare(b.At) })
 	if len(settled) > maxChildDeletions {
 		oldest := settled[0]
-		settled, control.OperationsSince = settled[1:], latest(control.OperationsSince, oldest.At.Add(time.Minute))
-		// A teardown's loss still begins with its first drop.
-		if next := slices.IndexFunc(settled, isLostData); isLostData(oldest) && next >= 0 && settled[next].At.Sub(oldest.At) < timeline.ParentWait {
-			settled[next].IntactAt = latest(oldest.IntactAt, settled[next].At.Add(-listedEvery))
+		settled, control.SummariesSince = settled[1:], latest(control.SummariesSince, oldest.At.Add(time.Minute))
+		if isLostData(oldest) {
+			control.EarlierDrops = fold(control.EarlierDrops, oldest)
 		}
 	}
 	control.ChildDeletions = settled
+}
+
+// fold merges a drop with the others of its few minutes, so that a teardown's loss still begins with the first, however many follow.
+func fold(folded []state.ChildDeletion, drop state.ChildDeletion) []state.ChildDeletion {
+	const period = 5 * time.Minute
+	i, found := slices.BinarySearchFunc(folded, drop.At, func(c state.ChildDeletion, at time.Time) int {
+		return c.At.Truncate(period).Compare(at.Truncate(period))
+	})
+	if !found {
+		folded = slices.Insert(folded, i, state.ChildDeletion{Ref: drop.Ref, At: drop.At, IntactAt: drop.IntactAt})
+	}
+	folded[i].At, folded[i].IntactAt = latest(folded[i].At, drop.At), slices.MinFunc([]time.Time{folded[i].IntactAt, drop.IntactAt}, time.Time.Compare)
+	return state.Latest(folded, int(timeline.ParentWait/period)+1)
 }
 
 // settledBy returns the summary of the deletion that this operation made or may have made, or nil.

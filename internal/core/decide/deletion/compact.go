@@ -17,7 +17,12 @@ const (
 	maxOtherCalls  = 16
 	maxSightings   = 64
 	maxUnnamed     = 100
+	// maxUnlisted is the higher bound on those that a list of the children may yet name.
+	maxUnlisted = 400
 )
+
+// sweptWithin is how long the sweep may take to hand on an operation that it lists.
+const sweptWithin = 90 * time.Minute
 
 // Compact closes the deletions of which no more will be heard, or that there is no room for, and drops their evidence.
 // It comes before anything is added, while the stored generations agree with the stored evidence.
@@ -30,6 +35,7 @@ func Compact(d *draft.Draft) {
 		root.Seen = root.Seen || slices.ContainsFunc(d.Children(), func(child *state.Status) bool { return child.Seen })
 	}
 	forget(d)
+	disputed := disputedCalls(d)
 	for closing := true; closing; {
 		closing = false
 		for _, m := range d.Family.Members {
@@ -38,7 +44,8 @@ func Compact(d *draft.Draft) {
 				if r == nil || r.Closed || !r.Gone() {
 					continue
 				}
-				if i <= len(m.Generations)-maxGenerations || !m.IsRoot() && !r.GoneBy.After(forgotten) || isOver(d, r) {
+				spent := len(r.Candidates) > 0 && !sharesCall(r, disputed)
+				if spent || i <= len(m.Generations)-maxGenerations || !m.IsRoot() && !r.GoneBy.After(forgotten) || isOver(d, r) {
 					closeUpTo(d, m, i)
 					closing = true
 					break
@@ -49,7 +56,8 @@ func Compact(d *draft.Draft) {
 			// Until the children have been listed, one of them may yet turn out to be this.
 			listed := control.ListedAt.After(r.Latest) || !root.Alive()
 			dropped := root.Evidence.Call(r.Operation.ID).ID == ""
-			if !r.Closed && (i <= len(control.Unnamed)-maxUnnamed || dropped || listed && isOver(d, r)) {
+			following := len(control.Unnamed) - i
+			if !r.Closed && (following >= maxUnlisted || dropped || listed && (following >= maxUnnamed || isOver(d, r))) {
 				closeRecord(d, r)
 				closing = true
 			}
@@ -58,6 +66,33 @@ func Compact(d *draft.Draft) {
 	for _, m := range d.Family.Members {
 		trim(m)
 	}
+}
+
+// disputedCalls returns the calls with no name that are still worth matching. The rest went, all of them, to deletions that are
+// excused and that the sweep has had time to list. Closing those early keeps the cost of a busy instance from growing for days.
+func disputedCalls(d *draft.Draft) map[string]bool {
+	disputed := map[string]bool{}
+	for before := -1; before < len(disputed); {
+		before = len(disputed)
+		for m, generation := range Deleted(d.Family) {
+			r := generation.Deletion
+			done := m.Name != "" && r.Gone() && d.Now.Sub(r.GoneBy) > sweptWithin && d.Control().OperationsListedAt.After(r.GoneBy.Add(-time.Minute))
+			// Closing a generation closes those before it too.
+			earlierOpen := slices.ContainsFunc(m.Generations, func(g state.Generation) bool {
+				return g.Deletion != nil && !g.Deletion.Closed && g.Deletion.OwesAlert()
+			})
+			if !r.Closed && (!done || earlierOpen || !r.Expected() || !r.AwaitsParent.IsZero() || sharesCall(r, disputed)) {
+				for _, id := range r.Candidates {
+					disputed[id] = true
+				}
+			}
+		}
+	}
+	return disputed
+}
+
+func sharesCall(r *state.DeletionRecord, calls map[string]bool) bool {
+	return slices.ContainsFunc(r.Candidates, func(id string) bool { return calls[id] })
 }
 
 // watchedSince is the time from which listed operations count, for a family of which nothing is stored.

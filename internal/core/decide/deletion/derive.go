@@ -62,7 +62,7 @@ func Derive(d *draft.Draft) {
 }
 
 func nameOf(d *draft.Draft, m *state.Status) timeline.Name {
-	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence, BuiltIn: isBuiltIn(d, m)}
+	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence, BuiltIn: isBuiltIn(d, m), Forgotten: m.Forgotten}
 	if run := ongoing(m); run != nil {
 		name.Sightings = slices.Clone(name.Sightings)
 		name.Sightings[len(name.Sightings)-1].Last = latest(run.Last, lastRead(d, m))

@@ -15,7 +15,7 @@ import (
 // untraceableAfter is how long an operation that Google says it does not know is still asked about.
 const untraceableAfter = 15 * time.Minute
 
-// Take adds a create or a delete to the evidence, and derives the timeline again.
+// Take adds a call to the evidence, and derives the timeline again.
 func Take(d *draft.Draft, op audit.Operation) {
 	add(d, timeline.Call{Operation: op})
 	Derive(d)
@@ -103,8 +103,10 @@ func TakeOperations(d *draft.Draft) {
 			add(d, timeline.Call{Operation: op})
 			d.Reconcile = d.Reconcile || !op.IsRoot() && !d.Facts.Children.Tried && !control.ListChildren
 			control.ListChildren = control.ListChildren || !op.IsRoot()
+		case op.Hint == audit.HintPromote && recent:
+			add(d, timeline.Call{Operation: op})
 		case op.Verb != audit.Delete || op.Refused() || cannotKeep(d, op):
-		case recent || endsCurrent(d.Family.Member(op.Ref), op):
+		case recent && (op.IsRoot() || !op.Done() || op.End.After(control.SummariesSince)) || endsCurrent(d.Family.Member(op.Ref), op):
 			add(d, timeline.Call{Operation: op})
 		default:
 			noteEarlierDrop(d, op)

@@ -25,7 +25,7 @@ func firstLoss(d *draft.Draft, instance state.Generation) (first time.Time) {
 	if r.Closed {
 		first = r.FirstLoss
 	}
-	for _, child := range childDeletions(d) {
+	for _, child := range slices.Concat(d.Control().EarlierDrops, childDeletions(d)) {
 		inInstance := child.At.After(cmp.Or(instance.Created, instance.NotBefore)) && !child.IntactAt.After(r.Latest)
 		// A drop that no list has shown may be of a database that the alert counts among those that went with the instance.
 		ahead := intactAt(r).Sub(child.At) < timeline.ParentWait || child.Ref.Name == "" && lastListed(d, instance).Before(child.At) && r.Latest.Sub(child.At) < listedEvery

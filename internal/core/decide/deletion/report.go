@@ -60,8 +60,8 @@ func recordHistory(d *draft.Draft) {
 	}
 	for m, generation := range Deleted(d.Family) {
 		// The root notes a child's deletion at once, so that the loss of the child's status takes no more than it must.
-		op := generation.Deletion.Operation
-		if changed[op.ID] && op.Done() && !op.IsRoot() && op.Name != "" && !op.NameInferred {
+		op, decided := generation.Deletion.Operation, generation.Deletion.AwaitsParent.IsZero()
+		if changed[op.ID] && (op.Done() && decided || m.Newer) && !op.IsRoot() && op.Name != "" && !op.NameInferred {
 			settle(d, m, generation.Deletion)
 		}
 	}
@@ -129,7 +129,7 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	// An instance's outcome waits for its recovery, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
 	return alert.Deleted{
-		Operation: op, Complete: complete, Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
+		Operation: op, Complete: complete, OneOf: len(r.Candidates), Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
 	}
 }
 
@@ -172,6 +172,8 @@ func resolution(r *state.DeletionRecord) string {
 		return "it was recovered as " + r.RecoveredAs
 	case r.WithParent:
 		return "it went with its parent"
+	case len(r.Candidates) > 1:
+		return "the names have been listed now, and each deletion that was not expected has an alert of its own"
 	}
 	return "the deletion was expected"
 }
