@@ -40,5 +40,7 @@ func FreshFleet(now time.Time) *Fleet {
 func (c *Control) Quarantine(record RecordID) {
 	if !slices.Contains(c.Quarantined, record.String()) {
 		c.Quarantined = Latest(append(c.Quarantined, record.String()), maxQuarantined)
+		// The list may tell again of a deletion that only that record knew.
+		c.ListOperations = true
 	}
 }

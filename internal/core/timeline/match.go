@@ -94,13 +94,27 @@ func oneCaller(calls []*Call) bool {
 	return !slices.ContainsFunc(calls, func(c *Call) bool { return c.Principal != calls[0].Principal })
 }
 
+// recount has each deletion that alerts anyway account for a call that is not excused, so that one such call is not told twice.
+func recount(matched []*Deletion, leftOver []Call, excused func(Call) bool) {
+	for _, d := range matched {
+		counted := slices.IndexFunc(d.oneOf, func(c *Call) bool { return c.ID == d.CountedAs })
+		if d.Expected() || counted < 0 || !excused(*d.oneOf[counted]) {
+			continue
+		}
+		if i := slices.IndexFunc(leftOver, func(c Call) bool { return d.MayBe(c.ID) && !excused(c) }); i >= 0 {
+			d.CountedAs, leftOver[i] = leftOver[i].ID, *d.oneOf[counted]
+		}
+	}
+}
+
 // unnamedBy is the deletion of a call that is left over. Where another call could as well have been, it says only what is true of both.
 func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
-	deletion, possible := deletionBy(call, time.Time{}), map[string]*Call{}
+	deletion, possible, told := deletionBy(call, time.Time{}), map[string]*Call{}, map[string]bool{}
 	for _, d := range matched {
 		if !d.MayBe(call.ID) {
 			continue
 		}
+		told[d.CountedAs] = !d.Expected()
 		for _, other := range d.oneOf {
 			possible[other.ID] = other
 		}
@@ -113,6 +127,8 @@ func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
 		for _, other := range deletion.oneOf {
 			deletion.Candidates = append(deletion.Candidates, other.ID)
 		}
+		// A call that another deletion's alert accounts for needs no excuse here.
+		deletion.oneOf = slices.DeleteFunc(deletion.oneOf, func(c *Call) bool { return told[c.ID] })
 	}
 	return deletion
 }

@@ -142,12 +142,16 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), unusedBy(leftOver, child))
 		excuse(child, result.Names[i+1], parents, now)
 	}
-	for _, call := range leftOver {
-		deletion := unnamedBy(call, unexplained, leftOver)
+	judged := func(deletion *Deletion, call Call) *Deletion {
 		deletion.WithParent = during(parents, call) != nil
 		child := Name{Ref: call.Ref, Excuses: slices.Concat(grantedBy(root, result.Names[0], call.Ref), unnamed[call.Kind])}
 		excuse(child, []Span{{Deletion: deletion}}, parents, now)
-		result.Unnamed = append(result.Unnamed, *deletion)
+		return deletion
+	}
+	recount(unexplained, leftOver, func(call Call) bool { return judged(deletionBy(call, time.Time{}), call).Expected() })
+	slices.SortFunc(leftOver, compareCalls)
+	for _, call := range leftOver {
+		result.Unnamed = append(result.Unnamed, *judged(unnamedBy(call, unexplained, leftOver), call))
 	}
 	return result
 }

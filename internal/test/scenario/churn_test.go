@@ -53,6 +53,7 @@ func withTestDatabases(t *testing.T) *world {
 
 func TestABusyHourOfUnloggedEphemeralDropsRaisesNothing(t *testing.T) {
 	w := withTestDatabases(t)
+	w.advance(40 * time.Minute)
 	churn(w.unlogged, 0, 120, 120)
 	w.advance(2 * time.Hour)
 	w.wantDeletions(0)
@@ -67,7 +68,7 @@ func TestUnloggedEphemeralDropsCostNoMoreAsTheHoursPass(t *testing.T) {
 		w.advance(58 * time.Minute)
 		reads = append(reads, int(w.Stats().StoreReads)-before)
 	}
-	if early, late := slices.Max(reads[2:5]), slices.Max(reads[7:]); late > early*5/4 {
+	if early, late := slices.Min(reads[3:6]), slices.Min(reads[7:]); late > early*11/10 {
 		t.Errorf("reads in each hour: %v", reads)
 	}
 	w.unlogged(person, http.MethodDelete, "/orders/databases/shop", "")
@@ -113,7 +114,8 @@ func TestARoutineDoesNotCoverAReplicaThatWasPromotedUnseen(t *testing.T) {
 			w.create("orders", retained+finalBackup+withLogs)
 			w.sql(person, http.MethodPost, "", "{name: orders-ro, masterInstanceName: orders, region: europe-west1, databaseVersion: POSTGRES_15, settings: {tier: db-custom-2-7680}}")
 			w.apply(routineConfig("sql/*/*", ""))
-			w.advance(2 * time.Hour)
+			// No read may fall between the promotion and the deletion's end.
+			w.advance(2*time.Hour + 84*time.Second)
 			w.HoldAudit()
 			w.sql(person, http.MethodPost, "/orders-ro/promoteReplica", "")
 			w.advance(5 * time.Minute)
