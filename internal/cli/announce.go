@@ -37,7 +37,8 @@ func (a *app) announcePlan(ctx context.Context, path string, hold resource.Hold,
 		for _, row := range rows {
 			grave := *row.Critical && !row.Replica && (row.IsRoot() || row.Kind.Definition().HoldsData)
 			if grave && !row.Matches(including) && !slices.Contains(including, row.Resource) {
-				refusals = append(refusals, fmt.Errorf("the plan would %s %s, which is declared or critical: if that is meant, add --including %[2]s", row.Action, row.Resource))
+				refusals = append(refusals, fmt.Errorf("the plan would %s %s, which is critical because %s: if that is meant, add --including %[2]s",
+					row.Action, row.Resource, row.ImportanceReason))
 			}
 			hold.Resource, hold.Until = row.Ref, d.now.Add(lasts).Truncate(time.Second)
 			doc := resource.Decode("", time.Time{}, hold.Fields())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/tfplan"
@@ -16,6 +17,9 @@ import (
 // reviewRow adds what a deployment knows, if one is named.
 type reviewRow struct {
 	tfplan.Row
+	Importance       importance.Level `json:"importance,omitempty"`
+	ImportanceReason string           `json:"importanceReason,omitempty"`
+	// Critical is whether its deletion would page.
 	Critical *bool `json:"critical,omitempty"`
 	// Route is what its settings would leave, once all of the plan had been applied.
 	Route cloud.Route `json:"route,omitempty"`
@@ -60,13 +64,20 @@ func (d deployment) weigh(ctx context.Context, rows []reviewRow) error {
 	deletes := func(fits func(resource.Ref) bool) bool {
 		return slices.ContainsFunc(rows, func(row reviewRow) bool { return row.Deletes() && fits(row.Ref) })
 	}
+	var gone []resource.Ref
+	for _, row := range rows {
+		if row.Action == tfplan.Delete {
+			gone = append(gone, row.Ref)
+		}
+	}
 	tx := d.Begin(ctx)
 	for i, row := range rows {
 		stored, err := tx.Family(row.Root())
 		if err != nil {
 			return err
 		}
-		rows[i].Critical = new(decide.IsCritical(stored, row.Ref))
+		weight, pages := decide.Weigh(stored, decide.Planned{Ref: row.Ref, Replica: row.Replica, Others: gone, Labels: row.Labels}, d.now)
+		rows[i].Importance, rows[i].ImportanceReason, rows[i].Critical = weight.Level, weight.Reason, &pages
 		root := stored.Member(row.Root())
 		switch {
 		case !row.Deletes() || row.Replica:

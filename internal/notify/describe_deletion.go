@@ -43,6 +43,12 @@ func deletionText(t *text, finding any) {
 		if t.caller(); f.Op.Error != "" {
 			t.detail("Google said: %s", f.Op.Error)
 		}
+	case alert.Relabelled:
+		t.summary("%s changed the labels of %s, so that it will no longer page", who(t.Actor), t.Ref)
+		t.detail("It stays critical until %s. It is then %s, because %s.", state.When(f.From), f.To.Level, f.To.Reason)
+		t.detail("If that is a mistake, put the labels back.")
+		t.caller()
+		t.Command = command("history", t.String())
 	case alert.IdentityMisused:
 		t.summary("Holdfast's own identity called %s on %s, and Holdfast did not ask for that", f.Method, t.Ref)
 		t.detail("It began at %s.", state.When(f.Time))
@@ -63,7 +69,7 @@ func deletionText(t *text, finding any) {
 func (t *text) deleted(f alert.Deleted) {
 	op := f.Operation
 	t.Deletion = &state.Deletion{
-		Operation: op.ID, Time: op.Time, Outcome: audit.Started,
+		Operation: op.ID, Time: op.Time, Outcome: audit.Started, TidyingUp: f.TidyingUp && t.Severity != state.Critical,
 		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: Worded(t.Ref, op.Time, f.Recovery),
 	}
 	if t.Name == "" {

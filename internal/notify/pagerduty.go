@@ -46,7 +46,7 @@ func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, err
 }
 
 func pagerDutyPayload(alert state.Alert, followUp bool) object {
-	details := object{"details": detailLines(alert.Details, func(line string) string { return spelling.Cut(line, pagerDutyDetailLimit) })}
+	details := object{"details": detailLines(Lines(alert.Content), func(line string) string { return spelling.Cut(line, pagerDutyDetailLimit) })}
 	switch {
 	case !showable(alert.Command) || len(alert.Command) > pagerDutyCommandLimit:
 		details["command"] = commandLeftOut

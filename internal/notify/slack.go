@@ -50,7 +50,7 @@ func slackBlocks(title string, alert state.Alert) []object {
 	blocks := []object{plainSection(title)}
 	// Once it is over, the old advice would mislead.
 	if !alert.Resolved || alert.Notice {
-		for _, text := range paragraphs(detailLines(alert.Details, slackLine), slackSectionLimit) {
+		for _, text := range paragraphs(detailLines(Lines(alert.Content), slackLine), slackSectionLimit) {
 			blocks = append(blocks, plainSection(text))
 		}
 		if alert.Command != "" {

@@ -81,6 +81,10 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	if _, is := a.Finding.(Churn); is {
 		repeated = stored.Revision > 0 && !stored.Resolved
 	}
+	if stored.Type == state.UnexpectedDeletion && stored.Severity == state.Critical {
+		// A page cannot be unsent, whatever is learned or forgotten afterwards.
+		a.Severity = state.Critical
+	}
 	content := describe(a)
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident

@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -16,6 +17,7 @@ import (
 type (
 	// Deleted is an unexpected deletion. Complete is set once its outcome may be told.
 	Deleted struct {
+		TidyingUp bool `json:",omitempty"`
 		Operation audit.Operation
 		Complete  bool
 		// Children are those that went with it or, if it has no name, those that it may have been.
@@ -189,4 +191,10 @@ func (c Churn) Alert() Alert {
 	a := On(c.Ref, state.ChurnFound, c)
 	a.Key, a.Actor = Key(state.ChurnFound, c.Ref.Root().String()+"/"+c.Actor.Principal), c.Actor
 	return a
+}
+
+// Relabelled is a change of labels that lowers a critical resource To another importance, From the given time.
+type Relabelled struct {
+	To   importance.Importance
+	From time.Time
 }

@@ -83,6 +83,8 @@ type Operation struct {
 	Hint   Hint `json:"hint,omitempty"`
 	// Fields are those that an update's request names, between spaces. It is empty if the request may have changed any.
 	Fields string `json:"fields,omitempty"`
+	// Copy is not stored with the operation, since the copy's status keeps it.
+	Copy Copy `json:"-"`
 }
 
 // Done reports whether the operation has ended, well or badly.
@@ -118,6 +120,7 @@ func (o Operation) Merge(other Operation) Operation {
 	o.Address = cmp.Or(o.Address, other.Address)
 	o.Tool = cmp.Or(o.Tool, other.Tool)
 	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
+	o.Copy = cmp.Or(o.Copy, other.Copy)
 	o.Method = cmp.Or(o.Method, other.Method)
 	o.Error = cmp.Or(o.Error, other.Error)
 	// A last entry has no request, and takes any update of a user for a new password.

@@ -43,6 +43,7 @@ func (e logEntry) sqlCall() (Operation, error) {
 	switch op.Kind {
 	case resource.SQLInstance:
 		op.Instance, op.Name = "", instance
+		op.Copy = e.sqlCopy(op)
 		if op.Verb == Update {
 			op.Hint, op.Fields = e.instanceUpdateHint(), e.instanceFields()
 		}

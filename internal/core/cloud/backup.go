@@ -17,6 +17,12 @@ type BackupReader interface {
 	Logs(ctx context.Context, root resource.Ref, deleted time.Time) (Span, error)
 }
 
+// BackupFinder is a Reader whose backups can be restored by their names alone.
+type BackupFinder interface {
+	// InstanceOf returns the instance that a backup is of. It is zero if that has been deleted, or the backup is not found.
+	InstanceOf(ctx context.Context, backup string) (resource.Ref, error)
+}
+
 // Backup is one backup, or one attempt at it.
 type Backup struct {
 	// Name is what a restore command takes, and ID what the backup's REF ends in.
@@ -35,10 +41,11 @@ type Backup struct {
 	Orphaned time.Time `json:"-"`
 }
 
-// The types of backup that the service takes by itself.
+// The types of backup.
 const (
 	Automated = "AUTOMATED"
 	Final     = "FINAL"
+	OnDemand  = "ON_DEMAND"
 )
 
 // Survivors are backups, newest first.

@@ -12,7 +12,7 @@ const (
 	open       = "ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: 0.0.0.0/0}]}"
 	backedUp   = "backupConfiguration: {enabled: true}"
 	production = "userLabels: {env: prod}, tier: "
-	risky      = "+risky-change warning"
+	risky      = "+risky-change critical"
 	violated   = "+violation warning"
 )
 

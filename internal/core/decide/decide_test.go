@@ -105,7 +105,7 @@ func TestReplay(t *testing.T) {
 		"UnnamedChild": {
 			Reason: "No list of children will follow, so the deletion alerts without a name.",
 			Steps:  func(w *World) { replay(w, w.Op(audit.Delete, Orders.Child(resource.SQLDatabase, ""), Person)) },
-			Want:   Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "unexpected-deletion", States: "unmanaged"},
+			Want:   Outcome{Alerts: "+unexpected-deletion critical", Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"ProtectionOff": {
 			Reason: "With no read to come, the request is the only witness of what led up to a deletion.",
@@ -116,7 +116,7 @@ func TestReplay(t *testing.T) {
 				replay(w, w.Op(audit.Delete, Orders, Robot))
 				w.Expect(w.Family.Members[0].Deletion().LeadUp[0].By == Person, "the person in the lead-up")
 			},
-			Want: Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "unexpected-deletion", States: "deleted"},
+			Want: Outcome{Alerts: "+unexpected-deletion critical", Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 	})
 }

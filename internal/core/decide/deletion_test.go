@@ -34,7 +34,7 @@ func TestDeleteEntries(t *testing.T) {
 		"Undeclared": {
 			Reason: "Watching needs no document.",
 			Steps:  func(w *World) { deletes(w, Orders) },
-			Want:   Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+			Want:   Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 		"Declared": {
 			Reason: "A declared resource pages, and so does the parent of one. Its children go with it, under no alert of their own.",
@@ -61,12 +61,12 @@ func TestDeleteEntries(t *testing.T) {
 				op.Time = w.Live.CreateTime.Add(-time.Hour)
 				w.Entry(op)
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"Backup": {
 			Reason: "Announcing an instance's deletion does not announce the loss of its backups.",
 			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true"), Orders.Child(resource.SQLBackup, "1")) },
-			Want:   Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+			Want:   Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"Project": {
 			Reason: "Every resource in it goes too.",
@@ -78,7 +78,7 @@ func TestDeleteEntries(t *testing.T) {
 
 func TestExpectedDeletions(t *testing.T) {
 	expected := Outcome{Verdicts: "expected-deletion", States: "deleted"}
-	unexpected := Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"}
+	unexpected := Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"}
 	Run(t, map[string]Case{
 		"Announced": {
 			Reason: "A hold that came first announces one deletion.",
@@ -137,7 +137,7 @@ func TestExpectedDeletions(t *testing.T) {
 				w.Expect(w.Last.History[0].Verdict == state.VerdictExpectedDeletion, "it to be expected at first")
 				w.Has().After(2 * time.Hour).Reconcile()
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 	})
 }
@@ -153,7 +153,7 @@ func TestAbsence(t *testing.T) {
 				key := w.Reconcile().Last.Alerts[0].Key
 				w.Expect(w.Entry(op).Last.Alerts[0].Key == key, "one key")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 		"AnnouncedAndEntriesLost": {
 			Reason: "With no time for the deletion, the hold must predate a read of the resource alive.",
@@ -168,7 +168,7 @@ func TestAbsence(t *testing.T) {
 				finding := alerts[len(alerts)-1].Alert.Finding.(alert.Deleted)
 				w.Expect(finding.Complete && finding.Recovery != nil, "the outcome and the way back")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 		"LaggingRead": {
 			Reason: "Seeing a deleted instance again does not bring it back.",
@@ -182,7 +182,7 @@ func TestAbsence(t *testing.T) {
 				w.Live.CreateTime = w.After(time.Minute).Now
 				w.Reconcile()
 			},
-			Want: Outcome{Alerts: "+restored warning, " + warning, Verdicts: "unexpected-deletion", States: "unmanaged"},
+			Want: Outcome{Alerts: "+restored warning, " + critical, Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"UnnamedChild": {
 			Reason: "The list of children tells which one an entry meant.",
@@ -190,7 +190,7 @@ func TestAbsence(t *testing.T) {
 				deletes(w.Has(Shop, App).Reconcile(), unnamed).Has(App).Reconcile()
 				w.Expect(w.Last.Alerts[0].Alert.Ref == Shop && w.Last.Alerts[0].Alert.Principal == Robot, "the database and its deleter")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted, unmanaged"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged, deleted, unmanaged"},
 		},
 		"UnnamedChildAndNoList": {
 			Reason: "After ten minutes, the alert goes out without a name.",
@@ -198,7 +198,7 @@ func TestAbsence(t *testing.T) {
 				w.Fault = cloud.Later
 				deletes(w, unnamed).Reconcile().After(10 * time.Minute).Reconcile()
 			},
-			Want: Outcome{Alerts: warning, States: "unknown"},
+			Want: Outcome{Alerts: critical, States: "unknown"},
 		},
 		"UnnamedChildNamedLate": {
 			Reason: "The list that comes at last ties the child to the same operation, and so to the alert that its row names.",
@@ -208,7 +208,7 @@ func TestAbsence(t *testing.T) {
 				w.Fault, w.Operations = "", nil
 				w.Expect(w.Reconcile().Last.Alerts[0].Operation == first.Operation, "one operation for both")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 		"DamagedWhileBeingDeleted": {
 			Reason: "A fresh status finds the operation that the lost one knew, and so raises no second alert.",
@@ -218,7 +218,7 @@ func TestAbsence(t *testing.T) {
 				alerts := w.Reconcile().Last.Alerts
 				w.Expect(len(alerts) == 1 && alerts[0].Key == key, "one key")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 		"Archived": {
 			Reason: "A child that needs nothing more leaves the family, yet still shows in what led up to its parent's deletion.",
@@ -228,7 +228,7 @@ func TestAbsence(t *testing.T) {
 				w.Family.Members = w.Family.Members[:1]
 				w.Expect(len(deletes(w, Orders).Family.Members[0].Deletion().LeadUp) == 1, "the database in the lead-up")
 			},
-			Want: Outcome{Alerts: warning, Verdicts: "unexpected-deletion", States: "deleted"},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},
 	})
 }

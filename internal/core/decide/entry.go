@@ -73,6 +73,7 @@ func judge(d *draft.Draft, op audit.Operation, echo, final bool) state.Operation
 	}
 	if isEvidence {
 		deletion.Report(d, final)
+		d.StoreImportance()
 	}
 	if !slices.ContainsFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }) {
 		d.History = append(d.History, row)
@@ -91,6 +92,8 @@ func verdict(d *draft.Draft, op audit.Operation, echo bool) state.Verdict {
 		d.Raise(alert.OnOperation(op, state.Pipeline, state.Critical, alert.SinkChanged(op)))
 	case op.Verb == audit.Create && op.Kind.HasStatus() && op.Name != "":
 		observe.Created(d, op)
+	case op.Verb == audit.Create && op.Kind.Definition().Backup && op.Done():
+		deletion.TakeBackup(d, op)
 	}
 	switch {
 	case op.Refused():

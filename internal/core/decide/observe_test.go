@@ -86,7 +86,7 @@ func TestChanges(t *testing.T) {
 		"Created": {
 			Reason: "An accepted create counts as seeing it, so it is missed although no read ever found it.",
 			Steps:  func(w *World) { w.Entry(w.Op(audit.Create, Shop, Robot)).After(time.Minute).Reconcile() },
-			Want:   Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "change", States: "unmanaged, deleted"},
+			Want:   Outcome{Alerts: "+unexpected-deletion critical", Verdicts: "change", States: "unmanaged, deleted"},
 		},
 	})
 }

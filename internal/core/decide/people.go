@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
-	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/core/timeline"
@@ -131,11 +130,4 @@ func withdraw(d *draft.Draft, doc resource.Document, at time.Time) {
 	added := state.Withdrawn{ID: doc.ID, StoredAt: doc.StoredAt, Resource: doc.Target, Until: slices.MinFunc([]time.Time{at, hold.Until}, time.Time.Compare), By: hold.By}
 	recent := slices.DeleteFunc(append(control.Withdrawn, added), func(w state.Withdrawn) bool { return d.Now.Sub(w.Until) > state.EvidenceKept })
 	control.Withdrawn = state.Latest(recent, maxWithdrawn)
-}
-
-// IsCritical reports whether the deletion of ref would page.
-func IsCritical(family *state.Family, ref resource.Ref) bool {
-	d := draft.New(family, facts.Env{}, time.Time{})
-	observe.Documents(d)
-	return deletion.Severity(d, d.Member(ref)) == state.Critical
 }

@@ -37,6 +37,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	followUnjudged(d)
 	observe.Read(d)
 	observe.Documents(d) // The read may have shown that a document means a member by another of its names.
+	observe.Labels(d)
 	observe.Restores(d)
 
 	// What differs, and whose doing that is.
@@ -65,6 +66,8 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 
 	// What to keep for next time.
 	control.IsNew = control.IsNew && !d.Comparable(d.Root()) && !d.Reading(d.Root()).Absent
+	d.StoreImportance()
+	deletion.TakeBackups(d)
 	password.Watch(d)
 	deletion.Archive(d)
 	if endsBurst {

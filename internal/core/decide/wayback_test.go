@@ -21,7 +21,7 @@ func lostWithBackups(w *World) *World {
 func offered(w *World) *cloud.Recovery { return w.Family.Members[0].Deletion().Recovery }
 
 func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
-	followUp, silence := Outcome{Alerts: warning, States: "deleted"}, Outcome{States: "deleted"}
+	followUp, silence := Outcome{Alerts: critical, States: "deleted"}, Outcome{States: "deleted"}
 	Run(t, map[string]Case{
 		"NoNews": {
 			Reason: "A check that finds the same route tells nobody.",

@@ -70,16 +70,20 @@ func (sub Subject) view() diff.View {
 
 // SelectedBy reports whether the policy is about the subject. None is about what the service keeps for itself.
 func (sub Subject) SelectedBy(p *resource.Policy) bool {
-	if sub.Kind != p.Select.Kind || p.Select.Resources != nil && !sub.Matches(p.Select.Resources) || sub.IsBuiltIn(sub.Parent) || resource.IsAutopilot(sub.Parent) {
-		return false
-	}
 	root := sub.Parent
 	if sub.IsRoot() {
 		root = sub.Live
 	}
-	labels, _ := schema.Get(root, sub.Root().Kind.Definition().Labels).(map[string]any)
+	return sub.Kind == p.Select.Kind && sub.SelectedWith(p, schema.Labels(root, sub.Root().Kind.Definition().Labels))
+}
+
+// SelectedWith is SelectedBy for a subject whose instance or cluster has these labels.
+func (sub Subject) SelectedWith(p *resource.Policy, labels map[string]string) bool {
+	if sub.Kind != p.Select.Kind || p.Select.Resources != nil && !sub.Matches(p.Select.Resources) || sub.IsBuiltIn(sub.Parent) || resource.IsAutopilot(sub.Parent) {
+		return false
+	}
 	for key, value := range p.Select.Labels {
-		if labels[key] != value {
+		if has, labelled := labels[key]; !labelled || has != value {
 			return false
 		}
 	}

@@ -49,6 +49,7 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	if result.Reconcile {
 		err = s.reconcile(request)
 	}
+	err = errors.Join(err, e.noteCopy(ctx, entry))
 	if origin, is := recovery.Origin(entry.Ref); is && entry.Verb != audit.Update && !entry.Refused() {
 		// The name in an alert's command has been taken, or is free again.
 		err = errors.Join(err, e.recheck(ctx, origin))

@@ -37,12 +37,28 @@ func (e *Engine) Recovering(ctx context.Context, ref, target resource.Ref) error
 
 // Recovered ends the recovery of members of one family.
 func (e *Engine) Recovered(ctx context.Context, replacements []decide.Replacement) error {
+	if err := e.passOnImportance(ctx, replacements[0]); err != nil {
+		return err
+	}
 	_, err := e.change(ctx, replacements[0].Lost.Root(), func(family *state.Family) decide.Result { return decide.Recovered(family, replacements, e.Now()) })
 	if err != nil {
 		return err
 	}
 	// No entry tells of the children that come with a copy.
 	return e.markDue(ctx, []Request{{Root: replacements[0].As.Root(), Children: true}})
+}
+
+// passOnImportance makes what has taken the place of a critical instance or cluster critical too, whatever its name and labels.
+func (e *Engine) passOnImportance(ctx context.Context, r decide.Replacement) error {
+	if !r.Lost.IsRoot() {
+		return nil
+	}
+	lost, err := e.Store.Begin(ctx).Family(r.Lost)
+	if err != nil || !decide.WasCritical(lost, r, e.Now()) {
+		return err
+	}
+	_, err = e.change(ctx, r.As, func(family *state.Family) decide.Result { return decide.Replaces(family, r.Lost, e.Now()) })
+	return err
 }
 
 var (

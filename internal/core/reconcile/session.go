@@ -68,6 +68,7 @@ func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state
 // decide makes a decision on the family, and adopts its records unless facts are missing.
 // If it names a child that turns out to have been archived, it is made again with that child.
 func (s *session) decide(family *state.Family, decision func() decide.Result) (decide.Result, error) {
+	s.loadSource(family)
 	for {
 		result := decision()
 		var refs []resource.Ref

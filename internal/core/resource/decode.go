@@ -42,7 +42,7 @@ func (d Desired) For(ref Ref) Document {
 }
 
 // configFields ends with the one that other kinds have too.
-var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral", "routine", "managedBy"}
+var configFields = []string{"paused", "grace", "maxResourcesPerHour", "critical", "ephemeral", "normal", "routine", "managedBy"}
 
 // DocumentKinds are the kinds that a document can have.
 func DocumentKinds() []string {
@@ -256,6 +256,7 @@ func (c *checker) config(root value) Config {
 		config.MaxResourcesPerHour = int(limit)
 	}
 	config.Critical, config.Ephemeral = c.patterns(root.field("critical")), c.patterns(root.field("ephemeral"))
+	config.Normal = c.patterns(root.field("normal"))
 	config.ManagedBy = c.principals(root.field("managedBy"))
 	for _, v := range root.field("routine").list() {
 		if !c.mapping(v) {

@@ -117,6 +117,7 @@ type Config struct {
 	MaxResourcesPerHour int
 	Critical            []string
 	Ephemeral           []string
+	Normal              []string
 	Routine             []Routine
 	// ManagedBy is for every document and policy that names none.
 	ManagedBy []string

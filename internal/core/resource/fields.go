@@ -62,6 +62,7 @@ func (c Config) fields() map[string]any {
 	}
 	setList(fields, "critical", c.Critical)
 	setList(fields, "ephemeral", c.Ephemeral)
+	setList(fields, "normal", c.Normal)
 	setList(fields, "managedBy", c.ManagedBy)
 	var routines []any
 	for _, routine := range c.Routine {

@@ -156,6 +156,8 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 		return false
 	}
 	content = content.bounded()
+	// Why it did not page is no news by itself.
+	a.NotPaged = content.NotPaged
 	if Canonical(a.Content) == Canonical(content) {
 		return false
 	}

@@ -58,6 +58,8 @@ type Control struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// BackupDeadline is when a backup that is late will count as missed.
 	BackupDeadline time.Time `json:"backupDeadline,omitzero"`
+	// OnDemand are the latest on-demand backups, oldest first. A deleted one stays, since its entries may come again.
+	OnDemand []OnDemandBackup `json:"onDemand,omitempty"`
 
 	// Teardown is the incident of the family's latest deletions.
 	Teardown Teardown `json:"teardown,omitzero"`

@@ -17,6 +17,8 @@ type Family struct {
 	Documents []resource.Document
 	// Guard is what is remembered of earlier versions of the Config.
 	Guard Guard
+	// Source is the status of the instance that the root is a recent copy of, or nil. It is only read.
+	Source *Status
 }
 
 // Member returns the status of ref, or nil.
@@ -68,7 +70,7 @@ func (s *Status) clone() *Status {
 	c.Attempts = cloneEach(s.Attempts, func(a *Attempt) { a.Writes, a.Rivals = slices.Clone(a.Writes), slices.Clone(a.Rivals) })
 	if c.Control = clonePointer(s.Control); c.Control != nil {
 		control := c.Control
-		control.Reads = slices.Clone(control.Reads)
+		control.Reads, control.OnDemand = slices.Clone(control.Reads), slices.Clone(control.OnDemand)
 		control.Intents = cloneEach(control.Intents, func(intent *Intent) { intent.Others = slices.Clone(intent.Others) })
 		control.Unjudged, control.ChildDeletions = slices.Clone(control.Unjudged), slices.Clone(control.ChildDeletions)
 		control.Withdrawn, control.Quarantined = slices.Clone(control.Withdrawn), slices.Clone(control.Quarantined)

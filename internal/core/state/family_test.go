@@ -50,6 +50,7 @@ func shared(name string, a, b reflect.Value) (names []string) {
 
 func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 	replacedWhole := []string{
+		"Status.Relabelled", "Status.Copied",
 		"Naming.Aliases", "Status.Edit", "Observed.Config", "Actor.Delegation", "Issued.Children", "Issued.Config", "Issued.LeadUp",
 		"Issued.Recovery", "Issued.Retention", "Deletion.Candidates", "Deletion.Excuse", "ChildDeletion.Operations",
 		"Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",

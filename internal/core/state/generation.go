@@ -37,8 +37,8 @@ type Issued struct {
 	AlertOperation string `json:"alertOperation,omitempty"`
 	AlertOpen      bool   `json:"alertOpen,omitempty"`
 
-	// These are fixed when the deletion is first known, since the status goes on changing.
-	Severity Severity `json:"severity,omitempty"`
+	// These are fixed when the deletion is first known, since the status goes on changing. Only Grade may still rise.
+	Grade
 	// Children are those that went with it or, for a deletion with no name, those that it may have been of.
 	Children     []string         `json:"children,omitempty"`
 	MoreChildren int              `json:"moreChildren,omitempty"`
@@ -55,6 +55,13 @@ type Issued struct {
 	Recheck time.Time `json:"recheck,omitzero"`
 	// RecoveredAs is the REF of what took its place.
 	RecoveredAs string `json:"recoveredAs,omitempty"`
+}
+
+// Grade is whether a deletion pages, and why not.
+type Grade struct {
+	Severity  Severity `json:"severity,omitempty"`
+	NotPaged  string   `json:"notPaged,omitempty"`
+	TidyingUp bool     `json:"tidyingUp,omitempty"`
 }
 
 // OwesAlert reports whether the deletion should have an open alert of its own.

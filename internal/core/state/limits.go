@@ -17,6 +17,7 @@ const (
 func (c Content) bounded() Content {
 	details := c.Details[:min(len(c.Details), maxDetails)]
 	c.Summary, c.Details = spelling.Cut(c.Summary, maxLine), nil
+	c.NotPaged = spelling.Cut(c.NotPaged, maxLine)
 	for _, line := range details {
 		c.Details = append(c.Details, spelling.Cut(line, maxLine))
 	}

@@ -49,6 +49,11 @@ type Status struct {
 
 	// Importance is as of the last decision.
 	Importance importance.Importance `json:"importance,omitzero"`
+	// Relabelled is the latest change of labels that would have lowered it.
+	Relabelled *Relabelling `json:"relabelled,omitempty"`
+	// Replaces is the REF of the critical resource in whose place it was recovered.
+	Replaces string `json:"replaces,omitempty"`
+	Copied   *Copy  `json:"copied,omitempty"`
 
 	Declared    bool  `json:"declared,omitempty"`
 	WasDeclared bool  `json:"wasDeclared,omitempty"`
@@ -89,6 +94,12 @@ type Status struct {
 
 	// Control is set on an instance or cluster, and covers its children too.
 	Control *Control `json:"control,omitempty"`
+}
+
+// Relabelling keeps the labels from Before a change, which go on counting Until it takes effect.
+type Relabelling struct {
+	Before map[string]string `json:"before,omitempty"`
+	Until  time.Time         `json:"until"`
 }
 
 // OpenAlert is enough of an open alert to tell whether it needs rewriting.

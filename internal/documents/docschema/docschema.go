@@ -118,8 +118,9 @@ func config() object {
 		"paused":              noted(boolean(), "Stop every write."),
 		"grace":               noted(text(), "How long a person's change stands before it is reverted, such as 15m."),
 		"maxResourcesPerHour": noted(number("integer"), "How many resources may be written to in an hour."),
-		"critical":            noted(oneOrMore(text()), "Undeclared resources whose deletion pages, such as sql/*-prod/*."),
+		"critical":            noted(oneOrMore(text()), "Resources that are critical whatever their labels say, such as sql/*-prod/*."),
 		"ephemeral":           noted(oneOrMore(text()), "Undeclared resources that may come and go."),
+		"normal":              noted(oneOrMore(text()), "Undeclared resources whose alerts are only warnings, such as sql/acme-tools/*."),
 		"managedBy":           noted(oneOrMore(text()), "For every document and policy that names none."),
 		"routine":             noted(oneOrMore(closed(object{"resources": oneOrMore(text()), "by": oneOrMore(text())}, "resources", "by")), "Deletions that are expected from these callers."),
 	})

@@ -45,6 +45,8 @@ type Row struct {
 	Replica bool   `json:"replica,omitempty"`
 	// Protected is set if the apply would fail on it, after deleting whatever comes first.
 	Protected bool `json:"protected,omitempty"`
+	// Labels are those of its instance or cluster before the plan, or nil if the plan does not have that.
+	Labels map[string]string `json:"-"`
 }
 
 // Deletes reports whether the resource would be destroyed.
@@ -55,13 +57,17 @@ func (p plan) review() (review Review, err error) {
 		review.Warnings = append(review.Warnings, "the plan is not complete: a later round may delete more")
 	}
 	var staying []resource.Ref
-	created := map[resource.Ref]string{}
+	created, labels := map[resource.Ref]string{}, map[resource.Ref]map[string]string{}
 	for _, c := range p.Changes {
 		does := func(action string) bool { return slices.Contains(c.Change.Actions, action) }
 		if c.Mode == "data" || !importer.Watches(c.Type) {
 			continue
 		}
 		ref, _, nameErr := importer.Attributes(c.Type, c.Change.Before, nil)
+		if ref.IsRoot() {
+			_, shown, _ := importer.Attributes(c.Type, c.Change.Before, c.Change.BeforeSensitive)
+			labels[ref] = schema.Labels(shown, ref.Kind.Definition().Labels)
+		}
 		switch {
 		case c.Change.Before == nil:
 			if ref, spec, err := importer.Attributes(c.Type, c.Change.After, nil); err == nil {
@@ -80,6 +86,7 @@ func (p plan) review() (review Review, err error) {
 		}
 	}
 	for i, row := range review.Rows {
+		review.Rows[i].Labels = labels[row.Root()]
 		for _, child := range staying {
 			if row.Deletes() && row.IsRoot() && !child.IsRoot() && child.Within(row.Ref) {
 				review.Rows[i].Takes = append(review.Rows[i].Takes, child.String())

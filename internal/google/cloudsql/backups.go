@@ -3,6 +3,7 @@ package cloudsql
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,12 @@ import (
 
 const recentBackups = 50
 
-var _ cloud.BackupReader = (*Service)(nil)
+var (
+	_ cloud.BackupReader = (*Service)(nil)
+	_ cloud.BackupFinder = (*Service)(nil)
+)
+
+var backupName = regexp.MustCompile(`^projects/([a-z0-9][a-z0-9.:-]*)/backups/[^/]+$`)
 
 // backupOutcomes leaves out the backups that are deleted, or about to be.
 var backupOutcomes = map[string]audit.Outcome{
@@ -70,6 +76,23 @@ func (s *Service) Survivors(ctx context.Context, root resource.Ref) (found cloud
 	})
 	newestFirst(found.Backups)
 	return found, gcp.Classify(err)
+}
+
+// InstanceOf lists the project's backups, which needs no permission beyond that of Survivors.
+func (s *Service) InstanceOf(ctx context.Context, name string) (instance resource.Ref, err error) {
+	parts := backupName.FindStringSubmatch(name)
+	if parts == nil {
+		return instance, nil
+	}
+	err = s.api.Backups.ListBackups("projects/"+parts[1]).Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		for _, backup := range page.Backups {
+			if backup.Name == name && backup.Instance != "" && backup.InstanceDeletionTime == "" {
+				instance = resource.Ref{Kind: resource.SQLInstance, Project: parts[1], Name: backup.Instance}
+			}
+		}
+		return nil
+	})
+	return instance, gcp.Classify(err)
 }
 
 // Logs returns the times to which an instance can be cloned.

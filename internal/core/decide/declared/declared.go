@@ -128,11 +128,6 @@ func HoldID(doc resource.Document) string {
 	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
 }
 
-// Ephemeral reports whether m may come and go. A document or a critical pattern overrules that.
-func (d *Documents) Ephemeral(m *state.Status) bool {
-	return !m.WasDeclared && m.Matches(d.Config.Ephemeral) && !m.Matches(d.Config.Critical)
-}
-
 // Lists reports whether a document's list of principals has this one.
 func Lists(principals []string, principal string) bool {
 	return slices.ContainsFunc(principals, func(p string) bool { return strings.EqualFold(p, principal) })

@@ -60,6 +60,9 @@ func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 	if op.Kind.Definition().Backup && op.Outcome == audit.Succeeded {
 		Recheck(d)
 	}
+	if op.Kind.Definition().Backup && !op.Refused() {
+		loseBackup(d, op.Name)
+	}
 	switch {
 	case op.Refused():
 		return refuse(d, op)
@@ -70,7 +73,7 @@ func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 		a.Key = operationKey(op)
 		d.Alerts = append(d.Alerts, alert.Change{Key: a.Key, Alert: &a, Operation: op.Key()})
 	default:
-		change := raise(d, operationKey(op), Severity(d, m), alert.Deleted{Operation: op, Complete: op.Done()})
+		change := raise(d, operationKey(op), gradeUntracked(d, m, op), alert.Deleted{Operation: op, Complete: op.Done()})
 		change.Operation = op.Key()
 		d.Alerts = append(d.Alerts, change)
 	}
@@ -123,18 +126,4 @@ func Deleted(family *state.Family) iter.Seq2[*state.Status, *state.Generation] {
 			}
 		}
 	}
-}
-
-// Severity is that of m's deletion. With no name, it is that of the most important child that it may be.
-func Severity(d *draft.Draft, m *state.Status) state.Severity {
-	critical := func(m *state.Status) bool { return m.WasDeclared || m.Matches(d.Config.Critical) }
-	unnamed := m.Name == "" && m.Kind.HasStatus()
-	if critical(m) || m.IsRoot() && hasDeclaredChild(d) || unnamed && slices.ContainsFunc(suspects(d, m.Ref), critical) {
-		return state.Critical
-	}
-	return state.Warning
-}
-
-func hasDeclaredChild(d *draft.Draft) bool {
-	return d.Control().HadDeclaredChild || slices.ContainsFunc(d.Children(), func(m *state.Status) bool { return m.WasDeclared })
 }

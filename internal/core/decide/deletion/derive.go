@@ -139,6 +139,9 @@ func inherit(d *draft.Draft, e, old entry) {
 	if e.status.Ref != old.status.Ref {
 		r.Issued = snapshot(d, e)
 		r.Alert, r.AlertOperation, r.AlertOpen, r.RecoveredAs = was.Alert, was.AlertOperation, was.AlertOpen, was.RecoveredAs
+		if was.Alert != "" && was.Grade == pages {
+			r.Grade = pages
+		}
 	}
 	if !was.AwaitsParent.IsZero() && !r.Expected() {
 		r.LeadUp = append(slices.Clip(r.LeadUp), state.Event{At: r.Operation.Time, What: "its parent was scheduled for deletion, which delayed this alert"})
@@ -166,6 +169,7 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 	}
 	if replaced {
 		m.Live, m.Events, m.Password, m.DocumentsDigest, m.Halted = nil, nil, nil, "", ""
+		m.Relabelled = nil
 		if m.IsRoot() {
 			d.Control().Teardown = state.Teardown{}
 		}

@@ -49,16 +49,17 @@ func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
 	if !m.Matches(patterns) {
 		return false
 	}
+	stakes := d.Stakes(m)
 	switch {
-	case m.WasDeclared || m.Matches(rule.Except):
+	case stakes.Pinned() || m.Matches(rule.Except):
 		return false
 	case m.IsRoot():
-		return !hasDeclaredChild(d)
+		return true
 	case m.Name == "" && m.Kind.HasStatus() && (d.Control().HadDeclaredChild || slices.ContainsFunc(rule.Except, mayName(m.Ref))):
 		return false
 	}
-	// A pattern that fits a declared parent does not reach its children.
-	return d.Family.Root == resource.Ref{} || !d.Root().WasDeclared || !m.Root().Matches(patterns)
+	// A pattern that cannot lower the parent does not reach its children.
+	return stakes.Parent == nil || !stakes.Parent.Pinned() || !m.Root().Matches(patterns)
 }
 
 // mayName returns a test of whether a pattern fits some child of the kind, and in the parent, of one that has no name.

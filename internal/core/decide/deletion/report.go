@@ -35,6 +35,9 @@ func Report(d *draft.Draft, final bool) {
 	for m, generation := range Deleted(d.Family) {
 		r := generation.Deletion
 		follow(d, m, r)
+		if r.OwesAlert() {
+			regrade(d, m, generation)
+		}
 		switch {
 		case !r.OwesAlert():
 			resolve(d, r, resolution(r))
@@ -136,7 +139,8 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 // announce raises a deletion's alert, or brings it up to date. was and said are its record and finding before this decision, if it was open.
 func announce(d *draft.Draft, m *state.Status, generation *state.Generation, was *state.DeletionRecord, said alert.Deleted) {
 	r, finding := generation.Deletion, findingOf(m, generation)
-	if was != nil && r.AlertOpen && state.Canonical(finding) == state.Canonical(said) {
+	sameSeverity := was != nil && r.AlertOpen && was.Severity == r.Severity
+	if sameSeverity && state.Canonical(finding) == state.Canonical(said) {
 		return
 	}
 	if r.AlertOperation == "" {
@@ -145,18 +149,20 @@ func announce(d *draft.Draft, m *state.Status, generation *state.Generation, was
 	if r.Alert == "" {
 		r.Alert = newKey(d, m, generation)
 	}
-	change := raise(d, r.Alert, r.Severity, finding)
+	change := raise(d, r.Alert, r.Grade, finding)
 	change.Operation, change.FollowUp = rowOf(r), r.AlertOpen
-	if was != nil && r.AlertOpen {
+	if sameSeverity {
 		change.Quiet = gist(d, m, generation, was, finding) == gist(d, m, generation, was, said)
 	}
 	r.AlertOpen, d.Alerts = true, append(d.Alerts, change)
 }
 
-func raise(d *draft.Draft, key string, severity state.Severity, finding alert.Deleted) alert.Change {
+func raise(d *draft.Draft, key string, graded state.Grade, finding alert.Deleted) alert.Change {
+	finding.TidyingUp = graded.TidyingUp
 	op := finding.Operation
 	return alert.Raise(alert.Alert{
-		Key: key, Type: state.UnexpectedDeletion, Severity: severity, Incident: teardown(d, key, op), Ref: op.Ref, Actor: op.Actor, Finding: finding,
+		Key: key, Type: state.UnexpectedDeletion, Severity: graded.Severity, NotPaged: graded.NotPaged,
+		Incident: teardown(d, key, op), Ref: op.Ref, Actor: op.Actor, Finding: finding,
 	})
 }
 

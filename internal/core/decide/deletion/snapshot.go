@@ -20,7 +20,7 @@ const (
 // snapshot keeps what the statuses say of a resource as its deletion is first known.
 func snapshot(d *draft.Draft, e entry) state.Issued {
 	m, r := e.status, e.Deletion
-	issued := state.Issued{Severity: Severity(d, m)}
+	issued := state.Issued{Grade: grade(d, m, e.Generation)}
 	// A status describes the generation that was read last.
 	described := m.Current() == nil || m.Current().ExistedBy.Before(r.Latest.Add(timeline.ClockSkew)) || m.Current().FirstSeen.Equal(e.FirstSeen)
 	if !described {

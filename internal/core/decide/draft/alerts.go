@@ -14,7 +14,11 @@ import (
 func (d *Draft) Raise(a alert.Alert) { d.Alerts = append(d.Alerts, alert.Raise(a)) }
 
 // Open raises an alert on a condition of m, unless it is already open with the same finding.
-func (d *Draft) Open(m *state.Status, a alert.Alert) { d.OpenOn(m, a, a) }
+func (d *Draft) Open(m *state.Status, a alert.Alert) {
+	gist := a
+	gist.NotPaged = ""
+	d.OpenOn(m, a, gist)
+}
 
 // OpenOn is Open for an alert that is worth sending again only when its gist changes.
 func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {

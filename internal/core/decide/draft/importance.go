@@ -1,35 +1,105 @@
 package draft
 
 import (
+	"cmp"
+	"path"
+	"slices"
+
 	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Importance says how much is at stake in m.
+// Importance says how much is at stake in m. The draft must have the whole family, with its documents.
 func (d *Draft) Importance(m *state.Status) importance.Importance {
-	if m.WasDeclared || m.Matches(d.Config.Critical) {
-		return importance.Importance{Level: importance.Critical, Reason: "it is declared, or matches critical"}
+	weight := d.Stakes(m).Importance()
+	if change := d.pendingLabels(m); change != nil && weight.Level == importance.Critical {
+		weight.Reason += ", by the labels that count until " + state.When(change.Until)
 	}
-	if d.Ephemeral(m) {
-		return importance.Importance{Level: importance.Ephemeral, Reason: "it matches ephemeral"}
+	return weight
+}
+
+// Ephemeral reports whether m may come and go.
+func (d *Draft) Ephemeral(m *state.Status) bool { return d.Importance(m).Level == importance.Ephemeral }
+
+// StoreImportance brings each member's up to date.
+func (d *Draft) StoreImportance() {
+	for _, m := range d.Family.Members {
+		m.Importance = d.Importance(m)
 	}
-	if said, where := importance.Says(d.Labels(m), m.Project); said == importance.NonProduction {
-		return importance.Importance{Level: importance.Normal, Reason: where}
+}
+
+// Stakes are the facts behind m's importance. A change of labels that would lower it does not count yet.
+func (d *Draft) Stakes(m *state.Status) importance.Facts {
+	if change := d.pendingLabels(m); change != nil {
+		return d.StakesWith(m, change.Before)
 	}
-	return importance.Importance{Level: importance.Critical, Reason: "nothing says that it is not production"}
+	return d.StakesWith(m, d.Labels(m))
+}
+
+// StakesWith is Stakes as they would be if m's instance or cluster had these labels.
+func (d *Draft) StakesWith(m *state.Status, labels map[string]string) importance.Facts {
+	names := func(patterns []string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			// Validation refuses malformed patterns.
+			fits, _ := path.Match(pattern, m.String())
+			return fits
+		})
+	}
+	stakes := importance.Facts{
+		Declared: m.WasDeclared, Policy: d.criticalPolicy(m, labels), Replaces: m.Replaces, Labels: labels, Project: m.Project,
+		MatchesCritical: names(d.Config.Critical), MatchesNormal: names(d.Config.Normal),
+		// Silence is the most that a pattern can ask for, so even a parent's critical pattern overrules it.
+		MatchesEphemeral: names(d.Config.Ephemeral) && !m.Matches(d.Config.Critical),
+	}
+	switch {
+	case m.IsRoot() && d.Known():
+		stakes.HasDeclaredChild = d.Control().HadDeclaredChild || slices.ContainsFunc(d.Children(), func(child *state.Status) bool { return child.WasDeclared })
+	case !m.IsRoot() && m.Root().IsRoot():
+		stakes.Parent = new(d.StakesWith(d.rootOf(m), labels))
+	}
+	return stakes
+}
+
+// criticalPolicy goes by the selectors, and not by m.Policies, which a deletion clears and only a read fills.
+func (d *Draft) criticalPolicy(m *state.Status, labels map[string]string) string {
+	subject := policy.SubjectOf(m.Ref, nil, cmp.Or(d.rootOf(m).Live, &state.Observed{}).Config)
+	for _, p := range d.Policies.Policies {
+		if p.Critical && subject.SelectedWith(p, labels) {
+			return p.Name
+		}
+	}
+	return ""
+}
+
+// pendingLabels returns the change of labels that has not taken effect, or had not when the resource was deleted.
+func (d *Draft) pendingLabels(m *state.Status) *state.Relabelling {
+	root, at := d.rootOf(m), d.Now
+	if deletion := root.Deletion(); deletion != nil {
+		at = deletion.Earliest
+	}
+	if root.Relabelled != nil && at.Before(root.Relabelled.Until) {
+		return root.Relabelled
+	}
+	return nil
+}
+
+// rootOf returns a blank status for an instance or cluster of which nothing is stored.
+func (d *Draft) rootOf(m *state.Status) *state.Status {
+	if root := d.Family.Member(m.Root()); root != nil {
+		return root
+	}
+	return &state.Status{Ref: m.Root()}
 }
 
 // Labels are those of the instance or cluster that m is, or belongs to, as it was last read.
-func (d *Draft) Labels(m *state.Status) map[string]string {
-	root := d.Family.Member(m.Root())
-	if root == nil || root.Live == nil {
+func (d *Draft) Labels(m *state.Status) map[string]string { return LabelsIn(m, d.rootOf(m).Live) }
+
+// LabelsIn returns the labels in one read of m's instance or cluster, which may be nil.
+func LabelsIn(m *state.Status, read *state.Observed) map[string]string {
+	if read == nil {
 		return nil
 	}
-	stored, _ := schema.Get(root.Live.Config, root.Kind.Definition().Labels).(map[string]any)
-	labels := map[string]string{}
-	for key, value := range stored {
-		labels[key], _ = value.(string)
-	}
-	return labels
+	return schema.Labels(read.Config, m.Root().Kind.Definition().Labels)
 }

@@ -57,6 +57,7 @@ func (w *ways) gained(before, after []string, format string) {
 func config(before, after *resource.Config) (w ways) {
 	w.gained(after.Critical, before.Critical, "critical no longer has %s")
 	w.gained(before.Ephemeral, after.Ephemeral, "ephemeral now has %s")
+	w.gained(before.Normal, after.Normal, "normal now has %s")
 	w.gained(routines(before), routines(after), "routine now has %s")
 	w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
 	w.add(after.Paused && !before.Paused, "every write is paused")
@@ -147,7 +148,7 @@ func patterns(doc resource.Document) (all []string) {
 		return []string{doc.Exemption.Resource}
 	}
 	if c := doc.Config; c != nil {
-		all = slices.Concat(c.Critical, c.Ephemeral)
+		all = slices.Concat(c.Critical, c.Ephemeral, c.Normal)
 		for _, routine := range c.Routine {
 			all = append(all, routine.Resources...)
 		}

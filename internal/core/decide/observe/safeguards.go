@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -37,7 +38,11 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 	for _, risk := range m.Risks {
 		finding := findings[risk.Alert]
 		latest := slices.MaxFunc(finding, func(a, b state.Risk) int { return a.At.Compare(b.At) })
-		d.OpenOn(m, alert.Alert{Key: risk.Alert, Type: state.RiskyChange, Severity: deletion.Severity(d, m), Ref: m.Ref, Actor: latest.Actor, Finding: finding}, finding)
+		a := alert.Alert{Key: risk.Alert, Type: state.RiskyChange, Severity: state.Critical, Ref: m.Ref, Actor: latest.Actor, Finding: finding}
+		if weight := d.Importance(m); weight.Level != importance.Critical {
+			a.Severity, a.NotPaged = state.Warning, weight.Reason
+		}
+		d.OpenOn(m, a, finding)
 	}
 }
 

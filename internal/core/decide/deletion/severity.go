@@ -1,0 +1,93 @@
+package deletion
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// regradedFor is how long after a deletion new evidence may still make it page. Later edits of documents are not about it.
+const regradedFor = time.Hour
+
+var pages = state.Grade{Severity: state.Critical}
+
+func warns(why string) state.Grade { return state.Grade{Severity: state.Warning, NotPaged: why} }
+
+// grade says whether the deletion of this generation of m pages.
+func grade(d *draft.Draft, m *state.Status, deleted state.Generation) state.Grade {
+	if tidyingUp(d, m, deleted) {
+		return state.Grade{Severity: state.Warning, NotPaged: "its caller made it less than a day before", TidyingUp: true}
+	}
+	return gradeLoss(d, m, deleted.Deletion.Deletion, nil)
+}
+
+// gradeUntracked is grade for an operation that is in no timeline.
+func gradeUntracked(d *draft.Draft, m *state.Status, op audit.Operation) state.Grade {
+	return grade(d, m, state.Generation{Deletion: &state.DeletionRecord{Deletion: timeline.Deletion{Operation: op, Earliest: op.Time, Latest: op.Time}}})
+}
+
+// WouldPage reports whether m's deletion would, if it were made now along with those of the others.
+func WouldPage(d *draft.Draft, m *state.Status, replica bool, others []resource.Ref) bool {
+	return gradeLoss(d, m, timeline.Deletion{Latest: d.Now, Replica: replica}, others) == pages
+}
+
+// gradeLoss goes by what is lost, whoever did it. With no name, that is the most important child that it may be.
+func gradeLoss(d *draft.Draft, m *state.Status, deletion timeline.Deletion, others []resource.Ref) state.Grade {
+	if m.Name == "" && m.Kind.HasStatus() {
+		for _, suspect := range suspects(d, m.Ref) {
+			if gradeLoss(d, suspect, deletion, others) == pages {
+				return pages
+			}
+		}
+	}
+	kind := m.Kind.Definition()
+	switch weight := d.Importance(m); {
+	case weight.Level != importance.Critical:
+		return warns(weight.Reason)
+	case kind.Backup && isOldOnDemand(d, m.Name):
+		return warns("it was an on-demand backup, and there is a newer backup")
+	case kind.Backup, m.WasDeclared, m.Matches(d.Config.Critical):
+		return pages
+	case m.IsRoot() && deletion.Replica:
+		return warns("it was a replica, which has no data of its own")
+	case m.IsRoot(), kind.HoldsData:
+		return pages
+	case kind.Account:
+		return warns("a user can be created again, and this one is not declared")
+	case hasOtherPool(d, m, deletion.Latest, others):
+		return warns("its cluster has another node pool")
+	}
+	return pages
+}
+
+// hasOtherPool reports whether one is known to have been there at the given time.
+func hasOtherPool(d *draft.Draft, m *state.Status, at time.Time, going []resource.Ref) bool {
+	return slices.ContainsFunc(d.Family.Members, func(other *state.Status) bool {
+		if other == m || other.Kind != m.Kind || slices.Contains(going, other.Ref) {
+			return false
+		}
+		return slices.ContainsFunc(other.Generations, func(g state.Generation) bool {
+			return !g.NotBefore.After(at) && (g.Deletion == nil || g.Deletion.Latest.After(at))
+		})
+	})
+}
+
+// regrade lets later evidence make a recent deletion page. It lowers one only if nobody has been told yet.
+func regrade(d *draft.Draft, m *state.Status, deleted *state.Generation) {
+	r := deleted.Deletion
+	described := m.Name == "" || deleted == m.Current()
+	// A warning with no reason was graded by an earlier release, and an upgrade must page nobody.
+	mayChange := r.NotPaged != "" || r.Alert == ""
+	if !described || !mayChange || d.Now.Sub(r.Latest) > regradedFor {
+		return
+	}
+	if now := grade(d, m, *deleted); now == pages || now.TidyingUp && r.Alert == "" {
+		r.Grade = now
+	}
+}

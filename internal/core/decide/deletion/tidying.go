@@ -1,0 +1,96 @@
+package deletion
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Google's time of creation may be this far before or after that of the call which caused it.
+const (
+	createdBefore = time.Minute
+	createdAfter  = 10 * time.Minute
+)
+
+// tidyingUp reports whether a caller deleted what it had made less than a day before, and little can have been lost by that.
+func tidyingUp(d *draft.Draft, m *state.Status, deleted state.Generation) bool {
+	r := deleted.Deletion
+	caller := r.Attributed().Principal
+	marked := func(m *state.Status) bool { return d.Stakes(m).Marked() }
+	if caller == "" || !d.Known() || marked(m) || m.Name == "" && slices.ContainsFunc(suspects(d, m.Ref), marked) {
+		return false
+	}
+	isOwn := func(made state.Creation) bool {
+		return strings.EqualFold(made.By, caller) && !made.At.After(r.Latest) && r.Latest.Sub(made.At) < state.Day
+	}
+	root, parent := d.Root(), deleted
+	if !m.IsRoot() && root.Current() != nil {
+		parent = *root.Current()
+	}
+	made, madeRoot := creationOf(d, m, deleted), creationOf(d, root, parent)
+	if made.By == "" {
+		// A child with no call of its own came with its parent.
+		made = madeRoot
+	}
+	if !isOwn(made) {
+		return false
+	}
+	if copied := root.Copied; copied != nil && isOwn(madeRoot) && isOwn(copied.Creation) && !copied.At.Before(madeRoot.At) && sourceIntact(d, copied.At, r.Latest) {
+		return true
+	}
+	said, _ := importance.Says(d.Stakes(root).Labels, root.Project)
+	return said != importance.Production && !wasProtected(d)
+}
+
+// creationOf returns who made this generation of m, or the zero value if nothing tells.
+func creationOf(d *draft.Draft, m *state.Status, generation state.Generation) state.Creation {
+	if m.Kind.Definition().Backup {
+		return onDemand(d, m.Name).Creation
+	}
+	var candidates []state.Creation
+	for _, call := range m.Evidence.Calls {
+		if call.Verb == audit.Create && !call.Refused() {
+			candidates = append(candidates, state.Creation{By: call.Principal, At: call.Time})
+		}
+	}
+	if m.Copied != nil {
+		candidates = append(candidates, m.Copied.Creation)
+	}
+	for _, made := range candidates {
+		lag := generation.Began().Sub(made.At)
+		if lag > -createdBefore && (lag < createdAfter || generation.Created.IsZero()) && !made.At.Before(generation.NotBefore) {
+			return made
+		}
+	}
+	return state.Creation{}
+}
+
+// sourceIntact reports whether the instance that the root was copied from still had its data when the copy was deleted.
+func sourceIntact(d *draft.Draft, copied, deleted time.Time) bool {
+	source := d.Family.Source
+	if source == nil {
+		return false
+	}
+	// A copy is often made of what a restore has just overwritten, so one shortly before the copy counts too.
+	if restore := source.Control.Restore; restore != nil && restore.At.After(copied.Add(-state.Day)) {
+		return false
+	}
+	// A backup or a clone may be of an earlier instance of that name, whose data is nowhere else.
+	if earlier := source.LastDeleted(); earlier != nil {
+		return len(source.Generations) == 1 && earlier.Deletion.Earliest.After(deleted)
+	}
+	return source.Seen
+}
+
+// wasProtected reports whether anything shows that the root has had deletion protection, which is always off by the time of a deletion.
+func wasProtected(d *draft.Draft) bool {
+	root := d.Root()
+	return root.Live != nil && root.Live.Protected ||
+		slices.ContainsFunc(root.Events, func(event state.Event) bool { return strings.HasPrefix(event.What, ProtectionOff) }) ||
+		slices.ContainsFunc(d.Control().Unjudged, func(op audit.Operation) bool { return op.Hint == audit.HintProtectionOff })
+}

@@ -1,0 +1,75 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Importances returns a function that gives the importance of a family's members as it is now. What a status has stored may be a day old.
+func Importances(family *state.Family, now time.Time) func(resource.Ref) importance.Importance {
+	d := draft.New(family, facts.Env{}, now)
+	observe.Documents(d)
+	return func(ref resource.Ref) importance.Importance { return d.Importance(d.Member(ref)) }
+}
+
+// Planned is a deletion in a plan.
+type Planned struct {
+	resource.Ref
+	Replica bool
+	// Others are the resources that the plan deletes for good, and Labels those that it shows on this one's instance or cluster.
+	Others []resource.Ref
+	Labels map[string]string
+}
+
+// Weigh returns the importance of what a plan deletes, and whether that would page if it were not announced.
+func Weigh(family *state.Family, planned Planned, now time.Time) (_ importance.Importance, pages bool) {
+	d := draft.New(family, facts.Env{}, now)
+	observe.Documents(d)
+	m, root := d.Member(planned.Ref), d.Root()
+	// A plan's labels stand in for a read that was never made, but they lower nothing.
+	if root.Live == nil && d.Importance(m).Level != importance.Critical {
+		root.Live = &state.Observed{Config: schema.WithLabels(root.Kind.Definition().Labels, planned.Labels)}
+	}
+	return d.Importance(m), deletion.WouldPage(d, m, planned.Replica, planned.Others)
+}
+
+// Copied notes, in the family of the copy, that op cloned an instance or restored a backup.
+func Copied(family *state.Family, op audit.Operation, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	if !d.Known() {
+		// The entry named only the source, so nothing else tells of the copy.
+		d.Control().IsNew = true
+		d.Control().MarkDirty(now)
+	}
+	if root := d.Root(); root.Copied == nil || root.Copied.At.Before(op.Time) {
+		root.Copied = &state.Copy{Creation: state.Creation{By: op.Principal, At: op.Time}, Source: op.Copy.From}
+	}
+	return d.Result
+}
+
+// WasCritical reports whether the instance or cluster that r replaces was.
+func WasCritical(family *state.Family, r Replacement, now time.Time) bool {
+	lost := family.Member(r.Lost)
+	paged := lost != nil && slices.ContainsFunc(lost.Generations, func(g state.Generation) bool {
+		return g.Deletion != nil && g.Deletion.Overlaps(r.Deletion) && g.Deletion.Severity == state.Critical
+	})
+	return paged || Importances(family, now)(r.Lost).Level == importance.Critical
+}
+
+// Replaces makes a family's root critical, since it was recovered in place of one that was.
+func Replaces(family *state.Family, lost resource.Ref, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	d.Root().Replaces = lost.String()
+	d.StoreImportance()
+	return d.Result
+}

@@ -1,0 +1,64 @@
+package importance
+
+import "cmp"
+
+// Facts are what one resource's importance turns on. A child's patterns count only if they are written down to its own level.
+type Facts struct {
+	Declared, HasDeclaredChild bool
+	// Policy names one of severity critical that selects it, and Replaces the critical resource in whose place it was recovered.
+	Policy, Replaces string
+
+	MatchesCritical, MatchesEphemeral, MatchesNormal bool
+
+	// Parent is set for a child. Labels and Project are those of an instance or cluster.
+	Parent  *Facts
+	Labels  map[string]string
+	Project string
+}
+
+// Importance goes by the first rule that fits.
+func (f Facts) Importance() Importance {
+	switch reason := f.marked(); {
+	case reason != "":
+		return Importance{Critical, reason}
+	case f.MatchesEphemeral:
+		return Importance{Ephemeral, "it matches the Config's ephemeral"}
+	case f.MatchesNormal:
+		return Importance{Normal, "it matches the Config's normal"}
+	case f.Parent != nil:
+		parent := f.Parent.Importance()
+		return Importance{parent.Level, "its parent is " + string(parent.Level) + " (" + parent.Reason + ")"}
+	}
+	said, where := Says(f.Labels, f.Project)
+	if said == NonProduction {
+		return Importance{Normal, where}
+	}
+	if said == Unstated {
+		where = "nothing says that it is not production"
+	}
+	return Importance{Critical, where}
+}
+
+// Marked reports whether people have made it, or its parent, critical on purpose.
+func (f Facts) Marked() bool { return f.marked() != "" || f.Parent != nil && f.Parent.Marked() }
+
+// Pinned reports whether it is critical whatever the Config's patterns say.
+func (f Facts) Pinned() bool {
+	return f.Declared || f.HasDeclaredChild || cmp.Or(f.Policy, f.Replaces) != ""
+}
+
+func (f Facts) marked() (reason string) {
+	switch {
+	case f.Declared:
+		return "it is or was declared"
+	case f.HasDeclaredChild:
+		return "it has a declared child"
+	case f.MatchesCritical:
+		return "it matches the Config's critical"
+	case f.Policy != "":
+		return "the critical policy " + f.Policy + " selects it"
+	case f.Replaces != "":
+		return "it was recovered in place of " + f.Replaces
+	}
+	return ""
+}
