@@ -91,7 +91,11 @@ func (a *app) printAlerts(rows []alertRow) {
 		if row.Resolved {
 			standing = "resolved"
 		}
-		cells := report.Row(report.Time(row.Time), string(row.Severity), string(row.Type), standing, strings.Join(row.troubles(), "; "), row.Summary)
+		summary := row.Summary
+		if row.NotPaged != "" && !row.Resolved {
+			summary += ". " + row.NotPaged
+		}
+		cells := report.Row(report.Time(row.Time), string(row.Severity), string(row.Type), standing, strings.Join(row.troubles(), "; "), summary)
 		cells[1].Style, cells[4].Style = report.AlertStyle(row.Content), report.Red
 		return cells
 	}))

@@ -105,6 +105,7 @@ func newProfile(stored family, ref resource.Ref, now time.Time) profile {
 		return !ref.IsRoot() || m.IsRoot() || !m.Tracked()
 	})
 	slices.SortFunc(children, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	stored.weigh(now, append([]*state.Status{status}, children...))
 	p := profile{
 		statusRow: newStatusRow(status), LastEdit: status.Edit,
 		Documents: each(stored.declarations(ref), func(doc resource.Document) storedDocument {

@@ -14,6 +14,7 @@ import (
 func (a *app) printProfile(p profile) {
 	a.out.Styledf(report.StateStyle(p.State), "%s: %s", p.Resource, p.State)
 	a.printFact("Reason", p.Reason)
+	a.printFact("Importance", string(p.Importance)+", because "+p.ImportanceReason)
 	a.printFact("Way back", string(p.Route))
 	a.printFact("Policies", strings.Join(p.Policies, ", "))
 	section(a, "Violations", p.Violations, func(v violationRow) { a.printViolation(v.Violation) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -69,4 +70,39 @@ func (f family) holds(ref resource.Ref, now time.Time) (holds []resource.Hold) {
 		}
 	}
 	return holds
+}
+
+// renewImportance gives the statuses under ref the importance that today's documents give them. What they have stored may be a day old.
+func (d deployment) renewImportance(ctx context.Context, ref resource.Ref, statuses []*state.Status) error {
+	stored, err := d.Begin(ctx).Family(ref.Root())
+	if err != nil {
+		return err
+	}
+	if ref.Root().IsRoot() {
+		family{stored}.weigh(d.now, statuses)
+		return nil
+	}
+	policies, err := d.Policies(ctx)
+	if err != nil {
+		return err
+	}
+	documents, byRoot := slices.Concat(stored.Documents, policies), map[resource.Ref][]*state.Status{}
+	for _, status := range statuses {
+		byRoot[status.Root()] = append(byRoot[status.Root()], status)
+	}
+	for root, members := range byRoot {
+		f := family{&state.Family{Root: root, Documents: documents, Guard: stored.Guard}}
+		for _, m := range members {
+			*f.Ensure(m.Ref) = *m
+		}
+		f.weigh(d.now, members)
+	}
+	return nil
+}
+
+func (f family) weigh(now time.Time, statuses []*state.Status) {
+	importanceOf := decide.Importances(f.Family, now)
+	for _, status := range statuses {
+		status.Importance = importanceOf(status.Ref)
+	}
 }

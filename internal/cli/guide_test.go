@@ -61,6 +61,7 @@ func TestGuide(t *testing.T) {
 			w.check(err)
 		case language == "yaml":
 			heading, _, _ := strings.Cut(block, "\n")
+			w.check(os.MkdirAll("desired", 0o700))
 			w.check(os.WriteFile(strings.TrimPrefix(heading, "# "), []byte(block), 0o600))
 		case language == "console":
 			w.playConsole(block)

@@ -15,7 +15,7 @@ func TestExamples(t *testing.T) {
 	sh := shell{T: t}
 	sh.run(0, "validate ../../examples/desired ../../examples/hold.yaml").prints("7 documents are valid").omits("warning")
 	sh.run(2, "diff", exampleDocument, exampleLive).prints("2 fields", "settings.tier", "restart").omits("privateNetwork", "\x1b")
-	told := sh.run(0, "replay", exampleLog).prints("password resets", "attempted-deletion", "provider-gcp", "3 alerts", "paged 0 times")
+	told := sh.run(0, "replay", exampleLog).prints("password resets", "attempted-deletion", "provider-gcp", "3 alerts", "paged 1 time")
 	if !strings.HasPrefix(told.stdout, "Deletions\n") {
 		t.Errorf("deletions do not lead:\n%s", told.stdout)
 	}

@@ -51,7 +51,7 @@ func TestReplayBuriesNothingUnderALongLog(t *testing.T) {
 	}
 	got := shell{T: t}.piping(log.String()).run(0, "replay -")
 	rest := got.stdout
-	for _, part := range []string{"Deletions\n", "Churn\n", "1959 needless writes", "This would have paged 0 times", "the latest 20 of 41"} {
+	for _, part := range []string{"Deletions\n", "Churn\n", "1959 needless writes", "This would have paged 1 time", "the latest 20 of 41"} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", part, got.stdout)

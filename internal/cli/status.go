@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -21,11 +23,13 @@ import (
 // statusRow is the public shape of a status. Scripts depend on it, so the stored record is free to change.
 type statusRow struct {
 	resource.Ref
-	Resource    string          `json:"resource"`
-	State       state.State     `json:"state"`
-	Reason      string          `json:"reason"`
-	Declared    bool            `json:"declared"`
-	Differences []differenceRow `json:"differences"`
+	Resource         string           `json:"resource"`
+	State            state.State      `json:"state"`
+	Reason           string           `json:"reason"`
+	Declared         bool             `json:"declared"`
+	Differences      []differenceRow  `json:"differences"`
+	Importance       importance.Level `json:"importance"`
+	ImportanceReason string           `json:"importanceReason"`
 	// Policies are those that select it.
 	Policies   []string       `json:"policies"`
 	Violations []violationRow `json:"violations"`
@@ -54,6 +58,7 @@ func newStatusRow(status *state.Status) statusRow {
 	}
 	return statusRow{
 		Route: route, Ref: status.Ref, Resource: status.String(), State: cmp.Or(status.State, state.Unknown), Reason: status.Reason, Declared: status.Declared,
+		Importance: status.Importance.Level, ImportanceReason: status.Importance.Reason,
 		Policies:   orEmpty(status.Policies),
 		Violations: each(status.Violations, func(v state.Violation) violationRow { return violationRow{v.Violation, v.Since, v.By} }),
 		Differences: each(status.Differences, func(d state.Difference) differenceRow {
@@ -82,6 +87,7 @@ func (a *app) statusCommand() *cobra.Command {
 		},
 		RunE: a.connectAbout(func(ctx context.Context, d deployment, ref resource.Ref) error {
 			statuses, err := d.Statuses(ctx, ref)
+			err = errors.Join(err, d.renewImportance(ctx, ref, statuses))
 			rows, none := each(statuses, newStatusRow), nothing("resources are known", ref)
 			if len(rows) > 0 {
 				none = nothing("resources match", ref)

@@ -83,7 +83,8 @@ func (l *Log) latest(numbers []int32, verdict func(int) state.Verdict, churn *ch
 
 // records stands in for Firestore.
 type records struct {
-	configs   []resource.Document
+	// fleetWide are the Config and the policies.
+	fleetWide []resource.Document
 	documents map[resource.Ref][]resource.Document
 	families  map[resource.Ref]*state.Family
 	tallies   map[string]state.Tally
@@ -97,8 +98,8 @@ func newRecords(documents []resource.Document) *records {
 		tallies: map[string]state.Tally{}, alerts: map[string]*state.Alert{},
 	}
 	for _, doc := range documents {
-		if root := doc.Target.Root(); doc.Kind == resource.KindConfig {
-			r.configs = append(r.configs, doc)
+		if root := doc.Target.Root(); doc.Kind == resource.KindConfig || doc.Kind == resource.KindPolicy {
+			r.fleetWide = append(r.fleetWide, doc)
 		} else {
 			r.documents[root] = append(r.documents[root], doc)
 		}
@@ -106,12 +107,30 @@ func newRecords(documents []resource.Document) *records {
 	return r
 }
 
+func (r *records) family(root resource.Ref) *state.Family {
+	if r.families[root] == nil {
+		r.families[root] = &state.Family{Root: root, Documents: slices.Concat(r.documents[root], r.fleetWide)}
+	}
+	return r.families[root]
+}
+
+// noteClone takes a clone as proof that its source exists. A log does not tell whether a restore made a new instance.
+func (r *records) noteClone(op audit.Operation) {
+	if op.Hint == audit.HintRestore || op.Refused() || !op.Copy.From.IsRoot() || !op.Copy.To.IsRoot() {
+		return
+	}
+	copied := r.family(op.Copy.To)
+	copied.Members = decide.Copied(copied, op, op.Time).Family.Members
+	r.family(op.Copy.From).Ensure(op.Copy.From).Seen = true
+}
+
 func (r *records) replay(op audit.Operation, env facts.Env) decide.Result {
 	root := op.Root()
-	if r.families[root] == nil {
-		r.families[root] = &state.Family{Root: root, Documents: slices.Concat(r.documents[root], r.configs)}
+	family := r.family(root)
+	r.noteClone(op)
+	if source := family.RecentSource(op.Time); source.IsRoot() {
+		family.Source = r.family(source).Member(source)
 	}
-	family := r.families[root]
 	var result decide.Result
 	if decide.NeedsWholeFamily(op) {
 		result = decide.Replay(family, op, env)

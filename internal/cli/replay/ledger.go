@@ -24,6 +24,8 @@ type ledger struct {
 	refs   pool[resource.Ref]
 	actors pool[actor]
 	calls  pool[call]
+	// copies has what the few clones and restores say, by their numbers.
+	copies map[int32]audit.Copy
 }
 
 const pageRows = 1024
@@ -77,10 +79,20 @@ func (p *pool[T]) number(value T) int32 {
 	return number
 }
 
-func newLedger() *ledger { return &ledger{numbers: map[uint32]int32{}, seed: maphash.MakeSeed()} }
+func newLedger() *ledger {
+	return &ledger{numbers: map[uint32]int32{}, copies: map[int32]audit.Copy{}, seed: maphash.MakeSeed()}
+}
 
 // add merges an entry into its operation, and returns that operation's number.
 func (l *ledger) add(entry *audit.Operation) int32 {
+	number := l.place(entry)
+	if entry.Copy != (audit.Copy{}) {
+		l.copies[number] = entry.Copy
+	}
+	return number
+}
+
+func (l *ledger) place(entry *audit.Operation) int32 {
 	owner := ownerOf(entry.Ref)
 	for hash := uint32(maphash.Comparable(l.seed, [3]string{entry.ID, owner.Project, owner.Name})); ; hash++ {
 		number, taken := l.numbers[hash]
@@ -140,7 +152,7 @@ func (l *ledger) operation(number int32) audit.Operation {
 	r := l.row(number)
 	who, what := &l.actors.values[r.actor], &l.calls.values[r.call]
 	op := audit.Operation{
-		ID: l.id(number), Time: r.began.time(), End: r.end.time(), Ref: l.refs.values[r.ref],
+		ID: l.id(number), Time: r.began.time(), End: r.end.time(), Ref: l.refs.values[r.ref], Copy: l.copies[number],
 		Actor: audit.Actor{Principal: who.principal, Address: who.address, Tool: who.tool, UserAgent: who.userAgent},
 		Verb:  what.verb, Outcome: what.outcome, Hint: what.hint, Method: what.method, Error: what.failure, Fields: what.fields, System: what.system,
 	}

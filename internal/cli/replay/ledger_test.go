@@ -22,6 +22,8 @@ func TestTheLedgerKeepsEveryField(t *testing.T) {
 			value.SetBool(true)
 		case value.Kind() == reflect.Slice:
 			value.Set(reflect.ValueOf([]string{"one", "two"}))
+		case field.Type == reflect.TypeFor[audit.Copy]():
+			op.Copy.Backup = field.Name
 		default:
 			value.Set(reflect.ValueOf(time.Date(9999, 1, 4, 12, 0, 0, i, time.UTC)))
 		}

@@ -61,7 +61,7 @@ func TestEntriesMergeInAnyOrder(t *testing.T) {
 	}
 	entries = append(entries, entries[1])
 	forwards := judge(t, replay.Options{}, entries...)
-	if len(forwards.Operations) != 1 || forwards.Duplicates != 1 || alerts(forwards) != "warning unexpected-deletion" {
+	if len(forwards.Operations) != 1 || forwards.Duplicates != 1 || alerts(forwards) != "critical unexpected-deletion" {
 		t.Fatalf("got %+v", forwards)
 	}
 	if op := forwards.Operations[0]; op.Name != "shop" || op.Outcome != "succeeded" {
@@ -82,13 +82,16 @@ func TestDamageIsLocatedAndTheRestJudged(t *testing.T) {
 
 func TestDocumentsBearOnDeletions(t *testing.T) {
 	const hold = "{kind: Hold, resource: sql/acme/orders, deletion: true, until: "
+	const normal = "{kind: Config, normal: [sql/acme/*]}\n---\n"
+	const vital = "{kind: Policy, name: p, severity: critical, select: {kind: SQLInstance}, rules: [{name: r, path: region, equals: europe-west1}]}"
 	for text, want := range map[string]string{
-		"{kind: SQLInstance, project: acme, name: orders}": "critical unexpected-deletion",
-		"{kind: SQLInstance, project: acme, name: other}":  "warning unexpected-deletion",
-		"{kind: Config, critical: [sql/acme/*]}":           "critical unexpected-deletion",
-		"{kind: Config, ephemeral: [sql/acme/*]}":          "",
-		hold + "2027-01-04T13:00:00Z}":                     "",
-		hold + "2027-01-04T11:00:00Z}":                     "warning unexpected-deletion",
+		normal + "{kind: SQLInstance, project: acme, name: orders}": "critical unexpected-deletion",
+		normal + "{kind: SQLInstance, project: acme, name: other}":  "warning unexpected-deletion",
+		normal + vital: "critical unexpected-deletion",
+		"{kind: Config, critical: [sql/acme/*], normal: [sql/*/*]}": "critical unexpected-deletion",
+		"{kind: Config, ephemeral: [sql/acme/*]}":                   "",
+		hold + "2027-01-04T13:00:00Z}":                              "",
+		hold + "2027-01-04T11:00:00Z}":                              "critical unexpected-deletion",
 	} {
 		documents, err := resource.Read("desired", []byte("---\n"+text), resource.ReadOptions{})
 		if err != nil {
@@ -139,6 +142,16 @@ func TestChurnIsASteadyPace(t *testing.T) {
 	}
 }
 
+func TestACloneIsTidiedUpWhicheverInstanceItsEntryNames(t *testing.T) {
+	const request = `,"request":{"instance":"orders","body":{"cloneContext":{"destinationInstanceName":"copy"}}}`
+	for _, named := range []string{"orders", "copy"} {
+		got := judge(t, replay.Options{}, entry(0, robot, "instances.clone", named, "clone", both, request), entry(30, robot, "instances.delete", "copy", "op", both, ""))
+		if alerts(got) != "warning unexpected-deletion" || !got.Alerts[0].Deletion.TidyingUp {
+			t.Errorf("with an entry on %s, got %s", named, alerts(got))
+		}
+	}
+}
+
 func TestOneIDOnTwoInstancesIsTwoOperations(t *testing.T) {
 	got := judge(t, replay.Options{}, entry(0, robot, "instances.delete", "a", "op", both, ""), entry(0, robot, "instances.delete", "b", "op", both, ""))
 	if len(got.Operations) != 2 || got.Duplicates != 0 {
@@ -152,7 +165,7 @@ func TestASmallerPatternIsToldInTheSameAlert(t *testing.T) {
 		entries = append(entries, entry(minute, robot, "users.update", "orders", fmt.Sprint("reset-", minute), both, ""))
 	}
 	got := judge(t, replay.Options{}, entries...)
-	if alerts(got) != "warning churn, warning unexpected-deletion" || got.Churned != 13 || len(got.Latest) != 1 {
+	if alerts(got) != "warning churn, critical unexpected-deletion" || got.Churned != 13 || len(got.Latest) != 1 {
 		t.Fatalf("got %+v", got)
 	}
 	if churn := got.Alerts[0]; !strings.Contains(churn.Summary, "made 7") || !strings.Contains(fmt.Sprint(churn.Details), "password resets") {

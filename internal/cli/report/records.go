@@ -14,7 +14,7 @@ import (
 // Alert prints all that an alert says. resolution is why it was resolved, if it was.
 func (p *Printer) Alert(alert state.Content, resolution string) {
 	p.Styledf(AlertStyle(alert), "[%s] %s: %s", alert.Severity, alert.Type, alert.Summary)
-	for _, detail := range notify.Current(alert).Details {
+	for _, detail := range notify.Lines(notify.Current(alert)) {
 		p.Linef("  %s", detail)
 	}
 	switch {

@@ -9,7 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
 
@@ -38,10 +37,6 @@ func (j *job) declare(ctx context.Context) error {
 		} else if doc.Desired != nil && has(doc.Target) {
 			documents = append(documents, doc.Desired.For(j.moved(doc.Target)))
 		}
-	}
-	if len(documents) == 0 && j.way.Deleted.Deletion.Severity == state.Critical {
-		// The old one's deletion paged, and so should this one's.
-		documents = append(documents, resource.Declare(j.target, nil))
 	}
 	if len(documents) == 0 {
 		return nil
