@@ -190,7 +190,7 @@ func TestAnAnnouncementCoversNothingElse(t *testing.T) {
 
 func TestUndeclaredResourcesGoByThePatterns(t *testing.T) {
 	w := newWorld(t)
-	w.apply(`{kind: Config, critical: ["sql/*/pay*"], ephemeral: ["sql/*/preview-*"]}`)
+	w.apply(`{kind: Config, critical: ["sql/*/pay*"], ephemeral: ["sql/*/preview-*"], normal: ["sql/*/*"]}`)
 	for _, name := range []string{"preview-1", "scratch", "payments"} {
 		w.create(name, "")
 		w.delete(person, "/"+name)

@@ -44,7 +44,7 @@ func TestTerraformCreatesUpdatesAndDestroysAnInstance(t *testing.T) {
 	w.terraform("destroy", "-auto-approve")
 	// Terraform deletes the children first, each by a call of its own, and no alert waits to see what follows.
 	w.wantAlerts(
-		"warning unexpected-deletion sql/acme-prod/orders/databases/shop",
+		"critical unexpected-deletion sql/acme-prod/orders/databases/shop",
 		"warning unexpected-deletion sql/acme-prod/orders/users/app",
 		"critical unexpected-deletion sql/acme-prod/orders",
 	)

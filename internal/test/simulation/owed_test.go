@@ -145,7 +145,7 @@ func (s *sim) makesEphemeral(e *excuse, root, ref string) bool {
 	if e.kind != ephemeral || critical || s.declaredWithin(ref) {
 		return false
 	}
-	return matches(e.pattern, ref) || matches(e.pattern, parent) && !s.everDeclared[parent]
+	return matches(e.pattern, ref) || matches(e.pattern, parent) && !s.declaredWithin(parent)
 }
 
 // declaredWithin reports whether a document has ever named the resource, or anything under it.
