@@ -3,7 +3,7 @@
 #
 #   APPLY_SERVICE_ACCOUNT  Terraform's account, which also needs roles/datastore.user in HOLDFAST_PROJECT
 #
-# A plan that deletes something declared or critical stops before the apply. Run the workflow by hand, naming that in "including".
+# A plan that deletes a critical primary, cluster or database stops before the apply. Run the workflow by hand, naming that in "including".
 name: Terraform
 
 on:
@@ -13,7 +13,7 @@ on:
   workflow_dispatch:
     inputs:
       including:
-        description: A REF or pattern that may be deleted although it is declared or critical
+        description: A REF or pattern that may be deleted although it is critical
 
 permissions:
   contents: read
