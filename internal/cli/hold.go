@@ -36,6 +36,9 @@ func (row holdRow) sentence() string {
 	if row.Deletion && len(row.By) > 0 {
 		text += " from " + strings.Join(row.By, " or ")
 	}
+	if !row.Deletion && len(row.By) > 0 {
+		text += ", and risky changes by " + strings.Join(row.By, " or ") + " raise no alert before then"
+	}
 	if row.Reason != "" {
 		text += " (" + row.Reason + ")"
 	}
@@ -43,13 +46,18 @@ func (row holdRow) sentence() string {
 }
 
 func (a *app) holdCommand() *cobra.Command {
-	return a.storesHold(&resource.Hold{}, &cobra.Command{
+	hold := &resource.Hold{}
+	cmd := a.storesHold(hold, &cobra.Command{
 		Use:   "hold REF --for LENGTH",
 		Short: "Stop writes and drift alerts on a resource for a while",
 		Long: `Stop writes and drift alerts on REF and its children, in place of any earlier hold on it.
+A risky change still alerts, unless --by names its caller: what they leave undone is then a warning when the hold ends.
 A deletion still alerts: announce one with expect-deletion.`,
-		Example: `  holdfast hold sql/acme-prod/orders --for 4h --reason "bigger tier for the sale"`,
+		Example: `  holdfast hold sql/acme-prod/orders --for 4h --reason "bigger tier for the sale"
+  holdfast hold sql/acme-prod/orders --for 2h --by dba@example.com --reason "backups off for the import"`,
 	})
+	cmd.Flags().StringSliceVar(&hold.By, "by", nil, "raise no alert on risky changes by this `EMAIL` while it lasts (repeatable)")
+	return cmd
 }
 
 // storesHold completes a command that stores hold on its REF.

@@ -36,11 +36,12 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 	if err := d.engine().Withdraw(ctx, ref); err != nil {
 		return err
 	}
-	removed, err := d.RemoveHolds(ctx, ref)
-	if err != nil {
+	// The holds go last, or the release could close the warning on what was left undone under them.
+	if err := d.engine().Release(ctx, ref); err != nil {
 		return err
 	}
-	if err := d.engine().Release(ctx, ref); err != nil {
+	removed, err := d.RemoveHolds(ctx, ref)
+	if err != nil {
 		return err
 	}
 	stored, err := d.family(ctx, ref)

@@ -49,13 +49,14 @@ func deletionText(t *text, finding any) {
 		t.caller()
 	case alert.ProtectionRemoved:
 		t.summary("Deletion protection on %s was switched off by %s", t.Ref, who(t.Actor))
+		if f.Announced {
+			t.Summary += " for an announced deletion. The announcement has ended, and it is still there and unprotected"
+		}
 		t.detail("This was at %s. It is often the step before a deletion.", state.When(f.At))
 		t.caller()
 		t.Command = command("explain", t.String())
 	case alert.Halted:
-		t.summary("%s %s%s", t.Ref, f.What, By(t.Principal))
-		t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
-		t.Command = command("release", t.String())
+		t.halted(f)
 	}
 }
 

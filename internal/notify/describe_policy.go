@@ -51,6 +51,7 @@ var safeguardsLost = map[string]string{
 	"authorized-networks":    "opened its control plane to any network", "private-endpoint": "gave its control plane a public endpoint",
 	"deletion-protection": "switched off its deletion protection",
 	"legacy-abac":         "switched on its legacy ABAC",
+	"running":             "stopped it", "private-address": "gave it a public address", "high-availability": "switched off its high availability",
 }
 
 // SafeguardLost says what a change did to a resource.
@@ -67,6 +68,7 @@ func (t *text) riskyChange(risks alert.RiskyChange) {
 			doers = append(doers, doer)
 		}
 		lost[doer], t.Changes = append(lost[doer], SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
+		t.Opening = t.Opening || risk.IsOpening()
 		for _, move := range risk.Moves {
 			if risk.AtCreation {
 				t.detail("It was created at %s with %s %s.", state.When(risk.At), move.Path, show(move.After))
@@ -74,11 +76,17 @@ func (t *text) riskyChange(risks alert.RiskyChange) {
 				t.detail("%s was %s, and is %s since %s.", move.Path, show(move.Before), show(move.After), state.When(risk.At))
 			}
 		}
+		if risk.Highest > 0 {
+			t.detail("Its highest value in the 30 days before that was %.0f.", risk.Highest)
+		}
 	}
 	for i, doer := range doers {
 		doers[i] += " " + strings.Join(lost[doer], " and ")
 	}
 	t.summary("%s: %s", t.Ref, strings.Join(doers, "; "))
+	if risks[0].Held {
+		t.Summary += ", and the hold has ended with that not put back"
+	}
 	t.caller()
 	t.detail("If that was meant, %s closes this alert.", command("release", t.String()))
 	t.Command = command("explain", t.String())

@@ -42,6 +42,7 @@ func documentText(t *text, finding any) {
 	case alert.GuardLessened:
 		t.summary("%s changed the %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
 		t.detail("At %s: %s.", state.When(f.At), strings.Join(f.Ways, "; "))
+		t.InForceUntil = f.Until
 		if f.Unknown {
 			t.Summary += "; no resource of that name is known"
 		}

@@ -87,7 +87,7 @@ func newChurnFinder() *churnFinder { return &churnFinder{alike: map[likeness]*rh
 
 func likenessOf(op *state.Operation) (key likeness, counts bool) {
 	return likeness{op.Ref, op.Principal, op.Method, op.Hint},
-		op.Verb == audit.Update && op.Outcome == audit.Succeeded && op.Verdict == state.VerdictChange
+		op.Verb == audit.Update && op.Outcome == audit.Succeeded && (op.Verdict == state.VerdictChange || op.Verdict == state.VerdictRisky)
 }
 
 func (f *churnFinder) add(op *state.Operation) {

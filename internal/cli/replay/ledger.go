@@ -55,7 +55,7 @@ type call struct {
 	outcome         audit.Outcome
 	hint            audit.Hint
 	method, failure string
-	fields          string
+	fields, backup  string
 	system          bool
 }
 
@@ -128,7 +128,7 @@ func (l *ledger) row(number int32) *row { return &l.pages[number/pageRows].rows[
 func (l *ledger) fill(r *row, op *audit.Operation) {
 	r.began, r.end, r.ref = instantOf(op.Time), instantOf(op.End), l.refs.number(op.Ref)
 	r.actor = l.actors.number(actor{op.Principal, strings.Join(op.Delegation, delegationSeparator), op.Address, op.Tool, op.UserAgent})
-	r.call = l.calls.number(call{op.Verb, op.Outcome, op.Hint, op.Method, op.Error, op.Fields, op.System})
+	r.call = l.calls.number(call{op.Verb, op.Outcome, op.Hint, op.Method, op.Error, op.Fields, op.Backup, op.System})
 }
 
 func (l *ledger) id(number int32) string {
@@ -143,6 +143,7 @@ func (l *ledger) operation(number int32) audit.Operation {
 		ID: l.id(number), Time: r.began.time(), End: r.end.time(), Ref: l.refs.values[r.ref],
 		Actor: audit.Actor{Principal: who.principal, Address: who.address, Tool: who.tool, UserAgent: who.userAgent},
 		Verb:  what.verb, Outcome: what.outcome, Hint: what.hint, Method: what.method, Error: what.failure, Fields: what.fields, System: what.system,
+		Backup: what.backup,
 	}
 	if who.delegation != "" {
 		op.Delegation = strings.Split(who.delegation, delegationSeparator)

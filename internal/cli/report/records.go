@@ -71,6 +71,8 @@ func Allows(a state.Allowance) string {
 		return "deletion expected from " + cmp.Or(strings.Join(a.By, " or "), "anyone")
 	case a.Policy != "":
 		return strings.TrimSuffix("exempt from "+a.Policy+": "+strings.Join(a.Rules, ", "), ": ")
+	case len(a.By) > 0:
+		return "held for " + strings.Join(a.By, " and ")
 	}
 	return "held"
 }
@@ -100,6 +102,6 @@ var (
 	severityStyles = map[state.Severity]Style{state.Critical: Red, state.Warning: Yellow}
 	effectStyles   = map[diff.Effect]Style{diff.Immutable: Red, diff.Restart: Yellow, diff.Upgrade: Yellow}
 	verdictStyles  = map[state.Verdict]Style{
-		state.VerdictUnexpectedDeletion: Red, state.VerdictAttemptedDeletion: Yellow, state.VerdictDrift: Yellow,
+		state.VerdictUnexpectedDeletion: Red, state.VerdictAttemptedDeletion: Yellow, state.VerdictDrift: Yellow, state.VerdictRisky: Yellow,
 	}
 )

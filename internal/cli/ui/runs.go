@@ -58,7 +58,7 @@ func collapse(operations []*state.Operation, churners map[churner]bool) (runs []
 		for _, op := range group {
 			r.times = append(r.times, op.Time)
 		}
-		needless := r.Verb == audit.Update && (r.Verdict == state.VerdictChange || r.Verdict == state.VerdictNoop || r.Hint == audit.HintPassword)
+		needless := r.Verb == audit.Update && (r.Verdict == state.VerdictChange || r.Verdict == state.VerdictNoop || r.Verdict == state.VerdictRisky || r.Hint == audit.HintPassword)
 		r.churn = needless && churners[churner{r.Root(), r.Principal}]
 		runs = append(runs, r)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -20,6 +21,8 @@ type Alert struct {
 	Severity state.Severity
 	// NotPaged says why an alert on a resource is not critical, as a clause such as "its label env is dev".
 	NotPaged string `json:",omitempty"`
+	// Importance is that of the resource, if the alert is on one.
+	Importance importance.Level `json:",omitempty"`
 	// Incident is the one that it joins, if it is new.
 	Incident string `json:",omitempty"`
 	resource.Ref
@@ -82,6 +85,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 		repeated = stored.Revision > 0 && !stored.Resolved
 	}
 	content := describe(a)
+	content.Importance = a.Importance
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident
 	}

@@ -38,12 +38,20 @@ type (
 	IdentityMisused audit.Operation
 	// SinkChanged is an update or deletion of Holdfast's log sink.
 	SinkChanged audit.Operation
-	// ProtectionRemoved is deletion protection being switched off.
-	ProtectionRemoved struct{ At time.Time }
+	// ProtectionRemoved is deletion protection being switched off. Announced is set if that was for a deletion which has not come.
+	ProtectionRemoved struct {
+		At        time.Time
+		Announced bool `json:",omitempty"`
+	}
 	// Halted is an event after which nothing is written until a release. What is as the status has it.
 	Halted struct {
 		What string
 		At   time.Time
+		// Overwritten is set if a restore replaced its data, and Backup is as in audit.Operation.
+		Overwritten bool   `json:",omitempty"`
+		Backup      string `json:",omitempty"`
+		// FormerPrimary is set if it was promoted.
+		FormerPrimary string `json:",omitempty"`
 	}
 )
 
@@ -63,6 +71,8 @@ type (
 		Ways    []string
 		At      time.Time
 		Unknown bool
+		// Until is when a hold or an exemption ends.
+		Until time.Time
 	}
 	// IdlePatterns match nothing that Holdfast has seen.
 	IdlePatterns []string

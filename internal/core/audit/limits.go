@@ -19,6 +19,7 @@ func (o Operation) Bounded() Operation {
 	o.Location, o.Cluster = Cut(o.Location, maxName), Cut(o.Cluster, maxName)
 	o.Name, o.Host = Cut(o.Name, maxChildName), Cut(o.Host, maxChildName)
 	o.Principal, o.Address, o.UserAgent = Cut(o.Principal, maxText), Cut(o.Address, maxAddress), Cut(o.UserAgent, maxUserAgent)
+	o.Backup = Cut(o.Backup, maxChildName)
 	chain := o.Delegation
 	o.Delegation = nil
 	room := maxChain

@@ -83,6 +83,8 @@ type Operation struct {
 	Hint   Hint `json:"hint,omitempty"`
 	// Fields are those that an update's request names, between spaces. It is empty if the request may have changed any.
 	Fields string `json:"fields,omitempty"`
+	// Backup is the one that a restore names: its REF if the request says whose it is, and otherwise Google's name for it.
+	Backup string `json:"backup,omitempty"`
 }
 
 // Done reports whether the operation has ended, well or badly.
@@ -125,6 +127,7 @@ func (o Operation) Merge(other Operation) Operation {
 		o.Hint = other.Hint
 	}
 	o.Fields = cmp.Or(o.Fields, other.Fields)
+	o.Backup = cmp.Or(o.Backup, other.Backup)
 	o.System = o.System || other.System
 	return o
 }

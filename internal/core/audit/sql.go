@@ -46,6 +46,9 @@ func (e logEntry) sqlCall() (Operation, error) {
 		if op.Verb == Update {
 			op.Hint, op.Fields = e.instanceUpdateHint(), e.instanceFields()
 		}
+		if op.Hint == HintRestore {
+			op.Backup = e.restoredBackup(op.Ref)
+		}
 	case resource.SQLDatabase:
 		op.Name = e.sqlChild("databases", e.request.text("database"), e.request.text("body", "name"))
 	case resource.SQLUser:
@@ -59,6 +62,17 @@ func (e logEntry) sqlCall() (Operation, error) {
 			member("backups", e.request.text("name"), e.request.text("backup", "name"), e.response.text("backupContext", "name")))
 	}
 	return op, checkSQLRef(op.Ref)
+}
+
+// restoredBackup names the backup in a request to restore one to target. A backup with no other owner is the target's own.
+func (e logEntry) restoredBackup(target resource.Ref) string {
+	body := e.request.at("body")
+	context := body.at("restoreBackupContext")
+	if id := context.text("backupRunId"); id != "" {
+		project, instance := cmp.Or(context.text("project"), target.Project), cmp.Or(context.text("instanceId"), target.Name)
+		return resource.Ref{Kind: resource.SQLBackup, Project: project, Instance: instance, Name: id}.String()
+	}
+	return cmp.Or(body.text("backup"), body.text("backupdrBackup"))
 }
 
 // qualifiedInstance returns "I" or "P:I". Which field holds it has changed over the years, and differs between first and last entries.

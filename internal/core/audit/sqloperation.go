@@ -77,6 +77,9 @@ func FromSQLOperation(raw SQLOperation) (Operation, bool) {
 		return Operation{}, false
 	}
 	op.Time = cmp.Or(parseTime(raw.InsertTime), parseTime(raw.StartTime), parseTime(raw.EndTime))
+	if op.Hint == HintRestore {
+		op.Backup = cmp.Or(raw.BackupContext.Name, raw.BackupContext.BackupID)
+	}
 	op.Outcome = Started
 	if raw.Status == "DONE" {
 		op.Outcome, op.End = Succeeded, cmp.Or(parseTime(raw.EndTime), op.Time)

@@ -30,8 +30,8 @@ type Reader interface {
 	// Operations returns the recent operations on root and its children, newest first.
 	// It does its best for a root that no longer exists, in a bounded number of calls.
 	Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error)
-	// Deletions returns the delete operations in a whole project that ended after the given time, as far as a few calls reach.
-	// What comes with an error is part of them.
+	// Deletions returns the operations that delete, or restore a backup, in a whole project. They ended after the given time, and are as many
+	// as a few calls reach. What comes with an error is part of them.
 	Deletions(ctx context.Context, project string, after time.Time) (Deletions, error)
 	// Backups returns the recent backups of an existing root, newest first, in one call.
 	Backups(ctx context.Context, root resource.Ref) ([]Backup, error)

@@ -10,9 +10,10 @@ import (
 
 const (
 	open       = "ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: 0.0.0.0/0}]}"
+	public     = "ipConfiguration: {ipv4Enabled: true}"
 	backedUp   = "backupConfiguration: {enabled: true}"
 	production = "userLabels: {env: prod}, tier: "
-	risky      = "+risky-change warning"
+	risky      = "+risky-change critical"
 	violated   = "+violation warning"
 )
 
@@ -28,16 +29,16 @@ func exempt(w *World) *World {
 }
 
 func TestRiskyChanges(t *testing.T) {
-	Run(t, map[string]Case{
+	cases := map[string]Case{
 		"Opened": {
 			Reason: "It needs no document, and names who did it.",
 			Steps:  func(w *World) { w.Expect(w.Change(Person, open).Last.Alerts[0].Alert.Principal == Person, "the actor") },
-			Want:   Outcome{Alerts: risky, Verdicts: "conforming", States: "unmanaged"},
+			Want:   Outcome{Alerts: risky, Verdicts: "risky", States: "unmanaged"},
 		},
 		"Declared": {
 			Reason: "It is as loud as a deletion would be.",
 			Steps:  func(w *World) { w.Declare(Orders, "").Change(Person, open) },
-			Want:   Outcome{Alerts: "+risky-change critical", Verdicts: "conforming", States: "in-sync"},
+			Want:   Outcome{Alerts: risky, Verdicts: "risky", States: "in-sync"},
 		},
 		"Closed": {
 			Reason: "It ends when the safeguard is back.",
@@ -47,10 +48,10 @@ func TestRiskyChanges(t *testing.T) {
 		"Another": {
 			Reason: "An alert that somebody has let be must not hide the next.",
 			Steps: func(w *World) {
-				w.Change(Person, backedUp).Change(Person, "").Change(Robot, open)
+				w.Change(Person, public+", "+backedUp).Change(Person, public).Change(Robot, open)
 				w.Expect(len(w.Family.Members[0].Open) == 2, "two alerts")
 			},
-			Want: Outcome{Alerts: risky, Verdicts: "conforming", States: "unmanaged"},
+			Want: Outcome{Alerts: risky, Verdicts: "risky", States: "unmanaged"},
 		},
 		"FirstSight": {
 			Reason: "A state is not a change.",
@@ -66,14 +67,55 @@ func TestRiskyChanges(t *testing.T) {
 			Want: Outcome{Alerts: risky, Verdicts: "conforming", States: "unmanaged"},
 		},
 		"Held": {
-			Reason: "Somebody is at work on it.",
-			Steps:  func(w *World) { w.Hold(Orders, "").Change(Person, open) },
-			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
+			Reason: "The hold names the caller, which changes who is told and not what is recorded.",
+			Steps:  func(w *World) { w.Hold(Orders, "by: "+Person).Change(Person, open) },
+			Want:   Outcome{Verdicts: "risky", States: "unmanaged"},
+		},
+		"HeldForAnUnknownCaller": {
+			Reason: "Nothing shows that it was the caller whom the hold names.",
+			Steps:  func(w *World) { w.Hold(Orders, "by: "+Person).Set(open).Reconcile() },
+			Want:   Outcome{Alerts: risky, Verdicts: "risky", States: "unmanaged"},
+		},
+		"HeldBesideAnUnheardCaller": {
+			Reason: "The other's entry is lost, and either may have done it.",
+			Steps: func(w *World) {
+				w.Hold(Orders, "by: "+Person).Op(audit.Update, Orders, Robot)
+				op := w.Op(audit.Update, Orders, Person)
+				op.Fields = "settings.ipConfiguration"
+				w.Set(open).Entry(op).Reconcile()
+			},
+			Want: Outcome{Alerts: risky, Verdicts: "risky", States: "unmanaged"},
+		},
+		"HeldTooLate": {
+			Reason: "A hold covers only what begins after it is stored.",
+			Steps: func(w *World) {
+				w.Set(open).Entry(w.Op(audit.Update, Orders, Person)).After(time.Second).Hold(Orders, "by: "+Person).Reconcile()
+			},
+			Want: Outcome{Alerts: risky, Verdicts: "risky", States: "unmanaged"},
+		},
+		"PublicAddressToo": {
+			Reason: "The page is an alert of its own, so that it ends with the opening although the address stays.",
+			Steps: func(w *World) {
+				w.Change(Person, "").Change(Person, open).Change(Person, public)
+				w.Expect(len(w.Family.Members[0].Open) == 1, "the warning to stay open")
+			},
+			Want: Outcome{Alerts: "-risky-change", Verdicts: "conforming", States: "unmanaged"},
+		},
+		"CutsAMonthApart": {
+			Reason: "A value from over 30 days ago no longer counts, and is forgotten.",
+			Steps: func(w *World) {
+				keeping := func(n int) string {
+					return fmt.Sprintf("backupConfiguration: {enabled: true, backupRetentionSettings: {retainedBackups: %d}}", n)
+				}
+				w.Change(Person, public+", "+keeping(14)).Change(Person, keeping(10)).After(31*24*time.Hour).Change(Person, keeping(7)).Change(Person, keeping(6))
+				w.Expect(len(w.Family.Members[0].Live.Peaks) == 1, "one peak")
+			},
+			Want: Outcome{Alerts: "+risky-change warning", Verdicts: "risky", States: "unmanaged"},
 		},
 		"Ephemeral": {
 			Reason: "Nobody keeps it.",
 			Steps:  func(w *World) { w.Store("config", "kind: Config, ephemeral: sql/*/*").Change(Person, open) },
-			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
+			Want:   Outcome{Verdicts: "risky", States: "unmanaged"},
 		},
 		"NoGrace": {
 			Reason: "A person's other changes stand for a while, but not this one.",
@@ -82,7 +124,17 @@ func TestRiskyChanges(t *testing.T) {
 			},
 			Want: Outcome{Alerts: "+risky-change critical, +drift info", Verdicts: "drift", Write: "instances.patch settings.ipConfiguration.authorizedNetworks", States: "updating"},
 		},
-	})
+	}
+	for name, c := range cases {
+		steps := c.Steps
+		c.Steps = func(w *World) {
+			// As most do, it has had a public address from first sight.
+			w.Family.Members = nil
+			steps(w.Set(public).Reconcile().After(time.Hour))
+		}
+		cases[name] = c
+	}
+	Run(t, cases)
 }
 
 func TestPolicies(t *testing.T) {

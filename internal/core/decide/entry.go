@@ -47,10 +47,11 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 // Replay judges a whole operation from an exported log, which has no intent to match and no read to come.
 func Replay(family *state.Family, op audit.Operation, env facts.Env) Result {
 	d := draft.New(family, env, op.Time)
-	judge(d, op, env.IsSelf(op.Principal), true)
+	row := judge(d, op, env.IsSelf(op.Principal), true)
 	switch {
 	case op.Hint == audit.HintProtectionOff && !op.Refused():
 		d.Member(op.Ref).Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
+		d.History[len(d.History)-1].Verdict = row.Verdict.Risky()
 	case op.Hint == audit.HintRestore:
 		// No read will come to show whether the instance was new.
 		observe.Restore(d, op)
@@ -112,5 +113,5 @@ func Routine(entry audit.Operation) bool {
 
 // NeedsWholeFamily reports whether judging op takes the documents and children, or only the root's status.
 func NeedsWholeFamily(op audit.Operation) bool {
-	return op.Verb == audit.Delete || op.Verb == audit.Create && op.Kind.HasStatus()
+	return op.Verb == audit.Delete || op.Hint == audit.HintRestore || op.Verb == audit.Create && op.Kind.HasStatus()
 }

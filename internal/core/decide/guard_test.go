@@ -46,12 +46,22 @@ func TestWhatLessensTheGuard(t *testing.T) {
 		{hold + "06T00:00:00Z, deletion: true", hold + "05T00:00:00Z, deletion: true, by: a@b.c", "sql/p/i is expected to be deleted by a@b.c"},
 		{hold + "06T00:00:00Z, deletion: true", hold + "01T00:00:00Z, deletion: true", ""},
 		{hold + "06T00:00:00Z", "", ""},
+		{hold + "06T00:00:00Z", hold + "05T00:00:00Z, by: a@b.c", "sql/p/i is held, with no alert on risky changes by a@b.c"},
+		{hold + "06T00:00:00Z, by: [a@b.c, d@b.c]", hold + "06T00:00:00Z, by: a@b.c", ""},
 		{exemption + "05T00:00:00Z", exemption + "06T00:00:00Z", "sql/p/i is exempt from every rule"},
 		{exemption + "06T00:00:00Z", exemption + "05T00:00:00Z", ""},
 	} {
 		if got := strings.Join(guard.Lessened(decode(c.before), decode(c.after), Noon), "; "); !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("from %q to %q: got %q, want %q", c.before, c.after, got, c.want)
 		}
+	}
+}
+
+func TestANewNormalPatternLessensTheGuard(t *testing.T) {
+	config := resource.DefaultConfig()
+	config.Normal = []string{"sql/*/*"}
+	if got := guard.Lessened(resource.Document{}, resource.Document{Kind: resource.KindConfig, Config: &config}, Noon); len(got) != 1 || got[0] != "normal now has sql/*/*" {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 func TestChanges(t *testing.T) {
@@ -20,7 +21,7 @@ func TestChanges(t *testing.T) {
 		"ProtectionOff": {
 			Reason: "It is often the step before a deletion.",
 			Steps:  func(w *World) { w.Change(Robot, protected).Change(Person, "") },
-			Want:   Outcome{Alerts: "+protection-removed warning", Verdicts: "conforming", States: "unmanaged"},
+			Want:   Outcome{Alerts: "+protection-removed warning", Verdicts: "risky", States: "unmanaged"},
 		},
 		"ProtectionOnAgain": {
 			Reason: "The alert is on a condition, which has cleared.",
@@ -30,7 +31,25 @@ func TestChanges(t *testing.T) {
 		"ProtectionOffAsAnnounced": {
 			Reason: "An announced deletion has to start with this.",
 			Steps:  func(w *World) { w.Change(Robot, protected).Hold(Orders, "deletion: true").Change(Person, "") },
-			Want:   Outcome{Verdicts: "conforming", States: "unmanaged"},
+			Want:   Outcome{Verdicts: "risky", States: "unmanaged"},
+		},
+		"ProtectionOffDuringAnotherWrite": {
+			Reason: "Holdfast's pending write is of a label, so it did not do this.",
+			Steps: func(w *World) {
+				w.Change(Robot, protected).Declare(Orders, "mode: enforce, spec: {settings: {userLabels: {a: b}}}").Reconcile()
+				w.Expect(w.Family.Control().Pending() != nil, "a pending write")
+				w.Set("").Reconcile()
+			},
+			Want: Outcome{Alerts: "+protection-removed warning", Verdicts: "risky", States: "updating"},
+		},
+		"ProtectionOffAsDeclared": {
+			Reason: "Holdfast's pending write carries that field.",
+			Steps: func(w *World) {
+				w.Change(Robot, protected).Declare(Orders, "mode: enforce, spec: {settings: {deletionProtectionEnabled: false}}").Reconcile()
+				w.Answer("").Set("").Reconcile()
+				w.Expect(!w.Family.Members[0].IsOpen(state.ProtectionRemoved), "no alert")
+			},
+			Want: Outcome{Verdicts: "self", States: "in-sync"},
 		},
 		"CreationUnderAnEarlierParent": {
 			Reason: "A late entry on a child that went with the instance's last generation is no reason to miss it from this one.",
@@ -50,7 +69,17 @@ func TestChanges(t *testing.T) {
 		"Restore": {
 			Reason: "The data and settings may now be meant for something else.",
 			Steps:  func(w *World) { w.Entry(restore(w)) },
-			Want:   Outcome{Alerts: "+restored warning", Verdicts: "change", States: "unmanaged"},
+			Want:   Outcome{Alerts: "+restored critical", Verdicts: "change", States: "unmanaged"},
+		},
+		"RestoreNamesItsBackupLate": {
+			Reason: "Only the first entry has the request, and it may come last.",
+			Steps: func(w *World) {
+				op := restore(w)
+				w.Entry(op)
+				op.Backup = "projects/p/backups/b"
+				w.Entry(op)
+			},
+			Want: Outcome{Alerts: "+restored critical", Verdicts: "change", States: "unmanaged"},
 		},
 		"RestoreFails": {
 			Reason: "Then nothing has changed, and writes go on.",
@@ -63,7 +92,7 @@ func TestChanges(t *testing.T) {
 				restore(w)
 				w.Declare(Orders, "mode: enforce, spec: {settings: {userLabels: {team: a}}}").Reconcile()
 			},
-			Want: Outcome{Alerts: "+restored warning, +drift warning", States: "parked"},
+			Want: Outcome{Alerts: "+restored critical, +drift warning", States: "parked"},
 		},
 		"DocumentRemoved": {
 			Reason: "Removing a document never deletes, but somebody should know.",

@@ -45,7 +45,9 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 		if m.Root() != ref && !m.Names(m.Ref, ref) {
 			continue
 		}
-		m.Attempts, m.Halted, m.Risks = nil, "", nil
+		m.Attempts, m.Halted = nil, ""
+		// What was done under a hold has not been reported yet, so nobody can have accepted it.
+		m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return r.Alert != "" })
 		if m.Password != nil {
 			m.Password.ChangedBy = ""
 		}

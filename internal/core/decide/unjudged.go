@@ -92,6 +92,9 @@ func judgeUnjudged(d *draft.Draft) {
 			row := drift.Judge(d, op)
 			if i := slices.IndexFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }); i >= 0 {
 				row.Changes = d.History[i].Changes
+				if d.History[i].Verdict == state.VerdictRisky {
+					row.Verdict = row.Verdict.Risky()
+				}
 				d.History = slices.Delete(d.History, i, i+1)
 			}
 			d.History = append(d.History, row)

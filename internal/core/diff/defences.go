@@ -12,9 +12,14 @@ type defence struct {
 	while paths
 	// opened tells of a new resource that somebody gave it an opening, and did not merely leave a default.
 	opened func(View) bool
+	// minor marks one that only a primary has, and whose loss by itself neither exposes nor endangers any data.
+	minor bool
 }
 
 func (d defence) applies(v View) bool {
+	if d.minor && v.Text(Keys("masterInstanceName")) != "" {
+		return false
+	}
 	return v.Applies(Keys(d.paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.isOn))
 }
 
@@ -30,6 +35,10 @@ func switchAt(name, path string, safe bool) defence {
 
 func countAt(name, path string, while ...string) defence {
 	return defence{name: name, paths: paths{path}, while: while, level: func(v View) float64 { return v.Number(Keys(path)) }}
+}
+
+func minorAt(name, path string, safe func(value any) bool) defence {
+	return defence{name: name, paths: paths{path}, minor: true, level: levelOf(func(v View) bool { return safe(v.Value(Keys(path))) })}
 }
 
 const (
@@ -52,6 +61,9 @@ var instanceDefences = []defence{
 	countAt("log-retention", backups+".transactionLogRetentionDays", pointInTime, binaryLog),
 	countAt("final-backup-retention", finalBackup+".retentionDays", finalBackup+".enabled"),
 	{name: "ssl", paths: paths{sslMode, requireSSL}, level: levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != anySSLMode })},
+	minorAt("running", activationPolicy, func(policy any) bool { return policy != "NEVER" }),
+	minorAt("private-address", publicIP, func(public any) bool { return public != true }),
+	minorAt("high-availability", availabilityType, func(availability any) bool { return availability == "REGIONAL" }),
 }
 
 func listsInternet(v View) bool {
@@ -82,6 +94,15 @@ type Weakening struct {
 	// Level is what it must come back to.
 	Level float64 `json:"level"`
 	Moves []Move  `json:"moves"`
+	// Minor is set if the loss by itself neither exposes nor endangers any data.
+	Minor bool `json:"minor,omitempty"`
+	// Left is what remains of a retention that was cut. It is zero for any other safeguard.
+	Left float64 `json:"-"`
+}
+
+// IsOpening reports whether the resource was opened to the internet.
+func (w Weakening) IsOpening() bool {
+	return slices.ContainsFunc(slices.Concat(instanceDefences, clusterDefences), func(d defence) bool { return d.name == w.Safeguard && d.opened != nil })
 }
 
 // Weakenings returns what a resource has lost between two reads or snapshots.
@@ -91,7 +112,7 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 		if !d.applies(was) || !d.applies(is) || d.level(is) >= d.level(was) {
 			continue
 		}
-		w := Weakening{Safeguard: d.name, Level: d.level(was)}
+		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: d.level(is)}
 		for _, path := range d.paths {
 			if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); !sameValue(move.Before, move.After) {
 				w.Moves = append(w.Moves, move)

@@ -21,8 +21,8 @@ const (
 	deletionsListedFor = 25 * time.Hour
 )
 
-// findDeletions hands on the deletions in a project's list of operations, as their audit entries would have. Nothing else would
-// miss a backup, or a name that was deleted and used again between two reads. It reports whether the list was complete.
+// findDeletions hands on the deletions and restores in a project's list of operations, as their audit entries would have. No read would
+// show a restore, a missing backup, or a name that was deleted and used again between two reads. It reports whether the list was complete.
 func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project *state.Project, roots []*state.Status) (complete bool) {
 	after, listedBefore := project.DeletionsAfter[kind]
 	if !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
@@ -62,7 +62,7 @@ func (s *sweeper) concerns(op audit.Operation, listedBefore bool) bool {
 	return !op.Refused() && (listedBefore || root != nil && op.End.After(root.Control.OperationsSince))
 }
 
-// listedDeletion takes a deletion from the list of operations as an audit entry.
+// listedDeletion takes a deletion or a restore from the list of operations as an audit entry.
 func (e *Engine) listedDeletion(ctx context.Context, op audit.Operation) error {
 	if !op.Kind.Definition().Backup {
 		return e.Audit(ctx, op)

@@ -53,11 +53,11 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 				return err
 			}
 		}
-		unknown, err := s.holdsUnknown(change.After)
+		held, err := s.held(change.After)
 		if err != nil {
 			return err
 		}
-		return s.commitAlerts(guard.Report(change.ID, change.Before, change.After, change.Edit, unknown)...)
+		return s.commitAlerts(guard.Report(change.ID, change.Before, change.After, change.Edit, held)...)
 	})
 	if err == nil {
 		err = e.reportDocument(ctx, change.ID, current)
@@ -118,13 +118,16 @@ func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (
 	return roots, nil
 }
 
-// holdsUnknown reports whether the document is a hold on a name that has been neither seen nor declared.
-func (s *session) holdsUnknown(doc resource.Document) (bool, error) {
+// held says what the document holds, if it is a hold.
+func (s *session) held(doc resource.Document) (guard.Held, error) {
 	if doc.Hold == nil || !doc.Target.Kind.HasStatus() {
-		return false, nil
+		return guard.Held{}, nil
 	}
 	family, err := s.Family(doc.Target.Root())
-	return err == nil && !slices.ContainsFunc(family.Members, func(m *state.Status) bool { return m.Tracked() && m.Names(m.Ref, doc.Target) }), err
+	if err != nil {
+		return guard.Held{}, err
+	}
+	return guard.Weigh(family, doc.Target, s.Now()), nil
 }
 
 // noteConfig has the resources that are held back reconciled a second time. A reconcile that read the old Config may

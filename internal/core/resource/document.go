@@ -107,7 +107,8 @@ type Hold struct {
 	Until    time.Time
 	Reason   string
 	Deletion bool
-	By       []string
+	// By are those from whom the deletion is expected or, without one, whose risky changes are reported only once the hold has ended.
+	By []string
 }
 
 // Config holds the settings of a whole fleet.
@@ -117,6 +118,7 @@ type Config struct {
 	MaxResourcesPerHour int
 	Critical            []string
 	Ephemeral           []string
+	Normal              []string
 	Routine             []Routine
 	// ManagedBy is for every document and policy that names none.
 	ManagedBy []string

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -64,6 +65,8 @@ type Content struct {
 	Severity Severity  `json:"severity"`
 	// NotPaged says in one line why the alert is not critical.
 	NotPaged string `json:"notPaged,omitempty"`
+	// Importance is that of the resource, if the alert is on one.
+	Importance importance.Level `json:"importance,omitempty"`
 	// Incident is the key of the first alert of its incident. It is empty in that alert itself.
 	Incident string `json:"incident,omitempty"`
 	resource.Ref
@@ -75,8 +78,12 @@ type Content struct {
 	Deletion *Deletion `json:"deletion,omitempty"`
 	Attempts *Attempts `json:"attempts,omitempty"`
 	// Changes are those that took a safeguard away.
-	Changes  []diff.Move `json:"changes,omitempty"`
-	Resolved bool        `json:"resolved"`
+	Changes []diff.Move `json:"changes,omitempty"`
+	// Opening is set if one of them opened the resource to the internet.
+	Opening bool `json:"opening,omitempty"`
+	// InForceUntil is when the hold or exemption that a guard-changed tells of ends.
+	InForceUntil time.Time `json:"inForceUntil,omitzero"`
+	Resolved     bool      `json:"resolved"`
 	// Notice marks news that needs no action. It is resolved from the start.
 	Notice bool `json:"notice,omitempty"`
 }

@@ -38,6 +38,8 @@ type Moves struct {
 type Blamed struct {
 	Change
 	Operations []string `json:"operations,omitempty"`
+	// Risky is set if it took a safeguard or deletion protection away.
+	Risky bool `json:"risky,omitempty"`
 }
 
 // Bounded returns the change with values that fit their limit.

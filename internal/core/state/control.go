@@ -115,6 +115,8 @@ func (c ChildDeletion) Replaces(other ChildDeletion) bool {
 type Restore struct {
 	OperationID string    `json:"operationId"`
 	At          time.Time `json:"at"`
+	// Backup is the one that was restored, if that is known.
+	Backup string `json:"backup,omitempty"`
 	// Halts is set if nothing else had stopped writes already.
 	Halts bool `json:"halts,omitempty"`
 }

@@ -14,7 +14,7 @@ import (
 // Verdict is Holdfast's judgement of an operation.
 type Verdict string
 
-// The verdicts. An operation has the first that fits; a live read refines Change to one of the last three.
+// The verdicts. An operation has the first that fits; a live read refines Change to one of the last four.
 const (
 	VerdictExpectedDeletion   Verdict = "expected-deletion"
 	VerdictAttemptedDeletion  Verdict = "attempted-deletion"
@@ -24,9 +24,18 @@ const (
 	VerdictSystem             Verdict = "system"
 	VerdictChange             Verdict = "change"
 	VerdictDrift              Verdict = "drift"
+	VerdictRisky              Verdict = "risky"
 	VerdictConforming         Verdict = "conforming"
 	VerdictNoop               Verdict = "noop"
 )
+
+// Risky is the verdict on the same operation once it is known to have taken a safeguard or deletion protection away.
+func (v Verdict) Risky() Verdict {
+	if v == VerdictChange || v == VerdictConforming || v == VerdictNoop {
+		return VerdictRisky
+	}
+	return v
+}
 
 // Operation is one row of history.
 type Operation struct {
@@ -46,23 +55,28 @@ type Operation struct {
 	Alert string `json:"alert,omitempty"`
 }
 
-// Refined reports whether a live read has judged the operation.
+// Refined reports whether a live read has judged the operation. A risky one may still be running, or turn out to be drift.
 func (o Operation) Refined() bool {
 	return o.Verdict == VerdictDrift || o.Verdict == VerdictConforming || o.Verdict == VerdictNoop
 }
 
 // Merge adds a newer judgement to the stored row, without undoing what a live read found.
 func (o Operation) Merge(newer Operation) Operation {
+	risky := o.Verdict == VerdictRisky || newer.Verdict == VerdictRisky
 	if o.ID == "" || !newer.Found {
 		if o.Found {
 			// An entry says more than the service's list.
 			o.Operation, newer.Operation = newer.Operation, o.Operation
 		}
 		o.Operation, o.Found, o.Document = o.Operation.Merge(newer.Operation), newer.Found, newer.Document
-		if newer.Verdict != VerdictChange || !o.Refined() {
+		provisional := newer.Verdict == VerdictChange || newer.Verdict == VerdictRisky
+		if !provisional || !o.Refined() {
 			o.Verdict = newer.Verdict
 		}
 		o.Echo = o.Echo || newer.Echo
+	}
+	if risky {
+		o.Verdict = o.Verdict.Risky()
 	}
 	paths := slices.Concat(o.Paths, newer.Paths)
 	o.Changes = slices.Clone(o.Changes)

@@ -132,6 +132,23 @@ type Observed struct {
 	// Route is what its Retention provides for a deletion.
 	Retention *cloud.Retention `json:"retention,omitempty"`
 	Route     cloud.Route      `json:"route,omitempty"`
+	// Peaks are the values from which retentions were lately cut, oldest first.
+	Peaks []Peak `json:"peaks,omitempty"`
+	// Unprotected is set while deletion protection is off for an announced deletion, which may never come.
+	Unprotected *Unprotected `json:"unprotected,omitempty"`
+}
+
+// Peak is a value that a retention had until it was cut.
+type Peak struct {
+	Safeguard string    `json:"safeguard"`
+	Level     float64   `json:"level"`
+	Until     time.Time `json:"until"`
+}
+
+// Unprotected says who switched deletion protection off, and when.
+type Unprotected struct {
+	audit.Actor
+	At time.Time `json:"at"`
 }
 
 // Cause is what kind of party made a field differ.
@@ -185,7 +202,12 @@ type Risk struct {
 	audit.Actor
 	At         time.Time `json:"at"`
 	AtCreation bool      `json:"atCreation,omitempty"`
-	// Alert is the key of the alert that tells of it.
+	// Highest is a retention's highest value in the 30 days before it was cut, and Slight is set if half of that or more is left.
+	Highest float64 `json:"highest,omitempty"`
+	Slight  bool    `json:"slight,omitempty"`
+	// Held is set if a hold named the caller.
+	Held bool `json:"held,omitempty"`
+	// Alert is the key of the alert that tells of it. It is empty until such a hold has ended.
 	Alert string `json:"alert"`
 }
 

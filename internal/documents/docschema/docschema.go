@@ -108,7 +108,7 @@ func hold() object {
 		"resource": noted(text(), "What is held, with its children, such as sql/PROJECT/INSTANCE."),
 		"until":    noted(text(), "A time with its zone, such as 2027-03-01T00:00:00Z."),
 		"deletion": noted(boolean(), "Expect one deletion."),
-		"by":       noted(oneOrMore(text()), "Who may make that deletion."),
+		"by":       noted(oneOrMore(text()), "Who may make that deletion or, without one, risky changes."),
 	}, "resource", "until")
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/documents/importer"
@@ -128,6 +129,9 @@ func (r *Review) updated(c change, ref resource.Ref) {
 		return
 	}
 	lost := ref.DiffTarget().Weakenings(was, is)
+	if saysNotProduction(ref, was) {
+		lost = slices.DeleteFunc(lost, func(w diff.Weakening) bool { return w.Minor })
+	}
 	if path := ref.Kind.Definition().Protection; path != "" && schema.Get(was, path) == true && schema.Get(is, path) != true {
 		lost = append(lost, diff.Weakening{Safeguard: "deletion-protection", Moves: []diff.Move{{Path: path, Before: true, After: false}}})
 	}
@@ -144,6 +148,17 @@ func (r *Review) updated(c change, ref resource.Ref) {
 			r.add(c.row(ref.Child(resource.KindWhere(func(d *resource.Definition) bool { return d.Parent == ref.Kind }), name), Delete))
 		}
 	}
+}
+
+// saysNotProduction is true of a resource on which the loss of a minor safeguard, such as being stopped, is ordinary work.
+func saysNotProduction(ref resource.Ref, spec map[string]any) bool {
+	stored, _ := schema.Get(spec, ref.Kind.Definition().Labels).(map[string]any)
+	labels := map[string]string{}
+	for key, value := range stored {
+		labels[key], _ = value.(string)
+	}
+	said, _ := importance.Says(labels, ref.Project)
+	return said == importance.NonProduction
 }
 
 // weakened shows a value only if leaving out what is sensitive makes no difference to it.

@@ -52,7 +52,7 @@ func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Op
 func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
 	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than two pages.
 	found, err := list(ctx, project, s.api.Operations.List(project), 2, after, func(op audit.Operation) bool {
-		return op.Verb == audit.Delete && op.End.After(after)
+		return (op.Verb == audit.Delete || op.Hint == audit.HintRestore) && op.End.After(after)
 	})
 	return cloud.Deletions{Operations: found.operations, Complete: found.reached && !found.empty}, err
 }

@@ -41,7 +41,7 @@ const (
 	announcement excuseKind = "announcement"
 	ephemeral    excuseKind = "ephemeral"
 	routine      excuseKind = "routine"
-	// plainHold excuses a risky change, and no deletion.
+	// plainHold puts off the alert on its callers' risky changes, and excuses no deletion.
 	plainHold excuseKind = "hold"
 )
 

@@ -93,12 +93,13 @@ func (s *sim) takingOf(g safeguard, name string) (change request, safeSince time
 	return change, safeSince
 }
 
-// owesAlert is false for a change that ran under a hold or on an ephemeral instance, or that a release has since accepted.
+// owesAlert is false for a change that a release has since accepted, that ran on an ephemeral instance, or whose caller a hold named and still names.
 func (s *sim) owesAlert(change request) bool {
 	end := s.endOf(change.operation)
-	covered := slices.ContainsFunc(slices.Concat(s.holds, s.excuses), func(e *excuse) bool {
-		isHold := e.pattern == change.ref && (e.kind == plainHold || e.kind == announcement)
-		return e.stored.Before(end) && change.at.Before(e.ends) && (isHold || s.makesEphemeral(e, change.root, change.ref))
-	})
+	stood := func(e *excuse) bool { return e.stored.Before(end) && change.at.Before(e.ends) }
+	names := func(e *excuse) bool { return e.pattern == change.ref && slices.Contains(e.by, change.principal) }
+	held := slices.ContainsFunc(s.holds, func(e *excuse) bool { return names(e) && stood(e) }) &&
+		slices.ContainsFunc(s.holds, func(e *excuse) bool { return names(e) && e.standsAt(s.clock.peek()) })
+	covered := held || slices.ContainsFunc(s.excuses, func(e *excuse) bool { return stood(e) && s.makesEphemeral(e, change.root, change.ref) })
 	return change.operation != "" && !covered && s.releasedAt[change.root].Before(end)
 }

@@ -242,8 +242,9 @@ func (s *sim) hold(ref string, length time.Duration) {
 	until := s.clock.peek().Add(length).Truncate(time.Second)
 	s.endHold(ref)
 	s.policy.heldUntil[ref] = until
-	s.holds = append(s.holds, &excuse{kind: plainHold, pattern: ref, stored: s.clock.peek(), ends: until})
-	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339)})
+	caller := pick(s, person, robot, "absent@example.com")
+	s.holds = append(s.holds, &excuse{kind: plainHold, pattern: ref, by: []string{caller}, stored: s.clock.peek(), ends: until})
+	s.edit(s.records.Apply, object{"kind": "Hold", "resource": ref, "until": until.Format(time.RFC3339), "by": caller})
 }
 
 func (s *sim) endHold(ref string) {

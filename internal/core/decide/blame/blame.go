@@ -30,18 +30,33 @@ func Record(d *draft.Draft, m *state.Status, crowded bool) {
 		d.WantOperations()
 	}
 	moves := &state.Moves{After: d.LastRead, Before: d.Now}
+	weakened := weakenedPaths(m, found)
 	for _, move := range diff.Moves(found.Before.Config, m.Live.Config) {
 		blamed, authors := state.Blamed{Change: state.Change{Move: move}.Bounded()}, authorsOf(d, m, moves, move.Path)
+		blamed.Risky = slices.ContainsFunc(weakened, func(path string) bool { return diff.Overlap(path, move.Path) })
 		authors = authors[:min(len(authors), maxSharers)]
 		for _, op := range authors {
 			blamed.Operations = append(blamed.Operations, op.ID)
-			write(d, m, op, blamed.Change, len(authors) > 1)
+			write(d, m, op, blamed, len(authors) > 1)
 		}
 		if len(moves.Changes) < state.MaxChanges {
 			moves.Changes = append(moves.Changes, blamed)
 		}
 	}
 	m.Live.Moves = moves
+}
+
+// weakenedPaths are the fields by which m has lost a safeguard or deletion protection, whether or not anyone is told.
+func weakenedPaths(m *state.Status, found *draft.Reading) (paths []string) {
+	for _, w := range m.DiffTarget().Weakenings(found.Before.Config, found.Live.Raw) {
+		for _, move := range w.Moves {
+			paths = append(paths, move.Path)
+		}
+	}
+	if found.Before.Protected && !found.Live.Protected {
+		paths = append(paths, m.Kind.Definition().Protection)
+	}
+	return paths
 }
 
 // authorsOf returns at least one operation, if only a stand-in for one that nobody lists.
@@ -113,18 +128,20 @@ func withLate(d *draft.Draft, m *state.Status, moves state.Moves) *state.Moves {
 			}
 			if len(blamed.Operations) == 1 {
 				first := audit.Operation{ID: blamed.Operations[0], Time: moves.Before, Ref: m.Ref, Verb: audit.Update, Outcome: audit.Succeeded}
-				write(d, m, first, blamed.Change, true)
+				write(d, m, first, *blamed, true)
 			}
 			blamed.Operations = append(slices.Clip(blamed.Operations), op.ID)
-			write(d, m, op, blamed.Change, true)
+			write(d, m, op, *blamed, true)
 		}
 	}
 	return &moves
 }
 
-// write leaves the verdict alone in a row that is already there.
-func write(d *draft.Draft, m *state.Status, op audit.Operation, change state.Change, shared bool) {
-	if change.Shared = shared; op.Kind != m.Kind {
+// write leaves the verdict alone in a row that is already there, unless the change makes it risky.
+func write(d *draft.Draft, m *state.Status, op audit.Operation, blamed state.Blamed, shared bool) {
+	change := blamed.Change
+	change.Shared = shared
+	if op.Kind != m.Kind {
 		change.Resource = m.String()
 	}
 	i := slices.IndexFunc(d.History, func(row state.Operation) bool { return row.ID == op.ID })
@@ -138,4 +155,7 @@ func write(d *draft.Draft, m *state.Status, op audit.Operation, change state.Cha
 		i, d.History = len(d.History), append(d.History, row)
 	}
 	d.History[i].Changes = append(d.History[i].Changes, change)
+	if blamed.Risky {
+		d.History[i].Verdict = d.History[i].Verdict.Risky()
+	}
 }

@@ -1,17 +1,37 @@
 package draft
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Raise raises an alert, or brings it up to date.
-func (d *Draft) Raise(a alert.Alert) { d.Alerts = append(d.Alerts, alert.Raise(a)) }
+func (d *Draft) Raise(a alert.Alert) {
+	// What has no status, such as a backup, is as important as its parent.
+	if m := cmp.Or(d.Family.Member(a.Ref), d.Family.Member(a.Root())); m != nil {
+		a.Importance = d.Importance(m).Level
+	}
+	d.Alerts = append(d.Alerts, alert.Raise(a))
+}
+
+// Grade gives an alert on m its severity. It pages if m is critical, unless there is a clause to say why the event never does.
+func (d *Draft) Grade(m *state.Status, a alert.Alert, neverPages string) alert.Alert {
+	switch stake := d.Importance(m); {
+	case neverPages != "":
+		a.Severity, a.NotPaged = state.Warning, neverPages
+	case stake.Level != importance.Critical:
+		a.Severity, a.NotPaged = state.Warning, stake.Reason
+	default:
+		a.Severity = state.Critical
+	}
+	return a
+}
 
 // Open raises an alert on a condition of m, unless it is already open with the same finding.
 func (d *Draft) Open(m *state.Status, a alert.Alert) { d.OpenOn(m, a, a) }
@@ -65,10 +85,18 @@ func (d *Draft) CloseKey(m *state.Status, why, key string) {
 }
 
 // Halt stops writes until a release, since the data and settings may now be meant for something else.
-func (d *Draft) Halt(m *state.Status, actor audit.Actor, at time.Time, what string) {
-	m.Halted = "it " + what
-	m.Note(state.Event{At: at, What: m.Halted, By: actor.Principal})
-	a := alert.On(m.Ref, state.Restored, alert.Halted{What: what, At: at})
+func (d *Draft) Halt(m *state.Status, actor audit.Actor, event alert.Halted) {
+	m.Halted = "it " + event.What
+	m.Note(state.Event{At: event.At, What: m.Halted, By: actor.Principal})
+	d.ReportHalt(m, actor, event)
+}
+
+// ReportHalt opens the alert on what stopped writes, or brings it up to date.
+func (d *Draft) ReportHalt(m *state.Status, actor audit.Actor, event alert.Halted) {
+	a, neverPages := alert.On(m.Ref, state.Restored, event), ""
+	if !event.Overwritten {
+		neverPages = "no data is known to have been overwritten"
+	}
 	a.Actor = actor
-	d.Open(m, a)
+	d.Open(m, d.Grade(m, a, neverPages))
 }

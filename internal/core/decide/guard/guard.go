@@ -1,5 +1,5 @@
 // Package guard guards the guard: it tells how an edit of the Config, a Hold, a Policy or an Exemption makes Holdfast say or do less.
-// It goes by the two versions of the document alone, so that no edit can silence its own alert.
+// Whether it does goes by the two versions of the document alone, so that no edit can silence its own alert.
 package guard
 
 import (
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -57,6 +59,7 @@ func (w *ways) gained(before, after []string, format string) {
 func config(before, after *resource.Config) (w ways) {
 	w.gained(after.Critical, before.Critical, "critical no longer has %s")
 	w.gained(before.Ephemeral, after.Ephemeral, "ephemeral now has %s")
+	w.gained(before.Normal, after.Normal, "normal now has %s")
 	w.gained(routines(before), routines(after), "routine now has %s")
 	w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
 	w.add(after.Paused && !before.Paused, "every write is paused")
@@ -111,27 +114,36 @@ func hold(before, after *resource.Hold) (w ways) {
 	what, why := "is held", ""
 	if after.Deletion {
 		what = "is expected to be deleted by " + cmp.Or(strings.Join(after.By, " or "), "anyone") + ", and held,"
+	} else if len(after.By) > 0 {
+		what = "is held, with no alert on risky changes by " + strings.Join(after.By, " or ") + ","
 	}
+	newCaller := slices.ContainsFunc(after.By, func(caller string) bool { return !declared.Lists(before.By, caller) })
 	if after.Reason != "" {
 		why = " (" + after.Reason + ")"
 	}
 	// Storing an announcement again makes it good for another deletion, even if it now ends sooner or names fewer callers.
-	w.add(after.Deletion || after.Until.After(before.Until), "%s %s until %s%s", after.Resource, what, state.When(after.Until), why)
+	w.add(after.Deletion || newCaller || after.Until.After(before.Until), "%s %s until %s%s", after.Resource, what, state.When(after.Until), why)
 	return w
 }
 
-// Report raises guard-changed, if the edit calls for it. unknown is set for a hold on a name that Holdfast has never met.
-func Report(id string, before, after resource.Document, edit state.Edit, unknown bool) []alert.Change {
-	finding := alert.GuardLessened{Kind: cmp.Or(before.Kind, after.Kind), Ways: Lessened(before, after, edit.At), At: edit.At, Unknown: unknown}
+// Report raises guard-changed, if the edit calls for it. held is zero unless it stores a hold.
+func Report(id string, before, after resource.Document, edit state.Edit, held Held) []alert.Change {
+	finding := alert.GuardLessened{Kind: cmp.Or(before.Kind, after.Kind), Ways: Lessened(before, after, edit.At), At: edit.At, Unknown: held.Unknown}
 	if len(finding.Ways) == 0 {
 		return nil
 	}
 	a := alert.Alert{Key: alert.Key(state.GuardChanged, "desired/"+id+"@"+edit.At.UTC().Format(time.RFC3339Nano)), Type: state.GuardChanged, Severity: state.Warning}
 	a.Principal, a.Ref = edit.By, resource.Ref{Kind: finding.Kind, Name: cmp.Or(before.PolicyName, after.PolicyName)}
 	if after.Hold != nil && (before.Kind == "" || before.Kind == resource.KindHold) {
-		if a.Ref = after.Target; after.Hold.Until.Sub(edit.At) <= longestQuietHold+time.Minute {
+		a.Ref, a.Importance, finding.Until = after.Target, held.Importance, after.Hold.Until
+		a.NotPaged = "a hold or an announcement changes nothing in the resource"
+		grave := after.Hold.Deletion && held.Primary && held.Importance == importance.Critical
+		if !grave && after.Hold.Until.Sub(edit.At) <= longestQuietHold+time.Minute {
 			a.Severity = state.Info
 		}
+	}
+	if after.Exemption != nil && finding.Kind == resource.KindExemption {
+		finding.Until = after.Exemption.Until
 	}
 	a.Key, a.Finding = a.Key+"/"+state.DigestOf(finding.Ways)[:8], finding
 	return []alert.Change{{Key: a.Key, Alert: &a, Once: true}}
@@ -147,7 +159,7 @@ func patterns(doc resource.Document) (all []string) {
 		return []string{doc.Exemption.Resource}
 	}
 	if c := doc.Config; c != nil {
-		all = slices.Concat(c.Critical, c.Ephemeral)
+		all = slices.Concat(c.Critical, c.Ephemeral, c.Normal)
 		for _, routine := range c.Routine {
 			all = append(all, routine.Resources...)
 		}

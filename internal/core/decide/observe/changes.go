@@ -9,7 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -23,6 +22,7 @@ func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
 		d.Readings[m].Moved = moved
 	}
 	now.LeaseMovedAt, now.BackupsSince, now.Moves = before.LeaseMovedAt, before.BackupsSince, before.Moves
+	now.Peaks, now.Unprotected = before.Peaks, before.Unprotected
 	if slices.ContainsFunc(moved, isLeaseLabel) {
 		now.LeaseMovedAt = d.Now
 	}
@@ -40,26 +40,16 @@ func noticeChanges(d *draft.Draft, m *state.Status, before *state.Observed) {
 	}
 	if before.Role != now.Role && before.Phase != cloud.Creating && !d.Ephemeral(m) {
 		op := d.Causes(m, "")[0]
-		d.Halt(m, op.Actor, op.Time, "changed its replica role")
+		event := alert.Halted{What: "changed its replica role", At: op.Time}
+		if now.Role == "" {
+			event.FormerPrimary = before.Role
+		}
+		d.Halt(m, op.Actor, event)
 	}
 }
 
 func isLeaseLabel(field string) bool {
 	return audit.IsLeaseLabel(strings.TrimPrefix(path.Ext(field), "."))
-}
-
-func unprotected(d *draft.Draft, m *state.Status) {
-	op := d.Causes(m, "settings.deletionProtectionEnabled")[0]
-	if intent := d.Control().Pending(); intent != nil && op.ID == "" {
-		m.Note(state.Event{At: intent.At, What: deletion.ProtectionOff + ", as its document asks", By: d.Env.Self})
-		return
-	}
-	m.Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
-	if !deletion.Excused(d, m, audit.Operation{Time: d.Now, Actor: op.Actor}) {
-		a := alert.On(m.Ref, state.ProtectionRemoved, alert.ProtectionRemoved{At: op.Time})
-		a.Actor = op.Actor
-		d.Open(m, a)
-	}
 }
 
 // Created counts an accepted create as seeing the resource, so that Holdfast never creates it.
@@ -80,7 +70,7 @@ func haltIfReused(d *draft.Draft, m *state.Status) {
 	recovered := m.Recovering != nil && m.Recovering.Target == m.Ref || earlier.RecoveredAs == m.String()
 	replaced := earlier.Expected() && began.Sub(earlier.Latest) < state.Day
 	if !recovered && !replaced {
-		d.Halt(m, d.Creator(m).Actor, began, "was created anew under the name of a deleted one")
+		d.Halt(m, d.Creator(m).Actor, alert.Halted{What: "was created anew under the name of a deleted one", At: began})
 	}
 }
 
@@ -92,11 +82,19 @@ func Restore(d *draft.Draft, op audit.Operation) {
 		return
 	}
 	root, control := d.Root(), d.Control()
+	// A backup that is named by its instance and id can only be restored to an instance that exists.
+	overwritten := RestoresOver(d, op) || strings.HasPrefix(op.Backup, "sql/")
+	event := alert.Halted{What: wasRestored, At: op.Time, Overwritten: overwritten, Backup: op.Backup}
 	switch last := control.Restore; {
 	case !op.Refused() && (last == nil || last.OperationID != op.ID && !op.Time.Before(last.At)):
-		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, Halts: root.Halted == ""}
-		d.Halt(root, op.Actor, op.Time, wasRestored)
-	case op.Refused() && last != nil && last.OperationID == op.ID && last.Halts && root.Halted == "it "+wasRestored:
+		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, Backup: op.Backup, Halts: root.Halted == ""}
+		d.Halt(root, op.Actor, event)
+	case last == nil || last.OperationID != op.ID:
+	case !op.Refused() && last.Backup == "" && op.Backup != "" && root.Halted == "it "+wasRestored:
+		// Only the first entry names the backup, and it may come last.
+		control.Restore = &state.Restore{OperationID: op.ID, At: last.At, Backup: op.Backup, Halts: last.Halts}
+		d.ReportHalt(root, op.Actor, event)
+	case op.Refused() && last.Halts && root.Halted == "it "+wasRestored:
 		root.Halted = ""
 		d.Close(root, "the restore failed", state.Restored)
 		control.MarkDirty(d.Now)

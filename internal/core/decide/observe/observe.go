@@ -148,9 +148,7 @@ func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
 	if d.Readings[m].Live = &live; before != nil {
 		noticeChanges(d, m, before)
 	}
-	if live.Protected {
-		d.Close(m, "deletion protection is on again", state.ProtectionRemoved)
-	}
+	followProtection(d, m)
 }
 
 // isCreated tells a resource that was made while Holdfast watched from one that it has merely met for the first time.

@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
-	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -30,66 +30,109 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 	}
 
 	findings := map[string]alert.RiskyChange{}
-	for _, risk := range m.Risks {
-		findings[risk.Alert] = append(findings[risk.Alert], risk)
+	for i := range m.Risks {
+		risk := &m.Risks[i]
+		if risk.Alert == "" && !holdNames(d, m, risk.Principal, d.Now) {
+			risk.Alert = alert.Key(state.RiskyChange, m.String()+"/after-hold")
+		}
+		findings[risk.Alert] = append(findings[risk.Alert], *risk)
 	}
 	d.CloseWhere(m, "the safeguard is back", state.RiskyChange, func(key string) bool { return findings[key] == nil })
 	for _, risk := range m.Risks {
+		if risk.Alert == "" {
+			continue
+		}
 		finding := findings[risk.Alert]
 		latest := slices.MaxFunc(finding, func(a, b state.Risk) int { return a.At.Compare(b.At) })
-		d.OpenOn(m, alert.Alert{Key: risk.Alert, Type: state.RiskyChange, Severity: deletion.Severity(d, m), Ref: m.Ref, Actor: latest.Actor, Finding: finding}, finding)
+		a := alert.Alert{Key: risk.Alert, Type: state.RiskyChange, Ref: m.Ref, Actor: latest.Actor, Finding: finding}
+		d.OpenOn(m, d.Grade(m, a, neverPages(finding...)), finding)
 	}
+}
+
+// neverPages says why these risks would not page even on a critical resource. It is empty if one of them would.
+func neverPages(risks ...state.Risk) (why string) {
+	for _, risk := range risks {
+		switch {
+		case risk.Held:
+			why = "a hold named the caller"
+		case risk.Slight:
+			why = "the retention is still half or more of its highest value in 30 days"
+		case risk.Minor:
+			why = "the change by itself neither exposes nor endangers any data"
+		default:
+			return ""
+		}
+	}
+	return why
 }
 
 // maxOthers bounds who else a risk names.
 const maxOthers = 5
 
 func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bool) {
-	key := ""
+	// What can page has an alert of its own, so that the page ends as soon as that is put back.
+	var graveKey, lesserKey string
 	for _, w := range lost {
-		i := slices.IndexFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard })
-		if created && i >= 0 || slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return d.Control().Carries(m.Ref, move.Path) }) {
+		highest := rememberPeak(m.Live, w, d.Now)
+		known := created && slices.ContainsFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard })
+		ours := slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return d.Control().Carries(m.Ref, move.Path) })
+		if known || ours || w.Minor && d.Importance(m).Level != importance.Critical {
 			continue
 		}
-		var causes []audit.Operation
-		if created {
-			causes = append(causes, d.FindCreator(m))
-		} else {
-			for _, move := range w.Moves {
-				causes = append(causes, d.Causes(m, move.Path)...)
-			}
-		}
-		if len(causes) == 0 {
-			causes = d.Causes(m, "")
-		}
-		if isExcused(d, m, causes, created) {
+		causes := causesOf(d, m, w, created)
+		if wasEphemeral(d, m, causes, created) {
 			continue
 		}
-		risk := state.Risk{Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, AtCreation: created}
-		for _, op := range causes {
-			if op.Principal != "" && op.Principal != risk.Principal && len(risk.Or) < maxOthers && !slices.Contains(risk.Or, op.Principal) {
-				risk.Or = append(risk.Or, op.Principal)
-			}
+		risk := state.Risk{
+			Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, Or: otherCallers(causes), AtCreation: created,
+			Highest: highest, Slight: w.Left > 0 && w.Left >= highest/2, Held: wasHeld(d, m, w, causes),
 		}
-		if i >= 0 {
+		if i := slices.IndexFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard && r.Held == risk.Held }); i >= 0 {
 			// It has been lessened once more, and must still come all the way back.
-			risk.Level, risk.Alert = max(w.Level, m.Risks[i].Level), m.Risks[i].Alert
+			earlier := m.Risks[i]
+			risk.Level, risk.Alert, risk.Slight = max(w.Level, earlier.Level), earlier.Alert, risk.Slight && earlier.Slight
 			m.Risks[i] = risk
 			continue
 		}
-		if key == "" {
-			key = alert.Key(state.RiskyChange, m.String()+"/"+w.Safeguard)
+		switch own := alert.Key(state.RiskyChange, m.String()+"/"+w.Safeguard); {
+		case risk.Held:
+		case neverPages(risk) == "":
+			graveKey = cmp.Or(graveKey, own)
+			risk.Alert = graveKey
+		default:
+			lesserKey = cmp.Or(lesserKey, own)
+			risk.Alert = lesserKey
 		}
-		risk.Alert = key
 		m.Risks = append(m.Risks, risk)
 	}
 }
 
-// isExcused reports whether a hold or an ephemeral pattern stood whenever the change to m can have been made.
-func isExcused(d *draft.Draft, m *state.Status, causes []audit.Operation, created bool) bool {
-	stoodAt := func(at time.Time) bool {
-		return deletion.IsEphemeralAt(d, m, at) || slices.ContainsFunc(d.InForce(m), func(hold resource.Document) bool { return !hold.StoredAt.After(at) })
+// causesOf returns at least one operation, the likeliest first.
+func causesOf(d *draft.Draft, m *state.Status, w diff.Weakening, created bool) (causes []audit.Operation) {
+	if created {
+		return []audit.Operation{d.FindCreator(m)}
 	}
+	for _, move := range w.Moves {
+		causes = append(causes, d.Causes(m, move.Path)...)
+	}
+	if len(causes) == 0 {
+		return d.Causes(m, "")
+	}
+	return causes
+}
+
+func otherCallers(causes []audit.Operation) (others []string) {
+	for _, op := range causes {
+		if op.Principal != "" && op.Principal != causes[0].Principal && len(others) < maxOthers && !slices.Contains(others, op.Principal) {
+			others = append(others, op.Principal)
+		}
+	}
+	return others
+}
+
+// wasEphemeral reports whether an ephemeral pattern stood whenever the change to m can have been made.
+func wasEphemeral(d *draft.Draft, m *state.Status, causes []audit.Operation, created bool) bool {
+	stoodAt := func(at time.Time) bool { return deletion.IsEphemeralAt(d, m, at) }
 	if created {
 		return stoodAt(causes[0].Time)
 	}

@@ -1,0 +1,34 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// holdNames reports whether a hold on m that stood at the given time lets the caller take safeguards away. An announced deletion never does.
+func holdNames(d *draft.Draft, m *state.Status, caller string, at time.Time) bool {
+	return slices.ContainsFunc(d.HoldsOn(m, at), func(doc resource.Document) bool {
+		return !doc.Hold.Deletion && !doc.StoredAt.After(at) && declared.Lists(doc.Hold.By, caller)
+	})
+}
+
+// wasHeld reports whether a hold named everyone who may have taken the safeguard away.
+func wasHeld(d *draft.Draft, m *state.Status, w diff.Weakening, causes []audit.Operation) bool {
+	unnamed := func(op audit.Operation) bool { return !holdNames(d, m, op.Principal, op.Time) }
+	if slices.ContainsFunc(causes, unnamed) {
+		return false
+	}
+	// Someone else's entry may be late or lost, and only the whole list of operations can rule that out.
+	d.WantOperations()
+	return d.Facts.Operations.OK() && !slices.ContainsFunc(d.Suspects(m, d.LastRead, d.Now), func(op audit.Operation) bool {
+		mayHave := slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return !op.Spares(move.Path) })
+		return op.Verb == audit.Update && mayHave && unnamed(op)
+	})
+}

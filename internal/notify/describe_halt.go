@@ -1,0 +1,45 @@
+package notify
+
+import (
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// halted words an event after which nothing is written to the resource.
+func (t *text) halted(f alert.Halted) {
+	t.Command = command("release", t.String())
+	switch {
+	case f.Overwritten:
+		t.summary("%s overwrote %s with %s", who(t.Actor), t.Ref, whoseBackup(f.Backup, t.Ref))
+		t.detail("The restore began at %s. It replaces all the data in the instance with the backup's.", state.When(f.At))
+		if f.Backup == "" {
+			t.detail("No audit entry has said which backup it was.")
+		}
+		t.caller()
+		t.detail("Holdfast writes nothing to it until you run %s, which also closes this alert and brings no data back.", t.Command)
+		t.Command = command("explain", t.String())
+		return
+	case f.FormerPrimary != "":
+		t.summary("%s promoted %s. It no longer replicates from %s", who(t.Actor), t.Ref, f.FormerPrimary)
+	case f.Backup != "":
+		t.summary("%s restored %s to %s", who(t.Actor), whoseBackup(f.Backup, t.Ref), t.Ref)
+	default:
+		t.summary("%s %s%s", t.Ref, f.What, By(t.Principal))
+	}
+	t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
+}
+
+// whoseBackup says which backup was restored to target, and whose it is, as far as its name tells.
+func whoseBackup(backup string, target resource.Ref) string {
+	switch ref, err := resource.ParseRef(backup); {
+	case backup == "":
+		return "a backup"
+	case err != nil:
+		return "the backup " + backup
+	case ref.Root() == target:
+		return "its own backup " + ref.Name
+	default:
+		return "backup " + ref.Name + " of another instance, " + ref.Root().String()
+	}
+}
