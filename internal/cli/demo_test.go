@@ -29,7 +29,7 @@ func TestTheDemosScenariosEndAsPromised(t *testing.T) {
 		"CRITICAL unexpected-deletion: sql/acme-prod/orders is being deleted by controller@",
 		"gcloud sql backups restore",
 		"it is deleted, after 0 writes",
-		"WARNING risky-change: sql/acme-prod/orders: dev@example.com opened it to the internet",
+		"CRITICAL risky-change: sql/acme-prod/orders: dev@example.com opened it to the internet",
 		`After 1 write the networks are [{"name":"office","value":"192.0.2.0/24"}], and the alert is resolved: the safeguard is back`,
 		"The database is back, as sql/acme-prod/orders-2/databases/shop, and its instance is in-sync",
 		"The alert is resolved: it was recovered as sql/acme-prod/orders-2",

@@ -38,6 +38,9 @@ func TestReview(t *testing.T) {
 	sh.run(2, "review", update(networks("192.0.2.1"), networks("0.0.0.0/0"), "")).prints("opened it to the internet", "0.0.0.0/0")
 	sh.run(2, "review -o json", update(networks("192.0.2.1"), networks("0.0.0.0/0"), `, "after_sensitive": {"settings": [{"ip_configuration": [{"authorized_networks": [{"name": true}]}]}]}`)).
 		prints(`"weaken"`, "(sensitive)").omits("planted")
+	const stopped, dev = `"activation_policy": "NEVER"`, `"user_labels": {"env": "dev"}`
+	sh.run(2, "review", update("", stopped, "")).prints("stopped it")
+	sh.run(0, "review -o json", update(dev, dev+", "+stopped, "")).prints("[]")
 
 	replace := terraformPlan(t, `"actions": ["delete", "create"], "before": `+instance("")+`, "after": `+instance("")+
 		`, "replace_paths": [["encryption_key_name"], ["region"]], "before_sensitive": {"encryption_key_name": true}, "after_unknown": {"region": true}`)

@@ -51,12 +51,12 @@ type actor struct{ principal, delegation, address, tool, userAgent string }
 const delegationSeparator = "\xff"
 
 type call struct {
-	verb            audit.Verb
-	outcome         audit.Outcome
-	hint            audit.Hint
-	method, failure string
-	fields, backup  string
-	system          bool
+	verb                 audit.Verb
+	outcome              audit.Outcome
+	hint                 audit.Hint
+	method, failure      string
+	fields, backup       string
+	system, nameInferred bool
 }
 
 // pool gives equal values one number.
@@ -128,7 +128,7 @@ func (l *ledger) row(number int32) *row { return &l.pages[number/pageRows].rows[
 func (l *ledger) fill(r *row, op *audit.Operation) {
 	r.began, r.end, r.ref = instantOf(op.Time), instantOf(op.End), l.refs.number(op.Ref)
 	r.actor = l.actors.number(actor{op.Principal, strings.Join(op.Delegation, delegationSeparator), op.Address, op.Tool, op.UserAgent})
-	r.call = l.calls.number(call{op.Verb, op.Outcome, op.Hint, op.Method, op.Error, op.Fields, op.Backup, op.System})
+	r.call = l.calls.number(call{op.Verb, op.Outcome, op.Hint, op.Method, op.Error, op.Fields, op.Backup, op.System, op.NameInferred})
 }
 
 func (l *ledger) id(number int32) string {
@@ -143,7 +143,7 @@ func (l *ledger) operation(number int32) audit.Operation {
 		ID: l.id(number), Time: r.began.time(), End: r.end.time(), Ref: l.refs.values[r.ref],
 		Actor: audit.Actor{Principal: who.principal, Address: who.address, Tool: who.tool, UserAgent: who.userAgent},
 		Verb:  what.verb, Outcome: what.outcome, Hint: what.hint, Method: what.method, Error: what.failure, Fields: what.fields, System: what.system,
-		Backup: what.backup,
+		Backup: what.backup, NameInferred: what.nameInferred,
 	}
 	if who.delegation != "" {
 		op.Delegation = strings.Split(who.delegation, delegationSeparator)

@@ -6,9 +6,19 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
+
+func TestReplayCallsARequestToRemoveProtectionRisky(t *testing.T) {
+	w := newWorld(t)
+	op := w.Op(audit.Update, Orders, Person)
+	op.Hint = audit.HintProtectionOff
+	if rows := decide.Replay(w.Family, op, w.Env).History; len(rows) != 1 || rows[0].Verdict != state.VerdictRisky {
+		t.Errorf("the history is %+v", rows)
+	}
+}
 
 func TestChanges(t *testing.T) {
 	restore := func(w *World) audit.Operation {

@@ -109,8 +109,9 @@ func TestAStoppedInstancesChildrenAreNotGone(t *testing.T) {
 	w.patch(person, "activationPolicy: NEVER")
 	w.advance(2 * day)
 	w.wantState(shop, state.Unknown)
-	w.wantOpen()
+	w.wantSays(w.wantOpen(state.RiskyChange), "warning", "stopped it")
 	w.patch(person, "activationPolicy: ALWAYS")
+	w.wantOpen()
 	w.wantState(shop, state.InSync)
 	w.wantWrites(0)
 }

@@ -28,10 +28,10 @@ func withSafeguards(t *testing.T, env string) *world {
 	return w
 }
 
-// alter is patch for a change that may take some minutes.
-func (w *world) alter(principal, settings string) {
+// alter is a patch by person that may take some minutes.
+func (w *world) alter(settings string) {
 	w.t.Helper()
-	w.patch(principal, settings)
+	w.patch(person, settings)
 	w.advance(9 * time.Minute)
 }
 
@@ -61,9 +61,9 @@ func TestEachWeakeningIsAsSevereAsWhatIsAtStake(t *testing.T) {
 			t.Run(name+" in "+env, func(t *testing.T) {
 				w := withSafeguards(t, env)
 				if c.first != "" {
-					w.alter(person, c.first)
+					w.alter(c.first)
 				}
-				w.alter(person, c.change)
+				w.alter(c.change)
 				w.wantVerdicts(state.VerdictRisky)
 				if want == nothing {
 					w.wantOpen()
@@ -75,7 +75,7 @@ func TestEachWeakeningIsAsSevereAsWhatIsAtStake(t *testing.T) {
 				if alert.Opening != (name == "opened") || (alert.Importance == "critical") != (env == "prod") {
 					t.Errorf("opening is %t, and importance is %q", alert.Opening, alert.Importance)
 				}
-				w.alter(person, c.back)
+				w.alter(c.back)
 				w.wantOpen()
 				w.wantVerdicts(state.VerdictRisky, state.VerdictConforming)
 			})
@@ -131,10 +131,10 @@ func TestTheSweepFindsARestoreWhoseEntriesWereLost(t *testing.T) {
 
 func TestSmallCutsInRetentionAddUp(t *testing.T) {
 	w := withSafeguards(t, "prod")
-	w.alter(person, keeping(10))
+	w.alter(keeping(10))
 	w.wantSeverity(w.wantOpen(state.RiskyChange), state.Warning)
 	w.release(orders)
-	w.alter(person, keeping(6))
+	w.alter(keeping(6))
 	w.wantSays(w.wantOpen(state.RiskyChange), "critical", "30 days before that was 14")
 }
 

@@ -74,10 +74,12 @@ func TestANormalWeekIsSilentAndItsTwinIsNot(t *testing.T) {
 	}
 	w.wantState(orders, state.InSync)
 	w.wantWrites(2)
-	if loud := w.incidents(began); len(loud) > 0 || strings.Contains(w.Store.Dump()+review, "planted") {
+	// The only warnings are that the deletions of two critical primaries were announced.
+	if loud := w.incidents(began); !slices.Equal(loud, []string{"guard-changed", "guard-changed"}) || strings.Contains(w.Store.Dump()+review, "planted") {
 		t.Fatalf("the week raised %v, or kept a password", loud)
 	}
 
+	began = w.Now()
 	w.sql(person, http.MethodPost, "/ledger/databases", "{name: books}")
 	w.advance(time.Minute)
 	w.delete(person, "/ledger/databases/books")
