@@ -54,9 +54,11 @@ func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Op
 
 // Deletions lists with no instance, which the API allows but does not describe. An empty answer therefore proves nothing.
 func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
-	isDeletion := func(op audit.Operation) bool { return op.Verb == audit.Delete && op.End.After(after) }
+	isLoss := func(op audit.Operation) bool {
+		return (op.Verb == audit.Delete || op.Hint == audit.HintRestore) && op.End.After(after)
+	}
 	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than two pages.
-	found, err := list(ctx, project, s.api.Operations.List(project), 2, isDeletion, func(time.Time) time.Time { return after })
+	found, err := list(ctx, project, s.api.Operations.List(project), 2, isLoss, func(time.Time) time.Time { return after })
 	return cloud.Deletions{Operations: found.operations, Complete: found.reached && !found.empty}, err
 }
 
