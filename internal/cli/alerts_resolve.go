@@ -23,8 +23,8 @@ func (a *app) alertsResolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resolve [KEY]",
 		Short: "Close an alert, or an incident, that has no condition to clear it",
-		Long: `Resolve an alert on an event: a deletion or an attempt at one, a risky change, a changed guard or sink, or a misused identity.
-The key of an incident, which is that of its first alert, closes all of it. A deletion's alert stays closed. Receivers are told
+		Long: `Resolve an alert on an event: a deletion or an attempt at one, a risky change, removed protection, a changed guard or sink,
+or a misused identity. The key of an incident closes all of it. A deletion's alert stays closed. Receivers are told
 within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
 		Example: `  holdfast alerts resolve
   holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,
@@ -53,7 +53,7 @@ func (a *app) user() string {
 }
 
 func (a *app) dismiss(ctx context.Context, d deployment, key, who, reason string, only bool) error {
-	joined, err := d.OpenInIncident(ctx, key)
+	joined, err := d.engine().OpenInIncident(ctx, key)
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,8 @@ func TestResolveClosesOnlyWhatNothingElseWill(t *testing.T) {
 	w.run(1, "alerts resolve", keys["missing"]).warns("resolves itself")
 	w.run(1, "alerts resolve no/such/key").warns("no such alert")
 
-	w.run(0, "alerts resolve --reason mistyped", attempt).prints("closed by dev@example.com: mistyped")
+	w.run(0, "alerts resolve --only --reason mistyped", attempt).prints("closed by dev@example.com: mistyped")
 	w.advance(2 * time.Minute)
-	w.run(0, "alerts resolve -o json --reason twice", attempt).prints(`"resolved": true`, "mistyped", `"state": "delivered"`).omits("twice", "pending")
+	w.run(0, "alerts resolve --only -o json --reason twice", attempt).prints(`"resolved": true`, "mistyped", `"state": "delivered"`).omits("twice", "pending")
 	w.run(0, "alerts --open").prints("unexpected-deletion", "missing").omits("attempted-deletion")
 }

@@ -25,7 +25,7 @@ func Describe(a alert.Alert) state.Content {
 // ResolvedBy says what ends an alert that cannot be resolved by hand.
 func ResolvedBy(c state.Content) string {
 	switch c.Type {
-	case state.Restored, state.DesiredRemoved, state.ProtectionRemoved:
+	case state.Restored, state.DesiredRemoved:
 		return "it is resolved by " + command("release", c.String())
 	case state.Test:
 		return "it is resolved by " + command("alerts", "test", "--resolve")

@@ -18,16 +18,7 @@ func deletionText(t *text, finding any) {
 	case alert.Deleted:
 		t.deleted(f)
 	case alert.MassDeletion:
-		t.summary("%s has deleted %d instances or clusters since %s, and may not have finished", who(t.Actor), f.Count, state.When(f.Since))
-		names := strings.Join(f.Resources, ", ")
-		if more := f.Count - len(f.Resources); more > 0 {
-			names += fmt.Sprintf(" and %d more", more)
-		}
-		t.detail("So far: %s.", names)
-		t.caller()
-		if audit.IsServiceAccount(t.Principal) {
-			t.Command = "gcloud iam service-accounts disable " + shellescape.Quote(t.Principal)
-		}
+		t.massDeletion(f.MassMembers)
 	case alert.ProjectDeleted:
 		t.summary("Project %s was deleted by %s, and every instance and cluster in it goes too", t.Project, who(t.Actor))
 		t.detail("This was at %s.", state.When(f.Time))
@@ -56,6 +47,36 @@ func deletionText(t *text, finding any) {
 		t.summary("%s %s%s", t.Ref, f.What, By(t.Principal))
 		t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
 		t.Command = command("release", t.String())
+	}
+}
+
+func (t *text) massDeletion(f state.MassMembers) {
+	var acts []string
+	switch {
+	case f.Databases > 0:
+		acts = append(acts, fmt.Sprintf("deleted %d instances or clusters, or databases in them,", f.Count))
+	case f.Count > 0:
+		acts = append(acts, fmt.Sprintf("deleted %d instances or clusters", f.Count))
+	}
+	if f.Unprotected > 0 {
+		acts = append(acts, fmt.Sprintf("removed deletion protection from %d critical resources", f.Unprotected))
+	}
+	t.summary("%s has %s since %s, and may not have finished", who(t.Actor), strings.Join(acts, " and "), state.When(f.Since))
+	names := strings.Join(f.Resources, ", ")
+	if more := max(f.Count, f.Unprotected) - len(f.Resources); more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	t.detail("So far: %s.", names)
+	if f.Databases > 0 {
+		t.detail("Databases dropped: %d.", f.Databases)
+	}
+	if f.Others > 0 {
+		t.detail("Critical backups, users or node pools deleted: %d.", f.Others)
+	}
+	t.caller()
+	t.Command = command("alerts", "--open")
+	if t.Severity == state.Critical && audit.IsServiceAccount(t.Principal) {
+		t.Command = "gcloud iam service-accounts disable " + shellescape.Quote(t.Principal)
 	}
 }
 

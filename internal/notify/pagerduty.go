@@ -28,6 +28,17 @@ const (
 
 var routingKey = regexp.MustCompile(`^[[:alnum:]]{32}$`)
 
+// pagerDutyEvents puts the ends of the incidents that an alert has left after its own event, so that one is open at every moment.
+func pagerDutyEvents(alert state.Alert) (events []state.Alert) {
+	if !alert.IncidentGoesOn {
+		events = append(events, alert)
+	}
+	for _, incident := range alert.Ended {
+		events = append(events, state.Alert{Content: state.Content{Key: incident, Resolved: true}})
+	}
+	return events
+}
+
 func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, error) {
 	if !routingKey.MatchString(key) {
 		return post{}, errors.New("it must hold an Events API v2 routing key, which is 32 letters and digits")

@@ -25,15 +25,17 @@ type Payload struct {
 	Updated    time.Time `json:"updated"`
 	Resolution string    `json:"resolution,omitempty"`
 	ResolvedBy string    `json:"resolvedBy,omitempty"`
-	Runbook    string    `json:"runbook"`
+	// Expired marks a warning that resolved itself, with nobody having dealt with it.
+	Expired bool   `json:"expired,omitempty"`
+	Runbook string `json:"runbook"`
 }
 
 // NewPayload leaves out what concerns only the outbox.
 func NewPayload(alert state.Alert) Payload {
 	alert.Incident = alert.IncidentKey()
 	return Payload{
-		ResolvedBy: alert.ResolvedBy,
-		Version:    PayloadVersion, Content: Current(alert.Content), Resource: alert.String(), Revision: alert.Revision,
+		ResolvedBy: alert.ResolvedBy, Expired: alert.Expired(),
+		Version: PayloadVersion, Content: Current(alert.Content), Resource: alert.String(), Revision: alert.Revision,
 		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
 	}
 }

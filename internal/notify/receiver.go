@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,29 +33,51 @@ func NewReceiver(route Route, options Options) *Receiver {
 // Name implements reconcile.Receiver.
 func (r *Receiver) Name() string { return r.route.Name }
 
-// Wants implements reconcile.Receiver.
-func (r *Receiver) Wants(alert state.Content) bool { return r.route.Wants(alert) }
+// IsChat implements reconcile.Chat.
+func (r *Receiver) IsChat() bool { return r.route.Type == Slack }
+
+// Wants implements reconcile.Receiver. A mass deletion is wanted wherever any of its members would be.
+func (r *Receiver) Wants(alert state.Content) bool {
+	return r.route.Wants(alert) || slices.ContainsFunc(alert.Scopes, func(scope state.Scope) bool {
+		alert.Project, alert.Labels = scope.Project, scope.Labels
+		return r.route.Wants(alert)
+	})
+}
+
+// isSummedUp reports whether a mass deletion's own message tells of this alert. A warning is in its caller's batch instead.
+func isSummedUp(alert state.Content) bool {
+	return state.IsMass(alert.Incident) && alert.Type == state.UnexpectedDeletion && alert.Severity == state.Critical
+}
 
 // Send implements reconcile.Receiver. A secret that cannot be used is a retryable failure, so the alert waits for its repair.
 func (r *Receiver) Send(ctx context.Context, alert state.Alert) error {
-	if r.route.Type == PagerDuty && alert.IncidentGoesOn {
+	messages := []state.Alert{alert}
+	if r.route.Type == PagerDuty {
+		messages = pagerDutyEvents(alert)
+	}
+	if len(messages) == 0 {
 		return nil
 	}
 	secret, err := r.options.Secrets.Access(ctx, r.route.Secret)
 	if err != nil {
 		return fmt.Errorf("%s cannot be read: %w", r.route.Secret, err)
 	}
-	message, err := r.compose(strings.TrimSpace(secret), alert)
-	if err != nil {
-		return fmt.Errorf("%s cannot be used: %w", r.route.Secret, err)
+	for _, message := range messages {
+		request, err := r.compose(strings.TrimSpace(secret), message)
+		if err != nil {
+			return fmt.Errorf("%s cannot be used: %w", r.route.Secret, err)
+		}
+		if err := request.send(ctx, r.options.Now); err != nil {
+			return err
+		}
 	}
-	return message.send(ctx, r.options.Now)
+	return nil
 }
 
 func (r *Receiver) compose(secret string, alert state.Alert) (post, error) {
 	switch r.route.Type {
 	case Slack:
-		return slackPost(secret, alert, isFollowUp(alert, r.route.Name))
+		return slackPost(secret, alert, alert.Deliveries[r.route.Name].More, isFollowUp(alert, r.route.Name))
 	case PagerDuty:
 		return pagerDutyPost(r.options.PagerDutyURL, secret, alert, isFollowUp(alert, r.route.Name))
 	default:
@@ -65,5 +88,5 @@ func (r *Receiver) compose(secret string, alert state.Alert) (post, error) {
 // isFollowUp is false for a receiver that missed the earlier revisions, and for an alert that has just reopened.
 func isFollowUp(alert state.Alert, receiver string) bool {
 	delivery := alert.Deliveries[receiver]
-	return delivery.Revision > 0 && !delivery.Refused && alert.Updated.After(alert.Time)
+	return delivery.Revision > 0 && !delivery.Refused && !delivery.Summed && delivery.Revision >= alert.Opened && alert.Updated.After(alert.Time)
 }

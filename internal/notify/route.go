@@ -122,8 +122,8 @@ func (r Route) admits(alert state.Content) bool {
 	if alert.Notice {
 		return r.Type != PagerDuty && r.MinSeverity != state.Critical
 	}
-	// The mass deletion's own alert sums these up. It is routed by one project only, so a channel for some projects hears each.
-	if r.Type == Slack && len(r.Projects) == 0 && strings.HasPrefix(alert.Incident, string(state.MassDeletion)+"/") {
+	// The mass deletion's own alert sums these up. A channel for some projects still hears each of its own.
+	if r.Type == Slack && len(r.Projects) == 0 && isSummedUp(alert) {
 		return false
 	}
 	return slices.Index(severities, alert.Severity) >= slices.Index(severities, r.MinSeverity)

@@ -2,8 +2,10 @@ package notify
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/spelling"
@@ -13,6 +15,7 @@ import (
 const (
 	slackSectionLimit = 3000
 	slackLineLimit    = 1400
+	slackListedLimit  = 250
 )
 
 var (
@@ -24,11 +27,17 @@ var (
 
 type object = map[string]any
 
-func slackPost(url string, alert state.Alert, followUp bool) (post, error) {
+// slackPost tells of the alert, of the warnings that go with it, and of how many more of those there are.
+func slackPost(url string, alert state.Alert, more int, followUp bool) (post, error) {
 	if err := CheckURL(url); err != nil {
 		return post{}, err
 	}
-	title := slackLine(headline(alert, followUp))
+	alert = withLeader(alert)
+	title := headline(alert, followUp)
+	if len(alert.With) > 0 {
+		title += fmt.Sprintf(" (and %d more from this caller)", len(alert.With)+more)
+	}
+	title = slackLine(title)
 	body, err := json.Marshal(object{
 		"text": title, "blocks": slackBlocks(title, alert),
 		"mrkdwn": false, "parse": "none", "unfurl_links": false, "unfurl_media": false,
@@ -45,6 +54,34 @@ func slackPost(url string, alert state.Alert, followUp bool) (post, error) {
 	}, err
 }
 
+// withLeader lets a mass deletion, or else a warning that is still open, head the message on a batch.
+func withLeader(alert state.Alert) state.Alert {
+	if len(alert.With) == 0 || alert.Severity == state.Critical {
+		return alert
+	}
+	all := append([]state.Alert{alert}, alert.With...)
+	at := slices.IndexFunc(all, func(a state.Alert) bool {
+		return !a.Resolved && a.Severity == state.Warning && a.Type == state.MassDeletion
+	})
+	if at < 0 {
+		at = max(slices.IndexFunc(all, func(a state.Alert) bool { return !a.Resolved && a.Severity == state.Warning }), 0)
+	}
+	leader := all[at]
+	leader.With = slices.Delete(all, at, at+1)
+	return leader
+}
+
+// batchLines lists the other warnings of a batch, and says where to find those that come too late for the message.
+func batchLines(alert state.Alert) (lines []string) {
+	for _, other := range alert.With {
+		lines = append(lines, slackLine(spelling.Cut(headline(other, false), slackListedLimit)))
+	}
+	if alert.IsCallersWarning() {
+		lines = append(lines, "This is the only message on this caller's warnings in these ten minutes. holdfast alerts lists them all, and what became of them.")
+	}
+	return lines
+}
+
 // slackBlocks puts whatever others wrote in plain text, where Slack sees no markup, mention or link.
 func slackBlocks(title string, alert state.Alert) []object {
 	blocks := []object{plainSection(title)}
@@ -56,6 +93,9 @@ func slackBlocks(title string, alert state.Alert) []object {
 		if alert.Command != "" {
 			blocks = append(blocks, commandSection(alert.Command))
 		}
+	}
+	for _, text := range paragraphs(batchLines(alert), slackSectionLimit) {
+		blocks = append(blocks, plainSection(text))
 	}
 	link := "<" + slackEscaper.Replace(NewPayload(alert).Runbook) + "|Runbook>"
 	origin := string(alert.Type) + ", raised " + alert.Time.UTC().Format("2006-01-02 15:04:05 UTC")

@@ -7,8 +7,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -86,7 +86,7 @@ type records struct {
 	configs   []resource.Document
 	documents map[resource.Ref][]resource.Document
 	families  map[resource.Ref]*state.Family
-	tallies   map[string]state.Tally
+	tallies   map[string]*state.Tally
 	alerts    map[string]*state.Alert
 	raised    []*state.Alert
 }
@@ -94,7 +94,7 @@ type records struct {
 func newRecords(documents []resource.Document) *records {
 	r := &records{
 		documents: map[resource.Ref][]resource.Document{}, families: map[resource.Ref]*state.Family{},
-		tallies: map[string]state.Tally{}, alerts: map[string]*state.Alert{},
+		tallies: map[string]*state.Tally{}, alerts: map[string]*state.Alert{},
 	}
 	for _, doc := range documents {
 		if root := doc.Target.Root(); doc.Kind == resource.KindConfig {
@@ -135,10 +135,42 @@ func (r *records) apply(changes []alert.Change, now time.Time) {
 		if change.Apply(stored, notify.Describe, now) && !known {
 			r.alerts[change.Key], r.raised = stored, append(r.raised, stored)
 		}
-		if deletion.Counts(stored.Content) {
-			var mass []alert.Change
-			r.tallies[stored.Principal], mass = deletion.Count(r.tallies[stored.Principal], stored.Content)
-			r.apply(mass, now)
+		if incident.Concerns(*stored) {
+			r.join(stored, now)
+		}
+		r.merge(stored, now)
+	}
+}
+
+// join does at once what the functions do as they deliver an alert.
+func (r *records) join(stored *state.Alert, now time.Time) {
+	if r.tallies[stored.Principal] == nil {
+		r.tallies[stored.Principal] = &state.Tally{}
+	}
+	var leader state.Content
+	if first := r.alerts[stored.Incident]; first != nil {
+		leader = first.Content
+	}
+	changes, key := incident.Join(r.tallies[stored.Principal], stored, leader)
+	stored.Move(key, now)
+	r.apply(changes, now)
+}
+
+func (r *records) merge(into *state.Alert, now time.Time) {
+	sources := into.Merges
+	into.Merges = nil
+	if len(sources) == 0 {
+		return
+	}
+	for _, other := range slices.Backward(r.raised) {
+		// Looking further back would make a long log slow.
+		if now.Sub(other.Time) > state.Day {
+			break
+		}
+		follows := slices.Contains(sources, other.Key) || !other.Resolved && slices.Contains(sources, other.IncidentKey())
+		if follows && incident.MayMove(other.Content, into.IncidentKey()) {
+			other.Move(into.IncidentKey(), now)
+			r.merge(other, now)
 		}
 	}
 }

@@ -109,6 +109,18 @@ func TestThreeDeletionsInTenMinutesAreOneMassDeletion(t *testing.T) {
 	}
 }
 
+func TestEveryMemberOfAMassDeletionHasItsIncident(t *testing.T) {
+	found := judge(t, replay.Options{}, deletion(0, "a"), deletion(1, "b"), deletion(2, "c"), deletion(3, "d")).Alerts
+	for _, a := range found {
+		if a.IncidentKey() != found[0].IncidentKey() || !strings.HasPrefix(a.IncidentKey(), "mass-deletion/") {
+			t.Errorf("%s is in the incident %s", a.Key, a.IncidentKey())
+		}
+	}
+	if len(found) != 5 {
+		t.Errorf("there are %d alerts", len(found))
+	}
+}
+
 func TestChurnIsASteadyPace(t *testing.T) {
 	var week []int
 	for minute := 0; minute < 7*24*60; minute += 10 {

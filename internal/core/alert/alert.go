@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -20,6 +21,8 @@ type Alert struct {
 	Severity state.Severity
 	// NotPaged says why an alert on a resource is not critical, as a clause such as "its label env is dev".
 	NotPaged string `json:",omitempty"`
+	// Importance is that of the resource, if the alert is on one.
+	Importance importance.Level `json:",omitempty"`
 	// Incident is the one that it joins, if it is new.
 	Incident string `json:",omitempty"`
 	resource.Ref
@@ -55,6 +58,8 @@ type Change struct {
 	UnlessOpen, Once bool
 	// FollowUp does not reopen an alert that has been resolved. Quiet changes what an alert says, and tells nobody.
 	FollowUp, Quiet bool
+	// Replaced is as in state.Alert.
+	Replaced string
 }
 
 // Raise is the change that raises a, or brings it up to date.
@@ -81,15 +86,40 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	if _, is := a.Finding.(Churn); is {
 		repeated = stored.Revision > 0 && !stored.Resolved
 	}
+	repeated = repeated || stored.Expired() && !reopens(a, stored.ExpiredAt)
+	stored.Replaced = c.Replaced
 	content := describe(a)
+	content.Importance = a.Importance
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident
+	}
+	mass, isMass := a.Finding.(MassDeletion)
+	if isMass {
+		content.NotPaged, content.Scopes = a.NotPaged, state.WithScopes(stored.Scopes, mass.Scopes)
 	}
 	if repeated {
 		stored.Amend(content, now)
 		return false
 	}
-	return stored.Raise(content, now)
+	news := stored.Raise(content, now)
+	for _, incident := range mass.Incidents {
+		stored.Merge(incident)
+	}
+	if mass.Graver {
+		stored.Hurry()
+	}
+	return news
+}
+
+// reopens reports whether a finding is more than a follow-up of a warning that expired at the given time.
+func reopens(a Alert, expired time.Time) bool {
+	if a.Severity == state.Critical {
+		return true
+	}
+	if risks, is := a.Finding.(RiskyChange); is {
+		return slices.ContainsFunc(risks, func(risk state.Risk) bool { return risk.At.After(expired) })
+	}
+	return a.Type != state.UnexpectedDeletion && a.Type != state.MassDeletion
 }
 
 // counted adds an attempt to those that the alert has, and reports whether it only repeats them. One that it has already counts for nothing.
@@ -113,7 +143,9 @@ func MayJoin(kind state.AlertType) bool {
 
 // Dismissable reports whether an alert tells of an event, which no condition need ever clear, so that a person may resolve it.
 func Dismissable(c state.Content) bool {
-	events := []state.AlertType{state.UnexpectedDeletion, state.MassDeletion, state.AttemptedDeletion, state.IdentityMisuse, state.RiskyChange, state.GuardChanged}
+	events := []state.AlertType{
+		state.UnexpectedDeletion, state.MassDeletion, state.AttemptedDeletion, state.IdentityMisuse, state.RiskyChange, state.GuardChanged, state.ProtectionRemoved,
+	}
 	return slices.Contains(events, c.Type) || c.Type == state.InvalidDesired && c.Key == Key(c.Type, "policy/"+c.Name) ||
 		c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, damageKeyPrefix))
 }

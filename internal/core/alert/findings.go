@@ -26,7 +26,14 @@ type (
 		Recovery     *cloud.Recovery
 	}
 	// MassDeletion is one principal's deletion of several instances or clusters.
-	MassDeletion state.MassMembers
+	MassDeletion struct {
+		state.MassMembers
+		// Scopes and Incidents are those of the members that have just joined.
+		Scopes    []state.Scope
+		Incidents []string
+		// Graver is set if it has become something else than people were told, so that the news must not wait.
+		Graver bool
+	}
 	// ProjectDeleted takes every resource in the project with it.
 	ProjectDeleted audit.Operation
 	// DeletionAttempted is an unannounced deletion that failed or was denied.

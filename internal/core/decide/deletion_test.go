@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -240,10 +240,10 @@ func TestAMassDeletionIsFoundInWhateverOrderItsAlertsCome(t *testing.T) {
 			var raised, changes []alert.Change
 			for _, minute := range rapid.Permutation(append(minutes[:5:5], minutes...)).Example(seed) {
 				name := fmt.Sprint("db", minute)
-				tally, changes = deletion.Count(tally, state.Content{
-					Key: name, Ref: resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
+				tally, changes = incident.Count(tally, state.Alert{Content: state.Content{
+					Key: name, Type: state.UnexpectedDeletion, Ref: resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
 					Deletion: &state.Deletion{Time: Noon.Add(time.Duration(minute) * time.Minute)},
-				})
+				}})
 				raised = append(raised, changes...)
 			}
 			if len(raised) > 0 != want {

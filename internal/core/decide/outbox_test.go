@@ -10,7 +10,7 @@ import (
 )
 
 func TestWhenAnAlertIsNextDue(t *testing.T) {
-	noon, pager := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC), []string{"pager"}
+	noon, pager := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC), []outbox.Receiver{{Name: "pager"}}
 	down := errors.New("down")
 	for name, c := range map[string]struct {
 		reason   string
@@ -30,7 +30,7 @@ func TestWhenAnAlertIsNextDue(t *testing.T) {
 		}
 		c.receipt.Receiver = "pager"
 		before := state.Canonical(claimed)
-		if got := outbox.Delivered(claimed, 1, []outbox.Receipt{c.receipt}, pager, noon); !got.Due.Equal(c.due) || state.Canonical(claimed) != before {
+		if got := outbox.Delivered(claimed, claimed, []outbox.Receipt{c.receipt}, pager, noon); !got.Due.Equal(c.due) || state.Canonical(claimed) != before {
 			t.Errorf("%s: %s It is due at %s, want %s and the input unchanged", name, c.reason, got.Due, c.due)
 		}
 	}

@@ -84,6 +84,11 @@ type Weakening struct {
 	Moves []Move  `json:"moves"`
 }
 
+// IsOpening reports whether the resource was opened to the internet.
+func (w Weakening) IsOpening() bool {
+	return slices.ContainsFunc(slices.Concat(instanceDefences, clusterDefences), func(d defence) bool { return d.name == w.Safeguard && d.opened != nil })
+}
+
 // Weakenings returns what a resource has lost between two reads or snapshots.
 func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()

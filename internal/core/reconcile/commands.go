@@ -68,6 +68,18 @@ func (e *Engine) Dismiss(ctx context.Context, key, who, why string) (*state.Aler
 	})
 }
 
+// OpenInIncident returns an incident's open alerts, after moving in any that its last delivery left behind.
+func (e *Engine) OpenInIncident(ctx context.Context, key string) ([]*state.Alert, error) {
+	leader, err := e.Store.Begin(ctx).Alert(key)
+	if err == nil {
+		err = e.merge(ctx, *leader)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.Store.OpenInIncident(ctx, key)
+}
+
 // TestAlert is one that someone asked for. It is routed and delivered like any other.
 type TestAlert struct {
 	// ID must be new each time, or the receivers of an earlier test would hear this one whatever their routes.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/decide/outbox"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -21,6 +21,9 @@ type Receiver interface {
 	// Send makes one attempt. Its error must hold no secret, and may implement Refusal.
 	Send(ctx context.Context, stored state.Alert) error
 }
+
+// Chat is a Receiver that can say whether people read each of its messages. If so, it gets one for a caller's warnings.
+type Chat interface{ IsChat() bool }
 
 // Refusal is a receiver's answer, where it says more than "not now".
 type Refusal interface {
@@ -35,73 +38,107 @@ type Refusal interface {
 func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
-	var claimed []string
-	var stored *state.Alert
-	_, err := e.transact(ctx, func(s *session) (err error) {
-		if stored, err = s.Alert(key); err != nil {
-			return err
-		}
-		counted := s.join(stored)
-		if stored.Revision > 0 {
-			*stored, claimed = outbox.Claim(*stored, e.audience(stored), e.Now())
-		}
-		return s.commitAlerts(counted...)
-	})
-	if err != nil || stored.Revision == 0 {
+	sent, claimed, joined, err := e.claim(ctx, key, true)
+	if err != nil {
+		// Joining an incident is never a reason to wait. It is tried again after the send.
+		e.Log.WarnContext(ctx, "an alert is sent without looking for its incident", "error", err)
+		sent, claimed, joined, err = e.claim(ctx, key, false)
+	}
+	if err != nil || sent.Revision == 0 {
 		return err
 	}
-	sent := *stored
-	var open []*state.Alert
-	if len(claimed) > 0 {
-		if open, err = e.stillOpen(ctx, sent); err != nil {
-			return e.leaveToTick(ctx, err)
-		}
+	open, err := e.stillOpen(ctx, sent, claimed)
+	if err != nil {
+		return e.leaveToTick(ctx, err)
 	}
-	if len(claimed) > 0 && e.Now().Add(callTimeout).After(sent.Deliveries[claimed[0]].NextTry) {
-		// Another worker may have sent a later revision by now, and this one must not follow it.
-		return e.leaveToTick(ctx, errors.New("the claim on an alert ran out before it was sent"))
+	receipts, err := e.sendTo(ctx, claimed, sent, open)
+	if err == nil {
+		err = e.resend(ctx, sent, open, claimed)
 	}
-	receipts := e.sendTo(ctx, claimed, sent, open)
-	if len(claimed) > 0 {
-		if err := e.resend(ctx, sent, open, claimed); err != nil {
-			return e.leaveToTick(ctx, err)
-		}
+	if err != nil {
+		return e.leaveToTick(ctx, err)
 	}
-	tallyErr := e.tally(ctx, sent)
+	var joinErr error
+	if !joined {
+		_, joinErr = e.transact(ctx, func(s *session) error { return s.joinLate(key) })
+	}
+	mergeErr := e.merge(ctx, sent)
 	_, err = e.updateAlert(ctx, key, func(stored *state.Alert) error {
 		if stored.Revision == 0 {
 			return nil
 		}
-		if tallyErr == nil {
+		if joinErr == nil {
 			stored.Received = max(stored.Received, min(published, sent.Revision))
 		}
-		*stored = outbox.Delivered(*stored, sent.Revision, receipts, e.audience(stored), e.Now())
+		if mergeErr == nil && stored.Incident == sent.Incident {
+			stored.Merges = without(stored.Merges, sent.Merges)
+		}
+		*stored = outbox.Delivered(*stored, sent, receipts, e.audience(stored), e.Now())
 		return nil
 	})
-	return e.leaveToTick(ctx, errors.Join(tallyErr, err))
+	return e.leaveToTick(ctx, errors.Join(joinErr, mergeErr, err))
+}
+
+// claim returns the alert and the receivers to send it to now. joined is set if its caller's tally has all that this revision tells.
+func (e *Engine) claim(ctx context.Context, key string, mayJoin bool) (sent state.Alert, claimed []string, joined bool, err error) {
+	_, err = e.transact(ctx, func(s *session) error {
+		stored, err := s.Alert(key)
+		if err != nil {
+			return err
+		}
+		var changes []alert.Change
+		joined = stored.Received >= stored.Revision || !incident.Concerns(*stored)
+		switch {
+		case joined || !mayJoin:
+		case s.conflicts < countAttempts:
+			changes, err = s.join(stored)
+			joined = true
+		default:
+			err = s.joinUncounted(stored)
+		}
+		if err != nil {
+			return err
+		}
+		if stored.Revision > 0 {
+			*stored, claimed = outbox.Claim(*stored, e.audience(stored), e.Now())
+		}
+		sent = *stored
+		return s.commitAlerts(changes...)
+	})
+	return sent, claimed, joined, err
 }
 
 // audience includes whoever heard an earlier revision, so that they also hear how it ended.
-func (e *Engine) audience(stored *state.Alert) (names []string) {
+func (e *Engine) audience(stored *state.Alert) (audience []outbox.Receiver) {
 	for _, receiver := range e.Receivers {
 		if _, told := stored.Deliveries[receiver.Name()]; told || receiver.Wants(stored.Content) {
-			names = append(names, receiver.Name())
+			chat, mayBe := receiver.(Chat)
+			audience = append(audience, outbox.Receiver{Name: receiver.Name(), Chat: mayBe && chat.IsChat()})
 		}
 	}
-	return names
+	return audience
 }
 
-func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert, open []*state.Alert) []outbox.Receipt {
+func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert, open []*state.Alert) ([]outbox.Receipt, error) {
+	receipts, messages := make([]outbox.Receipt, len(names)), make([]state.Alert, len(names))
+	for i, name := range names {
+		receipts[i].Receiver = name
+		messages[i], receipts[i].Err = e.messageFor(ctx, name, sent, open)
+	}
+	if len(names) > 0 && e.Now().Add(callTimeout).After(sent.Deliveries[names[0]].NextTry) {
+		// Another worker may have sent a later revision by now, and this one must not follow it.
+		return nil, errors.New("the claim on an alert ran out before it was sent")
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	receipts := make([]outbox.Receipt, len(names))
 	var sends sync.WaitGroup
 	for i, name := range names {
+		if receipts[i].Err != nil {
+			continue
+		}
 		receiver := e.Receivers[slices.IndexFunc(e.Receivers, func(r Receiver) bool { return r.Name() == name })]
-		sent := sent
-		sent.IncidentGoesOn = slices.ContainsFunc(open, func(other *state.Alert) bool { return slices.Contains(e.audience(other), name) })
 		sends.Go(func() {
-			receipts[i] = outbox.Receipt{Receiver: name, Err: receiver.Send(ctx, sent)}
+			receipts[i].Err = receiver.Send(ctx, messages[i])
 			if refusal, ok := errors.AsType[Refusal](receipts[i].Err); ok {
 				receipts[i].Permanent, receipts[i].RetryAfter = refusal.Permanent(), refusal.RetryAfter()
 			}
@@ -111,22 +148,55 @@ func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert, o
 		})
 	}
 	sends.Wait()
-	return receipts
+	return receipts, nil
 }
 
-// tally counts a deletion towards a mass deletion, if join could not or has not. The outbox retries it.
-func (e *Engine) tally(ctx context.Context, sent state.Alert) error {
-	if sent.Received >= sent.Revision || !deletion.Counts(sent.Content) {
-		return nil
+// messageFor adds to the alert what one receiver needs to know of others. open is what stillOpen returned.
+func (e *Engine) messageFor(ctx context.Context, name string, sent state.Alert, open []*state.Alert) (state.Alert, error) {
+	delivery := sent.Deliveries[name]
+	openIn := func(key string) []*state.Alert {
+		return slices.DeleteFunc(slices.Clone(open), func(other *state.Alert) bool {
+			return other.IncidentKey() != key || !slices.ContainsFunc(e.audience(other), func(r outbox.Receiver) bool { return r.Name == name })
+		})
 	}
-	_, err := e.transact(ctx, func(s *session) error {
-		tally, err := s.Tally(sent.Principal)
-		if err != nil {
-			return err
+	others := openIn(sent.IncidentKey())
+	sent.IncidentGoesOn = sent.Resolved && len(others) > 0
+	for _, left := range delivery.Left {
+		if left != sent.IncidentKey() && len(openIn(left)) == 0 {
+			sent.Ended = append(sent.Ended, left)
 		}
-		var changes []alert.Change
-		*tally, changes = deletion.Count(*tally, sent.Content)
-		return s.commitAlerts(changes...)
-	})
-	return err
+	}
+	heard := func(other *state.Alert) bool {
+		return other.Deliveries[name].Revision > 0 && len(other.Deliveries[name].Left) == 0
+	}
+	if sent.IncidentGoesOn && len(sent.Ended) > 0 && !slices.ContainsFunc(others, heard) {
+		return sent, errors.New("its earlier incident stays open until the receiver has the one that replaces it")
+	}
+	var err error
+	sent.With, err = e.alertsByKey(ctx, delivery.With)
+	if sent.Severity == state.Critical {
+		// It does not wait for the warnings that it was to tell of.
+		return sent, nil
+	}
+	return sent, err
+}
+
+func (e *Engine) alertsByKey(ctx context.Context, keys []string) (alerts []state.Alert, err error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	tx := e.Store.Begin(ctx)
+	if err := tx.Prefetch(nil, keys); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		stored, err := tx.Alert(key)
+		if err != nil {
+			return nil, err
+		}
+		if stored.Revision > 0 {
+			alerts = append(alerts, *stored)
+		}
+	}
+	return alerts, nil
 }

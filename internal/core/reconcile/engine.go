@@ -27,6 +27,9 @@ type Store interface {
 	Policies(ctx context.Context) ([]resource.Document, error)
 	StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error)
 	OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error)
+	OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error)
+	// ExpiringAlerts returns the open warnings that could first expire between the two times.
+	ExpiringAlerts(ctx context.Context, after, until time.Time) ([]*state.Alert, error)
 	// Migrate brings one page of records up to date, and returns where to go on from and the records that need a Tx to Examine them.
 	Migrate(ctx context.Context, from state.Migration) (next state.Migration, examine []state.RecordID, err error)
 }

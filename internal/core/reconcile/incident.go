@@ -6,51 +6,168 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
-	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // countAttempts is how many races for a caller's tally a delivery may lose before it stops counting, and only looks.
 const countAttempts = 4
 
-// join gives a deletion that nobody has been sent yet its caller's incident, if there is one. It is never a reason to wait:
-// with the tally unreadable the deletion goes out by itself, and it is counted after the send in any case.
-func (s *session) join(stored *state.Alert) []alert.Change {
-	if len(stored.Deliveries) > 0 || stored.Resolved || stored.Type != state.UnexpectedDeletion || stored.Principal == "" || stored.Deletion == nil {
-		return nil
-	}
-	tx, counts := s.Tx, s.conflicts < countAttempts
-	if !counts {
-		tx = s.Store.Begin(s.ctx)
-	}
-	tally, err := tx.Tally(stored.Principal)
+// join adds the alert to its caller's tally, and moves it to the incident that it belongs in.
+func (s *session) join(stored *state.Alert) ([]alert.Change, error) {
+	tally, leader, err := tallyAndLeader(s.Tx, stored)
 	if err != nil {
-		s.Log.WarnContext(s.ctx, "a deletion is sent without looking for its incident", "error", err)
-		return nil
+		return nil, err
 	}
-	var changes []alert.Change
-	if counts && deletion.Counts(stored.Content) {
-		*tally, changes = deletion.Count(*tally, stored.Content)
+	unbatched := !stored.Batched
+	changes, key := incident.Join(tally, stored, leader)
+	s.move(stored, key)
+	if !unbatched || !stored.Batched || !incident.InBatch(tally.Batch, *stored) {
+		return changes, nil
 	}
-	stored.Incident = deletion.IncidentOf(*tally, stored.Content)
-	return changes
+	for _, receiver := range s.audience(stored) {
+		if !receiver.Chat {
+			continue
+		}
+		message := &state.Alert{}
+		if key := tally.Batch.Messages[receiver.Name]; key != "" {
+			if message, err = s.Alert(key); err != nil {
+				return nil, err
+			}
+		}
+		incident.ShareMessage(&tally.Batch, receiver.Name, message, stored)
+	}
+	return changes, nil
 }
 
-// stillOpen returns the other open alerts of a resolved one's incident.
-func (e *Engine) stillOpen(ctx context.Context, sent state.Alert) ([]*state.Alert, error) {
-	if !sent.Resolved || !alert.MayJoin(sent.Type) {
-		return nil, nil
+// joinUncounted has the alert join a mass deletion that is going on, without competing for the tally.
+func (s *session) joinUncounted(stored *state.Alert) error {
+	tally, leader, err := tallyAndLeader(s.Store.Begin(s.ctx), stored)
+	if err == nil {
+		s.move(stored, incident.Of(*tally, *stored, leader))
 	}
-	open, err := e.Store.OpenInIncident(ctx, sent.IncidentKey())
+	return err
+}
+
+// joinLate is join for an alert that was sent without it. The outbox retries it.
+func (s *session) joinLate(key string) error {
+	stored, err := s.Alert(key)
+	if err != nil || !incident.Concerns(*stored) {
+		return err
+	}
+	changes, err := s.join(stored)
+	if err != nil {
+		return err
+	}
+	return s.commitAlerts(changes...)
+}
+
+// tallyAndLeader reads the tally of the alert's caller, and the alert that its incident is named for.
+func tallyAndLeader(tx state.Tx, stored *state.Alert) (*state.Tally, state.Content, error) {
+	leader, tally := &state.Alert{}, &state.Tally{}
+	var err error
+	if stored.Incident != "" && !state.IsMass(stored.Incident) {
+		leader, err = tx.Alert(stored.Incident)
+	}
+	if err == nil && stored.Principal != "" {
+		tally, err = tx.Tally(stored.Principal)
+	}
+	if err != nil {
+		return nil, state.Content{}, err
+	}
+	return tally, leader.Content, nil
+}
+
+func (s *session) move(stored *state.Alert, key string) {
+	if stored.Move(key, s.Now()) && !slices.Contains(s.changed, stored) {
+		s.changed = append(s.changed, stored)
+	}
+}
+
+// movedAtOnce keeps a commit small, and its races few.
+const movedAtOnce = 20
+
+// merge moves into the alert's incident the alerts of those that it has replaced. Each then closes its earlier incident as it is delivered.
+func (e *Engine) merge(ctx context.Context, sent state.Alert) error {
+	sources := slices.Clone(sent.Merges)
+	for i := 0; i < len(sources); i++ {
+		open, err := e.openIn(ctx, sources[i])
+		if err != nil {
+			return err
+		}
+		// The leader moves even if it is resolved, since later alerts of a teardown find their incident through it.
+		keys := []string{sources[i]}
+		for _, other := range open {
+			keys = append(keys, other.Key)
+		}
+		for batch := range slices.Chunk(keys, movedAtOnce) {
+			var left []string
+			_, err := e.transact(ctx, func(s *session) (err error) {
+				left, err = s.moveAll(batch, sent.IncidentKey())
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			for _, key := range left {
+				if !slices.Contains(sources, key) {
+					sources = append(sources, key)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// moveAll moves those of the alerts that may join an incident, and returns the incidents that they have left.
+func (s *session) moveAll(keys []string, to string) (left []string, err error) {
+	if err := s.Prefetch(nil, keys); err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		stored, err := s.Alert(key)
+		if err != nil {
+			return nil, err
+		}
+		if stored.Revision > 0 && incident.MayMove(stored.Content, to) {
+			left = append(left, stored.IncidentKey())
+			s.move(stored, to)
+		}
+	}
+	return left, s.commitAlerts()
+}
+
+// stillOpen returns the other open alerts of the incidents that sending this one to these receivers could end.
+func (e *Engine) stillOpen(ctx context.Context, sent state.Alert, receivers []string) (open []*state.Alert, err error) {
+	var ending []string
+	for _, name := range receivers {
+		if sent.Resolved && !sent.Notice && (alert.MayJoin(sent.Type) || sent.Principal != "") {
+			ending = append(ending, sent.IncidentKey())
+		}
+		ending = append(ending, sent.Deliveries[name].Left...)
+	}
+	slices.Sort(ending)
+	for _, key := range slices.Compact(ending) {
+		found, err := e.openIn(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		open = append(open, found...)
+	}
+	return slices.DeleteFunc(open, func(other *state.Alert) bool { return other.Key == sent.Key }), nil
+}
+
+func (e *Engine) openIn(ctx context.Context, key string) ([]*state.Alert, error) {
+	open, err := e.Store.OpenInIncident(ctx, key)
 	if errors.Is(err, state.ErrUnreadable) {
-		err = nil
+		return open, nil
 	}
-	return slices.DeleteFunc(open, func(other *state.Alert) bool { return other.Key == sent.Key }), err
+	return open, err
 }
 
 // resend covers an alert that joined the incident while its end was on the way to these receivers, and may have got there first.
 func (e *Engine) resend(ctx context.Context, sent state.Alert, before []*state.Alert, receivers []string) error {
-	open, err := e.stillOpen(ctx, sent)
+	open, err := e.stillOpen(ctx, sent, receivers)
 	for _, late := range open {
 		if slices.ContainsFunc(before, func(known *state.Alert) bool { return known.Key == late.Key }) {
 			continue

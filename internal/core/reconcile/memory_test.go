@@ -89,6 +89,14 @@ func (m *memory) Document(_ context.Context, id string) (*resource.Document, err
 
 func (*memory) OpenInIncident(context.Context, string) ([]*state.Alert, error) { return nil, nil }
 
+func (m *memory) OpenAlerts(context.Context, resource.Ref) ([]*state.Alert, error) {
+	return all(m, "alert/", func(a *state.Alert) bool { return !a.Resolved }), nil
+}
+
+func (m *memory) ExpiringAlerts(_ context.Context, after, until time.Time) ([]*state.Alert, error) {
+	return all(m, "alert/", func(a *state.Alert) bool { return a.ExpiresAt().After(after) && isDue(a.ExpiresAt(), until) }), nil
+}
+
 func (*memory) Migrate(context.Context, state.Migration) (state.Migration, []state.RecordID, error) {
 	return state.Migration{Done: true}, nil, nil
 }

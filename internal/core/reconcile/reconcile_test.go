@@ -101,9 +101,9 @@ func TestTheLoop(t *testing.T) {
 			told:   "unexpected-deletion",
 		},
 		"MassDeletion": {
-			reason: "The third deletion by one principal raises it, as that alert is delivered.",
+			reason: "The third deletion by one principal raises it, as that alert is delivered. The first two are then sent again, in its incident.",
 			steps:  func(w *world) { w.audit(audit.Delete, "a"); w.audit(audit.Delete, "b"); w.audit(audit.Delete, "c") },
-			told:   "unexpected-deletion unexpected-deletion unexpected-deletion mass-deletion",
+			told:   "unexpected-deletion unexpected-deletion unexpected-deletion mass-deletion unexpected-deletion unexpected-deletion",
 		},
 		"ReceiverDown": {
 			reason: "The outbox sends it again, once.",

@@ -48,7 +48,7 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 	case task.Rollout != nil:
 		return e.rollOut(ctx, *task.Rollout)
 	case task.Upkeep != nil:
-		return e.upkeep(ctx)
+		return e.upkeep(ctx, *task.Upkeep)
 	case task.Migrate != nil:
 		return e.leaveToTick(ctx, e.migrate(ctx, *task.Migrate))
 	case e.Now().Sub(published) > staleAfter:

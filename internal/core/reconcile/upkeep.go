@@ -10,16 +10,19 @@ import (
 )
 
 // Upkeep is the hourly care of the store itself, for what no event tells of.
-type Upkeep struct{}
+type Upkeep struct {
+	// AllAlerts has every open alert checked for expiry, as is otherwise done once a day.
+	AllAlerts bool `json:"allAlerts,omitempty"`
+}
 
 // examinedAtOnce bounds the unreadable records that one event sees to. The next finds the rest.
 const examinedAtOnce = 100
 
-func (e *Engine) upkeep(ctx context.Context) error {
+func (e *Engine) upkeep(ctx context.Context, task Upkeep) error {
 	unknown, unknownErr := e.Store.Begin(ctx).UnknownKinds()
 	policies, policiesErr := e.Store.Policies(ctx)
 	// Next hour's will do as well as a redelivery.
-	return e.leaveToTick(ctx, errors.Join(unknownErr, policiesErr, e.reportInvalid(ctx, append(unknown, policies...))))
+	return e.leaveToTick(ctx, errors.Join(unknownErr, policiesErr, e.reportInvalid(ctx, append(unknown, policies...)), e.expireWarnings(ctx, task)))
 }
 
 // reportUnreadable takes a list's error. Records that the list could not read are reported, and fail nothing.

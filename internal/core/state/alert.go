@@ -2,11 +2,14 @@ package state
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -64,8 +67,14 @@ type Content struct {
 	Severity Severity  `json:"severity"`
 	// NotPaged says in one line why the alert is not critical.
 	NotPaged string `json:"notPaged,omitempty"`
-	// Incident is the key of the first alert of its incident. It is empty in that alert itself.
+	// Importance is that of the resource, if the alert is on one.
+	Importance importance.Level `json:"importance,omitempty"`
+	// Incident is the key of the alert that leads its incident. It is empty in that alert itself.
 	Incident string `json:"incident,omitempty"`
+	// Labels are those of the instance or cluster that it is about.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Scopes are those of a mass deletion's members. It goes to each receiver that admits any of them.
+	Scopes []Scope `json:"scopes,omitempty"`
 	resource.Ref
 	audit.Actor
 	Summary string   `json:"summary"`
@@ -75,14 +84,25 @@ type Content struct {
 	Deletion *Deletion `json:"deletion,omitempty"`
 	Attempts *Attempts `json:"attempts,omitempty"`
 	// Changes are those that took a safeguard away.
-	Changes  []diff.Move `json:"changes,omitempty"`
-	Resolved bool        `json:"resolved"`
+	Changes []diff.Move `json:"changes,omitempty"`
+	// InForceUntil is when the hold or exemption that a guard-changed tells of ends.
+	InForceUntil time.Time `json:"inForceUntil,omitzero"`
+	Resolved     bool      `json:"resolved"`
 	// Notice marks news that needs no action. It is resolved from the start.
 	Notice bool `json:"notice,omitempty"`
 }
 
 // IncidentKey is never empty.
 func (c Content) IncidentKey() string { return cmp.Or(c.Incident, c.Key) }
+
+// IsMass reports whether an incident is a mass deletion.
+func IsMass(incident string) bool { return strings.HasPrefix(incident, string(MassDeletion)+"/") }
+
+// Scope is what a receiver selects a resource by.
+type Scope struct {
+	Project string            `json:"project"`
+	Labels  map[string]string `json:"labels,omitempty"`
+}
 
 // Attempts counts one caller's failed deletions of one resource.
 type Attempts struct {
@@ -119,6 +139,22 @@ type Alert struct {
 	Resolution string    `json:"resolution,omitempty"`
 	// ResolvedBy is the person who closed it, if one did.
 	ResolvedBy string `json:"resolvedBy,omitempty"`
+	// ExpiredAt is when it resolved itself, with nobody having dealt with it.
+	ExpiredAt time.Time `json:"expiredAt,omitzero"`
+	// Replaced is the Config or policy as it was before the edit that a guard-changed tells of, in JSON.
+	Replaced string `json:"replaced,omitempty"`
+	// Opened is the revision that raised or reopened it. It is zero if an earlier release did.
+	Opened int `json:"opened,omitempty"`
+	// Batched is set once it has been put with its caller's other warnings.
+	Batched bool `json:"batched,omitempty"`
+	// Silent counts its latest revisions that are no news to people, such as a move to another incident.
+	Silent int `json:"silent,omitempty"`
+	// Merges are the incidents whose open alerts have yet to be moved into this one's.
+	Merges []string `json:"merges,omitempty"`
+	// With is set while it is being sent to chat. It has the other warnings that the message tells of.
+	With []Alert `json:"-"`
+	// Ended is set while it is being sent. It has the incidents that it has left, in which the receiver has nothing else open.
+	Ended []string `json:"-"`
 	// IncidentGoesOn is set while it is being sent, if it is resolved and the receiver has another alert of its incident open.
 	IncidentGoesOn bool `json:"-"`
 	// Newer is set if the stored record is of a newer format. This value is then blank, and is never stored.
@@ -140,6 +176,13 @@ type Delivery struct {
 	SentAt  time.Time `json:"sentAt,omitzero"`
 	Error   string    `json:"error,omitempty"`
 	Refused bool      `json:"refused,omitempty"`
+	// Left are the alert's earlier incidents, which the receiver may still have open.
+	Left []string `json:"left,omitempty"`
+	// Summed is set once chat's one message on a batch of warnings covers this one. Chat hears no more of it unless it turns critical.
+	Summed bool `json:"summed,omitempty"`
+	// With has the keys of the first other warnings that its message to chat is to tell of, and More counts the rest.
+	With []string `json:"with,omitempty"`
+	More int      `json:"more,omitempty"`
 }
 
 // republishAfter is how long an alert may go unheard of before a tick publishes it again.
@@ -160,11 +203,74 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 		return false
 	}
 	if a.Revision == 0 || a.Resolved {
-		a.Time = now
+		a.open(now)
 	}
 	a.Content, a.Resolution, a.ResolvedBy = content, "", ""
 	a.revise(now)
 	return true
+}
+
+func (a *Alert) open(now time.Time) {
+	a.Time, a.Opened, a.Batched, a.ExpiredAt = now, a.Revision+1, false, time.Time{}
+	for name, delivery := range a.Deliveries {
+		delivery.Summed = false
+		a.Deliveries[name] = delivery
+	}
+}
+
+// IsCallersWarning reports whether it belongs in a batch with its caller's other warnings.
+func (a *Alert) IsCallersWarning() bool {
+	return a.Opened > 0 && a.Severity == Warning && a.Principal != "" && !a.Notice
+}
+
+// Move puts it in another incident, which the rest of its present one then follows. It reports whether receivers must be told.
+func (a *Alert) Move(incident string, now time.Time) bool {
+	left := a.IncidentKey()
+	if incident == left {
+		return false
+	}
+	a.Incident = incident
+	if incident == a.Key {
+		a.Incident = ""
+	}
+	if a.heardToEnd() {
+		return false
+	}
+	a.Merge(left)
+	for name, delivery := range a.Deliveries {
+		delivery.Left = withIncident(delivery.Left, left)
+		a.Deliveries[name] = delivery
+	}
+	if len(a.Deliveries) == 0 {
+		return false
+	}
+	a.reviseSilently(now)
+	return true
+}
+
+// Merge notes that another incident's open alerts belong in this one's.
+func (a *Alert) Merge(incident string) {
+	if incident != a.IncidentKey() {
+		a.Merges = withIncident(a.Merges, incident)
+	}
+}
+
+// maxIncidents bounds the incidents that an alert has yet to merge or to close.
+const maxIncidents = 100
+
+func withIncident(incidents []string, incident string) []string {
+	if len(incidents) >= maxIncidents || slices.Contains(incidents, incident) {
+		return incidents
+	}
+	return append(slices.Clip(incidents), incident)
+}
+
+// Hurry lets a mass deletion's next summary go out without the usual pause.
+func (a *Alert) Hurry() {
+	for name, delivery := range a.Deliveries {
+		delivery.SentAt = time.Time{}
+		a.Deliveries[name] = delivery
+	}
 }
 
 // heardToEnd reports whether it is resolved, and no receiver still takes it to be open.
@@ -196,8 +302,13 @@ func (a *Alert) Resend(receivers []string, now time.Time) {
 	}
 }
 
-// Resolve closes an open alert, and reports whether there was one.
+// Resolve closes an alert that is open, or has only expired, and reports whether there was one.
 func (a *Alert) Resolve(why string, now time.Time) bool {
+	if a.Expired() {
+		a.Resolution, a.ExpiredAt = why, time.Time{}
+		a.reviseSilently(now)
+		return true
+	}
 	if a.Revision == 0 || a.Resolved {
 		return false
 	}
@@ -206,7 +317,13 @@ func (a *Alert) Resolve(why string, now time.Time) bool {
 	return true
 }
 
+func (a *Alert) reviseSilently(now time.Time) {
+	silent := a.Silent + 1
+	a.revise(now)
+	a.Silent = silent
+}
+
 func (a *Alert) revise(now time.Time) {
-	a.Revision++
+	a.Revision, a.Silent = a.Revision+1, 0
 	a.Updated, a.Due = now, now.Add(republishAfter).Truncate(time.Second)
 }

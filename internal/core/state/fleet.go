@@ -97,11 +97,20 @@ type Census struct {
 	Violating int `json:"violating,omitempty"`
 }
 
-// Tally holds one principal's recent unexpected deletions of instances and clusters.
+// Tally holds what one principal has done lately that may add up to an incident.
 type Tally struct {
+	Batch     Batch             `json:"batch,omitzero"`
 	Deletions []TalliedDeletion `json:"deletions,omitempty"`
 	// Dropped is nil in an empty tally, and in one that an earlier release wrote.
 	Dropped *DroppedDeletions `json:"dropped,omitempty"`
+}
+
+// Batch is a caller's warnings in the ten minutes from the first.
+type Batch struct {
+	First    time.Time `json:"first"`
+	Incident string    `json:"incident"`
+	// Messages has, for each chat receiver, the key of the alert whose message tells of the batch.
+	Messages map[string]string `json:"messages,omitempty"`
 }
 
 // DroppedDeletions sums up the deletions that a tally no longer lists.
@@ -114,12 +123,21 @@ type DroppedDeletions struct {
 
 // MassMembers counts the deletions of a mass deletion, and names the first few.
 type MassMembers struct {
+	// Count is of the instances and clusters that were deleted or lost a database, and Tidied of those where that was all tidying up.
 	Count     int       `json:"count"`
+	Tidied    int       `json:"tidied,omitempty"`
 	Since     time.Time `json:"since"`
 	Resources []string  `json:"resources"`
+	Databases int       `json:"databases,omitempty"`
+	// Others counts the critical deletions of anything else, such as backups.
+	Others int `json:"others,omitempty"`
+	// Unprotected counts the critical resources that lost deletion protection.
+	Unprotected int `json:"unprotected,omitempty"`
+	// Critical is set if any member's own alert is.
+	Critical bool `json:"critical,omitempty"`
 }
 
-// TalliedDeletion is one deletion in a tally.
+// TalliedDeletion is one deletion in a tally or, if Unprotected is set, one removal of deletion protection.
 type TalliedDeletion struct {
 	Key      string    `json:"key"`
 	Resource string    `json:"resource"`
@@ -130,4 +148,12 @@ type TalliedDeletion struct {
 	Incident string `json:"incident,omitempty"`
 	// Own is the incident that its alert was raised in.
 	Own string `json:"own,omitempty"`
+	// Warning is set unless its alert has been critical.
+	Warning     bool `json:"warning,omitempty"`
+	TidyingUp   bool `json:"tidyingUp,omitempty"`
+	Unprotected bool `json:"unprotected,omitempty"`
+	// Other marks a deletion that is a member of a mass deletion but cannot start one, such as a backup's.
+	Other bool `json:"other,omitempty"`
+	// Labels are kept until the mass deletion's alert has them.
+	Labels map[string]string `json:"labels,omitempty"`
 }

@@ -2,6 +2,8 @@ package state
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
@@ -21,6 +23,29 @@ func (c Content) bounded() Content {
 		c.Details = append(c.Details, spelling.Cut(line, maxLine))
 	}
 	return c
+}
+
+// Past maxScopeBytes, a mass deletion keeps only the projects of further members.
+const (
+	maxScopes     = 1000
+	maxScopeBytes = 100_000
+)
+
+// WithScopes returns the scopes with those of more that they lack.
+func WithScopes(scopes, more []Scope) []Scope {
+	scopes = slices.Clone(scopes)
+	for _, scope := range more {
+		if len(scope.Labels) > 0 && len(Canonical(scopes)) > maxScopeBytes {
+			scope.Labels = nil
+		}
+		same := func(other Scope) bool {
+			return other.Project == scope.Project && maps.Equal(other.Labels, scope.Labels)
+		}
+		if len(scopes) < maxScopes && !slices.ContainsFunc(scopes, same) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes
 }
 
 // Shed drops the least valuable of a status's large parts until it fits. Every list in a status has a bound, but the

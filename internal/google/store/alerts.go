@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"cloud.google.com/go/firestore"
 
@@ -23,6 +24,11 @@ func (s *Store) OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Aler
 func (s *Store) OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
 	rows, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)).Where(openField, "==", true))
 	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
+}
+
+// ExpiringAlerts returns the open warnings that could first expire between the two times, but for those that an earlier release last wrote.
+func (s *Store) ExpiringAlerts(ctx context.Context, after, until time.Time) ([]*state.Alert, error) {
+	return list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(lapsesField, ">", after).Where(lapsesField, "<=", until))
 }
 
 // CurrentAlerts returns at least the open alerts, the undelivered ones and the latest so many raised, oldest first.

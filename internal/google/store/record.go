@@ -36,6 +36,8 @@ const (
 	expiresField  = "expires"
 	openField     = "open"
 	incidentField = "incident"
+	// lapsesField is when an open warning may first resolve itself. It is not expiresField, which has Firestore delete a record.
+	lapsesField = "lapses"
 	// A row of history has its time again after each thing that it is asked for by, so that a range over one field answers both.
 	byFamilyField    = "byFamily"
 	byProjectField   = "byProject"
@@ -62,7 +64,7 @@ var ExpiryField = Index{historyCollection, expiresField}
 var UnindexedFields = []Index{{statusCollection, bodyField}, {historyCollection, bodyField}, {alertsCollection, bodyField}}
 
 // optionalFields are taken out of a record that no longer has them.
-var optionalFields = []string{familyField, archiveField, namesField, dueField}
+var optionalFields = []string{familyField, archiveField, namesField, dueField, lapsesField}
 
 func encode(value any, body string) map[string]any {
 	fields := map[string]any{formatField: Format, bodyField: body}
@@ -102,6 +104,9 @@ func encode(value any, body string) map[string]any {
 	case *state.Alert:
 		fields[familyField], fields[openField], fields[timeField] = record.Root().String(), !record.Resolved, record.Time
 		fields[incidentField] = documentID(record.IncidentKey())
+		if at := record.ExpiresAt(); !at.IsZero() {
+			fields[lapsesField] = slices.MaxFunc([]time.Time{at, record.InForceUntil}, time.Time.Compare)
+		}
 		if !record.Due.IsZero() {
 			fields[dueField] = record.Due
 		}

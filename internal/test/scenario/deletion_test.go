@@ -204,6 +204,7 @@ func TestUndeclaredResourcesGoByThePatterns(t *testing.T) {
 
 func TestThreeDeletionsInTenMinutesAreOneMassDeletion(t *testing.T) {
 	w := newWorld(t)
+	w.apply("{kind: Config, critical: 'sql/*-prod/*'}")
 	for i := range 4 {
 		w.create(fmt.Sprint("db", i), "")
 	}

@@ -91,7 +91,7 @@ func TestANormalWeekIsSilentAndItsTwinIsNot(t *testing.T) {
 	}
 	w.advance(time.Hour)
 	// The first two of the six are not yet a mass deletion, and are only warnings.
-	want := []string{"unexpected-deletion", "risky-change", "guard-changed", "unexpected-deletion", "unexpected-deletion", "mass-deletion"}
+	want := []string{"unexpected-deletion", "risky-change", "guard-changed", "mass-deletion"}
 	if got := w.incidents(began); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the incidents are %v, want %v", got, want)
 	}

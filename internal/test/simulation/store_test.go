@@ -171,6 +171,14 @@ func (f *faultyStore) StatusPage(ctx context.Context, after string) (statuses []
 	return statuses, next, err
 }
 
+func (f *faultyStore) OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
+	return read(f.sim.caller(ctx), "open alerts", func() ([]*state.Alert, error) { return f.Store.OpenAlerts(ctx, ref) })
+}
+
+func (f *faultyStore) ExpiringAlerts(ctx context.Context, after, until time.Time) ([]*state.Alert, error) {
+	return read(f.sim.caller(ctx), "expiring alerts", func() ([]*state.Alert, error) { return f.Store.ExpiringAlerts(ctx, after, until) })
+}
+
 func (f *faultyStore) OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
 	return read(f.sim.caller(ctx), "an incident", func() ([]*state.Alert, error) { return f.Store.OpenInIncident(ctx, incident) })
 }

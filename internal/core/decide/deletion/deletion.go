@@ -1,5 +1,5 @@
 // Package deletion keeps the evidence of a family's deletions, has the timeline derived from it, and reconciles the alerts with that.
-// It also chooses each alert's recovery, archives children that need nothing more, and counts mass deletions.
+// It also chooses each alert's recovery, and archives children that need nothing more.
 package deletion
 
 import (

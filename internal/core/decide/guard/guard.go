@@ -134,7 +134,7 @@ func Report(id string, before, after resource.Document, edit state.Edit, unknown
 		}
 	}
 	a.Key, a.Finding = a.Key+"/"+state.DigestOf(finding.Ways)[:8], finding
-	return []alert.Change{{Key: a.Key, Alert: &a, Once: true}}
+	return []alert.Change{{Key: a.Key, Alert: &a, Once: true, Replaced: replaced(before)}}
 }
 
 // NewPatterns are those that an edit adds to the Config or an Exemption.

@@ -57,7 +57,7 @@ func unprotected(d *draft.Draft, m *state.Status) {
 	m.Note(state.Event{At: op.Time, What: deletion.ProtectionOff, By: op.Principal})
 	if !deletion.Excused(d, m, audit.Operation{Time: d.Now, Actor: op.Actor}) {
 		a := alert.On(m.Ref, state.ProtectionRemoved, alert.ProtectionRemoved{At: op.Time})
-		a.Actor = op.Actor
+		a.Actor, a.Importance = op.Actor, d.Importance(m).Level
 		d.Open(m, a)
 	}
 }

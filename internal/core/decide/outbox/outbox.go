@@ -3,6 +3,7 @@ package outbox
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -23,12 +24,23 @@ type Receipt struct {
 	RetryAfter time.Duration
 }
 
+// Receiver is one that an alert is for. Chat is set if people read each message, so that warnings must be few.
+type Receiver struct {
+	Name string
+	Chat bool
+}
+
 // Claim returns the receivers to send the alert to now. The alert stays due, in case this worker dies.
-func Claim(alert state.Alert, receivers []string, now time.Time) (_ state.Alert, claimed []string) {
+func Claim(alert state.Alert, receivers []Receiver, now time.Time) (_ state.Alert, claimed []string) {
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
-	for _, name := range receivers {
+	for _, receiver := range receivers {
+		name := receiver.Name
 		delivery := alert.Deliveries[name]
-		if delivery.Revision >= alert.Revision || now.Before(nextTry(alert, delivery)) {
+		if receiver.Chat && isNoNews(alert, delivery) {
+			delivery.Revision, delivery.Left = alert.Revision, nil
+			alert.Deliveries[name] = delivery
+		}
+		if delivery.Revision >= alert.Revision || now.Before(nextTry(alert, receiver)) {
 			continue
 		}
 		delivery.NextTry = now.Add(claimLength).Truncate(time.Second)
@@ -38,19 +50,28 @@ func Claim(alert state.Alert, receivers []string, now time.Time) (_ state.Alert,
 	return alert, claimed
 }
 
+// isNoNews reports whether chat can do without the alert's latest revision.
+func isNoNews(alert state.Alert, delivery state.Delivery) bool {
+	heard := delivery.Revision >= alert.Revision-alert.Silent
+	return heard || alert.Expired() || delivery.Summed && alert.Severity != state.Critical
+}
+
 // Delivered records the sends of one revision, and sets when the alert is next due for any of its receivers.
-func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []string, now time.Time) state.Alert {
+func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver, now time.Time) state.Alert {
+	revision := sent.Revision
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
 	for _, receipt := range receipts {
 		delivery := alert.Deliveries[receipt.Receiver]
 		switch {
 		case receipt.Err == nil:
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision)}
-			if isPaced(alert) {
+			isChat := slices.Contains(receivers, Receiver{Name: receipt.Receiver, Chat: true})
+			summed := isChat && awaitsBatch(sent, delivery) && sent.Opened == alert.Opened
+			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summed, Left: stillLeft(alert, sent, delivery)}
+			if isPaced(alert) && (alert.Revision == revision || alert.Severity == sent.Severity) {
 				delivery.SentAt = now.Truncate(time.Second)
 			}
 		case receipt.Permanent:
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error()}
+			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error(), Left: delivery.Left}
 		default:
 			delivery.Failures++
 			wait := state.Backoff(delivery.Failures, sendRetryLongest, alert.Key+receipt.Receiver)
@@ -60,13 +81,13 @@ func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []
 		}
 		alert.Deliveries[receipt.Receiver] = delivery
 	}
-	if alert.Received < alert.Revision {
+	if alert.Received < alert.Revision || len(alert.Merges) > 0 {
 		return alert
 	}
 	alert.Due = time.Time{}
-	for _, name := range receivers {
-		delivery := alert.Deliveries[name]
-		next := nextTry(alert, delivery)
+	for _, receiver := range receivers {
+		delivery := alert.Deliveries[receiver.Name]
+		next := nextTry(alert, receiver)
 		if next.IsZero() {
 			next = now.Truncate(time.Second)
 		}
@@ -77,13 +98,37 @@ func Delivered(alert state.Alert, revision int, receipts []Receipt, receivers []
 	return alert
 }
 
-// summaryEvery is how often a receiver hears of a mass deletion that goes on.
-const summaryEvery = 5 * time.Minute
+// stillLeft keeps the incidents to close if the alert changed while it was being sent, since it may have moved again.
+func stillLeft(alert, sent state.Alert, delivery state.Delivery) []string {
+	if alert.Revision == sent.Revision {
+		return nil
+	}
+	return delivery.Left
+}
+
+const (
+	// summaryEvery is how often a receiver hears of a mass deletion that goes on.
+	summaryEvery = 5 * time.Minute
+	// batchWait is how long chat waits for a caller's further warnings. With the wait for a tick, that is five minutes at most.
+	batchWait = 4 * time.Minute
+)
 
 func isPaced(alert state.Alert) bool { return alert.Type == state.MassDeletion && !alert.Resolved }
 
-func nextTry(alert state.Alert, delivery state.Delivery) time.Time {
-	if quietUntil := delivery.SentAt.Add(summaryEvery); isPaced(alert) && !delivery.SentAt.IsZero() && quietUntil.After(delivery.NextTry) {
+func awaitsBatch(alert state.Alert, delivery state.Delivery) bool {
+	return alert.IsCallersWarning() && delivery.Revision < alert.Opened
+}
+
+func nextTry(alert state.Alert, receiver Receiver) time.Time {
+	delivery := alert.Deliveries[receiver.Name]
+	var quietUntil time.Time
+	switch {
+	case receiver.Chat && awaitsBatch(alert, delivery):
+		quietUntil = alert.Time.Add(batchWait).Truncate(time.Second)
+	case isPaced(alert) && !delivery.SentAt.IsZero():
+		quietUntil = delivery.SentAt.Add(summaryEvery)
+	}
+	if quietUntil.After(delivery.NextTry) {
 		return quietUntil
 	}
 	return delivery.NextTry

@@ -1,0 +1,60 @@
+package guard
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// maxReplaced bounds the text of a document that an alert keeps.
+const maxReplaced = 100_000
+
+// replaced is what an alert keeps of the document before an edit, to tell later whether the edit has been undone.
+func replaced(before resource.Document) string {
+	fields := before.Fields
+	if before.Config == nil && before.Policy == nil {
+		fields = map[string]any{}
+	}
+	if text := state.Canonical(fields); len(text) <= maxReplaced {
+		return text
+	}
+	return ""
+}
+
+// DocumentID is that of the document whose edit a guard-changed tells of.
+func DocumentID(a state.Content) string {
+	rest := strings.TrimPrefix(a.Key, string(state.GuardChanged)+"/desired/")
+	return rest[:max(strings.LastIndex(rest, "@"), 0)]
+}
+
+// Stands reports whether what a guard-changed told of is still in force, or may be. documents has every one that could be its subject now.
+func Stands(a state.Alert, documents []resource.Document, now time.Time) bool {
+	if a.Kind != resource.KindConfig && a.Kind != resource.KindPolicy {
+		ended := !a.InForceUntil.IsZero() && !a.InForceUntil.After(now)
+		return !ended && slices.ContainsFunc(documents, func(doc resource.Document) bool {
+			return doc.Hold != nil && doc.Hold.Until.After(now) || doc.Exemption != nil && doc.Exemption.Until.After(now)
+		})
+	}
+	var fields map[string]any
+	if json.Unmarshal([]byte(a.Replaced), &fields) != nil {
+		return true
+	}
+	var before, current resource.Document
+	if len(fields) > 0 {
+		before = resource.Decode(DocumentID(a.Content), a.Time, fields)
+	}
+	for _, doc := range documents {
+		if doc.Kind != a.Kind || doc.PolicyName != a.Name {
+			continue
+		}
+		if doc.Err != nil || current.Kind != "" {
+			return true
+		}
+		current = doc
+	}
+	return before.Err != nil || len(Lessened(before, current, now)) > 0
+}

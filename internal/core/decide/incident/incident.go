@@ -1,0 +1,76 @@
+// Package incident decides which of one caller's alerts belong together: in a mass deletion, or in a batch of warnings.
+package incident
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
+)
+
+// window is how close together one caller's acts must be to make an incident.
+const window = 10 * time.Minute
+
+// Concerns reports whether Join has anything to do with the alert.
+func Concerns(a state.Alert) bool {
+	if a.Type == state.UnexpectedDeletion && a.Deletion != nil {
+		return a.Principal != "" || a.Incident != ""
+	}
+	return a.IsCallersWarning() && !a.Batched || isUnprotection(a)
+}
+
+// Join adds an alert to its caller's tally, and returns the changes to any mass deletion and the incident that the alert belongs in.
+// leader is the alert that its present incident is named for, if that is another one.
+func Join(tally *state.Tally, a *state.Alert, leader state.Content) (changes []alert.Change, incident string) {
+	*tally, changes = Count(*tally, *a)
+	incident = Of(*tally, *a, leader)
+	if !a.IsCallersWarning() || a.Batched {
+		return changes, incident
+	}
+	a.Batched = true
+	if a.Time.Sub(tally.Batch.First) > window {
+		tally.Batch = state.Batch{First: a.Time, Incident: incident}
+	}
+	// A warning that is part of something graver stays with that.
+	graver := state.IsMass(incident) || leader.Severity == state.Critical && !leader.Resolved
+	if InBatch(tally.Batch, *a) && !graver && !a.Resolved && MayMove(a.Content, tally.Batch.Incident) {
+		incident = tally.Batch.Incident
+	}
+	return changes, incident
+}
+
+// Of is the incident of an alert, leaving batches aside: the mass deletion that is going on, or the one that its leader has moved to.
+// For a backup whose entry names no instance, it is that of the instance which has just gone from its project.
+func Of(tally state.Tally, a state.Alert, leader state.Content) string {
+	candidates := []string{massNear(tally, a), leader.IncidentKey()}
+	if a.Deletion != nil && a.Incident == "" && len(a.Deliveries) == 0 && a.Root() == (resource.Ref{}) {
+		for _, d := range slices.Backward(tally.Deletions) {
+			ref, _ := resource.ParseRef(d.Resource)
+			isParent := !d.Unprotected && ref.Project == a.Project && ref.Kind == a.Kind.Definition().Parent
+			if isParent && a.Deletion.Time.Sub(d.At).Abs() < timeline.ParentWait && d.Incident == "" && d.Own != "" && candidates[0] == "" {
+				return d.Own
+			}
+		}
+	}
+	for _, incident := range candidates {
+		if incident != "" && !a.Resolved && MayMove(a.Content, incident) {
+			return incident
+		}
+	}
+	return a.IncidentKey()
+}
+
+// MayMove reports whether an alert may leave its incident for another. A critical one leaves only for a mass deletion,
+// since a move pages again. A mass deletion takes only what a person can resolve, and keeps it.
+func MayMove(a state.Content, to string) bool {
+	switch from := a.IncidentKey(); {
+	case from == to || state.IsMass(from):
+		return false
+	case state.IsMass(to):
+		return alert.Dismissable(a)
+	}
+	return a.Severity == state.Warning
+}

@@ -1,0 +1,222 @@
+package incident
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// massSize different instances or clusters make a mass deletion, and pagingSize of them page whatever they are.
+	massSize   = 3
+	pagingSize = 10
+	// A tally lists a deletion for talliedFor, and maxTallied of them at most. It keeps the labels of maxLabelled. An alert names maxNamed.
+	talliedFor  = 2 * state.Day
+	maxTallied  = 500
+	maxLabelled = 40
+	maxNamed    = 20
+)
+
+type entry = state.TalliedDeletion
+
+func isUnprotection(a state.Alert) bool {
+	return a.Type == state.ProtectionRemoved && a.Importance == importance.Critical && a.Principal != ""
+}
+
+// entryFor returns what a tally would list of an alert, if anything.
+func entryFor(a state.Alert) (_ entry, listable bool) {
+	e := entry{Key: a.Key, Resource: a.String(), At: a.Time, Own: a.IncidentKey(), Warning: a.Severity != state.Critical, Labels: a.Labels}
+	if a.Type != state.UnexpectedDeletion || a.Deletion == nil || a.Principal == "" {
+		e.Unprotected = true
+		return e, isUnprotection(a)
+	}
+	e.At, e.Operation, e.TidyingUp = a.Deletion.Time, a.Deletion.Operation, a.Deletion.TidyingUp
+	e.Other = !a.IsRoot() && !a.Kind.Definition().HoldsData
+	if a.Name == "" && a.Root() != (resource.Ref{}) {
+		// A child with no name is listed under one that can be parsed.
+		a.Name = "unknown"
+		e.Resource = a.String()
+	}
+	matters := !e.Other || !e.Warning
+	// An earlier release counted no children, and a follow-up must not make an incident of an old one.
+	return e, a.IsRoot() || a.Opened > 0 && matters
+}
+
+// Count adds an alert to its principal's tally, and raises mass-deletion or brings it up to date.
+// Every revision of an alert comes here, some of them months later, and only the first adds a member.
+func Count(tally state.Tally, a state.Alert) (state.Tally, []alert.Change) {
+	added, listable := entryFor(a)
+	if !listable {
+		return tally, nil
+	}
+	before, dropped := tally.Deletions, droppedFrom(tally)
+	entries := slices.Clone(before)
+	same := func(e entry) bool { return sameAct(e, added) }
+	at := slices.IndexFunc(entries, same)
+	switch {
+	case a.Resolved:
+		// A mass deletion keeps the members that it has been reported with.
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Key == a.Key && e.Incident == "" })
+		if len(entries) < len(before) {
+			tally.Deletions, tally.Dropped = entries, &dropped
+		}
+		return tally, nil
+	case at >= 0 && !entries[at].Warning:
+		return tally, nil
+	case at >= 0:
+		entries[at].Warning, entries[at].TidyingUp = added.Warning, added.TidyingUp
+	case !added.At.After(dropped.Through) || added.Other && massNear(tally, a) == "":
+		return tally, nil
+	default:
+		entries = append(entries, added)
+		slices.SortStableFunc(entries, func(a, b entry) int { return a.At.Compare(b.At) })
+	}
+	var changes []alert.Change
+	run := runAround(entries, slices.IndexFunc(entries, same))
+	if key := massOf(run, a.Principal); key != "" {
+		finding := enlist(run, key, a.Content)
+		was := membersOf(key, before, dropped.Incidents[key])
+		finding.MassMembers = membersOf(key, entries, dropped.Incidents[key])
+		finding.Graver = pages(finding.MassMembers) != pages(was) || finding.Critical != was.Critical || was.Count == 0 && finding.Count > 0
+		if len(finding.Scopes) > 0 || finding.Graver {
+			changes = append(changes, report(key, finding, a.Content))
+		}
+	}
+	tally.Deletions, tally.Dropped = trim(entries, &dropped, added.At.Add(-talliedFor)), &dropped
+	return tally, changes
+}
+
+// sameAct allows for a deletion that has two alerts, as when its status could not be read at first.
+// Each removal of one resource's protection has the same key.
+func sameAct(a, b entry) bool {
+	if a.Unprotected || b.Unprotected {
+		return a.Key == b.Key && a.At.Equal(b.At)
+	}
+	sameOperation := a.Operation != "" && a.Operation == b.Operation
+	return a.Key == b.Key || a.Resource == b.Resource && (sameOperation || a.At.Equal(b.At))
+}
+
+// massNear is the mass deletion that a deletion or a warning belongs to, if one is going on.
+func massNear(tally state.Tally, a state.Alert) string {
+	at := a.Time
+	if a.Deletion != nil {
+		at = a.Deletion.Time
+	}
+	if state.IsMass(a.Incident) {
+		return a.Incident
+	}
+	for _, e := range slices.Backward(tally.Deletions) {
+		// An alert that an earlier release sent stays where its receivers know it.
+		if e.Incident != "" && at.Sub(e.At).Abs() <= window && a.Opened > 0 {
+			return e.Incident
+		}
+	}
+	return ""
+}
+
+// runAround returns the entries that no pause of over ten minutes parts from the one at this index.
+func runAround(entries []entry, at int) []entry {
+	start, end := at, at+1
+	for start > 0 && entries[start].At.Sub(entries[start-1].At) <= window {
+		start--
+	}
+	for end < len(entries) && entries[end].At.Sub(entries[end-1].At) <= window {
+		end++
+	}
+	return entries[start:end]
+}
+
+// massOf returns the key of a run's mass deletion, if it has one already or has three different resources within ten minutes.
+func massOf(run []entry, principal string) string {
+	if at := slices.IndexFunc(run, func(e entry) bool { return e.Incident != "" }); at >= 0 {
+		return run[at].Incident
+	}
+	deleted, unprotected := map[resource.Ref]time.Time{}, map[resource.Ref]time.Time{}
+	for _, e := range run {
+		latest := deleted
+		if e.Unprotected {
+			latest = unprotected
+		}
+		latest[refOf(e).Root()] = e.At
+		maps.DeleteFunc(latest, func(_ resource.Ref, at time.Time) bool { return e.At.Sub(at) > window })
+		if len(latest) >= massSize {
+			return alert.Key(state.MassDeletion, principal+"@"+run[0].At.UTC().Format(time.RFC3339))
+		}
+	}
+	return ""
+}
+
+func refOf(e entry) resource.Ref {
+	ref, _ := resource.ParseRef(e.Resource)
+	return ref
+}
+
+// enlist makes members of the entries that are not yet, and returns what the mass deletion's alert must learn of them.
+// The latest alert moves by itself, and brings the rest of its incident.
+func enlist(run []entry, key string, latest state.Content) (finding alert.MassDeletion) {
+	for i, e := range run {
+		if e.Incident != "" {
+			continue
+		}
+		finding.Scopes = append(finding.Scopes, state.Scope{Project: cmp.Or(refOf(e).Project, latest.Project), Labels: e.Labels})
+		if e.Key != latest.Key {
+			finding.Incidents = append(finding.Incidents, cmp.Or(e.Own, e.Key))
+		}
+		run[i].Incident, run[i].Labels = key, nil
+	}
+	return finding
+}
+
+// membersOf adds a mass deletion's listed entries to the members that are no longer listed.
+func membersOf(key string, entries []entry, members state.MassMembers) state.MassMembers {
+	members.Resources = slices.Clone(members.Resources)
+	tidied, unprotected := map[resource.Ref]bool{}, map[resource.Ref]bool{}
+	for _, e := range entries {
+		if e.Incident != key {
+			continue
+		}
+		members.Since, members.Critical = cmp.Or(members.Since, e.At), members.Critical || !e.Warning
+		ref := refOf(e)
+		root := ref.Root()
+		switch soFar, seen := tidied[root]; {
+		case e.Other:
+			members.Others++
+			continue
+		case e.Unprotected:
+			unprotected[root] = true
+		default:
+			tidied[root] = e.TidyingUp && (soFar || !seen)
+		}
+		if ref != root {
+			members.Databases++
+		}
+		if len(members.Resources) < maxNamed && !slices.Contains(members.Resources, root.String()) {
+			members.Resources = append(members.Resources, root.String())
+		}
+	}
+	members.Count, members.Unprotected = members.Count+len(tidied), members.Unprotected+len(unprotected)
+	for _, isTidied := range tidied {
+		if isTidied {
+			members.Tidied++
+		}
+	}
+	return members
+}
+
+func pages(members state.MassMembers) bool {
+	return members.Critical || members.Count-members.Tidied >= pagingSize || members.Unprotected >= massSize
+}
+
+func report(key string, finding alert.MassDeletion, latest state.Content) alert.Change {
+	a := alert.Alert{Key: key, Type: state.MassDeletion, Severity: state.Critical, Ref: resource.ProjectRef(latest.Project), Actor: latest.Actor, Finding: finding}
+	if !pages(finding.MassMembers) {
+		a.Severity, a.NotPaged = state.Warning, "none of the deletions is critical, and fewer than ten are other than tidying up"
+	}
+	return alert.Raise(a)
+}

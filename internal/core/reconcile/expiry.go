@@ -1,0 +1,110 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide/guard"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+const (
+	// expiryLookBack lets an hour's upkeep be late, or fail once.
+	expiryLookBack = 3 * time.Hour
+	// expiredAtOnce keeps a backlog within one event's time. A further task takes the rest.
+	expiredAtOnce = 100
+)
+
+// expireWarnings resolves the warnings about events that are seven days old. Each hour it reads only those whose time has just come.
+// Once a day it reads every open alert, which finds those that were still in force then, and those that an earlier release stored.
+func (e *Engine) expireWarnings(ctx context.Context, task Upkeep) (err error) {
+	now := e.Now()
+	var alerts []*state.Alert
+	if task.AllAlerts || now.UTC().Hour() == 0 {
+		alerts, err = e.Store.OpenAlerts(ctx, resource.Ref{})
+	} else {
+		alerts, err = e.Store.ExpiringAlerts(ctx, now.Add(-expiryLookBack), now)
+	}
+	if err != nil && !errors.Is(err, state.ErrUnreadable) {
+		return err
+	}
+	complete, err := e.expireAll(ctx, alerts)
+	if err != nil || complete {
+		return err
+	}
+	return e.Bus.PublishTasks(ctx, []Task{{Upkeep: &Upkeep{AllAlerts: true}}})
+}
+
+// expireAll reports whether it came to the end of the alerts.
+func (e *Engine) expireAll(ctx context.Context, alerts []*state.Alert) (complete bool, err error) {
+	expired := 0
+	for _, listed := range alerts {
+		if at := listed.ExpiresAt(); at.IsZero() || at.After(e.Now()) {
+			continue
+		}
+		if expired >= expiredAtOnce {
+			return false, err
+		}
+		stands, failure := e.stands(ctx, *listed)
+		if failure == nil && !stands {
+			expired++
+			_, failure = e.transact(ctx, func(s *session) error { return s.expire(*listed) })
+		}
+		err = errors.Join(err, failure)
+	}
+	return true, err
+}
+
+// expire leaves alone an alert that has changed since it was listed, since it may now tell of something that stands.
+func (s *session) expire(listed state.Alert) error {
+	stored, err := s.Alert(listed.Key)
+	if err != nil {
+		return err
+	}
+	if stored.Revision == listed.Revision && stored.Expire(s.Now()) {
+		s.changed = append(s.changed, stored)
+	}
+	return s.commitAlerts()
+}
+
+// stands reports whether a warning tells of an opening to the internet, or of a lessened guard, that is still there.
+func (e *Engine) stands(ctx context.Context, warning state.Alert) (bool, error) {
+	switch warning.Type {
+	case state.RiskyChange:
+		family, err := e.Store.Begin(ctx).Family(warning.Root())
+		if err != nil {
+			return false, err
+		}
+		m := family.Member(warning.Ref)
+		if m == nil || m.Deletion() != nil {
+			return false, nil
+		}
+		return m.Newer || slices.ContainsFunc(m.Risks, func(risk state.Risk) bool { return risk.Alert == warning.Key && risk.IsOpening() }), nil
+	case state.GuardChanged:
+		documents, err := e.guardDocuments(ctx, warning.Content)
+		return guard.Stands(warning, documents, e.Now()), err
+	}
+	return false, nil
+}
+
+// guardDocuments finds the Config and a policy by what they say, since they may be stored again under another id.
+func (e *Engine) guardDocuments(ctx context.Context, warning state.Content) ([]resource.Document, error) {
+	switch warning.Kind {
+	case resource.KindPolicy:
+		return e.Store.Policies(ctx)
+	case resource.KindConfig:
+		family, err := e.Store.Begin(ctx).Family(resource.Ref{})
+		if err != nil {
+			return nil, err
+		}
+		return family.Documents, nil
+	}
+	doc, err := e.Store.Document(ctx, guard.DocumentID(warning))
+	if doc == nil {
+		return nil, err
+	}
+	return []resource.Document{*doc}, err
+}

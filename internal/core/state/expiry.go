@@ -1,0 +1,39 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// WarningLife is how long a warning about an event stays open if nobody resolves it.
+const WarningLife = 7 * Day
+
+// expiring are the types that tell of an event. Any other stays open for as long as its condition holds.
+var expiring = []AlertType{UnexpectedDeletion, MassDeletion, AttemptedDeletion, ProtectionRemoved, RiskyChange, Restored, DesiredRemoved, GuardChanged}
+
+// ExpiresAt is the earliest that the alert may resolve itself, or zero if it never does.
+func (a *Alert) ExpiresAt() time.Time {
+	isEvent := slices.Contains(expiring, a.Type) || a.Type == Pipeline && a.Kind == resource.LogSink
+	switch {
+	case a.Resolved || a.Severity != Warning || !isEvent:
+		return time.Time{}
+	case a.Attempts != nil && a.Attempts.Last.After(a.Time):
+		return a.Attempts.Last.Add(WarningLife)
+	}
+	return a.Time.Add(WarningLife)
+}
+
+// Expire resolves a warning that nobody has dealt with, and reports whether its time had come.
+func (a *Alert) Expire(now time.Time) bool {
+	if at := a.ExpiresAt(); at.IsZero() || now.Before(at) {
+		return false
+	}
+	a.Resolved, a.Resolution, a.ExpiredAt = true, "it expired after seven days", now
+	a.reviseSilently(now)
+	return true
+}
+
+// Expired reports whether it resolved itself. What it told of has then not been dealt with.
+func (a *Alert) Expired() bool { return !a.ExpiredAt.IsZero() }
