@@ -133,13 +133,18 @@ type wired struct {
 // newWired takes further JSON fields for the Slack receiver.
 func newWired(t *testing.T, slackFields string) *wired {
 	t.Helper()
+	return newWiredWith(t, slackFields, "")
+}
+
+func newWiredWith(t *testing.T, slackFields, pagerFields string) *wired {
+	t.Helper()
 	w := &wired{slack: newInbox(t, slackPath, http.StatusOK, readSlack), pager: newInbox(t, "/v2/enqueue", http.StatusAccepted, readPagerDuty)}
 	w.hook = newInbox(t, webhookPath, http.StatusNoContent, w.readWebhook)
 	w.world = newWorldWith(t, map[string]string{
 		"HOLDFAST_PAGERDUTY_URL": w.pager.URL + "/v2/enqueue",
 		"HOLDFAST_RECEIVERS": `[
 			{"name": "slack", "type": "slack", "secret": "projects/sandbox/secrets/slack/versions/latest"` + slackFields + `},
-			{"name": "pager", "type": "pagerduty", "secret": "projects/sandbox/secrets/pager/versions/latest"},
+			{"name": "pager", "type": "pagerduty", "secret": "projects/sandbox/secrets/pager/versions/latest"` + pagerFields + `},
 			{"name": "hook", "type": "webhook", "secret": "projects/sandbox/secrets/hook/versions/latest"}]`,
 	})
 	w.Secrets.Add(platform.Project, "slack", w.slack.URL+slackPath+"\n")

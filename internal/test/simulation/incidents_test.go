@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -20,6 +21,12 @@ func (s *sim) paged(alert state.Alert) {
 	}
 	if !alert.IncidentGoesOn {
 		s.incidents[alert.IncidentKey()] = !alert.Resolved
+	}
+	for _, left := range alert.Ended {
+		s.incidents[left] = false
+		if alert.IncidentGoesOn && !s.incidents[alert.IncidentKey()] && !s.incidentForgotten(alert.IncidentKey()) {
+			s.violate(alertsDeletion, "%s ended before %s, which replaces it, was open", left, alert.IncidentKey())
+		}
 	}
 }
 
@@ -73,5 +80,52 @@ func TestJoiningAnIncidentNeitherLosesNorDelaysAPage(t *testing.T) {
 			}
 			s.close()
 		}
+	}
+}
+
+// openIncidents are those that the receiver has open.
+func (s *sim) openIncidents() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.incidents)), func(key string) bool { return !s.incidents[key] })
+}
+
+// massDeleted deletes a database and then three instances, with the faults that aim arranges, and checks that one incident is left.
+func massDeleted(t *testing.T, name string, seed uint64, aim func(*sim)) (steps int) {
+	t.Helper()
+	s := newSim(seed)
+	defer s.close()
+	s.populate()
+	before := s.steps
+	aim(s)
+	for _, ref := range []string{shop, refOf(billing), refOf(scratch)} {
+		s.call(robot, "DELETE", deletable[ref], nil)
+	}
+	s.schedule(2*time.Minute, func() { s.call(robot, "DELETE", urlOf(orders), nil) })
+	s.runUntil(epoch.Add(time.Minute))
+	steps = s.steps - before
+	s.runUntil(epoch.Add(20 * time.Minute))
+	report(t, name, s)
+	open := s.openIncidents()
+	if len(open) != 1 || !state.IsMass(open[0]) {
+		t.Fatalf("%s leaves the incidents %q open", name, open)
+	}
+	members := s.open(isDeletionAlert)
+	for _, key := range members {
+		if s.alerts[key].Incident != open[0] {
+			t.Errorf("%s leaves %s in the incident %s", name, key, s.alerts[key].IncidentKey())
+		}
+	}
+	if len(members) != 4 {
+		t.Errorf("%s leaves the deletions %q open", name, members)
+	}
+	return steps
+}
+
+func TestAMassDeletionIsLeftAsOneIncidentWhateverRacesOrDies(t *testing.T) {
+	for seed := range sized[uint64](20, 1) {
+		massDeleted(t, fmt.Sprint("a race with seed ", seed), seed, func(s *sim) { s.faults.interleave, s.faults.double = 1, 0.3 })
+	}
+	steps := massDeleted(t, "the clean run", 0, func(*sim) {})
+	for step := 1; step <= steps; step += sized(1, 60) {
+		massDeleted(t, fmt.Sprint("a kill at step ", step), 0, func(s *sim) { s.killAt = s.steps + step })
 	}
 }
