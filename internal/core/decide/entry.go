@@ -61,7 +61,7 @@ func Replay(family *state.Family, op audit.Operation, env facts.Env) Result {
 
 // judge does what op calls for without a read, and adds its row to the history. With final set, no read will follow.
 func judge(d *draft.Draft, op audit.Operation, echo, final bool) state.Operation {
-	isEvidence := inFamily(op) && NeedsWholeFamily(op) && (d.Known() || !op.Refused())
+	isEvidence := inFamily(op) && shapesTimeline(op) && (d.Known() || !op.Refused())
 	if isEvidence {
 		deletion.Compact(d)
 	}
