@@ -35,7 +35,7 @@ func (a *app) scanCommand() *cobra.Command {
 	var options scanOptions
 	cmd := &cobra.Command{
 		Use:   "scan --project PROJECT...",
-		Short: "Find what is unprotected, unrecoverable, unhealthy, being churned or against a policy",
+		Short: "Find what is exposed, unprotected, unrecoverable, unhealthy, being churned or against a policy",
 		Long: `Look over every instance and cluster in the projects, or in saved files. It only reads, with your own credentials, and needs
 no deployment. Exits 0 whatever it finds unless --fail is given, and 1 if something could not be read; the rest is still reported.`,
 		Example: `  holdfast scan --project acme-prod acme-staging

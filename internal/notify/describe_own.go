@@ -41,6 +41,9 @@ func ownText(t *text, finding any) {
 	case alert.FirstSweep:
 		t.summary("Holdfast's first sweep is done, and it is watching what it found (instances and clusters: %d, projects: %d)", f.Resources, f.Projects)
 		t.detail("Without deletion protection: %d. Unhealthy: %d.", f.Unprotected, f.Unhealthy)
+		if f.Exposed > 0 {
+			t.detail("Open to the internet: %d. holdfast scan names them.", f.Exposed)
+		}
 		if f.Unrecoverable > 0 {
 			t.detail("Instances that are unrecoverable, since a deletion would take every backup with it: %d. holdfast scan names them. %s", f.Unrecoverable, cure)
 		}

@@ -23,6 +23,7 @@ type Type string
 // The types.
 const (
 	Unhealthy     Type = "unhealthy"
+	Exposed       Type = "exposed"
 	Unprotected   Type = "unprotected"
 	BackupsOff    Type = "backups-off"
 	BackupOverdue Type = "backup-overdue"
@@ -93,6 +94,9 @@ func listed(root cloud.Resource) (findings []Finding) {
 		if live.Phase == cloud.Unhealthy {
 			findings = append(findings, finding(Unhealthy, live.Ref, cmp.Or(live.Message, "Google reports it as failed")))
 		}
+	}
+	for _, opening := range root.Ref.DiffTarget().Openings(root.Raw) {
+		findings = append(findings, finding(Exposed, root.Ref, opening.Moves[0].Path+" admits the internet"))
 	}
 	if root.Protectable && !root.Protected {
 		findings = append(findings, finding(Unprotected, root.Ref, "deletion protection is off"))

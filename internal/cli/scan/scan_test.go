@@ -94,3 +94,34 @@ func TestScan(t *testing.T) {
 		t.Error(difference)
 	}
 }
+
+func TestAnOpeningToTheInternetIsFound(t *testing.T) {
+	const open, office = "0.0.0.0/0", "203.0.113.0/24"
+	sql := func(public bool, network string) string {
+		return fmt.Sprintf("{settings: {ipConfiguration: {ipv4Enabled: %t, authorizedNetworks: [{value: %s}]}}}", public, network)
+	}
+	gke := func(network string) string {
+		return fmt.Sprintf("{masterAuthorizedNetworksConfig: {enabled: true, cidrBlocks: [{cidrBlock: %s}]}}", network)
+	}
+	for _, test := range []struct {
+		kind    resource.Kind
+		live    string
+		exposed bool
+	}{
+		{resource.SQLInstance, sql(true, open), true},
+		{resource.SQLInstance, sql(true, office), false},
+		{resource.SQLInstance, sql(false, open), false},
+		{resource.GKECluster, gke(open), true},
+		{resource.GKECluster, gke(office), false},
+	} {
+		raw, err := resource.ReadObject("live", []byte(test.live))
+		if err != nil {
+			t.Fatal(err)
+		}
+		live := cloud.Resource{Ref: resource.Ref{Kind: test.kind, Project: "acme", Name: "a"}, Raw: raw}
+		found := Scanner{Progress: func(int, int) {}}.ScanSaved(t.Context(), []cloud.Resource{live}).Findings
+		if exposed := len(found) == 1 && found[0].Type == "exposed"; exposed != test.exposed {
+			t.Errorf("%s has the findings %+v", test.live, found)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 func TestHealth(t *testing.T) {
@@ -44,10 +45,22 @@ func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
 	if later := Noon.Add(10 * time.Minute); len(found) != 2 || !fleet.DigestDue(few, later) || fleet.DigestDue(many, later) {
 		t.Errorf("found %v; the digests are at %s and %s", found, few.DigestAt, many.DigestAt)
 	}
-	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Protectable: true}, policy.Set{}, Noon), cloud.Resource{Phase: cloud.Unhealthy}, policy.Set{}, Noon)
+	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Ref: Orders, Protectable: true}, policy.Set{}, Noon), cloud.Resource{Ref: Orders, Phase: cloud.Unhealthy}, policy.Set{}, Noon)
 	want := alert.FirstSweep{Census: state.Census{Resources: 2, Unprotected: 1, Unhealthy: 1}, Projects: 1}
 	if got := fleet.Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || fleet.Digest([]*state.Project{{}}) != nil {
 		t.Errorf("got %+v, want %+v, and nothing for an empty fleet", got[0].Alert.Finding, want)
+	}
+}
+
+func TestTheDigestCountsWhatIsOpenToTheInternet(t *testing.T) {
+	var census state.Census
+	for _, network := range []string{"0.0.0.0/0", "203.0.113.0/24"} {
+		w := newWorld(t).Set("ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: " + network + "}]}")
+		census = fleet.Count(census, *w.Live, policy.Set{}, Noon)
+	}
+	digest := notify.Describe(*fleet.Digest([]*state.Project{{Found: &census}})[0].Alert)
+	if !strings.Contains(strings.Join(digest.Details, " "), "Open to the internet: 1.") {
+		t.Errorf("the digest says %q", digest.Details)
 	}
 }
 

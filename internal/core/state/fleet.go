@@ -93,6 +93,8 @@ type Census struct {
 	Unhealthy   int `json:"unhealthy"`
 	// Unrecoverable instances would leave no backup.
 	Unrecoverable int `json:"unrecoverable,omitempty"`
+	// Exposed ones are open to the internet.
+	Exposed int `json:"exposed,omitempty"`
 	// Violating ones break a policy.
 	Violating int `json:"violating,omitempty"`
 }

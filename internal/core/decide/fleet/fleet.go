@@ -76,6 +76,9 @@ func Count(census state.Census, live cloud.Resource, policies policy.Set, now ti
 	if live.Protectable && !live.Protected {
 		census.Unprotected++
 	}
+	if len(live.Ref.DiffTarget().Openings(live.Raw)) > 0 {
+		census.Exposed++
+	}
 	if live.Phase == cloud.Unhealthy {
 		census.Unhealthy++
 	}
@@ -100,6 +103,7 @@ func Digest(projects []*state.Project) []alert.Change {
 			total.Unprotected += found.Unprotected
 			total.Unhealthy += found.Unhealthy
 			total.Unrecoverable += found.Unrecoverable
+			total.Exposed += found.Exposed
 			total.Violating += found.Violating
 		}
 	}
