@@ -16,7 +16,9 @@ func (c Config) deployment() *state.Deployment {
 	}
 	for _, route := range c.Receivers {
 		secret, _, _ := strings.Cut(route.Secret, "/versions/")
-		deployment.Receivers = append(deployment.Receivers, state.Receiver{Name: route.Name, Type: string(route.Type), Secret: secret})
+		deployment.Receivers = append(deployment.Receivers, state.Receiver{
+			Name: route.Name, Type: string(route.Type), Secret: secret, Projects: route.Projects, Labels: route.Labels,
+		})
 	}
 	return deployment
 }

@@ -33,7 +33,7 @@ func (a *app) alertsTestCommand() *cobra.Command {
 		Long: `Send a test alert by the same path and routes as a real one, wait for each receiver's answer, then resolve it.
 A critical one pages. A deployment sends it at its next tick, within a minute. Exits 1 if a receiver did not take it.`,
 		Example: `  holdfast alerts test
-  holdfast alerts test --severity critical --for-project acme-prod`,
+  holdfast alerts test --severity critical --for-project acme-prod --label team=payments`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
@@ -44,6 +44,11 @@ A critical one pages. A deployment sends it at its next tick, within a minute. E
 			case wait < 0:
 				return errors.New("--wait must not be negative")
 			}
+			for key, value := range test.Labels {
+				if err := notify.CheckLabels(map[string][]string{key: {value}}); err != nil {
+					return fmt.Errorf("--label is %q: %w", key+"="+value, err)
+				}
+			}
 			test.ID = rand.Text()
 			return a.runTest(cmd.Context(), test, wait)
 		},
@@ -51,6 +56,7 @@ A critical one pages. A deployment sends it at its next tick, within a minute. E
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&test.Severity), "severity", string(state.Warning), "info, warning or critical")
 	flags.StringVar(&test.Project, "for-project", "", "route it as an alert about this `PROJECT` (default: none, which every route matches)")
+	flags.StringToStringVar(&test.Labels, "label", nil, "route it as an alert about a resource with this label, as `KEY=VALUE` (repeatable)")
 	flags.DurationVar(&wait, "wait", 2*time.Minute, "how long to wait for the receivers; 0 returns at once, and leaves the alert open")
 	flags.BoolVar(&resolve, "resolve", false, "send nothing new, and resolve the test alerts that are still open")
 	return a.withHome(cmd)
@@ -114,7 +120,7 @@ func (a *app) awaitTest(ctx context.Context, alert *state.Alert, wait time.Durat
 func (a *app) reportTest(row alertRow) error {
 	receivers := slices.Sorted(maps.Keys(row.Deliveries))
 	if slices.Equal(receivers, []string{notify.Log{}.Name()}) {
-		a.warnf("only the log gets such an alert: check HOLDFAST_RECEIVERS, --severity and --for-project")
+		a.warnf("only the log gets such an alert, and Cloud Monitoring unless it is info: check HOLDFAST_RECEIVERS, --severity, --for-project and --label")
 	}
 	err := a.emit(row, func() {
 		if len(receivers) > 0 {

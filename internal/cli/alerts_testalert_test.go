@@ -33,7 +33,7 @@ func newTestAlertGround(t *testing.T) *testGround {
 	t.Cleanup(pager.Close)
 	box, err := sandbox.Start(t.Context(), sandbox.Options{ManualClock: true, Env: map[string]string{
 		"HOLDFAST_PAGERDUTY_URL": pager.URL,
-		"HOLDFAST_RECEIVERS": `[{"name": "pager", "type": "pagerduty", "secret": "projects/sandbox/secrets/pager/versions/latest"},
+		"HOLDFAST_RECEIVERS": `[{"name": "pager", "type": "pagerduty", "secret": "projects/sandbox/secrets/pager/versions/latest", "labels": {"team": ["payments"]}},
 			{"name": "chat", "type": "slack", "secret": "projects/sandbox/secrets/chat/versions/latest", "projects": ["acme-dev"]}]`,
 	}})
 	if err != nil {
@@ -69,6 +69,9 @@ func TestAlertsTest(t *testing.T) {
 	ground.run("--severity critical", 1, "chat failing projects/sandbox/secrets/chat/versions/latest cannot be read", "trigger resolve")
 	ground.run("--severity critical --wait 0", 0, "--resolve", "trigger")
 	ground.run("--resolve", 0, "Resolved 1 test alert", "resolve")
+	ground.run("--severity critical --for-project acme-prod --label team=payments", 0, "pager delivered", "trigger resolve")
+	ground.run("--severity critical --for-project acme-prod --label team=search", 0, "only the log", "")
+	ground.run("--label team=Payments", 1, "lowercase", "")
 	ground.run("--severity loud", 1, "info, warning or critical", "")
 
 	delete(ground.env, "PUBSUB_EMULATOR_HOST")

@@ -43,7 +43,7 @@ func attributes(fields map[string]any) string {
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		switch value := fields[key]; {
-		case value == nil, value == "", key == "time", key == "severity", key == "message":
+		case value == nil, value == "", key == "time", key == "severity", key == "message", key == "notify":
 		case key == "alert":
 			alert, _ := value.(map[string]any)
 			fmt.Fprintf(&text, " alert=%v resolved=%v", alert["type"], alert["resolved"])

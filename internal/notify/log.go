@@ -9,7 +9,11 @@ import (
 )
 
 // Log is the receiver that every deployment has. Cloud Monitoring can alert on its lines.
-type Log struct{ Logger *slog.Logger }
+type Log struct {
+	Logger *slog.Logger
+	// Routes are the other receivers. Cloud Monitoring is given the warnings that none of them takes.
+	Routes Routes
+}
 
 // Name implements reconcile.Receiver.
 func (Log) Name() string { return "log" }
@@ -23,6 +27,15 @@ func (l Log) Send(ctx context.Context, alert state.Alert) error {
 	if !alert.Resolved {
 		level = map[state.Severity]slog.Level{state.Warning: slog.LevelWarn, state.Critical: logging.LevelCritical}[alert.Severity]
 	}
-	l.Logger.Log(ctx, level, alert.Summary, "alert", NewPayload(alert))
+	l.Logger.Log(ctx, level, alert.Summary, "notify", l.notifies(alert), "alert", NewPayload(alert))
 	return nil
+}
+
+// notifies reports whether Cloud Monitoring should tell its channels of this line. It never does of a follow-up.
+func (l Log) notifies(alert state.Alert) bool {
+	logged := alert.Deliveries[l.Name()].Revision >= max(alert.Renewed, 1)
+	if logged || alert.Resolved {
+		return false
+	}
+	return alert.Severity == state.Critical || alert.Severity == state.Warning && !l.Routes.take(alert.Content)
 }

@@ -33,6 +33,11 @@ type Route struct {
 	MinSeverity state.Severity `json:"minSeverity,omitempty"`
 	// Projects are globs; with none, every project matches.
 	Projects []string `json:"projects,omitempty"`
+	// Labels has, for each label that a resource must have, the values that it may have.
+	Labels map[string][]string `json:"labels,omitempty"`
+
+	// general are the receivers of the same type that select by no label.
+	general Routes
 }
 
 // Routes is a deployment's list of receivers.
@@ -41,6 +46,8 @@ type Routes []Route
 var (
 	severities    = []state.Severity{state.Info, state.Warning, state.Critical}
 	receiverName  = regexp.MustCompile(`^[A-Za-z][\w-]{0,62}$`)
+	labelKey      = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	labelValue    = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
 	secretVersion = regexp.MustCompile(`^projects/\w[\w.:-]*/secrets/[\w-]+/versions/[\w-]+$`)
 )
 
@@ -71,6 +78,9 @@ func ParseRoutes(text string) (Routes, error) {
 	if len(problems) > 0 {
 		return nil, errors.Join(problems...)
 	}
+	for i, route := range routes {
+		routes[i].general = slices.DeleteFunc(slices.Clone(routes), func(other Route) bool { return other.Type != route.Type || len(other.Labels) > 0 })
+	}
 	return routes, nil
 }
 
@@ -80,7 +90,7 @@ func parseRoute(item json.RawMessage) (Route, error) {
 	decoder := json.NewDecoder(bytes.NewReader(item))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&route); err != nil {
-		return route, fmt.Errorf("%w (it takes the strings name, type, secret and minSeverity, and the list projects)", err)
+		return route, fmt.Errorf("%w (it takes the strings name, type, secret and minSeverity, the list projects, and labels, which has a list for each key)", err)
 	}
 	route.MinSeverity = cmp.Or(route.MinSeverity, route.Type.defaultSeverity())
 	switch {
@@ -100,7 +110,20 @@ func parseRoute(item json.RawMessage) (Route, error) {
 			return route, fmt.Errorf("projects[%d] must be a project id, or a glob such as *-prod", i)
 		}
 	}
-	return route, nil
+	return route, CheckLabels(route.Labels)
+}
+
+// CheckLabels refuses what no resource could be labelled with, since a receiver that selects by it would never hear anything.
+func CheckLabels(labels map[string][]string) error {
+	for key, values := range labels {
+		if !labelKey.MatchString(key) {
+			return errors.New("a key in labels must be a lowercase letter followed by at most 62 lowercase letters, digits, - or _")
+		}
+		if len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return !labelValue.MatchString(value) }) {
+			return errors.New("each key in labels needs one or more values, each of at most 63 lowercase letters, digits, - or _")
+		}
+	}
+	return nil
 }
 
 func (t Type) defaultSeverity() state.Severity {
@@ -112,10 +135,32 @@ func (t Type) defaultSeverity() state.Severity {
 
 // Wants reports whether the alert goes to this receiver.
 func (r Route) Wants(alert state.Content) bool {
-	return r.admits(alert) && (alert.Project == "" || len(r.Projects) == 0 || slices.ContainsFunc(r.Projects, func(glob string) bool {
+	return r.admits(alert) && r.matchesLabels(alert) && (alert.Project == "" || len(r.Projects) == 0 || slices.ContainsFunc(r.Projects, func(glob string) bool {
 		matched, err := path.Match(glob, alert.Project)
 		return matched && err == nil
 	}))
+}
+
+// take reports whether any of the receivers hears of the alert, if only in the summary of its incident.
+func (routes Routes) take(alert state.Content) bool {
+	alert.Incident = ""
+	return slices.ContainsFunc(routes, func(r Route) bool { return r.Wants(alert) })
+}
+
+func (r Route) matchesLabels(alert state.Content) bool {
+	if len(r.Labels) > 0 && alert.Labels == nil {
+		// It may be anyone's, but every team is woken only if no general receiver would be.
+		return !r.general.take(alert)
+	}
+	for key, wanted := range r.Labels {
+		isWanted := func(value string) bool { return slices.Contains(wanted, value) }
+		value, has := alert.Labels[key]
+		current := has && isWanted(value)
+		if !current && !slices.ContainsFunc(alert.FormerLabels[key], isWanted) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r Route) admits(alert state.Content) bool {

@@ -13,16 +13,20 @@ const secretField = `"secret": "projects/p/secrets/s/versions/latest"`
 func TestABadListOfReceiversNamesTheCauseAndNoSecret(t *testing.T) {
 	good := `{"name": "a", "type": "slack", ` + secretField
 	for text, want := range map[string]string{
-		good + `}`:                                              "JSON array",
-		`[` + good + `}] planted`:                               "not valid JSON at byte",
-		`[` + good + `}, ` + good + `}]`:                        `receiver 2: the name "a" is used twice`,
-		`[` + good + `, "url": "planted"}]`:                     `unknown field "url"`,
-		`[` + good + `, "minSeverity": "planted"}]`:             "minSeverity must be",
-		`[` + good + `, "projects": ["a", "["]}]`:               "projects[1]",
-		`[` + good + `, "projects": ["sql/*"]}]`:                "projects[0]",
-		`[null]`:                                                "name must be",
-		`[{"name": "log"}]`:                                     "built-in",
-		`[{"name": "a", "type": "mail"}]`:                       "type must be",
+		good + `}`:                                          "JSON array",
+		`[` + good + `}] planted`:                           "not valid JSON at byte",
+		`[` + good + `}, ` + good + `}]`:                    `receiver 2: the name "a" is used twice`,
+		`[` + good + `, "url": "planted"}]`:                 `unknown field "url"`,
+		`[` + good + `, "minSeverity": "planted"}]`:         "minSeverity must be",
+		`[` + good + `, "projects": ["a", "["]}]`:           "projects[1]",
+		`[` + good + `, "projects": ["sql/*"]}]`:            "projects[0]",
+		`[` + good + `, "labels": {"team": "planted"}}]`:    "a list for each key",
+		`[` + good + `, "labels": {"team": []}}]`:           "one or more values",
+		`[` + good + `, "labels": {"team": ["planted/"]}}]`: "lowercase",
+		`[` + good + `, "labels": {"planted/": ["a"]}}]`:    "a key in labels",
+		`[null]`:                          "name must be",
+		`[{"name": "log"}]`:               "built-in",
+		`[{"name": "a", "type": "mail"}]`: "type must be",
 		`[{"name": "a", "type": "slack", "secret": "planted"}]`: "Secret Manager version",
 	} {
 		if _, err := ParseRoutes(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "planted") {
@@ -58,6 +62,34 @@ func TestRouting(t *testing.T) {
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s gets %v, want %s", fields, got, want)
+		}
+	}
+}
+
+func TestRoutingByLabels(t *testing.T) {
+	routes, err := ParseRoutes(`[
+		{"name": "owner", "type": "pagerduty", ` + secretField + `, "labels": {"team": ["payments", "billing"], "tier": ["1"]}},
+		{"name": "central", "type": "pagerduty", ` + secretField + `, "projects": ["*-prod"]},
+		{"name": "chat", "type": "slack", ` + secretField + `}]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	type labels = map[string]string
+	for name, test := range map[string]struct {
+		alert state.Content
+		want  bool
+	}{
+		"every key matches":                    {state.Content{Labels: labels{"team": "billing", "tier": "1", "env": "prod"}}, true},
+		"one key is missing":                   {state.Content{Labels: labels{"team": "billing"}}, false},
+		"it is another team's":                 {state.Content{Labels: labels{"team": "search", "tier": "1"}}, false},
+		"it was theirs":                        {state.Content{Labels: labels{"tier": "1"}, FormerLabels: map[string][]string{"team": {"payments"}}}, true},
+		"it has none":                          {state.Content{Labels: labels{}, Ref: resource.Ref{Project: "a-dev"}}, false},
+		"unknown, and the central pager hears": {state.Content{Ref: resource.Ref{Project: "a-prod"}}, false},
+		"unknown, and only chat hears":         {state.Content{Ref: resource.Ref{Project: "a-dev"}}, true},
+	} {
+		test.alert.Severity = state.Critical
+		if got := routes[0].Wants(test.alert); got != test.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

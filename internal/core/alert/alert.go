@@ -55,6 +55,9 @@ type Change struct {
 	UnlessOpen, Once bool
 	// FollowUp does not reopen an alert that has been resolved. Quiet changes what an alert says, and tells nobody.
 	FollowUp, Quiet bool
+	// Labels and FormerLabels route it, as in state.Content.
+	Labels       map[string]string   `json:",omitempty"`
+	FormerLabels map[string][]string `json:",omitempty"`
 }
 
 // Raise is the change that raises a, or brings it up to date.
@@ -82,6 +85,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 		repeated = stored.Revision > 0 && !stored.Resolved
 	}
 	content := describe(a)
+	content.Labels, content.FormerLabels = c.Labels, c.FormerLabels
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident
 	}

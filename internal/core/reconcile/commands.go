@@ -73,8 +73,9 @@ type TestAlert struct {
 	// ID must be new each time, or the receivers of an earlier test would hear this one whatever their routes.
 	ID       string
 	Severity state.Severity
-	// Project is optional.
+	// Project and Labels are optional.
 	Project string
+	Labels  map[string]string
 }
 
 // StartTest puts the test alert in the outbox, due at the next tick.
@@ -83,7 +84,7 @@ func (e *Engine) StartTest(ctx context.Context, test TestAlert) (*state.Alert, e
 	if test.Project != "" {
 		a.Ref = resource.ProjectRef(test.Project)
 	}
-	return e.changeTest(ctx, alert.Raise(a))
+	return e.changeTest(ctx, alert.Change{Key: a.Key, Alert: &a, Labels: test.Labels})
 }
 
 // EndTest resolves the test alert, so that no incident stays open.

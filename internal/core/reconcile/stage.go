@@ -42,11 +42,22 @@ func (s *session) stage(result decide.Result) error {
 		*stored = stored.Merge(row)
 	}
 	for _, change := range result.Alerts {
-		if err := s.stageAlert(change, onNewerStatus(result.Family, change)); err != nil {
+		if err := s.stageAlert(labelled(change, result.Family, s.Now()), onNewerStatus(result.Family, change)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// labelled gives an alert on any member of a family the labels of its instance or cluster.
+func labelled(change alert.Change, family *state.Family, now time.Time) alert.Change {
+	if family == nil || change.Alert == nil {
+		return change
+	}
+	if root := family.Member(change.Alert.Root()); root != nil {
+		change.Labels, change.FormerLabels = root.Labels(), root.FormerLabels(now)
+	}
+	return change
 }
 
 func onNewerStatus(family *state.Family, change alert.Change) bool {

@@ -67,6 +67,10 @@ type Content struct {
 	// Incident is the key of the first alert of its incident. It is empty in that alert itself.
 	Incident string `json:"incident,omitempty"`
 	resource.Ref
+	// Labels are those of the instance or cluster: empty if it has none, and nil if they are not known.
+	Labels map[string]string `json:"labels,omitzero"`
+	// FormerLabels has the values that it lost in the day before, by key.
+	FormerLabels map[string][]string `json:"formerLabels,omitempty"`
 	audit.Actor
 	Summary string   `json:"summary"`
 	Details []string `json:"details,omitempty"`
@@ -113,6 +117,8 @@ type Alert struct {
 	Content
 	// Revision counts the changes of Content, from 1.
 	Revision int `json:"revision"`
+	// Renewed is the last revision that reopened it or made it critical, if any has.
+	Renewed int `json:"renewed,omitempty"`
 	// Time is when it was raised, or raised again after being resolved.
 	Time       time.Time `json:"time"`
 	Updated    time.Time `json:"updated"`
@@ -155,7 +161,8 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 		a.Amend(content, now)
 		return false
 	}
-	content = content.bounded()
+	content = a.labelled(content.bounded())
+	a.noteRenewal(content)
 	if Canonical(a.Content) == Canonical(content) {
 		return false
 	}
@@ -165,6 +172,14 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 	a.Content, a.Resolution, a.ResolvedBy = content, "", ""
 	a.revise(now)
 	return true
+}
+
+// noteRenewal marks the next revision if it must reach a person as a new alert would, and not as a follow-up.
+func (a *Alert) noteRenewal(next Content) {
+	escalates := next.Severity == Critical && a.Severity != Critical
+	if a.Revision > 0 && !next.Resolved && (a.Resolved || escalates) {
+		a.Renewed = a.Revision + 1
+	}
 }
 
 // heardToEnd reports whether it is resolved, and no receiver still takes it to be open.
@@ -180,7 +195,8 @@ func (a *Alert) heardToEnd() bool {
 // Amend changes what an alert says, open or resolved, and tells nobody.
 func (a *Alert) Amend(content Content, now time.Time) {
 	content.Incident, content.Resolved = a.Incident, a.Resolved
-	content = content.bounded()
+	content = a.labelled(content.bounded())
+	a.noteRenewal(content)
 	if Canonical(a.Content) != Canonical(content) {
 		a.Content, a.Updated = content, now
 	}

@@ -20,4 +20,7 @@ type Receiver struct {
 	Type string `json:"type"`
 	// Secret is the name, projects/P/secrets/S, of what holds its URL or key.
 	Secret string `json:"secret"`
+	// Projects and Labels select the resources that it hears of.
+	Projects []string            `json:"projects,omitempty"`
+	Labels   map[string][]string `json:"labels,omitempty"`
 }

@@ -50,7 +50,7 @@ func shared(name string, a, b reflect.Value) (names []string) {
 
 func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 	replacedWhole := []string{
-		"Naming.Aliases", "Status.Edit", "Observed.Config", "Actor.Delegation", "Issued.Children", "Issued.Config", "Issued.LeadUp",
+		"Naming.Aliases", "Status.Edit", "Status.Relabelled", "Observed.Config", "Actor.Delegation", "Issued.Children", "Issued.Config", "Issued.LeadUp",
 		"Issued.Recovery", "Issued.Retention", "Deletion.Candidates", "Deletion.Excuse", "ChildDeletion.Operations",
 		"Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
 		"Observed.Retention", "Status.Recovering", "Weakening.Moves", "Difference.Policies", "Withdrawn.By",

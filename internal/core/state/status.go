@@ -78,6 +78,9 @@ type Status struct {
 
 	Recovering *Recovering `json:"recovering,omitempty"`
 
+	// Relabelled has the labels that an instance or cluster lost lately.
+	Relabelled []FormerLabel `json:"relabelled,omitempty"`
+
 	Events []Event `json:"events,omitempty"`
 	// Open has a digest of each alert on a condition that still holds, by key.
 	Open map[string]OpenAlert `json:"open,omitempty"`

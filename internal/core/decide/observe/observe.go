@@ -64,10 +64,12 @@ func Read(d *draft.Draft) {
 }
 
 func readRoot(d *draft.Draft, live *cloud.Resource) {
+	labels := d.Root().Labels()
 	deletion.Sight(d, d.Root(), live)
 	d.Control().ReadAt = d.Facts.ReadAt
 	deletion.Derive(d)
 	record(d, d.Root(), live)
+	d.Root().KeepLostLabels(labels, d.Now)
 }
 
 func readChildren(d *draft.Draft, listed []cloud.Resource) {

@@ -1,0 +1,93 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/core/spelling"
+)
+
+const (
+	// Google allows 64 labels, whose keys and values have at most 63 characters of up to four bytes.
+	maxLabels     = 64
+	maxLabelBytes = 4 * 63
+	// maxFormerValues is for each key, so that a label which changes with every release crowds out no other.
+	maxFormerValues = 4
+	maxFormerLabels = 2 * maxLabels
+)
+
+// FormerLabel is one that was changed or removed. It routes alerts for a day longer, so that relabelling hides nothing from an owner.
+type FormerLabel struct {
+	Key   string    `json:"key"`
+	Value string    `json:"value"`
+	Until time.Time `json:"until"`
+}
+
+// Labels returns those that an instance or cluster was last read with, but for other tools' leases. It is nil if they are not known.
+func (s *Status) Labels() map[string]string {
+	var config map[string]any
+	if s.Live != nil {
+		config = s.Live.Config
+	} else if deleted := s.LastDeleted(); deleted != nil {
+		config = deleted.Deletion.Config
+	}
+	if config == nil {
+		return nil
+	}
+	stored, _ := schema.Get(config, s.Kind.Definition().Labels).(map[string]any)
+	labels := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		if value, _ := stored[key].(string); len(labels) < maxLabels && !audit.IsLeaseLabel(key) {
+			labels[spelling.Cut(key, maxLabelBytes)] = spelling.Cut(value, maxLabelBytes)
+		}
+	}
+	return labels
+}
+
+// FormerLabels returns, by key, the values that the instance or cluster has lost within the last day.
+func (s *Status) FormerLabels(now time.Time) map[string][]string {
+	values := map[string][]string{}
+	for _, former := range s.Relabelled {
+		if former.Until.After(now) {
+			values[former.Key] = append(values[former.Key], former.Value)
+		}
+	}
+	return values
+}
+
+// KeepLostLabels remembers those of the earlier labels that it no longer has. At a limit the oldest stay, so that more changes evict nothing.
+func (s *Status) KeepLostLabels(earlier map[string]string, now time.Time) {
+	labels := s.Labels()
+	for _, key := range slices.Sorted(maps.Keys(earlier)) {
+		lost := FormerLabel{Key: key, Value: earlier[key], Until: now.Add(Day)}
+		if value, has := labels[key]; has && value == lost.Value {
+			continue
+		}
+		s.Relabelled = slices.DeleteFunc(slices.Clone(s.Relabelled), func(former FormerLabel) bool {
+			return !former.Until.After(now) || former.Key == key && former.Value == lost.Value
+		})
+		if len(s.Relabelled) < maxFormerLabels && len(s.FormerLabels(now)[key]) < maxFormerValues {
+			s.Relabelled = append(s.Relabelled, lost)
+		}
+	}
+}
+
+// withLabelsOf returns c with another's labels.
+func (c Content) withLabelsOf(other Content) Content {
+	c.Labels, c.FormerLabels = other.Labels, other.FormerLabels
+	return c
+}
+
+// labelled chooses between the labels of new content and those that the alert has. Labels alone are never news,
+// and a deletion keeps those that it was raised with, since its name may have a new owner by now.
+func (a *Alert) labelled(content Content) Content {
+	kept := content.withLabelsOf(a.Content)
+	fixed := a.Type == UnexpectedDeletion && a.Labels != nil
+	if fixed || content.Labels == nil || Canonical(kept) == Canonical(a.Content) {
+		return kept
+	}
+	return content
+}
