@@ -27,6 +27,7 @@ locals {
         secret      = "projects/${var.project}/secrets/${google_secret_manager_secret.receiver[name].secret_id}/versions/latest"
         minSeverity = receiver.min_severity
         projects    = receiver.projects
+        labels      = receiver.labels
       }
     ])
   }

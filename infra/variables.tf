@@ -121,6 +121,7 @@ variable "receivers" {
     type         = string
     min_severity = optional(string)
     projects     = optional(list(string), [])
+    labels       = optional(map(list(string)), {})
   }))
   default  = {}
   nullable = false
@@ -139,10 +140,18 @@ variable "receivers" {
     condition     = alltrue([for receiver in var.receivers : contains(["info", "warning", "critical"], coalesce(receiver.min_severity, "info"))])
     error_message = "A receiver's min_severity is info, warning or critical."
   }
+
+  validation {
+    condition = alltrue(flatten([for receiver in var.receivers : [for key, values in receiver.labels : [
+      can(regex("^[\\p{Ll}\\p{Lo}][\\p{Ll}\\p{Lo}\\p{N}_-]{0,62}$", key)), can(values[0]),
+      try([for value in values : can(regex("^[\\p{Ll}\\p{Lo}\\p{N}_-]{0,63}$", value))], false),
+    ]]]))
+    error_message = "A receiver's labels give each key one or more values, as in { team = [\"payments\"] }. Each has at most 63 lowercase letters, digits, - or _, and a key starts with a letter."
+  }
 }
 
 variable "notification_emails" {
-  description = "Addresses that Cloud Monitoring writes to when Holdfast stops or raises a critical alert."
+  description = "Addresses that Cloud Monitoring writes to when Holdfast stops, raises a critical alert, or has a warning that no receiver takes."
   type        = set(string)
   default     = []
   nullable    = false

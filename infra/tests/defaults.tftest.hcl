@@ -164,3 +164,46 @@ run "a_write_needs_a_watched_project" {
   }
   expect_failures = [var.writes]
 }
+
+run "each_alert_notifies_without_a_daily_cap" {
+  command = plan
+
+  assert {
+    condition = alltrue([for name, policy in google_monitoring_alert_policy.notice :
+      endswith(policy.conditions[0].condition_threshold[0].filter, "/${google_logging_metric.notice[name].name}\"") && policy.conditions[0].condition_threshold[0].threshold_value == 0
+    ])
+    error_message = "One line in a policy's own metric must be enough."
+  }
+  assert {
+    condition     = contains(google_monitoring_alert_policy.notice["critical"].conditions[0].condition_threshold[0].aggregations[0].group_by_fields, "metric.label.key")
+    error_message = "Each critical alert needs an incident of its own, or an open one would hide the next."
+  }
+  assert {
+    condition     = google_monitoring_alert_policy.notice["critical"].documentation[0].subject == "Holdfast has a critical alert: $${metric.label.summary}"
+    error_message = "The subject must say what happened."
+  }
+}
+
+run "a_label_needs_a_value" {
+  command = plan
+  variables {
+    receivers = { team = { type = "slack", labels = { team = [] } } }
+  }
+  expect_failures = [var.receivers]
+}
+
+run "a_labels_value_is_lowercase" {
+  command = plan
+  variables {
+    receivers = { team = { type = "slack", labels = { team = ["Payments"] } } }
+  }
+  expect_failures = [var.receivers]
+}
+
+run "a_labels_key_is_lowercase" {
+  command = plan
+  variables {
+    receivers = { team = { type = "slack", labels = { Team = ["payments"] } } }
+  }
+  expect_failures = [var.receivers]
+}

@@ -56,7 +56,7 @@ func TestTheCodeReadsEveryVariableThatTheModuleSets(t *testing.T) {
 			t.Errorf("%s: error %v, unread %v", name, err, unread)
 		}
 		alerter := name == "OnAlert"
-		if len(config.Receivers) != 2 || !strings.HasPrefix(config.Self, "holdfast-reconciler@") {
+		if len(config.Receivers) != 2 || len(config.Receivers[0].Labels["team"]) != 1 || !strings.HasPrefix(config.Self, "holdfast-reconciler@") {
 			t.Errorf("%s has receivers %v and self %s", name, config.Receivers, config.Self)
 		}
 		for kind, want := range map[resource.Kind]bool{resource.SQLInstance: !alerter, resource.SQLUser: false, resource.GKECluster: !alerter} {

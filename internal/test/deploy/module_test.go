@@ -178,9 +178,9 @@ func TestMonitoringLooksForMessagesThatTheCodeLogs(t *testing.T) {
 			}
 		}
 	}
-	terms := strings.Split(string(read(t, "infra/monitoring.tf")), `jsonPayload.message=\"`)[1:]
+	terms := strings.Split(string(read(t, "infra/monitoring.tf"))+string(read(t, "infra/notifications.tf")), `jsonPayload.message=\"`)[1:]
 	if len(terms) == 0 {
-		t.Fatal("infra/monitoring.tf looks for no message")
+		t.Fatal("the module looks for no message")
 	}
 	for _, term := range terms {
 		if message, _, _ := strings.Cut(term, `\"`); !bytes.Contains(code, []byte(`Context(ctx, "`+message+`"`)) {
