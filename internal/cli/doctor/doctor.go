@@ -1,5 +1,6 @@
 // Package doctor checks that a deployment can see, hear and speak: its permissions, log sinks, audit settings,
-// subscriptions, heartbeat and receivers. It uses the caller's own credentials, and but for the probe it only reads.
+// subscriptions, heartbeat and receivers, and whom it would page.
+// It uses the caller's own credentials, and but for the probe it only reads.
 package doctor
 
 import (
@@ -68,7 +69,7 @@ func Examine(ctx context.Context, google *Google, records Records) []Finding {
 	for _, finding := range records.receivers() {
 		findings = append(findings, finding.of(home, "receivers"))
 	}
-	findings = append(findings, exam.subscriptions(ctx).of(home, "delivery"))
+	findings = append(findings, records.paging().of(home, "paging"), exam.subscriptions(ctx).of(home, "delivery"))
 	if exam.Parent != "" {
 		above := google.lineage(ctx, exam.Parent)
 		findings = append(findings,

@@ -1,19 +1,30 @@
 package doctor
 
 import (
+	"maps"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// testAlert is critical, since only that is sure to be routed to every receiver.
-const testAlert = "holdfast alerts test --severity=critical"
+// testAlert is critical and has the receiver's labels, since only that is sure to be routed to it.
+func testAlert(receiver state.Receiver) string {
+	args := []string{"holdfast", "alerts", "test", "--severity=critical"}
+	for _, key := range slices.Sorted(maps.Keys(receiver.Labels)) {
+		args = append(args, "--label="+key+"="+receiver.Labels[key][0])
+	}
+	return shellescape.QuoteCommand(args)
+}
 
 func (r Records) receivers() (findings []Finding) {
 	for _, receiver := range r.Fleet.Deployment.Receivers {
 		findings = append(findings, r.receiver(receiver))
 	}
 	if len(findings) == 0 {
-		return []Finding{found(Warning, "none is configured, so alerts go only to the log: add one to receivers in the Terraform variables").mendedBy(redeploy)}
+		return []Finding{found(Warning, "none is configured, so alerts go only to the log and Cloud Monitoring: add one to receivers in the Terraform variables").mendedBy(redeploy)}
 	}
 	return findings
 }
@@ -32,13 +43,13 @@ func (r Records) receiver(receiver state.Receiver) Finding {
 		}
 	}
 	if last == nil && len(r.alerts) >= alertsRead {
-		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(testAlert)
+		return found(Warning, "%s was sent none of the latest %d alerts", name, alertsRead).mendedBy(testAlert(receiver))
 	}
 	if last == nil {
-		return found(Warning, "%s has never been sent an alert", name).mendedBy(testAlert)
+		return found(Warning, "%s has never been sent an alert", name).mendedBy(testAlert(receiver))
 	}
 	if delivery := last.Deliveries[receiver.Name]; delivery.Refused {
-		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + testAlert)
+		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + testAlert(receiver))
 	}
 	return found(OK, "%s took its last alert, of %s", name, report.Time(last.Updated))
 }

@@ -30,6 +30,9 @@ type Records struct {
 
 	alerts  []*state.Alert
 	overdue []*state.Status
+	// primaries are the primaries and clusters of Projects, unless primariesErr is set.
+	primaries    []primary
+	primariesErr error
 	// quarantined counts the copies in quarantine, and lastQuarantined is where the latest came from.
 	quarantined     int64
 	lastQuarantined string
@@ -60,6 +63,7 @@ func ReadRecords(ctx context.Context, from *store.Store, home string, projects [
 		return r, err
 	}
 	r.quarantined, r.lastQuarantined, err = from.Quarantined(ctx)
+	r.primaries, r.primariesErr = readPrimaries(ctx, from, r.Projects)
 	return r, err
 }
 

@@ -1,0 +1,97 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
+)
+
+// storeReadsAtOnce keeps a large fleet within the time that is allowed for Firestore.
+const storeReadsAtOnce = 16
+
+// primary is a cluster, or an instance that is no replica.
+type primary struct {
+	*state.Status
+	critical bool
+}
+
+func readPrimaries(ctx context.Context, from *store.Store, projects []string) ([]primary, error) {
+	perProject := make([][]primary, len(projects))
+	var group errgroup.Group
+	group.SetLimit(storeReadsAtOnce)
+	for i, project := range projects {
+		group.Go(func() (err error) {
+			perProject[i], err = primariesIn(ctx, from, project)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(perProject...), err
+}
+
+func primariesIn(ctx context.Context, from *store.Store, project string) (primaries []primary, _ error) {
+	roots, err := from.Roots(ctx, project)
+	if err != nil {
+		return nil, err
+	}
+	tx := from.Begin(ctx)
+	for _, root := range roots {
+		if root.Live == nil || root.Live.Role != "" || root.Deletion() != nil {
+			continue
+		}
+		critical := root.Importance.Level == importance.Critical
+		if root.Importance.Level == "" {
+			// An earlier release wrote this status.
+			family, err := tx.Family(root.Ref)
+			if err != nil {
+				return nil, err
+			}
+			critical = decide.IsCritical(family, root.Ref)
+		}
+		primaries = append(primaries, primary{root, critical})
+	}
+	return primaries, nil
+}
+
+// paging says how many deletions would page, and whom. Cloud Monitoring's channels get every page, but cannot be checked from here.
+func (r Records) paging() Finding {
+	if r.primariesErr != nil {
+		return found(Unknown, "cannot read the statuses: %v", r.primariesErr)
+	}
+	critical := slices.DeleteFunc(slices.Clone(r.primaries), func(p primary) bool { return !p.critical })
+	detail := fmt.Sprintf("%d of %s would page", len(critical), report.Count(len(r.primaries), "primary or cluster", "primaries and clusters"))
+	if len(critical) == 0 {
+		return found(OK, "%s", detail)
+	}
+	var whom []string
+	unheard := slices.Clone(critical)
+	for _, receiver := range r.Fleet.Deployment.Receivers {
+		route := notify.Route{Projects: receiver.Projects, Labels: receiver.Labels}
+		hears := func(p primary) bool {
+			return route.Wants(state.Content{Severity: state.Critical, Ref: p.Ref, Labels: p.Labels()})
+		}
+		heard := len(critical) - len(slices.DeleteFunc(slices.Clone(critical), hears))
+		if r.receiver(receiver).Status == Failed {
+			whom = append(whom, fmt.Sprintf("%d to %s (%s), which is failing", heard, receiver.Name, receiver.Type))
+			continue
+		}
+		whom = append(whom, fmt.Sprintf("%d to %s (%s)", heard, receiver.Name, receiver.Type))
+		unheard = slices.DeleteFunc(unheard, hears)
+	}
+	detail += ": " + strings.Join(append(whom, "all to Cloud Monitoring's channels"), ", ")
+	if len(unheard) > 0 {
+		return found(Warning, "%s. No working receiver takes %d of them, such as %s: mend or add one, or make sure that those channels wake someone",
+			detail, len(unheard), unheard[0].Ref)
+	}
+	return found(OK, "%s", detail)
+}
