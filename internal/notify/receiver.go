@@ -38,8 +38,11 @@ func (r *Receiver) IsChat() bool { return r.route.Type == Slack }
 
 // Wants implements reconcile.Receiver. A mass deletion is wanted wherever any of its members would be.
 func (r *Receiver) Wants(alert state.Content) bool {
-	return r.route.Wants(alert) || slices.ContainsFunc(alert.Scopes, func(scope state.Scope) bool {
-		alert.Project, alert.Labels = scope.Project, scope.Labels
+	if len(alert.Scopes) == 0 {
+		return r.route.Wants(alert)
+	}
+	return slices.ContainsFunc(alert.Scopes, func(scope state.Scope) bool {
+		alert.Project, alert.Labels, alert.FormerLabels = scope.Project, scope.Labels, scope.FormerLabels
 		return r.route.Wants(alert)
 	})
 }

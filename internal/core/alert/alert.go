@@ -60,6 +60,9 @@ type Change struct {
 	FollowUp, Quiet bool
 	// Replaced is as in state.Alert.
 	Replaced string
+	// Labels and FormerLabels route it, as in state.Content.
+	Labels       map[string]string   `json:",omitempty"`
+	FormerLabels map[string][]string `json:",omitempty"`
 }
 
 // Raise is the change that raises a, or brings it up to date.
@@ -94,6 +97,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	stored.Replaced = c.Replaced
 	content := describe(a)
 	content.Importance = a.Importance
+	content.Labels, content.FormerLabels = c.Labels, c.FormerLabels
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident
 	}

@@ -57,7 +57,7 @@ func TestAWarningOnARemovedPolicyExpiresOnlyOnceItIsBack(t *testing.T) {
 	for _, back := range []bool{false, true} {
 		w := newWorld(t)
 		var stored state.Alert
-		changes := guard.Report("a", w.document("a", policy), resource.Document{}, state.Edit{At: w.now}, false)
+		changes := guard.Report("a", w.document("a", policy), resource.Document{}, state.Edit{At: w.now}, guard.Held{})
 		changes[0].Apply(&stored, describe, w.now)
 		if back {
 			w.store.documents = append(w.store.documents, w.document("b", policy))

@@ -71,11 +71,13 @@ type Content struct {
 	Importance importance.Level `json:"importance,omitempty"`
 	// Incident is the key of the alert that leads its incident. It is empty in that alert itself.
 	Incident string `json:"incident,omitempty"`
-	// Labels are those of the instance or cluster that it is about.
-	Labels map[string]string `json:"labels,omitempty"`
 	// Scopes are those of a mass deletion's members. It goes to each receiver that admits any of them.
 	Scopes []Scope `json:"scopes,omitempty"`
 	resource.Ref
+	// Labels are those of the instance or cluster: empty if it has none, and nil if they are not known.
+	Labels map[string]string `json:"labels,omitzero"`
+	// FormerLabels has the values that it lost in the day before, by key.
+	FormerLabels map[string][]string `json:"formerLabels,omitempty"`
 	audit.Actor
 	Summary string   `json:"summary"`
 	Details []string `json:"details,omitempty"`
@@ -102,8 +104,9 @@ func IsMass(incident string) bool { return strings.HasPrefix(incident, string(Ma
 
 // Scope is what a receiver selects a resource by.
 type Scope struct {
-	Project string            `json:"project"`
-	Labels  map[string]string `json:"labels,omitempty"`
+	Project      string              `json:"project"`
+	Labels       map[string]string   `json:"labels,omitzero"`
+	FormerLabels map[string][]string `json:"formerLabels,omitempty"`
 }
 
 // Attempts counts one caller's failed deletions of one resource.
@@ -135,6 +138,8 @@ type Alert struct {
 	Content
 	// Revision counts the changes of Content, from 1.
 	Revision int `json:"revision"`
+	// Renewed is the last revision that reopened it or made it critical, if any has.
+	Renewed int `json:"renewed,omitempty"`
 	// Time is when it was raised, or raised again after being resolved.
 	Time       time.Time `json:"time"`
 	Updated    time.Time `json:"updated"`
@@ -200,9 +205,10 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 		a.Amend(content, now)
 		return false
 	}
-	content = content.bounded()
+	content = a.labelled(content.bounded())
 	// Why it did not page is no news by itself.
 	a.NotPaged = content.NotPaged
+	a.noteRenewal(content)
 	if Canonical(a.Content) == Canonical(content) {
 		return false
 	}
@@ -277,6 +283,14 @@ func (a *Alert) Hurry() {
 	}
 }
 
+// noteRenewal marks the next revision if it must reach a person as a new alert would, and not as a follow-up.
+func (a *Alert) noteRenewal(next Content) {
+	escalates := next.Severity == Critical && a.Severity != Critical
+	if a.Revision > 0 && !next.Resolved && (a.Resolved || escalates) {
+		a.Renewed = a.Revision + 1
+	}
+}
+
 // heardToEnd reports whether it is resolved, and no receiver still takes it to be open.
 func (a *Alert) heardToEnd() bool {
 	for _, delivery := range a.Deliveries {
@@ -290,7 +304,8 @@ func (a *Alert) heardToEnd() bool {
 // Amend changes what an alert says, open or resolved, and tells nobody.
 func (a *Alert) Amend(content Content, now time.Time) {
 	content.Incident, content.Resolved = a.Incident, a.Resolved
-	content = content.bounded()
+	content = a.labelled(content.bounded())
+	a.noteRenewal(content)
 	if Canonical(a.Content) != Canonical(content) {
 		a.Content, a.Updated = content, now
 	}

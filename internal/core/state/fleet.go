@@ -93,6 +93,8 @@ type Census struct {
 	Unhealthy   int `json:"unhealthy"`
 	// Unrecoverable instances would leave no backup.
 	Unrecoverable int `json:"unrecoverable,omitempty"`
+	// Exposed ones are open to the internet.
+	Exposed int `json:"exposed,omitempty"`
 	// Violating ones break a policy.
 	Violating int `json:"violating,omitempty"`
 }
@@ -155,5 +157,6 @@ type TalliedDeletion struct {
 	// Other marks a deletion that is a member of a mass deletion but cannot start one, such as a backup's.
 	Other bool `json:"other,omitempty"`
 	// Labels are kept until the mass deletion's alert has them.
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels       map[string]string   `json:"labels,omitzero"`
+	FormerLabels map[string][]string `json:"formerLabels,omitempty"`
 }

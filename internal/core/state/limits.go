@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/spelling"
@@ -36,11 +35,11 @@ const (
 func WithScopes(scopes, more []Scope) []Scope {
 	scopes = slices.Clone(scopes)
 	for _, scope := range more {
-		if len(scope.Labels) > 0 && len(Canonical(scopes)) > maxScopeBytes {
-			scope.Labels = nil
+		if len(scope.Labels)+len(scope.FormerLabels) > 0 && len(Canonical(scopes)) > maxScopeBytes {
+			scope.Labels, scope.FormerLabels = nil, nil
 		}
 		same := func(other Scope) bool {
-			return other.Project == scope.Project && maps.Equal(other.Labels, scope.Labels)
+			return other.Project == scope.Project && Canonical(other) == Canonical(scope)
 		}
 		if len(scopes) < maxScopes && !slices.ContainsFunc(scopes, same) {
 			scopes = append(scopes, scope)

@@ -83,6 +83,9 @@ type Status struct {
 
 	Recovering *Recovering `json:"recovering,omitempty"`
 
+	// LostLabels has the labels that an instance or cluster lost lately.
+	LostLabels []FormerLabel `json:"lostLabels,omitempty"`
+
 	Events []Event `json:"events,omitempty"`
 	// Open has a digest of each alert on a condition that still holds, by key.
 	Open map[string]OpenAlert `json:"open,omitempty"`

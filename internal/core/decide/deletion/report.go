@@ -162,7 +162,8 @@ func raise(d *draft.Draft, key string, graded state.Grade, finding alert.Deleted
 	op := finding.Operation
 	return alert.Raise(alert.Alert{
 		Key: key, Type: state.UnexpectedDeletion, Severity: graded.Severity, NotPaged: graded.NotPaged,
-		Incident: teardown(d, key, op), Ref: op.Ref, Actor: op.Actor, Finding: finding,
+		Importance: d.Importance(statusOf(d, op.Ref)).Level,
+		Incident:   teardown(d, key, op), Ref: op.Ref, Actor: op.Actor, Finding: finding,
 	})
 }
 

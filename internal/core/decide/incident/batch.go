@@ -3,6 +3,7 @@ package incident
 import (
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -19,7 +20,9 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	if own.Revision >= a.Opened {
 		return
 	}
-	if !message.IsCallersWarning() {
+	// What leaves a resource exposed is worth a second message, if the first has gone.
+	exposes := a.Opening || a.Importance == importance.Critical && a.Type != state.UnexpectedDeletion
+	if !message.IsCallersWarning() || exposes && message.Deliveries[receiver].Summed {
 		if batch.Messages == nil {
 			batch.Messages = map[string]string{}
 		}

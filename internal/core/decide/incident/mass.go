@@ -31,7 +31,7 @@ func isUnprotection(a state.Alert) bool {
 
 // entryFor returns what a tally would list of an alert, if anything.
 func entryFor(a state.Alert) (_ entry, listable bool) {
-	e := entry{Key: a.Key, Resource: a.String(), At: a.Time, Own: a.IncidentKey(), Warning: a.Severity != state.Critical, Labels: a.Labels}
+	e := entry{Key: a.Key, Resource: a.String(), At: a.Time, Own: a.IncidentKey(), Warning: a.Severity != state.Critical, Labels: a.Labels, FormerLabels: a.FormerLabels}
 	if a.Type != state.UnexpectedDeletion || a.Deletion == nil || a.Principal == "" {
 		e.Unprotected = true
 		return e, isUnprotection(a)
@@ -164,11 +164,11 @@ func enlist(run []entry, key string, latest state.Content) (finding alert.MassDe
 		if e.Incident != "" {
 			continue
 		}
-		finding.Scopes = append(finding.Scopes, state.Scope{Project: cmp.Or(refOf(e).Project, latest.Project), Labels: e.Labels})
+		finding.Scopes = append(finding.Scopes, state.Scope{Project: cmp.Or(refOf(e).Project, latest.Project), Labels: e.Labels, FormerLabels: e.FormerLabels})
 		if e.Key != latest.Key {
 			finding.Incidents = append(finding.Incidents, cmp.Or(e.Own, e.Key))
 		}
-		run[i].Incident, run[i].Labels = key, nil
+		run[i].Incident, run[i].Labels, run[i].FormerLabels = key, nil, nil
 	}
 	return finding
 }

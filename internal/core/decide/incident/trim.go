@@ -40,11 +40,11 @@ func trim(entries []entry, dropped *state.DroppedDeletions, oldest time.Time) []
 	})
 	labelled := 0
 	for i, e := range slices.Backward(entries) {
-		if len(e.Labels) > 0 {
+		if len(e.Labels)+len(e.FormerLabels) > 0 {
 			labelled++
 		}
 		if labelled > maxLabelled {
-			entries[i].Labels = nil
+			entries[i].Labels, entries[i].FormerLabels = nil, nil
 		}
 	}
 	return entries
