@@ -7,11 +7,12 @@ import (
 
 // compoundNames are the fields that audit reads whose names are not one word in lower case.
 var compoundNames = strings.Fields(`
-	activationPolicy authenticationInfo authorizationInfo availabilityType backupContext backupId backupStartTime callerIp
-	callerSuppliedUserAgent clusterId cluster_name database_id databaseRoles deletionProtectionEnabled desiredNodePoolId dryRun
-	firstPartyPrincipal insertId instanceId instanceName logName methodName nodePool nodePoolId nodepool_name operationId
-	operationType principalEmail principalSubject project_id protoPayload receiveTimestamp requestAttributes requestMetadata
-	resourceAttributes resourceLabels resourceName revokeExistingRoles serviceAccountDelegationInfo serviceName settingsVersion sinkName targetId
+	activationPolicy authenticationInfo authorizationInfo availabilityType backupContext backupdrBackup backupId backupRunId
+	backupStartTime callerIp callerSuppliedUserAgent cloneContext cluster_name clusterId database_id databaseRoles
+	deletionProtectionEnabled desiredNodePoolId destinationInstanceName destinationProject dryRun firstPartyPrincipal insertId
+	instanceId instanceName logName methodName nodePool nodepool_name nodePoolId operationId operationType principalEmail
+	principalSubject project_id protoPayload receiveTimestamp requestAttributes requestMetadata resourceAttributes resourceLabels
+	resourceName restoreBackupContext revokeExistingRoles serviceAccountDelegationInfo serviceName settingsVersion sinkName targetId
 	targetLink userLabels windowStatus`)
 
 var wordBreaks = strings.NewReplacer(" ", "", "_", "")

@@ -84,9 +84,8 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 		// To a fresh status every document looks new, which is no evidence that an edit made the difference.
 	case edited && !moved:
 		field.Cause, field.After = state.ByDocument, time.Time{}
-		creator, first := d.Creator(m), m.DocumentsDigest == "" || field.Aim != "" && m.PoliciesDigest == ""
-		if first && slices.ContainsFunc(d.Gates(m, desired, change.Path), func(g resource.Gates) bool { return declared.Lists(g.ManagedBy, creator.Principal) }) {
-			field.Cause, field.By = state.ByProgram, []string{creator.Principal}
+		if first := m.DocumentsDigest == "" || field.Aim != "" && m.PoliciesDigest == ""; first {
+			creditManager(d, m, desired, &field)
 		}
 	}
 	if field.Since.Equal(d.Now) && field.Cause == state.ByUnknown {
@@ -102,6 +101,20 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 		}
 	}
 	return field
+}
+
+// creditManager puts a difference down to a managedBy caller who created m, or who changed the field before m was ever read.
+func creditManager(d *draft.Draft, m *state.Status, desired *resource.Desired, field *state.Difference) {
+	authors := []audit.Operation{d.Creator(m)}
+	if d.Reading(m).Before == nil && d.Reading(m).Created {
+		authors = append(authors, d.Suspects(m, authors[0].Time, d.Now)...)
+	}
+	for _, op := range authors {
+		manages := func(g resource.Gates) bool { return declared.Lists(g.ManagedBy, op.Principal) }
+		if !op.Spares(field.Path) && slices.ContainsFunc(d.Gates(m, desired, field.Path), manages) {
+			field.Cause, field.By = state.ByProgram, []string{op.Principal}
+		}
+	}
 }
 
 func inherit(f, earlier *state.Difference) {

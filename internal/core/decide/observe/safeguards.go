@@ -18,7 +18,8 @@ import (
 // and a later change has its own, so that an alert which somebody has let be hides nothing.
 func Safeguards(d *draft.Draft, m *state.Status) {
 	found, target := d.Reading(m), m.DiffTarget()
-	if found.Live == nil || m.Deletion() != nil {
+	// A deletion that has only begun may yet fail.
+	if found.Live == nil || !m.Alive() {
 		return
 	}
 	m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return target.IsBack(r.Weakening, found.Live.Raw) })
