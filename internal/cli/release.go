@@ -59,6 +59,9 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 		} else if result.Known {
 			a.out.Linef("Whatever was parked or stopped is cleared, and Holdfast looks at it again within a minute.")
 		}
+		if m := stored.status(ref); m != nil && len(m.Risks) > 0 {
+			a.out.Styledf(report.Yellow, "A risky change still stands: see holdfast alerts. Put it back or, to accept it, release it again.")
+		}
 		for _, hold := range result.StillHeld {
 			a.out.Styledf(report.Yellow, "Another hold still applies: %s", hold.sentence())
 		}

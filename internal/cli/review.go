@@ -76,6 +76,10 @@ func (d deployment) weigh(ctx context.Context, rows []reviewRow) error {
 		if err != nil {
 			return err
 		}
+		// A plan may be older than a promotion.
+		if m := stored.Member(row.Ref); row.IsRoot() && m != nil && m.Live != nil && m.Live.Role == "" {
+			row.Replica, rows[i].Replica = false, false
+		}
 		weight, pages := decide.Weigh(stored, decide.Planned{Ref: row.Ref, Replica: row.Replica, Others: gone, Labels: row.Labels}, d.now)
 		rows[i].Importance, rows[i].ImportanceReason, rows[i].Critical = weight.Level, weight.Reason, &pages
 		root := stored.Member(row.Root())

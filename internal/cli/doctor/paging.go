@@ -74,6 +74,9 @@ func (r Records) paging() Finding {
 	}
 	var whom []string
 	unheard := slices.Clone(critical)
+	// Where there is a pager, a message in chat is no substitute for it.
+	isPager := func(receiver state.Receiver) bool { return receiver.Type == string(notify.PagerDuty) }
+	hasPager := slices.ContainsFunc(r.Fleet.Deployment.Receivers, isPager)
 	for _, receiver := range r.Fleet.Deployment.Receivers {
 		route := notify.Route{Projects: receiver.Projects, Labels: receiver.Labels}
 		hears := func(p primary) bool {
@@ -85,11 +88,13 @@ func (r Records) paging() Finding {
 			continue
 		}
 		whom = append(whom, fmt.Sprintf("%d to %s (%s)", heard, receiver.Name, receiver.Type))
-		unheard = slices.DeleteFunc(unheard, hears)
+		if !hasPager || isPager(receiver) {
+			unheard = slices.DeleteFunc(unheard, hears)
+		}
 	}
 	detail += ": " + strings.Join(append(whom, "all to Cloud Monitoring's channels"), ", ")
 	if len(unheard) > 0 {
-		return found(Warning, "%s. No working receiver takes %d of them, such as %s: mend or add one, or make sure that those channels wake someone",
+		return found(Warning, "%s. No working receiver pages for %d of them, such as %s: mend or add one, or make sure that those channels wake someone",
 			detail, len(unheard), unheard[0].Ref)
 	}
 	return found(OK, "%s", detail)

@@ -68,5 +68,8 @@ func (o Operation) Names(path string) bool {
 
 // Spares reports whether the request is known to leave the field at path alone.
 func (o Operation) Spares(path string) bool {
+	if strings.HasSuffix(o.Method, "SetLabels") {
+		return !strings.HasPrefix(path, "resourceLabels")
+	}
 	return o.Hint == HintEmpty || o.Kind == resource.SQLInstance && o.Fields != "" && !o.Names(path)
 }

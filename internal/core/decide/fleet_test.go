@@ -11,7 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 func TestHealth(t *testing.T) {
@@ -58,9 +57,8 @@ func TestTheDigestCountsWhatIsOpenToTheInternet(t *testing.T) {
 		w := newWorld(t).Set("ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: " + network + "}]}")
 		census = fleet.Count(census, *w.Live, policy.Set{}, Noon)
 	}
-	digest := notify.Describe(*fleet.Digest([]*state.Project{{Found: &census}})[0].Alert)
-	if !strings.Contains(strings.Join(digest.Details, " "), "Open to the internet: 1.") {
-		t.Errorf("the digest says %q", digest.Details)
+	if digest := fleet.Digest([]*state.Project{{Found: &census}})[0].Alert; !strings.Contains(state.Canonical(digest.Finding), `"exposed":1`) {
+		t.Errorf("the digest has %s", state.Canonical(digest.Finding))
 	}
 }
 

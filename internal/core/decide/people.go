@@ -40,17 +40,23 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 	if !d.Known() {
 		return d.Result
 	}
+	endsHold := slices.ContainsFunc(family.Documents, func(doc resource.Document) bool {
+		return doc.Hold != nil && doc.Target == ref && doc.Hold.Until.After(now)
+	})
 	for _, m := range d.Family.Members {
 		if m.Root() != ref && !m.Names(m.Ref, ref) {
 			continue
 		}
 		m.Attempts, m.Halted = nil, ""
-		// What was done under a hold has not been reported yet, so nobody can have accepted it.
-		m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return r.Alert != "" })
 		if m.Password != nil {
 			m.Password.ChangedBy = ""
 		}
-		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.RiskyChange, state.Fight, state.NotConverging)
+		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.Fight, state.NotConverging)
+		// Whoever ends a hold may know nothing of others' changes. And what was done under one has not been reported yet.
+		if !endsHold {
+			m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return r.Alert != "" })
+			d.Close(m, "released", state.RiskyChange)
+		}
 	}
 	control := d.Control()
 	if ref.IsRoot() {

@@ -50,8 +50,15 @@ func instanceIsOpen(v View) bool {
 	return v.isOn(publicIP) && isOpen(v.Value(Keys(authorizedNetworks)), "value")
 }
 
+func instanceExposure(v View) float64 {
+	if !v.isOn(publicIP) {
+		return closed
+	}
+	return exposure(v.Value(Keys(authorizedNetworks)), "value")
+}
+
 var instanceDefences = []defence{
-	{name: "internet", paths: paths{authorizedNetworks, publicIP}, level: levelOf(func(v View) bool { return !instanceIsOpen(v) }), opened: instanceIsOpen},
+	{name: "internet", paths: paths{authorizedNetworks, publicIP}, level: instanceExposure, opened: instanceIsOpen},
 	switchAt("backups", backups+".enabled", true),
 	switchAt("point-in-time", pointInTime, true),
 	switchAt("point-in-time", binaryLog, true),
@@ -70,11 +77,18 @@ func listsInternet(v View) bool {
 	return isOpen(v.Value(Keys(endpointNetworks+".cidrBlocks")), "cidrBlock")
 }
 
+func clusterExposure(v View) float64 {
+	if !v.isOn(endpointNetworks + ".enabled") {
+		return openToAll
+	}
+	return exposure(v.Value(Keys(endpointNetworks+".cidrBlocks")), "cidrBlock")
+}
+
 var clusterDefences = []defence{
 	{
 		name:   "authorized-networks",
 		paths:  paths{masterNetworks + ".enabled", masterNetworks + ".cidrBlocks", endpointNetworks + ".enabled", endpointNetworks + ".cidrBlocks"},
-		level:  levelOf(func(v View) bool { return v.isOn(endpointNetworks+".enabled") && !listsInternet(v) }),
+		level:  clusterExposure,
 		opened: func(v View) bool { return v.isOn(publicEndpoint) && listsInternet(v) },
 	},
 	{name: "private-endpoint", paths: paths{privateEndpoint, publicEndpoint}, level: levelOf(func(v View) bool { return !v.isOn(publicEndpoint) })},
@@ -112,7 +126,7 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 		if !d.applies(was) || !d.applies(is) || d.level(is) >= d.level(was) {
 			continue
 		}
-		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: d.level(is)}
+		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: max(d.level(is), 0)}
 		for _, path := range d.paths {
 			if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); !sameValue(move.Before, move.After) {
 				w.Moves = append(w.Moves, move)

@@ -57,6 +57,27 @@ func openings(entries any, key string) (open []int) {
 
 func isOpen(entries any, key string) bool { return len(openings(entries, key)) > 0 }
 
+// The levels of a list of networks. The last is a loss of its own, so that an opening which was let be hides no wider one.
+const (
+	closed     = 1
+	openToSome = 0
+	openToAll  = -1
+)
+
+func exposure(entries any, key string) float64 {
+	share := 0.0
+	for _, i := range openings(entries, key) {
+		share += math.Ldexp(1, -openRange(text(object(list(entries)[i])[key])).Bits())
+	}
+	switch {
+	case share == 0:
+		return closed
+	case share < 1:
+		return openToSome
+	}
+	return openToAll
+}
+
 // closesInstance holds for the change that takes away an instance's opening to the internet.
 func closesInstance(f field) bool {
 	open := func(value func(string) any) bool {

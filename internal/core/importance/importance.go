@@ -41,14 +41,18 @@ var (
 
 // Says returns what a resource says it is, and where it says so. A label is believed before the project's id, even if it says nothing.
 func Says(labels map[string]string, project string) (_ Environment, where string) {
+	said := Unstated
 	for _, key := range []string{"env", "environment"} {
-		if value, labelled := labels[key]; labelled {
-			return environmentOf(strings.ToLower(value)), "its label " + key + " is " + value
+		value, labelled := labels[key]
+		if environment := environmentOf(strings.ToLower(value)); labelled && (where == "" || environment == Production && said != Production) {
+			said, where = environment, "its label "+key+" is "+value
 		}
+	}
+	if where != "" {
+		return said, where
 	}
 	// An id with a domain has that before a colon.
 	id := project[strings.LastIndex(project, ":")+1:]
-	said := Unstated
 	for word := range strings.SplitSeq(joinWords.Replace(joinWords.Replace("-"+id+"-")), "-") {
 		if environment := environmentOf(word); environment != Unstated && said != Production {
 			said, where = environment, "its project is "+project

@@ -63,10 +63,10 @@ func TestUnloggedEphemeralDropsCostNoMoreAsTheHoursPass(t *testing.T) {
 	w := withTestDatabases(t)
 	var reads []int
 	for hour := range 10 {
-		before := int(w.Stats().StoreReads)
+		before := w.Stats().StoreReads
 		churn(w.unlogged, hour*5, 5, 5)
 		w.advance(58 * time.Minute)
-		reads = append(reads, int(w.Stats().StoreReads)-before)
+		reads = append(reads, w.Stats().StoreReads-before)
 	}
 	if early, late := slices.Min(reads[3:6]), slices.Min(reads[7:]); late > early*11/10 {
 		t.Errorf("reads in each hour: %v", reads)

@@ -80,6 +80,11 @@ func sourceIntact(d *draft.Draft, copied, deleted time.Time) bool {
 	if restore := source.Control.Restore; restore != nil && restore.At.After(copied.Add(-state.Day)) {
 		return false
 	}
+	if slices.ContainsFunc(source.Control.ChildDeletions, func(child state.ChildDeletion) bool {
+		return isLostData(child) && !child.Expected && child.At.After(copied.Add(-state.Day))
+	}) {
+		return false
+	}
 	// A backup or a clone may be of an earlier instance of that name, whose data is nowhere else.
 	if earlier := source.LastDeleted(); earlier != nil {
 		return len(source.Generations) == 1 && earlier.Deletion.Earliest.After(deleted)

@@ -20,9 +20,9 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	if own.Revision >= a.Opened {
 		return
 	}
-	// What leaves a resource exposed is worth a second message, if the first has gone.
-	exposes := a.Opening || a.Importance == importance.Critical && a.Type != state.UnexpectedDeletion
-	if !message.IsCallersWarning() || exposes && message.Deliveries[receiver].Summed {
+	// An opening or news of production is worth a second message, if the first has gone. The rest of one teardown is not.
+	minor := a.Deletion != nil && (a.Deletion.TidyingUp || a.Root() == message.Root())
+	if !message.IsCallersWarning() || message.Deliveries[receiver].Summed && (a.Opening || a.Importance == importance.Critical && !minor) {
 		if batch.Messages == nil {
 			batch.Messages = map[string]string{}
 		}

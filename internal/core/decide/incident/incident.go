@@ -19,7 +19,12 @@ func Concerns(a state.Alert) bool {
 	if a.Type == state.UnexpectedDeletion && a.Deletion != nil {
 		return a.Principal != "" || a.Incident != ""
 	}
-	return a.IsCallersWarning() && !a.Batched || isUnprotection(a)
+	return a.IsCallersWarning() && !a.Batched || isUnprotection(a) || outgrewBatch(a)
+}
+
+// outgrewBatch reports whether a warning has turned critical while it is in another alert's incident.
+func outgrewBatch(a state.Alert) bool {
+	return a.Batched && a.Severity == state.Critical && !a.Resolved && a.Incident != "" && !state.IsMass(a.Incident)
 }
 
 // Join adds an alert to its caller's tally, and returns the changes to any mass deletion and the incident that the alert belongs in.
@@ -27,6 +32,10 @@ func Concerns(a state.Alert) bool {
 func Join(tally *state.Tally, a *state.Alert, leader state.Content) (changes []alert.Change, incident string) {
 	*tally, changes = Count(*tally, *a)
 	incident = Of(*tally, *a, leader)
+	// Otherwise resolving a warning on something else would close its page.
+	if outgrewBatch(*a) && !state.IsMass(incident) && leader.Root() != a.Root() {
+		return changes, a.Key
+	}
 	if !a.IsCallersWarning() || a.Batched {
 		return changes, incident
 	}

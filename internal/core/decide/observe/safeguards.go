@@ -39,6 +39,13 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 		findings[risk.Alert] = append(findings[risk.Alert], *risk)
 	}
 	d.CloseWhere(m, "the safeguard is back", state.RiskyChange, func(key string) bool { return findings[key] == nil })
+	promoted := m.Importance.Level != "" && m.Importance.Level != importance.Critical && d.Importance(m).Level == importance.Critical
+	for _, risk := range m.Risks {
+		if promoted {
+			// Its alert is graded again, although the finding is the same.
+			delete(m.Open, risk.Alert)
+		}
+	}
 	for _, risk := range m.Risks {
 		if risk.Alert == "" {
 			continue
@@ -59,7 +66,7 @@ func neverPages(risks ...state.Risk) (why string) {
 		case risk.Slight:
 			why = "the retention is still half or more of its highest value in 30 days"
 		case risk.Minor:
-			why = "the change by itself neither exposes nor endangers any data"
+			why = "a change of this sort is only a warning by itself"
 		default:
 			return ""
 		}
