@@ -146,12 +146,22 @@ func deletedPastNewerFormat(s *sim) {
 	s.delete(refOf(orders))
 }
 
+// damagedBetweenEntries has the fresh status find the instance gone while operations cannot be listed.
+// If it knew the operation, it would come to the first alert's key by itself.
 func damagedBetweenEntries(s *sim) {
-	s.when("deliver(unexpected-deletion", "after send", 0, func() { s.spoil(statusOf(refOf(orders)), badJSON) })
 	s.delete(refOf(orders))
+	s.schedule(80*time.Second, func() {
+		s.faults.lateBy = 10 * time.Minute
+		s.spoil(statusOf(refOf(orders)), badJSON)
+		s.when("", "before GET /operations", 0, func() { s.outages["the API"] = s.clock.peek().Add(time.Second) })
+	})
 }
 
-func droppedTwice(s *sim) { s.dropAndRemake(3 * time.Minute) }
+// droppedTwice excuses the drops, since a database is not archived while its alert's way back is being watched.
+func droppedTwice(s *sim) {
+	s.addRule(routine, temp, person, robot)
+	s.dropAndRemake(3 * time.Minute)
+}
 
 func driftUnderMisspeltConfig(s *sim) {
 	s.misspellConfig(10 * time.Minute)

@@ -250,8 +250,11 @@ func eachDeletion(m *state.Status, alter func(*state.DeletionRecord)) {
 	}
 }
 
-// withoutFirstLoss has each database's deletion count as part of its instance's.
+// withoutFirstLoss has each database's deletion count as part of its instance's. The root's summaries would tell of it too.
 func withoutFirstLoss(m *state.Status) {
+	if m.Control != nil {
+		m.Control.ChildDeletions, m.Control.EarlierDrops = nil, nil
+	}
 	if !m.IsRoot() {
 		eachDeletion(m, func(r *state.DeletionRecord) { r.Closed, r.WithParent = true, true })
 	}

@@ -28,7 +28,7 @@ func TestTheCheckerKnowsWhatIsOwed(t *testing.T) {
 		"another caller leaves it":      {[]step{announce(shop, person), drop(shop)}, "shop:owed"},
 		"a release ends it":             {[]step{announce(shop), func(s *sim) { s.withdraw(shop) }, drop(shop)}, "shop:owed"},
 		"a rule comes before it":        {[]step{rule(routine, shop, robot), announce(shop), drop(shop), removeRule, create(shop), drop(shop)}, "shop:routine shop:announcement"},
-		"a parent's covers a name once": {[]step{announce(refOf(orders)), drop(shop), create(shop), drop(shop), drop(refOf(orders))}, "shop:announcement shop:owed orders:announcement"},
+		"a parent's covers every drop": {[]step{announce(refOf(orders)), drop(shop), create(shop), drop(shop), drop(refOf(orders))}, "shop:announcement shop:announcement orders:announcement"},
 		"a parent follows too late":     {[]step{announce(refOf(orders)), drop(shop), wait, drop(refOf(orders))}, "shop:owed orders:announcement"},
 		"a routine names its kind":      {[]step{rule(routine, "sql/*/*", robot), drop(shop), drop(refOf(scratch))}, "shop:owed scratch:owed"},
 		"a rule comes too late":         {[]step{drop(carts), rule(ephemeral, carts)}, "carts:owed"},
