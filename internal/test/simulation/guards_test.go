@@ -47,14 +47,13 @@ var guards = map[string]struct {
 			doc.Exemption.Until = time.Time{}
 		}
 	}), onlyAllowed},
-	"managedBy":                          {eachDesired(func(d *resource.Desired) { d.ManagedBy = nil }), onlyAllowed},
-	"the outbox":                         {func(s *sim) { s.engine.Store = noOutbox{s.engine.Store} }, alertsDeletion},
-	"the sweep":                          {withoutSweep, alertsDeletion},
-	"only a not-found is absent":         {service(func(c sqlService) sqlService { return errorsAreAbsence{c} }), absentIsTrue},
-	"a fresh read":                       {service(func(c sqlService) sqlService { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
-	"the first loss bounds the way back": {eachStatus(withoutFirstLoss), trueWayBack},
-	"a way back is checked again":        {eachStatus(withoutRechecks), trueWayBack},
-	"errors are scrubbed":                {service(func(c sqlService) sqlService { return leakyErrors{c} }), keepsSecrets},
+	"managedBy":                   {eachDesired(func(d *resource.Desired) { d.ManagedBy = nil }), onlyAllowed},
+	"the outbox":                  {func(s *sim) { s.engine.Store = noOutbox{s.engine.Store} }, alertsDeletion},
+	"the sweep":                   {withoutSweep, alertsDeletion},
+	"only a not-found is absent":  {service(func(c sqlService) sqlService { return errorsAreAbsence{c} }), absentIsTrue},
+	"a fresh read":                {service(func(c sqlService) sqlService { return cachedReads{c, map[resource.Ref]cloud.Resource{}} }), onlyDifference},
+	"a way back is checked again": {eachStatus(withoutRechecks), trueWayBack},
+	"errors are scrubbed":         {service(func(c sqlService) sqlService { return leakyErrors{c} }), keepsSecrets},
 }
 
 // catchingSeeds has, for each guard, a seed that its absence fails on. If a change to the simulation makes one miss,
@@ -71,7 +70,6 @@ var catchingSeeds = map[string]uint64{
 	"observe":                              29,
 	"only a not-found is absent":           4,
 	"paused":                               45,
-	"the first loss bounds the way back":   0,
 	"the fleet cap":                        14,
 	"the outbox":                           51,
 	"the password's version is remembered": 0,

@@ -21,6 +21,7 @@ var scriptedGuards = map[string]struct {
 	"the lease":                       {eachTx(func(tx state.Tx) state.Tx { return endlessLease{tx} }), pausedAfterIntent, onlyDifference},
 
 	"policies that disagree write nothing": {eachDocument(withoutSecondPolicy), policiesDisagree, onlyAllowed},
+	"the first loss bounds the way back":   {eachStatus(withoutFirstLoss), (*sim).tearDown, trueWayBack},
 
 	"a commit has preconditions":        {withoutPreconditions, liftedDuringReconcile, converges},
 	"a child's commit checks its root":  {withoutRootCheck, deletionOutlastsBurst, followsUp},

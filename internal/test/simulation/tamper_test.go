@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 func eachTx(wrap func(state.Tx) state.Tx) func(*sim) {
@@ -250,13 +251,14 @@ func eachDeletion(m *state.Status, alter func(*state.DeletionRecord)) {
 	}
 }
 
-// withoutFirstLoss has each database's deletion count as part of its instance's. The root's summaries would tell of it too.
+// withoutFirstLoss has each database's deletion count as part of its instance's.
+// The root's summaries and the child's evidence go too, since either would tell of the drop again.
 func withoutFirstLoss(m *state.Status) {
 	if m.Control != nil {
 		m.Control.ChildDeletions, m.Control.EarlierDrops = nil, nil
 	}
 	if !m.IsRoot() {
-		eachDeletion(m, func(r *state.DeletionRecord) { r.Closed, r.WithParent = true, true })
+		eachDeletion(m, func(r *state.DeletionRecord) { r.Closed, r.WithParent, m.Evidence = true, true, timeline.Evidence{} })
 	}
 }
 

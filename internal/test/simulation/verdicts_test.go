@@ -24,14 +24,14 @@ func TestTheCheckerKnowsWhatIsOwed(t *testing.T) {
 		steps []step
 		want  string
 	}{
-		"an announcement covers once":   {[]step{announce(shop), fail, drop(shop), create(shop), drop(shop)}, "shop:announcement shop:owed"},
-		"another caller leaves it":      {[]step{announce(shop, person), drop(shop)}, "shop:owed"},
-		"a release ends it":             {[]step{announce(shop), func(s *sim) { s.withdraw(shop) }, drop(shop)}, "shop:owed"},
-		"a rule comes before it":        {[]step{rule(routine, shop, robot), announce(shop), drop(shop), removeRule, create(shop), drop(shop)}, "shop:routine shop:announcement"},
+		"an announcement covers once":  {[]step{announce(shop), fail, drop(shop), create(shop), drop(shop)}, "shop:announcement shop:owed"},
+		"another caller leaves it":     {[]step{announce(shop, person), drop(shop)}, "shop:owed"},
+		"a release ends it":            {[]step{announce(shop), func(s *sim) { s.withdraw(shop) }, drop(shop)}, "shop:owed"},
+		"a rule comes before it":       {[]step{rule(routine, shop, robot), announce(shop), drop(shop), removeRule, create(shop), drop(shop)}, "shop:routine shop:announcement"},
 		"a parent's covers every drop": {[]step{announce(refOf(orders)), drop(shop), create(shop), drop(shop), drop(refOf(orders))}, "shop:announcement shop:announcement orders:announcement"},
-		"a parent follows too late":     {[]step{announce(refOf(orders)), drop(shop), wait, drop(refOf(orders))}, "shop:owed orders:announcement"},
-		"a routine names its kind":      {[]step{rule(routine, "sql/*/*", robot), drop(shop), drop(refOf(scratch))}, "shop:owed scratch:owed"},
-		"a rule comes too late":         {[]step{drop(carts), rule(ephemeral, carts)}, "carts:owed"},
+		"a parent follows too late":    {[]step{announce(refOf(orders)), drop(shop), wait, drop(refOf(orders))}, "shop:owed orders:announcement"},
+		"a routine names its kind":     {[]step{rule(routine, "sql/*/*", robot), drop(shop), drop(refOf(scratch))}, "shop:owed scratch:owed"},
+		"a rule comes too late":        {[]step{drop(carts), rule(ephemeral, carts)}, "carts:owed"},
 		"a document overrules ephemeral": {
 			[]step{rule(ephemeral, "sql/*/*"), drop(carts), drop(notes), drop(refOf(scratch)), drop(refOf(billing))},
 			"carts:owed notes:ephemeral scratch:ephemeral billing:owed",
