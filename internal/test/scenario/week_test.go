@@ -74,8 +74,8 @@ func TestANormalWeekIsSilentAndItsTwinIsNot(t *testing.T) {
 	}
 	w.wantState(orders, state.InSync)
 	w.wantWrites(2)
-	// The only warnings are that the deletions of two critical primaries were announced.
-	if loud := w.incidents(began); !slices.Equal(loud, []string{"guard-changed", "guard-changed"}) || strings.Contains(w.Store.Dump()+review, "planted") {
+	// The only incident is that the deletions of two critical primaries were announced.
+	if loud := w.incidents(began); !slices.Equal(loud, []string{"guard-changed"}) || strings.Contains(w.Store.Dump()+review, "planted") {
 		t.Fatalf("the week raised %v, or kept a password", loud)
 	}
 
@@ -92,7 +92,6 @@ func TestANormalWeekIsSilentAndItsTwinIsNot(t *testing.T) {
 		w.delete(robot, fmt.Sprint("/db-", i))
 	}
 	w.advance(time.Hour)
-	// The first two of the six are not yet a mass deletion, and are only warnings.
 	want := []string{"unexpected-deletion", "risky-change", "guard-changed", "mass-deletion"}
 	if got := w.incidents(began); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the incidents are %v, want %v", got, want)
