@@ -12,12 +12,12 @@ import (
 
 const openToAll = "ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: 0.0.0.0/0}]}"
 
-// wantPage returns the one critical alert of this type that is open.
-func (w *world) wantPage(kind state.AlertType) *state.Alert {
+// wantRiskPaged returns the one critical alert on a risky change that is open.
+func (w *world) wantRiskPaged() *state.Alert {
 	w.t.Helper()
-	pages := slices.DeleteFunc(w.alertsOf(kind), func(a *state.Alert) bool { return a.Resolved || a.Severity != state.Critical })
+	pages := slices.DeleteFunc(w.alertsOf(state.RiskyChange), func(a *state.Alert) bool { return a.Resolved || a.Severity != state.Critical })
 	if len(pages) != 1 {
-		w.t.Fatalf("%d critical alerts of the type %s are open, want 1", len(pages), kind)
+		w.t.Fatalf("%d risky changes have a page open, want 1", len(pages))
 	}
 	return pages[0]
 }
@@ -29,7 +29,7 @@ func TestEndingAHoldAcceptsNobodysRiskyChange(t *testing.T) {
 	w.advance(5 * time.Minute)
 	_, out, _ := w.commandLine(t.Context(), unhindered, "", "release", orders)
 	w.advance(5 * time.Minute)
-	if w.wantPage(state.RiskyChange); !strings.Contains(out, "release it again") {
+	if w.wantRiskPaged(); !strings.Contains(out, "release it again") {
 		t.Errorf("release says: %s", out)
 	}
 	w.holdfast(0, "release", orders)
@@ -46,7 +46,7 @@ func TestAWarningThatTurnsCriticalLeavesItsBatch(t *testing.T) {
 	w.advance(5 * time.Minute)
 	w.holdfast(0, "alerts", "resolve", w.alertsOf(state.UnexpectedDeletion)[0].Key)
 	w.advance(5 * time.Minute)
-	if page := w.wantPage(state.RiskyChange); page.IncidentKey() != page.Key {
+	if page := w.wantRiskPaged(); page.IncidentKey() != page.Key {
 		t.Errorf("the page is in the incident %s", page.IncidentKey())
 	}
 }
@@ -58,7 +58,7 @@ func TestWideningAnOpeningToEveryonePages(t *testing.T) {
 	w.advance(5 * time.Minute)
 	w.patch(person, openToAll)
 	w.advance(5 * time.Minute)
-	if page := w.wantPage(state.RiskyChange); page.Principal != person {
+	if page := w.wantRiskPaged(); page.Principal != person {
 		t.Errorf("the page blames %q", page.Principal)
 	}
 }
@@ -69,7 +69,7 @@ func TestAnOpeningPagesOnceItsInstanceBecomesProduction(t *testing.T) {
 	w.advance(15 * time.Minute)
 	w.patch(person, "userLabels: {env: prod}")
 	w.advance(5 * time.Minute)
-	w.wantPage(state.RiskyChange)
+	w.wantRiskPaged()
 }
 
 func TestAPlanDoesNotPassOffAPromotedReplicaAsOne(t *testing.T) {
@@ -119,7 +119,7 @@ func TestAChangeOfLabelsIsNotBlamedForOpeningACluster(t *testing.T) {
 	})
 	w.relabel("a: b")
 	w.advance(10 * time.Minute)
-	if page := w.wantPage(state.RiskyChange); page.Principal != "" {
+	if page := w.wantRiskPaged(); page.Principal != "" {
 		t.Errorf("the page blames %q", page.Principal)
 	}
 }
