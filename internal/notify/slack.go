@@ -77,7 +77,7 @@ func batchLines(alert state.Alert) (lines []string) {
 		lines = append(lines, slackLine(spelling.Cut(headline(other, false), slackListedLimit)))
 	}
 	if alert.IsCallersWarning() {
-		lines = append(lines, "This is the only message on this caller's warnings in these ten minutes. holdfast alerts lists them all, and what became of them.")
+		lines = append(lines, "This caller's further warnings in these ten minutes may not be sent. holdfast alerts lists them all, and what became of them.")
 	}
 	return lines
 }

@@ -32,12 +32,17 @@ func readPrimaries(ctx context.Context, from *store.Store, projects []string, no
 	if err != nil {
 		return nil, err
 	}
+	policies, err := from.Policies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fleetWide := slices.Concat(shared.Documents, policies)
 	perProject := make([][]primary, len(projects))
 	var group errgroup.Group
 	group.SetLimit(storeReadsAtOnce)
 	for i, project := range projects {
 		group.Go(func() (err error) {
-			perProject[i], err = primariesIn(ctx, from, project, shared.Documents, now)
+			perProject[i], err = primariesIn(ctx, from, project, fleetWide, now)
 			return err
 		})
 	}

@@ -71,7 +71,7 @@ func mayName(unnamed resource.Ref) func(pattern string) bool {
 	}
 }
 
-// isRoutine goes by the resource's own REF, so that a pattern covers only the kind that it is written down to.
+// isRoutine goes by the resource's own REF, so that a pattern for instances does not reach their children.
 func isRoutine(ref resource.Ref, pattern string) bool {
 	if kind := ref.Kind.Definition(); kind.Backup && !strings.Contains(pattern, "/"+kind.Word+"/") {
 		return false

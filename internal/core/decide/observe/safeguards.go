@@ -64,7 +64,7 @@ func neverPages(risks ...state.Risk) (why string) {
 		case risk.Held:
 			why = "a hold named the caller"
 		case risk.Slight:
-			why = "the retention is still half or more of its highest value in 30 days"
+			why = "at least half of the longest retention in 30 days is left"
 		case risk.Minor:
 			why = "a change of this sort is only a warning by itself"
 		default:
