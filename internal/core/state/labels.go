@@ -37,11 +37,11 @@ func (s *Status) Labels() map[string]string {
 	if config == nil {
 		return nil
 	}
-	stored, _ := schema.Get(config, s.Kind.Definition().Labels).(map[string]any)
+	stored := schema.Labels(config, s.Kind.Definition().Labels)
 	labels := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		if value, _ := stored[key].(string); len(labels) < maxLabels && !audit.IsLeaseLabel(key) {
-			labels[spelling.Cut(key, maxLabelBytes)] = spelling.Cut(value, maxLabelBytes)
+		if len(labels) < maxLabels && !audit.IsLeaseLabel(key) {
+			labels[spelling.Cut(key, maxLabelBytes)] = spelling.Cut(stored[key], maxLabelBytes)
 		}
 	}
 	return labels

@@ -159,12 +159,7 @@ func (r *Review) updated(c change, ref resource.Ref) {
 
 // saysNotProduction is true of a resource on which the loss of a minor safeguard, such as being stopped, is ordinary work.
 func saysNotProduction(ref resource.Ref, spec map[string]any) bool {
-	stored, _ := schema.Get(spec, ref.Kind.Definition().Labels).(map[string]any)
-	labels := map[string]string{}
-	for key, value := range stored {
-		labels[key], _ = value.(string)
-	}
-	said, _ := importance.Says(labels, ref.Project)
+	said, _ := importance.Says(schema.Labels(spec, ref.Kind.Definition().Labels), ref.Project)
 	return said == importance.NonProduction
 }
 
