@@ -19,7 +19,9 @@ import (
 func Entry(family *state.Family, stored state.Operation, entry audit.Operation, env facts.Env, now time.Time) Result {
 	d := draft.New(family, env, now)
 	op := stored.Merge(state.Operation{Operation: entry}).Operation
-	if stored.ID != "" && !stored.Found && state.Canonical(op) == state.Canonical(stored.Operation) {
+	// A deletion that was waiting for a name had no alert yet, and only the status that has been lost since knew of it.
+	lost := stored.Verdict == state.VerdictUnexpectedDeletion && stored.Alert == "" && d.Known() && op.Time.Before(d.Root().Forgotten)
+	if stored.ID != "" && !stored.Found && !lost && state.Canonical(op) == state.Canonical(stored.Operation) {
 		// A redelivery, perhaps because the worker died before the read that should have followed.
 		d.Reconcile = inFamily(op) && d.Known() && entry.Done() && d.Control().Dirty && !d.Control().InBurst()
 		return d.Result

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/core/timeline"
@@ -102,6 +103,14 @@ func Recovered(family *state.Family, replacements []Replacement, now time.Time) 
 func RecheckRecoveries(family *state.Family, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
 	deletion.Recheck(d)
+	return d.Result
+}
+
+// Rejudged resolves a deletion's alert if the Config's earlier rules, which are on record now, excuse it.
+func Rejudged(family *state.Family, open state.Content, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	observe.Documents(d)
+	deletion.Rejudge(d, open)
 	return d.Result
 }
 

@@ -31,6 +31,9 @@ func (w *World) Read() *facts.Facts {
 	for _, name := range plan.Secrets {
 		read.Secrets[name] = facts.Got(w.Secret, nil)
 	}
+	if plan.OperationList {
+		read.Operations = facts.Got(w.Operations, err)
+	}
 	if w.Live == nil || err != nil {
 		return read
 	}

@@ -55,11 +55,13 @@ func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project
 // concerns leaves out the deletions from before a family was watched. Once the project has been listed, every new one is later than that.
 func (s *sweeper) concerns(op audit.Operation, listedBefore bool) bool {
 	root := s.known[op.Root()]
+	// A status that has started afresh cannot say since when its family has been watched.
+	watched := listedBefore || root != nil && (op.End.After(root.Control.OperationsSince) || !root.Forgotten.IsZero())
 	if op.Kind.Definition().Backup {
 		// Backups that expire have no caller. Nothing polls a backup's deletion, so its failure is news too.
-		return root != nil && len(root.Generations) > 0 && !op.Time.Before(root.Generations[0].FirstSeen) && op.Principal != "" && !op.System
+		return watched && op.Principal != "" && !op.System
 	}
-	return !op.Refused() && (listedBefore || root != nil && op.End.After(root.Control.OperationsSince))
+	return watched && !op.Refused()
 }
 
 // listedDeletion takes a deletion or a restore from the list of operations as an audit entry.
@@ -87,4 +89,22 @@ func (e *Engine) recheck(ctx context.Context, root resource.Ref) error {
 		return err
 	}
 	return e.begin(ctx).reconcile(Request{Root: root, IfDue: true})
+}
+
+// rejudgeDeletions follows an edit of the Config. Until that edit's event has been handled, nothing shows that a rule stood before it,
+// so a deletion that the rule excuses may have alerted.
+func (e *Engine) rejudgeDeletions(ctx context.Context) error {
+	guard, err := e.Store.Begin(ctx).Guard()
+	if err != nil || len(guard.Rules) == 0 {
+		return err
+	}
+	alerts, err := e.Store.OpenAlerts(ctx, resource.Ref{})
+	err = e.reportUnreadable(ctx, err)
+	for _, open := range alerts {
+		if open.Deletion != nil && slices.ContainsFunc(guard.Rules, func(rule state.Rule) bool { return rule.MayCover(open.Ref, open.Deletion.Time) }) {
+			_, failure := e.change(ctx, open.Root(), func(family *state.Family) decide.Result { return decide.Rejudged(family, open.Content, e.Now()) })
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }

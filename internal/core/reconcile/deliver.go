@@ -162,7 +162,8 @@ func (e *Engine) messageFor(ctx context.Context, name string, sent state.Alert, 
 	others := openIn(sent.IncidentKey())
 	sent.IncidentGoesOn = sent.Resolved && len(others) > 0
 	for _, left := range delivery.Left {
-		if left != sent.IncidentKey() && len(openIn(left)) == 0 {
+		// An alert that moves before it is first sent will not end the incident that it leaves, so it must not keep that open.
+		if left != sent.IncidentKey() && !slices.ContainsFunc(openIn(left), (*state.Alert).Claimed) {
 			sent.Ended = append(sent.Ended, left)
 		}
 	}

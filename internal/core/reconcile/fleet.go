@@ -40,7 +40,7 @@ func (e *Engine) fleetTasks(ctx context.Context, at time.Time) (tasks []Task, er
 	now := e.Now()
 	var rechecked time.Time
 	if !all.RecheckAt.IsZero() && !now.Before(all.RecheckAt) {
-		wakeErr := e.wakeHeldBack(ctx)
+		wakeErr := errors.Join(e.wakeHeldBack(ctx), e.rejudgeDeletions(ctx))
 		if err = errors.Join(err, wakeErr); wakeErr == nil {
 			rechecked = all.RecheckAt
 		}

@@ -169,7 +169,7 @@ func (e *Engine) openIn(ctx context.Context, key string) ([]*state.Alert, error)
 func (e *Engine) resend(ctx context.Context, sent state.Alert, before []*state.Alert, receivers []string) error {
 	open, err := e.stillOpen(ctx, sent, receivers)
 	for _, late := range open {
-		if slices.ContainsFunc(before, func(known *state.Alert) bool { return known.Key == late.Key }) {
+		if slices.ContainsFunc(before, func(known *state.Alert) bool { return known.Key == late.Key && known.Claimed() }) {
 			continue
 		}
 		_, failure := e.updateAlert(ctx, late.Key, func(stored *state.Alert) error {

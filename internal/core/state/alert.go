@@ -228,6 +228,9 @@ func (a *Alert) open(now time.Time) {
 	}
 }
 
+// Claimed reports whether any receiver has been sent it, or may have been.
+func (a *Alert) Claimed() bool { return len(a.Deliveries) > 0 }
+
 // IsCallersWarning reports whether it belongs in a batch with its caller's other warnings.
 func (a *Alert) IsCallersWarning() bool {
 	return a.Opened > 0 && a.Severity == Warning && a.Principal != "" && !a.Notice
@@ -251,7 +254,7 @@ func (a *Alert) Move(incident string, now time.Time) bool {
 		delivery.Left = withIncident(delivery.Left, left)
 		a.Deliveries[name] = delivery
 	}
-	if len(a.Deliveries) == 0 {
+	if !a.Claimed() {
 		return false
 	}
 	a.reviseSilently(now)

@@ -106,6 +106,8 @@ type ChildDeletion struct {
 	Expected bool      `json:"expected,omitempty"`
 	// Announced is set if it was announced by its own name.
 	Announced bool `json:"announced,omitempty"`
+	// Undecided is set while the call is running, or its excuse waits for the parent.
+	Undecided bool `json:"undecided,omitempty"`
 }
 
 // Replaces reports whether c is a later account of the same deletion as other.

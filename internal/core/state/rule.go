@@ -49,6 +49,11 @@ func WithRules(known []Rule, config *resource.Config, from, until time.Time) []R
 	return joined
 }
 
+// MayCover reports whether the rule could excuse a deletion of ref that began, or was noticed, at the given time.
+func (r Rule) MayCover(ref resource.Ref, at time.Time) bool {
+	return r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
+}
+
 func (r Rule) continues(earlier Rule) bool {
 	same := r.Pattern == earlier.Pattern && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
 	return same && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // fits reports whether a call that names no child may be the one that made this deletion.
@@ -131,54 +129,4 @@ func unnamedBy(call Call, matched []*Deletion, leftOver []Call) *Deletion {
 		deletion.oneOf = slices.DeleteFunc(deletion.oneOf, func(c *Call) bool { return told[c.ID] })
 	}
 	return deletion
-}
-
-// droppedFirst finds the children that seemed to go with their parent, where there are calls to spare that can have dropped every one
-// of their kind before it, as Terraform does. It makes their deletions their own, and returns them to be matched.
-func droppedFirst(names []Name, generations [][]Span, unexplained []*Deletion, calls []Call) (dropped []*Deletion) {
-	// A call to spare may be of a deletion that has been forgotten.
-	if len(calls) == 0 || slices.ContainsFunc(names[1:], func(n Name) bool { return !n.Forgotten.Before(calls[0].Time) }) {
-		return nil
-	}
-	type group struct {
-		kind   resource.Kind
-		parent int64
-	}
-	var order []group
-	spans, windows := map[group][]Span{}, map[group][]*Deletion{}
-	for i, name := range names {
-		for _, span := range generations[i] {
-			d := span.Deletion
-			// An operation does not say which user it created either, so there may have been users that nobody saw.
-			if d == nil || !d.WithParent || !d.Operation.IsRoot() || name.BuiltIn || name.Ref.Kind.Definition().Account {
-				continue
-			}
-			key := group{name.Ref.Kind, d.Latest.UnixNano()}
-			if spans[key] == nil {
-				order = append(order, key)
-			}
-			spans[key], windows[key] = append(spans[key], span), append(windows[key], foundGone(name.Ref, span.intactAt, d.Latest))
-		}
-	}
-	for _, key := range order {
-		others, trial := copies(slices.Concat(unexplained, dropped)), copies(windows[key])
-		spare := len(match(copies(others), calls))
-		allMatched := spare-len(match(append(others, trial...), calls)) == len(trial)
-		// With several callers, the calls say more each by itself.
-		if !allMatched || slices.ContainsFunc(trial, func(d *Deletion) bool { return !oneCaller(d.oneOf) }) {
-			continue
-		}
-		for i, span := range spans[key] {
-			*span.Deletion = *windows[key][i]
-			dropped = append(dropped, span.Deletion)
-		}
-	}
-	return dropped
-}
-
-func copies(deletions []*Deletion) (copied []*Deletion) {
-	for _, d := range deletions {
-		copied = append(copied, new(*d))
-	}
-	return copied
 }

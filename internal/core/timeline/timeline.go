@@ -13,12 +13,8 @@ import (
 type Name struct {
 	Ref resource.Ref
 	Evidence
-	// BuiltIn marks a child that the service keeps for itself, and that nobody drops.
-	BuiltIn bool
 	// Excuses are those that name the resource. Resolve checks their times and callers.
 	Excuses []Excuse
-	// Forgotten is the time before which deletions may be missing from the record.
-	Forgotten time.Time
 	// Closed are the deletions whose evidence has been dropped, oldest first.
 	Closed []Deletion
 }
@@ -136,7 +132,6 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 			}
 		}
 	}
-	unexplained = append(unexplained, droppedFirst(names, result.Names, unexplained, nameless)...)
 	leftOver := match(unexplained, nameless)
 	for i, child := range names[1:] {
 		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), unusedBy(leftOver, child))

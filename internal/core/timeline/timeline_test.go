@@ -66,6 +66,12 @@ func call(verb audit.Verb, ref resource.Ref, at int, by string) timeline.Call {
 	}}
 }
 
+// justAfter makes a call too soon after a read for the clocks to tell which came first.
+func justAfter(c timeline.Call) timeline.Call {
+	c.Time, c.End = c.Time.Add(2*time.Second), c.End.Add(2*time.Second)
+	return c
+}
+
 func (f *family) add(c timeline.Call) *family {
 	f.name(c.Ref).Add(c)
 	return f
@@ -150,7 +156,8 @@ func TestResolve(t *testing.T) {
 		"Reads between the calls tell them apart.":       {newFamily(shop, carts).drop(database, 5, robot).absent(shop, 6).present(carts, 6).drop(database, 7, robot).absent(carts, 9), "shop op5, carts op7"},
 		"A call that no absence explains has no name.":   {newFamily(shop).drop(database, 5, robot).present(shop, 9), "? op5"},
 		"Two calls and one absence are two deletions.":   {newFamily(shop).drop(database, 5, robot).drop(database, 6, robot).absent(shop, 9), "shop, ?"},
-		"A teardown's one drop is of its one database.":  {newFamily(shop).drop(database, 5, robot).delete(orders, 6, robot), "orders op6, shop op5"},
+		"A teardown's drop may be of one never listed.":  {newFamily(shop).drop(database, 5, robot).delete(orders, 6, robot), "orders op6, shop op6 with parent, ? op5"},
+		"A list just before the parent went names it.":   {newFamily(shop).drop(database, 5, robot).absent(shop, 6).add(justAfter(call(audit.Delete, orders, 6, robot))), "orders op6, shop op5"},
 		"One drop does not say which of two went first.": {newFamily(shop, carts).drop(database, 5, robot).delete(orders, 6, robot), "orders op6, shop op6 with parent, carts op6 with parent, ? op5"},
 
 		"An announcement covers one deletion.":        {newFamily(shop).excuse(shop, timeline.Announced, 1).delete(shop, 5, robot).delete(shop, 7, robot), "shop op5 announced, shop op7"},

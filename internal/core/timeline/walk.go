@@ -241,6 +241,9 @@ func (s *Span) mayStillShow(seen Sighting, at time.Time) bool {
 
 func (w *walker) absent(began, ended time.Time) {
 	switch last := w.last(); {
+	case last.Deletion != nil && last.Deletion.WithParent && last.Deletion.Operation.IsRoot() && began.Before(last.Deletion.Earliest) && began.After(last.presentAt):
+		// A list that was read just before its parent's deletion lacked it already.
+		w.cut(earlier(ended, last.Deletion.Earliest))
 	case last.Deletion != nil:
 		last.Deletion.GoneBy = cmp.Or(last.Deletion.GoneBy, ended)
 	case began.Before(last.presentAt):

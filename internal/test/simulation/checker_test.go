@@ -103,7 +103,7 @@ func (s *sim) checkSecrets(where, text string) {
 }
 
 func (s *sim) received(alert state.Alert) {
-	s.tracef("-> %s resolved=%t: %s", alert.Key, alert.Resolved, alert.Summary)
+	s.tracef("-> %s resolved=%t in=%s ends=%s: %s", alert.Key, alert.Resolved, alert.Incident, alert.Ended, alert.Summary)
 	s.saw["alert "+string(alert.Type)]++
 	s.alerts[alert.Key] = alert
 	if isDeletionAlert(alert) && alert.Revision == 1 {

@@ -169,7 +169,7 @@ func (s *sim) addRule(kind excuseKind, pattern string, by ...string) *excuse {
 func (s *sim) removeRule(rule *excuse) {
 	if rule.ends.Equal(forever) {
 		s.saw["a removed rule"]++
-		rule.ends = s.clock.peek()
+		rule.ends = s.clock.now()
 		s.storeConfig()
 		rule.removed = s.clock.peek()
 	}

@@ -70,6 +70,7 @@ func summary(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
 	return state.ChildDeletion{
 		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Attributed().Principal,
 		Expected: r.Expected(), Announced: r.Expected() && r.Excuse.Basis == timeline.Announced,
+		Undecided: !m.Newer && (!r.Gone() || !r.AwaitsParent.IsZero()),
 	}
 }
 

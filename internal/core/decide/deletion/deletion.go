@@ -80,6 +80,20 @@ func judgeUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 	return state.VerdictUnexpectedDeletion
 }
 
+// Rejudge holds a deletion that has alerted against the excuses once more.
+func Rejudge(d *draft.Draft, open state.Content) {
+	m := statusOf(d, open.Ref)
+	op := audit.Operation{ID: open.Deletion.Operation, Time: open.Deletion.Time, Ref: open.Ref, Verb: audit.Delete, Actor: open.Actor, Outcome: open.Deletion.Outcome}
+	switch {
+	case open.Kind.HasStatus() && d.Known():
+		Derive(d)
+		Report(d, false)
+	case Excused(d, m, op):
+		d.Record(op, state.VerdictExpectedDeletion)
+		d.Alerts = append(d.Alerts, alert.Resolve(open.Key, "the deletion was expected"))
+	}
+}
+
 // statusOf returns ref's status or, for what has none, one that stands for it.
 func statusOf(d *draft.Draft, ref resource.Ref) *state.Status {
 	if ref.Kind.HasStatus() && ref.Name != "" {

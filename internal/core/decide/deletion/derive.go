@@ -62,7 +62,7 @@ func Derive(d *draft.Draft) {
 }
 
 func nameOf(d *draft.Draft, m *state.Status) timeline.Name {
-	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence, BuiltIn: isBuiltIn(d, m), Forgotten: m.Forgotten}
+	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence}
 	if run := ongoing(m); run != nil {
 		name.Sightings = slices.Clone(name.Sightings)
 		name.Sightings[len(name.Sightings)-1].Last = latest(run.Last, lastRead(d, m))
@@ -164,12 +164,19 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 	}
 	replaced := deletion == nil && was != nil && isNew(d, m, was)
 	if replaced || wasAlive && !m.Alive() || was == nil && deletion != nil {
-		m.Differences, m.Attempts, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil, nil
+		m.Differences, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil
+		for i, attempt := range m.Attempts {
+			// Recent writes count against the name, so that replacing a resource does not renew a fight over it.
+			m.Attempts[i] = state.Attempt{Path: attempt.Path, Desired: attempt.Desired, Writes: attempt.Writes}
+		}
 		d.Close(m, "the resource was deleted")
 	}
 	if replaced {
-		m.Live, m.Events, m.Password, m.DocumentsDigest, m.Halted = nil, nil, nil, "", ""
-		m.Relabelled = nil
+		m.Live, m.Events, m.DocumentsDigest, m.Halted, m.Relabelled = nil, nil, "", "", nil
+		if m.Password != nil {
+			// The new user may be read only after a later version of the secret, which must still be written.
+			m.Password.ChangedBy = ""
+		}
 		if m.IsRoot() {
 			d.Control().Teardown = state.Teardown{}
 		}

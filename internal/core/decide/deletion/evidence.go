@@ -27,6 +27,10 @@ func add(d *draft.Draft, call timeline.Call) {
 		// That was a conclusion, which history repeats and which may be drawn differently next time.
 		call.Name, call.Host, call.NameInferred = "", "", false
 	}
+	if noted := settledBy(d, call.ID); noted != nil && noted.Undecided && call.Name == "" {
+		// The child's own status may have been lost since an entry named it.
+		call.Ref = noted.Ref
+	}
 	if call.Verb == audit.Delete && absorb(d, call.Operation) {
 		return
 	}
@@ -40,6 +44,9 @@ func add(d *draft.Draft, call timeline.Call) {
 	switch {
 	case call.Verb == audit.Delete && call.Refused():
 		// History remembers the failure, so an entry that comes later brings it along.
+		d.Control().ChildDeletions = slices.DeleteFunc(d.Control().ChildDeletions, func(child state.ChildDeletion) bool {
+			return child.Undecided && slices.Contains(child.Operations, call.ID)
+		})
 	case call.Name != "":
 		m := d.Member(call.Ref)
 		m.Seen = m.Seen || !call.Refused()
@@ -94,10 +101,10 @@ func TakeOperations(d *draft.Draft) {
 	control.OperationsListedAt, control.ListOperations = d.Now, false
 	for _, op := range slices.Backward(d.Facts.Operations.Value) {
 		call, recent := callOf(d, op.ID), !op.Done() || op.End.After(control.OperationsSince)
-		switch {
-		case call.ID != "":
+		switch noted := settledBy(d, op.ID); {
+		case call.ID != "" || noted != nil && noted.Undecided:
 			update(d, call, op)
-		case !op.Kind.HasStatus() || settledBy(d, op.ID) != nil:
+		case !op.Kind.HasStatus() || noted != nil:
 		case op.Verb == audit.Create && recent && op.Name != "" && !op.End.Before(unlisted) && op.Done():
 			// It names a child that may have come and gone between two lists.
 			add(d, timeline.Call{Operation: op})

@@ -63,8 +63,9 @@ func recordHistory(d *draft.Draft) {
 	}
 	for m, generation := range Deleted(d.Family) {
 		// The root notes a child's deletion at once, so that the loss of the child's status takes no more than it must.
-		op, decided := generation.Deletion.Operation, generation.Deletion.AwaitsParent.IsZero()
-		if changed[op.ID] && (op.Done() && decided || m.Newer) && !op.IsRoot() && op.Name != "" && !op.NameInferred {
+		op := generation.Deletion.Operation
+		noted := settledBy(d, op.ID)
+		if (changed[op.ID] || noted != nil && noted.Undecided) && !op.IsRoot() && op.Name != "" && !op.NameInferred {
 			settle(d, m, generation.Deletion)
 		}
 	}

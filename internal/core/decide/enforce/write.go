@@ -127,6 +127,8 @@ func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb,
 	case d.Fleet == nil:
 		d.Need |= facts.NeedFleet
 		return queued
+	case d.Fleet.Newer:
+		return leftDrifted("a newer Holdfast wrote the fleet's record, so writes cannot be counted")
 	case capped(d, m):
 		return overCap
 	}

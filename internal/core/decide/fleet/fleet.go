@@ -118,7 +118,8 @@ const capLingers = 5 * time.Minute
 
 // LiftCap resolves the write-cap alert once it no longer holds.
 func LiftCap(fleet state.Fleet, now time.Time) (state.Fleet, []alert.Change) {
-	if fleet.CappedUntil.IsZero() || now.Before(fleet.CappedUntil.Add(capLingers)) {
+	// A record of a newer format stops every write by itself, and has an alert of its own.
+	if !fleet.Newer && (fleet.CappedUntil.IsZero() || now.Before(fleet.CappedUntil.Add(capLingers))) {
 		return fleet, nil
 	}
 	fleet.CappedUntil = time.Time{}

@@ -55,7 +55,7 @@ func Join(tally *state.Tally, a *state.Alert, leader state.Content) (changes []a
 // For a backup whose entry names no instance, it is that of the instance which has just gone from its project.
 func Of(tally state.Tally, a state.Alert, leader state.Content) string {
 	candidates := []string{massNear(tally, a), leader.IncidentKey()}
-	if a.Deletion != nil && a.Incident == "" && len(a.Deliveries) == 0 && a.Root() == (resource.Ref{}) {
+	if a.Deletion != nil && a.Incident == "" && !a.Claimed() && a.Root() == (resource.Ref{}) {
 		for _, d := range slices.Backward(tally.Deletions) {
 			ref, _ := resource.ParseRef(d.Resource)
 			isParent := !d.Unprotected && ref.Project == a.Project && ref.Kind == a.Kind.Definition().Parent

@@ -1,0 +1,129 @@
+package decide_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// replace deletes Orders as announced, and creates it again with these settings.
+func replace(w *World, settings string) *World {
+	deletes(w.Hold(Orders, "deletion: true"), Orders)
+	w.Live.CreateTime = w.After(time.Minute).Now
+	return w.Set(settings).Entry(w.Op(audit.Create, Orders, Robot))
+}
+
+func TestWhatOutlastsAReplacement(t *testing.T) {
+	Run(t, map[string]Case{
+		"Writes": {
+			Reason: "The three writes a day are counted against the name.",
+			Steps: func(w *World) {
+				for w.Declare(Orders, label).Reconcile(); w.Last.Write != nil; {
+					w.Answer("").Change(Robot, teamB)
+				}
+				replace(w, teamB).Reconcile()
+			},
+			Want: Outcome{Alerts: "+fight warning", Verdicts: "drift", States: "parked"},
+		},
+		"Password": {
+			Reason: "A version of the secret that came before the new user was first read must still be written.",
+			Steps: func(w *World) {
+				deletes(w.Has(App).Declare(App, "mode: enforce, passwordSecret: projects/p/secrets/app").Reconcile().Hold(App, "deletion: true"), App)
+				w.After(time.Minute).Entry(w.Op(audit.Create, App, Robot)).After(time.Minute).Secret.Name = "v2"
+				w.Reconcile()
+			},
+			Want: Outcome{Write: "users.update", Verdicts: "drift", States: "unmanaged, updating"},
+		},
+	})
+}
+
+func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
+	unnamed := Orders.Child(resource.SQLDatabase, "")
+	lose := func(w *World, ref resource.Ref) {
+		*w.Family.Member(ref) = *state.FreshStatus(ref, time.Time{}, w.Now)
+		w.Family.Control().Quarantine(state.RecordID{Collection: "status", ID: ref.Name})
+	}
+	Run(t, map[string]Case{
+		"UnnamedDropIsListedAgain": {
+			Reason: "It was waiting for a name, so it had no alert yet.",
+			Steps: func(w *World) {
+				lose(deletes(w, unnamed).After(time.Minute), Orders)
+				w.Reconcile().Has().After(10 * time.Minute).Reconcile()
+			},
+			Want: Outcome{Alerts: critical, States: "unmanaged"},
+		},
+		"UnnamedDropIsToldAgain": {
+			Reason: "Its row of history shows that no alert was raised, so the entry is no mere redelivery.",
+			Steps: func(w *World) {
+				row := deletes(w, unnamed).Last.History[0]
+				lose(w.After(time.Hour), Orders)
+				w.Decide(func() decide.Result { return decide.Entry(w.Family, row, row.Operation, w.Env, w.Now) }).Has().Reconcile()
+			},
+			Want: Outcome{Alerts: critical, States: "unmanaged"},
+		},
+		"Name": {
+			Reason: "The root notes which child an entry named, though the list of operations never says.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop).Reconcile().Hold(Orders, "deletion: true"), Shop).Operations[0].Name = ""
+				lose(w.Has().After(time.Minute), Shop)
+				w.After(2 * time.Hour).Reconcile()
+				w.Expect(w.Last.Alerts[0].Alert.Ref == Shop, "the database by name")
+			},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+		},
+	})
+}
+
+func TestADropWithNoNameIsNotPutDownToTheLastDatabaseLeft(t *testing.T) {
+	w := newWorld(t)
+	deletes(w.Has(Shop).Reconcile(), Orders.Child(resource.SQLDatabase, ""))
+	deletes(w.After(time.Minute), Orders).Live = nil
+	if w.After(10 * time.Minute).Reconcile(); !w.Family.Member(Shop).Deletion().WithParent || len(w.Family.Control().Unnamed) != 1 {
+		t.Error("the drop may have been of a database that was never listed, so it must stay unnamed")
+	}
+}
+
+func TestADeletionIsJudgedAgainOnceTheRulesBeforeAnEditAreKnown(t *testing.T) {
+	const config = "kind: Config, routine: [{resources: [sql/*/*/databases/*, sql/*/*/backups/*], by: [" + Robot + "]}]"
+	rejudged := func(ref resource.Ref) func(*World) {
+		return func(w *World) {
+			first := w.Store("config", config).Family.Documents[0]
+			op := w.Op(audit.Delete, ref, Robot)
+			raised := w.After(time.Minute).Store("config", "paused: true, "+config).Entry(op).Last.Alerts[0]
+			w.Family.Guard.Rules = state.WithReplaced(nil, first, w.Family.Documents[0].StoredAt)
+			open := state.Content{Key: raised.Key, Ref: ref, Actor: op.Actor, Deletion: &state.Deletion{Operation: op.ID, Time: op.Time}}
+			w.Expect(w.Family.Guard.Rules[0].MayCover(ref, op.Time) != w.Family.Guard.Rules[1].MayCover(ref, op.Time), "one rule to fit")
+			w.Decide(func() decide.Result { return decide.Rejudged(w.Family, open, w.Now) })
+		}
+	}
+	const reason = "An entry that comes between an edit and its event finds a rule that seems younger than the deletion."
+	Run(t, map[string]Case{
+		"Database": {reason, rejudged(Shop), Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged, deleted"}},
+		"Backup":   {reason, rejudged(Orders.Child(resource.SQLBackup, "1")), Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged"}},
+	})
+}
+
+func TestWhatHappensAroundACreationOrADeletionIsStillJudged(t *testing.T) {
+	Run(t, map[string]Case{
+		"RiskBeforeADeletionThatFails": {
+			Reason: "The read that finds the change comes while the deletion runs, and no later one would find it again.",
+			Steps: func(w *World) {
+				w.Change(Person, "backupConfiguration: {enabled: true}").Set("backupConfiguration: {enabled: false}").Op(audit.Update, Orders, Person)
+				w.Entry(with(w.Op(audit.Delete, Orders, Robot), audit.Started)).Operations[0] = with(w.Operations[0], audit.Started)
+				w.Reconcile()
+			},
+			Want: Outcome{Alerts: "+risky-change critical", Verdicts: "risky", States: "deleted"},
+		},
+		"ManagerChangesANewInstance": {
+			Reason: "A change by someone in managedBy is never reverted, though it came before the first read.",
+			Steps: func(w *World) {
+				replace(w.Declare(Orders, "managedBy: "+Person+", "+label).Set(teamA).Reconcile(), teamA).Change(Person, teamB)
+			},
+			Want: Outcome{Alerts: "+drift warning", Verdicts: "drift, drift", States: "drifted"},
+		},
+	})
+}
