@@ -70,6 +70,9 @@ func (a *app) storesHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command
 		if lasts == 0 {
 			return errors.New("say how long it lasts with --for, such as --for 4h")
 		}
+		if strings.ContainsAny(strings.Join(hold.By, ""), "*?") {
+			return errors.New("--by takes one caller's address, and no pattern: repeat it for each caller")
+		}
 		return nil
 	}
 	cmd.RunE = a.connectAbout(func(ctx context.Context, d deployment, ref resource.Ref) error {

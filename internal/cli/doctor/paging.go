@@ -72,6 +72,9 @@ func (r Records) paging() Finding {
 	if r.primariesErr != nil {
 		return found(Unknown, "cannot read the statuses: %v", r.primariesErr)
 	}
+	if len(r.primaries) == 0 {
+		return found(OK, "no primary or cluster has been seen yet; a project's first sweep comes within an hour")
+	}
 	critical := slices.DeleteFunc(slices.Clone(r.primaries), func(p primary) bool { return !p.critical })
 	detail := fmt.Sprintf("%d of %s would page", len(critical), report.Count(len(r.primaries), "primary or cluster", "primaries and clusters"))
 	if len(critical) == 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -98,6 +99,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 	content := describe(a)
 	content.Importance = a.Importance
 	content.Labels, content.FormerLabels = c.Labels, c.FormerLabels
+	repeated = repeated || onlyLessens(a, content, stored)
 	if content.Key = c.Key; a.Incident != c.Key {
 		content.Incident = a.Incident
 	}
@@ -128,6 +130,18 @@ func reopens(a Alert, expired time.Time) bool {
 		return slices.ContainsFunc(risks, func(risk state.Risk) bool { return risk.At.After(expired) })
 	}
 	return a.Type != state.UnexpectedDeletion && a.Type != state.MassDeletion
+}
+
+// onlyLessens reports whether a risky change that a person has resolved has merely been put back in part.
+func onlyLessens(a Alert, content state.Content, stored *state.Alert) bool {
+	risks, isRisk := a.Finding.(RiskyChange)
+	if !isRisk || stored.ResolvedBy == "" || content.Severity == state.Critical && stored.Severity != state.Critical {
+		return false
+	}
+	isNew := func(move diff.Move) bool {
+		return !slices.ContainsFunc(stored.Changes, func(told diff.Move) bool { return state.Canonical(told) == state.Canonical(move) })
+	}
+	return !slices.ContainsFunc(content.Changes, isNew) && !slices.ContainsFunc(risks, func(risk state.Risk) bool { return risk.At.After(stored.Time) })
 }
 
 // counted adds an attempt to those that the alert has, and reports whether it only repeats them. One that it has already counts for nothing.

@@ -154,6 +154,8 @@ type TalliedDeletion struct {
 	Warning     bool `json:"warning,omitempty"`
 	TidyingUp   bool `json:"tidyingUp,omitempty"`
 	Unprotected bool `json:"unprotected,omitempty"`
+	// Ended is set once the alert on a removal of protection has been resolved.
+	Ended bool `json:"ended,omitempty"`
 	// Other marks a deletion that is a member of a mass deletion but cannot start one, such as a backup's.
 	Other bool `json:"other,omitempty"`
 	// Labels are kept until the mass deletion's alert has them.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -121,5 +122,44 @@ func TestAChangeOfLabelsIsNotBlamedForOpeningACluster(t *testing.T) {
 	w.advance(10 * time.Minute)
 	if page := w.wantRiskPaged(); page.Principal != "" {
 		t.Errorf("the page blames %q", page.Principal)
+	}
+}
+
+func TestThePageForMassRemovalOfProtectionEndsWhenAllOfItIsBack(t *testing.T) {
+	w := newWorld(t)
+	fleet := w.seedInstances(project, "db", 3, true)
+	protect := func(instances []string, on bool) *state.Alert {
+		w.each(robot, http.MethodPatch, instances, "", fmt.Sprintf("{settings: {deletionProtectionEnabled: %t}}", on))
+		w.advance(5 * time.Minute)
+		return w.alertsOf(state.MassDeletion)[0]
+	}
+	w.wantSeverity(protect(fleet, false), state.Critical)
+	if protect(fleet[:2], true).Resolved {
+		t.Error("the page ended while one instance was unprotected")
+	}
+	protect(fleet[2:], true)
+	w.wantOpen()
+}
+
+func TestMendingHalfOfAnAcceptedRiskyChangePagesNobody(t *testing.T) {
+	w := withSafeguards(t, "prod")
+	w.patch(person, openToAll+", "+keeping(3))
+	w.advance(5 * time.Minute)
+	w.holdfast(0, "alerts", "resolve", w.wantRiskPaged().Key)
+	w.patch(person, keeping(14))
+	w.advance(5 * time.Minute)
+	w.wantOpen()
+
+	w.patch(person, "ipConfiguration: {authorizedNetworks: []}")
+	w.patch(person, openToAll)
+	w.wantRiskPaged()
+}
+
+func TestACallerCannotBeNamedByAPattern(t *testing.T) {
+	w := newWorld(t)
+	for _, command := range []string{"hold", "expect-deletion"} {
+		if said := w.holdfast(1, command, orders, "--for", "1h", "--by", "*@example.com"); !strings.Contains(said, "pattern") {
+			t.Errorf("%s says: %s", command, said)
+		}
 	}
 }

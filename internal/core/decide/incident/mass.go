@@ -60,6 +60,9 @@ func Count(tally state.Tally, a state.Alert) (state.Tally, []alert.Change) {
 	same := func(e entry) bool { return sameAct(e, added) }
 	at := slices.IndexFunc(entries, same)
 	switch {
+	case a.Resolved && at >= 0 && entries[at].Unprotected && entries[at].Incident != "":
+		entries[at].Ended, tally.Deletions = true, entries
+		return tally, endIfAllEnded(entries[at].Incident, entries, dropped)
 	case a.Resolved:
 		// A mass deletion keeps the members that it has been reported with.
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Key == a.Key && e.Incident == "" })
@@ -90,6 +93,15 @@ func Count(tally state.Tally, a state.Alert) (state.Tally, []alert.Change) {
 	}
 	tally.Deletions, tally.Dropped = trim(entries, &dropped, added.At.Add(-talliedFor)), &dropped
 	return tally, changes
+}
+
+// endIfAllEnded resolves an incident in which nothing was deleted, once none of its members has an alert open.
+func endIfAllEnded(key string, entries []entry, dropped state.DroppedDeletions) []alert.Change {
+	_, hasUnlisted := dropped.Incidents[key]
+	if hasUnlisted || slices.ContainsFunc(entries, func(e entry) bool { return e.Incident == key && !e.Ended }) {
+		return nil
+	}
+	return []alert.Change{alert.Resolve(key, "each removal of protection has been dealt with")}
 }
 
 // sameAct allows for a deletion that has two alerts, as when its status could not be read at first.
