@@ -109,6 +109,9 @@ func RecheckRecoveries(family *state.Family, now time.Time) Result {
 // Rejudged resolves a deletion's alert if the Config's earlier rules, which are on record now, excuse it.
 func Rejudged(family *state.Family, open state.Content, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
+	if d.Known() {
+		deletion.Compact(d)
+	}
 	observe.Documents(d)
 	deletion.Rejudge(d, open)
 	return d.Result
