@@ -76,7 +76,7 @@ func (a *app) releasePlan(ctx context.Context, path string) error {
 		if err != nil || len(rows) == 0 {
 			return emitRows(a, []effectRow{}, err, "The plan deletes nothing.", nil)
 		}
-		return a.printEffects(documents, effects)
+		return a.printEffects(documents, effects, nil)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
@@ -18,6 +19,8 @@ import (
 type effectRow struct {
 	documentRow
 	Effect store.Effect `json:"effect"`
+	// Writes is set for an enforcing policy.
+	Writes *policy.Impact `json:"writes,omitempty"`
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -26,7 +29,9 @@ func (a *app) applyCommand() *cobra.Command {
 		Use:   "apply PATH...",
 		Short: "Store documents",
 		Long: `Store documents in Firestore, each in place of any that already names its resource, whatever that one's id.
-If any is invalid, none is stored. A PATH is a YAML or JSON file, a folder of them, or - for standard input.
+If any is invalid, none is stored; nor if an Exemption in force would name no policy or rule.
+An enforcing Policy is first summed up: what it would write, by the last reads, and which allow it lacks.
+A PATH is a YAML or JSON file, a folder of them, or - for standard input.
 
 --prune also removes the stored documents that the input leaves out, in the projects where it declares something.
 If the input has a Policy, that goes for policies and their exemptions too. It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
@@ -57,6 +62,10 @@ If the input has a Policy, that goes for policies and their exemptions too. It l
 }
 
 func (a *app) apply(ctx context.Context, d deployment, documents, stale []resource.Document) error {
+	writes, err := a.checkPolicies(ctx, d, documents, stale)
+	if err != nil {
+		return errors.Join(err, errors.New("nothing was stored"))
+	}
 	effects, err := d.Apply(ctx, documents)
 	if err != nil {
 		return err
@@ -66,21 +75,20 @@ func (a *app) apply(ctx context.Context, d deployment, documents, stale []resour
 			a.warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, report.Time(doc.Hold.Until))
 		}
 	}
-	a.warnAboutStored(ctx, d, documents)
 	if len(stale) == 0 {
-		return a.printEffects(documents, effects)
+		return a.printEffects(documents, effects, writes)
 	}
 	removals, err := d.Remove(ctx, stale)
 	if err != nil {
-		return errors.Join(a.printEffects(documents, effects), fmt.Errorf("the documents were stored, but pruning failed: %w", err))
+		return errors.Join(a.printEffects(documents, effects, writes), fmt.Errorf("the documents were stored, but pruning failed: %w", err))
 	}
-	return a.printEffects(slices.Concat(documents, stale), slices.Concat(effects, removals))
+	return a.printEffects(slices.Concat(documents, stale), slices.Concat(effects, removals), writes)
 }
 
-func (a *app) printEffects(documents []resource.Document, effects []store.Effect) error {
+func (a *app) printEffects(documents []resource.Document, effects []store.Effect, writes impacts) error {
 	rows := make([]effectRow, len(documents))
 	for i, doc := range documents {
-		rows[i] = effectRow{newDocumentRow(doc), effects[i]}
+		rows[i] = effectRow{newDocumentRow(doc), effects[i], writes.of(doc)}
 	}
 	return a.emit(rows, func() {
 		a.out.Table([]string{"DOCUMENT", "KIND", "RESOURCE"}, each(rows, func(row effectRow) []report.Cell {

@@ -14,9 +14,11 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/cli/scan"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -27,6 +29,8 @@ type planRow struct {
 	Resource string `json:"resource"`
 	// Lessens says how a document's change makes Holdfast say or do less.
 	Lessens []string `json:"lessens,omitempty"`
+	// Writes is set for an enforcing policy.
+	Writes *policy.Impact `json:"writes,omitempty"`
 	explanation
 }
 
@@ -56,16 +60,21 @@ Config and records count too. A Policy is tried on every resource that it select
 			if err != nil {
 				return err
 			}
+			after := afterApplying(stored, documents, stale)
+			if err := policy.CheckExemptions(stored, after, now); err != nil && a.hasHome() {
+				return errors.Join(err, errors.New("apply would store nothing"))
+			}
 			forecasts, err := a.forecast(cmd.Context(), documents, stale, projects, now)
 			if err != nil {
 				return err
 			}
-			a.warnIdle(documents, func(name string) bool {
-				return slices.ContainsFunc(forecasts, func(f forecast.Forecast) bool { return slices.Contains(f.Policies, name) })
-			})
+			writes := forecastImpacts(documents, forecasts)
+			a.printImpacts(documents, writes, declared.Sort(after, state.Guard{}).Config)
+			a.warnEach(policy.Among(after).IdleExemptions(documents, a.hasHome(), now))
+			a.warnIdle(documents, writes.selects)
 			return a.printPlan(each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{Forecast: f, Resource: f.String(), explanation: explained(f.Equivalent, explain)}
-			}), documentRows(documents, stored, stale, now))
+			}), documentRows(documents, stored, stale, writes, now))
 		},
 	}
 	withExplain(cmd, &explain)

@@ -21,10 +21,10 @@ const (
 )
 
 // documentRows are the plan's rows for what no resource's row shows: a changed Config, Hold, Policy or Exemption, and what pruning removes.
-func documentRows(input, stored, stale []resource.Document, now time.Time) (rows []planRow) {
+func documentRows(input, stored, stale []resource.Document, writes impacts, now time.Time) (rows []planRow) {
 	add := func(action string, before, after resource.Document) {
 		doc := map[string]resource.Document{actionStore: after, actionRemove: before}[action]
-		row := planRow{Resource: doc.Subject(), Lessens: guard.Lessened(before, after, now)}
+		row := planRow{Resource: doc.Subject(), Lessens: guard.Lessened(before, after, now), Writes: writes.of(after)}
 		row.Ref, row.Action, row.Changes, row.Requests = doc.Target, action, []forecast.Change{}, []forecast.Request{}
 		row.Kind, row.Name = doc.Kind, cmp.Or(doc.PolicyName, row.Name)
 		for _, key := range slices.Sorted(maps.Keys(after.Fields)) {

@@ -1,17 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/documents/packs"
 )
 
@@ -70,36 +65,6 @@ func (a *app) warnIdle(documents []resource.Document, selects func(name string) 
 	for _, doc := range documents {
 		if doc.Policy != nil && !selects(doc.PolicyName) {
 			a.warnf("%s: the policy %s selects nothing: no %s matches it", doc.Source, doc.PolicyName, doc.Policy.Select.Kind)
-		}
-	}
-}
-
-// warnAboutStored checks policies and exemptions that have just been stored against what the deployment knows.
-func (a *app) warnAboutStored(ctx context.Context, d deployment, documents []resource.Document) {
-	if !slices.ContainsFunc(documents, resource.Document.IsFleetWide) {
-		return
-	}
-	stored, err := d.Policies(ctx)
-	statuses, statusErr := d.Statuses(ctx, resource.Ref{})
-	if err = cmp.Or(err, statusErr); err != nil {
-		a.warnf("the documents are stored, but what they select could not be checked: %v", err)
-		return
-	}
-	set, configs := policy.Among(stored), map[resource.Ref]map[string]any{}
-	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Deletion() != nil })
-	for _, m := range statuses {
-		configs[m.Ref] = m.Live.Config
-	}
-	a.warnEach(set.IdleExemptions(documents, true, d.now))
-	a.warnIdle(documents, func(name string) bool {
-		p := set.Named(name)
-		return p == nil || slices.ContainsFunc(statuses, func(m *state.Status) bool {
-			return policy.SubjectOf(m.Ref, m.Live.Config, configs[m.Root()]).SelectedBy(p)
-		})
-	})
-	for _, doc := range documents {
-		if e := doc.Exemption; e != nil && !slices.ContainsFunc(statuses, func(m *state.Status) bool { return e.Names(m.Ref) }) {
-			a.warnf("%s: Holdfast knows no %s; check the name against holdfast status", doc.Source, e.Resource)
 		}
 	}
 }

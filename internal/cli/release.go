@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -20,12 +23,18 @@ type releaseResult struct {
 func (a *app) releaseCommand() *cobra.Command {
 	var plan string
 	cmd := a.withHome(&cobra.Command{
-		Use:   "release REF|--plan PLAN",
+		Use:   "release REF|policy/NAME|--plan PLAN",
 		Short: "End a resource's holds, and let it be written again",
 		Long: `End the holds on REF, an announced deletion included. Fields that were parked are tried again, and
-writes that a restore or a new instance under the old name had stopped go on. --plan only takes back what expect-deletion --plan announced.`,
-		Example: "  holdfast release sql/acme-prod/orders",
-		RunE:    a.connectAbout(a.release),
+writes that a restore or a new instance under the old name had stopped go on. --plan only takes back what expect-deletion --plan announced.
+policy/NAME lets that policy's rollout go on to its end, at maxResourcesPerHour. Its next edit stops again.`,
+		Example: "  holdfast release sql/acme-prod/orders\n  holdfast release policy/prod-databases",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if name, isPolicy := strings.CutPrefix(args[0], "policy/"); isPolicy {
+				return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error { return a.releasePolicy(ctx, d, name) })
+			}
+			return a.connectAbout(a.release)(cmd, args)
+		},
 	})
 	cmd.Flags().StringVar(&plan, "plan", "", "take back the announced deletions of this Terraform `PLAN`")
 	orPlan(cmd, &plan, func(ctx context.Context) error { return a.releasePlan(ctx, plan) })
@@ -65,5 +74,33 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 		for _, hold := range result.StillHeld {
 			a.out.Styledf(report.Yellow, "Another hold still applies: %s", hold.sentence())
 		}
+	})
+}
+
+type policyRelease struct {
+	Policy string `json:"policy"`
+	// WasStopped and Written say how far its rollout had got.
+	WasStopped bool `json:"wasStopped"`
+	Written    int  `json:"written"`
+}
+
+func (a *app) releasePolicy(ctx context.Context, d deployment, name string) error {
+	documents, err := d.Policies(ctx)
+	if err != nil {
+		return err
+	}
+	p := policy.Among(documents).Named(name)
+	if p == nil {
+		return fmt.Errorf("no valid policy %q is stored: check the name against holdfast export", name)
+	}
+	before, err := d.engine().ReleasePolicy(ctx, p)
+	if err != nil {
+		return err
+	}
+	if p.Mode != resource.Enforce {
+		a.warnf("the policy %s only observes, so it writes nothing; an edit to enforce will need a release of its own", name)
+	}
+	return a.emit(policyRelease{name, before.Stopped, before.Written}, func() {
+		a.out.Linef("The rollout of %s has written %s, and will now go on to its end, at maxResourcesPerHour.", name, report.Count(before.Written, "resource", "resources"))
 	})
 }

@@ -39,7 +39,7 @@ The resources are not touched. Holdfast raises desired-removed, and a later dele
 						a.warnf("no document is stored for %s; check the name against holdfast export", doc.Subject())
 					}
 				}
-				return a.printEffects(documents, effects)
+				return a.printEffects(documents, effects, nil)
 			})
 		},
 	})

@@ -50,6 +50,9 @@ func deletionText(t *text, finding any) {
 			t.Summary += " for an announced deletion. The announcement has ended, and it is still there and unprotected"
 		}
 		t.detail("This was at %s. It is often the step before a deletion.", state.When(f.At))
+		if f.Allowed {
+			t.detail(allowedWeakening)
+		}
 		t.caller()
 		t.Command = command("explain", t.String())
 	case alert.Halted:

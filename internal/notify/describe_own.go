@@ -35,9 +35,7 @@ func ownText(t *text, finding any) {
 	case alert.Damaged:
 		t.damaged(f)
 	case alert.WriteCap:
-		t.summary("Holdfast has written to as many resources as maxResourcesPerHour allows (%d), and is holding back the rest", f.Limit)
-		t.detail("Writes resume as the hour passes. If this many changes were not meant, set paused: true in the Config.")
-		t.Command = command("status")
+		t.writeCap(f)
 	case alert.FirstSweep:
 		t.summary("Holdfast's first sweep is done, and it is watching what it found (instances and clusters: %d, projects: %d)", f.Resources, f.Projects)
 		t.detail("Without deletion protection: %d. Unhealthy: %d.", f.Unprotected, f.Unhealthy)
@@ -55,6 +53,19 @@ func ownText(t *text, finding any) {
 		t.summary("This is a test of Holdfast's alerts, and nothing is wrong")
 		t.detail("Someone ran holdfast alerts test.")
 	}
+}
+
+func (t *text) writeCap(f alert.WriteCap) {
+	if len(f.Stopped) == 0 {
+		t.summary("Holdfast has written to as many resources as maxResourcesPerHour allows (%d), and is holding back the rest", f.Limit)
+		t.detail("Writes resume as the hour passes. If this many changes were not meant, set paused: true in the Config.")
+		t.Command = command("status")
+		return
+	}
+	t.summary("Holdfast has stopped rolling out the policy %s, after writing to as many resources as maxResourcesPerHour allows (%d)", some(f.Stopped, 5), f.Limit)
+	t.detail("Check what it wrote with holdfast history, and what is left with holdfast status --state parked.")
+	t.detail("If that is what was meant, release the policy. If not, edit or remove it. New violations are still repaired, within the hourly cap.")
+	t.Command = command("release", "policy/"+f.Stopped[0])
 }
 
 func (t *text) damaged(f alert.Damaged) {

@@ -22,6 +22,10 @@ func policyText(t *text, finding any) {
 		t.summary("The policy %s no longer selects %s, since its labels were changed%s", f.Policy, t.Ref, By(t.Principal))
 		t.detail("The policy selects the labels %s. If the change was meant, release the resource.", show(f.Labels))
 		t.Command = command("release", t.String())
+	case alert.StrayExemptions:
+		t.summary("An exemption names a rule that the policy %s lacks, so that policy repairs nothing on the resources that it names", t.Name)
+		t.detail("%s.", some(f, 5))
+		t.Command, t.Resolved, t.Notice = command("holds"), true, true
 	case alert.IdlePolicy:
 		t.summary("The policy %s selects nothing that Holdfast has seen", t.Name)
 		t.detail("It is for each %s%s. Check that against holdfast status.", f.Kind, strings.Join([]string{
@@ -36,11 +40,13 @@ func policyText(t *text, finding any) {
 		t.Details = slices.Insert(t.Details, 0, fmt.Sprintf("They get no alert of their own, though each new violation will: %s.",
 			some(append(f.Examples, make([]string, f.Breaking-len(f.Examples))...), len(f.Examples))))
 		if f.Enforces {
-			t.Details = slices.Insert(t.Details, 1, "Holdfast will repair what it may, within maxResourcesPerHour.")
+			t.Details = slices.Insert(t.Details, 1, "Holdfast will repair what the policy allows, and stop after maxResourcesPerHour of them until it is released.")
 		}
 		t.Command, t.Resolved, t.Notice = command("status"), true, true
 	}
 }
+
+const allowedWeakening = "Holdfast wrote this, since a document or policy asks for it and has allow: [weaken]. Edit that first to undo it."
 
 var safeguardsLost = map[string]string{
 	"internet": "opened it to the internet", "ssl": "let it take unencrypted connections",
@@ -86,6 +92,9 @@ func (t *text) riskyChange(risks alert.RiskyChange) {
 	t.summary("%s: %s", t.Ref, strings.Join(doers, "; "))
 	if risks[0].Held {
 		t.Summary += ", and the hold has ended with that not put back"
+	}
+	if slices.ContainsFunc(risks, func(risk state.Risk) bool { return risk.Allowed }) {
+		t.detail(allowedWeakening)
 	}
 	t.caller()
 	t.detail("If that was meant, %s closes this alert.", command("release", t.String()))

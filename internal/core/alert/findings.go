@@ -53,6 +53,8 @@ type (
 	ProtectionRemoved struct {
 		At        time.Time
 		Announced bool `json:",omitempty"`
+		// Allowed is set if Holdfast did it, as a document or policy allows.
+		Allowed bool `json:",omitempty"`
 	}
 	// Halted is an event after which nothing is written until a release. What is as the status has it.
 	Halted struct {
@@ -146,6 +148,8 @@ type (
 		Policy string
 		Labels map[string]string
 	}
+	// StrayExemptions says of each exemption in force which rule it names that its policy lacks.
+	StrayExemptions []string
 	// IdlePolicy selects nothing.
 	IdlePolicy resource.Selector
 	// PolicySummary is how the fleet stood with a policy as that was stored.
@@ -181,8 +185,11 @@ type Overdue struct {
 
 // Findings about Holdfast itself.
 type (
-	// WriteCap means that this many resources have been written within the hour.
-	WriteCap struct{ Limit int }
+	// WriteCap means that this many resources have been written within the hour, or by each of the policies that have Stopped.
+	WriteCap struct {
+		Limit   int
+		Stopped []string
+	}
 	// UnreadableProject has the list, with no Ref, and the resources that have been failing for too long.
 	UnreadableProject []Failure
 	// QuietProject means that no probe sent since then has arrived. HeardAt is zero if none ever did.
@@ -210,6 +217,11 @@ func (c Churn) Alert() Alert {
 	a := On(c.Ref, state.ChurnFound, c)
 	a.Key, a.Actor = Key(state.ChurnFound, c.Ref.Root().String()+"/"+c.Actor.Principal), c.Actor
 	return a
+}
+
+// ForWriteCap is the fleet's one alert on writes that are held back for their number.
+func ForWriteCap(fleet *state.Fleet, limit int) Alert {
+	return Alert{Key: string(state.WriteCap), Type: state.WriteCap, Severity: state.Warning, Finding: WriteCap{Limit: limit, Stopped: fleet.StoppedPolicies()}}
 }
 
 // Relabelled is a change of labels that lowers a critical resource To another importance, From the given time.

@@ -48,14 +48,6 @@ func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
 		w.Family.Control().Quarantine(state.RecordID{Collection: "status", ID: ref.Name})
 	}
 	Run(t, map[string]Case{
-		"UnnamedDropIsListedAgain": {
-			Reason: "It was waiting for a name, so it had no alert yet.",
-			Steps: func(w *World) {
-				lose(deletes(w, unnamed).After(time.Minute), Orders)
-				w.Reconcile().Has().After(10 * time.Minute).Reconcile()
-			},
-			Want: Outcome{Alerts: critical, States: "unmanaged"},
-		},
 		"UnnamedDropIsToldAgain": {
 			Reason: "Its row of history shows that no alert was raised, so the entry is no mere redelivery.",
 			Steps: func(w *World) {

@@ -53,13 +53,12 @@ func TestChanges(t *testing.T) {
 			Want: Outcome{Alerts: "+protection-removed warning", Verdicts: "risky", States: "updating"},
 		},
 		"ProtectionOffAsDeclared": {
-			Reason: "Holdfast's pending write carries that field.",
+			Reason: "Holdfast's own write is told of like anyone's.",
 			Steps: func(w *World) {
-				w.Change(Robot, protected).Declare(Orders, "mode: enforce, spec: {settings: {deletionProtectionEnabled: false}}").Reconcile()
-				w.Answer("").Set("").Reconcile()
-				w.Expect(!w.Family.Members[0].IsOpen(state.ProtectionRemoved), "no alert")
+				w.Change(Robot, protected).Declare(Orders, "mode: enforce, allow: [weaken], spec: {settings: {deletionProtectionEnabled: false}}").Reconcile()
+				w.Expect(w.Answer("").Set("").Reconcile().Last.Alerts[0].Alert.Principal == Self, "Holdfast as the caller")
 			},
-			Want: Outcome{Verdicts: "self", States: "in-sync"},
+			Want: Outcome{Alerts: "+protection-removed warning", Verdicts: "self", States: "in-sync"},
 		},
 		"CreationUnderAnEarlierParent": {
 			Reason: "A late entry on a child that went with the instance's last generation is no reason to miss it from this one.",

@@ -40,7 +40,7 @@ type Case struct {
 
 // Outcome sums up a decision. Lists are joined with commas.
 type Outcome struct {
-	// Alerts has "+TYPE SEVERITY" for each that is raised, and "-TYPE" for each open one that is resolved.
+	// Alerts has "+TYPE SEVERITY" for each that is raised, but for a reason that is merely kept current, and "-TYPE" for each open one that is resolved.
 	Alerts   string
 	Verdicts string
 	// Write is the method and the paths.
@@ -216,9 +216,9 @@ func (w *World) Decide(decision func() decide.Result) *World {
 func (w *World) sum(result decide.Result) Outcome {
 	var alerts, verdicts, states []string
 	for _, change := range result.Alerts {
-		if kind, _, _ := strings.Cut(change.Key, "/"); change.Alert != nil {
+		if kind, _, _ := strings.Cut(change.Key, "/"); change.Alert != nil && (!change.Quiet || change.Alert.Type == state.UnexpectedDeletion) {
 			alerts = append(alerts, fmt.Sprintf("+%s %s", change.Alert.Type, change.Alert.Severity))
-		} else if w.open[change.Key] {
+		} else if change.Alert == nil && w.open[change.Key] {
 			alerts = append(alerts, "-"+kind)
 		}
 		w.open[change.Key] = change.Alert != nil

@@ -53,6 +53,7 @@ type Change struct {
 	Desired any    `json:"desired"`
 	Live    any    `json:"live"`
 	Effect  Effect `json:"effect"`
+	Harm
 	// Advice says what a person can do about an immutable difference, or should know before a restart.
 	Advice    string    `json:"advice,omitempty"`
 	Safeguard Safeguard `json:"-"`

@@ -58,6 +58,9 @@ func (f field) change() Change {
 	if change.Effect != Immutable && f.in.Rules.stepFor(f) < 0 {
 		change.Effect, change.Advice = Immutable, "Holdfast knows no call that changes this. Change it by hand, or declare the live value."
 	}
+	if change.Effect != Immutable {
+		change.Harm = f.harm()
+	}
 	for _, row := range f.in.Rules.safeguards {
 		if row.paths.applies(f, row.when) {
 			change.Safeguard = row.safeguard

@@ -23,6 +23,10 @@ func (d defence) applies(v View) bool {
 	return v.Applies(Keys(d.paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.isOn))
 }
 
+func (d defence) isLost(was, is View) bool {
+	return d.applies(was) && d.applies(is) && d.level(is) < d.level(was)
+}
+
 func (v View) isOn(path string) bool { return v.Value(Keys(path)) == true }
 
 func levelOf(safe func(View) bool) func(View) float64 {
@@ -123,7 +127,7 @@ func (w Weakening) IsOpening() bool {
 func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()
 	for _, d := range is.root.in.Rules.defences {
-		if !d.applies(was) || !d.applies(is) || d.level(is) >= d.level(was) {
+		if !d.isLost(was, is) {
 			continue
 		}
 		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: max(d.level(is), 0)}

@@ -87,6 +87,7 @@ var GKECluster = Rules{
 		{paths{privateEndpoint}, desiredIs(true), ClosesInternet},
 	},
 	defences: clusterDefences,
+	harms:    clusterHarms,
 	twins:    append(clusterSuccessors.twins(), paths{privateEndpoint, publicEndpoint}, paths{binaryAuthorization, evaluationMode}, paths{enableRelay, relayMode}),
 	ranges:   map[string]string{masterNetworks + ".cidrBlocks": "cidrBlock", endpointNetworks + ".cidrBlocks": "cidrBlock"},
 

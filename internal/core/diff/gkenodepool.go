@@ -19,6 +19,7 @@ var GKENodePool = Rules{
 	implications: poolImplications,
 	toggles:      poolToggles,
 	effects:      poolEffects,
+	harms:        poolHarms,
 	twins:        poolSuccessors.twins(),
 
 	spellings: append(scopeSpellings("config.oauthScopes", "monitoring", "monitoring.write", "logging.write"), []respelling{

@@ -29,6 +29,7 @@ type Rules struct {
 	effects    []effect
 	safeguards []safeguard
 	defences   []defence
+	harms      harms
 	// exceptions are the fields that mean nothing for some resources of the kind.
 	exceptions []exception
 	// twins are groups of fields that hold one setting.

@@ -12,6 +12,7 @@ var SQLDatabase = Rules{
 		blocked("Only MySQL can change this in place. Declare the live value, or dump and restore into a new database.", parentIsNotMySQL, "charset", "collation"),
 		{paths: paths{"charset", "collation", "sqlserverDatabaseDetails"}, effect: InPlace},
 	},
+	harms:    databaseHarms,
 	steps:    []step{{method: "databases.patch", request: func(_ Input, changed map[string]any) map[string]any { return changed }}},
 	together: []paths{{"charset", "collation"}},
 	creation: creation{"databases.insert", databaseInsert},

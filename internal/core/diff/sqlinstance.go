@@ -72,13 +72,14 @@ var SQLInstance = Rules{
 	},
 
 	safeguards: []safeguard{
-		{paths{"settings.deletionProtectionEnabled"}, desiredIs(true), RestoresProtection},
+		{paths{protection}, desiredIs(true), RestoresProtection},
 		{paths{publicIP}, desiredIs(false), ClosesNetwork},
 		{paths{authorizedNetworks}, onlyClosesNetworks, ClosesNetwork},
 		{paths{authorizedNetworks}, closesInstance, ClosesInternet},
 		{paths{publicIP}, both(desiredIs(false), closesInstance), ClosesInternet},
 	},
 	defences: instanceDefences,
+	harms:    instanceHarms,
 	exceptions: []exception{
 		{paths{backups, retained, finalBackup}, isReplica},
 		{paths{backups}, liveHas(backupTier, "ENHANCED")},

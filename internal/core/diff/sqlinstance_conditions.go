@@ -130,15 +130,16 @@ func editionChanges(f field) bool {
 	return declared.desired != nil && !fulfilled
 }
 
+func flagValues(flags []any) map[string]string {
+	byName := map[string]string{}
+	for _, flag := range flags {
+		byName[text(object(flag)["name"])] = text(object(flag)["value"])
+	}
+	return byName
+}
+
 // flagsRestart looks only at the flags that are added, removed or given another value.
 func flagsRestart(f field) bool {
-	values := func(flags []any) map[string]string {
-		byName := map[string]string{}
-		for _, flag := range flags {
-			byName[text(object(flag)["name"])] = text(object(flag)["value"])
-		}
-		return byName
-	}
 	changesOneThatRestarts := func(from, to map[string]string) bool {
 		for name, value := range from {
 			other, kept := to[name]
@@ -149,7 +150,7 @@ func flagsRestart(f field) bool {
 		}
 		return false
 	}
-	before, after := values(list(f.live)), values(f.outgoingEntries())
+	before, after := flagValues(list(f.live)), flagValues(f.outgoingEntries())
 	return changesOneThatRestarts(before, after) || changesOneThatRestarts(after, before)
 }
 

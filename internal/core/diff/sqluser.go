@@ -20,6 +20,7 @@ var SQLUser = Rules{
 		blocked("Holdfast grants roles only when it creates a user. Change them by hand, or declare the live roles.", nil, "databaseRoles", "serverRoles"),
 		{paths: paths{"passwordPolicy", "sqlserverUserDetails"}, effect: InPlace},
 	},
+	harms:    userHarms,
 	steps:    []step{{method: "users.update", request: userUpdate}},
 	together: []paths{{"passwordPolicy.allowedFailedAttempts", "passwordPolicy.enableFailedAttemptsCheck"}},
 	creation: creation{"users.insert", userInsert},

@@ -136,7 +136,7 @@ func (s Set) Judge(sub Subject, now time.Time) Outcome {
 			if slices.ContainsFunc(rule.When, func(t resource.Test) bool { return !holds(o.view, t) }) || !o.view.Applies(rule.Keys) {
 				continue
 			}
-			d := demand{Test: rule.Test, policy: p, violation: -1, doubted: slices.Contains(s.doubted, p.Name) || slices.Contains(s.doubted, "")}
+			d := demand{Test: rule.Test, policy: p, violation: -1, doubted: s.inDoubt(p, sub.Ref, now)}
 			excuse := s.excuse(sub.Ref, p.Name, rule.Name, now)
 			if !holds(o.view, rule.Test) {
 				d.violation = len(o.Violations)
@@ -151,6 +151,13 @@ func (s Set) Judge(sub Subject, now time.Time) Outcome {
 		}
 	}
 	return o
+}
+
+// inDoubt reports whether an exemption that cannot be understood may be meant to keep the policy from this resource.
+func (s Set) inDoubt(p *resource.Policy, ref resource.Ref, now time.Time) bool {
+	return slices.Contains(s.doubted, p.Name) || slices.Contains(s.doubted, "") || slices.ContainsFunc(s.exemptions, func(e *resource.Exemption) bool {
+		return e.Policy == p.Name && now.Before(e.Until) && len(unknownRules(e, p)) > 0 && e.Names(ref)
+	})
 }
 
 // excuse returns the exemption in force that lasts longest, or the zero one. Nothing else checks whether one has ended.

@@ -119,7 +119,14 @@ func TestSeveralDocuments(t *testing.T) {
 			"write [{name:log,value:on}]; p.a; p.b"},
 		{"An exempt violation stays visible.", small, "", []string{large, exemption("resource: sql/*/orders, until: 2027-01-04T12:00:01Z")}, "p.a exempt"},
 		{"It comes back.", small, "", []string{large, exemption("resource: sql/p/orders, until: 2027-01-04T12:00:00Z")}, "write large; p.a"},
-		{"An exemption is for its own rules.", small, "", []string{large, exemption("rules: b, resource: sql/p/orders, until: 2028-01-01T00:00:00Z")}, "write large; p.a"},
+		{"An exemption is for its own rules.", small, "", []string{
+			enforcing("p", tier+"equals: large", tier+"set: true"), exemption("rules: b, resource: sql/p/orders, until: 2028-01-01T00:00:00Z"),
+		}, "write large; p.a"},
+		{"A mistyped rule protects what it names.", small, "", []string{large, exemption("rules: z, resource: sql/p/orders, until: 2028-01-01T00:00:00Z")},
+			"p.a an Exemption that may be meant for it is invalid"},
+		{"But not once it has ended.", small, "", []string{large, exemption("rules: z, resource: sql/p/orders, until: 2026-01-01T00:00:00Z")}, "write large; p.a"},
+		{"A disk is never grown.", "settings: {dataDiskSizeGb: '10'}", "", []string{enforcing("p", "path: settings.dataDiskSizeGb, atLeast: 20")},
+			"p.a a policy makes no change that cannot be undone, such as growing a disk"},
 		{"A mistyped one lets no write loose.", small, "", []string{large, exemption("resource: sql/p/orders")}, "p.a an Exemption that may be meant for it is invalid"},
 	} {
 		if got := judged(t, c.live, c.own, c.documents...); got != c.want {

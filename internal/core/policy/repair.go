@@ -14,6 +14,8 @@ type Repair struct {
 	Path  string
 	Keys  []string
 	Value any
+	// Change is what writing that value alone would be.
+	Change diff.Change
 	// Policies are those whose rules it mends. The gates of each apply.
 	Policies []*resource.Policy
 	// Aim is what the bounds count the writes of. A list's Value would not do, since it moves with the entries that are nobody's concern.
@@ -98,11 +100,15 @@ func (o Outcome) repair(keys []string, demands []demand) (_ Repair, why string) 
 		return Repair{}, disagreement(binding)
 	}
 	asked := where(binding, func(d demand) bool { return d.enforced() || d.violation < 0 })
-	// One flag that needs a restart should not hold back the others in its list.
-	if ready := where(asked, func(d demand) bool { return !o.awaitsRestart(d) }); slices.ContainsFunc(ready, demand.wantsRepair) {
+	// An entry that lacks a permission, such as a flag that needs a restart, should not hold back the others in its list.
+	if ready := where(asked, func(d demand) bool { return !o.awaitsAllow(d) }); slices.ContainsFunc(ready, demand.wantsRepair) {
 		asked = ready
 	}
 	repair, _ := o.meet(keys, asked)
+	// An upgrade cannot be undone either, but has a permission of its own.
+	if repair.Change = o.view.Change(repair.Keys, repair.Value); repair.Change.Irreversible && repair.Change.Effect != diff.Upgrade {
+		return Repair{}, "a policy makes no change that cannot be undone, such as growing a disk"
+	}
 	repair.Path, repair.Aim = strings.Join(repair.Keys, "."), aim(where(asked, demand.enforced))
 	for _, d := range where(asked, demand.wantsRepair) {
 		if !slices.Contains(repair.Policies, d.policy) {
@@ -112,9 +118,8 @@ func (o Outcome) repair(keys []string, demands []demand) (_ Repair, why string) 
 	return repair, ""
 }
 
-func (o Outcome) awaitsRestart(d demand) bool {
-	return d.wantsRepair() && d.ofEntries() && !slices.Contains(d.policy.Allow, resource.AllowRestart) &&
-		o.view.Change(d.Keys, mendEntries(o.view, d.Keys, []demand{d})).Effect == diff.Restart
+func (o Outcome) awaitsAllow(d demand) bool {
+	return d.wantsRepair() && d.ofEntries() && len(d.policy.Lacks(o.view.Change(d.Keys, mendEntries(o.view, d.Keys, []demand{d})))) > 0
 }
 
 // meet finds a value under which all the demands hold. It tries first those that an enforcing policy names.

@@ -1,9 +1,7 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
@@ -39,30 +37,4 @@ func (t *Tally) Add(policy string, o Outcome) bool {
 		t.Examples = append(t.Examples, o.subject.String())
 	}
 	return true
-}
-
-// IdleExemptions says which of the documents are exemptions that excuse nothing. With complete set, the set has every policy there is.
-func (s Set) IdleExemptions(documents []resource.Document, complete bool, now time.Time) (warnings []string) {
-	for _, doc := range documents {
-		e := doc.Exemption
-		if e == nil {
-			continue
-		}
-		warn := func(format string, args ...any) {
-			warnings = append(warnings, doc.Source+": "+fmt.Sprintf(format, args...))
-		}
-		if !now.Before(e.Until) {
-			warn("this exemption ended at %s, so it does nothing", e.Until.UTC().Format(time.RFC3339))
-		}
-		p := s.Named(e.Policy)
-		if p == nil && complete {
-			warn("there is no policy %s to be exempt from", e.Policy)
-		}
-		for _, name := range e.Rules {
-			if p != nil && !slices.ContainsFunc(p.Rules, func(rule resource.Rule) bool { return rule.Name == name }) {
-				warn("the policy %s has no rule %s", e.Policy, name)
-			}
-		}
-	}
-	return warnings
 }

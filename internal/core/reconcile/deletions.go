@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
@@ -34,7 +35,7 @@ func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project
 	settled := s.Now().Add(-entriesArriveIn)
 	passedOn := cmp.Or(after, settled)
 	for _, op := range found.Operations {
-		if !op.Done() || !op.End.After(after) || op.End.After(settled) {
+		if !op.Done() || !op.End.After(after) && !s.mayBeLost(op) || op.End.After(settled) {
 			continue
 		}
 		if op.End.After(passedOn) {
@@ -50,6 +51,12 @@ func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project
 	}
 	s.deletionsAfter[kind] = passedOn
 	return found.Complete
+}
+
+// mayBeLost reports whether a deletion may have been waiting for a name, and so had no alert yet, when its root's status was lost.
+func (s *sweeper) mayBeLost(op audit.Operation) bool {
+	root := s.known[op.Root()]
+	return op.Name == "" && root != nil && op.Time.Before(root.Forgotten) && root.Forgotten.Sub(op.Time) < 2*timeline.ParentWait
 }
 
 // concerns leaves out the deletions from before a family was watched. Once the project has been listed, every new one is later than that.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide/comply"
+	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/decide/guard"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -50,6 +51,11 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 		return err
 	}
 	set := policy.Among(documents)
+	if r.After == "" && !r.Exemption && !r.Config {
+		if err := e.forgetEarlierRollout(ctx, r.Policy, set.Named(r.Policy)); err != nil {
+			return err
+		}
+	}
 	statuses, next, err := e.Store.StatusPage(ctx, r.After)
 	if err = e.reportUnreadable(ctx, err); err != nil {
 		return err
@@ -86,6 +92,37 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 	if r.After = next; next != "" && (!r.Config || len(r.Unmatched) > 0) {
 		return e.Bus.PublishTasks(ctx, []Task{{Rollout: &r}})
 	}
-	_, err = e.transact(ctx, func(s *session) error { return s.commitAlerts(r.Summary(set)...) })
+	_, err = e.transact(ctx, func(s *session) error { return s.commitAlerts(r.Summary(set, e.Now())...) })
 	return err
+}
+
+// forgetEarlierRollout drops the count of a version that has been replaced. current is nil if the policy is gone or invalid.
+func (e *Engine) forgetEarlierRollout(ctx context.Context, name string, current *resource.Policy) error {
+	_, err := e.transact(ctx, func(s *session) error {
+		all, err := s.Fleet()
+		if err != nil {
+			return err
+		}
+		if rollout, counted := all.Rollouts[name]; !counted || current != nil && current.Version() == rollout.Version {
+			return nil
+		}
+		return s.commitAlerts(fleet.ChangeRollout(all, name, state.Rollout{}, s.Now())...)
+	})
+	return err
+}
+
+// ReleasePolicy lets the rollout of this version of a policy run to its end, and returns how far it had got.
+func (e *Engine) ReleasePolicy(ctx context.Context, p *resource.Policy) (before state.Rollout, err error) {
+	_, err = e.transact(ctx, func(s *session) error {
+		all, err := s.Fleet()
+		if err != nil {
+			return err
+		}
+		if before = all.Rollouts[p.Name]; before.Version != p.Version() {
+			before = state.Rollout{}
+		}
+		all.RecheckAt = s.Now().Add(EventTimeout).Truncate(time.Second)
+		return s.commitAlerts(fleet.ChangeRollout(all, p.Name, state.Rollout{Version: p.Version(), Written: before.Written, Released: true}, s.Now())...)
+	})
+	return before, err
 }

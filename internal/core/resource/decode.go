@@ -16,6 +16,9 @@ func Decode(id string, storedAt time.Time, fields map[string]any) Document {
 	c := checker{stored: true}
 	doc := c.document(c.node(fields, ""))
 	doc.ID, doc.StoredAt = id, storedAt
+	if doc.Policy != nil {
+		doc.Policy.StoredAt = storedAt
+	}
 	if kind, _ := fields["kind"].(string); strings.EqualFold(kind, string(KindConfig)) {
 		doc.Kind = KindConfig
 	}
@@ -130,7 +133,7 @@ func (c *checker) gates(root value) Gates {
 		gates.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
 	}
 	for _, v := range root.field("allow").list() {
-		gates.Allow = append(gates.Allow, Permission(c.choice(v, string(AllowCreate), string(AllowRestart), string(AllowUpgrade))))
+		gates.Allow = append(gates.Allow, Permission(c.choice(v, Permissions...)))
 	}
 	slices.Sort(gates.Allow)
 	gates.Allow = slices.Compact(gates.Allow)

@@ -52,7 +52,7 @@ func (c *checker) policy(root value) *Policy {
 			continue
 		}
 		rule := Rule{Name: c.requireName(v, "name", "protected"), Test: c.test(v, p.Select.Kind, "name", "when")}
-		if rule.Name != "" && slices.ContainsFunc(p.Rules, func(other Rule) bool { return other.Name == rule.Name }) {
+		if rule.Name != "" && p.HasRule(rule.Name) {
 			c.fail(v.field("name"), "%s is the name of two rules", rule.Name)
 		}
 		for _, condition := range v.field("when").list() {

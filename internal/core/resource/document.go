@@ -1,6 +1,13 @@
 package resource
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+)
 
 // Kinds of document that declare no resource.
 const (
@@ -24,10 +31,33 @@ type Permission string
 
 // The permissions.
 const (
-	AllowCreate  Permission = "create"
-	AllowRestart Permission = "restart"
-	AllowUpgrade Permission = "upgrade"
+	AllowCreate     Permission = "create"
+	AllowRestart    Permission = "restart"
+	AllowUpgrade    Permission = "upgrade"
+	AllowWeaken     Permission = "weaken"
+	AllowDisconnect Permission = "disconnect"
 )
+
+// Permissions lists them as text.
+var Permissions = []string{string(AllowCreate), string(AllowRestart), string(AllowUpgrade), string(AllowWeaken), string(AllowDisconnect)}
+
+// Lacks returns the permissions that a change needs, and that the gates do not give.
+func (g Gates) Lacks(change diff.Change) (lacking []Permission) {
+	needs := map[Permission]bool{
+		AllowRestart: change.Effect == diff.Restart, AllowUpgrade: change.Effect == diff.Upgrade, AllowWeaken: change.Weakens, AllowDisconnect: change.Disconnects,
+	}
+	for _, name := range Permissions {
+		if p := Permission(name); needs[p] && !slices.Contains(g.Allow, p) {
+			lacking = append(lacking, p)
+		}
+	}
+	return lacking
+}
+
+// SpellAllow writes permissions as a document has them.
+func SpellAllow(permissions []Permission) string {
+	return "allow: " + strings.ReplaceAll(fmt.Sprint(permissions), " ", ", ")
+}
 
 // Document is one entry of desired state. A valid one has exactly one of Desired, Hold, Config, Policy and Exemption;
 // an invalid one has Err, and none of them.

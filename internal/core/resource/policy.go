@@ -1,6 +1,8 @@
 package resource
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,6 +19,20 @@ type Policy struct {
 	// Critical is the severity of its alerts.
 	Critical bool
 	Rules    []Rule
+	// StoredAt is its document's, and so is zero for one that was read from a file.
+	StoredAt time.Time
+}
+
+// Version is the same for two policies if they say the same.
+func (p *Policy) Version() string {
+	text, _ := json.Marshal(p.fields()) // They were decoded from JSON.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// HasRule reports whether one has this name.
+func (p *Policy) HasRule(name string) bool {
+	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Name == name })
 }
 
 // Selector picks resources of one kind. With no patterns and no labels, it picks them all.

@@ -64,6 +64,7 @@ func (s *Status) clone() *Status {
 	c := *s
 	c.Live, c.Password, c.Open = clonePointer(s.Live), clonePointer(s.Password), maps.Clone(s.Open)
 	c.Policies, c.Violations, c.Risks = slices.Clone(s.Policies), slices.Clone(s.Violations), slices.Clone(s.Risks)
+	c.RolledOut = slices.Clone(s.RolledOut)
 	c.Events, c.Evidence.Calls, c.Evidence.Sightings = slices.Clone(s.Events), slices.Clone(s.Evidence.Calls), slices.Clone(s.Evidence.Sightings)
 	c.Generations = cloneEach(s.Generations, func(generation *Generation) { generation.Deletion = clonePointer(generation.Deletion) })
 	c.Differences = cloneEach(s.Differences, func(d *Difference) { d.By, d.Suspects = slices.Clone(d.By), maps.Clone(d.Suspects) })

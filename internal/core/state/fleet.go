@@ -2,6 +2,7 @@ package state
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -27,6 +28,8 @@ type Fleet struct {
 	Written map[string]time.Time `json:"written,omitempty"`
 	// CappedUntil is when the writes that the cap holds back may go ahead.
 	CappedUntil time.Time `json:"cappedUntil,omitzero"`
+	// Rollouts are by the policy's name.
+	Rollouts map[string]Rollout `json:"rollouts,omitempty"`
 	// RecheckAt is when every worker that read the Config before its last edit will have ended.
 	RecheckAt time.Time `json:"recheckAt,omitzero"`
 	// UncountedUntil is when Written is complete again, after the record was lost. Nothing is written before then.
@@ -34,6 +37,28 @@ type Fleet struct {
 	Migration      Migration `json:"migration,omitzero"`
 	// Newer is set if the stored record is of a newer format. This value is then a fresh one, and is never stored.
 	Newer bool `json:"-"`
+}
+
+// Rollout counts the resources that one version of a policy has written, of those that already broke it when it was stored.
+type Rollout struct {
+	Version string `json:"version"`
+	Written int    `json:"written,omitempty"`
+	// Stopped is set once it has held back a write. After a release it never stops again.
+	Stopped  bool `json:"stopped,omitempty"`
+	Released bool `json:"released,omitempty"`
+}
+
+// SetRollout stores that of the policy with this name.
+func (f *Fleet) SetRollout(policy string, rollout Rollout) {
+	if f.Rollouts == nil {
+		f.Rollouts = map[string]Rollout{}
+	}
+	f.Rollouts[policy] = rollout
+}
+
+// StoppedPolicies returns, in order, the names of those whose rollouts have stopped.
+func (f *Fleet) StoppedPolicies() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.Rollouts)), func(name string) bool { return !f.Rollouts[name].Stopped })
 }
 
 // Migration is how far the records of earlier releases have been brought up to date. Its zero value is the start.
@@ -48,7 +73,7 @@ type Migration struct {
 func (f *Fleet) Clone() *Fleet {
 	clone := clonePointer(f)
 	if clone != nil {
-		clone.Written = maps.Clone(f.Written)
+		clone.Written, clone.Rollouts = maps.Clone(f.Written), maps.Clone(f.Rollouts)
 	}
 	return clone
 }

@@ -13,8 +13,6 @@ const (
 	LostDigest = "lost"
 	// maxQuarantined bounds the records that a root names. A person can resolve the alerts on earlier ones.
 	maxQuarantined = 50
-	// relistedFor is longer than a deletion waits for a name, so that a fresh status finds one that had not alerted yet.
-	relistedFor = 15 * time.Minute
 )
 
 // FreshStatus starts a status for a resource whose own, last written at the given time, cannot be read. Unless existedBy is zero,
@@ -26,7 +24,7 @@ func FreshStatus(ref resource.Ref, existedBy, written time.Time) *Status {
 		status.Generations = []Generation{{Generation: timeline.Generation{ExistedBy: at, FirstSeen: at}}}
 	}
 	if ref.IsRoot() {
-		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second), OperationsSince: written.UTC().Add(-relistedFor)}
+		status.Control = &Control{Dirty: true, Due: written.UTC().Truncate(time.Second), OperationsSince: written.UTC()}
 	}
 	return status
 }

@@ -65,7 +65,9 @@ type Status struct {
 	Policies       []string    `json:"policies,omitempty"`
 	PoliciesDigest string      `json:"policiesDigest,omitempty"`
 	Violations     []Violation `json:"violations,omitempty"`
-	Risks          []Risk      `json:"risks,omitempty"`
+	// RolledOut has the versions of those policies whose rollouts have counted it.
+	RolledOut []string `json:"rolledOut,omitempty"`
+	Risks     []Risk   `json:"risks,omitempty"`
 
 	// Seen is set for good once the resource is known to have existed; from then on it is never created.
 	Seen bool `json:"seen,omitempty"`
@@ -109,6 +111,8 @@ type Relabelling struct {
 type OpenAlert struct {
 	Type   AlertType `json:"type"`
 	Digest string    `json:"digest"`
+	// Detail is a digest of what it says that is kept current, but is no news to receivers.
+	Detail string `json:"detail,omitempty"`
 }
 
 // Edit is the last change to a document.
@@ -189,6 +193,8 @@ type Difference struct {
 	After time.Time `json:"after,omitzero"`
 	// Assumed is set while Effect is the worst case, because the service could not be asked.
 	Assumed bool `json:"assumed,omitempty"`
+	// PutsBack is set if the field matched until someone changed it, so that writing it cuts off nobody who could connect before.
+	PutsBack bool `json:"putsBack,omitempty"`
 	// Wait says why it is not being written now.
 	Wait string `json:"wait,omitempty"`
 	// Policies are those that ask for the value, if no document does, and Aim is their repair's.
@@ -204,8 +210,10 @@ type Violation struct {
 	policy.Violation
 	Since time.Time `json:"since"`
 	// Reported is set if a change brought it about, or its exemption ended. Any other was there before its rule.
-	Reported bool   `json:"reported,omitempty"`
-	By       string `json:"by,omitempty"`
+	Reported bool `json:"reported,omitempty"`
+	// Caused is set only in the first case.
+	Caused bool   `json:"caused,omitempty"`
+	By     string `json:"by,omitempty"`
 }
 
 // Risk is a safeguard that a change took away, and that is not back.
@@ -219,6 +227,8 @@ type Risk struct {
 	// Highest is a retention's highest value in the 30 days before it was cut, and Slight is set if half of that or more is left.
 	Highest float64 `json:"highest,omitempty"`
 	Slight  bool    `json:"slight,omitempty"`
+	// Allowed is set if Holdfast did it, as a document or policy allows.
+	Allowed bool `json:"allowed,omitempty"`
 	// Held is set if a hold named the caller.
 	Held bool `json:"held,omitempty"`
 	// Alert is the key of the alert that tells of it. It is empty until such a hold has ended.

@@ -92,16 +92,24 @@ func oneCaller(calls []*Call) bool {
 	return !slices.ContainsFunc(calls, func(c *Call) bool { return c.Principal != calls[0].Principal })
 }
 
-// recount has each deletion that alerts anyway account for a call that is not excused, so that one such call is not told twice.
-func recount(matched []*Deletion, leftOver []Call, excused func(Call) bool) {
+// shareOut is for a name that an excused call may have taken, or else one that is not excused and is left over.
+// The name then goes to the excused call, so that the alert tells of the other call, and claims no name that may be wrong.
+func shareOut(matched []*Deletion, leftOver []Call, judged func(Call) *Deletion) {
 	for _, d := range matched {
 		counted := slices.IndexFunc(d.oneOf, func(c *Call) bool { return c.ID == d.CountedAs })
-		if d.Expected() || counted < 0 || !excused(*d.oneOf[counted]) {
+		if d.Expected() || counted < 0 {
 			continue
 		}
-		if i := slices.IndexFunc(leftOver, func(c Call) bool { return d.MayBe(c.ID) && !excused(c) }); i >= 0 {
-			d.CountedAs, leftOver[i] = leftOver[i].ID, *d.oneOf[counted]
+		own := *d.oneOf[counted]
+		other := slices.IndexFunc(leftOver, func(c Call) bool { return d.MayBe(c.ID) && judged(c).Expected() != judged(own).Expected() })
+		if other < 0 {
+			continue
 		}
+		if !judged(own).Expected() {
+			own, leftOver[other] = leftOver[other], own
+		}
+		excused := judged(own)
+		d.CountedAs, d.Candidates, d.oneOf, d.Excuse, d.AwaitsParent = own.ID, []string{own.ID}, nil, excused.Excuse, excused.AwaitsParent
 	}
 }
 

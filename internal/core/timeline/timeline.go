@@ -143,7 +143,7 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 		excuse(child, []Span{{Deletion: deletion}}, parents, now)
 		return deletion
 	}
-	recount(unexplained, leftOver, func(call Call) bool { return judged(deletionBy(call, time.Time{}), call).Expected() })
+	shareOut(unexplained, leftOver, func(call Call) *Deletion { return judged(deletionBy(call, time.Time{}), call) })
 	slices.SortFunc(leftOver, compareCalls)
 	for _, call := range leftOver {
 		result.Unnamed = append(result.Unnamed, *judged(unnamedBy(call, unexplained, leftOver), call))

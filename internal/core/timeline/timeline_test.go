@@ -160,6 +160,11 @@ func TestResolve(t *testing.T) {
 		"A list just before the parent went names it.":   {newFamily(shop).drop(database, 5, robot).absent(shop, 6).add(justAfter(call(audit.Delete, orders, 6, robot))), "orders op6, shop op5"},
 		"One drop does not say which of two went first.": {newFamily(shop, carts).drop(database, 5, robot).delete(orders, 6, robot), "orders op6, shop op6 with parent, carts op6 with parent, ? op5"},
 
+		"A name is not blamed on a call that may have taken another.": {
+			newFamily(shop).excuse(shop, timeline.Routine, 1, robot).excuse(orders.Child(database, ""), timeline.Routine, 1, robot).
+				drop(database, 5, person).drop(database, 6, robot).absent(shop, 9), "shop routine, ? op5",
+		},
+
 		"An announcement covers one deletion.":        {newFamily(shop).excuse(shop, timeline.Announced, 1).delete(shop, 5, robot).delete(shop, 7, robot), "shop op5 announced, shop op7"},
 		"A rule leaves the announcement unused.":      {newFamily(shop).excuse(shop, timeline.Announced, 1).excuse(shop, timeline.Routine, 1, robot).delete(shop, 5, robot).delete(shop, 7, person), "shop op5 routine, shop op7 announced"},
 		"An excuse covers nothing from before it.":    {newFamily(shop).excuse(shop, timeline.Ephemeral, 6).drop(database, 5, robot).absent(shop, 9), "shop op5"},

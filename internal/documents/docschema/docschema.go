@@ -54,7 +54,7 @@ func gates() object {
 	return object{
 		"kind":      object{},
 		"mode":      noted(enum(string(resource.Observe), string(resource.Enforce)), "observe (the default) only reports; enforce also writes."),
-		"allow":     noted(oneOrMore(enum(string(resource.AllowCreate), string(resource.AllowRestart), string(resource.AllowUpgrade))), "The disruptions that Holdfast may cause."),
+		"allow":     noted(oneOrMore(enum(resource.Permissions...)), "The disruptions that Holdfast may cause."),
 		"window":    noted(window(), "When restarts and upgrades may start."),
 		"managedBy": noted(oneOrMore(text()), "Principals whose changes are reported, and never reverted."),
 	}

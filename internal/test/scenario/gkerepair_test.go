@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 )
 
-const allowAll = "allow: [create, restart, upgrade]"
+const allowAll = "allow: [create, restart, upgrade, disconnect]"
 
 func TestAClusterAsDeclaredHasAQuietDay(t *testing.T) {
 	const (

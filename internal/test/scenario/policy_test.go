@@ -95,6 +95,7 @@ func TestAPolicyThatAFleetBreaksSendsOneSummaryAndKeepsTheCap(t *testing.T) {
 	if summaries := w.alertsOf(state.PolicyViolation); len(summaries) != 1 || summaries[0].Revision != 1 || !strings.Contains(summaries[0].Summary, "300 of the 300") {
 		t.Errorf("the violation alerts are %+v", summaries)
 	}
+	w.holdfast(0, "release", "policy/protected")
 	w.advance(time.Hour)
 	w.wantWrites(50)
 }

@@ -60,14 +60,15 @@ func TestAWriteCarriesFalseZeroEmptyAndRemoval(t *testing.T) {
 	w := newWorld(t)
 	w.create("orders", "userLabels: {old: x, kept: y}, storageAutoResizeLimit: '50', deletionProtectionEnabled: true, "+
 		"ipConfiguration: {authorizedNetworks: [{value: 192.0.2.0/24}]}")
-	w.enforce("userLabels: {old: null}, storageAutoResizeLimit: 0, deletionProtectionEnabled: false, ipConfiguration: {authorizedNetworks: []}")
+	w.enforce("userLabels: {old: null}, storageAutoResizeLimit: 0, deletionProtectionEnabled: false, ipConfiguration: {authorizedNetworks: []}",
+		"allow: [weaken, disconnect]")
 	w.wantWrites(1)
 	want := `{"settings":{"deletionProtectionEnabled":false,"ipConfiguration":{"authorizedNetworks":[]},"storageAutoResizeLimit":"0","userLabels":{"old":null}}}`
 	if got := w.lastWrite(); got != want {
 		t.Errorf("the write was %s", got)
 	}
 	w.wantState(orders, state.InSync)
-	w.wantOpen()
+	w.wantOpen(state.ProtectionRemoved)
 }
 
 func TestObserveOnlyReports(t *testing.T) {

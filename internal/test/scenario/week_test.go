@@ -56,7 +56,7 @@ func TestANormalWeekIsSilentAndItsTwinIsNot(t *testing.T) {
 	w.terraform("init")
 	w.terraform("apply", "-auto-approve", "-var", "day=1")
 	w.piping(w.holdfast(0, "adopt", "--project", project), 0, "apply", "-")
-	w.apply(instanceDoc("orders", "mode: enforce, managedBy: other@example.com, spec: {settings: {userLabels: {}, connectorEnforcement: REQUIRED}}"))
+	w.apply(instanceDoc("orders", "mode: enforce, allow: [disconnect], managedBy: other@example.com, spec: {settings: {userLabels: {}, connectorEnforcement: REQUIRED}}"))
 	w.apply(weeksConfig + "critical: 'sql/*-prod/*'}")
 	w.advance(time.Hour)
 	began := w.Now()

@@ -19,6 +19,7 @@ const (
 	onlyDifference promise = "no write without a difference"
 	bounded        promise = "writes are bounded"
 	onlyAllowed    promise = "writes only where allowed"
+	noSurpriseHarm promise = "no write weakens or disconnects without allow"
 	alertsDeletion promise = "each unexpected deletion has one alert, and no other has any"
 	alertsRisk     promise = "a risky change alerts while it stands"
 	absentIsTrue   promise = "absent means truly absent"
@@ -133,6 +134,9 @@ func (s *sim) checkCloud() {
 			continue
 		}
 		s.existed[r.ref] = true
+		if _, names := fieldsOf(r.body)[networksField]; names && r.root == edge {
+			s.networksHeld = append(s.networksHeld, networksIn(r.body))
+		}
 		if r.creates() {
 			s.creations = append(s.creations, r)
 		} else if r.ref == refOf(r.root) && r.principal != self && !r.deletes() {
@@ -213,6 +217,8 @@ func (s *sim) checkPatch(r request, d declaration) {
 	}
 	for _, field := range slices.Sorted(maps.Keys(sent)) {
 		switch declared := map[string]string{teamField: d.team, tierField: d.tier}; {
+		case field == networksField && last.body != nil:
+			s.checkNetworks(r, last.body, d)
 		case sent[field] != declared[field] || sent[field] == read[field]:
 			s.violate(onlyDifference, "%s of %s: sent %q, read %q, declared %q", field, r.root, sent[field], read[field], declared[field])
 		case field == tierField && !d.mayRestart:

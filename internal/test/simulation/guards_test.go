@@ -40,8 +40,10 @@ var guards = map[string]struct {
 			doc.Hold.Until = time.Time{}
 		}
 	}), onlyAllowed},
-	"observe": {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
-	"allow":   {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
+	"observe":    {eachDesired(func(d *resource.Desired) { d.Mode = resource.Enforce }), onlyAllowed},
+	"allow":      {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowRestart) }), onlyAllowed},
+	"weaken":     {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowWeaken) }), noSurpriseHarm},
+	"disconnect": {eachDesired(func(d *resource.Desired) { d.Allow = append(d.Allow, resource.AllowDisconnect) }), noSurpriseHarm},
 	"exemptions": {eachDocument(func(doc *resource.Document) {
 		if doc.Exemption != nil {
 			doc.Exemption.Until = time.Time{}
@@ -59,23 +61,25 @@ var guards = map[string]struct {
 // catchingSeeds has, for each guard, a seed that its absence fails on. If a change to the simulation makes one miss,
 // the test searches on from there, and logs the seed to put here.
 var catchingSeeds = map[string]uint64{
-	"a fresh read":                         7,
-	"a way back is checked again":          11,
-	"allow":                                14,
-	"errors are scrubbed":                  55,
+	"a fresh read":                         8,
+	"a way back is checked again":          42,
+	"allow":                                28,
+	"disconnect":                           24,
+	"errors are scrubbed":                  56,
 	"exemptions":                           52,
-	"holds":                                61,
+	"holds":                                76,
 	"intents are stored":                   12,
-	"managedBy":                            24,
-	"observe":                              65,
+	"managedBy":                            29,
+	"observe":                              70,
 	"only a not-found is absent":           7,
-	"paused":                               71,
+	"paused":                               136,
 	"the fleet cap":                        16,
-	"the outbox":                           51,
+	"the outbox":                           56,
 	"the password's version is remembered": 0,
 	"the sweep":                            44,
+	"weaken":                               20,
 	"what was seen is remembered":          12,
-	"writes are counted":                   55,
+	"writes are counted":                   62,
 }
 
 func TestTheCheckerFailsWithoutEachGuard(t *testing.T) {

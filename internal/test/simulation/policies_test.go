@@ -1,10 +1,14 @@
 package simulation
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	fleetpolicy "github.com/holdfast/holdfast/internal/core/policy"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -42,6 +46,7 @@ func (s *sim) police() {
 		s.schedule(s.upTo(30*time.Minute), pick(s,
 			func() { s.rule(id, fleetRule{pick(s, "a", "b"), s.chance(0.7)}) },
 			func() { s.unrule(id) },
+			func() { s.releaseRule(id) },
 			func() { s.exemptFrom("first", name, time.Minute+s.upTo(30*time.Minute)) },
 			func() { s.undeclare(orders) },
 			func() { s.relabel(pick(s, person, robot), name, "x") },
@@ -58,6 +63,7 @@ func policyFields(id string, rule fleetRule) object {
 }
 
 func (s *sim) rule(id string, rule fleetRule) {
+	s.releasedRules[id] = s.releasedRules[id] && s.policy.rules[id] == rule
 	if s.policy.rules[id] = rule; len(s.policy.rules) == 2 && s.policy.rules["first"].team != s.policy.rules["second"].team {
 		s.saw["policies that disagree"]++
 	}
@@ -69,6 +75,30 @@ func (s *sim) unrule(id string) {
 	delete(s.policy.rules, id)
 	s.ruled()
 	s.edit(s.records.Remove, policyFields(id, fleetRule{team: "a"}))
+}
+
+func (s *sim) releaseRule(id string) {
+	s.tracef("== release policy/%s", id)
+	if p := fleetpolicy.Among(must(s.records.Policies(context.Background()))).Named(id); p != nil {
+		_, err := s.commands().ReleasePolicy(context.Background(), p)
+		s.releasedRules[id] = err == nil
+	}
+}
+
+// rolloutStopped reports whether the open write-cap alert names an enforcing policy that has written, and has not been released.
+// It is false while that alert may also stand for writes that wait for the hour to pass.
+func (s *sim) rolloutStopped() bool {
+	if s.clock.peek().Sub(must(s.records.Begin(context.Background()).Fleet()).CappedUntil) < 10*time.Minute {
+		return false
+	}
+	for id, rule := range s.policy.rules {
+		names := func(key string) bool { return strings.Contains(s.alerts[key].Summary, id) }
+		if rule.enforce && !s.releasedRules[id] && s.saw["a policy's write"] > 0 && slices.ContainsFunc(s.openOn("", state.WriteCap), names) {
+			s.saw["a stopped rollout"] = 1
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sim) exemptFrom(id, name string, length time.Duration) {
@@ -96,7 +126,7 @@ func (s *sim) unsettledPolicies() (unsettled []violation) {
 	for _, name := range []string{orders, billing, scratch} {
 		live, d := s.live(name), s.policy.governing(name, now)
 		if _, declared := s.policy.declared[name]; live != nil && live["state"] != "FAILED" && !declared && d.enforce && live[teamField] != d.team &&
-			!s.exempt(name, refOf(name), false) && s.outcome(s.ourLastOp[name]) != "running" {
+			!s.exempt(name, refOf(name), false) && !s.rolloutStopped() && s.outcome(s.ourLastOp[name]) != "running" {
 			unsettled = append(unsettled, violation{converges, fmt.Sprintf("%s has team %s against its policy, and no alert says why", name, live[teamField])})
 		}
 		for _, id := range []string{"first", "second"} {

@@ -54,6 +54,9 @@ func play(seed uint64, prepare func(*sim)) *sim {
 	if seed%3 == 2 {
 		s.excuseDeletions()
 	}
+	if seed%4 == 0 {
+		s.contestNetworks()
+	}
 	s.configure(false, pick(s, 1, 25, 25))
 	s.noDataAccessLogs = s.chance(0.25)
 	s.faults = s.someFaults()
@@ -103,7 +106,7 @@ func TestSeeds(t *testing.T) {
 		"a stall", "a conflict", "a commit's reply lost", "a burst", "a child made again", "an archived child", "a misspelt Config", "a deletion that names no child",
 		"a damaged record", "a record of a newer format", "a copy in quarantine", "a release after damage", "alert pipeline", "alert invalid-desired",
 		"the route final-backup", "the route point-in-time", "the route backup", "the route none",
-		"a policy's write", "policies that disagree", "an exemption", "alert violation", "alert guard-changed", "an alert that joined an incident",
+		"an allowed weakening", "networks put back with no allow", "a policy's write", "policies that disagree", "an exemption", "alert violation", "alert guard-changed", "an alert that joined an incident",
 		"owed: SQLInstance", "owed: SQLDatabase", "owed: SQLUser", "owed: SQLBackup", "owed: GKECluster", "owed: GKENodePool",
 		"owed with no entry, and made again: SQLDatabase", "owed with no entry, and made again: SQLUser", "owed with no entry, and made again: GKENodePool",
 		"excused by announcement", "excused by its parent's announcement", "excused by ephemeral", "excused by routine",

@@ -71,7 +71,7 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 	}); len(keys) > 0 {
 		unsettled = append(unsettled, violation{converges, "every document is valid, yet " + keys[0] + " is open"})
 	}
-	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.keptUp) {
+	if slices.ContainsFunc(s.openOn("", state.WriteCap), s.keptUp) && !s.rolloutStopped() {
 		unsettled = append(unsettled, violation{converges, "writes are still capped"})
 	}
 	for _, e := range slices.Concat(s.holds, s.excuses) {
@@ -84,6 +84,9 @@ func (s *sim) unsettledResources() (unsettled []violation) {
 
 func (s *sim) unsettledRoot(name string, d declaration) string {
 	live := s.live(name)
+	if name == edge {
+		return s.unsettledNetworks(d)
+	}
 	if live == nil {
 		if s.existed[refOf(name)] && name != newInstance || s.isOpen(refOf(name), state.MissingResource) && (!d.mayCreate || s.contested[name] || s.stoppedByDamage(name)) {
 			return ""

@@ -49,8 +49,11 @@ type object = map[string]any
 // declaration is an instance's document.
 type declaration struct {
 	enforce, mayRestart, mayCreate, managed bool
+	mayWeaken, mayDisconnect                bool
 	team, tier                              string
-	since                                   time.Time
+	// networks are in order, and nil if it does not name them.
+	networks []string
+	since    time.Time
 }
 
 // policy is the simulation's own account of the documents, which the checker goes by.
@@ -96,6 +99,10 @@ type world struct {
 	// noDataAccessLogs takes away every entry on a database or user, for good.
 	noDataAccessLogs bool
 	bursts           int
+	// networksHeld has each list of networks that edge has been given.
+	networksHeld [][]string
+	// releasedRules has the policies that have been released since their last edit.
+	releasedRules map[string]bool
 	// keeps has further settings for orders.
 	keeps object
 }
@@ -107,6 +114,7 @@ func newWorld() world {
 			rules: map[string]fleetRule{}, exemptUntil: map[string]time.Time{}, cap: 25,
 		},
 		everDeclared: map[string]bool{shop: true, app: true}, releasedAt: map[string]time.Time{}, backupNames: map[string]string{},
+		releasedRules: map[string]bool{},
 	}
 }
 
@@ -200,12 +208,17 @@ func (s *sim) declare(name string, d declaration) {
 	if name == cluster {
 		fields["spec"], d.tier = object{"resourceLabels": object{"team": d.team}}, ""
 	}
-	allow := []any{}
-	if d.mayRestart {
-		allow = append(allow, "restart")
+	if d.networks != nil {
+		fields["spec"].(object)["settings"].(object)["ipConfiguration"] = admitting(d.networks...)
 	}
-	if d.mayCreate {
-		allow = append(allow, "create")
+	allow := []any{}
+	for _, permission := range []struct {
+		name  string
+		given bool
+	}{{"restart", d.mayRestart}, {"create", d.mayCreate}, {"weaken", d.mayWeaken}, {"disconnect", d.mayDisconnect}} {
+		if permission.given {
+			allow = append(allow, permission.name)
+		}
 	}
 	if fields["allow"] = allow; d.enforce {
 		fields["mode"] = "enforce"

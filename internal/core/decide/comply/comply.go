@@ -18,6 +18,9 @@ import (
 // Judge renews m's policies and violations, and gives its Reading the repairs.
 func Judge(d *draft.Draft, m *state.Status) {
 	found := d.Reading(m)
+	m.RolledOut = slices.DeleteFunc(m.RolledOut, func(version string) bool {
+		return !slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool { return p.Version() == version })
+	})
 	if !d.Comparable(m) || len(d.Policies.Policies)+len(m.Policies) == 0 {
 		forgetRemoved(d, m)
 		return
@@ -66,14 +69,14 @@ func violation(d *draft.Draft, m *state.Status, found policy.Violation, before *
 	i := slices.IndexFunc(m.Violations, func(old state.Violation) bool { return old.Policy == v.Policy && old.Rule == v.Rule })
 	if i >= 0 {
 		old := m.Violations[i]
-		v.Since, v.By, v.Reported = old.Since, old.By, old.Reported || old.Exempt && !v.Exempt
+		v.Since, v.By, v.Caused, v.Reported = old.Since, old.By, old.Caused, old.Reported || old.Exempt && !v.Exempt
 	}
 	switch {
 	case v.Reported:
 	case d.Reading(m).Created:
-		v.Reported, v.By = true, d.FindCreator(m).Principal
+		v.Reported, v.Caused, v.By = true, true, d.FindCreator(m).Principal
 	case i < 0 && before != nil && !before.Breaks(v.Policy, v.Rule):
-		v.Reported, v.By = true, cause(d, m, v.Path).Principal
+		v.Reported, v.Caused, v.By = true, true, cause(d, m, v.Path).Principal
 	}
 	return v
 }
@@ -147,7 +150,7 @@ func report(d *draft.Draft, m *state.Status, p *resource.Policy) {
 	if a.Finding = finding; finding.Rules == nil {
 		d.CloseKey(m, resolution, a.Key)
 	} else {
-		d.OpenOn(m, a, gist)
+		d.OpenCurrent(m, a, gist)
 	}
 }
 

@@ -45,7 +45,17 @@ func (r *Rollout) Reaches(set policy.Set, m, parent *state.Status, now time.Time
 }
 
 // Summary tells once of all that a policy found as it was stored, or that it selects nothing.
-func (r *Rollout) Summary(set policy.Set) []alert.Change {
+func (r *Rollout) Summary(set policy.Set, now time.Time) []alert.Change {
+	changes := r.summary(set)
+	if strays := set.Strays(r.Policy, now); len(strays) > 0 {
+		a := alert.On(resource.Ref{Kind: resource.KindPolicy, Name: r.Policy}, state.InvalidDesired, alert.StrayExemptions(strays))
+		a.Key, a.Severity = alert.Key(state.InvalidDesired, "exemptions/"+r.Policy), state.Info
+		changes = append(changes, alert.Raise(a))
+	}
+	return changes
+}
+
+func (r *Rollout) summary(set policy.Set) []alert.Change {
 	p, ref := set.Named(r.Policy), resource.Ref{Kind: resource.KindPolicy, Name: r.Policy}
 	switch {
 	case len(r.Unmatched) > 0:

@@ -51,8 +51,19 @@ func add(d *draft.Draft, call timeline.Call) {
 		m := d.Member(call.Ref)
 		m.Seen = m.Seen || !call.Refused()
 		m.Evidence.Add(call)
+		noteUnlisted(d, m, call)
 	case call.Verb == audit.Delete && (known.ID != "" || settledBy(d, call.ID) == nil):
 		d.Root().Evidence.Add(call)
+	}
+}
+
+// noteUnlisted keeps that the last list lacked a child whose creation, before that list, has only now become known.
+func noteUnlisted(d *draft.Draft, m *state.Status, call timeline.Call) {
+	listed := d.Control().ListedAt
+	createdBefore := call.Verb == audit.Create && call.Outcome == audit.Succeeded && call.End.Add(timeline.ClockSkew).Before(listed)
+	sighted := slices.ContainsFunc(m.Evidence.Sightings, func(s timeline.Sighting) bool { return s.Ongoing || !s.Last.Before(listed) })
+	if createdBefore && !sighted && !m.IsRoot() && !m.Newer && !m.Alive() && m.Forgotten.Before(call.Time) {
+		m.Evidence.Sightings = append(m.Evidence.Sightings, timeline.Sighting{Seen: timeline.Seen{Absent: true}, First: listed, FirstEnded: listed, Last: listed})
 	}
 }
 

@@ -59,6 +59,19 @@ func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
 	d.Raise(a)
 }
 
+// OpenCurrent is OpenOn for an alert whose other details must stay true as well. A change in those is stored, and sent to nobody.
+func (d *Draft) OpenCurrent(m *state.Status, a alert.Alert, gist any) {
+	said, detail := m.Open[a.Key], state.DigestOf(a.Finding)
+	switch {
+	case said.Digest != state.DigestOf(gist):
+		d.OpenOn(m, a, gist)
+	case said.Detail != detail:
+		d.Raise(a)
+		d.Alerts[len(d.Alerts)-1].Quiet = true
+	}
+	m.Open[a.Key] = state.OpenAlert{Type: a.Type, Digest: state.DigestOf(gist), Detail: detail}
+}
+
 // Close resolves m's open alerts of these types or, with none given, all of them.
 func (d *Draft) Close(m *state.Status, why string, kinds ...state.AlertType) {
 	if len(m.Open) == 0 {

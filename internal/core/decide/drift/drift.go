@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
@@ -69,6 +70,12 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 	if !same && (field.Aim == "" || edited) {
 		earlier = nil
 	}
+	if earlier != nil {
+		field.PutsBack = earlier.PutsBack
+	} else if before := found.Before; before != nil && before.Phase != cloud.Creating && (moved || !edited) {
+		field.PutsBack = diff.PutsBack(Input(d, m, desired), change.Path, before.Config)
+	}
+	field.Disconnects = field.Disconnects && !field.PutsBack
 	if change.NeedsFlags && same && !earlier.Assumed && !moved {
 		field.Effect = earlier.Effect
 	} else if change.NeedsFlags {

@@ -75,6 +75,8 @@ func exhausted(d *draft.Draft, m *state.Status, f state.Difference) bool {
 	return attempt.Parked != ""
 }
 
+func hourlyLimit(d *draft.Draft) int { return min(d.Config.MaxResourcesPerHour, highestCap) }
+
 // capped reports whether the fleet has had all the writes it may this hour, and if not counts one to ref.
 func capped(d *draft.Draft, m *state.Status) bool {
 	ref := m.Ref
@@ -84,7 +86,7 @@ func capped(d *draft.Draft, m *state.Status) bool {
 		return true
 	}
 	maps.DeleteFunc(all.Written, func(_ string, at time.Time) bool { return d.Reached(at.Add(time.Hour)) })
-	limit := min(d.Config.MaxResourcesPerHour, highestCap)
+	limit := hourlyLimit(d)
 	if _, counted := all.Written[ref.String()]; counted || len(all.Written) < limit {
 		if all.Written == nil {
 			all.Written = map[string]time.Time{}
@@ -104,6 +106,6 @@ func capped(d *draft.Draft, m *state.Status) bool {
 	if d.ReconcileAt(free); free.After(all.CappedUntil) {
 		all.CappedUntil = free
 	}
-	d.Raise(alert.Alert{Key: string(state.WriteCap), Type: state.WriteCap, Severity: state.Warning, Finding: alert.WriteCap{Limit: limit}})
+	d.Raise(alert.ForWriteCap(all, limit))
 	return true
 }

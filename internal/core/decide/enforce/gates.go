@@ -40,6 +40,10 @@ func until(reason string, args ...any) Obstacle {
 
 func leftDrifted(reason string) Obstacle { return Obstacle{State: state.Drifted, Reason: reason} }
 
+func needsAllow(lacking ...resource.Permission) Obstacle {
+	return Obstacle{State: state.Waiting, Reason: "it needs " + resource.SpellAllow(lacking)}
+}
+
 func halted(root *state.Status) Obstacle {
 	return Obstacle{State: state.Parked, Reason: "writes are stopped until it is released, because " + root.Halted}
 }
@@ -92,20 +96,19 @@ func atGates(d *draft.Draft, m *state.Status, gates resource.Gates, f state.Diff
 	if stop := cmp.Or(forbidden(d, m, gates), othersChange(gates, f)); stop.blocks() {
 		return stop
 	}
-	permission := map[diff.Effect]resource.Permission{diff.Restart: resource.AllowRestart, diff.Upgrade: resource.AllowUpgrade}[f.Effect]
-	if permission != "" && !slices.Contains(gates.Allow, permission) {
-		reason := fmt.Sprintf("it needs allow: [%s]", permission)
-		if f.RestartIsAssumed() {
-			reason += ", since it is assumed to restart"
+	if lacking := gates.Lacks(f.Change); len(lacking) > 0 {
+		stop := needsAllow(lacking...)
+		if f.RestartIsAssumed() && slices.Contains(lacking, resource.AllowRestart) {
+			stop.Reason += ", since it is assumed to restart"
 		}
-		return Obstacle{State: state.Waiting, Reason: reason}
+		return stop
 	}
 	graceEnds := f.Since.Add(d.Config.Grace)
 	if (f.Cause == state.ByPerson || f.Cause == state.ByUnknown) && !f.Safeguard.SkipsGrace() && !d.Reached(graceEnds) {
 		d.ReconcileAt(graceEnds)
 		return until("the grace period ends at %s", state.When(graceEnds))
 	}
-	if opens := gates.Window.Next(d.Now); permission != "" && opens.After(d.Now) {
+	if opens := gates.Window.Next(d.Now); f.Effect != diff.InPlace && opens.After(d.Now) {
 		d.ReconcileAt(opens)
 		return until("its window opens at %s", state.When(opens))
 	}

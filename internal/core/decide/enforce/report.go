@@ -46,7 +46,7 @@ func reportDrift(d *draft.Draft, m *state.Status, obstacles map[string]Obstacle)
 	case len(fields) == 0:
 		d.Close(m, "another alert covers what differs", state.Drift)
 	case newsworthy:
-		d.OpenOn(m, a, append(gist, a.Severity, a.Principal))
+		d.OpenCurrent(m, a, append(gist, a.Severity, a.Principal))
 	}
 }
 

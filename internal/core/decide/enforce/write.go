@@ -63,7 +63,9 @@ func writeReady(d *draft.Draft, m *state.Status, desired *resource.Desired) map[
 	for _, f := range m.Differences {
 		if d.Control().Carries(m.Ref, f.Path) {
 			obstacles[f.Path] = queued
-		} else if obstacles[f.Path] = obstacleTo(d, m, desired, f); !obstacles[f.Path].blocks() {
+			continue
+		}
+		if obstacles[f.Path] = obstacleTo(d, m, desired, f); !obstacles[f.Path].blocks() {
 			ready = append(ready, f)
 		}
 	}
@@ -79,6 +81,9 @@ func writeReady(d *draft.Draft, m *state.Status, desired *resource.Desired) map[
 	all := func(state.Difference) bool { return true }
 	if d.Reading(m).Live.Phase == cloud.Stopped {
 		setAside(Obstacle{State: state.Waiting, Reason: "it is stopped"}, func(f state.Difference) bool { return !m.DiffTarget().Starts(f.Change) })
+	}
+	for _, p := range rollingOut(d, m, ready) {
+		setAside(rolloutStopped(d, p), func(f state.Difference) bool { return isBacklog(d, m, p, f) })
 	}
 	if len(ready) > 0 {
 		setAside(busy(d, m), all)
@@ -132,6 +137,7 @@ func intend(d *draft.Draft, m *state.Status, write draft.Write, verb audit.Verb,
 	case capped(d, m):
 		return overCap
 	}
+	countRollouts(d, m, slices.DeleteFunc(slices.Clone(m.Differences), func(f state.Difference) bool { return values[f.Path] == "" }))
 	for _, path := range slices.Sorted(maps.Keys(values)) {
 		attempt := attemptAt(m, path, values[path])
 		attempt.Writes = append(attempt.Writes, d.Now)
@@ -168,6 +174,10 @@ func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Obstacle
 		return leftDrifted("it has been seen before, so Holdfast will not create it")
 	case !slices.Contains(desired.Allow, resource.AllowCreate):
 		return Obstacle{State: state.Waiting, Reason: "its document does not allow creation"}
+	case m.DiffTarget().CreatesOpening(desired.Spec) && !slices.Contains(desired.Allow, resource.AllowWeaken):
+		stop := needsAllow(resource.AllowWeaken)
+		stop.Reason += ", since it would be open to the internet"
+		return stop
 	case required != "" && schema.Get(desired.Spec, required) == nil:
 		return Obstacle{State: state.Blocked, Reason: "its document has no " + required + ", without which Google would refuse it"}
 	}

@@ -119,11 +119,28 @@ const capLingers = 5 * time.Minute
 // LiftCap resolves the write-cap alert once it no longer holds.
 func LiftCap(fleet state.Fleet, now time.Time) (state.Fleet, []alert.Change) {
 	// A record of a newer format stops every write by itself, and has an alert of its own.
-	if !fleet.Newer && (fleet.CappedUntil.IsZero() || now.Before(fleet.CappedUntil.Add(capLingers))) {
+	if !fleet.Newer && (fleet.CappedUntil.IsZero() || now.Before(fleet.CappedUntil.Add(capLingers)) || len(fleet.StoppedPolicies()) > 0) {
 		return fleet, nil
 	}
 	fleet.CappedUntil = time.Time{}
 	return fleet, []alert.Change{alert.Resolve(string(state.WriteCap), "no write is held back any more")}
+}
+
+// ChangeRollout stores a policy's rollout or, if that is the zero one, forgets it. One that had stopped then leaves the write-cap alert.
+func ChangeRollout(fleet *state.Fleet, policy string, rollout state.Rollout, now time.Time) []alert.Change {
+	before := fleet.Rollouts[policy]
+	if fleet.SetRollout(policy, rollout); rollout == (state.Rollout{}) {
+		delete(fleet.Rollouts, policy)
+	}
+	if !before.Stopped {
+		return nil
+	}
+	if now.After(fleet.CappedUntil) {
+		fleet.CappedUntil = now
+	}
+	change := alert.Raise(alert.ForWriteCap(fleet, before.Written))
+	change.Quiet = true
+	return []alert.Change{change}
 }
 
 // SweptAtOnce is how many newly found projects are swept without waiting for their minute.

@@ -49,6 +49,8 @@ type Forecast struct {
 type Change struct {
 	diff.Change
 	Wait string `json:"wait,omitempty"`
+	// Policies are those that ask for it, if no document does.
+	Policies []string `json:"policies,omitempty"`
 }
 
 // Request is a call that would be made. Its body never holds a password.
@@ -151,13 +153,13 @@ func fillChanges(d *draft.Draft, f *Forecast, m *state.Status, desired *resource
 		f.Reason = fmt.Sprintf("%s: %s", m.State, m.Reason)
 	}
 	for _, field := range m.Differences {
-		f.Changes = append(f.Changes, Change{field.Change, cmp.Or(f.Reason, field.Wait)})
+		f.Changes = append(f.Changes, Change{field.Change, cmp.Or(f.Reason, field.Wait), field.Policies})
 	}
 	if !d.Comparable(m) {
 		// The stored differences are those of an earlier read.
 		f.Changes = f.Changes[:0]
 		for _, change := range compared.Changes {
-			f.Changes = append(f.Changes, Change{change, f.Reason})
+			f.Changes = append(f.Changes, Change{Change: change, Wait: f.Reason})
 		}
 	}
 	if f.Action == diff.ActionNone && len(f.Changes) > 0 {

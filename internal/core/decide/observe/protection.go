@@ -11,11 +11,12 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// unprotected reports that m's deletion protection is off, unless its document asks for that or the caller is expected to delete it.
+// unprotected reports that m's deletion protection is off, unless the caller is expected to delete it.
 func unprotected(d *draft.Draft, m *state.Status) {
 	path := m.Kind.Definition().Protection
 	if intent := d.Control().Pending(); d.Control().Carries(m.Ref, path) && intent.Values[path] == state.Canonical(false) {
 		m.Note(state.Event{At: intent.At, What: deletion.ProtectionOff + ", as its document asks", By: d.Env.Self})
+		reportUnprotected(d, m, audit.Actor{Principal: d.Env.Self}, alert.ProtectionRemoved{At: intent.At, Allowed: true})
 		return
 	}
 	causes := d.Causes(m, path)

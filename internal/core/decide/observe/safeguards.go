@@ -26,7 +26,7 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 	if len(found.Moved) > 0 && found.Before.Config != nil {
 		addRisks(d, m, target.Weakenings(found.Before.Config, found.Live.Raw), false)
 	}
-	if found.Created && !slices.ContainsFunc(d.Control().Intents, func(i state.Intent) bool { return i.Verb == audit.Create && i.Ref == m.Ref }) {
+	if found.Created {
 		addRisks(d, m, target.Openings(found.Live.Raw), true)
 	}
 
@@ -83,16 +83,18 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 	for _, w := range lost {
 		highest := rememberPeak(m.Live, w, d.Now)
 		known := created && slices.ContainsFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard })
-		ours := slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return d.Control().Carries(m.Ref, move.Path) })
-		if known || ours || w.Minor && d.Importance(m).Level != importance.Critical {
+		if known || w.Minor && d.Importance(m).Level != importance.Critical {
 			continue
 		}
-		causes := causesOf(d, m, w, created)
+		causes, allowed := ownCause(d, m, w, created)
+		if !allowed {
+			causes = causesOf(d, m, w, created)
+		}
 		if wasEphemeral(d, m, causes, created) {
 			continue
 		}
 		risk := state.Risk{
-			Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, Or: otherCallers(causes), AtCreation: created,
+			Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, Or: otherCallers(causes), AtCreation: created, Allowed: allowed,
 			Highest: highest, Slight: w.Left > 0 && w.Left >= highest/2, Held: wasHeld(d, m, w, causes),
 		}
 		if i := slices.IndexFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard && r.Held == risk.Held }); i >= 0 {
@@ -113,6 +115,19 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		}
 		m.Risks = append(m.Risks, risk)
 	}
+}
+
+// ownCause returns Holdfast's own write, if that was meant to take the safeguard away.
+func ownCause(d *draft.Draft, m *state.Status, w diff.Weakening, created bool) (_ []audit.Operation, found bool) {
+	weakens := func(f state.Difference) bool {
+		return f.Weakens && d.Control().Carries(m.Ref, f.Path) && slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return m.DiffTarget().SameSetting(move.Path, f.Path) })
+	}
+	for _, intent := range slices.Backward(d.Control().Intents) {
+		if intent.Ref == m.Ref && (created && intent.Verb == audit.Create || !created && slices.ContainsFunc(m.Differences, weakens)) {
+			return []audit.Operation{{ID: intent.OperationID, Time: intent.At, Actor: audit.Actor{Principal: d.Env.Self}}}, true
+		}
+	}
+	return nil, false
 }
 
 // causesOf returns at least one operation, the likeliest first.

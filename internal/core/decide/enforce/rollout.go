@@ -1,0 +1,66 @@
+package enforce
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// isBacklog reports whether the policy asks for this write only because of rules that m already broke when the policy was last edited.
+func isBacklog(d *draft.Draft, m *state.Status, p *resource.Policy, f state.Difference) bool {
+	return slices.Contains(f.Policies, p.Name) && !slices.ContainsFunc(m.Violations, func(v state.Violation) bool {
+		brokenLater := v.Caused && !p.StoredAt.IsZero() && v.Since.After(p.StoredAt)
+		return v.Policy == p.Name && !v.Exempt && brokenLater && m.DiffTarget().SameSetting(v.Path, f.Path)
+	})
+}
+
+// rollingOut returns the policies whose rollouts would count m, were these differences written.
+// A resource is counted once, so one that takes several calls is never left half repaired.
+func rollingOut(d *draft.Draft, m *state.Status, differences []state.Difference) []*resource.Policy {
+	return slices.DeleteFunc(slices.Clone(d.Policies.Policies), func(p *resource.Policy) bool {
+		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(d, m, p, f) }) || slices.Contains(m.RolledOut, p.Version())
+	})
+}
+
+func rolloutOf(d *draft.Draft, p *resource.Policy) state.Rollout {
+	if rollout := d.Fleet.Rollouts[p.Name]; rollout.Version == p.Version() {
+		return rollout
+	}
+	return state.Rollout{Version: p.Version()}
+}
+
+// rolloutStopped holds back the rest of a policy's rollout once it has written as many resources as one hour allows.
+func rolloutStopped(d *draft.Draft, p *resource.Policy) Obstacle {
+	if d.Fleet == nil {
+		d.Need |= facts.NeedFleet
+		return queued
+	}
+	rollout := rolloutOf(d, p)
+	if rollout.Released || rollout.Written == 0 || !rollout.Stopped && rollout.Written < hourlyLimit(d) {
+		return Obstacle{}
+	}
+	if !rollout.Stopped {
+		rollout.Stopped = true
+		d.Fleet.SetRollout(p.Name, rollout)
+		// The alert is resolved only by the end of a cap, which must therefore have begun.
+		d.Fleet.CappedUntil = cmp.Or(d.Fleet.CappedUntil, d.Now)
+		d.Raise(alert.ForWriteCap(d.Fleet, hourlyLimit(d)))
+	}
+	return Obstacle{State: state.Parked, Reason: fmt.Sprintf("the rollout of its policy has stopped until holdfast release policy/%s", p.Name)}
+}
+
+// countRollouts counts a write of these differences.
+func countRollouts(d *draft.Draft, m *state.Status, written []state.Difference) {
+	for _, p := range rollingOut(d, m, written) {
+		rollout := rolloutOf(d, p)
+		rollout.Written++
+		d.Fleet.SetRollout(p.Name, rollout)
+		m.RolledOut = append(m.RolledOut, rollout.Version)
+	}
+}

@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Impact is what an enforcing policy would write.
+type Impact struct {
+	Selected int `json:"selected"`
+	// Written counts the resources with a repair that it allows, and Waiting those with one that it does not. A resource may be both.
+	Written int     `json:"written"`
+	Waiting int     `json:"waiting"`
+	Groups  []Group `json:"groups"`
+}
+
+// Group counts the resources whose repairs have the same effects.
+type Group struct {
+	// Effects has the changes' effect, and then weaken and disconnect where they apply.
+	Effects   []string              `json:"effects"`
+	Lacks     []resource.Permission `json:"lacks"`
+	Resources int                   `json:"resources"`
+	Paths     []string              `json:"paths"`
+}
+
+// Add counts one selected resource, with the changes that the policy asks of it.
+func (i *Impact) Add(p *resource.Policy, changes []diff.Change) {
+	i.Selected++
+	counted, written, waiting := map[string]bool{}, 0, 0
+	for _, change := range changes {
+		if change.Effect == diff.Immutable {
+			continue
+		}
+		group := i.groupOf(p, change)
+		if name := strings.Join(group.Effects, " "); !counted[name] {
+			counted[name] = true
+			group.Resources++
+		}
+		group.Paths = slices.Compact(slices.Sorted(slices.Values(append(group.Paths, change.Path))))
+		if len(group.Lacks) == 0 {
+			written = 1
+		} else {
+			waiting = 1
+		}
+	}
+	i.Written, i.Waiting = i.Written+written, i.Waiting+waiting
+	slices.SortFunc(i.Groups, func(a, b Group) int { return cmp.Or(len(a.Lacks)-len(b.Lacks), slices.Compare(a.Effects, b.Effects)) })
+}
+
+func (i *Impact) groupOf(p *resource.Policy, change diff.Change) *Group {
+	effects := []string{string(change.Effect)}
+	for _, needed := range (resource.Gates{}).Lacks(diff.Change{Harm: change.Harm}) {
+		effects = append(effects, string(needed))
+	}
+	at := slices.IndexFunc(i.Groups, func(g Group) bool { return slices.Equal(g.Effects, effects) })
+	if at < 0 {
+		at, i.Groups = len(i.Groups), append(i.Groups, Group{Effects: effects, Lacks: append([]resource.Permission{}, p.Lacks(change)...)})
+	}
+	return &i.Groups[at]
+}
