@@ -105,7 +105,7 @@ var identityTests = []func(before, after entry) bool{
 		return b.AlertOperation == "" && before.status == after.status && !bothKnown && b.Overlaps(a.Deletion)
 	},
 	func(before, after entry) bool {
-		return slices.Contains(after.Deletion.Candidates, before.Deletion.AlertOperation)
+		return slices.Equal(after.Deletion.Candidates, []string{before.Deletion.AlertOperation})
 	},
 }
 

@@ -152,6 +152,8 @@ func announce(d *draft.Draft, m *state.Status, generation *state.Generation, was
 	}
 	change := raise(d, r.Alert, r.Grade, finding)
 	change.Operation, change.FollowUp = rowOf(r), r.AlertOpen
+	// A status of a newer format forgets that this call was matched with it, and the alert must not lose that name.
+	change.UnlessOpen = m.Name == "" && slices.ContainsFunc(suspects(d, m.Ref), func(child *state.Status) bool { return child.Newer })
 	if sameSeverity {
 		change.Quiet = gist(d, m, generation, was, finding) == gist(d, m, generation, was, said)
 	}
