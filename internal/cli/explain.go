@@ -129,7 +129,7 @@ func newGenerationRow(ref resource.Ref, generation state.Generation) generationR
 			Time: record.Operation.Time, Operation: record.Operation.ID, Actor: record.Attributed().Actor,
 			Complete: record.Gone(), Expected: record.Expected(), WithParent: record.WithParent,
 			LeadUp: orEmpty(record.LeadUp), Children: orEmpty(record.Children), Configuration: record.Config,
-			Recovery: notify.Worded(ref, record.Operation.Time, record.Recovery), RecoveredAs: record.RecoveredAs,
+			Recovery: notify.Worded(notify.Lost{Ref: ref}, record.Operation.Time, record.Recovery), RecoveredAs: record.RecoveredAs,
 		}
 	}
 	return row

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,90 +14,137 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
 
+// recoverFlags are those of recover that no restore.Request holds.
+type recoverFlags struct {
+	run, yes bool
+	incident string
+	parallel int
+}
+
 func (a *app) recoverCommand() *cobra.Command {
 	var request restore.Request
-	var run, yes bool
+	var flags recoverFlags
+	var to moment
 	cmd := &cobra.Command{
-		Use:   "recover REF",
-		Short: "Say how to get a deleted resource back, and with --run do it",
-		Long: `Say how to get REF back or, if it exists, what would be left if it were deleted now. Backups are read afresh, with your own
-credentials, and nothing is changed. Exits 2 if there is no way back.
+		Use:   "recover [REF]",
+		Short: "Say how to get back a lost resource or a whole incident, and with --run do it",
+		Long: `Say how to get REF back or, if it exists, what would be left if it were deleted now. With --incident, say it for all that an
+incident lost. Backups are read afresh, with your own credentials, and nothing is changed. Exits 2 if anything has no way back.
 
---run shows the steps, asks, and carries them out. An instance or database is restored to a new instance; a cluster, pool or user
-is built again under its old name. It never deletes or overwrites anything, and can be run again if it is interrupted.`,
+--run shows the steps, asks, and carries them out. What comes back has its last good configuration, without the recent changes
+that weakened it, and takes its old name if that is free. It never deletes or overwrites anything, and can be run again if it
+is interrupted.`,
 		Example: `  holdfast recover sql/acme-prod/orders
-  holdfast recover sql/acme-prod/orders --run --as orders-2
-  holdfast recover gke/acme-prod/europe-west1/apps/pools/web --run --yes`,
-		Args: takes(1, 1),
+  holdfast recover sql/acme-prod/orders --run
+  holdfast recover sql/acme-prod/orders/databases/shop --run --via gs://acme-dumps
+  holdfast recover sql/acme-prod/orders --to 2027-01-04T12:00:00Z --run
+  holdfast recover --incident KEY --run`,
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if request.Ref, err = resource.ParseRef(args[0]); err != nil {
+			if err := checkRecoverFlags(cmd, args, flags); err != nil {
 				return err
+			}
+			if err := restore.CheckVia(request.Via); err != nil {
+				return err
+			}
+			if flags.incident != "" {
+				return a.recoverIncident(cmd.Context(), request, flags)
+			}
+			if request.Ref, err = resource.ParseRef(args[0]); err != nil {
+				return suggestIncident(args[0], err)
 			}
 			if err := request.Ref.Check(); err != nil {
 				return fmt.Errorf("%q names no resource: %w", args[0], err)
 			}
-			if yes && !run {
-				return errors.New("--yes answers the question that --run asks: pass both, or neither")
+			if request.To = to.at.Truncate(time.Second); cmd.Flags().Changed("to") && (to.isDate || to.at.IsZero()) {
+				return errors.New("--to takes a time with its zone, such as 2027-03-02T08:00:00Z, so that a second run means the same moment")
 			}
-			return a.recover(cmd.Context(), request, run, yes)
+			return a.recover(cmd.Context(), request, flags)
 		},
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&run, "run", false, "carry the steps out, and wait for them")
-	flags.BoolVar(&yes, "yes", false, "run without asking")
-	flags.StringVar(&request.As, "as", "", "the `NAME` of the new instance, which must not exist")
-	flags.StringVar(&request.Backup, "backup", "", "restore the backup with this full `NAME`, such as one in a vault, in place of the best route")
-	flags.BoolVar(&request.Deleted, "deleted", false, "recover the last one of this name to be deleted, although another has the name now")
+	set := cmd.Flags()
+	set.BoolVar(&flags.run, "run", false, "carry the steps out, and wait for them")
+	set.BoolVar(&flags.yes, "yes", false, "run without asking")
+	set.StringVar(&flags.incident, "incident", "", "recover all that was lost in the incident of the alert with this `KEY`")
+	set.IntVar(&flags.parallel, "parallel", 10, "how many resources of an incident to recover at once")
+	set.Var(&to, "to", "copy a live instance as it was at this `TIME`, to a new instance")
+	set.StringVar(&request.As, "as", "", "the `NAME` of the new instance, which must not exist")
+	set.StringVar(&request.Backup, "backup", "", "restore the backup with this full `NAME`, such as one in a vault, in place of the best route")
+	set.StringArrayVar(&request.Keep, "keep", nil, "bring back the change to this `PATH`, although it would be left out; may be repeated")
+	set.StringVar(&request.Via, "via", "", "put a database back into its instance through this `gs://BUCKET/PATH`")
+	set.StringVar(&request.Alert, "alert", "", "of several deletions under one name, recover the one whose alert has this `KEY`")
+	set.BoolVar(&request.Deleted, "deleted", false, "recover the last one of this name to be deleted, although another has the name now")
 	return a.withHome(cmd)
 }
 
-func (a *app) recover(ctx context.Context, request restore.Request, run, yes bool) error {
-	restorer, err := a.restorer(ctx, run)
+func checkRecoverFlags(cmd *cobra.Command, args []string, flags recoverFlags) error {
+	given := cmd.Flags().Changed
+	for _, name := range []string{"incident", "as", "backup", "via", "alert"} {
+		if given(name) && cmd.Flags().Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	for _, pair := range [][2]string{
+		{"incident", "as"}, {"incident", "backup"}, {"incident", "to"}, {"incident", "alert"}, {"incident", "deleted"}, {"to", "backup"}, {"to", "alert"}, {"to", "deleted"},
+	} {
+		if given(pair[0]) && given(pair[1]) {
+			return fmt.Errorf("--%s does not go with --%s", pair[1], pair[0])
+		}
+	}
+	switch {
+	case given("incident") == (len(args) == 1):
+		return errors.New("recover takes either a REF, such as sql/acme-prod/orders, or --incident with an alert's key")
+	case flags.yes && !flags.run:
+		return errors.New("--yes answers the question that --run asks: pass both, or neither")
+	case flags.parallel < 1:
+		return errors.New("--parallel must be 1 or more")
+	}
+	return nil
+}
+
+// suggestIncident is for an alert's key that was given in place of a REF.
+func suggestIncident(arg string, err error) error {
+	if kind, _, _ := strings.Cut(arg, "/"); slices.Contains(state.AlertTypes, state.AlertType(kind)) {
+		return fmt.Errorf("%s is an alert's key, so put --incident before it", arg)
+	}
+	return err
+}
+
+func (a *app) recover(ctx context.Context, request restore.Request, flags recoverFlags) error {
+	restorer, err := a.restorer(ctx, flags)
 	if err != nil {
 		return err
 	}
 	plan, err := restorer.Plan(ctx, request)
-	for run && err == nil && plan.Deleting {
-		restorer.Progress("Waiting for the deletion to end.")
+	for flags.run && err == nil && plan.Deleting {
+		restorer.Progress(plan.Resource, "Waiting for the deletion to end.")
 		if err = restorer.Wait(ctx); err == nil {
 			plan, err = restorer.Plan(ctx, request)
 		}
 	}
-	switch {
+	switch lost := err == nil && (plan.Deleted || !request.To.IsZero()); {
 	case err != nil:
 		return err
-	case run && plan.Recovered && !plan.Deleted:
+	case flags.run && plan.Recovered && !lost:
 		return a.emit(plan, func() { a.out.Linef("%s has been recovered already, so there is nothing to run.", plan.Resource) })
-	case run && !plan.Deleted:
+	case flags.run && !lost:
 		return errors.New(strings.Join(append([]string{plan.Resource + " has not been deleted, so there is nothing to run."}, plan.Warnings...), " "))
-	case run && plan.Route == cloud.Vault && !plan.Recovered:
+	case flags.run && plan.Route == cloud.Vault && !plan.Recovered:
 		return errors.New(plan.Summary)
-	case run && len(plan.Steps) > 0:
-		printSteps(a.notes, plan)
-		a.notes.Gap()
-		if err := a.confirm(yes, "nothing was sent"); err != nil {
-			return err
-		}
-		shown := len(plan.Warnings)
-		if err := restorer.Run(ctx, plan); err != nil {
-			return err
-		}
-		return a.emit(plan, func() {
-			a.out.Styledf(report.Green, "%s is back, in %s.", plan.Resource, plan.Target)
-			printWarnings(a.out, plan.Warnings[shown:])
-			printByHand(a.out, plan)
-		})
+	case flags.run && len(plan.Steps) > 0:
+		return a.runPlan(ctx, restorer, plan, flags.yes)
 	}
 	err = a.emit(plan, func() {
 		if printSteps(a.out, plan); len(plan.Steps) > 0 {
 			a.out.Gap()
-			a.out.Linef("To take them all: %s", plan.Steps[len(plan.Steps)-1].Command)
+			a.out.Linef("To take them all: %s", plan.Command())
 		}
-		printByHand(a.out, plan)
+		printByHand(a.out, "Left to you", plan)
 	})
 	if err == nil && plan.Route == cloud.NoRoute && !plan.Recovered {
 		return errDiffers
@@ -104,9 +152,30 @@ func (a *app) recover(ctx context.Context, request restore.Request, run, yes boo
 	return err
 }
 
-func (a *app) restorer(ctx context.Context, run bool) (restore.Restorer, error) {
+func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, yes bool) error {
+	printSteps(a.notes, plan)
+	a.notes.Gap()
+	if err := a.confirm(yes, "nothing was sent"); err != nil {
+		return err
+	}
+	shown, route := len(plan.Warnings), plan.Route
+	if err := restorer.Run(ctx, plan); err != nil {
+		printWarnings(a.notes, plan.Warnings[shown:])
+		return err
+	}
+	return a.emit(plan, func() {
+		a.out.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
+		if plan.Route != route {
+			a.out.Styledf(report.Yellow, "%s", plan.Summary)
+		}
+		printWarnings(a.out, plan.Warnings[shown:])
+		printByHand(a.out, "Left to you", plan)
+	})
+}
+
+func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restorer, error) {
 	restorer := restore.Restorer{Now: a.clock}
-	if a.hasHome() || run {
+	if a.hasHome() || flags.run || flags.incident != "" {
 		restorer.Connect = func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
 			return a.connect(ctx, func(ctx context.Context, d deployment) error { return work(ctx, d.Store, d.now) })
 		}
@@ -114,13 +183,13 @@ func (a *app) restorer(ctx context.Context, run bool) (restore.Restorer, error) 
 		a.notes.Linef("No deployment is named, so this goes by Google's records alone.")
 	}
 	var writable resource.Writable
-	if run {
+	if flags.run {
 		writable = resource.Everywhere()
 	}
 	live, err := a.googleWith(ctx, writable, cloudsql.RestoreRoutes...)
 	restorer.Services, restorer.Secrets = live.services, live.secrets
 
-	pause, began, said, saidAt := 5*time.Second, time.Now(), "", time.Now()
+	pause := 5 * time.Second
 	if a.Getenv("HOLDFAST_SANDBOX") != "" {
 		pause = 100 * time.Millisecond
 	}
@@ -132,42 +201,6 @@ func (a *app) restorer(ctx context.Context, run bool) (restore.Restorer, error) 
 			return nil
 		}
 	}
-	restorer.Progress = func(news string) {
-		if news != said || time.Since(saidAt) > 30*time.Second {
-			said, saidAt = news, time.Now()
-			a.notes.Linef("%6s  %s", time.Since(began).Round(time.Second), news)
-		}
-	}
+	restorer.Progress = newNewsLines(a.notes, flags.incident != "").tell
 	return restorer, err
-}
-
-func printSteps(p *report.Printer, plan *restore.Plan) {
-	p.Styledf(report.Bold, "%s: %s", plan.Resource, plan.Route)
-	p.Linef("%s", plan.Summary)
-	printWarnings(p, plan.Warnings)
-	for i, step := range plan.Steps {
-		if i == 0 {
-			p.Heading("Steps")
-		}
-		if p.Linef("  %d. %s", i+1, step.What); step.Command != plan.Steps[len(plan.Steps)-1].Command {
-			p.Linef("     %s", step.Command)
-		}
-	}
-}
-
-func printWarnings(p *report.Printer, warnings []string) {
-	for _, warning := range warnings {
-		p.Styledf(report.Yellow, "%s", warning)
-	}
-}
-
-func printByHand(p *report.Printer, plan *restore.Plan) {
-	for i, step := range plan.ByHand {
-		if i == 0 {
-			p.Heading("Left to you")
-		}
-		if p.Linef("  - %s", step.What); step.Command != "" {
-			p.Linef("    %s", step.Command)
-		}
-	}
 }

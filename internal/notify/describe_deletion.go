@@ -84,18 +84,24 @@ func (t *text) massDeletion(f state.MassMembers) {
 		t.detail("Critical backups, users or node pools deleted: %d.", f.Others)
 	}
 	t.caller()
+	if f.Count > 0 {
+		t.detail("Once the caller has been stopped, %s shows what can be got back, and --run brings it all back.", command("recover", "--incident", t.Key))
+	}
 	t.Command = command("alerts", "--open")
-	if t.Severity == state.Critical && audit.IsServiceAccount(t.Principal) {
+	if t.Severity == state.Critical && audit.IsServiceAccount(t.Principal) && !strings.HasPrefix(t.Principal, "-") {
 		t.Command = "gcloud iam service-accounts disable " + shellescape.Quote(t.Principal)
 	}
 }
 
 // deleted tells the person on call what went, who did it, what led up to it, and the way back.
 func (t *text) deleted(f alert.Deleted) {
-	op := f.Operation
+	op, lost := f.Operation, Lost{Ref: t.Ref}
+	if f.Several {
+		lost.Flags = []string{"--alert", t.Key}
+	}
 	t.Deletion = &state.Deletion{
 		Operation: op.ID, Time: op.Time, Outcome: audit.Started, TidyingUp: f.TidyingUp && t.Severity != state.Critical,
-		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: Worded(t.Ref, op.Time, f.Recovery),
+		Children: f.Children, MoreChildren: f.MoreChildren, LeadUp: f.LeadUp, Recovery: Worded(lost, op.Time, f.Recovery),
 	}
 	if t.Name == "" {
 		t.Deletion.Children, t.Deletion.MoreChildren = nil, 0
@@ -139,7 +145,7 @@ func (t *text) deleted(f alert.Deleted) {
 	}
 	if t.Name != "" && t.Kind.HasStatus() {
 		// A pager shows the first message best, so its command is one that is always up to date.
-		t.Command = command("recover", t.String())
+		t.Command = lost.Recover()
 	} else if t.Root() != (resource.Ref{}) {
 		t.Command = command("explain", t.Root().String())
 	}
@@ -147,6 +153,6 @@ func (t *text) deleted(f alert.Deleted) {
 		t.detail("Its last configuration is kept; %s prints it.", command("explain", t.String()))
 	}
 	if f.Recovery != nil {
-		t.recovery(op.Time, t.Deletion.Recovery)
+		t.recovery(lost, op.Time, t.Deletion.Recovery)
 	}
 }

@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"time"
+
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -16,9 +18,7 @@ func (t *text) halted(f alert.Halted) {
 		if f.Backup == "" {
 			t.detail("No audit entry has said which backup it was.")
 		}
-		t.caller()
-		t.detail("Holdfast writes nothing to it until you run %s, which also closes this alert and brings no data back.", t.Command)
-		t.Command = command("explain", t.String())
+		t.overwritten(f)
 		return
 	case f.FormerPrimary != "":
 		t.summary("%s promoted %s. It no longer replicates from %s", who(t.Actor), t.Ref, f.FormerPrimary)
@@ -28,6 +28,21 @@ func (t *text) halted(f alert.Halted) {
 		t.summary("%s %s%s", t.Ref, f.What, By(t.Principal))
 	}
 	t.detail("This was at %s. Holdfast writes nothing to it until it is released.", state.When(f.At))
+}
+
+// overwritten says what a restore took, and how much of that can be got back.
+func (t *text) overwritten(f alert.Halted) {
+	if !f.DataAsOf.IsZero() {
+		t.detail("The backup is as of %s, so %.1f hours of writes went.", state.When(f.DataAsOf), f.At.Sub(f.DataAsOf).Hours())
+	}
+	t.caller()
+	before := state.JustBefore(f.At)
+	if f.Recovery != nil {
+		t.Recovery = WordedAsItWas(t.Ref, before, *f.Recovery)
+		t.detail("A restore drops the instance's logs. %s", t.Recovery.Note)
+	}
+	t.detail("Holdfast writes nothing to it until you run %s, which also closes this alert and brings no data back.", t.Command)
+	t.Command = command("recover", t.String(), "--to", before.UTC().Format(time.RFC3339))
 }
 
 // whoseBackup says which backup was restored to target, and whose it is, as far as its name tells.

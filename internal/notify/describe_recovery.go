@@ -16,16 +16,53 @@ import (
 )
 
 // Worded returns the way back for a resource with its Command and Note.
-func Worded(lost resource.Ref, deleted time.Time, way *cloud.Recovery) *cloud.Recovery {
+func Worded(lost Lost, deleted time.Time, way *cloud.Recovery) *cloud.Recovery {
 	if way == nil {
 		return way
 	}
-	worded := *way
-	worded.Note = strings.Join(append([]string{RouteSentence(lost, deleted, worded)}, Caveats(lost, worded)...), " ")
+	return worded(lost, RouteSentence(lost, deleted, *way), *way)
+}
+
+// WordedAsItWas is Worded for the data of a live instance at an earlier time.
+func WordedAsItWas(instance resource.Ref, at time.Time, way cloud.Recovery) *cloud.Recovery {
+	lost := Lost{Ref: instance, Flags: []string{"--to", at.UTC().Format(time.RFC3339)}}
+	return worded(lost, AsItWasSentence(lost, at, way), way)
+}
+
+func worded(lost Lost, sentence string, way cloud.Recovery) *cloud.Recovery {
+	way.Note = strings.Join(append([]string{sentence}, Caveats(lost, way)...), " ")
 	if !way.Has(cloud.TargetExists) {
-		worded.Command = RestoreCommand(lost, worded)
+		way.Command = RestoreCommand(lost.Ref, way)
 	}
-	return &worded
+	return &way
+}
+
+// Lost is a resource, with the flags that tell holdfast recover which of its losses is meant.
+type Lost struct {
+	resource.Ref
+	Flags []string
+}
+
+// Recover is the command that recovers it.
+func (l Lost) Recover(flags ...string) string {
+	return command(slices.Concat([]string{"recover", l.String()}, l.Flags, flags)...)
+}
+
+// AsItWasSentence says how near to the given time a live instance's data can be got back.
+func AsItWasSentence(lost Lost, at time.Time, way cloud.Recovery) string {
+	short := fmt.Sprintf("as of %s.", state.When(way.RestoresTo))
+	if gap := at.Sub(way.RestoresTo); gap > 2*time.Second {
+		short += fmt.Sprintf(" What was written in the %s from then until %s cannot be got back.", span(gap), state.When(at))
+	}
+	switch way.Route {
+	case cloud.PointInTime:
+		return "The way back is a clone " + short
+	case cloud.FromBackup:
+		return "The way back is the backup " + backupName(lost.Ref, way, way.Backup) + ", with the data " + short
+	case cloud.NoRoute:
+		return "There is no way back: no backup or log from before " + state.When(at) + " is left."
+	}
+	return RouteSentence(lost, at, way)
 }
 
 // RestoreCommand is the gcloud command that takes the route or, for a vault, lists its backups. It is empty if there is none.
@@ -50,7 +87,7 @@ func RestoreCommand(lost resource.Ref, way cloud.Recovery) string {
 }
 
 // RouteSentence says what comes back from a deletion at the given time, and what is lost.
-func RouteSentence(lost resource.Ref, deleted time.Time, way cloud.Recovery) string {
+func RouteSentence(lost Lost, deleted time.Time, way cloud.Recovery) string {
 	root := lost.Root()
 	loses := fmt.Sprintf("as of %s. What was written in the %s from then until the deletion is lost.", state.When(way.RestoresTo), span(deleted.Sub(way.RestoresTo)))
 	if way.Has(cloud.Untimed) {
@@ -72,9 +109,9 @@ func RouteSentence(lost resource.Ref, deleted time.Time, way cloud.Recovery) str
 			return "Its instance's backups are in a Backup and DR vault, which Holdfast does not read."
 		}
 		return fmt.Sprintf("Its backups are in a Backup and DR vault, which Holdfast does not read. List them in the vault's project, "+
-			"and give the newest from before %s to %s.", state.When(cmp.Or(way.FirstLoss, deleted)), command("recover", lost.String(), "--run", "--backup", "NAME"))
+			"and give the newest from before %s to %s.", state.When(cmp.Or(way.FirstLoss, deleted)), lost.Recover("--run", "--backup", "NAME"))
 	case cloud.Rebuild:
-		return "It can be built again from its last configuration. " + NotRebuilt(lost)
+		return "It can be built again from its last configuration. " + NotRebuilt(lost.Ref)
 	}
 	switch {
 	case way.Has(cloud.Replica):
@@ -97,7 +134,7 @@ func NotRebuilt(lost resource.Ref) string {
 }
 
 // Caveats are what to know before relying on the way back, a sentence or two each.
-func Caveats(lost resource.Ref, way cloud.Recovery) (sentences []string) {
+func Caveats(lost Lost, way cloud.Recovery) (sentences []string) {
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			sentences = append(sentences, fmt.Sprintf(format, args...))
@@ -105,11 +142,12 @@ func Caveats(lost resource.Ref, way cloud.Recovery) (sentences []string) {
 	}
 	add(!way.FirstLoss.IsZero(), "A database was dropped first, at %s, so nothing later holds everything.", state.When(way.FirstLoss))
 	add(way.Lacking != "", "The newer backup lacks it, and has the other databases' later writes: %s.",
-		command("recover", lost.String(), "--run", "--backup", way.Lacking))
+		lost.Recover("--run", "--backup", way.Lacking))
+	add(way.Has(cloud.UserFirst), "The same caller had just dropped a user, so this is from before that, and keeps its password and grants.")
 	add(way.Has(cloud.Ending), "The last way back ends at about %s.", state.When(way.Ends))
 	add(!way.Has(cloud.Ending) && !way.Until.IsZero(), "This one lasts until about %s.", state.When(way.Until))
 	add(way.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", way.Target)
-	add(way.Has(cloud.TargetExists) && lost.Name != "", "If it is this recovery, %s finishes that.", command("recover", lost.String(), "--run"))
+	add(way.Has(cloud.TargetExists) && lost.Name != "", "If it is this recovery, %s finishes that.", lost.Recover("--run"))
 	add(way.Has(cloud.OtherInstance), "The backups that are left under this name are another instance's.")
 	add(way.Has(cloud.MayPredate), "Holdfast did not see the database until later, so check that it is there.")
 	add(way.Has(cloud.Untimed) && way.Restores(), "Nothing tells exactly when it was dropped, so check that it is there.")
@@ -151,9 +189,9 @@ func backupName(root resource.Ref, way cloud.Recovery, name string) string {
 }
 
 // recovery adds the way back to a deletion's alert.
-func (t *text) recovery(deleted time.Time, way *cloud.Recovery) {
-	t.detail("%s", RouteSentence(t.Ref, deleted, *way))
-	t.Details = append(t.Details, Caveats(t.Ref, *way)...)
+func (t *text) recovery(lost Lost, deleted time.Time, way *cloud.Recovery) {
+	t.detail("%s", RouteSentence(lost, deleted, *way))
+	t.Details = append(t.Details, Caveats(lost, *way)...)
 	if way.Has(cloud.Ending) {
 		t.Summary += "; the last way back ends at about " + state.When(way.Ends)
 	}
@@ -161,9 +199,12 @@ func (t *text) recovery(deleted time.Time, way *cloud.Recovery) {
 	case !way.Restores() || way.Has(cloud.TargetExists):
 	case t.Name == "":
 		t.detail("The command makes the new instance %s, with every database as it was then.", way.Target)
+	case !t.IsRoot():
+		t.detail("The command makes the new instance %s. %s does that too, and then copies the database into %s.",
+			way.Target, lost.Recover("--run", "--via", "gs://BUCKET"), t.Root())
 	default:
-		t.detail("The command makes the new instance %s. %s does that too, and also puts back its settings and documents.",
-			way.Target, command("recover", t.String(), "--run"))
+		t.detail("The command makes the new instance %s. %s takes the old name if that is free, and also puts back its last good settings.",
+			way.Target, lost.Recover("--run"))
 	}
 	if !way.Deadline.IsZero() && way.Route != cloud.FinalBackup {
 		t.detail("Google's Customer Care may be able to recover the instance itself, if asked before %s.", state.When(way.Deadline))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cli/restore"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/cloudsql"
@@ -155,7 +156,7 @@ func vanishedInstance(s *stage) {
 	s.wait(time.Hour)
 	s.say("Even with allow: [create], no empty instance takes its place: it is %s, after %s.", s.status(orders).State, s.writes())
 	s.say("Someone runs: holdfast recover %s --run --as orders-2", orders)
-	s.recover(restore.Request{Ref: s.ref(orders), As: "orders-2"})
+	s.recover(restore.Request{Question: forecast.Question{Ref: s.ref(orders)}, As: "orders-2"})
 	s.wait(2 * time.Minute)
 	back := s.status(orders + "-2/databases/shop")
 	s.say("The database is back, as %s, and its instance is %s. The alert is resolved: %s.",
@@ -177,7 +178,7 @@ func (s *stage) recover(request restore.Request) {
 			},
 			Now:  func(context.Context) (time.Time, error) { return s.Now(), nil },
 			Wait: func(ctx context.Context) error { return s.Advance(ctx, time.Minute) },
-			Progress: func(news string) {
+			Progress: func(_, news string) {
 				if strings.HasPrefix(news, "[") {
 					s.say("%s", news)
 				}

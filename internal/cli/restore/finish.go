@@ -26,6 +26,9 @@ func (j *job) present(ctx context.Context) (has func(resource.Ref) bool, err err
 
 // declare copies the old instance's documents. A child that the copy lacks gets none, which might create an empty one in its place.
 func (j *job) declare(ctx context.Context) error {
+	if j.target == j.Ref {
+		return nil
+	}
 	has, err := j.present(ctx)
 	if err != nil {
 		return err
@@ -41,7 +44,7 @@ func (j *job) declare(ctx context.Context) error {
 	if len(documents) == 0 {
 		return nil
 	}
-	j.byHand("Add its documents to your files, or apply --prune will remove them. holdfast export prints them.")
+	j.declared = true
 	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
 		stored, err := records.Begin(ctx).Family(j.target)
 		if err != nil {
@@ -57,8 +60,10 @@ func (j *job) declare(ctx context.Context) error {
 // finish resolves the alerts on all that is back.
 func (j *job) finish(ctx context.Context) error {
 	back := []decide.Replacement{{Lost: j.Ref, Deletion: j.way.Deleted.Deletion.Deletion, As: j.target}}
-	if !j.Ref.IsRoot() && j.target.IsRoot() {
-		back[0].As = j.moved(j.Ref)
+	if j.isDatabase() {
+		if back[0].As = j.Ref; j.occupied {
+			return nil
+		}
 	}
 	if j.Ref.IsRoot() {
 		has, err := j.present(ctx)
@@ -68,10 +73,12 @@ func (j *job) finish(ctx context.Context) error {
 		for _, child := range j.way.Children {
 			if has(child.Ref) {
 				back = append(back, decide.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: j.moved(child.Ref)})
-			} else {
+			} else if !slices.Contains(j.suspects, child.Ref) {
 				j.warnf("%s is not in %s.", child.Ref, j.target)
 			}
 		}
 	}
-	return j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovered(ctx, back) })
+	err := j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovered(ctx, back) })
+	j.Recovered = err == nil
+	return err
 }

@@ -3,16 +3,13 @@ package restore
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/password"
-	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -20,19 +17,22 @@ import (
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
-// maxPatches bounds the calls that put settings back.
-const maxPatches = 20
-
 // Run carries out a plan's steps. Each reads before it writes, so after an interruption a new plan goes on where this one stopped.
 func (r Restorer) Run(ctx context.Context, plan *Plan) error {
+	j := plan.job
 	for i, step := range plan.Steps {
-		r.Progress(fmt.Sprintf("[%d/%d] %s", i+1, len(plan.Steps), step.What))
+		j.progressf("[%d/%d] %s", i+1, len(plan.Steps), step.What)
 		if err := step.run(ctx); err != nil {
 			return err
 		}
 	}
-	plan.Recovered = true
+	j.Recovered = j.Recovered || !j.To.IsZero()
+	j.handOver()
 	return nil
+}
+
+func (j *job) progressf(format string, args ...any) {
+	j.Progress(j.Resource, fmt.Sprintf(format, args...))
 }
 
 func (j *job) service() cloud.Writer { return j.Services[j.Ref.Root().Kind].(cloud.Writer) }
@@ -44,35 +44,98 @@ func (j *job) update(ctx context.Context, change func(context.Context, *reconcil
 	})
 }
 
+// note stores how far the recovery has got.
 func (j *job) note(ctx context.Context) error {
-	return j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error {
-		return engine.Recovering(ctx, j.Ref, j.target)
-	})
+	run := j.noted
+	if run.To = j.To; j.way.Deleted != nil {
+		run.Deleted = j.way.Deleted.Deletion.Latest
+	}
+	return j.noteOn(ctx, j.Ref, &run)
 }
 
-// create makes the target. The question may have stood for a while, so it looks once more that the name is free.
+func (j *job) noteOn(ctx context.Context, lost resource.Ref, run *state.Recovering) error {
+	return j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovering(ctx, lost, run) })
+}
+
+// notMade is the error for a target that Google would not begin to make, so that another name or source may be tried.
+type notMade struct{ error }
+
+func (e notMade) Unwrap() error { return e.error }
+
+// create makes the target. A restore overwrites, and the question may have stood for a while, so the name is read just before each call.
 func (j *job) create(ctx context.Context, write cloud.Write) (err error) {
 	if write.Password, err = j.password(ctx, j.Ref); err != nil {
 		return err
 	}
 	for {
-		if live, err := j.find(ctx, j.target); err != nil || live != nil {
-			return cmp.Or(err, fmt.Errorf("%s has appeared meanwhile, so nothing was sent: run this again", j.target))
+		if j.noted = (state.Recovering{Target: j.target}); j.holdsData() {
+			j.noted.Source = new(j.way.Recovery)
+		}
+		if j.noted.At, err = j.Now(ctx); err != nil {
+			return err
 		}
 		if err := j.note(ctx); err != nil {
 			return err
 		}
-		op, err := j.service().Send(ctx, write)
-		if err == nil {
-			err = j.follow(ctx, op)
-			if err == nil {
-				err = j.await(ctx, j.target)
+		op, err := j.sendIfAbsent(ctx, j.target, write)
+		switch _, refused := errors.AsType[notMade](err); {
+		case refused:
+			// Whatever takes the name from now on is somebody else's.
+			return cmp.Or(j.noteOn(ctx, j.Ref, nil), err)
+		case err != nil:
+			return err
+		case op.ID != "":
+			j.noted.Operation = op.ID
+			if err := j.note(ctx); err != nil {
+				return err
 			}
+			if err := j.follow(ctx, op); err != nil {
+				return err
+			}
+			return j.await(ctx, j.target)
+		}
+	}
+}
+
+// sendIfAbsent sends the write that makes ref. If there is neither an operation nor an error, Google was busy: call it again.
+func (j *job) sendIfAbsent(ctx context.Context, ref resource.Ref, write cloud.Write) (audit.Operation, error) {
+	if live, err := j.find(ctx, ref); err != nil || live != nil {
+		return audit.Operation{}, cmp.Or[error](err, notMade{fmt.Errorf("%s has appeared meanwhile, so nothing was sent", ref)})
+	}
+	op, err := j.service().Send(ctx, write)
+	if err == nil {
+		return op, nil
+	}
+	if fault := cloud.FaultOf(err); fault != cloud.Later && fault != cloud.Uncertain {
+		return op, notMade{j.retryAfter(ctx, write, err)}
+	}
+	return op, j.retryAfter(ctx, write, err)
+}
+
+// makeCopy tries each free name and then, if Google refuses a clone, the best backup.
+func (j *job) makeCopy(ctx context.Context) (err error) {
+	for {
+		for _, name := range j.names {
+			if err != nil {
+				j.warnf("Going on with %s, since %v.", name, err)
+			}
+			j.target = name
+			j.describeRoute()
+			write := j.copying()
+			j.Steps[0].Request, j.Steps[0].What = &write.Call, j.copyingWords()
+			err = j.create(ctx, write)
+			switch _, refused := errors.AsType[notMade](err); {
+			case !refused && cloud.FaultOf(err) == cloud.Refused && j.fallback != nil:
+				return fmt.Errorf("%w. Run this again for another clone or, to restore a backup instead: %s", err, j.lost().Recover("--run", "--backup", j.fallback.Backup))
+			case !refused:
+				return err
+			}
+		}
+		// A lack of permission is no reason to give up the writes since the backup.
+		if j.fallback == nil || cloud.FaultOf(err) != cloud.Refused {
 			return err
 		}
-		if err := j.retryAfter(ctx, write, err); err != nil {
-			return err
-		}
+		j.way.Recovery, j.fallback = *j.fallback, nil
 	}
 }
 
@@ -80,7 +143,7 @@ func (j *job) create(ctx context.Context, write cloud.Write) (err error) {
 func (j *job) retryAfter(ctx context.Context, write cloud.Write, err error) error {
 	switch cloud.FaultOf(err) {
 	case cloud.Later:
-		j.Progress("Waiting, because Google says: " + err.Error())
+		j.progressf("Waiting, because Google says: %v", err)
 		return j.Wait(ctx)
 	case cloud.Uncertain:
 		return fmt.Errorf("%s may or may not have been sent (%w): run this again to go on", write.Call.Method, err)
@@ -91,7 +154,7 @@ func (j *job) retryAfter(ctx context.Context, write cloud.Write, err error) erro
 // follow waits for an operation to end.
 func (j *job) follow(ctx context.Context, op audit.Operation) error {
 	for id, root := op.ID, op.Root(); !op.Done(); {
-		j.Progress("Waiting for operation " + id + ".")
+		j.progressf("Waiting for operation %s.", id)
 		if err := j.Wait(ctx); err != nil {
 			return err
 		}
@@ -131,22 +194,20 @@ func (j *job) await(ctx context.Context, ref resource.Ref) error {
 	for {
 		live, findErr := j.find(ctx, ref)
 		operations, err := j.service().Operations(ctx, ref.Root())
-		failed := slices.IndexFunc(operations, func(op audit.Operation) bool {
-			return live != nil && isCopy(op) && op.Refused() && op.Time.Sub(live.CreateTime).Abs() < callWindow
-		})
+		made, _ := lastCopy(operations, *cmp.Or(live, &cloud.Resource{}))
 		switch err = cmp.Or(findErr, err); {
 		case cloud.FaultOf(err).Retryable():
 		case err != nil:
 			return err
-		case failed >= 0 || live != nil && live.Phase == cloud.Unhealthy:
-			return fmt.Errorf("%s has failed to start, and is left as it is. Delete it yourself, or give --as another name, and run this again", ref)
+		case live != nil && (ref == j.target && made.Refused() || live.Phase == cloud.Unhealthy):
+			return failedToStart(ref)
 		case slices.ContainsFunc(operations, func(op audit.Operation) bool { return !op.Done() }):
 		case live == nil:
 			return fmt.Errorf("%s does not exist: run this again", ref)
 		case live.Phase == cloud.Ready:
 			return nil
 		}
-		j.Progress("Waiting for " + ref.String() + ".")
+		j.progressf("Waiting for %s.", ref)
 		if err := j.Wait(ctx); err != nil {
 			return err
 		}
@@ -162,129 +223,21 @@ func (j *job) send(ctx context.Context, write cloud.Write) (sent bool, err error
 	return true, j.follow(ctx, op)
 }
 
-// reinstate writes each setting at most once. One that Google refuses is left to a person, and stops nothing else.
-func (j *job) reinstate(ctx context.Context) error {
-	tried, alone := map[string]bool{}, false
-	for calls := 0; calls < maxPatches; {
-		live, err := j.find(ctx, j.target)
-		if err != nil || live == nil || j.config() == nil {
-			return err
-		}
-		in := diff.Input{Target: j.target.DiffTarget(), Live: live.Raw}
-		in.Spec = in.Reinstated(j.config(), live.Raw)
-		// Protection was off only so that the deletion could go through.
-		changes := slices.DeleteFunc(diff.Compare(in).Changes, func(c diff.Change) bool {
-			return c.Path == j.target.Kind.Definition().Protection && c.Live == true
-		})
-		fresh := slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return tried[c.Path] || c.Effect == diff.Immutable })
-		if len(fresh) == 0 {
-			for _, change := range changes {
-				j.warnf("%s could not be put back: it is %s, and was %s.", change.Path, state.Canonical(change.Live), state.Canonical(change.Desired))
-			}
-			return nil
-		}
-		if first := fresh[0].Path; alone {
-			fresh = slices.DeleteFunc(fresh, func(c diff.Change) bool { return !in.Together(c.Path, first) })
-		}
-		write := cloud.Write{Ref: j.target, Call: diff.Calls(in, fresh)[0]}
-		j.Progress("Writing " + strings.Join(write.Call.Paths, ", ") + ".")
-		sent, err := j.send(ctx, write)
-		if err != nil && cloud.FaultOf(err) != cloud.Refused {
-			return err
-		}
-		if sent {
-			calls++
-		}
-		if err != nil && !alone {
-			alone = true
-			continue
-		}
-		for _, path := range write.Call.Paths {
-			tried[path] = sent && !write.Call.Interim
-		}
+// Outcome says where the resource stands after a run.
+func (p *Plan) Outcome() string {
+	switch j := p.job; {
+	case p.Error != "":
+		return p.Resource + " is not back: " + p.Error
+	case p.Recovered && !j.To.IsZero():
+		return fmt.Sprintf("%s as of %s is in %s.", p.Resource, state.When(p.RestoresTo), p.Target)
+	case p.Recovered && j.isDatabase():
+		return p.Resource + " is back."
+	case p.Recovered:
+		return fmt.Sprintf("%s is back, in %s.", p.Resource, p.Target)
+	case p.Route == cloud.NoRoute:
+		return p.Resource + " has no way back."
+	case p.Route == cloud.Vault:
+		return p.Resource + " is not back: one of the backups in its vault must be chosen."
 	}
-	return fmt.Errorf("the settings of %s are not all back after %d calls: run this again to go on", j.target, maxPatches)
-}
-
-// moved is what a child of the lost instance is called in the new one.
-func (j *job) moved(child resource.Ref) resource.Ref {
-	moved := j.target.Child(child.Kind, child.Name)
-	moved.Host = child.Host
-	return moved
-}
-
-func (j *job) addUsers(ctx context.Context) error {
-	for _, child := range j.way.Children {
-		if !child.Kind.Definition().Account {
-			continue
-		}
-		for user := j.moved(child.Ref); ; {
-			root, rootErr := j.find(ctx, j.target)
-			live, err := j.find(ctx, user)
-			if err = cmp.Or(rootErr, err); err != nil {
-				return err
-			}
-			if live != nil || user.IsBuiltIn(root.Raw) {
-				break
-			}
-			write := creation(user, user.DiffTarget().Rebuilt(child.LastConfig(child.Deleted)), root)
-			if write.Password, err = j.password(ctx, child.Ref); err != nil {
-				return err
-			}
-			sent, err := j.send(ctx, write)
-			if err != nil {
-				return err
-			}
-			if sent {
-				j.warnf("%s was not in the copy, and has been created without its grants.", user)
-				if j.secretOf(child.Ref) == password.Random {
-					j.passwordByHand(user)
-				}
-				break
-			}
-		}
-	}
-	return nil
-}
-
-// secretOf is where a lost user's new password comes from: a secret's version, password.Random, or nowhere.
-func (j *job) secretOf(lost resource.Ref) string {
-	if !lost.Kind.Definition().Account {
-		return ""
-	}
-	status := j.way.Status
-	for _, child := range j.way.Children {
-		if child.Ref == lost {
-			status = child.Status
-		}
-	}
-	for _, doc := range j.family.Documents {
-		if doc.Desired != nil && doc.Desired.PasswordSecret != "" && status.Names(status.Ref, doc.Target) {
-			return doc.Desired.PasswordSecret
-		}
-	}
-	return password.Default(&resource.Desired{Ref: lost, Spec: status.LastConfig(status.LastDeleted())})
-}
-
-func (j *job) password(ctx context.Context, lost resource.Ref) (string, error) {
-	switch secret := j.secretOf(lost); secret {
-	case "":
-		return "", nil
-	case password.Random:
-		return password.Throwaway(rand.Text()), nil
-	default:
-		value, err := j.Secrets.Access(ctx, secret)
-		if err != nil {
-			return "", fmt.Errorf("cannot read the password of %s from %s: %w", lost, secret, err)
-		}
-		return value, nil
-	}
-}
-
-func (j *job) findDatabase(ctx context.Context) error {
-	live, err := j.find(ctx, j.moved(j.Ref))
-	if err == nil && live == nil {
-		return fmt.Errorf("%s does not hold %s. Try an earlier backup, with --backup and --as", j.target, j.Ref.Name)
-	}
-	return err
+	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Resource, p.Target)
 }

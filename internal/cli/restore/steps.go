@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -24,100 +23,163 @@ const (
 )
 
 func (j *job) addSteps() {
-	switch kind := j.Ref.Kind.Definition(); {
-	case !kind.HoldsData:
+	switch {
+	case !j.holdsData():
 		j.addRebuild()
-	case j.Ref.IsRoot():
-		j.addRestore()
-		j.add("Put back the settings that differ from its last configuration.", j.reinstate)
-		j.add("Create the users that it had, if the copy lacks any.", j.addUsers)
-		j.add("Declare it and its children as the old ones were.", j.declare)
-		j.instanceByHand()
-	default:
-		j.addRestore()
+	case j.isDatabase():
+		j.addCopy()
+		if len(j.Reverted) > 0 {
+			j.add("Close the copy to whoever the instance was opened to.", j.reinstate)
+		}
 		j.add("Check that it holds the database "+j.Ref.Name+".", j.findDatabase)
-		j.databaseByHand()
+		if !j.addTransfer() {
+			return
+		}
+	default:
+		j.addCopy()
+		j.add("Put back its last good settings, with daily backups on.", j.reinstate)
+		if j.To.IsZero() {
+			j.add("Create the users that it had, if the copy lacks any.", j.addUsers)
+		}
+		j.add("Take a first backup.", j.backUp)
+		j.addReplicas()
+		j.add("Declare it and its children as the old ones were.", j.declare)
+		if j.configs[j.Ref] == nil {
+			j.warnf("Its last configuration is not known, so check the new instance's flags, networks and deletion protection yourself.")
+		}
 	}
-	j.add("Resolve the alert.", j.finish)
+	// An alert on a restore stays open, since the live instance is still as that left it.
+	if j.To.IsZero() {
+		j.add("Resolve the alert.", j.finish)
+	}
 }
 
 // add adds a step that only this command can take.
 func (j *job) add(what string, run func(context.Context) error) {
-	args := []string{"holdfast", "recover", j.Ref.String(), "--run"}
-	if j.way.Live != nil {
-		args = append(args, "--deleted")
+	j.Steps = append(j.Steps, Step{What: what, Command: j.command(j.Via), run: run})
+}
+
+// command is the one that carries out this plan.
+func (j *job) command(via string) string {
+	if j.incident != nil && j.way.Has(cloud.Replica) {
+		return shellescape.QuoteCommand([]string{"holdfast", "recover", "--incident", j.Alert, "--run"})
 	}
-	for _, flag := range [][2]string{{"--as", j.As}, {"--backup", j.Backup}} {
+	if !j.isDatabase() {
+		via = ""
+	}
+	flags := []string{"--run"}
+	for _, flag := range [][2]string{{"--as", j.As}, {"--backup", j.Backup}, {"--via", via}} {
 		if flag[1] != "" {
-			args = append(args, flag[:]...)
+			flags = append(flags, flag[:]...)
 		}
 	}
-	j.Steps = append(j.Steps, Step{What: what, Command: shellescape.QuoteCommand(args), run: run})
+	for _, path := range j.kept {
+		flags = append(flags, "--keep", path)
+	}
+	return j.lost().Recover(flags...)
 }
+
+// Command is the one that takes all the steps.
+func (p *Plan) Command() string { return p.job.command(p.job.Via) }
 
 // addCreation adds the step that makes the target, or waits for it if that has begun.
-func (j *job) addCreation(what string, write cloud.Write) {
-	if j.started {
-		j.add("Wait for "+j.target.String()+", which has been started.", func(ctx context.Context) error { return j.await(ctx, j.target) })
+func (j *job) addCreation(what string, write cloud.Write, run func(context.Context) error) {
+	if !j.started {
+		j.add(what, run)
+		j.Steps[len(j.Steps)-1].Request = &write.Call
 		return
 	}
-	j.add(what, func(ctx context.Context) error { return j.create(ctx, write) })
-	step := &j.Steps[len(j.Steps)-1]
-	step.Request, step.Command = &write.Call, cmp.Or(notify.RestoreCommand(j.Ref, j.way.Recovery), step.Command)
+	j.add("Wait for "+j.target.String()+", which has been started.", func(ctx context.Context) error {
+		if err := j.note(ctx); err != nil {
+			return err
+		}
+		return j.await(ctx, j.target)
+	})
 }
 
-func (j *job) addRestore() {
+func (j *job) addCopy() {
+	j.addCreation(j.copyingWords(), j.copying(), j.makeCopy)
+	if j.started {
+		return
+	}
+	// A pasted command does not read the name first, so it never takes the old one.
+	if pasted := j.way.Recovery; j.names[len(j.names)-1] != j.Ref {
+		pasted.Target = j.names[len(j.names)-1].String()
+		j.Steps[0].Command = notify.RestoreCommand(j.Ref, pasted)
+	}
+	if j.target == j.Ref {
+		j.warnf("It takes its old name, so clients that connect by that name will reconnect at once. To look at it first, give --as another name.")
+	}
+	if j.fallback != nil {
+		j.warnf("If Google refuses the clone, the backup of %s is restored instead.", state.When(j.fallback.RestoresTo))
+	}
+}
+
+func (j *job) copyingWords() string {
+	if j.way.Route == cloud.PointInTime {
+		return fmt.Sprintf("Clone %s as of %s to the new instance %s.", j.Ref.Root(), state.When(j.way.RestoresTo), j.target)
+	}
+	return "Restore the backup to the new instance " + j.target.String() + "."
+}
+
+// copying is the call that makes the target from the route's source.
+func (j *job) copying() cloud.Write {
 	way := j.way.Recovery
 	if way.Route != cloud.PointInTime {
 		field := "backup"
 		if strings.Contains(way.Backup, "/backupVaults/") {
 			field = "backupdrBackup"
 		}
-		call := diff.Call{Method: restoreMethod, Body: map[string]any{field: way.Backup}, Paths: []string{}}
-		j.addCreation("Restore the backup to the new instance "+j.Target+".", cloud.Write{Ref: j.target, Call: call})
-		return
+		body := map[string]any{field: way.Backup, "restoreInstanceSettings": j.overrides()}
+		return cloud.Write{Ref: j.target, Call: diff.Call{Method: restoreMethod, Body: body, Paths: []string{}}}
 	}
 	clone := map[string]any{"destinationInstanceName": j.target.Name, "pointInTime": way.RestoresTo.Format(time.RFC3339)}
 	if !way.SourceDeleted.IsZero() {
 		clone["sourceInstanceDeletionTime"] = way.SourceDeleted.Format(time.RFC3339Nano)
 	}
-	call := diff.Call{Method: cloneMethod, Body: map[string]any{"cloneContext": clone}, Paths: []string{}}
-	j.addCreation(fmt.Sprintf("Clone %s as of %s to the new instance %s.", j.Ref.Root(), state.When(way.RestoresTo), j.Target), cloud.Write{Ref: j.Ref.Root(), Call: call})
+	return cloud.Write{Ref: j.Ref.Root(), Call: diff.Call{Method: cloneMethod, Body: map[string]any{"cloneContext": clone}, Paths: []string{}}}
 }
 
-func (j *job) config() map[string]any { return j.way.Status.LastConfig(j.way.Deleted) }
+// overrides keeps a restored instance from coming up open. Google's guide has it sent even when empty, to ask for a new instance.
+func (j *job) overrides() map[string]any {
+	overrides := map[string]any{}
+	for _, change := range j.Reverted {
+		if change.Path == connectivity+"authorizedNetworks" && (change.Resource == "" || j.isDatabase()) {
+			schema.Set(overrides, diff.Keys(change.Path), j.target.DiffTarget().NetworksOnlyIn(change.Path, change.Before, nil))
+			// With any setting given, the tier is no longer taken from the backup.
+			schema.Set(overrides, []string{"settings", "tier"}, schema.Get(j.configs[j.Ref.Root()], "settings.tier"))
+		}
+	}
+	return overrides
+}
 
 func (j *job) addRebuild() {
-	what, spec := "Create "+j.Target+" from its last configuration.", j.Ref.DiffTarget().Rebuilt(j.config())
+	what, spec := "Create "+j.Target+" from its last good configuration.", j.Ref.DiffTarget().Rebuilt(j.configs[j.Ref])
 	var pools []any
 	var names []string
 	for _, child := range j.way.Children {
-		config := child.LastConfig(child.Deleted)
-		if config == nil {
+		if j.configs[child.Ref] == nil {
 			j.warnf("%s was never read, and is left out.", child.Ref)
 			continue
 		}
-		pool := child.DiffTarget().Rebuilt(config)
+		pool := child.DiffTarget().Rebuilt(j.configs[child.Ref])
 		pool["name"] = child.Name
 		pools, names = append(pools, pool), append(names, child.Name)
 	}
 	if pools != nil {
-		spec["nodePools"], what = pools, fmt.Sprintf("Create %s from its last configuration, with the pools %s.", j.Target, strings.Join(names, ", "))
+		spec["nodePools"], what = pools, fmt.Sprintf("Create %s from its last good configuration, with the pools %s.", j.Target, strings.Join(names, ", "))
 	}
-	j.addCreation(what, creation(j.Ref, spec, j.way.Root))
+	write := creation(j.Ref, spec, j.way.Root)
+	j.addCreation(what, write, func(ctx context.Context) error { return j.create(ctx, write) })
 	switch {
 	case j.Ref.IsRoot():
-		j.add("Put back the settings that differ from its last configuration.", j.reinstate)
+		j.add("Put back the settings that differ from its last good configuration.", j.reinstate)
 		j.warnf("It gets the newest patch of its minor version, and so do its pools.")
-		j.byHand("Fetch its credentials: the endpoint and the certificate authority are new.",
-			"container", "clusters", "get-credentials", j.Ref.Name, "--location="+j.Ref.Location)
 	case !j.Ref.Kind.Definition().Account:
 		j.warnf("It gets its control plane's version. If it autoscaled, it starts at its least size.")
 	case j.secretOf(j.Ref) == password.Random:
-		j.passwordByHand(j.Ref)
+		j.needPasswords = append(j.needPasswords, j.Ref)
 	}
-	j.byHand(notify.NotRebuilt(j.Ref))
-	j.terraformByHand()
 }
 
 func creation(ref resource.Ref, spec map[string]any, root *cloud.Resource) cloud.Write {
@@ -126,50 +188,4 @@ func creation(ref resource.Ref, spec map[string]any, root *cloud.Resource) cloud
 		in.Parent = root.Raw
 	}
 	return cloud.Write{Ref: ref, Call: diff.Creation(in)}
-}
-
-// byHand adds what is left to a person, with gcloud's arguments if one command does it.
-func (j *job) byHand(what string, gcloud ...string) {
-	step := Step{What: what}
-	if gcloud != nil {
-		step.Command = "gcloud " + shellescape.QuoteCommand(append(gcloud, "--project="+j.Ref.Project))
-	}
-	j.ByHand = append(j.ByHand, step)
-}
-
-func (j *job) passwordByHand(user resource.Ref) {
-	args := []string{"sql", "users", "set-password", user.Name, "--instance=" + user.Instance, "--prompt-for-password"}
-	if user.Host != "" {
-		args = append(args, "--host="+user.Host)
-	}
-	j.byHand("Set the password of "+user.String()+". It is created with one that nobody knows.", args...)
-}
-
-func (j *job) terraformByHand() {
-	j.byHand("If Terraform or a controller manages it, run terraform import or its like before that makes an empty one.")
-}
-
-func (j *job) instanceByHand() {
-	if j.config() == nil {
-		j.warnf("Its last configuration is not known, so check the new instance's flags, backups and maintenance settings yourself.")
-	} else if protection := j.Ref.Kind.Definition().Protection; schema.Get(j.config(), protection) != true {
-		j.byHand("Make sure that deletion protection is on: it was off in the last configuration.", "sql", "instances", "patch", j.target.Name, "--deletion-protection")
-	}
-	j.byHand("Point its clients at the new address and connection name.",
-		"sql", "instances", "describe", j.target.Name, "--format=value(connectionName,ipAddresses)")
-	j.byHand("Create its replicas again, if it had any.")
-	j.terraformByHand()
-}
-
-func (j *job) databaseByHand() {
-	file := "gs://BUCKET/" + j.target.Name + ".sql.gz"
-	j.byHand("Export the database to a bucket that both instances' service accounts may use.",
-		"sql", "export", "sql", j.target.Name, file, "--database="+j.Ref.Name)
-	if j.way.Root == nil {
-		j.byHand("Import it where it is wanted: its instance is gone too.")
-	} else {
-		j.byHand("Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Ref.Instance)
-		j.byHand("Import it.", "sql", "import", "sql", j.Ref.Instance, file, "--database="+j.Ref.Name)
-	}
-	j.byHand("Delete " + j.Target + " when it is no longer needed. Announce that first, with holdfast expect-deletion.")
 }

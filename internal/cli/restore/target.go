@@ -4,78 +4,224 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/recovery"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-const (
-	// callWindow is how long after a run was noted an instance may appear, and still be taken for its work.
-	callWindow = 10 * time.Minute
-	// maxNames is how many names are tried for a new instance.
-	maxNames = 9
-)
+// maxNames is how many names with -restored- are tried for a new instance.
+const maxNames = 9
 
-// pickTarget finds a name that is free, or that an earlier run of this recovery has used.
+// pickTarget finds what an earlier run of this recovery has made, or else the names that are free.
 func (j *job) pickTarget(ctx context.Context) error {
-	noted := cmp.Or(j.way.Status.Recovering, &state.Recovering{})
-	if !j.Ref.Kind.Definition().HoldsData {
-		j.target, j.started = j.Ref, j.way.Live != nil
-		switch {
-		case j.started && (noted.Target != j.Ref || j.way.Live.CreateTime.After(noted.At.Add(callWindow))):
-			return fmt.Errorf("%s exists again, and recover never writes over anything: holdfast explain shows the old one's configuration", j.Ref)
-		case !j.Ref.IsRoot() && j.way.Root == nil:
-			return fmt.Errorf("%s is gone or cannot be read, so nothing can be added to it: run holdfast recover %[1]s", j.Ref.Root())
-		}
-		return nil
+	if !j.holdsData() {
+		return j.pickOldName(ctx)
 	}
-	usual := recovery.Target(j.Ref, j.way.Deleted.Deletion.Operation.Time)
-	for n := 1; n <= maxNames; n++ {
-		j.target = usual
-		if n == 1 {
-			j.target.Name = cmp.Or(j.As, noted.Target.Name, usual.Name)
-		} else {
-			j.target.Name = fmt.Sprintf("%s-%d", usual.Name[:min(len(usual.Name), 95-len(usual.Project))], n)
-		}
-		if err := j.target.Check(); err != nil {
+	if j.As != "" {
+		named := j.Ref.Root()
+		named.Name = j.As
+		if err := named.Check(); err != nil {
 			return fmt.Errorf("--as takes the new instance's name alone: %w", err)
 		}
-		live, err := j.Services[j.target.Kind].Get(ctx, j.target)
+	}
+	for _, name := range j.candidates() {
+		live, err := j.Services[name.Kind].Get(ctx, name)
 		if cloud.FaultOf(err) == cloud.NotFound {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("cannot tell whether %s exists: %w", j.target, err)
-		}
-		j.started = noted.Target == j.target && !live.CreateTime.After(noted.At.Add(callWindow))
-		if !j.started && j.As == "" && j.Backup == "" && j.target == usual {
-			// Somebody may have run the alert's own command.
-			if j.started, err = j.wasRestored(ctx, live); err != nil {
-				return err
+			if j.names = append(j.names, name); name == j.Ref || name == j.noted.Target && j.As == "" && !j.isNumbered(name) {
+				continue
 			}
+			break
 		}
-		switch {
-		case j.started:
-			return nil
-		case j.As != "":
-			return fmt.Errorf("%s exists, and a restore would overwrite it: give --as another name", j.target)
+		if err != nil {
+			return fmt.Errorf("cannot tell whether %s exists: %w", name, err)
+		}
+		if err := j.adopt(ctx, live); err != nil || j.started {
+			return err
+		}
+		if j.As != "" {
+			return fmt.Errorf("%s exists, and a restore would overwrite it: give --as another name", name)
 		}
 	}
-	return fmt.Errorf("%s and the names after it all exist: give --as another", usual)
+	if j.As == "" {
+		// A name that an earlier run was given, and never got, is not this run's to take.
+		j.names = slices.DeleteFunc(j.names, func(name resource.Ref) bool { return name != j.Ref && !j.isNumbered(name) })
+	}
+	if len(j.names) == 0 {
+		return fmt.Errorf("%s and the names after it all exist: give --as another", j.numbered(1))
+	}
+	j.target = j.names[0]
+	if way := j.way.Recovery; way.Route == cloud.PointInTime && len(way.Backups) > 0 {
+		j.fallback = &cloud.Recovery{Route: cloud.FromBackup, Backup: way.Backups[0].Name, RestoresTo: cmp.Or(way.Backups[0].Began, way.Backups[0].Time), Backups: way.Backups}
+	}
+	return nil
 }
 
-// wasRestored reports whether a restore or a clone has made the instance since the deletion.
-func (j *job) wasRestored(ctx context.Context, live cloud.Resource) (bool, error) {
+// candidates are the names at which to look for an earlier copy, and for room to make one.
+func (j *job) candidates() (names []resource.Ref) {
+	if named := j.Ref.Root(); j.As != "" {
+		named.Name = j.As
+		return []resource.Ref{named}
+	}
+	if j.Ref.IsRoot() && j.To.IsZero() {
+		names = append(names, j.Ref)
+	}
+	for n := 1; n <= maxNames; n++ {
+		names = append(names, j.numbered(n))
+	}
+	if noted := j.noted.Target; noted != (resource.Ref{}) && !slices.Contains(names, noted) {
+		names = slices.Insert(names, 0, noted)
+	}
+	return names
+}
+
+// numbered is the name in the alert's command, or for n above 1 another like it.
+func (j *job) numbered(n int) resource.Ref {
+	name := recovery.Target(j.Ref, j.lostAt())
+	if n > 1 {
+		name.Name = fmt.Sprintf("%s-%d", name.Name[:min(len(name.Name), 95-len(name.Project))], n)
+	}
+	return name
+}
+
+func (j *job) isNumbered(name resource.Ref) bool {
+	for n := 1; n <= maxNames; n++ {
+		if name == j.numbered(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// adopt goes on with an instance that exists, if Google's operations show that it was restored from the source that is asked for.
+func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 	operations, err := j.Services[live.Ref.Kind].Operations(ctx, live.Ref)
 	if err != nil {
-		return false, fmt.Errorf("cannot tell how %s came to exist: %w", live.Ref, err)
+		return fmt.Errorf("cannot tell how %s came to exist: %w", live.Ref, err)
 	}
-	return live.CreateTime.After(j.way.Deleted.Deletion.Operation.Time) && slices.ContainsFunc(operations, func(op audit.Operation) bool {
-		return isCopy(op) && op.Time.Sub(live.CreateTime).Abs() < callWindow
-	}), nil
+	op, found := lastCopy(operations, live)
+	if !found || op.Time.Before(j.lostAt()) {
+		return nil
+	}
+	source, err := j.sourceOf(ctx, op, live.Ref)
+	switch {
+	case err != nil:
+		return err
+	case op.Refused() && j.As != "":
+		return failedToStart(live.Ref)
+	case op.Refused():
+		j.warnf("%s is an earlier copy that failed. It is left as it is, for you to delete.", live.Ref)
+	case source == nil:
+		j.warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
+	default:
+		j.target, j.started, j.way.Recovery = live.Ref, true, *source
+		if j.noted.Target != live.Ref {
+			j.noted = state.Recovering{Target: live.Ref, At: op.Time, Source: source}
+		}
+		j.noted.Operation = op.ID
+	}
+	return nil
 }
 
-func isCopy(op audit.Operation) bool { return op.Method == restoreMethod || op.Method == cloneMethod }
+func failedToStart(ref resource.Ref) error {
+	return fmt.Errorf("%s has failed to start, and is left as it is for you to delete. Run this again to try under another name", ref)
+}
+
+// lastCopy returns the restore or clone that an instance's data last came from.
+func lastCopy(newestFirst []audit.Operation, live cloud.Resource) (_ audit.Operation, found bool) {
+	for _, op := range newestFirst {
+		if (op.Method == restoreMethod || op.Method == cloneMethod && op.Time.Sub(live.CreateTime) < state.CallWindow) && live.CreateTime.Sub(op.Time) < state.CallWindow {
+			return op, true
+		}
+	}
+	return audit.Operation{}, false
+}
+
+// sourceOf returns what op copied to the instance, or nil unless that will do for this recovery.
+func (j *job) sourceOf(ctx context.Context, op audit.Operation, copied resource.Ref) (*cloud.Recovery, error) {
+	rows, err := j.history(ctx, copied, op.Time.Add(-state.CallWindow))
+	if err != nil {
+		return nil, err
+	}
+	// The list may give only the backup's number, where the audit entry has its name.
+	told := []string{op.Backup}
+	for _, row := range rows {
+		if row.ID == op.ID {
+			told = append(told, row.Backup)
+		}
+	}
+	told = slices.DeleteFunc(told, func(backup string) bool { return backup == "" })
+
+	source, isOurs := &j.way.Recovery, false
+	if run := j.noted; run.Target == copied && (run.Operation == op.ID || run.Operation == "" && op.Time.Sub(run.At).Abs() <= state.CallWindow) {
+		source, isOurs = cmp.Or(run.Source, source), run.Source != nil
+	}
+	named := slices.ContainsFunc(told, func(backup string) bool { return isBackupOf(*source, backup) })
+	// Only the alert's own command gives a copy this name, and Google does not say what a clone is of.
+	asAlerted := copied == j.numbered(1) && j.Backup == "" && j.To.IsZero()
+	switch {
+	case !source.Restores() || (op.Method == cloneMethod) != (source.Route == cloud.PointInTime) || j.Backup != "" && j.Backup != source.Backup:
+		return nil, nil
+	case named || isOurs && j.noted.Operation == op.ID || (isOurs || asAlerted) && !slices.ContainsFunc(told, func(backup string) bool { return isOtherBackup(*source, backup) }):
+		return source, nil
+	}
+	return nil, nil
+}
+
+// numberOf returns the number of a route's backup, or "" if that is not known.
+func numberOf(way cloud.Recovery) string {
+	if i := slices.IndexFunc(way.Backups, func(b cloud.Backup) bool { return b.Name == way.Backup }); i >= 0 {
+		return way.Backups[i].ID
+	}
+	return ""
+}
+
+// isBackupOf and isOtherBackup take a backup's full name, its REF or its number. Both are false where it cannot be told.
+func isBackupOf(way cloud.Recovery, backup string) bool {
+	return backup == way.Backup || path.Base(backup) == numberOf(way)
+}
+
+func isOtherBackup(way cloud.Recovery, backup string) bool {
+	return !isBackupOf(way, backup) && (backupName.MatchString(backup) || numberOf(way) != "")
+}
+
+// pickOldName is for what is rebuilt from its configuration.
+func (j *job) pickOldName(ctx context.Context) (err error) {
+	j.target = j.Ref
+	if !j.Ref.IsRoot() && j.way.Root == nil {
+		return fmt.Errorf("%s is gone or cannot be read, so nothing can be added to it: run holdfast recover %[1]s", j.Ref.Root())
+	}
+	if j.way.Live == nil {
+		return nil
+	}
+	if j.started, err = j.wasCreated(ctx, j.Ref, j.noted.At); err == nil && !j.started {
+		err = fmt.Errorf("%s exists again, and recover never writes over anything: holdfast explain shows the old one's configuration", j.Ref)
+	}
+	return err
+}
+
+// wasCreated reports whether Google's operations show that ref was created by a call that was noted at the given time.
+func (j *job) wasCreated(ctx context.Context, ref resource.Ref, noted time.Time) (bool, error) {
+	if noted.IsZero() {
+		return false, nil
+	}
+	operations, err := j.service().Operations(ctx, ref.Root())
+	if err != nil {
+		return false, fmt.Errorf("cannot tell how %s came to exist: %w", ref, err)
+	}
+	for _, op := range operations {
+		isIts := op.Kind == ref.Kind && (op.Name == "" || ref.Kind.ListsAs(op.Name, ref.Name)) && !op.Refused()
+		switch {
+		case isIts && op.Verb == audit.Create && op.Time.Sub(noted).Abs() <= state.CallWindow:
+			return true, nil
+		case isIts && op.Verb == audit.Delete:
+			return false, nil
+		}
+	}
+	return false, nil
+}

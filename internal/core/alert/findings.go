@@ -18,6 +18,8 @@ type (
 	// Deleted is an unexpected deletion. Complete is set once its outcome may be told.
 	Deleted struct {
 		TidyingUp bool `json:",omitempty"`
+		// Several is set if other resources have had the same name, so that a command must say which it means.
+		Several   bool `json:",omitempty"`
 		Operation audit.Operation
 		Complete  bool
 		// OneOf counts the operations that name no child and may be this deletion.
@@ -63,6 +65,9 @@ type (
 		// Overwritten is set if a restore replaced its data, and Backup is as in audit.Operation.
 		Overwritten bool   `json:",omitempty"`
 		Backup      string `json:",omitempty"`
+		// DataAsOf and Recovery are as in state.Restore.
+		DataAsOf time.Time       `json:",omitzero"`
+		Recovery *cloud.Recovery `json:",omitempty"`
 		// FormerPrimary is set if it was promoted.
 		FormerPrimary string `json:",omitempty"`
 	}

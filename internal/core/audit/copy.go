@@ -10,6 +10,8 @@ import (
 type Copy struct {
 	From, To resource.Ref
 	Backup   string
+	// File is the one that a listed import reads.
+	File string
 }
 
 // sqlCopy is zero for any other call, and for an entry with no request. Google does not say which instance a clone's entry is filed under.

@@ -135,6 +135,8 @@ const (
 	MayPredate Caveat = "may-predate"
 	// Untimed means that nothing tells exactly when the database was dropped.
 	Untimed Caveat = "untimed"
+	// UserFirst means that the point in time was moved back to before the drop of a user.
+	UserFirst Caveat = "user-first"
 	// Replica means that the instance had no data of its own.
 	Replica Caveat = "replica"
 	// These name a read that failed, or fell short. A better route may exist, or for the last an earlier loss.

@@ -71,10 +71,10 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 	return d.Result
 }
 
-// Recovering notes that a person is about to create target in place of ref.
-func Recovering(family *state.Family, ref, target resource.Ref, now time.Time) Result {
+// Recovering notes how far a person's recovery of ref has got. A nil run ends it, with nothing recovered.
+func Recovering(family *state.Family, ref resource.Ref, run *state.Recovering, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
-	d.Member(ref).Recovering = &state.Recovering{Target: target, At: now}
+	d.Member(ref).Recovering = run
 	return d.Result
 }
 

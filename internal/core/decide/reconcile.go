@@ -58,6 +58,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	// What to say and do.
 	backup.Watch(d)
 	deletion.Report(d, false)
+	deletion.Overwritten(d)
 	for _, m := range d.Family.Members {
 		conclude(d, m)
 		comply.Report(d, m)

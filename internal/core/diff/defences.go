@@ -114,6 +114,9 @@ type Weakening struct {
 	Moves []Move  `json:"moves"`
 	// Minor is set if the loss by itself neither exposes nor endangers any data.
 	Minor bool `json:"minor,omitempty"`
+	// Masked has the safeguard's other fields, and the retention that its switch gave meaning to, as they were.
+	// While it is lost, a change to one of them does not show as a further loss.
+	Masked map[string]any `json:"masked,omitempty"`
 	// Left is what remains of a retention that was cut. It is zero for any other safeguard.
 	Left float64 `json:"-"`
 }
@@ -131,10 +134,21 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 			continue
 		}
 		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: max(d.level(is), 0)}
+		masked := map[string]any{}
 		for _, path := range d.paths {
 			if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); !sameValue(move.Before, move.After) {
 				w.Moves = append(w.Moves, move)
+			} else if move.Before != nil {
+				masked[path] = move.Before
 			}
+		}
+		for _, other := range is.root.in.Rules.defences {
+			if other.while.cover(d.paths[0]) && other.applies(was) {
+				masked[other.paths[0]] = other.level(was)
+			}
+		}
+		if len(masked) > 0 {
+			w.Masked = masked
 		}
 		lost = append(lost, w)
 	}

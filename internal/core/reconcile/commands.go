@@ -29,9 +29,20 @@ func (e *Engine) Withdraw(ctx context.Context, ref resource.Ref) error {
 	return err
 }
 
-// Recovering notes that a person is about to create target in place of ref.
-func (e *Engine) Recovering(ctx context.Context, ref, target resource.Ref) error {
-	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Recovering(family, ref, target, e.Now()) })
+// Recovering notes how far a person's recovery of ref has got. A nil run ends it, with nothing recovered.
+func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, run *state.Recovering) error {
+	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Recovering(family, ref, run, e.Now()) })
+	return err
+}
+
+// IncidentRecovered resolves the alert on a mass deletion, if the key is one's.
+func (e *Engine) IncidentRecovered(ctx context.Context, key string) error {
+	_, err := e.updateAlert(ctx, key, func(stored *state.Alert) error {
+		if stored.Type == state.MassDeletion {
+			stored.Resolve("all that could be recovered is back", e.Now())
+		}
+		return nil
+	})
 	return err
 }
 

@@ -170,13 +170,12 @@ func (p *Preview) env() facts.Env {
 }
 
 // WayBack reads a family afresh, and tells how to get back one of its members. It stores nothing and sends nothing.
-// With deleted set, it is about the last one of that name to be deleted, even if there is another now.
-func WayBack(ctx context.Context, services cloud.Services, family *state.Family, ref resource.Ref, deleted bool, now time.Time) (forecast.Way, error) {
+func WayBack(ctx context.Context, services cloud.Services, family *state.Family, asked forecast.Question, now time.Time) (forecast.Way, error) {
 	w := &worker{Engine: &Engine{Now: func() time.Time { return now }}, service: services[family.Root.Kind], root: family.Root}
 	reads := facts.Plan(family, now)
-	reads.Children, reads.Secrets = reads.Children || !ref.IsRoot(), nil
+	reads.Children, reads.Secrets = reads.Children || !asked.Ref.IsRoot(), nil
 	for read := w.observe(ctx, reads, nil); ; {
-		way, result, err := forecast.WayBack(family, read, ref, deleted, now)
+		way, result, err := forecast.WayBack(family, read, asked, now)
 		if result.Need == 0 {
 			return way, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 const (
@@ -32,6 +33,8 @@ type Loss struct {
 	// A database was created between NotBefore and SeenAt. Both are zero for an instance.
 	NotBefore, SeenAt time.Time
 	Instance          Instance
+	// UserDropped is when the same caller dropped a user just ahead of the loss. A clone from before then keeps its password and grants.
+	UserDropped time.Time `json:",omitzero"`
 }
 
 // Instance is the generation that held the data.
@@ -66,7 +69,11 @@ func (in Instance) Own(backups []cloud.Backup) []cloud.Backup {
 	})
 	// The name may have been used again, unseen, before the deletion was noticed.
 	deleted := deletionTime(own)
-	return slices.DeleteFunc(own, func(b cloud.Backup) bool { return !b.Orphaned.Equal(deleted) })
+	return slices.DeleteFunc(own, func(b cloud.Backup) bool {
+		// A final backup may not say when its instance went, but its own time does.
+		isOwnFinal := b.Type == cloud.Final && b.Orphaned.IsZero() && !in.Gone.IsZero() && !b.Began.Before(in.Alive)
+		return !b.Orphaned.Equal(deleted) && !isOwnFinal
+	})
 }
 
 // deletionTime is the first Orphaned among the backups, or zero.
@@ -111,7 +118,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	case loss.Instance.retention().Vault && (len(routes) == 0 || routes[0].Route != cloud.FinalBackup):
 		chosen.Route = cloud.Vault
 	case len(routes) > 0:
-		chosen = routes[0]
+		chosen = loss.beforeUserDropped(routes[0], remains.Logs, now)
 		chosen.Ends = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until })
 	case unread != "":
 		chosen = cloud.Recovery{Error: unread}
@@ -127,6 +134,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 		}
 	}
 	for caveat, applies := range map[cloud.Caveat]bool{
+		cloud.UserFirst:     len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
 		cloud.Ending:        !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-day)),
 		cloud.MayPredate:    chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
 		cloud.OtherInstance: chosen.Route == cloud.NoRoute && len(loss.Instance.Own(remains.Backups)) < len(remains.Backups),
@@ -139,6 +147,17 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	}
 	slices.Sort(chosen.Caveats)
 	return chosen
+}
+
+// beforeUserDropped moves a point in time back as far as the logs allow. A user can be made again, so no older backup is taken for its sake.
+func (l Loss) beforeUserDropped(route cloud.Recovery, logs cloud.Span, now time.Time) cloud.Recovery {
+	point := state.JustBefore(l.UserDropped)
+	until := route.Until.Add(point.Sub(route.RestoresTo))
+	inReach := !point.Before(logs.Earliest) && !point.Before(l.NotBefore) && now.Add(Margin).Before(until)
+	if route.Route == cloud.PointInTime && !l.UserDropped.IsZero() && point.Before(route.RestoresTo) && inReach {
+		route.RestoresTo, route.Until = point, until
+	}
+	return route
 }
 
 // missedBy reports whether the backup ended too late to be sure of holding all that was lost.
@@ -154,7 +173,7 @@ func (l Loss) routes(own, holding []cloud.Backup, logs cloud.Span, now time.Time
 		routes = append(routes, route)
 	}
 	point := logs.Latest.Truncate(time.Second)
-	if before := l.Intact.Add(-time.Second).Truncate(time.Second); !l.Intact.IsZero() && before.Before(point) {
+	if before := state.JustBefore(l.Intact); !l.Intact.IsZero() && before.Before(point) {
 		point = before
 	}
 	until := point.Add(time.Duration(cmp.Or(l.Instance.retention().LogDays, usualDays)) * day)

@@ -84,7 +84,9 @@ type Content struct {
 	// Command is what a person is most likely to want to run next, quoted for a POSIX shell.
 	Command  string    `json:"command,omitempty"`
 	Deletion *Deletion `json:"deletion,omitempty"`
-	Attempts *Attempts `json:"attempts,omitempty"`
+	// Recovery is how to get back what a restore overwrote.
+	Recovery *cloud.Recovery `json:"recovery,omitempty"`
+	Attempts *Attempts       `json:"attempts,omitempty"`
 	// Changes are those that took a safeguard away.
 	Changes []diff.Move `json:"changes,omitempty"`
 	// Opening is set if one of them opened the resource to the internet.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -125,7 +126,19 @@ type Restore struct {
 	// Backup is the one that was restored, if that is known.
 	Backup string `json:"backup,omitempty"`
 	// Halts is set if nothing else had stopped writes already.
-	Halts bool `json:"halts,omitempty"`
+	Halts bool        `json:"halts,omitempty"`
+	By    audit.Actor `json:"by,omitzero"`
+	// Overwritten is set if it replaced the instance's data, and DataAsOf is the time of the backup, if that is one of the instance's own.
+	Overwritten bool      `json:"overwritten,omitempty"`
+	DataAsOf    time.Time `json:"dataAsOf,omitzero"`
+	// Recovery is how to get back what it overwrote, and Recheck when to see whether that still holds.
+	Recovery *cloud.Recovery `json:"recovery,omitempty"`
+	Recheck  time.Time       `json:"recheck,omitzero"`
+}
+
+// Operation is the restore as a call on its instance.
+func (r Restore) Operation(root resource.Ref) audit.Operation {
+	return audit.Operation{ID: r.OperationID, Time: r.At, Ref: root, Actor: r.By}
 }
 
 // Lease covers one call to Google, from its intent until its answer is stored. Nobody else reads the family meanwhile.

@@ -55,7 +55,7 @@ func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 		"Issued.Recovery", "Issued.Retention", "Deletion.Candidates", "Deletion.Excuse", "ChildDeletion.Operations",
 		"Control.Lease", "Control.Restore", "Control.Secrets", "Intent.Values",
 		"Observed.Retention", "Status.Recovering", "Weakening.Moves", "Difference.Policies", "Withdrawn.By",
-		"Risk.Or", "Observed.Moves", "Observed.Peaks", "Observed.Unprotected",
+		"Risk.Or", "Risk.Earlier", "Weakening.Masked", "Issued.Risks", "Observed.Moves", "Observed.Peaks", "Observed.Unprotected",
 	}
 	var family Family
 	fill(reflect.ValueOf(&family.Members).Elem())

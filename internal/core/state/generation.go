@@ -45,6 +45,8 @@ type Issued struct {
 	LeadUp       []Event          `json:"leadUp,omitempty"`
 	Config       map[string]any   `json:"config,omitempty"`
 	Retention    *cloud.Retention `json:"retention,omitempty"`
+	// Risks are the safeguards that Config had lost, and that no release had accepted.
+	Risks []Risk `json:"risks,omitempty"`
 
 	// FirstLoss is when the first database went, of those that were dropped ahead of this instance.
 	FirstLoss time.Time       `json:"firstLoss,omitzero"`
@@ -122,10 +124,28 @@ func (s *Status) LastConfig(deleted *Generation) map[string]any {
 	return s.Live.Config
 }
 
-// Recovering is a run of holdfast recover. It is stored before the call, so that another run knows Target for its own.
+// Recovering is a run of holdfast recover. It is stored before each call, so that another run can tell what this one made.
 type Recovering struct {
 	Target resource.Ref `json:"target"`
 	At     time.Time    `json:"at"`
+	// Deleted is when the deletion began that it undoes. To is set instead if it copies a live instance as it was then.
+	Deleted time.Time `json:"deleted,omitzero"`
+	To      time.Time `json:"to,omitzero"`
+	// Source is the backup or point in time that Target is restored from.
+	Source *cloud.Recovery `json:"source,omitempty"`
+	// Operation is the id of the call that makes Target, once that has been answered.
+	Operation string `json:"operation,omitempty"`
+	// For a database, Exported is the file that it is in, and CreatedAt when it was about to be made again in its instance.
+	Exported  string    `json:"exported,omitempty"`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+}
+
+// CallWindow is how long after it was noted a call of holdfast recover may begin.
+const CallWindow = 2 * time.Minute
+
+// Made reports whether the run, which may be nil, can have made a resource that was created at the given time.
+func (r *Recovering) Made(ref resource.Ref, created time.Time) bool {
+	return r != nil && (!r.CreatedAt.IsZero() || r.Target == ref && (r.Operation != "" || created.Sub(r.At).Abs() <= CallWindow))
 }
 
 // Used reports whether the announcement with this id has been used by a deletion of the resource.

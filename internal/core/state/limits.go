@@ -61,7 +61,9 @@ func (s *Status) Shed(fits func() bool) {
 	earlier := s.Generations[:max(len(s.Generations)-1, 0)]
 	for _, step := range []func(){
 		func() { eachDeletion(s.Generations, func(r *DeletionRecord) { r.KeepChildren(MaxChildren) }) },
-		func() { eachDeletion(earlier, func(r *DeletionRecord) { r.KeepChildren(0); r.Config = nil }) },
+		func() {
+			eachDeletion(earlier, func(r *DeletionRecord) { r.KeepChildren(0); r.Config, r.Risks = nil, nil })
+		},
 		func() {
 			for _, r := range cmp.Or(s.Control, &Control{}).Unnamed {
 				r.KeepChildren(0)
@@ -75,7 +77,7 @@ func (s *Status) Shed(fits func() bool) {
 				s.Violations[i].Live, s.Violations[i].Must = "too large to keep", "do as the rule says"
 			}
 		},
-		func() { eachDeletion(s.Generations, func(r *DeletionRecord) { r.Config = nil }) },
+		func() { eachDeletion(s.Generations, func(r *DeletionRecord) { r.Config, r.Risks = nil, nil }) },
 		func() {
 			if s.Live != nil {
 				s.Live.Config = nil

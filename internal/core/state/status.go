@@ -227,6 +227,8 @@ type Risk struct {
 	// Highest is a retention's highest value in the 30 days before it was cut, and Slight is set if half of that or more is left.
 	Highest float64 `json:"highest,omitempty"`
 	Slight  bool    `json:"slight,omitempty"`
+	// Earlier has the changes that had lessened the same safeguard before this one, oldest first.
+	Earlier []RiskStep `json:"earlier,omitempty"`
 	// Allowed is set if Holdfast did it, as a document or policy allows.
 	Allowed bool `json:"allowed,omitempty"`
 	// Held is set if a hold named the caller.
@@ -275,4 +277,18 @@ func (s *Status) Difference(path string) *Difference {
 		return &s.Differences[i]
 	}
 	return nil
+}
+
+// RiskStep is as much of one change to a safeguard as a recovery needs to leave it out.
+type RiskStep struct {
+	diff.Weakening
+	At         time.Time `json:"at"`
+	Principal  string    `json:"principal,omitempty"`
+	AtCreation bool      `json:"atCreation,omitempty"`
+	Held       bool      `json:"held,omitempty"`
+}
+
+// Steps lists the changes that led to the risk, oldest first.
+func (r Risk) Steps() []RiskStep {
+	return append(slices.Clone(r.Earlier), RiskStep{r.Weakening, r.At, r.Principal, r.AtCreation, r.Held})
 }

@@ -23,6 +23,9 @@ func DigestOf(value any) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// JustBefore is the last whole second that is at least a second before the given time.
+func JustBefore(at time.Time) time.Time { return at.Add(-time.Second).Truncate(time.Second) }
+
 // When spells a time for a sentence.
 func When(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
 

@@ -29,7 +29,7 @@ func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (
 	if err != nil {
 		return audit.Operation{}, gcp.Classify(err)
 	}
-	op, ok := operation(root.Project, reply)
+	op, ok := followed(root.Project, reply)
 	if !ok {
 		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "operation %q does not tell of a change to an instance", id)
 	}
@@ -94,6 +94,14 @@ func list(ctx context.Context, project string, call *sqladmin.OperationsListCall
 	return found, nil
 }
 
+// followed is operation for one that was asked for by its id or just started. That may be an export, which lists leave out since it changes nothing.
+func followed(project string, reply *sqladmin.Operation) (audit.Operation, bool) {
+	if reply.OperationType == "EXPORT" {
+		reply.OperationType = "instances.export"
+	}
+	return operation(project, reply)
+}
+
 func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool) {
 	raw := audit.SQLOperation{
 		Name: reply.Name, OperationType: reply.OperationType, Status: reply.Status, User: reply.User,
@@ -108,5 +116,9 @@ func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool
 			raw.Error.Errors = append(raw.Error.Errors, audit.SQLOperationError{Code: cause.Code, Message: cause.Message})
 		}
 	}
-	return audit.FromSQLOperation(raw)
+	op, usable := audit.FromSQLOperation(raw)
+	if reply.ImportContext != nil {
+		op.Copy.File = reply.ImportContext.Uri
+	}
+	return op, usable
 }

@@ -29,7 +29,7 @@ func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation,
 			cause.Message = gcp.Scrub(cause.Message, write.Password)
 		}
 	}
-	op, ok := operation(write.Ref.Project, reply)
+	op, ok := followed(write.Ref.Project, reply)
 	if !ok {
 		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
 	}
@@ -40,7 +40,7 @@ func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation,
 
 func requestBody(write cloud.Write) map[string]any {
 	body := map[string]any{}
-	if strings.HasSuffix(write.Call.Method, ".insert") {
+	if strings.HasSuffix(write.Call.Method, ".insert") && write.Call.Method != "backupRuns.insert" {
 		body["name"] = write.Ref.Name
 		if write.Ref.Host != "" {
 			body["host"] = write.Ref.Host

@@ -43,6 +43,9 @@ var Routes = []gcp.Route{
 var RestoreRoutes = []gcp.Route{
 	gcp.Write("instances.restoreBackup", http.MethodPost, instancePath+"/restoreBackup", "cloudsql.instances.restoreBackup", "cloudsql.backupRuns.get"),
 	gcp.Write("instances.clone", http.MethodPost, instancePath+"/clone", "cloudsql.instances.clone"),
+	gcp.Write("instances.export", http.MethodPost, instancePath+"/export", "cloudsql.instances.export"),
+	gcp.Write("instances.import", http.MethodPost, instancePath+"/import", "cloudsql.instances.import"),
+	gcp.Write("backupRuns.insert", http.MethodPost, instancePath+"/backupRuns", "cloudsql.backupRuns.create"),
 }
 
 // Service implements cloud.Writer for instances, databases and users.

@@ -26,6 +26,11 @@ func (s *Store) OpenInIncident(ctx context.Context, incident string) ([]*state.A
 	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
 }
 
+// InIncident is OpenInIncident with the resolved alerts too.
+func (s *Store) InIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
+	return list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)))
+}
+
 // ExpiringAlerts returns the open warnings that could first expire between the two times, but for those that an earlier release last wrote.
 func (s *Store) ExpiringAlerts(ctx context.Context, after, until time.Time) ([]*state.Alert, error) {
 	return list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(lapsesField, ">", after).Where(lapsesField, "<=", until))

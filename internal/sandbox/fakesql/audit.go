@@ -44,6 +44,10 @@ func (c *call) entry() fakeapi.Entry {
 		e.ResourceName = "projects/" + c.project.id
 	case collection == "databases" || collection == "users":
 		e.Log, permissionType = fakeapi.DataAccessLog, "DATA_WRITE"
+	case c.route.method == "instances.import":
+		e.Log, permissionType = fakeapi.DataAccessLog, "DATA_WRITE"
+	case c.route.method == "instances.export":
+		e.Log, permissionType = fakeapi.DataAccessLog, "DATA_READ"
 	case collection == "backups":
 		e.ResourceName = c.target()
 		target = e.ResourceName

@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	createTakes  = 3 * time.Minute
-	restoreTakes = 3 * time.Minute
-	deleteTakes  = 90 * time.Second
-	updateTakes  = 30 * time.Second
-	backupTakes  = time.Minute
+	createTakes   = 3 * time.Minute
+	restoreTakes  = 3 * time.Minute
+	deleteTakes   = 90 * time.Second
+	updateTakes   = 30 * time.Second
+	backupTakes   = time.Minute
+	transferTakes = time.Minute
 )
 
 type operation struct {
@@ -23,6 +24,7 @@ type operation struct {
 	project, instance  string
 	database           string // set when the target's link names it
 	backupID           int64
+	imported           string
 	inserted, finished time.Time
 	failed             bool
 }
@@ -33,6 +35,7 @@ type work struct {
 	takes    time.Duration // zero for one that is done when it is answered
 	database string
 	backupID int64
+	imported string // the file that an import reads
 	intent   string // for the last audit entry
 	done     func()
 	failed   func() // optional
@@ -43,7 +46,7 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 	serial := s.Serial()
 	op := &operation{
 		serial: serial, name: fakeapi.UUID(serial), kind: w.kind, project: p.id, instance: instanceName,
-		database: w.database, backupID: w.backupID, inserted: s.Now(),
+		database: w.database, backupID: w.backupID, imported: w.imported, inserted: s.Now(),
 	}
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
@@ -104,6 +107,9 @@ func (op *operation) showPending(version string) *sqladmin.Operation {
 	}
 	if op.backupID != 0 {
 		shown.BackupContext = &sqladmin.BackupContext{Kind: "sql#backupContext", BackupId: op.backupID}
+	}
+	if op.imported != "" {
+		shown.ImportContext = &sqladmin.ImportContext{Kind: "sql#importContext", Uri: op.imported}
 	}
 	return shown
 }

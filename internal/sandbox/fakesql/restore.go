@@ -37,7 +37,7 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes}
+	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes, backupID: b.id}
 	if c.project.instances[c.instance] == nil && c.body["restoreBackupContext"] == nil {
 		return s.startCopy(c, b.source, notRestored, tree.Child(c.body, "restoreInstanceSettings"), b.contents, w)
 	}

@@ -75,6 +75,9 @@ var routes = []route{
 	{"POST" + inInstance + "/clone", (*Server).cloneInstance, "instances.clone", "SqlInstancesCloneRequest", cloneSchema},
 	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", restoreSchema},
 
+	{"POST" + inInstance + "/export", on(serving, (*Server).exportDatabase), "instances.export", "SqlInstancesExportRequest", reflect.TypeFor[sqladmin.InstancesExportRequest]()},
+	{"POST" + inInstance + "/import", on(notReplica, (*Server).importDatabase), "instances.import", "SqlInstancesImportRequest", reflect.TypeFor[sqladmin.InstancesImportRequest]()},
+
 	{"POST" + inInstance + "/databases", on(notReplica, (*Server).insertDatabase), "databases.create", "SqlDatabasesInsertRequest", databaseSchema},
 	{"PATCH" + inDatabase, on(notReplica, (*Server).updateDatabase), "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},
 	{"PUT" + inDatabase, on(notReplica, (*Server).updateDatabase), "databases.update", "SqlDatabasesUpdateRequest", databaseSchema},

@@ -25,6 +25,10 @@ type Server struct {
 	// The engine's lock guards the rest.
 	projects map[string]*project
 	backupID int64
+	// dumps are by their URI, and imports has where each database was imported from.
+	dumps         map[string]dump
+	imports       map[string]string
+	bucketsDenied func(account string) bool
 
 	rewrites           object
 	unreachable        []string
@@ -35,7 +39,7 @@ type Server struct {
 
 // New returns a Server in which every project exists and is empty.
 func New(o Options) *Server {
-	s := &Server{Engine: fakeapi.NewEngine[Write](o), projects: map[string]*project{}}
+	s := &Server{Engine: fakeapi.NewEngine[Write](o), projects: map[string]*project{}, dumps: map[string]dump{}, imports: map[string]string{}}
 	for _, rt := range routes {
 		method, path, _ := strings.Cut(rt.pattern, " ")
 		s.Handle(method+" /v1"+path, s.handler(rt, "v1"))

@@ -133,7 +133,7 @@ func TestARoutineDoesNotCoverAReplicaThatWasPromotedUnseen(t *testing.T) {
 	}
 }
 
-func TestRecoverPointsToAnEarlierDeletionThatCanBeRestored(t *testing.T) {
+func TestRecoverListsTheDeletionsOfOneNameThatHaveAlertsOpen(t *testing.T) {
 	w := withTestDatabases(t)
 	w.advance(state.Day)
 	w.audited(robot, http.MethodDelete, "/orders/databases/shop", "")
@@ -141,10 +141,12 @@ func TestRecoverPointsToAnEarlierDeletionThatCanBeRestored(t *testing.T) {
 	w.advance(3 * time.Minute)
 	w.audited(robot, http.MethodDelete, "/orders/databases/shop", "")
 	w.advance(10 * time.Minute)
-	_, out, notes := w.commandLine(t.Context(), unhindered, "", "recover", shop)
-	if !strings.Contains(out+notes, "An earlier one of this name") || !strings.Contains(out+notes, "gcloud sql backups restore") {
-		t.Errorf("recover says: %s%s", out, notes)
+	listed := strings.Split(strings.TrimSpace(w.holdfast(1, "recover", shop)), "\n")
+	if len(listed) != 3 {
+		t.Fatalf("recover says: %q", listed)
 	}
+	_, first, _ := strings.Cut(listed[1], "holdfast ")
+	w.wantText(w.holdfast(0, strings.Fields(first)...), "gcloud sql backups restore", "Another of this name")
 }
 
 func TestReleasingADamagedChildSaysWhatToRelease(t *testing.T) {

@@ -117,9 +117,24 @@ func lostInstance(t *testing.T) (*world, []string, func()) {
 func lostDatabase(t *testing.T) (*world, []string, func()) {
 	w := withShop(t, withLogs)
 	w.drop("/orders/databases/shop")
-	return w, []string{shopDatabase}, func() {
-		w.wantDatabases("orders-restored-20270104-1246-shop", "shop")
-		w.wantDatabases("orders")
+	return w, []string{shopDatabase, "--via", "gs://dumps"}, func() {
+		w.wantDatabases("orders", "shop")
+		if from := w.SQL.Imported(project, "orders", "shop"); from != "orders-restored-20270104-1246-shop" {
+			t.Errorf("it was imported from %q", from)
+		}
+	}
+}
+
+// sabotagedInstance has a replica, and is opened up before it goes.
+func sabotagedInstance(t *testing.T) (*world, []string, func()) {
+	w := withShop(t, retained+withLogs+", deletionProtectionEnabled: true, "+office)
+	w.addReplica("orders-ro", "orders")
+	w.sabotage("orders")
+	w.drop("/orders-ro")
+	w.drop("/orders")
+	return w, []string{orders}, func() {
+		w.wantAsItWas("orders")
+		w.wantReplica("orders-ro", "orders")
 	}
 }
 
@@ -167,7 +182,7 @@ func lostInGKE(ref, path string) loss {
 }
 
 var losses = map[string]loss{
-	"an instance": lostInstance, "a database": lostDatabase, "a user": lostUser,
+	"an instance": lostInstance, "a sabotaged instance": sabotagedInstance, "a database": lostDatabase, "a user": lostUser,
 	"a pool": lostInGKE(shopCluster+"/pools/web", "/shop/nodePools/web"), "a cluster": lostInGKE(shopCluster, "/shop"),
 }
 
@@ -228,7 +243,8 @@ func (w *world) wantEachWriteOnce(earlier int) {
 	seen := map[string]bool{}
 	for _, write := range writes[earlier:] {
 		call := write.Call + string(write.Body)
-		if strings.Contains(strings.ToLower(write.Call), "delete") || seen[call] {
+		// No list shows an export, so one whose reply was lost is made again, to the same file.
+		if strings.Contains(strings.ToLower(write.Call), "delete") || seen[call] && write.Call != "instances.export" {
 			w.t.Errorf("recover sent %s", call)
 		}
 		seen[call] = write.Status == http.StatusOK
@@ -249,11 +265,10 @@ func TestRecoverWritesOverNothing(t *testing.T) {
 	w.wantRefused("no deletion of", "sql/acme-prod/odrers")
 
 	// Terraform has made an empty one under the old name, and somebody else has taken the usual new one.
-	usual := path.Base(w.recover(0, orders).Target)
+	usual := path.Base(w.deletionOf(orders).Deletion.Recovery.Target)
 	w.create("orders", "")
 	w.create(usual, "")
-	w.wantRefused("pass --deleted", orders, "--run", "--yes")
-	if plan := w.recover(0, orders, "--deleted", "--run", "--yes"); path.Base(plan.Target) != usual+"-2" {
+	if plan := w.recover(0, orders, "--run", "--yes"); path.Base(plan.Target) != usual+"-2" {
 		t.Errorf("it restored to %s", plan.Target)
 	}
 	w.wantDatabases(usual+"-2", "shop")
@@ -271,7 +286,7 @@ func TestRecoverFinishesWhatTheAlertsCommandBegan(t *testing.T) {
 	w.gcloud(plan.Steps[0].Command)
 	earlier := len(w.SQL.Journal())
 	w.recover(0, orders, "--run", "--yes")
-	if writes := w.SQL.Journal()[earlier:]; len(writes) != 1 || writes[0].Call != "instances.update" || !strings.Contains(string(writes[0].Body), "max_connections") {
+	if writes := w.SQL.Journal()[earlier:]; len(writes) != 2 || writes[1].Call != "backupRuns.create" || !strings.Contains(string(writes[0].Body), "max_connections") {
 		t.Errorf("it sent %+v", writes)
 	}
 	w.wantOpen()
@@ -298,10 +313,16 @@ func TestARestoreThatFailsIsLeftAndSaid(t *testing.T) {
 	})
 	w.holdfast(1, "recover", orders, "--run", "--yes")
 	w.SQL.SetFault(nil)
-	w.wantRefused("has failed to start", orders, "--run", "--yes")
-	w.wantOpen(state.UnexpectedDeletion)
-	w.recover(0, orders, "--run", "--yes", "--as", "orders-2")
-	w.wantOpen()
+	w.wantRefused("has failed to start", orders, "--run", "--yes", "--as", "orders")
+	if w.deletionOf(orders).Resolved {
+		t.Fatal("a failed copy resolved the alert")
+	}
+	plan := w.recover(0, orders, "--run", "--yes")
+	w.wantText(strings.Join(plan.Warnings, " "), orders+" is an earlier copy that failed")
+	w.wantDatabases(path.Base(plan.Target), "shop")
+	if !w.deletionOf(orders).Resolved {
+		t.Error("its alert is open")
+	}
 }
 
 func TestRecoverLeavesProtectionOn(t *testing.T) {

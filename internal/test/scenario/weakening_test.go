@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -101,7 +102,7 @@ func TestAPromotionIsAWarningAndARestorePagesInProduction(t *testing.T) {
 			alert := w.wantOpen(state.Restored)
 			w.wantSeverity(alert, want)
 			w.wantSays(alert, robot+" overwrote "+orders+" with its own backup "+id)
-			if alert.Command != "holdfast explain "+orders {
+			if !strings.HasPrefix(alert.Command, "holdfast recover "+orders+" --to ") {
 				t.Errorf("its command is %q", alert.Command)
 			}
 		})
@@ -118,7 +119,7 @@ func TestARestoreSaysWhoseBackupItWas(t *testing.T) {
 
 func TestTheSweepFindsARestoreWhoseEntriesWereLost(t *testing.T) {
 	w := withSafeguards(t, "prod")
-	_, restore := w.backUp()
+	id, restore := w.backUp()
 	w.advance(time.Hour)
 	w.losingEntries(func() {
 		w.sql(robot, http.MethodPost, "/orders/restoreBackup", restore)
@@ -126,7 +127,7 @@ func TestTheSweepFindsARestoreWhoseEntriesWereLost(t *testing.T) {
 	})
 	w.advance(time.Hour)
 	w.advance(10 * time.Minute)
-	w.wantSays(w.wantOpen(state.Restored), "critical", robot+" overwrote", "No audit entry has said which backup")
+	w.wantSays(w.wantOpen(state.Restored), "critical", robot+" overwrote", id, "1.1 hours of writes went")
 }
 
 func TestSmallCutsInRetentionAddUp(t *testing.T) {

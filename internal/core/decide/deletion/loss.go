@@ -62,6 +62,7 @@ func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery
 	loss := recovery.Loss{Ref: m.Ref, At: r.Operation.Time}
 	if m.IsRoot() {
 		loss.Intact, loss.Instance = r.FirstLoss, describe(m, deleted)
+		loss.UserDropped = userDropped(d, r, cmp.Or(loss.Intact, r.Earliest))
 		return loss
 	}
 	// It was certainly there in the moment before it was dropped.
@@ -73,7 +74,25 @@ func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery
 		loss.Intact = intactAt(r)
 	}
 	loss.Instance = instanceAt(d, r.Latest)
+	if m.Kind.Definition().HoldsData {
+		loss.UserDropped = userDropped(d, r, cmp.Or(loss.Intact, r.Earliest))
+	}
 	return loss
+}
+
+// usersFirstBy is how long before a loss the drop of a user counts as its beginning. Every write since is given up for it.
+const usersFirstBy = 10 * time.Minute
+
+// userDropped returns when the caller of a deletion first dropped a user just ahead of the loss, or zero.
+func userDropped(d *draft.Draft, r *state.DeletionRecord, loss time.Time) time.Time {
+	caller := r.Attributed().Principal
+	for _, child := range childDeletions(d) {
+		ahead := child.IntactAt.Before(loss) && loss.Sub(child.IntactAt) <= usersFirstBy
+		if child.Ref.Kind.Definition().Account && caller != "" && child.By == caller && !child.Announced && ahead {
+			return child.IntactAt
+		}
+	}
+	return time.Time{}
 }
 
 // instanceAt describes the generation of the root that a child was in at the given time.

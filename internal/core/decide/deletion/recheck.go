@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
@@ -48,7 +49,7 @@ func refreshRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation)
 	if sameLoss && unsure && stillStands(d, *r.Recovery, way) {
 		way = *r.Recovery
 	}
-	r.Recovery, r.RecoveryBasis, r.Recheck = &way, basis, nextCheck(d, r, way, unsure)
+	r.Recovery, r.RecoveryBasis, r.Recheck = &way, basis, nextCheck(d, r.Operation, way, unsure)
 }
 
 // mayClearUp reports whether a little waiting is better than telling of a way back in doubt.
@@ -67,6 +68,7 @@ func stillStands(d *draft.Draft, old, way cloud.Recovery) bool {
 
 // gist is a finding without what merely changes as days pass, so that receivers hear only of news. was is the record that they last heard of.
 func gist(d *draft.Draft, m *state.Status, deleted *state.Generation, was *state.DeletionRecord, finding alert.Deleted) string {
+	finding.Several = false
 	if finding.Recovery == nil {
 		return state.Canonical(finding)
 	}
@@ -85,11 +87,11 @@ func gist(d *draft.Draft, m *state.Status, deleted *state.Generation, was *state
 }
 
 // nextCheck is zero once time alone can change nothing that the alert offers.
-func nextCheck(d *draft.Draft, r *state.DeletionRecord, way cloud.Recovery, unsure bool) time.Time {
-	age := d.Now.Sub(r.Operation.Time)
+func nextCheck(d *draft.Draft, loss audit.Operation, way cloud.Recovery, unsure bool) time.Time {
+	age := d.Now.Sub(loss.Time)
 	// The logs of an instance that still runs are a few minutes behind, and a final backup may be listed only after the deletion.
-	logsBehind := age < recoveryPatience && len(d.Facts.Logs) > 0 && d.Reading(d.Root()).Live != nil && r.Operation.Time.Sub(way.RestoresTo) > 2*time.Second
-	finalAwaited := age < state.Day && r.Operation.IsRoot() && way.Route != cloud.FinalBackup && way.Lacking == "" && !way.Deadline.IsZero()
+	logsBehind := age < recoveryPatience && len(d.Facts.Logs) > 0 && d.Reading(d.Root()).Live != nil && loss.Time.Sub(way.RestoresTo) > 2*time.Second && !way.Has(cloud.UserFirst)
+	finalAwaited := age < state.Day && loss.IsRoot() && way.Route != cloud.FinalBackup && way.Lacking == "" && !way.Deadline.IsZero()
 	offers := way.Restores() || way.Lacking != "" || len(way.Backups) > 0 || !way.Deadline.IsZero()
 	if age > watchedFor || !offers && !unsure && !logsBehind {
 		return time.Time{}
@@ -116,6 +118,11 @@ func nextCheck(d *draft.Draft, r *state.DeletionRecord, way cloud.Recovery, unsu
 
 // Recheck has the recoveries that are on offer chosen again, since something has happened that may have changed them.
 func Recheck(d *draft.Draft) {
+	if d.Known() && d.Control().Restore != nil && !d.Control().Restore.Recheck.IsZero() && d.Root().IsOpen(state.Restored) {
+		restore := *d.Control().Restore
+		restore.Recheck, d.Control().Restore, d.Reconcile = d.Now, &restore, true
+		d.Control().MarkDirty(d.Now)
+	}
 	for _, generation := range Deleted(d.Family) {
 		if r := generation.Deletion; !r.Recheck.IsZero() {
 			r.RecoveryBasis, d.Reconcile = doubted, true
@@ -155,9 +162,9 @@ func Recovered(d *draft.Draft, m *state.Status, lost timeline.Deletion, as resou
 		}
 		r.RecoveredAs = as.String()
 		for _, unnamed := range d.Control().Unnamed {
-			// The copy dates from before these drops, whichever databases they were of.
-			covered := unnamed.Operation.Kind.Definition().HoldsData && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
-			if covered && WentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
+			// The copy dates from before these drops, whichever databases they were of, and has been given every user that was known.
+			covered := !unnamed.Operation.Kind.Definition().HoldsData || !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
+			if m.IsRoot() && covered && WentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
 				unnamed.RecoveredAs = as.String()
 			}
 		}

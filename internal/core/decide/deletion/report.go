@@ -133,7 +133,7 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	// An instance's outcome waits for its recovery, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
 	return alert.Deleted{
-		Operation: op, Complete: complete, OneOf: len(r.Candidates), Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
+		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates), Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
 	}
 }
 

@@ -2,6 +2,7 @@ package deletion
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -15,6 +16,8 @@ const (
 	leadUpPeriod = 30 * state.Day
 	// ProtectionOff is the event that most often leads up to one.
 	ProtectionOff = "deletion protection was switched off"
+	// protectionWasOff stands for it where only the deletion shows that it happened.
+	protectionWasOff = "deletion protection, on at the last read, had been switched off"
 )
 
 // snapshot keeps what the statuses say of a resource as its deletion is first known.
@@ -27,7 +30,7 @@ func snapshot(d *draft.Draft, e entry) state.Issued {
 		return issued
 	}
 	if m.Live != nil && !e.FirstSeen.IsZero() && !m.Live.ChangedAt.After(latest(r.GoneBy, r.Latest, e.FirstSeen).Add(time.Minute)) {
-		issued.Config, issued.Retention = m.Live.Config, m.Live.Retention
+		issued.Config, issued.Retention, issued.Risks = m.Live.Config, m.Live.Retention, slices.Clone(m.Risks)
 	}
 	if r.WithParent {
 		return issued
@@ -56,13 +59,23 @@ func leadUp(d *draft.Draft, m *state.Status, deleted time.Time) []state.Event {
 		return events
 	}
 	// No read came between the two steps, but the deletion could not have been accepted otherwise.
-	event := state.Event{At: deleted, What: "deletion protection, on at the last read, had been switched off"}
+	event := state.Event{At: deleted, What: protectionWasOff}
 	for _, op := range d.Control().Unjudged {
 		if op.Hint == audit.HintProtectionOff {
 			event = state.Event{At: op.Time, What: ProtectionOff, By: op.Principal}
 		}
 	}
 	return append(events, event)
+}
+
+// Unprotection returns the last removal of deletion protection among the events, or nil.
+func Unprotection(events []state.Event) *state.Event {
+	for _, event := range slices.Backward(events) {
+		if strings.HasPrefix(event.What, ProtectionOff) || event.What == protectionWasOff {
+			return &event
+		}
+	}
+	return nil
 }
 
 // childrenGoneBefore finds the first steps of a teardown: Terraform deletes the children, and then their parent.

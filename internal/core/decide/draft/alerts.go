@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -105,15 +106,25 @@ func (d *Draft) CloseKey(m *state.Status, why, key string) {
 func (d *Draft) Halt(m *state.Status, actor audit.Actor, event alert.Halted) {
 	m.Halted = "it " + event.What
 	m.Note(state.Event{At: event.At, What: m.Halted, By: actor.Principal})
-	d.ReportHalt(m, actor, event)
+	d.Open(m, d.haltAlert(m, actor, event))
 }
 
-// ReportHalt opens the alert on what stopped writes, or brings it up to date.
-func (d *Draft) ReportHalt(m *state.Status, actor audit.Actor, event alert.Halted) {
+// WasRestored is the event that a restore is.
+const WasRestored = "was restored from a backup"
+
+// ReportRestore opens the alert on the latest restore, or brings it up to date. Receivers hear again only of another backup or route.
+func (d *Draft) ReportRestore() {
+	r := d.Control().Restore
+	event := alert.Halted{What: WasRestored, At: r.At, Overwritten: r.Overwritten, Backup: r.Backup, DataAsOf: r.DataAsOf, Recovery: r.Recovery}
+	a, way := d.haltAlert(d.Root(), r.By, event), cmp.Or(r.Recovery, &cloud.Recovery{})
+	d.OpenCurrent(d.Root(), a, []any{a.Severity, r.At, r.Backup, way.Route, way.Backup, way.Has(cloud.Ending)})
+}
+
+func (d *Draft) haltAlert(m *state.Status, actor audit.Actor, event alert.Halted) alert.Alert {
 	a, neverPages := alert.On(m.Ref, state.Restored, event), ""
 	if !event.Overwritten {
 		neverPages = "no data is known to have been overwritten"
 	}
 	a.Actor = actor
-	d.Open(m, d.Grade(m, a, neverPages))
+	return d.Grade(m, a, neverPages)
 }

@@ -36,19 +36,79 @@ type Child struct {
 	Deleted *state.Generation
 }
 
-// WayBack reconciles the family, and chooses the way back for ref. While the Result has a Need, there is no answer.
-func WayBack(family *state.Family, read *facts.Facts, ref resource.Ref, deleted bool, now time.Time) (Way, decide.Result, error) {
+// Question says which loss of a resource is meant. With only a Ref, it is the deletion whose alert is open, or else the resource as it is now.
+type Question struct {
+	Ref resource.Ref
+	// Deleted asks for the last deletion if no alert is open, although another resource has the name now.
+	Deleted bool
+	// Alert asks for the deletion with this alert, and Operation for the one by this call.
+	Alert, Operation string
+	// To asks for the live instance as it was then.
+	To time.Time
+	// Resolved has the keys of the alerts that somebody has dealt with.
+	Resolved []string
+}
+
+// AmbiguousError has the deletions that a Question may mean.
+type AmbiguousError struct{ Open []*state.Generation }
+
+func (e *AmbiguousError) Error() string {
+	return fmt.Sprintf("%d deletions of this name have an alert open, so say which to recover", len(e.Open))
+}
+
+// pick returns the generation that is asked for, or nil if the question leaves that to the resource's state.
+func (q Question) pick(m *state.Status) (*state.Generation, error) {
+	var open []*state.Generation
+	for i, generation := range m.Generations {
+		switch r := generation.Deletion; {
+		case r == nil:
+		case q.Alert != "" && (r.Alert == q.Alert || r.Operation.ID == q.Operation && q.Operation != ""):
+			return &m.Generations[i], nil
+		case r.OwesAlert() && !slices.Contains(q.Resolved, r.Alert):
+			open = append(open, &m.Generations[i])
+		}
+	}
+	switch {
+	case q.Alert != "":
+		return nil, fmt.Errorf("no deletion of %s has the alert %s: holdfast alerts resolve lists the keys", m.Ref, q.Alert)
+	case len(open) > 1:
+		return nil, &AmbiguousError{open}
+	case len(open) == 1:
+		return open[0], nil
+	}
+	for i, generation := range m.Generations {
+		if run := m.Recovering; run != nil && generation.Deletion != nil && generation.Deletion.Latest.Equal(run.Deleted) {
+			return &m.Generations[i], nil
+		}
+	}
+	return nil, nil
+}
+
+// WayBack reconciles the family, and chooses the way back. While the Result has a Need, there is no answer.
+func WayBack(family *state.Family, read *facts.Facts, asked Question, now time.Time) (Way, decide.Result, error) {
 	result := decide.Reconcile(family, read, facts.Env{}, now)
 	if result.Need != 0 {
 		return Way{}, result, nil
 	}
+	ref, deleted := asked.Ref, asked.Deleted
 	d := draft.AfterRead(result.Family, read, facts.Env{}, now)
 	d.Member(ref)
 	observe.Read(d)
 	m := d.Member(ref)
 	found := d.Reading(m)
 	way := Way{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live}
-	if deleted || m.Deletion() != nil || m.Recovering != nil || found.Absent {
+	if !asked.To.IsZero() {
+		if found.Live == nil || found.Live.Retention == nil {
+			return way, d.Result, fmt.Errorf("--to copies a primary instance that exists and can be read, and %s is none", ref)
+		}
+		way.Recovery = deletion.AsItWas(d, asked.To)
+		return way, d.Result, nil
+	}
+	var err error
+	if way.Deleted, err = asked.pick(m); err != nil {
+		return way, d.Result, err
+	}
+	if way.Deleted == nil && (deleted || m.Deletion() != nil || m.Recovering != nil && m.Recovering.To.IsZero() || found.Absent) {
 		if m.LastDeleted() == nil {
 			inferDeletion(d, m)
 		}

@@ -67,14 +67,12 @@ func haltIfReused(d *draft.Draft, m *state.Status) {
 		return
 	}
 	earlier, began := m.Generations[len(m.Generations)-2].Deletion, m.Current().Began()
-	recovered := m.Recovering != nil && m.Recovering.Target == m.Ref || earlier.RecoveredAs == m.String()
+	recovered := m.Recovering.Made(m.Ref, began) || earlier.RecoveredAs == m.String()
 	replaced := earlier.Expected() && began.Sub(earlier.Latest) < state.Day
 	if !recovered && !replaced {
 		d.Halt(m, d.Creator(m).Actor, alert.Halted{What: "was created anew under the name of a deleted one", At: began})
 	}
 }
-
-const wasRestored = "was restored from a backup"
 
 // Restore stops writes when op restores a backup, and lets them go on if that then fails.
 func Restore(d *draft.Draft, op audit.Operation) {
@@ -84,17 +82,20 @@ func Restore(d *draft.Draft, op audit.Operation) {
 	root, control := d.Root(), d.Control()
 	// A backup that is named by its instance and id can only be restored to an instance that exists.
 	overwritten := RestoresOver(d, op) || strings.HasPrefix(op.Backup, "sql/")
-	event := alert.Halted{What: wasRestored, At: op.Time, Overwritten: overwritten, Backup: op.Backup}
 	switch last := control.Restore; {
 	case !op.Refused() && (last == nil || last.OperationID != op.ID && !op.Time.Before(last.At)):
-		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, Backup: op.Backup, Halts: root.Halted == ""}
-		d.Halt(root, op.Actor, event)
+		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, By: op.Actor, Backup: op.Backup, Halts: root.Halted == "", Overwritten: overwritten}
+		root.Halted = "it " + draft.WasRestored
+		root.Note(state.Event{At: op.Time, What: root.Halted, By: op.Principal})
+		d.ReportRestore()
 	case last == nil || last.OperationID != op.ID:
-	case !op.Refused() && last.Backup == "" && op.Backup != "" && root.Halted == "it "+wasRestored:
+	case !op.Refused() && last.Backup == "" && op.Backup != "" && root.Halted == "it "+draft.WasRestored:
 		// Only the first entry names the backup, and it may come last.
-		control.Restore = &state.Restore{OperationID: op.ID, At: last.At, Backup: op.Backup, Halts: last.Halts}
-		d.ReportHalt(root, op.Actor, event)
-	case op.Refused() && last.Halts && root.Halted == "it "+wasRestored:
+		named := *last
+		named.Backup, named.By, named.Overwritten, named.Recheck = op.Backup, op.Actor, last.Overwritten || overwritten, d.Now
+		control.Restore = &named
+		d.ReportRestore()
+	case op.Refused() && last.Halts && root.Halted == "it "+draft.WasRestored:
 		root.Halted = ""
 		d.Close(root, "the restore failed", state.Restored)
 		control.MarkDirty(d.Now)

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -101,6 +102,7 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 			// It has been lessened once more, and must still come all the way back.
 			earlier := m.Risks[i]
 			risk.Level, risk.Alert, risk.Slight = max(w.Level, earlier.Level), earlier.Alert, risk.Slight && earlier.Slight
+			risk.Earlier = withEarlier(earlier, d.Now)
 			m.Risks[i] = risk
 			continue
 		}
@@ -115,6 +117,18 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 		}
 		m.Risks = append(m.Risks, risk)
 	}
+}
+
+// maxEarlier bounds the changes that one risk remembers.
+const maxEarlier = 8
+
+// withEarlier lists a risk after its own earlier changes, as far as a recovery would leave them out. Past the bound, the first stays.
+func withEarlier(risk state.Risk, now time.Time) []state.RiskStep {
+	all := slices.DeleteFunc(risk.Steps(), func(r state.RiskStep) bool { return now.Sub(r.At) > recovery.WeakeningsFor })
+	if len(all) > maxEarlier {
+		all = slices.Delete(all, 1, 2)
+	}
+	return all
 }
 
 // ownCause returns Holdfast's own write, if that was meant to take the safeguard away.

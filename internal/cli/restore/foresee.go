@@ -1,0 +1,48 @@
+package restore
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
+)
+
+// foresee is for a resource that is still there.
+func (j *job) foresee(now time.Time) error {
+	way := j.way
+	if way.Route == "" {
+		return fmt.Errorf("what would be left of %s cannot be told: %s", j.Ref, way.Error)
+	}
+	j.Route, j.RestoresTo = way.Route, way.RestoresTo
+	j.Summary = "If it were deleted now, " + map[cloud.Route]string{
+		cloud.FinalBackup: "a final backup would keep everything.",
+		cloud.PointInTime: "a clone could bring back all but the last few minutes.",
+		cloud.FromBackup:  fmt.Sprintf("a backup would bring back its data as of %s, and nothing later.", state.When(way.RestoresTo)),
+		cloud.Vault:       "the backups in its Backup and DR vault would be left. Holdfast does not read them.",
+		cloud.Rebuild:     "it could be built again from its configuration. " + notify.NotRebuilt(j.Ref),
+		cloud.NoRoute:     "nothing would be left of it.",
+	}[way.Route]
+	switch kept := way.Root.Retention; {
+	case way.Has(cloud.Replica):
+		j.Summary = "It is a replica, with no data of its own, and could be created again from its primary."
+	case way.Route == cloud.NoRoute && j.Ref.IsRoot():
+		words, command := notify.Cure(j.Ref, kept)
+		j.ByHand = append(j.ByHand, Step{What: words, Command: command})
+	case way.Route == cloud.NoRoute:
+		j.ByHand = append(j.ByHand, Step{What: "Take a backup, and switch on daily backups and point-in-time recovery.", Command: notify.BackUpCommand(j.Ref.Root())})
+	case way.Route == cloud.FinalBackup && !kept.Retained:
+		j.warnf("A final backup lacks any database that is dropped first, as Terraform does. Set retainBackupsOnDelete too, with daily backups.")
+	}
+	if j.Deleting = way.Deleted != nil; j.Deleting {
+		j.Plan.Deleted = true
+		j.Summary = strings.Replace(j.Summary, "If it were deleted now,", "It is still being deleted. By its settings,", 1)
+		j.ByHand = j.ByHand[:0]
+	} else if earlier := way.Status.LastDeleted(); earlier != nil && earlier.Deletion.RecoveredAs == "" {
+		j.warnf("An earlier one of this name was deleted %s ago, at %s. For that one, pass --deleted.",
+			now.Sub(earlier.Deletion.Operation.Time).Round(time.Minute), state.When(earlier.Deletion.Operation.Time))
+	}
+	return nil
+}

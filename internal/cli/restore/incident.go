@@ -1,0 +1,229 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
+)
+
+// Incident is the plans for all that one incident lost, the nearest deadline first.
+type Incident struct {
+	Key   string
+	Plans []*Plan
+	// Resolved is set once a run has brought back all that can be.
+	Resolved bool
+
+	// planned has the keys of the alerts that the plans account for.
+	planned []string
+}
+
+// PlanIncident plans for every loss of the incident that the alert with this key leads or belongs to. Of shared, only Keep and Via count.
+func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, parallel int) (*Incident, error) {
+	incident, alerts, err := r.losses(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	in := &Incident{Key: incident, Plans: []*Plan{}}
+	for _, alert := range alerts {
+		in.planned = append(in.planned, alert.Key)
+	}
+	plans := make([]*Plan, len(alerts))
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for i, alert := range alerts {
+		group.Go(func() error {
+			j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: shared.Keep, Via: shared.Via, incident: in.planned})
+			if err := j.planFor(ctx, alert); err != nil {
+				j.Plan.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
+			}
+			plans[i] = j.Plan
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, alert := range alerts {
+		covered := slices.ContainsFunc(plans, func(other *Plan) bool { return other != plans[i] && other.job.covers(alert) })
+		if !covered && (!isDealtWith(alert) || plans[i].Recovered || alert.Key == key) {
+			in.Plans = append(in.Plans, plans[i])
+		}
+	}
+	slices.SortStableFunc(in.Plans, func(a, b *Plan) int {
+		never := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+		return cmp.Or(cmp.Or(a.Until, never).Compare(cmp.Or(b.Until, never)), strings.Compare(a.Resource, b.Resource))
+	})
+	return in, checkKept(shared.Keep, in.Plans...)
+}
+
+// losses returns an incident's key, and its alerts that tell of a deletion or of data that was overwritten.
+func (r Restorer) losses(ctx context.Context, key string) (incident string, losses []*state.Alert, _ error) {
+	err := r.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		named, err := records.Begin(ctx).Alert(key)
+		if err != nil {
+			return err
+		}
+		if named.Revision == 0 {
+			return fmt.Errorf("no alert has the key %s: holdfast alerts resolve lists the keys", key)
+		}
+		incident = named.IncidentKey()
+		found := map[string]*state.Alert{key: named}
+		// An incident that is being merged into this one may still have alerts under its own key.
+		for incidents, i := append([]string{incident}, named.Merges...), 0; i < len(incidents); i++ {
+			members, err := records.InIncident(ctx, incidents[i])
+			if readable(err) != nil {
+				return err
+			}
+			for _, member := range members {
+				found[member.Key] = member
+				incidents = append(incidents, slices.DeleteFunc(slices.Clone(member.Merges), func(merged string) bool { return slices.Contains(incidents, merged) })...)
+			}
+		}
+		for _, other := range slices.Sorted(maps.Keys(found)) {
+			if a := found[other]; a.Type == state.UnexpectedDeletion && a.Deletion != nil && (!a.Deletion.TidyingUp || other == key) || a.Recovery != nil && !isDealtWith(a) {
+				losses = append(losses, a)
+			}
+		}
+		return nil
+	})
+	if err == nil && len(losses) == 0 {
+		err = fmt.Errorf("nothing was deleted or overwritten in the incident %s", incident)
+	}
+	return incident, losses, err
+}
+
+// planFor plans for what one alert lost.
+func (j *job) planFor(ctx context.Context, alert *state.Alert) error {
+	switch {
+	case alert.Recovery != nil:
+		if err := j.load(ctx); err != nil {
+			return err
+		}
+		root := j.family.Member(j.Ref)
+		if root == nil || root.Control == nil || root.Control.Restore == nil {
+			return fmt.Errorf("the time of the restore is no longer on record: run %s", alert.Command)
+		}
+		j.Alert, j.To = "", state.JustBefore(root.Control.Restore.At)
+	case alert.Name == "" && alert.Kind.HasStatus():
+		return errors.New("which one it was is not known yet: run this again in a few minutes")
+	}
+	return j.plan(ctx)
+}
+
+// covers reports whether the plan for a root also answers for what another alert lost.
+func (j *job) covers(alert *state.Alert) bool {
+	if !j.Ref.IsRoot() || j.way.Deleted == nil || j.Recovered && !isDealtWith(alert) {
+		return false
+	}
+	isIts := func(deleted *state.Generation) bool { return deleted.Deletion.Alert == alert.Key }
+	return alert.Name == "" && alert.Root() == j.Ref ||
+		slices.ContainsFunc(j.way.Children, func(child forecast.Child) bool { return isIts(child.Deleted) }) ||
+		slices.ContainsFunc(j.replicas, func(r *replica) bool { return r.Ref != j.Ref && isIts(r.deleted) })
+}
+
+// addChildrenOfIncident brings back with a root the users and pools that the incident took some time before it.
+// A database that went so early has a better route of its own.
+func (j *job) addChildrenOfIncident() {
+	if !j.Ref.IsRoot() || j.way.Deleted == nil {
+		return
+	}
+	for _, m := range j.family.Members {
+		deleted := m.LastDeleted()
+		listed := slices.ContainsFunc(j.way.Children, func(child forecast.Child) bool { return child.Ref == m.Ref })
+		if deleted != nil && !m.IsRoot() && !listed && !m.Kind.Definition().HoldsData && slices.Contains(j.incident, deleted.Deletion.Alert) && deleted.Deletion.OwesAlert() {
+			j.way.Children = append(j.way.Children, forecast.Child{Status: m, Deleted: deleted})
+		}
+	}
+}
+
+// RunIncident carries out the plans, so many at once. One that fails has its Error set, and stops no other.
+func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) error {
+	// An instance or cluster takes one operation at a time, and its status notes one recovery.
+	var order []resource.Ref
+	families := map[resource.Ref][]*Plan{}
+	for _, plan := range in.Plans {
+		if root := plan.job.Ref.Root(); len(plan.Steps) > 0 {
+			if families[root] = append(families[root], plan); len(families[root]) == 1 {
+				order = append(order, root)
+			}
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, root := range order {
+		group.Go(func() error {
+			for _, plan := range families[root] {
+				if err := r.Run(ctx, plan); err != nil {
+					plan.Error = err.Error()
+				}
+				r.Progress(plan.Resource, cmp.Or(plan.Error, "Done."))
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return r.resolve(ctx, in)
+}
+
+// resolve closes a mass deletion once all that can be recovered is back. The caller may have gone on deleting since the plans were made.
+func (r Restorer) resolve(ctx context.Context, in *Incident) error {
+	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) {
+		return nil
+	}
+	_, alerts, err := r.losses(ctx, in.Key)
+	if err != nil {
+		return err
+	}
+	for _, alert := range alerts {
+		settled := slices.ContainsFunc(in.Plans, func(plan *Plan) bool {
+			j := plan.job
+			isLost := plan.Route == cloud.NoRoute && plan.Error == "" && (j.Alert == alert.Key || j.covers(alert))
+			return isLost || alert.Recovery != nil && j.Ref == alert.Ref && (plan.Recovered || plan.Route == cloud.NoRoute)
+		})
+		if !isDealtWith(alert) && !settled {
+			return nil
+		}
+	}
+	in.Resolved = true
+	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
+		return reconcile.ForCommands(records, notify.Describe, now).IncidentRecovered(ctx, in.Key)
+	})
+}
+
+// Notes are what a row in a table of plans does not say.
+func (p *Plan) Notes() []string {
+	j, notes := p.job, slices.Clone(p.Warnings)
+	// The table has the end of the route.
+	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, state.When(p.Until)) })
+	switch {
+	case p.Error != "":
+		return []string{p.Error}
+	case len(p.Steps) == 0 && !p.Recovered:
+		notes = append(notes, p.Summary)
+	case len(p.Steps) > 0 && j.isDatabase() && j.Via == "":
+		notes = append(notes, "Without --via, it is only copied to a new instance, and its alert stays open.")
+	}
+	for _, r := range j.replicas {
+		if r.Ref != j.Ref {
+			notes = append(notes, "The replica "+r.String()+" is created again.")
+		}
+	}
+	return notes
+}

@@ -1,0 +1,62 @@
+package deletion
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/recovery"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// AsItWas chooses how to get the data of the live instance as it was at the given time, or as shortly before as can be.
+// While the draft has a Need, its answer does not count.
+func AsItWas(d *draft.Draft, at time.Time) cloud.Recovery {
+	root, restore := d.Facts.Root.Value, d.Control().Restore
+	instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
+	if restore != nil && restore.At.After(at) && root.Retention != nil {
+		// A restore drops the logs from before it, whatever range Google still gives for them.
+		instance.Retention = new(*root.Retention)
+		instance.Retention.LogDays = 0
+	}
+	way := choose(d, recovery.Loss{Ref: root.Ref, At: at, Intact: at.Add(time.Second), Instance: instance})
+	way.FirstLoss, way.Deadline, way.Lacking, way.LackingUntil = time.Time{}, time.Time{}, "", time.Time{}
+	way.Caveats = slices.DeleteFunc(way.Caveats, func(c cloud.Caveat) bool { return c == cloud.OtherInstance })
+	if way.Restores() && targetExists(d, recovery.Target(root.Ref, at)) {
+		way.Caveats = append(way.Caveats, cloud.TargetExists)
+	}
+	return way
+}
+
+// Overwritten keeps the alert on a restore over the instance supplied with a recovery, until that alert is released.
+func Overwritten(d *draft.Draft) {
+	root, control := d.Root(), d.Control()
+	if control.Restore == nil || !control.Restore.Overwritten || root.Halted != "it "+draft.WasRestored || d.Reading(root).Live == nil {
+		return
+	}
+	restore := *control.Restore
+	if restore.Recovery == nil || !restore.Recheck.IsZero() && d.Reached(restore.Recheck) {
+		way := AsItWas(d, state.JustBefore(restore.At))
+		if d.Need != 0 {
+			return
+		}
+		restore.Recovery, restore.Recheck = &way, time.Time{}
+		if unsure := way.Route == "" || way.Has(cloud.BackupsUnread); unsure || way.Restores() {
+			restore.Recheck = nextCheck(d, restore.Operation(root.Ref), way, unsure)
+		}
+	}
+	if restore.DataAsOf.IsZero() && d.Facts.Survivors.OK() {
+		for _, b := range d.Facts.Survivors.Value.Backups {
+			if restore.Backup == b.Name || b.ID != "" && strings.TrimPrefix(restore.Backup, root.Backup("").String()) == b.ID {
+				restore.DataAsOf = b.Began
+			}
+		}
+	}
+	control.Restore = &restore
+	if !restore.Recheck.IsZero() {
+		d.ReconcileAt(restore.Recheck)
+	}
+	d.ReportRestore()
+}

@@ -1,0 +1,53 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+)
+
+// Undone returns the changes that would take a weakening back out of a snapshot. atCreation marks one that Openings returned.
+func (t Target) Undone(snapshot map[string]any, w Weakening, atCreation bool) (undone []Move) {
+	view := Input{Target: t, Live: snapshot}.View()
+	for _, move := range w.Moves {
+		if key := t.Rules.ranges[move.Path]; atCreation {
+			move.Before = Input{Target: t, Live: with(nil, Keys(move.Path), move.After)}.View().Without(Keys(move.Path), map[string]any{key: "0.0.0.0/0"})
+		}
+		undone = append(undone, move)
+	}
+	for _, move := range undone {
+		snapshot = t.Undo(snapshot, move)
+	}
+	var masked []Move
+	asItWas := snapshot
+	for _, path := range slices.Sorted(maps.Keys(w.Masked)) {
+		if move := (Move{path, w.Masked[path], view.Value(Keys(path))}); !sameValue(move.Before, move.After) {
+			masked, asItWas = append(masked, move), t.Undo(asItWas, move)
+		}
+	}
+	if len(t.Weakenings(asItWas, snapshot)) == 0 {
+		return undone
+	}
+	return append(undone, masked...)
+}
+
+// Undo returns a snapshot with one change taken back. A list of networks keeps the entries that other changes gave it.
+func (t Target) Undo(snapshot map[string]any, move Move) map[string]any {
+	if !t.ListsNetworks(move.Path) {
+		return with(snapshot, Keys(move.Path), move.Before)
+	}
+	now := list(Input{Target: t, Live: snapshot}.View().Value(Keys(move.Path)))
+	kept := t.NetworksOnlyIn(move.Path, now, t.NetworksOnlyIn(move.Path, move.After, move.Before))
+	removed := t.NetworksOnlyIn(move.Path, t.NetworksOnlyIn(move.Path, move.Before, move.After), kept)
+	return with(snapshot, Keys(move.Path), append(kept, removed...))
+}
+
+// ListsNetworks reports whether the field is a list of authorized networks.
+func (t Target) ListsNetworks(path string) bool { return t.Rules != nil && t.Rules.ranges[path] != "" }
+
+// NetworksOnlyIn returns the entries of one such list whose ranges another lacks. It is never nil.
+func (t Target) NetworksOnlyIn(path string, entries, others any) []any {
+	key := t.Rules.ranges[path]
+	return slices.DeleteFunc(append([]any{}, list(entries)...), func(entry any) bool {
+		return slices.ContainsFunc(list(others), func(other any) bool { return object(other)[key] == object(entry)[key] })
+	})
+}

@@ -1,0 +1,193 @@
+package scenario
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/restore"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// killedAfter runs recover until its first call to a path with this ending has been made.
+func (w *world) killedAfter(ending string, args ...string) {
+	w.t.Helper()
+	ctx, kill := context.WithCancel(w.t.Context())
+	defer kill()
+	code, _, said := w.commandLine(ctx, func(r *http.Request, send func()) {
+		if send(); r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, ending) {
+			kill()
+		}
+	}, "", append([]string{"recover", "--run", "--yes"}, args...)...)
+	if code == 0 {
+		w.t.Fatalf("it was not interrupted:\n%s", said)
+	}
+}
+
+// refusing has Cloud SQL refuse the writes to paths with this ending.
+func (w *world) refusing(ending string) {
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, ending) {
+			return &fakeapi.Fault{Status: http.StatusBadRequest}
+		}
+		return nil
+	})
+}
+
+func TestAnEmptyInstanceIsNeverTakenForTheCopy(t *testing.T) {
+	for name, begin := range map[string]func(*world){
+		"refused": func(w *world) {
+			w.refusing("/restoreBackup")
+			w.holdfast(1, "recover", orders, "--run", "--yes", "--as", "orders")
+			w.SQL.SetFault(nil)
+		},
+		"killed before its call": func(w *world) {
+			ctx, kill := context.WithCancel(w.t.Context())
+			defer kill()
+			w.commandLine(ctx, func(r *http.Request, send func()) {
+				if r.Method == http.MethodGet {
+					send()
+				} else {
+					kill()
+				}
+			}, "", "recover", orders, "--run", "--yes")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders")
+			begin(w)
+			w.create("orders", "")
+			w.wantRefused("would overwrite it", orders, "--run", "--yes", "--as", "orders")
+			w.wantDatabases(path.Base(w.recover(0, orders, "--run", "--yes").Target), "shop")
+			w.wantDatabases("orders")
+		})
+	}
+}
+
+func TestAnotherBackupMakesAnotherCopy(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.addDatabase("later")
+	w.backUp()
+	w.drop("/orders")
+	older := w.deletionOf(orders).Deletion.Recovery.Backups[1].Name
+	w.killedAfter("/restoreBackup", orders)
+	plan := w.recover(0, orders, "--run", "--yes", "--backup", older)
+	w.wantDatabases(path.Base(plan.Target), "shop")
+	w.wantDatabases("orders", "later", "shop")
+}
+
+func TestAnInterruptedRunKeepsToItsSource(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.addDatabase("later")
+	w.backUp()
+	w.drop("/orders")
+	older := w.deletionOf(orders).Deletion.Recovery.Backups[1].Name
+	w.killedAfter("/restoreBackup", orders, "--backup", older)
+	plan := w.recover(0, orders, "--run", "--yes")
+	w.wantText(plan.Target+" "+plan.Summary, orders+" ", older)
+	w.wantDatabases("orders", "shop")
+}
+
+func TestARefusedNameOrCloneIsNotTheEnd(t *testing.T) {
+	for _, ending := range []string{"/orders/restoreBackup", "/clone"} {
+		t.Run(ending, func(t *testing.T) {
+			w := withShop(t, retained+map[bool]string{true: withLogs, false: daily}[ending == "/clone"])
+			w.drop("/orders")
+			w.refusing(ending)
+			plan := w.recover(0, orders, "--run", "--yes")
+			if w.wantDatabases(path.Base(plan.Target), "shop"); plan.Route != cloud.FromBackup || (plan.Target == orders) != (ending == "/clone") {
+				t.Errorf("it came back by %s, in %s", plan.Route, plan.Target)
+			}
+			w.wantOpen()
+		})
+	}
+}
+
+func TestAnAlertsCommandsRestoreWhatThatAlertLost(t *testing.T) {
+	w := withShop(t, finalBackup+daily)
+	w.drop("/orders")
+	w.create("orders", finalBackup)
+	w.holdfast(0, "expect-deletion", orders, "--for", "1h", "--reason", "it is empty")
+	w.advance(time.Minute)
+	w.drop("/orders")
+	alert := w.deletionOf(orders)
+	printed := regexp.MustCompile(`holdfast (recover \S+( --\S+( unexpected\S+)?)*)`).FindStringSubmatch(strings.Join(alert.Details, " "))
+	for _, args := range [][]string{{"recover", orders}, strings.Fields(printed[1])[:len(strings.Fields(printed[1]))-1]} {
+		var plan restore.Plan
+		w.must(json.Unmarshal([]byte(w.holdfast(0, append(args, "-o", "json")...)), &plan))
+		if !plan.RestoresTo.Equal(alert.Deletion.Recovery.RestoresTo) {
+			t.Errorf("%v goes back to %s, and the alert to %s", args, plan.RestoresTo, alert.Deletion.Recovery.RestoresTo)
+		}
+	}
+	w.holdfast(0, append(strings.Fields(printed[1]), "--yes")...)
+	w.wantDatabases("orders", "shop")
+}
+
+func TestAUserThatWentFirstMovesAPointInTimeBack(t *testing.T) {
+	for settings, inCopy := range map[string]bool{withLogs: true, daily: false} {
+		t.Run(fmt.Sprint("with logs: ", inCopy), func(t *testing.T) {
+			w := withShop(t, retained+settings)
+			w.delete(robot, "/orders/users?name=app")
+			w.advance(20 * time.Second)
+			if !inCopy {
+				w.backUp()
+			}
+			w.advance(20 * time.Second)
+			w.delete(robot, "/orders/databases/shop")
+			w.drop("/orders")
+			plan := w.recover(0, orders, "--run", "--yes")
+			w.wantDatabases("orders", "shop")
+			if kept := w.SQL.Password(project, "orders", "app", "") == "first"; kept != inCopy || !slices.Contains(w.names("orders/users"), "app") {
+				t.Errorf("by %s as of %s, app has its password: %v", plan.Route, plan.RestoresTo, kept)
+			}
+			w.wantOpen()
+		})
+	}
+}
+
+func TestAnEarlierTimeOfALiveInstance(t *testing.T) {
+	w := withShop(t, withLogs+", deletionProtectionEnabled: true, "+office)
+	before := w.Now().Add(-time.Minute).Format(time.RFC3339)
+	w.addDatabase("migrated")
+	w.advance(10 * time.Minute)
+	w.wantRefused("has not come yet", orders, "--to", "2031-01-01T00:00:00Z")
+	w.wantRefused("with its zone", orders, "--to", "2h")
+	w.killedAfter("/clone", orders, "--to", before)
+	plan := w.recover(0, orders, "--to", before, "--run", "--yes")
+	if again := w.recover(0, orders, "--to", before, "--run", "--yes"); again.Target != plan.Target || plan.Route != cloud.PointInTime {
+		t.Errorf("it made %s by %s, and then %s", plan.Target, plan.Route, again.Target)
+	}
+	w.wantDatabases(path.Base(plan.Target), "shop")
+	w.wantAsItWas(path.Base(plan.Target))
+	w.wantDatabases("orders", "migrated", "shop")
+	w.wantOpen()
+}
+
+func TestARestoreOverProductionOffersWhatIsReallyLeft(t *testing.T) {
+	w := withShop(t, withLogs)
+	_, old := w.backUp()
+	w.addDatabase("later")
+	w.advance(2 * time.Hour)
+	w.backUp()
+	w.advance(time.Hour)
+	w.sql(robot, http.MethodPost, "/orders/restoreBackup", old)
+	w.advance(10 * time.Minute)
+	alert := w.wantOpen(state.Restored)
+	w.wantSays(alert, "3.1 hours of writes went")
+	if alert.Recovery == nil || alert.Recovery.Route != cloud.FromBackup {
+		t.Fatalf("it offers %+v", alert.Recovery)
+	}
+	plan := w.recover(0, append(strings.Fields(alert.Command)[2:], "--run", "--yes")...)
+	w.wantDatabases(path.Base(plan.Target), "later", "shop")
+	w.wantOpen(state.Restored)
+}

@@ -1,0 +1,69 @@
+package scenario
+
+import (
+	"net/http"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+func TestADatabaseIsBackOnlyOnceItIsImported(t *testing.T) {
+	for version, logs := range map[string]string{"POSTGRES_15": "pointInTimeRecoveryEnabled", "MYSQL_8_0": "binaryLogEnabled", "SQLSERVER_2022_STANDARD": "pointInTimeRecoveryEnabled"} {
+		t.Run(version, func(t *testing.T) {
+			w := newWorld(t)
+			w.sql(person, http.MethodPost, "", "{name: orders, rootPassword: x, region: europe-west1, databaseVersion: "+version+
+				", settings: {tier: db-custom-2-7680, backupConfiguration: {enabled: true, "+logs+": true}}}")
+			w.advance(5 * time.Minute)
+			w.addDatabase("shop")
+			w.advance(20 * time.Minute)
+			w.drop("/orders/databases/shop")
+			copied := w.recover(0, shopDatabase, "--run", "--yes")
+			if w.wantOpen(state.UnexpectedDeletion); copied.Recovered || strings.Contains(byHand(copied), "export bak") != strings.HasPrefix(version, "SQLSERVER") {
+				t.Errorf("recovered is %v, with this left to do:\n%s", copied.Recovered, byHand(copied))
+			}
+
+			// The bucket lets each account in once it has been refused a few times.
+			refused := map[string]int{}
+			w.SQL.SetBucketsDenied(func(account string) bool { refused[account]++; return refused[account] <= 2 })
+			code, _, said := w.commandLine(t.Context(), unhindered, "", "recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps/today/")
+			w.wantText(said, "add-iam-policy-binding gs://dumps --member=serviceAccount:"+w.instance("orders")["serviceAccountEmailAddress"].(string), "Waiting until")
+			if from := w.SQL.Imported(project, "orders", "shop"); code != 0 || from != path.Base(copied.Target) {
+				t.Fatalf("exit %d, and it was imported from %q:\n%s", code, from, said)
+			}
+			w.advance(5 * time.Minute)
+			w.wantOpen()
+		})
+	}
+}
+
+func TestADatabaseThatSomebodyElseMadeIsNotImportedInto(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/export", shopDatabase, "--via", "gs://dumps")
+	w.advance(5 * time.Minute)
+	w.addDatabase("shop")
+	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	if w.wantText(byHand(plan), "gcloud sql import sql orders gs://dumps/"); plan.Recovered || w.SQL.Imported(project, "orders", "shop") != "" || w.deletionOf(shopDatabase).Resolved {
+		t.Errorf("it went on: %+v", plan)
+	}
+	w.wantRefused("is for a database", orders, "--via", "gs://dumps")
+	w.wantRefused("a bucket of yours", shopDatabase, "--via", "gs://BUCKET")
+}
+
+func TestANameNeverLandsInAFlagsPlace(t *testing.T) {
+	const name = "--flags-file=x"
+	w := withShop(t, withLogs)
+	w.sql(person, http.MethodPost, "/orders/databases", "{name: '"+name+"'}")
+	w.sql(person, http.MethodPost, "/orders/users", "{name: '"+name+"', password: x}")
+	w.advance(10 * time.Minute)
+	w.drop("/orders/databases/" + name)
+	w.drop("/orders/users?name=" + name)
+	for _, ref := range []string{orders + "/databases/" + name, orders + "/users/" + name} {
+		if said := byHand(w.recover(0, ref)); strings.Contains(said, " "+name) || !strings.Contains(said, "would misread") {
+			t.Errorf("this is left to do:\n%s", said)
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/restore"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+// worstDay has so many protected primaries opened up and deleted. It returns the key of the mass deletion.
+func (w *world) worstDay(count int, more func()) (names []string, key string) {
+	var paths []string
+	for i := range count {
+		names, paths = append(names, fmt.Sprint("db", i)), append(paths, fmt.Sprint(project, "/instances/db", i))
+		w.sql(person, http.MethodPost, "", fmt.Sprintf("{name: db%d, region: europe-west1, databaseVersion: POSTGRES_15, "+
+			"settings: {tier: db-custom-2-7680, deletionProtectionEnabled: true, %s, %s}}", i, retained+daily, office))
+	}
+	w.advance(5 * time.Minute)
+	w.each(person, http.MethodPost, paths, "/databases", "{name: shop}")
+	w.advance(40 * time.Minute)
+	more()
+	w.each(robot, http.MethodPatch, paths, "", "{settings: {deletionProtectionEnabled: false, ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}}}")
+	w.each(robot, http.MethodDelete, paths, "/databases/shop", "")
+	w.each(robot, http.MethodDelete, paths, "", "")
+	w.advance(5 * time.Minute)
+	return names, w.alertsOf(state.MassDeletion)[0].Key
+}
+
+func (w *world) recoverIncident(wantCode int, key string, more ...string) (plans []restore.Plan) {
+	w.t.Helper()
+	code, out, said := w.commandLine(w.t.Context(), unhindered, "", append([]string{"recover", "-o", "json", "--incident", key}, more...)...)
+	if code != wantCode {
+		w.t.Fatalf("exit %d, want %d:\n%s%s", code, wantCode, out, said)
+	}
+	w.must(json.Unmarshal([]byte(out), &plans))
+	w.advance(2 * time.Minute)
+	return plans
+}
+
+func TestOneCommandBringsAnIncidentBack(t *testing.T) {
+	w := newWorld(t)
+	names, key := w.worstDay(4, func() {
+		w.create("scratch", "")
+		w.create("stays", daily)
+		w.addReplica("db0-ro", "db0")
+		w.addReplica("db0-ro-ro", "db0-ro")
+		w.addReplica("stays-ro", "stays")
+		w.advance(time.Hour)
+		for _, name := range []string{"db0-ro-ro", "db0-ro", "stays-ro", "scratch"} {
+			w.drop("/" + name)
+		}
+	})
+	earlier := len(w.SQL.Journal())
+	w.wantText(w.holdfast(2, "recover", "--incident", w.deletionOf("sql/acme-prod/db1").Key), "db3", "scratch", "The replica sql/acme-prod/db0-ro-ro", "0.0.0.0/0", key)
+	if len(w.SQL.Journal()) > earlier {
+		t.Fatal("the preview wrote")
+	}
+
+	// One failure stops no other.
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/db2") {
+			return &fakeapi.Fault{Status: http.StatusBadRequest}
+		}
+		return nil
+	})
+	for _, plan := range w.recoverIncident(1, key, "--run", "--yes") {
+		if name := path.Base(plan.Resource); plan.Recovered == (name == "db2" || name == "scratch") || (plan.Error != "") != (name == "db2") {
+			t.Errorf("%s: recovered is %v, and the error %q", name, plan.Recovered, plan.Error)
+		}
+	}
+	if w.alertsOf(state.MassDeletion)[0].Resolved {
+		t.Fatal("the incident is resolved too soon")
+	}
+	w.SQL.SetFault(nil)
+	w.recoverIncident(2, key, "--run", "--yes")
+	for _, name := range names {
+		w.wantAsItWas(name)
+		w.wantDatabases(name, "shop")
+	}
+	w.wantReplica("db0-ro", "db0")
+	w.wantReplica("db0-ro-ro", "db0-ro")
+	w.wantReplica("stays-ro", "stays")
+	w.advance(time.Hour)
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), "scratch")
+
+	earlier = len(w.SQL.Journal())
+	if w.recoverIncident(2, key, "--run", "--yes"); len(w.SQL.Journal()) > earlier {
+		t.Error("a third run wrote")
+	}
+}
+
+func TestTheNearestDeadlineGoesFirst(t *testing.T) {
+	w := newWorld(t)
+	for i, days := range []int{30, 2, 9} {
+		w.create(fmt.Sprint("db", i), fmt.Sprintf("finalBackupConfig: {enabled: true, retentionDays: %d}", days))
+	}
+	w.advance(time.Hour)
+	w.each(robot, http.MethodDelete, []string{project + "/instances/db0", project + "/instances/db1", project + "/instances/db2"}, "", "")
+	earlier := len(w.SQL.Journal())
+	// The deletions have not ended yet.
+	w.recoverIncident(0, w.alertsOf(state.MassDeletion)[0].Key, "--run", "--yes", "--parallel", "1")
+	var order []string
+	for _, write := range w.SQL.Journal()[earlier:] {
+		if write.Call == "instances.restoreBackup" {
+			order = append(order, write.Instance)
+		}
+	}
+	if !slices.Equal(order, []string{"db1", "db2", "db0"}) {
+		t.Errorf("they were restored in the order %v", order)
+	}
+	w.wantOpen()
+}
+
+func TestAnIncidentsKeyIsChecked(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	key := w.deletionOf(orders).Key
+	w.wantRefused("no alert has the key", "--incident", key+"x")
+	w.wantRefused("put --incident before it", key)
+	w.wantRefused("either a REF", orders, "--incident", key)
+	w.wantRefused("does not go with", "--incident", key, "--as", "other")
+	w.wantRefused("no terminal", "--incident", key, "--run")
+	if plans := w.recoverIncident(0, key, "--run", "--yes"); len(plans) != 1 || !plans[0].Recovered {
+		t.Errorf("a lone alert gave %+v", plans)
+	}
+}
