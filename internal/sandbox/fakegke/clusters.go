@@ -88,7 +88,11 @@ func (s *Server) addCluster(n Name, sent object) (*cluster, error) {
 	})
 	setStatus(cl.doc, running, "")
 	fillAtCreation(n, cl.doc)
-	if err := settleCluster(n, nil, cl.doc); err != nil {
+	named, err := s.allocateRanges(n, cl.doc)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(allocateEndpoint(n, cl.doc), fillAutopilot(n, cl.doc), settleCluster(n, nil, cl.doc)); err != nil {
 		return nil, err
 	}
 	for _, pool := range pools {
@@ -100,6 +104,7 @@ func (s *Server) addCluster(n Name, sent object) (*cluster, error) {
 		s.clusters[n.Project] = map[Name]*cluster{}
 	}
 	s.clusters[n.Project][n] = cl
+	s.usersRanges = append(s.usersRanges, named...)
 	return cl, nil
 }
 
@@ -129,20 +134,8 @@ func fillAtCreation(n Name, doc object) {
 		doc[field] = path[strings.LastIndex(path, "/")+1:]
 		tree.Set(doc, "networkConfig."+field, path)
 	}
-	pods := block(cmp.Or(tree.Text(doc, "ipAllocationPolicy.clusterIpv4CidrBlock"), tree.Text(doc, "clusterIpv4Cidr"), "/14"), "10.112.0.0")
-	services := block(cmp.Or(tree.Text(doc, "ipAllocationPolicy.servicesIpv4CidrBlock"), "/20"), "34.118.224.0")
-	tree.Merge(doc, object{"clusterIpv4Cidr": pods, "servicesIpv4Cidr": services, "ipAllocationPolicy": object{
-		"clusterIpv4Cidr": pods, "clusterIpv4CidrBlock": pods, "servicesIpv4Cidr": services, "servicesIpv4CidrBlock": services,
-	}})
-	if !tree.IsTrue(doc, "ipAllocationPolicy.useRoutes") {
-		tree.Set(doc, "ipAllocationPolicy.useIpAliases", true)
-		tree.SetDefault(doc, "ipAllocationPolicy.clusterSecondaryRangeName", "gke-"+n.Cluster+"-pods-"+fakeapi.Digest([]byte(n.String()))[:8])
-	}
-	if !tree.IsTrue(doc, "privateClusterConfig.enablePrivateNodes") && !tree.IsTrue(doc, "networkConfig.defaultEnablePrivateNodes") {
-		tree.Set(doc, "privateClusterConfig.masterIpv4CidrBlock", nil)
-	}
-	if tree.IsTrue(doc, "autopilot.enabled") {
-		tree.Set(doc, "autoscaling.enableNodeAutoprovisioning", true)
+	if fakeapi.Older("1.35", tree.Text(doc, "currentMasterVersion")) && !tree.IsTrue(doc, "autopilot.enabled") {
+		tree.SetDefault(doc, "addonsConfig.dnsCacheConfig", object{"enabled": true})
 	}
 	tree.Set(doc, "addonsConfig.gcePersistentDiskCsiDriverConfig.enabled", true)
 	zones := []any{n.Location}
@@ -158,14 +151,6 @@ func relative(url string) string {
 		return "projects/" + path
 	}
 	return url
-}
-
-// block turns a bare size, such as "/20", into a range.
-func block(cidr, start string) string {
-	if strings.HasPrefix(cidr, "/") {
-		return start + cidr
-	}
-	return cidr
 }
 
 func setStatus(doc object, status, message string) {

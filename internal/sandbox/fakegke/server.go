@@ -27,6 +27,7 @@ type Server struct {
 	clusters     map[string]map[Name]*cluster // by project
 	operations   map[string][]*operation      // by project, oldest first
 	missingZones []string
+	usersRanges  []secondaryRange
 }
 
 // New returns a Server in which every project exists and is empty.

@@ -34,7 +34,7 @@ func settleCluster(n Name, before, doc object) error {
 		tree.Set(doc, "databaseEncryption.state", "ALL_OBJECTS_ENCRYPTION_ENABLED")
 	}
 	tree.Set(doc, "databaseEncryption.currentState", "CURRENT_STATE_"+tree.Text(doc, "databaseEncryption.state"))
-	for _, path := range []string{"controlPlaneEndpointsConfig.ipEndpointsConfig.privateEndpointSubnetwork", "privateClusterConfig.privateEndpointSubnetwork"} {
+	for _, path := range endpointSubnetworks {
 		if url := tree.Text(doc, path); url != "" {
 			tree.Set(doc, path, relative(url))
 		}
@@ -105,6 +105,8 @@ func (cl *cluster) settlePool(before, pool object) error {
 	if strings.HasPrefix(tree.Text(pool, "config.machineType"), "n4-") {
 		tree.SetDefault(pool, "config.diskType", "hyperdisk-balanced")
 	}
+	const readOnlyPort = ".insecureKubeletReadonlyPortEnabled"
+	tree.SetDefault(pool, "config.kubeletConfig"+readOnlyPort, tree.Get(cl.doc, "nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig"+readOnlyPort))
 	fill(pool, poolDefaults)
 	config := tree.Child(pool, "config")
 	tree.Merge(config, object{
