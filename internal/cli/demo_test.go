@@ -31,8 +31,8 @@ func TestTheDemosScenariosEndAsPromised(t *testing.T) {
 		"it is deleted, after 0 writes",
 		"CRITICAL risky-change: sql/acme-prod/orders: dev@example.com opened it to the internet",
 		`After 1 write the networks are [{"name":"office","value":"192.0.2.0/24"}], and the alert is resolved: the safeguard is back`,
-		"The database is back, as sql/acme-prod/orders-2/databases/shop, and its instance is in-sync",
-		"The alert is resolved: it was recovered as sql/acme-prod/orders-2",
+		"sql/acme-prod/orders/databases/shop is back, and its instance is in-sync. The alert is resolved: it was recovered as sql/acme-prod/orders.",
+		"After 9 minutes, 15 instances are back under their old names, closed, protected and backed up. Alerts still open: 0.",
 	} {
 		if !strings.Contains(told, phrase) {
 			t.Errorf("the demo does not say %q", phrase)

@@ -66,7 +66,7 @@ func storedImpacts(input, documents []resource.Document, statuses []*state.Statu
 	}
 	for _, m := range statuses {
 		outcome := set.Judge(policy.SubjectOf(m.Ref, m.Live.Config, configs[m.Root()]), now)
-		repairs := outcome.Repairs(specs[m.Ref])
+		repairs := outcome.Repairs(specs[m.Ref], m.PutBack)
 		for _, p := range outcome.Selected {
 			var asked []diff.Change
 			for _, repair := range repairs {
@@ -138,7 +138,11 @@ func (a *app) printImpacts(input []resource.Document, all impacts, config resour
 		if impact == nil {
 			continue
 		}
-		heading := fmt.Sprintf("The policy %s would write %d of the %s that it selects", doc.PolicyName, impact.Written, report.Count(impact.Selected, "resource", "resources"))
+		written := fmt.Sprint(impact.Written)
+		if impact.AtMost {
+			written = "up to " + written
+		}
+		heading := fmt.Sprintf("The policy %s would write %s of the %s that it selects", doc.PolicyName, written, report.Count(impact.Selected, "resource", "resources"))
 		if impact.Waiting > 0 {
 			heading += fmt.Sprintf(", and lacks an allow for %d", impact.Waiting)
 		}
@@ -149,8 +153,17 @@ func (a *app) printImpacts(input []resource.Document, all impacts, config resour
 				if len(g.Lacks) > 0 {
 					lacks = resource.SpellAllow(g.Lacks)
 				}
+				if g.Assumed && lacks != "" {
+					lacks += ", where the flag restarts"
+				}
 				return report.Row(fmt.Sprint(g.Resources), strings.Join(g.Effects, ", "), cmp.Or(lacks, "nothing"), strings.Join(g.Paths, ", "))
 			}))
+		}
+		if impact.Written > 0 && len(doc.Policy.ManagedBy) > 0 {
+			out.Linef("A field that a caller in managedBy changed is left alone.")
+		}
+		if impact.Written > 0 && config.Paused {
+			out.Styledf(report.Yellow, "The Config has paused all writes, so none is made until that ends.")
 		}
 		if impact.Written > config.MaxResourcesPerHour {
 			out.Styledf(report.Yellow, "Each edit stops after %d resources, until: holdfast release policy/%s", config.MaxResourcesPerHour, doc.PolicyName)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/core/decide/enforce"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
@@ -32,6 +33,9 @@ policy/NAME lets that policy's rollout go on to its end, at maxResourcesPerHour.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if name, isPolicy := strings.CutPrefix(args[0], "policy/"); isPolicy {
 				return a.connect(cmd.Context(), func(ctx context.Context, d deployment) error { return a.releasePolicy(ctx, d, name) })
+			}
+			if _, err := resource.ParseRef(args[0]); err != nil {
+				return fmt.Errorf("%w; a policy is policy/NAME", err)
 			}
 			return a.connectAbout(a.release)(cmd, args)
 		},
@@ -67,6 +71,9 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 			a.out.Styledf(report.Yellow, "Writes to all of %s are still stopped. To let them go on: holdfast release %[1]s", root.Ref)
 		} else if result.Known {
 			a.out.Linef("Whatever was parked or stopped is cleared, and Holdfast looks at it again within a minute.")
+		}
+		if m := stored.status(ref); m != nil && strings.Contains(m.Reason, enforce.RolloutStopped) {
+			a.out.Styledf(report.Yellow, "It still waits: %s", m.Reason)
 		}
 		if m := stored.status(ref); m != nil && len(m.Risks) > 0 {
 			a.out.Styledf(report.Yellow, "A risky change still stands: see holdfast alerts. Put it back or, to accept it, release it again.")

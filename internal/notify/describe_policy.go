@@ -56,6 +56,7 @@ var safeguardsLost = map[string]string{
 	"final-backup-retention": "cut how long its final backup is kept",
 	"authorized-networks":    "opened its control plane to any network", "private-endpoint": "gave its control plane a public endpoint",
 	"deletion-protection": "switched off its deletion protection",
+	"client-certificates": "stopped requiring client certificates",
 	"legacy-abac":         "switched on its legacy ABAC",
 	"running":             "stopped it", "private-address": "gave it a public address", "high-availability": "switched off its high availability",
 }

@@ -155,41 +155,40 @@ func vanishedInstance(s *stage) {
 	s.apply(document)
 	s.wait(time.Hour)
 	s.say("Even with allow: [create], no empty instance takes its place: it is %s, after %s.", s.status(orders).State, s.writes())
-	s.say("Someone runs: holdfast recover %s --run --as orders-2", orders)
-	s.recover(restore.Request{Question: forecast.Question{Ref: s.ref(orders)}, As: "orders-2"})
-	s.wait(2 * time.Minute)
-	back := s.status(orders + "-2/databases/shop")
-	s.say("The database is back, as %s, and its instance is %s. The alert is resolved: %s.",
-		back.Ref, s.status(orders+"-2").State, s.alert(state.UnexpectedDeletion).Resolution)
-}
-
-// recover does what the command does, on the simulated clock.
-func (s *stage) recover(request restore.Request) {
+	s.say("Someone runs: holdfast recover %s --run", orders)
 	s.do(func() error {
-		endpoint := func(url string) gcp.Endpoint { return gcp.Endpoint{URL: url, Identity: developer.Principal} }
-		adapters, err := services.New(s.ctx, endpoint(s.SQLAdmin), endpoint(s.Container), resource.Everywhere(), cloudsql.RestoreRoutes...)
+		restorer, err := s.restorer()
 		if err != nil {
 			return err
 		}
-		restorer := restore.Restorer{
-			Services: adapters,
-			Connect: func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
-				return work(ctx, s.Records, s.Now())
-			},
-			Now:  func(context.Context) (time.Time, error) { return s.Now(), nil },
-			Wait: func(ctx context.Context) error { return s.Advance(ctx, time.Minute) },
-			Progress: func(_, news string) {
-				if strings.HasPrefix(news, "[") {
-					s.say("%s", news)
-				}
-			},
+		restorer.Progress = func(_, news string) {
+			if strings.HasPrefix(news, "[") {
+				s.say("%s", news)
+			}
 		}
-		plan, err := restorer.Plan(s.ctx, request)
+		plan, err := restorer.Plan(s.ctx, restore.Request{Question: forecast.Question{Ref: s.ref(orders)}})
 		if err != nil {
 			return err
 		}
 		return restorer.Run(s.ctx, plan)
 	})
+	s.wait(2 * time.Minute)
+	s.say("%s is back, and its instance is %s. The alert is resolved: %s.",
+		s.status(orders+"/databases/shop").Ref, s.status(orders).State, s.alert(state.UnexpectedDeletion).Resolution)
+}
+
+// restorer does what holdfast recover does, on the simulated clock.
+func (s *stage) restorer() (restore.Restorer, error) {
+	endpoint := func(url string) gcp.Endpoint { return gcp.Endpoint{URL: url, Identity: developer.Principal} }
+	adapters, err := services.New(s.ctx, endpoint(s.SQLAdmin), endpoint(s.Container), resource.Everywhere(), cloudsql.RestoreRoutes...)
+	return restore.Restorer{
+		Services: adapters,
+		Connect: func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
+			return work(ctx, s.Records, s.Now())
+		},
+		Now:  func(context.Context) (time.Time, error) { return s.Now(), nil },
+		Wait: func(ctx context.Context) error { return s.Advance(ctx, time.Minute) },
+	}, err
 }
 
 func openedToTheWorld(s *stage) {

@@ -29,6 +29,7 @@ var scenarios = []scenario{
 	{"Incident B: a new cluster, \"planned for destruction\" for ever", plannedForDestruction},
 	{"Incident A: a database vanishes, and nobody knows why", vanishedInstance},
 	{"Any day: a database is opened to the world", openedToTheWorld},
+	{"The worst day: sabotage, a mass deletion, and one command", theWorstDay},
 }
 
 // Play runs each scenario in a sandbox of its own.

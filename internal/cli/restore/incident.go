@@ -151,6 +151,9 @@ func (j *job) addChildrenOfIncident() {
 	}
 }
 
+// Ended begins the last news of each resource in an incident.
+const Ended = "Ended: "
+
 // RunIncident carries out the plans, so many at once. One that fails has its Error set, and stops no other.
 func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) error {
 	// An instance or cluster takes one operation at a time, and its status notes one recovery.
@@ -171,7 +174,7 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 				if err := r.Run(ctx, plan); err != nil {
 					plan.Error = err.Error()
 				}
-				r.Progress(plan.Resource, cmp.Or(plan.Error, "Done."))
+				r.Progress(plan.Resource, Ended+cmp.Or(plan.Error, "all its steps are done."))
 			}
 			return ctx.Err()
 		})

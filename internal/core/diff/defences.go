@@ -10,6 +10,8 @@ type defence struct {
 	level func(View) float64
 	// while, if set, is the switch without which the level means nothing.
 	while paths
+	// unless, if set, holds where another safeguard tells of a greater loss.
+	unless func(View) bool
 	// opened tells of a new resource that somebody gave it an opening, and did not merely leave a default.
 	opened func(View) bool
 	// minor marks one that only a primary has, and whose loss by itself neither exposes nor endangers any data.
@@ -17,7 +19,7 @@ type defence struct {
 }
 
 func (d defence) applies(v View) bool {
-	if d.minor && v.Text(Keys("masterInstanceName")) != "" {
+	if d.minor && v.Text(Keys("masterInstanceName")) != "" || d.unless != nil && d.unless(v) {
 		return false
 	}
 	return v.Applies(Keys(d.paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.isOn))
@@ -72,6 +74,11 @@ var instanceDefences = []defence{
 	countAt("log-retention", backups+".transactionLogRetentionDays", pointInTime, binaryLog),
 	countAt("final-backup-retention", finalBackup+".retentionDays", finalBackup+".enabled"),
 	{name: "ssl", paths: paths{sslMode, requireSSL}, level: levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != anySSLMode })},
+	{
+		name: "client-certificates", paths: paths{sslMode, requireSSL}, minor: true,
+		level:  levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != "ENCRYPTED_ONLY" }),
+		unless: func(v View) bool { return v.Text(Keys(sslMode)) == anySSLMode },
+	},
 	minorAt("running", activationPolicy, func(policy any) bool { return policy != "NEVER" }),
 	minorAt("private-address", publicIP, func(public any) bool { return public != true }),
 	minorAt("high-availability", availabilityType, func(availability any) bool { return availability == "REGIONAL" }),

@@ -36,7 +36,7 @@ func TestWeakenings(t *testing.T) {
 		{resource.SQLInstance, "databaseVersion: MYSQL_8_0, settings: {backupConfiguration: {binaryLogEnabled: true}}", "databaseVersion: MYSQL_8_0", "point-in-time"},
 		{resource.SQLInstance, "settings: {retainBackupsOnDelete: true, finalBackupConfig: {enabled: true}}", "", "retained-backups final-backup"},
 		{resource.SQLInstance, "settings: {finalBackupConfig: {enabled: true}}", "settings: {finalBackupConfig: {enabled: true, retentionDays: 1}}", "final-backup-retention"},
-		{resource.SQLInstance, "settings: {ipConfiguration: {requireSsl: true}}", "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", ""},
+		{resource.SQLInstance, "settings: {ipConfiguration: {requireSsl: true}}", "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "client-certificates"},
 		{resource.SQLInstance, "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "", "ssl"},
 		{resource.SQLInstance, "settings: {availabilityType: REGIONAL}", "settings: {activationPolicy: NEVER, ipConfiguration: {ipv4Enabled: true}}", "running private-address high-availability"},
 		{resource.SQLInstance, "masterInstanceName: a, settings: {availabilityType: REGIONAL}", "masterInstanceName: a, " + office, ""},

@@ -91,7 +91,7 @@ func TestHarm(t *testing.T) {
 		{sqlInstance, sslMode + ": ENCRYPTED_ONLY", "region: a", "disconnects"},
 		{sqlInstance, requireSSL + ": true", sslMode + ": ENCRYPTED_ONLY", "disconnects"},
 		{sqlInstance, requireSSL + ": false", sslMode + ": TRUSTED_CLIENT_CERTIFICATE_REQUIRED", "weakens"},
-		{sqlInstance, sslMode + ": ENCRYPTED_ONLY", sslMode + ": TRUSTED_CLIENT_CERTIFICATE_REQUIRED", ""},
+		{sqlInstance, sslMode + ": ENCRYPTED_ONLY", sslMode + ": TRUSTED_CLIENT_CERTIFICATE_REQUIRED", "weakens"},
 		{sqlInstance, backups + ".backupRetentionSettings.retainedBackups: 89", backups + ": {enabled: true, backupRetentionSettings: {retainedBackups: 90}}", "weakens"},
 		{sqlInstance, backups + ".backupRetentionSettings.retainedBackups: 30", backups + ".enabled: true", ""},
 		{sqlInstance, logArchiving + ": false", "databaseVersion: POSTGRES_15, " + backups + ": {enabled: true, pointInTimeRecoveryEnabled: true}", "weakens"},

@@ -2,8 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -16,6 +16,8 @@ type Impact struct {
 	Written int     `json:"written"`
 	Waiting int     `json:"waiting"`
 	Groups  []Group `json:"groups"`
+	// AtMost is set if some of those written may turn out to need a restart, or to be a managedBy caller's.
+	AtMost bool `json:"atMost,omitempty"`
 }
 
 // Group counts the resources whose repairs have the same effects.
@@ -25,6 +27,8 @@ type Group struct {
 	Lacks     []resource.Permission `json:"lacks"`
 	Resources int                   `json:"resources"`
 	Paths     []string              `json:"paths"`
+	// Assumed is set if they are of database flags, and Google has not been asked which of those restart.
+	Assumed bool `json:"assumed,omitempty"`
 }
 
 // Add counts one selected resource, with the changes that the policy asks of it.
@@ -36,14 +40,17 @@ func (i *Impact) Add(p *resource.Policy, changes []diff.Change) {
 			continue
 		}
 		group := i.groupOf(p, change)
-		if name := strings.Join(group.Effects, " "); !counted[name] {
+		if name := fmt.Sprint(group.Effects, group.Assumed); !counted[name] {
 			counted[name] = true
 			group.Resources++
 		}
 		group.Paths = slices.Compact(slices.Sorted(slices.Values(append(group.Paths, change.Path))))
-		if len(group.Lacks) == 0 {
-			written = 1
-		} else {
+		switch {
+		case len(group.Lacks) == 0:
+			written, i.AtMost = 1, i.AtMost || len(p.ManagedBy) > 0
+		case group.Assumed && slices.Equal(group.Lacks, []resource.Permission{resource.AllowRestart}):
+			written, i.AtMost = 1, true
+		default:
 			waiting = 1
 		}
 	}
@@ -56,9 +63,9 @@ func (i *Impact) groupOf(p *resource.Policy, change diff.Change) *Group {
 	for _, needed := range (resource.Gates{}).Lacks(diff.Change{Harm: change.Harm}) {
 		effects = append(effects, string(needed))
 	}
-	at := slices.IndexFunc(i.Groups, func(g Group) bool { return slices.Equal(g.Effects, effects) })
+	at := slices.IndexFunc(i.Groups, func(g Group) bool { return slices.Equal(g.Effects, effects) && g.Assumed == change.NeedsFlags })
 	if at < 0 {
-		at, i.Groups = len(i.Groups), append(i.Groups, Group{Effects: effects, Lacks: append([]resource.Permission{}, p.Lacks(change)...)})
+		at, i.Groups = len(i.Groups), append(i.Groups, Group{Effects: effects, Assumed: change.NeedsFlags, Lacks: append([]resource.Permission{}, p.Lacks(change)...)})
 	}
 	return &i.Groups[at]
 }

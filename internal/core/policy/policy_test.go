@@ -46,7 +46,7 @@ func judged(t *testing.T, live, own string, texts ...string) string {
 	subject := Subject{Ref: orders, Live: object(t, live), RestartFlags: map[string]bool{"log": false, "audit": true}}
 	outcome := Among(documents).Judge(subject, noon)
 	var parts []string
-	for _, repair := range outcome.Repairs(object(t, own)) {
+	for _, repair := range outcome.Repairs(object(t, own), func(string) any { return nil }) {
 		parts = append(parts, "write "+resource.Test{Op: resource.Equals, Value: repair.Value}.Demand()[len("be "):])
 	}
 	for _, v := range outcome.Violations {

@@ -23,8 +23,8 @@ type Repair struct {
 }
 
 // Repairs returns the writes that the enforcing policies ask for, and notes on each violation that gets none why not.
-// declared is the spec of the resource's own document, which wins.
-func (o Outcome) Repairs(declared map[string]any) (repairs []Repair) {
+// declared is the spec of the resource's own document, which wins. had gives the value that a field had before someone changed it, or nil.
+func (o Outcome) Repairs(declared map[string]any, had func(path string) any) (repairs []Repair) {
 	target, left := o.subject.DiffTarget(), slices.Clone(o.demands)
 	for {
 		i := slices.IndexFunc(left, demand.wantsRepair)
@@ -38,7 +38,7 @@ func (o Outcome) Repairs(declared map[string]any) (repairs []Repair) {
 
 		repair, why := Repair{}, "its own document declares this field"
 		if !target.Declares(declared, first.Path) {
-			repair, why = o.repair(first.Keys, demands)
+			repair, why = o.repair(first.Keys, demands, had(first.Path))
 		}
 		if why == "" {
 			repairs = append(repairs, repair)
@@ -86,7 +86,7 @@ func aim(demands []demand) string {
 }
 
 // repair takes all the demands on one setting. If it has no repair, it says why.
-func (o Outcome) repair(keys []string, demands []demand) (_ Repair, why string) {
+func (o Outcome) repair(keys []string, demands []demand, had any) (_ Repair, why string) {
 	broken := where(demands, func(d demand) bool { return d.wantsRepair() && d.repairable() })
 	switch {
 	case len(broken) == 0:
@@ -105,6 +105,10 @@ func (o Outcome) repair(keys []string, demands []demand) (_ Repair, why string) 
 		asked = ready
 	}
 	repair, _ := o.meet(keys, asked)
+	if had != nil && !slices.ContainsFunc(asked, demand.ofEntries) && o.view.Change(repair.Keys, repair.Value).Disconnects && o.meets(keys, had, asked) {
+		// Of the values that would do, the one that it had cuts off nobody who could connect before.
+		repair = Repair{Keys: keys, Value: had}
+	}
 	// An upgrade cannot be undone either, but has a permission of its own.
 	if repair.Change = o.view.Change(repair.Keys, repair.Value); repair.Change.Irreversible && repair.Change.Effect != diff.Upgrade {
 		return Repair{}, "a policy makes no change that cannot be undone, such as growing a disk"
@@ -134,12 +138,16 @@ func (o Outcome) meet(keys []string, demands []demand) (_ Repair, found bool) {
 		}
 	}
 	for _, candidate := range candidates {
-		after := o.view.Suppose(candidate.Keys, candidate.Value)
-		if !slices.ContainsFunc(demands, func(d demand) bool { return !holds(after, d.Test) }) {
+		if o.meets(candidate.Keys, candidate.Value, demands) {
 			return candidate, true
 		}
 	}
 	return Repair{}, false
+}
+
+func (o Outcome) meets(keys []string, value any, demands []demand) bool {
+	after := o.view.Suppose(keys, value)
+	return !slices.ContainsFunc(demands, func(d demand) bool { return !holds(after, d.Test) })
 }
 
 // mendEntries changes only the entries that offend, and keeps the rest of the list.

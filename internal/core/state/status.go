@@ -292,3 +292,11 @@ type RiskStep struct {
 func (r Risk) Steps() []RiskStep {
 	return append(slices.Clone(r.Earlier), RiskStep{r.Weakening, r.At, r.Principal, r.AtCreation, r.Held})
 }
+
+// PutBack returns the value that is waiting to be put back at path, or nil.
+func (s *Status) PutBack(path string) any {
+	if known := s.Difference(path); known != nil && known.PutsBack {
+		return known.Desired
+	}
+	return nil
+}

@@ -194,3 +194,41 @@ func TestADriftAlertKeepsItsReasonCurrent(t *testing.T) {
 		t.Errorf("receivers were told %d times", drift.Revision)
 	}
 }
+
+const (
+	sslPath      = "settings.ipConfiguration.sslMode"
+	certificates = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"
+)
+
+func TestASummaryNeverCountsFewerWritesThanAreMade(t *testing.T) {
+	w := newWorld(t)
+	w.create("orders", "")
+	w.apply("{kind: Config, paused: true}")
+	said := w.piping(enforcing("", "{name: a, path: settings.databaseFlags, has: {name: log_connections, value: 'on'}}"), 0, "apply", "-")
+	w.wantText(said, "would write up to 1 of the 1", "allow: [restart], where the flag restarts", "has paused all writes")
+	w.apply("{kind: Config, paused: false}")
+	w.advance(10 * time.Minute)
+	w.wantWrites(1)
+}
+
+func TestClientCertificatesAreASafeguard(t *testing.T) {
+	w := newWorld(t)
+	w.create("orders", "ipConfiguration: {sslMode: "+certificates+"}")
+	w.apply(enforcing("", "{name: a, path: "+sslPath+", equals: ENCRYPTED_ONLY}"))
+	w.advance(30 * time.Minute)
+	w.wantWrites(0)
+	w.patch(person, "ipConfiguration: {sslMode: ENCRYPTED_ONLY}")
+	w.wantSays(w.wantOpen(state.RiskyChange), "warning", "stopped requiring client certificates")
+}
+
+func TestOfSeveralValuesTheOneThatItHadIsPutBack(t *testing.T) {
+	w := newWorld(t)
+	w.create("orders", "ipConfiguration: {sslMode: ENCRYPTED_ONLY}")
+	w.apply(enforcing("", "{name: a, path: "+sslPath+", oneOf: ["+certificates+", ENCRYPTED_ONLY]}"))
+	w.advance(10 * time.Minute)
+	w.hold(orders, 20*time.Minute, "")
+	w.patch(person, "ipConfiguration: {sslMode: ALLOW_UNENCRYPTED_AND_ENCRYPTED}")
+	w.advance(time.Hour)
+	w.wantWrites(1)
+	w.wantText(w.lastWrite(), "ENCRYPTED_ONLY")
+}

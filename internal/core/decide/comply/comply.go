@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -29,7 +30,12 @@ func Judge(d *draft.Draft, m *state.Status) {
 	subject.RestartFlags = d.Facts.Flags.Value
 	outcome, before := d.Policies.Judge(subject, d.Now), previous(d, m)
 	desired, _ := d.Desired(m)
-	found.Repairs = outcome.Repairs(cmp.Or(desired, &resource.Desired{}).Spec)
+	found.Repairs = outcome.Repairs(cmp.Or(desired, &resource.Desired{}).Spec, func(path string) any {
+		if had := m.PutBack(path); had != nil || found.Before == nil {
+			return had
+		}
+		return schema.Get(found.Before.Config, path)
+	})
 	if demands := outcome.Digest(); demands != "" {
 		found.PoliciesDigest = state.DigestOf(demands)
 	}

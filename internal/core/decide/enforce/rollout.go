@@ -2,7 +2,6 @@ package enforce
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -52,7 +51,7 @@ func rolloutStopped(d *draft.Draft, p *resource.Policy) Obstacle {
 		d.Fleet.CappedUntil = cmp.Or(d.Fleet.CappedUntil, d.Now)
 		d.Raise(alert.ForWriteCap(d.Fleet, hourlyLimit(d)))
 	}
-	return Obstacle{State: state.Parked, Reason: fmt.Sprintf("the rollout of its policy has stopped until holdfast release policy/%s", p.Name)}
+	return Obstacle{State: state.Parked, Reason: RolloutStopped + " until holdfast release policy/" + p.Name}
 }
 
 // countRollouts counts a write of these differences.
@@ -64,3 +63,6 @@ func countRollouts(d *draft.Draft, m *state.Status, written []state.Difference) 
 		m.RolledOut = append(m.RolledOut, rollout.Version)
 	}
 }
+
+// RolloutStopped begins the reason of a resource that only the release of a policy lets go on.
+const RolloutStopped = "the rollout of its policy has stopped"
