@@ -24,6 +24,8 @@ type recoverFlags struct {
 	run, yes bool
 	incident string
 	parallel int
+
+	terraform string
 }
 
 func (a *app) recoverCommand() *cobra.Command {
@@ -52,6 +54,9 @@ is interrupted.`,
 			if err := restore.CheckVia(request.Via); err != nil {
 				return err
 			}
+			if request.State, err = a.terraformState(flags.terraform); err != nil {
+				return err
+			}
 			if flags.incident != "" {
 				return a.recoverIncident(cmd.Context(), request, flags)
 			}
@@ -77,6 +82,7 @@ is interrupted.`,
 	set.StringVar(&request.Backup, "backup", "", "restore the backup with this full `NAME`, such as one in a vault, in place of the best route")
 	set.StringArrayVar(&request.Keep, "keep", nil, "bring back the change to this `PATH`, although it would be left out; may be repeated")
 	set.StringVar(&request.Via, "via", "", "put a database back into its instance through this `gs://BUCKET/PATH`")
+	set.StringVar(&flags.terraform, "terraform", "", "print the blocks that hand it back to Terraform, given this `STATE` file or output of terraform show -json")
 	set.StringVar(&request.Alert, "alert", "", "of several deletions under one name, recover the one whose alert has this `KEY`")
 	set.BoolVar(&request.Deleted, "deleted", false, "recover the last one of this name to be deleted, although another has the name now")
 	return a.withHome(cmd)
@@ -84,13 +90,14 @@ is interrupted.`,
 
 func checkRecoverFlags(cmd *cobra.Command, args []string, flags recoverFlags) error {
 	given := cmd.Flags().Changed
-	for _, name := range []string{"incident", "as", "backup", "via", "alert"} {
+	for _, name := range []string{"incident", "as", "backup", "via", "alert", "terraform"} {
 		if given(name) && cmd.Flags().Lookup(name).Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
 	}
 	for _, pair := range [][2]string{
 		{"incident", "as"}, {"incident", "backup"}, {"incident", "to"}, {"incident", "alert"}, {"incident", "deleted"}, {"to", "backup"}, {"to", "alert"}, {"to", "deleted"},
+		{"to", "terraform"},
 	} {
 		if given(pair[0]) && given(pair[1]) {
 			return fmt.Errorf("--%s does not go with --%s", pair[1], pair[0])
@@ -131,7 +138,10 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 	case err != nil:
 		return err
 	case flags.run && plan.Recovered && !lost:
-		return a.emit(plan, func() { a.out.Linef("%s has been recovered already, so there is nothing to run.", plan.Resource) })
+		return a.emit(plan, func() {
+			a.out.Linef("%s has been recovered already, so there is nothing to run.", plan.Resource)
+			printTerraform(a.out, plan.Terraform)
+		})
 	case flags.run && !lost:
 		return errors.New(strings.Join(append([]string{plan.Resource + " has not been deleted, so there is nothing to run."}, plan.Warnings...), " "))
 	case flags.run && plan.Route == cloud.Vault && !plan.Recovered:
@@ -142,9 +152,10 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 	err = a.emit(plan, func() {
 		if printSteps(a.out, plan); len(plan.Steps) > 0 {
 			a.out.Gap()
-			a.out.Linef("To take them all: %s", plan.Command())
+			a.out.Linef("To take them all: %s", flags.withTerraform(plan.Command()))
 		}
 		printByHand(a.out, "Left to you", plan)
+		printTerraform(a.out, plan.Terraform)
 	})
 	if err == nil && plan.Route == cloud.NoRoute && !plan.Recovered {
 		return errDiffers
@@ -154,6 +165,7 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 
 func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, yes bool) error {
 	printSteps(a.notes, plan)
+	printTerraform(a.notes, plan.Terraform)
 	a.notes.Gap()
 	if err := a.confirm(yes, "nothing was sent"); err != nil {
 		return err
@@ -170,6 +182,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		}
 		printWarnings(a.out, plan.Warnings[shown:])
 		printByHand(a.out, "Left to you", plan)
+		printTerraform(a.out, plan.Terraform)
 	})
 }
 

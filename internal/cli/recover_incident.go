@@ -35,13 +35,15 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		err = a.emit(in.Plans, func() {
 			if printIncident(a.out, in); toRun {
 				a.out.Gap()
-				a.out.Linef("To recover them: %s", incidentCommand(in.Key, shared))
+				a.out.Linef("To recover them: %s", flags.withTerraform(incidentCommand(in.Key, shared)))
 			}
+			printTerraform(a.out, in.Terraform())
 		})
 		return cmp.Or(err, incidentExit(in, false))
 	}
 	if toRun {
 		printIncident(a.notes, in)
+		printTerraform(a.notes, in.Terraform())
 		a.notes.Gap()
 		if err := a.confirm(flags.yes, "nothing was sent"); err != nil {
 			return err
@@ -156,4 +158,5 @@ func printOutcomes(p *report.Printer, in *restore.Incident, shown map[*restore.P
 	} else {
 		p.Styledf(report.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
 	}
+	printTerraform(p, in.Terraform())
 }

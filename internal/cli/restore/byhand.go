@@ -21,7 +21,6 @@ func (j *job) handOver() {
 	switch {
 	case j.isDatabase():
 		j.databaseByHand()
-		return
 	case j.way.Has(cloud.Replica):
 	case j.holdsData():
 		j.instanceByHand()
@@ -32,9 +31,7 @@ func (j *job) handOver() {
 	default:
 		j.byHand(notify.NotRebuilt(j.Ref))
 	}
-	if j.To.IsZero() {
-		j.terraformByHand()
-	}
+	j.terraformByHand()
 }
 
 // byHand adds what is left to a person, with gcloud's arguments if one command does it.
@@ -63,7 +60,9 @@ func (j *job) userByHand(user resource.Ref, what, verb string, flags ...string) 
 }
 
 func (j *job) terraformByHand() {
-	j.byHand("If Terraform or a controller manages it, run terraform import or its like before that makes an empty one.")
+	if j.To.IsZero() && j.State == nil {
+		j.byHand("If Terraform manages it, run this with --terraform STATE before the next apply, for the blocks that hand it back. Any other controller must adopt it too.")
+	}
 }
 
 func (j *job) instanceByHand() {

@@ -32,7 +32,7 @@ type Incident struct {
 	planned []string
 }
 
-// PlanIncident plans for every loss of the incident that the alert with this key leads or belongs to. Of shared, only Keep and Via count.
+// PlanIncident plans for every loss of the incident that the alert with this key leads or belongs to. Of shared, only Keep, Via and State count.
 func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, parallel int) (*Incident, error) {
 	incident, alerts, err := r.losses(ctx, key)
 	if err != nil {
@@ -47,10 +47,11 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	group.SetLimit(parallel)
 	for i, alert := range alerts {
 		group.Go(func() error {
-			j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: shared.Keep, Via: shared.Via, incident: in.planned})
+			j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: shared.Keep, Via: shared.Via, State: shared.State, incident: in.planned})
 			if err := j.planFor(ctx, alert); err != nil {
 				j.Plan.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
 			}
+			j.handBack(ctx)
 			plans[i] = j.Plan
 			return ctx.Err()
 		})

@@ -19,6 +19,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/core/timeline"
+	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -44,6 +45,8 @@ type Request struct {
 	Keep []string
 	// Via is the folder in Cloud Storage through which a database goes back into its instance.
 	Via string
+	// State, if set, is what the plan's Terraform is written for.
+	State *TerraformState
 
 	// incident has the keys of the alerts that are recovered together with this one. It is nil outside an incident.
 	incident []string
@@ -65,6 +68,8 @@ type Plan struct {
 	// Steps are what Run does, and ByHand what it cannot.
 	Steps  []Step `json:"steps"`
 	ByHand []Step `json:"byHand"`
+	// Terraform is the HCL that hands the resource back to Terraform.
+	Terraform string `json:"terraform,omitempty"`
 	// Recovered is set once the resource is back, and for one that exists because it was brought back.
 	Recovered bool `json:"recovered"`
 	// Deleting is set while the deletion has not ended, and so what it leaves is not there yet.
@@ -109,6 +114,8 @@ type job struct {
 	occupied bool
 	// declared is set if documents were stored for the target.
 	declared bool
+	// returns are what the plan's Terraform was written from.
+	returns []handback.Return
 }
 
 func newJob(r Restorer, request Request) *job {
@@ -123,6 +130,7 @@ func (r Restorer) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err := j.plan(ctx); err != nil {
 		return nil, err
 	}
+	j.handBack(ctx)
 	return j.Plan, checkKept(request.Keep, j.Plan)
 }
 
@@ -296,6 +304,7 @@ func (j *job) planRecovery(ctx context.Context, now time.Time) error {
 			return err
 		}
 		j.addSteps()
+		j.warnOfNodeCounts()
 		j.handOver()
 	}
 	return nil

@@ -20,6 +20,8 @@ import (
 // Run carries out a plan's steps. Each reads before it writes, so after an interruption a new plan goes on where this one stopped.
 func (r Restorer) Run(ctx context.Context, plan *Plan) error {
 	j := plan.job
+	// A run that fails must not leave blocks for a name that it never took.
+	j.Terraform = ""
 	for i, step := range plan.Steps {
 		j.progressf("[%d/%d] %s", i+1, len(plan.Steps), step.What)
 		if err := step.run(ctx); err != nil {
@@ -28,6 +30,7 @@ func (r Restorer) Run(ctx context.Context, plan *Plan) error {
 	}
 	j.Recovered = j.Recovered || !j.To.IsZero()
 	j.handOver()
+	j.handBack(ctx)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/documents/hcl"
 )
 
 func isTerraform(n *resource.Node) bool {
@@ -69,10 +70,14 @@ func newInstance(file string, block *resource.Node, address string, attributes *
 
 func address(block, instance *resource.Node) string {
 	name := strings.TrimPrefix(block.TextAt("module")+"."+block.TextAt("type")+"."+block.TextAt("name"), ".")
-	if key := instance.At("index_key"); !key.IsNull() {
-		name += fmt.Sprintf("[%#v]", key.Value)
+	key := instance.At("index_key")
+	if key.IsNull() {
+		return name
 	}
-	return name
+	if text, isText := key.Value.(string); isText {
+		return name + "[" + hcl.Quote(text) + "]"
+	}
+	return fmt.Sprintf("%s[%v]", name, key.Value)
 }
 
 // follow walks one of a state file's paths. It stops at a step it cannot take, such as into a set, so that all of that counts.

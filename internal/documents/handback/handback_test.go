@@ -1,0 +1,43 @@
+package handback
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/importer"
+)
+
+func TestBlocks(t *testing.T) {
+	old := resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "old"}
+	copied := resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "new"}
+	cluster := resource.Ref{Kind: resource.GKECluster, Project: "p", Location: "l", Name: "c"}
+	user, pool := old.Child(resource.SQLUser, `${a}"`), cluster.Child(resource.GKENodePool, "web")
+	at := func(address string, ref resource.Ref) []importer.Managed {
+		return []importer.Managed{{Address: address, Ref: ref}}
+	}
+	for name, c := range map[string]struct {
+		state      []importer.Managed
+		back       Return
+		has, lacks string
+	}{
+		"old name":        {at("t.a", old), Return{Lost: old, As: old}, "to = t.a\n  id = \"projects/p/instances/old\"", "removed"},
+		"new name":        {at("t.a", old), Return{Lost: old, As: copied}, "from = t.a\n  lifecycle {\n    destroy = false", "replacement"},
+		"label in use":    {append(at("t.a", old), at("t.a_restored", cluster)...), Return{Lost: old, As: copied}, "to = t.a_restored_again\n", "state rm"},
+		"module":          {at("module.m.t.a", old), Return{Lost: old, As: copied}, "terraform state rm module.m.t.a\n", "removed"},
+		"replacement":     {at("t.a", old), Return{Lost: old, As: copied, Taken: true}, "empty replacement", "state rm"},
+		"handed back":     {at("t.a", copied), Return{Lost: old, As: copied}, "already", "import {"},
+		"destroyed":       {nil, Return{Lost: old, As: old}, "terraform.tfstate.backup", "import {"},
+		"not back":        {at("t.a", user), Return{Lost: user}, "does not come back", "import {"},
+		"quoted name":     {at("t.a", user), Return{Lost: user, As: user}, `id = "p/old/$${a}\""`, "removed"},
+		"pool":            {at("t.a", pool), Return{Lost: pool, As: pool}, "ignore_changes = [initial_node_count] }", "removed"},
+		"pool in cluster": {at("t.a", cluster), Return{Lost: pool, As: pool}, "node_pool block of t.a", "import {"},
+		"once a clone": {
+			[]importer.Managed{{Address: "t.a", Ref: old, Has: map[string]bool{"clone": true}}}, Return{Lost: old, As: old}, "ignore_changes = [clone]", "removed",
+		},
+	} {
+		if got := Blocks(c.state, []Return{c.back, c.back}); strings.Count(got, c.has) != 1 || strings.Contains(got, c.lacks) {
+			t.Errorf("%s: want %q once and no %q in:\n%s", name, c.has, c.lacks, got)
+		}
+	}
+}
