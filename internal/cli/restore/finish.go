@@ -5,23 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
 
-// present lists the children that the target has.
-func (j *job) present(ctx context.Context) (has func(resource.Ref) bool, err error) {
-	root, err := j.service().Get(ctx, j.target)
-	if err != nil {
-		return nil, err
-	}
-	children, err := j.service().Children(ctx, root)
-	return func(old resource.Ref) bool {
-		return slices.ContainsFunc(children, func(child cloud.Resource) bool { return child.Names(child.Ref, j.moved(old)) })
-	}, err
+// present tells of each child of the lost resource whether the target has it.
+func (j *job) present(ctx context.Context) (func(resource.Ref) bool, error) {
+	has, err := j.childrenOf(ctx, j.target)
+	return func(old resource.Ref) bool { return has(j.moved(old)) }, err
 }
 
 // declare copies the old instance's documents. A child that the copy lacks gets none, which might create an empty one in its place.

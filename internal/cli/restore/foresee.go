@@ -37,7 +37,7 @@ func (j *job) foresee(now time.Time) error {
 		j.warnf("A final backup lacks any database that is dropped first, as Terraform does. Set retainBackupsOnDelete too, with daily backups.")
 	}
 	if j.Deleting = way.Deleted != nil; j.Deleting {
-		j.Plan.Deleted = true
+		j.Deleted = true
 		j.Summary = strings.Replace(j.Summary, "If it were deleted now,", "It is still being deleted. By its settings,", 1)
 		j.ByHand = j.ByHand[:0]
 	} else if earlier := way.Status.LastDeleted(); earlier != nil && earlier.Deletion.RecoveredAs == "" {

@@ -49,7 +49,7 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		group.Go(func() error {
 			j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: shared.Keep, Via: shared.Via, State: shared.State, incident: in.planned})
 			if err := j.planFor(ctx, alert); err != nil {
-				j.Plan.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
+				j.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
 			}
 			j.handBack(ctx)
 			plans[i] = j.Plan

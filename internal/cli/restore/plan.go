@@ -161,14 +161,14 @@ func (j *job) plan(ctx context.Context) error {
 		j.Recovered = deleted == nil && earlier != nil && earlier.Deletion.RecoveredAs == j.Ref.String()
 		return j.foresee(now)
 	case deleted.Deletion.RecoveredAs != "" && j.noted.At.IsZero() && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):
-		j.Plan.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
+		j.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
 		j.Route, j.Summary = cmp.Or(j.way.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
 		if j.holdsData() && !j.way.Has(cloud.Replica) {
 			j.Summary += " To restore it once more, give --as another name."
 		}
 		return nil
 	}
-	j.Plan.Deleted = true
+	j.Deleted = true
 	return j.planRecovery(ctx, now)
 }
 
