@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type alertRow struct {
@@ -56,7 +56,7 @@ func (row alertRow) troubles() (troubles []string) {
 		case d.Refused:
 			troubles = append(troubles, fmt.Sprintf("%s refused it: %s", receiver, d.Error))
 		case d.Failures > 0:
-			troubles = append(troubles, fmt.Sprintf("%s has failed %s: %s", receiver, report.Count(d.Failures, "time", "times"), d.Error))
+			troubles = append(troubles, fmt.Sprintf("%s has failed %s: %s", receiver, terminal.Count(d.Failures, "time", "times"), d.Error))
 		}
 	}
 	return troubles
@@ -86,7 +86,7 @@ func (a *app) alertsCommand() *cobra.Command {
 }
 
 func (a *app) printAlerts(rows []alertRow) {
-	a.out.Table([]string{"TIME", "SEVERITY", "TYPE", "STATE", "UNDELIVERED", "SUMMARY"}, each(rows, func(row alertRow) []report.Cell {
+	a.out.Table([]string{"TIME", "SEVERITY", "TYPE", "STATE", "UNDELIVERED", "SUMMARY"}, each(rows, func(row alertRow) []terminal.Cell {
 		standing := "open"
 		if row.Resolved {
 			standing = "resolved"
@@ -95,8 +95,8 @@ func (a *app) printAlerts(rows []alertRow) {
 		if row.NotPaged != "" && !row.Resolved {
 			summary += ". " + row.NotPaged
 		}
-		cells := report.Row(report.Time(row.Time), string(row.Severity), string(row.Type), standing, strings.Join(row.troubles(), "; "), summary)
-		cells[1].Style, cells[4].Style = report.AlertStyle(row.Content), report.Red
+		cells := terminal.Row(terminal.Time(row.Time), string(row.Severity), string(row.Type), standing, strings.Join(row.troubles(), "; "), summary)
+		cells[1].Style, cells[4].Style = terminal.AlertStyle(row.Content), terminal.Red
 		return cells
 	}))
 }

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) alertsResolveCommand() *cobra.Command {
@@ -89,8 +89,8 @@ func (d deployment) dismissable(ctx context.Context) ([]*state.Alert, error) {
 func (a *app) listDismissable(ctx context.Context, d deployment) error {
 	alerts, err := d.dismissable(ctx)
 	return emitRows(a, each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
-		a.out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, each(rows, func(row alertRow) []report.Cell {
-			return report.Row(report.Time(row.Time), row.Key, map[bool]string{true: row.Incident}[row.Incident != row.Key], row.Summary)
+		a.out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, each(rows, func(row alertRow) []terminal.Cell {
+			return terminal.Row(terminal.Time(row.Time), row.Key, map[bool]string{true: row.Incident}[row.Incident != row.Key], row.Summary)
 		}))
 	})
 }

@@ -15,12 +15,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/bus"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) alertsTestCommand() *cobra.Command {
@@ -124,13 +124,13 @@ func (a *app) reportTest(row alertRow) error {
 	}
 	err := a.emit(row, func() {
 		if len(receivers) > 0 {
-			a.out.Table([]string{"RECEIVER", "RESULT", "WHY"}, each(receivers, func(name string) []report.Cell {
-				return report.Row(name, row.Deliveries[name].State, row.Deliveries[name].Error)
+			a.out.Table([]string{"RECEIVER", "RESULT", "WHY"}, each(receivers, func(name string) []terminal.Cell {
+				return terminal.Row(name, row.Deliveries[name].State, row.Deliveries[name].Error)
 			}))
 		}
 	})
 	if failed := len(row.troubles()); failed > 0 {
-		return errors.Join(err, fmt.Errorf("%s did not take the test alert", report.Count(failed, "receiver", "receivers")))
+		return errors.Join(err, fmt.Errorf("%s did not take the test alert", terminal.Count(failed, "receiver", "receivers")))
 	}
 	return err
 }
@@ -146,7 +146,7 @@ func (a *app) resolveTests(ctx context.Context, d deployment) error {
 			return err
 		}
 	}
-	return a.emit(each(alerts, newAlertRow), func() { a.out.Linef("Resolved %s.", report.Count(len(alerts), "test alert", "test alerts")) })
+	return a.emit(each(alerts, newAlertRow), func() { a.out.Linef("Resolved %s.", terminal.Count(len(alerts), "test alert", "test alerts")) })
 }
 
 func (a *app) endTest(ctx context.Context, d deployment, key string) (*state.Alert, error) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // effectRow says what storing or removing a document did.
@@ -72,7 +72,7 @@ func (a *app) apply(ctx context.Context, d deployment, documents, stale []resour
 	}
 	for _, doc := range documents {
 		if doc.Hold != nil && !doc.Hold.Until.After(d.now) {
-			a.warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, report.Time(doc.Hold.Until))
+			a.warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, terminal.Time(doc.Hold.Until))
 		}
 	}
 	if len(stale) == 0 {
@@ -91,8 +91,8 @@ func (a *app) printEffects(documents []resource.Document, effects []store.Effect
 		rows[i] = effectRow{newDocumentRow(doc), effects[i], writes.of(doc)}
 	}
 	return a.emit(rows, func() {
-		a.out.Table([]string{"DOCUMENT", "KIND", "RESOURCE"}, each(rows, func(row effectRow) []report.Cell {
-			return report.Row(string(row.Effect), string(row.Kind), cmp.Or(row.Resource, row.Name))
+		a.out.Table([]string{"DOCUMENT", "KIND", "RESOURCE"}, each(rows, func(row effectRow) []terminal.Cell {
+			return terminal.Row(string(row.Effect), string(row.Kind), cmp.Or(row.Resource, row.Name))
 		}))
 	})
 }

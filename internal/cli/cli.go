@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // Process is all that a command knows of the process it runs in.
@@ -29,7 +29,7 @@ var errDiffers = errors.New("there are differences")
 type app struct {
 	Process
 	// out takes results; notes takes progress, warnings and errors.
-	out, notes *report.Printer
+	out, notes *terminal.Printer
 	format     format
 	home       home
 }
@@ -38,7 +38,7 @@ type app struct {
 func Run(ctx context.Context, args []string, process Process) int {
 	a := &app{
 		Process: process, format: formatText,
-		out: report.NewPrinter(process.Stdout, process.Getenv), notes: report.NewPrinter(process.Stderr, process.Getenv),
+		out: terminal.NewPrinter(process.Stdout, process.Getenv), notes: terminal.NewPrinter(process.Stderr, process.Getenv),
 	}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
@@ -121,7 +121,7 @@ func takes(least, most int) cobra.PositionalArgs {
 // printError gives each of several joined errors its own line. Any other line break is someone's text, and is shown as such.
 func (a *app) printError(err error) {
 	for _, line := range errorLines(err) {
-		a.notes.Styledf(report.Red, "error: %s", line)
+		a.notes.Styledf(terminal.Red, "error: %s", line)
 	}
 }
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/demo"
+	"github.com/holdfast/holdfast/internal/tools/demo"
 )
 
 func (a *app) demoCommand() *cobra.Command {

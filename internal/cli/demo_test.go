@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/cli/demo"
+	"github.com/holdfast/holdfast/internal/tools/demo"
 )
 
 func TestTheDemosScenariosEndAsPromised(t *testing.T) {

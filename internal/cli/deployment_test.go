@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func TestApplyIsAllOrNothingAndRemoveUndoesIt(t *testing.T) {
@@ -142,7 +142,7 @@ func TestDevServesUntilItIsStopped(t *testing.T) {
 
 func TestTheFunctionsLogLeavesOutHeartbeats(t *testing.T) {
 	var shown strings.Builder
-	log := &functionLog{printer: report.NewPrinter(&shown, os.Getenv)}
+	log := &functionLog{printer: terminal.NewPrinter(&shown, os.Getenv)}
 	for _, message := range []string{"heartbeat", "sweep", "write"} {
 		line := `{"time":"2027-01-04T12:00:00.5Z","severity":"INFO","message":"` + message + `","resource":"r","error":null}`
 		if _, err := io.WriteString(log, line); err != nil {

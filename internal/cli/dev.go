@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/sandbox"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // sandboxInfo is how scripts find a sandbox.
@@ -74,7 +74,7 @@ func (a *app) dev(ctx context.Context, options devOptions) error {
 	defer pages.Close()
 	info := sandboxInfo{box.SQLAdmin, box.Container, box.SecretManager, box.Control, pages.url, sandbox.Self, box.Env()}
 	if options.infoFile != "" {
-		if err := writeWhole(options.infoFile, func(w io.Writer) error { return report.JSON(w, info) }); err != nil {
+		if err := writeWhole(options.infoFile, func(w io.Writer) error { return terminal.JSON(w, info) }); err != nil {
 			return fmt.Errorf("cannot write --info %s: %w", options.infoFile, err)
 		}
 	}

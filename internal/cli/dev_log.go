@@ -9,16 +9,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // functionLog shows the functions' JSON log lines to a person. Each Write is one line.
 type functionLog struct {
 	sync.Mutex
-	printer *report.Printer
+	printer *terminal.Printer
 }
 
-var logStyles = map[any]report.Style{"WARNING": report.Yellow, "ERROR": report.Red, "CRITICAL": report.Red}
+var logStyles = map[any]terminal.Style{"WARNING": terminal.Yellow, "ERROR": terminal.Red, "CRITICAL": terminal.Red}
 
 func (l *functionLog) Write(line []byte) (int, error) {
 	var fields map[string]any
@@ -31,7 +31,7 @@ func (l *functionLog) Write(line []byte) (int, error) {
 	}
 	stamp := fmt.Sprint(fields["time"])
 	if at, err := time.Parse(time.RFC3339, stamp); err == nil {
-		stamp = report.Time(at)
+		stamp = terminal.Time(at)
 	}
 	l.Lock()
 	defer l.Unlock()
@@ -48,7 +48,7 @@ func attributes(fields map[string]any) string {
 			alert, _ := value.(map[string]any)
 			fmt.Fprintf(&text, " alert=%v resolved=%v", alert["type"], alert["resolved"])
 		default:
-			fmt.Fprintf(&text, " %s=%s", key, report.Value(value))
+			fmt.Fprintf(&text, " %s=%s", key, terminal.Value(value))
 		}
 	}
 	return text.String()

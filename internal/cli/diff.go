@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/live"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -67,9 +67,9 @@ func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) erro
 		explanation
 	}{result, equivalent}, func() {
 		if result.Action == diff.ActionNone {
-			a.out.Styledf(report.Green, "%s matches its document.", ref)
+			a.out.Styledf(terminal.Green, "%s matches its document.", ref)
 		} else {
-			a.out.Linef("%s differs in %s (%s).", ref, report.Count(len(result.Changes), "field", "fields"), result.Action)
+			a.out.Linef("%s differs in %s (%s).", ref, terminal.Count(len(result.Changes), "field", "fields"), result.Action)
 			a.out.Gap()
 			a.out.Changes(result.Changes)
 		}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/doctor"
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/tools/doctor"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type doctorOptions struct {
@@ -74,11 +74,11 @@ func (a *app) doctor(ctx context.Context, projects []string, options doctorOptio
 		counts[finding.Status]++
 	}
 	if unknown := counts[doctor.Unknown]; unknown > 0 {
-		a.warnf("%s could not be made", report.Count(unknown, "check", "checks"))
+		a.warnf("%s could not be made", terminal.Count(unknown, "check", "checks"))
 		err = errDiffers
 	}
 	if failed := counts[doctor.Failed]; failed > 0 {
-		err = fmt.Errorf("%s failed", report.Count(failed, "check", "checks"))
+		err = fmt.Errorf("%s failed", terminal.Count(failed, "check", "checks"))
 	}
 	return err
 }
@@ -95,15 +95,15 @@ func (a *app) followProbes(ctx context.Context, d deployment, projects []string,
 	if err != nil {
 		return nil, err
 	}
-	a.notes.Linef("Waiting up to %s for an audit entry from %s.", wait, report.Count(len(projects), "project", "projects"))
+	a.notes.Linef("Waiting up to %s for an audit entry from %s.", wait, terminal.Count(len(projects), "project", "projects"))
 	return doctor.Path{Probe: probe, Store: d.Store, Wait: wait, Timeout: a.home.timeout}.Follow(ctx, projects), nil
 }
 
-var findingLabels = map[doctor.Status]report.Cell{
+var findingLabels = map[doctor.Status]terminal.Cell{
 	doctor.OK:      {Text: "ok"},
-	doctor.Warning: {Text: "warning", Style: report.Yellow},
-	doctor.Unknown: {Text: "could not check", Style: report.Yellow},
-	doctor.Failed:  {Text: "FAILED", Style: report.Red},
+	doctor.Warning: {Text: "warning", Style: terminal.Yellow},
+	doctor.Unknown: {Text: "could not check", Style: terminal.Yellow},
+	doctor.Failed:  {Text: "FAILED", Style: terminal.Red},
 }
 
 func (a *app) printChecks(findings []doctor.Finding) {

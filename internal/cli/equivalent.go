@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // explanation is what --explain adds to a result. Without the flag, Spellings is nil.
@@ -29,7 +29,7 @@ func (a *app) printExplanation(e explanation) {
 	}
 	a.out.Gap()
 	a.out.Linef("Spelled differently, and equal:")
-	a.out.Table([]string{"FIELD", "LIVE", "DESIRED", "RULE"}, each(e.Spellings, func(same diff.Equivalence) []report.Cell {
-		return report.Row(same.Path, report.Value(same.Live), report.Value(same.Desired), same.Rule)
+	a.out.Table([]string{"FIELD", "LIVE", "DESIRED", "RULE"}, each(e.Spellings, func(same diff.Equivalence) []terminal.Cell {
+		return terminal.Row(same.Path, terminal.Value(same.Live), terminal.Value(same.Desired), same.Rule)
 	}))
 }

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) printProfile(p profile) {
-	a.out.Styledf(report.StateStyle(p.State), "%s: %s", p.Resource, p.State)
+	a.out.Styledf(terminal.StateStyle(p.State), "%s: %s", p.Resource, p.State)
 	a.printFact("Reason", p.Reason)
 	a.printFact("Importance", string(p.Importance)+", because "+p.ImportanceReason)
 	a.printFact("Way back", string(p.Route))
@@ -30,7 +30,7 @@ func (a *app) printProfile(p profile) {
 			alert.Details, alert.Command = nil, "" // Lifetime has told all this.
 		}
 		a.out.Alert(alert.Content, alert.Resolution)
-		a.printFact("Raised", report.Time(alert.Time))
+		a.printFact("Raised", terminal.Time(alert.Time))
 		a.printFact("Undelivered", strings.Join(alert.troubles(), "; "))
 	})
 	if len(p.Operations) > 0 {
@@ -65,14 +65,14 @@ func (a *app) printViolation(v policy.Violation) {
 	if v.Left != "" {
 		left = "; not repaired, since " + v.Left
 	}
-	a.out.Linef("  %s, %s: %s is %s, and must %s%s%s", v.Policy, v.Rule, v.Path, report.Value(v.Live), v.Must, exemptWords(v), left)
+	a.out.Linef("  %s, %s: %s is %s, and must %s%s%s", v.Policy, v.Rule, v.Path, terminal.Value(v.Live), v.Must, exemptWords(v), left)
 }
 
 func (a *app) printDifference(d differenceRow) {
 	a.out.Linef("%s (%s)", d.Path, d.Effect)
-	a.printFact("Live", report.Value(d.Live))
-	a.printFact("Desired", report.Value(d.Desired))
-	a.printFact("Since", report.Time(d.Since))
+	a.printFact("Live", terminal.Value(d.Live))
+	a.printFact("Desired", terminal.Value(d.Desired))
+	a.printFact("Since", terminal.Time(d.Since))
 	if d.Cause == state.ByDocument {
 		a.printFact("Cause", "the document asks for a new value")
 	}
@@ -84,16 +84,16 @@ func (a *app) printDifference(d differenceRow) {
 func (a *app) printGeneration(generation generationRow) {
 	switch {
 	case !generation.Created.IsZero():
-		a.printFact("Created", report.Time(generation.Created))
+		a.printFact("Created", terminal.Time(generation.Created))
 	case !generation.FirstSeen.IsZero():
-		a.printFact("First seen", report.Time(generation.FirstSeen))
+		a.printFact("First seen", terminal.Time(generation.FirstSeen))
 	}
 	d := generation.Deletion
 	if d == nil {
 		return
 	}
 	for _, event := range d.LeadUp {
-		a.printFact("Lead-up", report.Time(event.At)+", "+event.What+notify.By(event.By))
+		a.printFact("Lead-up", terminal.Time(event.At)+", "+event.What+notify.By(event.By))
 	}
 	a.printFact("Deleted", d.sentence())
 	a.printFact("Caller", strings.Join(d.Delegation, " through "))
@@ -107,9 +107,9 @@ func (a *app) printGeneration(generation generationRow) {
 }
 
 func (d deletionRow) sentence() string {
-	text := report.Time(d.Time) + " by " + report.Actor(d.Actor)
+	text := terminal.Time(d.Time) + " by " + terminal.Actor(d.Actor)
 	if d.Operation == "" {
-		text = "found gone at " + report.Time(d.Time) + notify.By(d.Principal)
+		text = "found gone at " + terminal.Time(d.Time) + notify.By(d.Principal)
 	}
 	switch {
 	case d.WithParent:
@@ -127,16 +127,16 @@ func (d deletionRow) sentence() string {
 
 func (a *app) printRecovery(recovery *cloud.Recovery) {
 	for _, backup := range recovery.Backups {
-		text := cmp.Or(backup.ID, backup.Name) + " (" + strings.ToLower(backup.Type) + ") from " + report.Time(backup.Time)
+		text := cmp.Or(backup.ID, backup.Name) + " (" + strings.ToLower(backup.Type) + ") from " + terminal.Time(backup.Time)
 		if !backup.Expires.IsZero() {
-			text += ", kept until " + report.Time(backup.Expires)
+			text += ", kept until " + terminal.Time(backup.Expires)
 		}
 		a.printFact("Backup", text)
 	}
 	a.printFact("Restore", recovery.Command)
 	a.printFact("Recovery", recovery.Note)
 	if !recovery.Deadline.IsZero() {
-		a.printFact("Deadline", "ask Google's Customer Care about recovery before "+report.Time(recovery.Deadline))
+		a.printFact("Deadline", "ask Google's Customer Care about recovery before "+terminal.Time(recovery.Deadline))
 	}
 }
 
@@ -150,7 +150,7 @@ func (a *app) printDocuments(documents []storedDocument, edit *state.Edit) {
 		if edit.Removed {
 			label = "Removed"
 		}
-		a.printFact(label, report.Time(edit.At)+notify.By(cmp.Or(edit.By, "someone unknown")))
+		a.printFact(label, terminal.Time(edit.At)+notify.By(cmp.Or(edit.By, "someone unknown")))
 	}
 	for _, doc := range documents {
 		a.printFact("Stored as", "desired/"+doc.ID)

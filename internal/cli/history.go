@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // historyRows is how many operations the table shows unless told.
@@ -63,7 +63,7 @@ WHEN is a time with its zone, a date in UTC, or a length of time before now, suc
 			search.Ref, search.Since, search.Until = ref, since.start(now), until.end(now)
 			search.Principal = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(search.Principal), "user:"), "serviceAccount:")
 			if !search.Until.IsZero() && !search.Since.Before(search.Until) {
-				return fmt.Errorf("--since %s is not before --until %s", report.Time(search.Since), report.Time(search.Until))
+				return fmt.Errorf("--since %s is not before --until %s", terminal.Time(search.Since), terminal.Time(search.Until))
 			}
 			if !search.Since.IsZero() && now.Sub(search.Since) > store.HistoryKept {
 				a.warnf("history is kept for 90 days, so rows from before %s may have gone", now.Add(-store.HistoryKept).Format(time.DateOnly))
@@ -84,7 +84,7 @@ WHEN is a time with its zone, a date in UTC, or a length of time before now, suc
 func (a *app) printHistory(ctx context.Context, d deployment, search state.Search) error {
 	rows, cut, err := d.latestOperations(ctx, search)
 	if a.format == formatCSV && (err == nil || len(rows) > 0) {
-		return errors.Join(err, report.OperationsCSV(a.Stdout, operationsOf(rows)))
+		return errors.Join(err, terminal.OperationsCSV(a.Stdout, operationsOf(rows)))
 	}
 	none := nothing(map[bool]string{false: "operations", true: "edits"}[search.Edits], search.Ref)
 	if search != (state.Search{Ref: search.Ref, Edits: search.Edits, Limit: search.Limit}) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type holdRow struct {
@@ -29,7 +29,7 @@ func newHoldRow(hold resource.Hold) holdRow {
 }
 
 func (row holdRow) sentence() string {
-	text := fmt.Sprintf("%s is held until %s", row.Resource, report.Time(row.Until))
+	text := fmt.Sprintf("%s is held until %s", row.Resource, terminal.Time(row.Until))
 	if row.Deletion {
 		text += ", and one deletion is expected"
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) holdsCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func (a *app) holdsCommand() *cobra.Command {
 }
 
 func (a *app) printAllowances(rows []state.Allowance) {
-	a.out.Table([]string{"RESOURCE", "WHAT", "UNTIL", "STORED BY", "REASON"}, each(rows, func(row state.Allowance) []report.Cell {
-		return report.Row(row.Resource, report.Allows(row), report.Time(row.Until)+map[bool]string{true: " (ended)"}[row.Ended], row.StoredBy, row.Reason)
+	a.out.Table([]string{"RESOURCE", "WHAT", "UNTIL", "STORED BY", "REASON"}, each(rows, func(row state.Allowance) []terminal.Cell {
+		return terminal.Row(row.Resource, terminal.Allows(row), terminal.Time(row.Until)+map[bool]string{true: " (ended)"}[row.Ended], row.StoredBy, row.Reason)
 	}))
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // impacts has what each policy of the input would write, by name.
@@ -142,13 +142,13 @@ func (a *app) printImpacts(input []resource.Document, all impacts, config resour
 		if impact.AtMost {
 			written = "up to " + written
 		}
-		heading := fmt.Sprintf("The policy %s would write %s of the %s that it selects", doc.PolicyName, written, report.Count(impact.Selected, "resource", "resources"))
+		heading := fmt.Sprintf("The policy %s would write %s of the %s that it selects", doc.PolicyName, written, terminal.Count(impact.Selected, "resource", "resources"))
 		if impact.Waiting > 0 {
 			heading += fmt.Sprintf(", and lacks an allow for %d", impact.Waiting)
 		}
 		out.Linef("%s.", heading)
 		if len(impact.Groups) > 0 {
-			out.Table([]string{"RESOURCES", "EFFECT", "LACKS", "FIELDS"}, each(impact.Groups, func(g policy.Group) []report.Cell {
+			out.Table([]string{"RESOURCES", "EFFECT", "LACKS", "FIELDS"}, each(impact.Groups, func(g policy.Group) []terminal.Cell {
 				lacks := ""
 				if len(g.Lacks) > 0 {
 					lacks = resource.SpellAllow(g.Lacks)
@@ -156,17 +156,17 @@ func (a *app) printImpacts(input []resource.Document, all impacts, config resour
 				if g.Assumed && lacks != "" {
 					lacks += ", where the flag restarts"
 				}
-				return report.Row(fmt.Sprint(g.Resources), strings.Join(g.Effects, ", "), cmp.Or(lacks, "nothing"), strings.Join(g.Paths, ", "))
+				return terminal.Row(fmt.Sprint(g.Resources), strings.Join(g.Effects, ", "), cmp.Or(lacks, "nothing"), strings.Join(g.Paths, ", "))
 			}))
 		}
 		if impact.Written > 0 && len(doc.Policy.ManagedBy) > 0 {
 			out.Linef("A field that a caller in managedBy changed is left alone.")
 		}
 		if impact.Written > 0 && config.Paused {
-			out.Styledf(report.Yellow, "The Config has paused all writes, so none is made until that ends.")
+			out.Styledf(terminal.Yellow, "The Config has paused all writes, so none is made until that ends.")
 		}
 		if impact.Written > config.MaxResourcesPerHour {
-			out.Styledf(report.Yellow, "Each edit stops after %d resources, until: holdfast release policy/%s", config.MaxResourcesPerHour, doc.PolicyName)
+			out.Styledf(terminal.Yellow, "Each edit stops after %d resources, until: holdfast release policy/%s", config.MaxResourcesPerHour, doc.PolicyName)
 		}
 		out.Gap()
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // format is the value of --output.
@@ -59,7 +59,7 @@ func (a *app) alsoAs(cmd *cobra.Command, more format, usage string) {
 // emit prints a command's result: value as JSON, or whatever text prints.
 func (a *app) emit(value any, text func()) error {
 	if a.format == formatJSON {
-		return report.JSON(a.Stdout, value)
+		return terminal.JSON(a.Stdout, value)
 	}
 	text()
 	return a.out.Err()
@@ -81,7 +81,7 @@ func emitRows[T any](a *app, rows []T, listErr error, none string, text func([]T
 }
 
 func (a *app) warnf(format string, args ...any) {
-	a.notes.Styledf(report.Yellow, "warning: "+format, args...)
+	a.notes.Styledf(terminal.Yellow, "warning: "+format, args...)
 }
 
 func (a *app) warnEach(warnings []string) {

@@ -11,8 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/scan"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
@@ -22,6 +20,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/scan"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type planRow struct {
@@ -177,9 +177,9 @@ func (a *app) printPlan(rows, documents []planRow) error {
 			a.printForecast(row)
 		}
 		a.out.Gap()
-		a.out.Linef("No change in %d of %s.", matching, report.Count(len(rows), "resource", "resources"))
+		a.out.Linef("No change in %d of %s.", matching, terminal.Count(len(rows), "resource", "resources"))
 		if len(documents) > 0 {
-			a.out.Linef("%s would change.", report.Count(len(documents), "document", "documents"))
+			a.out.Linef("%s would change.", terminal.Count(len(documents), "document", "documents"))
 		}
 	}))
 	if err := errors.Join(failures...); err != nil || matching == len(rows)+len(documents) {
@@ -211,7 +211,7 @@ func (a *app) printForecast(row planRow) {
 	}
 	for _, change := range row.Changes {
 		if change.Wait != "" && change.Wait != row.Reason && change.Effect != diff.Immutable {
-			a.out.Styledf(report.Yellow, "%s waits: %s", change.Path, change.Wait)
+			a.out.Styledf(terminal.Yellow, "%s waits: %s", change.Path, change.Wait)
 		}
 	}
 	for _, request := range row.Requests {

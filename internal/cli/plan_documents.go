@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/decide/guard"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // The actions of a row on a document itself.
@@ -61,9 +61,9 @@ func documentRows(input, stored, stale []resource.Document, writes impacts, now 
 func (a *app) printDocumentRow(row planRow) {
 	a.out.Heading(row.Resource + map[string]string{actionStore: " would be stored", actionRemove: " would lose its document"}[row.Action])
 	for _, change := range row.Changes {
-		a.out.Linef("  %s: %s, in place of %s", change.Path, report.Value(change.Desired), report.Value(change.Live))
+		a.out.Linef("  %s: %s, in place of %s", change.Path, terminal.Value(change.Desired), terminal.Value(change.Live))
 	}
 	for _, way := range row.Lessens {
-		a.out.Styledf(report.Yellow, "  Holdfast would say or do less: %s.", way)
+		a.out.Styledf(terminal.Yellow, "  Holdfast would say or do less: %s.", way)
 	}
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/packs"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type packRow struct {
@@ -56,7 +56,7 @@ func (a *app) listPacks() error {
 		rows = append(rows, row)
 	}
 	return a.emit(rows, func() {
-		a.out.Table([]string{"PACK", "PURPOSE"}, each(rows, func(row packRow) []report.Cell { return report.Row(row.Name, row.Purpose) }))
+		a.out.Table([]string{"PACK", "PURPOSE"}, each(rows, func(row packRow) []terminal.Cell { return terminal.Row(row.Name, row.Purpose) }))
 	})
 }
 

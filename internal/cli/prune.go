@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // agreePrune returns the stored documents that the input leaves out, once their removal has been agreed to.
@@ -30,7 +30,7 @@ func (a *app) agreePrune(ctx context.Context, input []resource.Document, yes boo
 	if err != nil || len(stale) == 0 {
 		return nil, err
 	}
-	a.notes.Linef("Pruning removes %s, and leaves the resources alone:", report.Count(len(stale), "document", "documents"))
+	a.notes.Linef("Pruning removes %s, and leaves the resources alone:", terminal.Count(len(stale), "document", "documents"))
 	for _, doc := range stale {
 		a.notes.Linef("  %s", doc.Subject())
 	}
@@ -45,7 +45,7 @@ func (a *app) confirm(yes bool, otherwise string) error {
 	if file, ok := a.Stdin.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return fmt.Errorf("there is no terminal to ask on, so %s: pass --yes to go on", otherwise)
 	}
-	a.notes.Styledf(report.Bold, "Type yes to go on.")
+	a.notes.Styledf(terminal.Bold, "Type yes to go on.")
 	return readYes(a.Stdin, otherwise)
 }
 

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // recoverFlags are those of recover that no restore.Request holds.
@@ -178,7 +178,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 	return a.emit(plan, func() {
 		a.out.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
 		if plan.Route != route {
-			a.out.Styledf(report.Yellow, "%s", plan.Summary)
+			a.out.Styledf(terminal.Yellow, "%s", plan.Summary)
 		}
 		printWarnings(a.out, plan.Warnings[shown:])
 		printByHand(a.out, "Left to you", plan)

@@ -8,10 +8,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags recoverFlags) error {
@@ -94,8 +94,8 @@ func incidentExit(in *restore.Incident, ran bool) error {
 }
 
 // printIncident leads with a row for each resource, and then says once what several have in common.
-func printIncident(p *report.Printer, in *restore.Incident) {
-	var rows [][]report.Cell
+func printIncident(p *terminal.Printer, in *restore.Incident) {
+	var rows [][]terminal.Cell
 	var notes []string
 	about := map[string][]string{}
 	for _, plan := range in.Plans {
@@ -114,7 +114,7 @@ func printIncident(p *report.Printer, in *restore.Incident) {
 		if !plan.Until.IsZero() {
 			until = state.When(plan.Until)
 		}
-		rows = append(rows, []report.Cell{{Text: plan.Resource}, {Text: route}, {Text: asOf}, {Text: until}, {Text: plan.Target}})
+		rows = append(rows, []terminal.Cell{{Text: plan.Resource}, {Text: route}, {Text: asOf}, {Text: until}, {Text: plan.Target}})
 		for _, note := range plan.Notes() {
 			if about[note] = append(about[note], plan.Resource); len(about[note]) == 1 {
 				notes = append(notes, note)
@@ -130,7 +130,7 @@ func printIncident(p *report.Printer, in *restore.Incident) {
 		if more := len(about[note]) - 1; more > 0 {
 			subject += fmt.Sprintf(" and %d more", more)
 		}
-		p.Styledf(report.Yellow, "%s: %s", subject, note)
+		p.Styledf(terminal.Yellow, "%s: %s", subject, note)
 	}
 	for _, plan := range in.Plans {
 		if len(plan.Reverted) > 0 {
@@ -141,7 +141,7 @@ func printIncident(p *report.Printer, in *restore.Incident) {
 }
 
 // printOutcomes leaves out the warnings that were shown before the run.
-func printOutcomes(p *report.Printer, in *restore.Incident, shown map[*restore.Plan]int) {
+func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore.Plan]int) {
 	for _, plan := range in.Plans {
 		if plan.Error == "" {
 			printByHand(p, "Left to you for "+plan.Resource, plan)
@@ -154,9 +154,9 @@ func printOutcomes(p *report.Printer, in *restore.Incident, shown map[*restore.P
 	}
 	p.Gap()
 	if in.Resolved {
-		p.Styledf(report.Green, "All that can be recovered is back.")
+		p.Styledf(terminal.Green, "All that can be recovered is back.")
 	} else {
-		p.Styledf(report.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
+		p.Styledf(terminal.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
 	}
 	printTerraform(p, in.Terraform())
 }

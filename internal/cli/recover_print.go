@@ -6,15 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // newsLines prints each resource's news as it changes, and repeats it now and then to show that the command is alive.
 type newsLines struct {
-	to *report.Printer
+	to *terminal.Printer
 	// named is set if each line must say which resource it is about.
 	named bool
 	began time.Time
@@ -24,7 +24,7 @@ type newsLines struct {
 	at    map[string]time.Time
 }
 
-func newNewsLines(to *report.Printer, named bool) *newsLines {
+func newNewsLines(to *terminal.Printer, named bool) *newsLines {
 	return &newsLines{to: to, named: named, began: time.Now(), said: map[string]string{}, at: map[string]time.Time{}}
 }
 
@@ -41,8 +41,8 @@ func (p *newsLines) tell(resource, news string) {
 	p.to.Linef("%6s  %s", time.Since(p.began).Round(time.Second), news)
 }
 
-func printSteps(p *report.Printer, plan *restore.Plan) {
-	p.Styledf(report.Bold, "%s: %s", plan.Resource, plan.Route)
+func printSteps(p *terminal.Printer, plan *restore.Plan) {
+	p.Styledf(terminal.Bold, "%s: %s", plan.Resource, plan.Route)
 	p.Linef("%s", plan.Summary)
 	printWarnings(p, plan.Warnings)
 	if len(plan.Reverted) > 0 {
@@ -59,7 +59,7 @@ func printSteps(p *report.Printer, plan *restore.Plan) {
 	}
 }
 
-func printReverted(p *report.Printer, plan *restore.Plan) {
+func printReverted(p *terminal.Printer, plan *restore.Plan) {
 	for _, change := range plan.Reverted {
 		by, path := cmp.Or(change.Principal, "someone unknown"), change.Path
 		if change.Resource != "" {
@@ -80,23 +80,23 @@ func spelt(value any) string {
 	return state.Canonical(value)
 }
 
-func outcomeStyle(plan *restore.Plan) report.Style {
+func outcomeStyle(plan *restore.Plan) terminal.Style {
 	switch {
 	case plan.Error != "" || plan.Route == cloud.NoRoute && !plan.Recovered:
-		return report.Red
+		return terminal.Red
 	case plan.Recovered:
-		return report.Green
+		return terminal.Green
 	}
-	return report.Yellow
+	return terminal.Yellow
 }
 
-func printWarnings(p *report.Printer, warnings []string) {
+func printWarnings(p *terminal.Printer, warnings []string) {
 	for _, warning := range warnings {
-		p.Styledf(report.Yellow, "%s", warning)
+		p.Styledf(terminal.Yellow, "%s", warning)
 	}
 }
 
-func printByHand(p *report.Printer, title string, plan *restore.Plan) {
+func printByHand(p *terminal.Printer, title string, plan *restore.Plan) {
 	for i, step := range plan.ByHand {
 		if i == 0 {
 			p.Heading(title)

@@ -6,10 +6,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // terraformState is nil if no path is given.
@@ -33,7 +33,7 @@ func (f recoverFlags) withTerraform(command string) string {
 	return command + " --terraform " + shellescape.Quote(f.terraform)
 }
 
-func printTerraform(p *report.Printer, blocks string) {
+func printTerraform(p *terminal.Printer, blocks string) {
 	if blocks != "" {
 		p.Heading("For Terraform's root module, once it is back")
 	}

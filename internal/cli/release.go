@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type releaseResult struct {
@@ -66,20 +66,20 @@ func (a *app) release(ctx context.Context, d deployment, ref resource.Ref) error
 		a.warnf("Holdfast knows no %s; check the name against holdfast status", ref)
 	}
 	return a.emit(result, func() {
-		a.out.Linef("Removed %s from %s.", report.Count(removed, "hold", "holds"), ref)
+		a.out.Linef("Removed %s from %s.", terminal.Count(removed, "hold", "holds"), ref)
 		if root := stored.status(ref.Root()); !ref.IsRoot() && root != nil && (root.Halted != "" || len(root.Control.Quarantined) > 0) {
-			a.out.Styledf(report.Yellow, "Writes to all of %s are still stopped. To let them go on: holdfast release %[1]s", root.Ref)
+			a.out.Styledf(terminal.Yellow, "Writes to all of %s are still stopped. To let them go on: holdfast release %[1]s", root.Ref)
 		} else if result.Known {
 			a.out.Linef("Whatever was parked or stopped is cleared, and Holdfast looks at it again within a minute.")
 		}
 		if m := stored.status(ref); m != nil && strings.Contains(m.Reason, enforce.RolloutStopped) {
-			a.out.Styledf(report.Yellow, "It still waits: %s", m.Reason)
+			a.out.Styledf(terminal.Yellow, "It still waits: %s", m.Reason)
 		}
 		if m := stored.status(ref); m != nil && len(m.Risks) > 0 {
-			a.out.Styledf(report.Yellow, "A risky change still stands: see holdfast alerts. Put it back or, to accept it, release it again.")
+			a.out.Styledf(terminal.Yellow, "A risky change still stands: see holdfast alerts. Put it back or, to accept it, release it again.")
 		}
 		for _, hold := range result.StillHeld {
-			a.out.Styledf(report.Yellow, "Another hold still applies: %s", hold.sentence())
+			a.out.Styledf(terminal.Yellow, "Another hold still applies: %s", hold.sentence())
 		}
 	})
 }
@@ -108,6 +108,6 @@ func (a *app) releasePolicy(ctx context.Context, d deployment, name string) erro
 		a.warnf("the policy %s only observes, so it writes nothing; an edit to enforce will need a release of its own", name)
 	}
 	return a.emit(policyRelease{name, before.Stopped, before.Written}, func() {
-		a.out.Linef("The rollout of %s has written %s, and will now go on to its end, at maxResourcesPerHour.", name, report.Count(before.Written, "resource", "resources"))
+		a.out.Linef("The rollout of %s has written %s, and will now go on to its end, at maxResourcesPerHour.", name, terminal.Count(before.Written, "resource", "resources"))
 	})
 }

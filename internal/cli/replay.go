@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/logfile"
-	"github.com/holdfast/holdfast/internal/cli/replay"
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/logfile"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type replayOptions struct {
@@ -88,7 +88,7 @@ func (a *app) printReplay(findings replay.Findings, summary bool) error {
 		a.warnf("%s: %s", damage.Location, damage.Error)
 	}
 	if more := findings.Malformed - len(findings.Damage); more > 0 {
-		a.warnf("%s malformed", report.Count(more, "more entry is", "more entries are"))
+		a.warnf("%s malformed", terminal.Count(more, "more entry is", "more entries are"))
 	}
 	result := replayResult{Counts: findings.Counts, Damage: findings.Damage}
 	result.Alerts = each(findings.Alerts, func(alert *state.Alert) notify.Payload { return notify.NewPayload(*alert) })

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/holdfast/holdfast/internal/cli/logfile"
-	"github.com/holdfast/holdfast/internal/cli/replay"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/tools/logfile"
+	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
 func (a *app) readExports(log *replay.Log, paths []string) error {

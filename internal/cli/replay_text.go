@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // The sections of replay's text, in order.
@@ -60,13 +60,13 @@ func (a *app) printTotals(findings replay.Findings) {
 	}
 	a.out.Gap()
 	if findings.Judged == 0 {
-		a.out.Styledf(report.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
+		a.out.Styledf(terminal.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
 	} else {
-		a.out.Styledf(report.Bold, "This would have paged %s.", report.Count(critical, "time", "times"))
+		a.out.Styledf(terminal.Bold, "This would have paged %s.", terminal.Count(critical, "time", "times"))
 	}
 	a.out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
-		report.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
-		report.Count(findings.Judged, "operation", "operations"), report.Count(len(findings.Alerts), "alert", "alerts"))
+		terminal.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
+		terminal.Count(findings.Judged, "operation", "operations"), terminal.Count(len(findings.Alerts), "alert", "alerts"))
 }
 
 func operationsTitle(findings replay.Findings) string {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/documents/tfplan"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 var waysBack = map[cloud.Route]string{
@@ -21,7 +21,7 @@ var waysBack = map[cloud.Route]string{
 func (a *app) printReview(rows []reviewRow) {
 	quote, heading, indent := func(text string) string { return text }, "", "  "
 	if a.format == formatMarkdown {
-		quote, heading, indent = report.CodeSpan, "### ", "- "
+		quote, heading, indent = terminal.CodeSpan, "### ", "- "
 	}
 	destroyed := 0
 	for _, row := range rows {
@@ -36,7 +36,7 @@ func (a *app) printReview(rows []reviewRow) {
 	}
 	a.out.Gap()
 	weakened := len(rows) - len(slices.DeleteFunc(slices.Clone(rows), func(row reviewRow) bool { return !row.Deletes() }))
-	a.out.Linef("Of Cloud SQL and GKE, this plan destroys %s and weakens %d.", report.Count(destroyed, "resource", "resources"), weakened)
+	a.out.Linef("Of Cloud SQL and GKE, this plan destroys %s and weakens %d.", terminal.Count(destroyed, "resource", "resources"), weakened)
 }
 
 func (row reviewRow) sentences(quote func(string) string) (lines []string) {
@@ -49,7 +49,7 @@ func (row reviewRow) sentences(quote func(string) string) (lines []string) {
 	add(row.Critical != nil && *row.Critical, "It is critical.")
 	add(row.Safeguards != nil, "If this were applied, the alert would be that someone %s.", strings.Join(each(row.Safeguards, notify.SafeguardLost), " and "))
 	for _, move := range row.Changes {
-		add(true, "%s goes from %s to %s%s.", quote(move.Path), quote(report.Value(move.Before)), quote(report.Value(move.After)),
+		add(true, "%s goes from %s to %s%s.", quote(move.Path), quote(terminal.Value(move.Before)), quote(terminal.Value(move.After)),
 			map[bool]string{true: ", which forces it"}[row.Deletes()])
 	}
 	add(len(row.ForcedBy) == 0 && row.Reason != "", "Terraform's reason is %s.", quote(row.Reason))

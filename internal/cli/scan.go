@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/scan"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -20,6 +18,8 @@ import (
 	"github.com/holdfast/holdfast/internal/documents/packs"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/tools/scan"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // progressEvery is how many resources pass between two lines of progress. A smaller fleet gets none.
@@ -179,7 +179,7 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 				a.warnf("%s has a list that is not complete", file)
 			}
 			if saved.Skipped > 0 {
-				a.notes.Linef("%s: %s of other types, or of deletions, skipped.", file, report.Count(saved.Skipped, "record", "records"))
+				a.notes.Linef("%s: %s of other types, or of deletions, skipped.", file, terminal.Count(saved.Skipped, "record", "records"))
 			}
 			for _, one := range saved.Resources {
 				resources = append(resources, services.Saved(one.Ref, one.Fields))

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
-	"github.com/holdfast/holdfast/internal/cli/scan"
 	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/tools/scan"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // shownARule is how many resources are named under each rule.
@@ -16,13 +16,13 @@ const shownARule = 20
 
 func (a *app) printScan(found scan.Report) {
 	var advice []string
-	var rows [][]report.Cell
+	var rows [][]terminal.Cell
 	var violations []scan.Finding
 	for _, finding := range found.Findings {
 		if finding.Violation != nil {
 			violations = append(violations, finding)
 		} else {
-			advice, rows = append(advice, finding.Advice...), append(rows, report.Row(finding.Resource, string(finding.Type), finding.Summary))
+			advice, rows = append(advice, finding.Advice...), append(rows, terminal.Row(finding.Resource, string(finding.Type), finding.Summary))
 		}
 	}
 	if len(rows) > 0 {
@@ -35,10 +35,10 @@ func (a *app) printScan(found scan.Report) {
 	}
 	a.printByRule(violations)
 	a.out.Gap()
-	a.out.Linef("%s among %s in %s.", report.Count(len(found.Findings), "finding", "findings"),
-		report.Count(found.Resources, "instance or cluster", "instances and clusters"), report.Count(found.Projects, "project", "projects"))
+	a.out.Linef("%s among %s in %s.", terminal.Count(len(found.Findings), "finding", "findings"),
+		terminal.Count(found.Resources, "instance or cluster", "instances and clusters"), terminal.Count(found.Projects, "project", "projects"))
 	if len(found.Unread) > 0 {
-		a.out.Styledf(report.Red, "The scan is incomplete: %s failed.", report.Count(len(found.Unread), "read", "reads"))
+		a.out.Styledf(terminal.Red, "The scan is incomplete: %s failed.", terminal.Count(len(found.Unread), "read", "reads"))
 	}
 }
 
@@ -52,9 +52,9 @@ func (a *app) printByRule(violations []scan.Finding) {
 		for n < len(violations) && byRule(first, violations[n]) == 0 {
 			n++
 		}
-		a.out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Path, first.Must, report.Count(n, "violation", "violations")))
+		a.out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Path, first.Must, terminal.Count(n, "violation", "violations")))
 		for _, v := range violations[:min(n, shownARule)] {
-			a.out.Linef("  %s has %s%s", v.Resource, report.Value(v.Live), exemptWords(*v.Violation))
+			a.out.Linef("  %s has %s%s", v.Resource, terminal.Value(v.Live), exemptWords(*v.Violation))
 		}
 		if n > shownARule {
 			a.out.Linef("  and %d more, which -o json lists", n-shownARule)
@@ -67,5 +67,5 @@ func exemptWords(v policy.Violation) string {
 	if !v.Exempt {
 		return ""
 	}
-	return "; exempt until " + report.Time(v.Until) + ": " + v.Reason
+	return "; exempt until " + terminal.Time(v.Until) + ": " + v.Reason
 }

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/documents/docschema"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
@@ -16,6 +16,6 @@ func (a *app) schemaCommand() *cobra.Command {
 Keep the schema outside the documents' folder, where every .json file is read as a document.`,
 		Example: "  holdfast schema > holdfast.schema.json",
 		Args:    takes(0, 0),
-		RunE:    func(*cobra.Command, []string) error { return report.JSON(a.Stdout, docschema.Schema()) },
+		RunE:    func(*cobra.Command, []string) error { return terminal.JSON(a.Stdout, docschema.Schema()) },
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // statusRow is the public shape of a status. Scripts depend on it, so the stored record is free to change.
@@ -105,11 +105,11 @@ func (a *app) statusCommand() *cobra.Command {
 var stateNames = each(state.States, func(s state.State) string { return string(s) })
 
 func (a *app) printStatuses(rows []statusRow) {
-	a.out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "BREAKS", "REASON"}, each(rows, func(row statusRow) []report.Cell {
+	a.out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "BREAKS", "REASON"}, each(rows, func(row statusRow) []terminal.Cell {
 		paths := each(row.Differences, func(d differenceRow) string { return d.Path })
 		rules := each(row.Violations, func(v violationRow) string { return v.Rule + map[bool]string{true: " (exempt)"}[v.Exempt] })
-		cells := report.Row(row.Resource, string(row.State), few(paths, "fields"), few(rules, "rules"), row.Reason)
-		cells[1].Style = report.StateStyle(row.State)
+		cells := terminal.Row(row.Resource, string(row.State), few(paths, "fields"), few(rules, "rules"), row.Reason)
+		cells[1].Style = terminal.StateStyle(row.State)
 		return cells
 	}))
 }

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
-	"github.com/holdfast/holdfast/internal/cli/ui"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/ui"
 )
 
 func (a *app) uiCommand() *cobra.Command {

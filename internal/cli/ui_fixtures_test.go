@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
-	"github.com/holdfast/holdfast/internal/cli/ui"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/ui"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type validation struct {
@@ -43,7 +43,7 @@ func (a *app) validate(paths []string) error {
 	}
 	return errors.Join(faults, a.emit(result, func() {
 		if result.Valid {
-			a.out.Styledf(report.Green, "%s valid.", report.Count(len(documents), "document is", "documents are"))
+			a.out.Styledf(terminal.Green, "%s valid.", terminal.Count(len(documents), "document is", "documents are"))
 		}
 	}))
 }

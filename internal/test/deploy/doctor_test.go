@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/tools/doctor"
 )
 
 func sinkWith(changes object) object {
@@ -169,7 +169,7 @@ func TestTheFilterSurvivesTheShell(t *testing.T) {
 func TestTheFunctionsDoNotLinkTheDoctor(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../..").Output()
 	must(t, err)
-	if packages := string(output); !strings.Contains(packages, "/internal/core/reconcile\n") || strings.Contains(packages, "/internal/cli/doctor\n") {
+	if packages := string(output); !strings.Contains(packages, "/internal/core/reconcile\n") || strings.Contains(packages, "/internal/tools/doctor\n") {
 		t.Errorf("the functions are built from:\n%s", packages)
 	}
 }

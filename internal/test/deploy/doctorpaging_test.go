@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/doctor"
+	"github.com/holdfast/holdfast/internal/tools/doctor"
 )
 
 func TestPagingSaysHowManyWouldPageAndWhom(t *testing.T) {

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/doctor"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/doctor"
 )
 
 func (w world) testAlert(id string) {

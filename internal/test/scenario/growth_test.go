@@ -12,12 +12,12 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/holdfast/holdfast/internal/cli/doctor"
-	"github.com/holdfast/holdfast/internal/cli/ui"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/tools/doctor"
+	"github.com/holdfast/holdfast/internal/tools/ui"
 )
 
 func (w *world) frontPage() string {

@@ -16,12 +16,12 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cli"
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // commandLine runs holdfast against the sandbox. Its clock moves on whenever the command asks about operations.

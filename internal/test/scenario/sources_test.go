@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // killedAfter runs recover until its first call to a path with this ending has been made.

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/scan"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/scan"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // worstDay has so many protected primaries opened up and deleted. It returns the key of the mass deletion.

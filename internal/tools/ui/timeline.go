@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 const (
@@ -122,7 +122,7 @@ func (s scale) lane(runs []*run) lane {
 }
 
 func (r *run) title() string {
-	return fmt.Sprintf("%s by %s, %s", r.what(), report.Actor(r.Actor), moment(r.Time))
+	return fmt.Sprintf("%s by %s, %s", r.what(), terminal.Actor(r.Actor), moment(r.Time))
 }
 
 // path draws one stroke for all the moments that fall in one place.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/backup"
@@ -15,6 +13,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // Type says what a finding is about.
@@ -49,7 +49,7 @@ type Finding struct {
 }
 
 func finding(kind Type, ref resource.Ref, summary string) Finding {
-	return Finding{Type: kind, Ref: ref, Resource: report.Name(ref), Summary: summary}
+	return Finding{Type: kind, Ref: ref, Resource: terminal.Name(ref), Summary: summary}
 }
 
 func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []Finding, gaps []Gap) {
@@ -111,7 +111,7 @@ func overdue(root cloud.Resource, backups []cloud.Backup, now time.Time) []Findi
 	since, summary := root.CreateTime, "backups are on, and no recent one has succeeded"
 	for _, one := range backups {
 		if one.Outcome == audit.Succeeded && one.Time.After(since) {
-			since, summary = one.Time, "no backup has succeeded since "+report.Time(one.Time)
+			since, summary = one.Time, "no backup has succeeded since "+terminal.Time(one.Time)
 		}
 	}
 	if now.Sub(since) < backup.MissedAfter {
@@ -126,7 +126,7 @@ func churned(operations []audit.Operation, now time.Time) (findings []Finding) {
 			continue
 		}
 		said := notify.Describe(pattern.Alert())
-		found := finding(Churn, pattern.Ref.Root(), fmt.Sprintf("%s; the latest at %s", said.Summary, report.Time(pattern.Last)))
+		found := finding(Churn, pattern.Ref.Root(), fmt.Sprintf("%s; the latest at %s", said.Summary, terminal.Time(pattern.Last)))
 		found.Principal, found.Advice = said.Principal, said.Details
 		findings = append(findings, found)
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // event is a row of history: an operation, or a run of like ones, dated at its last.
@@ -33,11 +33,11 @@ func (f *fleet) events(runs []*run, limit int) (events []event, omitted int) {
 
 func (f *fleet) event(r *run) event {
 	e := event{
-		Time: r.last(), What: r.what(), Detail: r.detail(), Who: report.Actor(r.Actor), Verdict: string(r.Verdict),
+		Time: r.last(), What: r.what(), Detail: r.detail(), Who: terminal.Actor(r.Actor), Verdict: string(r.Verdict),
 		Changes: r.Changes, Shape: deletionMarks[r.Verdict],
 	}
 	if r.Document != "" {
-		e.About, e.Verdict = subject{Name: report.Subject(*r.Operation)}, "edit"
+		e.About, e.Verdict = subject{Name: terminal.Subject(*r.Operation)}, "edit"
 	} else {
 		e.About = f.subject(f.byRef[r.Ref])
 	}

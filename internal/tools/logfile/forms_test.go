@@ -18,7 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
 type object = map[string]any

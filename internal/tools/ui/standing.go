@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // tone is how much attention something needs, the most first. Each has a shape as well as a colour.
@@ -76,7 +76,7 @@ func (m *member) stored() standing {
 	switch differences := m.status.Differences; {
 	case len(differences) == 1:
 		d := differences[0]
-		s.Note = fmt.Sprintf("%s is %s, not %s", d.Path, report.Value(d.Live), report.Value(d.Desired))
+		s.Note = fmt.Sprintf("%s is %s, not %s", d.Path, terminal.Value(d.Live), terminal.Value(d.Desired))
 	case len(differences) > 1:
 		s.Note = fmt.Sprintf("%s and %s differ", differences[0].Path, count(len(differences)-1, "other field"))
 	}
@@ -127,7 +127,7 @@ func (m *member) churn() string {
 	if like == nil {
 		return ""
 	}
-	text := like.what() + " by " + report.Actor(like.Actor)
+	text := like.what() + " by " + terminal.Actor(like.Actor)
 	if others > 0 {
 		text += ", and " + count(others, "other needless write")
 	}
@@ -148,7 +148,7 @@ func (m *member) deletion() *state.Operation {
 }
 
 func deleted(op *state.Operation) standing {
-	s := standing{string(state.Deleted), grave, moment(op.Time) + " by " + report.Actor(op.Actor)}
+	s := standing{string(state.Deleted), grave, moment(op.Time) + " by " + terminal.Actor(op.Actor)}
 	if op.ID == "" {
 		s.Note = "Found gone " + moment(op.Time)
 	}

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 type scenario struct {
@@ -154,4 +154,4 @@ func (s *stage) show(alert *state.Alert, told ...string) {
 	}
 }
 
-func count(n int, noun string) string { return report.Count(n, noun, noun+"s") }
+func count(n int, noun string) string { return terminal.Count(n, noun, noun+"s") }

@@ -3,9 +3,9 @@ package scan
 import (
 	"fmt"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // violations holds a root and these children of it to the policies. It also returns the names of those that select any of them.
@@ -19,7 +19,7 @@ func (s Scanner) violations(root cloud.Resource, children []cloud.Resource) (fin
 			selecting = append(selecting, p.Name)
 		}
 		for _, v := range outcome.Violations {
-			found := finding(Violation, live.Ref, fmt.Sprintf("%s is %s, and must %s", v.Path, report.Value(v.Live), v.Must))
+			found := finding(Violation, live.Ref, fmt.Sprintf("%s is %s, and must %s", v.Path, terminal.Value(v.Live), v.Must))
 			found.Violation = &v
 			findings = append(findings, found)
 		}

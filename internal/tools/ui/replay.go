@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
 // WriteReplay writes the findings from the named exports as one page that needs no other file.

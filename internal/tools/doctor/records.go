@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // patience is how late a tick or its work may be. It outlasts a lease and a few retries.
@@ -83,7 +83,7 @@ func (r Records) stored(home string) (findings []Finding) {
 	}
 	if r.quarantined > 0 {
 		findings = append(findings, found(Warning, "quarantine/ in Firestore holds %s, the latest of %s; delete each once you have no use for it",
-			report.Count(int(r.quarantined), "copy", "copies"), r.lastQuarantined).of(home, "quarantine"))
+			terminal.Count(int(r.quarantined), "copy", "copies"), r.lastQuarantined).of(home, "quarantine"))
 	}
 	if progress := r.Fleet.Migration; !progress.Done && !r.Fleet.TickedAt.IsZero() {
 		findings = append(findings, found(Warning, "the records of an earlier release are still being migrated (now: %s), so listing alerts and history is slower",
@@ -103,13 +103,13 @@ func (r Records) heartbeat() Finding {
 	case ticked.IsZero():
 		return found(Failed, "no tick has been recorded; a new deployment has its first within a minute").mendedBy(r.restart())
 	case ticked.Before(late.Truncate(time.Hour)):
-		return stalled("a tick is recorded each hour, and the last was at %s", report.Time(ticked))
+		return stalled("a tick is recorded each hour, and the last was at %s", terminal.Time(ticked))
 	case undelivered >= 0:
-		return stalled("an alert has been due for delivery since %s", report.Time(r.alerts[undelivered].Due))
+		return stalled("an alert has been due for delivery since %s", terminal.Time(r.alerts[undelivered].Due))
 	case len(r.overdue) > 0:
 		return stalled("a reconcile of %s is more than %.0f minutes overdue", r.overdue[0].Ref, patience.Minutes())
 	default:
-		return found(OK, "the hourly tick was recorded at %s, and no work is overdue", report.Time(ticked))
+		return found(OK, "the hourly tick was recorded at %s, and no work is overdue", terminal.Time(ticked))
 	}
 }
 

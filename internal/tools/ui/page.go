@@ -11,8 +11,8 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/spelling"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 var (
@@ -36,10 +36,10 @@ func hashSource(text string) string {
 // The templates escape markup. Beyond that, text spells out what a browser would hide or obey, such as a bidi mark.
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text":      func(value any) string { return spelling.Visible(fmt.Sprint(value)) },
-	"value":     func(value any) string { return spelling.Visible(report.Value(value)) },
-	"field":     report.Field,
-	"caveat":    report.Caveat,
-	"allows":    report.Allows,
+	"value":     func(value any) string { return spelling.Visible(terminal.Value(value)) },
+	"field":     terminal.Field,
+	"caveat":    terminal.Caveat,
+	"allows":    terminal.Allows,
 	"moment":    moment,
 	"count":     count,
 	"thousands": thousands,

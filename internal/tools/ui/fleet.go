@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/spelling"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // records is what a page is drawn from. A replay has no statuses.
@@ -87,7 +87,7 @@ func (f *fleet) arrange(churners map[churner]bool) {
 
 func (f *fleet) ensure(ref resource.Ref) *member {
 	if f.byRef[ref] == nil {
-		f.byRef[ref] = &member{ref: ref, name: spelling.Visible(report.Name(ref))}
+		f.byRef[ref] = &member{ref: ref, name: spelling.Visible(terminal.Name(ref))}
 		f.members = append(f.members, f.byRef[ref])
 	}
 	return f.byRef[ref]

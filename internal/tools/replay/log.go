@@ -7,10 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/cli/logfile"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/logfile"
 )
 
 // maxDamage bounds how many malformed entries are located. All are counted.

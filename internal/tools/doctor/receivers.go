@@ -6,8 +6,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/holdfast/holdfast/internal/cli/report"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // testAlert is critical and has the receiver's labels, since only that is sure to be routed to it.
@@ -51,7 +51,7 @@ func (r Records) receiver(receiver state.Receiver) Finding {
 	if delivery := last.Deliveries[receiver.Name]; delivery.Refused {
 		return found(Failed, "%s refused its last alert: %s", name, delivery.Error).mendedBy(replaceSecret(receiver) + " && " + testAlert(receiver))
 	}
-	return found(OK, "%s took its last alert, of %s", name, report.Time(last.Updated))
+	return found(OK, "%s took its last alert, of %s", name, terminal.Time(last.Updated))
 }
 
 // replaceSecret reads the new URL or key from standard input, which keeps it out of the shell's history.

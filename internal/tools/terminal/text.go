@@ -1,5 +1,5 @@
-// Package report prints for people and for programs. Whatever it is given reaches a terminal as text.
-package report
+// Package terminal prints for people and for programs. Whatever it is given reaches a terminal as text.
+package terminal
 
 import (
 	"bytes"

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/cli/restore"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 func theWorstDay(s *stage) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/holdfast/holdfast/internal/cli/replay"
+	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
 func says(t *testing.T, findings replay.Findings, wanted, unwanted []string) {

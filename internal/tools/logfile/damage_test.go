@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/holdfast/holdfast/internal/cli/logfile"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/tools/logfile"
 )
 
 func deletion(name string) object {
