@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/sandbox"
 )
 
@@ -49,7 +50,7 @@ func newTestAlertGround(t *testing.T) *testGround {
 func (g *testGround) run(flags string, wantCode int, wantSaid, wantActions string) {
 	g.t.Helper()
 	var out strings.Builder
-	code := Run(g.t.Context(), strings.Fields("alerts test "+flags), Process{Stdout: &out, Stderr: &out, Getenv: func(name string) string { return g.env[name] }})
+	code := Run(g.t.Context(), strings.Fields("alerts test "+flags), command.Process{Stdout: &out, Stderr: &out, Getenv: func(name string) string { return g.env[name] }})
 	if err := g.box.Advance(g.t.Context(), 0); err != nil {
 		g.t.Fatal(err)
 	}

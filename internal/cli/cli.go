@@ -1,55 +1,40 @@
-// Package cli is the holdfast command line: one file per command, around a small core for output,
-// the connection and exit codes.
+// Package cli is the holdfast command line. Each group of the help is a package beneath it, with a file for each command.
 package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/tools/terminal"
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/cli/deployed"
+	"github.com/holdfast/holdfast/internal/cli/local"
+	"github.com/holdfast/holdfast/internal/cli/offline"
+	"github.com/holdfast/holdfast/internal/cli/online"
 )
 
-// Process is all that a command knows of the process it runs in.
-type Process struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	Getenv         func(string) string
-}
+// Process is all that a command knows of the process that it runs in.
+type Process = command.Process
 
-// errDiffers ends a command that has printed a difference, with exit code 2.
-var errDiffers = errors.New("there are differences")
-
-// app is one run of one command.
-type app struct {
-	Process
-	// out takes results; notes takes progress, warnings and errors.
-	out, notes *terminal.Printer
-	format     format
-	home       home
-}
+type app struct{ *connect.Session }
 
 // Run carries out a command line and returns its exit code.
-func Run(ctx context.Context, args []string, process Process) int {
-	a := &app{
-		Process: process, format: formatText,
-		out: terminal.NewPrinter(process.Stdout, process.Getenv), notes: terminal.NewPrinter(process.Stderr, process.Getenv),
-	}
+func Run(ctx context.Context, args []string, process command.Process) int {
+	a := &app{&connect.Session{App: command.New(process)}}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	err := root.ExecuteContext(ctx)
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errDiffers):
+	case errors.Is(err, command.ErrFindings):
 		return 2
 	}
-	a.printError(err)
+	a.PrintError(err)
 	return 1
 }
 
@@ -70,21 +55,16 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "Offline, with no credentials:",
-		a.validateCommand(), a.diffCommand(), a.importCommand(), a.reviewCommand(), a.replayCommand(), a.policyCommand(), a.schemaCommand())
-	addGroup(root, "On live resources, with your own credentials:",
-		a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand())
-	addGroup(root, "Against a deployment or the sandbox:",
-		a.applyCommand(), a.removeCommand(), a.exportCommand(), a.statusCommand(), a.alertsCommand(), a.historyCommand(), a.explainCommand(),
-		a.holdCommand(), a.holdsCommand(), a.expectDeletionCommand(), a.releaseCommand(), a.doctorCommand(), a.uiCommand())
-	addGroup(root, "The sandbox:",
-		a.demoCommand(), a.devCommand())
+	addGroup(root, "Offline, with no credentials:", offline.Commands(a.App, a.Session))
+	addGroup(root, "On live resources, with your own credentials:", online.Commands(a.Session))
+	addGroup(root, "Against a deployment or the sandbox:", deployed.Commands(a.Session))
+	addGroup(root, "The sandbox:", local.Commands(a.App))
 	root.AddCommand(a.versionCommand())
 	a.complete(root)
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, cmd := range commands {
 		cmd.GroupID = title
@@ -100,42 +80,4 @@ func knownCommand(root *cobra.Command, args []string) error {
 		return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
 	}
 	return fmt.Errorf("unknown command %q; see holdfast --help", args[0])
-}
-
-// unlimited is the most arguments of a command that takes any number.
-const unlimited = -1
-
-// takes checks the number of arguments, and answers a wrong one with the command's usage.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return fmt.Errorf("too few arguments; usage: %s", cmd.UseLine())
-		case most != unlimited && len(args) > most:
-			return fmt.Errorf("unexpected argument %q; usage: %s", args[most], cmd.UseLine())
-		}
-		return nil
-	}
-}
-
-// printError gives each of several joined errors its own line. Any other line break is someone's text, and is shown as such.
-func (a *app) printError(err error) {
-	for _, line := range errorLines(err) {
-		a.notes.Styledf(terminal.Red, "error: %s", line)
-	}
-}
-
-func errorLines(err error) []string {
-	if err == nil {
-		return nil
-	}
-	var joined interface{ Unwrap() []error }
-	if !errors.As(err, &joined) || errors.Join(joined.Unwrap()...).Error() != err.Error() {
-		return []string{err.Error()}
-	}
-	var lines []string
-	for _, part := range joined.Unwrap() {
-		lines = slices.Concat(lines, errorLines(part))
-	}
-	return lines
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/documents/packs"
@@ -20,7 +22,7 @@ const completionTimeout = 2 * time.Second
 
 var flagValues = map[string][]string{
 	"severity": {string(state.Info), string(state.Warning), string(state.Critical)},
-	"state":    stateNames,
+	"state":    command.StateNames,
 	"pack":     packs.Names,
 	"for":      {"30m", "1h", "4h", "1d", "7d"},
 }
@@ -65,14 +67,14 @@ func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 // plainWord leaves out a name that a shell would expand: some completion scripts do not quote what they are given.
 var plainWord = regexp.MustCompile(`^[\w./@:%+-]+$`)
 
-func (a *app) fromDeployment(list func(context.Context, deployment) ([]string, error)) cobra.CompletionFunc {
+func (a *app) fromDeployment(list func(context.Context, connect.Deployment) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		a.home.timeout = completionTimeout
+		a.Home.Timeout = completionTimeout
 		// With no deployment in reach there is nothing to offer, and nowhere to say why.
-		_ = a.connect(cmd.Context(), func(ctx context.Context, d deployment) (err error) {
+		_ = a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) (err error) {
 			words, err = list(ctx, d)
 			return err
 		})
@@ -82,12 +84,12 @@ func (a *app) fromDeployment(list func(context.Context, deployment) ([]string, e
 	}
 }
 
-func knownRefs(ctx context.Context, d deployment) ([]string, error) {
+func knownRefs(ctx context.Context, d connect.Deployment) ([]string, error) {
 	statuses, err := d.Statuses(ctx, resource.Ref{})
-	return each(statuses, (*state.Status).String), err
+	return command.Each(statuses, (*state.Status).String), err
 }
 
-func dismissableKeys(ctx context.Context, d deployment) ([]string, error) {
-	alerts, err := d.dismissable(ctx)
-	return each(alerts, func(alert *state.Alert) string { return alert.Key }), err
+func dismissableKeys(ctx context.Context, d connect.Deployment) ([]string, error) {
+	alerts, err := d.Dismissable(ctx)
+	return command.Each(alerts, func(alert *state.Alert) string { return alert.Key }), err
 }

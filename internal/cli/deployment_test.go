@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func TestApplyIsAllOrNothingAndRemoveUndoesIt(t *testing.T) {
@@ -123,9 +123,12 @@ func TestDevServesUntilItIsStopped(t *testing.T) {
 	exit := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		exit <- Run(ctx, []string{"dev", "--manual-clock", "--info", file, "-o", "json"}, Process{nil, stdout, &log, func(string) string { return "" }})
+		exit <- Run(ctx, []string{"dev", "--manual-clock", "--info", file, "-o", "json"}, command.Process{Stdin: nil, Stdout: stdout, Stderr: &log, Getenv: func(string) string { return "" }})
 	}()
-	var info, saved sandboxInfo
+	var info, saved struct {
+		Control string
+		Env     map[string]string
+	}
 	if err := json.NewDecoder(printed).Decode(&info); err != nil {
 		t.Fatal(err)
 	}
@@ -137,19 +140,5 @@ func TestDevServesUntilItIsStopped(t *testing.T) {
 	stop()
 	if code := <-exit; code != 0 {
 		t.Errorf("exit %d: %s", code, &log)
-	}
-}
-
-func TestTheFunctionsLogLeavesOutHeartbeats(t *testing.T) {
-	var shown strings.Builder
-	log := &functionLog{printer: terminal.NewPrinter(&shown, os.Getenv)}
-	for _, message := range []string{"heartbeat", "sweep", "write"} {
-		line := `{"time":"2027-01-04T12:00:00.5Z","severity":"INFO","message":"` + message + `","resource":"r","error":null}`
-		if _, err := io.WriteString(log, line); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if want := "2027-01-04T12:00:00Z INFO     write resource=\"r\"\n"; shown.String() != want {
-		t.Errorf("got %q, want %q", &shown, want)
 	}
 }

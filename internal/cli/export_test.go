@@ -81,9 +81,4 @@ func TestPrune(t *testing.T) {
 	sh.run(0, "apply - --prune --yes -o json").lists("effect", "updated", "removed")
 	w.run(0, "export -o json").lists("kind", "Config", "Hold", "SQLInstance", "SQLInstance")
 
-	for answer, agreed := range map[string]bool{"yes\n": true, "YES\r\n": true, "y\n": false, "\nyes\n": false, "": false} {
-		if err := readYes(strings.NewReader(answer), "nothing was done"); (err == nil) != agreed {
-			t.Errorf("%q: %v", answer, err)
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
@@ -88,7 +89,7 @@ func (w world) finishOperations() {
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(reply, r)
 	}))
 	w.Cleanup(proxy.Close)
-	w.env[sqlEndpoint] = proxy.URL
+	w.env[connect.SQLEndpoint] = proxy.URL
 }
 
 func TestReadme(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 )
@@ -27,7 +28,7 @@ func (s shell) piping(stdin string) shell { s.stdin = stdin; return s }
 func (s shell) run(wantCode int, line string, more ...string) outcome {
 	s.Helper()
 	var stdout, stderr strings.Builder
-	process := Process{strings.NewReader(s.stdin), &stdout, &stderr, func(name string) string { return s.env[name] }}
+	process := command.Process{Stdin: strings.NewReader(s.stdin), Stdout: &stdout, Stderr: &stderr, Getenv: func(name string) string { return s.env[name] }}
 	if code := Run(s.Context(), append(strings.Fields(line), more...), process); code != wantCode {
 		s.Fatalf("holdfast %s: exit %d, want %d\n%s%s", line, code, wantCode, &stdout, &stderr)
 	}

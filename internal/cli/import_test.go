@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
@@ -46,7 +47,7 @@ func TestImportPrintsDocumentsThatReadBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := each(documents, func(doc resource.Document) map[string]any { return doc.Fields })
+	got := command.Each(documents, func(doc resource.Document) map[string]any { return doc.Fields })
 	if diff := cmp.Diff(s.run(0, "import - --project acme -o json").rows(), got); diff != "" {
 		t.Errorf("(-JSON +YAML):\n%s", diff)
 	}

@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/internal/cli/connect"
 )
 
 // switchedOff serves an API whose lists are empty, but for the projects with a reason and a consumer.
@@ -43,7 +45,7 @@ func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
 		"nothing could be listed":      {"acme-a", off{"acme-a": "BILLING_DISABLED 1"}, off{"acme-a": "BILLING_DISABLED 1"}, 1, "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sh := shell{T: t, env: off{sqlEndpoint: switchedOff(t, test.sql), containerEndpoint: switchedOff(t, test.gke), secretsEndpoint: switchedOff(t, nil)}}
+			sh := shell{T: t, env: off{connect.SQLEndpoint: switchedOff(t, test.sql), connect.ContainerEndpoint: switchedOff(t, test.gke), connect.SecretsEndpoint: switchedOff(t, nil)}}
 			sh.run(test.code, "scan --project "+test.projects).warns(test.says)
 			if test.sql["acme-a"] == callers {
 				sh.run(1, "adopt --project "+test.projects).warns("off in project 999")

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
 )
 
 // serving runs a command until the test ends, and returns the address of its pages.
@@ -18,7 +20,7 @@ func (s shell) serving(line string) string {
 	exit := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		exit <- Run(ctx, strings.Fields(line+" -o json"), Process{nil, stdout, io.Discard, func(name string) string { return s.env[name] }})
+		exit <- Run(ctx, strings.Fields(line+" -o json"), command.Process{Stdin: nil, Stdout: stdout, Stderr: io.Discard, Getenv: func(name string) string { return s.env[name] }})
 	}()
 	s.Cleanup(func() {
 		stop()

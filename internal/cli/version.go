@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
 )
 
 type build struct {
@@ -15,14 +17,14 @@ type build struct {
 }
 
 func (a *app) versionCommand() *cobra.Command {
-	return a.withOutput(&cobra.Command{
+	return a.WithOutput(&cobra.Command{
 		Use:     "version",
 		Short:   "Print the version of this build",
 		Example: "  holdfast version -o json",
-		Args:    takes(0, 0),
+		Args:    command.Takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			this := thisBuild()
-			return a.emit(this, func() { a.out.Linef("holdfast %s, built with %s", this.Version, this.Go) })
+			return a.Emit(this, func() { a.Out.Linef("holdfast %s, built with %s", this.Version, this.Go) })
 		},
 	})
 }

@@ -47,6 +47,9 @@ func TestEachFolderImportsOnlyThoseBeneathIt(t *testing.T) {
 		"google/...":      "core/|google/|notify",
 		"documents/...":   "core/|documents/",
 		"sandbox/fake...": "sandbox/fakeapi",
+		"tools/...":       "core/|documents/|google/|notify|sandbox|tools/",
+		"cli/command":     "core/|documents/|tools/terminal",
+		"cli/connect":     "core/|documents/|google/|notify|tools/|cli/command",
 	} {
 		for _, p := range packages(t, pattern) {
 			imports := p.Imports
@@ -78,5 +81,15 @@ func TestTheCoreHasNoClientNoIOAndNoClock(t *testing.T) {
 				t.Errorf("%s/%s reads the clock: %s %v", p.ImportPath, name, clock.Find(source), err)
 			}
 		}
+	}
+}
+
+func TestAnOfflineCommandImportsNoClient(t *testing.T) {
+	output, err := exec.Command("go", "list", "-deps", internal+"cli/offline").Output()
+	if err != nil || !bytes.Contains(output, []byte(internal+"core/diff\n")) {
+		t.Fatalf("listing gave %d bytes: %v", len(output), err)
+	}
+	if clients := regexp.MustCompile(`(?m)^(cloud\.google\.com|google\.golang\.org|golang\.org/x/oauth2)\S*`).FindAll(output, 3); clients != nil {
+		t.Errorf("it imports %s", clients)
 	}
 }

@@ -1,0 +1,78 @@
+// Package command has what every command shares: the process, output, flags and files. It imports no client.
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// Process is all that a command knows of the process it runs in.
+type Process struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+}
+
+// ErrFindings ends a command that has printed a difference, with exit code 2.
+var ErrFindings = errors.New("there are differences")
+
+// App is one run of one command.
+type App struct {
+	Process
+	// Out takes results; notes takes progress, warnings and errors.
+	Out, Notes *terminal.Printer
+	Format     format
+}
+
+// New starts a run that prints text.
+func New(process Process) *App {
+	return &App{
+		Process: process, Format: FormatText,
+		Out: terminal.NewPrinter(process.Stdout, process.Getenv), Notes: terminal.NewPrinter(process.Stderr, process.Getenv),
+	}
+}
+
+// Unlimited is the most arguments of a command that takes any number.
+const Unlimited = -1
+
+// Takes checks the number of arguments, and answers a wrong one with the command's usage.
+func Takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("too few arguments; usage: %s", cmd.UseLine())
+		case most != Unlimited && len(args) > most:
+			return fmt.Errorf("unexpected argument %q; usage: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// PrintError gives each of several joined errors its own line. Any other line break is someone's text, and is shown as such.
+func (a *App) PrintError(err error) {
+	for _, line := range ErrorLines(err) {
+		a.Notes.Styledf(terminal.Red, "error: %s", line)
+	}
+}
+
+// ErrorLines returns one line for each of the errors that are joined in err.
+func ErrorLines(err error) []string {
+	if err == nil {
+		return nil
+	}
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) || errors.Join(joined.Unwrap()...).Error() != err.Error() {
+		return []string{err.Error()}
+	}
+	var lines []string
+	for _, part := range joined.Unwrap() {
+		lines = slices.Concat(lines, ErrorLines(part))
+	}
+	return lines
+}

@@ -1,0 +1,131 @@
+package command
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
+)
+
+// Load reads documents and prints their warnings.
+func (a *App) Load(paths []string, options resource.ReadOptions) ([]resource.Document, error) {
+	documents, err := docfile.Load(paths, a.Stdin, options)
+	a.WarnAbout(documents...)
+	return documents, err
+}
+
+// WarnAbout prints the warnings of documents that have been read.
+func (a *App) WarnAbout(documents ...resource.Document) {
+	for _, doc := range documents {
+		a.WarnEach(doc.Warnings)
+	}
+}
+
+// DocumentRow names a document in JSON. A Hold has its own kind, and the names of the resource it holds.
+type DocumentRow struct {
+	Kind     resource.Kind `json:"kind,omitempty"`
+	Project  string        `json:"project,omitempty"`
+	Instance string        `json:"instance,omitempty"`
+	Location string        `json:"location,omitempty"`
+	Cluster  string        `json:"cluster,omitempty"`
+	Name     string        `json:"name,omitempty"`
+	Resource string        `json:"resource,omitempty"`
+	Policy   string        `json:"policy,omitempty"`
+	Source   string        `json:"source,omitempty"`
+}
+
+// NewDocumentRow names a document as JSON does.
+func NewDocumentRow(doc resource.Document) DocumentRow {
+	ref := doc.Target
+	row := DocumentRow{
+		Kind: doc.Kind, Project: ref.Project, Instance: ref.Instance, Location: ref.Location, Cluster: ref.Cluster, Name: ref.Name,
+		Source: doc.Source,
+	}
+	if ref != (resource.Ref{}) {
+		row.Resource = ref.String()
+	}
+	if doc.Kind == resource.KindPolicy {
+		row.Name = doc.PolicyName
+	} else if doc.Exemption != nil {
+		row.Policy, row.Resource = doc.PolicyName, doc.Exemption.Resource
+	}
+	return row
+}
+
+// SoundDocuments returns, in order of subject, the stored documents that apply would take back, and what is wrong with the others.
+func SoundDocuments(stored []resource.Document) (sound []resource.Document, faults []error) {
+	bySubject := map[string][]resource.Document{}
+	for _, doc := range stored {
+		bySubject[doc.Subject()] = append(bySubject[doc.Subject()], doc)
+		// Its content is never shown: what makes it invalid may be a password.
+		for _, problem := range ErrorLines(doc.Err) {
+			faults = append(faults, fmt.Errorf("desired/%s is invalid, and is left in Firestore: %s", doc.ID, problem))
+		}
+	}
+	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
+		twins := bySubject[subject]
+		switch {
+		case !slices.ContainsFunc(twins, func(doc resource.Document) bool { return doc.Err == nil }):
+		case len(twins) == 1:
+			sound = append(sound, twins[0])
+		default:
+			ids := Each(twins, func(doc resource.Document) string { return "desired/" + doc.ID })
+			faults = append(faults, fmt.Errorf("%s are about the same thing, and are left in Firestore: keep one", strings.Join(ids, " and ")))
+		}
+	}
+	return sound, faults
+}
+
+// WithFolder gives a command the --dir flag.
+func WithFolder(cmd *cobra.Command, folder *string) {
+	cmd.Flags().StringVar(folder, "dir", "", "write a YAML file for each instance or cluster into this new or empty `FOLDER`, and list the files")
+}
+
+// WriteDocuments prints documents or, given a folder, saves them there and prints the files' names.
+func (a *App) WriteDocuments(documents []resource.Document, folder string) error {
+	return a.WriteDocumentsBy(docfile.WriteFolder, documents, folder)
+}
+
+// WriteDocumentsBy is WriteDocuments with another way to save a folder.
+func (a *App) WriteDocumentsBy(save func(string, []resource.Document) ([]string, error), documents []resource.Document, folder string) error {
+	if len(documents) == 0 {
+		a.Warnf("there is no document to write")
+	}
+	if folder != "" {
+		paths, err := save(folder, documents)
+		return EmitRows(a, paths, err, "No file was written.", func(paths []string) {
+			for _, path := range paths {
+				a.Out.Linef("%s", path)
+			}
+		})
+	}
+	if a.Format == FormatJSON {
+		return a.Emit(Each(documents, func(doc resource.Document) map[string]any { return doc.Fields }), nil)
+	}
+	text, err := docfile.YAML(documents)
+	if err == nil {
+		_, err = a.Stdout.Write(text)
+	}
+	return err
+}
+
+// LeftOut keeps to the projects in which the input declares something, so that one team's folder never prunes another's.
+// Holds and the Config are never pruned: they are set in emergencies, and losing one would let writes loose.
+// Policies belong to no project, so they and their exemptions are pruned only by an input that has a policy.
+func LeftOut(stored, input []resource.Document) []resource.Document {
+	projects, subjects, hasPolicy := map[string]bool{}, map[string]bool{}, false
+	for _, doc := range input {
+		if subjects[doc.Subject()], hasPolicy = true, hasPolicy || doc.Policy != nil; doc.Desired != nil {
+			projects[doc.Target.Project] = true
+		}
+	}
+	return slices.DeleteFunc(stored, func(doc resource.Document) bool {
+		inScope := doc.Desired != nil && projects[doc.Target.Project] || doc.IsFleetWide() && hasPolicy
+		return !inScope || subjects[doc.Subject()]
+	})
+}

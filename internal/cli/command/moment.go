@@ -1,0 +1,85 @@
+package command
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Moment is a flag's time, date, or length of time before now.
+type Moment struct {
+	At     time.Time
+	IsDate bool
+	ago    Length
+}
+
+// Set implements pflag.Value.
+func (m *Moment) Set(text string) error {
+	text, *m = strings.TrimSpace(text), Moment{}
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		m.At, m.IsDate = date, true
+	} else if at, ok := spelling.Time(text); ok {
+		m.At = at
+	} else if m.ago.Set(text) != nil {
+		return errors.New("must be a date such as 2027-03-02, a time with its zone such as 2027-03-02T08:00:00Z, or a length such as 7d")
+	}
+	return nil
+}
+
+func (*Moment) String() string { return "" }
+
+// Type implements pflag.Value.
+func (*Moment) Type() string { return "WHEN" }
+
+// Start is zero if the flag was not given.
+func (m *Moment) Start(now time.Time) time.Time {
+	if m.ago > 0 {
+		return now.Add(-time.Duration(m.ago))
+	}
+	return m.At
+}
+
+// End is the first moment after it.
+func (m *Moment) End(now time.Time) time.Time {
+	if m.IsDate {
+		return m.At.Add(state.Day)
+	}
+	return m.Start(now)
+}
+
+// Length is a flag's duration, which may begin with days.
+type Length time.Duration
+
+var leadingDays = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d`)
+
+// Set implements pflag.Value.
+func (l *Length) Set(text string) error {
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
+		days, err := strconv.ParseFloat(match[1], 64)
+		if err != nil {
+			return err
+		}
+		text = strconv.FormatFloat(days*24, 'f', -1, 64) + "h" + text[len(match[0]):]
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < time.Second {
+		return errors.New("must be a length of time, such as 90m, 4h or 2d")
+	}
+	*l = Length(duration)
+	return nil
+}
+
+func (l *Length) String() string {
+	if *l == 0 {
+		return ""
+	}
+	return time.Duration(*l).String()
+}
+
+// Type implements pflag.Value.
+func (*Length) Type() string { return "LENGTH" }

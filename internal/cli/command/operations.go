@@ -1,0 +1,30 @@
+package command
+
+import "github.com/holdfast/holdfast/internal/core/state"
+
+// OperationRow is the public shape of an operation.
+type OperationRow struct {
+	state.Operation
+	Resource string         `json:"resource"`
+	Changes  []state.Change `json:"changes"`
+}
+
+// NewOperationRow names an operation as JSON does.
+func NewOperationRow(op state.Operation) OperationRow {
+	row := OperationRow{op, op.String(), OrEmpty(op.Changes)}
+	if op.Document != "" && op.Kind == "" {
+		row.Resource = ""
+	}
+	return row
+}
+
+// PrintOperations prints rows of history as a table.
+func (a *App) PrintOperations(rows []OperationRow) { a.Out.Operations(OperationsOf(rows)) }
+
+// OperationsOf undoes NewOperationRow.
+func OperationsOf(rows []OperationRow) []state.Operation {
+	return Each(rows, func(row OperationRow) state.Operation { return row.Operation })
+}
+
+// StateNames are the states that a flag may name.
+var StateNames = Each(state.States, func(s state.State) string { return string(s) })

@@ -1,0 +1,111 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// format is the value of --output.
+type format string
+
+// The formats. Only some commands offer the last two.
+const (
+	FormatText     format = "text"
+	FormatJSON     format = "json"
+	FormatMarkdown format = "markdown"
+	FormatCSV      format = "csv"
+)
+
+func (f *format) String() string { return string(*f) }
+func (*format) Type() string     { return "text|json" }
+
+func (f *format) Set(value string) error {
+	if *f = format(value); *f != FormatText && *f != FormatJSON {
+		return errors.New("must be text or json")
+	}
+	return nil
+}
+
+// WithOutput gives a command the --output flag that emit obeys.
+func (a *App) WithOutput(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().VarP(&a.Format, "output", "o", "text for people, or json for programs")
+	return cmd
+}
+
+// furtherFormat is --output with one more choice.
+type furtherFormat struct {
+	*format
+	more format
+}
+
+func (f furtherFormat) Type() string { return f.format.Type() + "|" + string(f.more) }
+
+func (f furtherFormat) Set(value string) error {
+	if err := f.format.Set(value); err != nil && *f.format != f.more {
+		return fmt.Errorf("must be text, json or %s", f.more)
+	}
+	return nil
+}
+
+// AlsoAs lets a command's --output take one more format.
+func (a *App) AlsoAs(cmd *cobra.Command, more format, usage string) {
+	flag := cmd.Flag("output")
+	flag.Value, flag.Usage = furtherFormat{&a.Format, more}, "text for people, json for programs, or "+usage
+}
+
+// Emit prints a command's result: value as JSON, or whatever text prints.
+func (a *App) Emit(value any, text func()) error {
+	if a.Format == FormatJSON {
+		return terminal.JSON(a.Stdout, value)
+	}
+	text()
+	return a.Out.Err()
+}
+
+// EmitRows prints a list, or says that there is none. Rows that came with an error are printed before it is returned.
+func EmitRows[T any](a *App, rows []T, listErr error, none string, text func([]T)) error {
+	if len(rows) == 0 && listErr != nil {
+		return listErr
+	}
+	err := a.Emit(OrEmpty(rows), func() {
+		if len(rows) == 0 {
+			a.Out.Linef("%s", none)
+			return
+		}
+		text(rows)
+	})
+	return errors.Join(listErr, err)
+}
+
+// Warnf prints a warning on standard error.
+func (a *App) Warnf(format string, args ...any) {
+	a.Notes.Styledf(terminal.Yellow, "warning: "+format, args...)
+}
+
+// WarnEach prints each warning on standard error.
+func (a *App) WarnEach(warnings []string) {
+	for _, warning := range warnings {
+		a.Warnf("%s", warning)
+	}
+}
+
+// OrEmpty makes an empty list print as [], not null.
+func OrEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// Each converts a list. The result is never nil.
+func Each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -1,0 +1,112 @@
+package connect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Family is what is stored about an instance or cluster and its children.
+type Family struct{ *state.Family }
+
+// Family reads the family of ref, with ref's own status even if that is archived.
+func (d Deployment) Family(ctx context.Context, ref resource.Ref) (f Family, err error) {
+	tx := d.Begin(ctx)
+	if f.Family, err = tx.Family(ref.Root()); err == nil {
+		_, err = tx.Recall(f.Family, []resource.Ref{ref})
+	}
+	return f, err
+}
+
+// AddArchived adds the archived children of an instance or cluster, which a family is read without.
+func (d Deployment) AddArchived(ctx context.Context, f Family, ref resource.Ref) error {
+	if !ref.IsRoot() {
+		return nil
+	}
+	statuses, err := d.Statuses(ctx, ref)
+	archived := slices.DeleteFunc(statuses, func(status *state.Status) bool { return status.IsRoot() || f.Member(status.Ref) != nil })
+	for _, child := range archived {
+		*f.Ensure(child.Ref) = *child
+	}
+	return err
+}
+
+// Status returns that of the resource which goes by ref, or nil if it was never seen or declared.
+func (f Family) Status(ref resource.Ref) *state.Status {
+	if status := f.Member(ref); status != nil && status.Tracked() {
+		return status
+	}
+	for _, status := range f.Members {
+		if status.Tracked() && status.Names(status.Ref, ref) {
+			return status
+		}
+	}
+	return nil
+}
+
+func (f Family) names(ref, target resource.Ref) bool {
+	status := f.Status(ref)
+	return target == ref || status != nil && status.Names(status.Ref, target)
+}
+
+// Declarations returns the documents that declare ref, under any of its names.
+func (f Family) Declarations(ref resource.Ref) []resource.Document {
+	return slices.DeleteFunc(slices.Clone(f.Documents), func(doc resource.Document) bool {
+		return doc.Kind == resource.KindHold || !f.names(ref, doc.Target)
+	})
+}
+
+// Knows reports whether ref has a status or a document.
+func (f Family) Knows(ref resource.Ref) bool {
+	return f.Status(ref) != nil || len(f.Declarations(ref)) > 0
+}
+
+// Holds returns those on ref or its parent that have not run out.
+func (f Family) Holds(ref resource.Ref, now time.Time) (holds []resource.Hold) {
+	for _, doc := range f.Documents {
+		if doc.Hold != nil && doc.Hold.Until.After(now) && (doc.Target == ref.Root() || f.names(ref, doc.Target)) {
+			holds = append(holds, *doc.Hold)
+		}
+	}
+	return holds
+}
+
+// RenewImportance gives the statuses under ref the importance that today's documents give them. What they have stored may be a day old.
+func (d Deployment) RenewImportance(ctx context.Context, ref resource.Ref, statuses []*state.Status) error {
+	stored, err := d.Begin(ctx).Family(ref.Root())
+	if err != nil {
+		return err
+	}
+	if ref.Root().IsRoot() {
+		Family{stored}.Weigh(d.Now, statuses)
+		return nil
+	}
+	policies, err := d.Policies(ctx)
+	if err != nil {
+		return err
+	}
+	documents, byRoot := slices.Concat(stored.Documents, policies), map[resource.Ref][]*state.Status{}
+	for _, status := range statuses {
+		byRoot[status.Root()] = append(byRoot[status.Root()], status)
+	}
+	for root, members := range byRoot {
+		f := Family{&state.Family{Root: root, Documents: documents, Guard: stored.Guard}}
+		for _, m := range members {
+			*f.Ensure(m.Ref) = *m
+		}
+		f.Weigh(d.Now, members)
+	}
+	return nil
+}
+
+// Weigh gives each status the importance that the family's documents give it.
+func (f Family) Weigh(now time.Time, statuses []*state.Status) {
+	importanceOf := decide.Importances(f.Family, now)
+	for _, status := range statuses {
+		status.Importance = importanceOf(status.Ref)
+	}
+}

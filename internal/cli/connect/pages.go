@@ -1,0 +1,40 @@
+package connect
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/tools/ui"
+)
+
+// PageServer serves the pages until it is closed.
+type PageServer struct {
+	*http.Server
+	URL    string
+	Failed chan error
+}
+
+// ServePages serves the deployment's pages on the loopback address. Port 0 is any free one.
+func (a *Session) ServePages(name string, port uint16) (PageServer, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(int(port)))
+	if err != nil {
+		return PageServer{}, fmt.Errorf("cannot serve the pages: %w", err)
+	}
+	handler := ui.Server{Name: name, Connect: func(ctx context.Context, read func(context.Context, ui.Store, time.Time) error) error {
+		return a.Connect(ctx, func(ctx context.Context, d Deployment) error { return read(ctx, d.Store, d.Now) })
+	}}
+	s := PageServer{&http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}, "http://" + listener.Addr().String() + "/", make(chan error, 1)}
+	go func() { s.Failed <- s.Serve(listener) }()
+	return s, nil
+}
+
+// ServeSandboxPages reaches the sandbox as holdfast ui would, were env exported.
+func ServeSandboxPages(env map[string]string) (PageServer, error) {
+	inside := &Session{App: &command.App{Process: command.Process{Getenv: func(name string) string { return env[name] }}}, Home: Home{Timeout: 20 * time.Second}}
+	return inside.ServePages("Sandbox", 0)
+}

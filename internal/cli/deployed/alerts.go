@@ -1,0 +1,103 @@
+package deployed
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+type alertRow struct {
+	notify.Payload
+	// Deliveries are by receiver.
+	Deliveries map[string]deliveryRow `json:"deliveries"`
+}
+
+type deliveryRow struct {
+	// State is delivered, pending, failing or refused.
+	State    string    `json:"state"`
+	Refused  bool      `json:"refused,omitempty"`
+	Failures int       `json:"failures,omitempty"`
+	Error    string    `json:"error,omitempty"`
+	NextTry  time.Time `json:"nextTry,omitzero"`
+}
+
+func newAlertRow(alert *state.Alert) alertRow {
+	row := alertRow{Payload: notify.NewPayload(*alert), Deliveries: map[string]deliveryRow{}}
+	for receiver, d := range alert.Deliveries {
+		delivery := deliveryRow{State: "pending", Refused: d.Refused, Failures: d.Failures, Error: d.Error, NextTry: d.NextTry}
+		switch {
+		case d.Refused:
+			delivery.State = "refused"
+		case d.Revision >= alert.Revision:
+			delivery = deliveryRow{State: "delivered"}
+		case d.Failures > 0:
+			delivery.State = "failing"
+		}
+		row.Deliveries[receiver] = delivery
+	}
+	return row
+}
+
+// troubles names each receiver that does not take the alert, and why.
+func (row alertRow) troubles() (troubles []string) {
+	for _, receiver := range slices.Sorted(maps.Keys(row.Deliveries)) {
+		switch d := row.Deliveries[receiver]; {
+		case d.Refused:
+			troubles = append(troubles, fmt.Sprintf("%s refused it: %s", receiver, d.Error))
+		case d.Failures > 0:
+			troubles = append(troubles, fmt.Sprintf("%s has failed %s: %s", receiver, terminal.Count(d.Failures, "time", "times"), d.Error))
+		}
+	}
+	return troubles
+}
+
+func (a *app) alertsCommand() *cobra.Command {
+	var onlyOpen bool
+	cmd := &cobra.Command{
+		Use:   "alerts [REF]",
+		Short: "List alerts, and any receiver that does not take them",
+		Long:  "List all alerts, or those on REF and its children, oldest first. holdfast explain prints a resource's alerts in full.",
+		Example: `  holdfast alerts --open
+  holdfast alerts sql/acme-prod/orders -o json`,
+		Args: command.Takes(0, 1),
+		RunE: a.ConnectAbout(func(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
+			read, none := d.Alerts, nothing("alerts", ref)
+			if onlyOpen {
+				read, none = d.OpenAlerts, nothing("open alerts", ref)
+			}
+			alerts, err := read(ctx, ref)
+			return command.EmitRows(a.App, command.Each(alerts, newAlertRow), err, none, a.printAlerts)
+		}),
+	}
+	cmd.Flags().BoolVar(&onlyOpen, "open", false, "leave out resolved alerts")
+	cmd.AddCommand(a.alertsTestCommand(), a.alertsResolveCommand())
+	return a.WithHome(cmd)
+}
+
+func (a *app) printAlerts(rows []alertRow) {
+	a.Out.Table([]string{"TIME", "SEVERITY", "TYPE", "STATE", "UNDELIVERED", "SUMMARY"}, command.Each(rows, func(row alertRow) []terminal.Cell {
+		standing := "open"
+		if row.Resolved {
+			standing = "resolved"
+		}
+		summary := row.Summary
+		if row.NotPaged != "" && !row.Resolved {
+			summary += ". " + row.NotPaged
+		}
+		cells := terminal.Row(terminal.Time(row.Time), string(row.Severity), string(row.Type), standing, strings.Join(row.troubles(), "; "), summary)
+		cells[1].Style, cells[4].Style = terminal.AlertStyle(row.Content), terminal.Red
+		return cells
+	}))
+}

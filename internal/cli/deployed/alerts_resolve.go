@@ -1,0 +1,89 @@
+package deployed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+func (a *app) alertsResolveCommand() *cobra.Command {
+	var reason, by string
+	var only bool
+	cmd := &cobra.Command{
+		Use:   "resolve [KEY]",
+		Short: "Close an alert, or an incident, that has no condition to clear it",
+		Long: `Resolve an alert on an event: a deletion or an attempt at one, a risky change, removed protection, a changed guard or sink,
+or a misused identity. The key of an incident closes all of it. A deletion's alert stays closed. Receivers are told
+within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
+		Example: `  holdfast alerts resolve
+  holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,
+		Args: command.Takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
+				if len(args) == 0 {
+					return a.listDismissable(ctx, d)
+				}
+				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` to record with it")
+	cmd.Flags().StringVar(&by, "by", "", "the `NAME` to record as having closed it (default: your gcloud account or login, from the environment)")
+	cmd.Flags().BoolVar(&only, "only", false, "close this alert alone, and not the rest of its incident")
+	return a.WithHome(cmd)
+}
+
+// user is who the person at the keyboard says that they are. Nothing checks it.
+func (a *app) user() string {
+	if a.Getenv("HOLDFAST_SANDBOX") != "" {
+		return connect.SandboxPerson
+	}
+	return cmp.Or(a.Getenv("CLOUDSDK_CORE_ACCOUNT"), a.Getenv("USER"), a.Getenv("USERNAME"), "someone unknown")
+}
+
+func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reason string, only bool) error {
+	joined, err := d.Engine().OpenInIncident(ctx, key)
+	if err != nil {
+		return err
+	}
+	for _, other := range joined {
+		if only || other.Key == key {
+			continue
+		}
+		if _, err := d.Engine().Dismiss(ctx, other.Key, who, reason); errors.Is(err, reconcile.ErrNotDismissable) {
+			a.Warnf("%s, of the same incident, stays open: %s", other.Key, notify.ResolvedBy(other.Content))
+		} else if err != nil {
+			return err
+		} else {
+			a.Notes.Linef("Closed %s, of the same incident.", other.Key)
+		}
+	}
+	stored, err := d.Engine().Dismiss(ctx, key, who, reason)
+	switch {
+	case errors.Is(err, reconcile.ErrNoAlert):
+		return fmt.Errorf("%w as %q: holdfast alerts resolve lists the keys", err, key)
+	case errors.Is(err, reconcile.ErrNotDismissable):
+		return fmt.Errorf("this %s alert %w: %s", stored.Type, err, notify.ResolvedBy(stored.Content))
+	case err != nil:
+		return err
+	}
+	return a.Emit(newAlertRow(stored), func() { a.Out.Alert(stored.Content, stored.Resolution) })
+}
+
+func (a *app) listDismissable(ctx context.Context, d connect.Deployment) error {
+	alerts, err := d.Dismissable(ctx)
+	return command.EmitRows(a.App, command.Each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
+		a.Out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, command.Each(rows, func(row alertRow) []terminal.Cell {
+			return terminal.Row(terminal.Time(row.Time), row.Key, map[bool]string{true: row.Incident}[row.Incident != row.Key], row.Summary)
+		}))
+	})
+}

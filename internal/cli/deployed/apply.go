@@ -1,0 +1,100 @@
+package deployed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// effectRow says what storing or removing a document did.
+type effectRow struct {
+	command.DocumentRow
+	Effect store.Effect `json:"effect"`
+	// Writes is set for an enforcing policy.
+	Writes *policy.Impact `json:"writes,omitempty"`
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	var prune, yes bool
+	cmd := &cobra.Command{
+		Use:   "apply PATH...",
+		Short: "Store documents",
+		Long: `Store documents in Firestore, each in place of any that already names its resource, whatever that one's id.
+If any is invalid, none is stored; nor if an Exemption in force would name no policy or rule.
+An enforcing Policy is first summed up: what it would write, by the last reads, and which allow it lacks.
+A PATH is a YAML or JSON file, a folder of them, or - for standard input.
+
+--prune also removes the stored documents that the input leaves out, in the projects where it declares something.
+If the input has a Policy, that goes for policies and their exemptions too. It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
+		Example: `  holdfast apply desired/
+  holdfast apply orders.yaml --home-project acme-ops
+  holdfast apply desired/ --prune`,
+		Args: command.Takes(1, command.Unlimited),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if yes && !prune {
+				return errors.New("--yes answers the question that --prune asks: pass both, or neither")
+			}
+			documents, err := a.Load(paths, resource.ReadOptions{})
+			if err != nil {
+				return errors.Join(err, errors.New("nothing was stored"))
+			}
+			var stale []resource.Document
+			if prune {
+				if stale, err = a.agreePrune(cmd.Context(), documents, yes); err != nil {
+					return err
+				}
+			}
+			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error { return a.apply(ctx, d, documents, stale) })
+		},
+	}
+	cmd.Flags().BoolVar(&prune, "prune", false, "also remove the documents that the input leaves out, in the projects that it covers")
+	cmd.Flags().BoolVar(&yes, "yes", false, "prune without asking")
+	return a.WithHome(cmd)
+}
+
+func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale []resource.Document) error {
+	writes, err := a.checkPolicies(ctx, d, documents, stale)
+	if err != nil {
+		return errors.Join(err, errors.New("nothing was stored"))
+	}
+	effects, err := d.Apply(ctx, documents)
+	if err != nil {
+		return err
+	}
+	for _, doc := range documents {
+		if doc.Hold != nil && !doc.Hold.Until.After(d.Now) {
+			a.Warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, terminal.Time(doc.Hold.Until))
+		}
+	}
+	if len(stale) == 0 {
+		return a.printEffects(documents, effects, writes)
+	}
+	removals, err := d.Remove(ctx, stale)
+	if err != nil {
+		return errors.Join(a.printEffects(documents, effects, writes), fmt.Errorf("the documents were stored, but pruning failed: %w", err))
+	}
+	return a.printEffects(slices.Concat(documents, stale), slices.Concat(effects, removals), writes)
+}
+
+func (a *app) printEffects(documents []resource.Document, effects []store.Effect, writes command.Impacts) error {
+	rows := make([]effectRow, len(documents))
+	for i, doc := range documents {
+		rows[i] = effectRow{command.NewDocumentRow(doc), effects[i], writes.Of(doc)}
+	}
+	return a.Emit(rows, func() {
+		a.Out.Table([]string{"DOCUMENT", "KIND", "RESOURCE"}, command.Each(rows, func(row effectRow) []terminal.Cell {
+			return terminal.Row(string(row.Effect), string(row.Kind), cmp.Or(row.Resource, row.Name))
+		}))
+	})
+}

@@ -1,0 +1,36 @@
+package deployed
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	var folder string
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write the stored documents as YAML",
+		Long: `Print every stored document, or write them to a folder. Applying the result changes nothing.
+A document that is invalid, or shares its resource with another, is reported and stays where it is; the command then exits 1.`,
+		Example: `  holdfast export > desired.yaml
+  holdfast export --dir desired`,
+		Args: command.Takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
+				stored, err := d.Documents(ctx, "")
+				if err != nil {
+					return err
+				}
+				sound, faults := command.SoundDocuments(stored)
+				return errors.Join(append(faults, a.WriteDocuments(sound, folder))...)
+			})
+		},
+	}
+	command.WithFolder(cmd, &folder)
+	return a.WithHome(cmd)
+}

@@ -1,0 +1,98 @@
+package deployed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// historyRows is how many operations the table shows unless told.
+const historyRows = 50
+
+func (a *app) historyCommand() *cobra.Command {
+	var search state.Search
+	var since, until command.Moment
+	cmd := &cobra.Command{
+		Use:   "history [REF]",
+		Short: "List who changed what, from which value to which",
+		Long: `List the operations of the last 90 days on everything, or on REF and its children, oldest first.
+WHEN is a time with its zone, a date in UTC, or a length of time before now, such as 7d. --until takes in the whole of a date.`,
+		Example: `  holdfast history --since 7d --principal dev@example.com
+  holdfast history sql/acme-prod/orders -o json
+  holdfast history --since 2027-01-01 --until 2027-03-31 -o csv
+  holdfast history --edits`,
+		Args: command.Takes(0, 1),
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if search.Limit < 0 {
+				return errors.New("--limit must be a number of operations, or 0 for all")
+			}
+			if !cmd.Flags().Changed("limit") && a.Format == command.FormatText {
+				search.Limit = historyRows
+			}
+			return nil
+		},
+		RunE: a.ConnectAbout(func(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
+			now, err := a.Clock(ctx)
+			if err != nil {
+				return err
+			}
+			search.Ref, search.Since, search.Until = ref, since.Start(now), until.End(now)
+			search.Principal = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(search.Principal), "user:"), "serviceAccount:")
+			if !search.Until.IsZero() && !search.Since.Before(search.Until) {
+				return fmt.Errorf("--since %s is not before --until %s", terminal.Time(search.Since), terminal.Time(search.Until))
+			}
+			if !search.Since.IsZero() && now.Sub(search.Since) > store.HistoryKept {
+				a.Warnf("history is kept for 90 days, so rows from before %s may have gone", now.Add(-store.HistoryKept).Format(time.DateOnly))
+			}
+			return a.printHistory(ctx, d, search)
+		}),
+	}
+	cmd.Flags().IntVar(&search.Limit, "limit", 0, "show only the latest `N`, or all for 0 (default 50 in a table, otherwise all)")
+	cmd.Flags().Var(&since, "since", "leave out what began before this")
+	cmd.Flags().Var(&until, "until", "leave out what began after this")
+	cmd.Flags().StringVar(&search.Principal, "principal", "", "show only what this `EMAIL` did")
+	cmd.Flags().StringVar(&search.Project, "project", "", "show only what was done in this `PROJECT`")
+	cmd.Flags().BoolVar(&search.Edits, "edits", false, "list changes to documents instead")
+	a.AlsoAs(a.WithHome(cmd), command.FormatCSV, "csv for a spreadsheet")
+	return cmd
+}
+
+func (a *app) printHistory(ctx context.Context, d connect.Deployment, search state.Search) error {
+	rows, cut, err := latestOperations(ctx, d, search)
+	if a.Format == command.FormatCSV && (err == nil || len(rows) > 0) {
+		return errors.Join(err, terminal.OperationsCSV(a.Stdout, command.OperationsOf(rows)))
+	}
+	none := nothing(map[bool]string{false: "operations", true: "edits"}[search.Edits], search.Ref)
+	if search != (state.Search{Ref: search.Ref, Edits: search.Edits, Limit: search.Limit}) {
+		none = "Nothing in the history fits."
+	}
+	err = command.EmitRows(a.App, rows, err, none, a.PrintOperations)
+	if cut && a.Format == command.FormatText {
+		a.Notes.Linef("These are the latest %d; --limit 0 shows all.", search.Limit)
+	}
+	return err
+}
+
+// latestOperations also reports whether the limit left any out.
+func latestOperations(ctx context.Context, d connect.Deployment, search state.Search) (rows []command.OperationRow, cut bool, err error) {
+	limit := search.Limit
+	if limit > 0 {
+		search.Limit++
+	}
+	operations, err := d.Search(ctx, search)
+	if cut = limit > 0 && len(operations) > limit; cut {
+		operations = operations[1:]
+	}
+	return command.Each(operations, func(op *state.Operation) command.OperationRow { return command.NewOperationRow(*op) }), cut, err
+}

@@ -1,0 +1,103 @@
+package deployed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+type holdRow struct {
+	resource.Ref
+	Resource string    `json:"resource"`
+	Until    time.Time `json:"until"`
+	Reason   string    `json:"reason"`
+	Deletion bool      `json:"deletion"`
+	By       []string  `json:"by"`
+}
+
+func newHoldRow(hold resource.Hold) holdRow {
+	return holdRow{hold.Resource, hold.Resource.String(), hold.Until, hold.Reason, hold.Deletion, command.OrEmpty(hold.By)}
+}
+
+func (row holdRow) sentence() string {
+	text := fmt.Sprintf("%s is held until %s", row.Resource, terminal.Time(row.Until))
+	if row.Deletion {
+		text += ", and one deletion is expected"
+	}
+	if row.Deletion && len(row.By) > 0 {
+		text += " from " + strings.Join(row.By, " or ")
+	}
+	if !row.Deletion && len(row.By) > 0 {
+		text += ", and risky changes by " + strings.Join(row.By, " or ") + " raise no alert before then"
+	}
+	if row.Reason != "" {
+		text += " (" + row.Reason + ")"
+	}
+	return text + "."
+}
+
+func (a *app) holdCommand() *cobra.Command {
+	hold := &resource.Hold{}
+	cmd := a.storesHold(hold, &cobra.Command{
+		Use:   "hold REF --for LENGTH",
+		Short: "Stop writes and drift alerts on a resource for a while",
+		Long: `Stop writes and drift alerts on REF and its children, in place of any earlier hold on it.
+A risky change still alerts, unless --by names its caller: what they leave undone is then a warning when the hold ends.
+A deletion still alerts: announce one with expect-deletion.`,
+		Example: `  holdfast hold sql/acme-prod/orders --for 4h --reason "bigger tier for the sale"
+  holdfast hold sql/acme-prod/orders --for 2h --by dba@example.com --reason "backups off for the import"`,
+	})
+	cmd.Flags().StringSliceVar(&hold.By, "by", nil, "raise no alert on risky changes by this `EMAIL` while it lasts (repeatable)")
+	return cmd
+}
+
+// storesHold completes a command that stores hold on its REF.
+func (a *app) storesHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command {
+	var lasts command.Length
+	cmd.Flags().Var(&lasts, "for", "how long it lasts, such as 90m, 4h or 2d (required)")
+	cmd.Flags().StringVar(&hold.Reason, "reason", "", "why, for whoever finds it")
+	cmd.Args = command.Takes(1, 1)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if lasts == 0 {
+			return errors.New("say how long it lasts with --for, such as --for 4h")
+		}
+		if strings.ContainsAny(strings.Join(hold.By, ""), "*?") {
+			return errors.New("--by takes one caller's address, and no pattern: repeat it for each caller")
+		}
+		return nil
+	}
+	cmd.RunE = a.ConnectAbout(func(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
+		hold.Resource, hold.Until = ref, d.Now.Add(time.Duration(lasts)).Truncate(time.Second)
+		return a.storeHold(ctx, d, *hold)
+	})
+	return a.WithHome(cmd)
+}
+
+func (a *app) storeHold(ctx context.Context, d connect.Deployment, hold resource.Hold) error {
+	// The functions will read it this way, and an invalid hold would stop writes for good.
+	doc := resource.Decode("", time.Time{}, hold.Fields())
+	if doc.Err != nil {
+		return doc.Err
+	}
+	stored, err := d.Family(ctx, hold.Resource)
+	if err != nil {
+		return err
+	}
+	if _, err := d.Apply(ctx, []resource.Document{doc}); err != nil {
+		return err
+	}
+	if !stored.Knows(hold.Resource) {
+		a.Warnf("Holdfast knows no %s; the hold is stored, but check the name against holdfast status", hold.Resource)
+	}
+	row := newHoldRow(*doc.Hold)
+	return a.Emit(row, func() { a.Out.Linef("%s", row.sentence()) })
+}

@@ -1,0 +1,32 @@
+package deployed
+
+import (
+	"context"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// agreePrune returns the stored documents that the input leaves out, once their removal has been agreed to.
+func (a *app) agreePrune(ctx context.Context, input []resource.Document, yes bool) (stale []resource.Document, err error) {
+	// The question is asked between two connections, so that nobody has to answer within --timeout.
+	err = a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
+		stored, err := d.Documents(ctx, "")
+		sound, faults := command.SoundDocuments(stored)
+		for _, fault := range faults {
+			a.Warnf("%s", fault)
+		}
+		stale = command.LeftOut(sound, input)
+		return err
+	})
+	if err != nil || len(stale) == 0 {
+		return nil, err
+	}
+	a.Notes.Linef("Pruning removes %s, and leaves the resources alone:", terminal.Count(len(stale), "document", "documents"))
+	for _, doc := range stale {
+		a.Notes.Linef("  %s", doc.Subject())
+	}
+	return stale, a.Confirm(yes, "nothing was stored or removed")
+}

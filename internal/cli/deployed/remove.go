@@ -1,0 +1,80 @@
+package deployed
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/google/store"
+)
+
+func (a *app) removeCommand() *cobra.Command {
+	return a.WithHome(&cobra.Command{
+		Use:   "remove PATH|REF...",
+		Short: "Take documents away, and leave their resources alone",
+		Long: `Take away the stored documents that name the same resources as these files or REFs. policy/NAME is a Policy.
+The resources are not touched. Holdfast raises desired-removed, and a later deletion still pages.`,
+		Example: `  holdfast remove orders.yaml
+  holdfast remove sql/acme-prod/orders/users/app`,
+		Args: command.Takes(1, command.Unlimited),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			documents, err := a.removals(args)
+			if err != nil {
+				return errors.Join(err, errors.New("nothing was removed"))
+			}
+			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
+				effects, err := d.Remove(ctx, documents)
+				if err != nil {
+					return err
+				}
+				for i, doc := range documents {
+					if effects[i] == store.Absent {
+						a.Warnf("no document is stored for %s; check the name against holdfast export", doc.Subject())
+					}
+				}
+				return a.printEffects(documents, effects, nil)
+			})
+		},
+	})
+}
+
+func (a *app) removals(args []string) (documents []resource.Document, err error) {
+	if paths := slices.DeleteFunc(slices.Clone(args), isRef); len(paths) > 0 {
+		if documents, err = docfile.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true}); err != nil {
+			return nil, err
+		}
+	}
+	for _, word := range args {
+		if !isRef(word) {
+			continue
+		}
+		named := resource.Document{Kind: resource.KindPolicy}
+		if name, isPolicy := strings.CutPrefix(word, "policy/"); isPolicy {
+			named.PolicyName = name
+		} else if named.Target, err = resource.ParseRef(word); err == nil {
+			named.Kind = named.Target.Kind
+		} else {
+			return nil, err
+		}
+		if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Subject() == named.Subject() }) {
+			documents = append(documents, named)
+		}
+	}
+	return documents, nil
+}
+
+// isRef tells a REF from a path. A file or folder that exists comes first.
+func isRef(word string) bool {
+	_, err := os.Stat(word)
+	root := resource.KindWhere(func(d *resource.Definition) bool { return d.Parent == "" && strings.HasPrefix(word, d.Word+"/") })
+	return errors.Is(err, fs.ErrNotExist) && !docfile.HasExtension(word) && (root != "" || strings.HasPrefix(word, "policy/"))
+}

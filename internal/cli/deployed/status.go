@@ -1,0 +1,131 @@
+package deployed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/importance"
+	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// statusRow is the public shape of a status. Scripts depend on it, so the stored record is free to change.
+type statusRow struct {
+	resource.Ref
+	Resource         string           `json:"resource"`
+	State            state.State      `json:"state"`
+	Reason           string           `json:"reason"`
+	Declared         bool             `json:"declared"`
+	Differences      []differenceRow  `json:"differences"`
+	Importance       importance.Level `json:"importance"`
+	ImportanceReason string           `json:"importanceReason"`
+	// Policies are those that select it.
+	Policies   []string       `json:"policies"`
+	Violations []violationRow `json:"violations"`
+	// Route is what the settings of a primary instance provide for its deletion.
+	Route cloud.Route `json:"route,omitempty"`
+}
+
+type violationRow struct {
+	policy.Violation
+	Since time.Time `json:"since"`
+	By    string    `json:"by,omitempty"`
+}
+
+type differenceRow struct {
+	diff.Change
+	Since time.Time   `json:"since"`
+	Cause state.Cause `json:"cause"`
+	By    []string    `json:"by"`
+	Wait  string      `json:"wait,omitempty"`
+}
+
+func newStatusRow(status *state.Status) statusRow {
+	var route cloud.Route
+	if status.Live != nil && status.Deletion() == nil {
+		route = status.Live.Route
+	}
+	return statusRow{
+		Route: route, Ref: status.Ref, Resource: status.String(), State: cmp.Or(status.State, state.Unknown), Reason: status.Reason, Declared: status.Declared,
+		Importance: status.Importance.Level, ImportanceReason: status.Importance.Reason,
+		Policies:   command.OrEmpty(status.Policies),
+		Violations: command.Each(status.Violations, func(v state.Violation) violationRow { return violationRow{v.Violation, v.Since, v.By} }),
+		Differences: command.Each(status.Differences, func(d state.Difference) differenceRow {
+			return differenceRow{Change: d.Change, Since: d.Since, Cause: d.Cause, By: command.OrEmpty(d.By), Wait: d.Wait}
+		}),
+	}
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var states, projects []string
+	cmd := &cobra.Command{
+		Use:   "status [REF]",
+		Short: "List resources, their states and the rules that they break",
+		Long:  "List every resource that Holdfast has seen or that is declared, or only REF and its children.",
+		Example: `  holdfast status
+  holdfast status --state drifted,waiting --project acme-prod
+  holdfast status sql/acme-prod/orders -o json`,
+		Args: command.Takes(0, 1),
+		PreRunE: func(*cobra.Command, []string) error {
+			for _, word := range states {
+				if !slices.Contains(command.StateNames, word) {
+					return fmt.Errorf("--state is %q: write one of %s", word, strings.Join(command.StateNames, ", "))
+				}
+			}
+			return command.CheckProjects(projects)
+		},
+		RunE: a.ConnectAbout(func(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
+			statuses, err := d.Statuses(ctx, ref)
+			err = errors.Join(err, d.RenewImportance(ctx, ref, statuses))
+			rows, none := command.Each(statuses, newStatusRow), nothing("resources are known", ref)
+			if len(rows) > 0 {
+				none = nothing("resources match", ref)
+			}
+			return command.EmitRows(a.App, slices.DeleteFunc(rows, func(row statusRow) bool {
+				return states != nil && !slices.Contains(states, string(row.State)) || projects != nil && !slices.Contains(projects, row.Project)
+			}), err, none, a.printStatuses)
+		}),
+	}
+	cmd.Flags().StringSliceVar(&states, "state", nil, "only those in this `STATE`; repeat the flag, or separate several with commas")
+	command.WithProjects(cmd, &projects)
+	return a.WithHome(cmd)
+}
+
+func (a *app) printStatuses(rows []statusRow) {
+	a.Out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "BREAKS", "REASON"}, command.Each(rows, func(row statusRow) []terminal.Cell {
+		paths := command.Each(row.Differences, func(d differenceRow) string { return d.Path })
+		rules := command.Each(row.Violations, func(v violationRow) string { return v.Rule + map[bool]string{true: " (exempt)"}[v.Exempt] })
+		cells := terminal.Row(row.Resource, string(row.State), few(paths, "fields"), few(rules, "rules"), row.Reason)
+		cells[1].Style = terminal.StateStyle(row.State)
+		return cells
+	}))
+}
+
+// few lists up to two things, and counts any more.
+func few(names []string, what string) string {
+	if len(names) > 2 {
+		return fmt.Sprint(len(names), " ", what)
+	}
+	return strings.Join(names, ", ")
+}
+
+// nothing is what an empty list says.
+func nothing(what string, ref resource.Ref) string {
+	if ref == (resource.Ref{}) {
+		return "No " + what + "."
+	}
+	return "No " + what + " under " + ref.String() + "."
+}

@@ -1,0 +1,83 @@
+package offline
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/documents/live"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	var parent, project string
+	var explain bool
+	cmd := &cobra.Command{
+		Use:   "diff DESIRED LIVE",
+		Short: "Compare one document with a saved description of its resource",
+		Long: `Compare one document with what the API's GET, or gcloud's describe, returned for its resource.
+DESIRED may also be Config Connector or Crossplane manifests, or Terraform state: the resource that LIVE describes is picked.
+Only the fields that the spec names are compared, by meaning; mode and allow play no part.
+One of the files may be - for standard input. Exits 0 if nothing differs, 2 if something does, 1 on an error.`,
+		Example: `  gcloud sql instances describe orders | holdfast diff orders.yaml -
+  holdfast diff user.yaml user.json --parent instance.json -o json`,
+		Args: command.Takes(2, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			ref, input, err := a.diffInput(args[0], args[1], parent, project)
+			if err != nil {
+				return err
+			}
+			return a.printDiff(ref, diff.Compare(input), explain)
+		},
+	}
+	cmd.Flags().StringVar(&parent, "parent", "", "a `FILE` that describes the instance of a database or user, or the cluster of a pool")
+	cmd.Flags().StringVar(&project, "project", "", "the `PROJECT` of a manifest that names none, if not LIVE's")
+	command.WithExplain(cmd, &explain)
+	return a.WithOutput(cmd)
+}
+
+func (a *app) diffInput(desiredPath, livePath, parentPath, project string) (ref resource.Ref, input diff.Input, err error) {
+	saved, err := live.Read(livePath, a.Stdin)
+	if err != nil {
+		return ref, input, err
+	}
+	desired, err := a.desiredFor(desiredPath, saved, project)
+	if err != nil {
+		return ref, input, err
+	}
+	ref, input = desired.Ref, diff.Input{Target: desired.DiffTarget(), Spec: desired.Spec, Live: saved.Fields}
+	if err := saved.Check(ref); err != nil || parentPath == "" {
+		return ref, input, err
+	}
+	if desired.IsRoot() {
+		return ref, input, fmt.Errorf("%s has no parent: leave out --parent", desired.Ref)
+	}
+	parent, err := live.Read(parentPath, a.Stdin)
+	input.Parent = parent.Fields
+	return ref, input, cmp.Or(err, parent.Check(ref.Root()))
+}
+
+func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) error {
+	equivalent := command.Explained(result.Equivalent, explain)
+	err := a.Emit(struct {
+		diff.Result
+		command.Explanation
+	}{result, equivalent}, func() {
+		if result.Action == diff.ActionNone {
+			a.Out.Styledf(terminal.Green, "%s matches its document.", ref)
+		} else {
+			a.Out.Linef("%s differs in %s (%s).", ref, terminal.Count(len(result.Changes), "field", "fields"), result.Action)
+			a.Out.Gap()
+			a.Out.Changes(result.Changes)
+		}
+		a.PrintExplanation(equivalent)
+	})
+	if err == nil && result.Action != diff.ActionNone {
+		return command.ErrFindings
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package offline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/replay"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// The sections of replay's text, in order.
+const (
+	deletionSection = "Deletions"
+	churnSection    = "Churn"
+	otherSection    = "Other alerts"
+)
+
+func sectionOf(alert *state.Alert) string {
+	switch alert.Type {
+	case state.MassDeletion, state.UnexpectedDeletion, state.AttemptedDeletion:
+		return deletionSection
+	case state.ChurnFound:
+		return churnSection
+	}
+	return otherSection
+}
+
+func (a *app) printFindings(findings replay.Findings, summary bool) {
+	for _, section := range []string{deletionSection, churnSection, otherSection} {
+		alerts := slices.DeleteFunc(slices.Clone(findings.Alerts), func(alert *state.Alert) bool { return sectionOf(alert) != section })
+		if len(alerts) > 0 {
+			a.Out.Heading(section)
+		}
+		advised := map[string]bool{}
+		for _, alert := range alerts {
+			content := alert.Content
+			if section == churnSection {
+				// One controller often churns a whole fleet, and the remedy is the same for all of it.
+				content.Details = slices.DeleteFunc(slices.Clone(content.Details), func(detail string) bool { return advised[detail] })
+				advised[alert.Details[0]] = true
+			}
+			content.Command = "" // It is for a deployment, and for the moment of the alert.
+			a.Out.Alert(content, alert.Resolution)
+		}
+	}
+	a.printTotals(findings)
+	if !summary && len(findings.Latest) > 0 {
+		a.Out.Heading(operationsTitle(findings))
+		a.Out.Operations(findings.Latest)
+	}
+}
+
+func (a *app) printTotals(findings replay.Findings) {
+	critical := 0
+	for _, alert := range findings.Alerts {
+		if alert.Severity == state.Critical {
+			critical++
+		}
+	}
+	a.Out.Gap()
+	if findings.Judged == 0 {
+		a.Out.Styledf(terminal.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
+	} else {
+		a.Out.Styledf(terminal.Bold, "This would have paged %s.", terminal.Count(critical, "time", "times"))
+	}
+	a.Out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
+		terminal.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
+		terminal.Count(findings.Judged, "operation", "operations"), terminal.Count(len(findings.Alerts), "alert", "alerts"))
+}
+
+func operationsTitle(findings replay.Findings) string {
+	title := "Operations"
+	if findings.Churned > 0 {
+		title += fmt.Sprintf(" besides the %d that are churn", findings.Churned)
+	}
+	if others := findings.Judged - findings.Churned; others > len(findings.Latest) {
+		title += fmt.Sprintf(": the latest %d of %d (-o json lists all)", len(findings.Latest), others)
+	}
+	return title
+}

@@ -1,0 +1,221 @@
+package online
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// recoverFlags are those of recover that no restore.Request holds.
+type recoverFlags struct {
+	run, yes bool
+	incident string
+	parallel int
+
+	terraform string
+}
+
+func (a *app) recoverCommand() *cobra.Command {
+	var request restore.Request
+	var flags recoverFlags
+	var to command.Moment
+	cmd := &cobra.Command{
+		Use:   "recover [REF]",
+		Short: "Say how to get back a lost resource or a whole incident, and with --run do it",
+		Long: `Say how to get REF back or, if it exists, what would be left if it were deleted now. With --incident, say it for all that an
+incident lost. Backups are read afresh, with your own credentials, and nothing is changed. Exits 2 if anything has no way back.
+
+--run shows the steps, asks, and carries them out. What comes back has its last good configuration, without the recent changes
+that weakened it, and takes its old name if that is free. It never deletes or overwrites anything, and can be run again if it
+is interrupted.`,
+		Example: `  holdfast recover sql/acme-prod/orders
+  holdfast recover sql/acme-prod/orders --run
+  holdfast recover sql/acme-prod/orders/databases/shop --run --via gs://acme-dumps
+  holdfast recover sql/acme-prod/orders --to 2027-01-04T12:00:00Z --run
+  holdfast recover --incident KEY --run`,
+		Args: command.Takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := checkRecoverFlags(cmd, args, flags); err != nil {
+				return err
+			}
+			if err := restore.CheckVia(request.Via); err != nil {
+				return err
+			}
+			if request.State, err = a.terraformState(flags.terraform); err != nil {
+				return err
+			}
+			if flags.incident != "" {
+				return a.recoverIncident(cmd.Context(), request, flags)
+			}
+			if request.Ref, err = resource.ParseRef(args[0]); err != nil {
+				return suggestIncident(args[0], err)
+			}
+			if err := request.Ref.Check(); err != nil {
+				return fmt.Errorf("%q names no resource: %w", args[0], err)
+			}
+			if request.To = to.At.Truncate(time.Second); cmd.Flags().Changed("to") && (to.IsDate || to.At.IsZero()) {
+				return errors.New("--to takes a time with its zone, such as 2027-03-02T08:00:00Z, so that a second run means the same moment")
+			}
+			return a.recover(cmd.Context(), request, flags)
+		},
+	}
+	set := cmd.Flags()
+	set.BoolVar(&flags.run, "run", false, "carry the steps out, and wait for them")
+	set.BoolVar(&flags.yes, "yes", false, "run without asking")
+	set.StringVar(&flags.incident, "incident", "", "recover all that was lost in the incident of the alert with this `KEY`")
+	set.IntVar(&flags.parallel, "parallel", 10, "how many resources of an incident to recover at once")
+	set.Var(&to, "to", "copy a live instance as it was at this `TIME`, to a new instance")
+	set.StringVar(&request.As, "as", "", "the `NAME` of the new instance, which must not exist")
+	set.StringVar(&request.Backup, "backup", "", "restore the backup with this full `NAME`, such as one in a vault, in place of the best route")
+	set.StringArrayVar(&request.Keep, "keep", nil, "bring back the change to this `PATH`, although it would be left out; may be repeated")
+	set.StringVar(&request.Via, "via", "", "put a database back into its instance through this `gs://BUCKET/PATH`")
+	set.StringVar(&flags.terraform, "terraform", "", "print the blocks that hand it back to Terraform, given this `STATE` file or output of terraform show -json")
+	set.StringVar(&request.Alert, "alert", "", "of several deletions under one name, recover the one whose alert has this `KEY`")
+	set.BoolVar(&request.Deleted, "deleted", false, "recover the last one of this name to be deleted, although another has the name now")
+	return a.WithHome(cmd)
+}
+
+func checkRecoverFlags(cmd *cobra.Command, args []string, flags recoverFlags) error {
+	given := cmd.Flags().Changed
+	for _, name := range []string{"incident", "as", "backup", "via", "alert", "terraform"} {
+		if given(name) && cmd.Flags().Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s is empty", name)
+		}
+	}
+	for _, pair := range [][2]string{
+		{"incident", "as"}, {"incident", "backup"}, {"incident", "to"}, {"incident", "alert"}, {"incident", "deleted"}, {"to", "backup"}, {"to", "alert"}, {"to", "deleted"},
+		{"to", "terraform"},
+	} {
+		if given(pair[0]) && given(pair[1]) {
+			return fmt.Errorf("--%s does not go with --%s", pair[1], pair[0])
+		}
+	}
+	switch {
+	case given("incident") == (len(args) == 1):
+		return errors.New("recover takes either a REF, such as sql/acme-prod/orders, or --incident with an alert's key")
+	case flags.yes && !flags.run:
+		return errors.New("--yes answers the question that --run asks: pass both, or neither")
+	case flags.parallel < 1:
+		return errors.New("--parallel must be 1 or more")
+	}
+	return nil
+}
+
+// suggestIncident is for an alert's key that was given in place of a REF.
+func suggestIncident(arg string, err error) error {
+	if kind, _, _ := strings.Cut(arg, "/"); slices.Contains(state.AlertTypes, state.AlertType(kind)) {
+		return fmt.Errorf("%s is an alert's key, so put --incident before it", arg)
+	}
+	return err
+}
+
+func (a *app) recover(ctx context.Context, request restore.Request, flags recoverFlags) error {
+	restorer, err := a.restorer(ctx, flags)
+	if err != nil {
+		return err
+	}
+	plan, err := restorer.Plan(ctx, request)
+	for flags.run && err == nil && plan.Deleting {
+		restorer.Progress(plan.Resource, "Waiting for the deletion to end.")
+		if err = restorer.Wait(ctx); err == nil {
+			plan, err = restorer.Plan(ctx, request)
+		}
+	}
+	switch lost := err == nil && (plan.Deleted || !request.To.IsZero()); {
+	case err != nil:
+		return err
+	case flags.run && plan.Recovered && !lost:
+		return a.Emit(plan, func() {
+			a.Out.Linef("%s has been recovered already, so there is nothing to run.", plan.Resource)
+			printTerraform(a.Out, plan.Terraform)
+		})
+	case flags.run && !lost:
+		return errors.New(strings.Join(append([]string{plan.Resource + " has not been deleted, so there is nothing to run."}, plan.Warnings...), " "))
+	case flags.run && plan.Route == cloud.Vault && !plan.Recovered:
+		return errors.New(plan.Summary)
+	case flags.run && len(plan.Steps) > 0:
+		return a.runPlan(ctx, restorer, plan, flags.yes)
+	}
+	err = a.Emit(plan, func() {
+		if printSteps(a.Out, plan); len(plan.Steps) > 0 {
+			a.Out.Gap()
+			a.Out.Linef("To take them all: %s", flags.withTerraform(plan.Command()))
+		}
+		printByHand(a.Out, "Left to you", plan)
+		printTerraform(a.Out, plan.Terraform)
+	})
+	if err == nil && plan.Route == cloud.NoRoute && !plan.Recovered {
+		return command.ErrFindings
+	}
+	return err
+}
+
+func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, yes bool) error {
+	printSteps(a.Notes, plan)
+	printTerraform(a.Notes, plan.Terraform)
+	a.Notes.Gap()
+	if err := a.Confirm(yes, "nothing was sent"); err != nil {
+		return err
+	}
+	shown, route := len(plan.Warnings), plan.Route
+	if err := restorer.Run(ctx, plan); err != nil {
+		printWarnings(a.Notes, plan.Warnings[shown:])
+		return err
+	}
+	return a.Emit(plan, func() {
+		a.Out.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
+		if plan.Route != route {
+			a.Out.Styledf(terminal.Yellow, "%s", plan.Summary)
+		}
+		printWarnings(a.Out, plan.Warnings[shown:])
+		printByHand(a.Out, "Left to you", plan)
+		printTerraform(a.Out, plan.Terraform)
+	})
+}
+
+func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restorer, error) {
+	restorer := restore.Restorer{Now: a.Clock}
+	if a.HasHome() || flags.run || flags.incident != "" {
+		restorer.Connect = func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {
+			return a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error { return work(ctx, d.Store, d.Now) })
+		}
+	} else {
+		a.Notes.Linef("No deployment is named, so this goes by Google's records alone.")
+	}
+	var writable resource.Writable
+	if flags.run {
+		writable = resource.Everywhere()
+	}
+	live, err := a.GoogleWith(ctx, writable, cloudsql.RestoreRoutes...)
+	restorer.Services, restorer.Secrets = live.Services, live.Secrets
+
+	pause := 5 * time.Second
+	if a.Getenv("HOLDFAST_SANDBOX") != "" {
+		pause = 100 * time.Millisecond
+	}
+	restorer.Wait = func(ctx context.Context) error {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+			return nil
+		}
+	}
+	restorer.Progress = newNewsLines(a.Notes, flags.incident != "").tell
+	return restorer, err
+}

@@ -1,0 +1,163 @@
+package online
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags recoverFlags) error {
+	restorer, err := a.restorer(ctx, flags)
+	if err != nil {
+		return err
+	}
+	isDeleting := func(plan *restore.Plan) bool { return plan.Deleting }
+	in, err := restorer.PlanIncident(ctx, flags.incident, shared, flags.parallel)
+	for flags.run && err == nil && slices.ContainsFunc(in.Plans, isDeleting) {
+		restorer.Progress(in.Key, "Waiting for the deletions to end.")
+		if err = restorer.Wait(ctx); err == nil {
+			in, err = restorer.PlanIncident(ctx, flags.incident, shared, flags.parallel)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	toRun := slices.ContainsFunc(in.Plans, func(plan *restore.Plan) bool { return len(plan.Steps) > 0 })
+	if !flags.run {
+		err = a.Emit(in.Plans, func() {
+			if printIncident(a.Out, in); toRun {
+				a.Out.Gap()
+				a.Out.Linef("To recover them: %s", flags.withTerraform(incidentCommand(in.Key, shared)))
+			}
+			printTerraform(a.Out, in.Terraform())
+		})
+		return cmp.Or(err, incidentExit(in, false))
+	}
+	if toRun {
+		printIncident(a.Notes, in)
+		printTerraform(a.Notes, in.Terraform())
+		a.Notes.Gap()
+		if err := a.Confirm(flags.yes, "nothing was sent"); err != nil {
+			return err
+		}
+	}
+	shown := map[*restore.Plan]int{}
+	for _, plan := range in.Plans {
+		shown[plan] = len(plan.Warnings)
+	}
+	if err := restorer.RunIncident(ctx, in, flags.parallel); err != nil {
+		return err
+	}
+	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))
+}
+
+func incidentCommand(key string, shared restore.Request) string {
+	args := []string{"holdfast", "recover", "--incident", key, "--run"}
+	if shared.Via != "" {
+		args = append(args, "--via", shared.Via)
+	}
+	for _, path := range shared.Keep {
+		args = append(args, "--keep", path)
+	}
+	return shellescape.QuoteCommand(args)
+}
+
+// incidentExit is an error if anything failed, and errDiffers if anything has no way back.
+func incidentExit(in *restore.Incident, ran bool) error {
+	failed, lost := 0, 0
+	for _, plan := range in.Plans {
+		switch {
+		case plan.Recovered:
+		case plan.Error != "" || ran && plan.Route == cloud.Vault:
+			failed++
+		case plan.Route == cloud.NoRoute:
+			lost++
+		}
+	}
+	switch {
+	case failed > 0 && ran:
+		return fmt.Errorf("%d of the %d could not be recovered. Mend what is said of each, and run this again to go on", failed, len(in.Plans))
+	case failed > 0:
+		return fmt.Errorf("%d of the %d could not be planned, which stops none of the others", failed, len(in.Plans))
+	case lost > 0:
+		return command.ErrFindings
+	}
+	return nil
+}
+
+// printIncident leads with a row for each resource, and then says once what several have in common.
+func printIncident(p *terminal.Printer, in *restore.Incident) {
+	var rows [][]terminal.Cell
+	var notes []string
+	about := map[string][]string{}
+	for _, plan := range in.Plans {
+		route, asOf, until := string(plan.Route), "", ""
+		switch {
+		case plan.Error != "":
+			route = "unknown"
+		case plan.Recovered:
+			route = "recovered"
+		case plan.Deleting:
+			route = "being deleted"
+		}
+		if !plan.RestoresTo.IsZero() {
+			asOf = state.When(plan.RestoresTo)
+		}
+		if !plan.Until.IsZero() {
+			until = state.When(plan.Until)
+		}
+		rows = append(rows, []terminal.Cell{{Text: plan.Resource}, {Text: route}, {Text: asOf}, {Text: until}, {Text: plan.Target}})
+		for _, note := range plan.Notes() {
+			if about[note] = append(about[note], plan.Resource); len(about[note]) == 1 {
+				notes = append(notes, note)
+			}
+		}
+	}
+	p.Table([]string{"RESOURCE", "ROUTE", "DATA AS OF", "ROUTE ENDS", "COMES BACK AS"}, rows)
+	for i, note := range notes {
+		if i == 0 {
+			p.Gap()
+		}
+		subject := about[note][0]
+		if more := len(about[note]) - 1; more > 0 {
+			subject += fmt.Sprintf(" and %d more", more)
+		}
+		p.Styledf(terminal.Yellow, "%s: %s", subject, note)
+	}
+	for _, plan := range in.Plans {
+		if len(plan.Reverted) > 0 {
+			p.Heading("Left out of " + plan.Resource + ", unless --keep names it")
+			printReverted(p, plan)
+		}
+	}
+}
+
+// printOutcomes leaves out the warnings that were shown before the run.
+func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore.Plan]int) {
+	for _, plan := range in.Plans {
+		if plan.Error == "" {
+			printByHand(p, "Left to you for "+plan.Resource, plan)
+		}
+	}
+	p.Gap()
+	for _, plan := range in.Plans {
+		p.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
+		printWarnings(p, plan.Warnings[shown[plan]:])
+	}
+	p.Gap()
+	if in.Resolved {
+		p.Styledf(terminal.Green, "All that can be recovered is back.")
+	} else {
+		p.Styledf(terminal.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
+	}
+	printTerraform(p, in.Terraform())
+}

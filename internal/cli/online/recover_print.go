@@ -1,0 +1,108 @@
+package online
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// newsLines prints each resource's news as it changes, and repeats it now and then to show that the command is alive.
+type newsLines struct {
+	to *terminal.Printer
+	// named is set if each line must say which resource it is about.
+	named bool
+	began time.Time
+
+	mutex sync.Mutex
+	said  map[string]string
+	at    map[string]time.Time
+}
+
+func newNewsLines(to *terminal.Printer, named bool) *newsLines {
+	return &newsLines{to: to, named: named, began: time.Now(), said: map[string]string{}, at: map[string]time.Time{}}
+}
+
+func (p *newsLines) tell(resource, news string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if news == p.said[resource] && time.Since(p.at[resource]) < 30*time.Second {
+		return
+	}
+	p.said[resource], p.at[resource] = news, time.Now()
+	if p.named {
+		news = resource + "  " + news
+	}
+	p.to.Linef("%6s  %s", time.Since(p.began).Round(time.Second), news)
+}
+
+func printSteps(p *terminal.Printer, plan *restore.Plan) {
+	p.Styledf(terminal.Bold, "%s: %s", plan.Resource, plan.Route)
+	p.Linef("%s", plan.Summary)
+	printWarnings(p, plan.Warnings)
+	if len(plan.Reverted) > 0 {
+		p.Heading("Left out, unless --keep names it")
+		printReverted(p, plan)
+	}
+	for i, step := range plan.Steps {
+		if i == 0 {
+			p.Heading("Steps")
+		}
+		if p.Linef("  %d. %s", i+1, step.What); step.Command != plan.Command() {
+			p.Linef("     By hand: %s", step.Command)
+		}
+	}
+}
+
+func printReverted(p *terminal.Printer, plan *restore.Plan) {
+	for _, change := range plan.Reverted {
+		by, path := cmp.Or(change.Principal, "someone unknown"), change.Path
+		if change.Resource != "" {
+			path += " of " + change.Resource
+		}
+		news := fmt.Sprintf("%s, which %s made %s, is %s again.", path, by, spelt(change.After), spelt(change.Before))
+		if change.IsUser() {
+			news = fmt.Sprintf("%s, which %s added, is not created again.", path, by)
+		}
+		p.Linef("  - %s", news)
+	}
+}
+
+func spelt(value any) string {
+	if value == nil {
+		return "unset"
+	}
+	return state.Canonical(value)
+}
+
+func outcomeStyle(plan *restore.Plan) terminal.Style {
+	switch {
+	case plan.Error != "" || plan.Route == cloud.NoRoute && !plan.Recovered:
+		return terminal.Red
+	case plan.Recovered:
+		return terminal.Green
+	}
+	return terminal.Yellow
+}
+
+func printWarnings(p *terminal.Printer, warnings []string) {
+	for _, warning := range warnings {
+		p.Styledf(terminal.Yellow, "%s", warning)
+	}
+}
+
+func printByHand(p *terminal.Printer, title string, plan *restore.Plan) {
+	for i, step := range plan.ByHand {
+		if i == 0 {
+			p.Heading(title)
+		}
+		if p.Linef("  - %s", step.What); step.Command != "" {
+			p.Linef("    %s", step.Command)
+		}
+	}
+}

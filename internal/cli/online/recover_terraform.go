@@ -1,0 +1,43 @@
+package online
+
+import (
+	"fmt"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// terraformState is nil if no path is given.
+func (a *app) terraformState(path string) (*restore.TerraformState, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := docfile.Read(path, a.Stdin)
+	if err != nil {
+		return nil, fmt.Errorf("--terraform: %w", err)
+	}
+	managed, err := importer.ReadState(file)
+	return &restore.TerraformState{Managed: managed}, err
+}
+
+// withTerraform carries the flag over to a printed command, since a run may end under another name than its preview's.
+func (f recoverFlags) withTerraform(command string) string {
+	if f.terraform == "" {
+		return command
+	}
+	return command + " --terraform " + shellescape.Quote(f.terraform)
+}
+
+func printTerraform(p *terminal.Printer, blocks string) {
+	if blocks != "" {
+		p.Heading("For Terraform's root module, once it is back")
+	}
+	for line := range strings.Lines(blocks) {
+		p.Linef("%s", strings.TrimSuffix(line, "\n"))
+	}
+}

@@ -1,0 +1,64 @@
+package online
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/tools/scan"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
+)
+
+// shownARule is how many resources are named under each rule.
+const shownARule = 20
+
+func (a *app) printScan(found scan.Report) {
+	var advice []string
+	var rows [][]terminal.Cell
+	var violations []scan.Finding
+	for _, finding := range found.Findings {
+		if finding.Violation != nil {
+			violations = append(violations, finding)
+		} else {
+			advice, rows = append(advice, finding.Advice...), append(rows, terminal.Row(finding.Resource, string(finding.Type), finding.Summary))
+		}
+	}
+	if len(rows) > 0 {
+		a.Out.Table([]string{"RESOURCE", "FINDING", "DETAIL"}, rows)
+	}
+	slices.Sort(advice)
+	for _, line := range slices.Compact(advice) {
+		a.Out.Gap()
+		a.Out.Linef("%s", line)
+	}
+	a.printByRule(violations)
+	a.Out.Gap()
+	a.Out.Linef("%s among %s in %s.", terminal.Count(len(found.Findings), "finding", "findings"),
+		terminal.Count(found.Resources, "instance or cluster", "instances and clusters"), terminal.Count(found.Projects, "project", "projects"))
+	if len(found.Unread) > 0 {
+		a.Out.Styledf(terminal.Red, "The scan is incomplete: %s failed.", terminal.Count(len(found.Unread), "read", "reads"))
+	}
+}
+
+func (a *app) printByRule(violations []scan.Finding) {
+	byRule := func(a, b scan.Finding) int {
+		return cmp.Or(strings.Compare(a.Policy, b.Policy), strings.Compare(a.Rule, b.Rule))
+	}
+	slices.SortStableFunc(violations, byRule)
+	for len(violations) > 0 {
+		first, n := violations[0], 0
+		for n < len(violations) && byRule(first, violations[n]) == 0 {
+			n++
+		}
+		a.Out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Path, first.Must, terminal.Count(n, "violation", "violations")))
+		for _, v := range violations[:min(n, shownARule)] {
+			a.Out.Linef("  %s has %s%s", v.Resource, terminal.Value(v.Live), command.ExemptWords(*v.Violation))
+		}
+		if n > shownARule {
+			a.Out.Linef("  and %d more, which -o json lists", n-shownARule)
+		}
+		violations = violations[n:]
+	}
+}
