@@ -3,6 +3,9 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/cli/connect"
 )
 
 const (
@@ -76,7 +79,7 @@ func TestMistakesNameTheFix(t *testing.T) {
 }
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	for _, cmd := range new(app).rootCommand().Commands() {
+	for _, cmd := range (&app{&connect.Session{App: new(command.App)}}).rootCommand().Commands() {
 		shell{T: t}.run(0, cmd.Name()+" --help").prints("Examples:", "holdfast "+cmd.Name())
 	}
 }

@@ -152,7 +152,15 @@ func (t *text) deleted(f alert.Deleted) {
 	if f.HasConfig {
 		t.detail("Its last configuration is kept; %s prints it.", command("explain", t.String()))
 	}
-	if f.Recovery != nil {
+	switch {
+	case f.Begun != "":
+		// A second copy would be one more instance with production's data, and with its last settings.
+		t.Command = lost.Recover("--run")
+		t.detail("Its recovery has begun, in %s. That may be as open as the lost one was until the command has run to its end.", f.Begun)
+		if f.Recovery != nil {
+			t.Deletion.Recovery.Command = ""
+		}
+	case f.Recovery != nil:
 		t.recovery(lost, op.Time, t.Deletion.Recovery)
 	}
 }

@@ -143,6 +143,7 @@ func Caveats(lost Lost, way cloud.Recovery) (sentences []string) {
 	add(!way.FirstLoss.IsZero(), "A database was dropped first, at %s, so nothing later holds everything.", state.When(way.FirstLoss))
 	add(way.Lacking != "", "The newer backup lacks it, and has the other databases' later writes: %s.",
 		lost.Recover("--run", "--backup", way.Lacking))
+	add(way.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
 	add(way.Has(cloud.UserFirst), "The same caller had just dropped a user, so this is from before that, and keeps its password and grants.")
 	add(way.Has(cloud.Ending), "The last way back ends at about %s.", state.When(way.Ends))
 	add(!way.Has(cloud.Ending) && !way.Until.IsZero(), "This one lasts until about %s.", state.When(way.Until))

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -173,11 +176,12 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		return err
 	}
 	shown, route := len(plan.Warnings), plan.Route
-	if err := restorer.Run(ctx, plan); err != nil {
+	err := a.untilInterrupted(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan)
+	if err != nil && !plan.Recovered {
 		printWarnings(a.Notes, plan.Warnings[shown:])
 		return err
 	}
-	return a.Emit(plan, func() {
+	return errors.Join(err, a.Emit(plan, func() {
 		a.Out.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
 		if plan.Route != route {
 			a.Out.Styledf(terminal.Yellow, "%s", plan.Summary)
@@ -185,7 +189,23 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		printWarnings(a.Out, plan.Warnings[shown:])
 		printByHand(a.Out, "Left to you", plan)
 		printTerraform(a.Out, plan.Terraform)
-	})
+	}))
+}
+
+// untilInterrupted runs the plans, and says what each leaves behind if Ctrl-C ends that early.
+func (a *app) untilInterrupted(ctx context.Context, run func(context.Context) error, plans ...*restore.Plan) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	err := run(ctx)
+	if ctx.Err() == nil {
+		return err
+	}
+	for _, plan := range plans {
+		if left := plan.Unfinished(); left != "" {
+			a.Notes.Styledf(terminal.Yellow, "%s", left)
+		}
+	}
+	return errors.New("it was interrupted, and goes on from there if you run it again")
 }
 
 func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restorer, error) {

@@ -54,7 +54,8 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 	for _, plan := range in.Plans {
 		shown[plan] = len(plan.Warnings)
 	}
-	if err := restorer.RunIncident(ctx, in, flags.parallel); err != nil {
+	run := func(ctx context.Context) error { return restorer.RunIncident(ctx, in, flags.parallel) }
+	if err := a.untilInterrupted(ctx, run, in.Plans...); err != nil {
 		return err
 	}
 	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))
@@ -76,7 +77,7 @@ func incidentExit(in *restore.Incident, ran bool) error {
 	failed, lost := 0, 0
 	for _, plan := range in.Plans {
 		switch {
-		case plan.Recovered:
+		case plan.Recovered && plan.Error == "":
 		case plan.Error != "" || ran && plan.Route == cloud.Vault:
 			failed++
 		case plan.Route == cloud.NoRoute:
@@ -115,9 +116,9 @@ func printIncident(p *terminal.Printer, in *restore.Incident) {
 		if !plan.Until.IsZero() {
 			until = state.When(plan.Until)
 		}
-		rows = append(rows, []terminal.Cell{{Text: plan.Resource}, {Text: route}, {Text: asOf}, {Text: until}, {Text: plan.Target}})
+		rows = append(rows, []terminal.Cell{{Text: plan.Label()}, {Text: route}, {Text: asOf}, {Text: until}, {Text: plan.Target}})
 		for _, note := range plan.Notes() {
-			if about[note] = append(about[note], plan.Resource); len(about[note]) == 1 {
+			if about[note] = append(about[note], plan.Label()); len(about[note]) == 1 {
 				notes = append(notes, note)
 			}
 		}
@@ -144,7 +145,7 @@ func printIncident(p *terminal.Printer, in *restore.Incident) {
 // printOutcomes leaves out the warnings that were shown before the run.
 func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore.Plan]int) {
 	for _, plan := range in.Plans {
-		if plan.Error == "" {
+		if plan.Error == "" || plan.Recovered {
 			printByHand(p, "Left to you for "+plan.Resource, plan)
 		}
 	}

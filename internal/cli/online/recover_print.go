@@ -54,7 +54,7 @@ func printSteps(p *terminal.Printer, plan *restore.Plan) {
 			p.Heading("Steps")
 		}
 		if p.Linef("  %d. %s", i+1, step.What); step.Command != plan.Command() {
-			p.Linef("     By hand: %s", step.Command)
+			p.Linef("     With gcloud alone, to a name of its own: %s", step.Command)
 		}
 	}
 }

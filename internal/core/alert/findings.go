@@ -18,6 +18,8 @@ type (
 	// Deleted is an unexpected deletion. Complete is set once its outcome may be told.
 	Deleted struct {
 		TidyingUp bool `json:",omitempty"`
+		// Begun is the instance that holdfast recover has begun to restore it to, if any.
+		Begun string `json:",omitempty"`
 		// Several is set if other resources have had the same name, so that a command must say which it means.
 		Several   bool `json:",omitempty"`
 		Operation audit.Operation

@@ -137,6 +137,8 @@ const (
 	Untimed Caveat = "untimed"
 	// UserFirst means that the point in time was moved back to before the drop of a user.
 	UserFirst Caveat = "user-first"
+	// NothingNewer means that the backup is the one that was restored over the instance.
+	NothingNewer Caveat = "nothing-newer"
 	// Replica means that the instance had no data of its own.
 	Replica Caveat = "replica"
 	// These name a read that failed, or fell short. A better route may exist, or for the last an earlier loss.

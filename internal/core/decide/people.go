@@ -75,6 +75,9 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 func Recovering(family *state.Family, ref resource.Ref, run *state.Recovering, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
 	d.Member(ref).Recovering = run
+	if d.Known() {
+		deletion.Report(d, false)
+	}
 	return d.Result
 }
 

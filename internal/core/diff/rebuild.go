@@ -2,6 +2,7 @@ package diff
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/schema"
@@ -54,8 +55,18 @@ func drop(spec map[string]any, fields ...string) {
 	}
 }
 
-// rebuildInstance keeps only settings. The rest comes with the backup, and the new instance should run.
+// replicaFields are what a replica is created with besides its settings. A primary gets them from its backup.
+var replicaFields = []string{"region", "databaseVersion", "diskEncryptionConfiguration", "instanceType", "nodeCount", "replicaConfiguration"}
+
+// rebuildInstance keeps what a new instance must be told, and has it run.
 func rebuildInstance(spec map[string]any) {
-	maps.DeleteFunc(spec, func(key string, _ any) bool { return key != "settings" })
+	isReplica := spec["masterInstanceName"] != nil
+	maps.DeleteFunc(spec, func(key string, _ any) bool {
+		return key != "settings" && (!isReplica || !slices.Contains(replicaFields, key))
+	})
 	drop(spec, "settings.locationPreference", activationPolicy)
+	if isReplica && schema.Get(spec, edition) == nil {
+		// A snapshot leaves out this edition, but newer versions default to the other.
+		schema.Set(spec, Keys(edition), "ENTERPRISE")
+	}
 }

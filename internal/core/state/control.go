@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -134,6 +135,11 @@ type Restore struct {
 	// Recovery is how to get back what it overwrote, and Recheck when to see whether that still holds.
 	Recovery *cloud.Recovery `json:"recovery,omitempty"`
 	Recheck  time.Time       `json:"recheck,omitzero"`
+}
+
+// Was reports whether b, one of root's own backups, is the one that was restored.
+func (r Restore) Was(root resource.Ref, b cloud.Backup) bool {
+	return r.Backup == b.Name || b.ID != "" && strings.TrimPrefix(r.Backup, root.Backup("").String()) == b.ID
 }
 
 // Operation is the restore as a call on its instance.

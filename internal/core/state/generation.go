@@ -143,6 +143,14 @@ type Recovering struct {
 // CallWindow is how long after it was noted a call of holdfast recover may begin.
 const CallWindow = 2 * time.Minute
 
+// Undoes reports whether the run is for this deletion. One that does not say which it is for counts if it came afterwards.
+func (r *Recovering) Undoes(deleted *DeletionRecord) bool {
+	if r.Deleted.IsZero() {
+		return r.To.IsZero() && r.At.After(deleted.Earliest)
+	}
+	return !r.Deleted.Before(deleted.Earliest) && !r.Deleted.After(deleted.Latest.Add(timeline.ClockSkew))
+}
+
 // Made reports whether the run, which may be nil, can have made a resource that was created at the given time.
 func (r *Recovering) Made(ref resource.Ref, created time.Time) bool {
 	return r != nil && (!r.CreatedAt.IsZero() || r.Target == ref && (r.Operation != "" || created.Sub(r.At).Abs() <= CallWindow))

@@ -179,4 +179,15 @@ func TestTheCopyOfADatabaseIsNotLeftOpen(t *testing.T) {
 	if got := state.Canonical(schema.Get(w.instance(path.Base(plan.Target)), "settings.ipConfiguration")); strings.Contains(got, "0.0.0.0/0") || strings.Contains(got, "UNENCRYPTED") {
 		t.Errorf("the copy has %s", got)
 	}
+	if w.wantText(byHand(plan), orders+" itself still has"); plan.Reverted[0].Resource != plan.Target {
+		t.Errorf("the change is said to be left out of %s", plan.Reverted[0].Resource)
+	}
+}
+
+func TestAnOpeningThatComesBackIsToldOf(t *testing.T) {
+	w := withShop(t, finalBackup+daily)
+	w.patch(person, "ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}")
+	w.release(orders)
+	w.drop("/orders")
+	w.wantText(w.holdfast(0, "recover", orders), "comes back open to the internet")
 }

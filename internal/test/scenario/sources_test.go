@@ -191,3 +191,44 @@ func TestARestoreOverProductionOffersWhatIsReallyLeft(t *testing.T) {
 	w.wantDatabases(path.Base(plan.Target), "later", "shop")
 	w.wantOpen(state.Restored)
 }
+
+func TestAnUnfinishedRecoveryIsToldOf(t *testing.T) {
+	w := withShop(t, retained+withLogs+", deletionProtectionEnabled: true, "+office)
+	w.sabotage("orders")
+	w.drop("/orders")
+	pasted := w.deletionOf(orders).Command
+	ctx, kill := context.WithCancel(t.Context())
+	defer kill()
+	_, _, said := w.commandLine(ctx, func(r *http.Request, send func()) {
+		if strings.Contains(r.URL.Path, "/operations/") {
+			kill()
+		}
+		send()
+	}, "", "recover", orders, "--run", "--yes")
+	w.wantText(said, "as open as", "holdfast recover "+orders+" --run")
+	w.advance(time.Hour)
+
+	alert := w.deletionOf(orders)
+	if w.wantSays(alert, "has begun"); strings.Contains(alert.Command+alert.Deletion.Recovery.Command, "gcloud") {
+		t.Errorf("it still offers %s", alert.Command)
+	}
+	for _, risk := range w.status(orders).Risks {
+		if risk.At.Before(alert.Deletion.Time) {
+			t.Errorf("the copy's opening is put down to the old instance's creation, at %s", risk.At)
+		}
+	}
+	w.gcloud(pasted)
+	w.wantText(strings.Join(w.recover(0, orders, "--run", "--yes").Warnings, " "), "orders-restored-")
+	w.wantAsItWas("orders")
+}
+
+func TestARestoreOfTheNewestBackupLeavesNothingBetter(t *testing.T) {
+	w := withShop(t, daily)
+	_, newest := w.backUp()
+	w.addDatabase("later")
+	w.advance(time.Hour)
+	w.sql(robot, http.MethodPost, "/orders/restoreBackup", newest)
+	w.advance(15 * time.Minute)
+	w.wantSays(w.alertsOf(state.Restored)[0], "would gain nothing")
+	w.wantSays(w.deletionOf(orders+"/databases/later"), "its instance was restored from a backup by "+robot)
+}

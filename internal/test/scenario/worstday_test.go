@@ -132,3 +132,25 @@ func TestAnIncidentsKeyIsChecked(t *testing.T) {
 		t.Errorf("a lone alert gave %+v", plans)
 	}
 }
+
+func TestAReplicaComesBackWhereAndAsItWas(t *testing.T) {
+	w := newWorld(t)
+	const settings = "databaseVersion: POSTGRES_16, settings: {tier: db-custom-2-7680, edition: ENTERPRISE, "
+	w.sql(person, http.MethodPost, "", "{name: orders, region: europe-west1, "+settings+finalBackup+daily+"}}")
+	w.advance(5 * time.Minute)
+	w.sql(person, http.MethodPost, "", "{name: orders-dr, region: europe-west4, masterInstanceName: orders, "+settings+"}}")
+	w.advance(time.Hour)
+	w.drop("/orders-dr")
+	w.drop("/orders")
+
+	w.refusing("/instances")
+	w.wantText(w.holdfast(1, "recover", orders, "--run", "--yes"), "orders-dr is not back", "holdfast recover --incident")
+	w.SQL.SetFault(nil)
+	command := w.recover(2, orders+"-dr").ByHand[0].Command
+	w.holdfast(0, append(strings.Fields(command)[1:], "--yes")...)
+	if w.wantReplica("orders-dr", "orders"); w.instance("orders-dr")["region"] != "europe-west4" {
+		t.Errorf("it is in %v", w.instance("orders-dr")["region"])
+	}
+	w.advance(5 * time.Minute)
+	w.wantOpen()
+}

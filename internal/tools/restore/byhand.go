@@ -86,6 +86,12 @@ func (j *job) instanceByHand() {
 }
 
 func (j *job) databaseByHand() {
+	if len(j.Reverted) > 0 && j.way.Root != nil {
+		j.ByHand = append(j.ByHand, Step{
+			What:    j.Ref.Root().String() + " itself still has the changes that the copy is spared. Undo them, and check its users.",
+			Command: shellescape.QuoteCommand([]string{"holdfast", "explain", j.Ref.Root().String()}),
+		})
+	}
 	if !j.Recovered && (j.Via == "" || j.way.Root == nil || j.occupied) {
 		j.transferByHand()
 	}

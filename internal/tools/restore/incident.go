@@ -80,7 +80,7 @@ func (r Restorer) losses(ctx context.Context, key string) (incident string, loss
 			return err
 		}
 		if named.Revision == 0 {
-			return fmt.Errorf("no alert has the key %s: holdfast alerts resolve lists the keys", key)
+			return fmt.Errorf("no alert has the key %s: holdfast alerts resolve, with no key, closes nothing and lists them", key)
 		}
 		incident = named.IncidentKey()
 		found := map[string]*state.Alert{key: named}

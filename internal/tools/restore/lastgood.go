@@ -19,7 +19,7 @@ import (
 
 // Reverted is a change that a recovery leaves out.
 type Reverted struct {
-	// Resource is set if the change was to a pool or a replica of the resource that is recovered.
+	// Resource is set if the change is left out of a pool, a replica or a database's copy.
 	Resource string `json:"resource,omitempty"`
 	recovery.Reverted
 }
@@ -132,10 +132,14 @@ func (j *job) keepGood(past recovery.Past) {
 		}
 	}
 	good, reverted := past.LastGood(j.Keep)
-	j.configs[past.Ref] = good
+	if j.configs[past.Ref] = good; len(past.Ref.DiffTarget().Openings(good)) > 0 {
+		j.warnf("%s comes back open to the internet: that was accepted, is kept, or is older than seven days.", past.Ref)
+	}
 	for _, change := range reverted {
 		listed := Reverted{Reverted: change}
-		if past.Ref != j.Ref {
+		if j.isDatabase() {
+			listed.Resource = j.Target
+		} else if past.Ref != j.Ref {
 			listed.Resource = past.Ref.String()
 		}
 		// A database's copy is read once and thrown away, so only who can reach it matters.

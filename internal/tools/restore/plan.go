@@ -18,7 +18,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/core/timeline"
 	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -108,6 +107,8 @@ type job struct {
 
 	lastGood
 	replicas []*replica
+	// failures are those of steps that stop no other.
+	failures []error
 	// needPasswords are the users that were created with one that nobody knows.
 	needPasswords []resource.Ref
 	// occupied is set if a database has been made again by somebody else.
@@ -164,7 +165,7 @@ func (j *job) plan(ctx context.Context) error {
 		j.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
 		j.Route, j.Summary = cmp.Or(j.way.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
 		if j.holdsData() && !j.way.Has(cloud.Replica) {
-			j.Summary += " To restore it once more, give --as another name."
+			j.Summary += " To restore it once more, give --as a name that is free, which may be the old one."
 		}
 		return nil
 	}
@@ -296,6 +297,9 @@ func (j *job) planRecovery(ctx context.Context, now time.Time) error {
 	case cloud.Vault:
 		j.ByHand = append(j.ByHand, Step{What: "List the vault's backups. Change --project if the vault is in another.", Command: notify.RestoreCommand(j.Ref, *way)})
 	case cloud.NoRoute:
+		if way.Has(cloud.Replica) && j.way.Deleted.Deletion.Alert != "" {
+			j.ByHand = append(j.ByHand, Step{What: "Create it again from its primary, with the rest of its incident.", Command: incidentCommand(j.way.Deleted.Deletion.Alert)})
+		}
 		if !way.Deadline.IsZero() {
 			j.byHand("Ask Google's Customer Care to recover the instance, before " + state.When(way.Deadline) + ". That is not promised.")
 		}
@@ -310,13 +314,11 @@ func (j *job) planRecovery(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// isOfThisLoss is true of a run that does not say which loss it undoes, if it was made since this one.
 func (j *job) isOfThisLoss(run *state.Recovering) bool {
-	if j.way.Deleted == nil || !run.To.IsZero() {
+	if j.way.Deleted == nil {
 		return !j.To.IsZero() && run.To.Equal(j.To)
 	}
-	deleted := j.way.Deleted.Deletion
-	return run.Deleted.IsZero() && run.At.After(deleted.Earliest) || !run.Deleted.Before(deleted.Earliest) && !run.Deleted.After(deleted.Latest.Add(timeline.ClockSkew))
+	return run.Undoes(j.way.Deleted.Deletion)
 }
 
 // describeRoute brings the plan up to date with the source and the target.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -141,12 +142,12 @@ func (j *job) addReplicas() {
 	for _, r := range j.replicas {
 		j.add("Create the replica "+r.String()+" again.", func(ctx context.Context) error {
 			err := j.createReplica(ctx, r)
-			switch fault := cloud.FaultOf(err); {
+			switch {
 			case r.Ref == j.Ref && err == nil:
 				j.Target, j.Recovered = r.target.String(), true
-			case r.Ref != j.Ref && err != nil && ctx.Err() == nil && fault != cloud.Uncertain:
+			case r.Ref != j.Ref && err != nil && ctx.Err() == nil:
 				// The primary is back all the same, and the replica's own alert stays open.
-				j.warnf("The replica %s is not back: %v.", r.Ref, err)
+				j.failures = append(j.failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, incidentCommand(r.deleted.Deletion.Alert)))
 				r.target, err = resource.Ref{}, nil
 			}
 			return err
@@ -175,12 +176,15 @@ func (j *job) createReplica(ctx context.Context, r *replica) (err error) {
 	for _, name := range names {
 		spec := name.DiffTarget().Rebuilt(j.configs[r.Ref])
 		spec["masterInstanceName"] = followed.Name
-		err = j.insertReplica(ctx, r, creation(name, spec, nil))
-		if err == nil {
+		failure := j.insertReplica(ctx, r, creation(name, spec, nil))
+		if failure == nil {
 			return j.replicaIsBack(ctx, r, name)
 		}
-		if _, refused := errors.AsType[notMade](err); !refused {
-			break
+		if _, refused := errors.AsType[notMade](failure); !refused {
+			return failure
+		}
+		if err == nil || cloud.FaultOf(err) != cloud.Refused {
+			err = failure
 		}
 	}
 	return err

@@ -31,7 +31,7 @@ func (r Restorer) Run(ctx context.Context, plan *Plan) error {
 	j.Recovered = j.Recovered || !j.To.IsZero()
 	j.handOver()
 	j.handBack(ctx)
-	return nil
+	return errors.Join(j.failures...)
 }
 
 func (j *job) progressf(format string, args ...any) {
@@ -84,6 +84,7 @@ func (j *job) create(ctx context.Context, write cloud.Write) (err error) {
 		switch _, refused := errors.AsType[notMade](err); {
 		case refused:
 			// Whatever takes the name from now on is somebody else's.
+			j.noted = state.Recovering{}
 			return cmp.Or(j.noteOn(ctx, j.Ref, nil), err)
 		case err != nil:
 			return err
@@ -229,18 +230,40 @@ func (j *job) send(ctx context.Context, write cloud.Write) (sent bool, err error
 // Outcome says where the resource stands after a run.
 func (p *Plan) Outcome() string {
 	switch j := p.job; {
+	case p.Error != "" && p.Recovered:
+		return p.Label() + " is back, but " + p.Error
 	case p.Error != "":
-		return p.Resource + " is not back: " + p.Error
+		return p.Label() + " is not back: " + p.Error
 	case p.Recovered && !j.To.IsZero():
 		return fmt.Sprintf("%s as of %s is in %s.", p.Resource, state.When(p.RestoresTo), p.Target)
-	case p.Recovered && j.isDatabase():
-		return p.Resource + " is back."
+	case p.Recovered && (j.isDatabase() || cmp.Or(p.Target, p.Resource) == p.Resource):
+		return p.Label() + " is back."
 	case p.Recovered:
-		return fmt.Sprintf("%s is back, in %s.", p.Resource, p.Target)
+		return fmt.Sprintf("%s is back, in %s.", p.Label(), p.Target)
 	case p.Route == cloud.NoRoute:
-		return p.Resource + " has no way back."
+		return p.Label() + " has no way back."
 	case p.Route == cloud.Vault:
-		return p.Resource + " is not back: one of the backups in its vault must be chosen."
+		return p.Label() + " is not back: one of the backups in its vault must be chosen."
 	}
-	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Resource, p.Target)
+	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Label(), p.Target)
+}
+
+// Label is the resource's REF, with the time of this deletion if the incident has another under that name.
+func (p *Plan) Label() string {
+	j := p.job
+	isAnother := func(g state.Generation) bool {
+		return g.Deletion != nil && g.Deletion.Alert != j.Alert && slices.Contains(j.incident, g.Deletion.Alert)
+	}
+	if j.way.Deleted == nil || !slices.ContainsFunc(j.way.Status.Generations, isAnother) {
+		return p.Resource
+	}
+	return fmt.Sprintf("%s (deleted at %s)", p.Resource, state.When(j.lostAt()))
+}
+
+// Unfinished says what an interrupted run has left, and is empty if it has made nothing.
+func (p *Plan) Unfinished() string {
+	if p.Recovered || p.job.noted.At.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("Google goes on making %s, which may be as open as the lost one was. To finish, run: %s", p.job.noted.Target, p.Command())
 }

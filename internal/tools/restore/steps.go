@@ -49,7 +49,7 @@ func (j *job) addSteps() {
 		}
 	}
 	// An alert on a restore stays open, since the live instance is still as that left it.
-	if j.To.IsZero() {
+	if j.To.IsZero() && !j.occupied {
 		j.add("Resolve the alert.", j.finish)
 	}
 }
@@ -62,7 +62,7 @@ func (j *job) add(what string, run func(context.Context) error) {
 // command is the one that carries out this plan.
 func (j *job) command(via string) string {
 	if j.incident != nil && j.way.Has(cloud.Replica) {
-		return shellescape.QuoteCommand([]string{"holdfast", "recover", "--incident", j.Alert, "--run"})
+		return incidentCommand(j.Alert)
 	}
 	if !j.isDatabase() {
 		via = ""
@@ -77,6 +77,10 @@ func (j *job) command(via string) string {
 		flags = append(flags, "--keep", path)
 	}
 	return j.lost().Recover(flags...)
+}
+
+func incidentCommand(key string) string {
+	return shellescape.QuoteCommand([]string{"holdfast", "recover", "--incident", key, "--run"})
 }
 
 // Command is the one that takes all the steps.
@@ -107,8 +111,11 @@ func (j *job) addCopy() {
 		pasted.Target = j.names[len(j.names)-1].String()
 		j.Steps[0].Command = notify.RestoreCommand(j.Ref, pasted)
 	}
-	if j.target == j.Ref {
-		j.warnf("It takes its old name, so clients that connect by that name will reconnect at once. To look at it first, give --as another name.")
+	switch {
+	case j.target == j.Ref:
+		j.warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
+	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "":
+		j.warnf("Another instance has its old name now, and is left as it is.")
 	}
 	if j.fallback != nil {
 		j.warnf("If Google refuses the clone, the backup of %s is restored instead.", state.When(j.fallback.RestoresTo))

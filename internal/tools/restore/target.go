@@ -41,8 +41,11 @@ func (j *job) pickTarget(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("cannot tell whether %s exists: %w", name, err)
 		}
-		if err := j.adopt(ctx, live); err != nil || j.started {
+		if err := j.adopt(ctx, live); err != nil {
 			return err
+		}
+		if j.started {
+			return j.warnOfPastedCopy(ctx)
 		}
 		if j.As != "" {
 			return fmt.Errorf("%s exists, and a restore would overwrite it: give --as another name", name)
@@ -60,6 +63,19 @@ func (j *job) pickTarget(ctx context.Context) error {
 		j.fallback = &cloud.Recovery{Route: cloud.FromBackup, Backup: way.Backups[0].Name, RestoresTo: cmp.Or(way.Backups[0].Began, way.Backups[0].Time), Backups: way.Backups}
 	}
 	return nil
+}
+
+// warnOfPastedCopy tells of a second copy, which the alert's command makes if it is run beside this one.
+func (j *job) warnOfPastedCopy(ctx context.Context) error {
+	pasted := j.numbered(1)
+	if pasted == j.target {
+		return nil
+	}
+	live, err := j.find(ctx, pasted)
+	if live != nil {
+		j.warnf("%s exists too, and may be another copy with the lost one's last settings. It is left as it is, for you to check and delete.", pasted)
+	}
+	return err
 }
 
 // candidates are the names at which to look for an earlier copy, and for room to make one.

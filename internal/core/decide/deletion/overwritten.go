@@ -2,7 +2,6 @@ package deletion
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -24,6 +23,9 @@ func AsItWas(d *draft.Draft, at time.Time) cloud.Recovery {
 	way := choose(d, recovery.Loss{Ref: root.Ref, At: at, Intact: at.Add(time.Second), Instance: instance})
 	way.FirstLoss, way.Deadline, way.Lacking, way.LackingUntil = time.Time{}, time.Time{}, "", time.Time{}
 	way.Caveats = slices.DeleteFunc(way.Caveats, func(c cloud.Caveat) bool { return c == cloud.OtherInstance })
+	if restore != nil && restore.At.After(at) && slices.ContainsFunc(way.Backups, func(b cloud.Backup) bool { return b.Name == way.Backup && restore.Was(root.Ref, b) }) {
+		way.Caveats = append(way.Caveats, cloud.NothingNewer)
+	}
 	if way.Restores() && targetExists(d, recovery.Target(root.Ref, at)) {
 		way.Caveats = append(way.Caveats, cloud.TargetExists)
 	}
@@ -49,7 +51,7 @@ func Overwritten(d *draft.Draft) {
 	}
 	if restore.DataAsOf.IsZero() && d.Facts.Survivors.OK() {
 		for _, b := range d.Facts.Survivors.Value.Backups {
-			if restore.Backup == b.Name || b.ID != "" && strings.TrimPrefix(restore.Backup, root.Backup("").String()) == b.ID {
+			if restore.Was(root.Ref, b) {
 				restore.DataAsOf = b.Began
 			}
 		}

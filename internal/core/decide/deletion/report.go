@@ -132,8 +132,12 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	op.Ref = m.Ref
 	// An instance's outcome waits for its recovery, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
+	begun := ""
+	if run := m.Recovering; run != nil && run.Operation != "" && run.Undoes(r) {
+		begun = run.Target.String()
+	}
 	return alert.Deleted{
-		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates), Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
+		Begun: begun, Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates), Children: r.Children, MoreChildren: r.MoreChildren, LeadUp: r.LeadUp, HasConfig: r.Config != nil, Recovery: r.Recovery,
 	}
 }
 

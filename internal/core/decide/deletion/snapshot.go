@@ -55,6 +55,9 @@ func leadUp(d *draft.Draft, m *state.Status, deleted time.Time) []state.Event {
 		events = append(events, childrenGoneBefore(d, deleted)...)
 		slices.SortStableFunc(events, func(a, b state.Event) int { return a.At.Compare(b.At) })
 	}
+	if restore := d.Control().Restore; !m.IsRoot() && restore != nil && restore.Overwritten && deleted.Sub(restore.At) < state.Day && restore.At.Before(deleted) {
+		events = append(events, state.Event{At: restore.At, What: "its instance " + draft.WasRestored, By: restore.By.Principal})
+	}
 	if m.Live == nil || !m.Live.Protected {
 		return events
 	}

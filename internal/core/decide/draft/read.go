@@ -106,12 +106,20 @@ func (d *Draft) Suspects(m *state.Status, after, before time.Time) []audit.Opera
 	})
 }
 
-// Creator returns the latest operation that created m, or the zero one.
+// Creator returns the operation that created m, or the zero one. For a copy, it has only the caller and the time.
 func (d *Draft) Creator(m *state.Status) audit.Operation {
+	// The list of operations also has those on earlier resources of this name.
+	var since time.Time
+	if n := len(m.Generations); n > 1 && m.Generations[n-2].Deletion != nil {
+		since = m.Generations[n-2].Deletion.Earliest
+	}
 	for _, op := range d.Operations() {
-		if op.Verb == audit.Create && !op.Refused() && m.Names(m.Ref, op.Ref) {
+		if op.Verb == audit.Create && !op.Refused() && m.Names(m.Ref, op.Ref) && !op.Time.Before(since) {
 			return op
 		}
+	}
+	if copied := m.Copied; copied != nil && m.Current() != nil && copied.At.Sub(m.Current().Created).Abs() < state.CallWindow {
+		return audit.Operation{Time: copied.At, Actor: audit.Actor{Principal: copied.By}}
 	}
 	return audit.Operation{}
 }

@@ -70,7 +70,7 @@ func (q Question) pick(m *state.Status) (*state.Generation, error) {
 	}
 	switch {
 	case q.Alert != "":
-		return nil, fmt.Errorf("no deletion of %s has the alert %s: holdfast alerts resolve lists the keys", m.Ref, q.Alert)
+		return nil, fmt.Errorf("no deletion of %s has the alert %s: holdfast alerts resolve, with no key, closes nothing and lists them", m.Ref, q.Alert)
 	case len(open) > 1:
 		return nil, &AmbiguousError{open}
 	case len(open) == 1:

@@ -82,6 +82,8 @@ func Restore(d *draft.Draft, op audit.Operation) {
 	root, control := d.Root(), d.Control()
 	// A backup that is named by its instance and id can only be restored to an instance that exists.
 	overwritten := RestoresOver(d, op) || strings.HasPrefix(op.Backup, "sql/")
+	// It takes away the databases and users that the backup lacks.
+	control.ListChildren = control.ListChildren || op.Outcome == audit.Succeeded && op.End.After(control.ListedAt)
 	switch last := control.Restore; {
 	case !op.Refused() && (last == nil || last.OperationID != op.ID && !op.Time.Before(last.At)):
 		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, By: op.Actor, Backup: op.Backup, Halts: root.Halted == "", Overwritten: overwritten}
