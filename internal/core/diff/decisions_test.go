@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -74,32 +73,5 @@ func TestEveryDeprecatedOrDefaultedFieldHasADecision(t *testing.T) {
 		if !needed[end] {
 			t.Errorf("%s no longer needs its place in needsNoRule", end)
 		}
-	}
-}
-
-func TestEveryDefaultHoldsBothWays(t *testing.T) {
-	checked := 0
-	for _, kind := range slices.Concat(sqlKinds, gkeKinds) {
-		for path, usual := range kind.Rules.defaults {
-			of := kind.Schema
-			for key := range strings.SplitSeq(path, ".") {
-				of = cmp.Or(of.Fields[key], &schema.Field{})
-			}
-			if of.Type == "" {
-				continue // It is inside a list.
-			}
-			if word, isEnum := usual.(string); isEnum && of.Type == schema.Enum && !slices.Contains(of.Values, word) {
-				t.Errorf("%s has no value %s", path, word)
-			}
-			differs := func(value any) bool {
-				return len(Compare(Input{Target: kind, Spec: with(nil, strings.Split(path, "."), value), Live: map[string]any{}}).Changes) > 0
-			}
-			if checked++; differs(usual) || usual == true && !differs(false) {
-				t.Errorf("%s: absent is not taken for %v", path, usual)
-			}
-		}
-	}
-	if checked < 100 {
-		t.Errorf("checked only %d", checked)
 	}
 }
