@@ -13,12 +13,11 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/google/bus"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/secrets"
-	"github.com/holdfast/holdfast/internal/google/services"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/service/clients"
 )
 
 // App is the four functions with their clients.
@@ -30,7 +29,7 @@ type App struct {
 
 // New builds the clients. It calls no service.
 func New(ctx context.Context, config Config, now func() time.Time, log *slog.Logger) (*App, error) {
-	adapters, err := services.New(ctx, config.SQLAdmin, config.Container, config.Writable)
+	adapters, err := clients.New(ctx, config.Services, clients.Access{Writable: config.Writable})
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	}
 	var probe cloud.Probe
 	if !config.NoProbe {
-		if probe, err = cloudsql.NewProbe(ctx, config.SQLAdmin); err != nil {
+		if probe, err = clients.NewProbe(ctx, config.Services); err != nil {
 			return nil, err
 		}
 	}

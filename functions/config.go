@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/service/clients"
 )
 
 // Config is a deployment's settings.
@@ -32,7 +33,9 @@ type Config struct {
 	Receivers    notify.Routes
 	PagerDutyURL string
 
-	SQLAdmin, Container, SecretManager, ResourceManager gcp.Endpoint
+	// Services has the endpoint of each watched service, by its variable.
+	Services                       map[string]gcp.Endpoint
+	SecretManager, ResourceManager gcp.Endpoint
 }
 
 // ConfigFromEnv reads the settings, and names every one that is missing or wrong.
@@ -60,7 +63,7 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		Self: self, Sink: cmp.Or(getenv("HOLDFAST_SINK"), "holdfast"),
 		Projects: list("HOLDFAST_PROJECTS"), Parent: getenv("HOLDFAST_PARENT"),
 		Writable: resource.OptedIn(list), NoProbe: getenv("HOLDFAST_PROBE") == "off",
-		SQLAdmin: endpoint("HOLDFAST_SQLADMIN_ENDPOINT"), Container: endpoint("HOLDFAST_CONTAINER_ENDPOINT"),
+		Services:      clients.Endpoints(endpoint),
 		SecretManager: endpoint("HOLDFAST_SECRETMANAGER_ENDPOINT"), ResourceManager: endpoint("HOLDFAST_RESOURCEMANAGER_ENDPOINT"),
 	}
 	switch {
@@ -87,6 +90,3 @@ func (c *Config) readReceivers(getenv func(string) string) (problems []error) {
 	}
 	return problems
 }
-
-// MayWrite reports whether the deployment has opted into writes of this kind in this project.
-func (c Config) MayWrite(ref resource.Ref) bool { return c.Writable.Allows(ref.Kind, ref.Project) }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 func configFrom(env map[string]string) (Config, error) {
@@ -28,13 +30,13 @@ func TestEachKindOfWriteIsItsOwnOptIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	for ref, want := range map[resource.Ref]bool{
-		{Kind: resource.SQLInstance, Project: "a"}: true,
-		{Kind: resource.SQLDatabase, Project: "a"}: true,
-		{Kind: resource.SQLInstance, Project: "b"}: false,
-		{Kind: resource.SQLUser, Project: "a"}:     false,
-		{Kind: resource.GKECluster, Project: "a"}:  false,
+		{Kind: cloudsql.Instance, Project: "a"}: true,
+		{Kind: cloudsql.Database, Project: "a"}: true,
+		{Kind: cloudsql.Instance, Project: "b"}: false,
+		{Kind: cloudsql.User, Project: "a"}:     false,
+		{Kind: gke.Cluster, Project: "a"}:       false,
 	} {
-		if config.MayWrite(ref) != want {
+		if config.Writable.Allows(ref.Kind, ref.Project) != want {
 			t.Errorf("may write %s in %s: want %t", ref.Kind, ref.Project, want)
 		}
 	}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 // createFleet makes some of every kind, with defaults left to the server.
@@ -77,7 +78,7 @@ func TestAdopt(t *testing.T) {
 		lists("name", "app", "postgres", "orders", "shop", "ci@acme.iam", "postgres")
 	sh.run(1, "adopt -o json sql/acme/nope sql/acme/orders/users/nope gke/acme/europe-west1-b/apps").
 		warns("cannot read sql/acme/nope", "users/nope does not exist").lists("name", "apps", "web")
-	sh.with(connect.SQLEndpoint, refusing(t)).run(1, "adopt --project acme -o json").warns("no entry").lists("name", "apps", "web", "auto")
+	sh.with(sqlclient.Variable, refusing(t)).run(1, "adopt --project acme -o json").warns("no entry").lists("name", "apps", "web", "auto")
 	sh.run(1, "adopt --project other", orders).warns("--project does not name")
 }
 
@@ -94,7 +95,7 @@ func TestScan(t *testing.T) {
 	sh, before := w.undeployed(), w.stats()
 	sh.run(0, "scan --project acme empty --project acme").
 		prints("sql/acme/legacy  unprotected", "sql/acme/orders  backups-off", controller.Principal+" has made 7", "sql/acme/orders  unrecoverable", "5 findings among 4 instances and clusters in 2 projects")
-	sh.with(connect.ContainerEndpoint, refusing(t)).run(1, "scan --project acme -o json").
+	sh.with(gkeclient.Variable, refusing(t)).run(1, "scan --project acme -o json").
 		prints(`"type": "churn"`, `"what": "the GKECluster list"`, `"disabled": []`).warns("acme: cannot read", "no entry")
 	if difference := cmp.Diff(before, w.stats()); difference != "" {
 		t.Errorf("a scan counted as the functions' work:\n%s", difference)

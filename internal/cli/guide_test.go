@@ -15,9 +15,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
 )
 
 func (s shell) check(err error) {
@@ -89,7 +89,7 @@ func (w world) finishOperations() {
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(reply, r)
 	}))
 	w.Cleanup(proxy.Close)
-	w.env[connect.SQLEndpoint] = proxy.URL
+	w.env[sqlclient.Variable] = proxy.URL
 }
 
 func TestReadme(t *testing.T) {

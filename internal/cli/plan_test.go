@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 const enforcedOrders = "kind: SQLInstance\nproject: acme\nname: orders\nmode: enforce\n"
@@ -141,9 +141,9 @@ func TestPlanCountsItsWritesAgainstTheCap(t *testing.T) {
 func TestPlanShowsTheRestWhenOneCannotBeRead(t *testing.T) {
 	w := newWorld(t)
 	w.createOrders()
-	sh := w.with(connect.ContainerEndpoint, refusing(t)).piping("{kind: GKECluster, project: acme, location: europe-west1, name: apps}\n---\n" +
+	sh := w.with(gkeclient.Variable, refusing(t)).piping("{kind: GKECluster, project: acme, location: europe-west1, name: apps}\n---\n" +
 		enforcedOrders + "spec: {settings: {storageAutoResize: true, dataDiskSizeGb: 1}}")
 	sh.run(1, "plan - --explain -o json").prints(`"action": "unknown"`, `"action": "none"`, "the disk size is a floor").
 		warns("gke/acme/europe-west1/apps cannot be compared", "no entry")
-	sh.with(connect.ContainerEndpoint, "").run(1, "plan -").warns(connect.ContainerEndpoint + " is not set")
+	sh.with(gkeclient.Variable, "").run(1, "plan -").warns(gkeclient.Variable + " is not set")
 }

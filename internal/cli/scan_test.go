@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 // switchedOff serves an API whose lists are empty, but for the projects with a reason and a consumer.
@@ -45,7 +47,7 @@ func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
 		"nothing could be listed":      {"acme-a", off{"acme-a": "BILLING_DISABLED 1"}, off{"acme-a": "BILLING_DISABLED 1"}, 1, "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sh := shell{T: t, env: off{connect.SQLEndpoint: switchedOff(t, test.sql), connect.ContainerEndpoint: switchedOff(t, test.gke), connect.SecretsEndpoint: switchedOff(t, nil)}}
+			sh := shell{T: t, env: off{sqlclient.Variable: switchedOff(t, test.sql), gkeclient.Variable: switchedOff(t, test.gke), connect.SecretsEndpoint: switchedOff(t, nil)}}
 			sh.run(test.code, "scan --project "+test.projects).warns(test.says)
 			if test.sql["acme-a"] == callers {
 				sh.run(1, "adopt --project "+test.projects).warns("off in project 999")

@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // busyStore has many instances, and a longer history than any page asks for.
@@ -24,7 +25,7 @@ type busyStore struct {
 }
 
 func instance(i int) resource.Ref {
-	return resource.Ref{Kind: resource.SQLInstance, Project: "acme", Name: fmt.Sprint("db-", i)}
+	return resource.Ref{Kind: cloudsql.Instance, Project: "acme", Name: fmt.Sprint("db-", i)}
 }
 
 func newBusyStore(instances int) *busyStore {

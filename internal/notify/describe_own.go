@@ -2,6 +2,8 @@ package notify
 
 import (
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -43,6 +45,8 @@ func ownText(t *text, finding any) {
 			t.detail("Open to the internet: %d. holdfast scan names them.", f.Exposed)
 		}
 		if f.Unrecoverable > 0 {
+			backedUp := resource.Ref{Kind: resource.KindWhere(func(d *resource.Definition) bool { return d.BackedUp })}
+			cure, _ := cloud.CommandsFor(backedUp).Cure(backedUp, &cloud.Retention{})
 			t.detail("Instances that are unrecoverable, since a deletion would take every backup with it: %d. holdfast scan names them. %s", f.Unrecoverable, cure)
 		}
 		if f.Violating > 0 {

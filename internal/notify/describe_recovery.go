@@ -3,12 +3,9 @@ package notify
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -31,8 +28,8 @@ func WordedAsItWas(instance resource.Ref, at time.Time, way cloud.Recovery) *clo
 
 func worded(lost Lost, sentence string, way cloud.Recovery) *cloud.Recovery {
 	way.Note = strings.Join(append([]string{sentence}, Caveats(lost, way)...), " ")
-	if !way.Has(cloud.TargetExists) {
-		way.Command = RestoreCommand(lost.Ref, way)
+	if commands := cloud.CommandsFor(lost.Ref); commands != nil && !way.Has(cloud.TargetExists) {
+		way.Command = commands.RestoreCommand(lost.Ref, way)
 	}
 	return &way
 }
@@ -65,27 +62,6 @@ func AsItWasSentence(lost Lost, at time.Time, way cloud.Recovery) string {
 	return RouteSentence(lost, at, way)
 }
 
-// RestoreCommand is the gcloud command that takes the route or, for a vault, lists its backups. It is empty if there is none.
-func RestoreCommand(lost resource.Ref, way cloud.Recovery) string {
-	source, target := lost.Root().Name, path.Base(way.Target)
-	var args []string
-	switch way.Route {
-	case cloud.FinalBackup, cloud.FromBackup:
-		args = []string{"sql", "backups", "restore", way.Backup, "--restore-instance=" + target}
-	case cloud.PointInTime:
-		args = []string{"sql", "instances", "clone", source, target, "--point-in-time=" + way.RestoresTo.Format(time.RFC3339)}
-		if !way.SourceDeleted.IsZero() {
-			args = append(args, "--source-instance-deletion-time="+way.SourceDeleted.Format(time.RFC3339Nano))
-		}
-	case cloud.Vault:
-		args = []string{"backup-dr", "backups", "list", "--format=table(name,consistencyTime)",
-			"--filter=cloudSqlInstanceBackupProperties.sourceInstance~/instances/" + source + "$"}
-	default:
-		return ""
-	}
-	return "gcloud " + shellescape.QuoteCommand(append(args, "--project="+lost.Project))
-}
-
 // RouteSentence says what comes back from a deletion at the given time, and what is lost.
 func RouteSentence(lost Lost, deleted time.Time, way cloud.Recovery) string {
 	root := lost.Root()
@@ -111,7 +87,7 @@ func RouteSentence(lost Lost, deleted time.Time, way cloud.Recovery) string {
 		return fmt.Sprintf("Its backups are in a Backup and DR vault, which Holdfast does not read. List them in the vault's project, "+
 			"and give the newest from before %s to %s.", state.When(cmp.Or(way.FirstLoss, deleted)), lost.Recover("--run", "--backup", "NAME"))
 	case cloud.Rebuild:
-		return "It can be built again from its last configuration. " + NotRebuilt(lost.Ref)
+		return "It can be built again from its last configuration. " + lost.Ref.Kind.Definition().NotRebuilt
 	}
 	switch {
 	case way.Has(cloud.Replica):
@@ -120,17 +96,6 @@ func RouteSentence(lost Lost, deleted time.Time, way cloud.Recovery) string {
 		return "Holdfast never read its configuration, so cannot build it again. Cloud Asset Inventory keeps one for 35 days."
 	}
 	return "There is no way back: no backup or log that holds what was lost is left."
-}
-
-// NotRebuilt says what a rebuilt resource lacks.
-func NotRebuilt(lost resource.Ref) string {
-	switch {
-	case lost.Kind.Definition().Account:
-		return "Its grants must be made anew, and its password too unless its document names a secret."
-	case lost.IsRoot():
-		return "Its workloads must be deployed again, or restored from Backup for GKE; check Compute Engine for its persistent disks."
-	}
-	return "Its boot disks and local SSDs are gone; pods that have a controller will be scheduled on the new nodes."
 }
 
 // Caveats are what to know before relying on the way back, a sentence or two each.
@@ -158,26 +123,6 @@ func Caveats(lost Lost, way cloud.Recovery) (sentences []string) {
 	add(way.Has(cloud.OperationsUnread) && lost.IsRoot(), "Its operations could not be listed, so a database may have been dropped first.")
 	add(way.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Its instance's operations could not be listed, and may yet tell.")
 	return sentences
-}
-
-// Cure says how to give an instance a way back, in words and as a command.
-func Cure(instance resource.Ref, kept *cloud.Retention) (words, gcloud string) {
-	args := []string{"sql", "instances", "patch", instance.Name, "--project=" + instance.Project, "--retain-backups-on-delete"}
-	switch {
-	case kept.Daily == 0:
-		args = append(args, "--backup-start-time=03:00")
-	case kept.Retained:
-		return "Its backups would outlive it, and none has succeeded yet. Take one.", BackUpCommand(instance)
-	}
-	return cure, "gcloud " + shellescape.QuoteCommand(args)
-}
-
-const cure = "To leave a way back, set settings.finalBackupConfig.enabled, or settings.retainBackupsOnDelete with daily backups. " +
-	"With point-in-time recovery as well, the second also undoes a teardown that drops the databases first."
-
-// BackUpCommand takes a backup now.
-func BackUpCommand(instance resource.Ref) string {
-	return "gcloud sql backups create --project=" + shellescape.Quote(instance.Project) + " --instance=" + shellescape.Quote(instance.Name)
 }
 
 // backupName is a backup's REF, by which its deletion would be told.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -152,7 +153,7 @@ func show(value any) string {
 
 func (t *text) backupMissed(f alert.BackupMissed) {
 	t.summary("%s has had no successful backup since %s", t.Ref, state.When(f.Since))
-	t.Command = BackUpCommand(t.Ref)
+	t.Command = cloud.CommandsFor(t.Ref).BackUpCommand(t.Ref)
 	if f.Error != "" {
 		t.detail("Its operations could not be listed: %s", f.Error)
 		return
@@ -167,7 +168,7 @@ func (t *text) backupMissed(f alert.BackupMissed) {
 func (t *text) churn(f alert.Churn) {
 	what, remedy := "updates", "A controller probably sees a difference that is only a server default or another spelling. "+
 		"Run holdfast diff --explain on its manifest to find the field."
-	if f.Ref.Kind == resource.SQLInstance {
+	if f.Ref.Kind.Definition().BackedUp {
 		remedy += " Such updates can stop daily backups."
 	}
 	switch {
@@ -181,7 +182,7 @@ func (t *text) churn(f alert.Churn) {
 		what = "role grants"
 	case f.Fields != "":
 		what += " of " + some(strings.Fields(f.Fields), 3)
-	case f.Hint == audit.HintEmpty || f.Ref.Kind == resource.SQLInstance:
+	case f.Hint == audit.HintEmpty || f.Ref.Kind.Definition().BackedUp:
 		what = "empty updates"
 	}
 	pace := (f.Last.Sub(f.First) / time.Duration(max(cmp.Or(f.Passes, f.Count)-1, 1))).Round(time.Second)

@@ -43,7 +43,7 @@ func install(admin *platform.Admin) {
 		"auditConfigs": []object{{"service": "cloudsql.googleapis.com", "auditLogConfigs": []object{{"logType": "DATA_WRITE"}}}},
 	})
 	admin.Set(Sink, object{
-		"name": "holdfast", "destination": "pubsub.googleapis.com/" + AuditTopic, "filter": audit.SinkFilter,
+		"name": "holdfast", "destination": "pubsub.googleapis.com/" + AuditTopic, "filter": audit.SinkFilter(),
 		"includeChildren": true, "writerIdentity": SinkWriter,
 	})
 	admin.Set(Subscriptions, object{"subscriptions": []object{

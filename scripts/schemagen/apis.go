@@ -2,7 +2,8 @@ package main
 
 // api names a discovery document, the resources wanted from it, and where its marks fall short.
 type api struct {
-	name string
+	// folder is the service's, under internal/service.
+	name, folder string
 	// beta is the version that gcloud beta and other tools use.
 	beta  string
 	roots []string
@@ -12,7 +13,7 @@ type api struct {
 
 var apis = []api{
 	{
-		name:  "sqladmin",
+		name: "sqladmin", folder: "cloudsql",
 		beta:  "v1beta4",
 		roots: []string{"DatabaseInstance", "Database", "User"},
 		access: map[string][]string{
@@ -33,7 +34,7 @@ var apis = []api{
 		},
 	},
 	{
-		name:  "container",
+		name: "container", folder: "gke",
 		beta:  "v1beta1",
 		roots: []string{"Cluster", "NodePool"},
 		access: map[string][]string{

@@ -1,4 +1,4 @@
-// Command schemagen writes the schema package's tables from the discovery documents in google.golang.org/api.
+// Command schemagen writes the services' schemas from the discovery documents in google.golang.org/api.
 package main
 
 import (
@@ -21,7 +21,7 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		if err := os.WriteFile(api.name+".txt", []byte(table), 0o644); err != nil {
+		if err := os.WriteFile(api.folder+"/schema.txt", []byte(table), 0o644); err != nil {
 			log.Fatal(err)
 		}
 	}

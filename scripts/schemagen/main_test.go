@@ -12,12 +12,12 @@ func TestTablesMatchThePinnedDiscoveryDocuments(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := os.ReadFile("../../internal/core/schema/" + api.name + ".txt")
+		got, err := os.ReadFile("../../internal/service/" + api.folder + "/schema.txt")
 		if err != nil {
 			t.Fatal(err)
 		}
 		if string(got) != want {
-			t.Errorf("%s.txt is out of date: run go generate ./internal/core/schema", api.name)
+			t.Errorf("the schema of %s is out of date: run go generate ./internal/service", api.name)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/holdfast/holdfast/internal/service" // Every command reads REFs or documents, and so needs the kinds.
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 

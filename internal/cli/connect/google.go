@@ -6,25 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"golang.org/x/time/rate"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/secrets"
-	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/service/clients"
 )
 
 // SandboxPerson is who the command line is to a sandbox. Under Holdfast's own identity, its calls would count as the functions'.
 const SandboxPerson = "dev@example.com"
 
-// These variables point the clients at a sandbox.
-const (
-	SQLEndpoint       = "HOLDFAST_SQLADMIN_ENDPOINT"
-	ContainerEndpoint = "HOLDFAST_CONTAINER_ENDPOINT"
-	SecretsEndpoint   = "HOLDFAST_SECRETMANAGER_ENDPOINT"
-)
+// SecretsEndpoint is the variable that points Secret Manager's client at a sandbox.
+const SecretsEndpoint = "HOLDFAST_SECRETMANAGER_ENDPOINT"
 
 // Google reads live resources with the user's own credentials. Its transport lets no write through, except for recover --run.
 type Google struct {
@@ -33,31 +29,43 @@ type Google struct {
 }
 
 // Google returns clients that can only read.
-func (a *Session) Google(ctx context.Context) (Google, error) { return a.GoogleWith(ctx, nil) }
+func (a *Session) Google(ctx context.Context) (Google, error) {
+	return a.GoogleWith(ctx, clients.Access{})
+}
 
-// GoogleWith also lets through the writes to these kinds, and more calls to Cloud SQL.
-func (a *Session) GoogleWith(ctx context.Context, writable resource.Writable, more ...gcp.Route) (Google, error) {
+// GoogleWith returns clients that may also write.
+func (a *Session) GoogleWith(ctx context.Context, access clients.Access) (Google, error) {
 	endpoints, err := a.Endpoints()
 	if err != nil {
 		return Google{}, err
 	}
-	adapters, adaptersErr := services.New(ctx, endpoints[SQLEndpoint], endpoints[ContainerEndpoint], writable, more...)
+	adapters, adaptersErr := clients.New(ctx, endpoints, access)
 	secretManager, secretsErr := secrets.New(ctx, endpoints[SecretsEndpoint])
-	if err = cmp.Or(adaptersErr, secretsErr); err != nil && endpoints[SQLEndpoint].URL == "" {
+	if err = cmp.Or(adaptersErr, secretsErr); err != nil && !a.inSandbox() {
 		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
 	}
 	return Google{adapters, secretManager}, err
 }
 
+func endpointVariables() (variables []string) {
+	for _, s := range clients.All {
+		variables = append(variables, s.Variable)
+	}
+	return append(variables, SecretsEndpoint)
+}
+
+func (a *Session) inSandbox() bool {
+	return slices.ContainsFunc(append(endpointVariables(), "HOLDFAST_SANDBOX"), func(variable string) bool { return a.Getenv(variable) != "" })
+}
+
 // Endpoints says where each API is, by its variable.
 func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
-	inSandbox := cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(SQLEndpoint), a.Getenv(ContainerEndpoint), a.Getenv(SecretsEndpoint)) != ""
 	endpoints := map[string]gcp.Endpoint{}
-	for _, variable := range []string{SQLEndpoint, ContainerEndpoint, SecretsEndpoint} {
+	for _, variable := range endpointVariables() {
 		switch url := a.Getenv(variable); {
 		case url != "":
 			endpoints[variable] = gcp.Endpoint{URL: url, Identity: SandboxPerson}
-		case inSandbox:
+		case a.inSandbox():
 			// Half in a sandbox and half in Google Cloud is never what was meant.
 			return nil, fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
 		default:
@@ -70,7 +78,7 @@ func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
 // ResourceManager says where that API is.
 func (a *Session) ResourceManager() (gcp.Endpoint, error) {
 	endpoint := gcp.Endpoint{URL: a.Getenv("HOLDFAST_RESOURCEMANAGER_ENDPOINT")}
-	if endpoint.URL == "" && cmp.Or(a.Getenv("HOLDFAST_SANDBOX"), a.Getenv(SQLEndpoint)) != "" {
+	if endpoint.URL == "" && a.inSandbox() {
 		return endpoint, errors.New("HOLDFAST_RESOURCEMANAGER_ENDPOINT is not set: export all the variables that holdfast dev prints, or none")
 	}
 	return endpoint, nil

@@ -11,7 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/doctor"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -93,7 +93,7 @@ func (a *app) followProbes(ctx context.Context, d connect.Deployment, projects [
 	if err != nil {
 		return nil, err
 	}
-	probe, err := cloudsql.NewProbe(ctx, endpoints[connect.SQLEndpoint])
+	probe, err := clients.NewProbe(ctx, endpoints)
 	if err != nil {
 		return nil, err
 	}

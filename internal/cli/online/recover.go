@@ -18,8 +18,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -217,11 +217,11 @@ func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restore
 	} else {
 		a.Notes.Linef("No deployment is named, so this goes by Google's records alone.")
 	}
-	var writable resource.Writable
+	var access clients.Access
 	if flags.run {
-		writable = resource.Everywhere()
+		access = clients.Access{Writable: resource.Everywhere(), Recovers: true}
 	}
-	live, err := a.GoogleWith(ctx, writable, cloudsql.RestoreRoutes...)
+	live, err := a.GoogleWith(ctx, access)
 	restorer.Services, restorer.Secrets = live.Services, live.Secrets
 
 	pause := 5 * time.Second

@@ -18,7 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/documents/live"
 	"github.com/holdfast/holdfast/internal/documents/packs"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/scan"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -162,7 +162,7 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 				a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, terminal.Count(saved.Skipped, "record", "records"))
 			}
 			for _, one := range saved.Resources {
-				resources = append(resources, services.Saved(one.Ref, one.Fields))
+				resources = append(resources, clients.Saved(one.Ref, one.Fields))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -20,17 +21,17 @@ var tools = []struct{ mark, name string }{
 	{"mozilla/", "Console"},
 }
 
-func (e logEntry) actor() Actor {
-	identity, caller := e.payload.at("authenticationInfo"), e.payload.at("requestMetadata")
-	agent := strings.TrimSuffix(caller.text("callerSuppliedUserAgent"), ",gzip(gfe)")
+func (e LogEntry) actor() Actor {
+	identity, caller := e.Payload.At("authenticationInfo"), e.Payload.At("requestMetadata")
+	agent := strings.TrimSuffix(caller.Text("callerSuppliedUserAgent"), ",gzip(gfe)")
 	actor := Actor{
-		Principal: cmp.Or(identity.text("principalEmail"), subject(identity), e.response.text("user")),
-		Address:   caller.text("callerIp"),
-		Tool:      tool(agent),
+		Principal: cmp.Or(identity.Text("principalEmail"), subject(identity), e.Response.Text("user")),
+		Address:   caller.Text("callerIp"),
+		Tool:      ToolOf(agent),
 		UserAgent: agent,
 	}
 	for _, link := range identity.list("serviceAccountDelegationInfo") {
-		delegate := cmp.Or(link.text("firstPartyPrincipal", "principalEmail"), subject(link))
+		delegate := cmp.Or(link.Text("firstPartyPrincipal", "principalEmail"), subject(link))
 		if delegate != "" && len(actor.Delegation) < maxDelegation {
 			actor.Delegation = append(actor.Delegation, delegate)
 		}
@@ -39,11 +40,12 @@ func (e logEntry) actor() Actor {
 }
 
 // subject drops IAM's member prefix, so that a principal is spelled one way wherever it is read from.
-func subject(identity value) string {
-	return strings.TrimPrefix(strings.TrimPrefix(identity.text("principalSubject"), "serviceAccount:"), "user:")
+func subject(identity Value) string {
+	return strings.TrimPrefix(strings.TrimPrefix(identity.Text("principalSubject"), "serviceAccount:"), "user:")
 }
 
-func tool(userAgent string) string {
+// ToolOf names the tool that a user agent belongs to, or is empty.
+func ToolOf(userAgent string) string {
 	userAgent = strings.ToLower(userAgent)
 	for _, known := range tools {
 		if strings.Contains(userAgent, known.mark) {
@@ -53,8 +55,8 @@ func tool(userAgent string) string {
 	return ""
 }
 
-// isServiceAgent reports whether a principal is the one that GKE or Cloud SQL itself acts as.
-func isServiceAgent(principal string) bool {
-	_, domain := cutLast(principal, '@')
-	return domain == "container-engine-robot.iam.gserviceaccount.com" || domain == "gcp-sa-cloud-sql.iam.gserviceaccount.com"
+// IsServiceAgent reports whether a principal is the one that a service itself acts as.
+func IsServiceAgent(principal string) bool {
+	_, domain := CutLast(principal, '@')
+	return domain != "" && slices.ContainsFunc(sources, func(s Source) bool { return s.AgentDomain == domain })
 }

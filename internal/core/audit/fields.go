@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // maxFields bounds Operation.Fields, in bytes. A request that names more counts as restating everything.
@@ -13,38 +11,9 @@ const maxFields = 256
 
 var fieldName = regexp.MustCompile(`^[a-z][A-Za-z0-9]*$`)
 
-// gkeAddressFields say which cluster or pool a request is for.
-var gkeAddressFields = []string{"projectId", "zone", "clusterId", "nodePoolId", "labelFingerprint", "update"}
-
-// instanceFields is empty for a request that may be a PUT, which also resets what it leaves out. A PUT must have a tier and a version.
-func (e logEntry) instanceFields() string {
-	body := e.request.at("body")
-	settings := body.at("settings")
-	if restatesEverything(settings) || settings.at("tier").exists() && settings.at("settingsVersion").exists() {
-		return ""
-	}
-	names := slices.DeleteFunc(body.keys(), func(key string) bool { return key == "settings" })
-	for _, key := range settings.keys() {
-		names = append(names, "settings."+key)
-	}
-	return e.joinFields(names)
-}
-
-// gkeFields takes desiredMonitoringConfig for monitoringConfig. GKE's requests only mostly use the resource's own names.
-func (e logEntry) gkeFields() string {
-	names := e.request.keys()
-	for _, key := range e.request.at("update").keys() {
-		if rest, is := strings.CutPrefix(key, "desired"); is && rest != "" {
-			key = strings.ToLower(rest[:1]) + rest[1:]
-		}
-		names = append(names, key)
-	}
-	return e.joinFields(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(gkeAddressFields, name) }))
-}
-
-// keys returns those of an object that ask for a change, and look like the name of a field.
-func (v value) keys() (names []string) {
-	v.anyField(func(key string, _ value) bool {
+// Keys returns those of an object that ask for a change, and look like the name of a field.
+func (v Value) Keys() (names []string) {
+	v.anyField(func(key string, _ Value) bool {
 		if !slices.Contains(addressFields, key) && fieldName.MatchString(key) {
 			names = append(names, key)
 		}
@@ -53,9 +22,10 @@ func (v value) keys() (names []string) {
 	return names
 }
 
-func (e logEntry) joinFields(names []string) string {
+// JoinFields makes Operation.Fields of the names. It is empty if they are too many, or the entry is only a part.
+func (e LogEntry) JoinFields(names []string) string {
 	slices.Sort(names)
-	if joined := strings.Join(names, " "); len(joined) <= maxFields && !e.root.at("split").exists() {
+	if joined := strings.Join(names, " "); len(joined) <= maxFields && !e.Root.At("split").Exists() {
 		return joined
 	}
 	return ""
@@ -68,8 +38,10 @@ func (o Operation) Names(path string) bool {
 
 // Spares reports whether the request is known to leave the field at path alone.
 func (o Operation) Spares(path string) bool {
-	if strings.HasSuffix(o.Method, "SetLabels") {
-		return !strings.HasPrefix(path, "resourceLabels")
+	for _, source := range sources {
+		if source.Spares != nil && (source.Root == o.Kind || source.Root == o.Kind.Definition().Parent) {
+			return source.Spares(o, path)
+		}
 	}
-	return o.Hint == HintEmpty || o.Kind == resource.SQLInstance && o.Fields != "" && !o.Names(path)
+	return o.Hint == HintEmpty
 }

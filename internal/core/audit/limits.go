@@ -15,16 +15,16 @@ const (
 
 // Bounded returns the operation with each text cut to its limit. A delegation chain keeps its start, the original caller.
 func (o Operation) Bounded() Operation {
-	o.ID, o.Method, o.Error = Cut(o.ID, maxName), Cut(o.Method, maxName), Cut(o.Error, maxText)
-	o.Location, o.Cluster = Cut(o.Location, maxName), Cut(o.Cluster, maxName)
+	o.ID, o.Method, o.Error = Cut(o.ID, MaxName), Cut(o.Method, MaxName), Cut(o.Error, MaxText)
+	o.Location, o.Cluster = Cut(o.Location, MaxName), Cut(o.Cluster, MaxName)
 	o.Name, o.Host = Cut(o.Name, maxChildName), Cut(o.Host, maxChildName)
-	o.Principal, o.Address, o.UserAgent = Cut(o.Principal, maxText), Cut(o.Address, maxAddress), Cut(o.UserAgent, maxUserAgent)
+	o.Principal, o.Address, o.UserAgent = Cut(o.Principal, MaxText), Cut(o.Address, maxAddress), Cut(o.UserAgent, maxUserAgent)
 	o.Backup = Cut(o.Backup, maxChildName)
 	chain := o.Delegation
 	o.Delegation = nil
 	room := maxChain
 	for _, link := range chain {
-		link, size := cut(link, maxText)
+		link, size := cut(link, MaxText)
 		if room -= size; room < 0 {
 			break
 		}

@@ -4,19 +4,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-const maxName = 128
+// MaxName bounds a name in an operation, in bytes.
+const MaxName = 128
 
-func auditedAs(word string) resource.Kind {
-	return resource.KindWhere(func(d *resource.Definition) bool { return slices.Contains(d.Audited, word) })
-}
-
-// member returns what follows a collection in the first resource path or link that has it:
+// Member returns what follows a collection in the first resource path or link that has it:
 // "orders" for "instances" and "projects/acme/instances/orders".
-func member(collection string, paths ...string) string {
+func Member(collection string, paths ...string) string {
 	for _, path := range paths {
 		if start := strings.Index(path, "/projects/"); start >= 0 && strings.Contains(path[:start], "//") {
 			path = path[start+1:]
@@ -36,45 +31,46 @@ func member(collection string, paths ...string) string {
 
 func unescape(segment string) string {
 	if plain, err := url.PathUnescape(segment); err == nil {
-		return clip(plain)
+		return Clip(plain)
 	}
 	return segment
 }
 
-// cutLast splits s at its last separator. Without one, all of s comes after.
-func cutLast(s string, separator byte) (before, after string) {
+// CutLast splits s at its last separator. Without one, all of s comes after.
+func CutLast(s string, separator byte) (before, after string) {
 	i := strings.LastIndexByte(s, separator)
 	return s[:max(i, 0)], s[i+1:]
 }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
+// HasAnyPrefix reports whether s starts with one of the prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
-// checkName refuses a name that would not stay one plain segment of an API's URL.
-func checkName(what, name string) error {
+// CheckName refuses a name that would not stay one plain segment of an API's URL.
+func CheckName(what, name string) error {
 	if name == "" {
-		return malformed("it names no " + what)
+		return Malformed("it names no " + what)
 	}
-	if len(name) > maxName {
-		return malformed("its " + what + " name is too long")
+	if len(name) > MaxName {
+		return Malformed("its " + what + " name is too long")
 	}
 	for i, c := range []byte(name) {
 		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 		if !alphanumeric && (i == 0 || c != '-' && c != '_' && c != '.') {
-			return malformed("its " + what + " name holds a character that no such name can")
+			return Malformed("its " + what + " name holds a character that no such name can")
 		}
 	}
 	return nil
 }
 
-// checkProject also accepts a domain-scoped id, such as example.com:billing.
-func checkProject(project string) error {
+// CheckProject also accepts a domain-scoped id, such as example.com:billing.
+func CheckProject(project string) error {
 	if domain, id, scoped := strings.Cut(project, ":"); scoped {
-		if err := checkName("project", domain); err != nil {
+		if err := CheckName("project", domain); err != nil {
 			return err
 		}
 		project = id
 	}
-	return checkName("project", project)
+	return CheckName("project", project)
 }

@@ -23,16 +23,15 @@ var (
 	// ErrMalformed marks input that can never be read. It is wrapped with the cause, which never quotes the input.
 	ErrMalformed = errors.New("malformed audit entry")
 	// ErrTooLarge is the ErrMalformed of an entry past MaxEntrySize.
-	ErrTooLarge = malformed(fmt.Sprintf("it is larger than %d MiB", MaxEntrySize>>20))
+	ErrTooLarge = Malformed(fmt.Sprintf("it is larger than %d MiB", MaxEntrySize>>20))
 	// ErrNotEntry is the ErrMalformed of valid JSON that is something else.
-	ErrNotEntry = malformed("it is not a log entry: it has no protoPayload, logName or insertId")
+	ErrNotEntry = Malformed("it is not a log entry: it has no protoPayload, logName or insertId")
 )
 
-func malformed(cause string) error { return fmt.Errorf("%w: %s", ErrMalformed, cause) }
+// Malformed returns an ErrMalformed with this cause, which must not quote the input.
+func Malformed(cause string) error { return fmt.Errorf("%w: %s", ErrMalformed, cause) }
 
 const (
-	sqlService     = "cloudsql.googleapis.com"
-	gkeService     = "container.googleapis.com"
 	projectService = "cloudresourcemanager.googleapis.com"
 	loggingService = "logging.googleapis.com"
 
@@ -63,42 +62,42 @@ func ParseEntry(entry []byte) (Entry, error) {
 		return Entry{}, err
 	}
 	op, err := decoded.operation()
-	return Entry{Operation: op, InsertID: decoded.root.text("insertId")}, err
+	return Entry{Operation: op, InsertID: decoded.Root.Text("insertId")}, err
 }
 
-// logEntry is a decoded LogEntry. It is valid until its parser is used again.
-type logEntry struct {
-	root, payload, labels, request, response value
-	method                                   string
+// LogEntry is a decoded LogEntry. It is valid until its parser is used again.
+type LogEntry struct {
+	Root, Payload, Labels, Request, Response Value
+	Method                                   string
 }
 
-func decode(parser *fastjson.Parser, raw []byte) (logEntry, error) {
+func decode(parser *fastjson.Parser, raw []byte) (LogEntry, error) {
 	if len(raw) > MaxEntrySize {
-		return logEntry{}, ErrTooLarge
+		return LogEntry{}, ErrTooLarge
 	}
 	tree, err := parser.ParseBytes(raw)
 	if err != nil {
 		// The decoder's own message quotes the input.
-		return logEntry{}, malformed(fmt.Sprintf("it is not valid JSON, or is nested over %d levels deep", MaxDepth))
+		return LogEntry{}, Malformed(fmt.Sprintf("it is not valid JSON, or is nested over %d levels deep", MaxDepth))
 	}
-	root := value{tree}
-	payload := root.at("protoPayload")
+	root := Value{tree}
+	payload := root.At("protoPayload")
 	switch {
-	case payload.is(fastjson.TypeObject):
-	case payload.exists():
-		return logEntry{}, malformed("its protoPayload is not an object")
-	case root.at("logName").exists() || root.at("insertId").exists():
-		return logEntry{}, ErrIgnored
+	case payload.Is(fastjson.TypeObject):
+	case payload.Exists():
+		return LogEntry{}, Malformed("its protoPayload is not an object")
+	case root.At("logName").Exists() || root.At("insertId").Exists():
+		return LogEntry{}, ErrIgnored
 	default:
-		return logEntry{}, ErrNotEntry
+		return LogEntry{}, ErrNotEntry
 	}
-	return logEntry{
-		root: root, payload: payload, labels: root.at("resource", "labels"),
-		request: payload.at("request"), response: payload.at("response"), method: payload.text("methodName"),
+	return LogEntry{
+		Root: root, Payload: payload, Labels: root.At("resource", "labels"),
+		Request: payload.At("request"), Response: payload.At("response"), Method: payload.Text("methodName"),
 	}, nil
 }
 
-func (e logEntry) operation() (Operation, error) {
+func (e LogEntry) operation() (Operation, error) {
 	op, err := e.call()
 	if errors.Is(err, ErrIgnored) || e.repeatsAnother() {
 		return Operation{}, ErrIgnored
@@ -112,14 +111,14 @@ func (e logEntry) operation() (Operation, error) {
 		return Operation{}, err
 	}
 	if op.Time, op.End = e.times(op.Done()); op.Time.IsZero() {
-		return Operation{}, malformed("it has no timestamp in RFC 3339 form")
+		return Operation{}, Malformed("it has no timestamp in RFC 3339 form")
 	}
-	op.ID = cmp.Or(e.operationID(), e.root.text("insertId"))
+	op.ID = cmp.Or(e.operationID(), e.Root.Text("insertId"))
 	if op.ID == "" {
 		op.ID = op.Method + "-" + strconv.FormatInt(op.Time.UnixNano(), 10)
 	}
 	op.Actor = e.actor()
-	op.System = op.System || e.root.contains("logName", "system_event") || isServiceAgent(op.Principal)
+	op.System = op.System || e.Root.Contains("logName", "system_event") || IsServiceAgent(op.Principal)
 	if op.isProbe() {
 		return op.Bounded(), ErrProbe
 	}
@@ -127,18 +126,20 @@ func (e logEntry) operation() (Operation, error) {
 }
 
 // call tells what was asked, and of which resource.
-func (e logEntry) call() (Operation, error) {
-	service := e.payload.text("serviceName")
-	switch {
-	case e.method == "" && (service == sqlService || service == gkeService):
-		return Operation{}, malformed("it has no methodName")
-	case service == sqlService, service == "" && strings.HasPrefix(e.method, "cloudsql."):
-		return e.sqlCall()
-	case service == gkeService, service == "" && strings.HasPrefix(e.method, "google.container."):
-		return e.gkeCall()
-	case service == projectService:
+func (e LogEntry) call() (Operation, error) {
+	service := e.Payload.Text("serviceName")
+	for _, source := range sources {
+		switch {
+		case service == source.Service && e.Method == "":
+			return Operation{}, Malformed("it has no methodName")
+		case service == source.Service, service == "" && source.MethodPrefix != "" && strings.HasPrefix(e.Method, source.MethodPrefix):
+			return source.Read(e)
+		}
+	}
+	switch service {
+	case projectService:
 		return e.projectCall()
-	case service == loggingService:
+	case loggingService:
 		return e.sinkCall()
 	}
 	return Operation{}, ErrIgnored
@@ -146,23 +147,24 @@ func (e logEntry) call() (Operation, error) {
 
 // repeatsAnother reports whether another entry tells of the same call: this one is a later part of a split entry,
 // or what a service perimeter in dry-run mode would have done.
-func (e logEntry) repeatsAnother() bool {
-	return e.root.number("split", "index") > 0 || e.payload.at("metadata").flag("dryRun")
+func (e LogEntry) repeatsAnother() bool {
+	return e.Root.number("split", "index") > 0 || e.Payload.At("metadata").Flag("dryRun")
 }
 
-func (e logEntry) project() string {
-	if project := e.labels.text("project_id"); project != "" {
+// Project is the project that the call was made in.
+func (e LogEntry) Project() string {
+	if project := e.Labels.Text("project_id"); project != "" {
 		return project
 	}
-	return cmp.Or(member("projects", e.root.text("logName"), e.payload.text("resourceName")), e.request.text("project"))
+	return cmp.Or(Member("projects", e.Root.Text("logName"), e.Payload.Text("resourceName")), e.Request.Text("project"))
 }
 
-// authorized lists the resources that permission was checked on, those for the method's own permission first.
-func (e logEntry) authorized() []string {
+// Authorized lists the resources that permission was checked on, those for the method's own permission first.
+func (e LogEntry) Authorized() []string {
 	var own, others []string
-	for _, check := range e.payload.list("authorizationInfo") {
-		names := []string{check.text("resourceAttributes", "name"), check.text("resource")}
-		if check.text("permission") == e.method {
+	for _, check := range e.Payload.list("authorizationInfo") {
+		names := []string{check.Text("resourceAttributes", "name"), check.Text("resource")}
+		if check.Text("permission") == e.Method {
 			own = append(own, names...)
 		} else {
 			others = append(others, names...)
@@ -171,50 +173,50 @@ func (e logEntry) authorized() []string {
 	return append(own, others...)
 }
 
-func (e logEntry) operationID() string {
+func (e LogEntry) operationID() string {
 	// The 2019 console gave a last entry an operation.id of its own, and the true one in the response.
-	if id := cmp.Or(e.response.text("operationId"), e.root.text("operation", "id")); id != "" {
+	if id := cmp.Or(e.Response.Text("operationId"), e.Root.Text("operation", "id")); id != "" {
 		return id
 	}
-	if e.response.at("operationType").exists() {
-		return e.response.text("name")
+	if e.Response.At("operationType").Exists() {
+		return e.Response.Text("name")
 	}
 	return ""
 }
 
-func (e logEntry) outcome() (Outcome, string) {
-	if code := e.payload.number("status", "code"); code != 0 {
-		message := cmp.Or(e.payload.text("status", "message"), "code "+strconv.Itoa(code))
+func (e LogEntry) outcome() (Outcome, string) {
+	if code := e.Payload.number("status", "code"); code != 0 {
+		message := cmp.Or(e.Payload.Text("status", "message"), "code "+strconv.Itoa(code))
 		if code == codePermissionDenied {
 			return Denied, message
 		}
 		return Failed, message
 	}
-	switch window := e.payload.text("metadata", "windowStatus"); window {
+	switch window := e.Payload.Text("metadata", "windowStatus"); window {
 	case "STATUS_FAILED", "STATUS_ATTEMPT_FAILED", "STATUS_SKIPPED":
-		return Failed, cmp.Or(e.payload.text("metadata", "message"), window)
+		return Failed, cmp.Or(e.Payload.Text("metadata", "message"), window)
 	}
-	if failures := e.response.at("error").list("errors"); len(failures) > 0 {
-		return Failed, cmp.Or(failures[0].text("message"), failures[0].text("code"))
+	if failures := e.Response.At("error").list("errors"); len(failures) > 0 {
+		return Failed, cmp.Or(failures[0].Text("message"), failures[0].Text("code"))
 	}
-	marks, status := e.root.at("operation"), e.response.text("status")
+	marks, status := e.Root.At("operation"), e.Response.Text("status")
 	switch {
-	case marks.flag("last") || status == "DONE":
+	case marks.Flag("last") || status == "DONE":
 		return Succeeded, ""
-	case marks.flag("first") || marks.text("id") != "" || status == "PENDING" || status == "RUNNING":
+	case marks.Flag("first") || marks.Text("id") != "" || status == "PENDING" || status == "RUNNING":
 		return Started, ""
 	}
 	return Succeeded, ""
 }
 
-func (e logEntry) times(done bool) (began, ended time.Time) {
-	logged := e.root.time("timestamp")
+func (e LogEntry) times(done bool) (began, ended time.Time) {
+	logged := e.Root.time("timestamp")
 	if !done && !logged.IsZero() {
 		return logged, time.Time{}
 	}
-	requested := cmp.Or(e.payload.time("requestMetadata", "requestAttributes", "time"), e.payload.time("metadata", "backupStartTime"))
+	requested := cmp.Or(e.Payload.time("requestMetadata", "requestAttributes", "time"), e.Payload.time("metadata", "backupStartTime"))
 	if logged.IsZero() {
-		logged = cmp.Or(e.root.time("receiveTimestamp"), requested)
+		logged = cmp.Or(e.Root.time("receiveTimestamp"), requested)
 	}
 	began = logged
 	if !requested.IsZero() && requested.Before(logged) {

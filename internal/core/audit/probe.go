@@ -3,8 +3,6 @@ package audit
 import (
 	"fmt"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // ProbePrefix starts the name of a probe. A probe asks for a backup of an instance of that name, which does not exist.
@@ -19,5 +17,5 @@ func ProbeName(random string) string { return ProbePrefix + strings.ToLower(rand
 
 // isProbe takes only a refusal, so a real instance cannot hide behind such a name.
 func (o Operation) isProbe() bool {
-	return o.Kind == resource.SQLBackup && o.Verb == Create && !o.System && o.Refused() && strings.HasPrefix(o.Instance, ProbePrefix)
+	return o.Kind.Definition().Backup && o.Verb == Create && !o.System && o.Refused() && strings.HasPrefix(o.Instance, ProbePrefix)
 }

@@ -2,12 +2,12 @@ package audit
 
 import "github.com/holdfast/holdfast/internal/core/resource"
 
-func (e logEntry) projectCall() (Operation, error) {
-	_, method := cutLast(e.method, '.')
+func (e LogEntry) projectCall() (Operation, error) {
+	_, method := CutLast(e.Method, '.')
 	if method != "DeleteProject" {
 		return Operation{}, ErrIgnored
 	}
-	project := e.project()
+	project := e.Project()
 	ref := resource.Ref{Kind: resource.Project, Project: project, Name: project}
-	return Operation{Method: method, Verb: Delete, Ref: ref}, checkProject(project)
+	return Operation{Method: method, Verb: Delete, Ref: ref}, CheckProject(project)
 }

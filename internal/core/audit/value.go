@@ -12,36 +12,40 @@ import (
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
-// maxText bounds every string kept from an entry, in bytes.
-const maxText = 512
+// MaxText bounds every string kept from an entry, in bytes.
+const MaxText = 512
 
-// value is a place in a decoded entry. Whatever is absent or has the wrong type reads as zero,
+// Value is a place in a decoded entry. Whatever is absent or has the wrong type reads as zero,
 // so that one odd field cannot cost the whole entry.
-type value struct{ json *fastjson.Value }
+type Value struct{ json *fastjson.Value }
 
-func (v value) at(path ...string) value { return value{v.json.Get(path...)} }
+// At descends along the keys.
+func (v Value) At(path ...string) Value { return Value{v.json.Get(path...)} }
 
-func (v value) is(t fastjson.Type) bool { return v.json != nil && v.json.Type() == t }
+// Is reports whether v has this JSON type.
+func (v Value) Is(t fastjson.Type) bool { return v.json != nil && v.json.Type() == t }
 
-func (v value) exists() bool { return v.json != nil && !v.is(fastjson.TypeNull) }
+// Exists is false of null too.
+func (v Value) Exists() bool { return v.json != nil && !v.Is(fastjson.TypeNull) }
 
-// text returns a copy of a string, or a number's digits: exports disagree on which an id or a code is.
-func (v value) text(path ...string) string {
-	switch field := v.at(path...); {
-	case field.is(fastjson.TypeString):
-		return clip(string(field.json.GetStringBytes()))
-	case field.is(fastjson.TypeNumber):
-		return clip(field.json.String())
+// Text returns a copy of a string, or a number's digits: exports disagree on which an id or a code is.
+func (v Value) Text(path ...string) string {
+	switch field := v.At(path...); {
+	case field.Is(fastjson.TypeString):
+		return Clip(string(field.json.GetStringBytes()))
+	case field.Is(fastjson.TypeNumber):
+		return Clip(field.json.String())
 	}
 	return ""
 }
 
-func (v value) contains(key, part string) bool {
+// Contains reports whether the string at key holds part.
+func (v Value) Contains(key, part string) bool {
 	return bytes.Contains(v.json.GetStringBytes(key), []byte(part))
 }
 
-func (v value) number(path ...string) int {
-	digits := v.text(path...)
+func (v Value) number(path ...string) int {
+	digits := v.Text(path...)
 	if digits == "" {
 		return 0
 	}
@@ -49,43 +53,45 @@ func (v value) number(path ...string) int {
 	return int(n)
 }
 
-func (v value) flag(key string) bool { return v.at(key).says(fastjson.TypeTrue) }
+// Flag reports whether the member at key is true.
+func (v Value) Flag(key string) bool { return v.At(key).Says(fastjson.TypeTrue) }
 
-// says reports whether v is true, or false, even as text: CSV has nothing else, and a spreadsheet writes TRUE.
-func (v value) says(truth fastjson.Type) bool {
-	return v.is(truth) || strings.EqualFold(v.text(), truth.String())
+// Says reports whether v is true, or false, even as text: CSV has nothing else, and a spreadsheet writes TRUE.
+func (v Value) Says(truth fastjson.Type) bool {
+	return v.Is(truth) || strings.EqualFold(v.Text(), truth.String())
 }
 
-func (v value) time(path ...string) time.Time { return parseTime(v.text(path...)) }
+func (v Value) time(path ...string) time.Time { return ParseTime(v.Text(path...)) }
 
-func (v value) list(key string) []value {
+func (v Value) list(key string) []Value {
 	items := v.json.GetArray(key)
-	values := make([]value, len(items))
+	values := make([]Value, len(items))
 	for i, item := range items {
-		values[i] = value{item}
+		values[i] = Value{item}
 	}
 	return values
 }
 
 // anyField reports whether some field of an object passes the test.
-func (v value) anyField(test func(key string, field value) bool) bool {
+func (v Value) anyField(test func(key string, field Value) bool) bool {
 	found := false
 	v.json.GetObject().Visit(func(key []byte, field *fastjson.Value) {
-		found = found || test(string(key), value{field})
+		found = found || test(string(key), Value{field})
 	})
 	return found
 }
 
-func clip(s string) string {
-	if len(s) <= maxText && utf8.ValidString(s) {
+// Clip makes text valid UTF-8 of at most MaxText bytes.
+func Clip(s string) string {
+	if len(s) <= MaxText && utf8.ValidString(s) {
 		return s
 	}
 	// A copy, so that the rest of a long string is not kept alive.
-	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), maxText)], ""))
+	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), MaxText)], ""))
 }
 
-// parseTime returns the zero time for anything that could not be stored and written out again.
-func parseTime(s string) time.Time {
+// ParseTime returns the zero time for anything that could not be stored and written out again.
+func ParseTime(s string) time.Time {
 	if s == "" {
 		return time.Time{}
 	}

@@ -11,6 +11,8 @@ import (
 
 // BackupReader is a Reader whose roots have backups that may outlive them.
 type BackupReader interface {
+	// Backups returns the recent backups of an existing root, newest first, in one call.
+	Backups(ctx context.Context, root resource.Ref) ([]Backup, error)
 	// Survivors returns the usable backups of every instance that has had root's name.
 	Survivors(ctx context.Context, root resource.Ref) (Survivors, error)
 	// Logs returns the times to which the instance can be cloned. deleted is a backup's Orphaned, or zero for the instance that exists.

@@ -16,6 +16,7 @@ import (
 type Services map[resource.Kind]Reader
 
 // Reader reads one of Google's APIs. Failures are returned as *Error. It never retries or sleeps.
+// What only some services have is in the interfaces below, and in BackupReader.
 type Reader interface {
 	// List returns a project's instances or clusters, all pages of them.
 	// If the API is switched off in the project, it fails with Disabled.
@@ -23,8 +24,16 @@ type Reader interface {
 	// Get reads an instance or cluster. It fails with NotFound only on a true not-found,
 	// or when a refusal was followed by a complete list that lacks the resource.
 	Get(ctx context.Context, root resource.Ref) (Resource, error)
+}
+
+// ChildReader is a Reader whose roots have children.
+type ChildReader interface {
 	// Children returns all the children of a running parent, or an error; never some of them.
 	Children(ctx context.Context, parent Resource) ([]Resource, error)
+}
+
+// OperationReader is a Reader whose service keeps a list of operations.
+type OperationReader interface {
 	// Operation reads one operation by its id.
 	Operation(ctx context.Context, root resource.Ref, id string) (audit.Operation, error)
 	// Operations returns the recent operations on root and its children, newest first.
@@ -33,8 +42,10 @@ type Reader interface {
 	// Deletions returns the operations that delete, or restore a backup, in a whole project. They ended after the given time, and are as many
 	// as a few calls reach. What comes with an error is part of them.
 	Deletions(ctx context.Context, project string, after time.Time) (Deletions, error)
-	// Backups returns the recent backups of an existing root, newest first, in one call.
-	Backups(ctx context.Context, root resource.Ref) ([]Backup, error)
+}
+
+// FlagReader is a Reader whose roots have database flags.
+type FlagReader interface {
 	// RestartFlags says, per database flag, whether changing it restarts root.
 	RestartFlags(ctx context.Context, root Resource) (map[string]bool, error)
 }
@@ -42,6 +53,8 @@ type Reader interface {
 // Writer is a Reader that also writes. It has no way to delete.
 type Writer interface {
 	Reader
+	ChildReader
+	OperationReader
 	// Send makes one write and returns the operation that it started, which may be done already.
 	Send(ctx context.Context, write Write) (audit.Operation, error)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func started(op audit.Operation) audit.Operation {
@@ -104,7 +105,7 @@ func TestReplay(t *testing.T) {
 		},
 		"UnnamedChild": {
 			Reason: "No list of children will follow, so the deletion alerts without a name.",
-			Steps:  func(w *World) { replay(w, w.Op(audit.Delete, Orders.Child(resource.SQLDatabase, ""), Person)) },
+			Steps:  func(w *World) { replay(w, w.Op(audit.Delete, Orders.Child(cloudsql.Database, ""), Person)) },
 			Want:   Outcome{Alerts: "+unexpected-deletion critical", Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"ProtectionOff": {

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 const (
@@ -65,7 +66,7 @@ func TestDeleteEntries(t *testing.T) {
 		},
 		"Backup": {
 			Reason: "Announcing an instance's deletion does not announce the loss of its backups.",
-			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true"), Orders.Child(resource.SQLBackup, "1")) },
+			Steps:  func(w *World) { deletes(w.Hold(Orders, "deletion: true"), Orders.Child(cloudsql.Backup, "1")) },
 			Want:   Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged"},
 		},
 		"Project": {
@@ -115,7 +116,7 @@ func TestExpectedDeletions(t *testing.T) {
 		"Placeholder": {
 			Reason: "Terraform removes the root user of a new instance.",
 			Steps: func(w *World) {
-				deletes(w.Entry(w.Op(audit.Create, Orders, Robot)), Orders.Child(resource.SQLUser, "root"))
+				deletes(w.Entry(w.Op(audit.Create, Orders, Robot)), Orders.Child(cloudsql.User, "root"))
 			},
 			Want: Outcome{Verdicts: "expected-deletion", States: "unmanaged, deleted"},
 		},
@@ -143,7 +144,7 @@ func TestExpectedDeletions(t *testing.T) {
 }
 
 func TestAbsence(t *testing.T) {
-	unnamed := Orders.Child(resource.SQLDatabase, "")
+	unnamed := Orders.Child(cloudsql.Database, "")
 	Run(t, map[string]Case{
 		"EntriesLost": {
 			Reason: "A read finds the deletion, under the key that a late entry then uses too.",
@@ -241,7 +242,7 @@ func TestAMassDeletionIsFoundInWhateverOrderItsAlertsCome(t *testing.T) {
 			for _, minute := range rapid.Permutation(append(minutes[:5:5], minutes...)).Example(seed) {
 				name := fmt.Sprint("db", minute)
 				tally, changes = incident.Count(tally, state.Alert{Content: state.Content{
-					Key: name, Type: state.UnexpectedDeletion, Ref: resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
+					Key: name, Type: state.UnexpectedDeletion, Ref: resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
 					Deletion: &state.Deletion{Time: Noon.Add(time.Duration(minute) * time.Minute)},
 				}})
 				raised = append(raised, changes...)

@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // replace deletes Orders as announced, and creates it again with these settings.
@@ -42,7 +43,7 @@ func TestWhatOutlastsAReplacement(t *testing.T) {
 }
 
 func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
-	unnamed := Orders.Child(resource.SQLDatabase, "")
+	unnamed := Orders.Child(cloudsql.Database, "")
 	lose := func(w *World, ref resource.Ref) {
 		*w.Family.Member(ref) = *state.FreshStatus(ref, time.Time{}, w.Now)
 		w.Family.Control().Quarantine(state.RecordID{Collection: "status", ID: ref.Name})
@@ -72,7 +73,7 @@ func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
 
 func TestADropWithNoNameIsNotPutDownToTheLastDatabaseLeft(t *testing.T) {
 	w := newWorld(t)
-	deletes(w.Has(Shop).Reconcile(), Orders.Child(resource.SQLDatabase, ""))
+	deletes(w.Has(Shop).Reconcile(), Orders.Child(cloudsql.Database, ""))
 	deletes(w.After(time.Minute), Orders).Live = nil
 	if w.After(10 * time.Minute).Reconcile(); !w.Family.Member(Shop).Deletion().WithParent || len(w.Family.Control().Unnamed) != 1 {
 		t.Error("the drop may have been of a database that was never listed, so it must stay unnamed")
@@ -95,7 +96,7 @@ func TestADeletionIsJudgedAgainOnceTheRulesBeforeAnEditAreKnown(t *testing.T) {
 	const reason = "An entry that comes between an edit and its event finds a rule that seems younger than the deletion."
 	Run(t, map[string]Case{
 		"Database": {reason, rejudged(Shop), Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged, deleted"}},
-		"Backup":   {reason, rejudged(Orders.Child(resource.SQLBackup, "1")), Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged"}},
+		"Backup":   {reason, rejudged(Orders.Child(cloudsql.Backup, "1")), Outcome{Alerts: "-unexpected-deletion", Verdicts: "expected-deletion", States: "unmanaged"}},
 	})
 }
 

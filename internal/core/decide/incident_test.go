@@ -10,12 +10,13 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func deletionAlert(i int, after time.Duration) state.Content {
 	name := fmt.Sprint("db", i)
 	return state.Content{
-		Key: name, Type: state.UnexpectedDeletion, Severity: state.Warning, Ref: resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
+		Key: name, Type: state.UnexpectedDeletion, Severity: state.Warning, Ref: resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: name}, Actor: audit.Actor{Principal: Robot},
 		Deletion: &state.Deletion{Operation: "op-" + name, Time: Noon.Add(after)},
 	}
 }
@@ -103,10 +104,10 @@ func TestAMassDeletionsSeverityFollowsItsMembers(t *testing.T) {
 		"ten warnings":                    {10, func(int, *state.Content) {}, state.Critical},
 		"ten, of which one is tidying up": {10, func(i int, a *state.Content) { a.Deletion.TidyingUp = i == 4 }, state.Warning},
 		"twelve databases of four instances": {12, func(i int, a *state.Content) {
-			a.Kind, a.Instance = resource.SQLDatabase, fmt.Sprint("db", i%4)
+			a.Kind, a.Instance = cloudsql.Database, fmt.Sprint("db", i%4)
 		}, state.Warning},
-		"twelve databases of two instances": {12, func(i int, a *state.Content) { a.Kind, a.Instance = resource.SQLDatabase, fmt.Sprint("db", i%2) }, ""},
-		"the users of twelve instances":     {12, func(_ int, a *state.Content) { a.Kind, a.Instance = resource.SQLUser, a.Name }, ""},
+		"twelve databases of two instances": {12, func(i int, a *state.Content) { a.Kind, a.Instance = cloudsql.Database, fmt.Sprint("db", i%2) }, ""},
+		"the users of twelve instances":     {12, func(_ int, a *state.Content) { a.Kind, a.Instance = cloudsql.User, a.Name }, ""},
 		"a first member that turns critical later": {4, func(i int, a *state.Content) {
 			if i == 3 {
 				*a = deletionAlert(0, 0)
@@ -115,7 +116,7 @@ func TestAMassDeletionsSeverityFollowsItsMembers(t *testing.T) {
 		}, state.Critical},
 		"a critical backup among warnings": {4, func(i int, a *state.Content) {
 			if i == 3 {
-				a.Kind, a.Severity = resource.SQLBackup, state.Critical
+				a.Kind, a.Severity = cloudsql.Backup, state.Critical
 			}
 		}, state.Critical},
 	} {

@@ -7,8 +7,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func TestReplayCallsARequestToRemoveProtectionRisky(t *testing.T) {
@@ -117,7 +117,7 @@ func TestChanges(t *testing.T) {
 			Reason: "A document may call a user by its full address, while the API lists a shorter one.",
 			Steps: func(w *World) {
 				w.Has(App).Reconcile().Children[0].Aliases = []string{"app@example.com"}
-				w.Declare(Orders.Child(resource.SQLUser, "app@example.com"), "").Reconcile()
+				w.Declare(Orders.Child(cloudsql.User, "app@example.com"), "").Reconcile()
 			},
 			Want: Outcome{States: "unmanaged, in-sync"},
 		},

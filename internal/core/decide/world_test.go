@@ -14,13 +14,14 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // The cast. Orders is an instance, and Shop and App are its database and user.
 var (
-	Orders = resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "orders"}
-	Shop   = Orders.Child(resource.SQLDatabase, "shop")
-	App    = Orders.Child(resource.SQLUser, "app")
+	Orders = resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "orders"}
+	Shop   = Orders.Child(cloudsql.Database, "shop")
+	App    = Orders.Child(cloudsql.User, "app")
 	Noon   = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 )
 

@@ -8,18 +8,18 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
-// implication gives a field the value that the rest of a read implies, such as that of its successor. Nil leaves it as read.
-type implication struct {
-	path  string
-	value func(in Input) any
+// Implication gives a field the value that the rest of a read implies, such as that of its successor. Nil leaves it as read.
+type Implication struct {
+	Path  string
+	Value func(in Input) any
 }
 
 // implied returns the read with all that it implies, and leaves the read itself alone.
 func (r *Rules) implied(in Input) map[string]any {
 	live := in.Live
-	for _, row := range r.implications {
-		if value := row.value(in); value != nil {
-			live = with(live, strings.Split(row.path, "."), value)
+	for _, row := range r.Implications {
+		if value := row.Value(in); value != nil {
+			live = with(live, strings.Split(row.Path, "."), value)
 		}
 	}
 	return live
@@ -30,112 +30,114 @@ func with(root map[string]any, keys []string, value any) map[string]any {
 	changed := map[string]any{}
 	maps.Copy(changed, root)
 	if len(keys) > 1 {
-		value = with(object(root[keys[0]]), keys[1:], value)
+		value = with(Object(root[keys[0]]), keys[1:], value)
 	}
 	changed[keys[0]] = value
 	return changed
 }
 
-// whenAbsent implies a value only where the read has none.
-func whenAbsent(path string, value func(in Input) any) implication {
-	return implication{path, func(in Input) any {
-		if isUnset(schema.Get(in.Live, path)) {
+// WhenAbsent implies a value only where the read has none.
+func WhenAbsent(path string, value func(in Input) any) Implication {
+	return Implication{path, func(in Input) any {
+		if IsUnset(schema.Get(in.Live, path)) {
 			return value(in)
 		}
 		return nil
 	}}
 }
 
-// successors map an older field to the newer one that holds the same value. A read may show either.
-type successors map[string]string
+// Successors map an older field to the newer one that holds the same value. A read may show either.
+type Successors map[string]string
 
-func (s successors) implications() (rows []implication) {
+// Implications let either field of each pair stand in for the other where a read lacks it.
+func (s Successors) Implications() (rows []Implication) {
 	read := func(path string) func(Input) any { return func(in Input) any { return schema.Get(in.Live, path) } }
 	for _, older := range slices.Sorted(maps.Keys(s)) {
-		rows = append(rows, whenAbsent(older, read(s[older])), whenAbsent(s[older], read(older)))
+		rows = append(rows, WhenAbsent(older, read(s[older])), WhenAbsent(s[older], read(older)))
 	}
 	return rows
 }
 
-// overrules lets a successor that is declared and fulfilled settle an older field that contradicts it. Both could never hold.
-func (s successors) overrules() acceptance {
-	return acceptance{"its successor overrules it", slices.Collect(maps.Keys(s)), func(f field) bool {
-		if isUnset(schema.Get(f.in.Spec, s[f.path])) {
+// Overrules lets a successor that is declared and fulfilled settle an older field that contradicts it. Both could never hold.
+func (s Successors) Overrules() Acceptance {
+	return Acceptance{"its successor overrules it", slices.Collect(maps.Keys(s)), func(f Field) bool {
+		if IsUnset(schema.Get(f.In.Spec, s[f.Path])) {
 			return false
 		}
-		_, fulfilled := f.root().at(s[f.path]).fulfilled()
+		_, fulfilled := f.Root().At(s[f.Path]).Fulfilled()
 		return fulfilled
 	}}
 }
 
-// isUnset reports whether a value is absent, or says only that nobody chose one.
-func isUnset(value any) bool {
+// IsUnset reports whether a value is absent, or says only that nobody chose one.
+func IsUnset(value any) bool {
 	word, _ := value.(string)
 	return value == nil || value == "" || strings.HasSuffix(word, "_UNSPECIFIED")
 }
 
 // leavesChoice reports whether the document leaves an enum to the server.
-func (f field) leavesChoice() bool {
-	if f.schema.Type != schema.Enum || f.in.Rules.chosenZeros.cover(f.path) {
+func (f Field) leavesChoice() bool {
+	if f.Schema.Type != schema.Enum || f.In.Rules.ChosenZeros.Cover(f.Path) {
 		return false
 	}
-	meant := meaning(f.schema, f.desired)
+	meant := Meaning(f.Schema, f.Desired)
 	return strings.HasSuffix(meant, "UNSPECIFIED") || meant == "UNKNOWN"
 }
 
 // defaultValue is what the field has if the read does not show it, or nil if that is its type's zero.
 // A zero that the server would drop asks for nothing else, so it has no default to differ from.
-func (f field) defaultValue() any {
-	dropped := isZero(f.desired) && f.schema.Type != schema.Bool && !f.in.Rules.chosenZeros.cover(f.path)
-	if !isUnset(f.live) || dropped || f.inList {
+func (f Field) defaultValue() any {
+	dropped := IsZero(f.Desired) && f.Schema.Type != schema.Bool && !f.In.Rules.ChosenZeros.Cover(f.Path)
+	if !IsUnset(f.Live) || dropped || f.inList {
 		return nil
 	}
-	return f.in.Rules.defaults[f.path]
+	return f.In.Rules.Defaults[f.Path]
 }
 
-// defaults map a path to what its absence means.
-type defaults map[string]any
+// Defaults map a path to what its absence means.
+type Defaults map[string]any
 
-// and adds the defaults of an object that the schema has at each of these paths.
-func (d defaults) and(members defaults, at ...string) defaults {
+// And adds the defaults of an object that the schema has at each of these paths.
+func (d Defaults) And(members Defaults, at ...string) Defaults {
 	for _, prefix := range at {
 		for path, value := range members {
-			d[join(prefix, path)] = value
+			d[Join(prefix, path)] = value
 		}
 	}
 	return d
 }
 
-// toggle is a switch, with the fields that have no effect while it is off.
-type toggle struct {
-	path string
-	// off is its value then; anything but true if nil.
-	off     any
-	governs paths
-	// kept is set if the server may store those fields meanwhile. They are then inert only if the document itself
+// Toggle is a switch, with the fields that have no effect while it is off.
+type Toggle struct {
+	Path string
+	// Off is its value then; anything but true if nil.
+	Off     any
+	Governs Paths
+	// Kept is set if the server may store those fields meanwhile. They are then inert only if the document itself
 	// says off, and the server shows no value that anyone chose.
-	kept bool
+	Kept bool
 }
 
-func (t toggle) makesInert(f field) bool {
-	if f.path == t.path || f.inList || !t.governs.cover(f.path) {
+func (t Toggle) makesInert(f Field) bool {
+	if f.Path == t.Path || f.inList || !t.Governs.Cover(f.Path) {
 		return false
 	}
-	if chosen := !isZero(f.live) && text(f.live) != text(f.in.Rules.defaults[f.path]); t.kept && (chosen || schema.Get(f.in.Spec, t.path) == nil) {
+	if chosen := !IsZero(f.Live) && Text(f.Live) != Text(f.In.Rules.Defaults[f.Path]); t.Kept && (chosen || schema.Get(f.In.Spec, t.Path) == nil) {
 		return false
 	}
-	value := f.in.effective(t.path)
-	return t.off == nil && value != true || t.off != nil && t.off == value
+	value := f.In.Effective(t.Path)
+	return t.Off == nil && value != true || t.Off != nil && t.Off == value
 }
 
 // isImplied reports whether the field's live value is one that the read itself lacks.
-func (f field) isImplied(read map[string]any) bool {
-	return slices.ContainsFunc(f.in.Rules.implications, func(row implication) bool { return row.path == f.path }) && schema.Get(read, f.path) == nil
+func (f Field) isImplied(read map[string]any) bool {
+	return slices.ContainsFunc(f.In.Rules.Implications, func(row Implication) bool { return row.Path == f.Path }) && schema.Get(read, f.Path) == nil
 }
 
-func (s successors) twins() (groups []paths) {
+// Twins returns each pair as one setting.
+func (s Successors) Twins() (groups []Paths) {
 	for older, newer := range s {
-		groups = append(groups, paths{older, newer})
+		groups = append(groups, Paths{older, newer})
 	}
 	return groups
 }

@@ -13,29 +13,29 @@ func Calls(in Input, changes []Change) []Call {
 	for _, change := range changes {
 		wanted[change.Path] = change.Effect != Immutable
 	}
-	root := rootField(in)
-	calls := make([]Call, len(root.in.Rules.steps))
-	for i, step := range root.in.Rules.steps {
-		calls[i] = Call{Method: step.method, Body: map[string]any{}}
+	root := RootField(in)
+	calls := make([]Call, len(root.In.Rules.Steps))
+	for i, step := range root.In.Rules.Steps {
+		calls[i] = Call{Method: step.Method, Body: map[string]any{}}
 	}
-	root.walk(func(f field) {
-		if i := f.in.Rules.stepFor(f); wanted[f.path] && i >= 0 {
-			schema.Set(calls[i].Body, f.keys, f.outgoing())
-			calls[i].Paths = append(calls[i].Paths, f.path)
+	root.Walk(func(f Field) {
+		if i := f.In.Rules.stepFor(f); wanted[f.Path] && i >= 0 {
+			schema.Set(calls[i].Body, f.Keys, f.Outgoing())
+			calls[i].Paths = append(calls[i].Paths, f.Path)
 		}
 	})
 	var needed []Call
 	for i, call := range calls {
-		step := root.in.Rules.steps[i]
+		step := root.In.Rules.Steps[i]
 		if len(call.Paths) == 0 {
 			continue
 		}
-		if step.interim != nil {
-			if first := step.interim(in, call.Body); first != nil {
-				needed = append(needed, Call{Method: call.Method, Body: step.request(in, first), Paths: call.Paths, Interim: true})
+		if step.Interim != nil {
+			if first := step.Interim(in, call.Body); first != nil {
+				needed = append(needed, Call{Method: call.Method, Body: step.Request(in, first), Paths: call.Paths, Interim: true})
 			}
 		}
-		call.Body = step.request(in, call.Body)
+		call.Body = step.Request(in, call.Body)
 		needed = append(needed, call)
 	}
 	return needed
@@ -43,60 +43,63 @@ func Calls(in Input, changes []Change) []Call {
 
 // Together reports whether changes to two paths must travel in one call.
 func (t Target) Together(a, b string) bool {
-	return a == b || slices.ContainsFunc(rootField(Input{Target: t}).in.Rules.together, func(group paths) bool { return group.cover(a) && group.cover(b) })
+	return a == b || slices.ContainsFunc(RootField(Input{Target: t}).In.Rules.Together, func(group Paths) bool { return group.Cover(a) && group.Cover(b) })
 }
 
 // Starts reports whether a change starts a stopped resource, which accepts no other.
 func (t Target) Starts(change Change) bool {
-	return rootField(Input{Target: t}).in.Rules.starts.cover(change.Path) && change.Effect == InPlace
+	return RootField(Input{Target: t}).In.Rules.Starts.Cover(change.Path) && change.Effect == InPlace
 }
 
 // Creation returns the request that creates the resource, with no password. Its Method is empty if the kind has none.
 func Creation(in Input) Call {
-	root := rootField(in)
-	create := root.in.Rules.creation
-	if create.method == "" {
+	root := RootField(in)
+	create := root.In.Rules.Creation
+	if create.Method == "" {
 		return Call{}
 	}
-	return Call{Method: create.method, Body: create.request(in, object(root.outgoing())), Paths: []string{}}
+	return Call{Method: create.Method, Body: create.Request(in, Object(root.Outgoing())), Paths: []string{}}
 }
 
-// outgoing returns a copy of the desired value as the API wants it sent whole.
-func (f field) outgoing() any {
+// PasswordUpdate returns a request that changes nothing, for the caller to add a password to.
+func PasswordUpdate(in Input) Call { return in.Rules.PasswordUpdate(in) }
+
+// Outgoing returns a copy of the desired value as the API wants it sent whole.
+func (f Field) Outgoing() any {
 	switch {
-	case f.desired == nil:
+	case f.Desired == nil:
 		return nil
 	case f.hasMembers():
 		members := map[string]any{}
-		for key := range object(f.desired) {
-			child := f.member(key)
-			if child.desired != nil && child.schema != nil && child.schema.Access != schema.OutputOnly && child.schema.Access != schema.Secret {
-				members[key] = child.outgoing()
+		for key := range Object(f.Desired) {
+			child := f.Member(key)
+			if child.Desired != nil && child.Schema != nil && child.Schema.Access != schema.OutputOnly && child.Schema.Access != schema.Secret {
+				members[key] = child.Outgoing()
 			}
 		}
 		return members
 	}
-	value := f.desired
-	if f.schema.Type == schema.List {
-		value = f.outgoingEntries()
+	value := f.Desired
+	if f.Schema.Type == schema.List {
+		value = f.OutgoingEntries()
 	}
-	for _, row := range f.in.Rules.spellings {
-		if row.sent && slices.Contains(row.paths, f.path) && !f.inList {
-			value = row.respell(f, value)
+	for _, row := range f.In.Rules.Spellings {
+		if row.Sent && slices.Contains(row.Paths, f.Path) && !f.inList {
+			value = row.Respell(f, value)
 		}
 	}
 	return value
 }
 
-// outgoingEntries keeps what the document leaves unnamed in an entry that stays, since the API replaces a list whole.
-func (f field) outgoingEntries() []any {
-	owners := f.pairs()
-	entries := make([]any, len(list(f.desired)))
-	for d, desired := range list(f.desired) {
+// OutgoingEntries keeps what the document leaves unnamed in an entry that stays, since the API replaces a list whole.
+func (f Field) OutgoingEntries() []any {
+	owners := f.Pairs()
+	entries := make([]any, len(List(f.Desired)))
+	for d, desired := range List(f.Desired) {
 		entry := f.entry(desired, nil)
-		entries[d] = entry.outgoing()
+		entries[d] = entry.Outgoing()
 		if l := slices.Index(owners, d); l >= 0 {
-			entries[d] = overlay(entry.settable(list(f.live)[l]), entries[d])
+			entries[d] = Overlay(entry.Settable(List(f.Live)[l]), entries[d])
 		}
 	}
 	return entries

@@ -61,10 +61,11 @@ type Change struct {
 	NeedsFlags bool `json:"-"`
 }
 
-const assumedRestart = "A restart is assumed: Google does not say that this change is free of downtime."
+// AssumedRestart is the advice on a change for which no rule gives an effect.
+const AssumedRestart = "A restart is assumed: Google does not say that this change is free of downtime."
 
 // RestartIsAssumed reports whether the change counts as a restart only for want of knowing better.
-func (c Change) RestartIsAssumed() bool { return c.Advice == assumedRestart }
+func (c Change) RestartIsAssumed() bool { return c.Advice == AssumedRestart }
 
 // Call is one API request.
 type Call struct {

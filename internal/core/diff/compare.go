@@ -31,13 +31,13 @@ type Equivalence struct {
 // Compare finds the fields that the spec names and the live resource does not fulfil.
 func Compare(in Input) Result {
 	result := Result{Action: ActionNone, Changes: []Change{}}
-	rootField(in).walk(func(f field) {
-		if rule, ok := f.fulfilled(); !ok {
+	RootField(in).Walk(func(f Field) {
+		if rule, ok := f.Fulfilled(); !ok {
 			result.Changes = append(result.Changes, f.change())
 		} else if rule == "" && f.isImplied(in.Live) {
-			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.path, Desired: f.desired, Rule: "the rest of the read implies it"})
+			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.Path, Desired: f.Desired, Rule: "the rest of the read implies it"})
 		} else if rule != "" {
-			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Rule: rule})
+			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.Path, Desired: f.Desired, Live: f.Settable(f.Live), Rule: rule})
 		}
 	})
 	slices.SortFunc(result.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
@@ -49,21 +49,21 @@ func Compare(in Input) Result {
 	return result
 }
 
-func (f field) change() Change {
-	change := Change{Path: f.path, Desired: f.desired, Live: f.settable(f.live), Effect: Restart, Advice: assumedRestart}
-	if i := slices.IndexFunc(f.in.Rules.effects, func(row effect) bool { return row.paths.applies(f, row.when) }); i >= 0 {
-		row := f.in.Rules.effects[i]
-		change.Effect, change.Advice, change.NeedsFlags = row.effect, row.advice, row.byFlags && f.in.RestartFlags == nil
+func (f Field) change() Change {
+	change := Change{Path: f.Path, Desired: f.Desired, Live: f.Settable(f.Live), Effect: Restart, Advice: AssumedRestart}
+	if i := slices.IndexFunc(f.In.Rules.Effects, func(row EffectRule) bool { return row.Paths.applies(f, row.When) }); i >= 0 {
+		row := f.In.Rules.Effects[i]
+		change.Effect, change.Advice, change.NeedsFlags = row.Effect, row.Advice, row.ByFlags && f.In.RestartFlags == nil
 	}
-	if change.Effect != Immutable && f.in.Rules.stepFor(f) < 0 {
+	if change.Effect != Immutable && f.In.Rules.stepFor(f) < 0 {
 		change.Effect, change.Advice = Immutable, "Holdfast knows no call that changes this. Change it by hand, or declare the live value."
 	}
 	if change.Effect != Immutable {
 		change.Harm = f.harm()
 	}
-	for _, row := range f.in.Rules.safeguards {
-		if row.paths.applies(f, row.when) {
-			change.Safeguard = row.safeguard
+	for _, row := range f.In.Rules.Urgent {
+		if row.Paths.applies(f, row.When) {
+			change.Safeguard = row.Safeguard
 		}
 	}
 	return change

@@ -2,108 +2,49 @@ package diff
 
 import "slices"
 
-// defence is a safeguard that any resource of a kind should keep, whatever is declared. Its first path says where it applies.
-type defence struct {
-	name  string
-	paths paths
-	// level is higher the safer the resource is.
-	level func(View) float64
+// Defence is a safeguard that any resource of a kind should keep, whatever is declared. Its first path says where it applies.
+type Defence struct {
+	Name  string
+	Paths Paths
+	// Level is higher the safer the resource is.
+	Level func(View) float64
 	// while, if set, is the switch without which the level means nothing.
-	while paths
-	// unless, if set, holds where another safeguard tells of a greater loss.
-	unless func(View) bool
-	// opened tells of a new resource that somebody gave it an opening, and did not merely leave a default.
-	opened func(View) bool
-	// minor marks one that only a primary has, and whose loss by itself neither exposes nor endangers any data.
-	minor bool
+	while Paths
+	// unless, if set, holds for a resource of which this safeguard says nothing.
+	Unless func(View) bool
+	// Opened tells of a new resource that somebody gave it an opening, and did not merely leave a default.
+	Opened func(View) bool
+	// Minor marks one whose loss by itself neither exposes nor endangers any data.
+	Minor bool
 }
 
-func (d defence) applies(v View) bool {
-	if d.minor && v.Text(Keys("masterInstanceName")) != "" || d.unless != nil && d.unless(v) {
+func (d Defence) applies(v View) bool {
+	if d.Unless != nil && d.Unless(v) {
 		return false
 	}
-	return v.Applies(Keys(d.paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.isOn))
+	return v.Applies(Keys(d.Paths[0])) && (d.while == nil || slices.ContainsFunc(d.while, v.IsOn))
 }
 
-func (d defence) isLost(was, is View) bool {
-	return d.applies(was) && d.applies(is) && d.level(is) < d.level(was)
+func (d Defence) isLost(was, is View) bool {
+	return d.applies(was) && d.applies(is) && d.Level(is) < d.Level(was)
 }
 
-func (v View) isOn(path string) bool { return v.Value(Keys(path)) == true }
+// IsOn reports whether a switch is on, by its default if the read lacks it.
+func (v View) IsOn(path string) bool { return v.Value(Keys(path)) == true }
 
-func levelOf(safe func(View) bool) func(View) float64 {
+// LevelOf is 1 while the resource is safe, and otherwise 0.
+func LevelOf(safe func(View) bool) func(View) float64 {
 	return func(v View) float64 { return map[bool]float64{true: 1}[safe(v)] }
 }
 
-func switchAt(name, path string, safe bool) defence {
-	return defence{name: name, paths: paths{path}, level: levelOf(func(v View) bool { return v.isOn(path) == safe })}
+// SwitchAt is a safeguard that stands while a switch has the safe value.
+func SwitchAt(name, path string, safe bool) Defence {
+	return Defence{Name: name, Paths: Paths{path}, Level: LevelOf(func(v View) bool { return v.IsOn(path) == safe })}
 }
 
-func countAt(name, path string, while ...string) defence {
-	return defence{name: name, paths: paths{path}, while: while, level: func(v View) float64 { return v.Number(Keys(path)) }}
-}
-
-func minorAt(name, path string, safe func(value any) bool) defence {
-	return defence{name: name, paths: paths{path}, minor: true, level: levelOf(func(v View) bool { return safe(v.Value(Keys(path))) })}
-}
-
-const (
-	finalBackup = "settings.finalBackupConfig"
-	retained    = "settings.retainBackupsOnDelete"
-)
-
-func instanceIsOpen(v View) bool {
-	return v.isOn(publicIP) && isOpen(v.Value(Keys(authorizedNetworks)), "value")
-}
-
-func instanceExposure(v View) float64 {
-	if !v.isOn(publicIP) {
-		return closed
-	}
-	return exposure(v.Value(Keys(authorizedNetworks)), "value")
-}
-
-var instanceDefences = []defence{
-	{name: "internet", paths: paths{authorizedNetworks, publicIP}, level: instanceExposure, opened: instanceIsOpen},
-	switchAt("backups", backups+".enabled", true),
-	switchAt("point-in-time", pointInTime, true),
-	switchAt("point-in-time", binaryLog, true),
-	switchAt("retained-backups", retained, true),
-	switchAt("final-backup", finalBackup+".enabled", true),
-	countAt("backup-retention", backups+".backupRetentionSettings.retainedBackups", backups+".enabled"),
-	countAt("log-retention", backups+".transactionLogRetentionDays", pointInTime, binaryLog),
-	countAt("final-backup-retention", finalBackup+".retentionDays", finalBackup+".enabled"),
-	{name: "ssl", paths: paths{sslMode, requireSSL}, level: levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != anySSLMode })},
-	{
-		name: "client-certificates", paths: paths{sslMode, requireSSL}, minor: true,
-		level:  levelOf(func(v View) bool { return v.Text(Keys(sslMode)) != "ENCRYPTED_ONLY" }),
-		unless: func(v View) bool { return v.Text(Keys(sslMode)) == anySSLMode },
-	},
-	minorAt("running", activationPolicy, func(policy any) bool { return policy != "NEVER" }),
-	minorAt("private-address", publicIP, func(public any) bool { return public != true }),
-	minorAt("high-availability", availabilityType, func(availability any) bool { return availability == "REGIONAL" }),
-}
-
-func listsInternet(v View) bool {
-	return isOpen(v.Value(Keys(endpointNetworks+".cidrBlocks")), "cidrBlock")
-}
-
-func clusterExposure(v View) float64 {
-	if !v.isOn(endpointNetworks + ".enabled") {
-		return openToAll
-	}
-	return exposure(v.Value(Keys(endpointNetworks+".cidrBlocks")), "cidrBlock")
-}
-
-var clusterDefences = []defence{
-	{
-		name:   "authorized-networks",
-		paths:  paths{masterNetworks + ".enabled", masterNetworks + ".cidrBlocks", endpointNetworks + ".enabled", endpointNetworks + ".cidrBlocks"},
-		level:  clusterExposure,
-		opened: func(v View) bool { return v.isOn(publicEndpoint) && listsInternet(v) },
-	},
-	{name: "private-endpoint", paths: paths{privateEndpoint, publicEndpoint}, level: levelOf(func(v View) bool { return !v.isOn(publicEndpoint) })},
-	switchAt("legacy-abac", "legacyAbac.enabled", false),
+// CountAt is a safeguard that is stronger the higher a number is. It applies while any of the switches is on.
+func CountAt(name, path string, while ...string) Defence {
+	return Defence{Name: name, Paths: Paths{path}, while: while, Level: func(v View) float64 { return v.Number(Keys(path)) }}
 }
 
 // Move is a field's value before and after.
@@ -128,30 +69,36 @@ type Weakening struct {
 	Left float64 `json:"-"`
 }
 
+// These are the names of the safeguards whose loss exposes a resource to the internet.
+const (
+	ClosedToInternet   = "internet"
+	AuthorizedNetworks = "authorized-networks"
+)
+
 // IsOpening reports whether the resource was opened to the internet.
 func (w Weakening) IsOpening() bool {
-	return slices.ContainsFunc(slices.Concat(instanceDefences, clusterDefences), func(d defence) bool { return d.name == w.Safeguard && d.opened != nil })
+	return w.Safeguard == ClosedToInternet || w.Safeguard == AuthorizedNetworks
 }
 
 // Weakenings returns what a resource has lost between two reads or snapshots.
 func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()
-	for _, d := range is.root.in.Rules.defences {
+	for _, d := range is.root.In.Rules.Defences {
 		if !d.isLost(was, is) {
 			continue
 		}
-		w := Weakening{Safeguard: d.name, Level: d.level(was), Minor: d.minor, Left: max(d.level(is), 0)}
+		w := Weakening{Safeguard: d.Name, Level: d.Level(was), Minor: d.Minor, Left: max(d.Level(is), 0)}
 		masked := map[string]any{}
-		for _, path := range d.paths {
+		for _, path := range d.Paths {
 			if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); !sameValue(move.Before, move.After) {
 				w.Moves = append(w.Moves, move)
 			} else if move.Before != nil {
 				masked[path] = move.Before
 			}
 		}
-		for _, other := range is.root.in.Rules.defences {
-			if other.while.cover(d.paths[0]) && other.applies(was) {
-				masked[other.paths[0]] = other.level(was)
+		for _, other := range is.root.In.Rules.Defences {
+			if other.while.Cover(d.Paths[0]) && other.applies(was) {
+				masked[other.Paths[0]] = other.Level(was)
 			}
 		}
 		if len(masked) > 0 {
@@ -165,10 +112,10 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 // Openings returns the openings to the internet that a resource was created with.
 func (t Target) Openings(live map[string]any) (found []Weakening) {
 	is := Input{Target: t, Live: live}.View()
-	for _, d := range is.root.in.Rules.defences {
-		if d.opened != nil && d.opened(is) {
-			path := d.paths[slices.IndexFunc(d.paths, func(path string) bool { return is.root.in.Rules.ranges[path] != "" })]
-			found = append(found, Weakening{Safeguard: d.name, Level: 1, Moves: []Move{{Path: path, After: is.Value(Keys(path))}}})
+	for _, d := range is.root.In.Rules.Defences {
+		if d.Opened != nil && d.Opened(is) {
+			path := d.Paths[slices.IndexFunc(d.Paths, func(path string) bool { return is.root.In.Rules.Ranges[path] != "" })]
+			found = append(found, Weakening{Safeguard: d.Name, Level: 1, Moves: []Move{{Path: path, After: is.Value(Keys(path))}}})
 		}
 	}
 	return found
@@ -177,5 +124,5 @@ func (t Target) Openings(live map[string]any) (found []Weakening) {
 // IsBack reports whether the resource has the safeguard again.
 func (t Target) IsBack(w Weakening, live map[string]any) bool {
 	is := Input{Target: t, Live: live}.View()
-	return slices.ContainsFunc(is.root.in.Rules.defences, func(d defence) bool { return d.name == w.Safeguard && d.applies(is) && d.level(is) >= w.Level })
+	return slices.ContainsFunc(is.root.In.Rules.Defences, func(d Defence) bool { return d.Name == w.Safeguard && d.applies(is) && d.Level(is) >= w.Level })
 }

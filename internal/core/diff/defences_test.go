@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 func TestWeakenings(t *testing.T) {
@@ -20,29 +22,29 @@ func TestWeakenings(t *testing.T) {
 		kind                resource.Kind
 		before, after, want string
 	}{
-		{resource.SQLInstance, office, public("0.0.0.0/0"), "internet"},
-		{resource.SQLInstance, office, public("8.8.8.8/0"), "internet"},
-		{resource.SQLInstance, office, public("0/0"), "internet"},
-		{resource.SQLInstance, office, public("::/0"), "internet"},
-		{resource.SQLInstance, office, public("128.0.0.0/1"), "internet"},
-		{resource.SQLInstance, office, public("1.0.0.0/8", "2.0.0.0/8"), "internet"},
-		{resource.SQLInstance, office, public("35.0.0.0/8", "35.1.0.0/16", "10.0.0.0/8", "0.0.0.0", "2001:db8::/32"), ""},
-		{resource.SQLInstance, strings.Replace(public("0.0.0.0/0"), "true", "false", 1), public("0.0.0.0/0"), "internet private-address"},
-		{resource.SQLInstance, public("0.0.0.0/0"), public("0.0.0.0/0", "::/0"), ""},
-		{resource.SQLInstance, backups(logged), backups(""), "backups point-in-time"},
-		{resource.SQLInstance, backups(logged), backups(logged + ", transactionLogRetentionDays: 1, backupRetentionSettings: {retainedBackups: 2}"), "backup-retention log-retention"},
-		{resource.SQLInstance, backups(logged), backups("backupTier: ENHANCED"), ""},
-		{resource.SQLInstance, backups(logged), "masterInstanceName: other", ""},
-		{resource.SQLInstance, "databaseVersion: MYSQL_8_0, settings: {backupConfiguration: {binaryLogEnabled: true}}", "databaseVersion: MYSQL_8_0", "point-in-time"},
-		{resource.SQLInstance, "settings: {retainBackupsOnDelete: true, finalBackupConfig: {enabled: true}}", "", "retained-backups final-backup"},
-		{resource.SQLInstance, "settings: {finalBackupConfig: {enabled: true}}", "settings: {finalBackupConfig: {enabled: true, retentionDays: 1}}", "final-backup-retention"},
-		{resource.SQLInstance, "settings: {ipConfiguration: {requireSsl: true}}", "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "client-certificates"},
-		{resource.SQLInstance, "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "", "ssl"},
-		{resource.SQLInstance, "settings: {availabilityType: REGIONAL}", "settings: {activationPolicy: NEVER, ipConfiguration: {ipv4Enabled: true}}", "running private-address high-availability"},
-		{resource.SQLInstance, "masterInstanceName: a, settings: {availabilityType: REGIONAL}", "masterInstanceName: a, " + office, ""},
-		{resource.GKECluster, "masterAuthorizedNetworksConfig: {enabled: true}", "legacyAbac: {enabled: true}", "authorized-networks legacy-abac"},
-		{resource.GKECluster, "masterAuthorizedNetworksConfig: {enabled: true}", endpoints + "authorizedNetworksConfig: {enabled: true, cidrBlocks: [{cidrBlock: 0.0.0.0/0}]}}}", "authorized-networks"},
-		{resource.GKECluster, endpoints + "enablePublicEndpoint: false}}", endpoints + "enablePublicEndpoint: true}}", "private-endpoint"},
+		{cloudsql.Instance, office, public("0.0.0.0/0"), "internet"},
+		{cloudsql.Instance, office, public("8.8.8.8/0"), "internet"},
+		{cloudsql.Instance, office, public("0/0"), "internet"},
+		{cloudsql.Instance, office, public("::/0"), "internet"},
+		{cloudsql.Instance, office, public("128.0.0.0/1"), "internet"},
+		{cloudsql.Instance, office, public("1.0.0.0/8", "2.0.0.0/8"), "internet"},
+		{cloudsql.Instance, office, public("35.0.0.0/8", "35.1.0.0/16", "10.0.0.0/8", "0.0.0.0", "2001:db8::/32"), ""},
+		{cloudsql.Instance, strings.Replace(public("0.0.0.0/0"), "true", "false", 1), public("0.0.0.0/0"), "internet private-address"},
+		{cloudsql.Instance, public("0.0.0.0/0"), public("0.0.0.0/0", "::/0"), ""},
+		{cloudsql.Instance, backups(logged), backups(""), "backups point-in-time"},
+		{cloudsql.Instance, backups(logged), backups(logged + ", transactionLogRetentionDays: 1, backupRetentionSettings: {retainedBackups: 2}"), "backup-retention log-retention"},
+		{cloudsql.Instance, backups(logged), backups("backupTier: ENHANCED"), ""},
+		{cloudsql.Instance, backups(logged), "masterInstanceName: other", ""},
+		{cloudsql.Instance, "databaseVersion: MYSQL_8_0, settings: {backupConfiguration: {binaryLogEnabled: true}}", "databaseVersion: MYSQL_8_0", "point-in-time"},
+		{cloudsql.Instance, "settings: {retainBackupsOnDelete: true, finalBackupConfig: {enabled: true}}", "", "retained-backups final-backup"},
+		{cloudsql.Instance, "settings: {finalBackupConfig: {enabled: true}}", "settings: {finalBackupConfig: {enabled: true, retentionDays: 1}}", "final-backup-retention"},
+		{cloudsql.Instance, "settings: {ipConfiguration: {requireSsl: true}}", "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "client-certificates"},
+		{cloudsql.Instance, "settings: {ipConfiguration: {sslMode: ENCRYPTED_ONLY}}", "", "ssl"},
+		{cloudsql.Instance, "settings: {availabilityType: REGIONAL}", "settings: {activationPolicy: NEVER, ipConfiguration: {ipv4Enabled: true}}", "running private-address high-availability"},
+		{cloudsql.Instance, "masterInstanceName: a, settings: {availabilityType: REGIONAL}", "masterInstanceName: a, " + office, ""},
+		{gke.Cluster, "masterAuthorizedNetworksConfig: {enabled: true}", "legacyAbac: {enabled: true}", "authorized-networks legacy-abac"},
+		{gke.Cluster, "masterAuthorizedNetworksConfig: {enabled: true}", endpoints + "authorizedNetworksConfig: {enabled: true, cidrBlocks: [{cidrBlock: 0.0.0.0/0}]}}}", "authorized-networks"},
+		{gke.Cluster, endpoints + "enablePublicEndpoint: false}}", endpoints + "enablePublicEndpoint: true}}", "private-endpoint"},
 	} {
 		read := func(inside string) map[string]any {
 			fields, err := resource.ReadObject("test", []byte("{"+inside+"}"))

@@ -10,59 +10,61 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
-// field is one place in a comparison, with the value on each side.
-type field struct {
-	in     *Input
-	schema *schema.Field
-	// keys lead to the field. The path joins them with dots, which a map's key may also hold.
-	keys          []string
-	path          string
-	desired, live any
+// Field is one place in a comparison, with the value on each side.
+type Field struct {
+	In     *Input
+	Schema *schema.Field
+	// Keys lead to the field. The path joins them with dots, which a map's key may also hold.
+	Keys          []string
+	Path          string
+	Desired, Live any
 	// keyed is set for the value at a map's key.
 	keyed bool
 	// inList is set for an entry itself, which has its list's path but not its list's rules.
 	inList bool
 }
 
-func rootField(in Input) field {
+// RootField is the whole resource, with what its read implies filled in.
+func RootField(in Input) Field {
 	in.Rules = cmp.Or(in.Rules, &Rules{})
 	if in.Live != nil {
 		in.Live = in.Rules.implied(in)
 	}
-	return field{in: &in}.root()
+	return Field{In: &in}.Root()
 }
 
-// root returns the whole resource that f is part of.
-func (f field) root() field {
-	described := cmp.Or(f.in.Schema, &schema.Field{Type: schema.Object})
-	return field{in: f.in, schema: described, desired: f.in.Spec, live: f.in.Live}
+// Root returns the whole resource that f is part of.
+func (f Field) Root() Field {
+	described := cmp.Or(f.In.Schema, &schema.Field{Type: schema.Object})
+	return Field{In: f.In, Schema: described, Desired: f.In.Spec, Live: f.In.Live}
 }
 
-func (f field) hasMembers() bool {
-	return f.schema.Type == schema.Object || f.schema.Type == schema.Map
+func (f Field) hasMembers() bool {
+	return f.Schema.Type == schema.Object || f.Schema.Type == schema.Map
 }
 
-// member descends into an object or a map. The result's schema is nil if the API has no such field.
-func (f field) member(key string) field {
+// Member descends into an object or a map. The result's schema is nil if the API has no such field.
+func (f Field) Member(key string) Field {
 	child := f
-	child.keys, child.path = append(slices.Clip(f.keys), key), join(f.path, key)
-	child.desired, child.live = object(f.desired)[key], object(f.live)[key]
-	child.keyed, child.inList = f.schema.Type == schema.Map, false
-	if child.schema = f.schema.Elem; f.schema.Type == schema.Object {
-		child.schema = f.schema.Fields[key]
+	child.Keys, child.Path = append(slices.Clip(f.Keys), key), Join(f.Path, key)
+	child.Desired, child.Live = Object(f.Desired)[key], Object(f.Live)[key]
+	child.keyed, child.inList = f.Schema.Type == schema.Map, false
+	if child.Schema = f.Schema.Elem; f.Schema.Type == schema.Object {
+		child.Schema = f.Schema.Fields[key]
 	}
 	return child
 }
 
-// at descends along a path whose keys hold no dots.
-func (f field) at(path string) field {
+// At descends along a path whose keys hold no dots.
+func (f Field) At(path string) Field {
 	for key := range strings.SplitSeq(path, ".") {
-		f = f.member(key)
+		f = f.Member(key)
 	}
 	return f
 }
 
-func join(path, key string) string {
+// Join adds a key to a path.
+func Join(path, key string) string {
 	if path == "" {
 		return key
 	}
@@ -70,35 +72,35 @@ func join(path, key string) string {
 }
 
 // entry descends into a list.
-func (f field) entry(desired, live any) field {
-	f.schema, f.desired, f.live, f.inList = f.schema.Elem, desired, live, true
+func (f Field) entry(desired, live any) Field {
+	f.Schema, f.Desired, f.Live, f.inList = f.Schema.Elem, desired, live, true
 	return f
 }
 
-// walk visits each scalar, list and map key that the document names and a read can show.
-func (f field) walk(visit func(field)) {
-	if f.in.Rules.creationOnly.cover(f.path) {
+// Walk visits each scalar, list and map key that the document names and a read can show.
+func (f Field) Walk(visit func(Field)) {
+	if f.In.Rules.CreationOnly.Cover(f.Path) {
 		return
 	}
 	// An object at a map's key comes or goes as one change.
-	if !f.hasMembers() || f.keyed && (f.desired == nil || f.live == nil && !isZero(f.desired)) {
+	if !f.hasMembers() || f.keyed && (f.Desired == nil || f.Live == nil && !IsZero(f.Desired)) {
 		visit(f)
 		return
 	}
-	for _, key := range slices.Sorted(maps.Keys(object(f.desired))) {
-		if child := f.member(key); child.schema != nil && child.schema.Access == schema.ReadWrite {
-			child.walk(visit)
+	for _, key := range slices.Sorted(maps.Keys(Object(f.Desired))) {
+		if child := f.Member(key); child.Schema != nil && child.Schema.Access == schema.ReadWrite {
+			child.Walk(visit)
 		}
 	}
 }
 
-// fulfilled reports whether the live value is what the document asks for and, if it is spelled otherwise, by which rule.
-func (f field) fulfilled() (rule string, ok bool) {
-	if reflect.DeepEqual(f.desired, f.live) {
+// Fulfilled reports whether the live value is what the document asks for and, if it is spelled otherwise, by which rule.
+func (f Field) Fulfilled() (rule string, ok bool) {
+	if reflect.DeepEqual(f.Desired, f.Live) {
 		return "", true
 	}
 	// Null asks for a key to be gone, which one with an empty value is not.
-	if f.desired == nil {
+	if f.Desired == nil {
 		return "", false
 	}
 	if f.leavesChoice() {
@@ -106,57 +108,57 @@ func (f field) fulfilled() (rule string, ok bool) {
 	}
 	if usual := f.defaultValue(); usual != nil {
 		if assumed := f.withLive(usual); assumed.equal() || assumed.respelled() != "" {
-			return "absent means " + strings.Trim(encode(usual), `"`), true
+			return "absent means " + strings.Trim(Encode(usual), `"`), true
 		}
 	} else if f.equal() {
 		return f.ruleOfType(), true
 	} else if rule := f.respelled(); rule != "" {
 		return rule, true
 	}
-	for _, row := range f.in.Rules.acceptances {
-		if row.paths.applies(f, row.when) {
-			return row.name, true
+	for _, row := range f.In.Rules.Acceptances {
+		if row.Paths.applies(f, row.When) {
+			return row.Name, true
 		}
 	}
-	for _, row := range f.in.Rules.toggles {
+	for _, row := range f.In.Rules.Toggles {
 		if row.makesInert(f) {
-			return row.path + " makes it inert", true
+			return row.Path + " makes it inert", true
 		}
 	}
 	return "", false
 }
 
-func (f field) withLive(live any) field {
-	f.live = live
+func (f Field) withLive(live any) Field {
+	f.Live = live
 	return f
 }
 
 // respelled names the rule under which both sides are the same value, if there is one.
-func (f field) respelled() string {
-	for _, row := range f.in.Rules.spellings {
-		if slices.Contains(row.paths, f.path) && !f.inList {
-			if f.desired, f.live = row.respell(f, f.desired), row.respell(f, f.live); f.equal() {
-				return row.name
+func (f Field) respelled() string {
+	for _, row := range f.In.Rules.Spellings {
+		if slices.Contains(row.Paths, f.Path) && !f.inList {
+			if f.Desired, f.Live = row.Respell(f, f.Desired), row.Respell(f, f.Live); f.equal() {
+				return row.Name
 			}
 		}
 	}
 	return f.notation()
 }
 
-func (f field) equal() bool {
-	if f.schema.Type == schema.List {
-		return len(list(f.desired)) == len(list(f.live)) && !slices.Contains(f.pairs(), unpaired)
+func (f Field) equal() bool {
+	if f.Schema.Type == schema.List {
+		return len(List(f.Desired)) == len(List(f.Live)) && !slices.Contains(f.Pairs(), unpaired)
 	}
-	return meaning(f.schema, f.desired) == meaning(f.schema, f.live)
+	return Meaning(f.Schema, f.Desired) == Meaning(f.Schema, f.Live)
 }
 
-func (f field) ruleOfType() string {
+func (f Field) ruleOfType() string {
 	switch {
-	case f.live == nil:
+	case f.Live == nil:
 		return "absent equals zero"
-	case f.schema.Type == schema.List:
+	case f.Schema.Type == schema.List:
 		return "lists ignore order, and entries are compared by the meaning of their named fields"
-	case f.schema.Type == schema.Enum:
+	case f.Schema.Type == schema.Enum:
 		return "enums ignore case and hyphens"
 	}
 	return "the same value in another notation"
@@ -164,10 +166,10 @@ func (f field) ruleOfType() string {
 
 const unpaired = -1
 
-// pairs returns, for each live entry of a list, the index of the desired entry that it fulfils.
+// Pairs returns, for each live entry of a list, the index of the desired entry that it fulfils.
 // An entry that names few fields may fit several, so an earlier choice can have to give way.
-func (f field) pairs() []int {
-	desired, live := list(f.desired), list(f.live)
+func (f Field) Pairs() []int {
+	desired, live := List(f.Desired), List(f.Live)
 	owners := slices.Repeat([]int{unpaired}, len(live))
 	var tried []bool
 	var place func(d int) bool
@@ -192,11 +194,11 @@ func (f field) pairs() []int {
 	return owners
 }
 
-func (f field) allFulfilled() bool {
+func (f Field) allFulfilled() bool {
 	all := true
-	f.walk(func(leaf field) {
+	f.Walk(func(leaf Field) {
 		if all {
-			_, all = leaf.fulfilled()
+			_, all = leaf.Fulfilled()
 		}
 	})
 	return all

@@ -17,42 +17,43 @@ type Harm struct {
 	Irreversible bool `json:"irreversible,omitempty"`
 }
 
-// harms has the decision on each writable field of a kind. A field that it does not name is assumed to disconnect.
-type harms struct {
-	// protection is the switch of deletion protection, and publicAtFirst that of a public address which a new resource has unless told otherwise.
-	protection, publicAtFirst string
-	disconnects               []exception
-	irreversible              []exception
-	// neither lists the fields of which no change does either.
-	neither paths
+// Harms has the decision on each writable field of a kind. A field that it does not name is assumed to disconnect.
+type Harms struct {
+	// Protection is the switch of deletion protection, and publicAtFirst that of a public address which a new resource has unless told otherwise.
+	Protection, PublicAtFirst string
+	Disconnects               []Case
+	Irreversible              []Case
+	// Neither lists the fields of which no change does either.
+	Neither Paths
 }
 
-func (h harms) decides(path string) bool {
-	return h.neither.cover(path) || slices.ContainsFunc(slices.Concat(h.disconnects, h.irreversible), func(row exception) bool { return row.paths.cover(path) })
+// Decides reports whether any row names the field.
+func (h Harms) Decides(path string) bool {
+	return h.Neither.Cover(path) || slices.ContainsFunc(slices.Concat(h.Disconnects, h.Irreversible), func(row Case) bool { return row.Paths.Cover(path) })
 }
 
-func (f field) harm() Harm {
-	h := f.in.Rules.harms
-	applies := func(row exception) bool { return row.paths.applies(f, row.when) }
+func (f Field) harm() Harm {
+	h := f.In.Rules.Harms
+	applies := func(row Case) bool { return row.Paths.applies(f, row.When) }
 	return Harm{
-		Weakens:      f.path == h.protection && f.desired == false || f.weakens(),
-		Disconnects:  !h.decides(f.path) || slices.ContainsFunc(h.disconnects, applies),
-		Irreversible: slices.ContainsFunc(h.irreversible, applies),
+		Weakens:      f.Path == h.Protection && f.Desired == false || f.weakens(),
+		Disconnects:  !h.Decides(f.Path) || slices.ContainsFunc(h.Disconnects, applies),
+		Irreversible: slices.ContainsFunc(h.Irreversible, applies),
 	}
 }
 
 // weakens reports whether a safeguard is lost by this change alone, or together with the document's other fields of that safeguard.
-func (f field) weakens() bool {
-	return slices.ContainsFunc(f.in.Rules.defences, func(d defence) bool {
-		if !slices.ContainsFunc(d.paths, func(path string) bool { return f.in.SameSetting(path, f.path) }) {
+func (f Field) weakens() bool {
+	return slices.ContainsFunc(f.In.Rules.Defences, func(d Defence) bool {
+		if !slices.ContainsFunc(d.Paths, func(path string) bool { return f.In.SameSetting(path, f.Path) }) {
 			return false
 		}
-		now := f.in.View()
-		alone := now.Suppose(f.keys, f.outgoing())
+		now := f.In.View()
+		alone := now.Suppose(f.Keys, f.Outgoing())
 		together := alone
-		for _, path := range d.paths {
-			if other := f.root().at(path); other.desired != nil && !f.in.SameSetting(path, f.path) {
-				together = together.Suppose(other.keys, other.outgoing())
+		for _, path := range d.Paths {
+			if other := f.Root().At(path); other.Desired != nil && !f.In.SameSetting(path, f.Path) {
+				together = together.Suppose(other.Keys, other.Outgoing())
 			}
 		}
 		return d.isLost(now, alone) || d.isLost(now, together)
@@ -62,21 +63,21 @@ func (f field) weakens() bool {
 // PutsBack reports whether the change at path would cut off no client that could connect at an earlier read.
 func PutsBack(in Input, path string, earlier map[string]any) bool {
 	paths := []string{path}
-	for networks := range in.Rules.ranges {
-		// A switch that comes back on admits only what its list has now, and GKE empties that list when the switch goes off.
+	for networks := range in.Rules.Ranges {
+		// A switch that comes back on admits only what its list has now, and the service may empty that list when the switch goes off.
 		if path == strings.TrimSuffix(networks, "cidrBlocks")+"enabled" {
 			paths = append(paths, networks)
 			if schema.Get(in.Spec, networks) == nil {
-				in.Spec = with(in.Spec, Keys(networks), append([]any{}, list(in.View().Value(Keys(networks)))...))
+				in.Spec = with(in.Spec, Keys(networks), append([]any{}, List(in.View().Value(Keys(networks)))...))
 			}
 		}
 	}
-	if now := list(in.now(path)); len(now) > 0 {
+	if now := List(in.Now(path)); len(now) > 0 {
 		// Whoever has taken an entry out since then has cut its clients off already.
-		earlier = with(earlier, Keys(path), slices.DeleteFunc(slices.Clone(list(schema.Get(earlier, path))), func(was any) bool {
-			key := in.Rules.ranges[path]
+		earlier = with(earlier, Keys(path), slices.DeleteFunc(slices.Clone(List(schema.Get(earlier, path))), func(was any) bool {
+			key := in.Rules.Ranges[path]
 			return !slices.ContainsFunc(now, func(is any) bool {
-				return key != "" && object(is)[key] == object(was)[key] || sameValue([]any{is}, []any{was})
+				return key != "" && Object(is)[key] == Object(was)[key] || sameValue([]any{is}, []any{was})
 			})
 		}))
 	}
@@ -86,28 +87,8 @@ func PutsBack(in Input, path string, earlier map[string]any) bool {
 
 // CreatesOpening reports whether a resource that is created from this spec would be open to the internet.
 func (t Target) CreatesOpening(spec map[string]any) bool {
-	if path := t.Rules.harms.publicAtFirst; path != "" && schema.Get(spec, path) == nil {
+	if path := t.Rules.Harms.PublicAtFirst; path != "" && schema.Get(spec, path) == nil {
 		spec = with(spec, Keys(path), true)
 	}
 	return len(t.Openings(spec)) > 0
 }
-
-// dropsNetwork holds when a list of networks loses one. The entries that make an opening neither count nor stand in for another.
-func dropsNetwork(f field) bool {
-	key := f.in.Rules.ranges[f.path]
-	ownNetworks := func(entries []any) (own []any) {
-		open := openings(entries, key)
-		for i, entry := range entries {
-			if !slices.Contains(open, i) {
-				own = append(own, map[string]any{"value": object(entry)[key], "expirationTime": object(entry)["expirationTime"]})
-			}
-		}
-		return own
-	}
-	return !admitsAll(ownNetworks(f.outgoingEntries()), ownNetworks(list(f.live)))
-}
-
-// replacesValue holds when the field has a value now, which clients may depend on.
-func replacesValue(f field) bool { return !isUnset(f.live) && !isZero(f.live) }
-
-func desiredIsSet(f field) bool { return !isZero(f.desired) }

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 // widestOwnRange is the most of the internet that any one organisation has: a /8.
@@ -21,7 +23,7 @@ func openRange(address string) netip.Prefix {
 	if _, bits, _ := strings.Cut(address, "/"); bits != "" && strings.Trim(bits, "0") == "" {
 		address = "0.0.0.0/0"
 	}
-	return parseRange(address).Masked()
+	return ParseRange(address).Masked()
 }
 
 func contains(outer, inner netip.Prefix) bool {
@@ -33,8 +35,8 @@ func contains(outer, inner netip.Prefix) bool {
 func openings(entries any, key string) (open []int) {
 	var ranges []netip.Prefix
 	var left []int
-	for i, entry := range list(entries) {
-		prefix := openRange(text(object(entry)[key]))
+	for i, entry := range List(entries) {
+		prefix := openRange(Text(Object(entry)[key]))
 		if ranges = append(ranges, prefix); prefix.IsValid() && !slices.ContainsFunc(privateRanges, func(private netip.Prefix) bool { return contains(private, prefix) }) {
 			left = append(left, i)
 		}
@@ -55,43 +57,80 @@ func openings(entries any, key string) (open []int) {
 	return open
 }
 
-func isOpen(entries any, key string) bool { return len(openings(entries, key)) > 0 }
+// IsOpen reports whether a list of networks admits two /8s of the internet or more. key is the member that holds a range.
+func IsOpen(entries any, key string) bool { return len(openings(entries, key)) > 0 }
 
 // The levels of a list of networks. The last is a loss of its own, so that an opening which was let be hides no wider one.
 const (
-	closed     = 1
+	Closed     = 1
 	openToSome = 0
-	openToAll  = -1
+	OpenToAll  = -1
 )
 
-func exposure(entries any, key string) float64 {
+// Exposure is the level of a list of networks: Closed, or one of the two below it.
+func Exposure(entries any, key string) float64 {
 	share := 0.0
 	for _, i := range openings(entries, key) {
-		share += math.Ldexp(1, -openRange(text(object(list(entries)[i])[key])).Bits())
+		share += math.Ldexp(1, -openRange(Text(Object(List(entries)[i])[key])).Bits())
 	}
 	switch {
 	case share == 0:
-		return closed
+		return Closed
 	case share < 1:
 		return openToSome
 	}
-	return openToAll
+	return OpenToAll
 }
 
-// closesInstance holds for the change that takes away an instance's opening to the internet.
-func closesInstance(f field) bool {
-	open := func(value func(string) any) bool {
-		return value(publicIP) == true && isOpen(value(authorizedNetworks), "value")
+// AddressRange spells a bare address as its range of one.
+func AddressRange(_ Input, address string) string {
+	if prefix := ParseRange(address); prefix.IsValid() {
+		return prefix.String()
 	}
-	return open(f.in.now) && !open(f.in.effective)
+	return address
 }
 
-// closesCluster does the same for the authorized networks at config.
-func closesCluster(config string) condition {
-	return func(f field) bool {
-		open := func(value func(string) any) bool {
-			return value(config+".enabled") != true || isOpen(value(config+".cidrBlocks"), "cidrBlock")
+// ParseRange returns an invalid prefix, which contains nothing, for text that is no address or range.
+func ParseRange(address string) netip.Prefix {
+	if single, err := netip.ParseAddr(address); err == nil {
+		return netip.PrefixFrom(single, single.BitLen())
+	}
+	prefix, _ := netip.ParsePrefix(address)
+	return prefix
+}
+
+// AdmitsAll reports whether one list of networks lets in every client that another does.
+func AdmitsAll(outer, inner []any) bool {
+	for _, entry := range inner {
+		if !slices.ContainsFunc(outer, func(wider any) bool { return admits(Object(wider), Object(entry)) }) {
+			return false
 		}
-		return open(f.in.now) && !open(f.in.effective)
 	}
+	return true
+}
+
+// admits reports whether one authorized network lets in all that another does, for at least as long.
+func admits(outer, inner map[string]any) bool {
+	wide, narrow := ParseRange(Text(outer["value"])), ParseRange(Text(inner["value"]))
+	if wide.Bits() > narrow.Bits() || !wide.Contains(narrow.Addr()) {
+		return false
+	}
+	outerEnd, outerEnds := spelling.Time(Text(outer["expirationTime"]))
+	innerEnd, innerEnds := spelling.Time(Text(inner["expirationTime"]))
+	return !outerEnds || innerEnds && !innerEnd.After(outerEnd)
+}
+
+// DropsNetwork holds when a list of networks loses one. The entries that make an opening neither count nor stand in for another.
+func DropsNetwork(f Field) bool {
+	key := f.In.Rules.Ranges[f.Path]
+	ownNetworks := func(entries []any) (own []any) {
+		open := openings(entries, key)
+		for i, entry := range entries {
+			if !slices.Contains(open, i) {
+				own = append(own, map[string]any{"value": Object(entry)[key], "expirationTime": Object(entry)["expirationTime"]})
+			}
+		}
+		return own
+	}
+	return !AdmitsAll(ownNetworks(f.OutgoingEntries()), ownNetworks(List(f.Live)))
 }

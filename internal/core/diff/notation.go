@@ -31,12 +31,12 @@ var notations = []struct {
 var freeText = []string{"name", "key", "value", "displayName", "description", "args", "tags", "host"}
 
 // notation names the rule by which two texts are the same value, if there is one.
-func (f field) notation() string {
-	if f.schema.Type != schema.String || f.keyed || slices.Contains(freeText, f.keys[len(f.keys)-1]) {
+func (f Field) notation() string {
+	if f.Schema.Type != schema.String || f.keyed || slices.Contains(freeText, f.Keys[len(f.Keys)-1]) {
 		return ""
 	}
 	for _, row := range notations {
-		if row.same(*f.in, text(f.desired), text(f.live)) {
+		if row.same(*f.In, Text(f.Desired), Text(f.Live)) {
 			return row.name
 		}
 	}
@@ -46,7 +46,8 @@ func (f field) notation() string {
 var (
 	dateOrClock  = regexp.MustCompile(`^((\d{4}-)?\d\d?-\d\d?|\d\d?:\d\d?(:\d\d?)?)$`)
 	leadingZeros = regexp.MustCompile(`\b0+(\d)`)
-	resourcePath = regexp.MustCompile(`^(?:(?:https:)?//[a-z]+\.googleapis\.com/(?:[a-z0-9]+/)*?|/)?projects/([^/]+)(/.+)?$`)
+	// ResourcePath matches a resource's path or URL. Its groups are the project and the rest.
+	ResourcePath = regexp.MustCompile(`^(?:(?:https:)?//[a-z]+\.googleapis\.com/(?:[a-z0-9]+/)*?|/)?projects/([^/]+)(/.+)?$`)
 )
 
 func unpadded(date string) string {
@@ -58,7 +59,7 @@ func unpadded(date string) string {
 
 // isSameResource takes a bare name to be in the resource's own project.
 func isSameResource(in Input, a, b string) bool {
-	first, second := resourcePath.FindStringSubmatch(a), resourcePath.FindStringSubmatch(b)
+	first, second := ResourcePath.FindStringSubmatch(a), ResourcePath.FindStringSubmatch(b)
 	if first == nil {
 		first, second, b = second, first, a
 	}
@@ -68,13 +69,32 @@ func isSameResource(in Input, a, b string) bool {
 	case second == nil:
 		return b != "" && first[1] == in.Project && b == path.Base(first[2])
 	}
-	return isSameProject(first[1], second[1]) && first[2] == second[2]
+	return IsSameProject(first[1], second[1]) && first[2] == second[2]
 }
 
-// isSameProject lets a number stand for an id, since some fields are read back with it and no read here can tell them apart.
-func isSameProject(a, b string) bool {
+// IsSameProject lets a number stand for an id, since some fields are read back with it and no read here can tell them apart.
+func IsSameProject(a, b string) bool {
 	return a == b || a != "" && b != "" && IsProjectNumber(a) != IsProjectNumber(b)
 }
 
 // IsProjectNumber reports whether a project is named by its number, and not its id.
 func IsProjectNumber(project string) bool { return strings.Trim(project, "0123456789") == "" }
+
+// FullPath spells a URL, or a path within the project, from "projects/" on.
+func FullPath(project, name string) string {
+	if i := strings.Index("/"+name, "/projects/"); i >= 0 {
+		return name[i:]
+	}
+	return "projects/" + project + "/" + name
+}
+
+// PaddedTime gives a time of day its leading zero.
+func PaddedTime(_ Input, clock string) string {
+	if t, err := time.Parse("15:04", clock); err == nil {
+		return t.Format("15:04")
+	}
+	return clock
+}
+
+// LowerCase is the spelling of a value that ignores case.
+func LowerCase(_ Input, name string) string { return strings.ToLower(name) }

@@ -3,51 +3,59 @@ package diff
 import (
 	"slices"
 	"strings"
-
-	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // Rules are what is known of one kind beyond its schema. A server quirk is one row.
 type Rules struct {
-	// creationOnly fields are sent when the resource is created, and never compared.
-	creationOnly paths
-	// remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
-	remember func(snapshot, live map[string]any)
-	// rebuild makes a snapshot fit to create another resource from.
-	rebuild func(spec map[string]any)
-	// defaults are what an absent field means, where that is not its type's zero.
-	defaults defaults
-	// unrecorded defaults are left out of a snapshot, because reads show them only sometimes.
-	unrecorded paths
-	// chosenZeros are the fields in which 0 or UNSPECIFIED is a choice, and not the lack of one.
-	chosenZeros  paths
-	implications []implication
-	spellings    []respelling
-	acceptances  []acceptance
-	toggles      []toggle
+	// CreationOnly fields are sent when the resource is created, and never compared.
+	CreationOnly Paths
+	// Remember adjusts a snapshot where the schema's marks do not tell what is worth keeping.
+	Remember func(snapshot, live map[string]any)
+	// Rebuild makes a snapshot fit to create another resource from.
+	Rebuild func(spec map[string]any)
+	// NotReinstated fields are given at a rebuild, and then left as the server has chosen.
+	NotReinstated Paths
+	// Defaults are what an absent field means, where that is not its type's zero.
+	Defaults Defaults
+	// Unrecorded defaults are left out of a snapshot, because reads show them only sometimes.
+	Unrecorded Paths
+	// ChosenZeros are the fields in which 0 or UNSPECIFIED is a choice, and not the lack of one.
+	ChosenZeros  Paths
+	Implications []Implication
+	Spellings    []Respelling
+	Acceptances  []Acceptance
+	Toggles      []Toggle
 	// The first effect that applies decides. With none, a change is assumed to restart the resource.
-	effects    []effect
-	safeguards []safeguard
-	defences   []defence
-	harms      harms
-	// exceptions are the fields that mean nothing for some resources of the kind.
-	exceptions []exception
-	// twins are groups of fields that hold one setting.
-	twins []paths
-	// ranges has, for each list of networks, the member of an entry that holds its range.
-	ranges map[string]string
-	// steps are in the order in which they are sent. A change that none takes is immutable.
-	steps    []step
-	together []paths
-	// starts are the fields that a stopped resource lets one write.
-	starts   paths
-	creation creation
+	Effects  []EffectRule
+	Urgent   []UrgentRule
+	Defences []Defence
+	Harms    Harms
+	// Exceptions are the fields that mean nothing for some resources of the kind.
+	Exceptions []Case
+	// Twins are groups of fields that hold one setting.
+	Twins []Paths
+	// Ranges has, for each list of networks, the member of an entry that holds its range.
+	Ranges map[string]string
+	// Steps are in the order in which they are sent. A change that none takes is immutable.
+	Steps    []Step
+	Together []Paths
+	// Starts are the fields that a stopped resource lets one write.
+	Starts   Paths
+	Creation CreationStep
+	// PasswordUpdate is a call that changes nothing, for the caller to add a password to. Only an account has one.
+	PasswordUpdate func(in Input) Call
+	// Alternatives are neighbouring fields of which the API takes one group only.
+	Alternatives [][][]string
+	Exclusions   []Exclusion
+	// Blanks are what an absent object must be sent with, where being there at all would switch it on.
+	Blanks map[string]map[string]any
 }
 
-// paths names fields, with everything beneath them. A list entry's members are beneath the list.
-type paths []string
+// Paths names fields, with everything beneath them. A list entry's members are beneath the list.
+type Paths []string
 
-func (p paths) cover(path string) bool {
+// Cover reports whether path is one of these, or lies beneath one.
+func (p Paths) Cover(path string) bool {
 	return slices.ContainsFunc(p, func(prefix string) bool {
 		rest, ok := strings.CutPrefix(path, prefix)
 		return ok && (rest == "" || rest[0] == '.')
@@ -55,93 +63,93 @@ func (p paths) cover(path string) bool {
 }
 
 // applies reports whether a row is about the field. A nil condition always holds.
-func (p paths) applies(f field, when condition) bool {
-	return p.cover(f.path) && (when == nil || when(f))
+func (p Paths) applies(f Field, when Condition) bool {
+	return p.Cover(f.Path) && (when == nil || when(f))
 }
 
-type condition func(field) bool
+// Condition narrows a rule to some comparisons.
+type Condition func(Field) bool
 
-// respelling rewrites both sides of a field, and nothing beneath it, before they are compared.
-type respelling struct {
-	name    string
-	paths   paths
-	respell func(f field, value any) any
-	// sent is set if the API wants this spelling, too.
-	sent bool
+// Respelling rewrites both sides of a field, and nothing beneath it, before they are compared.
+type Respelling struct {
+	Name    string
+	Paths   Paths
+	Respell func(f Field, value any) any
+	// Sent is set if the API wants this spelling, too.
+	Sent bool
 }
 
-// acceptance says when a live value that differs still fulfils the document.
-type acceptance struct {
-	name  string
-	paths paths
-	when  condition
+// Acceptance says when a live value that differs still fulfils the document.
+type Acceptance struct {
+	Name  string
+	Paths Paths
+	When  Condition
 }
 
-type effect struct {
-	paths  paths
-	when   condition
-	effect Effect
-	advice string
-	// byFlags is set if the condition consults Input.RestartFlags.
-	byFlags bool
+// EffectRule says what changing these fields does to the resource.
+type EffectRule struct {
+	Paths  Paths
+	When   Condition
+	Effect Effect
+	Advice string
+	// ByFlags is set if the condition consults Input.RestartFlags.
+	ByFlags bool
 }
 
-// blocked is the effect of a change that no write could make.
-func blocked(advice string, when condition, fields ...string) effect {
-	return effect{paths: fields, when: when, effect: Immutable, advice: advice}
+// Blocked is the effect of a change that no write could make.
+func Blocked(advice string, when Condition, fields ...string) EffectRule {
+	return EffectRule{Paths: fields, When: when, Effect: Immutable, Advice: advice}
 }
 
-type exception struct {
-	paths paths
-	when  condition
+// Case is some fields, under a condition that may be nil.
+type Case struct {
+	Paths Paths
+	When  Condition
 }
 
-type safeguard struct {
-	paths     paths
-	when      condition
-	safeguard Safeguard
+// UrgentRule marks the changes that make a resource safer.
+type UrgentRule struct {
+	Paths     Paths
+	When      Condition
+	Safeguard Safeguard
 }
 
-// step is one call. One with no paths takes every change that no other step does.
-type step struct {
-	method string
-	paths  paths
-	when   condition
-	// request turns the changed fields, in the resource's shape, into the request's body.
-	request func(in Input, changed map[string]any) map[string]any
-	// interim returns what must be written first, if the API cannot get there in one call, or nil.
-	interim func(in Input, changed map[string]any) map[string]any
+// Step is one call. One with no paths takes every change that no other step does.
+type Step struct {
+	Method string
+	Paths  Paths
+	When   Condition
+	// Request turns the changed fields, in the resource's shape, into the request's body.
+	Request func(in Input, changed map[string]any) map[string]any
+	// Interim returns what must be written first, if the API cannot get there in one call, or nil.
+	Interim func(in Input, changed map[string]any) map[string]any
 }
 
-type creation struct {
-	method  string
-	request func(in Input, spec map[string]any) map[string]any
+// Exclusion is a value beside which the API refuses, or has no use for, some neighbouring fields. A nil value stands for any.
+type Exclusion struct {
+	Paths Paths
+	Value any
+	Drops []string
+}
+
+// CreationStep is the call that creates a resource.
+type CreationStep struct {
+	Method  string
+	Request func(in Input, spec map[string]any) map[string]any
 }
 
 // stepFor returns the index of the step that carries a change, or -1.
-func (t Rules) stepFor(f field) int {
-	if i := slices.IndexFunc(t.steps, func(s step) bool { return s.paths.applies(f, s.when) }); i >= 0 {
+func (t Rules) stepFor(f Field) int {
+	if i := slices.IndexFunc(t.Steps, func(s Step) bool { return s.Paths.applies(f, s.When) }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(t.steps, func(s step) bool { return s.paths == nil })
+	return slices.IndexFunc(t.Steps, func(s Step) bool { return s.Paths == nil })
 }
 
-// onText makes a respelling from a function of text, to which an absent value is "".
-func onText(respell func(in Input, text string) string) func(field, any) any {
-	return func(f field, value any) any { return respell(*f.in, text(value)) }
-}
-
-func liveIsAbsent(f field) bool { return isZero(f.live) }
-
-func desiredIs(value any) condition { return func(f field) bool { return f.desired == value } }
-
-func liveHas(path string, value any) condition {
-	return func(f field) bool { return schema.Get(f.in.Live, path) == value }
-}
-
-func both(a, b condition) condition { return func(f field) bool { return a(f) && b(f) } }
-
-// overruledBy holds when the document also chooses a value for a field's successor.
-func overruledBy(successor string) condition {
-	return func(f field) bool { return !isUnset(schema.Get(f.in.Spec, successor)) }
+// Under puts a parent's path before each of the keys.
+func Under(parent string, keys ...string) (fields Paths) {
+	for _, key := range keys {
+		fields = append(fields, Join(parent, key))
+	}
+	return fields
 }

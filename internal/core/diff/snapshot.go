@@ -11,35 +11,38 @@ import (
 // Snapshot returns the part of a live resource that someone can set and read back. Zeros that say no more than absence are left out
 // and lists are sorted, so a write that changes nothing leaves it equal.
 func (t Target) Snapshot(live map[string]any) map[string]any {
-	root := rootField(Input{Target: t})
-	snapshot := object(root.essence(root.settable(live)))
+	root := RootField(Input{Target: t})
+	snapshot := Object(root.essence(root.Settable(live)))
 	if snapshot == nil {
 		return map[string]any{}
 	}
-	if root.in.Rules.remember != nil {
-		root.in.Rules.remember(snapshot, live)
+	if root.In.Rules.Remember != nil {
+		root.In.Rules.Remember(snapshot, live)
 	}
 	return snapshot
 }
 
-// settable copies a live value without its output-only and secret fields, or unknown ones, which might be either.
-func (f field) settable(value any) any {
+// Settable copies a whole resource without the fields that cannot be written.
+func (t Target) Settable(live map[string]any) any { return Field{Schema: t.Schema}.Settable(live) }
+
+// Settable copies a live value without its output-only and secret fields, or unknown ones, which might be either.
+func (f Field) Settable(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		members := map[string]any{}
 		for key, member := range v {
-			if child := f.member(key); child.schema != nil && child.schema.Access == schema.ReadWrite {
-				members[key] = child.settable(member)
+			if child := f.Member(key); child.Schema != nil && child.Schema.Access == schema.ReadWrite {
+				members[key] = child.Settable(member)
 			}
 		}
 		return members
 	case []any:
-		if f.schema.Type != schema.List {
+		if f.Schema.Type != schema.List {
 			return nil
 		}
 		entries := make([]any, len(v))
 		for i, entry := range v {
-			entries[i] = f.entry(nil, nil).settable(entry)
+			entries[i] = f.entry(nil, nil).Settable(entry)
 		}
 		return entries
 	}
@@ -47,34 +50,34 @@ func (f field) settable(value any) any {
 }
 
 // essence reduces a settable value in place, and returns nil if it says no more than absence does.
-func (f field) essence(value any) any {
-	switch f.schema.Type {
+func (f Field) essence(value any) any {
+	switch f.Schema.Type {
 	case schema.Object:
-		members := object(value)
+		members := Object(value)
 		for key, member := range members {
-			if members[key] = f.member(key).essence(member); members[key] == nil {
+			if members[key] = f.Member(key).essence(member); members[key] == nil {
 				delete(members, key)
 			}
 		}
 	case schema.List:
-		entries := list(value)
+		entries := List(value)
 		for i, entry := range entries {
 			if reduced := f.entry(nil, nil).essence(entry); reduced != nil {
 				entries[i] = reduced
 			}
 		}
-		slices.SortFunc(entries, func(a, b any) int { return strings.Compare(encode(a), encode(b)) })
+		slices.SortFunc(entries, func(a, b any) int { return strings.Compare(Encode(a), Encode(b)) })
 	case schema.Map:
 	default:
-		usual, meant := f.in.Rules.defaults[f.path], meaning(f.schema, value)
+		usual, meant := f.In.Rules.Defaults[f.Path], Meaning(f.Schema, value)
 		if usual == true {
 			return value
 		}
-		if meant == meaning(f.schema, nil) || f.in.Rules.unrecorded.cover(f.path) && meant == meaning(f.schema, usual) {
+		if meant == Meaning(f.Schema, nil) || f.In.Rules.Unrecorded.Cover(f.Path) && meant == Meaning(f.Schema, usual) {
 			return nil
 		}
 	}
-	if isZero(value) {
+	if IsZero(value) {
 		return nil
 	}
 	return value
@@ -99,7 +102,7 @@ func Moves(before, after map[string]any) []Move {
 
 // Edits returns where two documents differ. In a document, a zero says something that absence does not.
 func Edits(before, after map[string]any) []Move {
-	return movedUnder("", before, after, func(a, b any) bool { return encode(a) == encode(b) })
+	return movedUnder("", before, after, func(a, b any) bool { return Encode(a) == Encode(b) })
 }
 
 // Overlap reports whether two paths are the same, or one is within the other.
@@ -111,39 +114,39 @@ func orZero(value, like any) any {
 	if _, isSwitch := like.(bool); value == nil && isSwitch {
 		return false
 	}
-	if value == nil && list(like) != nil {
+	if value == nil && List(like) != nil {
 		return []any{}
 	}
 	return value
 }
 
 func movedUnder(path string, before, after any, same func(a, b any) bool) []Move {
-	if object(before) == nil && object(after) == nil {
+	if Object(before) == nil && Object(after) == nil {
 		if same(before, after) {
 			return nil
 		}
 		return []Move{{path, before, after}}
 	}
 	both := map[string]any{}
-	maps.Copy(both, object(before))
-	maps.Copy(both, object(after))
+	maps.Copy(both, Object(before))
+	maps.Copy(both, Object(after))
 	var moves []Move
 	for key := range both {
-		moves = append(moves, movedUnder(join(path, key), object(before)[key], object(after)[key], same)...)
+		moves = append(moves, movedUnder(Join(path, key), Object(before)[key], Object(after)[key], same)...)
 	}
 	slices.SortFunc(moves, func(a, b Move) int { return strings.Compare(a.Path, b.Path) })
 	return moves
 }
 
 func sameValue(a, b any) bool {
-	if isZero(a) || isZero(b) {
-		return isZero(a) == isZero(b)
+	if IsZero(a) || IsZero(b) {
+		return IsZero(a) == IsZero(b)
 	}
-	if list(a) == nil || list(b) == nil {
-		return text(a) == text(b)
+	if List(a) == nil || List(b) == nil {
+		return Text(a) == Text(b)
 	}
-	unmatched := slices.Clone(list(b))
-	for _, entry := range list(a) {
+	unmatched := slices.Clone(List(b))
+	for _, entry := range List(a) {
 		i := slices.IndexFunc(unmatched, func(other any) bool { return len(movedUnder("", entry, other, sameValue)) == 0 })
 		if i < 0 {
 			return false

@@ -9,7 +9,7 @@ import (
 func (t Target) Undone(snapshot map[string]any, w Weakening, atCreation bool) (undone []Move) {
 	view := Input{Target: t, Live: snapshot}.View()
 	for _, move := range w.Moves {
-		if key := t.Rules.ranges[move.Path]; atCreation {
+		if key := t.Rules.Ranges[move.Path]; atCreation {
 			move.Before = Input{Target: t, Live: with(nil, Keys(move.Path), move.After)}.View().Without(Keys(move.Path), map[string]any{key: "0.0.0.0/0"})
 		}
 		undone = append(undone, move)
@@ -35,19 +35,19 @@ func (t Target) Undo(snapshot map[string]any, move Move) map[string]any {
 	if !t.ListsNetworks(move.Path) {
 		return with(snapshot, Keys(move.Path), move.Before)
 	}
-	now := list(Input{Target: t, Live: snapshot}.View().Value(Keys(move.Path)))
+	now := List(Input{Target: t, Live: snapshot}.View().Value(Keys(move.Path)))
 	kept := t.NetworksOnlyIn(move.Path, now, t.NetworksOnlyIn(move.Path, move.After, move.Before))
 	removed := t.NetworksOnlyIn(move.Path, t.NetworksOnlyIn(move.Path, move.Before, move.After), kept)
 	return with(snapshot, Keys(move.Path), append(kept, removed...))
 }
 
 // ListsNetworks reports whether the field is a list of authorized networks.
-func (t Target) ListsNetworks(path string) bool { return t.Rules != nil && t.Rules.ranges[path] != "" }
+func (t Target) ListsNetworks(path string) bool { return t.Rules != nil && t.Rules.Ranges[path] != "" }
 
 // NetworksOnlyIn returns the entries of one such list whose ranges another lacks. It is never nil.
 func (t Target) NetworksOnlyIn(path string, entries, others any) []any {
-	key := t.Rules.ranges[path]
-	return slices.DeleteFunc(append([]any{}, list(entries)...), func(entry any) bool {
-		return slices.ContainsFunc(list(others), func(other any) bool { return object(other)[key] == object(entry)[key] })
+	key := t.Rules.Ranges[path]
+	return slices.DeleteFunc(append([]any{}, List(entries)...), func(entry any) bool {
+		return slices.ContainsFunc(List(others), func(other any) bool { return Object(other)[key] == Object(entry)[key] })
 	})
 }

@@ -12,18 +12,20 @@ import (
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
-func object(value any) map[string]any {
+// Object is nil for a value that is no JSON object.
+func Object(value any) map[string]any {
 	members, _ := value.(map[string]any)
 	return members
 }
 
-func list(value any) []any {
+// List is nil for a value that is no JSON array.
+func List(value any) []any {
 	entries, _ := value.([]any)
 	return entries
 }
 
-// text spells a scalar, so that 10, 10.0 and "10" are alike. An absent one is "".
-func text(value any) string {
+// Text spells a scalar, so that 10, 10.0 and "10" are alike. An absent one is "".
+func Text(value any) string {
 	switch v := value.(type) {
 	case nil:
 		return ""
@@ -35,13 +37,14 @@ func text(value any) string {
 	return fmt.Sprint(value)
 }
 
-// number returns 0 for anything that is not one.
-func number(value any) float64 {
-	n, _ := strconv.ParseFloat(text(value), 64)
+// Number returns 0 for anything that is not one.
+func Number(value any) float64 {
+	n, _ := strconv.ParseFloat(Text(value), 64)
 	return n
 }
 
-func isZero(value any) bool {
+// IsZero reports whether a value is absent, empty, false or 0.
+func IsZero(value any) bool {
 	switch v := value.(type) {
 	case map[string]any:
 		return len(v) == 0
@@ -52,11 +55,11 @@ func isZero(value any) bool {
 	case bool:
 		return !v
 	}
-	return number(value) == 0
+	return Number(value) == 0
 }
 
-// encode gives equal values equal text.
-func encode(value any) string {
+// Encode gives equal values equal text.
+func Encode(value any) string {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return fmt.Sprint(value)
@@ -64,21 +67,21 @@ func encode(value any) string {
 	return string(data)
 }
 
-// overlay writes top over base, which it changes. Objects merge; anything else is replaced.
-func overlay(base, top any) any {
-	members := object(base)
-	if members == nil || object(top) == nil {
+// Overlay writes top over base, which it changes. Objects merge; anything else is replaced.
+func Overlay(base, top any) any {
+	members := Object(base)
+	if members == nil || Object(top) == nil {
 		return top
 	}
-	for key, value := range object(top) {
-		members[key] = overlay(members[key], value)
+	for key, value := range Object(top) {
+		members[key] = Overlay(members[key], value)
 	}
 	return members
 }
 
-// meaning spells a scalar so that values which mean the same to the API are equal, absence included.
-func meaning(of *schema.Field, value any) string {
-	spelled := text(value)
+// Meaning spells a scalar so that values which mean the same to the API are equal, absence included.
+func Meaning(of *schema.Field, value any) string {
+	spelled := Text(value)
 	switch of.Type {
 	case schema.Enum:
 		if spelled == "" {
@@ -107,25 +110,26 @@ func meaning(of *schema.Field, value any) string {
 
 var digits = regexp.MustCompile(`\d+`)
 
-// compareVersions orders two versions by the numbers in them.
-func compareVersions(a, b string) int {
+// CompareVersions orders two versions by the numbers in them.
+func CompareVersions(a, b string) int {
 	numbers := func(version string) (parts []float64) {
 		for _, part := range digits.FindAllString(version, -1) {
-			parts = append(parts, number(part))
+			parts = append(parts, Number(part))
 		}
 		return parts
 	}
 	return slices.Compare(numbers(a), numbers(b))
 }
 
-// effective returns the value that a field will have once the document is enforced.
-func (in Input) effective(path string) any {
+// Effective returns the value that a field will have once the document is enforced.
+func (in Input) Effective(path string) any {
 	for _, side := range []map[string]any{in.Spec, in.Live} {
-		if value := schema.Get(side, path); !isUnset(value) {
+		if value := schema.Get(side, path); !IsUnset(value) {
 			return value
 		}
 	}
-	return in.Rules.defaults[path]
+	return in.Rules.Defaults[path]
 }
 
-func (in Input) now(path string) any { return schema.Get(in.Live, path) }
+// Now returns the live value at path.
+func (in Input) Now(path string) any { return schema.Get(in.Live, path) }

@@ -11,28 +11,28 @@ import (
 // View reads single fields of a live resource, or of a snapshot, by their meaning. Each is named by the keys that lead to it.
 type View struct {
 	read Input
-	root field
+	root Field
 }
 
 // View leaves the Spec out.
 func (in Input) View() View {
 	in.Spec = nil
-	return View{in, rootField(in)}
+	return View{in, RootField(in)}
 }
 
 // Keys splits a path whose keys hold no dots.
 func Keys(path string) []string { return strings.Split(path, ".") }
 
 // at is the field, in a comparison with a document that names only that.
-func (v View) at(keys []string, desired any) field {
+func (v View) at(keys []string, desired any) Field {
 	f := v.root
 	if desired != nil {
-		in := *f.in
+		in := *f.In
 		in.Spec = with(nil, keys, desired)
-		f = field{in: &in}.root()
+		f = Field{In: &in}.Root()
 	}
 	for _, key := range keys {
-		f = f.member(key)
+		f = f.Member(key)
 	}
 	return f
 }
@@ -40,33 +40,33 @@ func (v View) at(keys []string, desired any) field {
 // Value is what the field holds, or what its absence means. It is nil for an absent text, list or object with no default.
 func (v View) Value(keys []string) any {
 	f := v.at(keys, nil)
-	if !isUnset(f.live) {
-		return f.settable(f.live)
+	if !IsUnset(f.Live) {
+		return f.Settable(f.Live)
 	}
 	zeros := map[schema.Type]any{schema.Bool: false, schema.Int32: 0.0, schema.Int64: "0", schema.Float: 0.0}
-	if usual := f.in.Rules.defaults[f.path]; usual != nil {
+	if usual := f.In.Rules.Defaults[f.Path]; usual != nil {
 		return usual
-	} else if zero, has := zeros[f.schema.Type]; has && !f.keyed {
+	} else if zero, has := zeros[f.Schema.Type]; has && !f.keyed {
 		return zero
 	}
-	return f.live
+	return f.Live
 }
 
 // Text spells a scalar's Value.
-func (v View) Text(keys []string) string { return text(v.Value(keys)) }
+func (v View) Text(keys []string) string { return Text(v.Value(keys)) }
 
 // Number is 0 for anything that is not one.
-func (v View) Number(keys []string) float64 { return number(v.Value(keys)) }
+func (v View) Number(keys []string) float64 { return Number(v.Value(keys)) }
 
 // IsSet reports whether somebody gave the field a value other than its zero.
 func (v View) IsSet(keys []string) bool {
 	f := v.at(keys, nil)
-	return f.keyed && f.live != nil || !isUnset(f.live) && f.live != "UNSPECIFIED" && f.essence(f.settable(f.live)) != nil && f.live != false
+	return f.keyed && f.Live != nil || !IsUnset(f.Live) && f.Live != "UNSPECIFIED" && f.essence(f.Settable(f.Live)) != nil && f.Live != false
 }
 
 // Fulfils reports whether a document that declared this value would find no difference.
 func (v View) Fulfils(keys []string, value any) bool {
-	_, fulfilled := v.at(keys, value).fulfilled()
+	_, fulfilled := v.at(keys, value).Fulfilled()
 	return fulfilled
 }
 
@@ -79,19 +79,19 @@ func (v View) Is(keys []string, value any) bool {
 // Applies reports whether the field can mean anything for this resource, as backups cannot for a replica.
 func (v View) Applies(keys []string) bool {
 	f := v.at(keys, nil)
-	return !slices.ContainsFunc(f.in.Rules.exceptions, func(row exception) bool { return row.paths.applies(f, row.when) }) &&
-		!slices.ContainsFunc(f.in.Rules.toggles, func(row toggle) bool { return row.makesInert(f) && !(paths{f.path}).cover(row.path) })
+	return !slices.ContainsFunc(f.In.Rules.Exceptions, func(row Case) bool { return row.Paths.applies(f, row.When) }) &&
+		!slices.ContainsFunc(f.In.Rules.Toggles, func(row Toggle) bool { return row.makesInert(f) && !(Paths{f.Path}).Cover(row.Path) })
 }
 
 // Having returns which entries of a list have these fields. An entry that names the whole internet is had by any that open it.
 func (v View) Having(keys []string, fields any) []bool {
 	f := v.at(keys, []any{fields})
-	having := make([]bool, len(list(f.live)))
-	for i, entry := range list(f.live) {
+	having := make([]bool, len(List(f.Live)))
+	for i, entry := range List(f.Live) {
 		having[i] = f.entry(fields, entry).allFulfilled()
 	}
-	if key := f.in.Rules.ranges[f.path]; key != "" && len(object(fields)) == 1 && openRange(text(object(fields)[key])).Bits() == 0 {
-		for _, i := range openings(f.live, key) {
+	if key := f.In.Rules.Ranges[f.Path]; key != "" && len(Object(fields)) == 1 && openRange(Text(Object(fields)[key])).Bits() == 0 {
+		for _, i := range openings(f.Live, key) {
 			having[i] = true
 		}
 	}
@@ -101,10 +101,10 @@ func (v View) Having(keys []string, fields any) []bool {
 // Without returns the list less the entries that have these fields.
 func (v View) Without(keys []string, fields any) []any {
 	kept := []any{}
-	entries := list(v.at(keys, nil).live)
+	entries := List(v.at(keys, nil).Live)
 	for i, has := range v.Having(keys, fields) {
 		if !has {
-			kept = append(kept, v.at(keys, nil).entry(nil, nil).settable(entries[i]))
+			kept = append(kept, v.at(keys, nil).entry(nil, nil).Settable(entries[i]))
 		}
 	}
 	return kept
@@ -113,14 +113,14 @@ func (v View) Without(keys []string, fields any) []any {
 // With returns the list with an entry that has these fields: the one that they identify, or else a new one.
 func (v View) With(keys []string, fields any) []any {
 	f := v.at(keys, nil)
-	entries := list(f.settable(f.live))
-	key := cmp.Or(f.in.Rules.ranges[f.path], "name")
-	if object(fields)["key"] != nil {
+	entries := List(f.Settable(f.Live))
+	key := cmp.Or(f.In.Rules.Ranges[f.Path], "name")
+	if Object(fields)["key"] != nil {
 		key = "key"
 	}
-	if id := object(fields)[key]; id != nil {
+	if id := Object(fields)[key]; id != nil {
 		if i := slices.Index(v.Having(keys, map[string]any{key: id}), true); i >= 0 {
-			entries[i] = overlay(entries[i], fields)
+			entries[i] = Overlay(entries[i], fields)
 			return entries
 		}
 	}
@@ -130,7 +130,7 @@ func (v View) With(keys []string, fields any) []any {
 // Suppose is the view that a read would give once the field had been written.
 func (v View) Suppose(keys []string, value any) View {
 	in := v.read
-	for _, group := range v.root.in.Rules.twins {
+	for _, group := range v.root.In.Rules.Twins {
 		for _, twin := range group {
 			if slices.Contains(group, strings.Join(keys, ".")) {
 				in.Live = with(in.Live, Keys(twin), nil)
@@ -151,18 +151,18 @@ func (v View) Change(keys []string, value any) Change {
 
 // SameSetting reports whether two paths lead to one setting, as an older field and its successor do.
 func (t Target) SameSetting(a, b string) bool {
-	return a == b || t.Rules != nil && slices.ContainsFunc(t.Rules.twins, func(group paths) bool { return slices.Contains(group, a) && slices.Contains(group, b) })
+	return a == b || t.Rules != nil && slices.ContainsFunc(t.Rules.Twins, func(group Paths) bool { return slices.Contains(group, a) && slices.Contains(group, b) })
 }
 
 // Declares reports whether a spec names the setting, by this path or another.
 func (t Target) Declares(spec map[string]any, path string) (declared bool) {
-	rootField(Input{Target: t, Spec: spec}).walk(func(f field) { declared = declared || t.SameSetting(f.path, path) })
+	RootField(Input{Target: t, Spec: spec}).Walk(func(f Field) { declared = declared || t.SameSetting(f.Path, path) })
 	return declared
 }
 
 // Compares reports whether a path is compared at all, and not only sent at creation.
 func (t Target) Compares(path string) bool {
-	return t.Rules == nil || !t.Rules.creationOnly.cover(path)
+	return t.Rules == nil || !t.Rules.CreationOnly.Cover(path)
 }
 
 // Declare returns a copy of a spec that also has this value.

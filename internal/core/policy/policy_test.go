@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 var (
 	noon   = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	orders = resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "orders"}
+	orders = resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "orders"}
 )
 
 func object(t *testing.T, inside string) map[string]any {

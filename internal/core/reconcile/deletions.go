@@ -26,11 +26,12 @@ const (
 // show a restore, a missing backup, or a name that was deleted and used again between two reads. It reports whether the list was complete.
 func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project *state.Project, roots []*state.Status) (complete bool) {
 	after, listedBefore := project.DeletionsAfter[kind]
-	if !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
+	service, lists := s.Services[kind].(cloud.OperationReader)
+	if !lists || !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
 		return false
 	}
 	found, err := timed(ctx, func(ctx context.Context) (cloud.Deletions, error) {
-		return s.Services[kind].Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor))
+		return service.Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor))
 	})
 	settled := s.Now().Add(-entriesArriveIn)
 	passedOn := cmp.Or(after, settled)

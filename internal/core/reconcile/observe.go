@@ -26,7 +26,7 @@ func fetched[T any](ctx context.Context, call func(context.Context) (T, error)) 
 func (w *worker) observe(ctx context.Context, reads facts.Reads, listed *cloud.Resource) *facts.Facts {
 	read := facts.New(reads.Ended)
 	for _, id := range reads.Operations {
-		read.Polled[id] = fetched(ctx, func(ctx context.Context) (audit.Operation, error) { return w.service.Operation(ctx, w.root, id) })
+		read.Polled[id] = fetched(ctx, func(ctx context.Context) (audit.Operation, error) { return cloud.Operation(ctx, w.service, w.root, id) })
 	}
 	for _, name := range reads.Secrets {
 		read.Secrets[name] = w.secretVersion(ctx, name)
@@ -43,7 +43,7 @@ func (w *worker) observe(ctx context.Context, reads facts.Reads, listed *cloud.R
 	case root.Embedded:
 		read.Children = facts.Got(root.Children, nil)
 	case reads.Children && running:
-		read.Children = fetched(ctx, func(ctx context.Context) ([]cloud.Resource, error) { return w.service.Children(ctx, root) })
+		read.Children = fetched(ctx, func(ctx context.Context) ([]cloud.Resource, error) { return cloud.Children(ctx, w.service, root) })
 	}
 	if reads.Backups && read.Root.OK() && root.BackupStart != "" {
 		w.fetch(ctx, decide.Result{Need: facts.NeedBackups}, read)
@@ -57,23 +57,25 @@ func (w *worker) observe(ctx context.Context, reads facts.Reads, listed *cloud.R
 // fetch gets the read that a decision asked for. A call that fails is a fact too.
 func (w *worker) fetch(ctx context.Context, wanted decide.Result, read *facts.Facts) {
 	if wanted.Need&facts.NeedOperations != 0 {
-		read.Operations = fetched(ctx, func(ctx context.Context) ([]audit.Operation, error) { return w.service.Operations(ctx, w.root) })
+		read.Operations = fetched(ctx, func(ctx context.Context) ([]audit.Operation, error) { return cloud.Operations(ctx, w.service, w.root) })
 	}
 	if wanted.Need&facts.NeedBackups != 0 {
-		read.Backups = fetched(ctx, func(ctx context.Context) ([]cloud.Backup, error) { return w.service.Backups(ctx, w.root) })
+		read.Backups = fetched(ctx, func(ctx context.Context) ([]cloud.Backup, error) { return cloud.Backups(ctx, w.service, w.root) })
 	}
 	if wanted.Need&facts.NeedFlags != 0 {
 		read.Flags = fetched(ctx, func(ctx context.Context) (map[string]bool, error) {
-			return w.service.RestartFlags(ctx, read.Root.Value)
+			return cloud.Ask(w.service, func(s cloud.FlagReader) (map[string]bool, error) { return s.RestartFlags(ctx, read.Root.Value) })
 		})
 	}
-	// Only a kind that has backups is asked about them.
-	backups, _ := w.service.(cloud.BackupReader)
 	if wanted.Need&facts.NeedSurvivors != 0 {
-		read.Survivors = fetched(ctx, func(ctx context.Context) (cloud.Survivors, error) { return backups.Survivors(ctx, w.root) })
+		read.Survivors = fetched(ctx, func(ctx context.Context) (cloud.Survivors, error) {
+			return cloud.Ask(w.service, func(s cloud.BackupReader) (cloud.Survivors, error) { return s.Survivors(ctx, w.root) })
+		})
 	}
 	if deleted := wanted.WantedLogs; wanted.Need&facts.NeedLogs != 0 {
-		read.Logs[deleted] = fetched(ctx, func(ctx context.Context) (cloud.Span, error) { return backups.Logs(ctx, w.root, deleted) })
+		read.Logs[deleted] = fetched(ctx, func(ctx context.Context) (cloud.Span, error) {
+			return cloud.Ask(w.service, func(s cloud.BackupReader) (cloud.Span, error) { return s.Logs(ctx, w.root, deleted) })
+		})
 	}
 	if target := wanted.WantedTarget; wanted.Need&facts.NeedTarget != 0 {
 		read.Targets[target] = fetched(ctx, func(ctx context.Context) (cloud.Resource, error) { return w.service.Get(ctx, target) })

@@ -16,9 +16,10 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
-var orders = resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "orders"}
+var orders = resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "orders"}
 
 // world is an engine with everything around it in memory: it is the service, the bus and the one receiver.
 type world struct {
@@ -41,7 +42,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, store: &memory{records: map[string]string{}}, now: time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC), teams: map[string]string{"orders": "a"}}
 	w.Engine = &reconcile.Engine{
-		Store: w.store, Bus: w, Services: cloud.Services{resource.SQLInstance: service{w}}, Secrets: service{w}, Receivers: []reconcile.Receiver{w},
+		Store: w.store, Bus: w, Services: cloud.Services{cloudsql.Instance: service{w}}, Secrets: service{w}, Receivers: []reconcile.Receiver{w},
 		Projects: func(context.Context) ([]string, error) { return []string{"p"}, nil },
 		Env:      facts.Env{Self: "holdfast", Writable: resource.Everywhere()}, Describe: describe,
 		Now: func() time.Time { return w.now }, Random: func() string { return "random" }, Log: slog.New(slog.DiscardHandler),

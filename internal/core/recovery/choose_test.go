@@ -9,11 +9,12 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 var (
 	noon   = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	orders = resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "orders"}
+	orders = resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "orders"}
 )
 
 func at(minutes int) time.Time { return noon.Add(time.Duration(minutes) * time.Minute) }
@@ -27,7 +28,7 @@ func TestChoose(t *testing.T) {
 	daily, final := taken("daily", cloud.Automated, -600), taken("final", cloud.Final, 0)
 	logs := cloud.Span{Earliest: at(-599), Latest: at(-3)}
 	dropped := func(l *Loss) {
-		l.Ref, l.Intact, l.Instance.Gone = orders.Child(resource.SQLDatabase, "shop"), noon, time.Time{}
+		l.Ref, l.Intact, l.Instance.Gone = orders.Child(cloudsql.Database, "shop"), noon, time.Time{}
 	}
 	running := daily
 	running.Orphaned = time.Time{}

@@ -43,7 +43,7 @@ func (r *Ref) identity() []identityPart {
 	if field := r.Kind.ParentField(); field != "" {
 		parts = append(parts, identityPart{field, map[string]*string{"instance": &r.Instance, "cluster": &r.Cluster}[field], plainName})
 	}
-	if d.freeName {
+	if d.FreeName {
 		return append(parts, identityPart{"name", &r.Name, freeName})
 	}
 	return append(parts, identityPart{"name", &r.Name, plainName})
@@ -113,7 +113,7 @@ func (c *checker) exact(v value, want string) {
 func (c *checker) heldRef(v value) Ref {
 	ref, err := ParseRef(v.Text)
 	if err != nil {
-		c.fail(v, "names no resource: write %s", refForms)
+		c.fail(v, "names no resource: write %s", refForms())
 		return Ref{}
 	}
 	if err := ref.Check(); err != nil {

@@ -2,7 +2,6 @@ package resource
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/schema"
@@ -11,30 +10,44 @@ import (
 // Kind is the type of a resource or of a document.
 type Kind string
 
+// These kinds belong to no service, and appear only in audit entries and alerts.
+const (
+	Project Kind = "Project"
+	LogSink Kind = "LogSink"
+)
+
+// definitions are in the order in which they were registered.
+var definitions []*Definition
+
+// Register adds a service's kinds, each parent before its children. It is for the start of a program, since nothing guards the list.
+func Register(kinds ...*Definition) { definitions = append(definitions, kinds...) }
+
 // Definition is all that is known of a kind of resource. It is shared, so callers must not change it.
 type Definition struct {
 	Kind Kind
 	// Parent is empty for the root of a family.
 	Parent Kind
+	// Noun is what a root is called, such as instance.
+	Noun string
 	// Word starts a root's REF, as in sql/P/I, and follows the parent in a child's, as in sql/P/I/users/U.
 	Word string
 	// Located kinds have a location in their identity. A child of one names its parent as cluster, and any other as instance.
 	Located bool
-	// freeName is set if a name may be any printable text.
-	freeName bool
-	// Account marks a database user: it has a host, and an IAM address may be listed in a shorter form.
+	// FreeName is set if a name may be any printable text.
+	FreeName bool
+	// Account marks a login, which has a host and a password.
 	Account bool
+	// Shortens, if set, reports whether the API may list a name in another form.
+	Shortens func(name, listed string) bool
 
 	// APIKind is the kind field of the API's JSON, if it has one.
 	APIKind string
-	// Audited is what audit methods call it: the X of cloudsql.X.delete, or of DeleteX.
-	Audited []string
 	// Imported are its Terraform type, and the start of an API group with a Kubernetes kind.
 	Imported []string
 
-	// schema is nil for a kind that has no document and no status.
-	schema func() *schema.Field
-	rules  *diff.Rules
+	// Schema is nil for a kind that has no document and no status.
+	Schema func() *schema.Field
+	Rules  *diff.Rules
 	Chosen Choices
 	// OptIn is the variable that lists the projects in which it may be written. Without one, the kind is watch-only.
 	OptIn    string
@@ -49,10 +62,12 @@ type Definition struct {
 	NeedsAPI bool
 	// HoldsData is set if only a backup can bring it back. Any other kind is rebuilt from its configuration.
 	HoldsData bool
-	// placeholder names the child that comes with a new parent, and that Terraform removes straight away.
-	placeholder string
-	// builtIn has the names that the service keeps for itself, by the engine of the parent or, under "", for any.
-	builtIn map[string]string
+	// Placeholder names the child that comes with a new parent, and that Terraform removes straight away.
+	Placeholder string
+	// BuiltIn, if set, reports whether the service keeps this name for itself, under a parent that reads so.
+	BuiltIn func(name string, parent map[string]any) bool
+	// NotRebuilt says what stays lost when it is rebuilt from its configuration.
+	NotRebuilt string
 }
 
 // PasswordUse says when a document's passwordSecret applies. It is empty for a kind that has no password.
@@ -92,14 +107,14 @@ func Declarable() (kinds []Kind) {
 }
 
 // HasStatus reports whether resources of the kind are read, remembered and can be declared.
-func (k Kind) HasStatus() bool { return k.Definition().schema != nil }
+func (k Kind) HasStatus() bool { return k.Definition().Schema != nil }
 
 // Schema describes the kind's spec. It is nil for a kind that no document can declare.
 func (k Kind) Schema() *schema.Field {
 	if !k.HasStatus() {
 		return nil
 	}
-	return k.Definition().schema()
+	return k.Definition().Schema()
 }
 
 // ParentField is the field in which a child names its parent. It is empty for a root.
@@ -113,17 +128,16 @@ func (k Kind) ParentField() string {
 	return "instance"
 }
 
-// ListsAs reports whether the API may list the resource with this name as listed. Cloud SQL shortens an IAM user's address.
+// ListsAs reports whether the API may list the resource with this name as listed.
 func (k Kind) ListsAs(name, listed string) bool {
-	rest, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(listed))
-	shortened := ok && strings.Contains(name, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
-	return name == listed || shortened && k.Definition().Account
+	shortens := k.Definition().Shortens
+	return name == listed || shortens != nil && shortens(name, listed)
 }
 
 // DiffTarget is the resource as the differ needs to know it.
 func (r Ref) DiffTarget() diff.Target {
 	return diff.Target{
-		Schema: r.Kind.Schema(), Rules: r.Kind.Definition().rules, Project: r.Project, Instance: r.Instance, Name: r.Name, Host: r.Host,
+		Schema: r.Kind.Schema(), Rules: r.Kind.Definition().Rules, Project: r.Project, Instance: r.Instance, Name: r.Name, Host: r.Host,
 	}
 }
 

@@ -89,7 +89,29 @@ func ParseRef(word string) (Ref, error) {
 	if ref, ok := refFromParts(parts); ok && !slices.Contains(parts, "") {
 		return ref, nil
 	}
-	return Ref{}, fmt.Errorf("%q names no resource: write %s", word, refForms)
+	return Ref{}, fmt.Errorf("%q names no resource: write %s", word, refForms())
+}
+
+// refForms spells out each form of a REF, for an error.
+func refForms() string {
+	var forms []string
+	for _, root := range definitions {
+		if root.Parent != "" {
+			continue
+		}
+		form := Ref{Kind: root.Kind, Project: "PROJECT", Location: "LOCATION", Name: strings.ToUpper(root.Noun)}.String()
+		var children []string
+		for _, child := range definitions {
+			if child.Parent == root.Kind && child.Kind.HasStatus() {
+				children = append(children, "/"+child.Word+"/NAME")
+			}
+		}
+		if children != nil {
+			form += ", optionally with " + strings.Join(children, " or ")
+		}
+		forms = append(forms, form)
+	}
+	return strings.Join(forms, ", or ")
 }
 
 func refFromParts(p []string) (Ref, bool) {
@@ -141,15 +163,13 @@ func (r Ref) Matches(patterns []string) bool {
 
 // IsPlaceholder reports whether r is a child that comes with a new parent, and that Terraform removes straight away.
 func (r Ref) IsPlaceholder() bool {
-	return r.Name != "" && r.Name == r.Kind.Definition().placeholder && r.Host == ""
+	return r.Name != "" && r.Name == r.Kind.Definition().Placeholder && r.Host == ""
 }
 
 // IsBuiltIn reports whether r is the service's own, under a parent that reads so.
 func (r Ref) IsBuiltIn(parent map[string]any) bool {
-	version, _ := parent["databaseVersion"].(string)
-	engine, _, _ := strings.Cut(version, "_")
-	names := r.Kind.Definition().builtIn
-	return slices.Contains(strings.Fields(names[engine]+" "+names[""]), r.Name)
+	isBuiltIn := r.Kind.Definition().BuiltIn
+	return isBuiltIn != nil && isBuiltIn(r.Name, parent)
 }
 
 // ProjectRef names a whole project.

@@ -1,14 +1,11 @@
-// Package schema describes the fields of Cloud SQL and GKE resources, as Google's discovery documents give them.
+// Package schema describes the fields of a service's resources, as Google's discovery documents give them.
 package schema
 
 import (
-	_ "embed" // for the generated tables
 	"slices"
 	"strings"
 	"sync"
 )
-
-//go:generate go run ../../../scripts/schemagen
 
 // Type is the form of a field's value.
 type Type string
@@ -54,24 +51,17 @@ type Field struct {
 	Deprecated, HasDefault bool
 }
 
-var (
-	//go:embed sqladmin.txt
-	sqlAdminTable string
-	//go:embed container.txt
-	containerTable string
+// Table is a service's objects, as scripts/schemagen writes them. It is parsed when first needed.
+type Table struct{ objects func() objects }
 
-	sqlAdmin  = sync.OnceValue(func() objects { return parse(sqlAdminTable) })
-	container = sync.OnceValue(func() objects { return parse(containerTable) })
-)
-
-// SQLAdmin returns an object of sqladmin/v1, such as DatabaseInstance. The table is parsed when first needed.
-func SQLAdmin(name string) func() *Field {
-	return sync.OnceValue(func() *Field { return sqlAdmin().field(name) })
+// NewTable takes the table's text.
+func NewTable(text string) Table {
+	return Table{sync.OnceValue(func() objects { return parse(text) })}
 }
 
-// Container does the same for container/v1.
-func Container(name string) func() *Field {
-	return sync.OnceValue(func() *Field { return container().field(name) })
+// Object returns one object of the API, such as Cluster.
+func (t Table) Object(name string) func() *Field {
+	return sync.OnceValue(func() *Field { return t.objects().field(name) })
 }
 
 // At returns the member at a path whose keys hold no dots, or nil.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // fill gives every pointer, slice and map in a record something to point at.
@@ -69,7 +70,7 @@ func TestACloneSharesOnlyWhatIsReplacedWhole(t *testing.T) {
 func TestAStatusShedsWhatItCanDoWithoutFirst(t *testing.T) {
 	large := map[string]any{"label": strings.Repeat("x", 1000)}
 	for limit, wantConfigs := range map[int]int{5000: 3, 3500: 2, 2000: 1, 1000: 0} {
-		status := Status{Ref: resource.Ref{Kind: resource.SQLInstance}, Live: &Observed{Config: large}, Generations: []Generation{
+		status := Status{Ref: resource.Ref{Kind: cloudsql.Instance}, Live: &Observed{Config: large}, Generations: []Generation{
 			{Deletion: &DeletionRecord{Issued: Issued{Config: large, Children: slices.Repeat([]string{"child"}, 1500)}}},
 			{Deletion: &DeletionRecord{Issued: Issued{Config: large}}},
 		}}

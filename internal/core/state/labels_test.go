@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 func clusterWith(labels map[string]any) *Status {
-	return &Status{Ref: resource.Ref{Kind: resource.GKECluster}, Live: &Observed{Config: map[string]any{"resourceLabels": labels}}}
+	return &Status{Ref: resource.Ref{Kind: gke.Cluster}, Live: &Observed{Config: map[string]any{"resourceLabels": labels}}}
 }
 
 func TestLabelsAloneAreNoNews(t *testing.T) {

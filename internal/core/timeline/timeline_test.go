@@ -9,12 +9,13 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/timeline"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 var (
-	orders      = resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "orders"}
-	shop, carts = orders.Child(resource.SQLDatabase, "shop"), orders.Child(resource.SQLDatabase, "carts")
-	app         = orders.Child(resource.SQLUser, "app")
+	orders      = resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "orders"}
+	shop, carts = orders.Child(cloudsql.Database, "shop"), orders.Child(cloudsql.Database, "carts")
+	app         = orders.Child(cloudsql.User, "app")
 	noon        = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 )
 
@@ -130,7 +131,7 @@ func (f *family) deletions(now int) string {
 }
 
 func TestResolve(t *testing.T) {
-	const database, user = resource.SQLDatabase, resource.SQLUser
+	const database, user = cloudsql.Database, cloudsql.User
 	failed, started := call(audit.Delete, shop, 5, robot), call(audit.Delete, orders, 5, robot)
 	failed.Outcome, started.Outcome, started.End = audit.Failed, audit.Started, time.Time{}
 	namedLikeGKEs := call(audit.Delete, shop, 5, robot)

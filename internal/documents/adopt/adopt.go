@@ -117,7 +117,7 @@ func (a Adopter) family(ctx context.Context, root cloud.Resource) (result Result
 		result.warnf("the children of %s are left out: it is %s", root.Ref, root.Phase)
 		return result
 	}
-	children, err := a.Services[root.Ref.Kind].Children(ctx, root)
+	children, err := cloud.Children(ctx, a.Services[root.Ref.Kind], root)
 	if err != nil {
 		result.failf("cannot list the children of %s: %w", root.Ref, err)
 	}
@@ -130,7 +130,7 @@ func (a Adopter) family(ctx context.Context, root cloud.Resource) (result Result
 }
 
 func (a Adopter) child(ctx context.Context, root cloud.Resource, ref resource.Ref) (result Result) {
-	children, err := a.Services[root.Ref.Kind].Children(ctx, root)
+	children, err := cloud.Children(ctx, a.Services[root.Ref.Kind], root)
 	i := slices.IndexFunc(children, func(child cloud.Resource) bool { return child.Names(child.Ref, ref) })
 	switch {
 	case err != nil:

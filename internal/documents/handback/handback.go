@@ -12,6 +12,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/hcl"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 // Return is one lost resource, and what becomes of it.
@@ -73,7 +75,7 @@ func (r Return) parts(state []importer.Managed) (parts []string) {
 func (r Return) unknown(state []importer.Managed) string {
 	i := slices.IndexFunc(state, func(m importer.Managed) bool { return m.Ref == r.Lost.Root() })
 	text := hcl.Commentf("This state has no address for %s.", r.Lost)
-	if r.Lost.Kind == resource.GKENodePool && i >= 0 {
+	if r.Lost.Kind == gke.NodePool && i >= 0 {
 		text += hcl.Commentf("If a node_pool block of %s declares it, add node_pool to that resource's ignore_changes, or the cluster may be replaced.", state[i].Address)
 	}
 	return text +
@@ -123,7 +125,7 @@ func (r Return) edits(m importer.Managed, address string) (text string) {
 		text += hcl.Commentf("In %s, unless it refers to the primary's resource, set: master_instance_name = %s", address, hcl.Quote(r.Primary.Name))
 	}
 	ignored := slices.DeleteFunc(slices.Clone(unread), func(name string) bool { return !m.Has[name] })
-	if r.As.Kind == resource.GKECluster || r.As.Kind == resource.GKENodePool {
+	if r.As.Kind == gke.Cluster || r.As.Kind == gke.NodePool {
 		ignored = append(ignored, "initial_node_count")
 	}
 	// An import records only the cluster's name, and the provider takes the id for another cluster.
@@ -139,13 +141,13 @@ func (r Return) edits(m importer.Managed, address string) (text string) {
 func importBlock(address string, m importer.Managed, as resource.Ref) string {
 	var id []string
 	switch as.Kind {
-	case resource.SQLInstance:
+	case cloudsql.Instance:
 		id = []string{"projects", as.Project, "instances", as.Name}
-	case resource.SQLDatabase:
+	case cloudsql.Database:
 		id = []string{"projects", as.Project, "instances", as.Instance, "databases", m.Ref.Name}
-	case resource.SQLUser:
+	case cloudsql.User:
 		id = []string{as.Project, as.Instance, m.Host, m.Ref.Name}
-	case resource.GKECluster:
+	case gke.Cluster:
 		id = []string{"projects", as.Project, "locations", as.Location, "clusters", as.Name}
 	default:
 		id = []string{as.Project, as.Location, as.Cluster, as.Name}

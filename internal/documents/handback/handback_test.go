@@ -6,13 +6,15 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 func TestBlocks(t *testing.T) {
-	old := resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "old"}
-	copied := resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "new"}
-	cluster := resource.Ref{Kind: resource.GKECluster, Project: "p", Location: "l", Name: "c"}
-	user, pool := old.Child(resource.SQLUser, `${a}"`), cluster.Child(resource.GKENodePool, "web")
+	old := resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "old"}
+	copied := resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "new"}
+	cluster := resource.Ref{Kind: gke.Cluster, Project: "p", Location: "l", Name: "c"}
+	user, pool := old.Child(cloudsql.User, `${a}"`), cluster.Child(gke.NodePool, "web")
 	at := func(address string, ref resource.Ref) []importer.Managed {
 		return []importer.Managed{{Address: address, Ref: ref}}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 const (
@@ -160,7 +162,7 @@ func TestEveryRenameLeadsToAField(t *testing.T) {
 			visit(p.member(name, field))
 		}
 	}
-	for _, kind := range []resource.Kind{resource.SQLInstance, resource.GKECluster, resource.GKENodePool} {
+	for _, kind := range []resource.Kind{cloudsql.Instance, gke.Cluster, gke.NodePool} {
 		visit(place{field: kind.Schema()})
 	}
 	if len(unreached) > 0 {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 // asSent does to a converted spec what its tool does on the way to the API. All but classic Crossplane go through Terraform's provider.
@@ -15,7 +15,7 @@ func (w *walk) asSent(spec map[string]any) {
 	for _, path := range []string{"config", "nodeConfig", "autoscaling.autoprovisioningNodePoolDefaults"} {
 		nodes, _ := schema.Get(spec, path).(map[string]any)
 		if nodes["oauthScopes"] != nil {
-			nodes["oauthScopes"] = diff.ExpandScopes(nodes["oauthScopes"])
+			nodes["oauthScopes"] = gke.ExpandScopes(nodes["oauthScopes"])
 		}
 		if w.from.tool != classic {
 			dropUnusedAccelerators(nodes)

@@ -7,12 +7,14 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 func TestOnlyTheResourceItselfIsCompared(t *testing.T) {
 	const instance = "{kind: 'sql#instance', name: a, settings: {tier: t}}"
-	sql := resource.Ref{Kind: resource.SQLInstance, Project: "p", Name: "a"}
-	pool := resource.Ref{Kind: resource.GKENodePool, Project: "p", Location: "l", Cluster: "a", Name: "a"}
+	sql := resource.Ref{Kind: cloudsql.Instance, Project: "p", Name: "a"}
+	pool := resource.Ref{Kind: gke.NodePool, Project: "p", Location: "l", Cluster: "a", Name: "a"}
 	for name, c := range map[string]struct {
 		ref           resource.Ref
 		text, refusal string

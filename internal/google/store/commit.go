@@ -193,7 +193,7 @@ func (t *tx) CommitIntent(family *state.Family) error {
 	writes := t.writes()
 	var response firestore.CommitResponse
 	err := t.store.client.RunTransaction(ctx, func(ctx context.Context, transaction *firestore.Transaction) error {
-		unknown, err := t.store.unknownKinds(ctx)
+		unknown, err := t.store.unknownKinds(ctx, resource.DocumentKinds())
 		if err != nil {
 			return err
 		}

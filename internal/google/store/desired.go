@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"cloud.google.com/go/firestore"
 
@@ -72,26 +73,38 @@ func documentsOn(root resource.Ref, found []*firestore.DocumentSnapshot) []resou
 	})
 }
 
-// unknownKinds reads all the documents only if the counts show one with no kind, which no query can ask for.
-func (s *Store) unknownKinds(ctx context.Context) ([]resource.Document, error) {
-	var all, known int64
+// These are the most values that Firestore takes in a filter of each sort.
+const (
+	maxIn    = 30
+	maxNotIn = 10
+)
+
+// unknownKinds reads all the documents only if the counts show one that the query for unknown kinds has not found.
+// No query can ask for a document with no kind, or leave out more than maxNotIn kinds.
+func (s *Store) unknownKinds(ctx context.Context, kinds []string) ([]resource.Document, error) {
+	var all int64
+	var known atomic.Int64
 	var found []*firestore.DocumentSnapshot
-	err := together(
-		func() (err error) { all, err = count(ctx, s.desired().Query); return err },
-		func() (err error) {
-			known, err = count(ctx, s.desired().Where("kind", "in", resource.DocumentKinds()))
+	calls := []func() error{func() (err error) { all, err = count(ctx, s.desired().Query); return err }}
+	for some := range slices.Chunk(kinds, maxIn) {
+		calls = append(calls, func() error {
+			n, err := count(ctx, s.desired().Where("kind", "in", some))
+			known.Add(n)
 			return err
-		},
-		func() (err error) {
-			found, err = s.desired().Where("kind", "not-in", resource.DocumentKinds()).Documents(ctx).GetAll()
+		})
+	}
+	if len(kinds) <= maxNotIn {
+		calls = append(calls, func() (err error) {
+			found, err = s.desired().Where("kind", "not-in", kinds).Documents(ctx).GetAll()
 			return err
-		},
-	)
-	if err == nil && all != known+int64(len(found)) {
+		})
+	}
+	err := together(calls...)
+	if err == nil && all != known.Load()+int64(len(found)) {
 		found, err = s.desired().Documents(ctx).GetAll()
 	}
 	return decodeDocuments(slices.DeleteFunc(found, func(snapshot *firestore.DocumentSnapshot) bool {
-		return slices.Contains(resource.DocumentKinds(), field[string](snapshot, "kind"))
+		return slices.Contains(kinds, field[string](snapshot, "kind"))
 	})), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -17,12 +18,13 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 var (
 	noon   = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	orders = resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"}
-	shop   = resource.Ref{Kind: resource.SQLDatabase, Project: "acme-prod", Instance: "orders", Name: "shop"}
+	orders = resource.Ref{Kind: cloudsql.Instance, Project: "acme-prod", Name: "orders"}
+	shop   = resource.Ref{Kind: cloudsql.Database, Project: "acme-prod", Instance: "orders", Name: "shop"}
 )
 
 // open uses Google's emulator if FIRESTORE_EMULATOR_HOST names one, in a project of the test's own.
@@ -134,7 +136,7 @@ func TestAFailedUpdateStoresNothing(t *testing.T) {
 
 func TestANewerFormatIsNeverWrittenOverAndHidesNoOther(t *testing.T) {
 	s := open(t)
-	other := resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "other"}
+	other := resource.Ref{Kind: cloudsql.Instance, Project: "acme-prod", Name: "other"}
 	must(t, change(t.Context(), s, other, func(f *state.Family) { f.Ensure(other).Seen = true }))
 	_, err := s.doc(statusID(orders)).Set(t.Context(), map[string]any{formatField: Format + 1, familyField: orders.String()})
 	must(t, err)
@@ -262,4 +264,21 @@ func TestAnEntryReadsItsHeadAndItsOperation(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestADocumentOfAnUnknownKindIsFoundAmongAnyNumberOfKinds(t *testing.T) {
+	s, kinds := open(t), []string{}
+	for i := range 35 {
+		kinds = append(kinds, fmt.Sprint("Kind", i))
+	}
+	for id, kind := range map[string]string{"first": "Kind0", "misspelt": "Knd0"} {
+		_, err := s.desired().Doc(id).Set(t.Context(), map[string]any{"kind": kind})
+		must(t, err)
+	}
+	for _, n := range []int{10, 11, 35} {
+		found, err := s.unknownKinds(t.Context(), kinds[:n])
+		if must(t, err); len(found) != 1 || found[0].ID != "misspelt" {
+			t.Errorf("among %d kinds it found %v", n, found)
+		}
+	}
 }

@@ -117,7 +117,7 @@ func (t *tx) AssumeNew(alertKey string) {
 func (t *tx) UnknownKinds() ([]resource.Document, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, callTimeout)
 	defer cancel()
-	documents, err := t.store.unknownKinds(ctx)
+	documents, err := t.store.unknownKinds(ctx, resource.DocumentKinds())
 	t.unknownKinds = &documents
 	return documents, err
 }

@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	_ "github.com/holdfast/holdfast/internal/service" // The filter is made from the list of services.
 )
 
 // Log writes an entry to the audit log, as the fake services do. The sink's
@@ -105,12 +108,7 @@ func readEntry(entry []byte) logEntry {
 	return e
 }
 
-var (
-	sqlResources = regexp.MustCompile(`^cloudsql[.](instances|databases|users|backupRuns|backups)[.]`)
-	sqlNoise     = regexp.MustCompile(`[.](get.*|list.*|connect|login|query|executeSql|export|automatedBackup)$`)
-	gkeReads     = regexp.MustCompile(`[.](Get|List|Check|Fetch)[A-Za-z]*$`)
-	sinkChanges  = regexp.MustCompile(`[.](DeleteSink|UpdateSink)$`)
-)
+var sinkChanges = regexp.MustCompile(`[.](DeleteSink|UpdateSink)$`)
 
 // passesFilter is the filter of a deployment's sink.
 func (e logEntry) passesFilter() bool {
@@ -118,14 +116,11 @@ func (e logEntry) passesFilter() bool {
 		return false
 	}
 	switch method := e.ProtoPayload.MethodName; e.ProtoPayload.ServiceName {
-	case "cloudsql.googleapis.com":
-		return sqlResources.MatchString(method) && !sqlNoise.MatchString(method)
-	case "container.googleapis.com":
-		return !gkeReads.MatchString(method)
 	case "cloudresourcemanager.googleapis.com":
 		return strings.Contains(method, "DeleteProject")
 	case "logging.googleapis.com":
 		return sinkChanges.MatchString(method)
+	default:
+		return audit.Exports(e.ProtoPayload.ServiceName, method)
 	}
-	return false
 }

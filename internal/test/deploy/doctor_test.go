@@ -15,7 +15,7 @@ import (
 
 func sinkWith(changes object) object {
 	sink := object{
-		"destination": "pubsub.googleapis.com/" + sandbox.AuditTopic, "filter": audit.SinkFilter,
+		"destination": "pubsub.googleapis.com/" + sandbox.AuditTopic, "filter": audit.SinkFilter(),
 		"includeChildren": true, "writerIdentity": sandbox.SinkWriter,
 	}
 	maps.Copy(sink, changes)
@@ -92,7 +92,7 @@ func TestEachBreakageIsNamed(t *testing.T) {
 		"the sink goes elsewhere":   {nil, object{sandbox.Sink: sinkWith(object{"destination": "storage.googleapis.com/b"})}, org, "sink", failed, "sends to storage.googleapis.com/b"},
 		"the sink has an exclusion": {nil, object{sandbox.Sink: sinkWith(object{"exclusions": []object{{"name": "x"}}})}, org, "sink", failed, "--clear-exclusions"},
 		"the sink has no children":  {nil, object{sandbox.Sink: sinkWith(object{"includeChildren": false})}, org, "sink", failed, "--include-children"},
-		"the filter is respaced":    {nil, object{sandbox.Sink: sinkWith(object{"filter": audit.SinkFilter + "\n"})}, org, "sink", ok, ""},
+		"the filter is respaced":    {nil, object{sandbox.Sink: sinkWith(object{"filter": audit.SinkFilter() + "\n"})}, org, "sink", ok, ""},
 		"the writer cannot publish": {nil, object{topicPolicy: nil}, org, "sink", failed, "gcloud pubsub topics add-iam-policy-binding " + sandbox.AuditTopic + " --member=" + sandbox.SinkWriter},
 		"the writer inherits":       {nil, object{topicPolicy: nil, home + policy: object{"bindings": bound("roles/pubsub.publisher", sandbox.SinkWriter)}}, org, "sink", ok, ""},
 		"the topic is unreadable":   {nil, object{topicPolicy: errDenied}, org, "sink", unknown, ""},
@@ -161,7 +161,7 @@ func TestTheFilterSurvivesTheShell(t *testing.T) {
 	fix := want(t, w.examine(), org, "sink", doctor.Failed, "another filter").Fix
 	output, err := exec.CommandContext(t.Context(), "sh", "-c", `gcloud() { printf '%s\n' "$@"; }; `+fix).Output()
 	must(t, err)
-	if filter := "--log-filter=" + strings.Join(strings.Fields(audit.SinkFilter), " "); !slices.Contains(strings.Split(string(output), "\n"), filter) {
+	if filter := "--log-filter=" + strings.Join(strings.Fields(audit.SinkFilter()), " "); !slices.Contains(strings.Split(string(output), "\n"), filter) {
 		t.Errorf("gcloud was given\n%s\nwithout %s", output, filter)
 	}
 }

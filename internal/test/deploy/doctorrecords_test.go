@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 	"github.com/holdfast/holdfast/internal/tools/doctor"
 )
 
@@ -46,7 +47,7 @@ func TestAStalledTickIsFound(t *testing.T) {
 		w := deploy(t, nil)
 		must(t, w.Apply(t.Context(), "kind: SQLInstance\nproject: acme-prod\nname: orders"))
 		must(t, w.Advance(t.Context(), 0))
-		err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).Release(t.Context(), resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"})
+		err := reconcile.ForCommands(w.Records, notify.Describe, w.Now()).Release(t.Context(), resource.Ref{Kind: cloudsql.Instance, Project: "acme-prod", Name: "orders"})
 		must(t, err)
 		want(t, w.examineAt(w.Now().Add(6*time.Minute)), home, "heartbeat", doctor.Failed, "sql/acme-prod/orders")
 	})

@@ -20,6 +20,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 type function struct {
@@ -59,8 +61,8 @@ func TestTheCodeReadsEveryVariableThatTheModuleSets(t *testing.T) {
 		if len(config.Receivers) != 2 || len(config.Receivers[0].Labels["team"]) != 1 || !strings.HasPrefix(config.Self, "holdfast-reconciler@") {
 			t.Errorf("%s has receivers %v and self %s", name, config.Receivers, config.Self)
 		}
-		for kind, want := range map[resource.Kind]bool{resource.SQLInstance: !alerter, resource.SQLUser: false, resource.GKECluster: !alerter} {
-			if config.MayWrite(resource.Ref{Kind: kind, Project: "acme-prod"}) != want {
+		for kind, want := range map[resource.Kind]bool{cloudsql.Instance: !alerter, cloudsql.User: false, gke.Cluster: !alerter} {
+			if config.Writable.Allows(kind, "acme-prod") != want {
 				t.Errorf("%s: may write a %s in acme-prod should be %t", name, kind, want)
 			}
 		}
@@ -95,7 +97,7 @@ func TestTheArchiveRunsAsTheModuleDeploysIt(t *testing.T) {
 	}
 
 	invoke("OnAuditEvent", pubsubBody(deletion))
-	alerts, err := stored.Alerts(t.Context(), resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"})
+	alerts, err := stored.Alerts(t.Context(), resource.Ref{Kind: cloudsql.Instance, Project: "acme-prod", Name: "orders"})
 	if err != nil || len(alerts) != 1 {
 		t.Fatalf("the deletion raised %v, error %v", alerts, err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 type fields struct {
@@ -46,7 +47,7 @@ func TestEveryQueryHasItsIndex(t *testing.T) {
 	})
 	must(t, err)
 	defer opened.Close()
-	for _, ref := range []resource.Ref{{}, {Kind: resource.SQLInstance, Project: "acme-prod", Name: "orders"}} {
+	for _, ref := range []resource.Ref{{}, {Kind: cloudsql.Instance, Project: "acme-prod", Name: "orders"}} {
 		callEveryMethod(t, reflect.ValueOf(opened), ref)
 	}
 	for _, known := range []store.Index{{Collection: "status", Field: "due"}, {Collection: "history", Field: "time"}, {Collection: "desired", Field: "cluster"}} {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
-	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/service/clients"
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 type roles struct {
@@ -27,13 +27,13 @@ type roles struct {
 
 func TestRolesHoldExactlyWhatTheTransportAllows(t *testing.T) {
 	needed := map[string][]string{"Discover": gcp.Permissions(gcp.ProjectRoutes)}
-	for _, role := range services.Roles {
+	for _, role := range clients.Roles() {
 		needed[strings.TrimPrefix(role.Name, "holdfast")] = slices.DeleteFunc(slices.Clone(role.Permissions), func(name string) bool {
 			return slices.Contains(needed["Read"], name)
 		})
 	}
 	module := data[roles](t, "roles.json")
-	for _, name := range gcp.Permissions(slices.Concat(cloudsql.Routes, gke.Routes)) {
+	for _, name := range gcp.Permissions(slices.Concat(sqlclient.Routes, gkeclient.Routes)) {
 		if !slices.Contains(slices.Concat(slices.Collect(maps.Values(module.Custom))...), name) {
 			t.Errorf("no role holds %s", name)
 		}
@@ -68,7 +68,7 @@ func TestRoutesAreThoseOfGooglesDiscoveryDocuments(t *testing.T) {
 	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "google.golang.org/api").Output()
 	must(t, err)
 	placeholder := regexp.MustCompile(`\{\w+\}`)
-	for api, routes := range map[string][]gcp.Route{"sqladmin": slices.Concat(cloudsql.Routes, cloudsql.RestoreRoutes), "container": gke.Routes} {
+	for api, routes := range map[string][]gcp.Route{"sqladmin": slices.Concat(sqlclient.Routes, sqlclient.RestoreRoutes), "container": gkeclient.Routes} {
 		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), api, "v1", api+"-api.json"))
 		must(t, err)
 		var known []string

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // incident is one person's updates to some instances, and then their deletion. Its project and principal are its own,
@@ -124,7 +125,7 @@ func (in *incident) scope() resource.Ref {
 	if in.instances > 1 {
 		return resource.Ref{}
 	}
-	return resource.Ref{Kind: resource.SQLInstance, Project: in.project, Name: "db-0"}
+	return resource.Ref{Kind: cloudsql.Instance, Project: in.project, Name: "db-0"}
 }
 
 // finish waits for the entries and for each deletion's alert, which is what it times, and then checks the history.

@@ -9,13 +9,14 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func TestADocumentTriggersItsFunctionBeforeAdvanceReturns(t *testing.T) {
 	d, ctx := deployed(t), t.Context()
 	must(t, d.Apply(ctx, "{kind: SQLInstance, project: acme-prod, name: absent, spec: {settings: {tier: db-f1-micro}}}"))
 	must(t, d.Advance(ctx, 0))
-	statuses, err := d.Records.Statuses(ctx, resource.Ref{Kind: resource.SQLInstance, Project: "acme-prod", Name: "absent"})
+	statuses, err := d.Records.Statuses(ctx, resource.Ref{Kind: cloudsql.Instance, Project: "acme-prod", Name: "absent"})
 	if err != nil || len(statuses) != 1 || statuses[0].State != state.Missing {
 		t.Errorf("statuses %+v, error %v", statuses, err)
 	}

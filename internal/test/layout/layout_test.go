@@ -28,9 +28,10 @@ var listed = sync.OnceValues(func() ([]byte, error) {
 func packages(t *testing.T, pattern string) (found []goPackage) {
 	t.Helper()
 	output, err := listed()
+	prefix := strings.TrimSuffix(pattern, "...")
 	for decoder := json.NewDecoder(bytes.NewReader(output)); err == nil && decoder.More(); {
 		var p goPackage
-		if err = decoder.Decode(&p); strings.HasPrefix(p.ImportPath+"/", internal+strings.TrimSuffix(pattern, "...")) {
+		if err = decoder.Decode(&p); p.ImportPath == internal+pattern || prefix != pattern && strings.HasPrefix(p.ImportPath+"/", internal+prefix) {
 			found = append(found, p)
 		}
 	}
@@ -40,21 +41,28 @@ func packages(t *testing.T, pattern string) (found []goPackage) {
 	return found
 }
 
+var pureService = regexp.MustCompile("^" + internal + "service(/cloudsql|/gke)?$")
+
 func TestEachFolderImportsOnlyThoseBeneathIt(t *testing.T) {
 	for pattern, allowed := range map[string]string{
-		"core/...":        "core/",
-		"notify/...":      "core/|google/logging",
-		"google/...":      "core/|google/|notify",
-		"documents/...":   "core/|documents/",
-		"sandbox/fake...": "sandbox/fakeapi",
-		"tools/...":       "core/|documents/|google/|notify|sandbox|tools/",
-		"cli/command":     "core/|documents/|tools/terminal",
-		"cli/connect":     "core/|documents/|google/|notify|tools/|cli/command",
+		"core/...":         "core/",
+		"service/cloudsql": "core/",
+		"service/gke":      "core/",
+		"service/...":      "core/|google/gcp|service",
+		"notify/...":       "core/|google/logging",
+		"google/...":       "core/|google/|notify",
+		"documents/...":    "core/|documents/|service/(cloudsql|gke)$",
+		"sandbox/fake...":  "sandbox/fakeapi",
+		"tools/...":        "core/|documents/|google/|notify|sandbox|service|tools/",
+		"cli/command":      "core/|documents/|service$|tools/terminal",
+		"cli/connect":      "core/|documents/|google/|notify|service/clients|tools/|cli/command",
 	} {
 		for _, p := range packages(t, pattern) {
 			imports := p.Imports
 			if pattern == "core/..." {
-				imports = slices.Concat(imports, p.TestImports, p.XTestImports)
+				// Its tests may use the services' pure parts, and nothing else outside it.
+				imports = slices.DeleteFunc(slices.Concat(p.TestImports, p.XTestImports), pureService.MatchString)
+				imports = append(imports, p.Imports...)
 			}
 			for _, path := range imports {
 				if strings.Contains(path, "/holdfast") && !regexp.MustCompile("^"+internal+"("+allowed+")").MatchString(path) {
@@ -68,11 +76,16 @@ func TestEachFolderImportsOnlyThoseBeneathIt(t *testing.T) {
 // pure are the libraries that the core may use. None of them reaches a file or the network.
 var pure = regexp.MustCompile(`^(go.yaml.in/yaml/|golang.org/x/(text|sync)/|github.com/(valyala/fastjson|agnivade/levenshtein)$|` + internal + `)`)
 
+// quotesCommands is true of the library with which a service words its commands. The core words none.
+func quotesCommands(p goPackage, path string) bool {
+	return pureService.MatchString(p.ImportPath) && path == "al.essio.dev/pkg/shellescape"
+}
+
 func TestTheCoreHasNoClientNoIOAndNoClock(t *testing.T) {
 	outside, clock := regexp.MustCompile(`^(os|net$|net/http|io/fs|syscall|crypto/rand|math/rand)`), regexp.MustCompile(`\btime\.(Now|Since|Until|Sleep|After|Tick)\(`)
-	for _, p := range packages(t, "core/...") {
+	for _, p := range slices.Concat(packages(t, "core/..."), packages(t, "service/cloudsql"), packages(t, "service/gke")) {
 		for _, path := range p.Imports {
-			if first, _, _ := strings.Cut(path, "/"); outside.MatchString(path) || strings.Contains(first, ".") && !pure.MatchString(path) {
+			if first, _, _ := strings.Cut(path, "/"); outside.MatchString(path) || strings.Contains(first, ".") && !pure.MatchString(path) && !quotesCommands(p, path) {
 				t.Errorf("%s imports %s", p.ImportPath, path)
 			}
 		}

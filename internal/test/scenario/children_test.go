@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 const (
@@ -26,8 +26,8 @@ func withChildrenIn(w *world) *world {
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: planted-by-hand}")
 	w.Secrets.Add(project, "app", "planted-first")
 	w.apply("[" + instanceDoc("orders", "mode: enforce, allow: [create], spec: {settings: {"+backupsAtTwo+"}}") + "," +
-		childDoc(resource.SQLDatabase, "shop", "mode: enforce, allow: [create], spec: {charset: utf8}") + "," +
-		childDoc(resource.SQLUser, "app", withSecret+", allow: [create]") + "]")
+		childDoc(cloudsql.Database, "shop", "mode: enforce, allow: [create], spec: {charset: utf8}") + "," +
+		childDoc(cloudsql.User, "app", withSecret+", allow: [create]") + "]")
 	w.advance(5 * time.Minute)
 	for _, ref := range []string{orders, shop, app} {
 		w.wantState(ref, state.InSync)
@@ -119,9 +119,9 @@ func TestAStoppedInstancesChildrenAreNotGone(t *testing.T) {
 func TestCreationHappensOnceParentsFirst(t *testing.T) {
 	w := newWorld(t)
 	w.Secrets.Add(project, "app", "planted-first")
-	w.apply("[" + childDoc(resource.SQLUser, "app", withSecret+", allow: [create]") + "," +
-		childDoc(resource.SQLUser, "report", "mode: enforce, allow: [create]") + "," +
-		childDoc(resource.SQLDatabase, "shop", "mode: enforce, allow: [create]") + "," +
+	w.apply("[" + childDoc(cloudsql.User, "app", withSecret+", allow: [create]") + "," +
+		childDoc(cloudsql.User, "report", "mode: enforce, allow: [create]") + "," +
+		childDoc(cloudsql.Database, "shop", "mode: enforce, allow: [create]") + "," +
 		instanceDoc("orders", "mode: enforce, allow: [create], spec: {region: europe-west1, databaseVersion: MYSQL_8_0, settings: {tier: db-f1-micro}}") + "]")
 	w.advance(3 * time.Hour)
 	w.wantWrites(4)
@@ -153,8 +153,8 @@ func TestUsersAreMatchedByHostAndByShortenedName(t *testing.T) {
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, host: '%', password: one}")
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, host: 10.0.0.1, password: two}")
 	w.sql(person, http.MethodPost, "/orders/users", "{name: dev@example.com, type: CLOUD_IAM_USER}")
-	w.apply("[" + childDoc(resource.SQLUser, "app", "mode: enforce, allow: [create], spec: {host: 10.0.0.1}") + "," +
-		childDoc(resource.SQLUser, person, "mode: enforce, allow: [create], spec: {type: CLOUD_IAM_USER}") + "]")
+	w.apply("[" + childDoc(cloudsql.User, "app", "mode: enforce, allow: [create], spec: {host: 10.0.0.1}") + "," +
+		childDoc(cloudsql.User, person, "mode: enforce, allow: [create], spec: {type: CLOUD_IAM_USER}") + "]")
 	w.advance(day)
 	w.wantWrites(0)
 	w.wantState(app, state.Unmanaged)

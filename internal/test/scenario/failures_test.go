@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // These scenarios are about not getting stuck: each has a state that Holdfast must leave by itself.
@@ -165,7 +165,7 @@ func TestAParentStoppedDuringAChildsWriteIsStartedAgain(t *testing.T) {
 	w.Secrets.Add(project, "app", "planted-second")
 	w.failing("PUT", fakeapi.Fault{LoseReply: true})
 	w.HoldAudit()
-	w.apply(childDoc(resource.SQLUser, "app", withSecret))
+	w.apply(childDoc(cloudsql.User, "app", withSecret))
 	w.patch(robot, "activationPolicy: NEVER")
 	w.ReleaseAudit(nil)
 	w.advance(20 * time.Minute)

@@ -12,10 +12,10 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 	"github.com/holdfast/holdfast/internal/tools/doctor"
 	"github.com/holdfast/holdfast/internal/tools/ui"
 )
@@ -85,7 +85,7 @@ func TestTombstonesCostNoReads(t *testing.T) {
 	}
 
 	for _, name := range []string{"first", "old7"} {
-		w.apply(childDoc(resource.SQLDatabase, name, "mode: enforce, allow: [create]"))
+		w.apply(childDoc(cloudsql.Database, name, "mode: enforce, allow: [create]"))
 		w.advance(10 * time.Minute)
 		w.wantState(orders+"/databases/"+name, state.Deleted)
 	}

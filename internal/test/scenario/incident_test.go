@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // count returns how many messages have the phrase in their first line, and how many ids those have between them.
@@ -29,7 +29,7 @@ func TestATeardownIsOneIncidentThatEndsWithItsLastAlert(t *testing.T) {
 	w.sql(person, http.MethodPost, "/orders/databases", "{name: shop}")
 	w.advance(time.Minute)
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: x}")
-	w.apply("[" + childDoc(resource.SQLDatabase, "shop", "") + ", " + childDoc(resource.SQLUser, "app", "") + "]")
+	w.apply("[" + childDoc(cloudsql.Database, "shop", "") + ", " + childDoc(cloudsql.User, "app", "") + "]")
 	w.advance(time.Minute)
 	w.sql(person, http.MethodPost, "/orders/backupRuns", "{}")
 	w.advance(5 * time.Minute)

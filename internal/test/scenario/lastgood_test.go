@@ -17,8 +17,8 @@ import (
 
 const office = "ipConfiguration: {sslMode: ENCRYPTED_ONLY, authorizedNetworks: [{value: 192.0.2.0/24}]}"
 
-// sabotage weakens an instance step by step, with a read after each.
-func (w *world) sabotage(name string) {
+// sabotage weakens orders step by step, with a read after each.
+func (w *world) sabotage() {
 	for _, settings := range []string{
 		"ipConfiguration: {authorizedNetworks: [{value: 192.0.2.0/24}, {value: 198.51.100.7/32}]}",
 		"ipConfiguration: {authorizedNetworks: [{value: 192.0.2.0/24}, {value: 198.51.100.7/32}, {value: 0.0.0.0/0}]}",
@@ -26,7 +26,7 @@ func (w *world) sabotage(name string) {
 		"backupConfiguration: {backupRetentionSettings: {retainedBackups: 2}, transactionLogRetentionDays: 1}",
 		"deletionProtectionEnabled: false",
 	} {
-		w.sql(robot, http.MethodPatch, "/"+name, "{settings: {"+settings+"}}")
+		w.sql(robot, http.MethodPatch, "/orders", "{settings: {"+settings+"}}")
 		w.advance(2 * time.Minute)
 	}
 }
@@ -93,7 +93,7 @@ func TestSabotageDoesNotComeBack(t *testing.T) {
 	for name, kept := range map[string]string{"from a backup that is older": retained + daily, "from a final backup": finalBackup + daily, "from a clone": retained + withLogs} {
 		t.Run(name, func(t *testing.T) {
 			w := withShop(t, kept+", deletionProtectionEnabled: true, "+office)
-			w.sabotage("orders")
+			w.sabotage()
 			if !strings.Contains(name, "clone") {
 				w.patch(robot, "backupConfiguration: {enabled: false}")
 			}
@@ -173,7 +173,7 @@ func TestAnOpenedClusterComesBackClosed(t *testing.T) {
 
 func TestTheCopyOfADatabaseIsNotLeftOpen(t *testing.T) {
 	w := withShop(t, withLogs+", deletionProtectionEnabled: true, "+office)
-	w.sabotage("orders")
+	w.sabotage()
 	w.drop("/orders/databases/shop")
 	plan := w.recover(0, shopDatabase, "--run", "--yes")
 	if got := state.Canonical(schema.Get(w.instance(path.Base(plan.Target)), "settings.ipConfiguration")); strings.Contains(got, "0.0.0.0/0") || strings.Contains(got, "UNENCRYPTED") {

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 // These outlast the sweep's hourly and daily checks.
@@ -91,7 +91,7 @@ func (d deletable) replace(w *world, createIsLost bool) {
 func (w *world) wantAbout(alert *state.Alert, ref string, mayLackName bool) {
 	w.t.Helper()
 	want := w.ref(ref)
-	unnamed := alert.Name == "" && alert.Kind == want.Kind && alert.Root() == want.Root() && want.Kind != resource.GKENodePool
+	unnamed := alert.Name == "" && alert.Kind == want.Kind && alert.Root() == want.Root() && want.Kind != gke.NodePool
 	if alert.Ref != want && (!mayLackName || !unnamed) {
 		w.t.Errorf("the alert is on %s, want %s: %s", alert.Ref, ref, alert.Summary)
 	}

@@ -17,10 +17,10 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli"
 	"github.com/holdfast/holdfast/internal/core/diff"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
@@ -96,7 +96,7 @@ func lostInstance(t *testing.T) (*world, []string, func()) {
 	w.patch(person, "userLabels: {stale: null, team: shop}, ipConfiguration: {authorizedNetworks: []}")
 	w.sql(person, http.MethodPost, "/orders/users", "{name: later, password: second}")
 	w.apply(instanceDoc("orders", "mode: enforce, spec: {settings: {userLabels: {team: shop}}}"))
-	w.apply(childDoc(resource.SQLDatabase, "shop", "mode: enforce"))
+	w.apply(childDoc(cloudsql.Database, "shop", "mode: enforce"))
 	before := w.status(orders).Live.Config["settings"].(object)
 	w.delete(robot, "/orders/databases/shop")
 	w.drop("/orders")
@@ -129,7 +129,7 @@ func lostDatabase(t *testing.T) (*world, []string, func()) {
 func sabotagedInstance(t *testing.T) (*world, []string, func()) {
 	w := withShop(t, retained+withLogs+", deletionProtectionEnabled: true, "+office)
 	w.addReplica("orders-ro", "orders")
-	w.sabotage("orders")
+	w.sabotage()
 	w.drop("/orders-ro")
 	w.drop("/orders")
 	return w, []string{orders}, func() {
@@ -141,7 +141,7 @@ func sabotagedInstance(t *testing.T) (*world, []string, func()) {
 func lostUser(t *testing.T) (*world, []string, func()) {
 	w := withShop(t, "")
 	w.Secrets.Add(project, "app", "from the secret")
-	w.apply(childDoc(resource.SQLUser, "app", "passwordSecret: projects/acme-prod/secrets/app"))
+	w.apply(childDoc(cloudsql.User, "app", "passwordSecret: projects/acme-prod/secrets/app"))
 	w.drop("/orders/users?name=app")
 	return w, []string{orders + "/users/app"}, func() {
 		w.wantState(orders+"/users/app", state.InSync)

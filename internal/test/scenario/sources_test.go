@@ -194,7 +194,7 @@ func TestARestoreOverProductionOffersWhatIsReallyLeft(t *testing.T) {
 
 func TestAnUnfinishedRecoveryIsToldOf(t *testing.T) {
 	w := withShop(t, retained+withLogs+", deletionProtectionEnabled: true, "+office)
-	w.sabotage("orders")
+	w.sabotage()
 	w.drop("/orders")
 	pasted := w.deletionOf(orders).Command
 	ctx, kill := context.WithCancel(t.Context())

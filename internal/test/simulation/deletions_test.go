@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func isDeletionAlert(alert state.Alert) bool { return alert.Type == state.UnexpectedDeletion }
@@ -18,7 +18,7 @@ func (s *sim) isOn(alert state.Alert, d deletion) bool {
 	switch {
 	case alert.Kind != d.kind:
 		return false
-	case d.kind == resource.SQLBackup:
+	case d.kind == cloudsql.Backup:
 		// A backup has two ids, and can outlive its instance.
 		id := path.Base(d.ref)
 		return slices.Contains([]string{"", d.root}, alert.Instance) && slices.Contains([]string{"", id, s.backupNames[id]}, alert.Name)
@@ -33,7 +33,7 @@ func (s *sim) tellsOf(alert state.Alert, d deletion) bool {
 	if !s.isOn(alert, d) || alert.Principal != "" && alert.Principal != d.principal {
 		return false
 	}
-	if alert.Name == "" && d.kind != resource.SQLBackup && !s.unnamed(d) && !s.leftBehind(alert) {
+	if alert.Name == "" && d.kind != cloudsql.Backup && !s.unnamed(d) && !s.leftBehind(alert) {
 		return false
 	}
 	if alert.Deletion.Operation != "" {
@@ -71,7 +71,7 @@ func (s *sim) unsettledDeletions() (unsettled []violation) {
 	}
 	for _, key := range keptUp {
 		// Nothing brings a backup back.
-		if alert := s.alerts[key]; alert.Name != "" && alert.Kind != resource.SQLBackup && alert.Deletion.Recovery == nil {
+		if alert := s.alerts[key]; alert.Name != "" && alert.Kind != cloudsql.Backup && alert.Deletion.Recovery == nil {
 			fail(followsUp, key+" does not say how to recover")
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // evidence is what Holdfast was given, as seen from outside it.
@@ -56,7 +56,7 @@ func (s *sim) named(r request) bool { return !s.entries[r.operation].name.IsZero
 
 // unnamed reports whether nothing said which database or user went. Cloud SQL's operations never do.
 func (s *sim) unnamed(d deletion) bool {
-	return (d.kind == resource.SQLDatabase || d.kind == resource.SQLUser) && !s.named(d.request)
+	return (d.kind == cloudsql.Database || d.kind == cloudsql.User) && !s.named(d.request)
 }
 
 // anonymous reports whether nothing said who made the call. GKE's operations never do.

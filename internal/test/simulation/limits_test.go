@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // This file has every allowance that the checker makes for what no evidence could show. Each is a stated limit of the product.
@@ -109,7 +109,7 @@ func (s *sim) ruleAgeForgotten(e *excuse, d deletion) bool {
 // untimedLoss holds when no entry named a dropped database, so that no backup can be shown to be from before it went, and the alert says so.
 func (s *sim) untimedLoss(way cloud.Recovery, d deletion) bool {
 	return s.limit("untimed loss", way.Has(cloud.Untimed) && slices.ContainsFunc(s.succeeded(), func(drop deletion) bool {
-		return drop.kind == resource.SQLDatabase && drop.root == d.root && drop.instance == d.instance && s.unnamed(drop)
+		return drop.kind == cloudsql.Database && drop.root == d.root && drop.instance == d.instance && s.unnamed(drop)
 	}))
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // parentFollowsWithin is how long after a child's deletion its parent's may begin, and still be the same teardown.
@@ -119,7 +120,7 @@ func (s *sim) unusedAnnouncement(d deletion, verdicts []verdict) *excuse {
 // coverChildren lends a parent's announcement to the deletions that led up to it.
 func coverChildren(parent verdict, verdicts []verdict) {
 	for i, child := range verdicts {
-		if !child.owed() || child.kind == resource.SQLBackup {
+		if !child.owed() || child.kind == cloudsql.Backup {
 			continue
 		}
 		if parent.follows(child.deletion) && parent.excuses[0].admits(child.deletion) {

@@ -18,9 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/gke"
 	"github.com/holdfast/holdfast/internal/google/secrets"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -28,6 +26,10 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
 	"github.com/holdfast/holdfast/internal/sandbox/fakestore"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
+	"github.com/holdfast/holdfast/internal/service/gke"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 const (
@@ -135,8 +137,8 @@ func newSim(seed uint64) *sim {
 	s.engine = &reconcile.Engine{
 		Store: &faultyStore{Store: s.records, sim: s}, Bus: faultyBus{s}, Receivers: []reconcile.Receiver{pager{s}},
 		Services: cloud.Services{
-			resource.SQLInstance: must(cloudsql.New(ctx, endpoint(s.sql), false)),
-			resource.GKECluster:  must(gke.New(ctx, endpoint(s.gke), false)),
+			cloudsql.Instance: must(sqlclient.New(ctx, endpoint(s.sql), false)),
+			gke.Cluster:       must(gkeclient.New(ctx, endpoint(s.gke), false)),
 		},
 		Secrets:  must(secrets.New(ctx, endpoint(s.vault))),
 		Projects: func(context.Context) ([]string, error) { return []string{project}, nil },
@@ -168,18 +170,18 @@ func (s *sim) tracef(format string, args ...any) {
 
 func (s *sim) sink(entry []byte) {
 	op, err := audit.Parse(entry)
-	if err != nil || op.System && op.Kind == resource.SQLBackup {
+	if err != nil || op.System && op.Kind == cloudsql.Backup {
 		return
 	}
-	if op.Kind == resource.GKECluster && op.Principal != self && !op.Done() && s.faults.drop+s.faults.late > 0 {
+	if op.Kind == gke.Cluster && op.Principal != self && !op.Done() && s.faults.drop+s.faults.late > 0 {
 		// Without this entry in time, nothing tells the operation from a write of ours whose reply was lost.
 		s.contested[cluster] = true
 	}
-	if s.noDataAccessLogs && (op.Kind == resource.SQLDatabase || op.Kind == resource.SQLUser) {
+	if s.noDataAccessLogs && (op.Kind == cloudsql.Database || op.Kind == cloudsql.User) {
 		s.saw["an entry that needs Data Access logs"]++
 		return
 	}
-	if s.namesLost && op.Verb == audit.Delete && op.Kind == resource.SQLDatabase {
+	if s.namesLost && op.Verb == audit.Delete && op.Kind == cloudsql.Database {
 		op.Name = ""
 		s.saw["a deletion that names no child"]++
 	}

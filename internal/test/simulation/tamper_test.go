@@ -14,6 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/core/timeline"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 func eachTx(wrap func(state.Tx) state.Tx) func(*sim) {
@@ -197,11 +198,12 @@ func (noOutbox) DueAlerts(context.Context, time.Time, int) ([]*state.Alert, erro
 type sqlService interface {
 	cloud.Writer
 	cloud.BackupReader
+	cloud.FlagReader
 }
 
 func service(wrap func(sqlService) sqlService) func(*sim) {
 	return func(s *sim) {
-		s.engine.Services[resource.SQLInstance] = wrap(s.engine.Services[resource.SQLInstance].(sqlService))
+		s.engine.Services[cloudsql.Instance] = wrap(s.engine.Services[cloudsql.Instance].(sqlService))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // keepBackups gives orders backups that outlive it, and has people take and delete some, and tear it down as Terraform does.
@@ -87,7 +87,7 @@ func (s *sim) untrueWaysBack() (untrue []violation) {
 // dropsIn returns the databases' deletions that belong to a loss: a database's own, or those in the hour before its instance's.
 func dropsIn(loss verdict, verdicts []verdict) []verdict {
 	return slices.DeleteFunc(slices.Clone(verdicts), func(drop verdict) bool {
-		return drop.kind != resource.SQLDatabase || drop.operation != loss.operation && !loss.follows(drop.deletion)
+		return drop.kind != cloudsql.Database || drop.operation != loss.operation && !loss.follows(drop.deletion)
 	})
 }
 
@@ -100,7 +100,7 @@ func (s *sim) faultIn(way cloud.Recovery, loss verdict, verdicts []verdict) stri
 	switch {
 	case way.Route == "":
 		return "still cannot tell what is left"
-	case loss.kind != resource.SQLInstance && loss.kind != resource.SQLDatabase:
+	case loss.kind != cloudsql.Instance && loss.kind != cloudsql.Database:
 		return ""
 	case way.Route == cloud.NoRoute:
 		return s.faultInNone(way, loss, verdicts)

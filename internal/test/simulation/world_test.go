@@ -18,6 +18,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 // The instances: orders has a declared database and user, scratch has no document, and fresh does not exist yet.
@@ -344,15 +346,15 @@ func (s *sim) createInstance(name string) {
 // create makes anything that can be deleted, except the cluster.
 func (s *sim) create(ref string) {
 	switch target := must(resource.ParseRef(ref)); target.Kind {
-	case resource.SQLInstance:
+	case cloudsql.Instance:
 		s.createInstance(target.Name)
-	case resource.SQLDatabase:
+	case cloudsql.Database:
 		s.call(robot, http.MethodPost, urlOf(target.Instance)+"/databases", object{"name": target.Name})
-	case resource.SQLUser:
+	case cloudsql.User:
 		// Holdfast cannot read the new user's password, and so may set it once.
 		s.rotations++
 		s.call(robot, http.MethodPost, urlOf(target.Instance)+"/users", object{"name": target.Name, "password": s.password})
-	case resource.GKENodePool:
+	case gke.NodePool:
 		s.call(robot, http.MethodPost, urlOf(cluster)+"/nodePools", object{"nodePool": object{"name": target.Name, "initialNodeCount": 1}})
 	}
 }

@@ -9,13 +9,12 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/cloudsql"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/services"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
@@ -179,8 +178,10 @@ func vanishedInstance(s *stage) {
 
 // restorer does what holdfast recover does, on the simulated clock.
 func (s *stage) restorer() (restore.Restorer, error) {
-	endpoint := func(url string) gcp.Endpoint { return gcp.Endpoint{URL: url, Identity: developer.Principal} }
-	adapters, err := services.New(s.ctx, endpoint(s.SQLAdmin), endpoint(s.Container), resource.Everywhere(), cloudsql.RestoreRoutes...)
+	endpoints := clients.Endpoints(func(variable string) gcp.Endpoint {
+		return gcp.Endpoint{URL: s.Env()[variable], Identity: developer.Principal}
+	})
+	adapters, err := clients.New(s.ctx, endpoints, clients.Access{Writable: resource.Everywhere(), Recovers: true})
 	return restore.Restorer{
 		Services: adapters,
 		Connect: func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error {

@@ -2,7 +2,7 @@ package doctor
 
 import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/google/services"
+	"github.com/holdfast/holdfast/internal/service/clients"
 )
 
 // need is a set of permissions that the deployment grants as one role.
@@ -19,7 +19,7 @@ func discovery(parent string) need {
 }
 
 func (e examination) needs(project, readScope string) (needs []need) {
-	for _, role := range services.Roles {
+	for _, role := range clients.Roles() {
 		if role.Writes == "" {
 			needs = append(needs, need{role.Purpose, role.Name, readScope, role.Permissions})
 		} else if e.Writable.Allows(role.Writes, project) {

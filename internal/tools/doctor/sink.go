@@ -22,7 +22,7 @@ func (e examination) sink(ctx context.Context, owner string) Finding {
 	sink, err := e.google.sink(ctx, owner+"/sinks/"+e.Sink)
 	switch {
 	case cloud.FaultOf(err) == cloud.NotFound:
-		args := []string{"logging", "sinks", "create", e.Sink, e.destination(), scopeFlag(owner), "--log-filter=" + oneLine(audit.SinkFilter)}
+		args := []string{"logging", "sinks", "create", e.Sink, e.destination(), scopeFlag(owner), "--log-filter=" + oneLine(audit.SinkFilter())}
 		if !isProject(owner) {
 			args = append(args, "--include-children")
 		}
@@ -47,7 +47,7 @@ func (e examination) sinkFaults(owner string, sink *logging.LogSink) (faults, ar
 	excludes := slices.ContainsFunc(sink.Exclusions, func(exclusion *logging.LogExclusion) bool { return !exclusion.Disabled })
 	check(sink.Destination != e.destination(), "sends to "+sink.Destination, e.destination())
 	check(sink.Disabled, "is disabled", "--no-disabled")
-	check(oneLine(sink.Filter) != oneLine(audit.SinkFilter), "has another filter than this version's", "--log-filter="+oneLine(audit.SinkFilter))
+	check(oneLine(sink.Filter) != oneLine(audit.SinkFilter()), "has another filter than this version's", "--log-filter="+oneLine(audit.SinkFilter()))
 	check(excludes, "excludes some entries", "--clear-exclusions")
 	check(!isProject(owner) && !sink.IncludeChildren, "leaves out the projects under it", "--include-children")
 	return faults, args

@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/spelling"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // errNoEntry marks what is sound and no entry at all: an empty page of results, or a repeated header.
@@ -37,7 +38,7 @@ func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry,
 		return entry, err
 	}
 	var other struct {
-		audit.SQLOperation
+		cloudsql.Operation
 		envelope
 	}
 	switch {

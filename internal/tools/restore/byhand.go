@@ -9,7 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // handOver lists what is left to a person. A run may change the target, so it is called again afterwards.
@@ -29,7 +28,7 @@ func (j *job) handOver() {
 			"container", "clusters", "get-credentials", j.Ref.Name, "--location="+j.Ref.Location)
 		fallthrough
 	default:
-		j.byHand(notify.NotRebuilt(j.Ref))
+		j.byHand(j.Ref.Kind.Definition().NotRebuilt)
 	}
 	j.terraformByHand()
 }

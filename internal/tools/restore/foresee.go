@@ -7,7 +7,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // foresee is for a resource that is still there.
@@ -22,17 +21,17 @@ func (j *job) foresee(now time.Time) error {
 		cloud.PointInTime: "a clone could bring back all but the last few minutes.",
 		cloud.FromBackup:  fmt.Sprintf("a backup would bring back its data as of %s, and nothing later.", state.When(way.RestoresTo)),
 		cloud.Vault:       "the backups in its Backup and DR vault would be left. Holdfast does not read them.",
-		cloud.Rebuild:     "it could be built again from its configuration. " + notify.NotRebuilt(j.Ref),
+		cloud.Rebuild:     "it could be built again from its configuration. " + j.Ref.Kind.Definition().NotRebuilt,
 		cloud.NoRoute:     "nothing would be left of it.",
 	}[way.Route]
 	switch kept := way.Root.Retention; {
 	case way.Has(cloud.Replica):
 		j.Summary = "It is a replica, with no data of its own, and could be created again from its primary."
 	case way.Route == cloud.NoRoute && j.Ref.IsRoot():
-		words, command := notify.Cure(j.Ref, kept)
+		words, command := cloud.CommandsFor(j.Ref).Cure(j.Ref, kept)
 		j.ByHand = append(j.ByHand, Step{What: words, Command: command})
 	case way.Route == cloud.NoRoute:
-		j.ByHand = append(j.ByHand, Step{What: "Take a backup, and switch on daily backups and point-in-time recovery.", Command: notify.BackUpCommand(j.Ref.Root())})
+		j.ByHand = append(j.ByHand, Step{What: "Take a backup, and switch on daily backups and point-in-time recovery.", Command: cloud.CommandsFor(j.Ref).BackUpCommand(j.Ref.Root())})
 	case way.Route == cloud.FinalBackup && !kept.Retained:
 		j.warnf("A final backup lacks any database that is dropped first, as Terraform does. Set retainBackupsOnDelete too, with daily backups.")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
@@ -97,7 +98,7 @@ func (j *job) operationsBefore(ctx context.Context, past recovery.Past) (operati
 	if operations, err = j.history(ctx, past.Ref.Root(), past.At.Add(-recovery.AdditionsFor)); err != nil {
 		return nil, err
 	}
-	listed, err := j.Services[past.Ref.Root().Kind].Operations(ctx, past.Ref.Root())
+	listed, err := cloud.Operations(ctx, j.Services[past.Ref.Root().Kind], past.Ref.Root())
 	if err != nil {
 		j.warnf("The operations on %s could not be listed, so check its users yourself: %v.", past.Ref.Root(), err)
 	}

@@ -295,7 +295,7 @@ func (j *job) planRecovery(ctx context.Context, now time.Time) error {
 	case "":
 		return fmt.Errorf("what is left of %s cannot be told: %s", j.Ref, way.Error)
 	case cloud.Vault:
-		j.ByHand = append(j.ByHand, Step{What: "List the vault's backups. Change --project if the vault is in another.", Command: notify.RestoreCommand(j.Ref, *way)})
+		j.ByHand = append(j.ByHand, Step{What: "List the vault's backups. Change --project if the vault is in another.", Command: cloud.CommandsFor(j.Ref).RestoreCommand(j.Ref, *way)})
 	case cloud.NoRoute:
 		if way.Has(cloud.Replica) && j.way.Deleted.Deletion.Alert != "" {
 			j.ByHand = append(j.ByHand, Step{What: "Create it again from its primary, with the rest of its incident.", Command: incidentCommand(j.way.Deleted.Deletion.Alert)})

@@ -10,7 +10,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // maxPatches bounds the calls that put settings back.
@@ -87,7 +86,7 @@ func (j *job) backUp(ctx context.Context) error {
 		if err != nil || !j.takesBackups(&live) {
 			return err
 		}
-		backups, err := j.service().Backups(ctx, j.target)
+		backups, err := cloud.Backups(ctx, j.service(), j.target)
 		if err != nil {
 			return fmt.Errorf("cannot list the backups of %s: %w", j.target, err)
 		}
@@ -97,7 +96,7 @@ func (j *job) backUp(ctx context.Context) error {
 		call := diff.Call{Method: "backupRuns.insert", Body: map[string]any{"description": "The first after its recovery"}}
 		sent, err := j.send(ctx, cloud.Write{Ref: j.target, Call: call})
 		if cloud.FaultOf(err) == cloud.Refused || cloud.FaultOf(err) == cloud.Denied {
-			j.warnf("It has no backup yet, since %v. To take one, run: %s", err, notify.BackUpCommand(j.target))
+			j.warnf("It has no backup yet, since %v. To take one, run: %s", err, cloud.CommandsFor(j.target).BackUpCommand(j.target))
 			return nil
 		}
 		if sent || err != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 const (
@@ -109,7 +108,7 @@ func (j *job) addCopy() {
 	// A pasted command does not read the name first, so it never takes the old one.
 	if pasted := j.way.Recovery; j.names[len(j.names)-1] != j.Ref {
 		pasted.Target = j.names[len(j.names)-1].String()
-		j.Steps[0].Command = notify.RestoreCommand(j.Ref, pasted)
+		j.Steps[0].Command = cloud.CommandsFor(j.Ref).RestoreCommand(j.Ref, pasted)
 	}
 	switch {
 	case j.target == j.Ref:

@@ -116,7 +116,7 @@ func (j *job) isNumbered(name resource.Ref) bool {
 
 // adopt goes on with an instance that exists, if Google's operations show that it was restored from the source that is asked for.
 func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
-	operations, err := j.Services[live.Ref.Kind].Operations(ctx, live.Ref)
+	operations, err := cloud.Operations(ctx, j.Services[live.Ref.Kind], live.Ref)
 	if err != nil {
 		return fmt.Errorf("cannot tell how %s came to exist: %w", live.Ref, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 // TerraformState is what a state has of Holdfast's kinds, which after terraform destroy is nothing.
@@ -32,10 +33,10 @@ func (in *Incident) Terraform() string {
 func (j *job) warnOfNodeCounts() {
 	const cure = "add lifecycle { ignore_changes = [initial_node_count] } to "
 	switch j.Ref.Kind {
-	case resource.GKECluster:
+	case gke.Cluster:
 		j.warnf("Terraform replaces a rebuilt cluster that used remove_default_node_pool, over initial_node_count, and so too a pool whose count has changed. "+
 			"Before the next apply, %sthe cluster and each pool.", cure)
-	case resource.GKENodePool:
+	case gke.NodePool:
 		j.warnf("Terraform replaces a rebuilt pool whose initial_node_count has changed. Before the next apply, %sit.", cure)
 	default:
 	}
@@ -97,7 +98,7 @@ func (j *job) returnChildren(ctx context.Context, root resource.Ref) error {
 	// Pools that have no address may be blocks inside their cluster's resource.
 	for _, child := range j.way.Children {
 		isManaged := slices.ContainsFunc(j.State.Managed, func(m importer.Managed) bool { return m.Ref == j.Ref })
-		if isManaged && child.Kind == resource.GKENodePool && !child.IsPlaceholder() {
+		if isManaged && child.Kind == gke.NodePool && !child.IsPlaceholder() {
 			j.returns = append(j.returns, handback.Return{Lost: child.Ref, As: child.Ref})
 		}
 	}

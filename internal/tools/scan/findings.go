@@ -64,7 +64,7 @@ func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []F
 	var backups []cloud.Backup
 	var err error
 	if root.BackupStart != "" || recovery.NeedsBackups(root.Retention) {
-		backups, err = service.Backups(ctx, ref)
+		backups, err = cloud.Backups(ctx, service, ref)
 	}
 	if err != nil {
 		gaps = append(gaps, Gap{ref.Project, "the backups of " + ref.String(), err.Error()})
@@ -74,7 +74,7 @@ func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []F
 	if (err == nil || !recovery.NeedsBackups(root.Retention)) && recovery.Foresee(root, backups, s.Now).Route == cloud.NoRoute {
 		findings = append(findings, unrecoverable(root))
 	}
-	operations, err := service.Operations(ctx, ref)
+	operations, err := cloud.Operations(ctx, service, ref)
 	if err != nil {
 		gaps = append(gaps, Gap{ref.Project, "the operations on " + ref.String(), err.Error()})
 	}
@@ -83,7 +83,7 @@ func (s Scanner) examine(ctx context.Context, root cloud.Resource) (findings []F
 
 func unrecoverable(root cloud.Resource) Finding {
 	found := finding(Unrecoverable, root.Ref, "a deletion would leave no backup")
-	words, command := notify.Cure(root.Ref, root.Retention)
+	words, command := cloud.CommandsFor(root.Ref).Cure(root.Ref, root.Retention)
 	found.Advice, found.Command = []string{words}, command
 	return found
 }

@@ -88,7 +88,7 @@ func (s Scanner) examineAll(ctx context.Context, roots []cloud.Resource, report 
 		children := root.Children
 		if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase != cloud.Stopped {
 			var err error
-			if children, err = service.Children(ctx, root); err != nil {
+			if children, err = cloud.Children(ctx, service, root); err != nil {
 				gaps = append(gaps, Gap{root.Ref.Project, "the children of " + root.Ref.String(), err.Error()})
 			}
 		}

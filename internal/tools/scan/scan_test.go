@@ -12,13 +12,16 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
 )
 
 var now = time.Date(2027, 1, 20, 12, 0, 0, 0, time.UTC)
 
 // fleet has answers by project and by instance. It panics on any call that a scan should not make.
 type fleet struct {
-	cloud.Reader
+	cloud.Writer
+	cloud.BackupReader
 	listings   map[string]cloud.Listing
 	faults     map[string]cloud.Fault
 	backups    map[string][]cloud.Backup
@@ -46,7 +49,7 @@ func (f fleet) Operations(_ context.Context, root resource.Ref) ([]audit.Operati
 
 func instance(name string, change func(*cloud.Resource)) cloud.Resource {
 	live := cloud.Resource{
-		Ref:        resource.Ref{Kind: resource.SQLInstance, Project: "acme", Name: name},
+		Ref:        resource.Ref{Kind: cloudsql.Instance, Project: "acme", Name: name},
 		Raw:        map[string]any{"settings": map[string]any{"backupConfiguration": map[string]any{"enabled": true}}},
 		CreateTime: now.Add(-time.Hour), Protectable: true, Protected: true, BackupStart: "02:00",
 	}
@@ -77,7 +80,7 @@ func TestScan(t *testing.T) {
 		operations: map[string][]audit.Operation{ancient.Ref.Name: updates},
 	}
 	var progress string
-	scanner := Scanner{cloud.Services{resource.SQLInstance: service}, policy.Set{}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
+	scanner := Scanner{cloud.Services{cloudsql.Instance: service}, policy.Set{}, now, func(done, total int) { progress = fmt.Sprint(done, total) }}
 	report := scanner.Scan(t.Context(), []string{"locked", "acme", "bare"})
 
 	got := []string{progress, fmt.Sprint(report.Unread), fmt.Sprint(report.Disabled)}
@@ -100,7 +103,7 @@ func TestAnOpeningToTheInternetIsFound(t *testing.T) {
 	sql := func(public bool, network string) string {
 		return fmt.Sprintf("{settings: {ipConfiguration: {ipv4Enabled: %t, authorizedNetworks: [{value: %s}]}}}", public, network)
 	}
-	gke := func(network string) string {
+	cluster := func(network string) string {
 		return fmt.Sprintf("{masterAuthorizedNetworksConfig: {enabled: true, cidrBlocks: [{cidrBlock: %s}]}}", network)
 	}
 	for _, test := range []struct {
@@ -108,11 +111,11 @@ func TestAnOpeningToTheInternetIsFound(t *testing.T) {
 		live    string
 		exposed bool
 	}{
-		{resource.SQLInstance, sql(true, open), true},
-		{resource.SQLInstance, sql(true, office), false},
-		{resource.SQLInstance, sql(false, open), false},
-		{resource.GKECluster, gke(open), true},
-		{resource.GKECluster, gke(office), false},
+		{cloudsql.Instance, sql(true, open), true},
+		{cloudsql.Instance, sql(true, office), false},
+		{cloudsql.Instance, sql(false, open), false},
+		{gke.Cluster, cluster(open), true},
+		{gke.Cluster, cluster(office), false},
 	} {
 		raw, err := resource.ReadObject("live", []byte(test.live))
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // safeguards is the view of where the fleet is exposed: what could not be got back, what breaks a policy, and what is let be.
@@ -42,7 +41,7 @@ func (f *fleet) safeguards(members []*member) (v safeguards) {
 			continue
 		}
 		if live := m.status.Live; live != nil && live.Route == cloud.NoRoute && live.Retention != nil {
-			_, command := notify.Cure(m.ref, live.Retention)
+			_, command := cloud.CommandsFor(m.ref).Cure(m.ref, live.Retention)
 			v.Unrecoverable = append(v.Unrecoverable, unrecoverable{f.subject(m), command})
 		}
 		for _, found := range m.status.Violations {

@@ -12,7 +12,7 @@ import (
 )
 
 // isBacklog reports whether the policy asks for this write only because of rules that m already broke when the policy was last edited.
-func isBacklog(d *draft.Draft, m *state.Status, p *resource.Policy, f state.Difference) bool {
+func isBacklog(m *state.Status, p *resource.Policy, f state.Difference) bool {
 	return slices.Contains(f.Policies, p.Name) && !slices.ContainsFunc(m.Violations, func(v state.Violation) bool {
 		brokenLater := v.Caused && !p.StoredAt.IsZero() && v.Since.After(p.StoredAt)
 		return v.Policy == p.Name && !v.Exempt && brokenLater && m.DiffTarget().SameSetting(v.Path, f.Path)
@@ -23,7 +23,7 @@ func isBacklog(d *draft.Draft, m *state.Status, p *resource.Policy, f state.Diff
 // A resource is counted once, so one that takes several calls is never left half repaired.
 func rollingOut(d *draft.Draft, m *state.Status, differences []state.Difference) []*resource.Policy {
 	return slices.DeleteFunc(slices.Clone(d.Policies.Policies), func(p *resource.Policy) bool {
-		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(d, m, p, f) }) || slices.Contains(m.RolledOut, p.Version())
+		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(m, p, f) }) || slices.Contains(m.RolledOut, p.Version())
 	})
 }
 

@@ -1,0 +1,57 @@
+package audit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Source is how to read one service's audit entries.
+type Source struct {
+	// Root is the kind whose families the entries are about.
+	Root resource.Kind
+	// Service is the entries' serviceName. MethodPrefix, if set, tells an entry that lacks one.
+	Service, MethodPrefix string
+	// AgentDomain ends the address of the account that the service itself acts as.
+	AgentDomain string
+	// The sink exports the methods that match Methods and do not match Except. Either may be nil.
+	Methods, Except *regexp.Regexp
+	// Read tells what was asked, and of which resource. Its error wraps ErrIgnored or ErrMalformed.
+	Read func(LogEntry) (Operation, error)
+	// Spares, if set, reports whether a request is known to leave the field at path alone.
+	Spares func(op Operation, path string) bool
+}
+
+var sources []Source
+
+// Register adds a service's entries. It is for the start of a program, since nothing guards the list.
+func Register(source Source) { sources = append(sources, source) }
+
+// SinkFilter is the log sink's filter. It does not select on principal or operation.last,
+// since some services' last entries have no principal, and a rejected call has no operation.
+func SinkFilter() string {
+	var clauses []string
+	for _, source := range sources {
+		clause := `protoPayload.serviceName="` + source.Service + `"`
+		if source.Methods != nil {
+			clause += "\n    AND " + `protoPayload.methodName=~"` + source.Methods.String() + `"`
+		}
+		if source.Except != nil {
+			clause += "\n    AND NOT " + `protoPayload.methodName=~"` + source.Except.String() + `"`
+		}
+		clauses = append(clauses, clause)
+	}
+	clauses = append(clauses,
+		`protoPayload.serviceName="`+projectService+`" AND protoPayload.methodName:"DeleteProject"`,
+		`protoPayload.serviceName="`+loggingService+`" AND protoPayload.methodName=~"[.](DeleteSink|UpdateSink)$"`)
+	return `logName:"cloudaudit.googleapis.com" AND (` + "\n  (" + strings.Join(clauses, ")\n  OR (") + "))"
+}
+
+// Exports reports whether SinkFilter lets through this method of a registered service.
+func Exports(service, method string) bool {
+	return slices.ContainsFunc(sources, func(s Source) bool {
+		return s.Service == service && (s.Methods == nil || s.Methods.MatchString(method)) && (s.Except == nil || !s.Except.MatchString(method))
+	})
+}

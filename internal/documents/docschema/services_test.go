@@ -1,0 +1,3 @@
+package docschema_test
+
+import _ "github.com/holdfast/holdfast/internal/service" // The tests use its kinds.

@@ -1,0 +1,81 @@
+// Package clients lists the services' clients, with where each is reached and what it may call.
+package clients
+
+import (
+	"context"
+	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	_ "github.com/holdfast/holdfast/internal/service" // for the kinds that the clients read
+	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
+	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
+)
+
+// All has a client for each kind of root. A program may add to it as it starts.
+var All = []gcp.Service{sqlclient.Listing, gkeclient.Listing}
+
+// Access says which writes the transports let through. Its zero value lets none.
+type Access struct {
+	Writable resource.Writable
+	// Recovers adds the calls that only holdfast recover makes.
+	Recovers bool
+}
+
+// New builds the clients, each for the endpoint that its variable names. It makes no call.
+func New(ctx context.Context, endpoints map[string]gcp.Endpoint, access Access) (cloud.Services, error) {
+	services := cloud.Services{}
+	for _, s := range All {
+		var more []gcp.Route
+		if access.Recovers {
+			more = s.RecoveryRoutes
+		}
+		reader, err := s.Open(ctx, endpoints[s.Variable], !access.Writable.AllowsFamily(s.Root), more)
+		if err != nil {
+			return nil, err
+		}
+		services[s.Root] = reader
+	}
+	return services, nil
+}
+
+// Endpoints asks for each client's endpoint, by the name of its variable.
+func Endpoints(of func(variable string) gcp.Endpoint) map[string]gcp.Endpoint {
+	endpoints := map[string]gcp.Endpoint{}
+	for _, s := range All {
+		endpoints[s.Variable] = of(s.Variable)
+	}
+	return endpoints
+}
+
+// NewProbe returns what sends probes, from the first service that can, or nil. One entry tests the whole path from a project.
+func NewProbe(ctx context.Context, endpoints map[string]gcp.Endpoint) (cloud.Probe, error) {
+	for _, s := range All {
+		if s.OpenProbe != nil {
+			return s.OpenProbe(ctx, endpoints[s.Variable])
+		}
+	}
+	return nil, nil
+}
+
+// Saved makes a resource of a saved description, as its client would of a read.
+func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
+	for _, s := range All {
+		if s.Root == ref.Kind && s.Saved != nil {
+			return s.Saved(ref, raw)
+		}
+	}
+	return cloud.Resource{Ref: ref, Raw: raw}
+}
+
+// Roles returns the Terraform module's custom roles, with the one that reads first.
+func Roles() []gcp.Role {
+	roles := []gcp.Role{{Name: "holdfastRead", Purpose: "read"}}
+	var reads []gcp.Route
+	for _, s := range All {
+		reads, roles = append(reads, s.Routes...), append(roles, s.WriteRoles...)
+	}
+	roles[0].Permissions = gcp.Permissions(slices.DeleteFunc(reads, func(route gcp.Route) bool { return route.Write }))
+	return roles
+}

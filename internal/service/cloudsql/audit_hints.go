@@ -1,0 +1,55 @@
+package cloudsql
+
+import (
+	"slices"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+)
+
+// instanceFields is empty for a request that may be a PUT, which also resets what it leaves out. A PUT must have a tier and a version.
+func instanceFields(e audit.LogEntry) string {
+	body := e.Request.At("body")
+	settings := body.At("settings")
+	if restatesEverything(settings) || settings.At("tier").Exists() && settings.At("settingsVersion").Exists() {
+		return ""
+	}
+	names := slices.DeleteFunc(body.Keys(), func(key string) bool { return key == "settings" })
+	for _, key := range settings.Keys() {
+		names = append(names, "settings."+key)
+	}
+	return e.JoinFields(names)
+}
+
+func instanceUpdateHint(e audit.LogEntry) audit.Hint {
+	body := e.Request.At("body")
+	settings := body.At("settings")
+	switch {
+	case settings.At("deletionProtectionEnabled").Says(fastjson.TypeFalse) && !restatesEverything(settings):
+		return audit.HintProtectionOff
+	case audit.HasLeaseLabel(settings.At("userLabels")):
+		return audit.HintLeaseLabels
+	case body.Is(fastjson.TypeObject) && !audit.AsksForChange(body) && !e.Root.At("split").Exists():
+		return audit.HintEmpty
+	}
+	return ""
+}
+
+// restatesEverything recognises the whole settings that Terraform and controllers send with any change.
+// There, deletionProtectionEnabled is false on every write to an instance that never had it.
+func restatesEverything(settings audit.Value) bool {
+	return settings.At("tier").Exists() && (settings.At("activationPolicy").Exists() || settings.At("availabilityType").Exists())
+}
+
+// grantsRoles reports whether an update of a user is about its database roles, and shows no password.
+func grantsRoles(e audit.LogEntry) bool {
+	body := e.Request.At("body")
+	return !body.At("password").Exists() &&
+		(e.Request.At("databaseRoles").Exists() || body.At("databaseRoles").Exists() || e.Request.Flag("revokeExistingRoles"))
+}
+
+// spares holds because a patch of an instance changes only the fields that it names.
+func spares(op audit.Operation, path string) bool {
+	return op.Hint == audit.HintEmpty || op.Kind == Instance && op.Fields != "" && !op.Names(path)
+}

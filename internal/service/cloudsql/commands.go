@@ -1,0 +1,55 @@
+package cloudsql
+
+import (
+	"path"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Commands implements cloud.BackupCommands.
+type Commands struct{}
+
+// RestoreCommand is the gcloud command that takes the route or, for a vault, lists its backups. It is empty if there is none.
+func (Commands) RestoreCommand(lost resource.Ref, way cloud.Recovery) string {
+	source, target := lost.Root().Name, path.Base(way.Target)
+	var args []string
+	switch way.Route {
+	case cloud.FinalBackup, cloud.FromBackup:
+		args = []string{"sql", "backups", "restore", way.Backup, "--restore-instance=" + target}
+	case cloud.PointInTime:
+		args = []string{"sql", "instances", "clone", source, target, "--point-in-time=" + way.RestoresTo.Format(time.RFC3339)}
+		if !way.SourceDeleted.IsZero() {
+			args = append(args, "--source-instance-deletion-time="+way.SourceDeleted.Format(time.RFC3339Nano))
+		}
+	case cloud.Vault:
+		args = []string{"backup-dr", "backups", "list", "--format=table(name,consistencyTime)",
+			"--filter=cloudSqlInstanceBackupProperties.sourceInstance~/instances/" + source + "$"}
+	default:
+		return ""
+	}
+	return "gcloud " + shellescape.QuoteCommand(append(args, "--project="+lost.Project))
+}
+
+// Cure says how to give an instance a way back, in words and as a command.
+func (c Commands) Cure(instance resource.Ref, kept *cloud.Retention) (words, gcloud string) {
+	args := []string{"sql", "instances", "patch", instance.Name, "--project=" + instance.Project, "--retain-backups-on-delete"}
+	switch {
+	case kept.Daily == 0:
+		args = append(args, "--backup-start-time=03:00")
+	case kept.Retained:
+		return "Its backups would outlive it, and none has succeeded yet. Take one.", c.BackUpCommand(instance)
+	}
+	return cure, "gcloud " + shellescape.QuoteCommand(args)
+}
+
+const cure = "To leave a way back, set settings.finalBackupConfig.enabled, or settings.retainBackupsOnDelete with daily backups. " +
+	"With point-in-time recovery as well, the second also undoes a teardown that drops the databases first."
+
+// BackUpCommand takes a backup now.
+func (Commands) BackUpCommand(instance resource.Ref) string {
+	return "gcloud sql backups create --project=" + shellescape.Quote(instance.Project) + " --instance=" + shellescape.Quote(instance.Name)
+}

@@ -1,0 +1,128 @@
+package cloudsql
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+const (
+	mysql     = "MYSQL"
+	postgres  = "POSTGRES"
+	sqlServer = "SQLSERVER"
+)
+
+func engineOf(databaseVersion any) string {
+	engine, _, _ := strings.Cut(diff.Text(databaseVersion), "_")
+	return engine
+}
+
+func runs(engines ...string) diff.Condition {
+	return func(f diff.Field) bool { return slices.Contains(engines, engineOf(f.In.Live["databaseVersion"])) }
+}
+
+func networkPath(in diff.Input, network string) string {
+	if network == "" {
+		return ""
+	}
+	if !strings.Contains(network, "/") {
+		network = "global/networks/" + network
+	}
+	return diff.FullPath(in.Project, network)
+}
+
+func withoutProject(in diff.Input, name string) string {
+	return strings.TrimPrefix(name, in.Project+":")
+}
+
+func isSmaller(f diff.Field) bool { return diff.Number(f.Desired) < diff.Number(f.Live) }
+
+func diskHasGrown(f diff.Field) bool {
+	return isSmaller(f) && f.In.Effective("settings.storageAutoResize") == true
+}
+
+// runningVersion is the live version, with MySQL's minor version where databaseVersion gives only the series.
+func runningVersion(f diff.Field) string {
+	installed := diff.Text(f.In.Live["databaseInstalledVersion"])
+	if engineOf(f.Live) == mysql && strings.HasPrefix(installed, diff.Text(f.Live)+"_") {
+		return installed
+	}
+	return diff.Text(f.Live)
+}
+
+func runsVersion(f diff.Field) bool {
+	return strings.HasPrefix(runningVersion(f)+"_", diff.Text(f.Desired)+"_")
+}
+
+func isNoUpgrade(f diff.Field) bool {
+	desired, live := diff.Text(f.Desired), runningVersion(f)
+	return engineOf(desired) != engineOf(live) || diff.CompareVersions(desired, live) < 0 || sqlServerRank(desired) < sqlServerRank(live)
+}
+
+// sqlServerRank orders SQL Server's editions, which can only be raised. It is -1 for other engines.
+func sqlServerRank(version string) int {
+	return slices.IndexFunc([]string{"_EXPRESS", "_WEB", "_STANDARD", "_ENTERPRISE"}, func(suffix string) bool {
+		return strings.HasSuffix(version, suffix)
+	})
+}
+
+func isZonal(f diff.Field) bool { return f.In.Effective(availabilityType) != "REGIONAL" }
+
+// servesFromDeclaredZones holds when the instance has the zones that the document names, in either order.
+func servesFromDeclaredZones(f diff.Field) bool {
+	if isZonal(f) || schema.Get(f.In.Live, availabilityType) != "REGIONAL" {
+		return false
+	}
+	first, second := diff.Text(schema.Get(f.In.Live, primaryZone)), diff.Text(schema.Get(f.In.Live, secondaryZone))
+	if second == "" {
+		first, second = cmp.Or(diff.Text(f.In.Live["gceZone"]), first), diff.Text(f.In.Live["secondaryGceZone"])
+	}
+	fits := func(path, zone string) bool {
+		declared := schema.Get(f.In.Spec, path)
+		return declared == nil || declared == zone
+	}
+	return fits(primaryZone, second) && fits(secondaryZone, first) || fits(primaryZone, first) && fits(secondaryZone, second)
+}
+
+func poolAutoscales(f diff.Field) bool {
+	return f.In.Effective("settings.readPoolAutoScaleConfig.enabled") == true
+}
+
+func editionChanges(f diff.Field) bool {
+	declared := f.Root().At(edition)
+	_, fulfilled := declared.Fulfilled()
+	return declared.Desired != nil && !fulfilled
+}
+
+func flagValues(flags []any) map[string]string {
+	byName := map[string]string{}
+	for _, flag := range flags {
+		byName[diff.Text(diff.Object(flag)["name"])] = diff.Text(diff.Object(flag)["value"])
+	}
+	return byName
+}
+
+// flagsRestart looks only at the flags that are added, removed or given another value.
+func flagsRestart(f diff.Field) bool {
+	changesOneThatRestarts := func(from, to map[string]string) bool {
+		for name, value := range from {
+			other, kept := to[name]
+			restarts, known := f.In.RestartFlags[name]
+			if (!kept || other != value) && (restarts || !known) {
+				return true
+			}
+		}
+		return false
+	}
+	before, after := flagValues(diff.List(f.Live)), flagValues(f.OutgoingEntries())
+	return changesOneThatRestarts(before, after) || changesOneThatRestarts(after, before)
+}
+
+// onlyClosesNetworks holds when the new list admits less than the live one, and nothing more.
+func onlyClosesNetworks(f diff.Field) bool {
+	before, after := diff.List(f.Live), f.OutgoingEntries()
+	return diff.AdmitsAll(before, after) && !diff.AdmitsAll(after, before)
+}

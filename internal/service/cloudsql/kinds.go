@@ -1,0 +1,71 @@
+// Package cloudsql has all that Holdfast knows of Cloud SQL, short of calling it: its kinds, audit entries, comparison rules, safeguards and commands.
+package cloudsql
+
+import (
+	_ "embed" // for the schema
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+// The kinds. A backup appears only in audit entries and alerts.
+const (
+	Instance resource.Kind = "SQLInstance"
+	Database resource.Kind = "SQLDatabase"
+	User     resource.Kind = "SQLUser"
+	Backup   resource.Kind = "SQLBackup"
+)
+
+//go:embed schema.txt
+var schemaText string
+
+// Schemas are the objects of sqladmin/v1.
+var Schemas = schema.NewTable(schemaText)
+
+// Kinds says what each kind is.
+var Kinds = []*resource.Definition{
+	{
+		Kind: Instance, Noun: "instance", Word: "sql", APIKind: "sql#instance",
+		Imported: []string{"google_sql_database_instance", "sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
+		Schema:   Schemas.Object("DatabaseInstance"), Rules: &instanceRules, Chosen: instanceChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		Password: resource.PasswordAtCreation, Labels: "settings.userLabels", Protection: protection, Required: tier, BackedUp: true, HoldsData: true,
+	},
+	{
+		Kind: Database, Parent: Instance, Word: "databases", FreeName: true, APIKind: "sql#database",
+		Imported: []string{"google_sql_database", "sql/SQLDatabase", "sql/Database"},
+		Schema:   Schemas.Object("Database"), Rules: &databaseRules, Chosen: databaseChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
+		HoldsData: true, BuiltIn: isSystemDatabase,
+	},
+	{
+		Kind: User, Parent: Instance, Word: "users", FreeName: true, Account: true, Shortens: shortensAddress, APIKind: "sql#user",
+		Imported: []string{"google_sql_user", "sql/SQLUser", "sql/User"},
+		Schema:   Schemas.Object("User"), Rules: &userRules, Chosen: userChoices, OptIn: "HOLDFAST_PASSWORD_WRITE_PROJECTS",
+		Password: resource.PasswordKept, Placeholder: "root", BuiltIn: isSystemUser,
+		NotRebuilt: "Its grants must be made anew, and its password too unless its document names a secret.",
+	},
+	{Kind: Backup, Parent: Instance, Word: "backups", FreeName: true, Backup: true},
+}
+
+var systemDatabases = map[string][]string{
+	mysql:     {"mysql", "sys", "information_schema", "performance_schema"},
+	postgres:  {"postgres", "template0", "template1", "cloudsqladmin"},
+	sqlServer: {"master", "model", "msdb", "tempdb"},
+}
+
+func isSystemDatabase(name string, instance map[string]any) bool {
+	return slices.Contains(systemDatabases[engineOf(instance["databaseVersion"])], name)
+}
+
+// systemUsers leaves out the default administrator, since people use that one.
+var systemUsers = strings.Fields(`mysql.sys mysql.session mysql.infoschema cloudsqladmin cloudsqlagent cloudsqlapplier cloudsqlexport
+	cloudsqlimport cloudsqlimportexport cloudsqlobservability cloudsqloneshot cloudsqlreplica cloudsqlsuperuser`)
+
+func isSystemUser(name string, _ map[string]any) bool { return slices.Contains(systemUsers, name) }
+
+// shortensAddress reports whether listed is an IAM user's address as Cloud SQL cuts it.
+func shortensAddress(name, listed string) bool {
+	rest, starts := strings.CutPrefix(strings.ToLower(name), strings.ToLower(listed))
+	return starts && strings.Contains(name, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
+}

@@ -1,0 +1,142 @@
+package sqlclient
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+)
+
+const recentBackups = 50
+
+var (
+	_ cloud.BackupReader = (*Service)(nil)
+	_ cloud.BackupFinder = (*Service)(nil)
+)
+
+var backupName = regexp.MustCompile(`^projects/([a-z0-9][a-z0-9.:-]*)/backups/[^/]+$`)
+
+// backupOutcomes leaves out the backups that are deleted, or about to be.
+var backupOutcomes = map[string]audit.Outcome{
+	"ENQUEUED": audit.Started, "OVERDUE": audit.Started, "RUNNING": audit.Started,
+	"SUCCESSFUL": audit.Succeeded, "DELETION_FAILED": audit.Succeeded,
+	"FAILED": audit.Failed, "SKIPPED": audit.Failed,
+}
+
+// Backups returns an instance's recent backup runs, newest first.
+func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backup, error) {
+	list, err := s.api.BackupRuns.List(root.Project, root.Name).MaxResults(recentBackups).Context(ctx).Do()
+	if err != nil {
+		return nil, gcp.Classify(err)
+	}
+	var backups []cloud.Backup
+	for _, run := range list.Items {
+		if outcome, exists := backupOutcomes[run.Status]; exists {
+			backups = append(backups, cloud.Backup{
+				ID: backupID(run.Id), Type: run.Type, Outcome: outcome, Began: gcp.ParseTime(run.StartTime),
+				Time: gcp.ParseTime(cmp.Or(run.EndTime, run.StartTime, run.EnqueuedTime, run.WindowStartTime)),
+			})
+		}
+	}
+	return newestFirst(backups), nil
+}
+
+// Survivors lists by project, since backups that outlive an instance are found nowhere else.
+func (s *Service) Survivors(ctx context.Context, root resource.Ref) (found cloud.Survivors, err error) {
+	call := s.api.Backups.ListBackups("projects/" + root.Project).Filter("instance:" + root.Name)
+	err = call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		for _, warning := range page.Warnings {
+			found.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
+		}
+		for _, backup := range page.Backups {
+			if backup.Instance == root.Name && backup.Type == cloud.Final && backupOutcomes[backup.State] == audit.Started {
+				found.Partial = "its final backup is still being taken"
+			}
+			// The filter's colon may also match a longer name.
+			if interval := backup.BackupInterval; backup.Instance == root.Name && backupOutcomes[backup.State] == audit.Succeeded && interval != nil {
+				_, run, _ := strings.Cut(backup.BackupRun, "/backupRuns/")
+				found.Backups = append(found.Backups, cloud.Backup{
+					Name: gcp.Cut(backup.Name), ID: gcp.Cut(run), Type: gcp.Cut(backup.Type), Outcome: audit.Succeeded,
+					Began: gcp.ParseTime(cmp.Or(interval.StartTime, interval.EndTime)), Time: gcp.ParseTime(cmp.Or(interval.EndTime, interval.StartTime)),
+					Expires: gcp.ParseTime(backup.ExpiryTime), Orphaned: gcp.ParseTime(backup.InstanceDeletionTime),
+				})
+			}
+		}
+		return nil
+	})
+	newestFirst(found.Backups)
+	return found, gcp.Classify(err)
+}
+
+// InstanceOf lists the project's backups, which needs no permission beyond that of Survivors.
+func (s *Service) InstanceOf(ctx context.Context, name string) (instance resource.Ref, err error) {
+	parts := backupName.FindStringSubmatch(name)
+	if parts == nil {
+		return instance, nil
+	}
+	err = s.api.Backups.ListBackups("projects/"+parts[1]).Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		for _, backup := range page.Backups {
+			if backup.Name == name && backup.Instance != "" && backup.InstanceDeletionTime == "" {
+				instance = resource.Ref{Kind: cloudsql.Instance, Project: parts[1], Name: backup.Instance}
+			}
+		}
+		return nil
+	})
+	return instance, gcp.Classify(err)
+}
+
+// Logs returns the times to which an instance can be cloned.
+func (s *Service) Logs(ctx context.Context, root resource.Ref, deleted time.Time) (cloud.Span, error) {
+	call := s.api.Projects.Instances.GetLatestRecoveryTime(root.Project, root.Name)
+	if !deleted.IsZero() {
+		call.SourceInstanceDeletionTime(deleted.Format(time.RFC3339Nano))
+	}
+	reply, err := call.Context(ctx).Do()
+	if err != nil {
+		return cloud.Span{}, gcp.Classify(err)
+	}
+	return cloud.Span{Earliest: gcp.ParseTime(reply.EarliestRecoveryTime), Latest: gcp.ParseTime(reply.LatestRecoveryTime)}, nil
+}
+
+// retention fills in the service's defaults. It is nil for a replica.
+func retention(instance *sqladmin.DatabaseInstance, settings *sqladmin.Settings) *cloud.Retention {
+	const usual = 7
+	if instance.MasterInstanceName != "" {
+		return nil
+	}
+	config := cmp.Or(settings.BackupConfiguration, &sqladmin.BackupConfiguration{})
+	kept := &cloud.Retention{
+		Retained: settings.RetainBackupsOnDelete, Final: settings.FinalBackupConfig != nil && settings.FinalBackupConfig.Enabled,
+		Vault: config.BackupTier == "ENHANCED" || config.BackupTier == "ADVANCED",
+	}
+	if config.Enabled {
+		kept.Daily = cmp.Or(int(cmp.Or(config.BackupRetentionSettings, &sqladmin.BackupRetentionSettings{}).RetainedBackups), usual)
+	}
+	if config.Enabled && (config.PointInTimeRecoveryEnabled || config.BinaryLogEnabled) {
+		kept.LogDays = cmp.Or(int(config.TransactionLogRetentionDays), usual)
+	}
+	return kept
+}
+
+func newestFirst(backups []cloud.Backup) []cloud.Backup {
+	slices.SortStableFunc(backups, func(a, b cloud.Backup) int { return b.Time.Compare(a.Time) })
+	return backups
+}
+
+func backupID(id int64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatInt(id, 10)
+}

@@ -1,0 +1,125 @@
+package sqlclient
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+)
+
+const (
+	// recentOperations covers a day and more of a controller that writes every ten minutes.
+	recentOperations = 200
+	// busyPages bounds the list of an instance whose operations of the last busyPeriod do not fit on one.
+	busyPages, busyPeriod = 4, 2 * time.Hour
+	// projectPages bounds the search of a whole project for a deleted instance's operations.
+	projectPages = 5
+)
+
+// Operation reads one operation.
+func (s *Service) Operation(ctx context.Context, root resource.Ref, id string) (audit.Operation, error) {
+	reply, err := s.api.Operations.Get(root.Project, id).Context(ctx).Do()
+	if err != nil {
+		return audit.Operation{}, gcp.Classify(err)
+	}
+	op, ok := followed(root.Project, reply)
+	if !ok {
+		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "operation %q does not tell of a change to an instance", id)
+	}
+	return op, nil
+}
+
+// Operations returns the recent operations on an instance and its children, newest first.
+func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Operation, error) {
+	within := func(op audit.Operation) bool { return op.Within(root) }
+	recent, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), busyPages, within,
+		func(newest time.Time) time.Time { return newest.Add(-busyPeriod) })
+	if fault := cloud.FaultOf(err); fault != cloud.NotFound && fault != cloud.Denied {
+		return recent.operations, err
+	}
+	// A deleted instance can no longer be asked about, but its project may be.
+	recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, within, func(time.Time) time.Time { return time.Time{} })
+	if err == nil && recent.empty {
+		return nil, gcp.Failure(cloud.Refused, "the list of the project's operations is empty")
+	}
+	return recent.operations, err
+}
+
+// Deletions lists with no instance, which the API allows but does not describe. An empty answer therefore proves nothing.
+func (s *Service) Deletions(ctx context.Context, project string, after time.Time) (cloud.Deletions, error) {
+	isLoss := func(op audit.Operation) bool {
+		return (op.Verb == audit.Delete || op.Hint == audit.HintRestore) && op.End.After(after)
+	}
+	// Hourly calls overlap even if each reads back only a little way, so a busy project costs no more than two pages.
+	found, err := list(ctx, project, s.api.Operations.List(project), 2, isLoss, func(time.Time) time.Time { return after })
+	return cloud.Deletions{Operations: found.operations, Complete: found.reached && !found.empty}, err
+}
+
+// listing is some pages of operations.
+type listing struct {
+	// operations are those that were wanted, newest first.
+	operations []audit.Operation
+	// reached is set if the pages go back as far as was asked, and empty if they held no operation at all.
+	reached, empty bool
+}
+
+// list reads so many pages at most, and no further than one that goes back to the time that since gives for the newest operation.
+func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int,
+	wanted func(audit.Operation) bool, since func(newest time.Time) time.Time) (listing, error) {
+	found, newest := listing{empty: true}, time.Time{}
+	for ; pages > 0 && !found.reached; pages-- {
+		page, err := call.MaxResults(recentOperations).Context(ctx).Do()
+		if err != nil {
+			return listing{}, gcp.Classify(err)
+		}
+		found.reached = page.NextPageToken == ""
+		for _, item := range page.Items {
+			if op, ok := operation(project, item); ok && wanted(op) {
+				found.operations = append(found.operations, op)
+			}
+			at := gcp.ParseTime(item.InsertTime)
+			newest = cmp.Or(newest, at)
+			found.reached, found.empty = found.reached || at.Before(since(newest)), false
+		}
+		call.PageToken(page.NextPageToken)
+	}
+	slices.SortStableFunc(found.operations, func(a, b audit.Operation) int { return b.Time.Compare(a.Time) })
+	return found, nil
+}
+
+// followed is operation for one that was asked for by its id or just started. That may be an export, which lists leave out since it changes nothing.
+func followed(project string, reply *sqladmin.Operation) (audit.Operation, bool) {
+	if reply.OperationType == "EXPORT" {
+		reply.OperationType = "instances.export"
+	}
+	return operation(project, reply)
+}
+
+func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool) {
+	raw := cloudsql.Operation{
+		Name: reply.Name, OperationType: reply.OperationType, Status: reply.Status, User: reply.User,
+		InsertTime: reply.InsertTime, StartTime: reply.StartTime, EndTime: reply.EndTime,
+		TargetID: reply.TargetId, TargetProject: project, TargetLink: reply.TargetLink,
+	}
+	if backup := reply.BackupContext; backup != nil {
+		raw.BackupContext.BackupID, raw.BackupContext.Name = backupID(backup.BackupId), backup.Name
+	}
+	if reply.Error != nil {
+		for _, cause := range reply.Error.Errors {
+			raw.Error.Errors = append(raw.Error.Errors, cloudsql.OperationError{Code: cause.Code, Message: cause.Message})
+		}
+	}
+	op, usable := cloudsql.FromOperation(raw)
+	if reply.ImportContext != nil {
+		op.Copy.File = reply.ImportContext.Uri
+	}
+	return op, usable
+}

@@ -1,0 +1,32 @@
+package sqlclient
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+// probeRoutes demand no permission, since the call is meant to be refused. They have a client of their own, so that the adapter's stays read-only.
+var probeRoutes = []gcp.Route{gcp.Write("backupRuns.insert", http.MethodPost, instancePath+"/backupRuns")}
+
+// NewProbe returns what sends probes. It makes no call.
+func NewProbe(ctx context.Context, endpoint gcp.Endpoint) (cloud.Probe, error) {
+	api, _, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, Routes: probeRoutes}, sqladmin.NewService)
+	return func(ctx context.Context, project, name string) error {
+		if !strings.HasPrefix(name, audit.ProbePrefix) {
+			return gcp.Failure(cloud.Refused, "%q is not the name of a probe", name)
+		}
+		_, err := api.BackupRuns.Insert(project, name, &sqladmin.BackupRun{}).Context(ctx).Do()
+		if err = gcp.Classify(err); slices.Contains([]cloud.Fault{cloud.Denied, cloud.NotFound, cloud.Refused}, cloud.FaultOf(err)) {
+			return nil
+		}
+		return err
+	}, err
+}

@@ -1,0 +1,89 @@
+package sqlclient
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/url"
+	"strings"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+// passwordFields says where a password goes, in the calls that take one.
+var passwordFields = map[string]string{"instances.insert": "rootPassword", "users.insert": "password", "users.update": "password"}
+
+// Send makes one write. Its request is the call's body, plus the password and, for a creation, the name if the body lacks it.
+func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation, error) {
+	reply, err := s.send(ctx, write.Ref, write.Call.Method, requestBody(write))
+	if err != nil {
+		return audit.Operation{}, gcp.Classify(err, write.Password)
+	}
+	if reply.Error != nil {
+		for _, cause := range reply.Error.Errors {
+			cause.Message = gcp.Scrub(cause.Message, write.Password)
+		}
+	}
+	op, ok := followed(write.Ref.Project, reply)
+	if !ok {
+		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
+	}
+	// The reply names only the instance of a user.
+	op.Ref = write.Ref
+	return op, nil
+}
+
+func requestBody(write cloud.Write) map[string]any {
+	body := map[string]any{}
+	if strings.HasSuffix(write.Call.Method, ".insert") && write.Call.Method != "backupRuns.insert" {
+		body["name"] = write.Ref.Name
+		if write.Ref.Host != "" {
+			body["host"] = write.Ref.Host
+		}
+	}
+	maps.Copy(body, write.Call.Body)
+	if field, takesOne := passwordFields[write.Call.Method]; takesOne && write.Password != "" {
+		body[field] = write.Password
+	}
+	return body
+}
+
+func (s *Service) send(ctx context.Context, ref resource.Ref, method string, body map[string]any) (reply *sqladmin.Operation, err error) {
+	request := gcp.Request{Name: method, Names: map[string]string{"project": ref.Project, "instance": ref.Root().Name, "database": ref.Name}, Body: body}
+	if method == "users.update" {
+		host, _ := body["host"].(string)
+		if host = cmp.Or(ref.Host, host); host == "" {
+			if host, err = s.defaultHost(ctx, ref); err != nil {
+				return nil, err
+			}
+		}
+		if request.Query = (url.Values{"name": {ref.Name}}); host != "" {
+			request.Query.Set("host", host)
+		}
+	}
+	reply = &sqladmin.Operation{}
+	return reply, s.client.Send(ctx, request, reply)
+}
+
+// defaultHost finds how the API spells the host that a Ref leaves empty: MySQL demands its "%", and the other engines have none.
+func (s *Service) defaultHost(ctx context.Context, ref resource.Ref) (string, error) {
+	users, err := s.api.Users.List(ref.Project, ref.Instance).Context(ctx).Do()
+	if err = gcp.Classify(err); cloud.FaultOf(err) == cloud.Uncertain {
+		// Only this read is in doubt: nothing has been written.
+		return "", gcp.Failure(cloud.Later, "%s", err)
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, user := range users.Items {
+		if user.Name == ref.Name && resource.UserHost(user.Host) == "" {
+			return user.Host, nil
+		}
+	}
+	return "", nil
+}

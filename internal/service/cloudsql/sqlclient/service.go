@@ -1,0 +1,69 @@
+// Package sqlclient reads and writes Cloud SQL through the Admin API.
+package sqlclient
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+const (
+	apiURL       = "https://sqladmin.googleapis.com/"
+	projectPath  = "/v1/projects/{project}"
+	instancePath = projectPath + "/instances/{instance}"
+)
+
+// Routes are the only calls that the functions can make, besides the probe.
+var Routes = []gcp.Route{
+	gcp.Read("instances.list", projectPath+"/instances", "cloudsql.instances.list"),
+	gcp.Read("instances.get", instancePath, "cloudsql.instances.get"),
+	gcp.Read("databases.list", instancePath+"/databases", "cloudsql.databases.list"),
+	gcp.Read("users.list", instancePath+"/users", "cloudsql.users.list"),
+	gcp.Read("backupRuns.list", instancePath+"/backupRuns", "cloudsql.backupRuns.list"),
+	gcp.Read("backups.list", projectPath+"/backups", "cloudsql.backupRuns.list"),
+	gcp.Read("instances.getLatestRecoveryTime", instancePath+"/getLatestRecoveryTime", "cloudsql.instances.get"),
+	gcp.Read("operations.list", projectPath+"/operations", "cloudsql.instances.get", "cloudsql.instances.list"),
+	gcp.Read("operations.get", projectPath+"/operations/{operation}", "cloudsql.instances.get"),
+	gcp.Read("flags.list", "/v1/flags"),
+
+	gcp.Write("instances.insert", http.MethodPost, projectPath+"/instances", "cloudsql.instances.create"),
+	gcp.Write("instances.patch", http.MethodPatch, instancePath, "cloudsql.instances.update", "cloudsql.instances.get"),
+	gcp.Write("databases.insert", http.MethodPost, instancePath+"/databases", "cloudsql.databases.create"),
+	gcp.Write("databases.patch", http.MethodPatch, instancePath+"/databases/{database}", "cloudsql.databases.update", "cloudsql.databases.get"),
+	gcp.Write("users.insert", http.MethodPost, instancePath+"/users", "cloudsql.users.create"),
+	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
+}
+
+// RestoreRoutes are for holdfast recover alone. The functions have neither these routes nor their permissions.
+var RestoreRoutes = []gcp.Route{
+	gcp.Write("instances.restoreBackup", http.MethodPost, instancePath+"/restoreBackup", "cloudsql.instances.restoreBackup", "cloudsql.backupRuns.get"),
+	gcp.Write("instances.clone", http.MethodPost, instancePath+"/clone", "cloudsql.instances.clone"),
+	gcp.Write("instances.export", http.MethodPost, instancePath+"/export", "cloudsql.instances.export"),
+	gcp.Write("instances.import", http.MethodPost, instancePath+"/import", "cloudsql.instances.import"),
+	gcp.Write("backupRuns.insert", http.MethodPost, instancePath+"/backupRuns", "cloudsql.backupRuns.create"),
+}
+
+// Service implements cloud.Writer for instances, databases and users.
+type Service struct {
+	api    *sqladmin.Service
+	client *gcp.Client
+}
+
+// The engine asks for these at run time, so a slip in a signature would go unnoticed.
+var _ interface {
+	cloud.Writer
+	cloud.BackupReader
+	cloud.BackupFinder
+	cloud.FlagReader
+} = (*Service)(nil)
+
+// New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
+func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool, more ...gcp.Route) (*Service, error) {
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, Routes: slices.Concat(Routes, more), ReadOnly: readOnly}, sqladmin.NewService)
+	return &Service{api, client}, err
+}

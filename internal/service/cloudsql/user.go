@@ -1,0 +1,77 @@
+package cloudsql
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+)
+
+var userRules = diff.Rules{
+	Spellings: []diff.Respelling{{
+		Name: "no host means any host", Paths: diff.Paths{"host"},
+		Respell: diff.OnText(func(_ diff.Input, host string) string { return cmp.Or(host, "%") }),
+	}},
+	Acceptances: []diff.Acceptance{
+		{Name: "only MySQL users have a host", Paths: diff.Paths{"host"}, When: hasNoHost},
+		{Name: "a read may not list a user's roles", Paths: diff.Paths{"databaseRoles", "serverRoles"}, When: func(f diff.Field) bool { return f.Live == nil }},
+	},
+	Effects: []diff.EffectRule{
+		diff.Blocked("This is fixed when a user is created. Declare the live value, or replace the user by hand.", nil, "host", "type"),
+		diff.Blocked("Holdfast grants roles only when it creates a user. Change them by hand, or declare the live roles.", nil, "databaseRoles", "serverRoles"),
+		{Paths: diff.Paths{"passwordPolicy", "sqlserverUserDetails"}, Effect: diff.InPlace},
+	},
+	PasswordUpdate: passwordUpdate,
+	Harms:          userHarms,
+	Steps:          []diff.Step{{Method: "users.update", Request: userUpdate}},
+	Together:       []diff.Paths{{"passwordPolicy.allowedFailedAttempts", "passwordPolicy.enableFailedAttemptsCheck"}},
+	Creation:       diff.CreationStep{Method: "users.insert", Request: userInsert},
+}
+
+func passwordUpdate(in diff.Input) diff.Call {
+	body := userUpdate(in, map[string]any{})
+	// This says whether the old password stays valid, so it goes only with a new one.
+	if dual := in.Spec["dualPasswordType"]; dual != nil {
+		body["dualPasswordType"] = dual
+	}
+	return diff.Call{Method: "users.update", Body: body, Paths: []string{}}
+}
+
+// hasNoHost goes by the live user when the parent is unknown.
+func hasNoHost(f diff.Field) bool {
+	if f.In.Parent == nil {
+		return diff.LiveIsAbsent(f)
+	}
+	return parentIsNotMySQL(f)
+}
+
+// userUpdate starts from the live user, because the call is a PUT and may reset what it leaves out.
+func userUpdate(in diff.Input, changed map[string]any) map[string]any {
+	live := in.Settable(in.Live)
+	body := diff.Object(diff.Overlay(live, changed))
+	// An update ignores roles in its body.
+	for _, key := range []string{"databaseRoles", "serverRoles", "project", "instance"} {
+		delete(body, key)
+	}
+	for key, value := range body {
+		if diff.IsZero(value) {
+			delete(body, key)
+		}
+	}
+	body["name"] = cmp.Or(diff.Text(body["name"]), in.Name)
+	return body
+}
+
+func userInsert(in diff.Input, body map[string]any) map[string]any {
+	body["name"], body["instance"], body["project"] = in.Name, in.Instance, in.Project
+	delete(body, "host")
+	delete(body, "dualPasswordType")
+	isIAM := strings.HasPrefix(diff.Text(body["type"]), "CLOUD_IAM_")
+	switch engine := parentEngine(in); {
+	case engine == postgres && isIAM:
+		body["name"] = strings.TrimSuffix(in.Name, ".gserviceaccount.com")
+	case engine == mysql && (!isIAM || in.Host != ""):
+		body["host"] = cmp.Or(in.Host, "%")
+	}
+	return body
+}

@@ -1,0 +1,113 @@
+package gke
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/resource"
+)
+
+// Audit reads GKE's entries.
+var Audit = audit.Source{
+	Root: Cluster, Service: "container.googleapis.com", MethodPrefix: "google.container.", AgentDomain: "container-engine-robot.iam.gserviceaccount.com",
+	Except: regexp.MustCompile(`[.](Get|List|Check|Fetch)[A-Za-z]*$`),
+	Read:   readEntry, Spares: spares,
+}
+
+func spares(op audit.Operation, path string) bool {
+	if strings.HasSuffix(op.Method, "SetLabels") {
+		return !strings.HasPrefix(path, "resourceLabels")
+	}
+	return op.Hint == audit.HintEmpty
+}
+
+func readEntry(e audit.LogEntry) (audit.Operation, error) {
+	service, method := audit.CutLast(e.Method, '.')
+	if audit.HasAnyPrefix(method, "Get", "List", "Check", "Fetch") {
+		return audit.Operation{}, audit.ErrIgnored
+	}
+	op := audit.Operation{Method: method, Verb: verbOf(method), System: strings.Contains(service, ".internal.")}
+	paths := append([]string{
+		e.Payload.Text("resourceName"), e.Request.Text("name"), e.Request.Text("parent"), e.Response.Text("targetLink"),
+	}, e.Authorized()...)
+	op.Ref = resource.Ref{
+		Kind:     Cluster,
+		Project:  e.Project(),
+		Location: cmp.Or(e.Labels.Text("location"), audit.Member("locations", paths...), audit.Member("zones", paths...), e.Request.Text("zone")),
+		Name:     cmp.Or(e.Labels.Text("cluster_name"), audit.Member("clusters", paths...), e.Request.Text("clusterId"), e.Request.Text("cluster", "name")),
+	}
+	// Such as CancelOperation: the cancelled operation's own last entry tells what became of it.
+	if op.Name == "" && op.Verb == audit.Other {
+		return audit.Operation{}, audit.ErrIgnored
+	}
+	err := cmp.Or(audit.CheckProject(op.Project), audit.CheckName("cluster", op.Name), audit.CheckName("location", op.Location))
+
+	pool := cmp.Or(e.Labels.Text("nodepool_name"), audit.Member("nodePools", paths...), e.Request.Text("nodePoolId"),
+		e.Request.Text("nodePool", "name"), e.Request.Text("update", "desiredNodePoolId"))
+	aboutPool := pool != ""
+	if op.Verb == audit.Create || op.Verb == audit.Delete {
+		// Only the method decides here: a pool's deletion must never pass for its cluster's, nor the reverse.
+		aboutPool = strings.Contains(method, "NodePool")
+	}
+	if aboutPool {
+		op.Kind, op.Cluster, op.Name = NodePool, op.Name, pool
+		err = cmp.Or(err, audit.CheckName("node pool", pool))
+	}
+	if op.Hint = hintOf(e, op.Ref); op.Verb == audit.Update {
+		op.Fields = fieldsOf(e)
+	}
+	return op, err
+}
+
+func verbOf(method string) audit.Verb {
+	for prefix, verb := range map[string]audit.Verb{"Create": audit.Create, "Delete": audit.Delete} {
+		if noun, ok := strings.CutPrefix(strings.TrimSuffix(method, "Internal"), prefix); ok && (noun == "Cluster" || noun == "NodePool") {
+			return verb
+		}
+	}
+	if audit.HasAnyPrefix(method, "Update", "Set", "Patch") {
+		return audit.Update
+	}
+	return audit.Other
+}
+
+// addressFields say which cluster or pool a request is for.
+var addressFields = []string{"projectId", "zone", "clusterId", "nodePoolId", "labelFingerprint", "update"}
+
+// fieldsOf takes desiredMonitoringConfig for monitoringConfig. GKE's requests only mostly use the resource's own names.
+func fieldsOf(e audit.LogEntry) string {
+	names := e.Request.Keys()
+	for _, key := range e.Request.At("update").Keys() {
+		if rest, is := strings.CutPrefix(key, "desired"); is && rest != "" {
+			key = strings.ToLower(rest[:1]) + rest[1:]
+		}
+		names = append(names, key)
+	}
+	return e.JoinFields(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(addressFields, name) }))
+}
+
+// PoolHint is HintManagedPool for a node pool that is named as GKE names its own.
+func PoolHint(ref resource.Ref) audit.Hint {
+	if ref.Kind == NodePool && audit.HasAnyPrefix(ref.Name, "nap-", "gk3-") {
+		return audit.HintManagedPool
+	}
+	return ""
+}
+
+func hintOf(e audit.LogEntry, ref resource.Ref) audit.Hint {
+	update := e.Request.At("update")
+	switch {
+	case PoolHint(ref) != "":
+		return audit.HintManagedPool
+	case audit.HasLeaseLabel(e.Request.At("resourceLabels")):
+		return audit.HintLeaseLabels
+	case update.Is(fastjson.TypeObject) && !audit.AsksForChange(update) && !e.Root.At("split").Exists():
+		return audit.HintEmpty
+	}
+	return ""
+}

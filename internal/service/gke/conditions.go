@@ -1,0 +1,135 @@
+package gke
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+func withoutAutomatic(_ diff.Input, platform string) string {
+	if strings.EqualFold(platform, "automatic") {
+		return ""
+	}
+	return platform
+}
+
+// plainRecurrence puts an RFC 5545 rule's parts and days in order, and calls every day of the week daily.
+func plainRecurrence(_ diff.Input, rule string) string {
+	const everyDay = "BYDAY=FR,MO,SA,SU,TH,TU,WE"
+	var parts []string
+	for part := range strings.SplitSeq(strings.ToUpper(rule), ";") {
+		if days, ok := strings.CutPrefix(part, "BYDAY="); ok {
+			part = "BYDAY=" + strings.Join(slices.Compact(slices.Sorted(strings.SplitSeq(days, ","))), ",")
+		}
+		if part != "" && part != "INTERVAL=1" {
+			parts = append(parts, part)
+		}
+	}
+	slices.Sort(parts)
+	if plain := strings.Join(parts, ";"); plain != everyDay+";FREQ=WEEKLY" {
+		return plain
+	}
+	return "FREQ=DAILY"
+}
+
+// isClustersNetwork goes by networkConfig, since the fields at the top read back as bare names.
+func isClustersNetwork(f diff.Field) bool {
+	f.Live = cmp.Or(diff.Text(schema.Get(f.In.Live, "networkConfig."+f.Path)), path.Base(diff.Text(f.Live)))
+	return diff.IsSameNetwork(f)
+}
+
+func hasDeclaredSize(f diff.Field) bool {
+	return f.Desired == "/"+strconv.Itoa(diff.ParseRange(diff.Text(f.Live)).Bits())
+}
+
+func leavesRoutingOpen(f diff.Field) bool {
+	return schema.Get(f.In.Spec, "ipAllocationPolicy.useIpAliases") != true && schema.Get(f.In.Spec, "ipAllocationPolicy.useRoutes") != true
+}
+
+func withoutKubeDNS(_ diff.Input, provider string) string {
+	return strings.Replace(provider, "KUBE_DNS", "PLATFORM_DEFAULT", 1)
+}
+
+func namesSameProject(f diff.Field) bool {
+	return diff.IsSameProject(strings.TrimPrefix(diff.Text(f.Desired), "projects/"), strings.TrimPrefix(diff.Text(f.Live), "projects/"))
+}
+
+func isUsualPullCount(f diff.Field) bool {
+	return f.Live == nil && (f.Desired == 2.0 || f.Desired == 3.0)
+}
+
+func encryptsEverything(f diff.Field) bool {
+	return diff.Meaning(f.Schema, f.Desired) == "ENCRYPTED" && diff.Meaning(f.Schema, f.Live) == "ALL_OBJECTS_ENCRYPTION_ENABLED"
+}
+
+func networkPolicyIsOff(f diff.Field) bool { return f.In.Effective("networkPolicy.enabled") != true }
+
+// onlyNarrows holds when the authorized networks at config will admit less than they do, and nothing more.
+func onlyNarrows(config string) diff.Condition {
+	return func(f diff.Field) bool {
+		live := func(key string) any { return schema.Get(f.In.Live, config+"."+key) }
+		next := func(key string) any { return f.In.Effective(config + "." + key) }
+		if live("enabled") != true || next("enabled") != true {
+			return next("enabled") == true
+		}
+		const google, enforced = "gcpPublicCidrsAccessEnabled", "privateEndpointEnforcementEnabled"
+		before, after := asAuthorizedNetworks(live("cidrBlocks")), asAuthorizedNetworks(next("cidrBlocks"))
+		opens := !diff.AdmitsAll(before, after) || next(google) == true && live(google) != true || live(enforced) == true && next(enforced) != true
+		closes := !diff.AdmitsAll(after, before) || live(google) == true && next(google) != true || next(enforced) == true && live(enforced) != true
+		return closes && !opens
+	}
+}
+
+// asAuthorizedNetworks gives CIDR blocks the shape that admitsAll reads.
+func asAuthorizedNetworks(blocks any) (networks []any) {
+	for _, block := range diff.List(blocks) {
+		networks = append(networks, map[string]any{"value": diff.Object(block)["cidrBlock"]})
+	}
+	return networks
+}
+
+func autoUpgrades(f diff.Field) bool { return f.In.Effective("management.autoUpgrade") == true }
+
+func wasAutoUpgraded(f diff.Field) bool { return autoUpgrades(f) && diff.LiveIsNoOlder(f) }
+
+// fitsAlias takes "latest" for whatever is live, since only the server knows what it stands for. "-" is the control plane's version.
+func fitsAlias(f diff.Field) bool {
+	switch alias, live := diff.Text(f.Desired), diff.Text(f.Live); alias {
+	case "", "latest":
+		return true
+	case "-":
+		return autoUpgrades(f) || diff.CompareVersions(live, diff.Text(f.In.Parent["currentMasterVersion"])) >= 0
+	default:
+		return strings.HasPrefix(live, alias+".") || strings.HasPrefix(live, alias+"-")
+	}
+}
+
+// gkeTaintKeys are the taints that GKE puts on nodes with a sandbox or special hardware.
+var gkeTaintKeys = []string{gVisorKey, "nvidia.com/gpu", "google.com/tpu", "kubernetes.io/arch"}
+
+// isGKEsTaint reports whether a taint is one of GKE's own that the document does not name.
+func isGKEsTaint(in diff.Input, taint any) bool {
+	key := diff.Text(diff.Object(taint)["key"])
+	return slices.Contains(gkeTaintKeys, key) &&
+		!slices.ContainsFunc(diff.List(schema.Get(in.Spec, taints)), func(named any) bool { return diff.Object(named)["key"] == key })
+}
+
+func withoutGKEsTaints(f diff.Field, all any) any {
+	return slices.DeleteFunc(slices.Clone(diff.List(all)), func(taint any) bool { return isGKEsTaint(*f.In, taint) })
+}
+
+// evictsPods holds when a NO_EXECUTE taint is added, which turns out running pods as recreating their nodes would.
+func evictsPods(f diff.Field) bool {
+	owners := f.Pairs()
+	for d, taint := range diff.List(f.Desired) {
+		if diff.Object(taint)["effect"] == "NO_EXECUTE" && !slices.Contains(owners, d) {
+			return true
+		}
+	}
+	return false
+}

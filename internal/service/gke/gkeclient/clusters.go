@@ -1,0 +1,108 @@
+package gkeclient
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	container "google.golang.org/api/container/v1"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/service/gke"
+)
+
+// List returns a project's clusters in every location, with their pools. The API has no pages.
+func (s *Service) List(ctx context.Context, project string) (cloud.Listing, error) {
+	var raw struct {
+		Clusters []map[string]any `json:"clusters"`
+	}
+	list, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*container.ListClustersResponse, error) {
+		return s.api.Clusters.List(locationName(resource.Ref{Project: project, Location: "-"})).Context(ctx).Do()
+	})
+	if err != nil {
+		return cloud.Listing{}, classify(err)
+	}
+	listing := cloud.Listing{Unreachable: list.MissingZones}
+	for i, cluster := range list.Clusters {
+		ref := resource.Ref{Kind: gke.Cluster, Project: project, Location: cmp.Or(cluster.Location, cluster.Zone), Name: cluster.Name}
+		listing.Resources = append(listing.Resources, clusterResource(ref, cluster, raw.Clusters[i]))
+	}
+	return listing, nil
+}
+
+// Get reads a cluster, with its pools.
+func (s *Service) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
+	var raw map[string]any
+	cluster, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*container.Cluster, error) {
+		return s.api.Clusters.Get(clusterName(root)).Context(ctx).Do()
+	})
+	if err != nil {
+		return cloud.Resource{}, classify(err)
+	}
+	if cluster == nil || cluster.Name == "" {
+		return cloud.Resource{}, gcp.Failure(cloud.Uncertain, "the reply for %s holds no cluster", root)
+	}
+	return clusterResource(root, cluster, raw), nil
+}
+
+// Children returns the pools that came with the cluster.
+func (*Service) Children(_ context.Context, parent cloud.Resource) ([]cloud.Resource, error) {
+	return parent.Children, nil
+}
+
+// Saved makes a resource of a cluster's saved description.
+func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
+	cluster := gcp.Typed[container.Cluster](raw)
+	cluster.NodePools = slices.DeleteFunc(cluster.NodePools, func(pool *container.NodePool) bool { return pool == nil })
+	return clusterResource(ref, cluster, raw)
+}
+
+func clusterResource(ref resource.Ref, cluster *container.Cluster, raw map[string]any) cloud.Resource {
+	delete(raw, "masterAuth")
+	live := cloud.Resource{Ref: ref, Raw: raw, CreateTime: gcp.ParseTime(cluster.CreateTime), Embedded: true}
+	live.Phase, live.Message = condition(cluster.Status, cluster.StatusMessage, cluster.Conditions)
+	autopilot := cluster.Autopilot != nil && cluster.Autopilot.Enabled
+	live.ManagesChildren = autopilot
+	rawPools, _ := raw["nodePools"].([]any)
+	for i, pool := range cluster.NodePools {
+		child := cloud.Resource{
+			Ref:       resource.Ref{Kind: gke.NodePool, Project: ref.Project, Location: ref.Location, Cluster: ref.Name, Name: pool.Name},
+			Transient: autopilot || managedByGKE(pool),
+		}
+		child.Raw, _ = rawPools[i].(map[string]any)
+		child.Phase, child.Message = condition(pool.Status, pool.StatusMessage, pool.Conditions)
+		live.Children = append(live.Children, child)
+	}
+	// The API promises no order, and the sweep compares digests.
+	slices.SortFunc(live.Children, func(a, b cloud.Resource) int { return strings.Compare(a.Ref.Name, b.Ref.Name) })
+	return live
+}
+
+func managedByGKE(pool *container.NodePool) bool {
+	return pool.Autoscaling != nil && pool.Autoscaling.Autoprovisioned || pool.AutopilotConfig != nil && pool.AutopilotConfig.Enabled
+}
+
+// condition gives a cluster's or a pool's phase and, if it is unhealthy, GKE's own account of why.
+func condition(status, message string, conditions []*container.StatusCondition) (cloud.Phase, string) {
+	switch status {
+	case "RUNNING":
+		return cloud.Ready, ""
+	case "PROVISIONING":
+		return cloud.Creating, ""
+	case "STOPPING":
+		return cloud.Deleting, ""
+	case "ERROR", "DEGRADED", "RUNNING_WITH_ERROR":
+		words := []string{status, message}
+		for _, cause := range conditions {
+			if said := cmp.Or(cause.Message, cause.CanonicalCode, cause.Code); !slices.Contains(words, said) {
+				words = append(words, said)
+			}
+		}
+		return cloud.Unhealthy, gcp.Cut(strings.Join(slices.DeleteFunc(words, func(said string) bool { return said == "" }), ": "))
+	}
+	// Reconciling, or a state newer than this code: no time to write.
+	return cloud.Busy, ""
+}

@@ -1,0 +1,79 @@
+// Package gkeclient reads and writes clusters and node pools through the Kubernetes Engine API.
+package gkeclient
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+
+	container "google.golang.org/api/container/v1"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/google/gcp"
+)
+
+const (
+	locationPath = "/v1/projects/{project}/locations/{location}"
+	clusterPath  = locationPath + "/clusters/{cluster}"
+	poolPath     = clusterPath + "/nodePools/{pool}"
+
+	// mayUpdate also lets its holder delete node pools. Only the guard stands in the way of that.
+	mayUpdate = "container.clusters.update"
+)
+
+// Routes are the only calls that a Service can make.
+var Routes = []gcp.Route{
+	gcp.Read("clusters.list", locationPath+"/clusters", "container.clusters.list"),
+	gcp.Read("clusters.get", clusterPath, "container.clusters.get"),
+	gcp.Read("operations.list", locationPath+"/operations", "container.operations.list"),
+	gcp.Read("operations.get", locationPath+"/operations/{operation}", "container.operations.get"),
+
+	gcp.Write("clusters.create", http.MethodPost, locationPath+"/clusters", "container.clusters.create"),
+	gcp.Write("clusters.update", http.MethodPut, clusterPath, mayUpdate),
+	gcp.Write("clusters.setResourceLabels", http.MethodPost, clusterPath+":setResourceLabels", mayUpdate),
+	gcp.Write("clusters.setMaintenancePolicy", http.MethodPost, clusterPath+":setMaintenancePolicy", mayUpdate),
+	gcp.Write("clusters.setNetworkPolicy", http.MethodPost, clusterPath+":setNetworkPolicy", mayUpdate),
+	gcp.Write("clusters.setLegacyAbac", http.MethodPost, clusterPath+":setLegacyAbac", mayUpdate),
+	gcp.Write("nodePools.create", http.MethodPost, clusterPath+"/nodePools", mayUpdate),
+	gcp.Write("nodePools.update", http.MethodPut, poolPath, mayUpdate),
+	gcp.Write("nodePools.setAutoscaling", http.MethodPost, poolPath+":setAutoscaling", mayUpdate),
+	gcp.Write("nodePools.setManagement", http.MethodPost, poolPath+":setManagement", mayUpdate),
+}
+
+// Service implements cloud.Writer for clusters and node pools.
+type Service struct {
+	api    *container.ProjectsLocationsService
+	client *gcp.Client
+}
+
+var _ cloud.Writer = (*Service)(nil)
+
+// New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
+func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool) (*Service, error) {
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: "https://container.googleapis.com/", Routes: Routes, ReadOnly: readOnly}, container.NewService)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{api.Projects.Locations, client}, nil
+}
+
+func locationName(ref resource.Ref) string {
+	return "projects/" + ref.Project + "/locations/" + ref.Location
+}
+
+// clusterName names the cluster that ref is, or belongs to.
+func clusterName(ref resource.Ref) string { return locationName(ref) + "/clusters/" + ref.Root().Name }
+
+// busyOrStale matches the words for a precondition that time or a fresh read will meet.
+// GKE gives these the same code and reason as a precondition that never will be.
+var busyOrStale = regexp.MustCompile(
+	`(?i)\bis currently (\w+ing|being)\b|wait and try again|operation.* in progress|fingerprint|resource[ _]?version|\betag\b`)
+
+func classify(err error) error {
+	failed := gcp.Classify(err)
+	if cloud.FaultOf(failed) == cloud.Refused && gcp.HasReason(err, "failedPrecondition") && busyOrStale.MatchString(failed.Error()) {
+		return gcp.Failure(cloud.Later, "%s", failed)
+	}
+	return failed
+}

@@ -1,0 +1,93 @@
+package gke
+
+import (
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/schema"
+)
+
+const (
+	taints   = "config.taints"
+	podRange = "networkConfig.podIpv4CidrBlock"
+)
+
+// machine are the fields that go in one update. Apart, each would recreate the nodes, and a new series may refuse the old disk.
+var machine = diff.Paths{"config.machineType", "config.diskType", "config.diskSizeGb", "config.bootDisk", "config.storagePools"}
+
+var poolRules = diff.Rules{
+	Alternatives: alternatives, Exclusions: exclusions,
+	CreationOnly: diff.Paths{"initialNodeCount"},
+	Remember:     rememberPool,
+	Rebuild:      rebuildPool,
+	Defaults:     poolDefaults,
+	Implications: poolImplications,
+	Toggles:      poolToggles,
+	Effects:      poolEffects,
+	Harms:        poolHarms,
+	Twins:        poolSuccessors.Twins(),
+
+	Spellings: append(scopeSpellings("config.oauthScopes", "monitoring", "monitoring.write", "logging.write"), []diff.Respelling{
+		{Name: "an image type ignores case", Paths: diff.Paths{"config.imageType"}, Respell: diff.OnText(diff.LowerCase)},
+		{Name: "a policy's name ignores case", Paths: diff.Paths{"config.kubeletConfig.memoryManager.policy"}, Respell: diff.OnText(diff.LowerCase)},
+		{Name: "an automatic CPU platform is none", Paths: diff.Paths{"config.minCpuPlatform"}, Respell: diff.OnText(withoutAutomatic)},
+		{Name: "GKE adds taints of its own", Paths: diff.Paths{taints}, Respell: withoutGKEsTaints},
+	}...),
+
+	Acceptances: []diff.Acceptance{
+		{Name: "a version alias accepts its full version", Paths: diff.Paths{"version"}, When: fitsAlias},
+		{Name: "under auto-upgrade, the version is a floor", Paths: diff.Paths{"version"}, When: wasAutoUpgraded},
+		poolSuccessors.Overrules(),
+		{Name: "GKE chooses what is left blank", Paths: diff.Paths{podRange, "config.diskType", "config.bootDisk.diskType", "config.machineType", "config.imageType"}, When: diff.DesiredIs("")},
+		{Name: "absent means 2 or 3, by the type of disk", Paths: diff.Paths{"config.kubeletConfig.maxParallelImagePulls"}, When: isUsualPullCount},
+		{Name: "a size accepts any range of that size", Paths: diff.Paths{podRange}, When: hasDeclaredSize},
+		{Name: "a network's name or URL equals its path", Paths: diff.Paths{
+			"networkConfig.network", "networkConfig.subnetwork", "networkConfig.additionalPodNetworkConfigs.subnetwork",
+			"networkConfig.additionalNodeNetworkConfigs.network", "networkConfig.additionalNodeNetworkConfigs.subnetwork",
+		}, When: diff.IsSameNetwork},
+	},
+
+	// How nodes are replaced is settled before anything that replaces them.
+	Steps: []diff.Step{
+		{Method: "nodePools.setManagement", Paths: diff.Paths{"management"}, Request: wholeRequest("management")},
+		{Method: "nodePools.setAutoscaling", Paths: diff.Paths{"autoscaling"}, Request: wholeRequest("autoscaling")},
+		poolUpdate("upgradeSettings", "upgradeSettings"),
+		poolUpdate("nodeDrainConfig", "nodeDrainConfig"),
+		poolUpdate("maintenancePolicy", "maintenancePolicy"),
+		{Method: "nodePools.update", Paths: diff.Paths{"config.labels"}, Request: nodeLabelsRequest},
+		{Method: "nodePools.update", Paths: diff.Paths{taints}, Request: taintsRequest},
+		poolUpdate("config.tags", "tags.tags"),
+		poolUpdate("config.resourceManagerTags", "resourceManagerTags"),
+		poolUpdate("locations", "locations"),
+
+		poolUpdate("version", "nodeVersion"),
+		poolUpdate("config.imageType", "imageType"),
+		{Method: "nodePools.update", Paths: machine, Request: machineRequest},
+		poolUpdate("config.accelerators", "accelerators"),
+		poolUpdate("config.resourceLabels", "resourceLabels.labels"),
+		poolUpdate("config.workloadMetadataConfig", "workloadMetadataConfig"),
+		poolUpdate("config.kubeletConfig", "kubeletConfig"),
+		poolUpdate("config.linuxNodeConfig", "linuxNodeConfig"),
+		poolUpdate("config.windowsNodeConfig", "windowsNodeConfig"),
+		poolUpdate("config.containerdConfig", "containerdConfig"),
+		poolUpdate("config.loggingConfig", "loggingConfig"),
+		poolUpdate("config.gcfsConfig", "gcfsConfig"),
+		poolUpdate("config.gvnic", "gvnic"),
+		poolUpdate("config.fastSocket", "fastSocket"),
+		poolUpdate("config.confidentialNodes", "confidentialNodes"),
+		poolUpdate("config.consolidationDelay", "consolidationDelay"),
+		poolUpdate("config.flexStart", "flexStart"),
+		poolUpdate("config.maxRunDuration", "maxRunDuration"),
+		poolUpdate("config.taintConfig", "taintConfig"),
+		poolUpdate("networkConfig.enablePrivateNodes", "nodeNetworkConfig.enablePrivateNodes"),
+		poolUpdate("networkConfig.networkPerformanceConfig", "nodeNetworkConfig.networkPerformanceConfig"),
+	},
+
+	Together: []diff.Paths{machine, {"autoscaling"}, {"upgradeSettings"}, {"config.linuxNodeConfig.swapConfig"}, {"config.containerdConfig.privateRegistryAccessConfig"}},
+	Creation: diff.CreationStep{Method: "nodePools.create", Request: poolCreate},
+}
+
+// rememberPool drops a count that the autoscaler may move. Without one, it shows that somebody resized the pool.
+func rememberPool(snapshot, live map[string]any) {
+	if schema.Get(live, "autoscaling.enabled") == true {
+		delete(snapshot, "initialNodeCount")
+	}
+}

@@ -1,0 +1,52 @@
+package service_test
+
+import _ "github.com/holdfast/holdfast/internal/service" // It registers the kinds.
+
+// These shorten the cases.
+const (
+	binaryAuthorization = "binaryAuthorization.enabled"
+	evaluationMode      = "binaryAuthorization.evaluationMode"
+	enableRelay         = "monitoringConfig.advancedDatapathObservabilityConfig.enableRelay"
+	relayMode           = "monitoringConfig.advancedDatapathObservabilityConfig.relayMode"
+	privateEndpoint     = "privateClusterConfig.enablePrivateEndpoint"
+	publicEndpoint      = ipEndpoints + ".enablePublicEndpoint"
+	defaultPrivateNodes = "networkConfig.defaultEnablePrivateNodes"
+	autoKubelet         = "nodePoolAutoConfig.nodeKubeletConfig"
+	readOnlyPort        = ".insecureKubeletReadonlyPortEnabled"
+	cloudRun            = "addonsConfig.cloudRunConfig"
+	enforcesPolicy      = "PROJECT_SINGLETON_POLICY_ENFORCE"
+	scopePrefix         = "https://www.googleapis.com/auth/"
+	endpoints           = "controlPlaneEndpointsConfig"
+	ipEndpoints         = endpoints + ".ipEndpointsConfig"
+	endpointNetworks    = ipEndpoints + ".authorizedNetworksConfig"
+	masterNetworks      = "masterAuthorizedNetworksConfig"
+	masterRange         = "privateClusterConfig.masterIpv4CidrBlock"
+	privateNodes        = "privateClusterConfig.enablePrivateNodes"
+	provisioned         = "autoscaling.autoprovisioningNodePoolDefaults"
+	nodeDefaults        = "nodePoolDefaults.nodeConfigDefaults"
+	maintenance         = "maintenancePolicy.window"
+	taints              = "config.taints"
+	podRange            = "networkConfig.podIpv4CidrBlock"
+	protection          = "settings.deletionProtectionEnabled"
+	activationPolicy    = "settings.activationPolicy"
+	availabilityType    = "settings.availabilityType"
+	backups             = "settings.backupConfiguration"
+	diskSize            = "settings.dataDiskSizeGb"
+	edition             = "settings.edition"
+	tier                = "settings.tier"
+	authorizedNetworks  = "settings.ipConfiguration.authorizedNetworks"
+	privateNetwork      = "settings.ipConfiguration.privateNetwork"
+	publicIP            = "settings.ipConfiguration.ipv4Enabled"
+	requireSSL          = "settings.ipConfiguration.requireSsl"
+	sslMode             = "settings.ipConfiguration.sslMode"
+	primaryZone         = "settings.locationPreference.zone"
+	secondaryZone       = "settings.locationPreference.secondaryZone"
+	psc                 = "settings.ipConfiguration.pscConfig"
+	dataCache           = "settings.dataCacheConfig.dataCacheEnabled"
+	pointInTime         = backups + ".pointInTimeRecoveryEnabled"
+	logArchiving        = backups + ".replicationLogArchivingEnabled"
+	insights            = "settings.insightsConfig"
+	anySSLMode          = "ALLOW_UNENCRYPTED_AND_ENCRYPTED"
+)
+
+var endpointSubnetworks = []string{"privateClusterConfig.privateEndpointSubnetwork", ipEndpoints + ".privateEndpointSubnetwork"}

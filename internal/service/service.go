@@ -1,0 +1,36 @@
+// Package service lists the services that Holdfast watches. Importing it tells the core of them, which names none itself.
+// Each has a folder here, with its client in a folder beneath. The tests here hold the core's engines against all their rules.
+package service
+
+import (
+	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/service/gke"
+)
+
+//go:generate go run ../../scripts/schemagen
+
+// Service is the pure part of one of Google's services.
+type Service struct {
+	// Kinds has the root first.
+	Kinds []*resource.Definition
+	Audit audit.Source
+	// Backups is nil for a service that has none.
+	Backups cloud.BackupCommands
+}
+
+func init() {
+	Register(Service{Kinds: cloudsql.Kinds, Audit: cloudsql.Audit, Backups: cloudsql.Commands{}})
+	Register(Service{Kinds: gke.Kinds, Audit: gke.Audit})
+}
+
+// Register adds a service. It is for the start of a program.
+func Register(s Service) {
+	resource.Register(s.Kinds...)
+	audit.Register(s.Audit)
+	if s.Backups != nil {
+		cloud.RegisterBackupCommands(s.Kinds[0].Kind, s.Backups)
+	}
+}
