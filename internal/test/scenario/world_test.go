@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -56,6 +57,42 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
+// sample is what -short plays, each to its end: one plain scenario for each thing that Holdfast promises.
+var sample = []string{
+	"TestTheFirstEntryAlertsAndAFollowUpGivesTheWayBack",
+	"TestAClustersDeletionAlertsAsItBegins",
+	"TestAnExpectedDeletionIsQuiet",
+	"TestThreeDeletionsInTenMinutesAreOneMassDeletion",
+	"TestADeletionReachesEveryReceiverWithItsFollowUp",
+	"TestAProgramsDriftIsRepairedByOneWriteWhoseEchoCausesNone",
+	"TestSeveralDifferencesTakeOneCallEach",
+	"TestProtectionIsPutBackAtOnce",
+	"TestObserveOnlyReports",
+	"TestARivalGetsThreeWrites",
+	"TestNoWriteWhileABackupRuns",
+	"TestAPolicyRepairsTheOldAndTheNewAndThenRests",
+	"TestANetworkThatWasOpenedAndClosedStaysInHistory",
+	"TestRecoverFinishesWhatTheAlertsCommandBegan",
+}
+
+func TestEveryScenarioInTheSampleExists(t *testing.T) {
+	files, err := filepath.Glob("*_test.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	missing := slices.Clone(sample)
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		missing = slices.DeleteFunc(missing, func(name string) bool { return bytes.Contains(source, []byte("\nfunc "+name+"(")) })
+	}
+	if len(missing) > 0 {
+		t.Errorf("the sample names scenarios that do not exist: %v", missing)
+	}
+}
+
 func skipIfShort(t *testing.T, slow string) {
 	t.Helper()
 	if testing.Short() {
@@ -67,9 +104,8 @@ func newWorld(t *testing.T) *world { return newWorldWith(t, nil) }
 
 func newWorldWith(t *testing.T, env map[string]string) *world {
 	t.Helper()
-	// Chosen by name, so that every run takes the same ones.
-	if crc32.ChecksumIEEE([]byte(t.Name()))%12 != 0 {
-		skipIfShort(t, "eleven in twelve scenarios")
+	if name, _, _ := strings.Cut(t.Name(), "/"); !slices.Contains(sample, name) {
+		skipIfShort(t, "the scenarios that are not in the sample")
 	}
 	t.Parallel()
 	w := &world{t: t, log: &lockedBuffer{}}
@@ -100,12 +136,9 @@ func (w *world) must(err error) {
 	}
 }
 
-// advance moves the clock. The tick of each minute is most of what a scenario costs, so with -short one ends at its first long wait.
+// advance moves the clock. The tick of each minute is most of what a scenario costs.
 func (w *world) advance(d time.Duration) {
 	w.t.Helper()
-	if d > longWait {
-		skipIfShort(w.t, "long simulated waits")
-	}
 	w.must(w.Advance(w.t.Context(), d))
 }
 
