@@ -217,15 +217,17 @@ func TestEachKindComesBackWhereverRecoverIsKilled(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			methods := play(t, 0, false)
+			kills := map[string]func(*testing.T){}
 			for i, method := range methods {
 				// The records are changed before the first write, and between the last few reads.
 				if method != http.MethodGet || i >= len(methods)-4 && methods[i-1] == http.MethodGet {
-					t.Run(fmt.Sprint("before call ", i+1), func(t *testing.T) { play(t, i+1, false) })
+					kills[fmt.Sprint("before call ", i+1)] = func(t *testing.T) { play(t, i+1, false) }
 				}
 				if method != http.MethodGet {
-					t.Run(fmt.Sprint("after call ", i+1), func(t *testing.T) { play(t, i+1, true) })
+					kills[fmt.Sprint("after call ", i+1)] = func(t *testing.T) { play(t, i+1, true) }
 				}
 			}
+			overlap(t, kills) // recover sleeps between its polls
 		})
 	}
 }

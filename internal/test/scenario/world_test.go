@@ -68,11 +68,11 @@ var sample = []string{
 	"TestSeveralDifferencesTakeOneCallEach",
 	"TestProtectionIsPutBackAtOnce",
 	"TestObserveOnlyReports",
-	"TestARivalGetsThreeWrites",
+	"TestAValueThatDoesNotStickIsWrittenOnce",
 	"TestNoWriteWhileABackupRuns",
 	"TestAPolicyRepairsTheOldAndTheNewAndThenRests",
 	"TestANetworkThatWasOpenedAndClosedStaysInHistory",
-	"TestRecoverFinishesWhatTheAlertsCommandBegan",
+	"TestRecoverLeavesProtectionOn",
 }
 
 func TestEveryScenarioInTheSampleExists(t *testing.T) {
@@ -100,6 +100,27 @@ func skipIfShort(t *testing.T, slow string) {
 	}
 }
 
+// overlapping holds the subtests that overlap started, which must not queue for t.Parallel.
+var overlapping sync.Map
+
+// overlap runs subtests that mostly sleep, a few at a time. With t.Parallel each would keep a core's turn, and leave it idle.
+func overlap(t *testing.T, subtests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	turns := make(chan struct{}, 5)
+	for name, subtest := range subtests {
+		running.Go(func() {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			t.Run(name, func(t *testing.T) {
+				overlapping.Store(t, true)
+				defer overlapping.Delete(t)
+				subtest(t)
+			})
+		})
+	}
+	running.Wait()
+}
+
 func newWorld(t *testing.T) *world { return newWorldWith(t, nil) }
 
 func newWorldWith(t *testing.T, env map[string]string) *world {
@@ -107,7 +128,9 @@ func newWorldWith(t *testing.T, env map[string]string) *world {
 	if name, _, _ := strings.Cut(t.Name(), "/"); !slices.Contains(sample, name) {
 		skipIfShort(t, "the scenarios that are not in the sample")
 	}
-	t.Parallel()
+	if _, ok := overlapping.Load(t); !ok {
+		t.Parallel()
+	}
 	w := &world{t: t, log: &lockedBuffer{}}
 	var err error
 	w.Scene, err = scene.Start(t.Context(), sandbox.Options{Log: w.log, Env: env})
