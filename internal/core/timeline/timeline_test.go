@@ -151,6 +151,7 @@ func TestResolve(t *testing.T) {
 		"Another time of creation shows a deletion.":      {newFamily(shop).read(orders, 9, timeline.Seen{Created: minute(8)}), "orders, shop with parent"},
 		"A lagging read brings nothing back.":             {newFamily().delete(orders, 5, robot).read(orders, 9, timeline.Seen{Created: minute(-24 * 60)}), "orders op5"},
 		"Children stay while their parent is deleted.":    {newFamily(shop).add(started), "orders op5 running"},
+		"A child made anew had gone with its parent.":     {newFamily(shop).add(started).create(shop, 9), "orders op5 running, shop op5 with parent"},
 
 		"One call explains one absence.":                 {newFamily(shop).drop(database, 5, robot).absent(shop, 9), "shop op5"},
 		"Two calls and two absences are two deletions.":  {newFamily(shop, carts).drop(database, 5, robot).drop(database, 6, robot).absent(shop, 9).absent(carts, 9), "shop, carts"},

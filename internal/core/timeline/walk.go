@@ -126,9 +126,13 @@ func foundGone(ref resource.Ref, intactAt, goneBy time.Time) *Deletion {
 func (w *walker) endWithParent() {
 	parent, last := w.parentGone, w.last()
 	if last.Deletion == nil {
-		last.Deletion = &Deletion{Operation: parent.Operation, Earliest: parent.Earliest, Latest: parent.Latest, WithParent: true}
+		last.Deletion = takenBy(parent)
 	}
 	last.Deletion.GoneBy = cmp.Or(last.Deletion.GoneBy, parent.GoneBy)
+}
+
+func takenBy(parent *Deletion) *Deletion {
+	return &Deletion{Operation: parent.Operation, Earliest: parent.Earliest, Latest: parent.Latest, WithParent: true}
 }
 
 // endIfOrphaned is for a child of which the first word comes after its parent's deletion, and dates from before that ended.
@@ -158,7 +162,10 @@ func (w *walker) deleted(call Call) {
 }
 
 func (w *walker) created(call Call) {
-	if last := w.last(); last.Deletion == nil {
+	if last, parent := w.last(), during(w.parents, call); last.Deletion == nil && parent != nil && !parent.Gone() {
+		// The parent's deletion must have ended by now, and explains this unless it turns out to have failed.
+		last.Deletion = takenBy(parent)
+	} else if last.Deletion == nil {
 		// The read that showed it last may have been answered only after this call.
 		intactAt := later(last.intactAt.Add(-longestRead), earlier(last.intactAt, last.ExistedBy))
 		if !w.provesDeletion(call, intactAt) {
