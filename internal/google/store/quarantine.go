@@ -74,7 +74,10 @@ func freshStatus(snapshot *firestore.DocumentSnapshot, ref resource.Ref, newer b
 		existed = snapshot.UpdateTime
 	}
 	status := state.FreshStatus(ref, existed, snapshot.UpdateTime)
-	status.Newer = newer
+	status.Newer, status.WasDeclared = newer, field[bool](snapshot, wasDeclaredField)
+	if ref.IsRoot() {
+		status.Control.HadDeclaredChild = field[bool](snapshot, hadDeclaredChildField)
+	}
 	return status
 }
 

@@ -65,3 +65,16 @@ func TestAFreshStatusGoesByWhenItExistedAndElseByState(t *testing.T) {
 		}
 	}
 }
+
+func TestAFreshStatusRemembersWhatWasEverDeclared(t *testing.T) {
+	s := open(t)
+	must(t, change(t.Context(), s, orders, func(f *state.Family) { f.Ensure(orders).WasDeclared, f.Control().HadDeclaredChild = true, true }))
+	fields := get(t, s, statusID(orders)).Data()
+	fields[bodyField] = "{"
+	set(t, s, statusID(orders), fields)
+	family, err := s.Begin(t.Context()).Head(orders)
+	must(t, err)
+	if !family.Members[0].WasDeclared || !family.Control().HadDeclaredChild {
+		t.Error("an ephemeral pattern would now cover it")
+	}
+}

@@ -44,6 +44,9 @@ const (
 	byPrincipalField = "byPrincipal"
 	// existedField is a time at which the resource, as it is now, existed, or zero if it is gone. It outlasts damage to the body.
 	existedField = "existed"
+	// These two outlast it too, since no ephemeral pattern may cover what was ever declared. They are left out until they are true.
+	wasDeclaredField      = "wasDeclared"
+	hadDeclaredChildField = "hadDeclaredChild"
 	// editedField is the time of an edit, which has no other, and so is in no answer about operations.
 	editedField = "edited"
 	// An archived status has these two in place of its family.
@@ -74,6 +77,9 @@ func encode(value any, body string) map[string]any {
 		if record.Alive() {
 			fields[existedField] = record.Current().ExistedBy
 		}
+		if record.WasDeclared {
+			fields[wasDeclaredField] = true
+		}
 		if record.Archived {
 			fields[archiveField] = record.Root().String()
 			names := []string{nameKey(record.Ref, record.Name)}
@@ -86,6 +92,9 @@ func encode(value any, body string) map[string]any {
 		}
 		if control := record.Control; control != nil {
 			fields[rootOfField], fields[failingField] = record.Project, !control.FailingSince.IsZero()
+			if control.HadDeclaredChild {
+				fields[hadDeclaredChildField] = true
+			}
 			if !control.Due.IsZero() {
 				fields[dueField] = control.Due
 			}
