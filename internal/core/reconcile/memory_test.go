@@ -21,6 +21,8 @@ type memory struct {
 	documents []resource.Document
 	damage    []state.Damage
 	commits   int
+	// newer, if set, has a status of a newer format, which starts afresh each time and is never stored.
+	newer resource.Ref
 	// beforeCommit, if set, runs once before the next commit, and may fail it.
 	beforeCommit func() error
 }
@@ -122,6 +124,9 @@ func (t *tx) Family(root resource.Ref) (*state.Family, error) {
 	family.Root, family.Documents = root, slices.DeleteFunc(slices.Clone(t.documents), func(doc resource.Document) bool {
 		return doc.Kind != resource.KindConfig && !doc.IsFleetWide() && (doc.Kind == "" || doc.Target.Root() != root)
 	})
+	if t.newer.Root() == root && family.Member(t.newer) == nil {
+		family.Ensure(t.newer).Newer = true
+	}
 	return family, err
 }
 
@@ -166,7 +171,7 @@ func (t *tx) Commit() error {
 	changed := map[string]string{}
 	for id, value := range t.values {
 		if family, ok := value.(*state.Family); ok {
-			value = &state.Family{Members: family.Members}
+			value = &state.Family{Members: slices.DeleteFunc(slices.Clone(family.Members), func(m *state.Status) bool { return m.Newer })}
 		}
 		if text := state.Canonical(value); text != t.read[id] && !reflect.ValueOf(value).Elem().IsZero() {
 			if changed[id] = text; t.records[id] != t.read[id] {

@@ -70,13 +70,14 @@ func onNewerStatus(family *state.Family, change alert.Change) bool {
 
 // stageAlert makes one change. mayRepeat says that whoever decided it does not remember what has been said.
 func (s *session) stageAlert(change alert.Change, mayRepeat bool) error {
+	replacesOpen := false
 	if change.Operation != "" {
 		row, err := s.Operation(change.Operation)
 		switch {
 		case err != nil:
 			return err
 		case row.Alert != "" && row.Alert != change.Key:
-			if err := s.resolveDuplicate(change.Key, row); err != nil {
+			if replacesOpen, err = s.resolveDuplicate(change.Key, row); err != nil {
 				return err
 			}
 			change.Key = row.Alert
@@ -95,7 +96,12 @@ func (s *session) stageAlert(change alert.Change, mayRepeat bool) error {
 		change.Alert.Incident = cmp.Or(change.Alert.Incident, change.Key)
 	}
 	change.Key = key
-	if mayRepeat && s.Now().Sub(stored.Time) > followUpTime {
+	if replacesOpen && stored.Resolved && stored.ResolvedBy == "" {
+		// The deletion would otherwise be left with no open alert, though nobody has dealt with it.
+		change.FollowUp, change.Quiet = false, false
+	}
+	// A name that the alert lacks is no repetition.
+	if mayRepeat && stored.Name != "" && s.Now().Sub(stored.Time) > followUpTime {
 		change.UnlessOpen = true
 		change.Once = change.Once || change.Alert.Type == state.UnexpectedDeletion
 	}
@@ -104,15 +110,16 @@ func (s *session) stageAlert(change alert.Change, mayRepeat bool) error {
 }
 
 // resolveDuplicate closes the alert with this key, since the row names another, unless it tells of a different operation.
-func (s *session) resolveDuplicate(key string, row *state.Operation) error {
+func (s *session) resolveDuplicate(key string, row *state.Operation) (closed bool, _ error) {
 	stored, key, err := s.writableAlert(key)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if stored.Deletion == nil || stored.Deletion.Operation == "" || stored.Deletion.Operation == row.ID {
+		closed = stored.Revision > 0 && !stored.Resolved
 		s.apply(alert.Resolve(key, "it is a duplicate of "+row.Alert), stored)
 	}
-	return nil
+	return closed, nil
 }
 
 // writableAlert returns the record that holds the alert with this key, and the key that it has there.

@@ -53,7 +53,7 @@ func newWorld(t *testing.T) *world {
 func describe(a alert.Alert) state.Content {
 	content := state.Content{Type: a.Type, Severity: a.Severity, Ref: a.Ref, Actor: a.Actor, Summary: fmt.Sprintf("%T", a.Finding)}
 	if deleted, ok := a.Finding.(alert.Deleted); ok {
-		content.Deletion = &state.Deletion{Time: deleted.Operation.Time}
+		content.Deletion = &state.Deletion{Time: deleted.Operation.Time, Recovery: deleted.Recovery}
 	}
 	return content
 }

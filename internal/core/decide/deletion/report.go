@@ -115,7 +115,9 @@ func pending(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
 		return true
 	}
 	root := d.Reading(d.Root()).Live
-	if root != nil && root.Phase == cloud.Ready && !d.Facts.Children.Tried {
+	// Once a list has followed the call, another read would bring none.
+	listed := d.Facts.Children.Tried || d.Control().ListedAt.After(r.Latest.Add(timeline.ClockSkew))
+	if root != nil && root.Phase == cloud.Ready && !listed {
 		d.Reconcile = true
 		return true
 	}
