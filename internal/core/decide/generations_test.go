@@ -30,6 +30,20 @@ func TestWhatOutlastsAReplacement(t *testing.T) {
 			},
 			Want: Outcome{Alerts: "+fight warning", Verdicts: "drift", States: "parked"},
 		},
+		"WritesForAPolicy": {
+			Reason: "They still count, though no policy selects the name while it is free.",
+			Steps: func(w *World) {
+				for police(w, "small", "mode: enforce"); w.Last.Write != nil; {
+					w.Answer("").Change(Robot, production+"small")
+				}
+				live := w.Live
+				deletes(w.Hold(Orders, "deletion: true"), Orders).Live = nil
+				w.Reconcile().Live, live.CreateTime = live, w.After(time.Minute).Now
+				w.Entry(w.Op(audit.Create, Orders, Robot)).Reconcile()
+				w.Expect(w.Last.Write == nil, "no fourth write")
+			},
+			Want: Outcome{Alerts: "+fight warning, +violation warning", Verdicts: "drift", States: "parked"},
+		},
 		"Password": {
 			Reason: "A version of the secret that came before the new user was first read must still be written.",
 			Steps: func(w *World) {
@@ -57,6 +71,34 @@ func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
 				w.Decide(func() decide.Result { return decide.Entry(w.Family, row, row.Operation, w.Env, w.Now) }).Has().Reconcile()
 			},
 			Want: Outcome{Alerts: critical, States: "unmanaged"},
+		},
+		"UsedAnnouncement": {
+			Reason: "The lost status may have known of a deletion that used the announcement up.",
+			Steps: func(w *World) {
+				deletes(w.Has(Shop).Reconcile().Hold(Shop, "deletion: true"), Shop)
+				lose(w.After(time.Minute), Shop)
+				deletes(w, Shop)
+			},
+			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
+		},
+		"UnusedAnnouncement": {
+			Reason: "What has existed since before the announcement cannot have used it.",
+			Steps: func(w *World) {
+				w.Hold(Orders, "deletion: true").Family.Members[0] = state.FreshStatus(Orders, w.Live.CreateTime, w.After(time.Minute).Now)
+				deletes(w, Orders)
+			},
+			Want: Outcome{Verdicts: "expected-deletion", States: "deleted"},
+		},
+		"DropFromBeforeTheLoss": {
+			Reason: "Only the sweep hands on a call from before the fresh start, so the user must stay to be matched with it.",
+			Steps: func(w *World) {
+				drop := w.Has(App).Reconcile().Op(audit.Delete, Orders.Child(resource.SQLUser, ""), Robot)
+				w.Family.Members[0] = state.FreshStatus(Orders, w.Live.CreateTime, w.After(time.Minute).Now)
+				w.Has().After(time.Minute).Reconcile()
+				w.Expect(!w.Family.Member(App).Archived, "the user to stay in its family")
+				w.Expect(w.Entry(drop).Family.Member(App).Deletion().Operation.ID == drop.ID, "the call to explain it")
+			},
+			Want: Outcome{Alerts: "+unexpected-deletion warning", Verdicts: "unexpected-deletion", States: "unmanaged, deleted"},
 		},
 		"Name": {
 			Reason: "The root notes which child an entry named, though the list of operations never says.",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // lostWithBackups deletes Orders, which leaves two backups that expire in three days and in two.
@@ -60,4 +61,23 @@ func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
 			Want: followUp,
 		},
 	})
+}
+
+func TestADropThatFailedIsNoLossThoughItWasHeardOfAfterItsInstanceWent(t *testing.T) {
+	w := newWorld(t).Has(Shop).Reconcile()
+	drop := w.Op(audit.Delete, Shop, Robot)
+	w.Operations[0] = with(drop, audit.Failed)
+	lostWithBackups(w.After(time.Minute)).Entry(with(drop, audit.Started)).Reconcile()
+	w.Expect(w.Family.Members[0].Deletion().FirstLoss.IsZero(), "no loss before the instance's own")
+}
+
+func TestADropWithNoNameMayBeOfADatabaseThatWasOnlyJustMade(t *testing.T) {
+	w := newWorld(t)
+	w.Logs = cloud.Span{Earliest: w.Now.Add(-time.Hour), Latest: w.Now.Add(time.Minute)}
+	create, drop := w.Op(audit.Create, Shop, Robot), w.Op(audit.Delete, Orders.Child(resource.SQLDatabase, ""), Robot)
+	create.Time, create.End = drop.Time.Add(-time.Millisecond), drop.Time.Add(-time.Millisecond)
+	w.Operations[1] = create
+	lostWithBackups(w.Entry(create).Entry(drop)).After(20 * time.Minute).Reconcile()
+	way := w.Family.Control().Unnamed[0].Recovery
+	w.Expect(way.Route == cloud.PointInTime && way.Has(cloud.MayPredate), "a point in time that may lack the database")
 }

@@ -263,6 +263,18 @@ func (s *Status) Tracked() bool { return s.Seen || s.WasDeclared || s.State == I
 // Governed reports whether a document declares the resource, or a policy selects it.
 func (s *Status) Governed() bool { return s.Declared || len(s.Policies) > 0 }
 
+// KeepRecentWrites forgets all of the attempts but the last day's writes. Those count against the name,
+// so that neither replacing a resource nor taking it out of a policy's reach renews a fight over it.
+func (s *Status) KeepRecentWrites(now time.Time) {
+	var kept []Attempt
+	for _, a := range s.Attempts {
+		if slices.ContainsFunc(a.Writes, func(at time.Time) bool { return now.Sub(at) < Day }) {
+			kept = append(kept, Attempt{Path: a.Path, Desired: a.Desired, Writes: a.Writes})
+		}
+	}
+	s.Attempts = kept
+}
+
 // Note adds an event to those that a deletion's alert would list.
 func (s *Status) Note(event Event) { s.Events = Latest(append(s.Events, event), 10) }
 

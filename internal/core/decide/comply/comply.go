@@ -54,7 +54,8 @@ func forgetRemoved(d *draft.Draft, m *state.Status) {
 	m.Policies = slices.DeleteFunc(m.Policies, gone)
 	m.Violations = slices.DeleteFunc(m.Violations, func(v state.Violation) bool { return gone(v.Policy) })
 	if !m.Governed() {
-		m.Differences, m.Attempts, m.PoliciesDigest = nil, nil, ""
+		m.Differences, m.PoliciesDigest = nil, ""
+		m.KeepRecentWrites(d.Now)
 	}
 	d.CloseWhere(m, "the policy was removed", state.PolicyViolation, func(key string) bool {
 		return !slices.ContainsFunc(m.Policies, func(name string) bool { return key == violationKey(m, name) })
@@ -108,7 +109,8 @@ func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before 
 		}
 	}
 	if m.Policies = slices.Compact(slices.Sorted(slices.Values(names))); !m.Governed() {
-		m.Differences, m.Attempts, m.PoliciesDigest = nil, nil, ""
+		m.Differences, m.PoliciesDigest = nil, ""
+		m.KeepRecentWrites(d.Now)
 	}
 }
 

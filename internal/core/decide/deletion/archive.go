@@ -51,6 +51,8 @@ func finished(d *draft.Draft, m *state.Status) bool {
 		}
 		// The calls that name no child are matched afresh each time, against every deletion that they may be.
 		mayBeMatched := r.Candidates != nil || awaitsOperations(d, m, r) || r.WithParent && parentInDoubt
+		// A call from before the root's fresh start comes only with the sweep.
+		mayBeMatched = mayBeMatched || r.Operation.ID == "" && r.Earliest.Before(d.Root().Forgotten)
 		mayBeExcused := !r.AwaitsParent.IsZero() || r.OwesAlert() && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
 			return e.Basis == timeline.ParentAnnounced && e.Covers(r.Deletion)
 		})
@@ -67,10 +69,12 @@ func summary(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
 	if id := cmp.Or(r.Operation.ID, r.CountedAs); id != "" {
 		operations = []string{id}
 	}
+	// The child may be gone, with its parent say, while its own call may yet turn out to have failed.
+	running := !r.Gone() || !r.Operation.Done() && !r.Operation.NameInferred
 	return state.ChildDeletion{
 		Ref: m.Ref, Operations: operations, At: r.Latest, IntactAt: intactAt(r), By: r.Attributed().Principal,
 		Expected: r.Expected(), Announced: r.Expected() && r.Excuse.Basis == timeline.Announced,
-		Undecided: !m.Newer && (!r.Gone() || !r.AwaitsParent.IsZero()),
+		Undecided: !m.Newer && (running || !r.AwaitsParent.IsZero()),
 	}
 }
 

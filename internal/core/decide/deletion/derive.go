@@ -139,6 +139,10 @@ func inherit(d *draft.Draft, e, old entry) {
 	if e.status.Ref != old.status.Ref {
 		r.Issued = snapshot(d, e)
 		r.Alert, r.AlertOperation, r.AlertOpen, r.RecoveredAs = was.Alert, was.AlertOperation, was.AlertOpen, was.RecoveredAs
+		if e.status.Newer {
+			// No read will find this deletion again, to choose another.
+			r.Recovery = was.Recovery
+		}
 		if was.Alert != "" && was.Grade == pages {
 			r.Grade = pages
 		}
@@ -165,10 +169,7 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 	replaced := deletion == nil && was != nil && isNew(d, m, was)
 	if replaced || wasAlive && !m.Alive() || was == nil && deletion != nil {
 		m.Differences, m.Policies, m.Violations, m.Risks = nil, nil, nil, nil
-		for i, attempt := range m.Attempts {
-			// Recent writes count against the name, so that replacing a resource does not renew a fight over it.
-			m.Attempts[i] = state.Attempt{Path: attempt.Path, Desired: attempt.Desired, Writes: attempt.Writes}
-		}
+		m.KeepRecentWrites(d.Now)
 		d.Close(m, "the resource was deleted")
 	}
 	if replaced {

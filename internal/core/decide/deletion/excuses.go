@@ -20,14 +20,10 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 		if doc.Hold == nil || !doc.Hold.Deletion {
 			continue
 		}
-		// One that is older than a forgotten deletion may have been used by it.
-		if len(m.Generations) >= maxGenerations-1 && doc.StoredAt.Before(m.Forgotten) {
-			continue
-		}
 		excuse := timeline.Excuse{Basis: timeline.Announced, ID: declared.HoldID(doc), By: doc.Hold.By, From: doc.StoredAt, Until: doc.Hold.Until}
-		if m.Names(m.Ref, doc.Target) {
+		if m.Names(m.Ref, doc.Target) && remembersSince(m, doc.StoredAt) {
 			excuses = append(excuses, excuse)
-		} else if doc.Target == m.Root() && m.Kind.HasStatus() && !m.Newer {
+		} else if doc.Target == m.Root() && !m.IsRoot() && m.Kind.HasStatus() && !m.Newer {
 			// A status that cannot be stored could not wait for the parent.
 			excuse.Basis = timeline.ParentAnnounced
 			excuses = append(excuses, excuse)
@@ -43,6 +39,11 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 		}
 	}
 	return excuses
+}
+
+// remembersSince reports whether m knows of every deletion since the given time. One that it has forgotten may have used an announcement.
+func remembersSince(m *state.Status, at time.Time) bool {
+	return !at.Before(m.Forgotten) || slices.ContainsFunc(m.Generations, func(g state.Generation) bool { return !g.FirstSeen.IsZero() && !g.FirstSeen.After(at) })
 }
 
 func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {

@@ -70,6 +70,16 @@ func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery
 	if !deleted.ExistedBy.IsZero() && deleted.ExistedBy.Before(loss.SeenAt) {
 		loss.SeenAt = deleted.ExistedBy
 	}
+	if m.Name == "" {
+		// It may have been any database, even one that was only just made.
+		for _, child := range suspects(d, m.Ref) {
+			for _, g := range child.Generations {
+				if !g.NotBefore.After(r.Latest) {
+					loss.SeenAt = latest(loss.SeenAt, g.NotBefore)
+				}
+			}
+		}
+	}
 	if !r.WithParent {
 		loss.Intact = intactAt(r)
 	}
