@@ -3,6 +3,7 @@ package resource
 import (
 	"fmt"
 	"math"
+	"path"
 	"regexp"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
-// Limits on one file, well above real use.
+// These limits apply to one file, and are well above real use.
 const (
 	// MaxFileSize is in bytes.
 	MaxFileSize = 16 << 20
@@ -22,7 +23,7 @@ const (
 	// maxValues and maxYAMLEntries bound memory, since a value of two bytes takes a hundred or more once parsed.
 	maxValues      = 1_000_000
 	maxYAMLEntries = 500_000
-	// maxInvalid is how many invalid documents show that a file is something else.
+	// maxInvalid is the number of invalid documents after which the rest of a file is not checked.
 	maxInvalid = 100
 )
 
@@ -62,34 +63,42 @@ func parse(name string, data []byte) ([]*Node, *Problem) {
 	if problem := findLine(text, 1, math.MaxInt, spelling.NotText); problem != nil {
 		return nil, problem
 	}
-	if !opensJSON.MatchString(text) {
-		return parseYAML(text)
+	if isJSON(name, text) {
+		return parseJSON(text)
 	}
-	nodes, problem := parseJSON(text)
-	if problem == nil || problem.Message != badJSON {
-		return nodes, problem
-	}
-	// YAML's flow style opens as JSON does, so only the file's name can say that it had to be JSON.
-	if nodes, asYAML := parseYAML(text); asYAML == nil || !strings.HasSuffix(strings.ToLower(name), ".json") {
-		return nodes, asYAML
-	}
-	return nil, problem
+	return parseYAML(text)
 }
 
 var (
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// A comment counts, so that it is refused as one: YAML would take it for text.
-	opensJSON = regexp.MustCompile(`^\s*([\[{]|//|/\*)`)
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	opensComment = regexp.MustCompile(`^\s*/[/*]`)
+	opensBracket = regexp.MustCompile(`^\s*[\[{]`)
+	opensObject  = regexp.MustCompile(`^[\s\[]*\{\s*("|\}|/[/*])`)
 )
 
-// findLine returns the first problem that fault finds among the lines from first to last.
-func findLine(text string, first, last int, fault func(line string) string) *Problem {
+// isJSON chooses the parser. YAML's flow style also opens with a bracket, so the file's extension decides, or else a quoted first key.
+func isJSON(name, text string) bool {
+	switch extension := strings.ToLower(path.Ext(name)); {
+	case opensComment.MatchString(text):
+		// The JSON parser refuses a comment by name, whereas YAML would read it as text.
+		return true
+	case extension == ".yaml", extension == ".yml", strings.Contains(text, "\n---"):
+		return false
+	case extension == ".json":
+		return opensBracket.MatchString(text)
+	}
+	return opensObject.MatchString(text)
+}
+
+// findLine returns the first problem that check finds among the lines from first to last.
+func findLine(text string, first, last int, check func(line string) string) *Problem {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number < first || number > last {
+		number++
+		if number < first || number > last {
 			continue
 		}
-		if message := fault(line); message != "" {
+		if message := check(line); message != "" {
 			return &Problem{Line: number, Message: message}
 		}
 	}
@@ -101,7 +110,8 @@ type valueCount int
 
 // add counts a value, and refuses one that is past a limit.
 func (n *valueCount) add(line, depth int) *Problem {
-	switch *n++; {
+	*n++
+	switch {
 	case depth > MaxDepth:
 		return &Problem{Line: line, Message: fmt.Sprintf("is nested deeper than the limit of %d levels", MaxDepth)}
 	case *n > maxValues:

@@ -2,14 +2,21 @@ package resource
 
 import (
 	"encoding/json"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
-// badJSON stands in for the decoder's messages, which quote the input.
+// badJSON replaces the decoder's messages, because they quote the input, which may hold a password.
 const badJSON = "is not valid JSON here: look for a missing or extra comma, quote or bracket"
+
+var (
+	trailingComma = regexp.MustCompile(`,(\s*[\]}])`)
+	// Strings are matched too, so that a comma inside one is kept.
+	stringOrTrailingComma = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|` + trailingComma.String())
+)
 
 type jsonParser struct {
 	text         string
@@ -19,6 +26,10 @@ type jsonParser struct {
 }
 
 func parseJSON(text string) ([]*Node, *Problem) {
+	// People leave a trailing comma when they delete a last field, and its meaning is clear.
+	if trailingComma.MatchString(text) {
+		text = stringOrTrailingComma.ReplaceAllString(text, "$1$2")
+	}
 	p := jsonParser{text: strings.TrimRight(text, " \t\n"), line: 1}
 	p.decoder = json.NewDecoder(strings.NewReader(p.text))
 	p.decoder.UseNumber()
@@ -43,8 +54,8 @@ func (p *jsonParser) token() (json.Token, *Problem) {
 	if err != nil {
 		// The decoder stops at the end of the last token, or of the separator after it.
 		rest := strings.TrimLeft(p.text[offset:], " \t\n,:")
-		if slip := spelling.Slip(rest); slip != "" {
-			return nil, &Problem{Line: 1 + strings.Count(strings.TrimSuffix(p.text, rest), "\n"), Message: slip}
+		if cause := spelling.Slip(rest); cause != "" {
+			return nil, &Problem{Line: 1 + strings.Count(strings.TrimSuffix(p.text, rest), "\n"), Message: cause}
 		}
 		return nil, &Problem{Line: p.line, Message: badJSON}
 	}
@@ -87,10 +98,11 @@ func (p *jsonParser) object(depth int) (*Node, *Problem) {
 		if first := node.Fields[key]; first != nil {
 			return nil, duplicateKey(key, line, first.Line)
 		}
-		if node.Fields[key], problem = p.value(depth + 1); problem != nil {
+		value, problem := p.value(depth + 1)
+		if problem != nil {
 			return nil, problem
 		}
-		node.Fields[key].Line = line
+		value.Line, node.Fields[key] = line, value
 	}
 	_, problem := p.token()
 	return node, problem

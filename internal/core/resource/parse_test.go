@@ -46,6 +46,7 @@ func TestParseRefuses(t *testing.T) {
 		{"f.yaml", "a: 1\nb: 2\na: 3\n", "f.yaml:3: a: is given twice, first on line 1"},
 		{"f.json", "{\"a\": 1,\n\"a\": 2}", "f.json:2: a: is given twice, first on line 1"},
 		{"f.json", "{\"a\": 1,\n\"b\": 2\n\"c\": 3}", "f.json:3: is not valid JSON"},
+		{"f.json", "{\"a\": 1,\nb: 2}", "f.json:2: is not valid JSON"},
 		{"f.json", "{\"a\": [1", "f.json:1: is not valid JSON"},
 		{"f.yaml", "a:\n  b: 1\n\tc: 2\n", "f.yaml:3: is indented with a tab"},
 		{"f.yaml", "a:\n\tb: 1\n", "f.yaml:2: is indented with a tab"},
@@ -82,6 +83,25 @@ func TestParseRefuses(t *testing.T) {
 		}
 		_, err := Parse(tc.name, []byte(tc.text))
 		wantError(t, err, tc.want)
+	}
+}
+
+func TestValidYAMLThatOpensLikeJSON(t *testing.T) {
+	for name, text := range map[string]string{
+		"f.yaml": "{\"a\": b} # note\n",
+		"f.json": "{\"a\": 1}\n---\n{\"a\": 2}\n",
+		"-":      "[{a: b}]",
+	} {
+		if _, err := Parse(name, []byte(text)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestTrailingCommasInJSON(t *testing.T) {
+	got, err := ReadObject("f.json", []byte(`{"a": ["\",]",], }`))
+	if d := cmp.Diff(map[string]any{"a": []any{`",]`}}, got); err != nil || d != "" {
+		t.Error(err, d)
 	}
 }
 

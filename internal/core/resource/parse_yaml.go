@@ -51,7 +51,10 @@ func limitEntries(text string) *Problem {
 		}
 		for i := range len(line) {
 			endsWord := i+1 == len(line) || line[i+1] <= ' ' || line[i+1] > '~'
-			if c := line[i]; c == ',' || c == '[' || c == '{' || endsWord && (c == '-' || c == ':' || c == '?') {
+			c := line[i]
+			isFlowMark := c == ',' || c == '[' || c == '{'
+			isBlockMark := endsWord && (c == '-' || c == ':' || c == '?')
+			if isFlowMark || isBlockMark {
 				entries++
 			}
 		}
@@ -76,16 +79,16 @@ func yamlProblem(text string, err error) *Problem {
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // The parser gives no number for the first line.
-	// The parser may blame a line beside the slip.
+	// The parser may blame a line next to the syntax error.
 	return cmp.Or(findLine(text, line-2, line+1, spelling.Slip), &Problem{Line: max(line, 1), Message: "is not valid YAML: " + parts[2]})
 }
 
 type yamlConverter struct {
-	// aliasLine is that of the outermost alias being expanded, or 0.
+	// aliasLine is the line of the outermost alias being expanded, or 0.
 	aliasLine   int
 	aliasValues int
 	values      valueCount
-	// keyLine is that of the latest key.
+	// keyLine is the line of the latest key.
 	keyLine int
 }
 
@@ -95,7 +98,8 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
 	}
 	if c.aliasLine > 0 {
 		const bytesPerValue = 64
-		if c.aliasValues += 1 + len(n.Value)/bytesPerValue; c.aliasValues > MaxAliasValues {
+		c.aliasValues += 1 + len(n.Value)/bytesPerValue
+		if c.aliasValues > MaxAliasValues {
 			return nil, &Problem{Line: c.aliasLine, Message: fmt.Sprintf("aliases expand past the limit of %d values", MaxAliasValues)}
 		}
 	}
@@ -120,7 +124,7 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
 	return nil, &Problem{Line: n.Line, Message: "has an unsupported YAML tag: quote a value that starts with !"}
 }
 
-// hasOddSpace reports whether unquoted text starts with an odd space or, on a line of its own, is an entry that one has spoiled.
+// hasOddSpace reports whether unquoted text starts with a special space, or is a "key: value" line that a special space turned into text.
 func (c *yamlConverter) hasOddSpace(n *yaml.Node) bool {
 	at := strings.IndexAny(n.Value, spelling.OddSpaces)
 	besideKey := n.Line == c.keyLine || c.aliasLine > 0
@@ -144,10 +148,11 @@ func yamlScalar(n *yaml.Node, tag string) *Node {
 func (c *yamlConverter) sequence(n *yaml.Node, depth int) (*Node, *Problem) {
 	node := &Node{Line: n.Line, Items: make([]*Node, len(n.Content))}
 	for i, item := range n.Content {
-		var problem *Problem
-		if node.Items[i], problem = c.convert(item, depth+1); problem != nil {
+		value, problem := c.convert(item, depth+1)
+		if problem != nil {
 			return nil, problem
 		}
+		node.Items[i] = value
 	}
 	return node, nil
 }
