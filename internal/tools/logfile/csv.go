@@ -22,7 +22,7 @@ type table struct {
 // column is a field of an entry. It has a cell of its own, or fields within it, or both.
 type column struct {
 	name   string
-	cells  []int // several if the header spells its name in several ways
+	cells  []int // A field has several cells if the header names it more than once.
 	fields []*column
 }
 
@@ -30,7 +30,8 @@ type column struct {
 func findTable(head []byte) *table {
 	number := 0
 	for line := range bytes.Lines(head) {
-		if number++; !strings.Contains(fold(string(line)), "protopayload") {
+		number++
+		if !strings.Contains(fold(string(line)), "protopayload") {
 			continue
 		}
 		for _, comma := range ",;\t|" {
@@ -81,7 +82,7 @@ func (t *table) cells(row []byte) []string {
 // split joins lines while a quote is open. A line that is a whole row by itself shows that the quote was a stray one.
 func (t *table) split(r *bufio.Reader, emit emitFunc) error {
 	var row []byte
-	rowLine, quoted, padding := 0, false, " \r\n"+string(t.comma)
+	rowLine, quoted, padding := 0, false, " \n"+string(t.comma)
 	finish := func() {
 		if len(bytes.Trim(row, padding)) > 0 {
 			emit(row, rowLine)
@@ -99,7 +100,10 @@ func (t *table) split(r *bufio.Reader, emit emitFunc) error {
 			rowLine = number
 		}
 		row = appendBounded(row, line)
-		if quoted = quoted != (bytes.Count(line, []byte(`"`))%2 == 1); !quoted {
+		if bytes.Count(line, []byte(`"`))%2 == 1 {
+			quoted = !quoted
+		}
+		if !quoted {
 			finish()
 		}
 	})

@@ -19,7 +19,7 @@ func deletion(name string) object {
 	}
 }
 
-// scan spells an export as its instances' names, with ! for a malformed entry, and lists the damage.
+// scan returns the instance names in an export, with ! for a malformed entry, and the errors.
 func scan(t *testing.T, r io.Reader) (names, damage string) {
 	t.Helper()
 	err := logfile.Scan("log", r, func(e *logfile.Entry) {
@@ -49,6 +49,10 @@ func TestDamageCostsOneEntry(t *testing.T) {
 		"empty":                    {" \n", "", ""},
 		"empty array":              {"[]\n", "", ""},
 		"empty reply":              {"{}\n", "", ""},
+		"empty pages":              {`{"nextPageToken":"x"}` + "\n" + `{"entries":[]}` + "\n" + `{"kind":"sql#operationsList"}`, "", ""},
+		"empty YAML list":          {"entries: []\n", "", ""},
+		"mixed line ends":          {a + "\r\n" + b + "\r" + b[:90] + "\n" + c, "ab!c", "log:3 (entry 3)"},
+		"two cut lines":            {a[:90] + "\n" + b[:90] + "\n" + c, "!!c", "log:2 (entry 2)"},
 		"lines joined by cat":      {"\uFEFF" + a + "\r\n\r\n" + b + "\n\uFEFF" + c, "abc", ""},
 		"arrays joined by cat":     {indented + "\uFEFF" + indented, "abcabc", ""},
 		"array with no indent":     {strings.ReplaceAll(indented, "  ", ""), "abc", ""},

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -15,10 +14,8 @@ import (
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
-// errNoEntry marks what is sound and no entry at all: an empty page of results, or a repeated header.
+// errNoEntry marks valid input that holds no entry, such as an empty page of results or a repeated header.
 var errNoEntry = errors.New("there is no entry here")
-
-var emptyReply = regexp.MustCompile(`^\s*\{(\s*("nextPageToken"\s*:\s*"[^"]*"|"kind"\s*:\s*"sql#operationsList"|"(` + listFields + `)"\s*:\s*\[\s*\]),?)*\s*\}\s*$`)
 
 // decode reads a log entry, a Pub/Sub message that holds one, or one of Cloud SQL's own operations.
 func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry, err error) {
@@ -26,13 +23,14 @@ func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry,
 		return entry, audit.ErrTooLarge
 	}
 	if toJSON != nil {
-		if raw, err = toJSON(raw); err != nil {
+		raw, err = toJSON(raw)
+		if err != nil {
 			return entry, err
 		}
 	}
 	entry, err = audit.ParseEntry(raw)
 	if errors.Is(err, audit.ErrMalformed) && !json.Valid(raw) {
-		return entry, cmp.Or(findSlip(raw, " \t"), err)
+		return entry, cmp.Or(explainSyntaxError(raw, " \t"), err)
 	}
 	if !errors.Is(err, audit.ErrNotEntry) {
 		return entry, err
@@ -42,20 +40,31 @@ func decode(raw []byte, toJSON func([]byte) ([]byte, error)) (entry audit.Entry,
 		envelope
 	}
 	switch {
-	case emptyReply.Match(raw):
-		return entry, errNoEntry
 	case json.Unmarshal(raw, &other) != nil:
 		return entry, err
 	case other.OperationType != "":
 		return other.Entry()
 	case other.data() != "":
-		return unwrap(other.data())
+		return decodeMessage(other.data())
+	case isEmptyPage(raw):
+		return entry, errNoEntry
 	}
 	return entry, err
 }
 
-// findSlip names the cause of a syntax error, if it is a common one. indent is what may start a line and mean nothing.
-func findSlip(raw []byte, indent string) error {
+// isEmptyPage reports whether raw is an API response without a list. Google's APIs omit a list that is empty.
+func isEmptyPage(raw []byte) bool {
+	var fields map[string]any
+	err := json.Unmarshal(raw, &fields)
+	delete(fields, "nextPageToken")
+	if fields["kind"] == "sql#operationsList" {
+		delete(fields, "kind")
+	}
+	return err == nil && fields != nil && len(fields) == 0
+}
+
+// explainSyntaxError names the cause of a syntax error, if it is a common one. It ignores the characters of indent at the start of a line.
+func explainSyntaxError(raw []byte, indent string) error {
 	for line := range strings.Lines(string(raw)) {
 		if cause := cmp.Or(spelling.NotText(line), spelling.Slip(strings.TrimLeft(line, indent))); cause != "" {
 			return malformed("it %s", cause)
@@ -82,10 +91,10 @@ func (e envelope) data() string {
 	return data
 }
 
-// toStandardBase64 is there because gcloud prints bytes in the alphabet for URLs, and the API does not.
+// toStandardBase64 is needed because gcloud prints URL-safe base64, and the API prints standard base64.
 var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
 
-func unwrap(data string) (audit.Entry, error) {
+func decodeMessage(data string) (audit.Entry, error) {
 	raw, err := base64.RawStdEncoding.DecodeString(toStandardBase64.Replace(data))
 	if err != nil {
 		return audit.Entry{}, malformed("its Pub/Sub data is not base64")
@@ -98,7 +107,8 @@ func splitMessageTable(r *bufio.Reader, emit emitFunc) error {
 	return eachLine(r, func(line []byte, number int) {
 		row := bytes.TrimLeft(line, "│|")
 		// A row that starts with an empty cell only continues the list of attributes.
-		if len(row) < len(line) && len(row) > 2 && row[1] != ' ' && !messageTable.Match(line) {
+		hasData := len(row) < len(line) && len(row) > 2 && row[1] != ' '
+		if hasData && !messageTable.Match(line) {
 			emit(row, number)
 		}
 	})

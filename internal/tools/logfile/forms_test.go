@@ -68,9 +68,9 @@ func compact(value any) string { return string(must(json.Marshal(value))) }
 func pretty(value any) string  { return string(must(json.MarshalIndent(value, "", "  "))) + "\n" }
 func asYAML(value any) string  { return string(must(yaml.Marshal(value))) }
 
-func joined(items []object, spell func(object) string) (text string) {
+func joined(items []object, encode func(object) string) (text string) {
 	for _, item := range items {
-		text += spell(item)
+		text += encode(item)
 	}
 	return text
 }
@@ -192,14 +192,14 @@ func TestOneLogInEveryFormGivesTheSameFindings(t *testing.T) {
 		"gzip of UTF-16": func(text string) string { return gzipped(utf16(text, unicode.LittleEndian)) },
 		"two gzips":      func(text string) string { return gzipped(text[:100]) + gzipped(text[100:]) },
 	}
-	want := judge(t, lines(entries))
+	want := classify(t, lines(entries))
 	if len(want.Operations) != 9 || len(want.Alerts) != 3 || want.Churned != 7 {
 		t.Fatalf("the log itself gives %+v", want)
 	}
 	for form, text := range forms {
 		for encoding, encode := range encodings {
 			t.Run(form+"/"+encoding, func(t *testing.T) {
-				got := judge(t, encode(text))
+				got := classify(t, encode(text))
 				if wantDamage := strings.Count(text, "WARNING"); got.Malformed != wantDamage {
 					t.Errorf("damage: %v", got.Damage)
 				}
@@ -211,7 +211,7 @@ func TestOneLogInEveryFormGivesTheSameFindings(t *testing.T) {
 	}
 }
 
-func judge(t *testing.T, text string) replay.Findings {
+func classify(t *testing.T, text string) replay.Findings {
 	t.Helper()
 	log := replay.New(replay.Options{})
 	if err := log.Read("log", strings.NewReader(text)); err != nil {

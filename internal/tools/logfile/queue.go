@@ -15,7 +15,7 @@ const (
 	maxBatches = 16
 )
 
-// queue decodes entries on every core, and hands them on in the order they came.
+// queue decodes entries on every core, and visits them in file order.
 type queue struct {
 	toJSON   func([]byte) ([]byte, error)
 	visit    func(*Entry)
@@ -51,14 +51,16 @@ func (q *queue) add(raw []byte, line int) {
 	b.pieces, q.lastLine = append(b.pieces, piece{len(b.raw), line}), line
 }
 
-// finish hands on all that is left. cut, unless nil, is why the file ended early.
-func (q *queue) finish(cut error) {
+// finish visits the remaining entries. If the file ended early, truncated says why.
+func (q *queue) finish(truncated error) {
 	b := q.filling
 	b.decode(q.toJSON)
-	if last := len(b.entries) - 1; cut != nil && last >= 0 && errors.Is(b.entries[last].Err, audit.ErrMalformed) {
-		b.entries[last].Err = cut
-	} else if cut != nil {
-		b.entries = append(b.entries, Entry{Err: cut, Location: Location{Line: q.lastLine}})
+	last := len(b.entries) - 1
+	endsMalformed := last >= 0 && errors.Is(b.entries[last].Err, audit.ErrMalformed)
+	if truncated != nil && endsMalformed {
+		b.entries[last].Err = truncated
+	} else if truncated != nil {
+		b.entries = append(b.entries, Entry{Err: truncated, Location: Location{Line: q.lastLine}})
 	}
 	q.decoding = append(q.decoding, b)
 	q.drain(0)
@@ -80,7 +82,8 @@ func (b *batch) decode(toJSON func([]byte) ([]byte, error)) {
 	start := 0
 	for _, piece := range b.pieces {
 		entry, err := decode(b.raw[start:piece.end], toJSON)
-		if start = piece.end; !errors.Is(err, errNoEntry) {
+		start = piece.end
+		if !errors.Is(err, errNoEntry) {
 			b.entries = append(b.entries, Entry{Entry: entry, Err: err, Location: Location{Line: piece.line}})
 		}
 	}

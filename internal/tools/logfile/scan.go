@@ -1,12 +1,12 @@
-// Package logfile reads audit logs in the forms that people export them in, told apart by content.
-// Only the command line links it: the deployed functions are handed one entry at a time.
+// Package logfile reads audit logs in the formats that people export, which it detects by content.
+// Only the command line links this package, because the deployed functions receive one entry at a time.
 package logfile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -16,11 +16,11 @@ import (
 // Command exports a log that Scan reads.
 const Command = `gcloud logging read 'logName:"cloudaudit.googleapis.com"' --freshness=30d --format=json`
 
-// ErrNotExport marks a file that is in none of the forms that Scan reads.
+// ErrNotExport marks a file that is in none of the formats that Scan reads.
 var ErrNotExport = errors.New("not an audit log")
 
-// unknownForm is the error for a file that starts with head.
-func unknownForm(head []byte) error {
+// notExportError returns the error for a file that starts with head.
+func notExportError(head []byte) error {
 	first, _, _ := strings.Cut(string(head), "\n")
 	if cause := spelling.NotText(first); cause != "" {
 		return fmt.Errorf("%w: it %s, or export one with: %s", ErrNotExport, cause, Command)
@@ -42,14 +42,14 @@ type Location struct {
 
 func (l Location) String() string { return fmt.Sprintf("%s:%d (entry %d)", l.File, l.Line, l.Index) }
 
-// Entry is one entry of an export, or else Err, as audit.Parse would return it.
+// Entry is one entry of an export. Err is the error that audit.Parse would return for it.
 type Entry struct {
 	audit.Entry
 	Err      error
 	Location Location
 }
 
-// Scan streams an export to visit, in file order and on the caller's goroutine. A damaged entry is visited with its error.
+// Scan streams an export to visit, in file order and on the caller's goroutine. A malformed entry is visited with its error.
 // Scan itself fails only if r does, or with ErrNotExport, in which case all that it visited was malformed.
 func Scan(name string, r io.Reader, visit func(*Entry)) error {
 	if err := scan(name, r, visit); err != nil {
@@ -58,37 +58,30 @@ func Scan(name string, r io.Reader, visit func(*Entry)) error {
 	return nil
 }
 
+// mentionsEntry distinguishes a log whose entries are all malformed from a file that is not a log.
+var mentionsEntry = regexp.MustCompile(`protoPayload|insertId|logName|sql#operation`)
+
 func scan(name string, r io.Reader, visit func(*Entry)) error {
 	text, err := openText(r)
 	if err != nil {
 		return err
 	}
-	form, err := recognise(text.head)
+	format, err := detectFormat(text.head)
 	if err != nil {
 		return err
 	}
-	index, recognised := 0, mentionsEntry.Match(text.head)
-	queue := newQueue(form.toJSON, func(entry *Entry) {
+	index, isLog := 0, mentionsEntry.Match(text.head)
+	queue := newQueue(format.toJSON, func(entry *Entry) {
 		index++
 		entry.Location.File, entry.Location.Index = name, index
-		recognised = recognised || !errors.Is(entry.Err, audit.ErrMalformed)
+		isLog = isLog || !errors.Is(entry.Err, audit.ErrMalformed)
 		visit(entry)
 	})
-	err = form.split(text.Reader, queue.add)
-	queue.finish(text.damage())
-	if err == nil && index > 0 && !recognised && text.damage() == nil {
-		return unknownForm(text.head)
+	err = format.split(text.Reader, queue.add)
+	queue.finish(text.gzip.corruption)
+	onlyMalformed := index > 0 && !isLog
+	if onlyMalformed && err == nil && text.gzip.corruption == nil {
+		return notExportError(text.head)
 	}
 	return err
 }
-
-// form is one way of writing entries down.
-type form struct {
-	// split only finds where entries begin and end, so that the rest of the work can be spread over the cores.
-	split func(*bufio.Reader, emitFunc) error
-	// toJSON is nil where an entry is JSON already. It must be safe for concurrent use.
-	toJSON func(raw []byte) ([]byte, error)
-}
-
-// emitFunc receives an entry's bytes, valid only during the call, and the line on which it begins.
-type emitFunc func(raw []byte, line int)

@@ -7,14 +7,13 @@ import (
 	"errors"
 	"io"
 
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/holdfast/holdfast/internal/core/spelling"
 )
 
 const (
-	// headSize is how much of a file is looked at to tell its form.
+	// headSize is how much of a file is read to detect its format.
 	headSize = 64 << 10
 	// A gzip may expand to maxExpansion times its size, past the first freeExpansion bytes. Logs shrink to about a twentieth.
 	maxExpansion  = 250
@@ -23,103 +22,111 @@ const (
 
 var gzipMagic = []byte{0x1f, 0x8b}
 
-// text is a file's content, unpacked, in UTF-8, with lines that end in LF or CRLF.
+// text is a file's content, decompressed, in UTF-8, with lines that end in LF.
 type text struct {
 	*bufio.Reader
-	head   []byte
-	packed *unpacker
+	head []byte
+	gzip gzipReader
 }
 
 func openText(r io.Reader) (*text, error) {
-	t := &text{}
-	if err := t.readFrom(r); err != nil {
+	magic, r, err := peek(r, len(gzipMagic))
+	if err != nil {
 		return nil, err
 	}
-	r = t.Reader
-	if bytes.HasPrefix(t.head, gzipMagic) {
-		t.packed = &unpacker{source: source{Reader: r}}
-		r = t.packed
+	t := &text{}
+	if bytes.Equal(magic, gzipMagic) {
+		t.gzip.source.Reader = r
+		r = &t.gzip
 	}
-	err := t.readFrom(transform.NewReader(r, spelling.Decoder()))
-	if err == nil && linesEndInReturn(t.head) {
-		err = t.readFrom(transform.NewReader(t.Reader, runes.Map(returnToNewline)))
-	}
-	t.head = bytes.Clone(t.head)
+	t.head, r, err = peek(&newlineReader{Reader: transform.NewReader(r, spelling.Decoder())}, headSize)
+	t.Reader = bufio.NewReaderSize(r, headSize)
 	return t, err
 }
 
-func (t *text) readFrom(r io.Reader) (err error) {
-	t.Reader = bufio.NewReaderSize(r, headSize)
-	if t.head, err = t.Peek(headSize); errors.Is(err, io.EOF) {
-		// Asking again would make a terminal wait for a second end of input.
-		t.Reader, err = bufio.NewReader(bytes.NewReader(t.head)), nil
+// peek returns up to size bytes from the start of r, and a reader of all of r.
+func peek(r io.Reader, size int) ([]byte, io.Reader, error) {
+	buffered := bufio.NewReaderSize(r, headSize)
+	head, err := buffered.Peek(size)
+	if errors.Is(err, io.EOF) {
+		// Reading again would make a terminal wait for a second end of input.
+		return head, bytes.NewReader(head), nil
 	}
-	return err
+	return bytes.Clone(head), buffered, err
 }
 
-func linesEndInReturn(head []byte) bool {
-	return bytes.Count(head, []byte("\r")) > bytes.Count(head, []byte("\n")) && !bytes.Contains(head, []byte("\r\n"))
+// newlineReader replaces CRLF and CR with LF.
+type newlineReader struct {
+	io.Reader
+	afterCR bool
 }
 
-func returnToNewline(r rune) rune {
-	if r == '\r' {
-		return '\n'
+func (r *newlineReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if !r.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
 	}
-	return r
-}
-
-// damage says why the text ended before the file should have, if it did.
-func (t *text) damage() error {
-	if t.packed == nil {
-		return nil
+	out := p[:0]
+	for rest := p[:n]; len(rest) > 0; {
+		if r.afterCR {
+			rest = bytes.TrimPrefix(rest, []byte("\n"))
+		}
+		var line []byte
+		line, rest, r.afterCR = bytes.Cut(rest, []byte("\r"))
+		out = append(out, line...)
+		if r.afterCR {
+			out = append(out, '\n')
+		}
 	}
-	return t.packed.damage
+	return len(out), err
 }
 
-// unpacker reads as much of a gzip as is sound, and then ends as any file does.
-type unpacker struct {
-	source source
-	gzip   *gzip.Reader
-	given  int64
-	damage error
+// gzipReader ends with io.EOF where a gzip is corrupt, so that the entries before that point are still read.
+type gzipReader struct {
+	source   source
+	gzip     *gzip.Reader
+	expanded int64
+	// corruption says why the text ended early, if it did.
+	corruption error
 }
 
-func (u *unpacker) Read(p []byte) (n int, err error) {
-	if u.damage != nil {
+func (g *gzipReader) Read(p []byte) (n int, err error) {
+	if g.corruption != nil {
 		return 0, io.EOF
 	}
-	if u.gzip == nil {
-		u.gzip, err = gzip.NewReader(&u.source)
+	if g.gzip == nil {
+		g.gzip, err = gzip.NewReader(&g.source)
 	}
 	if err == nil {
-		n, err = u.gzip.Read(p)
+		n, err = g.gzip.Read(p)
 	}
-	u.given += int64(n)
+	g.expanded += int64(n)
 	switch {
-	case u.source.err != nil:
-		return n, u.source.err
-	case u.given > freeExpansion+maxExpansion*u.source.taken:
-		u.damage = malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", maxExpansion)
+	case g.source.err != nil:
+		return n, g.source.err
+	case g.expanded > freeExpansion+maxExpansion*g.source.size:
+		g.corruption = malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", maxExpansion)
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		u.damage = malformed("the gzip is cut short here")
+		g.corruption = malformed("the gzip is cut short here")
 	default:
-		u.damage = malformed("the gzip is corrupt at or before this point (%v)", err)
+		g.corruption = malformed("the gzip is corrupt at or before this point (%v)", err)
 	}
 	return n, io.EOF
 }
 
-// source counts what is read, and tells a failure to read from a fault in what was read.
+// source counts the compressed bytes, and keeps an I/O error so that it is not mistaken for corruption.
 type source struct {
 	io.Reader
-	taken int64
-	err   error
+	size int64
+	err  error
 }
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.Reader.Read(p)
-	if s.taken += int64(n); !errors.Is(err, io.EOF) {
+	s.size += int64(n)
+	if !errors.Is(err, io.EOF) {
 		s.err = err
 	}
 	return n, err

@@ -13,25 +13,25 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 )
 
-var opensYAMLList = regexp.MustCompile(`^["']?(` + listFields + `)["']?:\s*(#.*\s*)?$`)
+var opensYAMLList = regexp.MustCompile(`^["']?(` + listFields + `)["']?:\s*(\[\]\s*)?(#.*\s*)?$`)
 
-// yamlSplitter finds the documents of a stream, and the items of a document that is a list or a reply.
-// Parsing each alone keeps damage to one entry, and memory to the size of one.
+// yamlSplitter finds the documents of a stream, and the items of a document that is a list or an API response.
+// Parsing each alone limits a syntax error to one entry, and memory to the size of one entry.
 type yamlSplitter struct {
 	emit       emitFunc
 	entry      []byte
 	entryLine  int
-	listIndent int // -1 outside a list
+	listIndent int // listIndent is -1 outside a list.
 }
 
 func splitYAML(r *bufio.Reader, emit emitFunc) error {
 	s := &yamlSplitter{emit: emit, listIndent: -1}
-	err := eachLine(r, s.take)
+	err := eachLine(r, s.addLine)
 	s.finish()
 	return err
 }
 
-func (s *yamlSplitter) take(line []byte, number int) {
+func (s *yamlSplitter) addLine(line []byte, number int) {
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	switch {
@@ -45,12 +45,12 @@ func (s *yamlSplitter) take(line []byte, number int) {
 		s.finish()
 		s.listIndent = indent
 		line = append(bytes.Repeat([]byte(" "), indent+1), content[1:]...)
-	case indent <= s.listIndent && !isFiller(line):
+	case indent <= s.listIndent && !isBlankOrComment(line):
 		s.finish()
 		s.listIndent = -1
 	}
 	if len(s.entry) == 0 {
-		if isFiller(line) || line[0] == '%' {
+		if isBlankOrComment(line) || line[0] == '%' {
 			return
 		}
 		s.entryLine = number
@@ -70,7 +70,7 @@ func hasMark(line []byte, mark string) bool {
 	return found && (len(rest) == 0 || rest[0] <= ' ')
 }
 
-func isFiller(line []byte) bool {
+func isBlankOrComment(line []byte) bool {
 	line = bytes.TrimSpace(line)
 	return len(line) == 0 || line[0] == '#'
 }
@@ -79,7 +79,7 @@ func yamlToJSON(raw []byte) ([]byte, error) {
 	var document yaml.Node
 	// The decoder's own message may quote the input.
 	if yaml.Unmarshal(raw, &document) != nil || len(document.Content) == 0 {
-		return nil, cmp.Or(findSlip(raw, ""), malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
+		return nil, cmp.Or(explainSyntaxError(raw, ""), malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
 	}
 	root, seen := document.Content[0], map[string]bool{}
 	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
@@ -91,7 +91,7 @@ func yamlToJSON(raw []byte) ([]byte, error) {
 	return appendNode(make([]byte, 0, len(raw)), root, 1)
 }
 
-// appendNode spells aliases out, so its checks of size and depth are also what stops a bomb or a cycle of them.
+// appendNode expands aliases, so its limits on size and depth also stop an alias bomb or cycle.
 func appendNode(out []byte, node *yaml.Node, depth int) (_ []byte, err error) {
 	switch {
 	case len(out) > audit.MaxEntrySize:
@@ -115,14 +115,15 @@ func appendNode(out []byte, node *yaml.Node, depth int) (_ []byte, err error) {
 		if node.Kind == yaml.MappingNode {
 			out = append(appendString(out, node.Content[i].Value), ':')
 		}
-		if out, err = appendNode(out, node.Content[i+step-1], depth+1); err != nil {
+		out, err = appendNode(out, node.Content[i+step-1], depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return append(out, brackets[1]), nil
 }
 
-// appendScalar keeps numbers and times as they were spelled: an id such as 0123e45 is no number.
+// appendScalar keeps numbers and times as text, because an id such as 0123e45 is not a number.
 func appendScalar(out []byte, node *yaml.Node) []byte {
 	switch node.ShortTag() {
 	case "!!null":

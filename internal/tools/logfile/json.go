@@ -7,55 +7,55 @@ import (
 	"regexp"
 )
 
-// listFields are where the replies of Cloud Logging, Cloud SQL and Pub/Sub keep their lists.
+// listFields hold the lists in the responses of Cloud Logging, Cloud SQL and Pub/Sub.
 const listFields = "entries|items|receivedMessages"
 
 var beforeList = regexp.MustCompile(`"(` + listFields + `)"\s*:\s*$`)
 
-// splitter finds the entries of an array, of an API's reply or of a run of objects, by counting brackets.
-// A JSON decoder would have to give up at the first damage; this takes up again at the next entry.
-type splitter struct {
+// jsonSplitter finds the entries of an array, an API response or a sequence of objects by counting braces.
+// Unlike json.Decoder, it resumes at the entry after a syntax error.
+type jsonSplitter struct {
 	emit emitFunc
 
-	line      int
-	indent    int  // of the current line
-	lineBegun bool // whether the current line has had more than spaces
-	inArray   bool
-	inReply   bool // within the list of a reply
-	pastList  bool // the open object is the rest of a reply, and no entry
+	line       int
+	indent     int  // indent counts the spaces that start the current line.
+	lineBegun  bool // lineBegun is set once the current line has more than spaces.
+	inArray    bool
+	inResponse bool // inResponse is set within the list of an API response.
+	pastList   bool // pastList is set while the open object is the rest of a response.
 
-	entry       []byte // what earlier chunks held of the open entry
+	entry       []byte // entry holds the part of the open entry that was in earlier chunks.
 	open        bool
 	entryLine   int
-	entryIndent int // -1 if indentation says nothing about where the next entry begins
-	depth       int // 0 in an entry that is no object
+	entryIndent int // entryIndent is -1 if indentation does not show where the next entry begins.
+	depth       int // depth is 0 in an entry that is not an object.
 	inString    bool
 	escaped     bool
 }
 
-func splitValues(r *bufio.Reader, emit emitFunc) error {
-	s := &splitter{emit: emit, line: 1}
+func splitJSON(r *bufio.Reader, emit emitFunc) error {
+	s := &jsonSplitter{emit: emit, line: 1}
 	if _, err := io.Copy(s, r); err != nil {
 		return err
 	}
 	switch {
 	case s.open:
 		s.finish(nil)
-	case s.inArray || s.inReply:
-		// The file was cut between entries. An empty one stands for what is lost.
+	case s.inArray || s.inResponse:
+		// The file is truncated between entries, so an empty entry reports the loss.
 		emit(nil, s.line)
 	}
 	return nil
 }
 
 // Write takes the next chunk of the file.
-func (s *splitter) Write(chunk []byte) (int, error) {
+func (s *jsonSplitter) Write(chunk []byte) (int, error) {
 	from := 0
 	for i := 0; i < len(chunk); i++ {
 		c := chunk[i]
 		switch {
 		case c == '\n':
-			// No JSON string spans lines, so a lost quote spoils no more than one.
+			// No JSON string spans lines, so a lost quote affects only one line.
 			s.line, s.indent, s.lineBegun, s.inString, s.escaped = s.line+1, 0, false, false, false
 		case s.inString:
 			i += s.skipString(chunk[i:]) - 1
@@ -70,8 +70,8 @@ func (s *splitter) Write(chunk []byte) (int, error) {
 			if !s.open && s.begin(c) {
 				from = i
 			}
-			if s.open && c == '[' && s.isReply(chunk[from:i]) {
-				s.entry, s.open, s.inReply = s.entry[:0], false, true
+			if s.open && c == '[' && s.isResponse(chunk[from:i]) {
+				s.entry, s.open, s.inResponse = s.entry[:0], false, true
 			}
 			if s.open && s.endsWith(c) {
 				s.finish(chunk[from : i+1])
@@ -86,7 +86,7 @@ func (s *splitter) Write(chunk []byte) (int, error) {
 }
 
 // skipString returns how many bytes, at least one, belong to the current string.
-func (s *splitter) skipString(text []byte) int {
+func (s *jsonSplitter) skipString(text []byte) int {
 	if s.escaped {
 		s.escaped = false
 		return 1
@@ -107,11 +107,11 @@ func (s *splitter) skipString(text []byte) int {
 }
 
 // begin opens an entry at c, unless c only separates entries.
-func (s *splitter) begin(c byte) bool {
+func (s *jsonSplitter) begin(c byte) bool {
 	switch {
-	case c == ']' && s.inReply:
+	case c == ']' && s.inResponse:
 		s.open, s.entryLine, s.entryIndent, s.depth = true, s.line, -1, 1
-		s.inReply, s.pastList = false, true
+		s.inResponse, s.pastList = false, true
 	case c == '[' || c == ']':
 		s.inArray = c == '['
 	case c == ',' || bytes.IndexByte(byteOrderMark, c) >= 0:
@@ -124,15 +124,15 @@ func (s *splitter) begin(c byte) bool {
 	return s.open
 }
 
-// isReply reports whether the open object, having come to a list, is a reply with entries in it.
-func (s *splitter) isReply(tail []byte) bool {
-	const longestReplyStart = 4 << 10
-	return s.depth == 1 && !s.inReply && len(s.entry)+len(tail) < longestReplyStart &&
+// isResponse reports whether the list that opens after tail holds the entries of an API response.
+func (s *jsonSplitter) isResponse(tail []byte) bool {
+	const maxResponsePrefix = 4 << 10
+	return s.depth == 1 && !s.inResponse && len(s.entry)+len(tail) < maxResponsePrefix &&
 		beforeList.Match(append(s.entry[:len(s.entry):len(s.entry)], tail...))
 }
 
-// endsBefore reports whether c shows the open entry to be a damaged one that is already over.
-func (s *splitter) endsBefore(c byte) bool {
+// endsBefore reports whether c ends a corrupt entry: a brace at the entry's own indentation starts the next one.
+func (s *jsonSplitter) endsBefore(c byte) bool {
 	if s.depth == 0 {
 		return c == '{' || c == ',' || c == ']'
 	}
@@ -140,14 +140,14 @@ func (s *splitter) endsBefore(c byte) bool {
 		return false
 	}
 	if c == '"' {
-		// A field as far left as its entry: the file is not indented, so nested objects line up too.
+		// This field is not indented, so a nested object would also line up with its entry.
 		s.entryIndent = -1
 	}
 	return c == '{'
 }
 
 // endsWith reports whether c closes the open entry.
-func (s *splitter) endsWith(c byte) bool {
+func (s *jsonSplitter) endsWith(c byte) bool {
 	switch {
 	case c == '"':
 		s.inString = true
@@ -160,7 +160,7 @@ func (s *splitter) endsWith(c byte) bool {
 	return false
 }
 
-func (s *splitter) finish(tail []byte) {
+func (s *jsonSplitter) finish(tail []byte) {
 	if len(s.entry) > 0 {
 		s.entry = appendBounded(s.entry, tail)
 		tail = s.entry
