@@ -92,7 +92,7 @@ func TestEvidenceThatOnlyALostStatusHad(t *testing.T) {
 		"DropFromBeforeTheLoss": {
 			Reason: "Only the sweep hands on a call from before the fresh start, so the user must stay to be matched with it.",
 			Steps: func(w *World) {
-				drop := w.Has(App).Reconcile().Op(audit.Delete, Orders.Child(resource.SQLUser, ""), Robot)
+				drop := w.Has(App).Reconcile().Op(audit.Delete, Orders.Child(cloudsql.User, ""), Robot)
 				w.Family.Members[0] = state.FreshStatus(Orders, w.Live.CreateTime, w.After(time.Minute).Now)
 				w.Has().After(time.Minute).Reconcile()
 				w.Expect(!w.Family.Member(App).Archived, "the user to stay in its family")

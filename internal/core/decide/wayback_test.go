@@ -6,7 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // lostWithBackups deletes Orders, which leaves two backups that expire in three days and in two.
@@ -74,7 +74,7 @@ func TestADropThatFailedIsNoLossThoughItWasHeardOfAfterItsInstanceWent(t *testin
 func TestADropWithNoNameMayBeOfADatabaseThatWasOnlyJustMade(t *testing.T) {
 	w := newWorld(t)
 	w.Logs = cloud.Span{Earliest: w.Now.Add(-time.Hour), Latest: w.Now.Add(time.Minute)}
-	create, drop := w.Op(audit.Create, Shop, Robot), w.Op(audit.Delete, Orders.Child(resource.SQLDatabase, ""), Robot)
+	create, drop := w.Op(audit.Create, Shop, Robot), w.Op(audit.Delete, Orders.Child(cloudsql.Database, ""), Robot)
 	create.Time, create.End = drop.Time.Add(-time.Millisecond), drop.Time.Add(-time.Millisecond)
 	w.Operations[1] = create
 	lostWithBackups(w.Entry(create).Entry(drop)).After(20 * time.Minute).Reconcile()

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // onChild returns an operation on a child of orders that has just succeeded.
@@ -27,8 +28,8 @@ func TestAnAlertThatGivesWayToAResolvedOneReopensIt(t *testing.T) {
 	w.audit(audit.Update, "orders")
 	var creates []audit.Operation
 	for range 2 {
-		creates = append(creates, w.onChild(audit.Create, resource.SQLUser, "app"))
-		w.must(w.Audit(t.Context(), w.onChild(audit.Delete, resource.SQLUser, "")))
+		creates = append(creates, w.onChild(audit.Create, cloudsql.User, "app"))
+		w.must(w.Audit(t.Context(), w.onChild(audit.Delete, cloudsql.User, "")))
 	}
 	// The first create shows one deletion that either call may have made, and the second tells the calls apart.
 	for _, create := range creates {
@@ -42,10 +43,10 @@ func TestAnAlertThatGivesWayToAResolvedOneReopensIt(t *testing.T) {
 func TestALateEntryNamesADropThoughItsStatusIsOfANewerFormat(t *testing.T) {
 	w := newWorld(t)
 	w.audit(audit.Update, "orders")
-	drop := w.onChild(audit.Delete, resource.SQLDatabase, "")
+	drop := w.onChild(audit.Delete, cloudsql.Database, "")
 	w.must(w.Audit(t.Context(), drop))
 	w.ticks(60)
-	drop.Name, w.store.newer = "shop", orders.Child(resource.SQLDatabase, "shop")
+	drop.Name, w.store.newer = "shop", orders.Child(cloudsql.Database, "shop")
 	w.must(w.Audit(t.Context(), drop))
 	open := w.openDeletions()
 	w.expect(len(open) == 1 && open[0].Name == "shop" && open[0].Deletion.Recovery != nil, "one alert, with the name and still with its way back")
@@ -54,7 +55,7 @@ func TestALateEntryNamesADropThoughItsStatusIsOfANewerFormat(t *testing.T) {
 func TestADropThatNoListNamesAlertsOnceItsWaitIsOver(t *testing.T) {
 	w := newWorld(t)
 	w.audit(audit.Update, "orders")
-	w.must(w.Audit(t.Context(), w.onChild(audit.Delete, resource.SQLDatabase, "")))
+	w.must(w.Audit(t.Context(), w.onChild(audit.Delete, cloudsql.Database, "")))
 	w.ticks(12)
 	w.expect(len(w.openDeletions()) == 1, "an alert, though no document has the children listed again")
 }

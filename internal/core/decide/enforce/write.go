@@ -83,7 +83,7 @@ func writeReady(d *draft.Draft, m *state.Status, desired *resource.Desired) map[
 		setAside(Obstacle{State: state.Waiting, Reason: "it is stopped"}, func(f state.Difference) bool { return !m.DiffTarget().Starts(f.Change) })
 	}
 	for _, p := range rollingOut(d, m, ready) {
-		setAside(rolloutStopped(d, p), func(f state.Difference) bool { return isBacklog(d, m, p, f) })
+		setAside(rolloutStopped(d, p), func(f state.Difference) bool { return isBacklog(m, p, f) })
 	}
 	if len(ready) > 0 {
 		setAside(busy(d, m), all)
