@@ -114,7 +114,10 @@ func TestReadme(t *testing.T) {
 		for line := range strings.Lines(block[2]) {
 			line, _, _ = strings.Cut(line, "#")
 			// The command that runs this test cannot be run by it.
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, "go test") && strings.Contains(string(ci), "\n"+line+"\n") {
+			if line = strings.TrimSpace(line); strings.HasPrefix(line, "go test") {
+				if !strings.Contains(string(ci), "\n"+line+"\n") {
+					t.Errorf(".ci/run does not call %s", line)
+				}
 				continue
 			}
 			command := exec.CommandContext(t.Context(), "sh", "-c", line)

@@ -102,6 +102,11 @@ func (p Past) suspicions() (found []suspicion) {
 	return found
 }
 
+// ByDeleter returns what the deleting caller did in the day before.
+func (p Past) ByDeleter() []state.Operation {
+	return slices.DeleteFunc(slices.Clone(p.Operations), func(op state.Operation) bool { return !p.isByDeleter(op.Operation) })
+}
+
 func (p Past) isByDeleter(op audit.Operation) bool {
 	return p.Deleter != "" && strings.EqualFold(op.Principal, p.Deleter) && !op.Refused() && !op.Time.After(p.At) && p.At.Sub(op.Time) <= AdditionsFor
 }

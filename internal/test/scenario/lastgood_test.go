@@ -191,3 +191,19 @@ func TestAnOpeningThatComesBackIsToldOf(t *testing.T) {
 	w.drop("/orders")
 	w.wantText(w.holdfast(0, "recover", orders), "comes back open to the internet")
 }
+
+func TestADocumentThatHoldsTheSabotageDoesNotBringItBack(t *testing.T) {
+	for _, name := range []string{"orders", "orders-2"} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily+", deletionProtectionEnabled: true, "+office)
+			w.sabotage()
+			w.apply(instanceDoc("orders", "mode: enforce, allow: [weaken, disconnect], "+
+				"spec: {settings: {ipConfiguration: {authorizedNetworks: [{value: 192.0.2.0/24}, {value: 198.51.100.7/32}, {value: 0.0.0.0/0}]}}}"))
+			w.advance(5 * time.Minute)
+			w.drop("/orders")
+			w.wantText(strings.Join(w.recover(0, orders, "--as", name, "--run", "--yes").Warnings, " "), "Its document asks for")
+			w.advance(time.Hour)
+			w.wantAsItWas(name)
+		})
+	}
+}

@@ -232,3 +232,39 @@ func TestARestoreOfTheNewestBackupLeavesNothingBetter(t *testing.T) {
 	w.wantSays(w.alertsOf(state.Restored)[0], "would gain nothing")
 	w.wantSays(w.deletionOf(orders+"/databases/later"), "its instance was restored from a backup by "+robot)
 }
+
+func TestACopyThatIsReplacedDuringTheRunIsNotHandedBack(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	key, replaced := w.deletionOf(orders).Key, false
+	code, _, said := w.commandLine(t.Context(), func(r *http.Request, send func()) {
+		if !replaced && strings.Contains(r.URL.Path, "/operations/") {
+			replaced = true
+			w.advance(5 * time.Minute)
+			w.drop("/orders")
+			w.create("orders", "")
+		}
+		send()
+	}, "", "recover", orders, "--run", "--yes")
+	if code != 1 || w.alertsOf(state.UnexpectedDeletion)[0].Resolved {
+		t.Fatalf("exit %d:\n%s", code, said)
+	}
+	w.wantDatabases(path.Base(w.recover(0, orders, "--alert", key, "--run", "--yes").Target), "shop")
+}
+
+func TestThePreviewSaysWhatElseIsNotAsItWas(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.create("billing", finalBackup)
+	w.addDatabase("late")
+	w.advance(5 * time.Minute)
+	w.holdfast(0, "expect-deletion", orders, "--for", "3h", "--by", pipeline, "--reason", "a move")
+	w.patch(robot, "databaseFlags: [{name: log_connections, value: 'off'}]")
+	w.drop("/billing")
+	w.drop("/orders")
+	w.wantText(w.holdfast(0, "recover", orders), "databases/late was made after", robot+" also changed settings.databaseFlags", "holdfast release "+orders)
+
+	foreign := w.recover(0, orders, "--backup", w.deletionOf("sql/acme-prod/billing").Deletion.Recovery.Backup)
+	if w.wantText(strings.Join(foreign.Warnings, " "), "is not a backup of "+orders); foreign.Target == orders {
+		t.Error("another instance's data would take the old name")
+	}
+}

@@ -154,3 +154,22 @@ func TestAReplicaComesBackWhereAndAsItWas(t *testing.T) {
 	w.advance(5 * time.Minute)
 	w.wantOpen()
 }
+
+func TestAnIncidentEndsWithItsLastRecoveryAndIsNotMistakenForALaterOne(t *testing.T) {
+	w := newWorld(t)
+	names, key := w.worstDay(3, func() {})
+	for _, name := range names {
+		w.recover(0, "sql/acme-prod/"+name, "--run", "--yes")
+	}
+	w.wantOpen()
+	w.advance(time.Hour)
+	w.sql(person, http.MethodPatch, "/db0", "{settings: {deletionProtectionEnabled: false}}")
+	w.advance(time.Minute)
+	w.delete(person, "/db0")
+	w.advance(5 * time.Minute)
+	for _, plan := range w.recoverIncident(1, key, "--run", "--yes") {
+		if lostAgain := path.Base(plan.Resource) == "db0"; plan.Recovered == lostAgain || strings.Contains(plan.Error, "deleted again") != lostAgain {
+			t.Errorf("%s: recovered is %v, and the error %q", plan.Resource, plan.Recovered, plan.Error)
+		}
+	}
+}

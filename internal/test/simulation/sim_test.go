@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	_ "github.com/holdfast/holdfast/internal/service" // It registers the kinds.
+
 	"cloud.google.com/go/firestore"
 	"cloud.google.com/go/firestore/apiv1/firestorepb"
 

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // handOver lists what is left to a person. A run may change the target, so it is called again afterwards.
@@ -76,6 +77,14 @@ func (j *job) instanceByHand() {
 		clients = "Point the clients that connect by address at the new one."
 	}
 	j.byHand(clients, "sql", "instances", "describe", j.target.Name, "--format=value(connectionName,ipAddresses)")
+	for _, doc := range j.family.Documents {
+		if hold := doc.Hold; hold != nil && hold.Deletion && doc.Target == j.target && hold.Until.After(j.planned) {
+			j.ByHand = append(j.ByHand, Step{
+				What:    "Take back the announcement of its deletion, which stands until " + state.When(hold.Until) + " and may silence the next one.",
+				Command: shellescape.QuoteCommand([]string{"holdfast", "release", j.target.String()}),
+			})
+		}
+	}
 	if j.declared {
 		j.byHand("Add its documents to your files, or apply --prune will remove them. holdfast export prints them.")
 	}

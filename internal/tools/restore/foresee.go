@@ -42,6 +42,8 @@ func (j *job) foresee(now time.Time) error {
 	} else if earlier := way.Status.LastDeleted(); earlier != nil && earlier.Deletion.RecoveredAs == "" {
 		j.warnf("An earlier one of this name was deleted %s ago, at %s. For that one, pass --deleted.",
 			now.Sub(earlier.Deletion.Operation.Time).Round(time.Minute), state.When(earlier.Deletion.Operation.Time))
+	} else if earlier != nil && earlier.Deletion.RecoveredAs != j.Ref.String() {
+		j.warnf("An earlier one of this name was recovered as %s. For that one, pass --deleted.", earlier.Deletion.RecoveredAs)
 	}
 	return nil
 }

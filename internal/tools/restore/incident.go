@@ -12,13 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
-	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // Incident is the plans for all that one incident lost, the nearest deadline first.
@@ -61,7 +58,7 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	}
 	for i, alert := range alerts {
 		covered := slices.ContainsFunc(plans, func(other *Plan) bool { return other != plans[i] && other.job.covers(alert) })
-		if !covered && (!isDealtWith(alert) || plans[i].Recovered || alert.Key == key) {
+		if !covered && (!isDealtWith(alert) || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key) {
 			in.Plans = append(in.Plans, plans[i])
 		}
 	}
@@ -184,50 +181,4 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 		return err
 	}
 	return r.resolve(ctx, in)
-}
-
-// resolve closes a mass deletion once all that can be recovered is back. The caller may have gone on deleting since the plans were made.
-func (r Restorer) resolve(ctx context.Context, in *Incident) error {
-	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) {
-		return nil
-	}
-	_, alerts, err := r.losses(ctx, in.Key)
-	if err != nil {
-		return err
-	}
-	for _, alert := range alerts {
-		settled := slices.ContainsFunc(in.Plans, func(plan *Plan) bool {
-			j := plan.job
-			isLost := plan.Route == cloud.NoRoute && plan.Error == "" && (j.Alert == alert.Key || j.covers(alert))
-			return isLost || alert.Recovery != nil && j.Ref == alert.Ref && (plan.Recovered || plan.Route == cloud.NoRoute)
-		})
-		if !isDealtWith(alert) && !settled {
-			return nil
-		}
-	}
-	in.Resolved = true
-	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
-		return reconcile.ForCommands(records, notify.Describe, now).IncidentRecovered(ctx, in.Key)
-	})
-}
-
-// Notes are what a row in a table of plans does not say.
-func (p *Plan) Notes() []string {
-	j, notes := p.job, slices.Clone(p.Warnings)
-	// The table has the end of the route.
-	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, state.When(p.Until)) })
-	switch {
-	case p.Error != "":
-		return []string{p.Error}
-	case len(p.Steps) == 0 && !p.Recovered:
-		notes = append(notes, p.Summary)
-	case len(p.Steps) > 0 && j.isDatabase() && j.Via == "":
-		notes = append(notes, "Without --via, it is only copied to a new instance, and its alert stays open.")
-	}
-	for _, r := range j.replicas {
-		if r.Ref != j.Ref {
-			notes = append(notes, "The replica "+r.String()+" is created again.")
-		}
-	}
-	return notes
 }

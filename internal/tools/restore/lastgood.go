@@ -36,6 +36,8 @@ type lastGood struct {
 	configs map[resource.Ref]map[string]any
 	// suspects are the users that the deleting caller added. inCopy has those that the copy holds, or before it is made may hold.
 	suspects, inCopy []resource.Ref
+	// contested is set if the resource's enforcing document asks for a change that is left out.
+	contested bool
 	// kept has those of Request.Keep that name a change.
 	kept []string
 }
@@ -67,6 +69,11 @@ func (j *job) findLastGood(ctx context.Context, now time.Time) (err error) {
 		if j.keepGood(past); child.Kind.Definition().Account {
 			j.judgeUser(child)
 		}
+	}
+	if !j.isDatabase() {
+		j.warnOfDocument()
+		j.warnOfOtherChanges()
+		j.warnOfLateDatabases()
 	}
 	return nil
 }
@@ -153,8 +160,8 @@ func (j *job) keepGood(past recovery.Past) {
 // connectivity starts the paths of the settings that say who can reach an instance.
 const connectivity = "settings.ipConfiguration."
 
-// userPath is what --keep calls a user.
-func userPath(user resource.Ref) string {
+// childPath is a REF without its root, which is what --keep calls a user.
+func childPath(user resource.Ref) string {
 	return strings.TrimPrefix(user.String(), user.Root().String()+"/")
 }
 
@@ -162,8 +169,8 @@ func (j *job) judgeUser(user forecast.Child) {
 	if !j.past.AddedByDeleter(user.Ref, user.Deleted.NotBefore, user.Deleted.ExistedBy) {
 		return
 	}
-	if slices.Contains(j.Keep, userPath(user.Ref)) {
-		j.kept = append(j.kept, userPath(user.Ref))
+	if slices.Contains(j.Keep, childPath(user.Ref)) {
+		j.kept = append(j.kept, childPath(user.Ref))
 		return
 	}
 	j.suspect(user.Ref)
@@ -174,7 +181,7 @@ func (j *job) judgeUser(user forecast.Child) {
 
 func (j *job) suspect(user resource.Ref) {
 	j.suspects = append(j.suspects, user)
-	j.Reverted = append(j.Reverted, Reverted{Reverted: recovery.Reverted{Move: diff.Move{Path: userPath(user), After: user.Name}, Principal: j.past.Deleter}})
+	j.Reverted = append(j.Reverted, Reverted{Reverted: recovery.Reverted{Move: diff.Move{Path: childPath(user), After: user.Name}, Principal: j.past.Deleter}})
 }
 
 // checkKept refuses a --keep that would do nothing, since it may be a misspelling of one that matters.

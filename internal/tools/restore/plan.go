@@ -18,38 +18,9 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
-
-// Restorer recovers resources. Its functions may be called for several at once.
-type Restorer struct {
-	Services cloud.Services
-	Secrets  cloud.Secrets
-	// Connect runs work against the deployment's records, at its time. It is nil if no deployment is named.
-	Connect func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error
-	Now     func(context.Context) (time.Time, error)
-	// Wait pauses between two reads of something that takes minutes.
-	Wait     func(context.Context) error
-	Progress func(resource, news string)
-}
-
-// Request says what to recover. All but its Ref is optional.
-type Request struct {
-	forecast.Question
-	// As names the new instance, and Backup replaces the choice of route.
-	As, Backup string
-	// Keep has the paths of changes to bring back, although they would be left out.
-	Keep []string
-	// Via is the folder in Cloud Storage through which a database goes back into its instance.
-	Via string
-	// State, if set, is what the plan's Terraform is written for.
-	State *TerraformState
-
-	// incident has the keys of the alerts that are recovered together with this one. It is nil outside an incident.
-	incident []string
-}
 
 // Plan is how to get a resource back or, if it is not Deleted, what would be left of it.
 type Plan struct {
@@ -89,42 +60,6 @@ type Step struct {
 	run func(context.Context) error
 }
 
-// job is one recovery.
-type job struct {
-	Restorer
-	Request
-	*Plan
-	way    forecast.Way
-	family *state.Family
-	target resource.Ref
-	// started is set if the target exists, and is this recovery's.
-	started bool
-	// names are the free names that a copy may take, best first. fallback is the backup to restore if Google refuses a clone.
-	names    []resource.Ref
-	fallback *cloud.Recovery
-	// noted is how far this recovery is on record as having got.
-	noted state.Recovering
-
-	lastGood
-	replicas []*replica
-	// failures are those of steps that stop no other.
-	failures []error
-	// needPasswords are the users that were created with one that nobody knows.
-	needPasswords []resource.Ref
-	// occupied is set if a database has been made again by somebody else.
-	occupied bool
-	// declared is set if documents were stored for the target.
-	declared bool
-	// returns are what the plan's Terraform was written from.
-	returns []handback.Return
-}
-
-func newJob(r Restorer, request Request) *job {
-	j := &job{Restorer: r, Request: request}
-	j.Plan = &Plan{Resource: request.Ref.String(), Warnings: []string{}, Reverted: []Reverted{}, Steps: []Step{}, ByHand: []Step{}, job: j}
-	return j
-}
-
 // Plan reads the resource and its backups afresh. It changes nothing.
 func (r Restorer) Plan(ctx context.Context, request Request) (*Plan, error) {
 	j := newJob(r, request)
@@ -150,7 +85,7 @@ func (j *job) plan(ctx context.Context) error {
 	if j.way, err = reconcile.WayBack(ctx, j.Services, j.family, j.Question, now); err != nil {
 		return j.withChoices(err)
 	}
-	j.Ref = j.way.Status.Ref
+	j.Ref, j.planned = j.way.Status.Ref, now
 	if run := j.way.Status.Recovering; run != nil && j.isOfThisLoss(run) {
 		j.noted = *run
 	}
@@ -162,6 +97,9 @@ func (j *job) plan(ctx context.Context) error {
 		j.Recovered = deleted == nil && earlier != nil && earlier.Deletion.RecoveredAs == j.Ref.String()
 		return j.foresee(now)
 	case deleted.Deletion.RecoveredAs != "" && j.noted.At.IsZero() && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):
+		if err := j.checkStillThere(ctx); err != nil {
+			return err
+		}
 		j.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
 		j.Route, j.Summary = cmp.Or(j.way.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
 		if j.holdsData() && !j.way.Has(cloud.Replica) {
@@ -171,6 +109,28 @@ func (j *job) plan(ctx context.Context) error {
 	}
 	j.Deleted = true
 	return j.planRecovery(ctx, now)
+}
+
+// checkStillThere fails if what was recovered has gone again. That is a loss of its own, with newer data.
+func (j *job) checkStillThere(ctx context.Context) error {
+	as, err := resource.ParseRef(j.way.Deleted.Deletion.RecoveredAs)
+	if err != nil || as.Root() != as && as != j.Ref {
+		// A child that came back with its instance is answered for by that.
+		return err
+	}
+	gone := j.way.Status.LastDeleted() != j.way.Deleted
+	if as != j.Ref {
+		live, err := j.find(ctx, as)
+		if err != nil {
+			return err
+		}
+		gone = live == nil
+	}
+	if gone {
+		j.lostAgain = true
+		return fmt.Errorf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", as, notify.Lost{Ref: as}.Recover("--deleted"))
+	}
+	return nil
 }
 
 // withChoices adds a command for each deletion that may be meant.
@@ -278,12 +238,18 @@ func (j *job) lost() notify.Lost {
 
 // planRecovery is for a deletion that has ended, or an earlier time of a live instance.
 func (j *job) planRecovery(ctx context.Context, now time.Time) error {
+	if _, writes := j.Services[j.Ref.Root().Kind].(cloud.Writer); !writes {
+		return fmt.Errorf("a %s is only watched, and cannot be recovered: holdfast explain %s shows its last configuration", j.Ref.Kind, j.Ref)
+	}
 	if j.way.Has(cloud.Replica) && j.incident != nil {
 		return j.planReplica(ctx)
 	}
 	way := &j.way.Recovery
 	if j.Backup != "" {
 		*way = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, Backups: way.Backups}
+	}
+	if err := j.checkBackup(ctx); err != nil {
+		return err
 	}
 	if err := j.pickTarget(ctx); err != nil {
 		return err

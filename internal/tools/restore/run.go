@@ -24,6 +24,9 @@ func (r Restorer) Run(ctx context.Context, plan *Plan) error {
 	j.Terraform = ""
 	for i, step := range plan.Steps {
 		j.progressf("[%d/%d] %s", i+1, len(plan.Steps), step.What)
+		if err := j.checkTarget(ctx); err != nil {
+			return err
+		}
 		if err := step.run(ctx); err != nil {
 			return err
 		}
@@ -31,7 +34,7 @@ func (r Restorer) Run(ctx context.Context, plan *Plan) error {
 	j.Recovered = j.Recovered || !j.To.IsZero()
 	j.handOver()
 	j.handBack(ctx)
-	return errors.Join(j.failures...)
+	return errors.Join(append(j.failures, j.resolveAround(ctx))...)
 }
 
 func (j *job) progressf(format string, args ...any) {
@@ -50,6 +53,7 @@ func (j *job) update(ctx context.Context, change func(context.Context, *reconcil
 // note stores how far the recovery has got.
 func (j *job) note(ctx context.Context) error {
 	run := j.noted
+	run.Contested = j.contested
 	if run.To = j.To; j.way.Deleted != nil {
 		run.Deleted = j.way.Deleted.Deletion.Latest
 	}
@@ -58,89 +62,6 @@ func (j *job) note(ctx context.Context) error {
 
 func (j *job) noteOn(ctx context.Context, lost resource.Ref, run *state.Recovering) error {
 	return j.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovering(ctx, lost, run) })
-}
-
-// notMade is the error for a target that Google would not begin to make, so that another name or source may be tried.
-type notMade struct{ error }
-
-func (e notMade) Unwrap() error { return e.error }
-
-// create makes the target. A restore overwrites, and the question may have stood for a while, so the name is read just before each call.
-func (j *job) create(ctx context.Context, write cloud.Write) (err error) {
-	if write.Password, err = j.password(ctx, j.Ref); err != nil {
-		return err
-	}
-	for {
-		if j.noted = (state.Recovering{Target: j.target}); j.holdsData() {
-			j.noted.Source = new(j.way.Recovery)
-		}
-		if j.noted.At, err = j.Now(ctx); err != nil {
-			return err
-		}
-		if err := j.note(ctx); err != nil {
-			return err
-		}
-		op, err := j.sendIfAbsent(ctx, j.target, write)
-		switch _, refused := errors.AsType[notMade](err); {
-		case refused:
-			// Whatever takes the name from now on is somebody else's.
-			j.noted = state.Recovering{}
-			return cmp.Or(j.noteOn(ctx, j.Ref, nil), err)
-		case err != nil:
-			return err
-		case op.ID != "":
-			j.noted.Operation = op.ID
-			if err := j.note(ctx); err != nil {
-				return err
-			}
-			if err := j.follow(ctx, op); err != nil {
-				return err
-			}
-			return j.await(ctx, j.target)
-		}
-	}
-}
-
-// sendIfAbsent sends the write that makes ref. If there is neither an operation nor an error, Google was busy: call it again.
-func (j *job) sendIfAbsent(ctx context.Context, ref resource.Ref, write cloud.Write) (audit.Operation, error) {
-	if live, err := j.find(ctx, ref); err != nil || live != nil {
-		return audit.Operation{}, cmp.Or[error](err, notMade{fmt.Errorf("%s has appeared meanwhile, so nothing was sent", ref)})
-	}
-	op, err := j.service().Send(ctx, write)
-	if err == nil {
-		return op, nil
-	}
-	if fault := cloud.FaultOf(err); fault != cloud.Later && fault != cloud.Uncertain {
-		return op, notMade{j.retryAfter(ctx, write, err)}
-	}
-	return op, j.retryAfter(ctx, write, err)
-}
-
-// makeCopy tries each free name and then, if Google refuses a clone, the best backup.
-func (j *job) makeCopy(ctx context.Context) (err error) {
-	for {
-		for _, name := range j.names {
-			if err != nil {
-				j.warnf("Going on with %s, since %v.", name, err)
-			}
-			j.target = name
-			j.describeRoute()
-			write := j.copying()
-			j.Steps[0].Request, j.Steps[0].What = &write.Call, j.copyingWords()
-			err = j.create(ctx, write)
-			switch _, refused := errors.AsType[notMade](err); {
-			case !refused && cloud.FaultOf(err) == cloud.Refused && j.fallback != nil:
-				return fmt.Errorf("%w. Run this again for another clone or, to restore a backup instead: %s", err, j.lost().Recover("--run", "--backup", j.fallback.Backup))
-			case !refused:
-				return err
-			}
-		}
-		// A lack of permission is no reason to give up the writes since the backup.
-		if j.fallback == nil || cloud.FaultOf(err) != cloud.Refused {
-			return err
-		}
-		j.way.Recovery, j.fallback = *j.fallback, nil
-	}
 }
 
 // retryAfter waits if the write was not made and may be later, and otherwise says what went wrong.
@@ -157,22 +78,28 @@ func (j *job) retryAfter(ctx context.Context, write cloud.Write, err error) erro
 
 // follow waits for an operation to end.
 func (j *job) follow(ctx context.Context, op audit.Operation) error {
+	_, err := j.followed(ctx, op)
+	return err
+}
+
+// followed is follow, and also returns the operation as it ended.
+func (j *job) followed(ctx context.Context, op audit.Operation) (audit.Operation, error) {
 	for id, root := op.ID, op.Root(); !op.Done(); {
 		j.progressf("Waiting for operation %s.", id)
 		if err := j.Wait(ctx); err != nil {
-			return err
+			return op, err
 		}
 		latest, err := j.service().Operation(ctx, root, id)
 		if err == nil {
 			op = latest
 		} else if !cloud.FaultOf(err).Retryable() {
-			return fmt.Errorf("cannot follow operation %s: %w", id, err)
+			return op, fmt.Errorf("cannot follow operation %s: %w", id, err)
 		}
 	}
 	if op.Refused() {
-		return &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("operation %s failed: %s", op.ID, op.Error)}
+		return op, &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("operation %s failed: %s", op.ID, op.Error)}
 	}
-	return nil
+	return op, nil
 }
 
 // find returns nil if the resource is known not to exist.
@@ -225,45 +152,4 @@ func (j *job) send(ctx context.Context, write cloud.Write) (sent bool, err error
 		return cloud.FaultOf(err) != cloud.Later, j.retryAfter(ctx, write, err)
 	}
 	return true, j.follow(ctx, op)
-}
-
-// Outcome says where the resource stands after a run.
-func (p *Plan) Outcome() string {
-	switch j := p.job; {
-	case p.Error != "" && p.Recovered:
-		return p.Label() + " is back, but " + p.Error
-	case p.Error != "":
-		return p.Label() + " is not back: " + p.Error
-	case p.Recovered && !j.To.IsZero():
-		return fmt.Sprintf("%s as of %s is in %s.", p.Resource, state.When(p.RestoresTo), p.Target)
-	case p.Recovered && (j.isDatabase() || cmp.Or(p.Target, p.Resource) == p.Resource):
-		return p.Label() + " is back."
-	case p.Recovered:
-		return fmt.Sprintf("%s is back, in %s.", p.Label(), p.Target)
-	case p.Route == cloud.NoRoute:
-		return p.Label() + " has no way back."
-	case p.Route == cloud.Vault:
-		return p.Label() + " is not back: one of the backups in its vault must be chosen."
-	}
-	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Label(), p.Target)
-}
-
-// Label is the resource's REF, with the time of this deletion if the incident has another under that name.
-func (p *Plan) Label() string {
-	j := p.job
-	isAnother := func(g state.Generation) bool {
-		return g.Deletion != nil && g.Deletion.Alert != j.Alert && slices.Contains(j.incident, g.Deletion.Alert)
-	}
-	if j.way.Deleted == nil || !slices.ContainsFunc(j.way.Status.Generations, isAnother) {
-		return p.Resource
-	}
-	return fmt.Sprintf("%s (deleted at %s)", p.Resource, state.When(j.lostAt()))
-}
-
-// Unfinished says what an interrupted run has left, and is empty if it has made nothing.
-func (p *Plan) Unfinished() string {
-	if p.Recovered || p.job.noted.At.IsZero() {
-		return ""
-	}
-	return fmt.Sprintf("Google goes on making %s, which may be as open as the lost one was. To finish, run: %s", p.job.noted.Target, p.Command())
 }

@@ -113,7 +113,7 @@ func (j *job) addCopy() {
 	switch {
 	case j.target == j.Ref:
 		j.warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
-	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "":
+	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.foreign:
 		j.warnf("Another instance has its old name now, and is left as it is.")
 	}
 	if j.fallback != nil {

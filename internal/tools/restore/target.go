@@ -84,7 +84,7 @@ func (j *job) candidates() (names []resource.Ref) {
 		named.Name = j.As
 		return []resource.Ref{named}
 	}
-	if j.Ref.IsRoot() && j.To.IsZero() {
+	if j.Ref.IsRoot() && j.To.IsZero() && !j.foreign {
 		names = append(names, j.Ref)
 	}
 	for n := 1; n <= maxNames; n++ {
@@ -135,7 +135,7 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 	case source == nil:
 		j.warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
 	default:
-		j.target, j.started, j.way.Recovery = live.Ref, true, *source
+		j.target, j.started, j.created, j.way.Recovery = live.Ref, true, live.CreateTime, *source
 		if j.noted.Target != live.Ref {
 			j.noted = state.Recovering{Target: live.Ref, At: op.Time, Source: source}
 		}

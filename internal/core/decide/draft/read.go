@@ -106,7 +106,7 @@ func (d *Draft) Suspects(m *state.Status, after, before time.Time) []audit.Opera
 	})
 }
 
-// Creator returns the operation that created m, or the zero one. For a copy, it has only the caller and the time.
+// Creator returns the operation that created m, or the zero one.
 func (d *Draft) Creator(m *state.Status) audit.Operation {
 	// The list of operations also has those on earlier resources of this name.
 	var since time.Time
@@ -118,8 +118,11 @@ func (d *Draft) Creator(m *state.Status) audit.Operation {
 			return op
 		}
 	}
-	if copied := m.Copied; copied != nil && m.Current() != nil && copied.At.Sub(m.Current().Created).Abs() < state.CallWindow {
-		return audit.Operation{Time: copied.At, Actor: audit.Actor{Principal: copied.By}}
+	for _, op := range d.Operations() {
+		// A restore or a clone is no create, but begins as its copy does.
+		if op.Verb == audit.Other && op.Ref == m.Ref && m.Current() != nil && op.Time.Sub(m.Current().Created).Abs() < state.ClockSkew {
+			return op
+		}
 	}
 	return audit.Operation{}
 }

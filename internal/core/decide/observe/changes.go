@@ -67,6 +67,10 @@ func haltIfReused(d *draft.Draft, m *state.Status) {
 		return
 	}
 	earlier, began := m.Generations[len(m.Generations)-2].Deletion, m.Current().Began()
+	if m.Recovering.Made(m.Ref, began) && m.Recovering.Contested {
+		d.Halt(m, audit.Actor{}, alert.Halted{What: "was recovered without changes that its document asks for", At: began})
+		return
+	}
 	recovered := m.Recovering.Made(m.Ref, began) || earlier.RecoveredAs == m.String()
 	replaced := earlier.Expected() && began.Sub(earlier.Latest) < state.Day
 	if !recovered && !replaced {

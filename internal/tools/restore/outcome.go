@@ -1,0 +1,73 @@
+package restore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// Outcome says where the resource stands after a run.
+func (p *Plan) Outcome() string {
+	switch j := p.job; {
+	case p.Error != "" && p.Recovered:
+		return p.Label() + " is back, but " + p.Error
+	case p.Error != "":
+		return p.Label() + " is not back: " + p.Error
+	case p.Recovered && !j.To.IsZero():
+		return fmt.Sprintf("%s as of %s is in %s.", p.Resource, state.When(p.RestoresTo), p.Target)
+	case p.Recovered && (j.isDatabase() || cmp.Or(p.Target, p.Resource) == p.Resource):
+		return p.Label() + " is back."
+	case p.Recovered:
+		return fmt.Sprintf("%s is back, in %s.", p.Label(), p.Target)
+	case p.Route == cloud.NoRoute:
+		return p.Label() + " has no way back."
+	case p.Route == cloud.Vault:
+		return p.Label() + " is not back: one of the backups in its vault must be chosen."
+	}
+	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Label(), p.Target)
+}
+
+// Label is the resource's REF, with the time of this deletion if the incident has another under that name.
+func (p *Plan) Label() string {
+	j := p.job
+	isAnother := func(g state.Generation) bool {
+		return g.Deletion != nil && g.Deletion.Alert != j.Alert && slices.Contains(j.incident, g.Deletion.Alert)
+	}
+	if j.way.Deleted == nil || !slices.ContainsFunc(j.way.Status.Generations, isAnother) {
+		return p.Resource
+	}
+	return fmt.Sprintf("%s (deleted at %s)", p.Resource, state.When(j.lostAt()))
+}
+
+// Unfinished says what an interrupted run has left, and is empty if it has made nothing.
+func (p *Plan) Unfinished() string {
+	if p.Recovered || p.job.noted.At.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("Google goes on making %s, which may be as open as the lost one was. To finish, run: %s", p.job.noted.Target, p.Command())
+}
+
+// Notes are what a row in a table of plans does not say.
+func (p *Plan) Notes() []string {
+	j, notes := p.job, slices.Clone(p.Warnings)
+	// The table has the end of the route.
+	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, state.When(p.Until)) })
+	switch {
+	case p.Error != "":
+		return []string{p.Error}
+	case len(p.Steps) == 0 && !p.Recovered:
+		notes = append(notes, p.Summary)
+	case len(p.Steps) > 0 && j.isDatabase() && j.Via == "":
+		notes = append(notes, "Without --via, it is only copied to a new instance, and its alert stays open.")
+	}
+	for _, r := range j.replicas {
+		if r.Ref != j.Ref {
+			notes = append(notes, "The replica "+r.String()+" is created again.")
+		}
+	}
+	return notes
+}

@@ -1,0 +1,66 @@
+package restore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
+)
+
+// isBeyondRecovery goes by what the alert last said, for a loss that was not planned afresh.
+func isBeyondRecovery(alert *state.Alert) bool {
+	if alert.Deletion == nil {
+		return false
+	}
+	way := alert.Deletion.Recovery
+	return !alert.Kind.HasStatus() || way != nil && way.Route == cloud.NoRoute && !way.Has(cloud.Replica)
+}
+
+// resolveAround closes the incident of a resource that was recovered by itself, if that was the last.
+func (j *job) resolveAround(ctx context.Context) error {
+	if j.incident != nil || !j.Recovered || j.way.Deleted == nil || j.way.Deleted.Deletion.Alert == "" {
+		return nil
+	}
+	var incident string
+	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		alert, err := records.Begin(ctx).Alert(j.way.Deleted.Deletion.Alert)
+		if err == nil {
+			incident = alert.Incident
+		}
+		return err
+	})
+	if err != nil || !state.IsMass(incident) {
+		return err
+	}
+	return j.resolve(ctx, &Incident{Key: incident, Plans: []*Plan{j.Plan}})
+}
+
+// resolve closes a mass deletion once all that can be recovered is back. The caller may have gone on deleting since the plans were made.
+func (r Restorer) resolve(ctx context.Context, in *Incident) error {
+	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) || slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Error != "" }) {
+		return nil
+	}
+	_, alerts, err := r.losses(ctx, in.Key)
+	if err != nil {
+		return err
+	}
+	for _, alert := range alerts {
+		settled := slices.ContainsFunc(in.Plans, func(plan *Plan) bool {
+			j := plan.job
+			isLost := plan.Route == cloud.NoRoute && plan.Error == "" && (j.Alert == alert.Key || j.covers(alert))
+			return isLost || alert.Recovery != nil && j.Ref == alert.Ref && (plan.Recovered || plan.Route == cloud.NoRoute)
+		})
+		if !isDealtWith(alert) && !settled && (in.planned != nil || !isBeyondRecovery(alert)) {
+			return nil
+		}
+	}
+	in.Resolved = true
+	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
+		return reconcile.ForCommands(records, notify.Describe, now).IncidentRecovered(ctx, in.Key)
+	})
+}
