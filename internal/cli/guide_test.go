@@ -72,8 +72,8 @@ func TestGuide(t *testing.T) {
 		w.advance(6 * time.Minute)
 	}
 	w.advance(time.Hour)
-	if writes := w.stats()["apiWrites"]; writes != 1.0 {
-		t.Errorf("%v writes, want only the one that undid a person's change", writes)
+	if writes := w.stats()["apiWrites"]; writes != 2.0 {
+		t.Errorf("%v writes, want only those that undid a person's change and protected the new instance", writes)
 	}
 	w.run(0, "alerts --open").omits("fight", "unexpected-deletion")
 }

@@ -226,7 +226,7 @@ func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restore
 
 	pause := 5 * time.Second
 	if a.Getenv("HOLDFAST_SANDBOX") != "" {
-		pause = 100 * time.Millisecond
+		pause = 30 * time.Millisecond
 	}
 	restorer.Wait = func(ctx context.Context) error {
 		select {

@@ -116,7 +116,7 @@ func TestBadUpdatesAreRefusedAndChangeNothing(t *testing.T) {
 	c.refuses("POST", "instances", `{"name":"new","databaseVersion":"POSTGRES_16","settings":{"tier":"db-g1-small"}}`, 400, "ENTERPRISE_PLUS")
 	c.refuses("POST", "instances", `{"name":"new","databaseVersion":"MYSQL_8_0","settings":{"tier":"db-g1-small","backupConfiguration":{"binaryLogEnabled":true}}}`,
 		400, "Binary log must be disabled")
-	c.refuses("POST", orders+"/import", "", 501, "does not serve")
+	c.refuses("POST", orders+"/demote", "", 501, "does not serve")
 }
 
 func TestSettingsVersion(t *testing.T) {

@@ -182,14 +182,15 @@ func TestARestoreOverProductionOffersWhatIsReallyLeft(t *testing.T) {
 	w.advance(time.Hour)
 	w.sql(robot, http.MethodPost, "/orders/restoreBackup", old)
 	w.advance(10 * time.Minute)
-	alert := w.wantOpen(state.Restored)
+	// The second alert is on the database that the backup lacked.
+	alert := w.wantOpen(state.Restored, state.UnexpectedDeletion)
 	w.wantSays(alert, "3.1 hours of writes went")
 	if alert.Recovery == nil || alert.Recovery.Route != cloud.FromBackup {
 		t.Fatalf("it offers %+v", alert.Recovery)
 	}
 	plan := w.recover(0, append(strings.Fields(alert.Command)[2:], "--run", "--yes")...)
 	w.wantDatabases(path.Base(plan.Target), "later", "shop")
-	w.wantOpen(state.Restored)
+	w.wantOpen(state.Restored, state.UnexpectedDeletion)
 }
 
 func TestAnUnfinishedRecoveryIsToldOf(t *testing.T) {
