@@ -16,9 +16,7 @@ import (
 // Describe puts an alert into words.
 func Describe(a alert.Alert) state.Content {
 	content := state.Content{Key: a.Key, Type: a.Type, Severity: a.Severity, NotPaged: notPaged(a), Ref: a.Ref, Actor: a.Actor}
-	for _, describe := range []func(*text, any){deletionText, documentText, resourceText, policyText, ownText} {
-		describe((*text)(&content), a.Finding)
-	}
+	a.Finding.Word((*text)(&content))
 	return content
 }
 

@@ -12,52 +12,54 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// deletionText words the findings about deletions, and about operations that need a person's attention.
-func deletionText(t *text, finding any) {
-	switch f := finding.(type) {
-	case alert.Deleted:
-		t.deleted(f)
-	case alert.MassDeletion:
-		t.massDeletion(f.MassMembers)
-	case alert.ProjectDeleted:
-		t.summary("Project %s was deleted by %s, and every instance and cluster in it goes too", t.Project, who(t.Actor))
-		t.detail("This was at %s.", state.When(f.Time))
-		t.caller()
-		t.detail("A project can be undeleted for 30 days, but some of its data goes much sooner.")
-		t.Command = "gcloud projects undelete " + shellescape.Quote(t.Project)
-	case alert.DeletionAttempted:
-		t.summary("%s tried to delete %s (%s)", who(t.Actor), subject(t.Ref), f.Op.Outcome)
-		if t.Attempts = &f.Attempts; f.Count > 1 {
-			t.Summary += fmt.Sprintf(", %d times since %s", f.Count, state.When(f.First))
-		}
-		t.detail("The latest attempt was made at %s. Further ones are counted here, and not sent.", state.When(f.Op.Time))
-		if t.caller(); f.Op.Error != "" {
-			t.detail("Google said: %s", f.Op.Error)
-		}
-	case alert.Relabelled:
-		t.summary("%s changed the labels of %s, so that it will no longer page", who(t.Actor), t.Ref)
-		t.detail("It stays critical until %s. It is then %s, because %s.", state.When(f.From), f.To.Level, f.To.Reason)
-		t.detail("If that is a mistake, put the labels back.")
-		t.caller()
-		t.Command = command("history", t.String())
-	case alert.IdentityMisused:
-		t.summary("Holdfast's own identity called %s on %s, and Holdfast did not ask for that", f.Method, t.Ref)
-		t.detail("It began at %s.", state.When(f.Time))
-		t.caller()
-	case alert.ProtectionRemoved:
-		t.summary("Deletion protection on %s was switched off by %s", t.Ref, who(t.Actor))
-		if f.Announced {
-			t.Summary += " for an announced deletion. The announcement has ended, and it is still there and unprotected"
-		}
-		t.detail("This was at %s. It is often the step before a deletion.", state.When(f.At))
-		if f.Allowed {
-			t.detail(allowedWeakening)
-		}
-		t.caller()
-		t.Command = command("explain", t.String())
-	case alert.Halted:
-		t.halted(f)
+func (t *text) MassDeletion(f alert.MassDeletion) {
+	t.massDeletion(f.MassMembers)
+}
+
+func (t *text) ProjectDeleted(f alert.ProjectDeleted) {
+	t.summary("Project %s was deleted by %s, and every instance and cluster in it goes too", t.Project, who(t.Actor))
+	t.detail("This was at %s.", state.When(f.Time))
+	t.caller()
+	t.detail("A project can be undeleted for 30 days, but some of its data goes much sooner.")
+	t.Command = "gcloud projects undelete " + shellescape.Quote(t.Project)
+}
+
+func (t *text) DeletionAttempted(f alert.DeletionAttempted) {
+	t.summary("%s tried to delete %s (%s)", who(t.Actor), subject(t.Ref), f.Op.Outcome)
+	if t.Attempts = &f.Attempts; f.Count > 1 {
+		t.Summary += fmt.Sprintf(", %d times since %s", f.Count, state.When(f.First))
 	}
+	t.detail("The latest attempt was made at %s. Further ones are counted here, and not sent.", state.When(f.Op.Time))
+	if t.caller(); f.Op.Error != "" {
+		t.detail("Google said: %s", f.Op.Error)
+	}
+}
+
+func (t *text) Relabelled(f alert.Relabelled) {
+	t.summary("%s changed the labels of %s, so that it will no longer page", who(t.Actor), t.Ref)
+	t.detail("It stays critical until %s. It is then %s, because %s.", state.When(f.From), f.To.Level, f.To.Reason)
+	t.detail("If that is a mistake, put the labels back.")
+	t.caller()
+	t.Command = command("history", t.String())
+}
+
+func (t *text) IdentityMisused(f alert.IdentityMisused) {
+	t.summary("Holdfast's own identity called %s on %s, and Holdfast did not ask for that", f.Method, t.Ref)
+	t.detail("It began at %s.", state.When(f.Time))
+	t.caller()
+}
+
+func (t *text) ProtectionRemoved(f alert.ProtectionRemoved) {
+	t.summary("Deletion protection on %s was switched off by %s", t.Ref, who(t.Actor))
+	if f.Announced {
+		t.Summary += " for an announced deletion. The announcement has ended, and it is still there and unprotected"
+	}
+	t.detail("This was at %s. It is often the step before a deletion.", state.When(f.At))
+	if f.Allowed {
+		t.detail(allowedWeakening)
+	}
+	t.caller()
+	t.Command = command("explain", t.String())
 }
 
 func (t *text) massDeletion(f state.MassMembers) {
@@ -93,8 +95,8 @@ func (t *text) massDeletion(f state.MassMembers) {
 	}
 }
 
-// deleted tells the person on call what went, who did it, what led up to it, and the way back.
-func (t *text) deleted(f alert.Deleted) {
+// Deleted tells the person on call what went, who did it, what led up to it, and the way back.
+func (t *text) Deleted(f alert.Deleted) {
 	op, lost := f.Operation, Lost{Ref: t.Ref}
 	if f.Several {
 		lost.Flags = []string{"--alert", t.Key}

@@ -8,8 +8,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// halted words an event after which nothing is written to the resource.
-func (t *text) halted(f alert.Halted) {
+// Halted words an event after which nothing is written to the resource.
+func (t *text) Halted(f alert.Halted) {
 	t.Command = command("release", t.String())
 	switch {
 	case f.Overwritten:

@@ -7,59 +7,59 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// ownText words the findings about Holdfast itself.
-func ownText(t *text, finding any) {
-	switch f := finding.(type) {
-	case alert.SinkChanged:
-		t.summary("The log sink %s was %sd by %s", t.Name, f.Verb, who(t.Actor))
-		t.detail("If it no longer delivers audit entries, deletions are found only by the hourly sweep.")
-		t.Command = command("doctor")
-	case alert.UnreadableProject:
-		t.summary("Holdfast has been unable to read resources in %s for an hour", t.Project)
-		for _, failure := range f {
-			if failure.Ref.Kind == "" {
-				t.detail("Listing it has failed since %s: %s", state.When(failure.Since), failure.Reason)
-			} else {
-				t.detail("%s has not been read in full since %s. %s", failure.Ref, state.When(failure.Since), failure.Reason)
-			}
-		}
-		t.Command = command("doctor")
-	case alert.QuietProject:
-		if f.HeardAt.IsZero() {
-			t.summary("Holdfast cannot confirm that audit entries from %s reach it", t.Project)
-			t.detail("No probe from it has ever arrived. The first was sent at %s.", state.When(f.Since))
-		} else {
-			t.summary("Audit entries from %s have stopped reaching Holdfast", t.Project)
-			t.detail("The last probe arrived at %s, and none of those sent since %s has.", state.When(f.HeardAt), state.When(f.Since))
-		}
-		t.detail("Without its entries, a deletion is found within about an hour, and other changes to a database or user within a day.")
-		t.Command = command("doctor", "--live", t.Project)
-	case alert.Damaged:
-		t.damaged(f)
-	case alert.WriteCap:
-		t.writeCap(f)
-	case alert.FirstSweep:
-		t.summary("Holdfast's first sweep is done, and it is watching what it found (instances and clusters: %d, projects: %d)", f.Resources, f.Projects)
-		t.detail("Without deletion protection: %d. Unhealthy: %d.", f.Unprotected, f.Unhealthy)
-		if f.Exposed > 0 {
-			t.detail("Open to the internet: %d. holdfast scan names them.", f.Exposed)
-		}
-		if f.Unrecoverable > 0 {
-			backedUp := resource.Ref{Kind: resource.KindWhere(func(d *resource.Definition) bool { return d.BackedUp })}
-			cure, _ := cloud.CommandsFor(backedUp).Cure(backedUp, &cloud.Retention{})
-			t.detail("Instances that are unrecoverable, since a deletion would take every backup with it: %d. holdfast scan names them. %s", f.Unrecoverable, cure)
-		}
-		if f.Violating > 0 {
-			t.detail("Breaking a policy already: %d.", f.Violating)
-		}
-		t.Command, t.Resolved, t.Notice = command("status"), true, true
-	case alert.Test:
-		t.summary("This is a test of Holdfast's alerts, and nothing is wrong")
-		t.detail("Someone ran holdfast alerts test.")
-	}
+func (t *text) SinkChanged(f alert.SinkChanged) {
+	t.summary("The log sink %s was %sd by %s", t.Name, f.Verb, who(t.Actor))
+	t.detail("If it no longer delivers audit entries, deletions are found only by the hourly sweep.")
+	t.Command = command("doctor")
 }
 
-func (t *text) writeCap(f alert.WriteCap) {
+func (t *text) UnreadableProject(f alert.UnreadableProject) {
+	t.summary("Holdfast has been unable to read resources in %s for an hour", t.Project)
+	for _, failure := range f {
+		if failure.Ref.Kind == "" {
+			t.detail("Listing it has failed since %s: %s", state.When(failure.Since), failure.Reason)
+		} else {
+			t.detail("%s has not been read in full since %s. %s", failure.Ref, state.When(failure.Since), failure.Reason)
+		}
+	}
+	t.Command = command("doctor")
+}
+
+func (t *text) QuietProject(f alert.QuietProject) {
+	if f.HeardAt.IsZero() {
+		t.summary("Holdfast cannot confirm that audit entries from %s reach it", t.Project)
+		t.detail("No probe from it has ever arrived. The first was sent at %s.", state.When(f.Since))
+	} else {
+		t.summary("Audit entries from %s have stopped reaching Holdfast", t.Project)
+		t.detail("The last probe arrived at %s, and none of those sent since %s has.", state.When(f.HeardAt), state.When(f.Since))
+	}
+	t.detail("Without its entries, a deletion is found within about an hour, and other changes to a database or user within a day.")
+	t.Command = command("doctor", "--live", t.Project)
+}
+
+func (t *text) FirstSweep(f alert.FirstSweep) {
+	t.summary("Holdfast's first sweep is done, and it is watching what it found (instances and clusters: %d, projects: %d)", f.Resources, f.Projects)
+	t.detail("Without deletion protection: %d. Unhealthy: %d.", f.Unprotected, f.Unhealthy)
+	if f.Exposed > 0 {
+		t.detail("Open to the internet: %d. holdfast scan names them.", f.Exposed)
+	}
+	if f.Unrecoverable > 0 {
+		backedUp := resource.Ref{Kind: resource.KindWhere(func(d *resource.Definition) bool { return d.BackedUp })}
+		cure, _ := cloud.CommandsFor(backedUp).Cure(backedUp, &cloud.Retention{})
+		t.detail("Instances that are unrecoverable, since a deletion would take every backup with it: %d. holdfast scan names them. %s", f.Unrecoverable, cure)
+	}
+	if f.Violating > 0 {
+		t.detail("Breaking a policy already: %d.", f.Violating)
+	}
+	t.Command, t.Resolved, t.Notice = command("status"), true, true
+}
+
+func (t *text) Test(alert.Test) {
+	t.summary("This is a test of Holdfast's alerts, and nothing is wrong")
+	t.detail("Someone ran holdfast alerts test.")
+}
+
+func (t *text) WriteCap(f alert.WriteCap) {
 	if len(f.Stopped) == 0 {
 		t.summary("Holdfast has written to as many resources as maxResourcesPerHour allows (%d), and is holding back the rest", f.Limit)
 		t.detail("Writes resume as the hour passes. If this many changes were not meant, set paused: true in the Config.")
@@ -72,7 +72,7 @@ func (t *text) writeCap(f alert.WriteCap) {
 	t.Command = command("release", "policy/"+f.Stopped[0])
 }
 
-func (t *text) damaged(f alert.Damaged) {
+func (t *text) Damaged(f alert.Damaged) {
 	t.summary("Holdfast's record %s cannot be read", f.Record)
 	t.detail("%v.", f.Err)
 	t.Command = command("doctor")

@@ -11,39 +11,41 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// policyText words the findings about safeguards and policies.
-func policyText(t *text, finding any) {
-	switch f := finding.(type) {
-	case alert.RiskyChange:
-		t.riskyChange(f)
-	case alert.Violated:
-		t.violated(f)
-	case alert.Deselected:
-		t.summary("The policy %s no longer selects %s, since its labels were changed%s", f.Policy, t.Ref, By(t.Principal))
-		t.detail("The policy selects the labels %s. If the change was meant, release the resource.", show(f.Labels))
-		t.Command = command("release", t.String())
-	case alert.StrayExemptions:
-		t.summary("An exemption names a rule that the policy %s lacks, so that policy repairs nothing on the resources that it names", t.Name)
-		t.detail("%s.", some(f, 5))
-		t.Command, t.Resolved, t.Notice = command("holds"), true, true
-	case alert.IdlePolicy:
-		t.summary("The policy %s selects nothing that Holdfast has seen", t.Name)
-		t.detail("It is for each %s%s. Check that against holdfast status.", f.Kind, strings.Join([]string{
-			map[bool]string{true: " that matches " + strings.Join(f.Resources, " or ")}[f.Resources != nil],
-			map[bool]string{true: " with the labels " + show(f.Labels)}[len(f.Labels) > 0],
-		}, ""))
-	case alert.PolicySummary:
-		t.summary("The policy %s was stored, and is already broken by %d of the %d resources that it selects", t.Name, f.Breaking, f.Selected)
-		for _, rule := range slices.SortedFunc(maps.Keys(f.ByRule), func(a, b string) int { return cmp.Or(f.ByRule[b]-f.ByRule[a], strings.Compare(a, b)) }) {
-			t.detail("The rule %s is broken by %d.", rule, f.ByRule[rule])
-		}
-		t.Details = slices.Insert(t.Details, 0, fmt.Sprintf("They get no alert of their own, though each new violation will: %s.",
-			some(append(f.Examples, make([]string, f.Breaking-len(f.Examples))...), len(f.Examples))))
-		if f.Enforces {
-			t.Details = slices.Insert(t.Details, 1, "Holdfast will repair what the policy allows, and stop after maxResourcesPerHour of them until it is released.")
-		}
-		t.Command, t.Resolved, t.Notice = command("status"), true, true
+func (t *text) Deselected(f alert.Deselected) {
+	t.summary("The policy %s no longer selects %s, since its labels were changed%s", f.Policy, t.Ref, By(t.Principal))
+	t.detail("The policy selects the labels %s. If the change was meant, release the resource.", show(f.Labels))
+	t.Command = command("release", t.String())
+}
+
+func (t *text) StrayExemptions(f alert.StrayExemptions) {
+	t.summary("An exemption names a rule that the policy %s lacks, so that policy repairs nothing on the resources that it names", t.Name)
+	t.detail("%s.", some(f, 5))
+	t.Command, t.Resolved, t.Notice = command("holds"), true, true
+}
+
+func (t *text) IdlePolicy(f alert.IdlePolicy) {
+	t.summary("The policy %s selects nothing that Holdfast has seen", t.Name)
+	selected := string(f.Kind)
+	if f.Resources != nil {
+		selected += " that matches " + strings.Join(f.Resources, " or ")
 	}
+	if len(f.Labels) > 0 {
+		selected += " with the labels " + show(f.Labels)
+	}
+	t.detail("It is for each %s. Check that against holdfast status.", selected)
+}
+
+func (t *text) PolicySummary(f alert.PolicySummary) {
+	t.summary("The policy %s was stored, and is already broken by %d of the %d resources that it selects", t.Name, f.Breaking, f.Selected)
+	for _, rule := range slices.SortedFunc(maps.Keys(f.ByRule), func(a, b string) int { return cmp.Or(f.ByRule[b]-f.ByRule[a], strings.Compare(a, b)) }) {
+		t.detail("The rule %s is broken by %d.", rule, f.ByRule[rule])
+	}
+	t.Details = slices.Insert(t.Details, 0, fmt.Sprintf("They get no alert of their own, though each new violation will: %s.",
+		some(append(f.Examples, make([]string, f.Breaking-len(f.Examples))...), len(f.Examples))))
+	if f.Enforces {
+		t.Details = slices.Insert(t.Details, 1, "Holdfast will repair what the policy allows, and stop after maxResourcesPerHour of them until it is released.")
+	}
+	t.Command, t.Resolved, t.Notice = command("status"), true, true
 }
 
 const allowedWeakening = "Holdfast wrote this, since a document or policy asks for it and has allow: [weaken]. Edit that first to undo it."
@@ -66,7 +68,7 @@ func SafeguardLost(safeguard string) string {
 	return cmp.Or(safeguardsLost[safeguard], "took away its "+safeguard)
 }
 
-func (t *text) riskyChange(risks alert.RiskyChange) {
+func (t *text) RiskyChange(risks alert.RiskyChange) {
 	var doers []string
 	lost := map[string][]string{}
 	for _, risk := range risks {
@@ -102,7 +104,7 @@ func (t *text) riskyChange(risks alert.RiskyChange) {
 	t.Command = command("explain", t.String())
 }
 
-func (t *text) violated(f alert.Violated) {
+func (t *text) Violated(f alert.Violated) {
 	var names []string
 	for i, rule := range f.Rules {
 		if names = append(names, rule.Rule); i >= maxFields {

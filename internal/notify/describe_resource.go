@@ -14,94 +14,100 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// documentText words the findings about documents.
-func documentText(t *text, finding any) {
-	switch f := finding.(type) {
-	case alert.DocumentRemoved:
-		t.summary("The document for %s was removed%s", t.Ref, By(t.Principal))
-		t.detail("The resource itself is left alone, and its deletion would still page.")
-		t.Command = command("release", t.String())
-	case alert.InvalidDocuments:
-		t.summary("The documents for %s are invalid, so nothing is written to it", t.Ref)
-		t.detail("%s", f.Problem)
-	case alert.InvalidConfig:
-		t.summary("The Config cannot be read, so Holdfast writes nothing anywhere")
-		t.detail("%s", f.Problem)
-	case alert.UnattachedDocument:
-		switch t.detail("%v", f.Err); {
-		case f.MaybeConfig:
-			t.summary("desired/%s is invalid and may be meant as the Config, so Holdfast writes nothing anywhere", f.ID)
-		case f.Kind == resource.KindPolicy:
-			t.summary("desired/%s is an invalid Policy, so it is neither checked nor enforced", f.ID)
-		case f.Kind == resource.KindExemption:
-			t.summary("desired/%s is an invalid Exemption, so the policy that it may be meant for repairs nothing", f.ID)
-		case f.Target.Root() != (resource.Ref{}):
-			t.summary("desired/%s is invalid, so it has no effect on %s", f.ID, f.Target)
-		default:
-			t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
-		}
-	case alert.GuardLessened:
-		t.summary("%s changed the %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
-		t.detail("At %s: %s.", state.When(f.At), strings.Join(f.Ways, "; "))
-		t.InForceUntil = f.Until
-		if f.Unknown {
-			t.Summary += "; no resource of that name is known"
-		}
-		t.Command, t.Resolved, t.Notice = command("export"), t.Severity == state.Info, t.Severity == state.Info
-		if f.Kind == resource.KindHold || f.Kind == resource.KindExemption {
-			t.Command = command("holds")
-		}
-	case alert.IdlePatterns:
-		t.summary("A pattern that was just stored matches nothing that Holdfast has seen: %s", some(f, 5))
-		t.Command, t.Resolved, t.Notice = command("status"), true, true
-	case alert.UnusableSecret:
-		if t.summary("The password secret of %s cannot be used", t.Ref); f.Error != "" {
-			t.detail("%s cannot be read: %s", f.Name, f.Error)
-		} else {
-			t.detail("%s is disabled or destroyed. Enable it, or add a new version.", f.Name)
-		}
+func (t *text) DocumentRemoved(alert.DocumentRemoved) {
+	t.summary("The document for %s was removed%s", t.Ref, By(t.Principal))
+	t.detail("The resource itself is left alone, and its deletion would still page.")
+	t.Command = command("release", t.String())
+}
+
+func (t *text) InvalidDocuments(f alert.InvalidDocuments) {
+	t.summary("The documents for %s are invalid, so nothing is written to it", t.Ref)
+	t.detail("%s", f.Problem)
+}
+
+func (t *text) InvalidConfig(f alert.InvalidConfig) {
+	t.summary("The Config cannot be read, so Holdfast writes nothing anywhere")
+	t.detail("%s", f.Problem)
+}
+
+func (t *text) UnattachedDocument(f alert.UnattachedDocument) {
+	switch t.detail("%v", f.Err); {
+	case f.MaybeConfig:
+		t.summary("desired/%s is invalid and may be meant as the Config, so Holdfast writes nothing anywhere", f.ID)
+	case f.Kind == resource.KindPolicy:
+		t.summary("desired/%s is an invalid Policy, so it is neither checked nor enforced", f.ID)
+	case f.Kind == resource.KindExemption:
+		t.summary("desired/%s is an invalid Exemption, so the policy that it may be meant for repairs nothing", f.ID)
+	case f.Target.Root() != (resource.Ref{}):
+		t.summary("desired/%s is invalid, so it has no effect on %s", f.ID, f.Target)
+	default:
+		t.summary("desired/%s is invalid and names no resource, so it has no effect", f.ID)
+	}
+}
+
+func (t *text) GuardLessened(f alert.GuardLessened) {
+	t.summary("%s changed the %s, so that Holdfast will say or do less: %s", who(t.Actor), f.Kind, some(f.Ways, 1))
+	t.detail("At %s: %s.", state.When(f.At), strings.Join(f.Ways, "; "))
+	t.InForceUntil = f.Until
+	if f.Unknown {
+		t.Summary += "; no resource of that name is known"
+	}
+	t.Command, t.Resolved, t.Notice = command("export"), t.Severity == state.Info, t.Severity == state.Info
+	if f.Kind == resource.KindHold || f.Kind == resource.KindExemption {
+		t.Command = command("holds")
+	}
+}
+
+func (t *text) IdlePatterns(f alert.IdlePatterns) {
+	t.summary("A pattern that was just stored matches nothing that Holdfast has seen: %s", some(f, 5))
+	t.Command, t.Resolved, t.Notice = command("status"), true, true
+}
+
+func (t *text) UnusableSecret(f alert.UnusableSecret) {
+	if t.summary("The password secret of %s cannot be used", t.Ref); f.Error != "" {
+		t.detail("%s cannot be read: %s", f.Name, f.Error)
+	} else {
+		t.detail("%s is disabled or destroyed. Enable it, or add a new version.", f.Name)
 	}
 }
 
 // maxFields is how many differences one alert spells out.
 const maxFields = 20
 
-// resourceText words the findings about a resource's condition.
-func resourceText(t *text, finding any) {
-	switch f := finding.(type) {
-	case alert.Missing:
-		t.summary("%s is declared, and does not exist", t.Ref)
-		t.detail("Holdfast is not creating it: %s", f.Reason)
-	case alert.Unhealthy:
-		t.summary("%s is unhealthy, so nothing is written to it", t.Ref)
-		t.detail("Google says: %s", f.Message)
-	case alert.Drift:
-		t.drift(f)
-	case alert.Blocked:
-		t.summary("%s differs in %s, which cannot be changed in place; Holdfast never replaces a resource", t.Ref, some(paths(f), 3))
-		t.fields(state.Latest(f, maxFields)...)
-	case alert.NotConverging:
-		stuck := paths(f.Fields)
-		if t.fields(f.Fields...); f.Overdue != nil {
-			stuck = append(stuck, f.Overdue.Paths...)
-			t.detail("Operation %s began at %s, and has not ended.", f.Overdue.OperationID, state.When(f.Overdue.Began))
-		}
-		t.summary("Holdfast has stopped writing %s of %s, which does not take the declared value", some(stuck, 3), t.Ref)
-		t.detail("Edit the value, or release the resource to try once more.")
-		t.Command = command("release", t.String())
-	case alert.Fight:
-		t.summary("Holdfast has stopped writing %s of %s, which keeps being set back%s", some(paths(f.Fields), 3), t.Ref, By(some(f.Rivals, 3)))
-		t.fields(f.Fields...)
-		t.detail("It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", f.Writes)
-		t.Command = command("release", t.String())
-	case alert.BackupMissed:
-		t.backupMissed(f)
-	case alert.Churn:
-		t.churn(f)
-	}
+func (t *text) Missing(f alert.Missing) {
+	t.summary("%s is declared, and does not exist", t.Ref)
+	t.detail("Holdfast is not creating it: %s", f.Reason)
 }
 
-func (t *text) drift(fields alert.Drift) {
+func (t *text) Unhealthy(f alert.Unhealthy) {
+	t.summary("%s is unhealthy, so nothing is written to it", t.Ref)
+	t.detail("Google says: %s", f.Message)
+}
+
+func (t *text) Blocked(f alert.Blocked) {
+	t.summary("%s differs in %s, which cannot be changed in place; Holdfast never replaces a resource", t.Ref, some(paths(f), 3))
+	t.fields(state.Latest(f, maxFields)...)
+}
+
+func (t *text) NotConverging(f alert.NotConverging) {
+	stuck := paths(f.Fields)
+	if t.fields(f.Fields...); f.Overdue != nil {
+		stuck = append(stuck, f.Overdue.Paths...)
+		t.detail("Operation %s began at %s, and has not ended.", f.Overdue.OperationID, state.When(f.Overdue.Began))
+	}
+	t.summary("Holdfast has stopped writing %s of %s, which does not take the declared value", some(stuck, 3), t.Ref)
+	t.detail("Edit the value, or release the resource to try once more.")
+	t.Command = command("release", t.String())
+}
+
+func (t *text) Fight(f alert.Fight) {
+	t.summary("Holdfast has stopped writing %s of %s, which keeps being set back%s", some(paths(f.Fields), 3), t.Ref, By(some(f.Rivals, 3)))
+	t.fields(f.Fields...)
+	t.detail("It was written %d times in a day. Make the two agree or list the other in managedBy, then release the resource.", f.Writes)
+	t.Command = command("release", t.String())
+}
+
+func (t *text) Drift(fields alert.Drift) {
 	var authors []string
 	for _, field := range fields {
 		if author := strings.Join(field.By[:min(len(field.By), 3)], " or "); author != "" && !slices.Contains(authors, author) {
@@ -151,7 +157,7 @@ func show(value any) string {
 	return string(spelled)
 }
 
-func (t *text) backupMissed(f alert.BackupMissed) {
+func (t *text) BackupMissed(f alert.BackupMissed) {
 	t.summary("%s has had no successful backup since %s", t.Ref, state.When(f.Since))
 	t.Command = cloud.CommandsFor(t.Ref).BackUpCommand(t.Ref)
 	if f.Error != "" {
@@ -164,8 +170,8 @@ func (t *text) backupMissed(f alert.BackupMissed) {
 	}
 }
 
-// churn says who is churning, how often, since when, and what to do about it.
-func (t *text) churn(f alert.Churn) {
+// Churn says who is churning, how often, since when, and what to do about it.
+func (t *text) Churn(f alert.Churn) {
 	what, remedy := "updates", "A controller probably sees a difference that is only a server default or another spelling. "+
 		"Run holdfast diff --explain on its manifest to find the field."
 	if f.Ref.Kind.Definition().BackedUp {

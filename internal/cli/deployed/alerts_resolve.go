@@ -83,7 +83,11 @@ func (a *app) listDismissable(ctx context.Context, d connect.Deployment) error {
 	alerts, err := d.Dismissable(ctx)
 	return command.EmitRows(a.App, command.Each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
 		a.Out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, command.Each(rows, func(row alertRow) []terminal.Cell {
-			return terminal.Row(terminal.Time(row.Time), row.Key, map[bool]string{true: row.Incident}[row.Incident != row.Key], row.Summary)
+			incident := row.Incident
+			if incident == row.Key {
+				incident = ""
+			}
+			return terminal.Row(terminal.Time(row.Time), row.Key, incident, row.Summary)
 		}))
 	})
 }

@@ -73,7 +73,10 @@ func (a *app) printHistory(ctx context.Context, d connect.Deployment, search sta
 	if a.Format == command.FormatCSV && (err == nil || len(rows) > 0) {
 		return errors.Join(err, terminal.OperationsCSV(a.Stdout, command.OperationsOf(rows)))
 	}
-	none := nothing(map[bool]string{false: "operations", true: "edits"}[search.Edits], search.Ref)
+	none := nothing("operations", search.Ref)
+	if search.Edits {
+		none = nothing("edits", search.Ref)
+	}
 	if search != (state.Search{Ref: search.Ref, Edits: search.Edits, Limit: search.Limit}) {
 		none = "Nothing in the history fits."
 	}

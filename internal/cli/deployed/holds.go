@@ -32,6 +32,10 @@ func (a *app) holdsCommand() *cobra.Command {
 
 func (a *app) printAllowances(rows []state.Allowance) {
 	a.Out.Table([]string{"RESOURCE", "WHAT", "UNTIL", "STORED BY", "REASON"}, command.Each(rows, func(row state.Allowance) []terminal.Cell {
-		return terminal.Row(row.Resource, terminal.Allows(row), terminal.Time(row.Until)+map[bool]string{true: " (ended)"}[row.Ended], row.StoredBy, row.Reason)
+		until := terminal.Time(row.Until)
+		if row.Ended {
+			until += " (ended)"
+		}
+		return terminal.Row(row.Resource, terminal.Allows(row), until, row.StoredBy, row.Reason)
 	}))
 }

@@ -107,7 +107,12 @@ func (a *app) statusCommand() *cobra.Command {
 func (a *app) printStatuses(rows []statusRow) {
 	a.Out.Table([]string{"RESOURCE", "STATE", "DIFFERS IN", "BREAKS", "REASON"}, command.Each(rows, func(row statusRow) []terminal.Cell {
 		paths := command.Each(row.Differences, func(d differenceRow) string { return d.Path })
-		rules := command.Each(row.Violations, func(v violationRow) string { return v.Rule + map[bool]string{true: " (exempt)"}[v.Exempt] })
+		rules := command.Each(row.Violations, func(v violationRow) string {
+			if v.Exempt {
+				return v.Rule + " (exempt)"
+			}
+			return v.Rule
+		})
 		cells := terminal.Row(row.Resource, string(row.State), few(paths, "fields"), few(rules, "rules"), row.Reason)
 		cells[1].Style = terminal.StateStyle(row.State)
 		return cells

@@ -49,9 +49,12 @@ func sentencesOf(row command.ReviewRow, quote func(string) string) (lines []stri
 	add(true, "It is %s.", quote(row.Address))
 	add(row.Critical != nil && *row.Critical, "It is critical.")
 	add(row.Safeguards != nil, "If this were applied, the alert would be that someone %s.", strings.Join(command.Each(row.Safeguards, notify.SafeguardLost), " and "))
+	forces := ""
+	if row.Deletes() {
+		forces = ", which forces it"
+	}
 	for _, move := range row.Changes {
-		add(true, "%s goes from %s to %s%s.", quote(move.Path), quote(terminal.Value(move.Before)), quote(terminal.Value(move.After)),
-			map[bool]string{true: ", which forces it"}[row.Deletes()])
+		add(true, "%s goes from %s to %s%s.", quote(move.Path), quote(terminal.Value(move.Before)), quote(terminal.Value(move.After)), forces)
 	}
 	add(len(row.ForcedBy) == 0 && row.Reason != "", "Terraform's reason is %s.", quote(row.Reason))
 	add(len(row.Takes) > 0, "These go with it, although the plan does not say so: %s.", strings.Join(command.Each(row.Takes, quote), ", "))

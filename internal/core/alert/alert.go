@@ -28,8 +28,7 @@ type Alert struct {
 	Incident string `json:",omitempty"`
 	resource.Ref
 	audit.Actor
-	// Finding is a value of one of the types in findings.go.
-	Finding any
+	Finding Finding
 }
 
 // Describe puts an alert into words.
@@ -39,12 +38,12 @@ type Describe func(Alert) state.Content
 func Key(kind state.AlertType, subject any) string { return fmt.Sprintf("%s/%s", kind, subject) }
 
 // On is a warning about a condition of a resource.
-func On(ref resource.Ref, kind state.AlertType, finding any) Alert {
+func On(ref resource.Ref, kind state.AlertType, finding Finding) Alert {
 	return Alert{Key: Key(kind, ref), Type: kind, Severity: state.Warning, Ref: ref, Finding: finding}
 }
 
 // OnOperation is an alert on one operation.
-func OnOperation(op audit.Operation, kind state.AlertType, severity state.Severity, finding any) Alert {
+func OnOperation(op audit.Operation, kind state.AlertType, severity state.Severity, finding Finding) Alert {
 	return Alert{Key: Key(kind, op.Key()), Type: kind, Severity: severity, Ref: op.Ref, Actor: op.Actor, Finding: finding}
 }
 

@@ -141,7 +141,7 @@ func TestAnExpiredWarningIsReopenedOnlyByANewEvent(t *testing.T) {
 	week := Noon.Add(state.WarningLife)
 	for name, c := range map[string]struct {
 		kind    state.AlertType
-		finding any
+		finding alert.Finding
 		reopens bool
 	}{
 		"a deletion's late entry":           {state.UnexpectedDeletion, alert.Deleted{Complete: true}, false},

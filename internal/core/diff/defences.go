@@ -34,7 +34,12 @@ func (v View) IsOn(path string) bool { return v.Value(Keys(path)) == true }
 
 // LevelOf is 1 while the resource is safe, and otherwise 0.
 func LevelOf(safe func(View) bool) func(View) float64 {
-	return func(v View) float64 { return map[bool]float64{true: 1}[safe(v)] }
+	return func(v View) float64 {
+		if safe(v) {
+			return 1
+		}
+		return 0
+	}
 }
 
 // SwitchAt is a safeguard that stands while a switch has the safe value.

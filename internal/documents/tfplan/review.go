@@ -112,7 +112,11 @@ func (c change) row(ref resource.Ref, action string) Row {
 }
 
 func (c change) destroyed(ref resource.Ref, replaced bool) Row {
-	row, before := c.row(ref, map[bool]string{true: Replace, false: Delete}[replaced]), c.Change.Before
+	action := Delete
+	if replaced {
+		action = Replace
+	}
+	row, before := c.row(ref, action), c.Change.Before
 	row.Reason, row.Replica = c.Reason, text(before, "master_instance_name") != ""
 	row.Protected = at(before, "deletion_protection") == true || text(before, "deletion_policy") == "PREVENT" || at(before, "settings", 0.0, "deletion_protection_enabled") == true
 	for _, path := range c.Change.ReplacePaths {

@@ -27,7 +27,10 @@ func (s *Server) Imported(project, name, database string) (from string) {
 }
 
 func (s *Server) checkTransfer(in *instance, context object) error {
-	wanted := map[bool]string{false: "SQL", true: "BAK"}[in.engine() == sqlServer]
+	wanted := "SQL"
+	if in.engine() == sqlServer {
+		wanted = "BAK"
+	}
 	switch {
 	case !strings.HasPrefix(tree.Text(context, "uri"), "gs://") || strings.Count(tree.Text(context, "uri"), "/") < 3:
 		return invalid("The URI must name a file in Cloud Storage.")

@@ -138,7 +138,10 @@ var clusterImplications = slices.Concat(
 				return "DISABLED"
 			}
 			// Either kind of load balancer now means only that the relay is on.
-			return map[bool]string{true: "EXTERNAL_LB", false: "INTERNAL_VPC_LB"}[schema.Get(in.Spec, relayMode) == "EXTERNAL_LB"]
+			if schema.Get(in.Spec, relayMode) == "EXTERNAL_LB" {
+				return "EXTERNAL_LB"
+			}
+			return "INTERNAL_VPC_LB"
 		}),
 	},
 )

@@ -151,6 +151,6 @@ func ReportConfig(configs []resource.Document) alert.Change {
 	return invalid(key, resource.Ref{Kind: resource.KindConfig}, alert.InvalidConfig{Problem: problem})
 }
 
-func invalid(key string, ref resource.Ref, finding any) alert.Change {
+func invalid(key string, ref resource.Ref, finding alert.Finding) alert.Change {
 	return alert.Raise(alert.Alert{Key: key, Type: state.InvalidDesired, Severity: state.Warning, Ref: ref, Finding: finding})
 }
