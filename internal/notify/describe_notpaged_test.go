@@ -14,11 +14,11 @@ func TestOnlyWhatDoesNotPageSaysWhy(t *testing.T) {
 		if usualReasons[kind] == "" && !neverWarns {
 			t.Errorf("%s has no reason for not paging", kind)
 		}
-		if line := Describe(alert.Alert{Type: kind, Severity: state.Critical, NotPaged: "of no account"}).NotPaged; line != "" {
+		if line := Describe(alert.Alert{Type: kind, Severity: state.Critical, NotPaged: "of no account", Finding: alert.Test{}}).NotPaged; line != "" {
 			t.Errorf("a critical %s says %q", kind, line)
 		}
 	}
-	lines := Lines(Describe(alert.Alert{Type: state.Drift, Severity: state.Warning, NotPaged: "its label env is dev"}))
+	lines := Lines(Describe(alert.Alert{Type: state.Drift, Severity: state.Warning, NotPaged: "its label env is dev", Finding: alert.Test{}}))
 	if len(lines) != 1 || lines[0] != "Not paged: its label env is dev." {
 		t.Errorf("the lines are %q", lines)
 	}
