@@ -18,14 +18,14 @@ func TestOnlyWhatDoesNotPageSaysWhy(t *testing.T) {
 			t.Errorf("a critical %s says %q", kind, line)
 		}
 	}
-	lines := Lines(Describe(alert.Alert{Type: state.Drift, Severity: state.Warning, NotPaged: "its label env is dev", Finding: alert.Test{}}))
+	lines := Lines(Describe(alert.Alert{Type: state.Drift, Severity: state.Warning, NotPaged: "its label env is dev", Finding: alert.Blocked{}}))
 	if len(lines) != 1 || lines[0] != "Not paged: its label env is dev." {
 		t.Errorf("the lines are %q", lines)
 	}
 }
 
 func TestANewReasonIsNoNews(t *testing.T) {
-	a := alert.Alert{Key: "k", Type: state.Drift, Severity: state.Warning}
+	a := alert.Alert{Key: "k", Type: state.Drift, Severity: state.Warning, Finding: alert.Test{}}
 	stored := &state.Alert{Content: Describe(a), Revision: 1}
 	stored.NotPaged = ""
 	if alert.Raise(a).Apply(stored, Describe, time.Time{}) || stored.Revision != 1 || stored.NotPaged == "" {
@@ -34,7 +34,7 @@ func TestANewReasonIsNoNews(t *testing.T) {
 }
 
 func TestADeletionThatHasPagedStaysCritical(t *testing.T) {
-	a := alert.Alert{Key: "k", Type: state.UnexpectedDeletion, Severity: state.Critical}
+	a := alert.Alert{Key: "k", Type: state.UnexpectedDeletion, Severity: state.Critical, Finding: alert.Test{}}
 	stored := &state.Alert{Content: Describe(a), Revision: 1}
 	a.Severity = state.Warning
 	if alert.Raise(a).Apply(stored, Describe, time.Time{}); stored.Severity != state.Critical || stored.NotPaged != "" {

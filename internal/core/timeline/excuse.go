@@ -87,6 +87,11 @@ func excuse(name Name, spans []Span, parents []Deletion, now time.Time) {
 		if d.Expected() && d.Excuse.Basis == Announced {
 			used[d.Excuse.ID] = true
 		}
+		for _, e := range excuses {
+			// An announcement that a deletion may have used must not silence the next one.
+			mayHaveUsed := slices.ContainsFunc(d.oneOf, func(call *Call) bool { return e.Covers(*deletionBy(*call, d.Earliest)) })
+			used[e.ID] = used[e.ID] || e.Basis == Announced && !d.Expected() && mayHaveUsed
+		}
 	}
 }
 
@@ -139,17 +144,24 @@ func (d *Deletion) followedByParent(e Excuse, parents []Deletion, now time.Time)
 }
 
 // unusedBy returns a child's excuses, with each announcement ended at the first call with no name that may have used it.
-// That can only be so of a user, since the operation that creates any other child names it.
-func unusedBy(leftOver []Call, child Name) []Excuse {
+func unusedBy(leftOver []Call, child Name, spans []Span) []Excuse {
 	excuses := slices.Clone(child.Excuses)
 	for i, e := range excuses {
 		for _, call := range slices.Backward(leftOver) {
-			if e.Basis == Announced && call.Kind == child.Ref.Kind && call.Kind.Definition().Account && e.Covers(*deletionBy(call, time.Time{})) {
+			if e.Basis == Announced && call.Kind == child.Ref.Kind && mayHaveGoneUnseen(call, spans) && e.Covers(*deletionBy(call, time.Time{})) {
 				excuses[i].Until = call.Time
 			}
 		}
 	}
 	return excuses
+}
+
+// mayHaveGoneUnseen reports whether a call with no name may have dropped a child although no absence shows it. A user may have been
+// created again unseen. Any other child's creation names it, but its parent may have gone before the next list.
+func mayHaveGoneUnseen(call Call, spans []Span) bool {
+	return call.Kind.Definition().Account || slices.ContainsFunc(spans, func(span Span) bool {
+		return span.Deletion != nil && span.Deletion.WithParent && !span.Deletion.Latest.Before(call.Time) && !span.intactAt.After(call.Time.Add(longestRead))
+	})
 }
 
 // grantedBy returns the excuses that a child has for what its parent is.

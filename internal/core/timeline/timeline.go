@@ -134,7 +134,7 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 	}
 	leftOver := match(unexplained, nameless)
 	for i, child := range names[1:] {
-		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), unusedBy(leftOver, child))
+		child.Excuses = slices.Concat(grantedBy(root, result.Names[0], child.Ref), unusedBy(leftOver, child, result.Names[i+1]))
 		excuse(child, result.Names[i+1], parents, now)
 	}
 	judged := func(deletion *Deletion, call Call) *Deletion {

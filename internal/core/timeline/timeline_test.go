@@ -167,7 +167,16 @@ func TestResolve(t *testing.T) {
 				drop(database, 5, person).drop(database, 6, robot).absent(shop, 9), "shop routine, ? op5",
 		},
 
-		"An announcement covers one deletion.":        {newFamily(shop).excuse(shop, timeline.Announced, 1).delete(shop, 5, robot).delete(shop, 7, robot), "shop op5 announced, shop op7"},
+		"An announcement covers one deletion.": {newFamily(shop).excuse(shop, timeline.Announced, 1).delete(shop, 5, robot).delete(shop, 7, robot), "shop op5 announced, shop op7"},
+		"A drop ahead of its parent may have used it.": {
+			newFamily(shop).excuse(shop, timeline.Announced, 1).drop(database, 5, robot).delete(orders, 6, robot).create(orders, 8).create(shop, 9).delete(shop, 11, robot),
+			"orders op6, shop op6 with parent, shop op11, ? op5",
+		},
+		"So may one of two drops that cannot be told apart.": {
+			newFamily(shop, carts).excuse(shop, timeline.Announced, 1, person).drop(database, 5, robot).drop(database, 6, person).
+				absent(shop, 7).absent(carts, 7).create(shop, 9).delete(shop, 11, person),
+			"shop, shop op11, carts",
+		},
 		"A rule leaves the announcement unused.":      {newFamily(shop).excuse(shop, timeline.Announced, 1).excuse(shop, timeline.Routine, 1, robot).delete(shop, 5, robot).delete(shop, 7, person), "shop op5 routine, shop op7 announced"},
 		"An excuse covers nothing from before it.":    {newFamily(shop).excuse(shop, timeline.Ephemeral, 6).drop(database, 5, robot).absent(shop, 9), "shop op5"},
 		"With no call, it must precede a read.":       {newFamily(shop).excuse(shop, timeline.Ephemeral, 6).absent(shop, 9), "shop"},
