@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -158,6 +159,9 @@ func (t *text) Deleted(f alert.Deleted) {
 	case f.Begun != "":
 		// A second copy would be one more instance with production's data, and with its last settings.
 		t.Command = lost.Recover("--run")
+		if f.Recovery != nil && f.Recovery.Has(cloud.Replica) {
+			t.Command = command("recover", "--incident", t.Key, "--run")
+		}
 		t.detail("Its recovery has begun, in %s. That may be as open as the lost one was until the command has run to its end.", f.Begun)
 		if f.Recovery != nil {
 			t.Deletion.Recovery.Command = ""

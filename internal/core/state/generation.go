@@ -145,6 +145,9 @@ type Recovering struct {
 // CallWindow is how long after it was noted a call of holdfast recover may begin.
 const CallWindow = 2 * time.Minute
 
+// madeWithin is wider than CallWindow, since a quota may hold a call back, and a mistake here only fails to stop writes.
+const madeWithin = 10 * time.Minute
+
 // Undoes reports whether the run is for this deletion. One that does not say which it is for counts if it came afterwards.
 func (r *Recovering) Undoes(deleted *DeletionRecord) bool {
 	if r.Deleted.IsZero() {
@@ -155,7 +158,7 @@ func (r *Recovering) Undoes(deleted *DeletionRecord) bool {
 
 // Made reports whether the run, which may be nil, can have made a resource that was created at the given time.
 func (r *Recovering) Made(ref resource.Ref, created time.Time) bool {
-	return r != nil && (!r.CreatedAt.IsZero() || r.Target == ref && (r.Operation != "" || created.Sub(r.At).Abs() <= CallWindow))
+	return r != nil && (!r.CreatedAt.IsZero() || r.Target == ref && (r.Operation != "" || created.Sub(r.At).Abs() <= madeWithin))
 }
 
 // Used reports whether the announcement with this id has been used by a deletion of the resource.

@@ -27,14 +27,18 @@ import (
 // commandLine runs holdfast against the sandbox. Its clock moves on whenever the command asks about operations.
 // Each call to an API first passes through, which may hold it back by not calling send.
 func (w *world) commandLine(ctx context.Context, through func(r *http.Request, send func()), stdin string, args ...string) (code int, stdout, stderr string) {
-	env := w.Env()
+	env, step := w.Env(), 2*time.Minute
+	if slices.Contains(args, "--incident") {
+		// Each of its recoveries moves the clock under the others.
+		step = 20 * time.Second
+	}
 	for _, name := range []string{"HOLDFAST_SQLADMIN_ENDPOINT", "HOLDFAST_CONTAINER_ENDPOINT"} {
 		target, err := url.Parse(env[name])
 		w.must(err)
 		proxy := httputil.NewSingleHostReverseProxy(target)
 		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 			if slices.Contains(args, "--run") && strings.Contains(r.URL.Path, "/operations") {
-				w.must(w.Advance(w.t.Context(), 2*time.Minute))
+				w.must(w.Advance(w.t.Context(), step))
 			}
 			through(r, func() { proxy.ServeHTTP(reply, r) })
 		}))

@@ -193,8 +193,9 @@ func (j *job) createReplica(ctx context.Context, r *replica) (err error) {
 func (j *job) insertReplica(ctx context.Context, r *replica, write cloud.Write) error {
 	for {
 		now, err := j.Now(ctx)
+		run := state.Recovering{Target: write.Ref, At: now, Deleted: r.deleted.Deletion.Latest}
 		if err == nil {
-			err = j.noteOn(ctx, r.Ref, &state.Recovering{Target: write.Ref, At: now, Deleted: r.deleted.Deletion.Latest})
+			err = j.noteOn(ctx, r.Ref, new(run))
 		}
 		if err != nil {
 			return err
@@ -206,9 +207,14 @@ func (j *job) insertReplica(ctx context.Context, r *replica, write cloud.Write) 
 		if err != nil {
 			return err
 		}
-		if op.ID != "" {
-			return j.follow(ctx, op)
+		if op.ID == "" {
+			continue
 		}
+		run.Operation = op.ID
+		if err := j.noteOn(ctx, r.Ref, &run); err != nil {
+			return err
+		}
+		return j.follow(ctx, op)
 	}
 }
 
