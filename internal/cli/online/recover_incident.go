@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -36,7 +34,7 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		err = a.Emit(in.Plans, func() {
 			if printIncident(a.Out, in); toRun {
 				a.Out.Gap()
-				a.Out.Linef("To recover them: %s", flags.withTerraform(incidentCommand(in.Key, shared)))
+				a.Out.Linef("To recover them: %s", flags.withTerraform(restore.IncidentCommand(in.Key, shared)))
 			}
 			printTerraform(a.Out, in.Terraform())
 		})
@@ -59,17 +57,6 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		return err
 	}
 	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))
-}
-
-func incidentCommand(key string, shared restore.Request) string {
-	args := []string{"holdfast", "recover", "--incident", key, "--run"}
-	if shared.Via != "" {
-		args = append(args, "--via", shared.Via)
-	}
-	for _, path := range shared.Keep {
-		args = append(args, "--keep", path)
-	}
-	return shellescape.QuoteCommand(args)
 }
 
 // incidentExit is an error if anything failed, and errDiffers if anything has no way back.

@@ -57,9 +57,10 @@ func (j *job) declare(ctx context.Context) error {
 func (j *job) finish(ctx context.Context) error {
 	back := []decide.Replacement{{Lost: j.Ref, Deletion: j.way.Deleted.Deletion.Deletion, As: j.target}}
 	if j.isDatabase() {
-		if back[0].As = j.Ref; j.occupied {
+		if j.occupied {
 			return nil
 		}
+		back[0].As = j.Ref
 	}
 	if j.Ref.IsRoot() {
 		has, err := j.present(ctx)

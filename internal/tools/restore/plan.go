@@ -264,7 +264,7 @@ func (j *job) planRecovery(ctx context.Context, now time.Time) error {
 		j.ByHand = append(j.ByHand, Step{What: "List the vault's backups. Change --project if the vault is in another.", Command: cloud.CommandsFor(j.Ref).RestoreCommand(j.Ref, *way)})
 	case cloud.NoRoute:
 		if way.Has(cloud.Replica) && j.way.Deleted.Deletion.Alert != "" {
-			j.ByHand = append(j.ByHand, Step{What: "Create it again from its primary, with the rest of its incident.", Command: incidentCommand(j.way.Deleted.Deletion.Alert)})
+			j.ByHand = append(j.ByHand, Step{What: "Create it again from its primary, with the rest of its incident.", Command: IncidentCommand(j.way.Deleted.Deletion.Alert, Request{})})
 		}
 		if !way.Deadline.IsZero() {
 			j.byHand("Ask Google's Customer Care to recover the instance, before " + state.When(way.Deadline) + ". That is not promised.")

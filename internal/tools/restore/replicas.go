@@ -147,7 +147,7 @@ func (j *job) addReplicas() {
 				j.Target, j.Recovered = r.target.String(), true
 			case r.Ref != j.Ref && err != nil && ctx.Err() == nil:
 				// The primary is back all the same, and the replica's own alert stays open.
-				j.failures = append(j.failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, incidentCommand(r.deleted.Deletion.Alert)))
+				j.failures = append(j.failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, IncidentCommand(r.deleted.Deletion.Alert, Request{})))
 				r.target, err = resource.Ref{}, nil
 			}
 			return err

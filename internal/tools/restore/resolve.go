@@ -9,7 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
-	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // isBeyondRecovery goes by what the alert last said, for a loss that was not planned afresh.
@@ -60,7 +59,7 @@ func (r Restorer) resolve(ctx context.Context, in *Incident) error {
 		}
 	}
 	in.Resolved = true
-	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
-		return reconcile.ForCommands(records, notify.Describe, now).IncidentRecovered(ctx, in.Key)
+	return r.update(ctx, func(ctx context.Context, engine *reconcile.Engine) error {
+		return engine.IncidentRecovered(ctx, in.Key)
 	})
 }

@@ -44,8 +44,8 @@ func (j *job) progressf(format string, args ...any) {
 func (j *job) service() cloud.Writer { return j.Services[j.Ref.Root().Kind].(cloud.Writer) }
 
 // update changes the records as the functions would.
-func (j *job) update(ctx context.Context, change func(context.Context, *reconcile.Engine) error) error {
-	return j.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
+func (r Restorer) update(ctx context.Context, change func(context.Context, *reconcile.Engine) error) error {
+	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
 		return change(ctx, reconcile.ForCommands(records, notify.Describe, now))
 	})
 }

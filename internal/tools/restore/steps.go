@@ -61,7 +61,7 @@ func (j *job) add(what string, run func(context.Context) error) {
 // command is the one that carries out this plan.
 func (j *job) command(via string) string {
 	if j.incident != nil && j.way.Has(cloud.Replica) {
-		return incidentCommand(j.Alert)
+		return IncidentCommand(j.Alert, Request{})
 	}
 	if !j.isDatabase() {
 		via = ""
@@ -78,8 +78,16 @@ func (j *job) command(via string) string {
 	return j.lost().Recover(flags...)
 }
 
-func incidentCommand(key string) string {
-	return shellescape.QuoteCommand([]string{"holdfast", "recover", "--incident", key, "--run"})
+// IncidentCommand recovers the incident of the alert with this key. Of shared, only Via and Keep count.
+func IncidentCommand(key string, shared Request) string {
+	args := []string{"holdfast", "recover", "--incident", key, "--run"}
+	if shared.Via != "" {
+		args = append(args, "--via", shared.Via)
+	}
+	for _, path := range shared.Keep {
+		args = append(args, "--keep", path)
+	}
+	return shellescape.QuoteCommand(args)
 }
 
 // Command is the one that takes all the steps.
