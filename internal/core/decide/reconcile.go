@@ -94,7 +94,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	result := Reconcile(family, read, env, now)
 	before, after := family.Control(), result.Family.Control()
 	after.Due, after.ReadAt, after.Intents, after.Dirty, after.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
-	after.ListedAt, after.ListEnded, after.OperationsListedAt = before.ListedAt, before.ListEnded, before.OperationsListedAt
+	after.ListedAt, after.Lists, after.OperationsListedAt = before.ListedAt, before.Lists, before.OperationsListedAt
 	if read.Children.OK() && deletion.HasNewExcuse(draft.New(family, env, now)) {
 		return false
 	}

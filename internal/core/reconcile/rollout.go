@@ -137,7 +137,7 @@ func (e *Engine) reached(ctx context.Context, r *Rollout, set policy.Set, status
 	return families, nil
 }
 
-// forgetEarlierRollouts drops the count of writes of each policy whose version has been replaced, or that is gone or invalid.
+// forgetEarlierRollouts drops the count of writes of each policy that has been edited since, or is gone or invalid.
 func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 	_, err := e.transact(ctx, func(s *session) error {
 		all, err := s.Fleet()
@@ -147,7 +147,7 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 		if len(all.Rollouts) == 0 {
 			return nil
 		}
-		// The policies are read after the counts, so that the count of a later version is never dropped.
+		// The policies are read after the counts, so that the count of a later edit is never dropped.
 		documents, err := e.Store.Policies(ctx)
 		if err != nil {
 			return err
@@ -155,7 +155,7 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 		var changes []alert.Change
 		set := policy.Among(documents)
 		for _, name := range slices.Sorted(maps.Keys(all.Rollouts)) {
-			if current := set.Named(name); current == nil || current.Version() != all.Rollouts[name].Version {
+			if current := set.Named(name); current == nil || current.Edit() != all.Rollouts[name].Edit {
 				changes = append(changes, fleet.ChangeRollout(all, name, state.Rollout{}, s.Now())...)
 			}
 		}
@@ -164,7 +164,7 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 	return err
 }
 
-// ReleasePolicy lets the rollout of this version of a policy run to its end, and returns how far it had got.
+// ReleasePolicy lets the rollout of this edit of a policy run to its end, and returns how far it had got.
 func (e *Engine) ReleasePolicy(ctx context.Context, p *resource.Policy) (before state.Rollout, err error) {
 	_, err = e.transact(ctx, func(s *session) error {
 		all, err := s.Fleet()
@@ -172,11 +172,11 @@ func (e *Engine) ReleasePolicy(ctx context.Context, p *resource.Policy) (before 
 			return err
 		}
 		before = all.Rollouts[p.Name]
-		if before.Version != p.Version() {
+		if before.Edit != p.Edit() {
 			before = state.Rollout{}
 		}
 		all.RecheckAt = s.Now().Add(EventTimeout).Truncate(time.Second)
-		return s.commitAlerts(fleet.ChangeRollout(all, p.Name, state.Rollout{Version: p.Version(), Written: before.Written, Released: true}, s.Now())...)
+		return s.commitAlerts(fleet.ChangeRollout(all, p.Name, state.Rollout{Edit: p.Edit(), Written: before.Written, Released: true}, s.Now())...)
 	})
 	return before, err
 }

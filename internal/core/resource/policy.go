@@ -30,6 +30,9 @@ func (p *Policy) Version() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// Edit identifies the edit that stored this policy. A policy that is changed and put back has the same Version, but another Edit.
+func (p *Policy) Edit() string { return p.Version() + "@" + p.StoredAt.UTC().Format(time.RFC3339Nano) }
+
 // HasRule reports whether the policy has a rule with this name.
 func (p *Policy) HasRule(name string) bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Name == name })

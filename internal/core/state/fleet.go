@@ -67,9 +67,9 @@ func (f *Fleet) SetHolder(project string, due time.Time) {
 	f.Holders[project] = due
 }
 
-// Rollout counts the repairs by one version of a policy, among the resources that already broke the policy when it was stored.
+// Rollout counts the repairs by one edit of a policy, among the resources that already broke the policy when it was stored.
 type Rollout struct {
-	Version string `json:"version"`
+	Edit    string `json:"edit"`
 	Written int    `json:"written,omitempty"`
 	// Stopped is set once the rollout has held back a write. A Released rollout never stops again.
 	Stopped  bool `json:"stopped,omitempty"`

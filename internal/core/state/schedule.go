@@ -15,6 +15,8 @@ const (
 	ClockSkew = timeline.ClockSkew
 	// maxReadsAMinute lets a burst of events on one family cost a bounded number of reads.
 	maxReadsAMinute = 12
+	// maxLists limits Schedule.Lists.
+	maxLists = 30
 	// burstMarks is how many events since the last read make a burst.
 	burstMarks = 40
 )
@@ -39,8 +41,8 @@ type Schedule struct {
 	ListedAt time.Time `json:"listedAt,omitzero"`
 	// JudgedAt is when the stored configurations were last checked against an edit of a policy or an exemption.
 	JudgedAt time.Time `json:"judgedAt,omitzero"`
-	// ListEnded is when that list returned.
-	ListEnded time.Time `json:"listEnded,omitzero"`
+	// Lists are the latest stored lists of the children, oldest first. They show when a child that no list had must have gone.
+	Lists []timeline.Read `json:"lists,omitempty"`
 	// Reads has the times of the latest reads, so that a burst of events cannot become a burst of reads.
 	Reads        []time.Time `json:"looks,omitempty"`
 	ReadFailures int         `json:"readFailures,omitempty"`
@@ -56,6 +58,20 @@ func (s *Schedule) Admit(now time.Time) bool {
 	}
 	s.Reads, s.Lease = slices.Concat(recent, []time.Time{now}), nil
 	return true
+}
+
+// Listed records a list of the children. Lists from over a day before are dropped, since every operation has been listed by then.
+func (s *Schedule) Listed(list timeline.Read) {
+	recent := slices.DeleteFunc(slices.Clone(s.Lists), func(earlier timeline.Read) bool { return list.Began.Sub(earlier.Began) > Day })
+	s.ListChildren, s.ListedAt, s.Lists = false, list.Began, append(recent[max(len(recent)+1-maxLists, 0):], list)
+}
+
+// LastList returns the latest stored list of the children.
+func (s *Schedule) LastList() timeline.Read {
+	if len(s.Lists) == 0 {
+		return timeline.Read{Began: s.ListedAt}
+	}
+	return s.Lists[len(s.Lists)-1]
 }
 
 // ReconcileAt brings the next reconcile forward. The time is truncated to a second, so that it does not just miss the intended tick.

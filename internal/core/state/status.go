@@ -66,7 +66,7 @@ type Status struct {
 	Policies       []string    `json:"policies,omitempty"`
 	PoliciesDigest string      `json:"policiesDigest,omitempty"`
 	Violations     []Violation `json:"violations,omitempty"`
-	// RolledOut has the versions of the policies whose rollouts have counted this resource.
+	// RolledOut has the edits of the policies whose rollouts have counted this resource.
 	RolledOut []string `json:"rolledOut,omitempty"`
 	Risks     []Risk   `json:"risks,omitempty"`
 

@@ -38,14 +38,28 @@ func (c Call) startKnown() bool {
 // Sighting is a run of consecutive reads that showed the same thing.
 type Sighting struct {
 	Seen
-	// First and Last are when the first and the last read began. FirstEnded is when the first read returned.
+	// First and Last are when the first and the last read began. FirstEnded and LastEnded are when they returned, if that is known.
 	First      time.Time `json:"first"`
 	FirstEnded time.Time `json:"firstEnded"`
 	Last       time.Time `json:"last"`
+	LastEnded  time.Time `json:"lastEnded,omitzero"`
 	// NotBefore is set for a child. It is when the children were last listed before this run.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Ongoing means that the run includes the family's latest read. Last is then not updated, so that a read which finds no change stores nothing.
 	Ongoing bool `json:"ongoing,omitempty"`
+}
+
+// Read is when a read began, and when it returned.
+type Read struct {
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended"`
+}
+
+// Extend makes the run include a later read.
+func (s *Sighting) Extend(read Read) {
+	if read.Began.After(s.Last) {
+		s.Last, s.LastEnded = read.Began, read.Ended
+	}
 }
 
 // Seen is the part of a read that bears on deletions.

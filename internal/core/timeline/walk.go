@@ -77,9 +77,10 @@ func (w *walker) steps() (steps []step) {
 		if !s.Created.IsZero() && !s.Created.Before(closedAt) {
 			steps = append(steps, step{s.Created, func() { w.onCreateTime(s.Created) }})
 		}
+		lastEnded := Later(Later(s.Last, s.LastEnded), s.FirstEnded)
 		steps = append(steps,
 			step{s.FirstEnded.Add(ClockSkew), func() { w.onRead(s, s.First, s.FirstEnded) }},
-			step{Later(s.Last, s.FirstEnded).Add(ClockSkew), func() { w.onRead(s, s.Last, Later(s.Last, s.FirstEnded)) }})
+			step{lastEnded.Add(ClockSkew), func() { w.onRead(s, s.Last, lastEnded) }})
 	}
 	for i, parent := range w.parents {
 		if parent.Gone() {
@@ -163,12 +164,9 @@ func (w *walker) onCreate(call Call) {
 		// The parent's deletion must have ended by now. Unless it turns out to have failed, it explains why the name was free.
 		last.Deletion = deletedWith(parent)
 	} else if last.Deletion == nil {
-		// The last read that showed the resource may have returned only after this call.
-		lastGoodAt := Later(last.lastGoodAt.Add(-longestRead), Earlier(last.lastGoodAt, last.ExistedBy))
-		if !w.provesDeletion(call, lastGoodAt) {
+		if !w.provesDeletion(call, last.lastGoodAt) {
 			return
 		}
-		last.lastGoodAt = lastGoodAt
 		w.markGone(call.Time)
 	}
 	span := w.begin(call.Time, Later(call.End, call.Time))

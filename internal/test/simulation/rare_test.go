@@ -90,9 +90,7 @@ var rareOrders = map[string]func(*sim){
 		s.schedule(8*time.Minute, func() { s.delete(refOf(orders)) })
 	},
 	"a deletion waits for its name when the instance's status is damaged": func(s *sim) {
-		// Only the sweep can find the deletion again.
-		s.engine.Projects = func(context.Context) ([]string, error) { return []string{project}, nil }
-		s.faults.drop, s.sweepless = 1, false
+		s.sweepWithEntriesLost()
 		s.delete(app)
 		s.schedule(time.Minute, func() { s.create(app) })
 		s.schedule(9*time.Minute, func() { s.delete(app) })
@@ -100,10 +98,42 @@ var rareOrders = map[string]func(*sim){
 		s.schedule(12*time.Minute, func() { s.faults.drop = 0; s.delete(refOf(orders)) })
 		s.schedule(13*time.Minute, func() { s.spoil(statusOf(refOf(orders)), badJSON) })
 	},
+	"a policy is edited and put back before either edit is rolled out": func(s *sim) {
+		s.configure(false, 1)
+		s.undeclare(orders)
+		s.relabel(robot, scratch, "x")
+		s.schedule(2*time.Minute, func() { s.rule("first", fleetRule{"b", true}) })
+		s.schedule(6*time.Minute, func() { s.rule("first", fleetRule{"a", true}); s.rule("first", fleetRule{"b", true}) })
+	},
+	"a dropped database is created again during a slow read": func(s *sim) {
+		s.sweepWithEntriesLost()
+		s.schedule(time.Minute, func() { s.delete(carts) })
+		s.schedule(6*time.Minute+10*time.Second, func() {
+			s.when("", "after GET /instances/orders", 30*time.Second, func() { s.schedule(15*time.Second, func() { s.create(carts) }) })
+			s.announce(app, outlastsTheRun)
+		})
+	},
+	"one database comes and goes unseen, and then an announced one is replaced unseen": func(s *sim) {
+		s.sweepWithEntriesLost()
+		s.delete(shop)
+		s.schedule(time.Minute, func() { s.announce(app, outlastsTheRun) })
+		s.schedule(2*time.Minute, func() { s.create(shop) })
+		s.schedule(3*time.Minute, func() { s.delete(shop) })
+		s.schedule(4*time.Minute, func() { s.announce(carts, outlastsTheRun) })
+		s.schedule(6*time.Minute, func() { s.delete(carts) })
+		s.schedule(7*time.Minute, func() { s.create(carts) })
+		s.schedule(9*time.Minute, func() { s.announce(app, outlastsTheRun) })
+	},
 	"a rival relabels a cluster as a worker stalls before its call": func(s *sim) {
 		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })
 		s.relabel(robot, cluster, "x")
 	},
+}
+
+// sweepWithEntriesLost leaves only reads and the sweep to find what happens.
+func (s *sim) sweepWithEntriesLost() {
+	s.engine.Projects = func(context.Context) ([]string, error) { return []string{project}, nil }
+	s.faults.drop, s.sweepless = 1, false
 }
 
 // deleteWithEndUntold has a read find orders gone while the poll of its deletion is refused. No later entry comes, and the name is used again.

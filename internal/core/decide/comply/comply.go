@@ -20,8 +20,8 @@ import (
 // Evaluate updates m's policies and violations, and puts the repairs in m's Reading.
 func Evaluate(d *draft.Draft, m *state.Status) {
 	found := d.Reading(m)
-	m.RolledOut = slices.DeleteFunc(m.RolledOut, func(version string) bool {
-		return !slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool { return p.Version() == version })
+	m.RolledOut = slices.DeleteFunc(m.RolledOut, func(edit string) bool {
+		return !slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool { return p.Edit() == edit })
 	})
 	if !d.Comparable(m) || len(d.Policies.Policies)+len(m.Policies) == 0 {
 		forgetRemoved(d, m)

@@ -64,9 +64,9 @@ func Derive(d *draft.Draft) {
 
 func nameOf(d *draft.Draft, m *state.Status) timeline.Name {
 	name := timeline.Name{Ref: m.Ref, Evidence: m.Evidence}
-	if run := ongoing(m); run != nil {
+	if ongoing(m) != nil {
 		name.Sightings = slices.Clone(name.Sightings)
-		name.Sightings[len(name.Sightings)-1].Last = timeline.Later(run.Last, lastRead(d, m))
+		name.Sightings[len(name.Sightings)-1].Extend(lastRead(d, m))
 	}
 	var records []*state.DeletionRecord
 	for _, generation := range m.Generations {

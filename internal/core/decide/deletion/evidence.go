@@ -51,21 +51,33 @@ func add(d *draft.Draft, call timeline.Call) {
 		m := d.Member(call.Ref)
 		m.Seen = m.Seen || !call.Refused()
 		m.Evidence.Add(call)
-		noteUnlisted(d, m, call)
+		noteUnlisted(d, m)
 	case call.Verb == audit.Delete && (known.ID != "" || summaryFor(d, call.ID) == nil):
 		d.Root().Evidence.Add(call)
 	}
 }
 
-// noteUnlisted records a child as absent from the last list, if it has only now become known that the child was created before that list.
-func noteUnlisted(d *draft.Draft, m *state.Status, call timeline.Call) {
-	listed := d.Control().ListedAt
-	createdBefore := call.Verb == audit.Create && call.Outcome == audit.Succeeded && call.End.Add(timeline.ClockSkew).Before(listed)
-	sighted := slices.ContainsFunc(m.Evidence.Sightings, func(s timeline.Sighting) bool { return s.Ongoing || !s.Last.Before(listed) })
-	untracked := !sighted && !m.Alive() && m.ForgottenUntil.Before(call.Time)
-	if createdBefore && untracked && !m.IsRoot() && !m.Newer {
-		absent := timeline.Sighting{Seen: timeline.Seen{Absent: true}, First: listed, FirstEnded: timeline.Later(listed, d.Control().ListEnded), Last: listed}
-		m.Evidence.Sightings = append(m.Evidence.Sightings, absent)
+// noteUnlisted records a child as absent from the first list after each of its creations, where that list did not have it.
+// No sighting was stored at the time, because the creation was not yet known.
+func noteUnlisted(d *draft.Draft, m *state.Status) {
+	if m.IsRoot() || m.Newer {
+		return
+	}
+	createdAgain := d.Now
+	for _, call := range slices.Backward(m.Evidence.Calls) {
+		if call.Verb != audit.Create || call.Outcome != audit.Succeeded || !m.ForgottenUntil.Before(call.Time) {
+			continue
+		}
+		list := state.Find(d.Control().Lists, func(list timeline.Read) bool { return call.End.Add(timeline.ClockSkew).Before(list.Began) })
+		sighted := func(s timeline.Sighting) bool {
+			return !s.First.After(createdAgain) && (s.Ongoing || !s.Last.Before(list.Began))
+		}
+		if list != nil && !list.Ended.After(createdAgain) && !slices.ContainsFunc(m.Evidence.Sightings, sighted) {
+			absent := timeline.Sighting{Seen: timeline.Seen{Absent: true}, First: list.Began, FirstEnded: list.Ended, Last: list.Began}
+			m.Evidence.Sightings = append(m.Evidence.Sightings, absent)
+			slices.SortStableFunc(m.Evidence.Sightings, func(a, b timeline.Sighting) int { return a.First.Compare(b.First) })
+		}
+		createdAgain = call.Time
 	}
 }
 
@@ -196,14 +208,15 @@ func ongoing(m *state.Status) *timeline.Sighting {
 // endRun ends m's ongoing sighting at the last read, so that later reads of the family do not extend it.
 func endRun(d *draft.Draft, m *state.Status) {
 	if run := ongoing(m); run != nil {
-		run.Last, run.Ongoing = timeline.Later(run.Last, lastRead(d, m)), false
+		run.Extend(lastRead(d, m))
+		run.Ongoing = false
 	}
 }
 
-// lastRead is the start of the latest stored read that would have shown m.
-func lastRead(d *draft.Draft, m *state.Status) time.Time {
+// lastRead is the latest stored read that would have shown m.
+func lastRead(d *draft.Draft, m *state.Status) timeline.Read {
 	if m.IsRoot() {
-		return d.Control().ReadAt
+		return timeline.Read{Began: d.Control().ReadAt}
 	}
-	return d.Control().ListedAt
+	return d.Control().LastList()
 }

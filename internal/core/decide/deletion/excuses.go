@@ -146,7 +146,7 @@ func IsEphemeralAt(d *draft.Draft, m *state.Status, at time.Time) bool {
 func HasNewExcuse(d *draft.Draft) bool {
 	return slices.ContainsFunc(d.Family.Members, func(m *state.Status) bool {
 		return m.Alive() && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool {
-			return e.From.After(lastRead(d, m)) && (e.Until.IsZero() || e.Until.After(d.Now))
+			return e.From.After(lastRead(d, m).Began) && (e.Until.IsZero() || e.Until.After(d.Now))
 		})
 	})
 }

@@ -24,15 +24,15 @@ func isBacklog(m *state.Status, p *resource.Policy, f state.Difference) bool {
 // A resource is counted once, so one that takes several calls is never left half repaired.
 func rollingOut(policies []*resource.Policy, m *state.Status, differences []state.Difference) []*resource.Policy {
 	return slices.DeleteFunc(slices.Clone(policies), func(p *resource.Policy) bool {
-		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(m, p, f) }) || slices.Contains(m.RolledOut, p.Version())
+		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(m, p, f) }) || slices.Contains(m.RolledOut, p.Edit())
 	})
 }
 
 func rolloutOf(fleet *state.Fleet, p *resource.Policy) state.Rollout {
-	if rollout := fleet.Rollouts[p.Name]; rollout.Version == p.Version() {
+	if rollout := fleet.Rollouts[p.Name]; rollout.Edit == p.Edit() {
 		return rollout
 	}
-	return state.Rollout{Version: p.Version()}
+	return state.Rollout{Edit: p.Edit()}
 }
 
 // rolloutStopped holds back the rest of a policy's rollout once it has written as many resources as one hour allows.
@@ -62,7 +62,7 @@ func countRollouts(d *draft.Draft, m *state.Status, written []state.Difference) 
 		rollout := rolloutOf(d.Fleet, p)
 		rollout.Written++
 		d.Fleet.SetRollout(p.Name, rollout)
-		m.RolledOut = append(m.RolledOut, rollout.Version)
+		m.RolledOut = append(m.RolledOut, rollout.Edit)
 	}
 }
 

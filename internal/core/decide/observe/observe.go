@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Digest is a hash of everything that a list shows of a resource and that Holdfast cares about.
@@ -84,8 +85,7 @@ func readChildren(d *draft.Draft, listed []cloud.Resource) {
 	for _, child := range d.Children() {
 		deletion.AddSighting(d, child, found[child])
 	}
-	control := d.Control()
-	control.ListChildren, control.ListedAt, control.ListEnded = false, d.Facts.ReadAt, d.Now
+	d.Control().Listed(timeline.Read{Began: d.Facts.ReadAt, Ended: d.Now})
 	deletion.Derive(d)
 	for _, child := range d.Children() {
 		record(d, child, found[child])
