@@ -67,6 +67,12 @@ func (e *Engine) passes(ctx context.Context, check Check, family *state.Family, 
 	return decide.Unchanged(family, read, e.Env, e.Now())
 }
 
+// backupsPass is passes for the backups alone. It needs only the root's status, which the sweep has read already.
+func (s *sweeper) backupsPass(ctx context.Context, listed cloud.Resource) bool {
+	w := &worker{Engine: s.Engine, service: s.Services[listed.Ref.Kind], root: listed.Ref}
+	return decide.BackupsUnchanged(s.known[listed.Ref], w.observe(ctx, facts.Reads{Backups: true}, &listed), s.Now())
+}
+
 // checksInSweep is the most daily checks that a sweep makes itself. It allows for 100 instances whose backups start together.
 const checksInSweep = 2 * callsAtOnce
 
@@ -76,11 +82,14 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	ctx, cancel := context.WithTimeout(ctx, readBudget)
 	defer cancel()
 	var families map[resource.Ref]*state.Family
-	if len(s.checks) > 0 && len(s.checks) <= checksInSweep {
-		var roots []*state.Status
-		for _, check := range s.checks {
+	var roots []*state.Status
+	for _, check := range s.checks {
+		if check.Children {
 			roots = append(roots, s.known[check.Listed.Ref])
 		}
+	}
+	few := len(s.checks) <= checksInSweep
+	if few && len(roots) > 0 {
 		var err error
 		if families, err = s.Store.Families(ctx, roots); err != nil {
 			s.Log.WarnContext(ctx, "the daily checks are handed out one by one", "project", s.Project, "error", err)
@@ -88,6 +97,8 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	}
 	left := overlapEach(s.Engine, s.checks, func(check Check) Task {
 		switch family := families[check.Listed.Ref]; {
+		case few && !check.Children && s.backupsPass(ctx, check.Listed):
+			return Task{}
 		case family == nil:
 			return Task{Check: &check}
 		case s.passes(ctx, check, family, s.secrets):

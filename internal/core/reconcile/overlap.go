@@ -1,26 +1,22 @@
 package reconcile
 
-import "sync"
+import "golang.org/x/sync/errgroup"
 
 // callsAtOnce limits the calls that overlap makes together.
 const callsAtOnce = 20
 
 // overlap makes calls that do not depend on each other, and returns when all have ended. A function is billed while it waits.
 func (e *Engine) overlap(calls ...func()) {
-	var running sync.WaitGroup
-	slots := make(chan struct{}, callsAtOnce)
+	var running errgroup.Group
+	running.SetLimit(callsAtOnce)
 	for _, call := range calls {
-		if !e.Overlaps {
+		if e.Overlaps {
+			running.Go(func() error { call(); return nil })
+		} else {
 			call()
-			continue
 		}
-		slots <- struct{}{}
-		running.Go(func() {
-			call()
-			<-slots
-		})
 	}
-	running.Wait()
+	_ = running.Wait() // No call returns an error.
 }
 
 // overlapEach is overlap for one call on each item. It returns the results in the order of the items.

@@ -168,19 +168,26 @@ func (s *sweeper) inspect(live cloud.Resource, operationsListed bool) {
 	case status == nil:
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
-	case !status.Newer && (fleet.Changed(status, live) || s.secretMoved(status)):
+	case !status.Newer && (fleet.Changed(status, live) || s.secretMoved(status) || children && fleet.AwaitsChildren(status, live)):
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups, Operations: operations})
 	case children || backups:
 		s.checks = append(s.checks, Check{Listed: live, Children: children, Backups: backups, Operations: operations})
 	}
 }
 
-// findUnnoticedDocuments finds the documents that were stored before the trigger existed, if they are invalid or their resource does not exist.
+// findUnnoticedDocuments finds the documents whose events were lost, or that were stored before the trigger existed.
 func (s *sweeper) findUnnoticedDocuments(ctx context.Context) error {
 	documents, err := s.Store.Documents(ctx, s.Project)
+	requested := map[resource.Ref]bool{{}: true}
+	for _, request := range s.requests {
+		requested[request.Root] = true
+	}
 	for _, doc := range documents {
-		if root := doc.Target.Root(); root != (resource.Ref{}) && s.known[root] == nil && !s.listed[root] {
-			s.requests, s.listed[root] = append(s.requests, Request{Root: root}), true
+		root := doc.Target.Root()
+		status := s.known[root]
+		unnoticed := status == nil && !s.listed[root] || status != nil && !status.Newer && doc.StoredAt.After(status.Control.ReadAt)
+		if unnoticed && !requested[root] {
+			s.requests, requested[root] = append(s.requests, Request{Root: root}), true
 		}
 	}
 	return errors.Join(err, s.reportInvalid(ctx, documents))

@@ -4,15 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
 // handedOut counts the tasks that pass through the bus.
@@ -35,9 +39,13 @@ func (h *handedOut) PublishTasks(ctx context.Context, tasks []reconcile.Task) er
 
 // sweep runs the sweep of the hour in which the children of orders are listed.
 func (w *world) sweep(others int) *handedOut {
+	return w.sweepAt(fleet.Slot(orders.String(), 24), others)
+}
+
+func (w *world) sweepAt(hour, others int) *handedOut {
 	bus := &handedOut{world: w}
 	w.Bus = bus
-	at := w.now.Truncate(state.Day).Add(time.Duration(fleet.Slot(orders.String(), 24)) * time.Hour)
+	at := w.now.Truncate(state.Day).Add(time.Duration(hour) * time.Hour)
 	w.must(w.Run(w.t.Context(), reconcile.Task{Sweep: &reconcile.Sweep{Project: "p", At: at, Others: others}}, w.now))
 	return bus
 }
@@ -79,6 +87,87 @@ func TestTheFirstSweepsOfAMinuteShareTheQuota(t *testing.T) {
 		if roots, _ := w.store.Roots(t.Context(), "p"); got.reconciles != want || len(roots) != 20 {
 			t.Errorf("beside %d other sweeps: %d reconciles and %d statuses", others, got.reconciles, len(roots))
 		}
+	}
+}
+
+// backedUp is a service whose instances take a backup at midnight. It counts the lists of their children.
+type backedUp struct {
+	service
+	backups    []cloud.Backup
+	childLists int
+}
+
+func (b *backedUp) List(ctx context.Context, project string) (cloud.Listing, error) {
+	listing, err := b.service.List(ctx, project)
+	for i := range listing.Resources {
+		listing.Resources[i].BackupStart = "00:00"
+	}
+	return listing, err
+}
+
+func (b *backedUp) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
+	live, err := b.service.Get(ctx, root)
+	live.BackupStart = "00:00"
+	return live, err
+}
+
+func (b *backedUp) Backups(context.Context, resource.Ref) ([]cloud.Backup, error) {
+	return b.backups, b.apiErr
+}
+
+func (b *backedUp) Children(_ context.Context, root cloud.Resource) ([]cloud.Resource, error) {
+	b.childLists++
+	return []cloud.Resource{{Ref: resource.Ref{Kind: cloudsql.Database, Project: "p", Instance: root.Ref.Name, Name: "shop"}}}, nil
+}
+
+func TestBackupsThatAreOnTimeAreCheckedWithoutReadingTheFamily(t *testing.T) {
+	for name, c := range map[string]struct {
+		age    time.Duration
+		sort   string
+		checks int
+		told   []string
+	}{
+		"the backup ran":       {age: 8 * time.Hour, sort: cloud.Automated},
+		"it is late":           {age: 25 * time.Hour, sort: cloud.Automated, checks: 1},
+		"it was missed":        {age: 32 * time.Hour, sort: cloud.Automated, checks: 1, told: []string{string(state.BackupMissed)}},
+		"one was made by hand": {age: time.Hour, sort: cloud.OnDemand, checks: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			sql := &backedUp{service: service{w}}
+			w.Services[orders.Kind] = sql
+			w.sweep(0)
+			w.now, w.store.familiesErr = w.now.Add(2*state.Day), errors.New("no family should be read by the sweep")
+			sql.backups = []cloud.Backup{{ID: "1", Type: c.sort, Outcome: audit.Succeeded, Time: w.now.Add(-c.age)}}
+			got := w.sweepAt(6+fleet.Slot(orders.String(), 4), 0)
+			if got.checks != c.checks || !slices.Equal(w.told, c.told) || sql.childLists != 1 {
+				t.Errorf("%d checks were handed out, the children were listed %d times, and the receiver got %q", got.checks, sql.childLists, w.told)
+			}
+		})
+	}
+}
+
+func TestChildrenThatWereNeverListedAreListedOnce(t *testing.T) {
+	w := newWorld(t)
+	sql := &backedUp{service: service{w}}
+	w.Services[orders.Kind], w.teams["first"] = sql, "a"
+	w.sweep(500)
+	before := sql.childLists
+	w.sweep(0)
+	if shop, _ := w.store.statuses(func(m *state.Status) bool { return m.Instance == orders.Name }); sql.childLists-before != 1 || len(shop) != 1 {
+		t.Errorf("%d lists found %d databases", sql.childLists-before, len(shop))
+	}
+}
+
+func TestTheDailyReadOfAProjectsDocumentsFindsALostEdit(t *testing.T) {
+	w := newWorld(t)
+	w.sweep(0)
+	w.now = w.now.Add(time.Minute)
+	w.store.documents = append(w.store.documents, w.document("orders", "{kind: SQLInstance, project: p, name: orders, spec: {settings: {userLabels: {team: a}}}}"))
+	w.now = w.now.Add(time.Minute)
+	first, second := w.sweepAt(fleet.Slot("p", 24), 0), w.sweepAt(fleet.Slot("p", 24), 0)
+	if roots, _ := w.store.Roots(t.Context(), "p"); first.reconciles != 1 || second.reconciles != 0 || !roots[0].Declared {
+		t.Errorf("%d reconciles, and then %d; declared: %t", first.reconciles, second.reconciles, roots[0].Declared)
 	}
 }
 

@@ -38,6 +38,11 @@ func Changed(status *state.Status, live cloud.Resource) bool {
 	return status.Live == nil || status.Deletion() != nil || status.Control.ReadFailures > 0 || status.Live.Digest != observe.Digest(live)
 }
 
+// AwaitsChildren reports whether a list of a root's children has been asked for, and can be made. A check would only be repeated by a reconcile.
+func AwaitsChildren(status *state.Status, live cloud.Resource) bool {
+	return status.Control.ListChildren && live.Phase == cloud.Ready
+}
+
 // Secrets returns the secrets that a sweep reads. Each hour's list starts at another place, so that a quota or a timeout
 // which cuts it short does not always leave out the same secrets.
 func Secrets(roots []*state.Status, at time.Time) (names []string) {
@@ -167,11 +172,24 @@ func ChangeRollout(fleet *state.Fleet, policy string, rollout state.Rollout, now
 // SweptAtOnce is how many newly found projects are swept without waiting for their minute.
 const SweptAtOnce = 5
 
+// manyProjects is the number of projects beyond which a crowded minute could exceed a service's quota.
+const manyProjects = 300
+
 // SweptAt returns the projects that a tick sweeps: those whose minute it is, and the first few of those that it has just found.
-func SweptAt(projects, found []string, at time.Time) []string {
-	return slices.DeleteFunc(slices.Clone(projects), func(project string) bool {
-		return Slot(project, 60) != at.Minute() && !slices.Contains(found[:min(len(found), SweptAtOnce)], project)
-	})
+// A project's name fixes its minute. Many projects are dealt out evenly in that order, so that a new one hardly moves the others.
+func SweptAt(projects, found []string, at time.Time) (swept []string) {
+	inOrder := slices.SortedStableFunc(slices.Values(projects), func(a, b string) int { return Slot(a, 60) - Slot(b, 60) })
+	for i, project := range inOrder {
+		minute := Slot(project, 60)
+		if len(projects) > manyProjects {
+			minute = i * 60 / len(projects)
+		}
+		if minute == at.Minute() || slices.Contains(found[:min(len(found), SweptAtOnce)], project) {
+			swept = append(swept, project)
+		}
+	}
+	slices.Sort(swept)
+	return swept
 }
 
 // FirstReconciles is how many of the resources that a sweep meets for the first time it reconciles. It records the rest from its list.

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -29,5 +30,34 @@ func TestEverySecretIsReadOnceAndTakesItsTurnToBeFirst(t *testing.T) {
 	}
 	if len(first) != 3 {
 		t.Errorf("only %v came first", first)
+	}
+}
+
+func TestManyProjectsAreSweptEvenlyAndKeepTheirMinutes(t *testing.T) {
+	minutesOf := func(count int) map[string]int {
+		var projects []string
+		for i := range count {
+			projects = append(projects, fmt.Sprintf("acme-%04d", i))
+		}
+		minutes := map[string]int{}
+		for minute := range 60 {
+			swept := SweptAt(projects, nil, time.Date(2027, 1, 4, 12, minute, 0, 0, time.UTC))
+			if len(swept) > count/60+1 {
+				t.Fatalf("%d of %d projects are swept at minute %d", len(swept), count, minute)
+			}
+			for _, project := range swept {
+				minutes[project] = minute
+			}
+		}
+		if len(minutes) != count {
+			t.Fatalf("%d of %d projects are swept", len(minutes), count)
+		}
+		return minutes
+	}
+	after := minutesOf(1010)
+	for project, minute := range minutesOf(1000) {
+		if moved := after[project] - minute; moved < -1 || moved > 1 {
+			t.Errorf("ten more projects moved %s by %d minutes", project, moved)
+		}
 	}
 }
