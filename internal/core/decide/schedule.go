@@ -23,14 +23,13 @@ func schedule(d *draft.Draft) {
 	}
 	if d.Failure == nil {
 		control.ReadFailures, control.FailingSince = 0, time.Time{}
-	} else if retry := countFailure(d); unreadable {
-		// The retry replaces every other due time but an alert's deadline, so that a failing service is not hammered.
-		control.Due = retry
-		if !d.NextDeadline.IsZero() {
-			d.ReconcileAt(d.NextDeadline)
-		}
-		return
 	} else {
+		retry := countFailure(d)
+		if unreadable {
+			// The retry replaces every other due time but an alert's deadline, so that a failing service is not hammered.
+			control.Due = state.Sooner(retry, d.NextDeadline.Truncate(time.Second))
+			return
+		}
 		d.ReconcileAt(retry)
 	}
 	for _, op := range control.Unclassified {

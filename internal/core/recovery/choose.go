@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
 	// Margin is how long before its expiry a route stops being offered, since someone has to read the alert and run its command.
 	Margin = 10 * time.Minute
 	// usualDays is how long daily backups and logs are assumed to last if the settings are not known.
@@ -78,9 +77,7 @@ func (in Instance) Own(backups []cloud.Backup) []cloud.Backup {
 // deletionTime is the earliest Orphaned time among the backups, or zero.
 func deletionTime(backups []cloud.Backup) (first time.Time) {
 	for _, b := range backups {
-		if !b.Orphaned.IsZero() && (first.IsZero() || b.Orphaned.Before(first)) {
-			first = b.Orphaned
-		}
+		first = state.Sooner(first, b.Orphaned)
 	}
 	return first
 }
@@ -99,7 +96,7 @@ func (in Instance) End(b cloud.Backup) time.Time {
 	if !b.Expires.IsZero() || b.Type != cloud.Automated {
 		return b.Expires
 	}
-	return b.Time.Add(time.Duration(cmp.Or(in.retention().Daily, usualDays)) * day)
+	return b.Time.Add(time.Duration(cmp.Or(in.retention().Daily, usualDays)) * state.Day)
 }
 
 func (in Instance) retention() cloud.Retention { return *cmp.Or(in.Retention, &cloud.Retention{}) }
@@ -141,7 +138,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	}
 	for caveat, applies := range map[cloud.Caveat]bool{
 		cloud.UserFirst:     len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
-		cloud.Ending:        !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-day)),
+		cloud.Ending:        !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
 		cloud.MayPredate:    chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
 		cloud.OtherInstance: chosen.Route == cloud.NoRoute && len(loss.Instance.Own(remains.Backups)) < len(remains.Backups),
 		cloud.BackupsUnread: chosen.Restores() && remains.Partial != "",
@@ -192,13 +189,11 @@ func (l Loss) routes(own, holding []cloud.Backup, logs cloud.Span, now time.Time
 	if before := state.JustBefore(l.LastGoodAt); !l.LastGoodAt.IsZero() && before.Before(point) {
 		point = before
 	}
-	until := point.Add(time.Duration(cmp.Or(l.Instance.retention().LogDays, usualDays)) * day)
+	until := point.Add(time.Duration(cmp.Or(l.Instance.retention().LogDays, usualDays)) * state.Day)
 	lasts := now.Add(Margin).Before(until) || l.Instance.Retention == nil
 	if !l.Instance.Gone.IsZero() {
 		// A deleted instance's logs are reached through its backups.
-		if last := lastEnd(own, l.Instance.End); !last.IsZero() && last.Before(until) {
-			until = last
-		}
+		until = state.Sooner(until, lastEnd(own, l.Instance.End))
 		lasts = lasts && len(own) > 0
 	}
 	inRange := !logs.Latest.IsZero() && !point.Before(logs.Earliest) && !point.Before(l.NotBefore)

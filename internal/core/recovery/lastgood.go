@@ -13,9 +13,9 @@ import (
 
 const (
 	// WeakeningsFor is how long before a loss a weakening that nobody accepted is left out of the recovery.
-	WeakeningsFor = 7 * day
+	WeakeningsFor = 7 * state.Day
 	// AdditionsFor is the same period for the networks and users that the deleting caller added.
-	AdditionsFor = day
+	AdditionsFor = state.Day
 )
 
 // Past is what preceded a loss.

@@ -28,6 +28,14 @@ func DigestOf(value any) string {
 // JustBefore is the last whole second that is at least a second before the given time.
 func JustBefore(at time.Time) time.Time { return at.Add(-time.Second).Truncate(time.Second) }
 
+// Sooner returns the earlier of two deadlines, of which zero means never.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // When formats a time for use in a sentence.
 func When(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
 

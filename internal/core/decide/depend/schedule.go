@@ -98,8 +98,8 @@ func reminders(loss state.Loss) []time.Time {
 // checked even if no sweep covers it.
 func Next(holder string, watches []state.Watch, now time.Time) (due time.Time, tracked bool) {
 	at := func(moment time.Time) {
-		if moment.After(now) && (due.IsZero() || moment.Before(due)) {
-			due = moment
+		if moment.After(now) {
+			due = state.Sooner(due, moment)
 		}
 	}
 	// No entry tells of a suspension or its end, so checks follow at growing intervals until the hourly one is as good.

@@ -127,9 +127,7 @@ func (d *Draft) ReconcileAt(at time.Time) { d.Control().ReconcileAt(at) }
 
 // Deadline is ReconcileAt for an alert that must go out then, even if reads are failing and being tried less often.
 func (d *Draft) Deadline(at time.Time) {
-	if d.NextDeadline.IsZero() || at.Before(d.NextDeadline) {
-		d.NextDeadline = at
-	}
+	d.NextDeadline = state.Sooner(d.NextDeadline, at)
 	d.ReconcileAt(at)
 }
 

@@ -81,11 +81,6 @@ func countLosses(members []*state.Alert, now time.Time) (losses state.Losses, ro
 	return losses, len(seen)
 }
 
-// isNearer compares deadlines, of which zero means never.
-func isNearer(deadline, than time.Time) bool {
-	return !deadline.IsZero() && (than.IsZero() || deadline.Before(than))
-}
-
 // isRecoveredWith reports whether the recovery of an instance or cluster includes a child. A database that was dropped long before has its own.
 func isRecoveredWith(child, parent *state.Alert) bool {
 	if child.IsRoot() || !child.Kind.HasStatus() || parent.DealtWith() && !child.DealtWith() {
@@ -104,8 +99,8 @@ func addLoss(losses *state.Losses, a *state.Alert, now time.Time) {
 		losses.Replicas++
 	case chosen.Route == cloud.NoRoute:
 		losses.Lost++
-		if chosen.Deadline.After(now) && isNearer(chosen.Deadline, losses.SupportDeadline) {
-			losses.SupportDeadline = chosen.Deadline
+		if chosen.Deadline.After(now) {
+			losses.SupportDeadline = state.Sooner(losses.SupportDeadline, chosen.Deadline)
 		}
 		if len(losses.LostNames) < maxNamed {
 			losses.LostNames = append(losses.LostNames, a.String())
@@ -119,8 +114,8 @@ func addLoss(losses *state.Losses, a *state.Alert, now time.Time) {
 		if chosen.Has(cloud.Ending) {
 			losses.Expiring++
 		}
-		if deadline := alert.Deadline(chosen); isNearer(deadline, losses.Deadline) {
-			losses.Deadline, losses.Nearest = deadline, a.String()
+		if nearest := state.Sooner(losses.Deadline, alert.Deadline(chosen)); !nearest.Equal(losses.Deadline) {
+			losses.Deadline, losses.Nearest = nearest, a.String()
 		}
 	}
 }

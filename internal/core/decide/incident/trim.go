@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // droppedFrom returns a copy of what the tally has dropped. An earlier release did not record that, so for its tallies the most is assumed.
@@ -28,9 +29,7 @@ func trim(entries []entry, dropped *state.DroppedDeletions, oldest time.Time) []
 	for len(entries) > maxTallied || len(entries) > 0 && entries[0].At.Before(oldest) {
 		first := entries[0]
 		entries = entries[1:]
-		if first.At.After(dropped.Through) {
-			dropped.Through = first.At
-		}
+		dropped.Through = timeline.Later(dropped.Through, first.At)
 		if first.Incident != "" {
 			dropped.Incidents[first.Incident] = withDropped(dropped.Incidents[first.Incident], first, entries)
 		}

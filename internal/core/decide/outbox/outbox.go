@@ -2,11 +2,13 @@
 package outbox
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
@@ -98,13 +100,8 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 	}
 	alert.Due = alert.RecountAt()
 	for _, receiver := range receivers {
-		delivery := alert.Deliveries[receiver.Name]
-		next := nextTry(alert, receiver)
-		if next.IsZero() {
-			next = now.Truncate(time.Second)
-		}
-		if delivery.Revision < alert.Revision && (alert.Due.IsZero() || next.Before(alert.Due)) {
-			alert.Due = next
+		if alert.Deliveries[receiver.Name].Revision < alert.Revision {
+			alert.Due = state.Sooner(alert.Due, cmp.Or(nextTry(alert, receiver), now.Truncate(time.Second)))
 		}
 	}
 	return alert
@@ -142,8 +139,5 @@ func nextTry(alert state.Alert, receiver Receiver) time.Time {
 	case isPaced(alert) && !delivery.SentAt.IsZero():
 		quietUntil = delivery.SentAt.Add(summaryEvery)
 	}
-	if quietUntil.After(delivery.NextTry) {
-		return quietUntil
-	}
-	return delivery.NextTry
+	return timeline.Later(delivery.NextTry, quietUntil)
 }
