@@ -20,7 +20,7 @@ func conclude(d *draft.Draft, m *state.Status) {
 	_, problem := d.Desired(m)
 	invalid := alert.On(m.Ref, state.InvalidDesired, alert.InvalidDocuments{Problem: problem})
 	if problem == "" {
-		d.CloseKey(m, "the documents were corrected or removed", invalid.Key)
+		d.End(m, alert.Resolve(invalid.Key, "the documents were corrected or removed"))
 	} else {
 		d.Open(m, invalid)
 	}
@@ -36,7 +36,7 @@ func conclude(d *draft.Draft, m *state.Status) {
 	}
 	if !m.Declared {
 		d.Supersede(m, "it is no longer declared", state.MissingResource, state.UnhealthyResource)
-		d.SupersedeKey(m, "it is no longer declared", password.AlertKey(m))
+		d.End(m, alert.Supersede(password.AlertKey(m), "it is no longer declared"))
 	}
 	if !m.Governed() {
 		d.Supersede(m, "it is no longer declared", againstDocument...)
@@ -113,11 +113,7 @@ func missing(d *draft.Draft, m *state.Status, desired *resource.Desired, held bo
 		blocker = enforce.Create(d, m, desired)
 	}
 	m.Reason = cmp.Or(blocker.Reason, "it is being created")
-	if blocker.Temporary {
-		d.Close(m, "it is being created", state.MissingResource)
-	} else {
-		d.Open(m, alert.On(m.Ref, state.MissingResource, alert.Missing{Reason: blocker.Reason}))
-	}
+	d.OpenWhile(m, !blocker.Temporary, alert.On(m.Ref, state.MissingResource, alert.Missing{Reason: blocker.Reason}), "it is being created")
 }
 
 func manage(d *draft.Draft, m *state.Status, desired *resource.Desired, live *cloud.Resource) {

@@ -62,9 +62,11 @@ func forgetRemoved(d *draft.Draft, m *state.Status) {
 		m.Differences, m.PoliciesDigest = nil, ""
 		m.KeepRecentWrites(d.Now)
 	}
-	d.SupersedeWhere(m, "the policy was removed", state.PolicyViolation, func(key string) bool {
-		return !slices.ContainsFunc(m.Policies, func(name string) bool { return key == violationKey(m, name) })
-	})
+	for _, key := range draft.OpenKeys(m, state.PolicyViolation) {
+		if !slices.ContainsFunc(m.Policies, func(name string) bool { return key == violationKey(m, name) }) {
+			d.End(m, alert.Supersede(key, "the policy was removed"))
+		}
+	}
 }
 
 // previous evaluates the member's previous snapshot against the current policies. It returns nil at the member's first read.
@@ -119,7 +121,7 @@ func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before 
 	var names []string
 	for _, p := range outcome.Selected {
 		names = append(names, p.Name)
-		d.CloseKey(m, "the policy selects it again", deselectedKey(m, p.Name))
+		d.End(m, alert.Resolve(deselectedKey(m, p.Name), "the policy selects it again"))
 		if !slices.Contains(m.Policies, p.Name) {
 			d.Alerts = append(d.Alerts, alert.Resolve(IdleKey(p.Name), "it selects a resource now"))
 		}
@@ -133,7 +135,7 @@ func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before 
 			d.Open(m, a)
 			fallthrough
 		default:
-			d.SupersedeKey(m, "the policy no longer selects it", violationKey(m, name))
+			d.End(m, alert.Supersede(violationKey(m, name), "the policy no longer selects it"))
 		}
 	}
 	m.Policies = slices.Compact(slices.Sorted(slices.Values(names)))
@@ -153,7 +155,7 @@ func Report(d *draft.Draft, m *state.Status) {
 	for _, name := range m.Policies {
 		switch key := violationKey(m, name); {
 		case d.Held(m):
-			d.CloseKey(m, "the resource is held", key)
+			d.End(m, alert.Resolve(key, "the resource is held"))
 		case d.Comparable(m):
 			report(d, m, d.Policies.Named(name))
 		}
@@ -185,7 +187,7 @@ func report(d *draft.Draft, m *state.Status, p *resource.Policy) {
 		}
 	}
 	if finding.Rules == nil {
-		d.CloseKey(m, resolution, a.Key)
+		d.End(m, alert.Resolve(a.Key, resolution))
 		return
 	}
 	a.Finding = finding

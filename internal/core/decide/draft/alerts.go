@@ -2,7 +2,6 @@ package draft
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -74,55 +73,45 @@ func (d *Draft) OpenCurrent(m *state.Status, a alert.Alert, gist any) {
 	m.Open[a.Key] = state.OpenAlert{Type: a.Type, Digest: state.DigestOf(gist), Detail: detail}
 }
 
+// OpenWhile opens the alert if its condition holds, and otherwise resolves m's alerts of that type.
+func (d *Draft) OpenWhile(m *state.Status, holds bool, a alert.Alert, resolution string) {
+	if holds {
+		d.Open(m, a)
+	} else {
+		d.Close(m, resolution, a.Type)
+	}
+}
+
+// OpenKeys returns, in order, the keys of m's open alerts of these types or, with none given, of all of them.
+func OpenKeys(m *state.Status, kinds ...state.AlertType) (keys []string) {
+	for key, open := range m.Open {
+		if len(kinds) == 0 || slices.Contains(kinds, open.Type) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// End resolves or supersedes one of m's alerts, if it is open.
+func (d *Draft) End(m *state.Status, ending alert.Change) {
+	if _, open := m.Open[ending.Key]; open {
+		delete(m.Open, ending.Key)
+		d.Alerts = append(d.Alerts, ending)
+	}
+}
+
 // Close resolves m's open alerts of these types or, with none given, all of them.
 func (d *Draft) Close(m *state.Status, why string, kinds ...state.AlertType) {
-	if len(m.Open) == 0 {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(m.Open)) {
-		if len(kinds) == 0 || slices.Contains(kinds, m.Open[key].Type) {
-			d.CloseKey(m, why, key)
-		}
-	}
-}
-
-// CloseWhere resolves m's open alerts of one type for whose keys over returns true.
-func (d *Draft) CloseWhere(m *state.Status, why string, kind state.AlertType, over func(key string) bool) {
-	for _, key := range slices.Sorted(maps.Keys(m.Open)) {
-		if m.Open[key].Type == kind && over(key) {
-			d.CloseKey(m, why, key)
-		}
-	}
-}
-
-// CloseKey resolves one of m's alerts, if it is open.
-func (d *Draft) CloseKey(m *state.Status, why, key string) {
-	if _, open := m.Open[key]; open {
-		delete(m.Open, key)
-		d.Alerts = append(d.Alerts, alert.Resolve(key, why))
+	for _, key := range OpenKeys(m, kinds...) {
+		d.End(m, alert.Resolve(key, why))
 	}
 }
 
 // Supersede is Close for alerts whose cause has not been put right.
 func (d *Draft) Supersede(m *state.Status, why string, kinds ...state.AlertType) {
-	d.superseding(func() { d.Close(m, why, kinds...) })
-}
-
-// SupersedeWhere is CloseWhere for alerts whose cause has not been put right.
-func (d *Draft) SupersedeWhere(m *state.Status, why string, kind state.AlertType, over func(key string) bool) {
-	d.superseding(func() { d.CloseWhere(m, why, kind, over) })
-}
-
-// SupersedeKey is CloseKey for an alert whose cause has not been put right.
-func (d *Draft) SupersedeKey(m *state.Status, why, key string) {
-	d.superseding(func() { d.CloseKey(m, why, key) })
-}
-
-func (d *Draft) superseding(closeAlerts func()) {
-	from := len(d.Alerts)
-	closeAlerts()
-	for i := from; i < len(d.Alerts); i++ {
-		d.Alerts[i].Superseded = true
+	for _, key := range OpenKeys(m, kinds...) {
+		d.End(m, alert.Supersede(key, why))
 	}
 }
 

@@ -60,7 +60,9 @@ func ReportChurn(d *draft.Draft) {
 			Count: churn.Earlier + len(churn.Recent), First: first, Last: last,
 		}.Alert()
 		if d.Reached(last.Add(state.Day)) || root.Deletion() != nil {
-			d.CloseWhere(root, "the writes have stopped", state.ChurnFound, func(key string) bool { return churn.Reported && key == a.Key })
+			if churn.Reported {
+				d.End(root, alert.Resolve(a.Key, "the writes have stopped"))
+			}
 			continue
 		}
 		churn.Reported = !reported[churn.Principal] && (churn.Reported || len(churn.Recent) >= ChurnWrites && last.Sub(first) <= state.Day)

@@ -58,11 +58,7 @@ func reportBlocked(d *draft.Draft, m *state.Status) {
 			fields = append(fields, field(f, f.Advice))
 		}
 	}
-	if len(fields) == 0 {
-		d.Close(m, "nothing immutable differs", state.BlockedField)
-	} else {
-		d.Open(m, alert.On(m.Ref, state.BlockedField, fields))
-	}
+	d.OpenWhile(m, len(fields) > 0, alert.On(m.Ref, state.BlockedField, fields), "nothing immutable differs")
 }
 
 func reportParked(d *draft.Draft, m *state.Status) {
@@ -79,17 +75,9 @@ func reportParked(d *draft.Draft, m *state.Status) {
 	if intent := d.Control().Pending(); intent != nil && intent.Ref == m.Ref && d.Reached(intent.At.Add(overdueAfter)) {
 		stuck.Overdue = &alert.Overdue{OperationID: intent.OperationID, Began: intent.At, Paths: slices.Sorted(maps.Keys(intent.Values))}
 	}
-	if len(stuck.Fields) == 0 && stuck.Overdue == nil {
-		d.Close(m, resolved, state.NotConverging)
-	} else {
-		d.Open(m, alert.On(m.Ref, state.NotConverging, stuck))
-	}
-	if len(fight.Fields) == 0 {
-		d.Close(m, resolved, state.Fight)
-		return
-	}
+	d.OpenWhile(m, len(stuck.Fields) > 0 || stuck.Overdue != nil, alert.On(m.Ref, state.NotConverging, stuck), resolved)
 	fight.Competitors = slices.Compact(slices.Sorted(slices.Values(fight.Competitors)))
 	a := alert.On(m.Ref, state.Fight, fight)
 	a.Principal = cmp.Or(fight.Competitors...)
-	d.Open(m, a)
+	d.OpenWhile(m, len(fight.Fields) > 0, a, resolved)
 }

@@ -22,7 +22,7 @@ func Documents(d *draft.Draft) {
 		isDeclared := len(d.Declaring(m)) > 0
 		if isDeclared {
 			m.WasDeclared = true
-			d.CloseKey(m, "the resource is declared again", alert.Key(state.DesiredRemoved, m.Ref))
+			d.End(m, alert.Resolve(alert.Key(state.DesiredRemoved, m.Ref), "the resource is declared again"))
 		} else if m.Declared {
 			undeclare(d, m)
 		}

@@ -23,7 +23,7 @@ func Labels(d *draft.Draft) {
 	switch {
 	case lowered.Level == importance.Critical:
 		root.Relabelled = nil
-		d.CloseKey(root, "it is critical again", key)
+		d.End(root, alert.Resolve(key, "it is critical again"))
 	case found.Before != nil && d.ImportanceFactsWith(root, before).Importance().Level == importance.Critical:
 		root.Relabelled = &state.Relabelling{Before: before, Until: d.Now.Add(state.Day).Truncate(time.Second)}
 		a := alert.On(root.Ref, state.GuardChanged, alert.Relabelled{To: lowered, From: root.Relabelled.Until})

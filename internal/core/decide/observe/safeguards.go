@@ -39,12 +39,13 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 		}
 		findings[risk.Alert] = append(findings[risk.Alert], *risk)
 	}
-	d.CloseWhere(m, "the safeguard is back", state.RiskyChange, func(key string) bool { return findings[key] == nil })
 	promoted := m.Importance.Level != "" && m.Importance.Level != importance.Critical && d.Importance(m).Level == importance.Critical
-	for _, risk := range m.Risks {
-		if promoted {
+	for _, key := range draft.OpenKeys(m, state.RiskyChange) {
+		if findings[key] == nil {
+			d.End(m, alert.Resolve(key, "the safeguard is back"))
+		} else if promoted {
 			// The resource has become critical, so the alert is graded again although its finding is the same.
-			delete(m.Open, risk.Alert)
+			delete(m.Open, key)
 		}
 	}
 	for _, risk := range m.Risks {

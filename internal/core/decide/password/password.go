@@ -66,7 +66,7 @@ func Resolve(d *draft.Draft, m *state.Status, name string) (version string, usab
 	case found.Err != nil:
 		finding = alert.UnusableSecret{Name: name, Error: found.Err.Error()}
 	case found.Value.Enabled:
-		d.CloseKey(m, "the secret can be used again", AlertKey(m))
+		d.End(m, alert.Resolve(AlertKey(m), "the secret can be used again"))
 		return found.Value.Name, true
 	}
 	a := alert.On(m.Ref, state.InvalidDesired, finding)
@@ -81,7 +81,7 @@ func Compare(d *draft.Draft, m *state.Status, desired *resource.Desired) []state
 		if m.Password != nil && m.Password.Version != Random {
 			m.Password = nil
 		}
-		d.CloseKey(m, "the secret is no longer used", AlertKey(m))
+		d.End(m, alert.Resolve(AlertKey(m), "the secret is no longer used"))
 		return nil
 	}
 	version, usable := Resolve(d, m, desired.PasswordSecret)
