@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -103,16 +104,7 @@ func show(value any) string {
 	return string(runes)
 }
 
-// span formats a length of time in the single unit that suits it.
-func span(pace time.Duration) string {
-	switch {
-	case pace < 90*time.Second:
-		return fmt.Sprintf("%.0f seconds", pace.Seconds())
-	case pace < 2*time.Hour:
-		return fmt.Sprintf("%.0f minutes", pace.Minutes())
-	}
-	return fmt.Sprintf("%.0f hours", pace.Hours())
-}
+func span(length time.Duration) string { return humantext.Span(length, "seconds", "minutes", "hours") }
 
 // count gives a number with the words that agree with it.
 func count(n int, one, many string) string {

@@ -57,12 +57,11 @@ func (t *text) deletionImpact(f alert.Deleted) {
 	default:
 		t.impact("Whatever ran on it stops.")
 	}
-	// Blank entries at the end stand for the children that are only counted.
-	children := make([]string, len(f.Children)+f.MoreChildren)
-	for i, child := range f.Children {
-		children[i] = strings.TrimPrefix(child, f.Operation.Root().String()+"/")
+	var children []string
+	for _, child := range f.Children[:min(len(f.Children), 20)] {
+		children = append(children, strings.TrimPrefix(child, f.Operation.Root().String()+"/"))
 	}
-	named := humantext.ListOutOf(children[:min(len(f.Children), 20)], len(children))
+	named := humantext.ListOutOf(children, len(f.Children)+f.MoreChildren)
 	switch {
 	case t.Name != "" && len(f.Children) > 0:
 		t.Impact += " Deleted with it: " + named + "."

@@ -74,20 +74,15 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	}
 	losses := *f.Losses
 	t.Losses, t.Deadline = f.Losses, losses.Deadline
-	t.recoveryNote("%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
-	if losses.Unknown > 0 {
-		t.recoveryNote("%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, count(losses.Unknown, "is", "are"))
-	}
-	add := func(applies bool, format string, args ...any) {
-		if applies {
-			t.RecoveryNote += " " + fmt.Sprintf(format, args...)
-		}
-	}
-	add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
-	add(!losses.SupportDeadline.IsZero(), "For the lost instances, open a case with Google's Customer Care before %s.", state.When(losses.SupportDeadline))
-	add(losses.Replicas > 0, "%s can be created again from a running primary.", count(losses.Replicas, "replica", "replicas"))
-	add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", count(losses.InVault, "has", "have"))
-	add(losses.Closed > 0, "%s already recovered or closed.", count(losses.Closed, "is", "are"))
+	var s humantext.Sentences
+	s.Add(losses.Unknown == 0, "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
+	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, count(losses.Unknown, "is", "are"))
+	s.Add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
+	s.Add(!losses.SupportDeadline.IsZero(), "For the lost instances, open a case with Google's Customer Care before %s.", state.When(losses.SupportDeadline))
+	s.Add(losses.Replicas > 0, "%s can be created again from a running primary.", count(losses.Replicas, "replica", "replicas"))
+	s.Add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", count(losses.InVault, "has", "have"))
+	s.Add(losses.Closed > 0, "%s already recovered or closed.", count(losses.Closed, "is", "are"))
+	t.RecoveryNote = strings.Join(s, " ")
 	if losses.Lost > 0 {
 		t.impact("Lost, with nothing to restore from: %s.", humantext.ListOutOf(losses.LostNames[:min(len(losses.LostNames), 5)], losses.Lost))
 	}

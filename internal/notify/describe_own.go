@@ -65,12 +65,12 @@ func (t *text) QuietProject(f alert.QuietProject) {
 
 func (t *text) FirstSweep(f alert.FirstSweep) {
 	t.summary("Holdfast is now watching %s in %s", count(f.Resources, "instance or cluster", "instances and clusters"), count(f.Projects, "project", "projects"))
-	var found sentences
-	found.add(f.Exposed > 0, "%s open to the internet.", count(f.Exposed, "is", "are"))
-	found.add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", count(f.Unrecoverable, "running instance", "running instances"))
-	found.add(f.Unprotected > 0, "%s no deletion protection.", count(f.Unprotected, "has", "have"))
-	found.add(f.Unhealthy > 0, "%s unhealthy.", count(f.Unhealthy, "is", "are"))
-	found.add(f.Violating > 0, "%s a policy.", count(f.Violating, "already breaks", "already break"))
+	var found humantext.Sentences
+	found.Add(f.Exposed > 0, "%s open to the internet.", count(f.Exposed, "is", "are"))
+	found.Add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", count(f.Unrecoverable, "running instance", "running instances"))
+	found.Add(f.Unprotected > 0, "%s no deletion protection.", count(f.Unprotected, "has", "have"))
+	found.Add(f.Unhealthy > 0, "%s unhealthy.", count(f.Unhealthy, "is", "are"))
+	found.Add(f.Violating > 0, "%s a policy.", count(f.Violating, "already breaks", "already break"))
 	t.Impact = cmp.Or(strings.Join(found, " "), "None is open to the internet, unprotected or unhealthy.")
 	if f.Unrecoverable > 0 {
 		var fixes []string

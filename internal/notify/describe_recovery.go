@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -112,43 +113,35 @@ func Caveats(lost Lost, recovery cloud.Recovery) []string {
 	return append(conditions(lost, recovery), explanations(lost, recovery)...)
 }
 
-type sentences []string
-
-func (s *sentences) add(applies bool, format string, args ...any) {
-	if applies {
-		*s = append(*s, fmt.Sprintf(format, args...))
-	}
-}
-
 // conditions are the caveats that decide whether the recovery works, and until when.
-func conditions(lost Lost, recovery cloud.Recovery) (s sentences) {
+func conditions(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 	if recovery.Blocker != nil {
 		s = append(s, blockerSentence(recovery))
 	}
-	s.add(recovery.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
-	s.add(recovery.Has(cloud.Ending), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
-	s.add(!recovery.Has(cloud.Ending) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
-	s.add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
-	s.add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that instance is this recovery, %s finishes it.", lost.Recover("--run"))
-	s.add(recovery.Has(cloud.MayPredate), "Holdfast first saw the database after that time, so check that the copy has it.")
-	s.add(recovery.Has(cloud.Untimed) && recovery.Restores(), "The exact time of the drop is unknown, so check that the copy has the database.")
-	s.add(recovery.Has(cloud.Untimed) && recovery.Route == cloud.NoRoute, "The exact time of the drop is unknown, so a later backup may have the database after all.")
+	s.Add(recovery.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
+	s.Add(recovery.Has(cloud.Ending), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
+	s.Add(!recovery.Has(cloud.Ending) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
+	s.Add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
+	s.Add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that instance is this recovery, %s finishes it.", lost.Recover("--run"))
+	s.Add(recovery.Has(cloud.MayPredate), "Holdfast first saw the database after that time, so check that the copy has it.")
+	s.Add(recovery.Has(cloud.Untimed) && recovery.Restores(), "The exact time of the drop is unknown, so check that the copy has the database.")
+	s.Add(recovery.Has(cloud.Untimed) && recovery.Route == cloud.NoRoute, "The exact time of the drop is unknown, so a later backup may have the database after all.")
 	return s
 }
 
 // explanations are the caveats that say why this recovery was chosen, and what else there may be.
-func explanations(lost Lost, recovery cloud.Recovery) (s sentences) {
-	s.add(!recovery.FirstLoss.IsZero(), "A database was dropped first, at %s, so no later backup or log has all the data.", state.When(recovery.FirstLoss))
-	s.add(recovery.Lacking != "", "A newer backup exists, but it does not contain the dropped database. For the other databases' later writes, run: %s.",
+func explanations(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
+	s.Add(!recovery.FirstLoss.IsZero(), "A database was dropped first, at %s, so no later backup or log has all the data.", state.When(recovery.FirstLoss))
+	s.Add(recovery.Lacking != "", "A newer backup exists, but it does not contain the dropped database. For the other databases' later writes, run: %s.",
 		lost.Recover("--run", "--backup", recovery.Lacking))
 	const userFirst = "The same caller had just dropped a user, so the recovery is from before that."
-	s.add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
-	s.add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new instance has its password: recover the user before you import the database.")
-	s.add(recovery.Has(cloud.OtherInstance), "The backups that are left under this name belong to another instance.")
-	s.add(recovery.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
-	s.add(recovery.Has(cloud.LogsUnread), "Reading its transaction logs' range failed, so point-in-time recovery may lose less.")
-	s.add(recovery.Has(cloud.OperationsUnread) && lost.IsRoot(), "Listing its operations failed, so a database may have been dropped first.")
-	s.add(recovery.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Listing the instance's operations failed. They may show the time of the drop, so Holdfast will retry.")
+	s.Add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
+	s.Add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new instance has its password: recover the user before you import the database.")
+	s.Add(recovery.Has(cloud.OtherInstance), "The backups that are left under this name belong to another instance.")
+	s.Add(recovery.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
+	s.Add(recovery.Has(cloud.LogsUnread), "Reading its transaction logs' range failed, so point-in-time recovery may lose less.")
+	s.Add(recovery.Has(cloud.OperationsUnread) && lost.IsRoot(), "Listing its operations failed, so a database may have been dropped first.")
+	s.Add(recovery.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Listing the instance's operations failed. They may show the time of the drop, so Holdfast will retry.")
 	return s
 }
 

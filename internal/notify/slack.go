@@ -74,7 +74,7 @@ func slackPost(url string, alert state.Alert, more int, followUp bool) (post, er
 func slackText(title string, alert state.Alert) string {
 	lines := []string{title}
 	if hasAdvice(alert) {
-		lines = append(lines, detailLines(leadLines(alert.Content), func(line string) string { return slackLine(line, slackShortestLead) })...)
+		lines = append(lines, slackLines(leadLines(alert.Content), slackShortestLead)...)
 	}
 	command := slackEscaper.Replace(alert.Command)
 	if hasAdvice(alert) && command != "" && showable(alert.Command) && len(title+command) < slackSectionLimit {
@@ -131,29 +131,19 @@ func fittingBlocks(title string, alert state.Alert) []object {
 func slackBlocks(title string, alert state.Alert, lineLimit int) []object {
 	blocks := []object{plainSection(title)}
 	if hasAdvice(alert) {
-		blocks = append(blocks, sections(leadLines(alert.Content), max(lineLimit, slackShortestLead))...)
+		blocks = append(blocks, sections(slackLines(leadLines(alert.Content), max(lineLimit, slackShortestLead)))...)
 		if alert.Command != "" {
 			blocks = append(blocks, commandSection(alert.Command))
 		}
-		blocks = append(blocks, sections(Lines(alert.Content), lineLimit)...)
+		blocks = append(blocks, sections(slackLines(Lines(alert.Content), lineLimit))...)
 	}
-	for _, text := range paragraphs(batchLines(alert, lineLimit), slackSectionLimit) {
-		blocks = append(blocks, plainSection(text))
-	}
+	blocks = append(blocks, sections(batchLines(alert, lineLimit))...)
 	if lineLimit < slackLineLimit {
 		blocks = append(blocks, plainSection("Long lines were cut; "+slackSeeAll))
 	}
 	link := "<" + slackEscaper.Replace(NewPayload(alert).Runbook) + "|Runbook>"
-	origin := string(alert.Type) + ", raised " + alert.Time.UTC().Format("2006-01-02 15:04:05 UTC")
+	origin := string(alert.Type) + ", raised " + state.When(alert.Time)
 	return append(blocks, object{"type": "context", "elements": []object{markup(link), plain(slackLine(origin, slackLineLimit))}})
-}
-
-func sections(lines []string, lineLimit int) (blocks []object) {
-	fitted := detailLines(lines, func(line string) string { return slackLine(line, lineLimit) })
-	for _, text := range paragraphs(fitted, slackSectionLimit) {
-		blocks = append(blocks, plainSection(text))
-	}
-	return blocks
 }
 
 func commandSection(command string) object {
@@ -174,16 +164,20 @@ func slackLine(text string, limit int) string {
 	return slackCutOff.ReplaceAllString(humantext.Cut(slackEscaper.Replace(text), limit), ellipsis)
 }
 
-// paragraphs joins lines into as few texts as the limit allows.
-func paragraphs(lines []string, limit int) (texts []string) {
-	for _, line := range lines {
-		if last := len(texts) - 1; last >= 0 && len(texts[last])+len(line) < limit {
-			texts[last] += "\n" + line
-		} else {
-			texts = append(texts, line)
+func slackLines(details []string, limit int) []string {
+	return detailLines(details, func(line string) string { return slackLine(line, limit) })
+}
+
+// sections joins lines into as few sections as Slack's limit allows.
+func sections(lines []string) (blocks []object) {
+	for len(lines) > 0 {
+		text, rest := lines[0], lines[1:]
+		for len(rest) > 0 && len(text)+len(rest[0]) < slackSectionLimit {
+			text, rest = text+"\n"+rest[0], rest[1:]
 		}
+		blocks, lines = append(blocks, plainSection(text)), rest
 	}
-	return texts
+	return blocks
 }
 
 func plainSection(text string) object { return object{"type": "section", "text": plain(text)} }

@@ -79,6 +79,16 @@ func Cut(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }
 
+// Sentences collects the sentences that apply, in order.
+type Sentences []string
+
+// Add formats a sentence and adds it, if it applies.
+func (s *Sentences) Add(applies bool, format string, args ...any) {
+	if applies {
+		*s = append(*s, fmt.Sprintf(format, args...))
+	}
+}
+
 // ListFirst lists the first few names, and counts the rest.
 func ListFirst(names []string, few int) string {
 	return ListOutOf(names[:min(len(names), few)], len(names))

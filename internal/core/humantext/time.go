@@ -1,11 +1,23 @@
 package humantext
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
 
 var tidyTime = strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T")
+
+// Span formats a length of time in the single unit that suits it, given the units' names.
+func Span(length time.Duration, seconds, minutes, hours string) string {
+	switch {
+	case length < 90*time.Second:
+		return fmt.Sprintf("%.0f %s", length.Seconds(), seconds)
+	case length < 2*time.Hour:
+		return fmt.Sprintf("%.0f %s", length.Minutes(), minutes)
+	}
+	return fmt.Sprintf("%.0f %s", length.Hours(), hours)
+}
 
 // Time reads a time in RFC 3339 form, or with its offset written +0100, +01 or UTC, and returns it in UTC.
 // It takes no other zone's name, since CST and its like each stand for several.

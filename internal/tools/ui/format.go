@@ -1,12 +1,13 @@
 package ui
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/holdfast/holdfast/internal/core/humantext"
 )
 
 var english = message.NewPrinter(language.English)
@@ -36,15 +37,7 @@ func sentenceOf(parts []string) string {
 	return strings.Join(parts[:last], ", ") + " and " + parts[last]
 }
 
-func interval(gap time.Duration) string {
-	switch {
-	case gap < 90*time.Second:
-		return fmt.Sprintf("%.0f s", gap.Seconds())
-	case gap < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", gap.Minutes())
-	}
-	return fmt.Sprintf("%.0f h", gap.Hours())
-}
+func interval(gap time.Duration) string { return humantext.Span(gap, "s", "min", "h") }
 
 // countdown rounds down, so that it never promises time that is not there.
 func countdown(left time.Duration) string {

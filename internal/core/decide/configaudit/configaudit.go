@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -46,30 +47,22 @@ func Reductions(before, after resource.Document, at time.Time) (reductions []str
 	return nil
 }
 
-type reductions []string
-
-func (w *reductions) add(applies bool, format string, args ...any) {
-	if applies {
-		*w = append(*w, fmt.Sprintf(format, args...))
-	}
-}
-
-// gained adds the items that only the second list has.
-func (w *reductions) gained(before, after []string, format string) {
+// addGained adds a sentence on the items that only the second list has.
+func addGained(found *humantext.Sentences, before, after []string, format string) {
 	more := slices.DeleteFunc(slices.Clone(after), func(item string) bool { return slices.Contains(before, item) })
-	w.add(len(more) > 0, format, strings.Join(more, ", "))
+	found.Add(len(more) > 0, format, strings.Join(more, ", "))
 }
 
-func config(before, after *resource.Config) (w reductions) {
-	w.gained(after.Critical, before.Critical, "critical no longer has %s")
-	w.gained(before.Ephemeral, after.Ephemeral, "ephemeral now has %s")
-	w.gained(before.Normal, after.Normal, "normal now has %s")
-	w.gained(routines(before), routines(after), "routine now has %s")
-	w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
-	w.add(after.Paused && !before.Paused, "every write is paused")
-	w.add(after.Grace > before.Grace, "grace went from %s to %s", before.Grace, after.Grace)
-	w.add(after.MaxResourcesPerHour < before.MaxResourcesPerHour, "maxResourcesPerHour went from %d to %d", before.MaxResourcesPerHour, after.MaxResourcesPerHour)
-	return w
+func config(before, after *resource.Config) (found humantext.Sentences) {
+	addGained(&found, after.Critical, before.Critical, "critical no longer has %s")
+	addGained(&found, before.Ephemeral, after.Ephemeral, "ephemeral now has %s")
+	addGained(&found, before.Normal, after.Normal, "normal now has %s")
+	addGained(&found, routines(before), routines(after), "routine now has %s")
+	addGained(&found, before.ManagedBy, after.ManagedBy, "managedBy now has %s")
+	found.Add(after.Paused && !before.Paused, "every write is paused")
+	found.Add(after.Grace > before.Grace, "grace went from %s to %s", before.Grace, after.Grace)
+	found.Add(after.MaxResourcesPerHour < before.MaxResourcesPerHour, "maxResourcesPerHour went from %d to %d", before.MaxResourcesPerHour, after.MaxResourcesPerHour)
+	return found
 }
 
 func routines(c *resource.Config) (pairs []string) {
@@ -83,7 +76,7 @@ func routines(c *resource.Config) (pairs []string) {
 	return pairs
 }
 
-func policy(before, after *resource.Policy) (w reductions) {
+func policy(before, after *resource.Policy) (found humantext.Sentences) {
 	was, is := before.Select, after.Select
 	dropsPattern := slices.ContainsFunc(was.Resources, func(pattern string) bool { return !slices.Contains(is.Resources, pattern) })
 	fewerResources := is.Resources != nil && (was.Resources == nil || dropsPattern)
@@ -91,18 +84,18 @@ func policy(before, after *resource.Policy) (w reductions) {
 	for key, value := range is.Labels {
 		narrower = narrower || was.Labels[key] != value
 	}
-	w.add(narrower, "it may select less: select went from %s to %s", state.Canonical(was.Fields()), state.Canonical(is.Fields()))
-	w.add(before.Critical && !after.Critical, "its alerts are no longer critical")
+	found.Add(narrower, "it may select less: select went from %s to %s", state.Canonical(was.Fields()), state.Canonical(is.Fields()))
+	found.Add(before.Critical && !after.Critical, "its alerts are no longer critical")
 	for _, rule := range before.Rules {
-		w.add(!slices.ContainsFunc(after.Rules, func(other resource.Rule) bool { return implies(other, rule) }),
+		found.Add(!slices.ContainsFunc(after.Rules, func(other resource.Rule) bool { return implies(other, rule) }),
 			"the rule %s is gone or changed, by which %s must %s", rule.Name, rule.Path, rule.Requirement())
 	}
 	if before.Mode == resource.Enforce {
-		w.add(after.Mode != resource.Enforce, "it no longer enforces")
-		w.add(slices.ContainsFunc(before.Allow, func(p resource.Permission) bool { return !slices.Contains(after.Allow, p) }), "it allows less")
-		w.gained(before.ManagedBy, after.ManagedBy, "managedBy now has %s")
+		found.Add(after.Mode != resource.Enforce, "it no longer enforces")
+		found.Add(slices.ContainsFunc(before.Allow, func(p resource.Permission) bool { return !slices.Contains(after.Allow, p) }), "it allows less")
+		addGained(&found, before.ManagedBy, after.ManagedBy, "managedBy now has %s")
 	}
-	return w
+	return found
 }
 
 // implies reports whether whatever meets the newer rule is sure to meet the older rule.
@@ -115,7 +108,7 @@ func implies(newer, older resource.Rule) bool {
 	return stricter || state.Canonical(newer.Value) == state.Canonical(older.Value)
 }
 
-func hold(before, after *resource.Hold) (w reductions) {
+func hold(before, after *resource.Hold) (found humantext.Sentences) {
 	what, why := "is held", ""
 	if after.Deletion {
 		what = "is expected to be deleted by " + cmp.Or(strings.Join(after.By, " or "), "anyone") + ", and held,"
@@ -127,8 +120,8 @@ func hold(before, after *resource.Hold) (w reductions) {
 		why = " (" + after.Reason + ")"
 	}
 	// Storing an announcement again makes it valid for another deletion, even if it now ends sooner or names fewer callers.
-	w.add(after.Deletion || newCaller || after.Until.After(before.Until), "%s %s until %s%s", after.Resource, what, state.When(after.Until), why)
-	return w
+	found.Add(after.Deletion || newCaller || after.Until.After(before.Until), "%s %s until %s%s", after.Resource, what, state.When(after.Until), why)
+	return found
 }
 
 // Report raises guard-changed, if the edit calls for it. held is zero unless the edit stores a hold.
