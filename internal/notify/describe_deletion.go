@@ -74,6 +74,7 @@ func (t *text) deletionImpact(f alert.Deleted) {
 
 // pendingRecovery is what the alert says until a recovery has been chosen.
 func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
+	t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	switch {
 	case cloud.IsBackup(t.Kind):
 		t.recoveryNote("None. A deleted backup cannot be restored.")
@@ -83,10 +84,8 @@ func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
 		t.next("Ask the caller what was deleted, and read the recent operations.")
 	case f.Complete:
 		t.recoveryNote("Not known yet, because Holdfast has not read what is left.")
-		t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	default:
 		t.recoveryNote("Not known yet. A follow-up will give it when the deletion has ended.")
-		t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	}
 	if t.Name != "" && t.Kind.HasStatus() {
 		// A pager shows the first message most prominently, so this is a command that never goes out of date.

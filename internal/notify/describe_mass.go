@@ -14,7 +14,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// MassDeletion tells one story of all that a caller has deleted or unprotected.
+// MassDeletion sums up all that a caller has deleted or unprotected.
 func (t *text) MassDeletion(f alert.MassDeletion) {
 	period := "since " + state.When(f.Since)
 	switch {

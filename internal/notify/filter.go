@@ -24,6 +24,9 @@ const (
 	Webhook   Type = "webhook"
 )
 
+// defaultSeverities has the minSeverity of each type of receiver, where the receiver sets none.
+var defaultSeverities = map[Type]state.Severity{Slack: state.Warning, PagerDuty: state.Critical, Webhook: state.Warning}
+
 // Filter is one receiver's settings, with the filter that selects its alerts. It holds no secret.
 type Filter struct {
 	Name string `json:"name"`
@@ -92,13 +95,13 @@ func parseFilter(item json.RawMessage) (Filter, error) {
 	if err := decoder.Decode(&filter); err != nil {
 		return filter, fmt.Errorf("%w (it takes the strings name, type, secret, minSeverity and url, the list projects, and labels, which has a list for each key)", err)
 	}
-	filter.MinSeverity = cmp.Or(filter.MinSeverity, filter.Type.defaultSeverity())
+	filter.MinSeverity = cmp.Or(filter.MinSeverity, defaultSeverities[filter.Type])
 	switch {
 	case !receiverName.MatchString(filter.Name):
 		return filter, errors.New("name must be a letter followed by at most 62 letters, digits, - or _")
 	case filter.Name == Log{}.Name():
 		return filter, errors.New(`the name "log" belongs to the built-in receiver`)
-	case !slices.Contains([]Type{Slack, PagerDuty, Webhook}, filter.Type):
+	case defaultSeverities[filter.Type] == "":
 		return filter, errors.New("type must be slack, pagerduty or webhook")
 	case !secretVersion.MatchString(filter.Secret):
 		return filter, errors.New("secret must name a Secret Manager version, as projects/PROJECT/secrets/NAME/versions/latest")
@@ -128,13 +131,6 @@ func CheckLabels(labels map[string][]string) error {
 		}
 	}
 	return nil
-}
-
-func (t Type) defaultSeverity() state.Severity {
-	if t == PagerDuty {
-		return state.Critical
-	}
-	return state.Warning
 }
 
 // Wants reports whether the alert goes to this receiver.

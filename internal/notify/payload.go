@@ -52,7 +52,8 @@ func Current(c state.Content) state.Content {
 		return c
 	}
 	c.Next, c.Deadline = "", time.Time{}
-	if reportsLoss := c.Deletion != nil || c.Recovery != nil; !reportsLoss {
+	reportsLoss := c.Deletion != nil || c.Recovery != nil
+	if !reportsLoss {
 		c.Impact, c.RecoveryNote = "", ""
 	}
 	return c

@@ -37,7 +37,7 @@ func DrillProgress(family *state.Family, record state.DrillCopy, deleted *audit.
 	root := d.Root()
 	root.Drill = &record
 	if root.Current() != nil {
-		// The record may excuse a deletion whose audit entry came first, and the drill's own word makes up for an entry that is lost.
+		// The record may excuse a deletion whose audit entry came first, and the drill's own report makes up for an entry that is lost.
 		deletion.Compact(d)
 		observe.Documents(d)
 		if deleted != nil {

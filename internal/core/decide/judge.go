@@ -33,7 +33,8 @@ func Judge(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 		clear(d.Readings)
 	}
 	for _, m := range d.Family.Members {
-		if needsRead := judge(d, m); needsRead {
+		needsRead := judge(d, m)
+		if needsRead {
 			d.Reconcile = true
 			d.Control().ListChildren = d.Control().ListChildren || !m.IsRoot()
 		}

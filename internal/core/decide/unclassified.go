@@ -25,9 +25,9 @@ func await(d *draft.Draft, row state.Operation, classified bool) {
 	switch {
 	case row.Echo && control.Pending() == nil, classified:
 		return
-	case row.Verdict == state.VerdictChange && (followed || !control.InBurst() || mattersToDeletion(d, op)):
+	case row.Verdict == state.VerdictChange && (followed || !control.InBurst() || mattersToDeletion(d.Root(), op)):
 		control.Unclassified = append(control.Unclassified, op)
-		evict(d)
+		evict(d.Root())
 	case row.Verdict == state.VerdictFailed && !row.Echo && op.Verb != audit.Create:
 		return
 	}
@@ -41,18 +41,17 @@ func await(d *draft.Draft, row state.Operation, classified bool) {
 }
 
 // mattersToDeletion reports whether a deletion's alert may depend on op, and no other stored operation would serve instead.
-func mattersToDeletion(d *draft.Draft, op audit.Operation) bool {
-	live := d.Root().Live
-	unprotects := op.Hint == audit.HintProtectionOff && live != nil && live.Protected
-	return op.IsRoot() && (op.Verb == audit.Create || unprotects) && !slices.ContainsFunc(d.Control().Unclassified, func(other audit.Operation) bool {
+func mattersToDeletion(root *state.Status, op audit.Operation) bool {
+	unprotects := op.Hint == audit.HintProtectionOff && root.Live != nil && root.Live.Protected
+	return op.IsRoot() && (op.Verb == audit.Create || unprotects) && !slices.ContainsFunc(root.Control.Unclassified, func(other audit.Operation) bool {
 		return other.ID != op.ID && other.IsRoot() && other.Verb == op.Verb && other.Hint == op.Hint
 	})
 }
 
 // evict drops the oldest operation that no deletion depends on, if there are too many.
-func evict(d *draft.Draft) {
-	control := d.Control()
-	matters := func(op audit.Operation) bool { return mattersToDeletion(d, op) }
+func evict(root *state.Status) {
+	control := root.Control
+	matters := func(op audit.Operation) bool { return mattersToDeletion(root, op) }
 	if spare := slices.DeleteFunc(slices.Clone(control.Unclassified), matters); len(spare) > maxUnclassified {
 		control.Unclassified = slices.DeleteFunc(control.Unclassified, func(op audit.Operation) bool { return op.ID == spare[0].ID })
 	}

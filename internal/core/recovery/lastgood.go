@@ -117,10 +117,8 @@ func (p Past) isByDeleter(op audit.Operation) bool {
 func (p Past) AddedByDeleter(user resource.Ref, notBefore, existedBy time.Time) bool {
 	isUsers := func(op state.Operation) bool { return op.Verb == audit.Create && op.Kind == user.Kind && !op.Refused() }
 	named := slices.ContainsFunc(p.Operations, func(op state.Operation) bool { return isUsers(op) && user.Kind.ListsAs(op.Name, user.Name) })
-	return slices.ContainsFunc(p.Operations, func(op state.Operation) bool {
-		if named {
-			return isUsers(op) && p.isByDeleter(op.Operation) && user.Kind.ListsAs(op.Name, user.Name)
-		}
-		return isUsers(op) && p.isByDeleter(op.Operation) && op.Name == "" && !op.Time.Before(notBefore) && !op.Time.After(existedBy)
+	return slices.ContainsFunc(p.ByDeleter(), func(op state.Operation) bool {
+		unnamedInTime := !named && op.Name == "" && !op.Time.Before(notBefore) && !op.Time.After(existedBy)
+		return isUsers(op) && (user.Kind.ListsAs(op.Name, user.Name) || unnamedInTime)
 	})
 }

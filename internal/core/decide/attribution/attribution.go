@@ -102,7 +102,8 @@ func ownWrite(d *draft.Draft, m *state.Status) []audit.Operation {
 	if intent == nil || intent.OperationID == "" {
 		return nil
 	}
-	if reaches := d.Facts.Root.Value.Embedded && (intent.Ref.IsRoot() || m.IsRoot()); intent.Ref != m.Ref && !reaches {
+	reaches := d.Facts.Root.Value.Embedded && (intent.Ref.IsRoot() || m.IsRoot())
+	if intent.Ref != m.Ref && !reaches {
 		return nil
 	}
 	return []audit.Operation{{

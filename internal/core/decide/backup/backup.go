@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
@@ -72,13 +73,12 @@ func expectsBackups(d *draft.Draft, live *cloud.Resource) bool {
 
 func checkMissed(d *draft.Draft, root *state.Status) {
 	// Only the time during which Holdfast knew backups to be on counts towards a missed backup.
-	times := []time.Time{root.Current().FirstSeen, root.Live.BackupsSince}
+	since := timeline.Later(root.Current().FirstSeen, root.Live.BackupsSince)
 	for _, b := range d.Facts.Backups.Value {
 		if b.Outcome == audit.Succeeded {
-			times = append(times, b.Time)
+			since = timeline.Later(since, b.Time)
 		}
 	}
-	since := slices.MaxFunc(times, time.Time.Compare)
 	deadline := since.Add(MissedAfter).Truncate(time.Second)
 	d.Control().BackupDeadline = time.Time{}
 	switch {

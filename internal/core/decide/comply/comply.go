@@ -19,14 +19,22 @@ import (
 
 // Evaluate updates m's policies and violations, and puts the repairs in m's Reading.
 func Evaluate(d *draft.Draft, m *state.Status) {
-	found := d.Reading(m)
 	m.RolledOut = slices.DeleteFunc(m.RolledOut, func(version string) bool {
 		return !slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool { return p.Version() == version })
 	})
-	if !d.Comparable(m) || len(d.Policies.Policies)+len(m.Policies) == 0 {
+	if d.Comparable(m) && len(d.Policies.Policies)+len(m.Policies) > 0 {
+		evaluate(d, m)
+	} else {
 		forgetRemoved(d, m)
-		return
 	}
+	if !m.Governed() {
+		m.Differences, m.PoliciesDigest = nil, ""
+		m.KeepRecentWrites(d.Now)
+	}
+}
+
+func evaluate(d *draft.Draft, m *state.Status) {
+	found := d.Reading(m)
 	subject := policy.SubjectOf(m.Ref, found.Live.Raw, d.Facts.Root.Value.Raw)
 	subject.OptionRestarts = d.Facts.Options.Value
 	outcome, before := d.Policies.Evaluate(subject, d.Now), previous(d, m)
@@ -58,10 +66,6 @@ func forgetRemoved(d *draft.Draft, m *state.Status) {
 	gone := func(name string) bool { return d.Policies.Named(name) == nil }
 	m.Policies = slices.DeleteFunc(m.Policies, gone)
 	m.Violations = slices.DeleteFunc(m.Violations, func(v state.Violation) bool { return gone(v.Policy) })
-	if !m.Governed() {
-		m.Differences, m.PoliciesDigest = nil, ""
-		m.KeepRecentWrites(d.Now)
-	}
 	for _, key := range draft.OpenKeys(m, state.PolicyViolation) {
 		if !slices.ContainsFunc(m.Policies, func(name string) bool { return key == violationKey(m, name) }) {
 			d.End(m, alert.Supersede(key, "the policy was removed"))
@@ -139,10 +143,6 @@ func selectedBy(d *draft.Draft, m *state.Status, outcome policy.Outcome, before 
 		}
 	}
 	m.Policies = slices.Compact(slices.Sorted(slices.Values(names)))
-	if !m.Governed() {
-		m.Differences, m.PoliciesDigest = nil, ""
-		m.KeepRecentWrites(d.Now)
-	}
 }
 
 // Report opens one alert for each policy that m has newly broken, and schedules a reconcile for when an exemption ends.

@@ -122,7 +122,7 @@ func Deleted(watches *[]state.Watch, op audit.Operation, verdict state.Verdict, 
 	return changes
 }
 
-// Replay judges a call from an exported log, where no read can follow. known are the instances and clusters that the log has shown.
+// Replay classifies a call from an exported log, where no read can follow. known are the instances and clusters that the log has shown.
 func Replay(op audit.Operation, known []resource.Ref, weigh func(User) importance.Importance) []alert.Change {
 	need := NeedOf(op)
 	key := alert.Key(state.DependencyLost, need.Name)
@@ -139,10 +139,10 @@ func Replay(op audit.Operation, known []resource.Ref, weigh func(User) importanc
 		}
 	}
 	slices.SortFunc(affected, byName)
-	j := &judge{Facts: Facts{Weigh: weigh}, now: op.Time}
+	chk := &check{Facts: Facts{Weigh: weigh}, now: op.Time}
 	loss := &state.Loss{Condition: cloud.Condition{Need: need, State: op.Fields, Lost: true, Since: op.Time}, By: op.Actor, Alert: key}
-	loss.Impact = j.impact(loss, affected)
-	j.date(&state.Watch{}, loss, affected)
+	loss.Impact = chk.impact(loss, affected)
+	attribute(&state.Watch{}, loss, affected)
 	a := alertOn(loss, alert.DependencyLost{Condition: loss.Condition, Impact: loss.Impact, Documented: loss.Documented})
 	if len(affected) == 0 {
 		a.NotPaged = "the log does not show what needs it, and a deployment would page if anything critical does"

@@ -23,93 +23,93 @@ const (
 )
 
 // advance brings a loss and its alert up to date, and reports whether the loss goes on.
-func (j *judge) advance(w *state.Watch, loss *state.Loss, users []User, complete bool) bool {
-	read := j.Reads[w.Need]
+func (chk *check) advance(w *state.Watch, loss *state.Loss, users []User, complete bool) bool {
+	read := chk.Reads[w.Need]
 	usable := state.Find(read.Value, func(c cloud.Condition) bool { return c.Need == loss.Need && !c.Lost })
-	affected := j.needing(w, loss.Condition, users, true)
+	affected := chk.needing(w, loss.Condition, users, true)
 	bySuspension := !loss.Confirmed && loss.Operation == ""
 	if bySuspension {
-		struck := j.struck(w, users)
+		unexplained := chk.unexplainedUsers(w, users)
 		affected = slices.DeleteFunc(slices.Clone(users), func(u User) bool {
-			return !slices.ContainsFunc(struck, func(other User) bool { return other.Ref == u.Ref }) && (!u.Unread || !listedIn(*loss)(u))
+			return !slices.ContainsFunc(unexplained, func(other User) bool { return other.Ref == u.Ref }) && (!u.Unread || !listedIn(*loss)(u))
 		})
 		loss.Unexplained = read.OK() || loss.Unexplained && w.Unread == ""
-	} else if j.isBack(loss, usable != nil, affected) {
-		loss.RestoredAt = cmp.Or(loss.RestoredAt, j.now)
+	} else if chk.isBack(loss, usable != nil, affected) {
+		loss.RestoredAt = cmp.Or(loss.RestoredAt, chk.now)
 		loss.State = cmp.Or(usable, &loss.Condition).State
 	}
-	loss.ReadAt = j.now
+	loss.ReadAt = chk.now
 	unused := len(affected) == 0 && complete
 	switch restored := !loss.RestoredAt.IsZero(); {
-	case restored && j.now.Sub(loss.RestoredAt) >= resumeTime && j.lostFollower(w) != nil:
+	case restored && chk.now.Sub(loss.RestoredAt) >= resumeTime && chk.lostFollower(w) != nil:
 		// What went with it has a deadline of its own, which this alert does not count down.
-		next := j.lostFollower(w)
-		next.Judged, j.Suspect[next.Need] = "", true
-		return j.end(w, loss, affected, alert.Supersede(loss.Alert, "it is back, and what is still lost now has an alert of its own"))
-	case restored && (loss.Excused || !j.awaited(w, loss, affected)):
-		return j.end(w, loss, affected, alert.Resolve(loss.Alert, "it is back, and nothing that needs it is suspended"))
-	case unused && j.passed(loss) && loss.Sent != "":
+		next := chk.lostFollower(w)
+		next.Judged, chk.Suspect[next.Need] = "", true
+		return chk.end(w, loss, affected, alert.Supersede(loss.Alert, "it is back, and what is still lost now has an alert of its own"))
+	case restored && (loss.Excused || !chk.awaited(w, loss, affected)):
+		return chk.end(w, loss, affected, alert.Resolve(loss.Alert, "it is back, and nothing that needs it is suspended"))
+	case unused && chk.passed(loss) && loss.Sent != "":
 		// Nothing is left to watch, and nothing came back, so the alert is left for a person to resolve.
-		j.report(w, loss, affected)
+		chk.report(w, loss, affected)
 		return false
-	case bySuspension && len(affected) == 0 && j.allListed(loss, users):
-		return j.end(w, loss, affected, alert.Resolve(loss.Alert, "nothing is suspended because of it any more"))
+	case bySuspension && len(affected) == 0 && allListed(loss, users):
+		return chk.end(w, loss, affected, alert.Resolve(loss.Alert, "nothing is suspended because of it any more"))
 	case bySuspension && unused:
 		// Some of what was suspended has been deleted, and has not resumed.
-		return j.end(w, loss, affected, alert.Supersede(loss.Alert, "nothing is suspended because of it any more"))
+		return chk.end(w, loss, affected, alert.Supersede(loss.Alert, "nothing is suspended because of it any more"))
 	case unused && loss.Operation == "":
-		return j.end(w, loss, affected, alert.Supersede(loss.Alert, "nothing that is watched needs it any more"))
+		return chk.end(w, loss, affected, alert.Supersede(loss.Alert, "nothing that is watched needs it any more"))
 	}
-	if complete && !j.passed(loss) || len(affected) >= loss.Impact.Count() {
-		loss.Impact = j.impact(loss, affected)
+	if complete && !chk.passed(loss) || len(affected) >= loss.Impact.Count() {
+		loss.Impact = chk.impact(loss, affected)
 	}
-	j.date(w, loss, affected)
-	j.report(w, loss, affected)
+	attribute(w, loss, affected)
+	chk.report(w, loss, affected)
 	return true
 }
 
 // isBack reports whether reads show that the dependency can be used again.
-func (j *judge) isBack(loss *state.Loss, usable bool, affected []User) bool {
+func (chk *check) isBack(loss *state.Loss, usable bool, affected []User) bool {
 	if loss.Confirmed {
 		return usable
 	}
 	listed := len(affected) > 0 && !slices.ContainsFunc(affected, func(u User) bool { return u.Unread })
-	return j.now.Sub(loss.Since) > entryTrusted && (usable || listed)
+	return chk.now.Sub(loss.Since) > entryTrusted && (usable || listed)
 }
 
 // awaited reports whether a dependency that is back has yet to bring its resources back.
-func (j *judge) awaited(w *state.Watch, loss *state.Loss, affected []User) bool {
-	if j.lostFollower(w) != nil && len(affected) > 0 {
+func (chk *check) awaited(w *state.Watch, loss *state.Loss, affected []User) bool {
+	if chk.lostFollower(w) != nil && len(affected) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(affected, func(u User) bool {
 		if u.Unread {
-			return j.now.Sub(loss.RestoredAt) < resumeTime
+			return chk.now.Sub(loss.RestoredAt) < resumeTime
 		}
 		return slices.ContainsFunc(u.Causes(), func(n cloud.Need) bool { return n == loss.Need || n == w.Need || n.Rules().Follows == w.Kind })
 	})
 }
 
 // allListed reports whether every resource that the alert names was listed just now.
-func (j *judge) allListed(loss *state.Loss, users []User) bool {
+func allListed(loss *state.Loss, users []User) bool {
 	listed := slices.DeleteFunc(slices.Clone(users), func(u User) bool { return u.Unread || !listedIn(*loss)(u) })
 	return len(listed) == loss.Impact.Count()
 }
 
-func (j *judge) passed(loss *state.Loss) bool {
-	return loss.RestoredAt.IsZero() && (loss.Final || !loss.Deadline.IsZero() && !j.now.Before(loss.Deadline))
+func (chk *check) passed(loss *state.Loss) bool {
+	return loss.RestoredAt.IsZero() && (loss.Final || !loss.Deadline.IsZero() && !chk.now.Before(loss.Deadline))
 }
 
-func (j *judge) end(w *state.Watch, loss *state.Loss, affected []User, ending alert.Change) (goesOn bool) {
-	w.EndedAt, w.EndedAlert, w.Judged = j.now, loss.Alert, ""
+func (chk *check) end(w *state.Watch, loss *state.Loss, affected []User, ending alert.Change) (goesOn bool) {
+	w.EndedAt, w.EndedAlert, w.Judged = chk.now, loss.Alert, ""
 	if !loss.Excused {
-		j.Alerts, j.Changed = append(j.Alerts, ending), append(j.Changed, affected...)
+		chk.Alerts, chk.Changed = append(chk.Alerts, ending), append(chk.Changed, affected...)
 	}
 	return false
 }
 
-// date says who caused the loss and when, and falls back on the documented deadline.
-func (j *judge) date(w *state.Watch, loss *state.Loss, affected []User) {
+// attribute records who caused the loss and when. If no read gave a deadline, it uses the one that Google documents.
+func attribute(w *state.Watch, loss *state.Loss, affected []User) {
 	known := cloud.Condition{Need: loss.Need}
 	if loss.Confirmed {
 		known = loss.Condition
@@ -143,7 +143,7 @@ func (j *judge) date(w *state.Watch, loss *state.Loss, affected []User) {
 	}
 }
 
-func (j *judge) impact(loss *state.Loss, affected []User) state.Impact {
+func (chk *check) impact(loss *state.Loss, affected []User) state.Impact {
 	// A page cannot be unsent, so a loss that was critical stays so.
 	impact := state.Impact{Importance: loss.Impact.Importance, Project: loss.Impact.Project}
 	for i, u := range affected {
@@ -162,13 +162,13 @@ func (j *judge) impact(loss *state.Loss, affected []User) state.Impact {
 		if u.Suspension != nil && !loss.Confirmed {
 			impact.Reason = cmp.Or(impact.Reason, u.Suspension.Reason)
 		}
-		impact.Scopes = state.WithScopes(impact.Scopes, []state.Scope{j.scopeOf(u)})
+		impact.Scopes = state.WithScopes(impact.Scopes, []state.Scope{chk.scopeOf(u)})
 		if impact.Importance.Level == importance.Critical {
 			continue
 		}
 		weight := cmp.Or(u.Status, &state.Status{}).Importance
 		if i < maxWeighed || weight.Level == "" {
-			weight = j.Weigh(u)
+			weight = chk.Weigh(u)
 		}
 		if i == 0 || weight.Level == importance.Critical {
 			impact.Importance, impact.Project = weight, u.Project
@@ -181,25 +181,25 @@ func (u User) usesPart(part cloud.Need) bool {
 	return slices.Contains(u.Needs, part) || slices.Contains(u.Needs, part.Whole())
 }
 
-func (j *judge) scopeOf(u User) state.Scope {
+func (chk *check) scopeOf(u User) state.Scope {
 	if u.Status == nil {
 		return state.Scope{Project: u.Project, Labels: u.Labels}
 	}
-	return state.Scope{Project: u.Project, Labels: u.Status.Labels(), FormerLabels: u.Status.FormerLabels(j.now)}
+	return state.Scope{Project: u.Project, Labels: u.Status.Labels(), FormerLabels: u.Status.FormerLabels(chk.now)}
 }
 
 // report raises the loss's alert if what it says has changed. Only a new or worse loss reopens an alert that a person has resolved.
-func (j *judge) report(w *state.Watch, loss *state.Loss, affected []User) {
+func (chk *check) report(w *state.Watch, loss *state.Loss, affected []User) {
 	if loss.Excused {
 		return
 	}
 	for _, u := range affected {
 		if u.Suspension != nil {
-			j.Suspended[loss.Alert] = append(j.Suspended[loss.Alert], u.Ref)
+			chk.Suspended[loss.Alert] = append(chk.Suspended[loss.Alert], u.Ref)
 		}
 	}
 	finding := alert.DependencyLost{
-		Condition: loss.Condition, Impact: loss.Impact, Then: j.follower(w), Passed: j.passed(loss), Restored: !loss.RestoredAt.IsZero(),
+		Condition: loss.Condition, Impact: loss.Impact, Then: chk.follower(w), Passed: chk.passed(loss), Restored: !loss.RestoredAt.IsZero(),
 		Confirmed: loss.Confirmed, Unexplained: loss.Unexplained, Noticed: loss.Noticed, Documented: loss.Documented,
 	}
 	finding.Note = w.Note
@@ -209,9 +209,11 @@ func (j *judge) report(w *state.Watch, loss *state.Loss, affected []User) {
 	if finding.Then != nil && !finding.Restored {
 		finding.Then.Lost = true
 	}
+	reached := 0
 	for _, at := range reminders(*loss) {
-		if !j.now.Before(at) && !finding.Passed && !finding.Restored {
+		if !chk.now.Before(at) && !finding.Passed && !finding.Restored {
 			finding.Left = loss.Deadline.Sub(at)
+			reached++
 		}
 	}
 	a := alertOn(loss, finding)
@@ -220,13 +222,15 @@ func (j *judge) report(w *state.Watch, loss *state.Loss, affected []User) {
 		return
 	}
 	change, was := alert.Raise(a), loss.Urgency
-	loss.Urgency = urgency(a, finding)
+	loss.Urgency = state.Urgency{
+		Critical: a.Severity == state.Critical, Counting: !loss.Deadline.IsZero(), Restored: finding.Restored, Passed: finding.Passed, Reminders: reached,
+	}
 	worse := loss.Sent != "" && isWorse(was, loss.Urgency)
 	later := loss.Urgency.Reminders > was.Reminders || loss.Urgency.Passed && !was.Passed
 	change.FollowUp = (loss.Sent != "" || loss.Operation != "") && !worse
 	change.News = true
 	change.Renew = worse || later && loss.Sent != ""
-	loss.Sent, j.Alerts, j.Changed = sent, append(j.Alerts, change), append(j.Changed, affected...)
+	loss.Sent, chk.Alerts, chk.Changed = sent, append(chk.Alerts, change), append(chk.Changed, affected...)
 }
 
 func alertOn(loss *state.Loss, finding alert.DependencyLost) alert.Alert {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -26,7 +25,7 @@ const (
 // Troubled reports whether a dependency is lost, or an entry has lately been about it.
 func Troubled(w state.Watch) bool { return len(w.Losses)+len(w.Calls) > 0 }
 
-// Suspect reports whether a read calls for a look at the dependency's users.
+// Suspect reports whether a read calls for a survey of the dependency's users.
 func Suspect(w state.Watch, read Reading) bool {
 	return Troubled(w) || read.OK() && digest(w, read) != w.Judged
 }
@@ -102,7 +101,7 @@ func Next(holder string, watches []state.Watch, now time.Time) (due time.Time, t
 			due = state.Sooner(due, moment)
 		}
 	}
-	// No entry tells of a suspension or its end, so checks follow at growing intervals until the hourly one is as good.
+	// No audit entry reports a suspension or its end, so checks follow at growing intervals until the hourly one is as good.
 	after := func(since time.Time) {
 		if wait := max(now.Sub(since)/4, soon); wait < time.Hour {
 			at(now.Add(wait).Truncate(time.Minute))
@@ -137,17 +136,6 @@ func Hides(watches []state.Watch, root resource.Ref, now time.Time) bool {
 	return slices.ContainsFunc(watches, func(w state.Watch) bool {
 		return slices.Contains(needs, w.Need) && (len(w.Losses) > 0 || now.Sub(w.EndedAt) < readsCatchUp)
 	})
-}
-
-// urgency sums up what makes a loss pressing.
-func urgency(a alert.Alert, f alert.DependencyLost) state.Urgency {
-	u := state.Urgency{Critical: a.Severity == state.Critical, Counting: !f.Deadline.IsZero(), Restored: f.Restored, Passed: f.Passed}
-	for _, at := range reminders(state.Loss{Condition: f.Condition}) {
-		if f.Left > 0 && f.Deadline.Sub(at) >= f.Left {
-			u.Reminders++
-		}
-	}
-	return u
 }
 
 func isWorse(was, is state.Urgency) bool {

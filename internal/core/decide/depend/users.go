@@ -89,10 +89,10 @@ func (s Survey) WithBackups(found cloud.ProjectBackups, err error) Survey {
 				continue
 			}
 			s.Expiries[b.Key.Whole()] = timeline.Later(s.Expiries[b.Key.Whole()], b.Expires)
-			if !slices.ContainsFunc(s.Users, func(u User) bool { return u.Ref == root }) {
-				s.Users = append(s.Users, User{Ref: root})
-			}
-			if u := state.Find(s.Users, func(u User) bool { return u.Ref == root }); !slices.Contains(u.Backups, b.Key) {
+			u := state.Find(s.Users, func(u User) bool { return u.Ref == root })
+			if u == nil {
+				s.Users = append(s.Users, User{Ref: root, Backups: []cloud.Need{b.Key}})
+			} else if !slices.Contains(u.Backups, b.Key) {
 				u.Backups = append(slices.Clip(u.Backups), b.Key)
 			}
 		}
@@ -132,19 +132,19 @@ func UserProjects(watches []state.Watch, w state.Watch) []string {
 	return slices.Compact(slices.Sorted(slices.Values(projects)))
 }
 
-func (j *judge) usersOf(w *state.Watch) (users []User, complete bool) {
+func (chk *check) usersOf(w *state.Watch) (users []User, complete bool) {
 	complete = true
-	for _, project := range UserProjects(j.Watches, *w) {
-		survey, made := j.Surveys[project]
+	for _, project := range UserProjects(chk.Watches, *w) {
+		survey, made := chk.Surveys[project]
 		users, complete = append(users, survey.Users...), complete && made && !survey.Partial
 	}
 	return users, complete
 }
 
 // needing returns the users of one part of a dependency. open is set if its loss has been reported.
-func (j *judge) needing(w *state.Watch, c cloud.Condition, users []User, open bool) []User {
-	lost := lostParts(j.Reads[w.Need])
-	part := cmp.Or(state.Find(j.Reads[w.Need].Value, func(read cloud.Condition) bool { return read.Need == c.Need }), &c)
+func (chk *check) needing(w *state.Watch, c cloud.Condition, users []User, open bool) []User {
+	lost := lostParts(chk.Reads[w.Need])
+	part := cmp.Or(state.Find(chk.Reads[w.Need].Value, func(read cloud.Condition) bool { return read.Need == c.Need }), &c)
 	isNewest := len(lost) > 0 && lost[len(lost)-1].Need == c.Need
 	return slices.DeleteFunc(slices.Clone(users), func(u User) bool {
 		needs := slices.Concat(u.Needs, u.Backups)
@@ -163,23 +163,23 @@ func (j *judge) needing(w *state.Watch, c cloud.Condition, users []User, open bo
 	})
 }
 
-// struck returns the users that show the loss of a dependency, and that no known loss accounts for.
-func (j *judge) struck(w *state.Watch, users []User) []User {
-	// An entry and a failing list together stand in for a read that is refused.
-	reported := w.Kind != resource.Project && w.Rules().Implied != nil && !j.Reads[w.Need].OK() && blame(w, cloud.Condition{Need: w.Need}) != nil
+// unexplainedUsers returns the users that show the loss of a dependency, and that no known loss accounts for.
+func (chk *check) unexplainedUsers(w *state.Watch, users []User) []User {
+	// An entry and a failing list together take the place of a read that is refused.
+	reported := w.Kind != resource.Project && w.Rules().Implied != nil && !chk.Reads[w.Need].OK() && blame(w, cloud.Condition{Need: w.Need}) != nil
 	return slices.DeleteFunc(slices.Clone(users), func(u User) bool {
 		shows := u.cause(w.Need).Name != "" || reported && u.Unread && u.Uses(w.Need)
-		return !shows || j.explained(w, u)
+		return !shows || chk.explained(w, u)
 	})
 }
 
-func (j *judge) explained(w *state.Watch, u User) bool {
-	for i := range j.Watches {
-		other := &j.Watches[i]
+func (chk *check) explained(w *state.Watch, u User) bool {
+	for i := range chk.Watches {
+		other := &chk.Watches[i]
 		wider := other.Kind == resource.Project || w.Kind == cloud.UnknownCause && other != w
 		for _, loss := range other.Losses {
 			own := other == w && loss.Confirmed && (u.cause(w.Need) == loss.Need || u.cause(w.Need) == w.Need || u.Unread)
-			if (wider || own) && len(j.needing(other, loss.Condition, []User{u}, true)) > 0 {
+			if (wider || own) && len(chk.needing(other, loss.Condition, []User{u}, true)) > 0 {
 				return true
 			}
 		}

@@ -31,12 +31,7 @@ type Reading struct {
 }
 
 // Reading returns what the read found of m. It is blank for a member that the read says nothing about.
-func (d *Draft) Reading(m *state.Status) *Reading {
-	if r := d.Readings[m]; r != nil {
-		return r
-	}
-	return &Reading{}
-}
+func (d *Draft) Reading(m *state.Status) *Reading { return cmp.Or(d.Readings[m], &Reading{}) }
 
 // Comparable reports whether the read shows m in a phase in which its fields can be compared with a document.
 func (d *Draft) Comparable(m *state.Status) bool {

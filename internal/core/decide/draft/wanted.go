@@ -45,12 +45,12 @@ func (d *Draft) Repair(m *state.Status, path string) policy.Repair {
 // Preconditions returns what a write of one field must satisfy: the document's preconditions, or those of each policy that asks for
 // the write. The document's managedBy applies either way.
 func (d *Draft) Preconditions(m *state.Status, desired *resource.Desired, path string) (all []resource.Preconditions) {
-	managed := func(gates resource.Preconditions, also []string) resource.Preconditions {
-		if gates.ManagedBy == nil {
-			gates.ManagedBy = d.Config.ManagedBy
+	managed := func(required resource.Preconditions, also []string) resource.Preconditions {
+		if required.ManagedBy == nil {
+			required.ManagedBy = d.Config.ManagedBy
 		}
-		gates.ManagedBy = slices.Concat(gates.ManagedBy, also)
-		return gates
+		required.ManagedBy = slices.Concat(required.ManagedBy, also)
+		return required
 	}
 	for _, p := range d.Repair(m, path).Policies {
 		all = append(all, managed(p.Preconditions, desired.ManagedBy))

@@ -51,7 +51,7 @@ func withChurn(counts []state.Churn, op audit.Operation) []state.Churn {
 // ReportChurn raises one alert per principal, and keeps its count current until a whole day has been quiet.
 func ReportChurn(d *draft.Draft) {
 	root, control := d.Root(), d.Control()
-	var going []state.Churn
+	var ongoing []state.Churn
 	reported := map[string]bool{}
 	for _, churn := range control.Churn {
 		first, last := cmp.Or(churn.First, churn.Recent[0]), churn.Recent[len(churn.Recent)-1]
@@ -71,9 +71,9 @@ func ReportChurn(d *draft.Draft) {
 			d.Open(root, a)
 			d.ReconcileAt(last.Add(state.Day))
 		}
-		going = append(going, churn)
+		ongoing = append(ongoing, churn)
 	}
-	control.Churn = slices.DeleteFunc(going, func(c state.Churn) bool { return reported[c.Principal] && !c.Reported })
+	control.Churn = slices.DeleteFunc(ongoing, func(c state.Churn) bool { return reported[c.Principal] && !c.Reported })
 }
 
 // isCompetitor reports whether a fight alert already names the principal as a competing controller.

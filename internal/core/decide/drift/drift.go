@@ -93,7 +93,8 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 		// To a fresh status every document looks new, which is no evidence that an edit made the difference.
 	case edited && !moved:
 		field.Cause, field.After = state.ByDocument, time.Time{}
-		if first := m.DocumentsDigest == "" || field.RetryKey != "" && m.PoliciesDigest == ""; first {
+		firstComparison := m.DocumentsDigest == "" || field.RetryKey != "" && m.PoliciesDigest == ""
+		if firstComparison {
 			attributeToManager(d, m, desired, &field)
 		}
 	}

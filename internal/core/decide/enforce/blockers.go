@@ -40,12 +40,12 @@ func waiting(reason string, args ...any) Blocker {
 
 func leftDrifted(reason string) Blocker { return Blocker{State: state.Drifted, Reason: reason} }
 
-func needsAllow(lacking ...resource.Permission) Blocker {
-	return Blocker{State: state.Waiting, Reason: "it needs " + resource.FormatAllow(lacking)}
+func needsAllow(since string, lacking ...resource.Permission) Blocker {
+	return Blocker{State: state.Waiting, Reason: "it needs " + resource.FormatAllow(lacking) + since}
 }
 
-func suspended(root *state.Status) Blocker {
-	return Blocker{State: state.Parked, Reason: "writes are stopped until it is released, because " + root.Suspended}
+func suspended(because string) Blocker {
+	return Blocker{State: state.Parked, Reason: "writes are stopped until it is released, because " + because}
 }
 
 // forbidden returns the blocker that stops every write to m, going by the documents and stored records alone.
@@ -55,12 +55,12 @@ func forbidden(d *draft.Draft, m *state.Status, required resource.Preconditions)
 	case required.Mode != resource.Enforce:
 		return leftDrifted("its document only observes")
 	case root.Suspended != "":
-		return suspended(root)
+		return suspended(root.Suspended)
 	case slices.ContainsFunc(d.Holds, func(doc resource.Document) bool { return doc.Err != nil && doc.Target == root.Ref }):
 		_, problem := d.Desired(root)
 		return leftDrifted(problem)
 	case len(root.Control.Quarantined) > 0:
-		return Blocker{State: state.Parked, Reason: "writes are stopped until it is released, because " + root.Control.Quarantined[0] + " was damaged"}
+		return suspended(root.Control.Quarantined[0] + " was damaged")
 	case d.Family.Newer() != nil:
 		return leftDrifted("a newer Holdfast wrote the status of " + d.Family.Newer().String())
 	case d.ConfigProblem != "" || slices.ContainsFunc(d.Facts.UnknownKinds, func(doc resource.Document) bool { return doc.MaybeConfig }):
@@ -96,12 +96,11 @@ func checkPreconditions(d *draft.Draft, m *state.Status, required resource.Preco
 	if blocker := cmp.Or(forbidden(d, m, required), othersChange(required, f)); blocker.blocks() {
 		return blocker
 	}
-	if lacking := required.Lacks(f.Change); len(lacking) > 0 {
-		blocker := needsAllow(lacking...)
-		if f.RestartIsAssumed() && slices.Contains(lacking, resource.AllowRestart) {
-			blocker.Reason += ", since it is assumed to restart"
-		}
-		return blocker
+	switch lacking := required.Lacks(f.Change); {
+	case slices.Contains(lacking, resource.AllowRestart) && f.RestartIsAssumed():
+		return needsAllow(", since it is assumed to restart", lacking...)
+	case len(lacking) > 0:
+		return needsAllow("", lacking...)
 	}
 	graceEnds := f.Since.Add(d.Config.Grace)
 	maybeByPerson := f.Cause == state.ByPerson || f.Cause == state.ByUnknown

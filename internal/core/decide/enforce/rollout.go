@@ -57,11 +57,11 @@ func rolloutStopped(d *draft.Draft, p *resource.Policy) Blocker {
 }
 
 // countRollouts counts a write of these differences in the rollout of each policy that asks for it.
-func countRollouts(d *draft.Draft, m *state.Status, written []state.Difference) {
-	for _, p := range rollingOut(d.Policies.Policies, m, written) {
-		rollout := rolloutOf(d.Fleet, p)
+func countRollouts(fleet *state.Fleet, policies []*resource.Policy, m *state.Status, written []state.Difference) {
+	for _, p := range rollingOut(policies, m, written) {
+		rollout := rolloutOf(fleet, p)
 		rollout.Written++
-		d.Fleet.SetRollout(p.Name, rollout)
+		fleet.SetRollout(p.Name, rollout)
 		m.RolledOut = append(m.RolledOut, rollout.Version)
 	}
 }

@@ -57,7 +57,7 @@ func apartFromDifferences(d *draft.Draft, m *state.Status) Blocker {
 	case intent != nil && intent.Ref == m.Ref:
 		return Blocker{State: state.Updating, Reason: intent.Method + " is in flight"}
 	case d.Root().Suspended != "":
-		return suspended(d.Root())
+		return suspended(d.Root().Suspended)
 	case badSecret:
 		return waiting("its password secret cannot be used")
 	}
@@ -146,7 +146,8 @@ func storeIntent(d *draft.Draft, m *state.Status, write draft.Write, verb audit.
 	case capped(d, m):
 		return overCap
 	}
-	countRollouts(d, m, slices.DeleteFunc(slices.Clone(m.Differences), func(f state.Difference) bool { return values[f.Path] == "" }))
+	written := slices.DeleteFunc(slices.Clone(m.Differences), func(f state.Difference) bool { return values[f.Path] == "" })
+	countRollouts(d.Fleet, d.Policies.Policies, m, written)
 	for _, path := range slices.Sorted(maps.Keys(values)) {
 		attempt := ensureAttempt(m, path, values[path])
 		attempt.Writes = append(attempt.Writes, d.Now)
@@ -184,9 +185,7 @@ func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Blocker 
 	case !slices.Contains(desired.Allow, resource.AllowCreate):
 		return Blocker{State: state.Waiting, Reason: "its document does not allow creation"}
 	case m.DiffTarget().CreatesOpening(desired.Spec) && !slices.Contains(desired.Allow, resource.AllowWeaken):
-		blocker := needsAllow(resource.AllowWeaken)
-		blocker.Reason += ", since it would be open to the internet"
-		return blocker
+		return needsAllow(", since it would be open to the internet", resource.AllowWeaken)
 	case required != "" && schema.Get(desired.Spec, required) == nil:
 		return Blocker{State: state.Blocked, Reason: "its document has no " + required + ", without which Google would refuse it"}
 	}

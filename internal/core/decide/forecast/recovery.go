@@ -103,10 +103,11 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 		loss.Recovery = deletion.RecoveryAsOf(d, asked.To)
 		return loss, d.Result, nil
 	}
-	var err error
-	if loss.Deleted, err = asked.pick(m); err != nil {
+	picked, err := asked.pick(m)
+	if err != nil {
 		return loss, d.Result, err
 	}
+	loss.Deleted = picked
 	undoingDeletion := m.Recovering != nil && m.Recovering.To.IsZero()
 	meansDeletion := deleted || m.Deletion() != nil || undoingDeletion || found.Absent
 	if loss.Deleted == nil && meansDeletion {

@@ -14,13 +14,13 @@ import (
 const (
 	// sentAlone is how many of a teardown's critical children get a chat message each. As in a mass deletion, the rest are summed up.
 	sentAlone = massSize - 1
-	// parentFinishes is how long a child that chat has not been told of waits for its parent's deletion, which may yet fail.
+	// parentFinishes is how long a child with no chat message yet waits for its parent's deletion, which may yet fail.
 	parentFinishes = 15 * time.Minute
 )
 
 // ChatPlan says what to do with a message for chat. The zero value is to send it as it is.
 type ChatPlan struct {
-	// Skip is set if another message has told the story. Covered is as in state.Delivery.
+	// Skip is set if another message has covered this one. Covered is as in state.Delivery.
 	Skip, Covered bool
 	// HoldUntil is when to plan again.
 	HoldUntil time.Time
@@ -101,7 +101,7 @@ func planSummary(message state.Alert, receiver string, siblings []state.Alert, n
 	return ChatPlan{Summary: true, With: siblings[:shown], More: len(siblings) - shown}
 }
 
-// isBatchCovered reports whether a batch has only the steps that led up to deletions which chat is told of anyway.
+// isBatchCovered reports whether a batch has only the steps that led up to deletions which get a chat message anyway.
 func isBatchCovered(batch, related []state.Alert) bool {
 	inMass := slices.ContainsFunc(related, func(a state.Alert) bool { return a.Mass != nil && a.Severity == state.Critical && !a.Resolved })
 	return !slices.ContainsFunc(batch, func(a state.Alert) bool {
@@ -120,12 +120,8 @@ func deletedParent(a state.Alert, family []state.Alert) *state.Alert {
 }
 
 func inOneTeardown(a, deletion state.Alert) bool {
-	at := a.Time
-	if a.Deletion != nil {
-		at = a.Deletion.Time
-	}
 	sameCaller := a.Principal == deletion.Principal || a.Principal == "" || deletion.Principal == ""
-	return sameCaller && at.Sub(deletion.Deletion.Time).Abs() < timeline.ParentWait
+	return sameCaller && happenedAt(a).Sub(deletion.Deletion.Time).Abs() < timeline.ParentWait
 }
 
 func countEarlier(a state.Alert, others []state.Alert) (count int) {

@@ -121,18 +121,22 @@ func sameAction(a, b entry) bool {
 	return a.Key == b.Key || a.Resource == b.Resource && (sameOperation || a.At.Equal(b.At))
 }
 
+// happenedAt returns the time of an alert's deletion or, if it has none, of the alert.
+func happenedAt(a state.Alert) time.Time {
+	if a.Deletion != nil {
+		return a.Deletion.Time
+	}
+	return a.Time
+}
+
 // massNear returns the key of the ongoing mass deletion that a deletion or a warning belongs to, or "".
 func massNear(tally state.Tally, a state.Alert) string {
-	at := a.Time
-	if a.Deletion != nil {
-		at = a.Deletion.Time
-	}
 	if state.IsMass(a.Incident) {
 		return a.Incident
 	}
 	for _, e := range slices.Backward(tally.Deletions) {
 		// An alert that an earlier release sent stays in the incident by which its receivers know it.
-		if e.Incident != "" && at.Sub(e.At).Abs() <= window && a.Opened > 0 {
+		if e.Incident != "" && happenedAt(a).Sub(e.At).Abs() <= window && a.Opened > 0 {
 			return e.Incident
 		}
 	}

@@ -139,7 +139,6 @@ func memberFor(d *draft.Draft, live cloud.Resource) *state.Status {
 
 // present records that m exists, and what the read showed of it.
 func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
-	d.Readings[m] = &draft.Reading{}
 	m.Seen = true
 	before := m.Live
 	if before == nil && m.IsRoot() {
