@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/decide/outbox"
 )
 
 const (
@@ -42,17 +44,6 @@ type post struct {
 	// simpler, if set, returns a body to send at once in place of one that got this reply, or nil.
 	simpler func(reply []byte) []byte
 }
-
-// refusal implements reconcile.Refusal.
-type refusal struct {
-	message    string
-	permanent  bool
-	retryAfter time.Duration
-}
-
-func (r *refusal) Error() string             { return r.message }
-func (r *refusal) Permanent() bool           { return r.permanent }
-func (r *refusal) RetryAfter() time.Duration { return r.retryAfter }
 
 // CheckURL accepts https, and http to this machine. Its error does not quote the URL.
 func CheckURL(address string) error {
@@ -91,10 +82,10 @@ func (p post) send(ctx context.Context, now func() time.Time) error {
 			return p.send(ctx, now)
 		}
 	}
-	return &refusal{
-		message:    p.describe(response.StatusCode, reply),
-		permanent:  slices.Contains(p.permanent, response.StatusCode),
-		retryAfter: retryAfter(response.Header.Get("Retry-After"), now()),
+	return &outbox.Refusal{
+		Message:    p.describe(response.StatusCode, reply),
+		Permanent:  slices.Contains(p.permanent, response.StatusCode),
+		RetryAfter: retryAfter(response.Header.Get("Retry-After"), now()),
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/decide/outbox"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -140,8 +140,8 @@ func TestRefusals(t *testing.T) {
 				w.WriteHeader(status)
 				fmt.Fprintf(w, `{"errors": ["bad key %s at http://%s%s"]}`, plantedKey, r.Host, r.URL)
 			})
-			refusal, ok := errors.AsType[reconcile.Refusal](err)
-			if !ok || requests != 1 || refusal.Permanent() != slices.Contains(permanent, status) || strings.Contains(err.Error(), "planted") {
+			refusal, ok := errors.AsType[*outbox.Refusal](err)
+			if !ok || requests != 1 || refusal.Permanent != slices.Contains(permanent, status) || strings.Contains(err.Error(), "planted") {
 				t.Errorf("%s, %d: %d requests, %#v", kind, status, requests, err)
 			}
 		}
@@ -157,7 +157,7 @@ func TestRetryAfterIsBounded(t *testing.T) {
 			w.Header().Set("Retry-After", header)
 			http.Error(w, "rate_limited", http.StatusTooManyRequests)
 		})
-		if refusal, ok := errors.AsType[reconcile.Refusal](err); !ok || refusal.RetryAfter() != want || !strings.HasSuffix(err.Error(), ": rate_limited") {
+		if refusal, ok := errors.AsType[*outbox.Refusal](err); !ok || refusal.RetryAfter != want || !strings.HasSuffix(err.Error(), ": rate_limited") {
 			t.Errorf("%q: %#v, want %s", header, err, want)
 		}
 	}

@@ -20,8 +20,8 @@ func TestWhenAnAlertIsNextDue(t *testing.T) {
 	}{
 		"Taken":      {"Every receiver has it.", 1, outbox.Receipt{}, time.Time{}},
 		"NotCarried": {"Subscribers of the topic may not have it yet, although the receivers do.", 0, outbox.Receipt{}, noon.Add(time.Minute)},
-		"Refused":    {"The same alert would be refused again.", 1, outbox.Receipt{Err: down, Permanent: true}, time.Time{}},
-		"RetryAfter": {"The receiver's own wait is a minimum.", 1, outbox.Receipt{Err: down, RetryAfter: time.Hour}, noon.Add(time.Hour + time.Second)},
+		"Refused":    {"The same alert would be refused again.", 1, outbox.Receipt{Err: &outbox.Refusal{Message: down.Error(), Permanent: true}}, time.Time{}},
+		"RetryAfter": {"The receiver's own wait is a minimum.", 1, outbox.Receipt{Err: &outbox.Refusal{Message: down.Error(), RetryAfter: time.Hour}}, noon.Add(time.Hour + time.Second)},
 	} {
 		raised := state.Alert{Revision: 1, Received: c.received}
 		claimed, receivers := outbox.Claim(raised, pager, noon)

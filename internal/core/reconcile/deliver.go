@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/incident"
@@ -18,15 +17,8 @@ type Receiver interface {
 	// Name is the name under which the receiver's deliveries are recorded.
 	Name() string
 	Wants(content state.Content) bool
-	// Send makes one attempt. Its error must hold no secret, and may implement Refusal.
+	// Send makes one attempt. Its error must hold no secret, and may be an *outbox.Refusal.
 	Send(ctx context.Context, stored state.Alert) error
-}
-
-// Refusal is a receiver's error that says whether, and when, to try again.
-type Refusal interface {
-	error
-	Permanent() bool
-	RetryAfter() time.Duration
 }
 
 // Deliver sends the stored alert to each receiver that lacks its latest revision. A receiver's failure is
@@ -154,9 +146,6 @@ func (e *Engine) sendTo(ctx context.Context, names []string, sent state.Alert, o
 		receiver := e.receiver(name)
 		sends.Go(func() {
 			receipts[i].Err = receiver.Send(ctx, messages[i])
-			if refusal, ok := errors.AsType[Refusal](receipts[i].Err); ok {
-				receipts[i].Permanent, receipts[i].RetryAfter = refusal.Permanent(), refusal.RetryAfter()
-			}
 			if receipts[i].Err != nil {
 				e.Log.ErrorContext(ctx, "a receiver did not take an alert", "receiver", name, "key", sent.Key, "error", receipts[i].Err)
 			}

@@ -3,6 +3,7 @@ package outbox
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -17,13 +18,20 @@ const (
 	sendRetryLongest = 10 * time.Minute
 )
 
+// Refusal is a receiver's error that says whether, and when, to try again.
+type Refusal struct {
+	Message string
+	// Permanent is set if the receiver would refuse the same alert again.
+	Permanent  bool
+	RetryAfter time.Duration
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
 // Receipt is how one send ended.
 type Receipt struct {
 	Receiver string
 	Err      error
-	// Permanent is set if the receiver would refuse the same alert again.
-	Permanent  bool
-	RetryAfter time.Duration
 	// HeldUntil is set if nothing was sent yet, and Covered if nothing need be.
 	HeldUntil time.Time
 	Covered   bool
@@ -72,6 +80,7 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
 	for _, receipt := range receipts {
 		delivery := alert.Deliveries[receipt.Receiver]
+		refusal, refused := errors.AsType[*Refusal](receipt.Err)
 		switch {
 		case !receipt.HeldUntil.IsZero():
 			delivery.NextTry = receipt.HeldUntil
@@ -80,17 +89,24 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 		case receipt.Err == nil:
 			isChat := slices.ContainsFunc(receivers, func(r Receiver) bool { return r.Name == receipt.Receiver && r.Chat })
 			summarised := isChat && awaitsBatch(sent, delivery) && sent.Opened == alert.Opened
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summarised, Left: stillLeft(alert, sent, delivery), SentAt: receipt.ListedAt}
+			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summarised, Left: delivery.Left, SentAt: receipt.ListedAt}
+			// An alert that changed while it was being sent may have moved again, so its incidents to close are kept.
+			if alert.Revision == revision {
+				delivery.Left = nil
+			}
 			if isPaced(alert) && (alert.Revision == revision || alert.Severity == sent.Severity) {
 				delivery.SentAt = now.Truncate(time.Second)
 			}
-		case receipt.Permanent:
+		case refused && refusal.Permanent:
 			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error(), Left: delivery.Left}
 		default:
 			delivery.Failures++
 			wait := state.Backoff(delivery.Failures, sendRetryLongest, alert.Key+receipt.Receiver)
+			if refused {
+				wait = max(wait, refusal.RetryAfter)
+			}
 			// The time is rounded up, since a receiver's Retry-After is a minimum.
-			delivery.NextTry = now.Add(max(wait, receipt.RetryAfter) + time.Second).Truncate(time.Second)
+			delivery.NextTry = now.Add(wait + time.Second).Truncate(time.Second)
 			delivery.Error, delivery.Refused = receipt.Err.Error(), false
 		}
 		alert.Deliveries[receipt.Receiver] = delivery
@@ -105,14 +121,6 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 		}
 	}
 	return alert
-}
-
-// stillLeft keeps the incidents to close if the alert changed while it was being sent, since it may have moved again.
-func stillLeft(alert, sent state.Alert, delivery state.Delivery) []string {
-	if alert.Revision == sent.Revision {
-		return nil
-	}
-	return delivery.Left
 }
 
 const (
