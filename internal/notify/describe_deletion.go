@@ -57,12 +57,11 @@ func (t *text) deletionImpact(f alert.Deleted) {
 	default:
 		t.impact("Whatever ran on it stops.")
 	}
-	// Blank entries at the end stand for the children that are only counted.
-	children := make([]string, len(f.Children)+f.MoreChildren)
-	for i, child := range f.Children {
-		children[i] = strings.TrimPrefix(child, f.Operation.Root().String()+"/")
+	var children []string
+	for _, child := range f.Children[:min(len(f.Children), 20)] {
+		children = append(children, strings.TrimPrefix(child, f.Operation.Root().String()+"/"))
 	}
-	named := humantext.ListOutOf(children[:min(len(f.Children), 20)], len(children))
+	named := humantext.ListOutOf(children, len(f.Children)+f.MoreChildren)
 	switch {
 	case t.Name != "" && len(f.Children) > 0:
 		t.Impact += " Deleted with it: " + named + "."
@@ -75,6 +74,7 @@ func (t *text) deletionImpact(f alert.Deleted) {
 
 // pendingRecovery is what the alert says until a recovery has been chosen.
 func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
+	t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	switch {
 	case cloud.IsBackup(t.Kind):
 		t.recoveryNote("None. A deleted backup cannot be restored.")
@@ -84,10 +84,8 @@ func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
 		t.next("Ask the caller what was deleted, and read the recent operations.")
 	case f.Complete:
 		t.recoveryNote("Not known yet, because Holdfast has not read what is left.")
-		t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	default:
 		t.recoveryNote("Not known yet. A follow-up will give it when the deletion has ended.")
-		t.next("If this was not meant, stop the caller, then preview the recovery. The preview changes nothing.")
 	}
 	if t.Name != "" && t.Kind.HasStatus() {
 		// A pager shows the first message most prominently, so this is a command that never goes out of date.

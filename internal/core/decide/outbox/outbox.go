@@ -2,11 +2,14 @@
 package outbox
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 const (
@@ -15,13 +18,20 @@ const (
 	sendRetryLongest = 10 * time.Minute
 )
 
+// Refusal is a receiver's error that says whether, and when, to try again.
+type Refusal struct {
+	Message string
+	// Permanent is set if the receiver would refuse the same alert again.
+	Permanent  bool
+	RetryAfter time.Duration
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
 // Receipt is how one send ended.
 type Receipt struct {
 	Receiver string
 	Err      error
-	// Permanent is set if the receiver would refuse the same alert again.
-	Permanent  bool
-	RetryAfter time.Duration
 	// HeldUntil is set if nothing was sent yet, and Covered if nothing need be.
 	HeldUntil time.Time
 	Covered   bool
@@ -70,6 +80,7 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
 	for _, receipt := range receipts {
 		delivery := alert.Deliveries[receipt.Receiver]
+		refusal, refused := errors.AsType[*Refusal](receipt.Err)
 		switch {
 		case !receipt.HeldUntil.IsZero():
 			delivery.NextTry = receipt.HeldUntil
@@ -78,17 +89,24 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 		case receipt.Err == nil:
 			isChat := slices.ContainsFunc(receivers, func(r Receiver) bool { return r.Name == receipt.Receiver && r.Chat })
 			summarised := isChat && awaitsBatch(sent, delivery) && sent.Opened == alert.Opened
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summarised, Left: stillLeft(alert, sent, delivery), SentAt: receipt.ListedAt}
+			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summarised, Left: delivery.Left, SentAt: receipt.ListedAt}
+			// An alert that changed while it was being sent may have moved again, so its incidents to close are kept.
+			if alert.Revision == revision {
+				delivery.Left = nil
+			}
 			if isPaced(alert) && (alert.Revision == revision || alert.Severity == sent.Severity) {
 				delivery.SentAt = now.Truncate(time.Second)
 			}
-		case receipt.Permanent:
+		case refused && refusal.Permanent:
 			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error(), Left: delivery.Left}
 		default:
 			delivery.Failures++
 			wait := state.Backoff(delivery.Failures, sendRetryLongest, alert.Key+receipt.Receiver)
+			if refused {
+				wait = max(wait, refusal.RetryAfter)
+			}
 			// The time is rounded up, since a receiver's Retry-After is a minimum.
-			delivery.NextTry = now.Add(max(wait, receipt.RetryAfter) + time.Second).Truncate(time.Second)
+			delivery.NextTry = now.Add(wait + time.Second).Truncate(time.Second)
 			delivery.Error, delivery.Refused = receipt.Err.Error(), false
 		}
 		alert.Deliveries[receipt.Receiver] = delivery
@@ -98,24 +116,11 @@ func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver
 	}
 	alert.Due = alert.RecountAt()
 	for _, receiver := range receivers {
-		delivery := alert.Deliveries[receiver.Name]
-		next := nextTry(alert, receiver)
-		if next.IsZero() {
-			next = now.Truncate(time.Second)
-		}
-		if delivery.Revision < alert.Revision && (alert.Due.IsZero() || next.Before(alert.Due)) {
-			alert.Due = next
+		if alert.Deliveries[receiver.Name].Revision < alert.Revision {
+			alert.Due = state.Sooner(alert.Due, cmp.Or(nextTry(alert, receiver), now.Truncate(time.Second)))
 		}
 	}
 	return alert
-}
-
-// stillLeft keeps the incidents to close if the alert changed while it was being sent, since it may have moved again.
-func stillLeft(alert, sent state.Alert, delivery state.Delivery) []string {
-	if alert.Revision == sent.Revision {
-		return nil
-	}
-	return delivery.Left
 }
 
 const (
@@ -142,8 +147,5 @@ func nextTry(alert state.Alert, receiver Receiver) time.Time {
 	case isPaced(alert) && !delivery.SentAt.IsZero():
 		quietUntil = delivery.SentAt.Add(summaryEvery)
 	}
-	if quietUntil.After(delivery.NextTry) {
-		return quietUntil
-	}
-	return delivery.NextTry
+	return timeline.Later(delivery.NextTry, quietUntil)
 }
