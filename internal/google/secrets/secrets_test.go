@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/gcp"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 )
 
@@ -27,7 +28,7 @@ func connect(t *testing.T, handler http.Handler) *Client {
 }
 
 func TestAVersionFromCreationToDisabling(t *testing.T) {
-	fake := fakesecrets.New(fakesecrets.Options{Now: time.Now})
+	fake := fakesecrets.New(fakeapi.Options{Now: time.Now})
 	client := connect(t, fake)
 	if _, err := client.Version(t.Context(), latest); cloud.FaultOf(err) != cloud.NotFound {
 		t.Errorf("before it exists: %v", err)

@@ -10,17 +10,15 @@ import (
 // ResumeTakes is how long a suspended resource takes to come back. Google takes from minutes to a day.
 const ResumeTakes = 2 * time.Minute
 
-// Dependencies is what the servers know of one another's keys, billing, APIs and projects. In nil, nothing is ever lost.
+// Dependencies is what the servers know of one another's keys, billing, APIs and projects.
 type Dependencies struct {
 	states    sync.Map
 	listeners []func()
 }
 
-// OnChange adds a function to call after each Set. It must be called before the servers run.
-func (d *Dependencies) OnChange(listener func()) {
-	if d != nil {
-		d.listeners = append(d.listeners, listener)
-	}
+// OnDependencyChange has follow run under the lock after each Set. It must be called before the servers run.
+func (e *Engine[W]) OnDependencyChange(follow func()) {
+	e.Dependencies.listeners = append(e.Dependencies.listeners, func() { e.stepThen(follow) })
 }
 
 // Set stores the state of a key version, of projects/P, or of its billingInfo or services/S. A key's state is its primary version.
@@ -33,9 +31,6 @@ func (d *Dependencies) Set(name, state string) {
 
 // State is empty for a name that was never set.
 func (d *Dependencies) State(name string) string {
-	if d == nil {
-		return ""
-	}
 	stored, _ := d.states.Load(name)
 	state, _ := stored.(string)
 	return state

@@ -1,6 +1,7 @@
 package fakeapi
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -29,7 +30,8 @@ type Options struct {
 // the audit entries that are not yet emitted, the faults, and a journal of writes of type W.
 type Engine[W any] struct {
 	*http.ServeMux
-	options Options
+	Dependencies *Dependencies
+	options      Options
 
 	mu        sync.Mutex
 	now       time.Time
@@ -45,7 +47,10 @@ type Engine[W any] struct {
 
 // NewEngine returns an Engine with no routes.
 func NewEngine[W any](o Options) *Engine[W] {
-	return &Engine[W]{ServeMux: http.NewServeMux(), options: o, timetable: newTimetable(), reads: map[string]int{}, writes: map[string]int{}}
+	return &Engine[W]{
+		ServeMux: http.NewServeMux(), Dependencies: cmp.Or(o.Dependencies, &Dependencies{}), options: o,
+		timetable: newTimetable(), reads: map[string]int{}, writes: map[string]int{},
+	}
 }
 
 // Locked runs f under the lock, without letting time pass.
@@ -55,19 +60,24 @@ func (e *Engine[W]) Locked(f func()) {
 	f()
 }
 
-// AtNow runs the events that are due and then f, under the lock, and emits the audit entries that resulted.
+// AtNow is stepThen for a function that can fail.
 func (e *Engine[W]) AtNow(f func() error) (err error) {
+	e.stepThen(func() { err = f() })
+	return err
+}
+
+// stepThen runs the events that are due and then f, under the lock, and emits the audit entries that resulted.
+func (e *Engine[W]) stepThen(f func()) {
 	now := e.options.Now()
 	var entries []Entry
 	e.Locked(func() {
 		e.runUntil(now)
-		err = f()
+		f()
 		entries, e.unsent = e.unsent, nil
 	})
 	for _, entry := range entries {
 		e.options.Emit(entry.JSON())
 	}
-	return err
 }
 
 // Seed encodes body as JSON, checks it as if it came in a request, and passes it to add under the lock.
@@ -85,9 +95,6 @@ func (e *Engine[W]) Seed(body any, schema reflect.Type, add func(sent map[string
 
 // Now is the time of the current request or event. It needs the lock.
 func (e *Engine[W]) Now() time.Time { return e.now }
-
-// Dependencies may be nil.
-func (e *Engine[W]) Dependencies() *Dependencies { return e.options.Dependencies }
 
 // Serial returns a number that it has not returned before. It needs the lock.
 func (e *Engine[W]) Serial() int {

@@ -28,6 +28,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Errorf returns an error that has both a reason and a status, as GKE's do.
+func Errorf(code int, reason, status, format string, args ...any) error {
+	return &Error{Code: code, Reason: reason, Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
 // Reasonf returns an error in the older form.
 func Reasonf(code int, reason, format string, args ...any) *Error {
 	return &Error{Code: code, Reason: reason, Message: fmt.Sprintf(format, args...)}

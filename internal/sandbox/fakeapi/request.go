@@ -144,7 +144,5 @@ func fieldOf(t reflect.Type, name string) (field, bool) {
 }
 
 func badPayload(format string, args ...any) error {
-	e := Reasonf(http.StatusBadRequest, "invalid", "Invalid JSON payload received. "+format, args...)
-	e.Status = "INVALID_ARGUMENT"
-	return e
+	return Errorf(http.StatusBadRequest, "invalid", "INVALID_ARGUMENT", "Invalid JSON payload received. "+format, args...)
 }

@@ -20,11 +20,9 @@ type Route struct {
 
 // Call is a request on a Route.
 type Call struct {
-	*http.Request
 	Received
-	// Name is the path without its version and verb, and Sent the decoded body.
+	// Name is the path without its version and verb.
 	Name, Project string
-	Sent          map[string]any
 	// Entry is logged for a write. Serve may add to it.
 	Entry Entry
 }
@@ -38,7 +36,7 @@ func (e *Engine[W]) Route(routes []Route) {
 	e.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		for i, route := range routes {
 			if patterns[i].MatchString(r.Method + " " + strings.TrimPrefix(r.URL.Path, "/")) {
-				e.Serve(w, r, route.Body, func(got Received) (any, error) { return e.answer(route, r, got) })
+				e.Serve(w, r, route.Body, func(got Received) (any, error) { return e.answer(route, got) })
 				return
 			}
 		}
@@ -46,16 +44,16 @@ func (e *Engine[W]) Route(routes []Route) {
 	})
 }
 
-func (e *Engine[W]) answer(route Route, r *http.Request, got Received) (reply any, err error) {
+func (e *Engine[W]) answer(route Route, r Received) (reply any, err error) {
 	path, _, _ := strings.Cut(r.URL.Path, ":")
 	segments := strings.Split(path, "/")[2:]
-	c := &Call{Request: r, Received: got, Name: strings.Join(segments, "/"), Project: segments[1], Sent: got.Body}
+	c := &Call{Received: r, Name: strings.Join(segments, "/"), Project: segments[1]}
 	c.Entry = Entry{
 		Project: c.Project, Log: ActivityLog, InsertID: route.Method + strconv.Itoa(e.Serial()), Service: route.Service, Method: route.Method,
 		ResourceType: "audited_resource", Labels: map[string]string{"project_id": c.Project}, ResourceName: c.Name,
-		Caller: got.Caller, UserAgent: r.UserAgent(), RequestTime: e.Now(),
+		Caller: r.Caller, UserAgent: r.UserAgent(), RequestTime: e.Now(),
 	}
-	err = got.Refusal
+	err = r.Refusal
 	if err == nil {
 		reply, err = route.Serve(c)
 	}

@@ -11,12 +11,16 @@ import (
 
 // Received is a request that has been counted, decoded and given its fault.
 type Received struct {
+	*http.Request
 	Caller Caller
-	Body   map[string]any
+	Sent   map[string]any // the decoded body
 	Fault  Fault
 	// Refusal, if set, is the answer: the body is bad, or the fault refuses the request.
 	Refusal error
 }
+
+// Query returns a parameter of the URL, or "".
+func (r Received) Query(name string) string { return r.URL.Query().Get(name) }
 
 // Write is a server's own record of one mutating request, refused or not.
 type Write struct {
@@ -57,10 +61,10 @@ func (e *Engine[W]) Serve(w http.ResponseWriter, r *http.Request, schema reflect
 }
 
 func (e *Engine[W]) receive(r *http.Request, schema reflect.Type) Received {
-	received := Received{Caller: CallerOf(r)}
+	received := Received{Request: r, Caller: CallerOf(r)}
 	body, err := ReadBody(r)
 	if err == nil && schema != nil {
-		received.Body, err = decode(body, schema)
+		received.Sent, err = decode(body, schema)
 	}
 	var choose func(*http.Request) *Fault
 	e.Locked(func() {

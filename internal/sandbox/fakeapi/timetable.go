@@ -40,7 +40,7 @@ func (e *Engine[W]) Next() (at time.Time, ok bool) {
 }
 
 // Step runs every event that is due. A request does the same before it is answered.
-func (e *Engine[W]) Step() { _ = e.AtNow(func() error { return nil }) }
+func (e *Engine[W]) Step() { e.stepThen(func() {}) }
 
 func (e *Engine[W]) runUntil(now time.Time) {
 	for due, ok := e.timetable.Min(); ok && !due.at.After(now); due, ok = e.timetable.Min() {

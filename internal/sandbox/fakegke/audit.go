@@ -36,11 +36,11 @@ func (s *Server) entry(c *call) fakeapi.Entry {
 func (s *Server) requestEntry(c *call) fakeapi.Entry {
 	e := s.entry(c)
 	e.Caller = c.Caller
-	if c.userAgent != "" {
-		e.UserAgent = c.userAgent + ",gzip(gfe)"
+	if c.UserAgent() != "" {
+		e.UserAgent = c.UserAgent() + ",gzip(gfe)"
 	}
 	e.Request = object{"@type": loggedTypes + c.route.method + "Request"}
-	maps.Copy(e.Request, c.Body)
+	maps.Copy(e.Request, c.Sent)
 	permission := "update"
 	switch c.route.method {
 	case "CreateCluster":

@@ -22,7 +22,7 @@ func editsCluster(edit clusterEdit) func(*Server, *call) (any, error) {
 			return nil, failedPrecondition("Cluster %s is in state ERROR and can only be deleted.", cl.name.Cluster)
 		}
 		doc := tree.Clone(cl.doc)
-		if err := edit(doc, tree.Clone(c.Body)); err != nil {
+		if err := edit(doc, tree.Clone(c.Sent)); err != nil {
 			return nil, err
 		}
 		if err := normaliseCluster(cl.name, cl.doc, doc); err != nil {
@@ -79,7 +79,7 @@ func (s *Server) updateCluster(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	update := tree.Child(c.Body, "update")
+	update := tree.Child(c.Sent, "update")
 	if err := checkEtag(tree.Text(update, "etag"), etag(doc)); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (s *Server) listClusters(c *call) (any, error) {
 }
 
 func (s *Server) createCluster(c *call) (any, error) {
-	cl, err := s.addCluster(c.target, tree.Child(c.Body, "cluster"))
+	cl, err := s.addCluster(c.target, tree.Child(c.Sent, "cluster"))
 	if err != nil {
 		return nil, err
 	}

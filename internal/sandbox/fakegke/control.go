@@ -2,6 +2,7 @@ package fakegke
 
 import (
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 
@@ -69,7 +70,7 @@ func (s *Server) AutoRemove(pool Name) error {
 }
 
 func (s *Server) asGoogle(c *call, body object) error {
-	c.version, c.byGoogle, c.Body = v1, true, body
+	c.version, c.byGoogle, c.Received = v1, true, fakeapi.Received{Request: &http.Request{}, Sent: body}
 	if !c.internal {
 		c.Caller.Principal = "service-" + fakeapi.ProjectNumber(c.target.Project) + "@container-engine-robot.iam.gserviceaccount.com"
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -83,14 +82,14 @@ func (cl *cluster) poolIndex(name string) int {
 func (s *Server) find(n Name) (*cluster, object, error) {
 	cl := s.clusters[n.Project][n.WithPool("")]
 	if cl == nil {
-		return nil, nil, refuse(http.StatusNotFound, "Not found: %s.", n.WithPool("").canonical())
+		return nil, nil, notFound("%s.", n.WithPool("").canonical())
 	}
 	if n.Pool == "" {
 		return cl, cl.doc, nil
 	}
 	i := cl.poolIndex(n.Pool)
 	if i < 0 {
-		return nil, nil, refuse(http.StatusNotFound, "Not found: node pool %q not found.", n.Pool)
+		return nil, nil, notFound("node pool %q not found.", n.Pool)
 	}
 	return cl, cl.pools[i], nil
 }

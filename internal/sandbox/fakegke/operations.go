@@ -3,7 +3,6 @@ package fakegke
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -96,12 +95,13 @@ func (op *operation) show(version string) *container.Operation {
 }
 
 func (s *Server) getOperation(c *call) (any, error) {
+	id := c.PathValue("operation")
 	for _, op := range slices.Backward(s.operations[c.target.Project]) {
-		if op.name == c.id && op.target.Location == c.target.Location {
+		if op.name == id && op.target.Location == c.target.Location {
 			return op.show(c.version), nil
 		}
 	}
-	return nil, refuse(http.StatusNotFound, "Not found: operation %s.", c.id)
+	return nil, notFound("operation %s.", id)
 }
 
 func (s *Server) listOperations(c *call) (any, error) {

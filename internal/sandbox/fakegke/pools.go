@@ -30,7 +30,7 @@ func (s *Server) createPool(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cl.addPool(tree.Child(c.Body, "nodePool")); err != nil {
+	if err := cl.addPool(tree.Child(c.Sent, "nodePool")); err != nil {
 		return nil, err
 	}
 	pool := cl.pools[len(cl.pools)-1]
@@ -73,7 +73,7 @@ func (s *Server) deletePool(c *call) (any, error) {
 type poolEdit func(cl *cluster, pool, sent object) error
 
 func editsPool(edit poolEdit) func(*Server, *call) (any, error) {
-	return func(s *Server, c *call) (any, error) { return s.editPool(c, c.target, c.Body, edit) }
+	return func(s *Server, c *call) (any, error) { return s.editPool(c, c.target, c.Sent, edit) }
 }
 
 // editPool checks an edit at once, and stores it when its operation ends.

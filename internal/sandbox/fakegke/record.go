@@ -16,7 +16,7 @@ type Write struct {
 }
 
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, c.Body, err), c.target}
+	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, c.Sent, err), c.target}
 	if err == nil {
 		w.Operation = c.started.name
 	} else if c.route.method != "" {

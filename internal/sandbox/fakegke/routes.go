@@ -60,38 +60,26 @@ var routes = map[string]route{
 	"POST " + onPool + ":setManagement":  {editsPool(replaces("management")), "SetNodePoolManagement", "SET_NODE_POOL_MANAGEMENT", body[ga.SetNodePoolManagementRequest, beta.SetNodePoolManagementRequest]()},
 }
 
-// GKE's errors carry both a reason and a status.
-var refusals = map[int]struct{ reason, status string }{
-	http.StatusBadRequest:         {"badRequest", "INVALID_ARGUMENT"},
-	http.StatusNotFound:           {"notFound", "NOT_FOUND"},
-	http.StatusConflict:           {"alreadyExists", "ALREADY_EXISTS"},
-	http.StatusServiceUnavailable: {"backendError", "UNAVAILABLE"},
+func invalid(format string, args ...any) error {
+	return fakeapi.Errorf(http.StatusBadRequest, "badRequest", "INVALID_ARGUMENT", format, args...)
 }
 
-func refuse(code int, format string, args ...any) *fakeapi.Error {
-	e := fakeapi.Reasonf(code, refusals[code].reason, format, args...)
-	e.Status = refusals[code].status
-	return e
+func notFound(format string, args ...any) error {
+	return fakeapi.Errorf(http.StatusNotFound, "notFound", "NOT_FOUND", "Not found: "+format, args...)
 }
-
-func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
 
 func alreadyExists(n Name) error {
-	return refuse(http.StatusConflict, "Already exists: %s.", n.canonical())
+	return fakeapi.Errorf(http.StatusConflict, "alreadyExists", "ALREADY_EXISTS", "Already exists: %s.", n.canonical())
 }
 
 func failedPrecondition(format string, args ...any) error {
-	e := refuse(http.StatusBadRequest, format, args...)
-	e.Reason, e.Status = "failedPrecondition", "FAILED_PRECONDITION"
-	return e
+	return fakeapi.Errorf(http.StatusBadRequest, "failedPrecondition", "FAILED_PRECONDITION", format, args...)
 }
 
 // checkEtag accepts a request that has no etag.
-func checkEtag(sent string, current any) error {
+func checkEtag(sent, current string) error {
 	if sent == "" || sent == current {
 		return nil
 	}
-	e := refuse(http.StatusConflict, "The etag does not match the resource's current one.")
-	e.Reason, e.Status = "aborted", "ABORTED"
-	return e
+	return fakeapi.Errorf(http.StatusConflict, "aborted", "ABORTED", "The etag does not match the resource's current one.")
 }

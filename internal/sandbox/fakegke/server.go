@@ -16,9 +16,6 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-// Options configure a Server.
-type Options = fakeapi.Options
-
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
 	*fakeapi.Engine[Write]
@@ -31,7 +28,7 @@ type Server struct {
 }
 
 // New returns a Server in which every project exists and is empty.
-func New(o Options) *Server {
+func New(o fakeapi.Options) *Server {
 	s := &Server{
 		Engine:   fakeapi.NewEngine[Write](o),
 		clusters: map[string]map[Name]*cluster{}, operations: map[string][]*operation{},
@@ -46,20 +43,18 @@ func New(o Options) *Server {
 	s.Handle("GET "+onGroups, fakeapi.Handler(s.readGroups))
 	s.Handle("GET "+onGroups+"/{group}", fakeapi.Handler(s.readGroups))
 	s.Handle("/", s.handler(v1, ""))
-	o.Dependencies.OnChange(s.followKeys)
+	s.OnDependencyChange(s.followKeys)
 	return s
 }
 
 // call is one request on its way through the server, or one of Google's own actions.
 type call struct {
 	fakeapi.Received
-	route     route
-	version   string // of the API
-	userAgent string
-	target    Name
-	id        string // of the operation asked for
-	byGoogle  bool
-	internal  bool // logged as a method of GKE's internal service
+	route    route
+	version  string // of the API
+	target   Name
+	byGoogle bool
+	internal bool // logged as a method of GKE's internal service
 
 	editedPool string // set for a cluster's update that changes a pool, since target then names no pool
 	started    *operation
@@ -67,7 +62,7 @@ type call struct {
 
 func (s *Server) handler(version, path string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{version: version, userAgent: r.UserAgent(), id: r.PathValue("operation")}
+		c := &call{version: version}
 		c.target = Name{r.PathValue("project"), r.PathValue("location"), r.PathValue("cluster"), r.PathValue("pool")}
 		last := &c.target.Cluster
 		if path == onPool {
@@ -80,27 +75,26 @@ func (s *Server) handler(version, path string) http.HandlerFunc {
 		c.route = routes[pattern]
 		s.Serve(w, r, c.route.schemas[version], func(received fakeapi.Received) (any, error) {
 			c.Received = received
-			return s.serve(c, r)
+			return s.serve(c)
 		})
 	}
 }
 
 // serve answers a request, and records a write whether or not it is refused.
-func (s *Server) serve(c *call, r *http.Request) (any, error) {
-	c.target.Cluster = cmp.Or(c.target.Cluster, tree.Text(c.Body, "cluster.name"))
-	c.target.Pool = cmp.Or(c.target.Pool, tree.Text(c.Body, "nodePool.name"))
-	var reply any
-	err := cmp.Or(c.Refusal, s.refusal(c.target.Project))
+func (s *Server) serve(c *call) (reply any, err error) {
+	c.target.Cluster = cmp.Or(c.target.Cluster, tree.Text(c.Sent, "cluster.name"))
+	c.target.Pool = cmp.Or(c.target.Pool, tree.Text(c.Sent, "nodePool.name"))
+	err = cmp.Or(c.Refusal, s.refusal(c.target.Project))
 	switch {
 	case err != nil:
 	case c.route.serve == nil:
-		err = fakeapi.Unserved(r)
+		err = fakeapi.Unserved(c.Request)
 	case slices.Contains(s.missingZones, c.target.Location):
-		err = refuse(http.StatusServiceUnavailable, "The service is currently unavailable in %s.", c.target.Location)
+		err = fakeapi.Errorf(http.StatusServiceUnavailable, "backendError", "UNAVAILABLE", "The service is currently unavailable in %s.", c.target.Location)
 	default:
 		reply, err = c.route.serve(s, c)
 	}
-	if r.Method != http.MethodGet {
+	if c.Method != http.MethodGet {
 		s.record(c, err)
 	}
 	return reply, err

@@ -34,7 +34,7 @@ type rig struct {
 // newRig has the cluster apps, with its default pool.
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, now: time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)}
-	r.Server = fakegke.New(fakegke.Options{
+	r.Server = fakegke.New(fakeapi.Options{
 		Now:  func() time.Time { return r.now },
 		Emit: func(entry []byte) { r.entries = append(r.entries, tree.Parse(entry)) },
 	})

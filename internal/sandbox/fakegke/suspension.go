@@ -9,8 +9,8 @@ import (
 
 // refusal is the answer to any call in a project that is deleted, has the API disabled, or has no billing.
 func (s *Server) refusal(project string) error {
-	err := s.Dependencies().Refusal(project, "container.googleapis.com")
-	if err == nil && s.Dependencies().Unbilled(project) {
+	err := s.Dependencies.Refusal(project, "container.googleapis.com")
+	if err == nil && s.Dependencies.Unbilled(project) {
 		return fakeapi.Reasonf(http.StatusForbidden, "BILLING_DISABLED", "This API method requires billing to be enabled on project %s.", project)
 	}
 	return err
@@ -18,10 +18,10 @@ func (s *Server) refusal(project string) error {
 
 // keyCondition is the code of a cluster whose Secrets cannot be decrypted, or "". They are taken to be under the key's primary version.
 func (s *Server) keyCondition(cl *cluster) string {
-	switch version := s.Dependencies().State(tree.Text(cl.doc, "databaseEncryption.keyName")); {
-	case s.Dependencies().State(version) == "DESTROYED":
+	switch version := s.Dependencies.State(tree.Text(cl.doc, "databaseEncryption.keyName")); {
+	case s.Dependencies.State(version) == "DESTROYED":
 		return "CLOUD_KMS_KEY_DESTROYED"
-	case s.Dependencies().KeyLost(version):
+	case s.Dependencies.KeyLost(version):
 		return "CLOUD_KMS_KEY_ERROR"
 	}
 	return ""
@@ -29,14 +29,11 @@ func (s *Server) keyCondition(cl *cluster) string {
 
 // followKeys degrades at once each cluster that has lost its key, and later repairs each that has it back.
 func (s *Server) followKeys() {
-	_ = s.AtNow(func() error {
-		for _, clusters := range s.clusters {
-			for _, cl := range clusters {
-				s.followKey(cl)
-			}
+	for _, clusters := range s.clusters {
+		for _, cl := range clusters {
+			s.followKey(cl)
 		}
-		return nil
-	})
+	}
 }
 
 func (s *Server) followKey(cl *cluster) {

@@ -45,7 +45,7 @@ type version struct {
 	destruction fakeapi.Event
 }
 
-// New returns a Server with no keys. The options must have Dependencies.
+// New returns a Server with no keys.
 func New(o fakeapi.Options) *Server {
 	s := &Server{Engine: fakeapi.NewEngine[fakeapi.Write](o), rings: map[string]bool{}, keys: map[string]*key{}}
 	s.Route(s.Routes())
@@ -79,7 +79,7 @@ func (s *Server) onKey(above int, serve func(*fakeapi.Call, *key) (any, error)) 
 		for range above {
 			name = path.Dir(name)
 		}
-		if err := s.Dependencies().Refusal(c.Project, service); err != nil {
+		if err := s.Dependencies.Refusal(c.Project, service); err != nil {
 			return nil, err
 		}
 		if s.keys[name] == nil {
@@ -122,7 +122,7 @@ func list(_ *fakeapi.Call, k *key) (any, error) {
 }
 
 func (s *Server) newName(c *fakeapi.Call, parameter string) (string, error) {
-	id := c.URL.Query().Get(parameter)
+	id := c.Query(parameter)
 	c.Entry.ResourceName = c.Name + "/" + id
 	switch name := c.Entry.ResourceName; {
 	case id == "":
@@ -156,7 +156,7 @@ func (s *Server) createKey(c *fakeapi.Call) (any, error) {
 	}
 	k := &key{name: name, purpose: cmp.Or(tree.Text(c.Sent, "purpose"), "ENCRYPT_DECRYPT"), delay: delay}
 	s.keys[name], k.primary = k, s.addVersion(k)
-	s.Dependencies().Set(name, k.primary.Name)
+	s.Dependencies.Set(name, k.primary.Name)
 	return k.show(), nil
 }
 
@@ -174,13 +174,13 @@ func (s *Server) setPrimary(c *fakeapi.Call, k *key) (any, error) {
 		return nil, err
 	}
 	k.primary = v
-	s.Dependencies().Set(k.name, v.Name)
+	s.Dependencies.Set(k.name, v.Name)
 	return k.show(), nil
 }
 
 func (s *Server) setState(v *version, state string) {
 	v.State = state
-	s.Dependencies().Set(v.Name, state)
+	s.Dependencies.Set(v.Name, state)
 }
 
 func wrongState(v *version) error {
@@ -191,7 +191,7 @@ func (s *Server) patch(c *fakeapi.Call, _ *key, v *version) error {
 	state := tree.Text(c.Sent, "state")
 	c.Entry.Request = tree.Object{"cryptoKeyVersion": tree.Object{"name": v.Name, "state": state}, "updateMask": "state"}
 	switch {
-	case c.URL.Query().Get("updateMask") != "state" || state != enabled && state != disabled:
+	case c.Query("updateMask") != "state" || state != enabled && state != disabled:
 		return fakeapi.Invalidf("updateMask must be state, and state ENABLED or DISABLED.")
 	case v.State != enabled && v.State != disabled:
 		return wrongState(v)

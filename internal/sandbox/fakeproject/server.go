@@ -41,7 +41,7 @@ type Server struct {
 	accounts map[string]string
 }
 
-// New returns a Server. The options must have Dependencies.
+// New returns a Server.
 func New(o fakeapi.Options) *Server {
 	s := &Server{Engine: fakeapi.NewEngine[fakeapi.Write](o), deleted: map[string]time.Time{}, accounts: map[string]string{}}
 	s.Route(s.Routes())
@@ -80,17 +80,17 @@ func (s *Server) get(c *fakeapi.Call) (any, error) {
 	}
 	return &resourcemanager.Project{
 		Name: "projects/" + fakeapi.ProjectNumber(c.Project), ProjectId: c.Project, DisplayName: c.Project,
-		State: cmp.Or(s.Dependencies().State(c.Name), "ACTIVE"), DeleteTime: fakeapi.Timestamp(deleted),
+		State: cmp.Or(s.Dependencies.State(c.Name), "ACTIVE"), DeleteTime: fakeapi.Timestamp(deleted),
 	}, nil
 }
 
 func (s *Server) delete(c *fakeapi.Call) (any, error) {
-	if s.Dependencies().Deleted(c.Project) {
+	if s.Dependencies.Deleted(c.Project) {
 		return nil, fakeapi.Statusf(http.StatusBadRequest, "FAILED_PRECONDITION", "Cannot delete an inactive project.")
 	}
 	s.deleted[c.Project] = s.Now()
-	s.Dependencies().Set(c.Name, "DELETE_REQUESTED")
-	s.Dependencies().Set(c.Name+"/billingInfo", "DISABLED")
+	s.Dependencies.Set(c.Name, "DELETE_REQUESTED")
+	s.Dependencies.Set(c.Name+"/billingInfo", "DISABLED")
 	return struct{}{}, nil
 }
 
@@ -98,22 +98,22 @@ func (s *Server) undelete(c *fakeapi.Call) (any, error) {
 	if _, err := s.get(c); err != nil {
 		return nil, err
 	}
-	if !s.Dependencies().Deleted(c.Project) {
+	if !s.Dependencies.Deleted(c.Project) {
 		return nil, fakeapi.Statusf(http.StatusBadRequest, "FAILED_PRECONDITION", "Cannot undelete an active project.")
 	}
 	delete(s.deleted, c.Project)
-	s.Dependencies().Set(c.Name, "ACTIVE")
+	s.Dependencies.Set(c.Name, "ACTIVE")
 	return struct{}{}, nil
 }
 
 func (s *Server) getBilling(c *fakeapi.Call) (any, error) {
 	info := &cloudbilling.ProjectBillingInfo{Name: c.Name, ProjectId: c.Project}
-	if !s.Dependencies().Unbilled(c.Project) {
+	if !s.Dependencies.Unbilled(c.Project) {
 		info.BillingEnabled, info.BillingAccountName = true, cmp.Or(s.accounts[c.Project], Account)
 	} else if s.accounts[c.Project] == ClosedAccount {
 		info.BillingAccountName = ClosedAccount
 	}
-	return info, s.Dependencies().Refusal(c.Project, "")
+	return info, s.Dependencies.Refusal(c.Project, "")
 }
 
 var accountName = regexp.MustCompile(`^(billingAccounts/[\w-]+)?$`)
@@ -130,25 +130,25 @@ func (s *Server) putBilling(c *fakeapi.Call) (any, error) {
 	if !accountName.MatchString(account) {
 		return nil, fakeapi.Invalidf("billingAccountName must be billingAccounts/ID, or empty.")
 	}
-	if err := s.Dependencies().Refusal(c.Project, ""); err != nil {
+	if err := s.Dependencies.Refusal(c.Project, ""); err != nil {
 		return nil, err
 	}
 	s.accounts[c.Project] = account
-	s.Dependencies().Set(c.Name, state)
+	s.Dependencies.Set(c.Name, state)
 	return s.getBilling(c)
 }
 
 func (s *Server) getService(c *fakeapi.Call) (any, error) {
-	shown := &serviceusage.GoogleApiServiceusageV1Service{Name: c.Name, Parent: "projects/" + c.Project, State: cmp.Or(s.Dependencies().State(c.Name), "ENABLED")}
-	return shown, s.Dependencies().Refusal(c.Project, "")
+	shown := &serviceusage.GoogleApiServiceusageV1Service{Name: c.Name, Parent: "projects/" + c.Project, State: cmp.Or(s.Dependencies.State(c.Name), "ENABLED")}
+	return shown, s.Dependencies.Refusal(c.Project, "")
 }
 
 func (s *Server) switchTo(state string) func(*fakeapi.Call) (any, error) {
 	return s.finished(func(c *fakeapi.Call) (any, error) {
-		if err := s.Dependencies().Refusal(c.Project, ""); err != nil {
+		if err := s.Dependencies.Refusal(c.Project, ""); err != nil {
 			return nil, err
 		}
-		s.Dependencies().Set(c.Name, state)
+		s.Dependencies.Set(c.Name, state)
 		service, err := s.getService(c)
 		return tree.Object{"service": service}, err
 	})

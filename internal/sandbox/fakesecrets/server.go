@@ -16,9 +16,6 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
-// Options configure a Server.
-type Options = fakeapi.Options
-
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
 	*http.ServeMux
@@ -29,7 +26,7 @@ type Server struct {
 }
 
 // New returns a Server with no secrets.
-func New(o Options) *Server {
+func New(o fakeapi.Options) *Server {
 	s := &Server{ServeMux: http.NewServeMux(), now: o.Now, secrets: map[string]*secret{}}
 	const secrets = "/v1/projects/{project}/secrets"
 	s.Handle("POST "+secrets, s.handle(s.createSecret))

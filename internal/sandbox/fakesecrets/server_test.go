@@ -13,6 +13,7 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 )
 
@@ -22,7 +23,7 @@ const (
 )
 
 func start(t *testing.T) (*fakesecrets.Server, *secretmanager.Client) {
-	server := fakesecrets.New(fakesecrets.Options{Now: func() time.Time { return time.Unix(1e9, 0) }})
+	server := fakesecrets.New(fakeapi.Options{Now: func() time.Time { return time.Unix(1e9, 0) }})
 	wire := httptest.NewServer(server)
 	t.Cleanup(wire.Close)
 	return server, must(secretmanager.NewRESTClient(t.Context(), option.WithEndpoint(wire.URL), option.WithHTTPClient(wire.Client())))

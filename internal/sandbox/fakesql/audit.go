@@ -36,7 +36,7 @@ func newEntry(log, method, project, instance, region string) fakeapi.Entry {
 // entry returns the fields that all of a call's audit entries share. Cloud SQL logs no user agent.
 func (s *Server) entry(c *call) fakeapi.Entry {
 	e := newEntry(fakeapi.ActivityLog, c.route.method, c.project.id, c.instance, c.region)
-	e.Caller, e.RequestTime = c.caller, s.Now()
+	e.Caller, e.RequestTime = c.Caller, s.Now()
 	target, permissionType := e.ResourceName, "ADMIN_WRITE"
 	switch collection, _, _ := strings.Cut(c.route.method, "."); {
 	case c.route.creates():
@@ -67,12 +67,12 @@ func (c *call) loggedRequest() object {
 		return request
 	}
 	for _, parameter := range []string{"project", "instance", "database", "id", "name", "host"} {
-		if value := cmp.Or(c.PathValue(parameter), c.query(parameter)); value != "" {
+		if value := cmp.Or(c.PathValue(parameter), c.Query(parameter)); value != "" {
 			request[parameter] = value
 		}
 	}
-	if c.body != nil {
-		request["body"] = tree.Clone(withoutSecrets(c.body))
+	if c.Sent != nil {
+		request["body"] = tree.Clone(withoutSecrets(c.Sent))
 	}
 	return request
 }

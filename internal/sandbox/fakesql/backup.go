@@ -124,13 +124,13 @@ func (in *instance) pruneBackups() {
 func finalBackupDays(c *call, doc object) (int, error) {
 	const byDefault, maxDays = 30, 365
 	wanted := tree.IsTrue(doc, "settings.finalBackupConfig.enabled")
-	if given := c.query("enableFinalBackup"); given != "" {
+	if given := c.Query("enableFinalBackup"); given != "" {
 		wanted = strings.EqualFold(given, "true")
 	}
 	if !wanted || doc["masterInstanceName"] != nil {
 		return 0, nil
 	}
-	given := c.query("finalBackupTtlDays")
+	given := c.Query("finalBackupTtlDays")
 	if given == "" {
 		return cmp.Or(tree.Integer(doc, "settings.finalBackupConfig.retentionDays"), byDefault), nil
 	}

@@ -90,9 +90,9 @@ func (s *Server) getBackupRun(c *call, in *instance) (any, error) {
 }
 
 func (s *Server) insertBackupRun(c *call, in *instance) (any, error) {
-	b := s.newBackup(in, "ON_DEMAND", tree.Text(c.body, "description"))
+	b := s.newBackup(in, "ON_DEMAND", tree.Text(c.Sent, "description"))
 	b.begin(in, s.Now())
-	c.fault.FailOperation = c.fault.FailOperation || s.backupsFail
+	c.Fault.FailOperation = c.Fault.FailOperation || s.backupsFail
 	return s.start(c, in, work{
 		kind: "BACKUP_VOLUME", takes: backupTakes, backupID: b.id,
 		done:   func() { b.end(successful, s.Now()) },
@@ -112,7 +112,7 @@ var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
 
 func (s *Server) listBackups(c *call) (any, error) {
 	backups := slices.DeleteFunc(c.project.backups(s.Now()), func(b *backup) bool { return b.status == skipped || slices.Contains(s.unreachable, b.region) })
-	if filter := c.query("filter"); filter != "" {
+	if filter := c.Query("filter"); filter != "" {
 		for term := range strings.SplitSeq(filter, " AND ") {
 			m := filterTerm.FindStringSubmatch(strings.TrimSpace(term))
 			if m == nil {

@@ -101,7 +101,7 @@ func (*Server) getDatabase(c *call, in *instance) (any, error) {
 }
 
 func (s *Server) insertDatabase(c *call, in *instance) (any, error) {
-	database, err := in.newDatabase(c.body)
+	database, err := in.newDatabase(c.Sent)
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +113,8 @@ func (s *Server) updateDatabase(c *call, in *instance) (any, error) {
 	if current == nil {
 		return nil, errNotFound
 	}
-	name, charset, collation := tree.Text(current, "name"), tree.Text(c.body, "charset"), tree.Text(c.body, "collation")
-	if cmp.Or(tree.Text(c.body, "name"), name) != name {
+	name, charset, collation := tree.Text(current, "name"), tree.Text(c.Sent, "charset"), tree.Text(c.Sent, "collation")
+	if cmp.Or(tree.Text(c.Sent, "name"), name) != name {
 		return nil, invalid("A database cannot be renamed.")
 	}
 	// On MySQL, the charset implies the collation, and the collation implies the charset.
@@ -130,7 +130,7 @@ func (s *Server) updateDatabase(c *call, in *instance) (any, error) {
 
 func (s *Server) writeDatabase(c *call, in *instance, kind string, database object) (any, error) {
 	name := tree.Text(database, "name")
-	s.rewrite(database, c.body)
+	s.rewrite(database, c.Sent)
 	return s.start(c, in, work{kind: kind, database: name, done: func() { in.databases[name] = database }})
 }
 

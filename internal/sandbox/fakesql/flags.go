@@ -55,7 +55,7 @@ func versionsOf(e engine) (versions []string) {
 
 func (*Server) listFlags(c *call) (any, error) {
 	engines := []engine{mysql, postgres, sqlServer}
-	if version := c.query("databaseVersion"); version != "" {
+	if version := c.Query("databaseVersion"); version != "" {
 		if releaseIndex(version) < 0 {
 			return nil, invalid("Invalid value (%s) at 'databaseVersion'.", version)
 		}

@@ -43,7 +43,7 @@ type cloud struct {
 
 func newCloud(t testing.TB, seeds ...string) *cloud {
 	c := &cloud{t: t, now: time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)}
-	c.Server = fakesql.New(fakesql.Options{
+	c.Server = fakesql.New(fakeapi.Options{
 		Now: func() time.Time { return c.tick(time.Microsecond) },
 		Emit: func(entry []byte) {
 			c.Projects() // would deadlock under the server's lock

@@ -13,7 +13,7 @@ import (
 )
 
 func (in *instance) show(c *call) json.RawMessage {
-	if c.fault.Stale && in.previous != nil {
+	if c.Fault.Stale && in.previous != nil {
 		return in.previous
 	}
 	return in.doc
@@ -24,7 +24,7 @@ func (s *Server) getInstance(c *call) (any, error) {
 	if err == nil {
 		return in.show(c), nil
 	}
-	if last := c.project.deleted[c.instance]; c.fault.Stale && last != nil {
+	if last := c.project.deleted[c.instance]; c.Fault.Stale && last != nil {
 		return last, nil
 	}
 	return nil, err
@@ -35,11 +35,11 @@ func (s *Server) listInstances(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, err := base64.RawURLEncoding.DecodeString(c.query("pageToken"))
+	from, err := base64.RawURLEncoding.DecodeString(c.Query("pageToken"))
 	if err != nil {
 		return nil, invalid("The page token is not valid.")
 	}
-	if c.query("filter") != "" {
+	if c.Query("filter") != "" {
 		return nil, invalid("The sandbox does not filter instances.")
 	}
 	var page []json.RawMessage
@@ -66,18 +66,18 @@ func (s *Server) warnings() (warnings []*sqladmin.ApiWarning) {
 }
 
 func (s *Server) insertInstance(c *call) (any, error) {
-	c.region = tree.Text(c.body, "region")
-	in, doc, err := s.newInstance(c.project, c.body)
+	c.region = tree.Text(c.Sent, "region")
+	in, doc, err := s.newInstance(c.project, c.Sent)
 	if err != nil {
 		return nil, err
 	}
 	w := work{kind: "CREATE", takes: createTakes}
 	if doc["masterInstanceName"] != nil {
 		w.kind = "CREATE_REPLICA"
-	} else if engineOf(tree.Text(doc, "databaseVersion")) == sqlServer && tree.Text(c.body, "rootPassword") == "" {
+	} else if engineOf(tree.Text(doc, "databaseVersion")) == sqlServer && tree.Text(c.Sent, "rootPassword") == "" {
 		return nil, required("rootPassword")
 	}
-	s.rewrite(doc, c.body)
+	s.rewrite(doc, c.Sent)
 	return s.startCreation(c, in, doc, w)
 }
 
@@ -103,7 +103,7 @@ func (s *Server) deleteInstance(c *call, in *instance) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, description := in.state, c.query("finalBackupDescription")
+	state, description := in.state, c.Query("finalBackupDescription")
 	s.setState(in, pendingDelete)
 	in.deleting = s.Now()
 	return s.start(c, in, work{

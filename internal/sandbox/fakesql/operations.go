@@ -67,10 +67,10 @@ func (s *Server) end(op *operation, in *instance, failed bool) {
 // start runs the operation that a call asked for, and returns the call's reply.
 func (s *Server) start(c *call, in *instance, w work) (any, error) {
 	op := s.begin(c.project, c.instance, in, w)
-	op.user, c.operation = c.caller.Principal, op
+	op.user, c.operation = c.Caller.Principal, op
 	entry := s.entry(c)
 	s.logFirst(entry, c)
-	fails := c.fault.FailOperation
+	fails := c.Fault.FailOperation
 	finish := func() {
 		s.end(op, in, fails)
 		if !fails {
@@ -84,8 +84,8 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 		s.logLast(entry, op, w.intent)
 	}
 	switch {
-	case c.fault.HangOperation:
-	case w.takes == 0, c.fault.InstantOperation:
+	case c.Fault.HangOperation:
+	case w.takes == 0, c.Fault.InstantOperation:
 		finish()
 		return op.show(c.version), nil
 	default:
@@ -143,7 +143,7 @@ func (*Server) getOperation(c *call) (any, error) {
 
 func (*Server) listOperations(c *call) (any, error) {
 	operations := c.project.operations
-	if name := c.query("instance"); name != "" {
+	if name := c.Query("instance"); name != "" {
 		operations = c.project.byInstanceID[name]
 	}
 	page, next, err := newestFirst(c, "maxResults", operations,

@@ -22,9 +22,9 @@ type Write struct {
 }
 
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(s.Now(), c.caller, c.route.method, withoutSecrets(c.body), err), c.instance, ""}
+	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, withoutSecrets(c.Sent), err), c.instance, ""}
 	if strings.HasPrefix(w.Call, "databases.") || strings.HasPrefix(w.Call, "users.") {
-		w.Child = cmp.Or(c.PathValue("database"), c.query("name"), tree.Text(c.body, "name"))
+		w.Child = cmp.Or(c.PathValue("database"), c.Query("name"), tree.Text(c.Sent, "name"))
 	}
 	if err == nil {
 		w.Operation = c.operation.name
@@ -87,7 +87,8 @@ func (s *Server) Holds(backup string) (databases []string, created string, ok bo
 // Held is Holds for a clone with this cloneContext.
 func (s *Server) Held(project, name string, context map[string]any) (databases []string, created string, ok bool) {
 	s.Locked(func() {
-		if in, held, err := s.cloneSource(&call{Request: &http.Request{}, project: s.project(project), instance: name}, context); err == nil {
+		c := &call{Received: fakeapi.Received{Request: &http.Request{}}, project: s.project(project), instance: name}
+		if in, held, err := s.cloneSource(c, context); err == nil {
 			databases, created, ok = tree.Keys(held.databases), tree.Text(tree.Parse(in.doc), "createTime"), true
 		}
 	})

@@ -32,14 +32,14 @@ func (s *Server) restoreToNew(c *call, b *backup, w work) (any, error) {
 		return s.startCopy(c, b.source, nil, nil, b.contents, w)
 	}
 	source := tree.Parse(b.source)
-	for _, name := range tree.List(c.body, "restoreInstanceClearOverridesFieldNames") {
+	for _, name := range tree.List(c.Sent, "restoreInstanceClearOverridesFieldNames") {
 		path := clearable[fmt.Sprint(name)]
 		if path == "" {
 			return nil, invalid("The sandbox cannot clear the field %v.", name)
 		}
 		tree.Set(source, path, nil)
 	}
-	return s.startCopy(c, fakeapi.Marshal(source), notRestored, tree.Child(c.body, "restoreInstanceSettings"), b.contents, w)
+	return s.startCopy(c, fakeapi.Marshal(source), notRestored, tree.Child(c.Sent, "restoreInstanceSettings"), b.contents, w)
 }
 
 // startCopy creates the call's target instance as a copy of source, without the settings in leftOut.
@@ -71,7 +71,7 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 		return nil, err
 	}
 	w := work{kind: "RESTORE_VOLUME", takes: restoreTakes, backupID: b.id}
-	if c.project.instances[c.instance] == nil && c.body["restoreBackupContext"] == nil {
+	if c.project.instances[c.instance] == nil && c.Sent["restoreBackupContext"] == nil {
 		return s.restoreToNew(c, b, w)
 	}
 	in, err := s.find(c, notReplica)
@@ -89,11 +89,11 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 }
 
 func (s *Server) backupToRestore(c *call) (b *backup, err error) {
-	switch context := tree.Child(c.body, "restoreBackupContext"); {
-	case tree.Text(c.body, "backup") != "":
-		b, _, err = s.findBackup(tree.Text(c.body, "backup"))
-	case tree.Text(c.body, "backupdrBackup") != "":
-		i := slices.IndexFunc(c.project.vault, func(b *backup) bool { return b.vaultName() == c.body["backupdrBackup"] })
+	switch context := tree.Child(c.Sent, "restoreBackupContext"); {
+	case tree.Text(c.Sent, "backup") != "":
+		b, _, err = s.findBackup(tree.Text(c.Sent, "backup"))
+	case tree.Text(c.Sent, "backupdrBackup") != "":
+		i := slices.IndexFunc(c.project.vault, func(b *backup) bool { return b.vaultName() == c.Sent["backupdrBackup"] })
 		if i < 0 {
 			return nil, errNoBackup
 		}
@@ -157,7 +157,7 @@ func (s *Server) findWithLogs(c *call, deleted string) (in *instance, latest tim
 }
 
 func (s *Server) getRecoveryTimes(c *call) (any, error) {
-	in, latest, err := s.findWithLogs(c, c.query("sourceInstanceDeletionTime"))
+	in, latest, err := s.findWithLogs(c, c.Query("sourceInstanceDeletionTime"))
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +189,7 @@ func (s *Server) cloneSource(c *call, context object) (*instance, *contents, err
 }
 
 func (s *Server) cloneInstance(c *call) (any, error) {
-	context := tree.Child(c.body, "cloneContext")
+	context := tree.Child(c.Sent, "cloneContext")
 	source, data, err := s.cloneSource(c, context)
 	if err != nil {
 		return nil, err

@@ -130,7 +130,7 @@ func listing[T any](kind string, items []T, nextPageToken string) object {
 
 func (c *call) pageSize(parameter string) (int, error) {
 	const byDefault, maxSize = 500, 1000
-	given := c.query(parameter)
+	given := c.Query(parameter)
 	if given == "" || given == "0" {
 		return byDefault, nil
 	}
@@ -149,7 +149,7 @@ func newestFirst[T, R any](c *call, sizeParameter string, items []T, position fu
 		return nil, "", err
 	}
 	i := len(items) - 1
-	if token := c.query("pageToken"); token != "" {
+	if token := c.Query("pageToken"); token != "" {
 		from, err := strconv.ParseInt(token, 36, 64)
 		if err != nil {
 			return nil, "", invalid("The page token is not valid.")

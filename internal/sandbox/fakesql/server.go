@@ -7,6 +7,7 @@
 package fakesql
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -14,9 +15,6 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
-
-// Options configure a Server.
-type Options = fakeapi.Options
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
@@ -39,7 +37,7 @@ type Server struct {
 }
 
 // New returns a Server in which every project exists and is empty.
-func New(o Options) *Server {
+func New(o fakeapi.Options) *Server {
 	s := &Server{Engine: fakeapi.NewEngine[Write](o), projects: map[string]*project{}, dumps: map[string]dump{}, imports: map[string]string{}}
 	for _, rt := range routes {
 		method, path, _ := strings.Cut(rt.pattern, " ")
@@ -47,26 +45,21 @@ func New(o Options) *Server {
 		s.Handle(method+" /sql/v1beta4"+path, s.handler(rt, "v1beta4"))
 	}
 	s.Handle("/", s.handler(route{serve: (*Server).unknownCall}, "v1"))
-	o.Dependencies.OnChange(s.followDependencies)
+	s.OnDependencyChange(s.followDependencies)
 	return s
 }
 
 // call is one request on its way through the server.
 type call struct {
-	*http.Request
+	fakeapi.Received
 	route   route
 	version string // of the API
-	caller  fakeapi.Caller
-	fault   fakeapi.Fault
-	body    object
 
 	project   *project
 	instance  string // the target's name
 	region    string // once the instance is known
 	operation *operation
 }
-
-func (c *call) query(name string) string { return c.URL.Query().Get(name) }
 
 func (c *call) target() string {
 	return strings.TrimPrefix(strings.TrimPrefix(c.URL.Path, "/v1/"), "/sql/v1beta4/")
@@ -75,25 +68,21 @@ func (c *call) target() string {
 func (s *Server) handler(rt route, version string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.Serve(w, r, rt.schema, func(got fakeapi.Received) (any, error) {
-			c := &call{Request: r, route: rt, version: version, caller: got.Caller, fault: got.Fault, body: got.Body, instance: r.PathValue("instance")}
-			return s.serve(c, got.Refusal)
+			return s.serve(&call{Received: got, route: rt, version: version})
 		})
 	}
 }
 
-// serve answers a call, unless err has already refused it, and records a write either way.
-func (s *Server) serve(c *call, err error) (any, error) {
-	c.project = s.project(c.PathValue("project"))
+// serve answers a call, and records a write whether or not it is refused.
+func (s *Server) serve(c *call) (reply any, err error) {
+	c.project, c.instance = s.project(c.PathValue("project")), c.PathValue("instance")
 	if c.route.creates() {
-		c.instance = tree.Text(c.body, "name")
+		c.instance = tree.Text(c.Sent, "name")
 	}
 	if in := c.project.instances[c.instance]; in != nil {
 		c.region = in.region
 	}
-	var reply any
-	if err == nil {
-		err = s.Dependencies().Refusal(c.project.id, "sqladmin.googleapis.com")
-	}
+	err = cmp.Or(c.Refusal, s.Dependencies.Refusal(c.project.id, "sqladmin.googleapis.com"))
 	if err == nil {
 		reply, err = c.route.serve(s, c)
 	}

@@ -14,7 +14,7 @@ const (
 
 // encrypt gives a new instance its key's primary version, which rotation never changes.
 func (s *Server) encrypt(doc object) error {
-	version := s.Dependencies().State(tree.Text(doc, keyPath))
+	version := s.Dependencies.State(tree.Text(doc, keyPath))
 	if version != "" {
 		doc["diskEncryptionStatus"] = object{"kind": "sql#diskEncryptionStatus", "kmsKeyVersionName": version}
 	}
@@ -22,7 +22,7 @@ func (s *Server) encrypt(doc object) error {
 }
 
 func (s *Server) checkKey(doc object) error {
-	if version := tree.Text(doc, versionPath); s.Dependencies().KeyLost(version) {
+	if version := tree.Text(doc, versionPath); s.Dependencies.KeyLost(version) {
 		return invalid("The Cloud KMS key version %s is not enabled.", version)
 	}
 	return nil
@@ -37,7 +37,7 @@ func (b *backup) encryption(path string) string {
 }
 
 func (s *Server) suspensionReasons(in *instance) (reasons []string) {
-	if s.Dependencies().Unbilled(in.project.id) {
+	if s.Dependencies.Unbilled(in.project.id) {
 		reasons = append(reasons, "BILLING_ISSUE")
 	}
 	if s.checkKey(tree.Parse(in.doc)) != nil {
@@ -48,14 +48,11 @@ func (s *Server) suspensionReasons(in *instance) (reasons []string) {
 
 // followDependencies suspends at once each instance that has lost its billing or key, and later resumes each that has both back.
 func (s *Server) followDependencies() {
-	_ = s.AtNow(func() error {
-		for _, id := range tree.Keys(s.projects) {
-			for _, name := range tree.Keys(s.projects[id].instances) {
-				s.follow(s.projects[id].instances[name])
-			}
+	for _, id := range tree.Keys(s.projects) {
+		for _, name := range tree.Keys(s.projects[id].instances) {
+			s.follow(s.projects[id].instances[name])
 		}
-		return nil
-	})
+	}
 }
 
 func (s *Server) follow(in *instance) {

@@ -43,7 +43,7 @@ func (s *Server) checkTransfer(in *instance, context object) error {
 }
 
 func (s *Server) exportDatabase(c *call, in *instance) (any, error) {
-	context := tree.Child(c.body, "exportContext")
+	context := tree.Child(c.Sent, "exportContext")
 	if err := s.checkTransfer(in, context); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *Server) exportDatabase(c *call, in *instance) (any, error) {
 	file := tree.Text(context, "uri")
 	if _, exists := s.dumps[file]; exists {
 		// Google accepts the request, and the operation then fails.
-		c.fault.FailOperation = true
+		c.Fault.FailOperation = true
 	}
 	return s.start(c, in, work{kind: "EXPORT", takes: transferTakes, file: file, done: func() {
 		s.dumps[file] = dump{in.name, in.engine()}
@@ -63,7 +63,7 @@ func (s *Server) exportDatabase(c *call, in *instance) (any, error) {
 
 // importDatabase needs the database to exist for SQL, and to be absent for a SQL Server backup.
 func (s *Server) importDatabase(c *call, in *instance) (any, error) {
-	context := tree.Child(c.body, "importContext")
+	context := tree.Child(c.Sent, "importContext")
 	if err := s.checkTransfer(in, context); err != nil {
 		return nil, err
 	}

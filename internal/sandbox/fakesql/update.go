@@ -26,18 +26,18 @@ func (s *Server) updateInstance(c *call, in *instance) (any, error) {
 	if err := s.checkSettingsVersion(c, current); err != nil {
 		return nil, err
 	}
-	next, err := updated(current, c.body, c.Method == http.MethodPut)
+	next, err := updated(current, c.Sent, c.Method == http.MethodPut)
 	if err != nil {
 		return nil, err
 	}
-	s.rewrite(next, c.body)
+	s.rewrite(next, c.Sent)
 	w := work{kind: "UPDATE", takes: updateTakes}
 	if stops := tree.Text(next, "settings.activationPolicy") == "NEVER"; stops && !in.stopped {
 		w.intent = "STOP_INSTANCE"
 	} else if !stops && in.stopped {
 		w.intent = "START_INSTANCE"
 	}
-	rootPassword := tree.Text(c.body, "rootPassword")
+	rootPassword := tree.Text(c.Sent, "rootPassword")
 	w.done = func() {
 		// These fields may have changed while the operation ran.
 		latest := tree.Parse(in.doc)
@@ -53,7 +53,7 @@ func (s *Server) updateInstance(c *call, in *instance) (any, error) {
 
 func (s *Server) checkSettingsVersion(c *call, current object) error {
 	const path = "settings.settingsVersion"
-	sent, put := tree.Integer(c.body, path), c.Method == http.MethodPut
+	sent, put := tree.Integer(c.Sent, path), c.Method == http.MethodPut
 	if put && sent == 0 {
 		return required(path)
 	}

@@ -126,7 +126,7 @@ func (*Server) listUsers(_ *call, in *instance) (any, error) {
 }
 
 func (s *Server) getUser(c *call, in *instance) (any, error) {
-	key, ok := in.findUser(c.PathValue("name"), defaultHost(c.query("host")))
+	key, ok := in.findUser(c.PathValue("name"), defaultHost(c.Query("host")))
 	if !ok {
 		return nil, errNotFound
 	}
@@ -134,29 +134,29 @@ func (s *Server) getUser(c *call, in *instance) (any, error) {
 }
 
 func (s *Server) insertUser(c *call, in *instance) (any, error) {
-	key, u, err := in.newUser(c.body, s.Now())
+	key, u, err := in.newUser(c.Sent, s.Now())
 	if err != nil {
 		return nil, err
 	}
-	s.rewrite(u.doc, c.body)
+	s.rewrite(u.doc, c.Sent)
 	return s.start(c, in, work{kind: "CREATE_USER", done: func() { in.users[key] = u }})
 }
 
 func (s *Server) updateUser(c *call, in *instance) (any, error) {
-	key, ok := in.findUser(cmp.Or(c.query("name"), tree.Text(c.body, "name")), defaultHost(cmp.Or(c.query("host"), tree.Text(c.body, "host"))))
+	key, ok := in.findUser(cmp.Or(c.Query("name"), tree.Text(c.Sent, "name")), defaultHost(cmp.Or(c.Query("host"), tree.Text(c.Sent, "host"))))
 	if !ok {
 		return nil, errNotFound
 	}
 	u := in.users[key]
-	if kind := tree.Text(c.body, "type"); kind != "" && kind != cmp.Or(tree.Text(u.doc, "type"), builtIn) {
+	if kind := tree.Text(c.Sent, "type"); kind != "" && kind != cmp.Or(tree.Text(u.doc, "type"), builtIn) {
 		return nil, invalid("The type of a user cannot be changed.")
 	}
-	u, err := u.with(c.body, s.Now())
+	u, err := u.with(c.Sent, s.Now())
 	if err != nil {
 		return nil, err
 	}
-	u.grant(c.URL.Query()["databaseRoles"], c.query("revokeExistingRoles") == "true")
-	s.rewrite(u.doc, c.body)
+	u.grant(c.URL.Query()["databaseRoles"], c.Query("revokeExistingRoles") == "true")
+	s.rewrite(u.doc, c.Sent)
 	return s.start(c, in, work{kind: "UPDATE_USER", done: func() { in.users[key] = u }})
 }
 
@@ -172,7 +172,7 @@ func (u user) grant(roles []string, revokeOthers bool) {
 }
 
 func (s *Server) deleteUser(c *call, in *instance) (any, error) {
-	name, host := c.query("name"), c.query("host")
+	name, host := c.Query("name"), c.Query("host")
 	key, ok := in.findUser(name, host)
 	// The engine's own error comes through, so a missing user is not a 404.
 	switch {

@@ -25,7 +25,7 @@ func (c *Cloud) resourceManager() http.Handler {
 	mux.Handle("GET /v3/folders", fakeapi.Handler(func(r *http.Request) (any, error) { return struct{}{}, checkParent(r) }))
 	mux.Handle("GET /v1/projects/{project}", fakeapi.Handler(func(r *http.Request) (any, error) {
 		id := r.PathValue("project")
-		return map[string]string{"projectId": id, "projectNumber": fakeapi.ProjectNumber(id), "lifecycleState": cmp.Or(c.Lifecycle.Dependencies().State("projects/"+id), "ACTIVE")}, nil
+		return map[string]string{"projectId": id, "projectNumber": fakeapi.ProjectNumber(id), "lifecycleState": cmp.Or(c.Lifecycle.Dependencies.State("projects/"+id), "ACTIVE")}, nil
 	}))
 	mux.Handle("GET /v1/services/{service}/connections", fakeapi.Handler(func(r *http.Request) (any, error) {
 		return map[string]any{"connections": []any{map[string]string{"network": r.FormValue("network"), "service": r.PathValue("service")}}}, nil
@@ -36,7 +36,7 @@ func (c *Cloud) resourceManager() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id, isProject := strings.CutPrefix(r.URL.Path, "/v3/projects/")
 		changes := r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/projects/") || strings.HasSuffix(r.URL.Path, ":undelete")
-		if changes || isProject && c.Lifecycle.Dependencies().Deleted(id) {
+		if changes || isProject && c.Lifecycle.Dependencies.Deleted(id) {
 			c.wakingLoop(c.Lifecycle).ServeHTTP(w, r)
 		} else {
 			mux.ServeHTTP(w, r)
@@ -71,7 +71,7 @@ func (c *Cloud) listProjects(r *http.Request) (any, error) {
 		Projects      []map[string]string `json:"projects,omitempty"`
 		NextPageToken string              `json:"nextPageToken,omitempty"`
 	}
-	ids := slices.DeleteFunc(c.Projects(), func(id string) bool { return id <= query.Get("pageToken") || c.Lifecycle.Dependencies().Deleted(id) })
+	ids := slices.DeleteFunc(c.Projects(), func(id string) bool { return id <= query.Get("pageToken") || c.Lifecycle.Dependencies.Deleted(id) })
 	if len(ids) > size {
 		ids, page.NextPageToken = ids[:size], ids[size-1]
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/holdfast/holdfast/internal/google/secrets"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/sandbox/fakegke"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesecrets"
 	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
@@ -123,11 +124,11 @@ func newSim(seed uint64) *sim {
 		outages: map[string]time.Time{}, saw: map[string]int{}, checker: newChecker(), versions: map[string]resource.Document{},
 		world: newWorld(), evidence: evidence{entries: map[string]delivered{}, reads: map[string][]time.Time{}},
 	}
-	s.sql = fakesql.New(fakesql.Options{Now: s.clock.now, Emit: s.sink})
+	s.sql = fakesql.New(fakeapi.Options{Now: s.clock.now, Emit: s.sink})
 	s.sql.SetFault(s.apiFault)
 	s.sql.SetPatchChecksVersion(seed%2 == 0)
-	s.vault = fakesecrets.New(fakesecrets.Options{Now: s.clock.now})
-	s.gke = fakegke.New(fakegke.Options{Now: s.clock.now, Emit: s.sink})
+	s.vault = fakesecrets.New(fakeapi.Options{Now: s.clock.now})
+	s.gke = fakegke.New(fakeapi.Options{Now: s.clock.now, Emit: s.sink})
 	s.gke.SetFault(s.apiFault)
 	s.servers = []server{s.sql, s.gke}
 	s.openStore()

@@ -37,7 +37,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, now: time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)}
-	w.fake = fakesql.New(fakesql.Options{Now: func() time.Time { return w.now }})
+	w.fake = fakesql.New(fakeapi.Options{Now: func() time.Time { return w.now }})
 	server := httptest.NewServer(w)
 	t.Cleanup(server.Close)
 	w.url = server.URL

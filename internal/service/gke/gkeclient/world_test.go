@@ -42,7 +42,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, now: time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC), logged: map[string]audit.Operation{}}
-	w.fake = fakegke.New(fakegke.Options{Now: func() time.Time { return w.now }, Emit: w.log})
+	w.fake = fakegke.New(fakeapi.Options{Now: func() time.Time { return w.now }, Emit: w.log})
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		w.requests.Add(1)
 		w.fake.ServeHTTP(reply, r)
