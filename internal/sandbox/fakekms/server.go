@@ -34,10 +34,9 @@ type Server struct {
 }
 
 type key struct {
-	name, purpose string
-	delay         time.Duration
-	versions      []*version
-	primary       *version
+	cloudkms.CryptoKey
+	delay    time.Duration
+	versions []*version
 }
 
 type version struct {
@@ -58,7 +57,7 @@ func (s *Server) Routes() []fakeapi.Route {
 		return fakeapi.Route{Pattern: pattern, Service: service, Method: method, Body: reflect.TypeOf(body), Serve: serve}
 	}
 	return []fakeapi.Route{
-		{Pattern: "GET" + onKey, Serve: s.onKey(0, func(_ *fakeapi.Call, k *key) (any, error) { return k.show(), nil })},
+		{Pattern: "GET" + onKey, Serve: s.onKey(0, func(_ *fakeapi.Call, k *key) (any, error) { return &k.CryptoKey, nil })},
 		{Pattern: "GET" + onKey + "/cryptoKeyVersions", Serve: s.onKey(1, list)},
 		{Pattern: "GET" + onVersion, Serve: s.onVersion(func(*fakeapi.Call, *key, *version) error { return nil })},
 		write("POST"+onRings, "CreateKeyRing", cloudkms.KeyRing{}, s.createRing),
@@ -103,14 +102,7 @@ func (k *key) version(id string) (*version, error) {
 	if n, _ := strconv.Atoi(id); n >= 1 && n <= len(k.versions) {
 		return k.versions[n-1], nil
 	}
-	return nil, fakeapi.NotFoundf("CryptoKeyVersion %s/cryptoKeyVersions/%s not found.", k.name, id)
-}
-
-func (k *key) show() *cloudkms.CryptoKey {
-	return &cloudkms.CryptoKey{
-		Name: k.name, Purpose: k.purpose, Primary: &k.primary.CryptoKeyVersion, CreateTime: k.versions[0].CreateTime,
-		DestroyScheduledDuration: strconv.Itoa(int(k.delay.Seconds())) + "s",
-	}
+	return nil, fakeapi.NotFoundf("CryptoKeyVersion %s/cryptoKeyVersions/%s not found.", k.Name, id)
 }
 
 func list(_ *fakeapi.Call, k *key) (any, error) {
@@ -154,15 +146,18 @@ func (s *Server) createKey(c *fakeapi.Call) (any, error) {
 	case !s.rings[path.Dir(c.Name)]:
 		return nil, fakeapi.NotFoundf("KeyRing %s not found.", path.Dir(c.Name))
 	}
-	k := &key{name: name, purpose: cmp.Or(tree.Text(c.Sent, "purpose"), "ENCRYPT_DECRYPT"), delay: delay}
-	s.keys[name], k.primary = k, s.addVersion(k)
-	s.Dependencies.Set(name, k.primary.Name)
-	return k.show(), nil
+	k := &key{delay: delay, CryptoKey: cloudkms.CryptoKey{
+		Name: name, Purpose: cmp.Or(tree.Text(c.Sent, "purpose"), "ENCRYPT_DECRYPT"), CreateTime: fakeapi.Timestamp(s.Now()),
+		DestroyScheduledDuration: strconv.Itoa(int(delay.Seconds())) + "s",
+	}}
+	s.keys[name], k.Primary = k, &s.addVersion(k).CryptoKeyVersion
+	s.Dependencies.Set(name, k.Primary.Name)
+	return &k.CryptoKey, nil
 }
 
 func (s *Server) addVersion(k *key) *version {
 	v := &version{}
-	v.Name, v.CreateTime = k.name+"/cryptoKeyVersions/"+strconv.Itoa(len(k.versions)+1), fakeapi.Timestamp(s.Now())
+	v.Name, v.CreateTime = k.Name+"/cryptoKeyVersions/"+strconv.Itoa(len(k.versions)+1), fakeapi.Timestamp(s.Now())
 	v.Algorithm, v.ProtectionLevel, k.versions = "GOOGLE_SYMMETRIC_ENCRYPTION", "SOFTWARE", append(k.versions, v)
 	s.setState(v, enabled)
 	return v
@@ -173,9 +168,9 @@ func (s *Server) setPrimary(c *fakeapi.Call, k *key) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.primary = v
-	s.Dependencies.Set(k.name, v.Name)
-	return k.show(), nil
+	k.Primary = &v.CryptoKeyVersion
+	s.Dependencies.Set(k.Name, v.Name)
+	return &k.CryptoKey, nil
 }
 
 func (s *Server) setState(v *version, state string) {

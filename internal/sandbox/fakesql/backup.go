@@ -98,7 +98,7 @@ func (s *Server) tryBackup(in *instance, b *backup) {
 			status = failed
 		}
 		s.Schedule(s.Now().Add(backupTakes), func() {
-			s.end(op, in, status == failed)
+			in.running, op.finished, op.failed = nil, s.Now(), status == failed
 			b.end(status, s.Now())
 			in.pruneBackups()
 			s.logAutomatedBackup(in, b)

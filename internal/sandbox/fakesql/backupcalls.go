@@ -62,18 +62,15 @@ func (in *instance) backupRun(id string) (*backup, error) {
 	return nil, errNoBackup
 }
 
-// findBackup returns the backup of a full name, and its instance unless the instance is deleted.
-func (s *Server) findBackup(name string) (*backup, *instance, error) {
+// findBackup returns the backup of a full name.
+func (s *Server) findBackup(name string) (*backup, error) {
 	id, _, _ := strings.Cut(strings.TrimPrefix(name, "projects/"), "/")
-	p := s.project(id)
-	for _, b := range p.backups(s.Now()) {
-		if b.name() == name && b.orphaned.IsZero() {
-			return b, p.instances[b.instance], nil
-		} else if b.name() == name {
-			return b, nil, nil
+	for _, b := range s.project(id).backups(s.Now()) {
+		if b.name() == name {
+			return b, nil
 		}
 	}
-	return nil, nil, errNoBackup
+	return nil, errNoBackup
 }
 
 func (s *Server) listBackupRuns(c *call, in *instance) (any, error) {
@@ -105,7 +102,7 @@ func (s *Server) deleteBackupRun(c *call, in *instance) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.startBackupDeletion(c, in, b)
+	return s.startBackupDeletion(c, in, &in.backups, b)
 }
 
 var filterTerm = regexp.MustCompile(`^(instance|type)\s*[:=]\s*"?([\w-]+)"?$`)
@@ -129,7 +126,7 @@ func (s *Server) listBackups(c *call) (any, error) {
 }
 
 func (s *Server) getBackup(c *call) (any, error) {
-	b, _, err := s.findBackup(c.target())
+	b, err := s.findBackup(c.target())
 	if err != nil {
 		return nil, err
 	}
@@ -137,22 +134,23 @@ func (s *Server) getBackup(c *call) (any, error) {
 }
 
 func (s *Server) deleteBackup(c *call) (any, error) {
-	b, in, err := s.findBackup(c.target())
+	b, err := s.findBackup(c.target())
 	if err != nil {
 		return nil, err
 	}
 	c.instance = b.instance
-	return s.startBackupDeletion(c, in, b)
+	if !b.orphaned.IsZero() {
+		// The operation must keep no instance busy, even a later one of the same name, so it runs on a placeholder.
+		return s.startBackupDeletion(c, &instance{}, &c.project.retained, b)
+	}
+	in := c.project.instances[b.instance]
+	return s.startBackupDeletion(c, in, &in.backups, b)
 }
 
-// startBackupDeletion takes a nil instance for a backup whose instance is deleted.
-func (s *Server) startBackupDeletion(c *call, in *instance, b *backup) (any, error) {
-	if busy := in != nil && in.running != nil; busy || b.status == enqueued {
+// startBackupDeletion takes b out of the list that holds it when the operation ends.
+func (s *Server) startBackupDeletion(c *call, in *instance, held *[]*backup, b *backup) (any, error) {
+	if in.running != nil || b.status == enqueued {
 		return nil, errBusy
-	}
-	held := &c.project.retained
-	if in != nil {
-		held = &in.backups
 	}
 	return s.start(c, in, work{kind: "DELETE_BACKUP", takes: updateTakes, backupID: b.id, done: func() {
 		*held = slices.DeleteFunc(*held, func(other *backup) bool { return other == b })

@@ -41,7 +41,7 @@ type work struct {
 	failed   func() // optional
 }
 
-// begin records a new operation, which keeps the instance busy unless in is nil.
+// begin records a new operation, which keeps the instance busy.
 func (s *Server) begin(p *project, instanceName string, in *instance, w work) *operation {
 	serial := s.Serial()
 	op := &operation{
@@ -51,17 +51,8 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
 	p.byInstanceID[instanceName] = append(p.byInstanceID[instanceName], op)
-	if in != nil {
-		in.running = op
-	}
+	in.running = op
 	return op
-}
-
-func (s *Server) end(op *operation, in *instance, failed bool) {
-	op.finished, op.failed = s.Now(), failed
-	if in != nil {
-		in.running = nil
-	}
 }
 
 // start runs the operation that a call asked for, and returns the call's reply.
@@ -70,17 +61,14 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 	op.user, c.operation = c.Caller.Principal, op
 	entry := s.entry(c)
 	s.logFirst(entry, c)
-	fails := c.Fault.FailOperation
 	finish := func() {
-		s.end(op, in, fails)
-		if !fails {
+		in.running, op.finished, op.failed = nil, s.Now(), c.Fault.FailOperation
+		if !op.failed {
 			w.done()
 		} else if w.failed != nil {
 			w.failed()
 		}
-		if in != nil {
-			in.addRecoveryPoint(s.Now())
-		}
+		in.addRecoveryPoint(s.Now())
 		s.logLast(entry, op, w.intent)
 	}
 	switch {

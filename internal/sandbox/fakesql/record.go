@@ -77,7 +77,7 @@ func (s *Server) Password(project, instance, user, host string) (password string
 // It is the server's own record, which no API shows. ok is false if the restore would be refused.
 func (s *Server) Holds(backup string) (databases []string, created string, ok bool) {
 	s.Locked(func() {
-		if b, _, err := s.findBackup(backup); err == nil && b.status == successful {
+		if b, err := s.findBackup(backup); err == nil && b.status == successful {
 			databases, created, ok = tree.Keys(b.contents.databases), tree.Text(tree.Parse(b.source), "createTime"), true
 		}
 	})

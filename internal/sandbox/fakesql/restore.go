@@ -2,7 +2,6 @@ package fakesql
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sort"
@@ -28,10 +27,10 @@ var clearable = map[string]string{
 
 // restoreToNew creates the call's target instance from a backup, with the request's overrides.
 func (s *Server) restoreToNew(c *call, b *backup, w work) (any, error) {
-	if s.overridesIgnored {
-		return s.startCopy(c, b.source, nil, nil, b.contents, w)
-	}
 	source := tree.Parse(b.source)
+	if s.overridesIgnored {
+		return s.startCopy(c, source, nil, nil, b.contents, w)
+	}
 	for _, name := range tree.List(c.Sent, "restoreInstanceClearOverridesFieldNames") {
 		path := clearable[fmt.Sprint(name)]
 		if path == "" {
@@ -39,15 +38,15 @@ func (s *Server) restoreToNew(c *call, b *backup, w work) (any, error) {
 		}
 		tree.Set(source, path, nil)
 	}
-	return s.startCopy(c, fakeapi.Marshal(source), notRestored, tree.Child(c.Sent, "restoreInstanceSettings"), b.contents, w)
+	return s.startCopy(c, source, notRestored, tree.Child(c.Sent, "restoreInstanceSettings"), b.contents, w)
 }
 
 // startCopy creates the call's target instance as a copy of source, without the settings in leftOut.
-func (s *Server) startCopy(c *call, source json.RawMessage, leftOut []string, overrides object, data *contents, w work) (any, error) {
-	if err := s.checkKey(tree.Parse(source)); err != nil {
+func (s *Server) startCopy(c *call, source object, leftOut []string, overrides object, data *contents, w work) (any, error) {
+	if err := s.checkKey(source); err != nil {
 		return nil, err
 	}
-	sent := tree.Pick(tree.Parse(source), "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
+	sent := tree.Pick(source, "region", "databaseVersion", "diskEncryptionConfiguration", "settings")
 	for _, key := range leftOut {
 		tree.Set(sent, "settings."+key, nil)
 	}
@@ -91,7 +90,7 @@ func (s *Server) restoreBackup(c *call) (any, error) {
 func (s *Server) backupToRestore(c *call) (b *backup, err error) {
 	switch context := tree.Child(c.Sent, "restoreBackupContext"); {
 	case tree.Text(c.Sent, "backup") != "":
-		b, _, err = s.findBackup(tree.Text(c.Sent, "backup"))
+		b, err = s.findBackup(tree.Text(c.Sent, "backup"))
 	case tree.Text(c.Sent, "backupdrBackup") != "":
 		i := slices.IndexFunc(c.project.vault, func(b *backup) bool { return b.vaultName() == c.Sent["backupdrBackup"] })
 		if i < 0 {
@@ -198,7 +197,7 @@ func (s *Server) cloneInstance(c *call) (any, error) {
 		return nil, invalid("The sandbox clones only whole instances, as Cloud SQL does for MySQL and PostgreSQL.")
 	}
 	c.instance = tree.Text(context, "destinationInstanceName")
-	return s.startCopy(c, source.doc, notCloned, nil, data, work{kind: "CLONE", takes: restoreTakes})
+	return s.startCopy(c, tree.Parse(source.doc), notCloned, nil, data, work{kind: "CLONE", takes: restoreTakes})
 }
 
 func (b *backup) vaultName() string {

@@ -1,6 +1,7 @@
 package fakesql
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -86,10 +87,8 @@ func updated(current, sent object, put bool) (object, error) {
 	if err := normalise(next, sent, current); err != nil {
 		return nil, err
 	}
-	for _, check := range []func(current, next object) error{checkImmutable, checkSentAlone, upgrade} {
-		if err := check(current, next); err != nil {
-			return nil, err
-		}
+	if err := cmp.Or(checkImmutable(current, next), checkSentAlone(current, next), upgrade(current, next)); err != nil {
+		return nil, err
 	}
 	if tree.Differ(current, next, "settings.tier") {
 		next["satisfiesPzi"] = false

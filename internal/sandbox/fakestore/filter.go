@@ -58,7 +58,7 @@ func (c condition) matches(doc *pb.Document) bool {
 	case v == nil:
 		return false
 	case c.op == opContains:
-		return contains(v.GetArrayValue().GetValues(), c.value)
+		return slices.ContainsFunc(v.GetArrayValue().GetValues(), func(element *pb.Value) bool { return compare(element, c.value) == 0 })
 	case c.op == opNotEqual:
 		return rankOf(v) != rankNull && compare(v, c.value) != 0
 	}

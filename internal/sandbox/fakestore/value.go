@@ -3,7 +3,6 @@ package fakestore
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
@@ -73,10 +72,6 @@ func compare(a, b *pb.Value) int {
 		strings.Compare(a.GetStringValue(), b.GetStringValue()),
 		strings.Compare(a.GetReferenceValue(), b.GetReferenceValue()),
 	)
-}
-
-func contains(values []*pb.Value, v *pb.Value) bool {
-	return slices.ContainsFunc(values, func(other *pb.Value) bool { return compare(other, v) == 0 })
 }
 
 func mapValue(fields map[string]*pb.Value) *pb.Value {
