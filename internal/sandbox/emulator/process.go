@@ -24,12 +24,12 @@ const (
 
 // Process is a server that does not outlive this program.
 type Process struct {
+	*os.Process
 	// Addr has the form 127.0.0.1:PORT. The emulators serve both gRPC and REST there.
 	Addr string
 
-	process *os.Process
-	exited  chan struct{}
-	output  tail
+	exited chan struct{}
+	output tail
 }
 
 // Start runs the command made for a free port, with its Path, Args and Env, and waits until it answers HTTP there.
@@ -49,7 +49,7 @@ func Start(ctx context.Context, command func(port string) *exec.Cmd) (*Process, 
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	p.process = cmd.Process
+	p.Process = cmd.Process
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // a server ends only by a signal or by a failure, which its output explains
@@ -83,12 +83,9 @@ func (p *Process) awaitReady(ctx context.Context) error {
 	}
 }
 
-// Signal sends a signal, such as SIGSTOP to pause the server.
-func (p *Process) Signal(signal os.Signal) error { return p.process.Signal(signal) }
-
 // Stop kills the server and waits until it has gone. It may be called again.
 func (p *Process) Stop() {
-	_ = p.process.Kill() // fails only if it has gone already
+	_ = p.Kill() // fails only if it has gone already
 	<-p.exited
 }
 

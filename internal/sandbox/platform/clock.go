@@ -8,21 +8,20 @@ import (
 // Epoch is where a manual clock starts.
 var Epoch = time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC)
 
-// clock is the real time plus an offset, or else a manual time that gains a
-// microsecond at each reading, so that no two events share an instant.
+// clock is an offset from the real time or, if it is manual, from Epoch. A manual
+// clock gains a microsecond at each reading, so that no two events share an instant.
 type clock struct {
 	manual bool
 
 	mu     sync.Mutex
-	last   time.Time     // manual only
-	offset time.Duration // real only
+	offset time.Duration
 }
 
 func (c *clock) now() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.manual {
-		c.last = c.last.Add(time.Microsecond)
+		c.offset += time.Microsecond
 	}
 	return c.current()
 }
@@ -38,18 +37,12 @@ func (c *clock) peek() time.Time {
 func (c *clock) moveTo(t time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch ahead := t.Sub(c.current()); {
-	case ahead <= 0:
-	case c.manual:
-		c.last = t.UTC()
-	default:
-		c.offset += ahead
-	}
+	c.offset += max(0, t.Sub(c.current()))
 }
 
 func (c *clock) current() time.Time {
 	if c.manual {
-		return c.last
+		return Epoch.Add(c.offset)
 	}
 	return time.Now().Add(c.offset).UTC()
 }

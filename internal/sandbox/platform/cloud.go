@@ -92,7 +92,6 @@ type Cloud struct {
 
 // service is a fake API whose resources change as time passes.
 type service interface {
-	http.Handler
 	// Next is when it next has something to do, and Step does what is due.
 	Next() (time.Time, bool)
 	Step()
@@ -106,7 +105,8 @@ func Start(ctx context.Context, opts Options) (*Cloud, error) {
 	if opts.Emulators && opts.ManualClock {
 		return nil, errors.New("start the sandbox: Google's emulators cannot follow a manual clock")
 	}
-	c := &Cloud{self: opts.Self, clock: &clock{manual: opts.ManualClock, last: Epoch}, host: &host{}}
+	c := &Cloud{self: opts.Self, clock: &clock{manual: opts.ManualClock}, host: &host{}}
+	c.Deploy(Functions{})
 	c.queue = &queue{deployed: c.host.serves, wake: make(chan struct{}, 1)}
 	c.broker = newBroker(c.clock, c.queue)
 	c.stops = append(c.stops, c.broker.close, c.host.wait)

@@ -46,10 +46,7 @@ type host struct {
 }
 
 func (h *host) function(name string) func(context.Context, event.Event) error {
-	if deployed := h.functions.Load(); deployed != nil {
-		return (*deployed)[name]
-	}
-	return nil
+	return (*h.functions.Load())[name]
 }
 
 func (h *host) serves(name string) bool { return h.function(name) != nil }
@@ -58,7 +55,7 @@ func (h *host) serves(name string) bool { return h.function(name) != nil }
 func (h *host) wait() {
 	h.running.Lock()
 	defer h.running.Unlock()
-	h.functions.Store(nil)
+	h.functions.Store(&byName{})
 }
 
 func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -193,8 +193,8 @@ func (l *loop) stepInParallel(ctx context.Context, now time.Time) (busy bool) {
 	return true
 }
 
-func (l *loop) deliver(ctx context.Context, d *delivery) {
-	err := Post(ctx, l.client, l.hostURL+d.function, d.event)
+func (l *loop) deliver(ctx context.Context, d *Delivery) {
+	err := Post(ctx, l.client, l.hostURL+d.Function, d.Event)
 	l.queue.finish(d, err, l.clock.peek())
 }
 

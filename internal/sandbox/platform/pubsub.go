@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"cloud.google.com/go/pubsub/v2/pstest"
@@ -36,16 +35,8 @@ func (c *Cloud) Tick() { c.broker.tick() }
 
 func (b *broker) tick() { b.publishOwn(TopicTick, []byte("{}"), nil, fromOutside) }
 
-// Message is one published message.
-type Message struct {
-	ID          string
-	Data        []byte
-	Attributes  map[string]string
-	PublishTime time.Time
-}
-
 // Published returns the most recent messages of TopicAlerts, TopicTick or TopicAudit, oldest first.
-func (c *Cloud) Published(topic string) []Message {
+func (c *Cloud) Published(topic string) []pstest.Message {
 	c.broker.mu.Lock()
 	defer c.broker.mu.Unlock()
 	return slices.Clone(c.broker.recent[topicName(topic)])
@@ -66,12 +57,12 @@ type broker struct {
 
 	mu     sync.Mutex
 	lastID int64
-	recent map[string][]Message
+	recent map[string][]pstest.Message
 }
 
 func newBroker(clock *clock, queue *queue) *broker {
 	server := pstest.NewServerWithAddress("127.0.0.1:0")
-	return &broker{GServer: &server.GServer, server: server, clock: clock, queue: queue, lastID: 1e16, recent: map[string][]Message{}}
+	return &broker{GServer: &server.GServer, server: server, clock: clock, queue: queue, lastID: 1e16, recent: map[string][]pstest.Message{}}
 }
 
 func (b *broker) createTopics(ctx context.Context) error {
@@ -126,7 +117,7 @@ func (b *broker) publish(ctx context.Context, req *pubsubpb.PublishRequest, from
 
 // push hands a message to its topic's function. It needs the lock.
 func (b *broker) push(topic, id string, m *pubsubpb.PubsubMessage, from origin) {
-	message := Message{id, m.GetData(), m.GetAttributes(), b.clock.now()}
+	message := pstest.Message{ID: id, Data: m.GetData(), Attributes: m.GetAttributes(), PublishTime: b.clock.now()}
 	b.recent[topic] = appendRecent(b.recent[topic], message)
 	b.queue.add(triggers[topic], messagePublished(topic, triggers[topic], message), from)
 }
@@ -157,7 +148,7 @@ func (b *broker) accept(ctx context.Context, req *pubsubpb.PublishRequest) (*pub
 }
 
 // messagePublished is Eventarc's event for a message, which has two fields in both camel case and snake case.
-func messagePublished(topic, function string, m Message) event.Event {
+func messagePublished(topic, function string, m pstest.Message) event.Event {
 	published := fakeapi.Timestamp(m.PublishTime)
 	message := fakeapi.OmitEmpty(map[string]any{"messageId": m.ID, "message_id": m.ID, "publishTime": published, "publish_time": published, "data": m.Data})
 	if len(m.Attributes) > 0 {

@@ -26,16 +26,8 @@ const (
 // maxRecent is how many dead letters and published messages are kept for tests to read.
 const maxRecent = 1000
 
-// DeadLetter is an event that was not acknowledged within 24 hours.
-type DeadLetter struct {
-	Function string
-	Event    event.Event
-	Attempts int
-	Err      error // of the last attempt
-}
-
-// DeadLetters returns the most recent dead letters, oldest first.
-func (c *Cloud) DeadLetters() []DeadLetter {
+// DeadLetters returns the most recent events that were not acknowledged within 24 hours, oldest first.
+func (c *Cloud) DeadLetters() []*Delivery {
 	c.queue.mu.Lock()
 	defer c.queue.mu.Unlock()
 	return slices.Clone(c.queue.dead)
@@ -49,19 +41,21 @@ const (
 	fromFunction origin = true
 )
 
-type delivery struct {
-	function string
-	event    event.Event
-	attempts int
-	err      error
-	backoff  time.Duration
-	retryAt  time.Time
+// Delivery is an event on its way to a function.
+type Delivery struct {
+	Function string
+	Event    event.Event
+	Attempts int
+	Err      error // of the last attempt
+
+	backoff time.Duration
+	retryAt time.Time
 
 	chain   int  // how many events lie between it and its first cause
 	effects *int // how many events that cause has led to
 }
 
-func (d *delivery) expiry() time.Time { return d.event.Time().Add(retention) }
+func (d *Delivery) expiry() time.Time { return d.Event.Time().Add(retention) }
 
 // queue holds the events that have yet to be acknowledged.
 type queue struct {
@@ -69,10 +63,10 @@ type queue struct {
 	wake     chan struct{}
 
 	mu      sync.Mutex
-	ready   []*delivery
-	retries []*delivery // by retryAt
-	running *delivery
-	dead    []DeadLetter
+	ready   []*Delivery
+	retries []*Delivery // by retryAt
+	running *Delivery
+	dead    []*Delivery
 	runaway error
 }
 
@@ -89,13 +83,13 @@ func (q *queue) add(function string, e event.Event, from origin) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	d := &delivery{function: function, event: e, effects: new(int)}
+	d := &Delivery{Function: function, Event: e, effects: new(int)}
 	if cause := q.running; cause != nil && from == fromFunction {
 		d.chain, d.effects = cause.chain+1, cause.effects
 		*d.effects++
 		if d.chain > maxChain || *d.effects > maxEffects {
 			q.runaway = fmt.Errorf("endless event loop: one event has led to %d more, the last from %s to %s, which was dropped",
-				*d.effects, cause.function, function)
+				*d.effects, cause.Function, function)
 			return
 		}
 	}
@@ -104,14 +98,14 @@ func (q *queue) add(function string, e event.Event, from origin) {
 }
 
 // take returns the next event to deliver, or nil. The caller must finish it.
-func (q *queue) take(now time.Time) *delivery {
+func (q *queue) take(now time.Time) *Delivery {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.retries) > 0 && !q.retries[0].retryAt.After(now) {
 		if d := shift(&q.retries); now.Before(d.expiry()) {
 			q.ready = append(q.ready, d)
 		} else {
-			q.dead = appendRecent(q.dead, DeadLetter{d.function, d.event, d.attempts, d.err})
+			q.dead = appendRecent(q.dead, d)
 		}
 	}
 	if len(q.ready) == 0 {
@@ -122,15 +116,15 @@ func (q *queue) take(now time.Time) *delivery {
 }
 
 // finish records an attempt's outcome, and schedules another if it failed.
-func (q *queue) finish(d *delivery, err error, now time.Time) {
+func (q *queue) finish(d *Delivery, err error, now time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.running = nil
 	if err == nil {
 		return
 	}
-	d.attempts++
-	d.err = err
+	d.Attempts++
+	d.Err = err
 	d.backoff = min(max(2*d.backoff, minBackoff), maxBackoff)
 	d.retryAt = earlier(now.Add(d.backoff), d.expiry())
 	d.chain, d.effects = 0, new(int) // a retry lets time pass, so it is not an endless loop
@@ -155,7 +149,7 @@ func (q *queue) takeRunaway() error {
 	return err
 }
 
-func shift(list *[]*delivery) *delivery {
+func shift(list *[]*Delivery) *Delivery {
 	first := (*list)[0]
 	(*list)[0], *list = nil, (*list)[1:]
 	return first

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"cloud.google.com/go/pubsub/v2/pstest"
 	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -42,7 +43,7 @@ func (w *world) untilPublished(handle handler, e event.Event) time.Duration {
 	began := w.Now()
 	must(w.b, handle(w.ctx, e))
 	published := w.Published(platform.TopicAlerts)
-	i := slices.IndexFunc(published, func(message platform.Message) bool { return message.PublishTime.After(began) })
+	i := slices.IndexFunc(published, func(message pstest.Message) bool { return message.PublishTime.After(began) })
 	if i < 0 {
 		w.b.Fatal("a deletion entry was acknowledged with nothing published")
 	}
