@@ -73,9 +73,9 @@ func (s *Server) Password(project, instance, user, host string) (password string
 	return password
 }
 
-// Holds returns the databases that a restore of a backup would bring back, and when their instance was created.
+// BackupContents returns the databases that a restore of a backup would bring back, and when their instance was created.
 // It is the server's own record, which no API shows. ok is false if the restore would be refused.
-func (s *Server) Holds(backup string) (databases []string, created string, ok bool) {
+func (s *Server) BackupContents(backup string) (databases []string, created string, ok bool) {
 	s.Locked(func() {
 		if b, err := s.findBackup(backup); err == nil && b.status == successful {
 			databases, created, ok = tree.Keys(b.contents.databases), tree.Text(tree.Parse(b.source), "createTime"), true
@@ -84,8 +84,8 @@ func (s *Server) Holds(backup string) (databases []string, created string, ok bo
 	return databases, created, ok
 }
 
-// Held is Holds for a clone with this cloneContext.
-func (s *Server) Held(project, name string, context map[string]any) (databases []string, created string, ok bool) {
+// CloneContents is BackupContents for a clone with this cloneContext.
+func (s *Server) CloneContents(project, name string, context map[string]any) (databases []string, created string, ok bool) {
 	s.Locked(func() {
 		c := &call{Received: fakeapi.Received{Request: &http.Request{}}, project: s.project(project), instance: name}
 		if in, held, err := s.cloneSource(c, context); err == nil {

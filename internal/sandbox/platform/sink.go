@@ -25,17 +25,17 @@ func (c *Cloud) PublishAudit(entry []byte) { c.sink.export(entry, fromOutside) }
 func (c *Cloud) PauseSink() {
 	c.sink.mu.Lock()
 	defer c.sink.mu.Unlock()
-	c.sink.holding = true
+	c.sink.paused = true
 }
 
-// ResumeSink ends a hold and publishes what reorder makes of the held
+// ResumeSink ends a pause and publishes what reorder makes of the held
 // entries. A nil reorder keeps them as they came.
 func (c *Cloud) ResumeSink(reorder func([][]byte) [][]byte) {
 	s := c.sink
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entries := s.held
-	s.held, s.holding = nil, false
+	s.held, s.paused = nil, false
 	if reorder != nil {
 		entries = reorder(entries)
 	}
@@ -52,7 +52,7 @@ type sink struct {
 	mu              sync.Mutex
 	drop, duplicate float64
 	random          *rand.Rand
-	holding         bool
+	paused          bool
 	held            [][]byte
 }
 
@@ -75,7 +75,7 @@ func (s *sink) write(entry []byte) {
 		copies = 2
 	}
 	for range copies {
-		if s.holding {
+		if s.paused {
 			s.held = append(s.held, entry)
 		} else {
 			s.export(entry, e.ProtoPayload.AuthenticationInfo.PrincipalEmail == s.self)

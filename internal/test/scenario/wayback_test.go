@@ -141,7 +141,7 @@ func TestAFinalBackupThatLacksADatabaseIsNoWayBack(t *testing.T) {
 	w.drop("/orders")
 	w.wantRoute(shopDatabase, cloud.NoRoute)
 	way := w.wantRoute(orders, cloud.NoRoute, "It cannot be restored", "--backup projects/", "Customer Care")
-	if databases, _, _ := w.SQL.Holds(way.Lacking); way.Command != "" || !slices.Equal(databases, []string{"postgres"}) {
+	if databases, _, _ := w.SQL.BackupContents(way.Lacking); way.Command != "" || !slices.Equal(databases, []string{"postgres"}) {
 		t.Errorf("it offers %q, and the final backup holds %v", way.Command, databases)
 	}
 }

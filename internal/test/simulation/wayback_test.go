@@ -93,7 +93,7 @@ func dropsIn(loss verdict, verdicts []verdict) []verdict {
 
 func (s *sim) faultIn(way cloud.Recovery, loss verdict, verdicts []verdict) string {
 	for _, b := range way.Backups {
-		if _, _, exists := s.sql.Holds(b.Name); !exists {
+		if _, _, exists := s.sql.BackupContents(b.Name); !exists {
 			return "lists a backup that has gone: " + b.Name
 		}
 	}
@@ -139,7 +139,7 @@ func (s *sim) restored(way cloud.Recovery, name string) (databases []string, ins
 		if !way.SourceDeleted.IsZero() {
 			clone["sourceInstanceDeletionTime"] = way.SourceDeleted.Format(time.RFC3339Nano)
 		}
-		databases, instance, exists = s.sql.Held(project, name, clone)
+		databases, instance, exists = s.sql.CloneContents(project, name, clone)
 		return databases, instance, way.RestoresTo, exists
 	}
 	for _, b := range s.backups() {
@@ -147,7 +147,7 @@ func (s *sim) restored(way cloud.Recovery, name string) (databases []string, ins
 			moment = b.Interval.StartTime
 		}
 	}
-	databases, instance, exists = s.sql.Holds(way.Backup)
+	databases, instance, exists = s.sql.BackupContents(way.Backup)
 	return databases, instance, moment, exists
 }
 
@@ -161,7 +161,7 @@ func (s *sim) faultInNone(way cloud.Recovery, loss verdict, verdicts []verdict) 
 			meantToGo := loss.isRoot() && !drop.owed() && drop.excuses[0].announces(drop.deletion)
 			return !meantToGo || s.unprovable(drop, verdicts)
 		}
-		_, instance, exists := s.sql.Holds(b.Name)
+		_, instance, exists := s.sql.BackupContents(b.Name)
 		ofTheLoss := exists && instance == loss.instance && b.Instance == loss.root
 		if ofTheLoss && !slices.ContainsFunc(dropsIn(loss, verdicts), lacks) && !s.untimedLoss(way, loss.deletion) {
 			return "says that nothing is left, yet there is " + b.Name
