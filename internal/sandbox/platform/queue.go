@@ -27,7 +27,7 @@ const (
 const maxRecent = 1000
 
 // DeadLetters returns the most recent events that were not acknowledged within 24 hours, oldest first.
-func (c *Cloud) DeadLetters() []*Delivery {
+func (c *Cloud) DeadLetters() []Delivery {
 	c.queue.mu.Lock()
 	defer c.queue.mu.Unlock()
 	return slices.Clone(c.queue.dead)
@@ -66,7 +66,7 @@ type queue struct {
 	ready   []*Delivery
 	retries []*Delivery // by retryAt
 	running *Delivery
-	dead    []*Delivery
+	dead    []Delivery
 	runaway error
 }
 
@@ -105,7 +105,7 @@ func (q *queue) take(now time.Time) *Delivery {
 		if d := shift(&q.retries); now.Before(d.expiry()) {
 			q.ready = append(q.ready, d)
 		} else {
-			q.dead = appendRecent(q.dead, d)
+			q.dead = appendRecent(q.dead, *d)
 		}
 	}
 	if len(q.ready) == 0 {
