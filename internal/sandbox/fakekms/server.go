@@ -34,10 +34,9 @@ type Server struct {
 }
 
 type key struct {
-	name, purpose string
-	delay         time.Duration
-	versions      []*version
-	primary       *version
+	cloudkms.CryptoKey
+	delay    time.Duration
+	versions []*version
 }
 
 type version struct {
@@ -45,7 +44,7 @@ type version struct {
 	destruction fakeapi.Event
 }
 
-// New returns a Server with no keys. The options must have Dependencies.
+// New returns a Server with no keys.
 func New(o fakeapi.Options) *Server {
 	s := &Server{Engine: fakeapi.NewEngine[fakeapi.Write](o), rings: map[string]bool{}, keys: map[string]*key{}}
 	s.Route(s.Routes())
@@ -58,7 +57,7 @@ func (s *Server) Routes() []fakeapi.Route {
 		return fakeapi.Route{Pattern: pattern, Service: service, Method: method, Body: reflect.TypeOf(body), Serve: serve}
 	}
 	return []fakeapi.Route{
-		{Pattern: "GET" + onKey, Serve: s.onKey(0, func(_ *fakeapi.Call, k *key) (any, error) { return k.show(), nil })},
+		{Pattern: "GET" + onKey, Serve: s.onKey(0, func(_ *fakeapi.Call, k *key) (any, error) { return &k.CryptoKey, nil })},
 		{Pattern: "GET" + onKey + "/cryptoKeyVersions", Serve: s.onKey(1, list)},
 		{Pattern: "GET" + onVersion, Serve: s.onVersion(func(*fakeapi.Call, *key, *version) error { return nil })},
 		write("POST"+onRings, "CreateKeyRing", cloudkms.KeyRing{}, s.createRing),
@@ -79,7 +78,7 @@ func (s *Server) onKey(above int, serve func(*fakeapi.Call, *key) (any, error)) 
 		for range above {
 			name = path.Dir(name)
 		}
-		if err := s.Dependencies().Refusal(c.Project, service); err != nil {
+		if err := s.Dependencies.Refusal(c.Project, service); err != nil {
 			return nil, err
 		}
 		if s.keys[name] == nil {
@@ -103,14 +102,7 @@ func (k *key) version(id string) (*version, error) {
 	if n, _ := strconv.Atoi(id); n >= 1 && n <= len(k.versions) {
 		return k.versions[n-1], nil
 	}
-	return nil, fakeapi.NotFoundf("CryptoKeyVersion %s/cryptoKeyVersions/%s not found.", k.name, id)
-}
-
-func (k *key) show() *cloudkms.CryptoKey {
-	return &cloudkms.CryptoKey{
-		Name: k.name, Purpose: k.purpose, Primary: &k.primary.CryptoKeyVersion, CreateTime: k.versions[0].CreateTime,
-		DestroyScheduledDuration: strconv.Itoa(int(k.delay.Seconds())) + "s",
-	}
+	return nil, fakeapi.NotFoundf("CryptoKeyVersion %s/cryptoKeyVersions/%s not found.", k.Name, id)
 }
 
 func list(_ *fakeapi.Call, k *key) (any, error) {
@@ -122,7 +114,7 @@ func list(_ *fakeapi.Call, k *key) (any, error) {
 }
 
 func (s *Server) newName(c *fakeapi.Call, parameter string) (string, error) {
-	id := c.URL.Query().Get(parameter)
+	id := c.Query(parameter)
 	c.Entry.ResourceName = c.Name + "/" + id
 	switch name := c.Entry.ResourceName; {
 	case id == "":
@@ -154,15 +146,18 @@ func (s *Server) createKey(c *fakeapi.Call) (any, error) {
 	case !s.rings[path.Dir(c.Name)]:
 		return nil, fakeapi.NotFoundf("KeyRing %s not found.", path.Dir(c.Name))
 	}
-	k := &key{name: name, purpose: cmp.Or(tree.Text(c.Sent, "purpose"), "ENCRYPT_DECRYPT"), delay: delay}
-	s.keys[name], k.primary = k, s.addVersion(k)
-	s.Dependencies().Set(name, k.primary.Name)
-	return k.show(), nil
+	k := &key{delay: delay, CryptoKey: cloudkms.CryptoKey{
+		Name: name, Purpose: cmp.Or(tree.Text(c.Sent, "purpose"), "ENCRYPT_DECRYPT"), CreateTime: fakeapi.Timestamp(s.Now()),
+		DestroyScheduledDuration: strconv.Itoa(int(delay.Seconds())) + "s",
+	}}
+	s.keys[name], k.Primary = k, &s.addVersion(k).CryptoKeyVersion
+	s.Dependencies.Set(name, k.Primary.Name)
+	return &k.CryptoKey, nil
 }
 
 func (s *Server) addVersion(k *key) *version {
 	v := &version{}
-	v.Name, v.CreateTime = k.name+"/cryptoKeyVersions/"+strconv.Itoa(len(k.versions)+1), fakeapi.Timestamp(s.Now())
+	v.Name, v.CreateTime = k.Name+"/cryptoKeyVersions/"+strconv.Itoa(len(k.versions)+1), fakeapi.Timestamp(s.Now())
 	v.Algorithm, v.ProtectionLevel, k.versions = "GOOGLE_SYMMETRIC_ENCRYPTION", "SOFTWARE", append(k.versions, v)
 	s.setState(v, enabled)
 	return v
@@ -173,14 +168,14 @@ func (s *Server) setPrimary(c *fakeapi.Call, k *key) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.primary = v
-	s.Dependencies().Set(k.name, v.Name)
-	return k.show(), nil
+	k.Primary = &v.CryptoKeyVersion
+	s.Dependencies.Set(k.Name, v.Name)
+	return &k.CryptoKey, nil
 }
 
 func (s *Server) setState(v *version, state string) {
 	v.State = state
-	s.Dependencies().Set(v.Name, state)
+	s.Dependencies.Set(v.Name, state)
 }
 
 func wrongState(v *version) error {
@@ -191,7 +186,7 @@ func (s *Server) patch(c *fakeapi.Call, _ *key, v *version) error {
 	state := tree.Text(c.Sent, "state")
 	c.Entry.Request = tree.Object{"cryptoKeyVersion": tree.Object{"name": v.Name, "state": state}, "updateMask": "state"}
 	switch {
-	case c.URL.Query().Get("updateMask") != "state" || state != enabled && state != disabled:
+	case c.Query("updateMask") != "state" || state != enabled && state != disabled:
 		return fakeapi.Invalidf("updateMask must be state, and state ENABLED or DISABLED.")
 	case v.State != enabled && v.State != disabled:
 		return wrongState(v)

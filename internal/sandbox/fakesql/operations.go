@@ -41,7 +41,7 @@ type work struct {
 	failed   func() // optional
 }
 
-// begin records a new operation, which keeps the instance busy unless in is nil.
+// begin records a new operation, which keeps the instance busy.
 func (s *Server) begin(p *project, instanceName string, in *instance, w work) *operation {
 	serial := s.Serial()
 	op := &operation{
@@ -51,41 +51,29 @@ func (s *Server) begin(p *project, instanceName string, in *instance, w work) *o
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
 	p.byInstanceID[instanceName] = append(p.byInstanceID[instanceName], op)
-	if in != nil {
-		in.running = op
-	}
+	in.running = op
 	return op
-}
-
-func (s *Server) end(op *operation, in *instance, failed bool) {
-	op.finished, op.failed = s.Now(), failed
-	if in != nil {
-		in.running = nil
-	}
 }
 
 // start runs the operation that a call asked for, and returns the call's reply.
 func (s *Server) start(c *call, in *instance, w work) (any, error) {
 	op := s.begin(c.project, c.instance, in, w)
-	op.user, c.operation = c.caller.Principal, op
+	op.user, c.operation = c.Caller.Principal, op
 	entry := s.entry(c)
 	s.logFirst(entry, c)
-	fails := c.fault.FailOperation
 	finish := func() {
-		s.end(op, in, fails)
-		if !fails {
+		in.running, op.finished, op.failed = nil, s.Now(), c.Fault.FailOperation
+		if !op.failed {
 			w.done()
 		} else if w.failed != nil {
 			w.failed()
 		}
-		if in != nil {
-			in.addRecoveryPoint(s.Now())
-		}
+		in.addRecoveryPoint(s.Now())
 		s.logLast(entry, op, w.intent)
 	}
 	switch {
-	case c.fault.HangOperation:
-	case w.takes == 0, c.fault.InstantOperation:
+	case c.Fault.HangOperation:
+	case w.takes == 0, c.Fault.InstantOperation:
 		finish()
 		return op.show(c.version), nil
 	default:
@@ -143,7 +131,7 @@ func (*Server) getOperation(c *call) (any, error) {
 
 func (*Server) listOperations(c *call) (any, error) {
 	operations := c.project.operations
-	if name := c.query("instance"); name != "" {
+	if name := c.Query("instance"); name != "" {
 		operations = c.project.byInstanceID[name]
 	}
 	page, next, err := newestFirst(c, "maxResults", operations,

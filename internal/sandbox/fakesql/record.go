@@ -22,9 +22,9 @@ type Write struct {
 }
 
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(s.Now(), c.caller, c.route.method, withoutSecrets(c.body), err), c.instance, ""}
+	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, withoutSecrets(c.Sent), err), c.instance, ""}
 	if strings.HasPrefix(w.Call, "databases.") || strings.HasPrefix(w.Call, "users.") {
-		w.Child = cmp.Or(c.PathValue("database"), c.query("name"), tree.Text(c.body, "name"))
+		w.Child = cmp.Or(c.PathValue("database"), c.Query("name"), tree.Text(c.Sent, "name"))
 	}
 	if err == nil {
 		w.Operation = c.operation.name
@@ -73,21 +73,22 @@ func (s *Server) Password(project, instance, user, host string) (password string
 	return password
 }
 
-// Holds returns the databases that a restore of a backup would bring back, and when their instance was created.
+// BackupContents returns the databases that a restore of a backup would bring back, and when their instance was created.
 // It is the server's own record, which no API shows. ok is false if the restore would be refused.
-func (s *Server) Holds(backup string) (databases []string, created string, ok bool) {
+func (s *Server) BackupContents(backup string) (databases []string, created string, ok bool) {
 	s.Locked(func() {
-		if b, _, err := s.findBackup(backup); err == nil && b.status == successful {
+		if b, err := s.findBackup(backup); err == nil && b.status == successful {
 			databases, created, ok = tree.Keys(b.contents.databases), tree.Text(tree.Parse(b.source), "createTime"), true
 		}
 	})
 	return databases, created, ok
 }
 
-// Held is Holds for a clone with this cloneContext.
-func (s *Server) Held(project, name string, context map[string]any) (databases []string, created string, ok bool) {
+// CloneContents is BackupContents for a clone with this cloneContext.
+func (s *Server) CloneContents(project, name string, context map[string]any) (databases []string, created string, ok bool) {
 	s.Locked(func() {
-		if in, held, err := s.cloneSource(&call{Request: &http.Request{}, project: s.project(project), instance: name}, context); err == nil {
+		c := &call{Received: fakeapi.Received{Request: &http.Request{}}, project: s.project(project), instance: name}
+		if in, held, err := s.cloneSource(c, context); err == nil {
 			databases, created, ok = tree.Keys(held.databases), tree.Text(tree.Parse(in.doc), "createTime"), true
 		}
 	})
