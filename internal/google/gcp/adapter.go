@@ -34,10 +34,10 @@ func ParseTime(text string) time.Time {
 	return parsed.UTC()
 }
 
-// Permissions returns the IAM permissions that the routes require, sorted.
-func Permissions(routes []AllowedCall) (permissions []string) {
-	for _, route := range routes {
-		permissions = append(permissions, route.Permissions...)
+// Permissions returns the IAM permissions that the calls require, sorted.
+func Permissions(calls []AllowedCall) (permissions []string) {
+	for _, call := range calls {
+		permissions = append(permissions, call.Permissions...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(permissions)))
 }

@@ -22,10 +22,10 @@ type AllowedCall struct {
 	Write       bool
 }
 
-func (r AllowedCall) matches(method, path string) bool {
-	wanted, wantedVerb := splitPath(r.Path)
+func (c AllowedCall) matches(method, path string) bool {
+	wanted, wantedVerb := splitPath(c.Path)
 	segments, verb := splitPath(path)
-	return method == r.Method && verb == wantedVerb && slices.EqualFunc(wanted, segments, func(pattern, segment string) bool {
+	return method == c.Method && verb == wantedVerb && slices.EqualFunc(wanted, segments, func(pattern, segment string) bool {
 		return pattern == segment || strings.HasPrefix(pattern, "{") && segment != ""
 	})
 }
@@ -40,7 +40,7 @@ func splitPath(path string) (segments []string, verb string) {
 	return segments, verb
 }
 
-// allowList lets through an API's routes and nothing else. Unless the API has Deletes set, it refuses a DELETE even if a route lists that method.
+// allowList lets through an API's allowed calls and nothing else. Unless the API has Deletes set, it refuses a DELETE even if one is listed.
 type allowList struct {
 	base *url.URL
 	api  API
@@ -73,7 +73,7 @@ func (a allowList) check(request *http.Request) error {
 	case !isPlainPath(target):
 		return refuse(cloud.Refused, "a name in it could be read as another path")
 	}
-	i := slices.IndexFunc(a.api.AllowedCalls, func(route AllowedCall) bool { return route.matches(request.Method, path) })
+	i := slices.IndexFunc(a.api.AllowedCalls, func(call AllowedCall) bool { return call.matches(request.Method, path) })
 	switch {
 	case i < 0:
 		return refuse(cloud.Refused, "it is not among the calls it needs")

@@ -14,6 +14,8 @@ import (
 	"google.golang.org/api/googleapi"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 const maxMessage = 1000
@@ -33,42 +35,36 @@ func Classify(err error, secrets ...string) error {
 	if err == nil {
 		return nil
 	}
-	fault, message := explain(err)
-	return &cloud.Error{Fault: fault, Message: Cut(Scrub(message, secrets...)), Consumer: consumer(err)}
+	failure := explain(err)
+	failure.Message = Cut(Scrub(failure.Message, secrets...))
+	return &failure
 }
 
-// consumer returns the project in which the API is disabled, if the error names that project.
-func consumer(err error) string {
+func explain(err error) cloud.Error {
 	if known, ok := errors.AsType[*cloud.Error](err); ok {
-		return known.Consumer
+		return *known
 	}
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		for _, detail := range reply.Details {
-			if info, _ := detail.(map[string]any); info["reason"] == "SERVICE_DISABLED" {
-				metadata, _ := info["metadata"].(map[string]any)
-				name, _ := metadata["consumer"].(string)
-				return strings.TrimPrefix(name, "projects/")
-			}
+		return cloud.Error{Fault: faultOf(reply), Message: describe(reply), Consumer: consumer(reply)}
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return cloud.Error{Fault: cloud.Uncertain, Message: "the API did not answer: " + failed.Err.Error()}
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return cloud.Error{Fault: cloud.Uncertain, Message: "the API did not answer: " + err.Error()}
+	}
+	// A decoder's error may quote the reply, which may be a secret.
+	return cloud.Error{Fault: cloud.Uncertain, Message: fmt.Sprintf("the API's reply could not be read (%T)", err)}
+}
+
+// consumer returns the project in which the API is disabled, if the reply names that project.
+func consumer(reply *googleapi.Error) string {
+	for _, detail := range reply.Details {
+		if info := diff.Object(detail); info["reason"] == "SERVICE_DISABLED" {
+			return strings.TrimPrefix(diff.Text(schema.Get(info, "metadata.consumer")), "projects/")
 		}
 	}
 	return ""
-}
-
-func explain(err error) (cloud.Fault, string) {
-	if known, ok := errors.AsType[*cloud.Error](err); ok {
-		return known.Fault, known.Message
-	}
-	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		return faultOf(reply), describe(reply)
-	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return cloud.Uncertain, "the API did not answer: " + failed.Err.Error()
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return cloud.Uncertain, "the API did not answer: " + err.Error()
-	}
-	// A decoder's error may quote the reply, which may be a secret.
-	return cloud.Uncertain, fmt.Sprintf("the API's reply could not be read (%T)", err)
 }
 
 func faultOf(reply *googleapi.Error) cloud.Fault {
@@ -116,8 +112,7 @@ func reasons(reply *googleapi.Error) []string {
 		all = append(all, item.Reason)
 	}
 	for _, detail := range reply.Details {
-		info, _ := detail.(map[string]any)
-		if reason, ok := info["reason"].(string); ok {
+		if reason, ok := diff.Object(detail)["reason"].(string); ok {
 			all = append(all, reason)
 		}
 	}

@@ -2,6 +2,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/oauth2"
 	"google.golang.org/api/option"
 	htransport "google.golang.org/api/transport/http"
 )
@@ -37,39 +39,31 @@ type API struct {
 	// URL is the API's public address, with a final slash if the API's client expects one.
 	URL          string
 	AllowedCalls []AllowedCall
-	// ReadOnly refuses the routes that write.
+	// ReadOnly refuses the calls that write.
 	ReadOnly bool
 	// Deletes lets a listed DELETE through. Nothing that the functions are built from sets it.
 	Deletes bool
 }
 
-// Client is a connection to one API, whose every request is checked against the API's routes.
+// Client is a connection to one API, whose every request is checked against the API's allowed calls.
 type Client struct {
 	http *http.Client
 	base *url.URL
 	api  API
 }
 
-// options configures one of Google's clients to use the connection.
-func (c *Client) options() []option.ClientOption {
-	endpoint := c.base.String()
-	if !strings.HasSuffix(c.api.URL, "/") {
-		endpoint = strings.TrimSuffix(endpoint, "/")
-	}
-	return []option.ClientOption{
-		option.WithHTTPClient(c.http),
-		option.WithEndpoint(endpoint),
-		// An environment variable can make the clients log whole bodies, passwords included.
-		option.WithLogger(slog.New(slog.DiscardHandler)),
-	}
-}
-
 // Open connects, and starts one of Google's clients with its constructor. It makes no call.
-func Open[T any](ctx context.Context, e Endpoint, api API, start func(context.Context, ...option.ClientOption) (T, error)) (generated T, _ *Client, err error) {
+func Open[T any](ctx context.Context, e Endpoint, api API, start func(context.Context, ...option.ClientOption) (T, error)) (generated T, _ *Client, _ error) {
 	client, err := e.connect(ctx, api)
-	if err == nil {
-		generated, err = start(ctx, client.options()...)
+	if err != nil {
+		return generated, nil, err
 	}
+	address := client.base.String()
+	if !strings.HasSuffix(api.URL, "/") {
+		address = strings.TrimSuffix(address, "/")
+	}
+	// The logger discards everything, since an environment variable can make the clients log whole bodies, passwords included.
+	generated, err = start(ctx, option.WithHTTPClient(client.http), option.WithEndpoint(address), option.WithLogger(slog.New(slog.DiscardHandler)))
 	return generated, client, err
 }
 
@@ -78,12 +72,9 @@ func (e Endpoint) connect(ctx context.Context, api API) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	next := e.Transport
-	if next == nil {
-		next = http.DefaultTransport
-	}
+	next := cmp.Or(e.Transport, http.DefaultTransport)
 	if e.URL != "" {
-		next = bearer{e.Identity, next}
+		next = &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: e.Identity}), Base: next}
 	} else {
 		// Tokens are refreshed long after the call that built the client has returned.
 		next, err = htransport.NewTransport(context.WithoutCancel(ctx), next, option.WithScopes(cloudPlatformScope))
@@ -114,16 +105,4 @@ func (e Endpoint) base(api API) (*url.URL, error) {
 	}
 	base.Path = strings.TrimSuffix(base.Path, "/") + "/"
 	return base, nil
-}
-
-// bearer identifies the caller to a sandbox.
-type bearer struct {
-	identity string
-	next     http.RoundTripper
-}
-
-func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+b.identity)
-	return b.next.RoundTrip(request)
 }

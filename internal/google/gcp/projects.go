@@ -12,14 +12,14 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 )
 
-// ProjectRoutes are the calls that Projects makes.
-var ProjectRoutes = []AllowedCall{
+// projectCalls are the calls that Projects makes.
+var projectCalls = []AllowedCall{
 	Read("projects.list", "/v3/projects", "resourcemanager.projects.list"),
 	Read("folders.list", "/v3/folders", "resourcemanager.folders.list"),
 }
 
 // DiscoveryRole lets the functions call Projects.
-var DiscoveryRole = Role{Name: "holdfastDiscover", Purpose: "find projects", Permissions: Permissions(ProjectRoutes)}
+var DiscoveryRole = Role{Name: "holdfastDiscover", Purpose: "find projects", Permissions: Permissions(projectCalls)}
 
 // foldersAtOnce lets a tick list hundreds of folders, at two calls each, before its time runs out.
 const foldersAtOnce = 10
@@ -32,7 +32,7 @@ func Projects(ctx context.Context, endpoint Endpoint, parent string) ([]string, 
 	if !parentName.MatchString(parent) {
 		return nil, &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("%q is not folders/NUMBER or organizations/NUMBER", parent)}
 	}
-	api, _, err := Open(ctx, endpoint, API{URL: "https://cloudresourcemanager.googleapis.com/", AllowedCalls: ProjectRoutes}, resourcemanager.NewService)
+	api, _, err := Open(ctx, endpoint, API{URL: "https://cloudresourcemanager.googleapis.com/", AllowedCalls: projectCalls}, resourcemanager.NewService)
 	if err != nil {
 		return nil, err
 	}

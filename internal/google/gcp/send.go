@@ -13,10 +13,10 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 )
 
-// Request is a call of the route with this name.
+// Request is a use of the allowed call that has this name.
 type Request struct {
 	Name string
-	// Names fill the placeholders of the route's path.
+	// Names fill the placeholders of the call's path.
 	Names map[string]string
 	Query url.Values
 	Body  map[string]any
@@ -24,7 +24,7 @@ type Request struct {
 
 // Send puts exactly the request's body on the wire, where the generated structs would drop false, 0, "", [] and null.
 func (c *Client) Send(ctx context.Context, call Request, reply any) error {
-	i := slices.IndexFunc(c.api.AllowedCalls, func(route AllowedCall) bool { return route.Name == call.Name })
+	i := slices.IndexFunc(c.api.AllowedCalls, func(allowed AllowedCall) bool { return allowed.Name == call.Name })
 	body, err := json.Marshal(call.Body)
 	if i < 0 || err != nil {
 		return Failure(cloud.Refused, "%q is not a call that Holdfast can make", call.Name)

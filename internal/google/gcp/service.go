@@ -58,7 +58,7 @@ type DataWrites struct {
 	Singular, Plural string
 }
 
-// Role is one of the Terraform module's custom roles, with the permissions that its routes require.
+// Role is one of the Terraform module's custom roles, with the permissions that its calls require.
 type Role struct {
 	// Purpose completes "it cannot …".
 	Name, Purpose string
@@ -68,9 +68,9 @@ type Role struct {
 	Permissions []string
 }
 
-// WritePermissions returns the permissions of the write routes whose names have one of the prefixes.
-func WritePermissions(routes []AllowedCall, prefixes ...string) []string {
-	return Permissions(slices.DeleteFunc(slices.Clone(routes), func(route AllowedCall) bool {
-		return !route.Write || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(route.Name, prefix) })
+// WritePermissions returns the permissions of the writes whose names have one of the prefixes.
+func WritePermissions(calls []AllowedCall, prefixes ...string) []string {
+	return Permissions(slices.DeleteFunc(slices.Clone(calls), func(call AllowedCall) bool {
+		return !call.Write || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(call.Name, prefix) })
 	}))
 }

@@ -4,7 +4,6 @@ package secrets
 import (
 	"context"
 	"hash/crc32"
-	"net/http"
 	"regexp"
 
 	secretmanager "cloud.google.com/go/secretmanager/apiv1"
@@ -18,10 +17,13 @@ const versionPath = "/v1/projects/{project}/secrets/{secret}/versions/{version}"
 
 var versionName = regexp.MustCompile(`^projects/\w[\w.:-]*/secrets/[\w-]+/versions/[\w-]+$`)
 
+// errBadName does not quote the name, which may be a secret pasted in the wrong place.
+var errBadName = gcp.Failure(cloud.Refused, "a secret must be named as projects/PROJECT/secrets/NAME/versions/VERSION")
+
 // AllowedCalls are the only HTTP calls that a Client can make.
 var AllowedCalls = []gcp.AllowedCall{
-	{Name: "versions.get", Method: http.MethodGet, Path: versionPath, Permissions: []string{"secretmanager.versions.get"}},
-	{Name: "versions.access", Method: http.MethodGet, Path: versionPath + ":access", Permissions: []string{"secretmanager.versions.access"}},
+	gcp.Read("versions.get", versionPath, "secretmanager.versions.get"),
+	gcp.Read("versions.access", versionPath+":access", "secretmanager.versions.access"),
 }
 
 // Client implements cloud.Secrets.
@@ -42,8 +44,8 @@ func New(ctx context.Context, endpoint gcp.Endpoint) (*Client, error) {
 
 // Version resolves a name such as …/versions/latest, without reading the secret.
 func (c *Client) Version(ctx context.Context, name string) (cloud.SecretVersion, error) {
-	if err := checkName(name); err != nil {
-		return cloud.SecretVersion{}, err
+	if !versionName.MatchString(name) {
+		return cloud.SecretVersion{}, errBadName
 	}
 	version, err := c.api.GetSecretVersion(ctx, &secretmanagerpb.GetSecretVersionRequest{Name: name})
 	if err != nil {
@@ -54,8 +56,8 @@ func (c *Client) Version(ctx context.Context, name string) (cloud.SecretVersion,
 
 // Access returns the bytes of a version, exactly as stored.
 func (c *Client) Access(ctx context.Context, version string) (string, error) {
-	if err := checkName(version); err != nil {
-		return "", err
+	if !versionName.MatchString(version) {
+		return "", errBadName
 	}
 	reply, err := c.api.AccessSecretVersion(ctx, &secretmanagerpb.AccessSecretVersionRequest{Name: version})
 	if err != nil {
@@ -65,14 +67,6 @@ func (c *Client) Access(ctx context.Context, version string) (string, error) {
 		return "", &cloud.Error{Fault: cloud.Uncertain, Message: version + " arrived damaged: its data is missing or fails its checksum"}
 	}
 	return string(reply.GetPayload().GetData()), nil
-}
-
-// checkName does not quote the name, which may be a secret pasted in the wrong place.
-func checkName(name string) error {
-	if !versionName.MatchString(name) {
-		return &cloud.Error{Fault: cloud.Refused, Message: "a secret must be named as projects/PROJECT/secrets/NAME/versions/VERSION"}
-	}
-	return nil
 }
 
 func passesChecksum(payload *secretmanagerpb.SecretPayload) bool {
