@@ -44,9 +44,7 @@ func Register(s Service) {
 	resource.Register(s.Kinds...)
 	resource.RegisterTerraformDependencies(s.Dependencies...)
 	cloud.RegisterDependencies(s.Needed...)
-	if s.Audit.Service != "" {
-		audit.Register(s.Audit)
-	}
+	audit.Register(s.Audit)
 	if s.Backups != nil {
 		cloud.RegisterBackups(s.Backups)
 	}

@@ -87,6 +87,6 @@ func Roles() []gcp.Role {
 	for _, d := range Dependencies {
 		reads = append(reads, d.AllowedCalls...)
 	}
-	roles[0].Permissions = gcp.Permissions(slices.DeleteFunc(reads, func(route gcp.AllowedCall) bool { return route.Write }))
+	roles[0].Permissions = gcp.Permissions(slices.DeleteFunc(reads, func(call gcp.AllowedCall) bool { return call.Write }))
 	return roles
 }

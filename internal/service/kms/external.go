@@ -1,4 +1,4 @@
-// Package kms has what Holdfast knows of Cloud KMS: how a key version is lost, by a call or by Terraform, and how to get it back.
+// Package kms has what Holdfast knows of Cloud KMS: how a key version is lost, by a call or by Terraform, and how it is recovered.
 package kms
 
 import (
@@ -65,8 +65,8 @@ func versionName(attributes map[string]any) (resource.DependencyName, bool) {
 	for _, argument := range []string{"name", "id"} {
 		if key, version, _ := parse(diff.Text(attributes[argument])); version != "" {
 			ref := key.Ref
-			ref.Kind, ref.Parents, ref.Name = "KeyVersion", ref.Parents+"/"+ref.Name, version
-			return resource.DependencyName{Ref: ref, Full: key.Full + "/cryptoKeyVersions/" + version, Parent: key.Full}, true
+			ref.Kind, ref.Parents, ref.Name = KeyVersion, ref.Parents+"/"+ref.Name, version
+			return resource.DependencyName{Ref: ref, Full: key.Full + VersionsPath + version, Parent: key.Full}, true
 		}
 	}
 	return resource.DependencyName{}, false

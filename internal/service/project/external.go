@@ -1,4 +1,4 @@
-// Package project has what Holdfast knows of a project, its billing and its APIs: how each is lost, what is lost with it, and how to get it back.
+// Package project has what Holdfast knows of a project, its billing and its APIs: how each is lost, what is lost with it, and how it is recovered.
 package project
 
 import (
@@ -57,7 +57,7 @@ func projectName(attributes map[string]any) (resource.DependencyName, bool) {
 func billingName(attributes map[string]any) (resource.DependencyName, bool) {
 	id, named := idOf(attributes)
 	return resource.DependencyName{
-		Ref: resource.Ref{Kind: "Billing", Project: id, Name: id}, Full: "projects/" + id + "/billingInfo", Parent: resource.ProjectRef(id).String(),
+		Ref: resource.Ref{Kind: Billing, Project: id, Name: id}, Full: BillingNeed(id).Name, Parent: resource.ProjectRef(id).String(),
 	}, named
 }
 
@@ -65,7 +65,7 @@ func apiName(attributes map[string]any) (resource.DependencyName, bool) {
 	id, named := idOf(attributes)
 	api := diff.Text(attributes["service"])
 	return resource.DependencyName{
-		Ref: resource.Ref{Kind: "API", Project: id, Name: api}, Full: "projects/" + id + "/services/" + api, Parent: resource.ProjectRef(id).String(),
+		Ref: resource.Ref{Kind: API, Project: id, Name: api}, Full: apiNeed(id, api).Name, Parent: resource.ProjectRef(id).String(),
 	}, named
 }
 

@@ -19,7 +19,11 @@ import (
 	"github.com/holdfast/holdfast/internal/service/kms"
 )
 
-const recentBackups = 50
+const (
+	recentBackups = 50
+	// largestBackupPage is the most that the API returns at once.
+	largestBackupPage = 2000
+)
 
 var backupName = regexp.MustCompile(`^projects/([a-z0-9][a-z0-9.:-]*)/backups/[^/]+$`)
 
@@ -49,26 +53,42 @@ func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backu
 }
 
 // RetainedBackups returns an instance's retained backups. It lists the whole project, since backups that outlive an instance are found nowhere else.
-func (s *Service) RetainedBackups(ctx context.Context, root resource.Ref) (found cloud.RetainedBackups, err error) {
+func (s *Service) RetainedBackups(ctx context.Context, root resource.Ref) (cloud.RetainedBackups, error) {
 	call := s.api.Backups.ListBackups("projects/" + root.Project).Filter("instance:" + root.Name)
-	err = call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+	// The filter's colon may also match a longer name.
+	all, err := s.listRetained(ctx, root.Project, call, root.Name)
+	return all.Of(root), err
+}
+
+// ProjectBackups is RetainedBackups for every instance of a project, in one list.
+func (s *Service) ProjectBackups(ctx context.Context, project string) (cloud.ProjectBackups, error) {
+	return s.listRetained(ctx, project, s.api.Backups.ListBackups("projects/"+project).PageSize(largestBackupPage), "")
+}
+
+// listRetained groups a list's backups by instance. If only is set, it keeps the backups of the instance with that name alone.
+func (s *Service) listRetained(ctx context.Context, project string, call *sqladmin.BackupsListBackupsCall, only string) (cloud.ProjectBackups, error) {
+	all := cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{}}
+	err := call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
 		for _, warning := range page.Warnings {
-			found.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
+			all.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
 		}
 		for _, backup := range page.Backups {
-			// The filter's colon may also match a longer name.
-			if backup.Instance == root.Name {
-				addRetained(&found, backup)
+			if only == "" || backup.Instance == only {
+				root := resource.Ref{Kind: cloudsql.Instance, Project: project, Name: backup.Instance}
+				all.ByRoot[root] = withRetained(all.ByRoot[root], backup)
 			}
 		}
 		return nil
 	})
-	s.markBlocked(ctx, newestFirst(found.Backups), map[cloud.Need][]cloud.Condition{})
-	return found, gcp.Classify(err)
+	keys := map[cloud.Need][]cloud.Condition{}
+	for _, found := range all.ByRoot {
+		s.markBlocked(ctx, newestFirst(found.Backups), keys)
+	}
+	return all, gcp.Classify(err)
 }
 
-// addRetained adds a listed backup if it can be restored.
-func addRetained(found *cloud.RetainedBackups, backup *sqladmin.Backup) {
+// withRetained adds a listed backup if it can be restored.
+func withRetained(found cloud.RetainedBackups, backup *sqladmin.Backup) cloud.RetainedBackups {
 	if backup.Type == cloud.Final && backupOutcomes[backup.State] == audit.Started {
 		found.Partial = "its final backup is still being taken"
 	}
@@ -80,6 +100,7 @@ func addRetained(found *cloud.RetainedBackups, backup *sqladmin.Backup) {
 			Expires: gcp.ParseTime(backup.ExpiryTime), Orphaned: gcp.ParseTime(backup.InstanceDeletionTime), Key: kms.Need(backup.KmsKeyVersion, backup.KmsKey),
 		})
 	}
+	return found
 }
 
 // InstanceOf returns the instance that a backup was taken from. It lists the project's backups, which needs no permission beyond that of RetainedBackups.

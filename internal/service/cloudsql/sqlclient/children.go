@@ -7,6 +7,7 @@ import (
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
@@ -36,8 +37,7 @@ func (s *Service) Children(ctx context.Context, parent cloud.Resource) ([]cloud.
 	}
 	var children []cloud.Resource
 	for i, database := range databases.Items {
-		ref := resource.Ref{Kind: cloudsql.Database, Project: root.Project, Instance: root.Name, Name: database.Name}
-		children = append(children, cloud.Resource{Ref: ref, Raw: rawDatabases.Items[i]})
+		children = append(children, cloud.Resource{Ref: root.Child(cloudsql.Database, database.Name), Raw: rawDatabases.Items[i]})
 	}
 	for i, user := range users.Items {
 		children = append(children, userResource(parent, user, rawUsers.Items[i]))
@@ -46,10 +46,9 @@ func (s *Service) Children(ctx context.Context, parent cloud.Resource) ([]cloud.
 }
 
 func userResource(parent cloud.Resource, user *sqladmin.User, raw map[string]any) cloud.Resource {
-	mysql := strings.HasPrefix(databaseVersion(parent), "MYSQL")
-	ref := resource.Ref{
-		Kind: cloudsql.User, Project: parent.Ref.Project, Instance: parent.Ref.Name, Name: user.Name, Host: resource.UserHost(user.Host),
-	}
+	mysql := strings.HasPrefix(diff.Text(parent.Raw["databaseVersion"]), "MYSQL")
+	ref := parent.Ref.Child(cloudsql.User, user.Name)
+	ref.Host = resource.UserHost(user.Host)
 	delete(raw, "password")
 	return cloud.Resource{
 		Ref:    ref,

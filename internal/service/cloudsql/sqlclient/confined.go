@@ -10,9 +10,6 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
 )
 
-// APIURL is the API's public address.
-const APIURL = apiURL
-
 // NewConfined returns a Service that reads anywhere, but whose transport lets through only the named writes, and only in one project.
 // Their paths have that project in place of a write's own, so the caller must send no write that is meant for another.
 func NewConfined(ctx context.Context, endpoint gcp.Endpoint, project string, writes ...string) (*Service, error) {
@@ -25,6 +22,6 @@ func NewConfined(ctx context.Context, endpoint gcp.Endpoint, project string, wri
 			calls = append(calls, call)
 		}
 	}
-	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, AllowedCalls: calls}, sqladmin.NewService)
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: APIURL, AllowedCalls: calls}, sqladmin.NewService)
 	return &Service{api: api, client: client}, err
 }

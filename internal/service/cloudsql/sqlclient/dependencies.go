@@ -12,9 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/service/project"
 )
 
-var _ cloud.DependencyUser = (*Service)(nil)
-
-// UseDependencies lets the lists of retained backups say which of them a key stands in the way of.
+// UseDependencies lets the lists of retained backups say which of them cannot be restored because of their key.
 func (s *Service) UseDependencies(dependencies cloud.Dependencies) { s.dependencies = dependencies }
 
 // addNeeds gives an instance its key and, if Google has suspended it, what the reasons point to.

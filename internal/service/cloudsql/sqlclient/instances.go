@@ -9,6 +9,7 @@ import (
 	sqladmin "google.golang.org/api/sqladmin/v1"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
@@ -136,7 +137,7 @@ func phase(state, activationPolicy string) cloud.Phase {
 
 // OptionRestarts says, per database flag of root's version, whether changing it restarts the instance.
 func (s *Service) OptionRestarts(ctx context.Context, root cloud.Resource) (map[string]bool, error) {
-	list, err := s.api.Flags.List().DatabaseVersion(databaseVersion(root)).Context(ctx).Do()
+	list, err := s.api.Flags.List().DatabaseVersion(diff.Text(root.Raw["databaseVersion"])).Context(ctx).Do()
 	if err != nil {
 		return nil, gcp.Classify(err)
 	}
@@ -145,9 +146,4 @@ func (s *Service) OptionRestarts(ctx context.Context, root cloud.Resource) (map[
 		restarts[flag.Name] = restarts[flag.Name] || flag.RequiresRestart
 	}
 	return restarts, nil
-}
-
-func databaseVersion(instance cloud.Resource) string {
-	version, _ := instance.Raw["databaseVersion"].(string)
-	return version
 }

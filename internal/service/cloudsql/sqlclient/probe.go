@@ -18,7 +18,7 @@ var probeCalls = []gcp.AllowedCall{gcp.Write("backupRuns.insert", http.MethodPos
 
 // NewProbe returns a function that sends probes. It makes no call.
 func NewProbe(ctx context.Context, endpoint gcp.Endpoint) (cloud.Probe, error) {
-	api, _, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, AllowedCalls: probeCalls}, sqladmin.NewService)
+	api, _, err := gcp.Open(ctx, endpoint, gcp.API{URL: APIURL, AllowedCalls: probeCalls}, sqladmin.NewService)
 	return func(ctx context.Context, project, name string) error {
 		if !strings.HasPrefix(name, audit.ProbePrefix) {
 			return gcp.Failure(cloud.Refused, "%q is not the name of a probe", name)

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	apiURL       = "https://sqladmin.googleapis.com/"
+	// APIURL is the API's public address.
+	APIURL       = "https://sqladmin.googleapis.com/"
 	projectPath  = "/v1/projects/{project}"
 	instancePath = projectPath + "/instances/{instance}"
 )
@@ -39,7 +40,7 @@ var AllowedCalls = []gcp.AllowedCall{
 	gcp.Write("users.update", http.MethodPut, instancePath+"/users", "cloudsql.users.update"),
 }
 
-// RecoveryCalls are used only by holdfast recover. The functions have neither these routes nor their permissions.
+// RecoveryCalls are used only by holdfast recover. The functions have neither these calls nor their permissions.
 var RecoveryCalls = []gcp.AllowedCall{
 	gcp.Write("instances.restoreBackup", http.MethodPost, instancePath+"/restoreBackup", "cloudsql.instances.restoreBackup", "cloudsql.backupRuns.get"),
 	gcp.Write("instances.clone", http.MethodPost, instancePath+"/clone", "cloudsql.instances.clone"),
@@ -59,12 +60,14 @@ type Service struct {
 var _ interface {
 	cloud.Writer
 	cloud.BackupReader
+	cloud.BackupLister
 	cloud.BackupFinder
+	cloud.DependencyUser
 	cloud.OptionReader
 } = (*Service)(nil)
 
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool, more ...gcp.AllowedCall) (*Service, error) {
-	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: apiURL, AllowedCalls: slices.Concat(AllowedCalls, more), ReadOnly: readOnly}, sqladmin.NewService)
+	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: APIURL, AllowedCalls: slices.Concat(AllowedCalls, more), ReadOnly: readOnly}, sqladmin.NewService)
 	return &Service{api: api, client: client}, err
 }

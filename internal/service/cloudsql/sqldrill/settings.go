@@ -51,7 +51,7 @@ func (s *Scratch) settings() []setting {
 func (s setting) holds(live cloud.Resource) bool {
 	has := schema.Get(live.Raw, s.path)
 	if diff.IsZero(s.want) {
-		return has == nil || diff.IsZero(has)
+		return diff.IsZero(has)
 	}
 	return has == s.want
 }

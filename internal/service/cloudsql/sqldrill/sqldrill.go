@@ -46,16 +46,16 @@ func Open(ctx context.Context, endpoint gcp.Endpoint, project, network string) (
 	if !resource.IsProjectID(project) {
 		return nil, fmt.Errorf("--scratch-project takes a project's id, such as acme-drills, and %q is none", project)
 	}
-	s := &Scratch{project: project, network: cloudsql.NetworkPath(project, network)}
-	if network != "" && !networkName.MatchString(s.network) {
+	networkPath := cloudsql.NetworkPath(project, network)
+	if network != "" && !networkName.MatchString(networkPath) {
 		return nil, fmt.Errorf("--network takes a network's name, or projects/PROJECT/global/networks/NAME, and %q is neither", network)
 	}
-	var err error
-	if s.Service, err = sqlclient.NewConfined(ctx, endpoint, project, writes...); err != nil {
+	service, err := sqlclient.NewConfined(ctx, endpoint, project, writes...)
+	if err != nil {
 		return nil, err
 	}
-	s.deleter, _, err = gcp.Open(ctx, endpoint, gcp.API{URL: sqlclient.APIURL, AllowedCalls: []gcp.AllowedCall{deletion(project)}, Deletes: true}, sqladmin.NewService)
-	return s, err
+	deleter, _, err := gcp.Open(ctx, endpoint, gcp.API{URL: sqlclient.APIURL, AllowedCalls: []gcp.AllowedCall{deletion(project)}, Deletes: true}, sqladmin.NewService)
+	return &Scratch{Service: service, deleter: deleter, project: project, network: networkPath}, err
 }
 
 // Kind is the kind whose backups are drilled.

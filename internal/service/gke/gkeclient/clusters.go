@@ -70,7 +70,7 @@ func clusterResource(ref resource.Ref, cluster *container.Cluster, raw map[strin
 	rawPools, _ := raw["nodePools"].([]any)
 	for i, pool := range cluster.NodePools {
 		child := cloud.Resource{
-			Ref:       resource.Ref{Kind: gke.NodePool, Project: ref.Project, Location: ref.Location, Cluster: ref.Name, Name: pool.Name},
+			Ref:       ref.Child(gke.NodePool, pool.Name),
 			Transient: autopilot || managedByGKE(pool),
 		}
 		child.Raw, _ = rawPools[i].(map[string]any)

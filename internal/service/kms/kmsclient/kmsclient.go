@@ -32,10 +32,11 @@ func open(ctx context.Context, endpoint gcp.Endpoint) (cloud.DependencyReader, e
 	return func(ctx context.Context, key string) ([]cloud.Condition, error) {
 		var versions []*cloudkms.CryptoKeyVersion
 		call := api.Projects.Locations.KeyRings.CryptoKeys.CryptoKeyVersions.List(key).PageSize(largestPage)
-		if err := call.Pages(ctx, func(page *cloudkms.ListCryptoKeyVersionsResponse) error {
+		err := call.Pages(ctx, func(page *cloudkms.ListCryptoKeyVersionsResponse) error {
 			versions = append(versions, page.CryptoKeyVersions...)
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, gcp.Classify(err)
 		}
 		return conditions(key, versions), nil
