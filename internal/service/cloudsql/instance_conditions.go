@@ -2,6 +2,7 @@ package cloudsql
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -123,19 +124,14 @@ func flagValues(flags []any) map[string]string {
 
 // flagsRestart holds when a flag that needs a restart is added, removed or given another value.
 func flagsRestart(f diff.Field) bool {
-	changesOneThatRestarts := func(from, to map[string]string) bool {
-		for name, value := range from {
-			other, kept := to[name]
-			restarts, known := f.In.OptionRestarts[name]
-			changes := !kept || other != value
-			if changes && (restarts || !known) {
-				return true
-			}
-		}
-		return false
+	isInPlace := func(name, _ string) bool {
+		restarts, known := f.In.OptionRestarts[name]
+		return known && !restarts
 	}
 	before, after := flagValues(diff.List(f.Live)), flagValues(f.OutgoingEntries())
-	return changesOneThatRestarts(before, after) || changesOneThatRestarts(after, before)
+	maps.DeleteFunc(before, isInPlace)
+	maps.DeleteFunc(after, isInPlace)
+	return !maps.Equal(before, after)
 }
 
 // onlyClosesNetworks holds when the new list shuts out some clients of the live list, and admits no new clients.

@@ -94,9 +94,9 @@ const logsLag = 15 * time.Minute
 // cloneSource checks the clone's audit entry, since the operation does not name its source. isOurs is used only if no entry arrived.
 func (j *job) cloneSource(ctx context.Context, op audit.Operation, copied resource.Ref, source cloud.Recovery, isOurs bool) (*cloud.Recovery, error) {
 	roots, err := j.Roots(ctx)
-	for _, m := range roots {
-		if reported := m.Copied; m.Ref == copied && reported != nil && reported.At.Sub(op.Time).Abs() <= state.CallWindow {
-			isOurs = reported.Source == j.Ref.Root() && j.willDo(reported.AsOf, source.RestoresTo)
+	for _, root := range roots {
+		if reported := root.Copied; root.Ref == copied && reported != nil && reported.At.Sub(op.Time).Abs() <= state.CallWindow {
+			isOurs = reported.Source == j.Ref.Root() && j.isCloseEnough(reported.AsOf, source.RestoresTo)
 			source.RestoresTo = reported.AsOf
 		}
 	}
@@ -106,8 +106,8 @@ func (j *job) cloneSource(ctx context.Context, op audit.Operation, copied resour
 	return &source, nil
 }
 
-// willDo reports whether a clone as of one time may stand for a clone as of the best time. A time that the user gave is exact.
-func (j *job) willDo(asOf, best time.Time) bool {
+// isCloseEnough reports whether a clone as of one time may stand for a clone as of the best time. A time that the user gave is exact.
+func (j *job) isCloseEnough(asOf, best time.Time) bool {
 	behind := best.Sub(asOf)
 	if behind == 0 || j.Loss.Deleted == nil {
 		return behind == 0

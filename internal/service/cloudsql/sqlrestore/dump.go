@@ -29,7 +29,7 @@ func (j *job) dumpFormat() dumpFormat {
 	if j.Loss.Root != nil {
 		config = j.Loss.Root.Raw
 	}
-	if version, _ := config["databaseVersion"].(string); strings.HasPrefix(version, "SQLSERVER") {
+	if strings.HasPrefix(diff.Text(config["databaseVersion"]), "SQLSERVER") {
 		return dumpFormat{"bak", ".bak", true, "Rename or drop that one, and then import this."}
 	}
 	return dumpFormat{"sql", ".sql.gz", false, "Import this into it only if what it holds may be overwritten."}
@@ -39,7 +39,7 @@ func (j *job) dumpFormat() dumpFormat {
 func (j *job) dumpFile() string {
 	name := j.Into.Name
 	if !j.isNumbered(j.Into) {
-		name += "-" + j.numbered(1).Name
+		name += "-" + j.numbered()[0].Name
 	}
 	return strings.TrimRight(cmp.Or(j.Via, anyBucket), "/") + "/" + name + j.dumpFormat().suffix
 }

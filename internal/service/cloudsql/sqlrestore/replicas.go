@@ -34,30 +34,30 @@ func (j *job) findReplicas(ctx context.Context) error {
 }
 
 func (j *job) addFollowers(ctx context.Context, roots []*state.Status, followed resource.Ref, of *restore.Replica) error {
-	for _, m := range roots {
-		deleted := j.lostFollower(m, followed)
-		if deleted == nil || m.Ref == j.Ref || slices.ContainsFunc(j.Replicas, func(r *restore.Replica) bool { return r.Ref == m.Ref }) {
+	for _, status := range roots {
+		deleted := j.lostFollower(status, followed)
+		if deleted == nil || status.Ref == j.Ref || slices.ContainsFunc(j.Replicas, func(r *restore.Replica) bool { return r.Ref == status.Ref }) {
 			continue
 		}
-		found := &restore.Replica{Child: forecast.Child{Status: m, Deleted: deleted}, Of: of}
-		if err := cmp.Or(j.IncludeReplica(ctx, found), j.addFollowers(ctx, roots, m.Ref, found)); err != nil {
+		found := &restore.Replica{Child: forecast.Child{Status: status, Deleted: deleted}, Of: of}
+		if err := cmp.Or(j.IncludeReplica(ctx, found), j.addFollowers(ctx, roots, status.Ref, found)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lostFollower returns the generation of m that replicated the given instance and was deleted in this loss, or nil.
-func (j *job) lostFollower(m *state.Status, followed resource.Ref) *state.Generation {
+// lostFollower returns the generation of a root that replicated the given instance and was deleted in this loss, or nil.
+func (j *job) lostFollower(status *state.Status, followed resource.Ref) *state.Generation {
 	loss := j.Loss.Deleted.Deletion
-	isMeant := func(r *state.DeletionRecord) bool { return r.Expected() && r.Excuse.Basis == timeline.Announced }
-	for i := range slices.Backward(m.Generations) {
-		generation := &m.Generations[i]
+	isAnnounced := func(r *state.DeletionRecord) bool { return r.Expected() && r.Excuse.Basis == timeline.Announced }
+	for i := range slices.Backward(status.Generations) {
+		generation := &status.Generations[i]
 		r := generation.Deletion
-		if r == nil || m.Kind != followed.Kind || cloudsql.PrimaryOf(m.Ref, m.LastConfig(generation)) != followed || r.Earliest.After(loss.Latest) {
+		if r == nil || status.Kind != followed.Kind || cloudsql.PrimaryOf(status.Ref, status.LastConfig(generation)) != followed || r.Earliest.After(loss.Latest) {
 			continue
 		}
-		justBefore := loss.Earliest.Sub(r.Latest) <= replicasWithin && (!isMeant(r) || isMeant(loss))
+		justBefore := loss.Earliest.Sub(r.Latest) <= replicasWithin && (!isAnnounced(r) || isAnnounced(loss))
 		if slices.Contains(j.Incident, r.Alert) || justBefore {
 			return generation
 		}
@@ -72,18 +72,14 @@ func (j *job) planReplica(ctx context.Context) error {
 		return err
 	}
 	primary := cloudsql.PrimaryOf(j.Ref, j.Loss.Status.LastConfig(j.Loss.Deleted))
-	gone := primary == resource.Ref{}
-	if i := slices.IndexFunc(roots, func(m *state.Status) bool { return m.Ref == primary }); i >= 0 {
-		// If the primary was deleted afterwards, its data is wherever it was recovered to, whichever instance has its name now.
-		for _, generation := range roots[i].Generations {
-			if r := generation.Deletion; r != nil && r.Latest.After(j.LostAt()) {
-				recovered, err := resource.ParseRef(r.RecoveredAs)
-				primary, gone = recovered, err != nil
-				break
-			}
+	// If the primary was deleted afterwards, its data is wherever it was recovered to, whichever instance has its name now.
+	if status := state.First(roots, func(root *state.Status) bool { return root.Ref == primary }); status != nil {
+		later := state.Find(status.Generations, func(g state.Generation) bool { return g.Deletion != nil && g.Deletion.Latest.After(j.LostAt()) })
+		if later != nil {
+			primary, _ = resource.ParseRef(later.Deletion.RecoveredAs) // The zero Ref means that it has not been recovered.
 		}
 	}
-	if gone {
+	if primary == (resource.Ref{}) {
 		j.Route, j.Summary = cloud.NoRoute, "It was a replica, with no data of its own, and can be created again only once its primary is back."
 		return nil
 	}
@@ -143,7 +139,7 @@ func (j *job) createReplica(ctx context.Context, r *restore.Replica) (err error)
 		if !restore.IsNotMade(failure) {
 			return failure
 		}
-		if err == nil || cloud.FaultOf(err) != cloud.Refused {
+		if cloud.FaultOf(err) != cloud.Refused {
 			err = failure
 		}
 	}

@@ -50,7 +50,7 @@ func (j *job) pickTarget(ctx context.Context) error {
 		j.names = slices.DeleteFunc(j.names, func(name resource.Ref) bool { return name != j.Ref && !j.isNumbered(name) })
 	}
 	if len(j.names) == 0 {
-		return fmt.Errorf("%s and the names after it all exist: give --as another", j.numbered(1))
+		return fmt.Errorf("%s and the names after it all exist: give --as another", j.numbered()[0])
 	}
 	j.Into, j.Checkpoint.Users = j.names[0], nil
 	if chosen := j.Loss.Recovery; chosen.Route == cloud.PointInTime && len(chosen.Backups) > 0 {
@@ -65,7 +65,7 @@ func (j *job) pickTarget(ctx context.Context) error {
 
 // warnOfOtherCopies warns of an earlier run's copy, and of the copy that the alert's gcloud command creates if someone runs it as well.
 func (j *job) warnOfOtherCopies(ctx context.Context, earlier resource.Ref) error {
-	for _, name := range slices.Compact([]resource.Ref{earlier, j.numbered(1)}) {
+	for _, name := range slices.Compact([]resource.Ref{earlier, j.numbered()[0]}) {
 		inUse := j.Loss.Deleted != nil && j.Loss.Deleted.Deletion.RecoveredAs == name.String()
 		if name == (resource.Ref{}) || name == j.Into || name == j.Ref || inUse {
 			continue
@@ -90,29 +90,21 @@ func (j *job) candidates() (names []resource.Ref) {
 	if j.Ref.IsRoot() && j.To.IsZero() && !j.foreign {
 		names = append(names, j.Ref)
 	}
-	for n := 1; n <= maxNames; n++ {
-		names = append(names, j.numbered(n))
-	}
+	names = append(names, j.numbered()...)
 	if noted := j.Checkpoint.Target; noted != (resource.Ref{}) && !slices.Contains(names, noted) {
 		names = slices.Insert(names, 0, noted)
 	}
 	return names
 }
 
-// numbered returns the name in the alert's command or, for n above 1, that name with a number added.
-func (j *job) numbered(n int) resource.Ref {
-	name := recovery.Target(j.Ref, j.LostAt())
-	if n > 1 {
-		name.Name = fmt.Sprintf("%s-%d", name.Name[:min(len(name.Name), 95-len(name.Project))], n)
+// numbered returns the name in the alert's command, and then that name with each number from 2 to maxNames added.
+func (j *job) numbered() []resource.Ref {
+	names := slices.Repeat([]resource.Ref{recovery.Target(j.Ref, j.LostAt())}, maxNames)
+	stem := names[0].Name[:min(len(names[0].Name), 95-len(names[0].Project))]
+	for i := 1; i < maxNames; i++ {
+		names[i].Name = fmt.Sprintf("%s-%d", stem, i+1)
 	}
-	return name
+	return names
 }
 
-func (j *job) isNumbered(name resource.Ref) bool {
-	for n := 1; n <= maxNames; n++ {
-		if name == j.numbered(n) {
-			return true
-		}
-	}
-	return false
-}
+func (j *job) isNumbered(name resource.Ref) bool { return slices.Contains(j.numbered(), name) }

@@ -22,7 +22,8 @@ func (j *job) planUser(ctx context.Context) error {
 	}
 	write := restore.Creation(j.Ref, j.Ref.DiffTarget().Rebuilt(j.Configs[j.Ref]), j.Loss.Root)
 	j.AddCreation("Create "+j.Target+" from its last good configuration.", write, func(ctx context.Context) (err error) {
-		if write.Password, err = j.password(ctx, j.Ref); err != nil {
+		write.Password, err = j.password(ctx, j.Ref)
+		if err != nil {
 			return err
 		}
 		return j.Create(ctx, write)
@@ -63,14 +64,16 @@ func (j *job) addUsers(ctx context.Context) error {
 }
 
 func (j *job) addUser(ctx context.Context, lost resource.Ref) error {
-	for user := lost.Under(j.Into); ; {
+	user := lost.Under(j.Into)
+	for {
 		root, rootErr := j.Find(ctx, j.Into)
 		live, err := j.Find(ctx, user)
-		if err = cmp.Or(rootErr, err); err != nil || live != nil || user.IsBuiltIn(root.Raw) {
+		if err := cmp.Or(rootErr, err); err != nil || live != nil || user.IsBuiltIn(root.Raw) {
 			return err
 		}
 		write := restore.Creation(user, user.DiffTarget().Rebuilt(j.Configs[lost]), root)
-		if write.Password, err = j.password(ctx, lost); err != nil {
+		write.Password, err = j.password(ctx, lost)
+		if err != nil {
 			return err
 		}
 		if !slices.Contains(j.Checkpoint.Users, lost) {
