@@ -45,7 +45,7 @@ type Terraform struct {
 	Triggers []Trigger
 	// Weakest has the least safe value of each argument that a safeguard depends on. Its paths have no indices.
 	Weakest map[string]any
-	// Restart says what the differ's effect of that name does to the kind, as in "restarts it".
+	// Restart says what the differ's effect of that name does to the kind, if that is not "restarts it".
 	Restart string
 	// ParentArguments maps the parent's arguments that configure the kind's Placeholder to the kind's own names for them.
 	ParentArguments map[string]string

@@ -42,7 +42,8 @@ func (in *input) resolve(from *object, holder *resource.Node, base string, to re
 	}
 	var ring string
 	if strings.Contains(to.Format, "{keyRing}") {
-		if ring, err = in.resolve(o, o.body, "keyRing", keyRing); err != nil {
+		ring, err = in.resolve(o, o.body, "keyRing", keyRing)
+		if err != nil {
 			return "", fmt.Errorf("refers to %s, whose key ring %w", o.label, err)
 		}
 	}

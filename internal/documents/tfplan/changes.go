@@ -18,12 +18,6 @@ type Change struct {
 	Consequence string `json:"consequence,omitempty"`
 }
 
-func newChange(move diff.Move) Change {
-	change := Change{Move: move}
-	change.compareEntries(move.After)
-	return change
-}
-
 func (c *Change) compareEntries(after any) {
 	isList := func(value any) bool { return value == nil || diff.List(value) != nil }
 	if isList(c.Before) && isList(after) {
@@ -139,7 +133,9 @@ func (c change) shownFields(moves ...diff.Move) (changes []Change) {
 		if isSensitive {
 			move.Before, move.After = Sensitive, Sensitive
 		}
-		changes = append(changes, newChange(move))
+		shown := Change{Move: move}
+		shown.compareEntries(move.After)
+		changes = append(changes, shown)
 	}
 	return changes
 }

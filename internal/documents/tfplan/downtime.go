@@ -12,7 +12,10 @@ import (
 // WithDowntime returns the Rows, and one more for each resource that an update would restart, upgrade, stop or empty.
 func (r Review) WithDowntime() []Row {
 	rows := slices.Clone(r.Rows)
-	for _, parent := range r.updates {
+	for _, parent := range r.staying {
+		if !parent.does("update") {
+			continue
+		}
 		parent.change = parent.unpacked()
 		for _, u := range append(parent.inlineUpdates(), parent) {
 			isDeleted := slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Deletes() && row.Ref == u.ref })

@@ -20,12 +20,14 @@ type Review struct {
 	// Warnings are about the plan as a whole.
 	Warnings []string
 
-	// updates are packed.
-	updates []update
+	// staying are the watched resources that the plan has and does not delete. They are packed.
+	staying []update
 	labels  map[resource.Ref]map[string]string
+	// created has the address of each resource that the plan creates.
+	created map[creation]string
 }
 
-// update is a change to a watched resource that stays.
+// update is a change, possibly an empty one, to a watched resource that stays.
 type update struct {
 	change
 	ref resource.Ref
@@ -37,17 +39,8 @@ type creation struct {
 	dependencyType string
 }
 
-// reviewer gathers what rows need to know of the rest of the plan.
-type reviewer struct {
-	Review
-	// staying are the watched resources that the plan has and does not delete. They are packed.
-	staying []update
-	// created has the address of each resource that the plan creates.
-	created map[creation]string
-}
-
 func (p plan) review() (Review, error) {
-	r := reviewer{Review: Review{labels: map[resource.Ref]map[string]string{}}, created: map[creation]string{}}
+	r := Review{labels: map[resource.Ref]map[string]string{}, created: map[creation]string{}}
 	if p.Complete != nil && !*p.Complete {
 		r.Warnings = append(r.Warnings, "the plan is not complete: a later round may delete more")
 	}
@@ -62,31 +55,31 @@ func (p plan) review() (Review, error) {
 			}
 		}
 		c = c.unpacked()
-		dependencies, isWatched := resource.TerraformDependencies(c.Type), importer.KindOf(c.Type) != ""
-		if isWatched {
+		if importer.KindOf(c.Type) != "" {
 			problems = append(problems, r.watched(c))
 		}
-		for _, dependency := range dependencies {
+		for _, dependency := range resource.TerraformDependencies(c.Type) {
 			problems = append(problems, r.dependency(c, dependency))
 		}
-		if isWatched || dependencies != nil {
-			r.warnOfLostGuard(c)
-		}
+		r.warnOfLostGuard(c)
 	}
-	for i := range r.Rows {
-		r.complete(&r.Rows[i])
+	for i, row := range r.Rows {
+		r.Rows[i].Labels = r.labels[row.Root()]
+		if row.Action == Delete {
+			r.Rows[i].MovedTo = r.created[creation{row.Ref, row.dependency.Type}]
+		}
 	}
 	r.addTaken()
 	sortRows(r.Rows)
 	r.Reverts = p.reverts()
-	return r.Review, errors.Join(problems...)
+	return r, errors.Join(problems...)
 }
 
 func sortRows(rows []Row) {
 	slices.SortStableFunc(rows, func(a, b Row) int { return strings.Compare(a.Resource, b.Resource) })
 }
 
-func (r *reviewer) watched(c change) error {
+func (r *Review) watched(c change) error {
 	if c.Change.Before == nil {
 		r.newResource(c)
 		return nil
@@ -107,13 +100,13 @@ func (r *reviewer) watched(c change) error {
 	case c.does("update"):
 		u := update{c, ref}
 		r.Rows = append(r.Rows, slices.Concat(u.overwritten(), u.deletedChildren(), u.weakened(was))...)
-		r.updates, r.Warnings = append(r.updates, update{c.packed(), ref}), append(r.Warnings, u.resets()...)
+		r.Warnings = append(r.Warnings, u.resets()...)
 	}
 	r.staying = append(r.staying, update{c.packed(), ref})
 	return nil
 }
 
-func (r *reviewer) newResource(c change) {
+func (r *Review) newResource(c change) {
 	// A resource whose name is not yet known can still be created open to the internet.
 	named, unknown := maps.Clone(diff.Object(c.Change.After)), maps.Clone(diff.Object(c.Change.Unknown))
 	for _, level := range importer.KindOf(c.Type).Levels() {
@@ -124,11 +117,11 @@ func (r *reviewer) newResource(c change) {
 	c.Change.After, c.Change.Unknown = named, unknown
 	if ref, _, err := importer.Attributes(c.Type, named, nil); err == nil {
 		r.created[creation{ref: ref}] = c.Address
-		r.Rows = append(r.Rows, c.judge(ref, ref.DiffTarget().Openings)...)
+		r.Rows = append(r.Rows, c.safeguardRows(ref, ref.DiffTarget().Openings)...)
 	}
 }
 
-func (r *reviewer) dependency(c change, d resource.TerraformDependency) error {
+func (r *Review) dependency(c change, d resource.TerraformDependency) error {
 	before := diff.Object(c.Change.Before)
 	name, isNamed := d.Identify(before)
 	if before == nil {
@@ -158,7 +151,7 @@ func (r *reviewer) dependency(c change, d resource.TerraformDependency) error {
 	return nil
 }
 
-func (r *reviewer) warnOfLostGuard(c change) {
+func (r *Review) warnOfLostGuard(c change) {
 	if !c.does("update") {
 		return
 	}
@@ -174,16 +167,8 @@ func (r *reviewer) warnOfLostGuard(c change) {
 	}
 }
 
-// complete adds to a row what follows from the plan's other changes.
-func (r *reviewer) complete(row *Row) {
-	row.Labels = r.labels[row.Root()]
-	if row.Action == Delete {
-		row.MovedTo = r.created[creation{row.Ref, row.dependency.Type}]
-	}
-}
-
 // addTaken adds to each row that destroys something the resources that stay in the plan, and are lost with it.
-func (r *reviewer) addTaken() {
+func (r *Review) addTaken() {
 	roots := map[resource.Ref][]*Row{}
 	var dependencies []*Row
 	for i, row := range r.Rows {
@@ -218,7 +203,9 @@ func (c change) destroyed(ref resource.Ref) Row {
 	if c.does("create") {
 		row.Action = Replace
 	}
-	row.Reason, row.Protected = c.Reason, isGuarded(c.Change.Before)
+	row.Reason = c.Reason
+	// The provider itself refuses to delete a resource that has either of these arguments.
+	row.Protected = at(c.Change.Before, "deletion_protection") == true || text(c.Change.Before, "deletion_policy") == "PREVENT"
 	for _, path := range c.Change.ReplacePaths {
 		shown := c.shown(path)
 		row.ForcedBy, row.Changes = append(row.ForcedBy, shown.Path), append(row.Changes, shown)

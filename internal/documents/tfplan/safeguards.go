@@ -20,7 +20,7 @@ func isProtected(ref resource.Ref, spec map[string]any) bool {
 func (u update) weakened(was map[string]any) []Row {
 	definition := u.ref.Kind.Definition()
 	environment, _ := importance.Says(schema.Labels(was, definition.Labels), u.ref.Project)
-	return u.judge(u.ref, func(is map[string]any) []diff.Weakening {
+	return u.safeguardRows(u.ref, func(is map[string]any) []diff.Weakening {
 		lost := u.ref.DiffTarget().Weakenings(was, is)
 		// Outside production, the loss of a minor safeguard, such as by stopping an instance, is ordinary work.
 		if environment == importance.NonProduction {
@@ -33,9 +33,9 @@ func (u update) weakened(was map[string]any) []Row {
 	})
 }
 
-// judge returns a row for the safeguards that are lost if every unknown value stays as it was,
+// safeguardRows returns a row for the safeguards that are lost if every unknown value stays as it was,
 // and a row for the others that are lost if unknown values turn out at their weakest.
-func (c change) judge(ref resource.Ref, losses func(is map[string]any) []diff.Weakening) []Row {
+func (c change) safeguardRows(ref resource.Ref, losses func(is map[string]any) []diff.Weakening) []Row {
 	best := c.assuming(unchanged)
 	_, is, err := importer.Attributes(c.Type, best, nil)
 	if err != nil {

@@ -58,11 +58,6 @@ func (c change) destroys() bool {
 	return c.does("delete") && text(c.Change.Before, "deletion_policy") != "ABANDON"
 }
 
-// isGuarded reports whether the provider itself would refuse to delete a resource that has these attributes.
-func isGuarded(attributes any) bool {
-	return at(attributes, "deletion_protection") == true || text(attributes, "deletion_policy") == "PREVENT"
-}
-
 // Read reviews the plan in a file, or in stdin for "-".
 func Read(path string, stdin io.Reader) (Review, error) {
 	var p plan

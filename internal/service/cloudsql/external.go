@@ -16,7 +16,7 @@ var instanceExternal = resource.External{
 			"settings.effectiveAvailabilityType", "settings.pricingPlan", "settings.replicationType", "settings.locationPreference",
 		},
 		Unread:   []string{"clone", "restore_backup_context", "backupdr_backup", "point_in_time_restore_context"},
-		Triggers: instanceTriggers, Weakest: weakestInstance, Restart: "restarts it",
+		Triggers: instanceTriggers, Weakest: weakestInstance,
 	},
 	Conversion: instanceConversion,
 }
