@@ -19,9 +19,8 @@ type Trigger struct {
 	Outcome    Outcome
 	// Consequence completes the sentence "The argument changes, which …".
 	Consequence string
-	// Field is the API's field, if the differ may report the same change less exactly. Decides is set if the differ cannot judge that field at all.
-	Field   string
-	Decides bool
+	// Field, if set, is the API's field whose downtime the trigger reports in place of the differ.
+	Field string
 }
 
 // Outcome is what a Trigger does.

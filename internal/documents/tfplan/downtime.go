@@ -30,27 +30,26 @@ func (r Review) WithDowntime() []Row {
 	return rows
 }
 
-func (u update) disruptions() []Change {
+// disruptions reports each field once, and prefers a trigger's account to the differ's.
+func (u update) disruptions() (changes []Change) {
 	certain, possible := u.triggered(u.triggers(), resource.Disrupts)
 	for i := range possible {
 		possible[i].Consequence = mayDisrupt
 	}
-	changes := slices.Concat(certain, possible)
-	isTriggered := func(field string) bool {
-		return slices.ContainsFunc(u.triggers(), func(t resource.Trigger) bool {
-			fired := slices.ContainsFunc(slices.Concat(certain, possible), func(c Change) bool { return c.Path == t.Argument })
-			return t.Field == field && (fired || t.Decides)
-		})
+	triggered := slices.Concat(certain, possible)
+	leftToTrigger := func(field string) bool {
+		return slices.ContainsFunc(u.triggers(), func(t resource.Trigger) bool { return t.Field == field }) ||
+			slices.ContainsFunc(triggered, func(c Change) bool { return c.Path == field })
 	}
 	was, is := u.spec(u.Change.Before, nil), u.spec(u.assuming(unchanged), nil)
 	for _, effect := range slices.Concat(u.effects(was, is), u.unknownEffects(is)) {
-		if !isTriggered(effect.Path) {
+		if !leftToTrigger(effect.Path) {
 			shown := u.shownFields(effect.Move)[0]
 			shown.Consequence = effect.Consequence
 			changes = append(changes, shown)
 		}
 	}
-	return changes
+	return slices.Concat(triggered, changes)
 }
 
 const mayDisrupt = "may cause downtime"

@@ -229,6 +229,8 @@ func TestDowntime(t *testing.T) {
 		{update(instance, "instance_type: READ_REPLICA_INSTANCE, master_instance_name: a", "instance_type: CLOUD_SQL_INSTANCE"), "db instance_type promotes it, or switches over to it"},
 		{update(instance, "", "instance_type: CLOUD_SQL_INSTANCE"), ""},
 		{update(instance, settings("activation_policy: NEVER"), settings("activation_policy: ALWAYS")), ""},
+		{update(instance, settings("activation_policy: ALWAYS"), settings(""), unknown(settings("activation_policy: true"))), "db settings.0.activation_policy may cause downtime"},
+		{update(instance, settings("activation_policy: NEVER"), settings(""), unknown(settings("activation_policy: true"))), ""},
 		{update(instance, settings("tier: a, disk_size: 10, user_labels: {a: b}"), settings("tier: a, disk_size: 20")), ""},
 
 		{update(pool, nodes("machine_type: a"), nodes("machine_type: b")), "p config.machineType recreates or drains its nodes"},
@@ -236,11 +238,13 @@ func TestDowntime(t *testing.T) {
 		{update(pool, "version: 1.32.1-gke.1", "version: 1.33.1-gke.1"), "p version upgrades it"},
 		{update(pool, "version: 1.33.1-gke.1", "version: 1.32.1-gke.1"), "p version recreates its nodes at an older version"},
 		{update(pool, "version: 1.33.1-gke.1", "version: '1.33'"), ""},
+		{update(pool, "version: 1.33.1-gke.1", "", unknown("version: true")), "p version may cause downtime"},
 		{update(pool, "node_count: 3", "node_count: 0"), "p node_count removes all its nodes"},
 		{update(pool, "node_count: 3, "+nodes("labels: {a: b}"), "node_count: 2, "+nodes("")), ""},
 
 		{update(cluster, running, running+"min_master_version: '1.34'"), "c min_master_version upgrades its control plane"},
 		{update(cluster, running, running+"min_master_version: '1.33'"), ""},
+		{update(cluster, running+"min_master_version: '1.32'", running+"min_master_version: '1.33'"), ""},
 		{update(cluster, "node_version: 1.32.1-gke.1", "node_version: 1.33.1-gke.1"), "default-pool version upgrades it"},
 		{update(cluster, nodes("image_type: COS_CONTAINERD"), nodes("image_type: UBUNTU_CONTAINERD")), "default-pool config.imageType recreates or drains its nodes"},
 		{update(cluster, "node_pool: [{name: a, node_count: 1}, {name: b, node_count: 1}]", "node_pool: [{name: a, node_count: 1}, {name: b, node_count: 0}]"), "b node_count removes all its nodes"},

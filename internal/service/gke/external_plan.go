@@ -10,13 +10,13 @@ import (
 var clusterTriggers = []resource.Trigger{
 	{Argument: "remove_default_node_pool", To: true, Outcome: resource.DeletesPlaceholder, Consequence: "deletes the pool with its nodes"},
 	// The differ would compare the new floor with the old floor, and not with the version that runs.
-	{Argument: "min_master_version", If: raisesMaster, Field: masterVersion, Decides: true, Outcome: resource.Disrupts, Consequence: "upgrades its control plane"},
+	{Argument: "min_master_version", If: raisesMaster, Field: masterVersion, Outcome: resource.Disrupts, Consequence: "upgrades its control plane"},
 }
 
 var poolTriggers = []resource.Trigger{
 	{Argument: "node_count", To: 0.0, Outcome: resource.Disrupts, Consequence: "removes all its nodes"},
 	// The differ accepts a newer version than is declared, but the provider does not.
-	{Argument: "version", If: lowersVersion, Field: "version", Outcome: resource.Disrupts, Consequence: "recreates its nodes at an older version"},
+	{Argument: "version", If: lowersVersion, Outcome: resource.Disrupts, Consequence: "recreates its nodes at an older version"},
 }
 
 func raisesMaster(before, after map[string]any) bool {
