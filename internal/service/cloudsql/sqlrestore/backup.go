@@ -20,7 +20,7 @@ var backupName = regexp.MustCompile(`^projects/[\w.:-]+/(locations/[\w-]+/backup
 // It reports whether a complete list showed the backup to be the lost instance's own.
 func (j *job) resolveBackup(ctx context.Context) (isOwn bool, _ error) {
 	ref, err := resource.ParseRef(j.Backup)
-	if err != nil || ref.Kind != cloudsql.Backup {
+	if isRef := err == nil && ref.Kind == cloudsql.Backup; !isRef {
 		return false, nil
 	}
 	found, err := j.retainedBackups(ctx, ref.Root())
