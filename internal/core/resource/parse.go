@@ -5,6 +5,7 @@ import (
 	"math"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/transform"
@@ -36,7 +37,7 @@ func Parse(name string, data []byte) ([]*Node, error) {
 		problem.File = name
 		return nil, problem
 	}
-	return nodes, nil
+	return slices.DeleteFunc(nodes, (*Node).IsNull), nil
 }
 
 // ReadObject reads a file that holds one YAML or JSON object, such as the output of gcloud describe.
@@ -107,25 +108,39 @@ func findLine(text string, first, last int, check func(line string) string) *Pro
 	return nil
 }
 
-// valueCount counts the values of one file.
-type valueCount int
+// parser is what the JSON and YAML parsers share. It keeps the first problem, after which no more values are read.
+type parser struct {
+	values  int
+	problem *Problem
+}
 
-// add counts a value, and refuses one that is past a limit.
-func (n *valueCount) add(line, depth int) *Problem {
-	*n++
+func (p *parser) fail(line int, format string, args ...any) {
+	if p.problem == nil {
+		p.problem = &Problem{Line: line, Message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// admit counts a value, and reports whether it may be read.
+func (p *parser) admit(line, depth int) bool {
+	p.values++
 	switch {
 	case depth > MaxDepth:
-		return &Problem{Line: line, Message: fmt.Sprintf("is nested deeper than the limit of %d levels", MaxDepth)}
-	case *n > maxValues:
-		return &Problem{Line: line, Message: fmt.Sprintf("has more than the limit of %d values: split it", maxValues)}
+		p.fail(line, "is nested deeper than the limit of %d levels", MaxDepth)
+	case p.values > maxValues:
+		p.fail(line, "has more than the limit of %d values: split it", maxValues)
 	}
-	return nil
+	return p.problem == nil
 }
 
-func tooManyKeys(line int) *Problem {
-	return &Problem{Line: line, Message: fmt.Sprintf("has a mapping with more than the limit of %d keys", maxKeys)}
+func (p *parser) limitKeys(line, keys int) {
+	if keys > maxKeys {
+		p.fail(line, "has a mapping with more than the limit of %d keys", maxKeys)
+	}
 }
 
-func duplicateKey(key string, line, first int) *Problem {
-	return &Problem{Line: line, Field: Shown(key), Message: fmt.Sprintf("is given twice, first on line %d: keep one", first)}
+// refuseRepeat refuses a key that has an earlier value.
+func (p *parser) refuseRepeat(key string, line int, earlier *Node) {
+	if earlier != nil && p.problem == nil {
+		p.problem = &Problem{Line: line, Field: Shown(key), Message: fmt.Sprintf("is given twice, first on line %d: keep one", earlier.Line)}
+	}
 }

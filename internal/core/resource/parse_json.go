@@ -19,10 +19,10 @@ var (
 )
 
 type jsonParser struct {
+	parser
 	text         string
 	decoder      *json.Decoder
 	offset, line int
-	values       valueCount
 }
 
 func parseJSON(text string) ([]*Node, *Problem) {
@@ -34,19 +34,17 @@ func parseJSON(text string) ([]*Node, *Problem) {
 	p.decoder = json.NewDecoder(strings.NewReader(p.text))
 	p.decoder.UseNumber()
 	var nodes []*Node
-	for p.offset < len(p.text) {
-		node, problem := p.value(0)
-		if problem != nil {
-			return nil, problem
-		}
-		if !node.IsNull() {
-			nodes = append(nodes, node)
-		}
+	for p.problem == nil && p.offset < len(p.text) {
+		nodes = append(nodes, p.value(0))
 	}
-	return nodes, nil
+	return nodes, p.problem
 }
 
-func (p *jsonParser) token() (json.Token, *Problem) {
+// token returns nil once there is a problem.
+func (p *jsonParser) token() json.Token {
+	if p.problem != nil {
+		return nil
+	}
 	token, err := p.decoder.Token()
 	offset := int(p.decoder.InputOffset())
 	p.line += strings.Count(p.text[p.offset:offset], "\n")
@@ -55,71 +53,53 @@ func (p *jsonParser) token() (json.Token, *Problem) {
 		// The decoder stops at the end of the last token, or of the separator after it.
 		rest := strings.TrimLeft(p.text[offset:], " \t\n,:")
 		if cause := humantext.SyntaxError(rest); cause != "" {
-			return nil, &Problem{Line: 1 + strings.Count(strings.TrimSuffix(p.text, rest), "\n"), Message: cause}
+			p.fail(1+strings.Count(strings.TrimSuffix(p.text, rest), "\n"), "%s", cause)
+		} else {
+			p.fail(p.line, badJSON)
 		}
-		return nil, &Problem{Line: p.line, Message: badJSON}
 	}
-	return token, nil
+	return token
 }
 
-func (p *jsonParser) value(depth int) (*Node, *Problem) {
-	if problem := p.values.add(p.line, depth); problem != nil {
-		return nil, problem
+func (p *jsonParser) value(depth int) *Node {
+	if !p.admit(p.line, depth) {
+		return &Node{}
 	}
-	token, problem := p.token()
-	if problem != nil {
-		return nil, problem
-	}
-	switch t := token.(type) {
+	switch t := p.token().(type) {
 	case json.Delim:
 		if t == '{' {
 			return p.object(depth)
 		}
 		return p.array(depth)
 	case json.Number:
-		return numberNode(p.line, t.String()), nil
+		return numberNode(p.line, t.String())
 	case string:
-		return TextNode(p.line, t), nil
+		return TextNode(p.line, t)
 	case bool:
-		return &Node{Line: p.line, Value: t, Text: strconv.FormatBool(t)}, nil
+		return &Node{Line: p.line, Value: t, Text: strconv.FormatBool(t)}
 	}
-	return &Node{Line: p.line}, nil
+	return &Node{Line: p.line}
 }
 
-func (p *jsonParser) object(depth int) (*Node, *Problem) {
+func (p *jsonParser) object(depth int) *Node {
 	node := &Node{Line: p.line, Fields: map[string]*Node{}}
-	for p.decoder.More() {
-		if len(node.Fields) == maxKeys {
-			return nil, tooManyKeys(node.Line)
-		}
-		token, problem := p.token()
-		if problem != nil {
-			return nil, problem
-		}
-		key, _ := token.(string)
+	for p.problem == nil && p.decoder.More() {
+		p.limitKeys(node.Line, len(node.Fields)+1)
+		key, _ := p.token().(string)
 		line := p.line
-		if first := node.Fields[key]; first != nil {
-			return nil, duplicateKey(key, line, first.Line)
-		}
-		value, problem := p.value(depth + 1)
-		if problem != nil {
-			return nil, problem
-		}
+		p.refuseRepeat(key, line, node.Fields[key])
+		value := p.value(depth + 1)
 		value.Line, node.Fields[key] = line, value
 	}
-	_, problem := p.token()
-	return node, problem
+	p.token() // This is the closing brace.
+	return node
 }
 
-func (p *jsonParser) array(depth int) (*Node, *Problem) {
+func (p *jsonParser) array(depth int) *Node {
 	node := &Node{Line: p.line, Items: []*Node{}}
-	for p.decoder.More() {
-		item, problem := p.value(depth + 1)
-		if problem != nil {
-			return nil, problem
-		}
-		node.Items = append(node.Items, item)
+	for p.problem == nil && p.decoder.More() {
+		node.Items = append(node.Items, p.value(depth+1))
 	}
-	_, problem := p.token()
-	return node, problem
+	p.token() // This is the closing bracket.
+	return node
 }

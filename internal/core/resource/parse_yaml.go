@@ -22,7 +22,7 @@ func parseYAML(text string) ([]*Node, *Problem) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var converter yamlConverter
 	var nodes []*Node
-	for {
+	for converter.problem == nil {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nodes, nil
@@ -30,15 +30,10 @@ func parseYAML(text string) ([]*Node, *Problem) {
 			return nil, yamlProblem(text, err)
 		}
 		for _, root := range document.Content {
-			node, problem := converter.convert(root, 0)
-			if problem != nil {
-				return nil, problem
-			}
-			if !node.IsNull() {
-				nodes = append(nodes, node)
-			}
+			nodes = append(nodes, converter.convert(root, 0))
 		}
 	}
+	return nil, converter.problem
 }
 
 // limitEntries refuses a document that is too long before the parser, which builds each one whole, runs out of memory.
@@ -84,26 +79,27 @@ func yamlProblem(text string, err error) *Problem {
 }
 
 type yamlConverter struct {
+	parser
 	// aliasLine is the line of the outermost alias being expanded, or 0.
 	aliasLine   int
 	aliasValues int
-	values      valueCount
 	// keyLine is the line of the latest key.
 	keyLine int
 }
 
-func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
-	if problem := c.values.add(n.Line, depth); problem != nil {
-		return nil, problem
+func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
+	if !c.admit(n.Line, depth) {
+		return &Node{}
 	}
 	if c.aliasLine > 0 {
 		const bytesPerValue = 64
 		c.aliasValues += 1 + len(n.Value)/bytesPerValue
 		if c.aliasValues > MaxAliasValues {
-			return nil, &Problem{Line: c.aliasLine, Message: fmt.Sprintf("aliases expand past the limit of %d values", MaxAliasValues)}
+			c.fail(c.aliasLine, "aliases expand past the limit of %d values", MaxAliasValues)
 		}
 	}
-	switch tag := n.ShortTag(); {
+	tag, isScalar := n.ShortTag(), n.Kind == yaml.ScalarNode
+	switch {
 	case n.Kind == yaml.AliasNode:
 		if c.aliasLine == 0 {
 			c.aliasLine = n.Line
@@ -115,13 +111,19 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) (*Node, *Problem) {
 	case n.Kind == yaml.SequenceNode && tag == "!!seq":
 		return c.sequence(n, depth)
 	case c.hasOddSpace(n):
-		return nil, &Problem{Line: n.Line, Message: humantext.OddSpace}
-	case n.Kind == yaml.ScalarNode:
-		if node := yamlScalar(n, tag); node != nil {
-			return node, nil
-		}
+		c.fail(n.Line, humantext.OddSpace)
+	case isScalar && tag == "!!null":
+		return &Node{Line: n.Line}
+	case isScalar && tag == "!!bool":
+		return &Node{Line: n.Line, Value: strings.EqualFold(n.Value, "true"), Text: n.Value}
+	case isScalar && (tag == "!!int" || tag == "!!float"):
+		return numberNode(n.Line, n.Value)
+	case isScalar && (tag == "!!str" || tag == "!!timestamp" || tag == "!!merge"):
+		return TextNode(n.Line, n.Value)
+	default:
+		c.fail(n.Line, "has an unsupported YAML tag: quote a value that starts with !")
 	}
-	return nil, &Problem{Line: n.Line, Message: "has an unsupported YAML tag: quote a value that starts with !"}
+	return &Node{}
 }
 
 // hasOddSpace reports whether unquoted text starts with a special space, or is a "key: value" line that a special space turned into text.
@@ -132,83 +134,55 @@ func (c *yamlConverter) hasOddSpace(n *yaml.Node) bool {
 	return n.Style == 0 && (at == 0 || hidesKey)
 }
 
-func yamlScalar(n *yaml.Node, tag string) *Node {
-	switch tag {
-	case "!!null":
-		return &Node{Line: n.Line}
-	case "!!bool":
-		return &Node{Line: n.Line, Value: strings.EqualFold(n.Value, "true"), Text: n.Value}
-	case "!!int", "!!float":
-		return numberNode(n.Line, n.Value)
-	case "!!str", "!!timestamp", "!!merge":
-		return TextNode(n.Line, n.Value)
-	}
-	return nil
-}
-
-func (c *yamlConverter) sequence(n *yaml.Node, depth int) (*Node, *Problem) {
+func (c *yamlConverter) sequence(n *yaml.Node, depth int) *Node {
 	node := &Node{Line: n.Line, Items: make([]*Node, len(n.Content))}
 	for i, item := range n.Content {
-		value, problem := c.convert(item, depth+1)
-		if problem != nil {
-			return nil, problem
-		}
-		node.Items[i] = value
+		node.Items[i] = c.convert(item, depth+1)
 	}
-	return node, nil
+	return node
 }
 
-func (c *yamlConverter) mapping(n *yaml.Node, depth int) (*Node, *Problem) {
-	if len(n.Content)/2 > maxKeys {
-		return nil, tooManyKeys(n.Line)
-	}
+func (c *yamlConverter) mapping(n *yaml.Node, depth int) *Node {
+	c.limitKeys(n.Line, len(n.Content)/2)
 	node := &Node{Line: n.Line, Fields: make(map[string]*Node, len(n.Content)/2)}
 	var merged *Node
-	for i := 0; i+1 < len(n.Content); i += 2 {
+	for i := 0; i+1 < len(n.Content) && c.problem == nil; i += 2 {
 		key := n.Content[i]
 		if key.Kind != yaml.ScalarNode {
-			return nil, &Problem{Line: key.Line, Message: "a key must be plain text: is a template left unfilled?"}
+			c.fail(key.Line, "a key must be plain text: is a template left unfilled?")
 		}
 		if key.Style == 0 && strings.ContainsAny(key.Value, humantext.OddSpaces) {
-			return nil, &Problem{Line: key.Line, Message: humantext.OddSpace}
+			c.fail(key.Line, humantext.OddSpace)
 		}
 		c.keyLine = key.Line
-		value, problem := c.convert(n.Content[i+1], depth+1)
-		if problem != nil {
-			return nil, problem
-		}
+		value := c.convert(n.Content[i+1], depth+1)
 		value.Line = key.Line
-		first := node.Fields[key.Value]
 		if key.ShortTag() == "!!merge" {
-			first, merged = merged, value
+			c.refuseRepeat(key.Value, key.Line, merged)
+			merged = value
 		} else {
+			c.refuseRepeat(key.Value, key.Line, node.Fields[key.Value])
 			node.Fields[key.Value] = value
 		}
-		if first != nil {
-			return nil, duplicateKey(key.Value, key.Line, first.Line)
-		}
 	}
-	if merged == nil {
-		return node, nil
+	if merged != nil {
+		c.merge(node, merged)
 	}
-	return node, merge(node, merged)
+	return node
 }
 
 // merge applies a merge key: the mapping's own keys win, then those of earlier sources.
-func merge(node, merged *Node) *Problem {
+func (c *yamlConverter) merge(node, merged *Node) {
 	sources := merged.Items
 	if sources == nil {
 		sources = []*Node{merged}
 	}
 	for _, source := range sources {
 		if source.Fields == nil {
-			return &Problem{Line: merged.Line, Message: "<< takes a mapping or a list of mappings"}
+			c.fail(merged.Line, "<< takes a mapping or a list of mappings")
 		}
 		for key, value := range source.Fields {
-			if node.Fields[key] == nil {
-				node.Fields[key] = value
-			}
+			node.Fields[key] = cmp.Or(node.Fields[key], value)
 		}
 	}
-	return nil
 }
