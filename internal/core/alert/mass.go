@@ -18,9 +18,7 @@ func keepMass(stored *state.Alert, finding MassDeletion, now time.Time) MassDele
 	}
 	finding.Stopped = finding.HasStopped(now)
 	stored.Mass.MassMembers, stored.Mass.Stopped = finding.MassMembers, finding.Stopped
-	if soon := now.Add(state.RecountWait).Truncate(time.Second); stored.Mass.Recount.IsZero() || stored.Mass.Recount.After(soon) {
-		stored.Mass.Recount = soon
-	}
+	stored.Mass.Recount = state.Sooner(stored.Mass.Recount, now.Add(state.RecountWait).Truncate(time.Second))
 	return finding
 }
 
@@ -35,11 +33,8 @@ func Retold(stored state.Alert, losses *state.Losses, describe Describe) state.C
 
 // Deadline is when a recovery stops being possible: its route expires, or its key is destroyed. It is zero for never.
 func Deadline(recovery cloud.Recovery) time.Time {
-	if !recovery.Blocked() || recovery.Blocker.Deadline.IsZero() {
+	if !recovery.Blocked() {
 		return recovery.Until
 	}
-	if recovery.Until.IsZero() || recovery.Blocker.Deadline.Before(recovery.Until) {
-		return recovery.Blocker.Deadline
-	}
-	return recovery.Until
+	return state.Sooner(recovery.Until, recovery.Blocker.Deadline)
 }

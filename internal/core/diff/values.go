@@ -58,13 +58,11 @@ func IsZero(value any) bool {
 	return Number(value) == 0
 }
 
-// Encode gives equal values equal text.
+// Encode returns a value's JSON text, which is the same for equal values.
 func Encode(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Sprint(value)
-	}
-	return string(data)
+	// Everything given here was decoded from JSON or is a plain record, and so encodes.
+	text, _ := json.Marshal(value)
+	return string(text)
 }
 
 // Overlay writes top over base, which it changes. Objects merge; anything else is replaced.

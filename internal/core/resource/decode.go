@@ -50,13 +50,14 @@ var configOnlyFields = []string{"paused", "grace", "maxResourcesPerHour", "criti
 
 // DocumentKinds are the kinds that a document can have.
 func DocumentKinds() []string {
-	return kindNames(append(Declarable(), KindHold, KindConfig, KindPolicy, KindExemption)...)
+	return KindNames(append(Declarable(), KindHold, KindConfig, KindPolicy, KindExemption)...)
 }
 
 // exampleKind is the kind that error messages use as an example.
 func exampleKind() Kind { return Declarable()[0] }
 
-func kindNames(kinds ...Kind) (names []string) {
+// KindNames returns the kinds as text.
+func KindNames(kinds ...Kind) (names []string) {
 	for _, kind := range kinds {
 		names = append(names, string(kind))
 	}

@@ -68,7 +68,7 @@ func (c *checker) policy(root value) *Policy {
 func (c *checker) selector(v value) (s Selector) {
 	c.onlyFields(v, "kind", "resources", "labels")
 	if kind, given := c.require(v, "kind", string(exampleKind())); given {
-		s.Kind = c.kindAmong(kind, kindNames(Declarable()...))
+		s.Kind = c.kindAmong(kind, KindNames(Declarable()...))
 	}
 	resources := v.field("resources")
 	s.Resources = c.patterns(resources)

@@ -3,12 +3,12 @@ package resource
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
 )
 
 // Policy applies its rules to every resource that it selects.
@@ -25,8 +25,7 @@ type Policy struct {
 
 // Version is the same for two policies if they say the same.
 func (p *Policy) Version() string {
-	text, _ := json.Marshal(p.fields()) // The fields were decoded from JSON, so they encode.
-	sum := sha256.Sum256(text)
+	sum := sha256.Sum256([]byte(diff.Encode(p.fields())))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -80,10 +79,7 @@ const (
 var Ops = []Op{Equals, OneOf, AtLeast, AtMost, Has, Lacks, NoneOf, Matches, Set}
 
 // Bound is the number of AtLeast or AtMost, which the API may have as text.
-func (t Test) Bound() float64 {
-	number, _ := strconv.ParseFloat(fmt.Sprint(t.Value), 64)
-	return number
-}
+func (t Test) Bound() float64 { return diff.Number(t.Value) }
 
 // Requirement completes the sentence "the field must …".
 func (t Test) Requirement() string {
@@ -93,11 +89,10 @@ func (t Test) Requirement() string {
 		}
 		return "not be set"
 	}
-	value, _ := json.Marshal(t.Value) // The value was decoded from JSON, so it encodes.
 	return fmt.Sprintf(map[Op]string{
 		Equals: "be %s", OneOf: "be one of %s", AtLeast: "be at least %s", AtMost: "be at most %s", NoneOf: "be none of %s",
 		Has: "have an entry %s", Lacks: "have no entry %s", Matches: "match %s",
-	}[t.Op], value)
+	}[t.Op], diff.Encode(t.Value))
 }
 
 // Exemption exempts resources from a policy's rules for a time.

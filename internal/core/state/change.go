@@ -56,7 +56,11 @@ func without(value, other any) any {
 	if !isList {
 		return value
 	}
-	others, _ := other.([]any)
+	return EntriesOnlyIn(entries, diff.List(other))
+}
+
+// EntriesOnlyIn returns the entries of a list that another list lacks.
+func EntriesOnlyIn(entries, others []any) []any {
 	common := map[string]bool{}
 	for _, entry := range others {
 		common[Canonical(entry)] = true

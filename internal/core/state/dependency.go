@@ -102,12 +102,3 @@ type Impact struct {
 
 // Count is how many instances and clusters are affected.
 func (i Impact) Count() int { return len(i.Affects) + i.More }
-
-// Renew makes the latest revision reach people as a new alert would.
-func (a *Alert) Renew() {
-	a.Renewed = a.Revision
-	for name, delivery := range a.Deliveries {
-		delivery.Summed, delivery.Covered = false, false
-		a.Deliveries[name] = delivery
-	}
-}

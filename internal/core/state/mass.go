@@ -62,10 +62,5 @@ func (a *Alert) RecountSoon(now time.Time) {
 		return
 	}
 	soon := now.Add(RecountWait).Truncate(time.Second)
-	if a.Mass.Recount.IsZero() || a.Mass.Recount.After(soon) {
-		a.Mass.Recount = soon
-	}
-	if a.Due.IsZero() || a.Due.After(soon) {
-		a.Due = soon
-	}
+	a.Mass.Recount, a.Due = Sooner(a.Mass.Recount, soon), Sooner(a.Due, soon)
 }

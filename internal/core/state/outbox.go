@@ -100,6 +100,17 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 
 func (a *Alert) open(now time.Time) {
 	a.Time, a.Opened, a.Batched, a.ExpiredAt = now, a.Revision+1, false, time.Time{}
+	a.uncover()
+}
+
+// Renew makes the latest revision reach people as a new alert would.
+func (a *Alert) Renew() {
+	a.Renewed = a.Revision
+	a.uncover()
+}
+
+// uncover forgets that another alert's chat message covered this alert.
+func (a *Alert) uncover() {
 	for name, delivery := range a.Deliveries {
 		delivery.Summed, delivery.Covered = false, false
 		a.Deliveries[name] = delivery

@@ -59,12 +59,7 @@ func (s *Schedule) Admit(now time.Time) bool {
 }
 
 // ReconcileAt brings the next reconcile forward. The time is truncated to a second, so that it does not just miss the intended tick.
-func (s *Schedule) ReconcileAt(at time.Time) {
-	at = at.Truncate(time.Second)
-	if s.Due.IsZero() || at.Before(s.Due) {
-		s.Due = at
-	}
-}
+func (s *Schedule) ReconcileAt(at time.Time) { s.Due = Sooner(s.Due, at.Truncate(time.Second)) }
 
 // MarkDirty asks for a reconcile, which a tick will start if nothing does so sooner.
 func (s *Schedule) MarkDirty(now time.Time) {

@@ -3,21 +3,18 @@ package state
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
 )
 
 // Day is the period of the daily limits and checks.
 const Day = 24 * time.Hour
 
 // Canonical returns the normalised JSON text of a value, to compare and store.
-func Canonical(value any) string {
-	// Everything given here was decoded from JSON or is a plain record, and so encodes.
-	text, _ := json.Marshal(value)
-	return string(text)
-}
+func Canonical(value any) string { return diff.Encode(value) }
 
 // DigestOf is a short hash of a JSON value, for telling that it has changed.
 func DigestOf(value any) string {
@@ -27,6 +24,14 @@ func DigestOf(value any) string {
 
 // JustBefore is the last whole second that is at least a second before the given time.
 func JustBefore(at time.Time) time.Time { return at.Add(-time.Second).Truncate(time.Second) }
+
+// Sooner returns the earlier of two deadlines, of which zero means never.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
 
 // When formats a time for use in a sentence.
 func When(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }

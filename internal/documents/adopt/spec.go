@@ -7,7 +7,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
-	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Spec returns the fields of a live resource that somebody chose, and that stay as they are until somebody changes them.
@@ -28,7 +27,7 @@ func Spec(kind resource.Kind, live map[string]any) map[string]any {
 
 // chosen removes, in place, the parts of a value that nobody chose. It returns nil if nothing is left.
 func chosen(c resource.Choices, path string, field *schema.Field, value any, live map[string]any) any {
-	if omitted := c.Unless[path] != nil && c.Unless[path](live); value == nil || omitted || c.Defaults[path] == state.Canonical(value) {
+	if omitted := c.Unless[path] != nil && c.Unless[path](live); value == nil || omitted || c.Defaults[path] == diff.Encode(value) {
 		return nil
 	}
 	members, hasMembers := value.(map[string]any)

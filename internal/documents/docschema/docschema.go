@@ -64,10 +64,7 @@ func enforcement() object {
 }
 
 func policy() object {
-	var kinds []string
-	for _, kind := range resource.Declarable() {
-		kinds = append(kinds, string(kind))
-	}
+	kinds := resource.KindNames(resource.Declarable()...)
 	properties := enforcement()
 	maps.Copy(properties, object{
 		"name": text(), "severity": noted(enum("warning", "critical"), "Of its alerts."),

@@ -66,15 +66,7 @@ type fieldChange struct {
 func newFieldChange(change state.Change) fieldChange {
 	before, _ := change.Before.([]any)
 	after, _ := change.After.([]any)
-	return fieldChange{change, entriesOnlyIn(before, after), entriesOnlyIn(after, before)}
-}
-
-func entriesOnlyIn(list, other []any) []any {
-	common := map[string]bool{}
-	for _, entry := range other {
-		common[state.Canonical(entry)] = true
-	}
-	return slices.DeleteFunc(slices.Clone(list), func(entry any) bool { return common[state.Canonical(entry)] })
+	return fieldChange{change, state.EntriesOnlyIn(before, after), state.EntriesOnlyIn(after, before)}
 }
 
 // allRuns leaves out the copies of a parent's deletion that its children's lanes have.
