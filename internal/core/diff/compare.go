@@ -32,11 +32,12 @@ type Equivalence struct {
 func Compare(in Input) Result {
 	result := Result{Action: ActionNone, Changes: []Change{}}
 	RootField(in).Walk(func(f Field) {
-		if rule, ok := f.Fulfilled(); !ok {
+		switch rule, ok := f.Fulfilled(); {
+		case !ok:
 			result.Changes = append(result.Changes, f.change())
-		} else if rule == "" && f.isImplied(in.Live) {
+		case rule == "" && f.isImplied(in.Live):
 			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.Path, Desired: f.Desired, Rule: "the rest of the read implies it"})
-		} else if rule != "" {
+		case rule != "":
 			result.Equivalent = append(result.Equivalent, Equivalence{Path: f.Path, Desired: f.Desired, Live: f.Settable(f.Live), Rule: rule})
 		}
 	})

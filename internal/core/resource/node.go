@@ -76,12 +76,7 @@ func (n *Node) Keys() []string {
 	for key, field := range n.Fields {
 		order = append(order, placed{field.Line, key})
 	}
-	slices.SortFunc(order, func(a, b placed) int {
-		if a.line != b.line {
-			return a.line - b.line
-		}
-		return strings.Compare(a.key, b.key)
-	})
+	slices.SortFunc(order, func(a, b placed) int { return cmp.Or(a.line-b.line, strings.Compare(a.key, b.key)) })
 	keys := make([]string, len(order))
 	for i, field := range order {
 		keys[i] = field.key

@@ -29,17 +29,12 @@ func (p *Problem) Error() string {
 	return text
 }
 
+const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./@%+-"
+
 // firstWord returns the letters, digits and punctuation of a name that text starts with, up to 80 of them.
 func firstWord(text string) string {
-	end := 0
-	for ; end < min(len(text), 80); end++ {
-		c := text[end]
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && strings.IndexByte("_./@%+-", c) < 0 {
-			break
-		}
-	}
-	return text[:end]
+	head := text[:min(len(text), 80)]
+	return strings.TrimSuffix(head, strings.TrimLeft(head, nameCharacters))
 }
 
 // Shown returns as much of a user's text as is safe to quote. It stops after the first word,

@@ -194,14 +194,10 @@ func refFromParts(parts []string) (Ref, bool) {
 // Root returns the top of r's family, such as its instance or cluster.
 // It is the zero Ref for a project, a sink, and a backup that names no instance.
 func (r Ref) Root() Ref {
-	kind := r.Kind.Root()
-	if kind == "" {
-		return Ref{}
-	}
-	if kind == r.Kind {
+	if r.IsRoot() {
 		return r
 	}
-	if root := NewRef(kind, r.appendPath(make([]string, 0, usualDepth))...); root.Name != "" {
+	if root := NewRef(r.Kind.Root(), r.appendPath(make([]string, 0, usualDepth))...); root.Name != "" {
 		return root
 	}
 	return Ref{}

@@ -98,7 +98,8 @@ func (c *checker) entries(v value, elem *schema.Field) []any {
 	for i := range list {
 		list[i] = c.typed(v.item(i), elem)
 	}
-	if isFlag := len(elem.Fields) == 2 && elem.Fields["name"] != nil && elem.Fields["value"] != nil; isFlag {
+	isFlag := len(elem.Fields) == 2 && elem.Fields["name"] != nil && elem.Fields["value"] != nil
+	if isFlag {
 		c.distinctFlags(v)
 	}
 	return list

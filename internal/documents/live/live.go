@@ -149,8 +149,7 @@ func (f File) Check(ref resource.Ref) error {
 func (f File) mismatch(ref resource.Ref) error {
 	switch kind := f.text("kind"); {
 	case f.Fields["error"] != nil:
-		failure, _ := f.Fields["error"].(map[string]any)
-		return fmt.Errorf("holds an error from the API (%q)", fmt.Sprint(failure["message"]))
+		return fmt.Errorf("holds an error from the API (%q)", fmt.Sprint(schema.Get(f.Fields, "error.message")))
 	case f.Fields["spec"] != nil:
 		return errors.New("holds a document or a manifest, not a live resource")
 	case kind != "" && kind != ref.Kind.Definition().External.APIKind:
