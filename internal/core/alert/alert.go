@@ -201,6 +201,6 @@ func Dismissable(c state.Content) bool {
 		state.DrillFailed, state.DrillLeftover, state.DependencyLost,
 	}
 	onPolicy := c.Type == state.InvalidDesired && c.Key == Key(c.Type, "policy/"+c.Name)
-	onSinkOrRecord := c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, damageKeyPrefix))
+	onSinkOrRecord := c.Type == state.Pipeline && (c.Kind == resource.LogSink || strings.HasPrefix(c.Key, unreadableKeyPrefix))
 	return slices.Contains(events, c.Type) || onPolicy || onSinkOrRecord
 }

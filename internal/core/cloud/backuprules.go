@@ -18,9 +18,9 @@ type BackupRules interface {
 	// LongestName is the limit on the name of a new root in this project.
 	LongestName(project string) int
 	// RestoreCommand returns the command that carries out the recovery, or "" if there is none.
-	RestoreCommand(lost resource.Ref, way Recovery) string
+	RestoreCommand(lost resource.Ref, recovery Recovery) string
 	// Remedy says how to make a root recoverable, in words and as a command.
-	Remedy(root resource.Ref, kept *Retention) (words, command string)
+	Remedy(root resource.Ref, retention *Retention) (words, command string)
 	// BackUpCommand returns the command that takes a backup now.
 	BackUpCommand(root resource.Ref) string
 }

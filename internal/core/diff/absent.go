@@ -69,6 +69,14 @@ func (s Successors) Overrules() Acceptance {
 	}}
 }
 
+// Aliases returns each pair as a group of fields that hold one setting.
+func (s Successors) Aliases() (groups []Paths) {
+	for older, newer := range s {
+		groups = append(groups, Paths{older, newer})
+	}
+	return groups
+}
+
 // IsUnset reports whether a value is absent, or says only that nobody chose one.
 func IsUnset(value any) bool {
 	word, _ := value.(string)
@@ -150,12 +158,4 @@ func (t Toggle) makesInert(f Field) bool {
 // isImplied reports whether the field's live value comes from an Implication, and not from the read itself.
 func (f Field) isImplied(read map[string]any) bool {
 	return slices.ContainsFunc(f.In.Rules.Implications, func(row Implication) bool { return row.Path == f.Path }) && schema.Get(read, f.Path) == nil
-}
-
-// Aliases returns each pair as a group of fields that hold one setting.
-func (s Successors) Aliases() (groups []Paths) {
-	for older, newer := range s {
-		groups = append(groups, Paths{older, newer})
-	}
-	return groups
 }

@@ -74,7 +74,8 @@ func (f Field) compact(value any) any {
 		if usual == true {
 			return value
 		}
-		if omitted := f.In.Rules.OmittedDefaults.Cover(f.Path) && meant == Meaning(f.Schema, usual); omitted || meant == Meaning(f.Schema, nil) {
+		omitted := f.In.Rules.OmittedDefaults.Cover(f.Path) && meant == Meaning(f.Schema, usual)
+		if omitted || meant == Meaning(f.Schema, nil) {
 			return nil
 		}
 	}

@@ -9,7 +9,8 @@ import (
 func (t Target) Undone(snapshot map[string]any, w Weakening, atCreation bool) (undone []Move) {
 	view := Input{Target: t, Live: snapshot}.View()
 	for _, move := range w.Moves {
-		if key := t.Rules.RangeKeys[move.Path]; atCreation {
+		if atCreation {
+			key := t.Rules.RangeKeys[move.Path]
 			move.Before = Input{Target: t, Live: With(nil, Keys(move.Path), move.After)}.View().Without(Keys(move.Path), map[string]any{key: "0.0.0.0/0"})
 		}
 		undone = append(undone, move)

@@ -129,26 +129,26 @@ func (c *checker) desired(root value, ref Ref) Desired {
 		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
 	}
 	c.onlyFields(root, known...)
-	desired.Preconditions = c.gates(root)
+	desired.Preconditions = c.preconditions(root)
 	desired.Spec = c.spec(root.field("spec"), ref)
 	return desired
 }
 
 var preconditionFields = []string{"mode", "allow", "window", "managedBy"}
 
-func (c *checker) gates(root value) Preconditions {
-	gates := Preconditions{Mode: Observe}
+func (c *checker) preconditions(root value) Preconditions {
+	p := Preconditions{Mode: Observe}
 	if v := root.field("mode"); !v.IsNull() {
-		gates.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
+		p.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
 	}
 	for _, v := range root.field("allow").list() {
-		gates.Allow = append(gates.Allow, Permission(c.choice(v, Permissions...)))
+		p.Allow = append(p.Allow, Permission(c.choice(v, Permissions...)))
 	}
-	slices.Sort(gates.Allow)
-	gates.Allow = slices.Compact(gates.Allow)
-	gates.Window = c.window(root.field("window"))
-	gates.ManagedBy = c.principals(root.field("managedBy"))
-	return gates
+	slices.Sort(p.Allow)
+	p.Allow = slices.Compact(p.Allow)
+	p.Window = c.window(root.field("window"))
+	p.ManagedBy = c.principals(root.field("managedBy"))
+	return p
 }
 
 var secretVersionName = regexp.MustCompile(`^projects/(?:` + projectPattern + `|\d+)/secrets/[\w-]+(/versions/[\w-]+)?$`)

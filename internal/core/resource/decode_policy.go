@@ -32,7 +32,7 @@ func (c *checker) requireName(parent value, key, example string) string {
 
 func (c *checker) policy(root value) *Policy {
 	c.onlyFields(root, slices.Concat([]string{"kind", "name", "select", "severity", "rules"}, preconditionFields)...)
-	p := &Policy{Name: c.requireName(root, "name", "prod-databases"), Preconditions: c.gates(root)}
+	p := &Policy{Name: c.requireName(root, "name", "prod-databases"), Preconditions: c.preconditions(root)}
 	if slices.Contains(p.Allow, AllowCreate) {
 		c.fail(root.field("allow"), "a policy creates nothing: remove create")
 	}

@@ -42,13 +42,13 @@ const (
 var Permissions = []string{string(AllowCreate), string(AllowRestart), string(AllowUpgrade), string(AllowWeaken), string(AllowDisconnect)}
 
 // Lacks returns the permissions that a change needs, and that Allow does not give.
-func (g Preconditions) Lacks(change diff.Change) (lacking []Permission) {
+func (p Preconditions) Lacks(change diff.Change) (lacking []Permission) {
 	needs := map[Permission]bool{
 		AllowRestart: change.Effect == diff.Restart, AllowUpgrade: change.Effect == diff.Upgrade, AllowWeaken: change.Weakens, AllowDisconnect: change.Disconnects,
 	}
 	for _, name := range Permissions {
-		if p := Permission(name); needs[p] && !slices.Contains(g.Allow, p) {
-			lacking = append(lacking, p)
+		if permission := Permission(name); needs[permission] && !slices.Contains(p.Allow, permission) {
+			lacking = append(lacking, permission)
 		}
 	}
 	return lacking

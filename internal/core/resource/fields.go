@@ -34,12 +34,12 @@ func (d Desired) fields() map[string]any {
 	return fields
 }
 
-func (g Preconditions) addTo(fields map[string]any) {
-	fields["mode"] = string(g.Mode)
-	setList(fields, "allow", g.Allow)
-	setList(fields, "managedBy", g.ManagedBy)
-	if g.Window != nil {
-		fields["window"] = g.Window.fields()
+func (p Preconditions) addTo(fields map[string]any) {
+	fields["mode"] = string(p.Mode)
+	setList(fields, "allow", p.Allow)
+	setList(fields, "managedBy", p.ManagedBy)
+	if p.Window != nil {
+		fields["window"] = p.Window.fields()
 	}
 }
 

@@ -63,7 +63,7 @@ type Delivery struct {
 	Left []string `json:"left,omitempty"`
 	// Summed is set once a chat message about a batch of warnings covers this alert. It is sent to chat again only if it turns critical.
 	Summed bool `json:"summed,omitempty"`
-	// Covered is set if chat was not sent the last revision, because the message on another alert told the same story.
+	// Covered is set if chat was not sent the last revision, because the message on another alert reported the same events.
 	Covered bool `json:"covered,omitempty"`
 	// With has the keys of the first few other warnings that this alert's chat message will report. More counts the rest.
 	With []string `json:"with,omitempty"`
@@ -228,7 +228,7 @@ func (a *Alert) Resolve(why string, now time.Time) bool {
 	return true
 }
 
-// Supersede closes an alert whose cause has not been put right, and reports whether it did. Chat is not told, since that would read as good news.
+// Supersede closes an alert whose cause has not been put right, and reports whether it did. Nothing is sent to chat, since that would read as good news.
 func (a *Alert) Supersede(why string, now time.Time) bool {
 	silent := a.Silent + 1
 	if !a.Resolve(why, now) {

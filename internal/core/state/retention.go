@@ -28,11 +28,11 @@ type HistoryCursor struct {
 	ID         string    `json:"id,omitempty"`
 }
 
-// Extension is the progress of giving the stored rows of history the life that the deployment's setting asks for.
+// Extension is the progress of giving the stored rows of history the retention that the deployment's setting asks for.
 type Extension struct {
 	Days  int           `json:"days,omitempty"`
 	After HistoryCursor `json:"after,omitzero"`
-	// Began is when the first pass began, and Extended is set once that pass has found a row with a shorter life.
+	// Began is when the first pass began, and Extended is set once that pass has found a row with a shorter retention.
 	Began    time.Time `json:"began,omitzero"`
 	Extended bool      `json:"extended,omitempty"`
 	// SecondPass is when a second pass over the recent rows begins. It is zero during the first pass.

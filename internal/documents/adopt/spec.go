@@ -27,7 +27,8 @@ func Spec(kind resource.Kind, live map[string]any) map[string]any {
 
 // chosen removes, in place, the parts of a value that nobody chose. It returns nil if nothing is left.
 func chosen(c resource.Choices, path string, field *schema.Field, value any, live map[string]any) any {
-	if omitted := c.Unless[path] != nil && c.Unless[path](live); value == nil || omitted || c.Defaults[path] == diff.Encode(value) {
+	omitted := c.Unless[path] != nil && c.Unless[path](live)
+	if value == nil || omitted || c.Defaults[path] == diff.Encode(value) {
 		return nil
 	}
 	members, hasMembers := value.(map[string]any)

@@ -52,7 +52,8 @@ func duplicates(docs []resource.Document) []error {
 	var problems []error
 	first := map[string]string{}
 	for _, doc := range docs {
-		if hasSubject := doc.Kind == resource.KindConfig || doc.Policy != nil || doc.Exemption != nil || doc.Target != (resource.Ref{}); !hasSubject {
+		hasSubject := doc.Kind == resource.KindConfig || doc.Policy != nil || doc.Exemption != nil || doc.Target != (resource.Ref{})
+		if !hasSubject {
 			continue
 		}
 		source, repeated := first[doc.Subject()]
