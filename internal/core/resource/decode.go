@@ -50,13 +50,14 @@ var configOnlyFields = []string{"paused", "grace", "maxResourcesPerHour", "criti
 
 // DocumentKinds are the kinds that a document can have.
 func DocumentKinds() []string {
-	return kindNames(append(Declarable(), KindHold, KindConfig, KindPolicy, KindExemption)...)
+	return KindNames(append(Declarable(), KindHold, KindConfig, KindPolicy, KindExemption)...)
 }
 
 // exampleKind is the kind that error messages use as an example.
 func exampleKind() Kind { return Declarable()[0] }
 
-func kindNames(kinds ...Kind) (names []string) {
+// KindNames returns the kinds as text.
+func KindNames(kinds ...Kind) (names []string) {
 	for _, kind := range kinds {
 		names = append(names, string(kind))
 	}
@@ -128,26 +129,26 @@ func (c *checker) desired(root value, ref Ref) Desired {
 		desired.PasswordSecret = c.secretVersion(root.field("passwordSecret"))
 	}
 	c.onlyFields(root, known...)
-	desired.Preconditions = c.gates(root)
+	desired.Preconditions = c.preconditions(root)
 	desired.Spec = c.spec(root.field("spec"), ref)
 	return desired
 }
 
 var preconditionFields = []string{"mode", "allow", "window", "managedBy"}
 
-func (c *checker) gates(root value) Preconditions {
-	gates := Preconditions{Mode: Observe}
+func (c *checker) preconditions(root value) Preconditions {
+	p := Preconditions{Mode: Observe}
 	if v := root.field("mode"); !v.IsNull() {
-		gates.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
+		p.Mode = Mode(c.choice(v, string(Observe), string(Enforce)))
 	}
 	for _, v := range root.field("allow").list() {
-		gates.Allow = append(gates.Allow, Permission(c.choice(v, Permissions...)))
+		p.Allow = append(p.Allow, Permission(c.choice(v, Permissions...)))
 	}
-	slices.Sort(gates.Allow)
-	gates.Allow = slices.Compact(gates.Allow)
-	gates.Window = c.window(root.field("window"))
-	gates.ManagedBy = c.principals(root.field("managedBy"))
-	return gates
+	slices.Sort(p.Allow)
+	p.Allow = slices.Compact(p.Allow)
+	p.Window = c.window(root.field("window"))
+	p.ManagedBy = c.principals(root.field("managedBy"))
+	return p
 }
 
 var secretVersionName = regexp.MustCompile(`^projects/(?:` + projectPattern + `|\d+)/secrets/[\w-]+(/versions/[\w-]+)?$`)

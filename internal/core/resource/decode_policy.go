@@ -32,7 +32,7 @@ func (c *checker) requireName(parent value, key, example string) string {
 
 func (c *checker) policy(root value) *Policy {
 	c.onlyFields(root, slices.Concat([]string{"kind", "name", "select", "severity", "rules"}, preconditionFields)...)
-	p := &Policy{Name: c.requireName(root, "name", "prod-databases"), Preconditions: c.gates(root)}
+	p := &Policy{Name: c.requireName(root, "name", "prod-databases"), Preconditions: c.preconditions(root)}
 	if slices.Contains(p.Allow, AllowCreate) {
 		c.fail(root.field("allow"), "a policy creates nothing: remove create")
 	}
@@ -68,7 +68,7 @@ func (c *checker) policy(root value) *Policy {
 func (c *checker) selector(v value) (s Selector) {
 	c.onlyFields(v, "kind", "resources", "labels")
 	if kind, given := c.require(v, "kind", string(exampleKind())); given {
-		s.Kind = c.kindAmong(kind, kindNames(Declarable()...))
+		s.Kind = c.kindAmong(kind, KindNames(Declarable()...))
 	}
 	resources := v.field("resources")
 	s.Resources = c.patterns(resources)

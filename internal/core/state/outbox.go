@@ -63,7 +63,7 @@ type Delivery struct {
 	Left []string `json:"left,omitempty"`
 	// Summed is set once a chat message about a batch of warnings covers this alert. It is sent to chat again only if it turns critical.
 	Summed bool `json:"summed,omitempty"`
-	// Covered is set if chat was not sent the last revision, because the message on another alert told the same story.
+	// Covered is set if chat was not sent the last revision, because the message on another alert reported the same events.
 	Covered bool `json:"covered,omitempty"`
 	// With has the keys of the first few other warnings that this alert's chat message will report. More counts the rest.
 	With []string `json:"with,omitempty"`
@@ -100,6 +100,17 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 
 func (a *Alert) open(now time.Time) {
 	a.Time, a.Opened, a.Batched, a.ExpiredAt = now, a.Revision+1, false, time.Time{}
+	a.uncover()
+}
+
+// Renew makes the latest revision reach people as a new alert would.
+func (a *Alert) Renew() {
+	a.Renewed = a.Revision
+	a.uncover()
+}
+
+// uncover forgets that another alert's chat message covered this alert.
+func (a *Alert) uncover() {
 	for name, delivery := range a.Deliveries {
 		delivery.Summed, delivery.Covered = false, false
 		a.Deliveries[name] = delivery
@@ -217,7 +228,7 @@ func (a *Alert) Resolve(why string, now time.Time) bool {
 	return true
 }
 
-// Supersede closes an alert whose cause has not been put right, and reports whether it did. Chat is not told, since that would read as good news.
+// Supersede closes an alert whose cause has not been put right, and reports whether it did. Nothing is sent to chat, since that would read as good news.
 func (a *Alert) Supersede(why string, now time.Time) bool {
 	silent := a.Silent + 1
 	if !a.Resolve(why, now) {

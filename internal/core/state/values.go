@@ -3,21 +3,18 @@ package state
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/diff"
 )
 
 // Day is the period of the daily limits and checks.
 const Day = 24 * time.Hour
 
 // Canonical returns the normalised JSON text of a value, to compare and store.
-func Canonical(value any) string {
-	// Everything given here was decoded from JSON or is a plain record, and so encodes.
-	text, _ := json.Marshal(value)
-	return string(text)
-}
+func Canonical(value any) string { return diff.Encode(value) }
 
 // DigestOf is a short hash of a JSON value, for telling that it has changed.
 func DigestOf(value any) string {
