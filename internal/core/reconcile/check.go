@@ -24,7 +24,7 @@ type Check struct {
 }
 
 func (e *Engine) check(ctx context.Context, request Check) error {
-	w := &worker{Engine: e, service: e.Services[request.Listed.Ref.Kind], root: request.Listed.Ref}
+	w := e.workerFor(request.Listed.Ref)
 	if w.service == nil {
 		return nil
 	}
@@ -61,16 +61,15 @@ func (e *Engine) passes(ctx context.Context, check Check, family *state.Family, 
 			known[name] = secrets[name]
 		}
 	}
-	w := &worker{Engine: e, service: e.Services[family.Root.Kind], root: family.Root}
-	read := w.observe(ctx, reads, &check.Listed)
+	read := e.workerFor(family.Root).observe(ctx, reads, &check.Listed)
 	maps.Copy(read.Secrets, known)
 	return decide.Unchanged(family, read, e.Env, e.Now())
 }
 
 // backupsPass is passes for the backups alone. It needs only the root's status, which the sweep has read already.
 func (s *sweeper) backupsPass(ctx context.Context, listed cloud.Resource) bool {
-	w := &worker{Engine: s.Engine, service: s.Services[listed.Ref.Kind], root: listed.Ref}
-	return decide.BackupsUnchanged(s.known[listed.Ref], w.observe(ctx, facts.Reads{Backups: true}, &listed), s.Now())
+	read := s.workerFor(listed.Ref).observe(ctx, facts.Reads{Backups: true}, &listed)
+	return decide.BackupsUnchanged(s.known[listed.Ref], read, s.Now())
 }
 
 // checksInSweep is the most daily checks that a sweep makes itself. It allows for 100 instances whose backups start together.

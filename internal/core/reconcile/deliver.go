@@ -186,19 +186,15 @@ func (e *Engine) messageFor(ctx context.Context, name string, sent state.Alert, 
 	return sent, err
 }
 
-func (e *Engine) alertsByKey(ctx context.Context, keys []string) (alerts []state.Alert, err error) {
+func (e *Engine) alertsByKey(ctx context.Context, keys []string) (alerts []state.Alert, _ error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	tx := e.Store.Begin(ctx)
-	if err := tx.Prefetch(nil, keys); err != nil {
+	found, err := readAlerts(e.Store.Begin(ctx), keys)
+	if err != nil {
 		return nil, err
 	}
-	for _, key := range keys {
-		stored, err := tx.Alert(key)
-		if err != nil {
-			return nil, err
-		}
+	for _, stored := range found {
 		if stored.Revision > 0 {
 			alerts = append(alerts, *stored)
 		}

@@ -190,18 +190,12 @@ func (s *session) joinSuspended(suspended map[string][]resource.Ref) error {
 		for _, ref := range suspended[key][:min(len(suspended[key]), state.MaxChildren)] {
 			keys = append(keys, alert.Key(state.UnhealthyResource, ref))
 		}
-		if err := s.Prefetch(nil, keys); err != nil {
-			return err
-		}
-		leader, err := s.Alert(key)
+		alerts, err := readAlerts(s.Tx, keys)
 		if err != nil {
 			return err
 		}
-		for _, key := range keys[1:] {
-			stored, err := s.Alert(key)
-			if err != nil {
-				return err
-			}
+		leader := alerts[0]
+		for _, stored := range alerts[1:] {
 			isOpen := stored.Revision > 0 && !stored.Resolved
 			if isOpen && stored.Incident == "" && !leader.Resolved {
 				s.move(stored, leader.IncidentKey())

@@ -201,5 +201,5 @@ func (e *Engine) wakeHeldBack(ctx context.Context) error {
 			requests, listed[root] = append(requests, Request{Root: root}), true
 		}
 	}
-	return errors.Join(err, e.wake(ctx, requests, reconcilesAtOnce))
+	return errors.Join(err, e.wake(ctx, requests))
 }

@@ -51,23 +51,12 @@ func (e *Engine) expireAll(ctx context.Context, alerts []*state.Alert) (complete
 		applies, failure := e.stillApplies(ctx, *listed)
 		if failure == nil && !applies {
 			expired++
-			_, failure = e.transact(ctx, func(s *session) error { return s.expire(*listed) })
+			// An alert that has changed since it was listed may now report something that still applies.
+			failure = e.revise(ctx, listed.Key, func(stored *state.Alert) bool { return stored.Revision == listed.Revision && stored.Expire(e.Now()) })
 		}
 		err = errors.Join(err, failure)
 	}
 	return true, err
-}
-
-// expire skips an alert that has changed since it was listed, since the alert may now report something that still applies.
-func (s *session) expire(listed state.Alert) error {
-	stored, err := s.Alert(listed.Key)
-	if err != nil {
-		return err
-	}
-	if stored.Revision == listed.Revision && stored.Expire(s.Now()) {
-		s.changed = append(s.changed, stored)
-	}
-	return s.commitAlerts()
 }
 
 // stillApplies reports whether a warning is about a public exposure, or an edit that reduced monitoring, that has not been undone.

@@ -58,10 +58,7 @@ func (e *Engine) askHolders(ctx context.Context, checks map[string]*DependencyCh
 			tasks = append(tasks, Task{Dependencies: check})
 		}
 	}
-	if len(tasks) == 0 {
-		return nil
-	}
-	return e.Bus.PublishTasks(ctx, tasks)
+	return e.publish(ctx, tasks)
 }
 
 // reliance returns what a family's root needs, as last read. It is blank for a root that was never read, or is gone.

@@ -79,9 +79,7 @@ func tallyAndLeader(tx state.Tx, stored *state.Alert) (*state.Tally, state.Conte
 }
 
 func (s *session) move(stored *state.Alert, key string) {
-	if stored.Move(key, s.Now()) && !slices.Contains(s.changed, stored) {
-		s.changed = append(s.changed, stored)
-	}
+	s.publishIf(stored.Move(key, s.Now()), stored)
 }
 
 // movedAtOnce keeps a commit small, and its conflicts few.
@@ -121,14 +119,11 @@ func (e *Engine) merge(ctx context.Context, sent state.Alert) error {
 
 // moveAll moves the alerts that may join an incident, and returns the incidents that they have left.
 func (s *session) moveAll(keys []string, to string) (left []string, err error) {
-	if err := s.Prefetch(nil, keys); err != nil {
+	alerts, err := readAlerts(s.Tx, keys)
+	if err != nil {
 		return nil, err
 	}
-	for _, key := range keys {
-		stored, err := s.Alert(key)
-		if err != nil {
-			return nil, err
-		}
+	for _, stored := range alerts {
 		if stored.Revision > 0 && incident.MayMove(stored.Content, to) {
 			left = append(left, stored.IncidentKey())
 			s.move(stored, to)

@@ -51,9 +51,7 @@ func (e *Engine) judge(ctx context.Context, families []Judged) error {
 		if err != nil {
 			return err
 		}
-		if len(reconciles) > 0 {
-			_ = e.leaveToTick(ctx, e.Bus.PublishTasks(ctx, reconciles)) // It only logs.
-		}
+		_ = e.leaveToTick(ctx, e.publish(ctx, reconciles)) // It only logs.
 		if judgedBy == "" {
 			return nil
 		}

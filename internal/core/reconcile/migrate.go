@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -17,11 +18,7 @@ func (e *Engine) migrate(ctx context.Context, from state.Migration) error {
 		return err
 	}
 	var advanced bool
-	err = e.update(ctx, func(tx state.Tx) error {
-		fleet, err := tx.Fleet()
-		if err != nil {
-			return err
-		}
+	err = amend(ctx, e, state.Tx.Fleet, func(fleet *state.Fleet) []alert.Change {
 		advanced = fleet.Migration == from && !fleet.Newer
 		if advanced {
 			fleet.Migration = next

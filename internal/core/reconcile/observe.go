@@ -17,6 +17,10 @@ type worker struct {
 	root    resource.Ref
 }
 
+func (e *Engine) workerFor(root resource.Ref) *worker {
+	return &worker{Engine: e, service: e.Services[root.Kind], root: root}
+}
+
 func fetched[T any](ctx context.Context, call func(context.Context) (T, error)) facts.Fetched[T] {
 	return facts.Got(timed(ctx, call))
 }

@@ -116,12 +116,12 @@ func (p *Preview) Load(ctx context.Context, store Store, pruned ...resource.Docu
 // Run reads the resources, and returns a forecast for each that is declared or selected, family by family.
 // The services should be read-only.
 func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []forecast.Forecast {
-	engine := &Engine{Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
+	engine := &Engine{Services: services, Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
 	var group errgroup.Group
 	group.SetLimit(previewWorkers)
 	for _, t := range p.trials {
 		group.Go(func() error {
-			t.worker = &worker{Engine: engine, service: services[t.family.Root.Kind], root: t.family.Root}
+			t.worker = engine.workerFor(t.family.Root)
 			t.facts = t.worker.observe(ctx, facts.Plan(t.family, now), t.listed)
 			t.facts.UnknownKinds = p.unknownKinds
 			t.forecast(ctx, &p.fleet)

@@ -14,16 +14,10 @@ import (
 func (e *Engine) ProbeReceived(ctx context.Context, probe audit.Operation) error {
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)
 	defer cancel()
-	_, err := e.transact(ctx, func(s *session) error {
-		project, err := s.Project(probe.Project)
-		if err != nil {
-			return err
-		}
-		var changes []alert.Change
+	return e.amendProject(ctx, probe.Project, func(project *state.Project) (changes []alert.Change) {
 		project.Probes, changes = fleet.ProbeReceived(probe.Project, project.Probes, probe.Root().Name, e.Now())
-		return s.commitAlerts(changes...)
+		return changes
 	})
-	return err
 }
 
 // probed reports whether the project gets probes. Projects with nothing to lose do not, and most projects in an organisation are such.

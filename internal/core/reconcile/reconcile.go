@@ -22,9 +22,6 @@ type Request struct {
 	Operations bool `json:"operations,omitempty"`
 	// IsNew says that the root was created while its project was watched.
 	IsNew bool `json:"isNew,omitempty"`
-
-	// at, if set, is when the reconcile is due.
-	at time.Time
 }
 
 // note stores which lists were requested, so that whichever reconcile comes next fetches them.
@@ -71,7 +68,7 @@ func (s *session) reconcile(request Request) error {
 // round makes one read and one decision, and commits them with whatever the session holds already.
 // The store is read before the service, so a commit that succeeds has missed no event.
 func (s *session) round(request Request) (again bool, err error) {
-	w := &worker{Engine: s.Engine, service: s.Services[request.Root.Kind], root: request.Root}
+	w := s.workerFor(request.Root)
 	if w.service == nil {
 		s.Log.WarnContext(s.ctx, "no service reads this kind", "resource", request.Root.String())
 		return false, nil

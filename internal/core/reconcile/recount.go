@@ -37,17 +37,7 @@ func (e *Engine) recount(ctx context.Context, key string) error {
 			chats = append(chats, receiver.Name)
 		}
 	}
-	_, err = e.transact(ctx, func(s *session) error {
-		stored, err := s.Alert(key)
-		if err != nil {
-			return err
-		}
-		if incident.Recount(stored, members, chats, s.Describe, s.Now()) {
-			s.changed = append(s.changed, stored)
-		}
-		return s.commitAlerts()
-	})
-	return err
+	return e.revise(ctx, key, func(stored *state.Alert) bool { return incident.Recount(stored, members, chats, e.Describe, e.Now()) })
 }
 
 // membersOf returns a mass deletion's alerts, with those of the incidents that are still being merged into it.

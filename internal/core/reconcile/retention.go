@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -21,11 +22,7 @@ func (e *Engine) extendHistory(ctx context.Context, from state.Extension) error 
 	if err != nil {
 		return err
 	}
-	return e.update(ctx, func(tx state.Tx) error {
-		fleet, err := tx.Fleet()
-		if err != nil {
-			return err
-		}
+	return amend(ctx, e, state.Tx.Fleet, func(fleet *state.Fleet) []alert.Change {
 		// A task that comes twice, or that is from before the setting changed, must not move the progress back.
 		isNextPage := state.Canonical(fleet.Extension.For(from.Days, from.Began)) == state.Canonical(from)
 		if isNextPage && fleet.HistoryDays() == from.Days {

@@ -83,10 +83,7 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 	if goesOn {
 		tasks = append(tasks, Task{Rollout: &r})
 	}
-	if len(tasks) > 0 {
-		err = e.Bus.PublishTasks(ctx, tasks)
-	}
-	if err != nil || goesOn {
+	if err := e.publish(ctx, tasks); err != nil || goesOn {
 		return err
 	}
 	for edits := range slices.Chunk(r.Edits, summariesAtOnce) {
@@ -166,17 +163,13 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 
 // ReleasePolicy lets the rollout of this edit of a policy run to its end, and returns how far it had got.
 func (e *Engine) ReleasePolicy(ctx context.Context, p *resource.Policy) (before state.Rollout, err error) {
-	_, err = e.transact(ctx, func(s *session) error {
-		all, err := s.Fleet()
-		if err != nil {
-			return err
-		}
+	err = amend(ctx, e, state.Tx.Fleet, func(all *state.Fleet) []alert.Change {
 		before = all.Rollouts[p.Name]
 		if before.Edit != p.Edit() {
 			before = state.Rollout{}
 		}
-		all.RecheckAt = s.Now().Add(EventTimeout).Truncate(time.Second)
-		return s.commitAlerts(fleet.ChangeRollout(all, p.Name, state.Rollout{Edit: p.Edit(), Written: before.Written, Released: true}, s.Now())...)
+		all.RecheckAt = e.Now().Add(EventTimeout).Truncate(time.Second)
+		return fleet.ChangeRollout(all, p.Name, state.Rollout{Edit: p.Edit(), Written: before.Written, Released: true}, e.Now())
 	})
 	return before, err
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
@@ -63,6 +64,51 @@ func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state
 		return change(stored)
 	})
 	return stored, err
+}
+
+// amend commits what change does to one record, together with the alerts that it returns. change runs again after a conflict.
+func amend[Record any](ctx context.Context, e *Engine, read func(state.Tx) (*Record, error), change func(*Record) []alert.Change) error {
+	_, err := e.transact(ctx, func(s *session) error {
+		record, err := read(s.Tx)
+		if err != nil {
+			return err
+		}
+		return s.commitAlerts(change(record)...)
+	})
+	return err
+}
+
+func (e *Engine) amendProject(ctx context.Context, id string, change func(*state.Project) []alert.Change) error {
+	return amend(ctx, e, func(tx state.Tx) (*state.Project, error) { return tx.Project(id) }, change)
+}
+
+// revise is updateAlert for a change that receivers must hear of. change reports whether it made one.
+func (e *Engine) revise(ctx context.Context, key string, change func(*state.Alert) bool) error {
+	_, err := e.transact(ctx, func(s *session) error {
+		stored, err := s.Alert(key)
+		if err != nil {
+			return err
+		}
+		s.publishIf(change(stored), stored)
+		return s.commitAlerts()
+	})
+	return err
+}
+
+// publishIf has the alert published after the commit, if it has changed.
+func (s *session) publishIf(changed bool, stored *state.Alert) {
+	if changed && !slices.Contains(s.changed, stored) {
+		s.changed = append(s.changed, stored)
+	}
+}
+
+// readAlerts reads the alerts in one round trip.
+func readAlerts(tx state.Tx, keys []string) ([]*state.Alert, error) {
+	alerts, err := make([]*state.Alert, len(keys)), tx.Prefetch(nil, keys)
+	for i := 0; err == nil && i < len(keys); i++ {
+		alerts[i], err = tx.Alert(keys[i])
+	}
+	return alerts, err
 }
 
 // decide makes a decision on the family, and adopts its records unless facts are missing.

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
@@ -127,9 +126,7 @@ func (s *session) writableAlert(key string) (*state.Alert, string, error) {
 }
 
 func (s *session) apply(change alert.Change, stored *state.Alert) {
-	if change.Apply(stored, s.Describe, s.Now()) && !slices.Contains(s.changed, stored) {
-		s.changed = append(s.changed, stored)
-	}
+	s.publishIf(change.Apply(stored, s.Describe, s.Now()), stored)
 }
 
 // stageUnreadable reports the records that were found unreadable, which may itself find more. A family with a replaced status is made due.

@@ -84,7 +84,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
 	}
-	if err = errors.Join(err, s.publish(ctx, s.tasks), e.wake(ctx, s.requests, reconcilesAtOnce)); err != nil {
+	if err = errors.Join(err, s.publish(ctx, s.tasks), e.wake(ctx, s.requests)); err != nil {
 		// The failure may last, and must not keep the daily checks from being made.
 		return errors.Join(err, s.publish(ctx, s.makeChecks(ctx)))
 	}
@@ -94,11 +94,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		func() { checksErr = s.publish(ctx, s.makeChecks(ctx)) },
 	)
 	probedAt := s.probe(ctx, project.Probes)
-	_, err = e.transact(ctx, func(session *session) error {
-		project, err := session.Project(request.Project)
-		if err != nil {
-			return err
-		}
+	err = e.amendProject(ctx, request.Project, func(project *state.Project) []alert.Change {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
@@ -110,17 +106,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		failing, failure := s.unexplained(project, roots)
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, failure, failing, e.Now())
 		project.Probes, quiet = s.evaluateProbes(project.Probes, probedAt)
-		return session.commitAlerts(append(changes, quiet...)...)
+		return append(changes, quiet...)
 	})
 	e.Log.InfoContext(ctx, "sweep", "project", request.Project, "listed", len(s.listed), "looks", len(s.requests), "error", listErr)
 	return errors.Join(err, checksErr, dependenciesErr)
-}
-
-func (s *sweeper) publish(ctx context.Context, tasks []Task) error {
-	if len(tasks) == 0 {
-		return nil
-	}
-	return s.Bus.PublishTasks(ctx, tasks)
 }
 
 // compare holds one kind's list against the statuses. It returns an error unless the list was complete.

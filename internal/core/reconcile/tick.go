@@ -99,28 +99,29 @@ func (e *Engine) tick(ctx context.Context, at time.Time) error {
 			tasks = append(tasks, Task{Reconcile: &Request{Root: status.Ref, IfDue: true}})
 		}
 	}
-	if len(tasks) > 0 {
-		dueErr = errors.Join(dueErr, e.Bus.PublishTasks(ctx, tasks))
-	}
-	if err := errors.Join(alertsErr, dueErr, fleetErr); err != nil {
+	if err := errors.Join(alertsErr, dueErr, fleetErr, e.publish(ctx, tasks)); err != nil {
 		return err
 	}
 	e.Log.InfoContext(ctx, "heartbeat", "due", len(due), "undelivered", len(alerts))
 	return nil
 }
 
+func (e *Engine) publish(ctx context.Context, tasks []Task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	return e.Bus.PublishTasks(ctx, tasks)
+}
+
 // reconcilesAtOnce is how many reconciles one event may start together. The rest are marked due, and ticks pace them.
 const reconcilesAtOnce = 25
 
-func (e *Engine) wake(ctx context.Context, requests []Request, atOnce int) (err error) {
+func (e *Engine) wake(ctx context.Context, requests []Request) error {
 	var tasks []Task
-	for _, request := range requests[:min(len(requests), atOnce)] {
+	for _, request := range requests[:min(len(requests), reconcilesAtOnce)] {
 		tasks = append(tasks, Task{Reconcile: &request})
 	}
-	if len(tasks) > 0 {
-		err = e.Bus.PublishTasks(ctx, tasks)
-	}
-	return errors.Join(err, e.markDue(ctx, requests[len(tasks):]))
+	return errors.Join(e.publish(ctx, tasks), e.markDue(ctx, requests[len(tasks):]))
 }
 
 // markDue leaves the requests to ticks.
@@ -133,11 +134,7 @@ func (e *Engine) markDue(ctx context.Context, requests []Request) (err error) {
 					return err
 				}
 				request.note(family.Control())
-				if request.at.IsZero() {
-					family.Control().MarkDirty(e.Now())
-				} else {
-					family.Control().Mark(request.at)
-				}
+				family.Control().MarkDirty(e.Now())
 			}
 			return nil
 		}))
