@@ -61,7 +61,8 @@ func TestReview(t *testing.T) {
 	} {
 		sh.run(1, "review", savedText(t, text)).warns(words)
 	}
-	sh.run(1, "review", terraformPlan(t, `"actions": ["delete"], "before": `+strings.Replace(instance(""), `"project": "acme", `, "", 1))).warns("cannot tell which resource")
+	sh.run(1, "review", terraformPlan(t, `"actions": ["delete"], "before": `+strings.Replace(instance(""), `"project": "acme", `, "", 1))).
+		warns("cannot tell which resource", "it names no project").omits("--project")
 }
 
 func TestReviewNotesWhatAPlanWouldUndo(t *testing.T) {

@@ -13,6 +13,9 @@ import (
 
 const projectAnnotation = "cnrm.cloud.google.com/project-id"
 
+// errNoProject suggests no flag, since the commands that read a Terraform plan have none for a project.
+var errNoProject = errors.New("it names no project")
+
 // identify names the cloud resource that an object declares. Its error says what to add.
 func (in *input) identify(o *object) (resource.Ref, error) {
 	ref := resource.Ref{Kind: o.kind, Name: o.cloudName()}
@@ -28,7 +31,7 @@ func (in *input) identify(o *object) (resource.Ref, error) {
 	}
 	ref.Project = cmp.Or(ref.Project, in.project(o))
 	if ref.Project == "" {
-		return ref, errors.New("it names no project: add --project")
+		return ref, errNoProject
 	}
 	if slices.Contains(o.kind.Levels(), "location") {
 		ref.Location = cmp.Or(location(o), ref.Location, in.parentLocation(ref), in.defaults.Location)

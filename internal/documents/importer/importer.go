@@ -61,6 +61,9 @@ func (in *input) convertAll() Result {
 			continue
 		}
 		doc, err := in.convert(o)
+		if errors.Is(err, errNoProject) {
+			err = fmt.Errorf("%w: add --project", err)
+		}
 		if source, seen := first[doc.Target]; err == nil && seen {
 			err = fmt.Errorf("%s is already declared at %s", doc.Target, source)
 		}
