@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -30,6 +31,18 @@ func TestApplyIsAllOrNothingAndRemoveUndoesIt(t *testing.T) {
 	w.run(0, "status").prints(orders, "missing")
 	w.run(0, "remove", orders, orders).prints("removed")
 	w.piping(ordersDocument).run(0, "remove -").prints("absent")
+}
+
+func TestRemovingAPolicyNamesTheExemptionsThatItLeaves(t *testing.T) {
+	w := newWorld(t)
+	const policy = "{kind: Policy, name: %s, select: {kind: SQLInstance}, rules: [{name: team, path: settings.userLabels.team, equals: a}]}\n---\n"
+	const exemption = "{kind: Exemption, policy: %s, resource: '%s', rules: [team], until: 2027-02-01T00:00:00Z, reason: legacy}\n---\n"
+	w.piping(fmt.Sprintf(policy+policy+exemption+exemption+exemption, "prod", "dev", "prod", orders, "prod", "sql/acme/old-*", "dev", orders)).run(0, "apply -")
+
+	const ofOrders, ofOld = "exemption/prod/sql/acme/orders/team", "exemption/prod/sql/acme/old-*/team"
+	w.run(0, "remove policy/prod -o json").warns("prod has 2 exemptions", "holdfast remove '"+ofOld+"' "+ofOrders+"\n").omits("exemption/dev").rows()
+	w.run(0, "remove", ofOld, ofOrders).omits("absent", "warning")
+	w.run(0, "remove policy/dev exemption/dev/sql/acme/orders/team").omits("absent", "warning")
 }
 
 func TestDriftShowsInEveryView(t *testing.T) {

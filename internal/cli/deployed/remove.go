@@ -3,11 +3,13 @@ package deployed
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
@@ -15,6 +17,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -42,10 +45,32 @@ The resources are not touched. Holdfast raises desired-removed, and a later dele
 						a.Warnf("no document is stored for %s; check the name against holdfast export", doc.Subject())
 					}
 				}
-				return a.printEffects(documents, effects, nil)
+				return errors.Join(a.printEffects(documents, effects, nil), a.warnOfExemptionsLeft(ctx, d, documents))
 			})
 		},
 	})
+}
+
+// warnOfExemptionsLeft names the exemptions of each removed policy, since a later policy of the same name would inherit them.
+func (a *app) warnOfExemptionsLeft(ctx context.Context, d connect.Deployment, removed []resource.Document) error {
+	policies := slices.DeleteFunc(slices.Clone(removed), func(doc resource.Document) bool { return doc.Kind != resource.KindPolicy })
+	if len(policies) == 0 {
+		return nil
+	}
+	exemptions, err := d.OfKinds(ctx, resource.KindExemption)
+	if err != nil {
+		return fmt.Errorf("the documents are removed, but the exemptions that they leave behind cannot be listed: %w", err)
+	}
+	for _, p := range policies {
+		left := slices.DeleteFunc(slices.Clone(exemptions), func(doc resource.Document) bool { return doc.PolicyName != p.PolicyName })
+		names := command.Each(left, resource.Document.Subject)
+		slices.Sort(names)
+		if len(names) > 0 {
+			a.Warnf("the policy %s has %s left, which a new policy of that name would inherit. To clean up: holdfast remove %s",
+				p.PolicyName, terminal.Count(len(names), "exemption", "exemptions"), shellescape.QuoteCommand(names))
+		}
+	}
+	return nil
 }
 
 func (a *app) removals(args []string) (documents []resource.Document, err error) {
