@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -34,6 +36,27 @@ func TestDoctorExitsByItsWorstFinding(t *testing.T) {
 	}
 	if len(failed) != 1 || failed[0]["check"] != "sink" || failed[0]["fix"] == nil {
 		t.Errorf("failed checks: %v, want the sink with a fix", failed)
+	}
+}
+
+func TestDoctorReadsEachProjectOnce(t *testing.T) {
+	w := newWorld(t)
+	w.createOrders()
+	w.advance(time.Hour)
+	target, err := url.Parse(w.box.ResourceManager)
+	w.check(err)
+	var reads atomic.Int32
+	api := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v3/projects/acme" {
+			reads.Add(1)
+		}
+		httputil.NewSingleHostReverseProxy(target).ServeHTTP(reply, r)
+	}))
+	defer api.Close()
+	w.env["HOLDFAST_RESOURCEMANAGER_ENDPOINT"] = api.URL
+	w.run(0, "doctor acme")
+	if got := reads.Load(); got != 1 {
+		t.Errorf("the project was read %d times, want once", got)
 	}
 }
 

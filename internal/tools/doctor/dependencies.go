@@ -38,7 +38,7 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 			}
 			continue
 		}
-		heard := slices.Contains(watched, holder) || slices.Contains(e.KeyProjects, holder)
+		hasSink := slices.Contains(watched, holder) || slices.Contains(e.KeyProjects, holder)
 		for _, w := range records.held[holder] {
 			check := "dependencies"
 			if w.Rules().Whole != nil {
@@ -46,13 +46,13 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 			}
 			var finding Finding
 			switch {
-			case w.Unread != "" && !heard:
+			case w.Unread != "" && !hasSink:
 				finding = found(Warning, "Holdfast can neither read nor hear of %s: add %s to key_projects (%s)", w.Name, holder, w.Unread).withFix(redeploy)
 			case w.Unread != "":
 				finding = found(Warning, "Holdfast cannot read %s, so its loss shows only once something is suspended (%s)", w.Name, w.Unread).withFix(redeploy)
 			case check != "keys":
 				continue
-			case !heard && (e.Parent == "" || !e.google.lineage(ctx, scope).includes(e.Parent)):
+			case !hasSink && (e.Parent == "" || !e.google.lineage(ctx, scope).includes(e.Parent)):
 				finding = found(Warning, "Holdfast cannot hear of %s, so its loss is found only hourly, and not who caused it: add %s to key_projects", w.Name, holder).withFix(redeploy)
 			default:
 				finding = found(OK, "Holdfast reads %s", w.Name)
@@ -60,7 +60,7 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 			findings = append(findings, finding.of(scope, check))
 		}
 		if keys && slices.Contains(e.KeyProjects, holder) {
-			findings = append(findings, e.sinkWith(ctx, scope, service.KeySinkFilter()).of(scope, "sink"))
+			findings = append(findings, e.sink(ctx, scope, service.KeySinkFilter()).of(scope, "sink"))
 		}
 	}
 	return findings

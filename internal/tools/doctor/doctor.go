@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/clients"
@@ -68,15 +69,13 @@ func Examine(ctx context.Context, google *Google, records Records) []Finding {
 		return append(findings, found(Unknown, "the first tick records what is watched, and nothing else can be checked before it").of(home, "settings"))
 	}
 	exam := examination{google: google, home: records.Home, Deployment: *records.Fleet.Deployment}
-	for _, finding := range records.receivers() {
-		findings = append(findings, finding.of(home, "receivers"))
-	}
+	findings = append(findings, records.receivers(home)...)
 	findings = append(findings, records.paging().of(home, "paging"), exam.subscriptions(ctx).of(home, "delivery"))
 	if exam.Parent != "" {
 		above := google.lineage(ctx, exam.Parent)
 		findings = append(findings,
 			exam.permissions(ctx, above, []need{{gcp.DiscoveryRole, exam.Parent}}).of(exam.Parent, "permissions"),
-			exam.sink(ctx, exam.Parent).of(exam.Parent, "sink"))
+			exam.sink(ctx, exam.Parent, audit.SinkFilter()).of(exam.Parent, "sink"))
 	}
 	// Failures are findings.
 	inProjects, _ := gather(records.Projects, projectsAtOnce, func(project string) ([]Finding, error) { return exam.project(ctx, project), nil })
@@ -140,7 +139,7 @@ func (e examination) project(ctx context.Context, project string) []Finding {
 	}
 	var sinks []Finding
 	if listed {
-		sinks = append(sinks, e.sink(ctx, scope))
+		sinks = append(sinks, e.sink(ctx, scope, audit.SinkFilter()))
 	} else if !line.includes(e.Parent) {
 		sinks = append(sinks, found(Unknown, "cannot tell whether it is under %s, whose sink would cover it", e.Parent))
 	}

@@ -47,7 +47,8 @@ type Google struct {
 	logging   *logging.Service
 	pubsub    *pubsub.Service
 
-	parents  memo[string]
+	projects memo[*resourcemanager.Project]
+	folders  memo[*resourcemanager.Folder]
 	policies memo[*resourcemanager.Policy]
 	roles    memo[*iam.Role]
 	topics   memo[*pubsub.Policy]
@@ -107,29 +108,25 @@ func (g *Google) lineage(ctx context.Context, scope string) (line lineage) {
 	return line
 }
 
+func (g *Google) project(ctx context.Context, scope string) (*resourcemanager.Project, error) {
+	return g.projects.get(scope, "the parent of", func() (*resourcemanager.Project, error) { return g.resources.Projects.Get(scope).Context(ctx).Do() })
+}
+
 func (g *Google) parent(ctx context.Context, scope string) (string, error) {
-	return g.parents.get(scope, "the parent of", func() (string, error) {
-		switch {
-		case isProject(scope):
-			project, err := g.resources.Projects.Get(scope).Context(ctx).Do()
-			if err != nil {
-				return "", err
-			}
-			return project.Parent, nil
-		case strings.HasPrefix(scope, "folders/"):
-			folder, err := g.resources.Folders.Get(scope).Context(ctx).Do()
-			if err != nil {
-				return "", err
-			}
-			return folder.Parent, nil
-		}
-		return "", nil
-	})
+	switch {
+	case isProject(scope):
+		project, err := g.project(ctx, scope)
+		return cmp.Or(project, &resourcemanager.Project{}).Parent, err
+	case strings.HasPrefix(scope, "folders/"):
+		folder, err := g.folders.get(scope, "the parent of", func() (*resourcemanager.Folder, error) { return g.resources.Folders.Get(scope).Context(ctx).Do() })
+		return cmp.Or(folder, &resourcemanager.Folder{}).Parent, err
+	}
+	return "", nil
 }
 
 // isDeleted reports whether a read shows that the project has been deleted.
 func (g *Google) isDeleted(ctx context.Context, scope string) bool {
-	project, err := g.resources.Projects.Get(scope).Context(ctx).Do()
+	project, err := g.project(ctx, scope)
 	return err == nil && project.State == "DELETE_REQUESTED"
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/store"
@@ -26,31 +24,12 @@ type Path struct {
 
 // Follow probes the projects, and waits for all their entries together.
 func (p Path) Follow(ctx context.Context, projects []string) []Finding {
-	findings := make([]Finding, len(projects))
-	var sends, waits errgroup.Group
-	sends.SetLimit(projectsAtOnce)
-	for i, project := range projects {
-		sends.Go(func() error {
-			name := audit.ProbeName(rand.Text())
-			isOurs, began := p.recognizer(ctx, project, name), time.Now()
-			err := p.Probe(ctx, project, name)
-			waits.Go(func() error {
-				findings[i] = p.await(ctx, project, name, isOurs, began, err).of(projectScope(project), "path")
-				return nil
-			})
-			return nil
-		})
-	}
-	_, _ = sends.Wait(), waits.Wait() // Failures are findings.
+	sending := make(chan struct{}, projectsAtOnce)
+	// Failures are findings.
+	findings, _ := gather(projects, len(projects), func(project string) ([]Finding, error) {
+		return []Finding{p.follow(ctx, project, sending).of(projectScope(project), "path")}, nil
+	})
 	return findings
-}
-
-// recognizer must be called before the probe is sent. Its entry may lack the name, so a new entry with no name counts too.
-func (p Path) recognizer(ctx context.Context, project, name string) func(received string) bool {
-	earlier, err := p.received(ctx, project)
-	return func(received string) bool {
-		return received == name || err == nil && audit.IsUnnamedProbe(received) && !slices.Contains(earlier, received)
-	}
 }
 
 func (p Path) received(ctx context.Context, project string) ([]string, error) {
@@ -63,18 +42,31 @@ func (p Path) received(ctx context.Context, project string) ([]string, error) {
 	return record.Probes.Received, nil
 }
 
-func (p Path) await(ctx context.Context, project, name string, isOurs func(string) bool, began time.Time, sendErr error) Finding {
-	if sendErr != nil {
-		return found(Failed, "the probe could not be sent: %v", sendErr)
+// follow sends one probe, once sending has room for it, and waits for its entry.
+func (p Path) follow(ctx context.Context, project string, sending chan struct{}) Finding {
+	sending <- struct{}{}
+	earlier, earlierErr := p.received(ctx, project)
+	name, began := audit.ProbeName(rand.Text()), time.Now()
+	err := p.Probe(ctx, project, name)
+	<-sending
+	if err != nil {
+		return found(Failed, "the probe could not be sent: %v", err)
 	}
-	for last := false; ; last = pause(ctx, time.Until(began.Add(p.Wait))) {
+	// The probe's entry may lack the name, so a new entry with no name counts too.
+	isOurs := func(received string) bool {
+		return received == name || earlierErr == nil && audit.IsUnnamedProbe(received) && !slices.Contains(earlier, received)
+	}
+	for {
+		left := p.Wait - time.Since(began)
 		received, err := p.received(ctx, project)
 		switch {
 		case slices.ContainsFunc(received, isOurs):
 			return found(OK, "an audit entry came through sink, topic and function in %.1f s", time.Since(began).Seconds())
-		case last && err != nil:
+		case left > 0 && ctx.Err() == nil:
+			time.Sleep(min(left, pollInterval))
+		case err != nil:
 			return found(Failed, "cannot read whether the probe's entry arrived: %v", err)
-		case last:
+		default:
 			return found(Failed, "the probe's audit entry did not reach the functions within %s. If this command finds it, it was lost after the log", p.Wait).
 				withFix(gcloud("logging", "read", probeQuery(name), "--freshness=1h", "--project="+project))
 		}
@@ -84,14 +76,4 @@ func (p Path) await(ctx context.Context, project, name string, isOurs func(strin
 // probeQuery finds the name in any field or, since the entry may lack it, any refused backup.
 func probeQuery(name string) string {
 	return `logName:"cloudaudit.googleapis.com" AND ("` + name + `" OR (protoPayload.methodName:"backup" AND protoPayload.status.code>0))`
-}
-
-// pause waits for the next poll, and reports whether that poll is the last.
-func pause(ctx context.Context, left time.Duration) bool {
-	select {
-	case <-time.After(min(left, pollInterval)):
-		return left <= pollInterval
-	case <-ctx.Done():
-		return true
-	}
 }

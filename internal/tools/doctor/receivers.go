@@ -19,12 +19,13 @@ func testAlert(receiver state.Receiver) string {
 	return shellescape.QuoteCommand(args)
 }
 
-func (r Records) receivers() (findings []Finding) {
+func (r Records) receivers(home string) (findings []Finding) {
 	for _, receiver := range r.Fleet.Deployment.Receivers {
-		findings = append(findings, r.receiver(receiver))
+		findings = append(findings, r.receiver(receiver).of(home, "receivers"))
 	}
 	if len(findings) == 0 {
-		return []Finding{found(Warning, "none is configured, so alerts go only to the log and Cloud Monitoring: add one to receivers in the Terraform variables").withFix(redeploy)}
+		return []Finding{found(Warning, "none is configured, so alerts go only to the log and Cloud Monitoring: add one to receivers in the Terraform variables").
+			withFix(redeploy).of(home, "receivers")}
 	}
 	return findings
 }

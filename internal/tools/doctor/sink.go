@@ -9,7 +9,6 @@ import (
 	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/logging/v2"
 
-	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 )
@@ -18,12 +17,8 @@ func (e examination) topic() string { return "projects/" + e.home + "/topics/" +
 
 func (e examination) destination() string { return "pubsub.googleapis.com/" + e.topic() }
 
-// sink checks that audit entries under owner reach the functions' topic.
-func (e examination) sink(ctx context.Context, owner string) Finding {
-	return e.sinkWith(ctx, owner, audit.SinkFilter())
-}
-
-func (e examination) sinkWith(ctx context.Context, owner, filter string) Finding {
+// sink checks that the audit entries under owner that match the filter reach the functions' topic.
+func (e examination) sink(ctx context.Context, owner, filter string) Finding {
 	sink, err := e.google.sink(ctx, owner+"/sinks/"+e.Sink)
 	switch {
 	case cloud.FaultOf(err) == cloud.NotFound:
@@ -64,11 +59,11 @@ func (e examination) sinkWriter(ctx context.Context, writer string) Finding {
 	if writer == "" {
 		return found(Unknown, "the sink %s names no writer, so its right to publish cannot be checked", e.Sink)
 	}
-	onTopic, err := e.topicLevel(ctx)
+	policy, err := e.google.topicPolicy(ctx, e.topic())
 	if cloud.FaultOf(err) == cloud.NotFound {
 		return found(Failed, "the sink's topic %s does not exist", e.topic()).withFix(redeploy)
 	}
-	home := e.google.lineage(ctx, projectScope(e.home))
+	onTopic, home := level{e.topic(), gcp.Typed[resourcemanager.Policy](policy)}, e.google.lineage(ctx, projectScope(e.home))
 	grants, roleErr := e.google.grants(ctx, append(home.levels, onTopic), writer)
 	absent, conditional := missing(grants, []string{"pubsub.topics.publish"})
 	// The deployment makes this grant on the topic, so an unread ancestor cannot explain its absence.
@@ -82,9 +77,4 @@ func (e examination) sinkWriter(ctx context.Context, writer string) Finding {
 	}
 	return found(Failed, "the sink's writer %s may not publish to %s", writer, e.topic()).withFix(
 		gcloud("pubsub", "topics", "add-iam-policy-binding", e.topic(), "--member="+writer, "--role=roles/pubsub.publisher"))
-}
-
-func (e examination) topicLevel(ctx context.Context) (level, error) {
-	policy, err := e.google.topicPolicy(ctx, e.topic())
-	return level{e.topic(), gcp.Typed[resourcemanager.Policy](policy)}, err
 }
