@@ -2,10 +2,14 @@
 package command
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +41,11 @@ func New(process Process) *App {
 		Process: process, Format: FormatText,
 		Out: terminal.NewPrinter(process.Stdout, process.Getenv), Notes: terminal.NewPrinter(process.Stderr, process.Getenv),
 	}
+}
+
+// UntilInterrupted returns a context that Ctrl-C or SIGTERM ends. After stop, they end the process again.
+func UntilInterrupted(ctx context.Context) (_ context.Context, stop func()) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }
 
 // Unlimited is the maximum to give Takes for a command that accepts any number of arguments.

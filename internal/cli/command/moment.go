@@ -60,10 +60,7 @@ var leadingDays = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d`)
 // Set implements pflag.Value.
 func (l *Length) Set(text string) error {
 	if match := leadingDays.FindStringSubmatch(text); match != nil {
-		days, err := strconv.ParseFloat(match[1], 64)
-		if err != nil {
-			return err
-		}
+		days, _ := strconv.ParseFloat(match[1], 64) // The pattern matches only a number.
 		text = strconv.FormatFloat(days*24, 'f', -1, 64) + "h" + text[len(match[0]):]
 	}
 	duration, err := time.ParseDuration(text)

@@ -18,13 +18,5 @@ func NewOperationRow(op state.Operation) OperationRow {
 	return row
 }
 
-// PrintOperations prints rows of history as a table.
-func (a *App) PrintOperations(rows []OperationRow) { a.Out.Operations(OperationsOf(rows)) }
-
-// OperationsOf undoes NewOperationRow.
-func OperationsOf(rows []OperationRow) []state.Operation {
-	return Each(rows, func(row OperationRow) state.Operation { return row.Operation })
-}
-
 // StateNames are the states that a flag may name.
 var StateNames = Each(state.States, func(s state.State) string { return string(s) })

@@ -16,7 +16,8 @@ type Family struct{ *state.Family }
 // Family reads the family of ref, with ref's own status even if that is archived.
 func (d Deployment) Family(ctx context.Context, ref resource.Ref) (f Family, err error) {
 	tx := d.Begin(ctx)
-	if f.Family, err = tx.Family(ref.Root()); err == nil {
+	f.Family, err = tx.Family(ref.Root())
+	if err == nil {
 		_, err = tx.Recall(f.Family, []resource.Ref{ref})
 	}
 	return f, err

@@ -68,14 +68,14 @@ func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
 		case url != "":
 			endpoints[api.Variable] = gcp.Endpoint{URL: url, Identity: SandboxPerson}
 		default:
-			endpoints[api.Variable] = gcp.Endpoint{Transport: paced{limiterFor(api), http.DefaultTransport}}
+			endpoints[api.Variable] = gcp.Endpoint{Transport: paced{limiterFor(api)}}
 		}
 	}
 	clients.AddDependencyEndpoints(endpoints, func(variable string) gcp.Endpoint {
 		if url := a.Getenv(variable); url != "" {
 			return gcp.Endpoint{URL: url, Identity: SandboxPerson}
 		}
-		return gcp.Endpoint{Transport: paced{limiterFor(gcp.Service{}), http.DefaultTransport}}
+		return gcp.Endpoint{Transport: paced{limiterFor(gcp.Service{})}}
 	})
 	return endpoints, nil
 }
@@ -105,14 +105,11 @@ func limiterFor(api gcp.Service) *rate.Limiter {
 }
 
 // paced delays calls to stay within a quota.
-type paced struct {
-	limiter *rate.Limiter
-	next    http.RoundTripper
-}
+type paced struct{ limiter *rate.Limiter }
 
 func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := p.limiter.Wait(request.Context()); err != nil {
 		return nil, err
 	}
-	return p.next.RoundTrip(request)
+	return http.DefaultTransport.RoundTrip(request)
 }

@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,7 +64,8 @@ A critical one pages. A deployment sends it at its next tick, within a minute. E
 func (a *app) runTest(ctx context.Context, test reconcile.TestAlert, wait time.Duration) error {
 	var alert *state.Alert
 	err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) (err error) {
-		if alert, err = d.Engine().StartTest(ctx, test); err == nil {
+		alert, err = d.Engine().StartTest(ctx, test)
+		if err == nil {
 			a.publishInSandbox(ctx, alert)
 		}
 		return err
@@ -123,7 +121,7 @@ func (a *app) mayHaveReachedPagerDuty(ctx context.Context, alert *state.Alert) b
 
 // awaitTest returns the alert as it was last read. An interrupt ends only the wait, so that the alert is still resolved.
 func (a *app) awaitTest(ctx context.Context, alert *state.Alert, wait time.Duration) (*state.Alert, error) {
-	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	interrupted, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	deadline := time.Now().Add(wait)
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {

@@ -15,13 +15,9 @@ import (
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
-type doctorOptions struct {
-	live bool
-	wait time.Duration
-}
-
 func (a *app) doctorCommand() *cobra.Command {
-	var options doctorOptions
+	var live bool
+	var wait time.Duration
 	cmd := &cobra.Command{
 		Use:   "doctor [PROJECT...]",
 		Short: "Check permissions, sinks, audit settings, subscriptions, heartbeat, receivers and who is paged",
@@ -32,18 +28,18 @@ With --live it also asks for a backup of an instance that does not exist, and fo
   holdfast doctor --live acme-prod -o json`,
 		Args: command.Takes(0, command.Unlimited),
 		RunE: func(cmd *cobra.Command, projects []string) error {
-			if cmd.Flags().Changed("wait") && !options.live || options.wait <= 0 {
+			if cmd.Flags().Changed("wait") && !live || wait <= 0 {
 				return errors.New("--wait goes with --live, and must be above zero, such as 2m")
 			}
-			return a.doctor(cmd.Context(), projects, options)
+			return a.doctor(cmd.Context(), projects, live, wait)
 		},
 	}
-	cmd.Flags().BoolVar(&options.live, "live", false, "cause a harmless audit entry in each project, and fail unless the functions report it")
-	cmd.Flags().DurationVar(&options.wait, "wait", 2*time.Minute, "how long --live waits for each entry")
+	cmd.Flags().BoolVar(&live, "live", false, "cause a harmless audit entry in each project, and fail unless the functions report it")
+	cmd.Flags().DurationVar(&wait, "wait", 2*time.Minute, "how long --live waits for each entry")
 	return a.WithHome(cmd)
 }
 
-func (a *app) doctor(ctx context.Context, projects []string, options doctorOptions) error {
+func (a *app) doctor(ctx context.Context, projects []string, live bool, wait time.Duration) error {
 	if err := command.CheckProjects(projects); err != nil {
 		return err
 	}
@@ -55,8 +51,8 @@ func (a *app) doctor(ctx context.Context, projects []string, options doctorOptio
 	var paths []doctor.Finding
 	if err := a.Connect(ctx, func(reading context.Context, d connect.Deployment) (err error) {
 		records, err = doctor.ReadRecords(reading, d.Store, a.HomeProject(), projects, d.Now)
-		if err == nil && options.live {
-			paths, err = a.followProbes(ctx, d, records.Projects, options.wait)
+		if err == nil && live {
+			paths, err = a.followProbes(ctx, d, records.Projects, wait)
 		}
 		return err
 	}); err != nil {

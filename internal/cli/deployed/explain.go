@@ -90,12 +90,12 @@ func (a *app) explain(ctx context.Context, d connect.Deployment, ref resource.Re
 	p := newProfile(stored, ref, d.Now)
 	alerts, alertsErr := d.Alerts(ctx, p.Ref)
 	operations, _, historyErr := latestOperations(ctx, d, state.Search{Ref: p.Ref, Limit: profileOperations})
-	p.Alerts, p.Operations = command.Each(alerts, newAlertRow), operations
+	p.Alerts, p.Operations = command.Each(alerts, newAlertRow), command.Each(operations, command.NewOperationRow)
 	err = errors.Join(childrenErr, alertsErr, historyErr)
 	if err == nil && !stored.Knows(ref) && len(p.Holds)+len(p.Alerts)+len(p.Operations) == 0 {
 		return fmt.Errorf("nothing is known of %s: holdfast status lists what is", ref)
 	}
-	return errors.Join(err, a.Emit(p, func() { a.printProfile(p) }))
+	return errors.Join(err, a.Emit(p, func() { a.printProfile(p, operations) }))
 }
 
 func newProfile(stored connect.Family, ref resource.Ref, now time.Time) profile {

@@ -10,7 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
-func (a *app) printProfile(p profile) {
+func (a *app) printProfile(p profile, operations []state.Operation) {
 	a.Out.Styledf(terminal.StateStyle(p.State), "%s: %s", p.Resource, p.State)
 	a.printFact("Reason", p.Reason)
 	a.printFact("Importance", string(p.Importance)+", because "+p.ImportanceReason)
@@ -33,9 +33,9 @@ func (a *app) printProfile(p profile) {
 		a.printFact("Raised", terminal.Time(alert.Time))
 		a.printFact("Undelivered", strings.Join(alert.failures(), "; "))
 	})
-	if len(p.Operations) > 0 {
+	if len(operations) > 0 {
 		a.Out.Heading("Latest operations")
-		a.PrintOperations(p.Operations)
+		a.Out.Operations(operations)
 	}
 	a.printDocuments(p.Documents, p.LastEdit)
 	if p.Configuration != nil {

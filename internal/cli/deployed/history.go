@@ -79,9 +79,9 @@ func (a *app) warnIfExpired(ctx context.Context, d connect.Deployment, since tim
 }
 
 func (a *app) printHistory(ctx context.Context, d connect.Deployment, search state.Search) error {
-	rows, cut, err := latestOperations(ctx, d, search)
-	if a.Format == command.FormatCSV && (err == nil || len(rows) > 0) {
-		return errors.Join(err, terminal.OperationsCSV(a.Stdout, command.OperationsOf(rows)))
+	operations, cut, err := latestOperations(ctx, d, search)
+	if a.Format == command.FormatCSV && (err == nil || len(operations) > 0) {
+		return errors.Join(err, terminal.OperationsCSV(a.Stdout, operations))
 	}
 	none := emptyMessage("operations", search.Ref)
 	if search.Edits {
@@ -90,7 +90,8 @@ func (a *app) printHistory(ctx context.Context, d connect.Deployment, search sta
 	if search != (state.Search{Ref: search.Ref, Edits: search.Edits, Limit: search.Limit}) {
 		none = "Nothing in the history fits."
 	}
-	err = command.EmitRows(a.App, rows, err, none, a.PrintOperations)
+	rows := command.Each(operations, command.NewOperationRow)
+	err = command.EmitRows(a.App, rows, err, none, func([]command.OperationRow) { a.Out.Operations(operations) })
 	if cut && a.Format == command.FormatText {
 		a.Notes.Linef("These are the latest %d; --limit 0 shows all.", search.Limit)
 	}
@@ -98,7 +99,7 @@ func (a *app) printHistory(ctx context.Context, d connect.Deployment, search sta
 }
 
 // latestOperations runs the search, and reports whether its limit left any operations out.
-func latestOperations(ctx context.Context, d connect.Deployment, search state.Search) (rows []command.OperationRow, cut bool, err error) {
+func latestOperations(ctx context.Context, d connect.Deployment, search state.Search) (_ []state.Operation, cut bool, _ error) {
 	limit := search.Limit
 	if limit > 0 {
 		search.Limit++
@@ -108,5 +109,5 @@ func latestOperations(ctx context.Context, d connect.Deployment, search state.Se
 	if cut {
 		operations = operations[1:]
 	}
-	return command.Each(operations, func(op *state.Operation) command.OperationRow { return command.NewOperationRow(*op) }), cut, err
+	return command.Each(operations, func(op *state.Operation) state.Operation { return *op }), cut, err
 }

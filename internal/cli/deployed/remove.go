@@ -89,8 +89,8 @@ func (a *app) removals(args []string) (documents []resource.Document, err error)
 		} else if rest, isExemption := strings.CutPrefix(word, "exemption/"); isExemption {
 			// The store finds a document by its subject, which is the word itself.
 			named.Kind, named.PolicyName = resource.KindExemption, rest
-		} else if named.Target, err = resource.ParseRef(word); err == nil {
-			named.Kind = named.Target.Kind
+		} else if ref, err := resource.ParseRef(word); err == nil {
+			named.Kind, named.Target = ref.Kind, ref
 		} else {
 			return nil, err
 		}

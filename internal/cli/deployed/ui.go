@@ -3,9 +3,6 @@ package deployed
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +27,7 @@ and the report on safeguards. There is no sign-in, so anyone on this machine can
 }
 
 func (a *app) ui(ctx context.Context, port uint16) error {
-	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	interrupted, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	// A mistake in the flags or credentials belongs in the terminal.
 	if err := a.Connect(interrupted, func(context.Context, connect.Deployment) error { return nil }); err != nil {

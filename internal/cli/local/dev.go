@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,13 +31,9 @@ type sandboxInfo struct {
 	Env           map[string]string `json:"env"`
 }
 
-type devOptions struct {
-	manualClock, emulators bool
-	infoFile               string
-}
-
 func (a *app) devCommand() *cobra.Command {
-	var options devOptions
+	var options sandbox.Options
+	var infoFile string
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run an empty sandbox until interrupted",
@@ -51,23 +44,24 @@ Alerts also go to the receivers in $HOLDFAST_RECEIVERS, once their secrets are i
   holdfast dev --manual-clock --info sandbox.json
   holdfast dev --emulators`,
 		Args: command.Takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.dev(cmd.Context(), options) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.dev(cmd.Context(), options, infoFile) },
 	}
-	cmd.Flags().BoolVar(&options.manualClock, "manual-clock", false, "start at 2027-01-04T12:00:00Z, and move only on the control call advance")
-	cmd.Flags().BoolVar(&options.emulators, "emulators", false, "use Google's Firestore and Pub/Sub emulators, found beside gcloud, and run invocations in parallel")
-	cmd.Flags().StringVar(&options.infoFile, "info", "", "write the addresses to this `FILE`, as JSON, once ready")
+	cmd.Flags().BoolVar(&options.ManualClock, "manual-clock", false, "start at 2027-01-04T12:00:00Z, and move only on the control call advance")
+	cmd.Flags().BoolVar(&options.Emulators, "emulators", false, "use Google's Firestore and Pub/Sub emulators, found beside gcloud, and run invocations in parallel")
+	cmd.Flags().StringVar(&infoFile, "info", "", "write the addresses to this `FILE`, as JSON, once ready")
 	return a.WithOutput(cmd)
 }
 
-func (a *app) dev(ctx context.Context, options devOptions) error {
-	if options.emulators && options.manualClock {
+func (a *app) dev(ctx context.Context, options sandbox.Options, infoFile string) error {
+	if options.Emulators && options.ManualClock {
 		return errors.New("--emulators does not go with --manual-clock: Google's emulators keep the real time")
 	}
-	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	interrupted, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	log := &functionLog{printer: a.Notes}
-	receivers := map[string]string{"HOLDFAST_RECEIVERS": a.Getenv("HOLDFAST_RECEIVERS"), "HOLDFAST_PAGERDUTY_URL": a.Getenv("HOLDFAST_PAGERDUTY_URL")}
-	box, err := sandbox.Start(interrupted, sandbox.Options{ManualClock: options.manualClock, Emulators: options.emulators, Log: log, Env: receivers})
+	options.Log = log
+	options.Env = map[string]string{"HOLDFAST_RECEIVERS": a.Getenv("HOLDFAST_RECEIVERS"), "HOLDFAST_PAGERDUTY_URL": a.Getenv("HOLDFAST_PAGERDUTY_URL")}
+	box, err := sandbox.Start(interrupted, options)
 	if err != nil {
 		return err
 	}
@@ -78,9 +72,9 @@ func (a *app) dev(ctx context.Context, options devOptions) error {
 	}
 	defer pages.Close()
 	info := sandboxInfo{box.SQLAdmin, box.Container, box.SecretManager, box.Control, pages.URL, sandbox.Self, box.Env()}
-	if options.infoFile != "" {
-		if err := command.WriteAtomically(options.infoFile, func(w io.Writer) error { return terminal.JSON(w, info) }); err != nil {
-			return fmt.Errorf("cannot write --info %s: %w", options.infoFile, err)
+	if infoFile != "" {
+		if err := command.WriteAtomically(infoFile, func(w io.Writer) error { return terminal.JSON(w, info) }); err != nil {
+			return fmt.Errorf("cannot write --info %s: %w", infoFile, err)
 		}
 	}
 	log.Lock()

@@ -134,6 +134,6 @@ func (a *app) importedFor(file docfile.File, saved live.File, project string) (*
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", file.Name, err)
 	}
-	a.WarnEach(doc.Warnings)
+	a.WarnAbout(doc)
 	return doc.Desired, nil
 }

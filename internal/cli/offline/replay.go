@@ -46,16 +46,7 @@ array on one line, the entries before it are read and the exit code is 1.`,
   holdfast replay audit.jsonl --desired desired/ --summary
   gcloud sql operations list --instance=orders --limit=unlimited --format=json | holdfast replay -`,
 		Args: command.Takes(1, command.Unlimited),
-		RunE: func(_ *cobra.Command, files []string) error {
-			findings, err := a.replay(files, options)
-			if err != nil && !errors.Is(err, logfile.ErrIncomplete) {
-				return err
-			}
-			if err := a.writeReplayPage(options.html, files, findings); err != nil {
-				return err
-			}
-			return cmp.Or(a.printReplay(findings, options.summary), err)
-		},
+		RunE: func(_ *cobra.Command, files []string) error { return a.replay(files, options) },
 	}
 	cmd.Flags().StringArrayVar(&options.desired, "desired", nil, "apply the documents at this `PATH` (repeatable)")
 	cmd.Flags().StringVar(&options.self, "self", "", "take this `EMAIL` for Holdfast's own identity")
@@ -64,24 +55,28 @@ array on one line, the entries before it are read and the exit code is 1.`,
 	return a.WithOutput(cmd)
 }
 
-func (a *app) replay(files []string, options replayOptions) (findings replay.Findings, err error) {
+func (a *app) replay(files []string, options replayOptions) (err error) {
 	var documents []resource.Document
 	if len(options.desired) > 0 {
 		if documents, err = a.Load(options.desired, resource.ReadOptions{}); err != nil {
-			return findings, err
+			return err
 		}
 	}
 	log := replay.New(replay.Options{Self: options.self, Documents: documents})
-	err = a.readExports(log, files)
-	if err != nil && !errors.Is(err, logfile.ErrIncomplete) {
-		return findings, err
+	readErr := a.readExports(log, files)
+	if readErr != nil && !errors.Is(readErr, logfile.ErrIncomplete) {
+		return readErr
 	}
 	// Holding every operation takes memory, so that is done only for output that lists them all.
-	listsOperations := a.Format == command.FormatJSON && !options.summary || options.html != ""
-	if !listsOperations {
-		return log.Summarise(), err
+	classify := log.Summarise
+	if a.Format == command.FormatJSON && !options.summary || options.html != "" {
+		classify = log.Judge
 	}
-	return log.Judge(), err
+	findings := classify()
+	if err := a.writeReplayPage(options.html, files, findings); err != nil {
+		return err
+	}
+	return cmp.Or(a.printReplay(findings, options.summary), readErr)
 }
 
 func (a *app) printReplay(findings replay.Findings, summary bool) error {
@@ -91,8 +86,8 @@ func (a *app) printReplay(findings replay.Findings, summary bool) error {
 	if findings.Entries > 0 && findings.Entries == findings.Ignored {
 		a.Warnf("no entry is a change to Cloud SQL or GKE; export their audit log with: %s", logfile.Command)
 	}
-	for _, damage := range findings.MalformedEntries {
-		a.Warnf("%s: %s", damage.Location, damage.Error)
+	for _, entry := range findings.MalformedEntries {
+		a.Warnf("%s: %s", entry.Location, entry.Error)
 	}
 	if more := findings.Malformed - len(findings.MalformedEntries); more > 0 {
 		a.Warnf("%s malformed", terminal.Count(more, "more entry is", "more entries are"))

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,13 +18,13 @@ import (
 
 type drillFlags struct {
 	drill.Options
-	network              string
-	olderThan, timeLimit command.Length
-	yes, cleanup         bool
+	network      string
+	olderThan    command.Length
+	yes, cleanup bool
 }
 
 func (a *app) drillCommand() *cobra.Command {
-	flags := drillFlags{timeLimit: command.Length(6 * time.Hour)}
+	flags := drillFlags{Options: drill.Options{TimeLimit: 6 * time.Hour}}
 	cmd := &cobra.Command{
 		Use:   "drill REF... --scratch-project PROJECT",
 		Short: "Prove that backups restore, on copies in a scratch project",
@@ -44,7 +41,6 @@ It deletes only a copy that it can prove it made, and that nobody else has chang
 			if err := checkDrillFlags(cmd, patterns, flags); err != nil {
 				return err
 			}
-			flags.TimeLimit = time.Duration(flags.timeLimit)
 			return a.drill(cmd.Context(), patterns, flags)
 		},
 	}
@@ -54,7 +50,7 @@ It deletes only a copy that it can prove it made, and that nobody else has chang
 	set.StringVar(&flags.Check, "check", "", "run this `COMMAND` on each copy, with HOLDFAST_DRILL_CONNECTION and HOLDFAST_DRILL_SOURCE set")
 	set.Var(&flags.olderThan, "older-than", "skip the instances whose last drill passed within this time, such as 30d")
 	set.IntVar(&flags.Parallel, "parallel", 10, "how many copies may exist at once")
-	set.Var(&flags.timeLimit, "time-limit", "fail a drill whose restore and check take longer than this")
+	set.Var((*command.Length)(&flags.TimeLimit), "time-limit", "fail a drill whose restore and check take longer than this")
 	set.BoolVar(&flags.cleanup, "cleanup", false, "drill nothing, and only remove what earlier runs left")
 	set.BoolVar(&flags.yes, "yes", false, "run without asking")
 	return a.WithHome(cmd)
@@ -94,7 +90,7 @@ func (a *app) drill(ctx context.Context, patterns []string, flags drillFlags) er
 	if err != nil {
 		return err
 	}
-	restorer.Progress, flags.Caller = newProgressLines(a.Notes, true).print, endpoint.Identity
+	restorer.Progress, flags.Caller = progressLines(a.Notes, true), endpoint.Identity
 	runner := drill.New(restorer, scratch, flags.Options)
 	plan, err := runner.Plan(ctx, patterns, time.Duration(flags.olderThan))
 	if err != nil {
@@ -106,7 +102,7 @@ func (a *app) drill(ctx context.Context, patterns []string, flags drillFlags) er
 			return errors.Join(append(plan.Unread, err)...)
 		}
 	}
-	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	running, stop := command.UntilInterrupted(ctx)
 	results := runner.Run(running, plan)
 	interrupted := running.Err() != nil
 	stop()

@@ -136,7 +136,8 @@ func (a *app) listForPolicies(ctx context.Context, live connect.Google, document
 			if err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
 				statuses, err := d.Statuses(ctx, resource.Ref{})
 				fleet, fleetErr := d.Begin(ctx).Fleet()
-				if err = cmp.Or(err, fleetErr); err == nil {
+				err = cmp.Or(err, fleetErr)
+				if err == nil {
 					projects = slices.Concat(projects, fleet.Projects, command.Each(statuses, func(m *state.Status) string { return m.Project }))
 				}
 				return err
@@ -197,6 +198,7 @@ var planHeadings = map[string]string{
 	diff.ActionNone: "matches its document", diff.ActionPatch: "differs", diff.ActionBlocked: "differs in a field that cannot be changed",
 	forecast.ActionViolation: "breaks a policy, and would not be written to",
 	forecast.ActionCreate:    "would be created", forecast.ActionMissing: "is missing, and would not be created", forecast.ActionUnknown: "cannot be compared",
+	actionStore: "would be stored", actionRemove: "would lose its document",
 }
 
 func (a *app) printForecast(row planRow) {

@@ -24,7 +24,10 @@ const (
 // documentRows are the plan's rows for what no resource's row shows: a changed Config, Hold, Policy or Exemption, and what pruning removes.
 func documentRows(input, stored, stale []resource.Document, writes command.Impacts, now time.Time) (rows []planRow) {
 	add := func(action string, before, after resource.Document) {
-		doc := map[string]resource.Document{actionStore: after, actionRemove: before}[action]
+		doc := after
+		if action == actionRemove {
+			doc = before
+		}
 		row := planRow{Resource: doc.Subject(), Reductions: configaudit.Reductions(before, after, now), Writes: writes.Of(after)}
 		row.Ref, row.Action, row.Changes, row.Requests = doc.Target, action, []forecast.Change{}, []forecast.Request{}
 		row.Kind, row.Name = doc.Kind, cmp.Or(doc.PolicyName, row.Name)
@@ -43,10 +46,8 @@ func documentRows(input, stored, stale []resource.Document, writes command.Impac
 		}
 	}
 	for _, doc := range input {
-		var before resource.Document
-		if i := slices.IndexFunc(stored, func(other resource.Document) bool { return other.Subject() == doc.Subject() }); i >= 0 {
-			before = stored[i]
-		} else if doc.Config != nil {
+		before := state.First(stored, func(other resource.Document) bool { return other.Subject() == doc.Subject() })
+		if doc.Config != nil && before.Kind == "" {
 			before = resource.Decode("", now, map[string]any{"kind": string(doc.Kind)})
 		}
 		if doc.Desired == nil {
@@ -60,7 +61,7 @@ func documentRows(input, stored, stale []resource.Document, writes command.Impac
 }
 
 func (a *app) printDocumentRow(row planRow) {
-	a.Out.Heading(row.Resource + map[string]string{actionStore: " would be stored", actionRemove: " would lose its document"}[row.Action])
+	a.Out.Heading(row.Resource + " " + planHeadings[row.Action])
 	for _, change := range row.Changes {
 		a.Out.Linef("  %s: %s, in place of %s", change.Path, terminal.Value(change.Desired), terminal.Value(change.Live))
 	}

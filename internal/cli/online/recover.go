@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -137,13 +134,15 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 	plan, err := restorer.Plan(ctx, request)
 	for flags.run && err == nil && plan.Deleting {
 		restorer.Progress(plan.Resource, "Waiting for the deletion to end.")
-		if err = restorer.Wait(ctx); err == nil {
-			plan, err = restorer.Plan(ctx, request)
+		if err := restorer.Wait(ctx); err != nil {
+			return err
 		}
+		plan, err = restorer.Plan(ctx, request)
 	}
-	switch lost := err == nil && (plan.Deleted || !request.To.IsZero()); {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch lost := plan.Deleted || !request.To.IsZero(); {
 	case flags.run && plan.Recovered && !lost:
 		return a.Emit(plan, func() {
 			a.Out.Linef("%s has been recovered already, so there is nothing to run.", plan.Resource)
@@ -180,7 +179,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		return err
 	}
 	shown, route := len(plan.Warnings), plan.Route
-	err := a.untilInterrupted(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan)
+	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan)
 	if err != nil && !plan.Recovered {
 		printWarnings(a.Notes, plan.Warnings[shown:])
 		return err
@@ -196,9 +195,9 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 	}))
 }
 
-// untilInterrupted runs the plans, and says what each leaves behind if Ctrl-C ends that early.
-func (a *app) untilInterrupted(ctx context.Context, run func(context.Context) error, plans ...*restore.Plan) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+// runInterruptibly runs the plans, and says what each leaves behind if Ctrl-C ends that early.
+func (a *app) runInterruptibly(ctx context.Context, run func(context.Context) error, plans ...*restore.Plan) error {
+	ctx, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	err := run(ctx)
 	if ctx.Err() == nil {
@@ -220,6 +219,7 @@ func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restore
 		}
 	} else {
 		a.Notes.Linef("No deployment is named, so this goes by Google's records alone.")
+		restorer.Connect = func(context.Context, func(context.Context, *store.Store, time.Time) error) error { return nil }
 	}
 	var access clients.Access
 	if flags.run {
@@ -240,6 +240,6 @@ func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restore
 			return nil
 		}
 	}
-	restorer.Progress = newProgressLines(a.Notes, flags.incident != "").print
+	restorer.Progress = progressLines(a.Notes, flags.incident != "")
 	return restorer, err
 }

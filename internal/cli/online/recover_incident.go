@@ -23,9 +23,10 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 	in, err := restorer.PlanIncident(ctx, flags.incident, shared, flags.parallel)
 	for flags.run && err == nil && slices.ContainsFunc(in.Plans, isDeleting) {
 		restorer.Progress(in.Key, "Waiting for the deletions to end.")
-		if err = restorer.Wait(ctx); err == nil {
-			in, err = restorer.PlanIncident(ctx, flags.incident, shared, flags.parallel)
+		if err := restorer.Wait(ctx); err != nil {
+			return err
 		}
+		in, err = restorer.PlanIncident(ctx, flags.incident, shared, flags.parallel)
 	}
 	if err != nil {
 		return err
@@ -55,7 +56,7 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		shown[plan] = len(plan.Warnings)
 	}
 	run := func(ctx context.Context) error { return restorer.RunIncident(ctx, in, flags.parallel) }
-	if err := a.untilInterrupted(ctx, run, in.Plans...); err != nil {
+	if err := a.runInterruptibly(ctx, run, in.Plans...); err != nil {
 		return err
 	}
 	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))

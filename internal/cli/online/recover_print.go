@@ -12,33 +12,23 @@ import (
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
-// progressLines prints each resource's progress as it changes, and repeats it now and then to show that the command is alive.
-type progressLines struct {
-	to *terminal.Printer
-	// named is set if each line must say which resource it is about.
-	named bool
-	began time.Time
-
-	mutex sync.Mutex
-	last  map[string]string
-	at    map[string]time.Time
-}
-
-func newProgressLines(to *terminal.Printer, named bool) *progressLines {
-	return &progressLines{to: to, named: named, began: time.Now(), last: map[string]string{}, at: map[string]time.Time{}}
-}
-
-func (p *progressLines) print(resource, news string) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if news == p.last[resource] && time.Since(p.at[resource]) < 30*time.Second {
-		return
+// progressLines returns a function that prints each resource's progress as it changes, and repeats it now and then to show that the
+// command is alive. If named is set, each line says which resource it is about.
+func progressLines(to *terminal.Printer, named bool) func(resource, message string) {
+	var mutex sync.Mutex
+	began, last, printedAt := time.Now(), map[string]string{}, map[string]time.Time{}
+	return func(resource, message string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if message == last[resource] && time.Since(printedAt[resource]) < 30*time.Second {
+			return
+		}
+		last[resource], printedAt[resource] = message, time.Now()
+		if named {
+			message = resource + "  " + message
+		}
+		to.Linef("%6s  %s", time.Since(began).Round(time.Second), message)
 	}
-	p.last[resource], p.at[resource] = news, time.Now()
-	if p.named {
-		news = resource + "  " + news
-	}
-	p.to.Linef("%6s  %s", time.Since(p.began).Round(time.Second), news)
 }
 
 func printSteps(p *terminal.Printer, plan *restore.Plan) {
@@ -65,11 +55,11 @@ func printReverted(p *terminal.Printer, title string, plan *restore.Plan) {
 		if change.Resource != "" {
 			path += " of " + change.Resource
 		}
-		news := fmt.Sprintf("%s, which %s made %s, is %s again.", path, by, formatValue(change.After), formatValue(change.Before))
+		message := fmt.Sprintf("%s, which %s made %s, is %s again.", path, by, formatValue(change.After), formatValue(change.Before))
 		if change.IsUser() {
-			news = fmt.Sprintf("%s, which %s added, is not created again.", path, by)
+			message = fmt.Sprintf("%s, which %s added, is not created again.", path, by)
 		}
-		p.Linef("  - %s", news)
+		p.Linef("  - %s", message)
 	})
 }
 

@@ -119,15 +119,6 @@ func printReport(p *terminal.Printer, made report.Report) {
 	}
 	p.Gap()
 	p.Table([]string{"RESOURCE", "IMPORTANCE", "PROTECTION", "EXPOSED", "A DELETION WOULD LEAVE", "LAST DRILL", "VIOLATIONS"}, rows)
-	printSection(p, "Violations", command.Each(made.Violations(), report.Violation.Sentence))
-	printSection(p, "Exemptions", command.Each(made.Exemptions(), report.ExemptionSentence))
-}
-
-func printSection(p *terminal.Printer, title string, lines []string) {
-	for i, line := range lines {
-		if i == 0 {
-			p.Heading(title)
-		}
-		p.Linef("  - %s", line)
-	}
+	terminal.Section(p, "Violations", made.Violations(), func(v report.Violation) { p.Linef("  - %s", v.Sentence()) })
+	terminal.Section(p, "Exemptions", made.Exemptions(), func(e state.Allowance) { p.Linef("  - %s", report.ExemptionSentence(e)) })
 }

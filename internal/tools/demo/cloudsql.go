@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -152,11 +153,8 @@ func vanishedInstance(s *stage) {
 	s.wait(time.Hour)
 	s.say("Even with allow: [create], no empty instance takes its place: it is %s, after %s.", s.status(orders).State, s.writes())
 	s.say("Someone runs: holdfast recover %s --run", orders)
+	restorer := s.restorer()
 	s.do(func() error {
-		restorer, err := s.restorer()
-		if err != nil {
-			return err
-		}
 		restorer.Progress = func(_, message string) {
 			if strings.HasPrefix(message, "[") {
 				s.say("%s", message)
@@ -174,11 +172,12 @@ func vanishedInstance(s *stage) {
 }
 
 // restorer does what holdfast recover does, on the simulated clock.
-func (s *stage) restorer() (restore.Restorer, error) {
+func (s *stage) restorer() restore.Restorer {
 	endpoints := clients.Endpoints(func(variable string) gcp.Endpoint {
 		return gcp.Endpoint{URL: s.Env()[variable], Identity: developer.Principal}
 	})
 	adapters, _, err := clients.New(s.ctx, endpoints, clients.Access{Writable: resource.Everywhere(), Recovers: true})
+	s.err = cmp.Or(s.err, err)
 	return restore.Restorer{
 		Methods:  restorers.All,
 		Services: adapters,
@@ -187,7 +186,7 @@ func (s *stage) restorer() (restore.Restorer, error) {
 		},
 		Now:  func(context.Context) (time.Time, error) { return s.Now(), nil },
 		Wait: func(ctx context.Context) error { return s.Advance(ctx, time.Minute) },
-	}, err
+	}
 }
 
 func openedToTheWorld(s *stage) {

@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -79,12 +80,12 @@ const (
 // print wraps text to the width, under a prefix as long as the margin or longer.
 func (s *stage) print(prefix, text string) {
 	line := prefix
-	for _, name := range strings.Fields(text) {
-		if len(line) > len(prefix) && len(line)+len(name) > width {
+	for word := range strings.FieldsSeq(text) {
+		if len(line) > len(prefix) && len(line)+len(word) > width {
 			fmt.Fprintln(s.out, strings.TrimRight(line, " "))
 			line = margin + prefix[len(margin):]
 		}
-		line += name + " "
+		line += word + " "
 	}
 	fmt.Fprintln(s.out, strings.TrimRight(line, " "))
 }
@@ -110,12 +111,11 @@ func (s *stage) status(name string) *state.Status {
 	ref, found := s.ref(name), &state.Status{Live: &state.Observed{}}
 	s.do(func() error {
 		statuses, err := s.Records.Statuses(s.ctx, ref)
-		if err == nil && len(statuses) == 0 {
-			return fmt.Errorf("%s has no status", name)
-		} else if err == nil {
-			found = statuses[0]
+		if err != nil || len(statuses) == 0 {
+			return cmp.Or(err, fmt.Errorf("%s has no status", name))
 		}
-		return err
+		found = statuses[0]
+		return nil
 	})
 	return found
 }

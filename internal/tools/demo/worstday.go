@@ -40,11 +40,8 @@ func theWorstDay(s *stage) {
 
 	s.say("Someone disables the account, and runs: holdfast recover --incident %s --run", incident.Key)
 	began, recovered := s.Now(), 0
+	restorer := s.restorer()
 	s.do(func() error {
-		restorer, err := s.restorer()
-		if err != nil {
-			return err
-		}
 		clock := &lockstep{parallel: parallel, tick: func() error { return s.Advance(s.ctx, 15*time.Second) }}
 		restorer.Wait, restorer.Progress = clock.wait, clock.progress
 		in, err := restorer.PlanIncident(s.ctx, incident.Key, restore.Request{}, parallel)

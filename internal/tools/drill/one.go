@@ -174,9 +174,9 @@ func (s *session) restore(ctx context.Context, source cloud.Resource, backup clo
 
 // retried makes a read again if it fails in a way that may pass, so that a moment's trouble fails no drill.
 func retried[T any](ctx context.Context, s *session, read func() (T, error)) (T, error) {
-	for doubts := 1; ; doubts++ {
+	for tries := 1; ; tries++ {
 		value, err := read()
-		if !cloud.FaultOf(err).Retryable() || doubts == maxDoubts || s.wait(ctx) != nil {
+		if !cloud.FaultOf(err).Retryable() || tries == maxTries || s.wait(ctx) != nil {
 			return value, err
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// maxDoubts is how often a read that proves nothing, or a write whose answer is lost, is tried before the drill gives up.
-const maxDoubts = 5
+// maxTries is how often a read that proves nothing, or a write whose answer is lost, is tried before the drill gives up.
+const maxTries = 5
 
 var errUnproven = errors.New("the record and Google's operations do not show that the drill made this instance")
 
@@ -28,13 +28,13 @@ type ownCopy struct {
 // inspect waits until nothing runs on the copy, and returns it only if the drill made this very instance and nobody else has changed it.
 // It returns nil if the copy does not exist, which includes another instance having taken its name.
 func (s *session) inspect(ctx context.Context) (*ownCopy, error) {
-	for doubts := 0; ; {
+	for tries := 0; ; {
 		own, busy, err := s.read(ctx)
 		_, isCall := errors.AsType[*cloud.Error](err)
 		switch {
-		case errors.Is(err, errUnproven) && doubts < maxDoubts:
+		case errors.Is(err, errUnproven) && tries < maxTries:
 			// The list of operations may lag behind the instance.
-			doubts++
+			tries++
 		case isCall && cloud.FaultOf(err).Retryable():
 			s.job.Progressf("Waiting, because Google says: %v", err)
 		case err != nil || !busy:
@@ -102,7 +102,7 @@ func (s *session) restoreIsQueued(ctx context.Context) (bool, error) {
 
 // send makes a call whose step has been recorded, stores the answer, and waits for the operation.
 // If it returns neither an operation nor an error, the call may be made again once the copy has been inspected.
-func (s *session) send(ctx context.Context, doubts *int, call func() (audit.Operation, error)) (*audit.Operation, error) {
+func (s *session) send(ctx context.Context, tries *int, call func() (audit.Operation, error)) (*audit.Operation, error) {
 	op, err := call()
 	fault := cloud.FaultOf(err)
 	switch {
@@ -114,13 +114,13 @@ func (s *session) send(ctx context.Context, doubts *int, call func() (audit.Oper
 		op, err = s.job.Follow(ctx, op)
 		return &op, err
 	case fault == cloud.Uncertain:
-		*doubts++
+		*tries++
 	default:
 		if err := s.note(ctx, (*state.DrillCopy).Refuse); err != nil {
 			return nil, err
 		}
 	}
-	if !fault.Retryable() || *doubts >= maxDoubts {
+	if !fault.Retryable() || *tries >= maxTries {
 		return nil, err
 	}
 	s.job.Progressf("Waiting, because Google says: %v", err)
@@ -132,7 +132,7 @@ func (s *session) send(ctx context.Context, doubts *int, call func() (audit.Oper
 
 // correct patches the settings that an inspected copy's overrides left wrong, and reads it back. It patches once, and fails if that does not take.
 func (s *session) correct(ctx context.Context, own *ownCopy, toDelete bool) (*ownCopy, error) {
-	for patched, doubts := false, 0; own != nil && own.Phase == cloud.Ready; {
+	for patched, tries := false, 0; own != nil && own.Phase == cloud.Ready; {
 		patch := s.scratch.Correction(own.Resource, toDelete)
 		if patch == nil {
 			break
@@ -145,7 +145,7 @@ func (s *session) correct(ctx context.Context, own *ownCopy, toDelete bool) (*ow
 		if err := s.begin(ctx, state.DrillPatch); err != nil {
 			return own, err
 		}
-		op, err := s.send(ctx, &doubts, func() (audit.Operation, error) { return s.scratch.Send(ctx, *patch) })
+		op, err := s.send(ctx, &tries, func() (audit.Operation, error) { return s.scratch.Send(ctx, *patch) })
 		if err != nil {
 			return own, fmt.Errorf("the copy's %s could not be corrected: %w", paths, err)
 		}

@@ -108,7 +108,7 @@ func (s *session) remove(ctx context.Context) error {
 		s.job.Progressf("Deleting it all the same, although %v. Look for backups that outlive it.", err)
 	}
 	s.job.Progressf("Deleting %s.", s.ref)
-	for doubts := 0; ; {
+	for tries := 0; ; {
 		if err := s.begin(ctx, state.DrillDelete); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (s *session) remove(ctx context.Context) error {
 			}
 			return s.end(ctx, nil)
 		}
-		op, err := s.send(ctx, &doubts, func() (audit.Operation, error) { return s.scratch.Delete(ctx, s.ref) })
+		op, err := s.send(ctx, &tries, func() (audit.Operation, error) { return s.scratch.Delete(ctx, s.ref) })
 		if err != nil {
 			return fmt.Errorf("its deletion failed: %w", err)
 		}

@@ -25,17 +25,13 @@ func (j *Job) lostDependencies(ctx context.Context) []cloud.Condition {
 			}
 		}
 	}
-	return j.withNotes(ctx, j.Dependencies.LostAmong(ctx, needs))
+	return j.lostAmong(ctx, needs)
 }
 
-// lostInProject reads the project, its billing and the API that the resource needs, and returns those that are lost, in the order in which to restore them.
-func (j *Job) lostInProject(ctx context.Context) []cloud.Condition {
-	return j.withNotes(ctx, j.Dependencies.LostAmong(ctx, cloud.ImpliedNeeds(j.Ref.Root())))
-}
-
-// withNotes adds what the deployment remembers of each dependency, such as the billing account.
-func (j *Job) withNotes(ctx context.Context, lost []cloud.Condition) []cloud.Condition {
-	if len(lost) == 0 || j.Connect == nil {
+// lostAmong reads the dependencies, and returns those that are lost, in order, with what the deployment remembers of each, such as the billing account.
+func (j *Job) lostAmong(ctx context.Context, needs []cloud.Need) []cloud.Condition {
+	lost := j.Dependencies.LostAmong(ctx, needs)
+	if len(lost) == 0 {
 		return lost
 	}
 	// If the record cannot be read, the command has a placeholder instead.

@@ -20,12 +20,12 @@ type Restorer struct {
 	Secrets      cloud.Secrets
 	// Methods has the recovery method for each kind of root. A family that has none cannot be recovered.
 	Methods map[resource.Kind]func(*Job) Method
-	// Connect runs work with the deployment's records and current time. It is nil if no deployment is named.
+	// Connect runs work with the deployment's records and current time. A preview may have no deployment, and it then does nothing.
 	Connect func(ctx context.Context, work func(context.Context, *store.Store, time.Time) error) error
 	Now     func(context.Context) (time.Time, error)
 	// Wait pauses between two reads of something that takes minutes.
 	Wait     func(context.Context) error
-	Progress func(resource, news string)
+	Progress func(resource, message string)
 }
 
 // Request says what to recover. Every field but Ref is optional.

@@ -71,13 +71,13 @@ func (r Restorer) Plan(ctx context.Context, request Request) (*Plan, error) {
 	return j.Plan, checkKept(request.Keep, j.Plan)
 }
 
-// plan puts first whatever the project has lost, since nothing can be read or restored without it.
+// plan puts first whatever the project has lost, such as its billing or an API, since nothing can be read or restored without it.
 func (j *Job) plan(ctx context.Context) error {
 	err := j.assess(ctx)
 	if err == nil && len(j.Steps) == 0 {
 		return nil
 	}
-	lost := j.lostInProject(ctx)
+	lost := j.lostAmong(ctx, cloud.ImpliedNeeds(j.Ref.Root()))
 	if err != nil && len(lost) > 0 {
 		return errors.Join(err, blockedBy(lost[0]))
 	}
@@ -93,7 +93,7 @@ func (j *Job) assess(ctx context.Context) error {
 		return nil
 	}
 	now, err := j.Now(ctx)
-	if err = cmp.Or(err, j.checkFlags(now)); err != nil {
+	if err := cmp.Or(err, j.checkFlags(now)); err != nil {
 		return err
 	}
 	if err := j.load(ctx); err != nil {

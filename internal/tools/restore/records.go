@@ -17,9 +17,6 @@ import (
 // load reads the family's stored records, including archived children. Corrupt records are skipped, so that they cannot block a recovery.
 func (j *Job) load(ctx context.Context) error {
 	j.Family = &state.Family{Root: j.Ref.Root()}
-	if j.Connect == nil {
-		return nil
-	}
 	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
 		statuses, statusErr := records.Statuses(ctx, j.Ref.Root())
 		alerts, alertErr := records.Alerts(ctx, j.Ref)
@@ -73,9 +70,6 @@ func (j *Job) SaveCheckpointOf(ctx context.Context, lost resource.Ref, run *stat
 
 // Roots returns the stored statuses of the roots in the project.
 func (j *Job) Roots(ctx context.Context) (roots []*state.Status, _ error) {
-	if j.Connect == nil {
-		return nil, nil
-	}
 	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
 		roots, err = records.Roots(ctx, j.Ref.Project)
 		return state.IgnoreUnreadable(err)
@@ -85,9 +79,6 @@ func (j *Job) Roots(ctx context.Context) (roots []*state.Status, _ error) {
 
 // History returns the stored operations on a family since the given time.
 func (j *Job) History(ctx context.Context, root resource.Ref, since time.Time) (operations []state.Operation, _ error) {
-	if j.Connect == nil {
-		return nil, nil
-	}
 	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
 		rows, err := records.Search(ctx, state.Search{Ref: root, Since: since})
 		for _, row := range rows {

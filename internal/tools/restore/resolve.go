@@ -53,7 +53,7 @@ func (r Restorer) resolve(ctx context.Context, in *Incident) error {
 	for _, alert := range alerts {
 		settled := slices.ContainsFunc(in.Plans, func(plan *Plan) bool {
 			j := plan.job
-			isLost := plan.Route == cloud.NoRoute && plan.Error == "" && (j.Alert == alert.Key || j.covers(alert))
+			isLost := plan.Route == cloud.NoRoute && (j.Alert == alert.Key || j.covers(alert))
 			isItsOverwrite := alert.Recovery != nil && j.Ref == alert.Ref
 			return isLost || isItsOverwrite && (plan.Recovered || plan.Route == cloud.NoRoute)
 		})
