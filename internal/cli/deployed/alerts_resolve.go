@@ -22,7 +22,7 @@ func (a *app) alertsResolveCommand() *cobra.Command {
 		Use:   "resolve [KEY]",
 		Short: "Close an alert, or an incident, that has no condition to clear it",
 		Long: `Resolve an alert on an event: a deletion or an attempt at one, a risky change, removed protection, reduced monitoring, a changed sink,
-a lost dependency or a misused identity. The key of an incident closes all of it. A deletion's alert stays closed. Receivers are told
+a lost dependency, a drill or a misused identity. The key of an incident closes all of it. A deletion's alert stays closed. Receivers are told
 within two minutes. Without KEY, list the open alerts that can be resolved, with their keys.`,
 		Example: `  holdfast alerts resolve
   holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,

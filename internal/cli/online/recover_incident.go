@@ -122,8 +122,8 @@ func printIncident(p *terminal.Printer, in *restore.Incident) {
 }
 
 func printLeftOut(p *terminal.Printer, in *restore.Incident) {
-	terminal.Section(p, "Left out, since each was closed by itself; holdfast recover REF recovers one", in.LeftOut, func(alert *state.Alert) {
-		p.Linef("  %s (%s)", alert.Ref, alert.Resolution)
+	terminal.Section(p, "Left out; holdfast recover REF recovers one", in.LeftOut, func(alert *state.Alert) {
+		p.Linef("  %s (%s)", alert.Ref, cmp.Or(alert.Resolution, "its caller made it less than a day before"))
 	})
 }
 

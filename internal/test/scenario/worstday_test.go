@@ -189,3 +189,13 @@ func TestAnIncidentThatWasClosedByHandIsStillRecovered(t *testing.T) {
 	w.wantDatabases("db2", "shop")
 	w.wantState("sql/acme-prod/db0", state.Deleted)
 }
+
+func TestAnIncidentsRecoveryNamesWhatItLeavesOutAsTidyingUp(t *testing.T) {
+	w := newWorld(t)
+	_, key := w.worstDay(3, func() {
+		w.sql(robot, http.MethodPost, "", "{name: trial, region: europe-west1, databaseVersion: POSTGRES_15, settings: {tier: db-g1-small, userLabels: {env: blue}}}")
+		w.advance(5 * time.Minute)
+		w.delete(robot, "/trial")
+	})
+	w.wantText(w.commandOutput("recover", "--incident", key), "Left out", "sql/acme-prod/trial (its caller made it less than a day before)")
+}

@@ -22,7 +22,7 @@ import (
 type Incident struct {
 	Key   string
 	Plans []*Plan
-	// LeftOut are the alerts on losses that a person closed one by one, and that have no plan.
+	// LeftOut are the alerts on losses that have no plan: those that a person closed one by one, and what the caller was only tidying up.
 	LeftOut []*state.Alert
 	// Resolved is set once a run has recovered everything that can be recovered.
 	Resolved bool
@@ -33,7 +33,7 @@ type Incident struct {
 
 // PlanIncident plans for every loss in the incident of the alert with this key. Only Keep, Via and State are used from shared.
 func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, parallel int) (*Incident, error) {
-	leader, alerts, err := r.losses(ctx, key)
+	leader, alerts, tidied, err := r.losses(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,11 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 			in.LeftOut = append(in.LeftOut, alert)
 		}
 	}
+	for _, alert := range tidied {
+		if !alert.DealtWith() && !slices.ContainsFunc(plans, func(plan *Plan) bool { return plan.job.covers(alert) }) {
+			in.LeftOut = append(in.LeftOut, alert)
+		}
+	}
 	slices.SortStableFunc(in.Plans, func(a, b *Plan) int {
 		never := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 		return cmp.Or(cmp.Or(a.Until, never).Compare(cmp.Or(b.Until, never)), strings.Compare(a.Resource, b.Resource))
@@ -78,7 +83,8 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 }
 
 // losses returns the alert that leads an incident, and its alerts that report a deletion or overwritten data.
-func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, losses []*state.Alert, _ error) {
+// Those on tidying up are returned apart, unless the key is their own.
+func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, losses, tidied []*state.Alert, _ error) {
 	err := r.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
 		found, err := records.Incident(ctx, key)
 		switch {
@@ -93,9 +99,11 @@ func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, 
 			if a.Key == leader.Key {
 				leader = a
 			}
-			deleted := a.Type == state.UnexpectedDeletion && a.Deletion != nil && (!a.Deletion.TidyingUp || a.Key == key)
+			deleted := a.Type == state.UnexpectedDeletion && a.Deletion != nil
 			overwritten := a.Recovery != nil && !a.DealtWith()
-			if deleted || overwritten {
+			if deleted && a.Deletion.TidyingUp && a.Key != key {
+				tidied = append(tidied, a)
+			} else if deleted || overwritten {
 				losses = append(losses, a)
 			}
 		}
@@ -105,10 +113,12 @@ func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, 
 	case err != nil || len(losses) > 0:
 	case leader.Dependency != nil && !leader.Resolved && leader.Command != "":
 		err = fmt.Errorf("%s. Holdfast never changes what a resource depends on, so run this yourself: %s\n%s", leader.Summary, leader.Command, leader.RecoveryNote)
+	case len(tidied) > 0:
+		err = fmt.Errorf("in the incident %s, the caller deleted only what it had made less than a day before: holdfast recover %s recovers the first", leader.Key, tidied[0].Ref)
 	default:
 		err = fmt.Errorf("nothing was deleted or overwritten in the incident %s", leader.Key)
 	}
-	return leader, losses, err
+	return leader, losses, tidied, err
 }
 
 // planFor plans the recovery of the loss that one alert reports.

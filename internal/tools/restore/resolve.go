@@ -46,7 +46,7 @@ func (r Restorer) resolve(ctx context.Context, in *Incident) error {
 	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) || slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Error != "" }) {
 		return nil
 	}
-	_, alerts, err := r.losses(ctx, in.Key)
+	_, alerts, _, err := r.losses(ctx, in.Key)
 	if err != nil {
 		return err
 	}
