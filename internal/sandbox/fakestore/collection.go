@@ -62,6 +62,18 @@ func (t tree) scan(side func(entry) int, descending bool, visit func(entry) bool
 	t.AscendGreaterOrEqual(entry{follows: func(e entry) bool { return side(e) < 0 }}, within)
 }
 
+// count returns the length of the run that scan would visit. It finds both ends first, so that it need not compare the entries between them.
+func (t tree) count(side func(entry) int) (n int) {
+	t.scan(side, true, func(last entry) bool {
+		t.AscendGreaterOrEqual(entry{follows: func(e entry) bool { return side(e) < 0 }}, func(e entry) bool {
+			n++
+			return e.doc != last.doc
+		})
+		return false
+	})
+	return n
+}
+
 func parentOf(name string) string { return name[:strings.LastIndexByte(name, '/')] }
 
 func (cs collections) get(name string) *pb.Document {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"cloud.google.com/go/firestore"
+	pb "cloud.google.com/go/firestore/apiv1/firestorepb"
 )
 
 func TestIndexesAgreeWithAPlainMapThroughRandomWrites(t *testing.T) {
@@ -38,6 +39,13 @@ func TestIndexesAgreeWithAPlainMapThroughRandomWrites(t *testing.T) {
 		got := ids(t, c.Where("n", ">=", low).Where("n", "<", high).OrderBy("n", direction).StartAfter(skip).Limit(limit))
 		if want := strings.Join(want[:min(limit, len(want))], ""); got != want {
 			t.Fatalf("%d <= n < %d, direction %d, after %d: got %s, want %s", low, high, sign, skip, got, want)
+		}
+		equal := c.Where("n", "==", low)
+		for _, q := range []firestore.Query{equal, equal.Limit(limit), equal.OrderBy(firestore.DocumentID, direction).StartAfter(id)} {
+			counted := must(q.NewAggregationQuery().WithCount("n").Get(ctx))["n"].(*pb.Value).GetIntegerValue()
+			if found := len(must(q.Documents(ctx).GetAll())); int(counted) != found {
+				t.Fatalf("n == %d: counted %d, and found %d", low, counted, found)
+			}
 		}
 	}
 }

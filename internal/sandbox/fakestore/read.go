@@ -84,7 +84,7 @@ func (e *endpoint) RunAggregationQuery(req *pb.RunAggregationQueryRequest, out p
 		if err := e.s.lockRead(req, collectionLock(q.collection, false)); err != nil {
 			return nil, err
 		}
-		matches := len(q.run(e.s.data))
+		matches := q.count(e.s.data)
 		result := &pb.AggregationResult{AggregateFields: map[string]*pb.Value{}}
 		for _, aggregation := range req.GetStructuredAggregationQuery().GetAggregations() {
 			if aggregation.GetCount() == nil || aggregation.GetCount().GetUpTo() != nil {

@@ -24,6 +24,16 @@ func (q *query) run(data collections) []*pb.Document {
 	return docs[:min(len(docs), q.limit)]
 }
 
+// count returns how many documents run would. As in Firestore, the count of one equality steps over its index entries and opens no document.
+func (q *query) count(data collections) int {
+	c, all := data[q.collection], slices.Concat(q.where...)
+	isOneEquality := len(q.where) == 1 && len(all) == 1 && all[0].op == opEqual
+	if c == nil || !isOneEquality || q.start != nil {
+		return len(q.run(data))
+	}
+	return min(c.index(all[0].path, false).count(func(e entry) int { return all[0].side(e.value) }), q.limit)
+}
+
 // find reads one conjunction's matches from an index that is already in the query's order.
 func (q *query) find(c *collection, all conjunction) []*pb.Document {
 	source, bounds := q.plan(c, all)
