@@ -2,12 +2,15 @@ package scan
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
+
+// decoders is how many saved families are examined at once. More would multiply the memory that the largest descriptions take.
+const decoders = 2
 
 // Saved is a description that is decoded only while it is examined, since a fleet's are too large to hold.
 type Saved struct {
@@ -24,10 +27,9 @@ func (s Scanner) ScanSaved(ctx context.Context, saved []Saved) Report {
 	}
 	report := newReport(len(projects))
 	report.Resources = len(families)
-	for ref, latestFirst := range families {
-		s.examineSaved(ctx, ref, latestFirst, &report)
-	}
-	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return strings.Compare(a.Resource, b.Resource) })
+	examineEach(&report, slices.Collect(maps.Keys(families)), decoders, s.Progress, func(ref resource.Ref, part *Report) {
+		s.examineSaved(ctx, ref, families[ref], part)
+	})
 	return report
 }
 
@@ -39,15 +41,8 @@ func (s Scanner) examineSaved(ctx context.Context, ref resource.Ref, latestFirst
 	if root.Phase == cloud.Deleting {
 		return
 	}
-	add := func(findings []Finding, selecting []string) {
-		report.Findings = append(report.Findings, findings...)
-		for _, name := range selecting {
-			report.Selecting[name] = true
-		}
-	}
-	findings, _ := s.examine(ctx, root) // With no service to call, no read can fail.
-	add(findings, nil)
-	add(s.violations(root, root.Children))
+	report.Findings, _ = s.examine(ctx, root) // With no service to call, no read can fail.
+	s.checkPolicies(report, root, append([]cloud.Resource{root}, root.Children...)...)
 	examined := map[resource.Ref]bool{ref: true}
 	for _, child := range root.Children {
 		examined[child.Ref] = true
@@ -55,7 +50,7 @@ func (s Scanner) examineSaved(ctx context.Context, ref resource.Ref, latestFirst
 	for _, child := range latestFirst {
 		if !examined[child.Ref] {
 			examined[child.Ref] = true
-			add(s.violationsOf(child.Decode(), root))
+			s.checkPolicies(report, root, child.Decode())
 		}
 	}
 }

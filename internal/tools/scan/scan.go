@@ -69,43 +69,47 @@ func (s Scanner) Scan(ctx context.Context, projects []string, dependencies cloud
 	if dependencies != nil {
 		s.dependencies(ctx, dependencies, roots, &report)
 	}
-	return s.examineAll(ctx, roots, report)
+	report.Resources = len(roots)
+	roots = slices.DeleteFunc(roots, func(root cloud.Resource) bool { return root.Phase == cloud.Deleting })
+	examineEach(&report, roots, workers, s.Progress, func(root cloud.Resource, part *Report) { s.examineLive(ctx, root, part) })
+	for _, gaps := range [][]Gap{report.Unread, report.Disabled} {
+		slices.SortFunc(gaps, func(a, b Gap) int { return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.What, b.What)) })
+	}
+	return report
 }
 
 func newReport(projects int) Report {
 	return Report{Projects: projects, Findings: []Finding{}, Unread: []Gap{}, Disabled: []Gap{}, Selecting: map[string]bool{}}
 }
 
-func (s Scanner) examineAll(ctx context.Context, roots []cloud.Resource, report Report) Report {
-	report.Resources = len(roots)
-	roots = slices.DeleteFunc(roots, func(root cloud.Resource) bool { return root.Phase == cloud.Deleting })
+// examineEach examines a few families at once, each into a report of its own, and adds those to the whole.
+func examineEach[T any](whole *Report, families []T, atOnce int, progress func(done, total int), examine func(T, *Report)) {
 	var mu sync.Mutex
 	var done int
-	inParallel(roots, func(root cloud.Resource) {
-		findings, gaps := s.examine(ctx, root)
-		children := root.Children
-		if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase != cloud.Stopped {
-			var err error
-			children, err = cloud.Children(ctx, service, root)
-			if err != nil {
-				gaps = append(gaps, Gap{root.Ref.Project, "the children of " + root.Ref.String(), err.Error()})
-			}
-		}
-		violations, selecting := s.violations(root, children)
+	inParallel(families, atOnce, func(family T) {
+		part := newReport(0)
+		examine(family, &part)
 		mu.Lock()
 		defer mu.Unlock()
-		report.Findings, report.Unread = append(append(report.Findings, findings...), violations...), append(report.Unread, gaps...)
-		for _, name := range selecting {
-			report.Selecting[name] = true
-		}
+		whole.Findings, whole.Unread = append(whole.Findings, part.Findings...), append(whole.Unread, part.Unread...)
+		maps.Copy(whole.Selecting, part.Selecting)
 		done++
-		s.Progress(done, len(roots))
+		progress(done, len(families))
 	})
-	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return strings.Compare(a.Resource, b.Resource) })
-	for _, gaps := range [][]Gap{report.Unread, report.Disabled} {
-		slices.SortFunc(gaps, func(a, b Gap) int { return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.What, b.What)) })
+	slices.SortStableFunc(whole.Findings, func(a, b Finding) int { return strings.Compare(a.Resource, b.Resource) })
+}
+
+func (s Scanner) examineLive(ctx context.Context, root cloud.Resource, report *Report) {
+	report.Findings, report.Unread = s.examine(ctx, root)
+	children := root.Children
+	if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase != cloud.Stopped {
+		var err error
+		children, err = cloud.Children(ctx, service, root)
+		if err != nil {
+			report.Unread = append(report.Unread, Gap{root.Ref.Project, "the children of " + root.Ref.String(), err.Error()})
+		}
 	}
-	return report
+	s.checkPolicies(report, root, append([]cloud.Resource{root}, children...)...)
 }
 
 // List returns the root resources in the projects, and adds to the report what could not be listed.
@@ -113,7 +117,7 @@ func (s Scanner) List(ctx context.Context, projects []string, report *Report) (r
 	var mu sync.Mutex
 	for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
 		lists, what := cloud.Lists{}, "the "+string(kind)+" list"
-		inParallel(projects, func(project string) {
+		inParallel(projects, workers, func(project string) {
 			listing, err := s.Services[kind].List(ctx, project)
 			mu.Lock()
 			defer mu.Unlock()
@@ -141,9 +145,9 @@ func (s Scanner) List(ctx context.Context, projects []string, report *Report) (r
 	return roots
 }
 
-func inParallel[T any](items []T, work func(T)) {
+func inParallel[T any](items []T, atOnce int, work func(T)) {
 	var group errgroup.Group
-	group.SetLimit(workers)
+	group.SetLimit(atOnce)
 	for _, item := range items {
 		group.Go(func() error { work(item); return nil })
 	}
