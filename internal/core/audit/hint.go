@@ -3,6 +3,8 @@ package audit
 import (
 	"slices"
 	"strings"
+
+	"github.com/valyala/fastjson"
 )
 
 // addressFields say which instance, and which version of it, a request is for. They ask for no change.
@@ -25,11 +27,15 @@ func HasLeaseLabel(labels Value) bool {
 	return labels.anyField(func(key string, _ Value) bool { return IsLeaseLabel(key) })
 }
 
-// AsksForChange reports whether a request's body has any field besides those that address it.
-func AsksForChange(object Value) bool {
+// AsksForNothing reports whether a request's body is there in full, and has no field besides those that address it.
+func (e LogEntry) AsksForNothing(body Value) bool {
+	return body.is(fastjson.TypeObject) && !asksForChange(body) && !e.Root.At("split").Exists()
+}
+
+func asksForChange(object Value) bool {
 	return object.anyField(func(key string, field Value) bool {
 		if key == "settings" {
-			return AsksForChange(field)
+			return asksForChange(field)
 		}
 		return !slices.Contains(addressFields, key)
 	})

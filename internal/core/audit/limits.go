@@ -13,8 +13,8 @@ const (
 	maxChain     = 1024
 )
 
-// Bounded returns the operation with each text cut to its limit. A delegation chain keeps its start, the original caller.
-func (o Operation) Bounded() Operation {
+// Bound cuts each text of the operation to its limit. A delegation chain keeps its start, the original caller.
+func (o *Operation) Bound() {
 	o.ID, o.Method, o.Error = Cut(o.ID, MaxName), Cut(o.Method, MaxName), Cut(o.Error, MaxText)
 	o.Location, o.Cluster = Cut(o.Location, MaxName), Cut(o.Cluster, MaxName)
 	o.Parents, o.Backup = Cut(o.Parents, maxChildName), Cut(o.Backup, maxChildName)
@@ -31,7 +31,6 @@ func (o Operation) Bounded() Operation {
 		}
 		o.Delegation = append(o.Delegation, link)
 	}
-	return o
 }
 
 // maxEscaped is the most bytes that one byte takes in JSON.

@@ -30,10 +30,11 @@ func Member(collection string, paths ...string) string {
 }
 
 func unescape(segment string) string {
-	if plain, err := url.PathUnescape(segment); err == nil {
-		return Clip(plain)
+	plain, err := url.PathUnescape(segment)
+	if err != nil {
+		return segment
 	}
-	return segment
+	return Clip(plain)
 }
 
 // CutLast splits s at its last separator. If s has no separator, after is all of s.
@@ -50,16 +51,16 @@ func HasAnyPrefix(s string, prefixes ...string) bool {
 // CheckName refuses a name that would not stay one plain segment of an API's URL.
 func CheckName(what, name string) error {
 	if name == "" {
-		return Malformed("it names no " + what)
+		return Malformed("it names no %s", what)
 	}
 	if len(name) > MaxName {
-		return Malformed("its " + what + " name is too long")
+		return Malformed("its %s name is too long", what)
 	}
 	for i, c := range []byte(name) {
 		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 		punctuation := c == '-' || c == '_' || c == '.'
 		if !alphanumeric && (i == 0 || !punctuation) {
-			return Malformed("its " + what + " name holds a character that no such name can")
+			return Malformed("its %s name holds a character that no such name can", what)
 		}
 	}
 	return nil

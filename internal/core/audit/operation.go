@@ -126,7 +126,7 @@ func (o Operation) Merge(other Operation) Operation {
 		o.Outcome, o.End = other.Outcome, other.End
 	}
 	nameIsUnsure := o.NameInferred || o.IsRoot() && !other.IsRoot()
-	gainsRefName := other.hasRefName() && !o.hasRefName()
+	gainsRefName := hasRefName(other.Ref) && !hasRefName(o.Ref)
 	hasBetterName := nameIsUnsure && other.Name != "" || gainsRefName
 	if o.Name == "" || hasBetterName {
 		o.Ref, o.NameInferred = other.Ref, other.NameInferred

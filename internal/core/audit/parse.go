@@ -24,13 +24,15 @@ var (
 	// ErrMalformed marks input that can never be read. It is wrapped with the cause, which never quotes the input.
 	ErrMalformed = errors.New("malformed audit entry")
 	// ErrTooLarge is the ErrMalformed of an entry past MaxEntrySize.
-	ErrTooLarge = Malformed(fmt.Sprintf("it is larger than %d MiB", MaxEntrySize>>20))
+	ErrTooLarge = Malformed("it is larger than %d MiB", MaxEntrySize>>20)
 	// ErrNotEntry is the ErrMalformed of valid JSON that is something else.
 	ErrNotEntry = Malformed("it is not a log entry: it has no protoPayload, logName or insertId")
 )
 
 // Malformed returns an ErrMalformed with this cause, which must not quote the input.
-func Malformed(cause string) error { return fmt.Errorf("%w: %s", ErrMalformed, cause) }
+func Malformed(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrMalformed, fmt.Sprintf(format, args...))
+}
 
 const (
 	loggingService = "logging.googleapis.com"
@@ -46,9 +48,10 @@ type parser struct {
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 // Parse reads one LogEntry in JSON. Its error wraps ErrIgnored or ErrMalformed. It is safe for concurrent use.
-func Parse(entry []byte) (Operation, error) {
-	parsed, err := ParseEntry(entry)
-	return parsed.Operation, err
+func Parse(raw []byte) (Operation, error) {
+	var entry Entry
+	err := entry.Parse(raw)
+	return entry.Operation, err
 }
 
 // Entry is an operation as a single audit entry describes it.
@@ -58,17 +61,21 @@ type Entry struct {
 	InsertID string
 }
 
-// ParseEntry is Parse for a caller that must recognise copies.
-func ParseEntry(entry []byte) (Entry, error) {
+// Parse is the function Parse for a caller that reads many entries. It fills an empty entry in place, because copying an Operation takes
+// as long as reading several of its fields.
+func (entry *Entry) Parse(raw []byte) error {
 	parser := parsers.Get().(*parser)
 	defer parsers.Put(parser)
-	decoded, err := decode(parser, entry)
+	decoded, err := decode(parser, raw)
 	if err != nil {
-		return Entry{}, err
+		return err
 	}
-	insertID := decoded.Root.Text("insertId")
-	op, err := decoded.operation(insertID)
-	return Entry{Operation: op, InsertID: insertID}, err
+	entry.InsertID = decoded.Root.Text("insertId")
+	err = decoded.read(&entry.Operation, entry.InsertID)
+	if err != nil && !errors.Is(err, ErrProbe) {
+		entry.Operation = Operation{}
+	}
+	return err
 }
 
 // LogEntry is a decoded LogEntry. It is valid until its parser is used again.
@@ -84,12 +91,12 @@ func decode(parser *parser, raw []byte) (LogEntry, error) {
 	tree, err := parser.ParseBytes(raw)
 	if err != nil {
 		// The decoder's own message quotes the input.
-		return LogEntry{}, Malformed(fmt.Sprintf("it is not valid JSON, or is nested over %d levels deep", MaxDepth))
+		return LogEntry{}, Malformed("it is not valid JSON, or is nested over %d levels deep", MaxDepth)
 	}
 	root := Value{tree, &parser.recent}
 	payload := root.At("protoPayload")
 	switch {
-	case payload.Is(fastjson.TypeObject):
+	case payload.is(fastjson.TypeObject):
 	case payload.Exists():
 		return LogEntry{}, Malformed("its protoPayload is not an object")
 	case root.At("logName").Exists() || root.At("insertId").Exists():
@@ -103,27 +110,27 @@ func decode(parser *parser, raw []byte) (LogEntry, error) {
 	}, nil
 }
 
-func (e LogEntry) operation(insertID string) (Operation, error) {
-	op, err := e.call()
+func (e LogEntry) read(op *Operation, insertID string) (err error) {
+	*op, err = e.call()
 	if errors.Is(err, ErrIgnored) || e.repeatsAnother() {
-		return Operation{}, ErrIgnored
+		return ErrIgnored
 	}
 	op.Outcome, op.Error = e.outcome()
-	probe, isProbe := e.asProbe(op)
-	if isProbe {
-		return probe.Bounded(), ErrProbe
+	if e.markProbe(op) {
+		op.Bound()
+		return ErrProbe
 	}
 	if err != nil {
 		// A call can be refused before its resource is determined, and its entry then names none.
 		unnamed := op.Kind != "" && op.Name == "" && op.Root().Name == ""
 		if op.Refused() && unnamed {
-			return Operation{}, ErrIgnored
+			return ErrIgnored
 		}
-		return Operation{}, err
+		return err
 	}
 	op.Time, op.End = e.times(op.Done())
 	if op.Time.IsZero() {
-		return Operation{}, Malformed("it has no timestamp in RFC 3339 form")
+		return Malformed("it has no timestamp in RFC 3339 form")
 	}
 	op.ID = cmp.Or(e.operationID(), insertID)
 	if op.ID == "" {
@@ -131,7 +138,8 @@ func (e LogEntry) operation(insertID string) (Operation, error) {
 	}
 	op.Actor = e.actor()
 	op.System = op.System || e.Root.Contains("logName", "system_event") || IsServiceAgent(op.Principal)
-	return op.Bounded(), nil
+	op.Bound()
+	return nil
 }
 
 // call returns what was asked, and of which resource.

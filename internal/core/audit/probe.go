@@ -33,11 +33,8 @@ func (e LogEntry) UnnamedProbe() string {
 // IsUnnamedProbe reports whether UnnamedProbe made the name.
 func IsUnnamedProbe(name string) bool { return strings.HasPrefix(name, unnamedProbe) }
 
-// asProbe needs nothing of the entry but its project, since Google does not document how it logs a probe.
-func (e LogEntry) asProbe(op Operation) (Operation, bool) {
-	recognize := sourceOf(op.Kind).Probe
-	if recognize == nil || CheckProject(op.Project) != nil {
-		return op, false
-	}
-	return recognize(e, op)
+// markProbe needs nothing of the entry but its project, since Google does not document how it logs a probe.
+func (e LogEntry) markProbe(op *Operation) bool {
+	mark := sourceOf(op.Kind).Probe
+	return mark != nil && CheckProject(op.Project) == nil && mark(e, op)
 }

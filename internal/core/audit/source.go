@@ -28,10 +28,10 @@ type Source struct {
 	ReadListed func(raw []byte) (Entry, error)
 	// CannotChange, if set, reports whether a request is known to leave the field at path alone.
 	CannotChange func(op Operation, path string) bool
-	// Probe, if set, returns the operation under the probe's name, and reports whether the entry is a probe's.
-	Probe func(LogEntry, Operation) (Operation, bool)
-	// HasRefName, if set, reports whether an operation names a resource that has two ids by the one in its REF.
-	HasRefName func(Operation) bool
+	// Probe, if set, reports whether the entry is a probe's, and if so puts the operation under the probe's name.
+	Probe func(LogEntry, *Operation) bool
+	// HasRefName, if set, reports whether a resource that has two ids is named by the one that belongs in its REF.
+	HasRefName func(resource.Ref) bool
 }
 
 // ListedAs returns the ReadListed of a service whose operations decode into T, and always have text at key.
@@ -45,7 +45,7 @@ func ListedAs[T interface{ Entry() (Entry, error) }](key string) func([]byte) (E
 	}
 }
 
-// ParseListed reads an operation from any service's list of operations, with the errors of ParseEntry.
+// ParseListed reads an operation from any service's list of operations, with the errors of Parse.
 func ParseListed(raw []byte) (Entry, error) {
 	for _, source := range sources {
 		if source.ReadListed == nil {
@@ -59,16 +59,19 @@ func ParseListed(raw []byte) (Entry, error) {
 }
 
 // sourceOf is blank for a kind that belongs to no service.
-func sourceOf(kind resource.Kind) Source {
-	if i := slices.IndexFunc(sources, func(s Source) bool { return s.Root == kind.Root() }); i >= 0 {
-		return sources[i]
+func sourceOf(kind resource.Kind) *Source {
+	root := kind.Root()
+	for i := range sources {
+		if sources[i].Root == root {
+			return &sources[i]
+		}
 	}
-	return Source{}
+	return &Source{}
 }
 
-func (o Operation) hasRefName() bool {
-	has := sourceOf(o.Kind).HasRefName
-	return has != nil && has(o)
+func hasRefName(ref resource.Ref) bool {
+	has := sourceOf(ref.Kind).HasRefName
+	return has != nil && has(ref)
 }
 
 var sources []Source

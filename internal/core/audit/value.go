@@ -39,11 +39,10 @@ func (r *recentTexts) of(text []byte) string {
 // At descends along the keys.
 func (v Value) At(path ...string) Value { return Value{v.json.Get(path...), v.recent} }
 
-// Is reports whether v has this JSON type.
-func (v Value) Is(t fastjson.Type) bool { return v.json != nil && v.json.Type() == t }
+func (v Value) is(t fastjson.Type) bool { return v.json != nil && v.json.Type() == t }
 
 // Exists reports whether v is present and not null.
-func (v Value) Exists() bool { return v.json != nil && !v.Is(fastjson.TypeNull) }
+func (v Value) Exists() bool { return v.json != nil && !v.is(fastjson.TypeNull) }
 
 // Text returns a copy of a string, or a number's digits, since exports disagree on whether ids and codes are strings or numbers.
 func (v Value) Text(path ...string) string {
@@ -75,11 +74,12 @@ func (v Value) number(path ...string) int {
 }
 
 // Flag reports whether the member at key is true.
-func (v Value) Flag(key string) bool { return v.At(key).Says(fastjson.TypeTrue) }
+func (v Value) Flag(key string) bool { return v.At(key).Says(true) }
 
 // Says reports whether v has the given truth value, even as text: CSV has only text, and a spreadsheet writes TRUE.
-func (v Value) Says(truth fastjson.Type) bool {
-	return v.Is(truth) || strings.EqualFold(v.Text(), truth.String())
+func (v Value) Says(truth bool) bool {
+	isBool := v.is(fastjson.TypeTrue) || v.is(fastjson.TypeFalse)
+	return isBool && v.json.GetBool() == truth || strings.EqualFold(v.Text(), strconv.FormatBool(truth))
 }
 
 func (v Value) time(path ...string) (t time.Time) {

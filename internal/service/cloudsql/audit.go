@@ -19,13 +19,13 @@ var Audit = audit.Source{
 	Root: Instance, Service: "cloudsql.googleapis.com", MethodPrefix: "cloudsql.", AgentDomain: "gcp-sa-cloud-sql.iam.gserviceaccount.com",
 	Methods: regexp.MustCompile(`^cloudsql[.](instances|databases|users|backupRuns|backups|blueGreenDeployments)[.]`),
 	Except:  regexp.MustCompile(`[.](get.*|list.*|connect|login|query|executeSql|export|automatedBackup)$`),
-	Read:    readEntry, CannotChange: cannotChange, Probe: asProbe, HasRefName: hasRunID,
+	Read:    readEntry, CannotChange: cannotChange, Probe: markProbe, HasRefName: hasRunID,
 	ReadListed: audit.ListedAs[Operation]("operationType"),
 }
 
-// hasRunID reports whether op names a backup by its number. Some entries have only its UID.
-func hasRunID(op audit.Operation) bool {
-	return op.Kind == Backup && op.Name != "" && strings.Trim(op.Name, "0123456789") == ""
+// hasRunID reports whether ref names a backup by its number. Some entries have only its UID.
+func hasRunID(ref resource.Ref) bool {
+	return ref.Kind == Backup && ref.Name != "" && strings.Trim(ref.Name, "0123456789") == ""
 }
 
 var (
@@ -66,7 +66,7 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 		return audit.Operation{}, audit.ErrIgnored
 	}
 	// The project of a domain-scoped "example.com:P:I" has a colon of its own.
-	project, instance := audit.CutLast(qualifiedInstance(e, op), ':')
+	project, instance := audit.CutLast(qualifiedInstance(e, &op), ':')
 	op.Project = cmp.Or(e.Project(), project)
 	op.Instance = instance
 	if op.Hint == audit.HintIndirect && audit.CheckName("instance", instance) != nil {
@@ -110,7 +110,7 @@ func restoredBackup(e audit.LogEntry, target resource.Ref) string {
 }
 
 // qualifiedInstance returns "I" or "P:I". Which field holds it has changed over the years, and differs between first and last entries.
-func qualifiedInstance(e audit.LogEntry, op audit.Operation) string {
+func qualifiedInstance(e audit.LogEntry, op *audit.Operation) string {
 	if id := e.Labels.Text("database_id"); id != "" && !strings.HasSuffix(id, ":") {
 		return id
 	}
@@ -140,11 +140,13 @@ func checkRef(ref resource.Ref) error {
 	if err := audit.CheckProject(ref.Project); err != nil {
 		return err
 	}
-	// A backup can outlive its instance, and then belongs to the project.
-	if ref.Kind == Backup && ref.Instance == "" {
-		return nil
+	switch {
+	case ref.Kind == Instance:
+		return audit.CheckName("instance", ref.Name)
+	case ref.Kind == Backup && ref.Instance == "":
+		return nil // A backup can outlive its instance, and then belongs to the project.
 	}
-	return audit.CheckName("instance", ref.Root().Name)
+	return audit.CheckName("instance", ref.Instance)
 }
 
 // copyOf describes a clone or a restore, if the entry has its request. Google does not say which instance a clone's entry is filed under.

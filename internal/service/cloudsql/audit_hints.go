@@ -3,8 +3,6 @@ package cloudsql
 import (
 	"slices"
 
-	"github.com/valyala/fastjson"
-
 	"github.com/holdfast/holdfast/internal/core/audit"
 )
 
@@ -26,11 +24,11 @@ func instanceUpdateHint(e audit.LogEntry) audit.Hint {
 	body := e.Request.At("body")
 	settings := body.At("settings")
 	switch {
-	case settings.At("deletionProtectionEnabled").Says(fastjson.TypeFalse) && !restatesEverything(settings):
+	case settings.At("deletionProtectionEnabled").Says(false) && !restatesEverything(settings):
 		return audit.HintProtectionOff
 	case audit.HasLeaseLabel(settings.At("userLabels")):
 		return audit.HintLeaseLabels
-	case body.Is(fastjson.TypeObject) && !audit.AsksForChange(body) && !e.Root.At("split").Exists():
+	case e.AsksForNothing(body):
 		return audit.HintEmpty
 	}
 	return ""

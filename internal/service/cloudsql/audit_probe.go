@@ -8,13 +8,15 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-// asProbe recognises a probe's entry. It matches only a request for a backup, or a refused call that deletes nothing,
+// markProbe recognises a probe's entry. It matches only a request for a backup, or a refused call that deletes nothing,
 // so a real instance cannot hide a change behind a probe's name.
-func asProbe(e audit.LogEntry, op audit.Operation) (audit.Operation, bool) {
-	asksForBackup, name := op.Kind == Backup && op.Verb == audit.Create && !op.System, op.Root().Name
+func markProbe(e audit.LogEntry, op *audit.Operation) bool {
+	asksForBackup := op.Kind == Backup && op.Verb == audit.Create && !op.System
+	if !asksForBackup && (!op.Refused() || op.Verb == audit.Delete) {
+		return false
+	}
+	name := op.Root().Name
 	switch {
-	case !asksForBackup && (!op.Refused() || op.Verb == audit.Delete):
-		return op, false
 	case strings.HasPrefix(name, audit.ProbePrefix), !asksForBackup:
 	case name == "" && op.Name == "":
 		// Whoever made this call, its entry tells nothing but that entries arrive.
@@ -22,6 +24,9 @@ func asProbe(e audit.LogEntry, op audit.Operation) (audit.Operation, bool) {
 	case op.Refused():
 		name = e.MentionedProbe()
 	}
-	op.Ref = resource.Ref{Kind: Backup, Project: op.Project, Instance: name}
-	return op, strings.HasPrefix(name, audit.ProbePrefix)
+	isProbe := strings.HasPrefix(name, audit.ProbePrefix)
+	if isProbe {
+		op.Ref = resource.Ref{Kind: Backup, Project: op.Project, Instance: name}
+	}
+	return isProbe
 }

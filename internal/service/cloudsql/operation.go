@@ -89,10 +89,11 @@ func FromOperation(raw Operation) (audit.Operation, bool) {
 			op.Outcome, op.Error = audit.Failed, audit.Clip(cmp.Or(failures[0].Message, failures[0].Code))
 		}
 	}
-	return op.Bounded(), true
+	op.Bound()
+	return op, true
 }
 
-// Entry reads a listed operation as ParseEntry reads a log entry, with the same errors.
+// Entry reads a listed operation as audit.Parse reads a log entry, with the same errors.
 func (raw Operation) Entry() (audit.Entry, error) {
 	if _, watched := raw.call(); !watched {
 		return audit.Entry{}, audit.ErrIgnored

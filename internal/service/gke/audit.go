@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/valyala/fastjson"
-
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
@@ -66,10 +64,11 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 }
 
 func verbOf(method string) audit.Verb {
-	for prefix, verb := range map[string]audit.Verb{"Create": audit.Create, "Delete": audit.Delete} {
-		if noun, ok := strings.CutPrefix(strings.TrimSuffix(method, "Internal"), prefix); ok && (noun == "Cluster" || noun == "NodePool") {
-			return verb
-		}
+	switch strings.TrimSuffix(method, "Internal") {
+	case "CreateCluster", "CreateNodePool":
+		return audit.Create
+	case "DeleteCluster", "DeleteNodePool":
+		return audit.Delete
 	}
 	if audit.HasAnyPrefix(method, "Update", "Set", "Patch") {
 		return audit.Update
@@ -101,13 +100,12 @@ func PoolHint(ref resource.Ref) audit.Hint {
 }
 
 func hintOf(e audit.LogEntry, ref resource.Ref) audit.Hint {
-	update := e.Request.At("update")
 	switch {
 	case PoolHint(ref) != "":
 		return audit.HintManagedPool
 	case audit.HasLeaseLabel(e.Request.At("resourceLabels")):
 		return audit.HintLeaseLabels
-	case update.Is(fastjson.TypeObject) && !audit.AsksForChange(update) && !e.Root.At("split").Exists():
+	case e.AsksForNothing(e.Request.At("update")):
 		return audit.HintEmpty
 	}
 	return ""

@@ -64,7 +64,7 @@ func readCSV(r *lineReader, q *queue) error {
 		case slices.Equal(cells, header), strings.TrimSpace(strings.Join(cells, "")) == "":
 			// Joined files repeat the header, and a spreadsheet adds empty rows.
 		case err != nil:
-			q.addError(line, malformed("it has %d cells, and the header on line %d has %d", len(cells), headerLine, len(header)))
+			q.addError(line, audit.Malformed("it has %d cells, and the header on line %d has %d", len(cells), headerLine, len(header)))
 		default:
 			q.add(line, rowToJSON(paths, cells), nil)
 		}
@@ -72,7 +72,7 @@ func readCSV(r *lineReader, q *queue) error {
 	return nil
 }
 
-var errNotCSV = malformed("it is not valid CSV: a quote is missing or astray")
+var errNotCSV = audit.Malformed("it is not valid CSV: a quote is missing or astray")
 
 // rowToJSON leaves out empty cells. Where columns overlap, inner fields replace an outer cell, and otherwise the first cell applies.
 func rowToJSON(paths [][]string, cells []string) []byte {

@@ -22,30 +22,30 @@ var errNoEntry = errors.New("there is no entry here")
 var emptyPage = regexp.MustCompile(`^\s*\{(\s*"(kind"\s*:\s*"\w+#\w+List|nextPageToken"\s*:\s*"[^"]*)"\s*,?)*\s*\}`)
 
 // decode reads a log entry, a Pub/Sub message that holds one, or an operation that a service has listed.
-func decode(raw []byte) (audit.Entry, error) {
-	entry, err := audit.ParseEntry(raw)
+func decode(raw []byte, entry *audit.Entry) error {
+	err := entry.Parse(raw)
 	switch {
 	case errors.Is(err, audit.ErrNotEntry):
 		for _, path := range messagePaths {
 			if data := fastjson.GetString(raw, path...); data != "" {
-				return decodeMessage(data)
+				return decodeMessage(data, entry)
 			}
 		}
 		if emptyPage.Match(raw) {
-			return entry, errNoEntry
+			return errNoEntry
 		}
-		return audit.ParseListed(raw)
+		*entry, err = audit.ParseListed(raw)
 	case errors.Is(err, audit.ErrMalformed) && !json.Valid(raw):
-		return entry, cmp.Or(explainSyntaxError(raw, " \t"), err)
+		return cmp.Or(explainSyntaxError(raw, " \t"), err)
 	}
-	return entry, err
+	return err
 }
 
 // explainSyntaxError names the cause of a syntax error, if it is a common one. It ignores the characters of indent at the start of a line.
 func explainSyntaxError(raw []byte, indent string) error {
 	for line := range strings.Lines(string(raw)) {
 		if cause := cmp.Or(humantext.NotText(line), humantext.SyntaxError(strings.TrimLeft(line, indent))); cause != "" {
-			return malformed("it %s", cause)
+			return audit.Malformed("it %s", cause)
 		}
 	}
 	return nil
@@ -57,12 +57,12 @@ var messagePaths = [][]string{{"message", "data"}, {"data", "message", "data"}, 
 // toStandardBase64 is needed because gcloud prints URL-safe base64, and the API prints standard base64.
 var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
 
-func decodeMessage(data string) (audit.Entry, error) {
+func decodeMessage(data string, entry *audit.Entry) error {
 	raw, err := base64.RawStdEncoding.DecodeString(toStandardBase64.Replace(data))
 	if err != nil {
-		return audit.Entry{}, malformed("its Pub/Sub data is not base64")
+		return audit.Malformed("its Pub/Sub data is not base64")
 	}
-	return audit.ParseEntry(raw)
+	return entry.Parse(raw)
 }
 
 var messageHeader = regexp.MustCompile(`^[│|] +DATA +[│|] +MESSAGE_ID\b`)
@@ -84,7 +84,7 @@ func readMessageTable(r *lineReader, q *queue) error {
 func firstCell(row []byte) ([]byte, error) {
 	var data json.RawMessage
 	if json.NewDecoder(bytes.NewReader(row)).Decode(&data) != nil {
-		return nil, malformed("its DATA is not valid JSON")
+		return nil, audit.Malformed("its DATA is not valid JSON")
 	}
 	return data, nil
 }

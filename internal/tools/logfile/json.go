@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	errNotJSON = malformed("it is not valid JSON: a comma, quote or brace is missing or astray")
-	errTooDeep = malformed("it is nested over %d levels deep", audit.MaxDepth)
+	errNotJSON = audit.Malformed("it is not valid JSON: a comma, quote or brace is missing or astray")
+	errTooDeep = audit.Malformed("it is nested over %d levels deep", audit.MaxDepth)
 )
 
 func readJSONLines(r *lineReader, q *queue) error {
@@ -63,7 +63,7 @@ func readJSON(r *lineReader, q *queue) error {
 			// The next value may begin in the part of this line that the decoder has read ahead.
 			r.unread = r.chunk[len(r.chunk)-len(r.unread)-len(decoder.UnreadBuffer()):]
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			q.addError(r.number, malformed("it is not valid JSON: the file ends before it does"))
+			q.addError(r.number, audit.Malformed("it is not valid JSON: the file ends before it does"))
 		case errors.Is(err, jsonstream.ErrTooLarge):
 			return q.incomplete(r.number, audit.ErrTooLarge)
 		case errors.Is(err, jsonstream.ErrTooDeep):

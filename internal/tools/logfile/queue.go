@@ -97,7 +97,7 @@ func (b *batch) decode() {
 			raw, p.Err = p.toJSON(raw)
 		}
 		if p.Err == nil {
-			p.Entry.Entry, p.Err = decode(raw)
+			p.Err = decode(raw, &p.Entry.Entry)
 		}
 	}
 }

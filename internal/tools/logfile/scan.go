@@ -39,10 +39,6 @@ func notExportError(head []byte) error {
 	return fmt.Errorf("%w in JSON, YAML or CSV; export one with: %s", ErrNotExport, Command)
 }
 
-func malformed(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", audit.ErrMalformed, fmt.Sprintf(format, args...))
-}
-
 // Location is where an entry begins.
 type Location struct {
 	File string `json:"file"`

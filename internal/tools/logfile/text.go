@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 )
 
@@ -55,12 +56,12 @@ type gzipReader struct {
 func (g *gzipReader) Read(p []byte) (int, error) {
 	switch n, err := g.expanded.Read(p); {
 	case g.expanded.size > freeExpansion+maxExpansion*g.compressed.size:
-		return n, malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", maxExpansion)
+		return n, audit.Malformed("the gzip expands over %d times, so the rest is not read; if you trust it, pipe it through gunzip", maxExpansion)
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return n, malformed("the gzip is cut short here")
+		return n, audit.Malformed("the gzip is cut short here")
 	default:
-		return n, malformed("the gzip is corrupt at or before this point (%v)", err)
+		return n, audit.Malformed("the gzip is corrupt at or before this point (%v)", err)
 	}
 }

@@ -55,7 +55,7 @@ func yamlToJSON(raw []byte) ([]byte, error) {
 	var document yaml.Node
 	// The decoder's own message may quote the input.
 	if yaml.Unmarshal(raw, &document) != nil || len(document.Content) == 0 {
-		return nil, cmp.Or(explainSyntaxError(raw, ""), malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
+		return nil, cmp.Or(explainSyntaxError(raw, ""), audit.Malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
 	}
 	root := document.Content[0]
 	if root.Kind == yaml.SequenceNode && len(root.Content) == 1 {
@@ -64,7 +64,7 @@ func yamlToJSON(raw []byte) ([]byte, error) {
 	out := bytes.NewBuffer(make([]byte, 0, len(raw)))
 	err := writeNode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), root)
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return nil, malformed("it has a field twice: is a --- missing between two entries?")
+		return nil, audit.Malformed("it has a field twice: is a --- missing between two entries?")
 	}
 	return out.Bytes(), err
 }

@@ -113,8 +113,7 @@ func (l *ledger) place(entry *audit.Operation) int32 {
 			return l.append(entry)
 		}
 		if l.id(number) == entry.ID && l.ownerOf[l.row(number).ref] == owner {
-			merged := merge(l.operation(number), *entry)
-			l.fill(l.row(number), &merged)
+			l.merge(number, entry)
 			return number
 		}
 	}
@@ -133,11 +132,12 @@ func (l *ledger) refNumber(ref *resource.Ref) int32 {
 }
 
 // merge prefers an operation's first entry, which has the request, however the export was sorted.
-func merge(known, entry audit.Operation) audit.Operation {
-	if known.Done() && !entry.Done() {
-		return entry.Merge(known)
+func (l *ledger) merge(number int32, entry *audit.Operation) {
+	preferred, other := new(l.operation(number)), entry
+	if preferred.Done() && !other.Done() {
+		preferred, other = other, preferred
 	}
-	return known.Merge(entry)
+	l.fill(l.row(number), new(preferred.Merge(*other)))
 }
 
 func (l *ledger) append(op *audit.Operation) int32 {

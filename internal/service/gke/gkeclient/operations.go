@@ -123,5 +123,6 @@ func operation(project string, reply *container.Operation) (audit.Operation, boo
 			op.Outcome, op.Error = audit.Failed, cmp.Or(failure.Message, reply.StatusMessage)
 		}
 	}
-	return op.Bounded(), true
+	op.Bound()
+	return op, true
 }
