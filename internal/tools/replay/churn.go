@@ -94,17 +94,13 @@ func (w *window) add(at time.Time, p position) {
 
 func newChurnFinder() *churnFinder { return &churnFinder{byKey: map[seriesKey]*series{}} }
 
-func seriesKeyOf(op *state.Operation) (key seriesKey, counts bool) {
-	isChange := op.Verdict == state.VerdictChange || op.Verdict == state.VerdictRisky
-	return seriesKey{op.Ref, op.Principal, op.Method, op.Hint}, isChange && op.Verb == audit.Update && op.Outcome == audit.Succeeded
-}
-
 // seriesOf returns nil for an operation that cannot be churn.
 func (f *churnFinder) seriesOf(op *state.Operation) *series {
-	key, counts := seriesKeyOf(op)
-	if !counts {
+	isChange := op.Verdict == state.VerdictChange || op.Verdict == state.VerdictRisky
+	if !isChange || op.Verb != audit.Update || op.Outcome != audit.Succeeded {
 		return nil
 	}
+	key := seriesKey{op.Ref, op.Principal, op.Method, op.Hint}
 	if f.byKey[key] == nil {
 		f.byKey[key] = &series{pattern: alert.Churn{Ref: op.Ref, Hint: op.Hint}, distinct: map[string]bool{}}
 	}
@@ -198,12 +194,7 @@ func steady(run []time.Time, principal string) bool {
 	return shortest > 0 && whole <= churnPeriod && float64(longest-shortest) <= jitter*float64(longest+shortest)
 }
 
-// covers reports whether op is one of the writes of a pattern.
-func (f *churnFinder) covers(op *state.Operation) bool {
-	key, counts := seriesKeyOf(op)
-	return counts && f.byKey[key].covers(op.Time)
-}
-
+// covers reports whether a write at this time is part of the pattern. s may be nil.
 func (s *series) covers(at time.Time) bool {
 	hasPattern := s != nil && s.pattern.Count > 0
 	return hasPattern && !at.Before(s.pattern.First) && !at.After(s.pattern.Last)

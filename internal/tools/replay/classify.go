@@ -10,7 +10,7 @@ import (
 // Findings is what a deployment would have recorded. Operations and Alerts come oldest first.
 type Findings struct {
 	Counts
-	// MalformedEntry has the first few malformed entries.
+	// MalformedEntries has the first few malformed entries.
 	MalformedEntries []MalformedEntry
 	Operations       []state.Operation
 	Alerts           []*state.Alert
@@ -35,11 +35,12 @@ func (l *Log) Judge() Findings {
 func (l *Log) Summarise() Findings { return l.classify(func(state.Operation) {}) }
 
 func (l *Log) classify(keep func(state.Operation)) Findings {
-	findings := Findings{Counts: l.tally(), MalformedEntries: l.damage, Classified: int(l.operations.count)}
+	findings := Findings{Counts: l.tally(), MalformedEntries: l.malformed, Classified: int(l.operations.count)}
 	stored, churn := newRecords(l.documents), newChurnFinder()
 	numbers := l.operations.oldestFirst()
-	verdicts, distinct := make([]int32, len(numbers)), pool[state.Verdict]{}
-	repeated := map[signature]*repeatedUpdate{}
+	classes := make([]*class, len(numbers))
+	// repeated has the class of the first plain update with each signature. Most of a long log repeats a few such updates.
+	repeated := map[signature]*class{}
 	for i, number := range numbers {
 		op, signed := state.Operation{Operation: l.operations.operation(number)}, l.operations.row(number).signature
 		if op.Copy != (audit.Copy{}) {
@@ -47,17 +48,17 @@ func (l *Log) classify(keep func(state.Operation)) Findings {
 			clear(repeated)
 		}
 		if earlier := repeated[signed]; earlier != nil {
-			op.Verdict, op.Echo, verdicts[i] = distinct.values[earlier.verdict], earlier.echo, earlier.verdict
+			op.Verdict, op.Echo, classes[i] = earlier.verdict, earlier.echo, earlier
 			churn.extend(earlier.series, &op)
 			keep(op)
 			continue
 		}
 		for _, classified := range stored.replay(op.Operation, l.env).History {
-			verdicts[i] = distinct.number(classified.Verdict)
-			churn.add(&classified)
+			classes[i] = &class{classified.Verdict, classified.Echo, churn.seriesOf(&classified)}
+			churn.extend(classes[i].series, &classified)
 			keep(classified)
 			if isPlainUpdate(op.Operation) {
-				repeated[signed] = &repeatedUpdate{verdicts[i], classified.Echo, churn.seriesOf(&classified)}
+				repeated[signed] = classes[i]
 			}
 		}
 	}
@@ -69,15 +70,15 @@ func (l *Log) classify(keep func(state.Operation)) Findings {
 			findings.Churned += pattern.Count
 		}
 	}
-	findings.Latest = l.latest(numbers, func(i int) state.Verdict { return distinct.values[verdicts[i]] }, churn, repeated)
+	findings.Latest = l.latest(numbers, classes)
 	findings.Alerts = stored.raised
 	slices.SortStableFunc(findings.Alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return findings
 }
 
-// repeatedUpdate is how the first plain update with some signature was classified. Most of a long log repeats a few such updates.
-type repeatedUpdate struct {
-	verdict int32
+// class is how an operation was classified. series is nil if it cannot be churn.
+type class struct {
+	verdict state.Verdict
 	echo    bool
 	series  *series
 }
@@ -88,16 +89,11 @@ func isPlainUpdate(op audit.Operation) bool {
 	return op.Verb == audit.Update && op.Kind.HasStatus() && slices.Contains(plainHints, op.Hint)
 }
 
-// latest returns the last few operations that are not churn. numbers is in order of time, and verdict takes an index into numbers.
-func (l *Log) latest(numbers []int32, verdict func(int) state.Verdict, churn *churnFinder, repeated map[signature]*repeatedUpdate) []state.Operation {
-	var found []state.Operation
+// latest returns the last few operations that are not churn. numbers and their classes are in order of time.
+func (l *Log) latest(numbers []int32, classes []*class) (found []state.Operation) {
 	for i := len(numbers) - 1; i >= 0 && len(found) < maxLatest; i-- {
-		r := l.operations.row(numbers[i])
-		if update := repeated[r.signature]; update != nil && update.series.covers(r.began.time()) {
-			continue
-		}
-		if op := (state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: verdict(i)}); !churn.covers(&op) {
-			found = append(found, op)
+		if !classes[i].series.covers(l.operations.row(numbers[i]).began.time()) {
+			found = append(found, state.Operation{Operation: l.operations.operation(numbers[i]), Verdict: classes[i].verdict})
 		}
 	}
 	slices.Reverse(found)

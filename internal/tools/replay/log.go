@@ -42,7 +42,7 @@ type Log struct {
 	env        facts.Env
 	documents  []resource.Document
 	counts     Counts
-	damage     []MalformedEntry
+	malformed  []MalformedEntry
 	seed       maphash.Seed
 	hashes     []uint64 // hashes identify the entries that were merged.
 	operations *ledger
@@ -58,10 +58,10 @@ func New(options Options) *Log {
 
 // Read adds one export. A malformed entry is counted, and is no error. A file that fails with logfile.ErrNotExport leaves no trace.
 func (l *Log) Read(name string, content io.Reader) error {
-	counts, damage := l.counts, l.damage
+	counts, malformed := l.counts, l.malformed
 	err := logfile.Scan(name, content, l.add)
 	if errors.Is(err, logfile.ErrNotExport) {
-		l.counts, l.damage = counts, damage
+		l.counts, l.malformed = counts, malformed
 	}
 	return err
 }
@@ -73,8 +73,8 @@ func (l *Log) add(entry *logfile.Entry) {
 		l.counts.Ignored++
 	case entry.Err != nil:
 		l.counts.Malformed++
-		if len(l.damage) < maxLocated {
-			l.damage = append(l.damage, MalformedEntry{entry.Location, entry.Err.Error()})
+		if len(l.malformed) < maxLocated {
+			l.malformed = append(l.malformed, MalformedEntry{entry.Location, entry.Err.Error()})
 		}
 	default:
 		l.hashes = append(l.hashes, l.hash(entry, l.operations.add(&entry.Operation)))
