@@ -6,11 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/cloud"
+	incidents "github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // loss is a row of an incident's table. It is made from an alert's fields, and never from its sentences.
@@ -45,7 +44,7 @@ func (f *fleet) losses(alerts []*state.Alert) (all losses) {
 		}
 	}
 	for _, alert := range alerts {
-		covered := slices.ContainsFunc(deletedRoots[alert.Root()], func(root *state.Alert) bool { return covers(root, alert) })
+		covered := slices.ContainsFunc(deletedRoots[alert.Root()], func(root *state.Alert) bool { return incidents.IsRecoveredWith(alert, root) })
 		if reportsLoss(alert) && !covered && !alert.Superseded {
 			all = append(all, f.loss(alert))
 		}
@@ -55,25 +54,6 @@ func (f *fleet) losses(alerts []*state.Alert) (all losses) {
 		return cmp.Or(cmp.Or(a.Due.At, never).Compare(cmp.Or(b.Due.At, never)), cmp.Compare(a.Outlook, b.Outlook), strings.Compare(a.About.Name, b.About.Name))
 	})
 	return all
-}
-
-// covers reports whether the recovery of a deleted instance or cluster also brings back what the child's alert reports.
-func covers(root, child *state.Alert) bool {
-	if child.IsRoot() || child.Deletion == nil || !child.Kind.HasStatus() || root.DealtWith() && !child.DealtWith() {
-		return false
-	}
-	if child.Name == "" {
-		return true
-	}
-	if child.Deletion.Time.After(root.Deletion.Time) {
-		return false // It belonged to a later instance of that name.
-	}
-	// A database that was dropped long before the teardown began has a recovery of its own.
-	began := root.Deletion.Time
-	if recovery := root.Deletion.Recovery; recovery != nil {
-		began = cmp.Or(recovery.FirstLoss, began)
-	}
-	return !cloud.HoldsData(child.Kind) || began.Sub(child.Deletion.Time) < timeline.ParentWait
 }
 
 func (f *fleet) loss(alert *state.Alert) loss {

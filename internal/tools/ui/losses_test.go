@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,20 @@ func TestADatabaseHasItsOwnRowOnlyIfItWasDroppedLongBeforeItsInstance(t *testing
 		if rows := newFleet(records{now: noon}).losses(alerts); len(rows) != want {
 			t.Errorf("dropped %s before, there are %d rows, want %d", before, len(rows), want)
 		}
+	}
+}
+
+// The instance's recovery goes back to the first drop of the hour before its deletion, and no further.
+func TestADatabaseThatTheRecoveryOfItsInstanceLacksHasItsOwnRow(t *testing.T) {
+	firstLoss := noon.Add(-50 * time.Minute)
+	alerts := []*state.Alert{
+		{Content: deletionOf(orders, noon, &cloud.Recovery{Route: cloud.PointInTime, FirstLoss: firstLoss})},
+		{Content: deletionOf(orders.Child(cloudsql.Database, "shop"), firstLoss, nil)},
+		{Content: deletionOf(orders.Child(cloudsql.Database, "ledger"), noon.Add(-90*time.Minute), nil)},
+	}
+	rows := newFleet(records{now: noon}).losses(alerts)
+	if len(rows) != 2 || !slices.ContainsFunc(rows, func(l loss) bool { return l.About.Leaf == "ledger" }) {
+		t.Errorf("got %d rows, want those of the instance and of ledger", len(rows))
 	}
 }
 

@@ -72,7 +72,7 @@ func countLosses(members []*state.Alert, now time.Time) (losses state.Losses, ro
 	seen := map[resource.Ref]bool{}
 	for _, a := range deletions {
 		seen[a.Root()] = true
-		withParent := slices.ContainsFunc(parents[a.Root()], func(parent *state.Alert) bool { return isRecoveredWith(a, parent) })
+		withParent := slices.ContainsFunc(parents[a.Root()], func(parent *state.Alert) bool { return IsRecoveredWith(a, parent) })
 		// A deleted backup shows in its instance's recovery.
 		if !a.Deletion.TidyingUp && !withParent && a.Kind.HasStatus() {
 			addLoss(&losses, a, now)
@@ -86,13 +86,20 @@ func isNearer(deadline, than time.Time) bool {
 	return !deadline.IsZero() && (than.IsZero() || deadline.Before(than))
 }
 
-// isRecoveredWith reports whether the recovery of an instance or cluster includes a child. A database that was dropped long before has its own.
-func isRecoveredWith(child, parent *state.Alert) bool {
-	if child.IsRoot() || !child.Kind.HasStatus() || parent.DealtWith() && !child.DealtWith() {
+// IsRecoveredWith reports whether the recovery of a deleted instance or cluster also brings back what the child's alert reports.
+func IsRecoveredWith(child, parent *state.Alert) bool {
+	switch {
+	case child.IsRoot(), child.Deletion == nil, !child.Kind.HasStatus(), parent.DealtWith() && !child.DealtWith():
 		return false
+	case child.Name == "":
+		return true
+	case child.Deletion.Time.After(parent.Deletion.Time):
+		return false // It belonged to a later instance of that name.
 	}
-	hasOwnRecovery := cloud.HoldsData(child.Kind) && child.Name != "" && parent.Deletion.Time.Sub(child.Deletion.Time).Abs() >= timeline.ParentWait
-	return !hasOwnRecovery
+	// A database that was dropped long before, and before the point that the recovery goes back to, has a recovery of its own.
+	firstLoss := cmp.Or(parent.Deletion.Recovery, &cloud.Recovery{}).FirstLoss
+	isRestored := !firstLoss.IsZero() && !child.Deletion.Time.Before(firstLoss)
+	return !cloud.HoldsData(child.Kind) || isRestored || parent.Deletion.Time.Sub(child.Deletion.Time) < timeline.ParentWait
 }
 
 func addLoss(losses *state.Losses, a *state.Alert, now time.Time) {
