@@ -42,7 +42,8 @@ func ListedChurn(listed []audit.Operation) (patterns []alert.Churn) {
 	finder := newChurnFinder()
 	for _, op := range slices.SortedStableFunc(slices.Values(listed), func(a, b audit.Operation) int { return a.Time.Compare(b.Time) }) {
 		if !op.System {
-			finder.add(&state.Operation{Operation: op, Verdict: state.VerdictChange})
+			change := &state.Operation{Operation: op, Verdict: state.VerdictChange}
+			finder.extend(finder.seriesOf(change), change)
 		}
 	}
 	for _, group := range finder.groups() {
@@ -107,9 +108,7 @@ func (f *churnFinder) seriesOf(op *state.Operation) *series {
 	return f.byKey[key]
 }
 
-func (f *churnFinder) add(op *state.Operation) { f.extend(f.seriesOf(op), op) }
-
-// extend is add for a caller that has the operation's series.
+// extend adds an operation to its series, which may be nil.
 func (f *churnFinder) extend(s *series, op *state.Operation) {
 	if s == nil {
 		return

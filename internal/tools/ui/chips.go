@@ -16,7 +16,7 @@ var differingStates = []state.State{state.Parked, state.Blocked, state.Waiting, 
 
 func stateFacet(in state.State) string {
 	if in == state.Missing || slices.Contains(differingStates, in) {
-		return withWords(differsFacet, string(in))
+		return wordSet(differsFacet, string(in))
 	}
 	return string(in)
 }
@@ -24,10 +24,10 @@ func stateFacet(in state.State) string {
 func (m *member) stateFacet() string {
 	words := stateFacet(state.State(m.summary.Word))
 	if m.summary.Word == reused {
-		words = withWords(stateFacet(m.status.State), string(state.Deleted))
+		words = wordSet(stateFacet(m.status.State), string(state.Deleted))
 	}
 	if m.differs() {
-		return withWords(words, differsFacet)
+		return wordSet(words, differsFacet)
 	}
 	return words
 }

@@ -20,7 +20,7 @@ type detail struct {
 	subject
 	Live        bool
 	Parent      *subject
-	Differences []difference
+	Differences []state.Difference
 	Violations  []state.Violation
 	// Earlier is the deletion of an earlier resource with this name, and Losses are what the family has lost and not yet recovered.
 	Earlier *summary
@@ -37,11 +37,6 @@ type detail struct {
 	Omitted int
 }
 
-type difference struct {
-	state.Difference
-	Who string
-}
-
 func (f *fleet) detail(m *member) detail {
 	v := detail{subject: f.subject(m), Live: f.live()}
 	if parent := f.parent(m); parent != nil {
@@ -49,15 +44,14 @@ func (f *fleet) detail(m *member) detail {
 	}
 	if m.status != nil {
 		if m.status.State != state.Deleted {
-			v.Word, v.Tone, v.Note = string(cmp.Or(m.status.State, state.Unknown)), stateTones[cmp.Or(m.status.State, state.Unknown)], m.status.Why()
+			word := cmp.Or(m.status.State, state.Unknown)
+			v.summary = summary{string(word), stateTones[word], m.status.Why()}
 			v.Violations, v.Remedy = m.status.Violations, remedy(m.status)
 		}
 		if last := m.status.LastDeleted(); last != nil {
 			v.Recovered = last.Deletion.RecoveredAs == m.ref.String()
 		}
-		for _, d := range m.status.Differences {
-			v.Differences = append(v.Differences, difference{d, changedBy(d)})
-		}
+		v.Differences = m.status.Differences
 	}
 	if earlier := m.earlierDeletion(); earlier != nil {
 		v.Earlier = new(deleted(earlier))

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -10,8 +11,9 @@ import (
 // facets are the words by which the filters find something, with spaces between them. Words has those that the page does not show.
 type facets struct{ State, Project, Kind, Words string }
 
-func withWords(words string, more ...string) string {
-	all := strings.Fields(words + " " + strings.Join(more, " "))
+// wordSet returns the distinct words of the texts, in order.
+func wordSet(texts ...string) string {
+	all := strings.Fields(strings.Join(texts, " "))
 	slices.Sort(all)
 	return strings.Join(slices.Compact(all), " ")
 }
@@ -69,11 +71,7 @@ func linkWith(query url.Values, namesAndValues ...string) string {
 	for pair := range slices.Chunk(namesAndValues, 2) {
 		changed.Set(pair[0], pair[1])
 	}
-	for name := range changed {
-		if changed.Get(name) == "" {
-			changed.Del(name)
-		}
-	}
+	maps.DeleteFunc(changed, func(name string, _ []string) bool { return changed.Get(name) == "" })
 	return "/?" + changed.Encode()
 }
 

@@ -102,13 +102,6 @@ func (f *fleet) parent(m *member) *member {
 	return nil
 }
 
-func (f *fleet) named(name string) *member {
-	if i := slices.IndexFunc(f.members, func(m *member) bool { return m.name == name }); i >= 0 {
-		return f.members[i]
-	}
-	return nil
-}
-
 func (m *member) has(operationID string) bool {
 	return operationID != "" && slices.ContainsFunc(m.operations, func(op *state.Operation) bool { return op.ID == operationID })
 }

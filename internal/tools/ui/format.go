@@ -21,6 +21,15 @@ func count(n int, noun string) string {
 	return thousands(n) + " " + noun + "s"
 }
 
+func countOf[T any](items []T, fits func(T) bool) (n int) {
+	for _, item := range items {
+		if fits(item) {
+			n++
+		}
+	}
+	return n
+}
+
 // moment is in UTC, as the foot of each page says.
 func moment(at time.Time) string { return at.UTC().Format(time.DateTime) }
 

@@ -1,23 +1,17 @@
 package ui
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // setHeadline says what was lost and how much of it can be restored or, if nothing was, how many alerts there are.
 func (v *overview) setHeadline(all []incident) {
 	var open losses
-	deletions := 0
 	for _, in := range all {
-		before := len(open)
-		for _, l := range in.Losses {
-			if !l.Outlook.isOpen() {
-				continue
-			}
-			open = append(open, l)
-			if l.isDeletion {
-				deletions++
-			}
-		}
-		if len(open) == before {
+		own := slices.DeleteFunc(slices.Clone(in.Losses), func(l loss) bool { return !l.Outlook.isOpen() })
+		open = append(open, own...)
+		if len(own) == 0 {
 			v.Others++
 			if in.Tone == grave {
 				v.Critical++
@@ -30,7 +24,7 @@ func (v *overview) setHeadline(all []incident) {
 	}
 	switch {
 	case len(open) > 0:
-		v.Headline, v.Tone = lossesHeadline(open, deletions), grave
+		v.Headline, v.Tone = lossesHeadline(open), grave
 	case v.Others > 0:
 		v.Headline, v.Tone, v.Others = count(v.Others, noun), all[0].Tone, 0
 	default:
@@ -38,8 +32,9 @@ func (v *overview) setHeadline(all []incident) {
 	}
 }
 
-func lossesHeadline(open losses, deletions int) string {
+func lossesHeadline(open losses) string {
 	var happened, outlooks []string
+	deletions := countOf(open, func(l loss) bool { return l.isDeletion })
 	if deletions > 0 {
 		happened = append(happened, count(deletions, "unexpected deletion"))
 	}

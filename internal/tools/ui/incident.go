@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // incident is a group of alerts, with what they say was lost.
@@ -88,23 +89,22 @@ func (f *fleet) incident(alerts []*state.Alert) incident {
 			card.Link = cmp.Or(card.About.Link, card.Link)
 			in.Others = append(in.Others, card)
 		}
-		if alert.Time.After(in.latest) {
-			in.latest = alert.Time
-		}
+		in.latest = timeline.Later(in.latest, alert.Time)
 		in.Tone, in.texts = min(in.Tone, card.Tone), append(in.texts, card.Summary, inWords(alertWords, card.Type))
 		about := card.About.Facets
 		states, projects, kinds = append(states, about.State), append(projects, about.Project), append(kinds, about.Kind)
 		words = append(words, alert.Principal, card.About.Name, string(alert.Type))
 	}
 	// A filter for any of the alerts finds the incident.
-	in.Facets = facets{withWords("", states...), withWords("", projects...), withWords("", kinds...), withWords("", words...)}
+	in.Facets = facets{wordSet(states...), wordSet(projects...), wordSet(kinds...), wordSet(words...)}
 	if in.Leader.Type == state.MassDeletion {
 		// It leads the single deletions around it.
 		in.latest = in.latest.Add(day)
 	}
 	command := "holdfast recover --incident " + shellescape.Quote(alerts[0].IncidentKey())
 	given := strings.Contains(in.Leader.Command, command) || slices.Contains(in.Leader.Mentioned, command)
-	if f.live() && len(in.Losses) > 1 && in.Losses.needRecover() && !given {
+	needsRecover := slices.ContainsFunc(in.Losses, func(l loss) bool { return l.Outlook.isOpen() && !l.isDependency })
+	if f.live() && len(in.Losses) > 1 && needsRecover && !given {
 		in.Recover = command
 	}
 	return in

@@ -132,10 +132,6 @@ func dependencyLoss(lost *state.Dependency) string {
 	return "The use of " + sentenceOf(affected)
 }
 
-func (all losses) needRecover() bool {
-	return slices.ContainsFunc(all, func(l loss) bool { return l.Outlook.isOpen() && !l.isDependency })
-}
-
 // figure counts the losses with one outlook.
 type figure struct {
 	Outlook outlook
@@ -156,13 +152,9 @@ func (f figure) String() string {
 
 // Figures counts the losses by outlook, the worst first.
 func (all losses) Figures() (figures []figure) {
-	counts := map[outlook]int{}
-	for _, l := range all {
-		counts[l.Outlook]++
-	}
 	for o := lost; o <= closed; o++ {
-		if counts[o] > 0 {
-			figures = append(figures, figure{o, counts[o]})
+		if n := countOf(all, func(l loss) bool { return l.Outlook == o }); n > 0 {
+			figures = append(figures, figure{o, n})
 		}
 	}
 	return figures

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -94,7 +93,7 @@ func (v *overview) addResources(f *fleet, read extent) {
 	}
 	anyState := v.Filter
 	anyState.State = ""
-	projects, kinds := map[string]bool{}, map[string]bool{}
+	projects, kinds := append(read.projects, v.Filter.Project), []string{v.Filter.Kind}
 	for _, m := range f.members {
 		if !m.isListed() {
 			continue
@@ -102,7 +101,7 @@ func (v *overview) addResources(f *fleet, read extent) {
 		r := row{subject: f.subject(m)}
 		r.Facets.Words = m.people()
 		v.Size++
-		projects[m.ref.Project], kinds[string(m.ref.Kind)] = true, true
+		projects, kinds = append(projects, m.ref.Project), append(kinds, string(m.ref.Kind))
 		if !anyState.keeps(r.Facets, r.Label(), r.Folder+r.Leaf, r.Note) {
 			continue
 		}
@@ -123,10 +122,10 @@ func (v *overview) addResources(f *fleet, read extent) {
 	v.Chips.settle(v.Filter.State, v.Rows.Total)
 	if v.Large {
 		for _, kind := range resource.Declarable() {
-			kinds[string(kind)] = true
+			kinds = append(kinds, string(kind))
 		}
 	}
-	v.Projects, v.Kinds = choices(projects, append(read.projects, v.Filter.Project)...), choices(kinds, v.Filter.Kind)
+	v.Projects, v.Kinds = choices(projects), choices(kinds)
 }
 
 // unreadTone is calm for a deleted resource, since those with an open alert have been read.
@@ -137,12 +136,9 @@ func unreadTone(in state.State) tone {
 	return stateTones[in]
 }
 
-func choices(found map[string]bool, more ...string) []string {
-	for _, one := range more {
-		found[one] = true
-	}
-	delete(found, "")
-	return slices.Sorted(maps.Keys(found))
+func choices(found []string) []string {
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(one string) bool { return one == "" })
 }
 
 func (v *overview) addLatest(f *fleet) {

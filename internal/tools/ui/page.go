@@ -53,6 +53,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"allows":    terminal.Allows,
 	"moment":    moment,
 	"minute":    minute,
+	"changedBy": changedBy,
 	"noun":      nounOf,
 	"type":      func(name state.AlertType) string { return inWords(alertWords, name) },
 	"effect":    func(name diff.Effect) string { return inWords(effectWords, name) },
@@ -83,6 +84,9 @@ type page struct {
 	Problem    *problem
 	// Since and Whole are set if older history was left unread: where it was cut, and a link to one resource's full history.
 	Since, Whole string
+	// write fills in one of these: the views as they are, or compressed.
+	Views  template.HTML
+	Packed string
 }
 
 type problem struct{ Title, Cause, Advice string }
@@ -95,11 +99,6 @@ func (p page) write(w io.Writer, mayPack bool) error {
 	if err := templates.ExecuteTemplate(&views, "views", p); err != nil {
 		return err
 	}
-	document := struct {
-		page
-		Views  template.HTML
-		Packed string
-	}{page: p}
 	if mayPack && views.Len() > largestPlainFile {
 		var packed bytes.Buffer
 		zip := gzip.NewWriter(&packed)
@@ -108,9 +107,9 @@ func (p page) write(w io.Writer, mayPack bool) error {
 			return err
 		}
 		// The usual alphabet has a plus sign, which would be escaped at five times its size.
-		document.Packed = base64.URLEncoding.EncodeToString(packed.Bytes())
+		p.Packed = base64.URLEncoding.EncodeToString(packed.Bytes())
 	} else {
-		document.Views = template.HTML(views.String())
+		p.Views = template.HTML(views.String())
 	}
-	return templates.ExecuteTemplate(w, "page", document)
+	return templates.ExecuteTemplate(w, "page", p)
 }

@@ -50,15 +50,11 @@ func fewNames(names []string) string {
 }
 
 func replayFacts(findings replay.Findings) string {
-	operations, pages := findings.Operations, 0
-	for _, alert := range findings.Alerts {
-		if alert.Severity == state.Critical {
-			pages++
-		}
-	}
+	operations := findings.Operations
 	if len(operations) == 0 {
 		return "No operation could be read."
 	}
+	pages := countOf(findings.Alerts, func(alert *state.Alert) bool { return alert.Severity == state.Critical })
 	facts := count(len(operations), "operation") + " from " + moment(operations[0].Time) + " to " + moment(operations[len(operations)-1].Time)
 	return facts + ". This would have paged " + count(pages, "time") + "."
 }

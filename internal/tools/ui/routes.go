@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/report"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -84,7 +85,7 @@ func (s Server) serveResource(ctx context.Context, r *reply, name string, whole 
 	if f == nil {
 		return
 	}
-	m := f.named(name)
+	m := state.First(f.members, func(m *member) bool { return m.name == name })
 	if m == nil {
 		r.fail(http.StatusNotFound, "No such resource", name, "Holdfast has not seen it, and no document declares it.")
 		return

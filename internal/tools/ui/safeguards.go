@@ -59,12 +59,7 @@ func (v safeguards) Breaches() []report.Violation {
 
 // NoBreach explains an empty list of violations. It says that the rules hold only of the resources that were checked in full.
 func (v safeguards) NoBreach() string {
-	checked := 0
-	for _, row := range v.Rows {
-		if row.Compliance().Tone == report.Plain {
-			checked++
-		}
-	}
+	checked := countOf(v.Rows, func(row report.Row) bool { return row.Compliance().Tone == report.Plain })
 	switch {
 	case len(v.Policies) == 0:
 		return "No valid policy is stored, so no rule was checked."

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -29,13 +30,7 @@ func (m *member) isListed() bool {
 // nounOf is what people call one resource of the kind, such as "instance" or "user".
 func nounOf(kind resource.Kind) string {
 	definition := kind.Definition()
-	switch {
-	case definition.Noun != "":
-		return definition.Noun
-	case definition.Word != "":
-		return strings.TrimSuffix(definition.Word, "s")
-	}
-	return "resource"
+	return cmp.Or(definition.Noun, strings.TrimSuffix(definition.Word, "s"), "resource")
 }
 
 // link is the address of a resource's or an incident's view.

@@ -117,7 +117,7 @@ func (m *member) people() string {
 			names = append(names, v.By)
 		}
 	}
-	return withWords("", names...)
+	return wordSet(names...)
 }
 
 // churn describes the resource's runs of churn, if any: it names those like the latest run, and counts the rest.

@@ -1,12 +1,14 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
@@ -25,16 +27,11 @@ type scale struct{ from, to time.Time }
 // newScale spans the moments, and at least ten minutes. It skips the zero time.
 func newScale(moments ...time.Time) (s scale) {
 	for _, at := range moments {
-		if !at.IsZero() && (s.from.IsZero() || at.Before(s.from)) {
-			s.from = at
-		}
-		if at.After(s.to) {
-			s.to = at
+		if !at.IsZero() {
+			s.from, s.to = timeline.Earlier(cmp.Or(s.from, at), at), timeline.Later(s.to, at)
 		}
 	}
-	if latest := s.to.Add(-10 * time.Minute); s.from.After(latest) {
-		s.from = latest
-	}
+	s.from = timeline.Earlier(s.from, s.to.Add(-10*time.Minute))
 	return s
 }
 
