@@ -86,16 +86,23 @@ func newReport(projects int) Report {
 func examineEach[T any](whole *Report, families []T, atOnce int, progress func(done, total int), examine func(T, *Report)) {
 	var mu sync.Mutex
 	var done int
+	var found [][]Finding
 	inParallel(families, atOnce, func(family T) {
 		part := newReport(0)
 		examine(family, &part)
 		mu.Lock()
 		defer mu.Unlock()
-		whole.Findings, whole.Unread = append(whole.Findings, part.Findings...), append(whole.Unread, part.Unread...)
+		if len(part.Findings) > 0 {
+			found = append(found, part.Findings)
+		}
+		whole.Unread = append(whole.Unread, part.Unread...)
 		maps.Copy(whole.Selecting, part.Selecting)
 		done++
 		progress(done, len(families))
 	})
+	// A stable sort moves findings about many times, unless the families are in order already.
+	slices.SortFunc(found, func(a, b []Finding) int { return strings.Compare(a[0].Resource, b[0].Resource) })
+	whole.Findings = append(whole.Findings, slices.Concat(found...)...)
 	slices.SortStableFunc(whole.Findings, func(a, b Finding) int { return strings.Compare(a.Resource, b.Resource) })
 }
 
