@@ -93,7 +93,7 @@ func (v *overview) addResources(f *fleet, read extent) {
 	}
 	anyState := v.Filter
 	anyState.State = ""
-	projects, kinds := append(read.projects, v.Filter.Project), []string{v.Filter.Kind}
+	projects, kinds := append([]string{v.Filter.Project}, read.projects...), []string{v.Filter.Kind}
 	for _, m := range f.members {
 		if !m.isListed() {
 			continue
