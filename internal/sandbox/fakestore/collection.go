@@ -65,7 +65,8 @@ func (t tree) scan(side func(entry) int, descending bool, visit func(entry) bool
 // count returns the length of the run that scan would visit. It finds both ends first, so that it need not compare the entries between them.
 func (t tree) count(side func(entry) int) (n int) {
 	t.scan(side, true, func(last entry) bool {
-		t.AscendGreaterOrEqual(entry{follows: func(e entry) bool { return side(e) < 0 }}, func(e entry) bool {
+		// The tree looks for the start again in every node, though only the first can have entries before it.
+		t.AscendGreaterOrEqual(entry{follows: func(e entry) bool { return n == 0 && side(e) < 0 }}, func(e entry) bool {
 			n++
 			return e.doc != last.doc
 		})
