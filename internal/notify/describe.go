@@ -105,11 +105,3 @@ func show(value any) string {
 }
 
 func span(length time.Duration) string { return humantext.Span(length, "seconds", "minutes", "hours") }
-
-// count gives a number with the words that agree with it.
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}

@@ -41,7 +41,7 @@ func (t *text) MassDeletion(f alert.MassDeletion) {
 		t.detail("Affected: %s.", humantext.ListOutOf(f.Resources, affected))
 	}
 	if f.Others > 0 {
-		t.detail("It also deleted %s.", count(f.Others, "critical backup, user or node pool", "critical backups, users or node pools"))
+		t.detail("It also deleted %s.", humantext.Count(f.Others, "critical backup, user or node pool", "critical backups, users or node pools"))
 	}
 	t.caller()
 }
@@ -53,16 +53,16 @@ func massActs(members state.MassMembers) string {
 		whole = members.Count
 	}
 	if whole > 0 {
-		deleted = append(deleted, count(whole, "instance or cluster", "instances or clusters"))
+		deleted = append(deleted, humantext.Count(whole, "instance or cluster", "instances or clusters"))
 	}
 	if members.Databases > 0 {
-		deleted = append(deleted, count(members.Databases, "database", "databases"))
+		deleted = append(deleted, humantext.Count(members.Databases, "database", "databases"))
 	}
 	if len(deleted) > 0 {
 		acts = append(acts, "deleted "+strings.Join(deleted, " and "))
 	}
 	if members.Unprotected > 0 {
-		acts = append(acts, "removed deletion protection from "+count(members.Unprotected, "critical resource", "critical resources"))
+		acts = append(acts, "removed deletion protection from "+humantext.Count(members.Unprotected, "critical resource", "critical resources"))
 	}
 	return strings.Join(acts, " and ")
 }
@@ -76,12 +76,12 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	t.Losses, t.Deadline = f.Losses, losses.Deadline
 	var s humantext.Sentences
 	s.Add(losses.Unknown == 0, "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
-	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, count(losses.Unknown, "is", "are"))
+	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, humantext.Count(losses.Unknown, "is", "are"))
 	s.Add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
 	s.Add(!losses.SupportDeadline.IsZero(), "For the lost instances, open a case with Google's Customer Care before %s.", state.When(losses.SupportDeadline))
-	s.Add(losses.Replicas > 0, "%s can be created again from a running primary.", count(losses.Replicas, "replica", "replicas"))
-	s.Add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", count(losses.InVault, "has", "have"))
-	s.Add(losses.Closed > 0, "%s already recovered or closed.", count(losses.Closed, "is", "are"))
+	s.Add(losses.Replicas > 0, "%s can be created again from a running primary.", humantext.Count(losses.Replicas, "replica", "replicas"))
+	s.Add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", humantext.Count(losses.InVault, "has", "have"))
+	s.Add(losses.Closed > 0, "%s already recovered or closed.", humantext.Count(losses.Closed, "is", "are"))
 	t.RecoveryNote = strings.Join(s, " ")
 	if losses.Lost > 0 {
 		t.impact("Lost, with nothing to restore from: %s.", humantext.ListOutOf(losses.LostNames[:min(len(losses.LostNames), 5)], losses.Lost))

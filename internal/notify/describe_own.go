@@ -64,13 +64,13 @@ func (t *text) QuietProject(f alert.QuietProject) {
 }
 
 func (t *text) FirstSweep(f alert.FirstSweep) {
-	t.summary("Holdfast is now watching %s in %s", count(f.Resources, "instance or cluster", "instances and clusters"), count(f.Projects, "project", "projects"))
+	t.summary("Holdfast is now watching %s in %s", humantext.Count(f.Resources, "instance or cluster", "instances and clusters"), humantext.Count(f.Projects, "project", "projects"))
 	var found humantext.Sentences
-	found.Add(f.Exposed > 0, "%s open to the internet.", count(f.Exposed, "is", "are"))
-	found.Add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", count(f.Unrecoverable, "running instance", "running instances"))
-	found.Add(f.Unprotected > 0, "%s no deletion protection.", count(f.Unprotected, "has", "have"))
-	found.Add(f.Unhealthy > 0, "%s unhealthy.", count(f.Unhealthy, "is", "are"))
-	found.Add(f.Violating > 0, "%s a policy.", count(f.Violating, "already breaks", "already break"))
+	found.Add(f.Exposed > 0, "%s open to the internet.", humantext.Count(f.Exposed, "is", "are"))
+	found.Add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", humantext.Count(f.Unrecoverable, "running instance", "running instances"))
+	found.Add(f.Unprotected > 0, "%s no deletion protection.", humantext.Count(f.Unprotected, "has", "have"))
+	found.Add(f.Unhealthy > 0, "%s unhealthy.", humantext.Count(f.Unhealthy, "is", "are"))
+	found.Add(f.Violating > 0, "%s a policy.", humantext.Count(f.Violating, "already breaks", "already break"))
 	t.Impact = cmp.Or(strings.Join(found, " "), "None is open to the internet, unprotected or unhealthy.")
 	if f.Unrecoverable > 0 {
 		var fixes []string
@@ -92,14 +92,14 @@ func (t *text) Test(alert.Test) {
 
 func (t *text) WriteCap(f alert.WriteCap) {
 	if len(f.Stopped) == 0 {
-		t.summary("Holdfast has changed %s in an hour, which is the limit (maxResourcesPerHour)", count(f.Limit, "resource", "resources"))
+		t.summary("Holdfast has changed %s in an hour, which is the limit (maxResourcesPerHour)", humantext.Count(f.Limit, "resource", "resources"))
 		t.impact("Repairs to other resources are delayed.")
 		t.recoveryNote("Repairs resume as the hour passes.")
 		t.next("If this many changes were not meant, set paused: true in the Config. Then review the resources.")
 		t.Command = command("status")
 		return
 	}
-	t.summary("Holdfast has stopped rolling out the policy %s, after changing %s (maxResourcesPerHour)", humantext.ListFirst(f.Stopped, 5), count(f.Limit, "resource", "resources"))
+	t.summary("Holdfast has stopped rolling out the policy %s, after changing %s (maxResourcesPerHour)", humantext.ListFirst(f.Stopped, 5), humantext.Count(f.Limit, "resource", "resources"))
 	t.impact("The other resources that already broke the policy are not repaired. New violations still are, within the hourly limit.")
 	t.recoveryNote("The rollout resumes when you release the policy. To abandon it, edit or remove the policy.")
 	t.next("Check the changes so far with holdfast history. If they were meant, release the policy.")

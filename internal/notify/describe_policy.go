@@ -32,11 +32,11 @@ func (t *text) Violated(f alert.Violated) {
 	if t.Principal != "" {
 		t.Summary += ", after a change" + By(t.Principal)
 	}
-	t.impact("It has newly broken %s of the policy. The values are below.", count(len(f.Rules), "rule", "rules"))
+	t.impact("It has newly broken %s of the policy. The values are below.", humantext.Count(len(f.Rules), "rule", "rules"))
 	t.RecoveryNote = cmp.Or(plans.String(), "Holdfast only reports this. The alert resolves once the resource complies.")
 	t.next("Unless Holdfast is repairing it, change the resource, or store an Exemption with an end and a reason.")
 	if f.Older > 0 {
-		t.detail("It already broke %s of this policy.", count(f.Older, "other rule", "other rules"))
+		t.detail("It already broke %s of this policy.", humantext.Count(f.Older, "other rule", "other rules"))
 	}
 	t.Command = command("explain", t.String())
 }

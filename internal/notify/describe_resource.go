@@ -39,7 +39,7 @@ func (t *text) BackupMissed(f alert.BackupMissed) {
 		return
 	}
 	t.detail("%s ran in the backup window that opened at %s. An operation can keep a backup from starting.",
-		count(len(f.Operations), "operation", "operations"), state.When(f.WindowOpened))
+		humantext.Count(len(f.Operations), "operation", "operations"), state.When(f.WindowOpened))
 	for _, op := range f.Operations[:min(len(f.Operations), 10)] {
 		t.detail("%s: %s by %s", state.When(op.Time), op.Method, who(op.Actor))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -112,7 +113,7 @@ func (a *App) PrintImpacts(input []resource.Document, all Impacts, config resour
 		if impact.AtMost {
 			written = "up to " + written
 		}
-		heading := fmt.Sprintf("The policy %s would write %s of the %s that it selects", doc.PolicyName, written, terminal.Count(impact.Selected, "resource", "resources"))
+		heading := fmt.Sprintf("The policy %s would write %s of the %s that it selects", doc.PolicyName, written, humantext.Count(impact.Selected, "resource", "resources"))
 		if impact.Waiting > 0 {
 			heading += fmt.Sprintf(", and lacks an allow for %d", impact.Waiting)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -57,7 +58,7 @@ func (row alertRow) failures() (failures []string) {
 		case d.Refused:
 			failures = append(failures, fmt.Sprintf("%s refused it: %s", receiver, d.Error))
 		case d.Failures > 0:
-			failures = append(failures, fmt.Sprintf("%s has failed %s: %s", receiver, terminal.Count(d.Failures, "time", "times"), d.Error))
+			failures = append(failures, fmt.Sprintf("%s has failed %s: %s", receiver, humantext.Count(d.Failures, "time", "times"), d.Error))
 		}
 	}
 	return failures

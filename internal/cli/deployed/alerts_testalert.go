@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -158,7 +159,7 @@ func (a *app) reportTest(row alertRow) error {
 		}
 	})
 	if failed := len(row.failures()); failed > 0 {
-		return errors.Join(err, fmt.Errorf("%s did not take the test alert", terminal.Count(failed, "receiver", "receivers")))
+		return errors.Join(err, fmt.Errorf("%s did not take the test alert", humantext.Count(failed, "receiver", "receivers")))
 	}
 	return err
 }
@@ -174,7 +175,7 @@ func (a *app) resolveTests(ctx context.Context, d connect.Deployment) error {
 			return err
 		}
 	}
-	return a.Emit(command.Each(alerts, newAlertRow), func() { a.Out.Linef("Resolved %s.", terminal.Count(len(alerts), "test alert", "test alerts")) })
+	return a.Emit(command.Each(alerts, newAlertRow), func() { a.Out.Linef("Resolved %s.", humantext.Count(len(alerts), "test alert", "test alerts")) })
 }
 
 func (a *app) endTest(ctx context.Context, d connect.Deployment, key string) (*state.Alert, error) {

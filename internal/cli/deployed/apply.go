@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -142,7 +143,7 @@ func (a *app) confirmPrune(ctx context.Context, input []resource.Document, yes b
 	if err != nil || len(stale) == 0 {
 		return nil, err
 	}
-	a.Notes.Linef("Pruning removes %s, and leaves the resources alone:", terminal.Count(len(stale), "document", "documents"))
+	a.Notes.Linef("Pruning removes %s, and leaves the resources alone:", humantext.Count(len(stale), "document", "documents"))
 	for _, doc := range stale {
 		a.Notes.Linef("  %s", doc.Subject())
 	}

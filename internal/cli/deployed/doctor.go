@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/doctor"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -71,11 +72,11 @@ func (a *app) doctor(ctx context.Context, projects []string, live bool, wait tim
 		counts[finding.Status]++
 	}
 	if unknown := counts[doctor.Unknown]; unknown > 0 {
-		a.Warnf("%s could not be made", terminal.Count(unknown, "check", "checks"))
+		a.Warnf("%s could not be made", humantext.Count(unknown, "check", "checks"))
 		err = command.ErrFindings
 	}
 	if failed := counts[doctor.Failed]; failed > 0 {
-		err = fmt.Errorf("%s failed", terminal.Count(failed, "check", "checks"))
+		err = fmt.Errorf("%s failed", humantext.Count(failed, "check", "checks"))
 	}
 	return err
 }
@@ -92,7 +93,7 @@ func (a *app) followProbes(ctx context.Context, d connect.Deployment, projects [
 	if err != nil {
 		return nil, err
 	}
-	a.Notes.Linef("Waiting up to %s for an audit entry from %s.", wait, terminal.Count(len(projects), "project", "projects"))
+	a.Notes.Linef("Waiting up to %s for an audit entry from %s.", wait, humantext.Count(len(projects), "project", "projects"))
 	return doctor.Path{Probe: probe, Store: d.Store, Wait: wait, Timeout: a.Home.Timeout}.Follow(ctx, projects), nil
 }
 

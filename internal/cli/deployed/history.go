@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -73,7 +74,7 @@ func (a *app) warnIfExpired(ctx context.Context, d connect.Deployment, since tim
 		return err
 	}
 	if oldest := d.Now.AddDate(0, 0, -fleet.HistoryDays()); since.Before(oldest) {
-		a.Warnf("history is kept for %s, so rows from before %s may have gone", terminal.Count(fleet.HistoryDays(), "day", "days"), oldest.Format(time.DateOnly))
+		a.Warnf("history is kept for %s, so rows from before %s may have gone", humantext.Count(fleet.HistoryDays(), "day", "days"), oldest.Format(time.DateOnly))
 	}
 	return nil
 }

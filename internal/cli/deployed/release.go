@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -68,7 +69,7 @@ func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Re
 		a.Warnf("Holdfast knows no %s; check the name against holdfast status", ref)
 	}
 	return a.Emit(result, func() {
-		a.Out.Linef("Removed %s from %s.", terminal.Count(removed, "hold", "holds"), ref)
+		a.Out.Linef("Removed %s from %s.", humantext.Count(removed, "hold", "holds"), ref)
 		root := stored.Status(ref.Root())
 		rootStopped := root != nil && (root.Suspended != "" || len(root.Control.Quarantined) > 0)
 		if rootStopped && !ref.IsRoot() {
@@ -112,6 +113,6 @@ func (a *app) releasePolicy(ctx context.Context, d connect.Deployment, name stri
 		a.Warnf("the policy %s only observes, so it writes nothing; an edit to enforce will need a release of its own", name)
 	}
 	return a.Emit(policyRelease{name, before.Stopped, before.Written}, func() {
-		a.Out.Linef("The rollout of %s has written %s, and will now go on to its end, at maxResourcesPerHour.", name, terminal.Count(before.Written, "resource", "resources"))
+		a.Out.Linef("The rollout of %s has written %s, and will now go on to its end, at maxResourcesPerHour.", name, humantext.Count(before.Written, "resource", "resources"))
 	})
 }

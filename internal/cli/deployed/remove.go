@@ -14,10 +14,10 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/google/store"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) removeCommand() *cobra.Command {
@@ -67,7 +67,7 @@ func (a *app) warnOfExemptionsLeft(ctx context.Context, d connect.Deployment, re
 		slices.Sort(names)
 		if len(names) > 0 {
 			a.Warnf("the policy %s has %s left, which a new policy of that name would inherit. To clean up: holdfast remove %s",
-				p.PolicyName, terminal.Count(len(names), "exemption", "exemptions"), shellescape.QuoteCommand(names))
+				p.PolicyName, humantext.Count(len(names), "exemption", "exemptions"), shellescape.QuoteCommand(names))
 		}
 	}
 	return nil

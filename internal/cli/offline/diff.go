@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/documents/importer"
@@ -73,7 +74,7 @@ func (a *app) printDiff(ref resource.Ref, result diff.Result, explain bool) erro
 		if result.Action == diff.ActionNone {
 			a.Out.Styledf(terminal.Green, "%s matches its document.", ref)
 		} else {
-			a.Out.Linef("%s differs in %s (%s).", ref, terminal.Count(len(result.Changes), "field", "fields"), result.Action)
+			a.Out.Linef("%s differs in %s (%s).", ref, humantext.Count(len(result.Changes), "field", "fields"), result.Action)
 			a.Out.Gap()
 			a.Out.Changes(result.Changes)
 		}

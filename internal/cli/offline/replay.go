@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/tools/logfile"
 	"github.com/holdfast/holdfast/internal/tools/replay"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 	"github.com/holdfast/holdfast/internal/tools/ui"
 )
 
@@ -90,7 +90,7 @@ func (a *app) printReplay(findings replay.Findings, summary bool) error {
 		a.Warnf("%s: %s", entry.Location, entry.Error)
 	}
 	if more := findings.Malformed - len(findings.MalformedEntries); more > 0 {
-		a.Warnf("%s malformed", terminal.Count(more, "more entry is", "more entries are"))
+		a.Warnf("%s malformed", humantext.Count(more, "more entry is", "more entries are"))
 	}
 	result := replayResult{Counts: findings.Counts, MalformedEntries: findings.MalformedEntries}
 	result.Alerts = command.Each(findings.Alerts, func(alert *state.Alert) notify.Payload { return notify.NewPayload(*alert) })

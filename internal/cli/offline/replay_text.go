@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/replay"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -67,11 +68,11 @@ func (a *app) printTotals(findings replay.Findings) {
 	if findings.Classified == 0 {
 		a.Out.Styledf(terminal.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
 	} else {
-		a.Out.Styledf(terminal.Bold, "This would have paged %s.", terminal.Count(critical, "time", "times"))
+		a.Out.Styledf(terminal.Bold, "This would have paged %s.", humantext.Count(critical, "time", "times"))
 	}
 	a.Out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
-		terminal.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
-		terminal.Count(findings.Classified, "operation", "operations"), terminal.Count(len(findings.Alerts), "alert", "alerts"))
+		humantext.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,
+		humantext.Count(findings.Classified, "operation", "operations"), humantext.Count(len(findings.Alerts), "alert", "alerts"))
 }
 
 func operationsTitle(findings replay.Findings) string {

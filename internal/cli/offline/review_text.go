@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/documents/tfplan"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -69,51 +70,46 @@ func reviewSummary(rows []command.ReviewRow) string {
 		}
 	}
 	summary := fmt.Sprintf("Of Cloud SQL, GKE and what they depend on, this plan destroys %s and weakens %d.",
-		terminal.Count(len(destroyed), "resource", "resources"), counts[tfplan.Weaken])
+		humantext.Count(len(destroyed), "resource", "resources"), counts[tfplan.Weaken])
 	if n := counts[tfplan.Disrupt]; n > 0 {
 		summary += fmt.Sprintf(" It disrupts %d.", n)
 	}
 	if n := counts[tfplan.Unknown]; n > 0 {
-		summary += " " + terminal.Count(n, "resource is", "resources are") + " not judged."
+		summary += " " + humantext.Count(n, "resource is", "resources are") + " not judged."
 	}
 	return summary
 }
 
-func (s reviewStyle) sentences(row command.ReviewRow) (lines []string) {
-	add := func(applies bool, format string, args ...any) {
-		if applies {
-			lines = append(lines, fmt.Sprintf(format, args...))
-		}
-	}
+func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences) {
 	losses, takes := command.Each(row.Safeguards, notify.SafeguardLost), strings.Join(command.Each(row.Takes, s.quote), ", ")
-	add(true, "It is %s.", s.quote(row.Address))
-	add(row.Critical != nil && *row.Critical, "It is critical.")
-	add(row.Action == tfplan.Weaken && len(losses) > 0, "If this were applied, the alert would be that someone %s.", strings.Join(losses, " and "))
-	add(row.Action == tfplan.Unknown && len(losses) > 0, "Not judged: if this were applied, the alert might be that someone %s.", strings.Join(losses, " or "))
+	lines.Add(true, "It is %s.", s.quote(row.Address))
+	lines.Add(row.Critical != nil && *row.Critical, "It is critical.")
+	lines.Add(row.Action == tfplan.Weaken && len(losses) > 0, "If this were applied, the alert would be that someone %s.", strings.Join(losses, " and "))
+	lines.Add(row.Action == tfplan.Unknown && len(losses) > 0, "Not judged: if this were applied, the alert might be that someone %s.", strings.Join(losses, " or "))
 	for _, change := range row.Changes {
 		switch {
 		case slices.Contains(row.ForcedBy, change.Path):
-			add(true, "%s, which forces it.", s.change(change))
+			lines.Add(true, "%s, which forces it.", s.change(change))
 		case change.Consequence == "":
-			add(true, "%s.", s.change(change))
+			lines.Add(true, "%s.", s.change(change))
 		case row.Action == tfplan.Unknown:
-			add(true, "%s, so it is not known whether the plan %s.", s.change(change), change.Consequence)
+			lines.Add(true, "%s, so it is not known whether the plan %s.", s.change(change), change.Consequence)
 		default:
-			add(true, "%s, which %s.", s.change(change), change.Consequence)
+			lines.Add(true, "%s, which %s.", s.change(change), change.Consequence)
 		}
 	}
-	add(len(row.ForcedBy) == 0 && row.Reason != "", "Terraform's reason is %s.", s.quote(row.Reason))
-	add(row.Consequence != "", "%s", row.Consequence)
-	add(takes != "" && row.IsDependency(), "These depend on it: %s.", takes)
-	add(takes != "" && !row.IsDependency(), "These go with it, although the plan does not say so: %s.", takes)
+	lines.Add(len(row.ForcedBy) == 0 && row.Reason != "", "Terraform's reason is %s.", s.quote(row.Reason))
+	lines.Add(row.Consequence != "", "%s", row.Consequence)
+	lines.Add(takes != "" && row.IsDependency(), "These depend on it: %s.", takes)
+	lines.Add(takes != "" && !row.IsDependency(), "These go with it, although the plan does not say so: %s.", takes)
 	again := "again, empty,"
 	if row.IsDependency() {
 		again = "again"
 	}
-	add(row.MovedTo != "", "The plan creates it %s as %s. For a rename, add: %s", again, s.quote(row.MovedTo),
+	lines.Add(row.MovedTo != "", "The plan creates it %s as %s. For a rename, add: %s", again, s.quote(row.MovedTo),
 		s.quote("moved { from = "+row.Address+" to = "+row.MovedTo+" }"))
-	add(row.Protected, "Its deletion protection would fail the apply, but only after whatever the plan deletes first is gone.")
-	add(row.Route != "", "By its settings, %s.", recoveryOutlooks[row.Route])
+	lines.Add(row.Protected, "Its deletion protection would fail the apply, but only after whatever the plan deletes first is gone.")
+	lines.Add(row.Route != "", "By its settings, %s.", recoveryOutlooks[row.Route])
 	return lines
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -44,7 +45,7 @@ func (a *app) validate(paths []string) error {
 	}
 	return errors.Join(problems, a.Emit(result, func() {
 		if result.Valid {
-			a.Out.Styledf(terminal.Green, "%s valid.", terminal.Count(len(documents), "document is", "documents are"))
+			a.Out.Styledf(terminal.Green, "%s valid.", humantext.Count(len(documents), "document is", "documents are"))
 		}
 	}))
 }

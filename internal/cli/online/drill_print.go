@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/drill"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -43,11 +44,11 @@ func printDrillPlan(p *terminal.Printer, plan *drill.Plan, flags drillFlags, cos
 	p.Table([]string{"SOURCE", "SIZE OF ITS COPY", "COST PER HOUR"}, rows)
 	p.Gap()
 	p.Styledf(terminal.Bold, "Up to %s will exist in %s at once, at a cost of about $%.2f an hour.",
-		terminal.Count(min(len(plan.Sources), flags.Parallel), "copy", "copies"), flags.Project, plan.PeakDollars(flags.Parallel))
+		humantext.Count(min(len(plan.Sources), flags.Parallel), "copy", "copies"), flags.Project, plan.PeakDollars(flags.Parallel))
 	p.Linef("%s", costBasis)
 	if plan.Bystanders > 0 {
 		p.Styledf(terminal.Yellow, "%s holds %s. Whoever administers that project can read the copies.",
-			flags.Project, terminal.Count(plan.Bystanders, "other instance", "other instances"))
+			flags.Project, humantext.Count(plan.Bystanders, "other instance", "other instances"))
 	}
 	p.Gap()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -183,9 +184,9 @@ func (a *app) printPlan(rows, documents []planRow) error {
 			a.printForecast(row)
 		}
 		a.Out.Gap()
-		a.Out.Linef("No change in %d of %s.", matching, terminal.Count(len(rows), "resource", "resources"))
+		a.Out.Linef("No change in %d of %s.", matching, humantext.Count(len(rows), "resource", "resources"))
 		if len(documents) > 0 {
-			a.Out.Linef("%s would change.", terminal.Count(len(documents), "document", "documents"))
+			a.Out.Linef("%s would change.", humantext.Count(len(documents), "document", "documents"))
 		}
 	}))
 	if err := errors.Join(failures...); err != nil || matching == len(rows)+len(documents) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/report"
 	"github.com/holdfast/holdfast/internal/tools/scan"
@@ -97,7 +98,7 @@ var toneStyles = map[report.Tone]terminal.Style{report.Bad: terminal.Red, report
 func printReport(p *terminal.Printer, made report.Report) {
 	p.Linef("%s", made.Scope())
 	if len(made.Unread) > 0 {
-		p.Styledf(terminal.Red, "This report is incomplete: %s failed.", terminal.Count(len(made.Unread), "read", "reads"))
+		p.Styledf(terminal.Red, "This report is incomplete: %s failed.", humantext.Count(len(made.Unread), "read", "reads"))
 	}
 	if len(made.Rows) == 0 {
 		return

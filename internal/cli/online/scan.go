@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
@@ -20,7 +21,6 @@ import (
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/scan"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // progressEvery is how many resources pass between two lines of progress. A smaller fleet gets none.
@@ -184,7 +184,7 @@ func (a *app) readSaved(file, project string) ([]scan.Saved, error) {
 		a.Warnf("%s has a list that is not complete", file)
 	}
 	if saved.Skipped > 0 {
-		a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, terminal.Count(saved.Skipped, "record", "records"))
+		a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, humantext.Count(saved.Skipped, "record", "records"))
 	}
 	return command.Each(saved.Resources, func(one live.Described) scan.Saved {
 		return scan.Saved{Ref: one.Ref, Decode: func() cloud.Resource { return clients.Saved(one.Ref, one.Fields()) }}

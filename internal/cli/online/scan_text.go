@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/tools/scan"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -35,10 +36,10 @@ func (a *app) printScan(found scan.Report) {
 	}
 	a.printByRule(violations)
 	a.Out.Gap()
-	a.Out.Linef("%s among %s in %s.", terminal.Count(len(found.Findings), "finding", "findings"),
-		terminal.Count(found.Resources, "instance or cluster", "instances and clusters"), terminal.Count(found.Projects, "project", "projects"))
+	a.Out.Linef("%s among %s in %s.", humantext.Count(len(found.Findings), "finding", "findings"),
+		humantext.Count(found.Resources, "instance or cluster", "instances and clusters"), humantext.Count(found.Projects, "project", "projects"))
 	if len(found.Unread) > 0 {
-		a.Out.Styledf(terminal.Red, "The scan is incomplete: %s failed.", terminal.Count(len(found.Unread), "read", "reads"))
+		a.Out.Styledf(terminal.Red, "The scan is incomplete: %s failed.", humantext.Count(len(found.Unread), "read", "reads"))
 	}
 }
 
@@ -52,7 +53,7 @@ func (a *app) printByRule(violations []scan.Finding) {
 		for n < len(violations) && byRule(first, violations[n]) == 0 {
 			n++
 		}
-		a.Out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Violation.Path, first.Must, terminal.Count(n, "violation", "violations")))
+		a.Out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Violation.Path, first.Must, humantext.Count(n, "violation", "violations")))
 		for _, v := range violations[:min(n, maxShownPerRule)] {
 			a.Out.Linef("  %s has %s%s", v.Resource, terminal.Value(v.Live), command.ExemptionSuffix(*v.Violation))
 		}

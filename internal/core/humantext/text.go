@@ -89,6 +89,14 @@ func (s *Sentences) Add(applies bool, format string, args ...any) {
 	}
 }
 
+// Count gives a number with the words that agree with it, as in "1 entry" or "2 entries".
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
 // ListFirst lists the first few names, and counts the rest.
 func ListFirst(names []string, few int) string {
 	return ListOutOf(names[:min(len(names), few)], len(names))

@@ -63,7 +63,7 @@ func (s *Schedule) Admit(now time.Time) bool {
 // Listed records a list of the children. Lists from over a day before are dropped, since every operation has been listed by then.
 func (s *Schedule) Listed(list timeline.Read) {
 	recent := slices.DeleteFunc(slices.Clone(s.Lists), func(earlier timeline.Read) bool { return list.Began.Sub(earlier.Began) > Day })
-	s.ListChildren, s.ListedAt, s.Lists = false, list.Began, append(recent[max(len(recent)+1-maxLists, 0):], list)
+	s.ListChildren, s.ListedAt, s.Lists = false, list.Began, append(Latest(recent, maxLists-1), list)
 }
 
 // LastList returns the latest stored list of the children.

@@ -3,8 +3,8 @@ package gcp
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
@@ -71,6 +71,6 @@ type Role struct {
 // WritePermissions returns the permissions of the writes whose names have one of the prefixes.
 func WritePermissions(calls []AllowedCall, prefixes ...string) []string {
 	return Permissions(slices.DeleteFunc(slices.Clone(calls), func(call AllowedCall) bool {
-		return !call.Write || !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(call.Name, prefix) })
+		return !call.Write || !audit.HasAnyPrefix(call.Name, prefixes...)
 	}))
 }

@@ -144,8 +144,8 @@ func endBefore(r *state.DeletionRecord, next format1Life) {
 	if next.FirstSeen.IsZero() && next.CreateTime.IsZero() {
 		began = r.Latest
 	}
-	r.GoneBy = slices.MinFunc([]time.Time{cmp.Or(r.GoneBy, began), began}, time.Time.Compare)
-	r.Latest = slices.MinFunc([]time.Time{r.Latest, r.GoneBy}, time.Time.Compare)
+	r.GoneBy = timeline.Earlier(cmp.Or(r.GoneBy, began), began)
+	r.Latest = timeline.Earlier(r.Latest, r.GoneBy)
 	if !r.AwaitsParent.IsZero() {
 		r.Excuse, r.AwaitsParent = nil, time.Time{}
 	}

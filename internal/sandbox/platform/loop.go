@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // InFlight is how many invocations run at once on the emulators.
@@ -124,7 +126,7 @@ func (l *loop) advance(ctx context.Context, a advance) error {
 	}
 	target := l.clock.peek().Add(a.by)
 	for l.clock.peek().Before(target) {
-		l.clock.moveTo(earlier(l.next(), target))
+		l.clock.moveTo(timeline.Earlier(l.next(), target))
 		if err := l.settle(ctx, a); err != nil {
 			return err
 		}
@@ -203,18 +205,11 @@ func (l *loop) next() time.Time {
 	next := l.nextTick
 	for _, s := range l.services {
 		if at, ok := s.Next(); ok {
-			next = earlier(next, at)
+			next = timeline.Earlier(next, at)
 		}
 	}
 	if at, ok := l.queue.nextRetry(); ok {
-		next = earlier(next, at)
+		next = timeline.Earlier(next, at)
 	}
 	return next
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

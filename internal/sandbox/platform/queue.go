@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Eventarc's retry policy.
@@ -126,7 +128,7 @@ func (q *queue) finish(d *Delivery, err error, now time.Time) {
 	d.Attempts++
 	d.Err = err
 	d.backoff = min(max(2*d.backoff, minBackoff), maxBackoff)
-	d.retryAt = earlier(now.Add(d.backoff), d.expiry())
+	d.retryAt = timeline.Earlier(now.Add(d.backoff), d.expiry())
 	d.chain, d.effects = 0, new(int) // a retry lets time pass, so it is not an endless loop
 	at := sort.Search(len(q.retries), func(i int) bool { return q.retries[i].retryAt.After(d.retryAt) })
 	q.retries = slices.Insert(q.retries, at, d)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/gcp"
@@ -56,7 +57,7 @@ func (s *stage) operations(matches func(user, kind string) bool) (n int) {
 }
 
 func (s *stage) writes() string {
-	return count(s.operations(func(user, _ string) bool { return user == sandbox.Self }), "write")
+	return humantext.Count(s.operations(func(user, _ string) bool { return user == sandbox.Self }), "write", "writes")
 }
 
 func (s *stage) liveSetting(path string) string {
@@ -108,7 +109,7 @@ func emptyUpdates(s *stage) {
 	s.say("A document names fields that Cloud SQL fills in, or leaves out of its answer.")
 	s.wait(3 * time.Hour)
 	s.say("Holdfast has made %s, and %s ran on time.", s.writes(),
-		count(s.operations(func(_, kind string) bool { return kind == "BACKUP_VOLUME" }), "backup"))
+		humantext.Count(s.operations(func(_, kind string) bool { return kind == "BACKUP_VOLUME" }), "backup", "backups"))
 	for range 6 {
 		s.sql(controller, http.MethodPatch, "/orders", "{}")
 		s.wait(10 * time.Minute)
@@ -128,7 +129,7 @@ func passwordResets(s *stage) {
 	s.Secrets.Add(project, "app", "second-password")
 	s.say("The secret gets a new version.")
 	s.wait(4 * time.Hour)
-	s.say("Holdfast has made %s and raised %s; the user is %s.", s.writes(), count(len(s.alerts()), "alert"), s.status(orders+"/users/app").State)
+	s.say("Holdfast has made %s and raised %s; the user is %s.", s.writes(), humantext.Count(len(s.alerts()), "alert", "alerts"), s.status(orders+"/users/app").State)
 }
 
 func vanishedInstance(s *stage) {

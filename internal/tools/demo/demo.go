@@ -16,7 +16,6 @@ import (
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 var scenarios = []struct {
@@ -155,5 +154,3 @@ func (s *stage) show(alert *state.Alert, alreadyShown ...string) {
 		}
 	}
 }
-
-func count(n int, noun string) string { return terminal.Count(n, noun, noun+"s") }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
@@ -40,5 +41,5 @@ func plannedForDestruction(s *stage) {
 	s.wait(24 * time.Hour)
 	_, writes := s.GKE.Calls(sandbox.Self)
 	s.say("A day later the cluster is %s and the pool is %s, after %s and %s.",
-		s.status(apps).State, s.status(web).State, count(writes, "write"), count(len(s.alerts()), "alert"))
+		s.status(apps).State, s.status(web).State, humantext.Count(writes, "write", "writes"), humantext.Count(len(s.alerts()), "alert", "alerts"))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 	"github.com/holdfast/holdfast/internal/tools/restore"
@@ -53,7 +54,7 @@ func theWorstDay(s *stage) {
 			paths = append(paths, change.Path)
 		}
 		s.say("The preview has %s, each from just before its database went. It leaves out the changes to %s.",
-			count(len(in.Plans), "instance"), strings.Join(paths, " and "))
+			humantext.Count(len(in.Plans), "instance", "instances"), strings.Join(paths, " and "))
 		clock.left = len(in.Plans)
 		err = restorer.RunIncident(s.ctx, in, parallel)
 		for _, plan := range in.Plans {
@@ -66,7 +67,7 @@ func theWorstDay(s *stage) {
 	took := s.Now().Sub(began)
 	s.wait(time.Minute)
 	open := len(slices.DeleteFunc(s.alerts(), func(alert *state.Alert) bool { return alert.Resolved }))
-	s.say("After %.0f minutes, %s are back under their old names, closed, protected and backed up. Alerts still open: %d.", took.Minutes(), count(recovered, "instance"), open)
+	s.say("After %.0f minutes, %s are back under their old names, closed, protected and backed up. Alerts still open: %d.", took.Minutes(), humantext.Count(recovered, "instance", "instances"), open)
 }
 
 // lockstep advances the simulated clock once every running recovery is waiting.

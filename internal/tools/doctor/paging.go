@@ -9,12 +9,12 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
-	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 // storeReadsAtOnce keeps a large fleet within the time that is allowed for Firestore.
@@ -66,7 +66,7 @@ func (r Records) paging() Finding {
 		return found(OK, "no primary or cluster has been seen yet; a project's first sweep comes within an hour")
 	}
 	critical := slices.DeleteFunc(slices.Clone(r.primaries), func(p primary) bool { return !p.critical })
-	detail := fmt.Sprintf("%d of %s would page", len(critical), terminal.Count(len(r.primaries), "primary or cluster", "primaries and clusters"))
+	detail := fmt.Sprintf("%d of %s would page", len(critical), humantext.Count(len(r.primaries), "primary or cluster", "primaries and clusters"))
 	if len(critical) == 0 {
 		return found(OK, "%s", detail)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -88,7 +89,7 @@ func (r Records) stored(home string) (findings []Finding) {
 	}
 	if r.quarantined > 0 {
 		findings = append(findings, found(Warning, "quarantine/ in Firestore holds %s, the latest of %s; delete each once you have no use for it",
-			terminal.Count(int(r.quarantined), "copy", "copies"), r.lastQuarantined).of(home, "quarantine"))
+			humantext.Count(int(r.quarantined), "copy", "copies"), r.lastQuarantined).of(home, "quarantine"))
 	}
 	if progress := r.Fleet.Migration; !progress.Done && !r.Fleet.TickedAt.IsZero() {
 		findings = append(findings, found(Warning, "the records of an earlier release are still being migrated (now: %s), so listing alerts and history is slower",

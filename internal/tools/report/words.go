@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -142,11 +143,11 @@ func (r Row) Breaches() (n int) {
 func (r Row) age(of time.Time) string {
 	switch age := r.ReportedAt.Sub(of); {
 	case age < time.Hour:
-		return terminal.Count(int(max(age, 0)/time.Minute), "minute", "minutes")
+		return humantext.Count(int(max(age, 0)/time.Minute), "minute", "minutes")
 	case age < 2*state.Day:
-		return terminal.Count(int(age/time.Hour), "hour", "hours")
+		return humantext.Count(int(age/time.Hour), "hour", "hours")
 	default:
-		return terminal.Count(int(age/state.Day), "day", "days")
+		return humantext.Count(int(age/state.Day), "day", "days")
 	}
 }
 
@@ -213,8 +214,8 @@ func (r Report) Scope() string {
 	}
 	against := "No policy is stored, so no rule was checked."
 	if len(names) > 0 {
-		against = "They were checked against " + terminal.Count(len(names), "policy", "policies") + ": " + strings.Join(names, ", ") + "."
+		against = "They were checked against " + humantext.Count(len(names), "policy", "policies") + ": " + strings.Join(names, ", ") + "."
 	}
 	return fmt.Sprintf("At %s, Holdfast found %s in %s. %s", state.When(r.Time),
-		terminal.Count(len(r.Rows), "primary or cluster", "primaries and clusters"), terminal.Count(len(r.Projects), "project", "projects"), against)
+		humantext.Count(len(r.Rows), "primary or cluster", "primaries and clusters"), humantext.Count(len(r.Projects), "project", "projects"), against)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -26,7 +27,7 @@ func (p *Printer) Operations(operations []state.Operation) {
 			p.Linef("  %s: %s -> %s%s", Field(change), Value(change.Before), Value(change.After), Caveat(change))
 		}
 		if more := len(op.Paths) - len(op.Changes); more > 0 && len(op.Changes) == state.MaxChanges {
-			p.Linef("  and %s", Count(more, "more field", "more fields"))
+			p.Linef("  and %s", humantext.Count(more, "more field", "more fields"))
 		}
 	})
 }

@@ -57,14 +57,6 @@ func Value(value any) string {
 // Time formats a time in UTC, to the second.
 func Time(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
-// Count formats a number of things, as in "1 entry" or "2 entries".
-func Count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
 // CodeSpan is text as Markdown's inline code, within which nothing is markup, a link or a mention.
 func CodeSpan(text string) string {
 	fence := "`"

@@ -59,7 +59,7 @@ func Of(tally state.Tally, a state.Alert, leader state.Content) string {
 	unplaced := mass == "" && a.Incident == "" && !a.Claimed()
 	if orphan && unplaced {
 		for _, d := range slices.Backward(tally.Deletions) {
-			ref, _ := resource.ParseRef(d.Resource)
+			ref := refOf(d)
 			isParent := !d.Unprotected && ref.Project == a.Project && !a.IsRoot() && ref.Kind == a.Kind.Root()
 			hasOwnIncident := d.Incident == "" && d.Own != ""
 			if isParent && hasOwnIncident && a.Deletion.Time.Sub(d.At).Abs() < timeline.ParentWait {
