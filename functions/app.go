@@ -2,16 +2,19 @@
 package functions
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/bus"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/google/secrets"
@@ -62,6 +65,25 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 
 // Close ends the connections.
 func (a *App) Close() error { return errors.Join(a.store.Close(), a.bus.Close()) }
+
+// auditTopic is where the Terraform module points the sinks. No function publishes there.
+const auditTopic = "holdfast-audit"
+
+// deployment is the part of the settings that holdfast doctor checks against.
+func (c Config) deployment() *state.Deployment {
+	deployment := &state.Deployment{
+		Self: c.Self, Sink: c.Sink, AuditTopic: auditTopic, Projects: c.Projects, Parent: c.Parent, Writable: c.Writable,
+		KeyProjects: c.KeyProjects,
+		HistoryDays: cmp.Or(c.Store.HistoryDays, state.DefaultHistoryDays),
+	}
+	for _, filter := range c.Receivers {
+		secret, _, _ := strings.Cut(filter.Secret, "/versions/")
+		deployment.Receivers = append(deployment.Receivers, state.Receiver{
+			Name: filter.Name, Type: string(filter.Type), Secret: secret, Projects: filter.Projects, Labels: filter.Labels,
+		})
+	}
+	return deployment
+}
 
 func (c Config) receivers(secrets cloud.Secrets, now func() time.Time, log *slog.Logger) []reconcile.Receiver {
 	receivers := []reconcile.Receiver{notify.Log{Logger: log, Filters: c.Receivers}}

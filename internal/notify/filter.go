@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -131,6 +133,19 @@ func CheckLabels(labels map[string][]string) error {
 		}
 	}
 	return nil
+}
+
+const maxLabelLength = 63
+
+// isLabelValue follows Google's rule for labels. A regular expression for it would take 4 MB and several milliseconds of every cold start.
+func isLabelValue(text string) bool {
+	isForbidden := func(r rune) bool { return !unicode.In(r, unicode.Ll, unicode.Lo, unicode.N) && r != '_' && r != '-' }
+	return utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, isForbidden)
+}
+
+func isLabelKey(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.In(first, unicode.Ll, unicode.Lo) && isLabelValue(text)
 }
 
 // Wants reports whether the alert goes to this receiver.

@@ -3,6 +3,9 @@ package command
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -76,6 +79,22 @@ func EmitRows[T any](a *App, rows []T, listErr error, none string, text func([]T
 		text(rows)
 	})
 	return errors.Join(listErr, err)
+}
+
+// WriteAtomically makes the file appear complete or not at all, since scripts wait for it.
+func WriteAtomically(path string, write func(io.Writer) error) error {
+	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
+		return errors.New("it is not an ordinary file")
+	}
+	temporary, err := os.CreateTemp(filepath.Dir(path), ".holdfast-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	if err := errors.Join(write(temporary), temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
 }
 
 // Warnf prints a warning on standard error.

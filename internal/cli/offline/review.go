@@ -2,11 +2,18 @@ package offline
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/documents/tfplan"
+	"github.com/holdfast/holdfast/internal/notify"
+	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -51,4 +58,138 @@ func (a *app) review(ctx context.Context, path string, downtime bool) error {
 		return err
 	}
 	return command.ErrFindings
+}
+
+var recoveryOutlooks = map[cloud.Route]string{
+	cloud.FinalBackup: "a final backup would keep everything", cloud.PointInTime: "a clone could bring it back as it was just before",
+	cloud.FromBackup: "a backup would bring it back, less what was written since", cloud.Vault: "its backups in a vault would be left",
+	cloud.Rebuild: "it could be built again from its configuration", cloud.NoRoute: "NOTHING would be left to bring it back from",
+}
+
+// reviewStyle quotes all text that comes from the plan, so that in Markdown it cannot become markup or a mention.
+type reviewStyle struct {
+	quote           func(string) string
+	heading, indent string
+}
+
+var (
+	plainText = reviewStyle{quote: func(text string) string { return text }, indent: "  "}
+	markdown  = reviewStyle{quote: terminal.CodeSpan, heading: "### ", indent: "- "}
+)
+
+func (a *app) printReview(rows []command.ReviewRow, review tfplan.Review) {
+	style := plainText
+	if a.Format == command.FormatMarkdown {
+		style = markdown
+	}
+	section := func(title string, lines []string) {
+		a.Out.Heading(style.heading + title)
+		for _, line := range lines {
+			a.Out.Linef("%s%s", style.indent, line)
+		}
+	}
+	for _, row := range rows {
+		outcome := " would be " + row.Participle()
+		if row.Action == tfplan.Unknown {
+			outcome = " cannot be judged before the apply"
+		}
+		section(style.quote(row.Resource)+outcome, style.sentences(row))
+	}
+	if len(review.Reverts) > 0 {
+		section("Note: this plan would undo changes that were made outside Terraform", command.Each(review.Reverts, style.revert))
+	}
+	if len(review.Warnings) > 0 && a.Format == command.FormatMarkdown {
+		// The readers of a pull request never see standard error.
+		section("Warnings", command.Each(review.Warnings, style.quote))
+	}
+	a.Out.Gap()
+	a.Out.Linef("%s", reviewSummary(rows))
+}
+
+func reviewSummary(rows []command.ReviewRow) string {
+	destroyed, counts := map[string]bool{}, map[string]int{}
+	for _, row := range rows {
+		counts[row.Action]++
+		if row.Destroys() {
+			for _, name := range slices.Concat(row.Takes, []string{row.Resource}) {
+				destroyed[name] = true
+			}
+		}
+	}
+	summary := fmt.Sprintf("Of Cloud SQL, GKE and what they depend on, this plan destroys %s and weakens %d.",
+		humantext.Count(len(destroyed), "resource", "resources"), counts[tfplan.Weaken])
+	if n := counts[tfplan.Disrupt]; n > 0 {
+		summary += fmt.Sprintf(" It disrupts %d.", n)
+	}
+	if n := counts[tfplan.Unknown]; n > 0 {
+		summary += " " + humantext.Count(n, "resource is", "resources are") + " not judged."
+	}
+	return summary
+}
+
+func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences) {
+	losses, takes := command.Each(row.Safeguards, notify.SafeguardLost), strings.Join(command.Each(row.Takes, s.quote), ", ")
+	lines.Add(true, "It is %s.", s.quote(row.Address))
+	lines.Add(row.Critical != nil && *row.Critical, "It is critical.")
+	lines.Add(row.Action == tfplan.Weaken && len(losses) > 0, "If this were applied, the alert would be that someone %s.", strings.Join(losses, " and "))
+	lines.Add(row.Action == tfplan.Unknown && len(losses) > 0, "Not judged: if this were applied, the alert might be that someone %s.", strings.Join(losses, " or "))
+	for _, change := range row.Changes {
+		switch {
+		case slices.Contains(row.ForcedBy, change.Path):
+			lines.Add(true, "%s, which forces it.", s.change(change))
+		case change.Consequence == "":
+			lines.Add(true, "%s.", s.change(change))
+		case row.Action == tfplan.Unknown:
+			lines.Add(true, "%s, so it is not known whether the plan %s.", s.change(change), change.Consequence)
+		default:
+			lines.Add(true, "%s, which %s.", s.change(change), change.Consequence)
+		}
+	}
+	lines.Add(len(row.ForcedBy) == 0 && row.Reason != "", "Terraform's reason is %s.", s.quote(row.Reason))
+	lines.Add(row.Consequence != "", "%s", row.Consequence)
+	lines.Add(takes != "" && row.IsDependency(), "These depend on it: %s.", takes)
+	lines.Add(takes != "" && !row.IsDependency(), "These go with it, although the plan does not say so: %s.", takes)
+	again := "again, empty,"
+	if row.IsDependency() {
+		again = "again"
+	}
+	lines.Add(row.MovedTo != "", "The plan creates it %s as %s. For a rename, add: %s", again, s.quote(row.MovedTo),
+		s.quote("moved { from = "+row.Address+" to = "+row.MovedTo+" }"))
+	lines.Add(row.Protected, "Its deletion protection would fail the apply, but only after whatever the plan deletes first is gone.")
+	lines.Add(row.Route != "", "By its settings, %s.", recoveryOutlooks[row.Route])
+	return lines
+}
+
+func (s reviewStyle) value(value any) string { return s.quote(terminal.Value(value)) }
+
+// change shows a list by the entries that differ, and any other value as it is before and after.
+func (s reviewStyle) change(change tfplan.Change) string {
+	var edits []string
+	if len(change.Removed) > 0 {
+		edits = append(edits, "loses "+strings.Join(command.Each(change.Removed, s.value), ", "))
+	}
+	if len(change.Added) > 0 {
+		edits = append(edits, "gains "+strings.Join(command.Each(change.Added, s.value), ", "))
+	}
+	_, wasList := change.Before.([]any)
+	_, isList := change.After.([]any)
+	switch path := s.quote(change.Path); {
+	case edits != nil:
+		return path + " " + strings.Join(edits, " and ")
+	case change.Before == tfplan.Sensitive && change.After == tfplan.Sensitive:
+		return path + " changes " + tfplan.Sensitive
+	case wasList && isList:
+		return path + " changes in its order, or in a value that is known only after the apply"
+	case wasList && change.After == tfplan.NotYetKnown:
+		return path + " is known only after the apply"
+	default:
+		return fmt.Sprintf("%s goes from %s to %s", path, s.value(change.Before), s.value(change.After))
+	}
+}
+
+func (s reviewStyle) revert(revert tfplan.Revert) string {
+	if revert.Deleted {
+		return s.quote(revert.Resource) + " was deleted outside Terraform, and the plan creates it again, empty."
+	}
+	return fmt.Sprintf("%s was changed outside Terraform, and the plan undoes that: %s.", s.quote(revert.Resource), s.change(revert.Change))
 }

@@ -22,6 +22,24 @@ type AllowedCall struct {
 	Write       bool
 }
 
+// Read describes a call that changes nothing.
+func Read(name, path string, permissions ...string) AllowedCall {
+	return AllowedCall{Name: name, Method: http.MethodGet, Path: path, Permissions: permissions}
+}
+
+// Write describes a call that a read-only client refuses.
+func Write(name, method, path string, permissions ...string) AllowedCall {
+	return AllowedCall{Name: name, Method: method, Path: path, Permissions: permissions, Write: true}
+}
+
+// Permissions returns the IAM permissions that the calls require, sorted.
+func Permissions(calls []AllowedCall) (permissions []string) {
+	for _, call := range calls {
+		permissions = append(permissions, call.Permissions...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(permissions)))
+}
+
 func (c AllowedCall) matches(method, path string) bool {
 	wanted, wantedVerb := splitPath(c.Path)
 	segments, verb := splitPath(path)

@@ -119,6 +119,14 @@ func reasons(reply *googleapi.Error) []string {
 	return all
 }
 
+// Failure returns an error that a client detects itself, as opposed to one that the API reports.
+func Failure(fault cloud.Fault, format string, args ...any) error {
+	return &cloud.Error{Fault: fault, Message: Cut(fmt.Sprintf(format, args...))}
+}
+
+// Cut truncates a message from an API, because records store such messages.
+func Cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxMessage)], "") }
+
 // Scrub removes secrets from text, however a server may have quoted them.
 func Scrub(text string, secrets ...string) string {
 	var pairs []string

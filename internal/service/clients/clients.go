@@ -11,10 +11,21 @@ import (
 	_ "github.com/holdfast/holdfast/internal/service" // for the kinds that the clients read
 	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
 	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
+	"github.com/holdfast/holdfast/internal/service/kms/kmsclient"
+	"github.com/holdfast/holdfast/internal/service/project/projectclient"
 )
 
 // All has a client for each kind of root. A program may append to the list at start-up.
 var All = []gcp.Service{sqlclient.Listing, gkeclient.Listing}
+
+// Dependencies has a client for each kind of dependency that can be read.
+var Dependencies = []gcp.Dependency{kmsclient.Listing, projectclient.Project, projectclient.Billing, projectclient.API}
+
+// KeyRole is all that the functions may do in a project that is watched only for its keys.
+var KeyRole = gcp.Role{
+	Name: "holdfastKeyRead", Purpose: "read the states of keys",
+	Permissions: gcp.Permissions(slices.Concat(kmsclient.AllowedCalls, projectclient.Project.AllowedCalls)),
+}
 
 // Access says which writes the transports let through. The zero value is read-only.
 type Access struct {
@@ -47,6 +58,23 @@ func New(ctx context.Context, endpoints map[string]gcp.Endpoint, access Access) 
 	return services, dependencies, nil
 }
 
+// newDependencies builds a reader for each dependency that has an endpoint. It makes no call.
+func newDependencies(ctx context.Context, endpoints map[string]gcp.Endpoint) (cloud.Dependencies, error) {
+	readers := cloud.Dependencies{}
+	for _, d := range Dependencies {
+		endpoint, has := endpoints[d.Variable]
+		if !has {
+			continue
+		}
+		read, err := d.Open(ctx, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		readers[d.Kind] = read
+	}
+	return readers, nil
+}
+
 // Endpoints asks for each client's endpoint, by the name of its variable.
 func Endpoints(of func(variable string) gcp.Endpoint) map[string]gcp.Endpoint {
 	endpoints := map[string]gcp.Endpoint{}
@@ -55,6 +83,17 @@ func Endpoints(of func(variable string) gcp.Endpoint) map[string]gcp.Endpoint {
 	}
 	AddDependencyEndpoints(endpoints, of)
 	return endpoints
+}
+
+// AddDependencyEndpoints adds the dependencies' endpoints to the services'. Beside a sandbox, one that has no URL is left out,
+// so that nothing meant for a sandbox reaches Google.
+func AddDependencyEndpoints(endpoints map[string]gcp.Endpoint, of func(variable string) gcp.Endpoint) {
+	inSandbox := slices.ContainsFunc(All, func(s gcp.Service) bool { return endpoints[s.Variable].URL != "" })
+	for _, d := range Dependencies {
+		if endpoint := of(d.Variable); endpoint.URL != "" || !inSandbox {
+			endpoints[d.Variable] = endpoint
+		}
+	}
 }
 
 // NewProbe returns the probe of the first service that has one, or nil. A single audit entry tests a project's whole pipeline.

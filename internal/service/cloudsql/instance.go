@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
@@ -122,4 +123,14 @@ func snapshotInstance(snapshot, live map[string]any) {
 	if tier := schema.Get(live, backupTier); tier == "ENHANCED" {
 		schema.Set(snapshot, diff.Keys(backupTier), tier)
 	}
+}
+
+// PrimaryOf returns the instance that a replica's configuration follows. It is zero for any other configuration.
+func PrimaryOf(replica resource.Ref, config map[string]any) resource.Ref {
+	name, _ := config["masterInstanceName"].(string)
+	if name == "" {
+		return resource.Ref{}
+	}
+	replica.Name = name[strings.LastIndex(name, ":")+1:]
+	return replica
 }
