@@ -119,8 +119,8 @@ func conditions(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 		s = append(s, blockerSentence(recovery))
 	}
 	s.Add(recovery.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
-	s.Add(recovery.Has(cloud.Ending), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
-	s.Add(!recovery.Has(cloud.Ending) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
+	s.Add(recovery.Has(cloud.ExpiresSoon), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
+	s.Add(!recovery.Has(cloud.ExpiresSoon) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
 	s.Add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
 	s.Add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that instance is this recovery, %s finishes it.", lost.Recover("--run"))
 	s.Add(recovery.Has(cloud.MayPredate), "Holdfast first saw the database after that time, so check that the copy has it.")
@@ -166,7 +166,7 @@ func (t *text) recoveryWithCaveats(lost Lost, sentence string, recovery cloud.Re
 		t.mention(recovery.Blocker.Words().Command)
 	}
 	t.Deadline, t.Details = alert.Deadline(recovery), append(t.Details, explanations(lost, recovery)...)
-	if recovery.Has(cloud.Ending) {
+	if recovery.Has(cloud.ExpiresSoon) {
 		t.Summary += "; the last chance to restore it ends at about " + state.When(recovery.Ends)
 	}
 	backup := state.First(recovery.Backups, func(b cloud.Backup) bool { return b.Name == recovery.Backup })

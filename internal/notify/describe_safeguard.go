@@ -84,7 +84,7 @@ func (t *text) RiskyChange(risks alert.RiskyChange) {
 		}
 		lost[caller], t.Changes = append(lost[caller], SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
 		impacts = append(impacts, cmp.Or(safeguardWords[risk.Safeguard].risk, "It has lost a safeguard."))
-		t.Opening = t.Opening || risk.IsOpening()
+		t.PublicExposure = t.PublicExposure || risk.IsExposure()
 		t.riskDetails(risk)
 	}
 	for i, caller := range callers {
@@ -100,7 +100,7 @@ func (t *text) RiskyChange(risks alert.RiskyChange) {
 		t.recoveryNote(allowedWeakening)
 	}
 	t.next("Ask the caller whether this was meant, and read what else has changed.")
-	if t.Opening {
+	if t.PublicExposure {
 		t.next("Close it first. Then ask the caller why, and read what else has changed.")
 	}
 	t.Command = command("explain", t.String())

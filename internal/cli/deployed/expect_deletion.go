@@ -129,7 +129,7 @@ func (a *app) releasePlan(ctx context.Context, path string) error {
 	return a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
 		var documents []resource.Document
 		for _, row := range rows {
-			if err := d.Engine().Withdraw(ctx, row.Ref); err != nil {
+			if err := d.Engine().RevokeAnnouncements(ctx, row.Ref); err != nil {
 				return err
 			}
 			documents = append(documents, resource.Document{Kind: resource.KindHold, Target: row.Ref, Hold: &resource.Hold{Deletion: true}})

@@ -49,7 +49,7 @@ policy/NAME lets that policy's rollout go on to its end, at maxResourcesPerHour.
 }
 
 func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
-	if err := d.Engine().Withdraw(ctx, ref); err != nil {
+	if err := d.Engine().RevokeAnnouncements(ctx, ref); err != nil {
 		return err
 	}
 	// The holds are removed last. Otherwise the release could resolve the warning about risky changes that were made under them.

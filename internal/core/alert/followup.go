@@ -36,8 +36,8 @@ func isRoutineFollowUp(was, is state.Content) bool {
 	switch {
 	case was.Severity != is.Severity, was.Principal != is.Principal:
 		return false
-	case gained(cloud.Ending), gained(cloud.TargetExists), after.Blocked() && !before.Blocked():
+	case gained(cloud.ExpiresSoon), gained(cloud.TargetExists), after.Blocked() && !before.Blocked():
 		return false
 	}
-	return before.Restores() == after.Restores() || before.Has(cloud.Ending)
+	return before.Restores() == after.Restores() || before.Has(cloud.ExpiresSoon)
 }

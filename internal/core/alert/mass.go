@@ -22,8 +22,8 @@ func keepMass(stored *state.Alert, finding MassDeletion, now time.Time) MassDele
 	return finding
 }
 
-// Retold returns what a stored mass deletion says with these losses.
-func Retold(stored state.Alert, losses *state.Losses, describe Describe) state.Content {
+// DescribeMass returns what a stored mass deletion says with these losses.
+func DescribeMass(stored state.Alert, losses *state.Losses, describe Describe) state.Content {
 	finding := MassDeletion{MassMembers: stored.Mass.MassMembers, Losses: losses, Stopped: stored.Mass.Stopped}
 	content := describe(Alert{Key: stored.Key, Type: stored.Type, Severity: stored.Severity, Ref: stored.Ref, Actor: stored.Actor, Finding: finding})
 	content.Key, content.Incident, content.Scopes = stored.Key, stored.Incident, stored.Scopes

@@ -158,8 +158,8 @@ type Caveat string
 
 // The caveats.
 const (
-	// Ending means that the last route expires within a day.
-	Ending Caveat = "ending"
+	// ExpiresSoon means that the last route expires within a day.
+	ExpiresSoon Caveat = "ending"
 	// TargetExists means that a restore would now overwrite Target.
 	TargetExists Caveat = "target-exists"
 	// OtherInstance means that another instance of the same name has left backups.

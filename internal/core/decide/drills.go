@@ -66,7 +66,7 @@ func watchDrillCopy(d *draft.Draft) {
 	}
 	found := d.Reading(root)
 	replaced := found.Live != nil && !record.MayBe(found.Live.CreateTime)
-	due, exposed := leftoverAt(record), found.Live != nil && len(root.DiffTarget().Openings(found.Live.Raw)) > 0
+	due, exposed := leftoverAt(record), found.Live != nil && len(root.DiffTarget().Exposures(found.Live.Raw)) > 0
 	if exposed && record.Lease.Expires.Before(due) {
 		// No run is left to close the copy.
 		due = record.Lease.Expires

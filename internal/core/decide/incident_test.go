@@ -138,7 +138,7 @@ func TestAMassDeletionsSeverityFollowsItsMembers(t *testing.T) {
 }
 
 func TestAnExpiredWarningIsReopenedOnlyByANewEvent(t *testing.T) {
-	week := Noon.Add(state.WarningLife)
+	week := Noon.Add(state.WarningTTL)
 	for name, c := range map[string]struct {
 		kind    state.AlertType
 		finding alert.Finding

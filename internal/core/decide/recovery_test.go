@@ -40,7 +40,7 @@ func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
 		"Ending": {
 			Reason: "A day is left to act in.",
 			Steps: func(w *World) {
-				w.Expect(offered(lostWithBackups(w).After(49*time.Hour).Reconcile()).Has(cloud.Ending), "a warning")
+				w.Expect(offered(lostWithBackups(w).After(49*time.Hour).Reconcile()).Has(cloud.ExpiresSoon), "a warning")
 			},
 			Want: followUp,
 		},

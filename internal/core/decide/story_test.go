@@ -61,7 +61,7 @@ func TestAMassDeletionCountsItsLossesAsRecoverListsThem(t *testing.T) {
 func TestAMassDeletionIsSentAgainOnlyForNews(t *testing.T) {
 	deadline := Noon.Add(7 * state.Day)
 	backup, none := &cloud.Recovery{Route: cloud.FromBackup, Until: deadline}, &cloud.Recovery{Route: cloud.NoRoute}
-	ending := &cloud.Recovery{Route: cloud.FromBackup, Until: deadline, Caveats: []cloud.Caveat{cloud.Ending}}
+	ending := &cloud.Recovery{Route: cloud.FromBackup, Until: deadline, Caveats: []cloud.Caveat{cloud.ExpiresSoon}}
 	mass := massOfThree()
 	for _, step := range []struct {
 		what              string
@@ -121,7 +121,7 @@ func TestChatGetsOnlyTheFollowUpsOfATeardownThatCallForAction(t *testing.T) {
 		{cloud.Recovery{Route: cloud.PointInTime}, true},
 		{cloud.Recovery{Route: cloud.FromBackup}, false},
 		{cloud.Recovery{Route: cloud.NoRoute}, true},
-		{cloud.Recovery{Route: cloud.FromBackup, Caveats: []cloud.Caveat{cloud.Ending}}, true},
+		{cloud.Recovery{Route: cloud.FromBackup, Caveats: []cloud.Caveat{cloud.ExpiresSoon}}, true},
 		{cloud.Recovery{Route: cloud.NoRoute}, false},
 	} {
 		a := alert.Alert{Key: "k", Incident: "teardown", Type: state.UnexpectedDeletion, Ref: Orders, Finding: alert.Deleted{Recovery: &step.recovery}}

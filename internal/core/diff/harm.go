@@ -85,10 +85,10 @@ func PutsBack(in Input, path string, earlier map[string]any) bool {
 	return !slices.ContainsFunc(Compare(in).Changes, func(c Change) bool { return c.Disconnects && slices.Contains(paths, c.Path) })
 }
 
-// CreatesOpening reports whether a resource that is created from this spec would be open to the internet.
-func (t Target) CreatesOpening(spec map[string]any) bool {
+// CreatesExposure reports whether a resource that is created from this spec would be open to the internet.
+func (t Target) CreatesExposure(spec map[string]any) bool {
 	if path := t.Rules.Harms.PublicByDefault; path != "" && schema.Get(spec, path) == nil {
 		spec = With(spec, Keys(path), true)
 	}
-	return len(t.Openings(spec)) > 0
+	return len(t.Exposures(spec)) > 0
 }

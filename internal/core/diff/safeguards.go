@@ -81,8 +81,8 @@ const (
 	AuthorizedNetworks = "authorized-networks"
 )
 
-// IsOpening reports whether the weakening exposed the resource to the internet.
-func (w Weakening) IsOpening() bool {
+// IsExposure reports whether the weakening exposed the resource to the internet.
+func (w Weakening) IsExposure() bool {
 	return w.Safeguard == ClosedToInternet || w.Safeguard == AuthorizedNetworks
 }
 
@@ -115,8 +115,8 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	return lost
 }
 
-// Openings returns the public exposures that a resource was created with.
-func (t Target) Openings(live map[string]any) (found []Weakening) {
+// Exposures returns the public exposures that a resource was created with.
+func (t Target) Exposures(live map[string]any) (found []Weakening) {
 	is := Input{Target: t, Live: live}.View()
 	for _, d := range t.rules().Safeguards {
 		if d.Exposed != nil && d.Exposed(is) {

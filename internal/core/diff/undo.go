@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Undone returns the changes that must be undone to remove a weakening from a snapshot. atCreation marks a weakening that Openings returned.
+// Undone returns the changes that must be undone to remove a weakening from a snapshot. atCreation marks a weakening that Exposures returned.
 func (t Target) Undone(snapshot map[string]any, w Weakening, atCreation bool) (undone []Move) {
 	view := Input{Target: t, Live: snapshot}.View()
 	for _, move := range w.Moves {

@@ -65,7 +65,7 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 		err = errors.Join(err, e.Bus.PublishTasks(ctx, []Task{{Sweep: &Sweep{Project: entry.Project, At: e.Now()}}}))
 	}
 	if deletesProject && !entry.Refused() {
-		err = errors.Join(err, e.checkDependencies(e.begin(ctx), DependencyCheck{Holder: entry.Project, Doubt: true}, nil))
+		err = errors.Join(err, e.checkDependencies(e.begin(ctx), DependencyCheck{Holder: entry.Project, Full: true}, nil))
 	}
 	if origin, is := recovery.Origin(entry.Ref); is && entry.Verb != audit.Update && !entry.Refused() {
 		// The target name in an alert's restore command has been taken, or is free again.

@@ -23,8 +23,8 @@ func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
 	return err
 }
 
-// Withdraw must be called before ref's announcements are removed, so that they still cover a deletion that has already begun.
-func (e *Engine) Withdraw(ctx context.Context, ref resource.Ref) error {
+// RevokeAnnouncements must be called before ref's announcements are removed, so that they still cover a deletion that has already begun.
+func (e *Engine) RevokeAnnouncements(ctx context.Context, ref resource.Ref) error {
 	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Revoke(family, ref, e.Now()) })
 	return err
 }

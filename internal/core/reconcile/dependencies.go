@@ -20,9 +20,9 @@ import (
 // DependencyCheck asks for the dependencies that one project holds to be read. Those that are in trouble are read by every check.
 type DependencyCheck struct {
 	Holder string `json:"holder"`
-	// Hour is set for the hourly check, and is its tick's time. Doubt adds the dependencies that no hourly check reads.
-	Hour  time.Time `json:"hour,omitzero"`
-	Doubt bool      `json:"doubt,omitempty"`
+	// Hour is set for the hourly check, and is its tick's time. Full adds the dependencies that no hourly check reads.
+	Hour time.Time `json:"hour,omitzero"`
+	Full bool      `json:"doubt,omitempty"`
 	// Needs are what the project User needs of Holder. Suspects are those that a suspension or an entry points to.
 	User     string       `json:"user,omitempty"`
 	Needs    []cloud.Need `json:"needs,omitempty"`
@@ -44,7 +44,7 @@ func (e *Engine) dependencyEntry(ctx context.Context, entry audit.Operation) err
 		if !watched {
 			return nil
 		}
-		depend.Hear(depend.Ensure(&record.Dependencies, need), entry)
+		depend.RecordCall(depend.Ensure(&record.Dependencies, need), entry)
 		return e.checkSoon(tx, need.Holder())
 	})
 	if err != nil || !watched {
@@ -72,9 +72,9 @@ func (s *session) projectDeleted(entry audit.Operation, result *decide.Result) e
 	return err
 }
 
-// checkDependencies makes a check, starting in a session that read the holder's record before own, if any, was surveyed.
+// checkDependencies makes a check, starting in a session that read the holder's record before its own inventory, if any, was taken.
 // The store is read before the services, so a check that another overtook is made again.
-func (e *Engine) checkDependencies(s *session, check DependencyCheck, own *depend.Survey) error {
+func (e *Engine) checkDependencies(s *session, check DependencyCheck, own *depend.Inventory) error {
 	for ; ; s, own = s.retry(), nil {
 		result, err := s.checkOnce(check, own)
 		if err == nil {
@@ -86,29 +86,29 @@ func (e *Engine) checkDependencies(s *session, check DependencyCheck, own *depen
 	}
 }
 
-func (s *session) checkOnce(check DependencyCheck, own *depend.Survey) (result depend.Result, err error) {
+func (s *session) checkOnce(check DependencyCheck, own *depend.Inventory) (result depend.Result, err error) {
 	record, err := s.Project(check.Holder)
 	if err != nil {
 		return result, err
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, readBudget)
 	defer cancel()
-	census := s.newSurveyor(ctx, check.Holder, own)
+	finder := s.newUserFinder(ctx, check.Holder, own)
 	_, wasTracked := depend.Next(check.Holder, record.Dependencies, s.Now())
 	read := s.readDependencies(ctx, &record.Dependencies, check)
 	for i := range record.Dependencies {
 		w := &record.Dependencies[i]
 		if read.Suspect[w.Need] {
-			err = errors.Join(err, census.survey(depend.UserProjects(record.Dependencies, *w), w.Rules().Whole != nil))
+			err = errors.Join(err, finder.takeInventory(depend.UserProjects(record.Dependencies, *w), w.Rules().Whole != nil))
 		} else if !check.Hour.IsZero() {
-			err = errors.Join(err, census.forgetUnused(w, fleet.Slot(check.Holder, 24) == check.Hour.Hour()))
+			err = errors.Join(err, finder.forgetUnused(w, fleet.Slot(check.Holder, 24) == check.Hour.Hour()))
 		}
 	}
 	if err != nil {
 		return result, err
 	}
-	read.Surveys, read.Weigh = census.surveys, s.weigh
-	result = depend.Judge(record.Dependencies, read, s.Now())
+	read.Inventories, read.Weigh = finder.inventories, s.weigh
+	result = depend.Evaluate(record.Dependencies, read, s.Now())
 	record.Dependencies = result.Watches
 	if err := s.track(check, read, result.Watches, wasTracked || own == nil && check.User == ""); err != nil {
 		return result, err
@@ -125,14 +125,14 @@ func (s *session) checkOnce(check DependencyCheck, own *depend.Survey) (result d
 // readDependencies adds the check's needs to the watches, and reads those that the check is about.
 func (s *session) readDependencies(ctx context.Context, watches *[]state.Watch, check DependencyCheck) depend.Facts {
 	read := depend.Facts{Reads: map[cloud.Need]depend.Reading{}, Suspect: map[cloud.Need]bool{}}
-	isNew, doubt := map[cloud.Need]bool{}, check.Doubt
+	isNew, full := map[cloud.Need]bool{}, check.Full
 	for _, need := range slices.Concat(check.Needs, check.Suspects) {
 		if check.User != "" && depend.Use(watches, need, check.User) {
 			isNew[need.Whole()] = true
 		}
 	}
 	for _, need := range check.Suspects {
-		read.Suspect[need.Whole()], doubt = true, doubt || need.Rules().Implied != nil
+		read.Suspect[need.Whole()], full = true, full || need.Rules().Implied != nil
 	}
 	get := func(w state.Watch) {
 		if w.Kind != cloud.UnknownCause {
@@ -144,10 +144,10 @@ func (s *session) readDependencies(ctx context.Context, watches *[]state.Watch, 
 		routine := w.Rules().Hourly && (isNew[w.Need] || !check.Hour.IsZero())
 		if routine || read.Suspect[w.Need] || depend.Troubled(w) {
 			get(w)
-			doubt = doubt || depend.Doubts(w, read.Reads[w.Need]) || w.Kind == resource.Project
+			full = full || depend.NeedsFullCheck(w, read.Reads[w.Need]) || w.Kind == resource.Project
 		}
 	}
-	if !doubt {
+	if !full {
 		return read
 	}
 	depend.Ensure(watches, cloud.ProjectNeed(check.Holder))
@@ -165,7 +165,7 @@ const retryReadAfter = 10 * time.Minute
 // track keeps the holder's entry in the fleet's record up to date. mayBeListed is set if it may have one.
 func (s *session) track(check DependencyCheck, read depend.Facts, watches []state.Watch, mayBeListed bool) error {
 	due, tracked := depend.Next(check.Holder, watches, s.Now())
-	if check.Doubt && due.IsZero() && read.Reads[cloud.ProjectNeed(check.Holder)].Retryable() {
+	if check.Full && due.IsZero() && read.Reads[cloud.ProjectNeed(check.Holder)].Retryable() {
 		due, tracked = s.Now().Add(retryReadAfter).Truncate(time.Minute), true
 	}
 	if !tracked && !mayBeListed {
@@ -209,11 +209,11 @@ func (s *session) joinSuspended(suspended map[string][]resource.Ref) error {
 func dependencyTasks(all *state.Fleet, at time.Time) (tasks []Task) {
 	for _, holder := range slices.Sorted(maps.Keys(all.Holders)) {
 		due := all.Holders[holder]
-		check := DependencyCheck{Holder: holder, Doubt: !due.IsZero() && !due.After(at)}
+		check := DependencyCheck{Holder: holder, Full: !due.IsZero() && !due.After(at)}
 		if fleet.Slot(holder, 60) == at.Minute() && !slices.Contains(all.Projects, holder) {
 			check.Hour = at
 		}
-		if check.Doubt || !check.Hour.IsZero() {
+		if check.Full || !check.Hour.IsZero() {
 			tasks = append(tasks, Task{Dependencies: &check})
 		}
 	}

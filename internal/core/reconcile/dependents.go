@@ -14,59 +14,59 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// surveyor finds out what uses a dependency. It lists each project at most once.
-type surveyor struct {
+// userFinder finds out what uses a dependency. It lists each project at most once.
+type userFinder struct {
 	*Engine
 	ctx context.Context
 	// listCtx limits the calls to Google, so that the store can still be read once they have run out of time.
 	listCtx     context.Context
 	holder      string
-	surveys     map[string]depend.Survey
+	inventories map[string]depend.Inventory
 	withBackups map[string]bool
 	roots       map[string][]*state.Status
 }
 
-func (s *session) newSurveyor(listCtx context.Context, holder string, own *depend.Survey) *surveyor {
-	v := &surveyor{
+func (s *session) newUserFinder(listCtx context.Context, holder string, own *depend.Inventory) *userFinder {
+	f := &userFinder{
 		Engine: s.Engine, ctx: s.ctx, listCtx: listCtx, holder: holder,
-		surveys: map[string]depend.Survey{}, withBackups: map[string]bool{}, roots: map[string][]*state.Status{},
+		inventories: map[string]depend.Inventory{}, withBackups: map[string]bool{}, roots: map[string][]*state.Status{},
 	}
 	if own != nil {
-		v.surveys[holder] = *own
+		f.inventories[holder] = *own
 	}
-	return v
+	return f
 }
 
-func (v *surveyor) statuses(project string) ([]*state.Status, error) {
-	if roots, read := v.roots[project]; read {
+func (f *userFinder) statuses(project string) ([]*state.Status, error) {
+	if roots, read := f.roots[project]; read {
 		return roots, nil
 	}
-	roots, err := v.Store.Roots(v.ctx, project)
-	v.roots[project] = roots
+	roots, err := f.Store.Roots(f.ctx, project)
+	f.roots[project] = roots
 	return roots, state.IgnoreUnreadable(err)
 }
 
-func (v *surveyor) survey(projects []string, backups bool) error {
+func (f *userFinder) takeInventory(projects []string, backups bool) error {
 	for _, project := range projects {
-		if _, made := v.surveys[project]; !made {
-			roots, err := v.statuses(project)
+		if _, made := f.inventories[project]; !made {
+			roots, err := f.statuses(project)
 			if err != nil {
 				return err
 			}
-			v.surveys[project] = v.list(project, roots)
+			f.inventories[project] = f.list(project, roots)
 		}
 		if backups {
-			v.addBackups(project)
+			f.addBackups(project)
 		}
 	}
 	return nil
 }
 
-func (v *surveyor) list(project string, roots []*state.Status) depend.Survey {
+func (f *userFinder) list(project string, roots []*state.Status) depend.Inventory {
 	var listed []cloud.Resource
 	unlisted := map[resource.Kind]bool{}
-	for _, kind := range slices.Sorted(maps.Keys(v.Services)) {
-		listing, err := timed(v.listCtx, func(ctx context.Context) (cloud.Listing, error) { return v.Services[kind].List(ctx, project) })
+	for _, kind := range slices.Sorted(maps.Keys(f.Services)) {
+		listing, err := timed(f.listCtx, func(ctx context.Context) (cloud.Listing, error) { return f.Services[kind].List(ctx, project) })
 		listed = append(listed, listing.Resources...)
 		expected := slices.ContainsFunc(roots, func(status *state.Status) bool { return status.Kind == kind && status.Alive() })
 		unused := !expected && cloud.FaultOf(err) == cloud.Disabled
@@ -74,49 +74,49 @@ func (v *surveyor) list(project string, roots []*state.Status) depend.Survey {
 			unlisted[kind] = true
 		}
 	}
-	return depend.NewSurvey(roots, listed, unlisted)
+	return depend.NewInventory(roots, listed, unlisted)
 }
 
-func (v *surveyor) addBackups(project string) {
-	if v.withBackups[project] {
+func (f *userFinder) addBackups(project string) {
+	if f.withBackups[project] {
 		return
 	}
-	v.withBackups[project] = true
-	for _, kind := range slices.Sorted(maps.Keys(v.Services)) {
-		if lister, lists := v.Services[kind].(cloud.BackupLister); lists {
-			found, err := timed(v.listCtx, func(ctx context.Context) (cloud.ProjectBackups, error) { return lister.ProjectBackups(ctx, project) })
-			hasKind := slices.ContainsFunc(v.surveys[project].Users, func(u depend.User) bool { return u.Kind == kind })
+	f.withBackups[project] = true
+	for _, kind := range slices.Sorted(maps.Keys(f.Services)) {
+		if lister, lists := f.Services[kind].(cloud.BackupLister); lists {
+			found, err := timed(f.listCtx, func(ctx context.Context) (cloud.ProjectBackups, error) { return lister.ProjectBackups(ctx, project) })
+			hasKind := slices.ContainsFunc(f.inventories[project].Users, func(u depend.User) bool { return u.Kind == kind })
 			if hasKind || cloud.FaultOf(err) != cloud.Disabled {
-				v.surveys[project] = v.surveys[project].WithBackups(found, err)
+				f.inventories[project] = f.inventories[project].WithBackups(found, err)
 			}
 		}
 	}
 }
 
 // forgetUnused takes out of a watch the projects that no longer need it. A key may still be needed by backups, so they are listed first.
-func (v *surveyor) forgetUnused(w *state.Watch, daily bool) error {
+func (f *userFinder) forgetUnused(w *state.Watch, daily bool) error {
 	if w.Rules().Whole == nil {
-		if own, made := v.surveys[v.holder]; made {
-			depend.Forget(w, v.holder, own)
+		if own, made := f.inventories[f.holder]; made {
+			depend.Forget(w, f.holder, own)
 		}
 		return nil
 	}
-	if !daily || v.Now().Before(w.NeededUntil) {
+	if !daily || f.Now().Before(w.NeededUntil) {
 		return nil
 	}
 	for _, project := range w.Projects {
-		roots, err := v.statuses(project)
+		roots, err := f.statuses(project)
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(roots, func(status *state.Status) bool { return status.Alive() && depend.Stored(status).Uses(w.Need) }) {
 			continue
 		}
-		if err := v.survey([]string{project}, true); err != nil {
+		if err := f.takeInventory([]string{project}, true); err != nil {
 			return err
 		}
-		depend.Forget(w, project, v.surveys[project])
-		depend.KeepForBackups(w, v.surveys[project], v.Now())
+		depend.Forget(w, project, f.inventories[project])
+		depend.KeepForBackups(w, f.inventories[project], f.Now())
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (e *Engine) stillApplies(ctx context.Context, warning state.Alert) (bool, e
 		if m == nil || m.Deletion() != nil {
 			return false, nil
 		}
-		return m.Newer || slices.ContainsFunc(m.Risks, func(risk state.Risk) bool { return risk.Alert == warning.Key && risk.IsOpening() }), nil
+		return m.Newer || slices.ContainsFunc(m.Risks, func(risk state.Risk) bool { return risk.Alert == warning.Key && risk.IsExposure() }), nil
 	case state.GuardChanged:
 		documents, err := e.documentsFor(ctx, warning.Content)
 		return configaudit.InForce(warning, documents, e.Now()), err

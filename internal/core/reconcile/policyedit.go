@@ -27,7 +27,7 @@ func (e *Engine) policyEdited(ctx context.Context, change DesiredChange, version
 		case index.Overflow:
 			return checked
 		}
-		// An edit that can raise an alert must be judged together with the rest of its apply.
+		// An edit that can raise an alert must be checked together with the rest of its apply.
 		// An exemption from a policy that the index lacks may be part of that policy's renaming.
 		mayAlert := change.Before.Exemption != nil || stray || stored.Exemption != nil && index.Policy(stored.PolicyName) == nil
 		return index.Agrees(change.ID, stored, e.Now()) && (checked || !mayAlert)
@@ -41,14 +41,14 @@ func (e *Engine) policyEdited(ctx context.Context, change DesiredChange, version
 		}
 	}
 	var edits []state.PolicyEdit
-	var families []Judged
+	var families []PolicyCheck
 	for _, doc := range versions {
 		entry, indexed := state.IndexEntryOf(doc, e.Now())
 		switch {
 		case indexed && newer:
 			edits = append(edits, entry.Edit())
 		case doc.Exemption != nil && doc.Exemption.Root() != (resource.Ref{}):
-			if family := (Judged{Root: doc.Exemption.Root(), AtOnce: true}); !slices.Contains(families, family) {
+			if family := (PolicyCheck{Root: doc.Exemption.Root(), AtOnce: true}); !slices.Contains(families, family) {
 				families = append(families, family)
 			}
 		}
@@ -56,7 +56,7 @@ func (e *Engine) policyEdited(ctx context.Context, change DesiredChange, version
 	if err := e.startRollout(ctx, edits); err != nil || len(families) == 0 {
 		return err
 	}
-	if err := e.judge(ctx, families); err != nil {
+	if err := e.checkPolicies(ctx, families); err != nil {
 		return err
 	}
 	return e.reportExemption(ctx, change, stored, stray)

@@ -51,7 +51,7 @@ func (e *Engine) checkPatterns(ctx context.Context, change DesiredChange) error 
 	return e.Bus.PublishTasks(ctx, []Task{{Rollout: &Rollout{Edits: []comply.Rollout{{PolicyEdit: edit, Config: true}}}}})
 }
 
-// rollOut tallies a page of statuses, and hands out the families that the edits may affect to be judged.
+// rollOut tallies a page of statuses, and hands out a policy check for each family that the edits may affect.
 func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 	if len(r.Edits) == 0 {
 		return nil
@@ -75,8 +75,8 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 		return err
 	}
 	var tasks []Task
-	for batch := range slices.Chunk(families, judgedAtOnce) {
-		tasks = append(tasks, Task{Judge: batch})
+	for batch := range slices.Chunk(families, policyChecksAtOnce) {
+		tasks = append(tasks, Task{PolicyChecks: batch})
 	}
 	r.After = next
 	goesOn := next != "" && slices.ContainsFunc(r.Edits, func(edit comply.Rollout) bool { return !edit.Config || len(edit.Unmatched) > 0 })
@@ -99,7 +99,7 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 }
 
 // reached returns the families on a page that the edits may affect. Those that may need a write are given turns at the services' quota.
-func (e *Engine) reached(ctx context.Context, r *Rollout, set policy.Set, statuses []*state.Status) (families []Judged, _ error) {
+func (e *Engine) reached(ctx context.Context, r *Rollout, set policy.Set, statuses []*state.Status) (families []PolicyCheck, _ error) {
 	roots, mayWrite := map[resource.Ref]*state.Status{}, map[resource.Ref]bool{}
 	for _, m := range statuses {
 		if m.IsRoot() {
@@ -119,7 +119,7 @@ func (e *Engine) reached(ctx context.Context, r *Rollout, set policy.Set, status
 			continue
 		}
 		if _, listed := mayWrite[m.Root()]; !listed {
-			families = append(families, Judged{Root: m.Root()})
+			families = append(families, PolicyCheck{Root: m.Root()})
 		}
 		mayWrite[m.Root()] = mayWrite[m.Root()] || len(m.Differences) > 0 || outcome.WantsRepair()
 	}

@@ -21,12 +21,12 @@ func (s *sweeper) sweepDependencies(first *session, roots []*state.Status) error
 	for kind := range s.listErrs {
 		unlisted[kind] = true
 	}
-	survey := depend.NewSurvey(roots, s.resources, unlisted)
-	checks := checksFor(s.Project, survey.Users)
+	inventory := depend.NewInventory(roots, s.resources, unlisted)
+	checks := checksFor(s.Project, inventory.Users)
 	own := cmp.Or(checks[s.Project], &DependencyCheck{Holder: s.Project})
 	delete(checks, s.Project)
-	own.Hour, own.Doubt = s.At, slices.ContainsFunc(survey.Users, func(u depend.User) bool { return u.Unread })
-	return errors.Join(s.askHolders(first.ctx, checks), s.checkDependencies(first, *own, &survey))
+	own.Hour, own.Full = s.At, slices.ContainsFunc(inventory.Users, func(u depend.User) bool { return u.Unread })
+	return errors.Join(s.askHolders(first.ctx, checks), s.checkDependencies(first, *own, &inventory))
 }
 
 // unexplained leaves out the failing lists and reads that the alert on a lost dependency covers, so that they raise no page of their own.

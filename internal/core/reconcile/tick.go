@@ -17,7 +17,7 @@ type Task struct {
 	Check        *Check           `json:"survey,omitempty"`
 	Maintenance  *Maintenance     `json:"upkeep,omitempty"`
 	Rollout      *Rollout         `json:"rollout,omitempty"`
-	Judge        []Judged         `json:"judge,omitempty"`
+	PolicyChecks []PolicyCheck    `json:"judge,omitempty"`
 	Migrate      *state.Migration `json:"migrate,omitempty"`
 	Extend       *state.Extension `json:"extend,omitempty"`
 	Dependencies *DependencyCheck `json:"dependencies,omitempty"`
@@ -52,8 +52,8 @@ func (e *Engine) Run(ctx context.Context, task Task, published time.Time) error 
 		return e.checkDependencies(e.begin(ctx), *task.Dependencies, nil)
 	case task.Rollout != nil:
 		return e.rollOut(ctx, *task.Rollout)
-	case task.Judge != nil:
-		return e.judge(ctx, task.Judge)
+	case task.PolicyChecks != nil:
+		return e.checkPolicies(ctx, task.PolicyChecks)
 	case task.Maintenance != nil:
 		return e.maintain(ctx, *task.Maintenance)
 	case task.Migrate != nil:

@@ -138,7 +138,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	}
 	for caveat, applies := range map[cloud.Caveat]bool{
 		cloud.UserFirst:     len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
-		cloud.Ending:        !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
+		cloud.ExpiresSoon:   !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
 		cloud.MayPredate:    chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
 		cloud.OtherInstance: chosen.Route == cloud.NoRoute && len(loss.Instance.Own(remains.Backups)) < len(remains.Backups),
 		cloud.BackupsUnread: chosen.Restores() && remains.Partial != "",

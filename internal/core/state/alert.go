@@ -104,8 +104,8 @@ type Content struct {
 	Attempts *Attempts       `json:"attempts,omitempty"`
 	// Changes are the changes that removed a safeguard.
 	Changes []diff.Move `json:"changes,omitempty"`
-	// Opening is set if one of the changes exposed the resource to the internet.
-	Opening bool `json:"opening,omitempty"`
+	// PublicExposure is set if one of the changes exposed the resource to the internet.
+	PublicExposure bool `json:"opening,omitempty"`
 	// InForceUntil is when the hold or exemption in a guard-changed alert ends.
 	InForceUntil time.Time `json:"inForceUntil,omitzero"`
 	Resolved     bool      `json:"resolved"`

@@ -32,10 +32,10 @@ type Watch struct {
 	Note string `json:"note,omitempty"`
 	// Unread says why Google refused the last read.
 	Unread string `json:"unread,omitempty"`
-	// Judged is a digest of the lost parts whose users have been looked for, so that an old, unused key version costs nothing further.
-	Judged string           `json:"judged,omitempty"`
-	Calls  []DependencyCall `json:"calls,omitempty"`
-	Losses []Loss           `json:"losses,omitempty"`
+	// EvaluatedDigest is a digest of the lost parts whose users have been looked for, so that an old, unused key version costs nothing further.
+	EvaluatedDigest string           `json:"judged,omitempty"`
+	Calls           []DependencyCall `json:"calls,omitempty"`
+	Losses          []Loss           `json:"losses,omitempty"`
 	// EndedAt is when the latest loss was seen to be over, and EndedAlert is the key of its alert.
 	EndedAt    time.Time `json:"endedAt,omitzero"`
 	EndedAlert string    `json:"endedAlert,omitempty"`

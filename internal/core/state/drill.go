@@ -136,12 +136,12 @@ func (call *DrillCall) answer(op audit.Operation) {
 func (c *DrillCopy) Refuse(now time.Time) {
 	c.Close(now)
 	if c.Calls[len(c.Calls)-1].Step != DrillDelete {
-		c.Withdraw()
+		c.DropLastCall()
 	}
 }
 
-// Withdraw records that the last step was not taken after all.
-func (c *DrillCopy) Withdraw() { c.Calls = c.Calls[:len(c.Calls)-1] }
+// DropLastCall records that the last step was not taken after all.
+func (c *DrillCopy) DropLastCall() { c.Calls = c.Calls[:len(c.Calls)-1] }
 
 // Period returns when, by Google's clock, the step can have begun.
 func (c *DrillCopy) Period(call DrillCall) (from, until time.Time) {

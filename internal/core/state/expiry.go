@@ -7,8 +7,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-// WarningLife is how long a warning about an event stays open if nobody resolves it.
-const WarningLife = 7 * Day
+// WarningTTL is how long a warning about an event stays open if nobody resolves it.
+const WarningTTL = 7 * Day
 
 // expiring are the alert types that report an event. Any other alert stays open for as long as its condition holds.
 var expiring = []AlertType{UnexpectedDeletion, MassDeletion, AttemptedDeletion, ProtectionRemoved, RiskyChange, Restored, DesiredRemoved, GuardChanged}
@@ -20,9 +20,9 @@ func (a *Alert) ExpiresAt() time.Time {
 	case a.Resolved || a.Severity != Warning || !isEvent:
 		return time.Time{}
 	case a.Attempts != nil && a.Attempts.Last.After(a.Time):
-		return a.Attempts.Last.Add(WarningLife)
+		return a.Attempts.Last.Add(WarningTTL)
 	}
-	return a.Time.Add(WarningLife)
+	return a.Time.Add(WarningTTL)
 }
 
 // Expire resolves a warning that nobody has dealt with, and reports whether its time had come.

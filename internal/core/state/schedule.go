@@ -39,8 +39,8 @@ type Schedule struct {
 	// ReadAt is when the last read began, and ListedAt when the last stored read that listed the children began.
 	ReadAt   time.Time `json:"readAt,omitzero"`
 	ListedAt time.Time `json:"listedAt,omitzero"`
-	// JudgedAt is when the stored configurations were last checked against an edit of a policy or an exemption.
-	JudgedAt time.Time `json:"judgedAt,omitzero"`
+	// PoliciesCheckedAt is when the stored configurations were last checked against an edit of a policy or an exemption.
+	PoliciesCheckedAt time.Time `json:"judgedAt,omitzero"`
 	// Lists are the latest stored lists of the children, oldest first. They show when a child that no list had must have gone.
 	Lists []timeline.Read `json:"lists,omitempty"`
 	// Reads has the times of the latest reads, so that a burst of events cannot become a burst of reads.

@@ -117,7 +117,7 @@ func (r *Review) newResource(c change) {
 	c.Change.After, c.Change.Unknown = named, unknown
 	if ref, _, err := importer.Attributes(c.Type, named, nil); err == nil {
 		r.created[creation{ref: ref}] = c.Address
-		r.Rows = append(r.Rows, c.safeguardRows(ref, ref.DiffTarget().Openings)...)
+		r.Rows = append(r.Rows, c.safeguardRows(ref, ref.DiffTarget().Exposures)...)
 	}
 }
 

@@ -73,8 +73,8 @@ func TestEachWeakeningIsAsSevereAsWhatIsAtStake(t *testing.T) {
 				alert := w.wantOpen(c.kind)
 				w.wantSeverity(alert, want)
 				w.wantSays(alert, person, c.says)
-				if alert.Opening != (name == "opened") || (alert.Importance == "critical") != (env == "prod") {
-					t.Errorf("opening is %t, and importance is %q", alert.Opening, alert.Importance)
+				if alert.PublicExposure != (name == "opened") || (alert.Importance == "critical") != (env == "prod") {
+					t.Errorf("opening is %t, and importance is %q", alert.PublicExposure, alert.Importance)
 				}
 				w.alter(c.back)
 				w.wantOpen()

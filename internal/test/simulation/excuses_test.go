@@ -128,7 +128,7 @@ func (s *sim) withdraw(ref string) {
 	s.tracef("== the holds on %s are released", ref)
 	s.saw["a released announcement"]++
 	target := must(resource.ParseRef(ref))
-	s.command(target, s.commands().Withdraw)
+	s.command(target, s.commands().RevokeAnnouncements)
 	must(s.records.RemoveHolds(context.Background(), target))
 	s.announceEdits()
 	at := s.clock.peek()

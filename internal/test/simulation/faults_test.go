@@ -149,7 +149,7 @@ func taskName(task reconcile.Task) string {
 		return "reconcile(" + task.Reconcile.Root.Name + ")"
 	case task.Rollout != nil:
 		return "rollout"
-	case task.Judge != nil:
+	case task.PolicyChecks != nil:
 		return "judge"
 	case task.Deletion != nil:
 		return "listed(" + task.Deletion.String() + ")"

@@ -115,7 +115,7 @@ func (s *session) remove(ctx context.Context) error {
 		own, err := s.inspect(ctx)
 		if own == nil {
 			// A step that is not taken must excuse no deletion.
-			withdrawErr := s.note(ctx, func(record *state.DrillCopy, _ time.Time) { record.Withdraw() })
+			withdrawErr := s.note(ctx, func(record *state.DrillCopy, _ time.Time) { record.DropLastCall() })
 			if err := cmp.Or(err, withdrawErr); err != nil {
 				return err
 			}

@@ -110,7 +110,7 @@ func (r *records) apply(changes []alert.Change, now time.Time) {
 		if stored.Mass != nil {
 			// A log is of the past, so its callers are not said to be still at work.
 			stored.Mass.Stopped = true
-			stored.Amend(alert.Retold(*stored, nil, notify.Describe), now)
+			stored.Amend(alert.DescribeMass(*stored, nil, notify.Describe), now)
 		}
 		if incident.Concerns(*stored) {
 			r.join(stored, now)

@@ -78,7 +78,7 @@ func Build(ctx context.Context, services cloud.Services, dependencies cloud.Depe
 	return b.Report
 }
 
-func isExposed(live cloud.Resource) bool { return len(live.Ref.DiffTarget().Openings(live.Raw)) > 0 }
+func isExposed(live cloud.Resource) bool { return len(live.Ref.DiffTarget().Exposures(live.Raw)) > 0 }
 
 // exposedReplicas lists each replica that is open to the internet under every instance that it follows, however indirectly.
 func exposedReplicas(roots []cloud.Resource) map[resource.Ref][]string {

@@ -131,7 +131,7 @@ func (j *Job) addLastGood(past recovery.Past) {
 	}
 	good, reverted := past.LastGood(j.Keep)
 	j.Configs[past.Ref] = good
-	if len(past.Ref.DiffTarget().Openings(good)) > 0 {
+	if len(past.Ref.DiffTarget().Exposures(good)) > 0 {
 		j.Warnf("%s comes back open to the internet: that was accepted, is kept, or is older than seven days.", past.Ref)
 	}
 	for _, risk := range past.Risks {

@@ -31,18 +31,18 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		doubted[gap.Project] = true
 	}
 	read := depend.Facts{
-		Reads: map[cloud.Need]depend.Reading{}, Suspect: map[cloud.Need]bool{}, Surveys: map[string]depend.Survey{},
+		Reads: map[cloud.Need]depend.Reading{}, Suspect: map[cloud.Need]bool{}, Inventories: map[string]depend.Inventory{},
 		Weigh: func(depend.User) importance.Importance { return importance.Importance{Level: importance.Critical} },
 	}
 	for project := range doubted {
 		if listed[project] == nil {
-			read.Surveys[project] = depend.Survey{Users: []depend.User{{Ref: resource.ProjectRef(project), Needs: s.unlistedNeeds(ctx, readers, project)}}}
+			read.Inventories[project] = depend.Inventory{Users: []depend.User{{Ref: resource.ProjectRef(project), Needs: s.unlistedNeeds(ctx, readers, project)}}}
 		}
 	}
 	for project, resources := range listed {
-		read.Surveys[project] = s.survey(ctx, project, resources)
+		read.Inventories[project] = s.survey(ctx, project, resources)
 	}
-	for project, survey := range read.Surveys {
+	for project, survey := range read.Inventories {
 		for _, u := range survey.Users {
 			for _, need := range slices.Concat(u.Needs, u.Backups, u.Causes()) {
 				if need.Rules().Hourly || doubted[project] || slices.Contains(u.Causes(), need) {
@@ -62,7 +62,7 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		}
 	})
 	for _, holder := range slices.Sorted(maps.Keys(held)) {
-		result := depend.Judge(held[holder], read, s.Now)
+		result := depend.Evaluate(held[holder], read, s.Now)
 		for _, w := range result.Watches {
 			if err := read.Reads[w.Need].Err; err != nil && w.Rules().Whole != nil {
 				report.Unchecked = append(report.Unchecked, Gap{holder, w.Name, err.Error()})
@@ -90,8 +90,8 @@ func (s Scanner) unlistedNeeds(ctx context.Context, readers cloud.Dependencies, 
 }
 
 // survey lists the backups only of a project that uses a key, since they may need an older version of it.
-func (s Scanner) survey(ctx context.Context, project string, resources []cloud.Resource) depend.Survey {
-	survey := depend.NewSurvey(nil, resources, nil)
+func (s Scanner) survey(ctx context.Context, project string, resources []cloud.Resource) depend.Inventory {
+	survey := depend.NewInventory(nil, resources, nil)
 	for kind, service := range s.Services {
 		usesKey := slices.ContainsFunc(resources, func(r cloud.Resource) bool { return r.Ref.Kind == kind && len(r.Needs) > 0 })
 		if lister, lists := service.(cloud.BackupLister); lists && usesKey {

@@ -99,7 +99,7 @@ func listed(root cloud.Resource) (findings []Finding) {
 			findings = append(findings, finding(Unhealthy, live.Ref, cmp.Or(live.Message, "Google reports it as failed")))
 		}
 	}
-	for _, exposure := range root.Ref.DiffTarget().Openings(root.Raw) {
+	for _, exposure := range root.Ref.DiffTarget().Exposures(root.Raw) {
 		findings = append(findings, finding(Exposed, root.Ref, exposure.Moves[0].Path+" admits the internet"))
 	}
 	if root.Protectable && !root.Protected {

@@ -43,7 +43,7 @@ func describe(d *draft.Draft, e deletedGeneration) (issued state.Issued) {
 		return issued
 	}
 	issued.Opened = cloud.HoldsData(m.Kind) && slices.ContainsFunc(d.Root().Risks, func(risk state.Risk) bool {
-		return risk.IsOpening() && !risk.Held && r.Latest.Sub(risk.At) <= recovery.WeakeningsFor
+		return risk.IsExposure() && !risk.Held && r.Latest.Sub(risk.At) <= recovery.WeakeningsFor
 	})
 	issued.PrecedingEvents = precedingEvents(d, m, r.Operation.Time)
 	var children []*state.Status

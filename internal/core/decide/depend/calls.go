@@ -26,8 +26,8 @@ func NeedOf(op audit.Operation) cloud.Need {
 	return cloud.Need{Kind: op.Kind, Name: op.Name}
 }
 
-// Hear keeps the latest call of each sort, so that the order in which entries arrive changes nothing.
-func Hear(w *state.Watch, op audit.Operation) {
+// RecordCall keeps the latest call of each sort, so that the order in which entries arrive changes nothing.
+func RecordCall(w *state.Watch, op audit.Operation) {
 	if op.Hint == audit.HintTouches {
 		return
 	}

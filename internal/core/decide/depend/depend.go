@@ -23,9 +23,9 @@ type Reading = facts.Fetched[[]cloud.Condition]
 // Facts is what a check of one project's dependencies has read.
 type Facts struct {
 	Reads map[cloud.Need]Reading
-	// Suspect has the dependencies whose users are in Surveys, which goes by project.
-	Suspect map[cloud.Need]bool
-	Surveys map[string]Survey
+	// Suspect has the dependencies whose users are in Inventories, which goes by project.
+	Suspect     map[cloud.Need]bool
+	Inventories map[string]Inventory
 	// Weigh returns a user's importance. It may be costly, so it is asked only until a critical user is found.
 	Weigh func(User) importance.Importance
 }
@@ -47,8 +47,8 @@ type check struct {
 	now time.Time
 }
 
-// Judge returns the new watches and the changes to alerts. A dependency that was not read, or could not be, stays as it was last known.
-func Judge(watches []state.Watch, read Facts, now time.Time) Result {
+// Evaluate returns the new watches and the changes to alerts. A dependency that was not read, or could not be, stays as it was last known.
+func Evaluate(watches []state.Watch, read Facts, now time.Time) Result {
 	chk := &check{Facts: read, Result: Result{Watches: clone.Clone(watches).([]state.Watch), Suspended: map[string][]resource.Ref{}}, now: now}
 	// A wider cause is checked first, since it may explain what a narrower one would otherwise report.
 	rank := map[resource.Kind]int{resource.Project: -1, cloud.UnknownCause: 1}
@@ -88,7 +88,7 @@ func (chk *check) watch(w *state.Watch) {
 		chk.confirm(w, c, users)
 	}
 	if read.OK() && complete {
-		w.Judged = digest(*w, read)
+		w.EvaluatedDigest = digest(*w, read)
 	}
 	chk.suspect(w, users)
 	var open []state.Loss

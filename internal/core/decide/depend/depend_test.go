@@ -32,18 +32,18 @@ func reading(c cloud.Condition) depend.Reading {
 	return facts.Got([]cloud.Condition{c}, nil)
 }
 
-func using(need cloud.Need, suspended bool) depend.Survey {
+func using(need cloud.Need, suspended bool) depend.Inventory {
 	live := cloud.Resource{Ref: orders, Needs: []cloud.Need{need}, CreateTime: start}
 	if suspended {
 		live.Suspension = &cloud.Suspension{Reason: "suspended", Causes: live.Needs}
 	}
-	return depend.NewSurvey(nil, []cloud.Resource{live}, nil)
+	return depend.NewInventory(nil, []cloud.Resource{live}, nil)
 }
 
-func judge(watches *[]state.Watch, read depend.Reading, survey depend.Survey, after time.Duration) []alert.Change {
+func judge(watches *[]state.Watch, read depend.Reading, inventory depend.Inventory, after time.Duration) []alert.Change {
 	depend.Use(watches, key, orders.Project)
-	result := depend.Judge(*watches, depend.Facts{
-		Reads: map[cloud.Need]depend.Reading{key: read}, Suspect: map[cloud.Need]bool{key: true}, Surveys: map[string]depend.Survey{orders.Project: survey},
+	result := depend.Evaluate(*watches, depend.Facts{
+		Reads: map[cloud.Need]depend.Reading{key: read}, Suspect: map[cloud.Need]bool{key: true}, Inventories: map[string]depend.Inventory{orders.Project: inventory},
 		Weigh: func(depend.User) importance.Importance { return importance.Importance{Level: importance.Normal} },
 	}, start.Add(after))
 	*watches = result.Watches
@@ -52,23 +52,23 @@ func judge(watches *[]state.Watch, read depend.Reading, survey depend.Survey, af
 
 func TestWhatEachRunOfReadsSends(t *testing.T) {
 	type step struct {
-		read   depend.Reading
-		survey depend.Survey
-		day    time.Duration
-		want   string
+		read      depend.Reading
+		inventory depend.Inventory
+		day       time.Duration
+		want      string
 	}
 	running, suspended := using(version, false), using(version, true)
-	backups := depend.Survey{}.WithBackups(cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{orders: {Backups: []cloud.Backup{{Key: version}}}}}, nil)
+	backups := depend.Inventory{}.WithBackups(cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{orders: {Backups: []cloud.Backup{{Key: version}}}}}, nil)
 	for name, steps := range map[string][]step{
 		"reminders": {
 			{doomed, suspended, 0, "raise"}, {doomed, suspended, 14, ""}, {doomed, suspended, 15, "renew"}, {doomed, suspended, 28, ""},
-			{doomed, suspended, 29, "renew"}, {refused, suspended, 30, "renew"}, {refused, depend.Survey{}, 31, ""},
+			{doomed, suspended, 29, "renew"}, {refused, suspended, 30, "renew"}, {refused, depend.Inventory{}, 31, ""},
 		},
 		"a refusal ends nothing":       {{doomed, running, 0, "raise"}, {refused, running, 1, ""}, {enabled, running, 2, "resolve"}},
 		"the resource must resume":     {{doomed, suspended, 0, "raise"}, {enabled, suspended, 1, "update"}, {enabled, running, 2, "resolve"}},
 		"a suspension comes first":     {{refused, using(key, true), 0, "raise"}, {doomed, using(key, true), 1, "renew"}},
-		"a suspension alone":           {{enabled, suspended, 0, "raise"}, {enabled, depend.Survey{Partial: true}, 1, ""}, {enabled, running, 2, "resolve"}},
-		"a backup":                     {{doomed, backups, 0, "raise"}, {doomed, depend.Survey{Partial: true}, 1, ""}, {doomed, depend.Survey{}, 2, "resolve"}},
+		"a suspension alone":           {{enabled, suspended, 0, "raise"}, {enabled, depend.Inventory{Partial: true}, 1, ""}, {enabled, running, 2, "resolve"}},
+		"a backup":                     {{doomed, backups, 0, "raise"}, {doomed, depend.Inventory{Partial: true}, 1, ""}, {doomed, depend.Inventory{}, 2, "resolve"}},
 		"another version":              {{doomed, using(kms.Need(key.Name+"/cryptoKeyVersions/2"), false), 0, ""}},
 		"a version destroyed long ago": {{reading(cloud.Condition{State: kms.Destroyed, Lost: true, Final: true}), using(key, false), 0, ""}},
 		"a version replaced earlier":   {{reading(cloud.Condition{State: kms.Disabled, Lost: true, Superseded: start.Add(-time.Hour)}), using(key, false), 0, ""}},
@@ -77,7 +77,7 @@ func TestWhatEachRunOfReadsSends(t *testing.T) {
 		keys := map[string]bool{}
 		for i, s := range steps {
 			got := ""
-			for _, change := range judge(&watches, s.read, s.survey, s.day*state.Day) {
+			for _, change := range judge(&watches, s.read, s.inventory, s.day*state.Day) {
 				keys[change.Key] = true
 				switch {
 				case change.Alert == nil:
@@ -107,10 +107,10 @@ func TestAKeyIsKeptUntilItsLastBackupExpires(t *testing.T) {
 		for _, expires := range expiries {
 			retained.Backups = append(retained.Backups, cloud.Backup{Key: version, Expires: expires})
 		}
-		survey := depend.Survey{}.WithBackups(cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{orders: retained}}, nil)
+		inventory := depend.Inventory{}.WithBackups(cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{orders: retained}}, nil)
 		w := state.Watch{Need: key, Projects: []string{orders.Project}}
-		depend.Forget(&w, orders.Project, survey)
-		depend.KeepForBackups(&w, survey, start)
+		depend.Forget(&w, orders.Project, inventory)
+		depend.KeepForBackups(&w, inventory, start)
 		if !w.NeededUntil.Equal(want) || (len(w.Projects) == 0) != want.IsZero() {
 			t.Errorf("with backups that expire at %v, the key is needed by %v until %s", expiries, w.Projects, w.NeededUntil)
 		}
@@ -128,7 +128,7 @@ func TestTheLatestCallIsBlamedInAnyOrder(t *testing.T) {
 	for _, calls := range [][]audit.Operation{{earlier, later}, {later, earlier, later}} {
 		var watches []state.Watch
 		for _, op := range calls {
-			depend.Hear(depend.Ensure(&watches, version), op)
+			depend.RecordCall(depend.Ensure(&watches, version), op)
 		}
 		if a := judge(&watches, doomed, using(version, true), 0)[0].Alert; a.Principal != "bob" || a.Severity != state.Warning {
 			t.Errorf("the alert is a %s that blames %q", a.Severity, a.Principal)
@@ -141,7 +141,7 @@ func TestTheLatestCallIsBlamedInAnyOrder(t *testing.T) {
 
 func TestWhoeverDisabledAKeyIsNotBlamedForItsDestruction(t *testing.T) {
 	var watches []state.Watch
-	depend.Hear(depend.Ensure(&watches, version), audit.Operation{
+	depend.RecordCall(depend.Ensure(&watches, version), audit.Operation{
 		Ref: resource.Ref{Kind: version.Kind, Name: version.Name}, Hint: audit.HintLoses, Fields: kms.Disabled, Time: start, Actor: audit.Actor{Principal: "bob"},
 	})
 	for i, step := range []struct {

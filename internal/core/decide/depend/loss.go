@@ -44,7 +44,7 @@ func (chk *check) advance(w *state.Watch, loss *state.Loss, users []User, comple
 	case restored && chk.now.Sub(loss.RestoredAt) >= resumeTime && chk.lostFollower(w) != nil:
 		// What went with it has a deadline of its own, which this alert does not count down.
 		next := chk.lostFollower(w)
-		next.Judged, chk.Suspect[next.Need] = "", true
+		next.EvaluatedDigest, chk.Suspect[next.Need] = "", true
 		return chk.end(w, loss, affected, alert.Supersede(loss.Alert, "it is back, and what is still lost now has an alert of its own"))
 	case restored && (loss.Excused || !chk.awaited(w, loss, affected)):
 		return chk.end(w, loss, affected, alert.Resolve(loss.Alert, "it is back, and nothing that needs it is suspended"))
@@ -101,7 +101,7 @@ func (chk *check) passed(loss *state.Loss) bool {
 }
 
 func (chk *check) end(w *state.Watch, loss *state.Loss, affected []User, ending alert.Change) (goesOn bool) {
-	w.EndedAt, w.EndedAlert, w.Judged = chk.now, loss.Alert, ""
+	w.EndedAt, w.EndedAlert, w.EvaluatedDigest = chk.now, loss.Alert, ""
 	if !loss.Excused {
 		chk.Alerts, chk.Changed = append(chk.Alerts, ending), append(chk.Changed, affected...)
 	}

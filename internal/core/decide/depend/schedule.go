@@ -25,9 +25,9 @@ const (
 // Troubled reports whether a dependency is lost, or an entry has lately been about it.
 func Troubled(w state.Watch) bool { return len(w.Losses)+len(w.Calls) > 0 }
 
-// Suspect reports whether a read calls for a survey of the dependency's users.
+// Suspect reports whether a read calls for an inventory of the dependency's users.
 func Suspect(w state.Watch, read Reading) bool {
-	return Troubled(w) || read.OK() && digest(w, read) != w.Judged
+	return Troubled(w) || read.OK() && digest(w, read) != w.EvaluatedDigest
 }
 
 func digest(w state.Watch, read Reading) string {
@@ -37,8 +37,8 @@ func digest(w state.Watch, read Reading) string {
 	return ""
 }
 
-// Doubts reports whether a read of one dependency is a reason to read its project's others.
-func Doubts(w state.Watch, read Reading) bool {
+// NeedsFullCheck reports whether a read of one dependency is a reason to read its project's others.
+func NeedsFullCheck(w state.Watch, read Reading) bool {
 	newlyRefused := read.Err != nil && !read.Retryable() && w.Unread == ""
 	return newlyRefused || w.Rules().Follows != "" && (len(lostParts(read)) > 0 || Troubled(w))
 }
@@ -68,17 +68,17 @@ func Use(watches *[]state.Watch, need cloud.Need, project string) bool {
 	return true
 }
 
-// Forget records that a project no longer needs a dependency, if a complete survey shows that.
-func Forget(w *state.Watch, project string, survey Survey) {
-	needed := slices.ContainsFunc(survey.Users, func(u User) bool { return u.Uses(w.Need) })
-	if !needed && !survey.Partial && !Troubled(*w) {
+// Forget records that a project no longer needs a dependency, if a complete inventory shows that.
+func Forget(w *state.Watch, project string, inventory Inventory) {
+	needed := slices.ContainsFunc(inventory.Users, func(u User) bool { return u.Uses(w.Need) })
+	if !needed && !inventory.Partial && !Troubled(*w) {
 		w.Projects = slices.DeleteFunc(slices.Clone(w.Projects), func(id string) bool { return id == project })
 	}
 }
 
-// KeepForBackups records how long the backups in a survey need a key, so that they need not be listed again until then.
-func KeepForBackups(w *state.Watch, survey Survey, now time.Time) {
-	if expires, needed := survey.Expiries[w.Need]; needed {
+// KeepForBackups records how long the backups in an inventory need a key, so that they need not be listed again until then.
+func KeepForBackups(w *state.Watch, inventory Inventory, now time.Time) {
+	if expires, needed := inventory.Expiries[w.Need]; needed {
 		w.NeededUntil = timeline.Later(w.NeededUntil, cmp.Or(expires, now.Add(undatedBackupsLast)))
 	}
 }

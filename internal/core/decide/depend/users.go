@@ -27,8 +27,8 @@ type User struct {
 	Status *state.Status
 }
 
-// Survey is what one project has.
-type Survey struct {
+// Inventory is what one project has.
+type Inventory struct {
 	Users []User
 	// Partial is set if a list failed, so that there may be other users.
 	Partial bool
@@ -36,8 +36,8 @@ type Survey struct {
 	Expiries map[cloud.Need]time.Time
 }
 
-// NewSurvey joins a project's statuses to its lists. unlisted has the kinds whose list failed or was incomplete.
-func NewSurvey(roots []*state.Status, listed []cloud.Resource, unlisted map[resource.Kind]bool) Survey {
+// NewInventory joins a project's statuses to its lists. unlisted has the kinds whose list failed or was incomplete.
+func NewInventory(roots []*state.Status, listed []cloud.Resource, unlisted map[resource.Kind]bool) Inventory {
 	users := map[resource.Ref]User{}
 	for _, live := range listed {
 		users[live.Ref] = User{
@@ -59,7 +59,7 @@ func NewSurvey(roots []*state.Status, listed []cloud.Resource, unlisted map[reso
 			users[status.Ref] = u
 		}
 	}
-	return Survey{Users: slices.SortedFunc(maps.Values(users), byName), Partial: len(unlisted) > 0}
+	return Inventory{Users: slices.SortedFunc(maps.Values(users), byName), Partial: len(unlisted) > 0}
 }
 
 // leftBackups reports whether a deleted root can still be restored. Its project then holds the only copy of its data.
@@ -80,7 +80,7 @@ func Stored(status *state.Status) User {
 }
 
 // WithBackups adds what a project's backups need.
-func (s Survey) WithBackups(found cloud.ProjectBackups, err error) Survey {
+func (s Inventory) WithBackups(found cloud.ProjectBackups, err error) Inventory {
 	s.Users, s.Partial = slices.Clone(s.Users), s.Partial || err != nil || found.Partial != ""
 	s.Expiries = maps.Collect(maps.All(s.Expiries))
 	for root, retained := range found.ByRoot {
@@ -135,8 +135,8 @@ func UserProjects(watches []state.Watch, w state.Watch) []string {
 func (chk *check) usersOf(w *state.Watch) (users []User, complete bool) {
 	complete = true
 	for _, project := range UserProjects(chk.Watches, *w) {
-		survey, made := chk.Surveys[project]
-		users, complete = append(users, survey.Users...), complete && made && !survey.Partial
+		inventory, made := chk.Inventories[project]
+		users, complete = append(users, inventory.Users...), complete && made && !inventory.Partial
 	}
 	return users, complete
 }

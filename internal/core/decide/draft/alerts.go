@@ -133,7 +133,7 @@ func (d *Draft) ReportRestore() {
 	r := d.Control().Restore
 	event := alert.Suspended{What: WasRestored, At: r.At, Overwritten: r.Overwritten, Backup: r.Backup, DataAsOf: r.DataAsOf, Recovery: r.Recovery}
 	a, chosen := d.suspensionAlert(d.Root(), r.By, event), cmp.Or(r.Recovery, &cloud.Recovery{})
-	d.OpenCurrent(d.Root(), a, []any{a.Severity, r.At, r.Backup, chosen.Route, chosen.Backup, chosen.Has(cloud.Ending)})
+	d.OpenCurrent(d.Root(), a, []any{a.Severity, r.At, r.Backup, chosen.Route, chosen.Backup, chosen.Has(cloud.ExpiresSoon)})
 }
 
 func (d *Draft) suspensionAlert(m *state.Status, actor audit.Actor, event alert.Suspended) alert.Alert {

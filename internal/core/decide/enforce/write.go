@@ -184,7 +184,7 @@ func Create(d *draft.Draft, m *state.Status, desired *resource.Desired) Blocker 
 		return leftDrifted("it has been seen before, so Holdfast will not create it")
 	case !slices.Contains(desired.Allow, resource.AllowCreate):
 		return Blocker{State: state.Waiting, Reason: "its document does not allow creation"}
-	case m.DiffTarget().CreatesOpening(desired.Spec) && !slices.Contains(desired.Allow, resource.AllowWeaken):
+	case m.DiffTarget().CreatesExposure(desired.Spec) && !slices.Contains(desired.Allow, resource.AllowWeaken):
 		return needsAllow(", since it would be open to the internet", resource.AllowWeaken)
 	case required != "" && schema.Get(desired.Spec, required) == nil:
 		return Blocker{State: state.Blocked, Reason: "its document has no " + required + ", without which Google would refuse it"}

@@ -102,7 +102,7 @@ func Count(census state.Census, live cloud.Resource, policies policy.Set, now ti
 	if live.Protectable && !live.Protected {
 		census.Unprotected++
 	}
-	if len(live.Ref.DiffTarget().Openings(live.Raw)) > 0 {
+	if len(live.Ref.DiffTarget().Exposures(live.Raw)) > 0 {
 		census.Exposed++
 	}
 	if live.Phase == cloud.Unhealthy {

@@ -22,7 +22,7 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	}
 	// Once the first message is sent, a public exposure or a critical resource is worth a second. The rest of one teardown is not.
 	minor := a.Deletion != nil && (a.Deletion.TidyingUp || a.Root() == message.Root())
-	worthAnother := a.Opening || a.Importance == importance.Critical && !minor
+	worthAnother := a.PublicExposure || a.Importance == importance.Critical && !minor
 	if !message.IsCallersWarning() || message.Deliveries[receiver].Covered || message.Deliveries[receiver].Summed && worthAnother {
 		if batch.Messages == nil {
 			batch.Messages = map[string]string{}

@@ -29,7 +29,7 @@ func Recount(mass *state.Alert, members []*state.Alert, chats []string, describe
 		losses.Unknown += max(mass.Mass.Count-roots, 0)
 		mass.Mass.Recount = mass.Mass.Last.Add(window + time.Second).Truncate(time.Second)
 	}
-	content := alert.Retold(*mass, &losses, describe)
+	content := alert.DescribeMass(*mass, &losses, describe)
 	switch {
 	case !wasStopped || isNews(was, losses, now):
 		revised = mass.Raise(content, now)
@@ -111,7 +111,7 @@ func addLoss(losses *state.Losses, a *state.Alert, now time.Time) {
 		losses.InVault++
 	default:
 		losses.Restorable++
-		if chosen.Has(cloud.Ending) {
+		if chosen.Has(cloud.ExpiresSoon) {
 			losses.Expiring++
 		}
 		if nearest := state.Sooner(losses.Deadline, alert.Deadline(chosen)); !nearest.Equal(losses.Deadline) {

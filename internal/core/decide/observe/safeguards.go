@@ -30,7 +30,7 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 		addRisks(d, m, target.Weakenings(found.Before.Config, found.Live.Raw), false)
 	}
 	if found.Created {
-		addRisks(d, m, target.Openings(found.Live.Raw), true)
+		addRisks(d, m, target.Exposures(found.Live.Raw), true)
 	}
 
 	findings := map[string]alert.RiskyChange{}

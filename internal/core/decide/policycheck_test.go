@@ -11,7 +11,7 @@ import (
 // judged checks the stored configurations, and expects a read to be scheduled or not.
 func judged(w *World, needsRead bool) *World {
 	turn := w.Now.Add(10 * time.Minute).Truncate(time.Second)
-	w.Decide(func() decide.Result { return decide.Judge(w.Family, w.Env, turn, w.Now) })
+	w.Decide(func() decide.Result { return decide.CheckPolicies(w.Family, w.Env, turn, w.Now) })
 	w.Expect(w.Last.Need == 0 && w.Last.Reconcile == needsRead, "a read only if it is needed")
 	w.Expect(!needsRead || !w.Family.Control().Due.IsZero() && !w.Family.Control().Due.After(turn), "a read by its turn")
 	return w

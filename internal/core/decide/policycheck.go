@@ -13,9 +13,9 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// Judge checks a family's stored configurations against the policies, with no read of its service. It never decides a write.
+// CheckPolicies checks a family's stored configurations against the policies, with no read of its service. It never decides a write.
 // If a repair may be due or called off, it sets Reconcile and schedules a reconcile at readAt.
-func Judge(family *state.Family, env facts.Env, readAt, now time.Time) Result {
+func CheckPolicies(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 	if len(family.Members) == 0 {
 		return draft.New(family, env, now).Result
 	}
@@ -33,7 +33,7 @@ func Judge(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 		clear(d.Readings)
 	}
 	for _, m := range d.Family.Members {
-		needsRead := judge(d, m)
+		needsRead := checkMember(d, m)
 		if needsRead {
 			d.Reconcile = true
 			d.Control().ListChildren = d.Control().ListChildren || !m.IsRoot()
@@ -41,7 +41,7 @@ func Judge(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 	}
 	d.StoreImportance()
 	// The root changes in any case, so that a reconcile which read the earlier policies cannot commit.
-	d.Control().JudgedAt = now
+	d.Control().PoliciesCheckedAt = now
 	if d.Reconcile {
 		d.Control().Mark(readAt)
 	}
@@ -50,8 +50,8 @@ func Judge(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 	return d.Result
 }
 
-// judge updates m's violations and, where they alone decide it, m's state.
-func judge(d *draft.Draft, m *state.Status) (needsRead bool) {
+// checkMember updates m's violations and, where they alone decide it, m's state.
+func checkMember(d *draft.Draft, m *state.Status) (needsRead bool) {
 	wasGoverned := m.Governed()
 	wasRepairing := slices.ContainsFunc(m.Differences, func(f state.Difference) bool { return f.Policies != nil })
 	comply.Evaluate(d, m)

@@ -9,32 +9,32 @@ import (
 	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
-// Judged is a family whose stored configurations are to be checked against the policies.
-type Judged struct {
+// PolicyCheck is a family whose stored configurations are to be checked against the policies.
+type PolicyCheck struct {
 	Root resource.Ref `json:"root"`
 	// A family that turns out to need a read gets it AtOnce, or else from the first tick after ReadAt.
 	AtOnce bool      `json:"atOnce,omitempty"`
 	ReadAt time.Time `json:"readAt,omitzero"`
 }
 
-// judgedAtOnce is how many families share a task, and one commit.
-const judgedAtOnce = 20
+// policyChecksAtOnce is how many families share a task, and one commit.
+const policyChecksAtOnce = 20
 
-// judge stores what the policies say of the families. It calls no service.
-func (e *Engine) judge(ctx context.Context, families []Judged) error {
+// checkPolicies stores what the policies say of the families. It calls no service.
+func (e *Engine) checkPolicies(ctx context.Context, families []PolicyCheck) error {
 	for {
 		var reconciles []Task
-		var judgedBy string
+		var indexDigest string
 		_, err := e.transact(ctx, func(s *session) error {
 			reconciles = nil
-			for _, judged := range families {
-				family, err := s.Family(judged.Root)
+			for _, check := range families {
+				family, err := s.Family(check.Root)
 				if err != nil {
 					return err
 				}
-				judgedBy = family.IndexDigest
+				indexDigest = family.IndexDigest
 				result, err := s.decide(family, func() decide.Result {
-					return decide.Judge(family, s.Env, timeline.Later(judged.ReadAt, s.Now()), s.Now())
+					return decide.CheckPolicies(family, s.Env, timeline.Later(check.ReadAt, s.Now()), s.Now())
 				})
 				if err == nil {
 					err = s.stage(result)
@@ -42,8 +42,8 @@ func (e *Engine) judge(ctx context.Context, families []Judged) error {
 				if err != nil {
 					return err
 				}
-				if result.Reconcile && judged.AtOnce {
-					reconciles = append(reconciles, Task{Reconcile: &Request{Root: judged.Root, IfDue: true}})
+				if result.Reconcile && check.AtOnce {
+					reconciles = append(reconciles, Task{Reconcile: &Request{Root: check.Root, IfDue: true}})
 				}
 			}
 			return s.commitAlerts()
@@ -52,12 +52,12 @@ func (e *Engine) judge(ctx context.Context, families []Judged) error {
 			return err
 		}
 		_ = e.leaveToTick(ctx, e.publish(ctx, reconciles)) // It only logs.
-		if judgedBy == "" {
+		if indexDigest == "" {
 			return nil
 		}
 		// A later edit's rollout may have passed these families before this commit.
 		index, err := e.Store.Begin(ctx).PolicyIndex()
-		if err != nil || index.Digest == judgedBy {
+		if err != nil || index.Digest == indexDigest {
 			return err
 		}
 	}
