@@ -39,8 +39,8 @@ type Schedule struct {
 	// ReadAt is when the last read began, and ListedAt when the last stored read that listed the children began.
 	ReadAt   time.Time `json:"readAt,omitzero"`
 	ListedAt time.Time `json:"listedAt,omitzero"`
-	// JudgedAt is when the stored configurations were last checked against an edit of a policy or an exemption.
-	JudgedAt time.Time `json:"judgedAt,omitzero"`
+	// PoliciesCheckedAt is when the stored configurations were last checked against an edit of a policy or an exemption.
+	PoliciesCheckedAt time.Time `json:"judgedAt,omitzero"`
 	// Lists are the latest stored lists of the children, oldest first. They show when a child that no list had must have gone.
 	Lists []timeline.Read `json:"lists,omitempty"`
 	// Reads has the times of the latest reads, so that a burst of events cannot become a burst of reads.
@@ -63,7 +63,7 @@ func (s *Schedule) Admit(now time.Time) bool {
 // Listed records a list of the children. Lists from over a day before are dropped, since every operation has been listed by then.
 func (s *Schedule) Listed(list timeline.Read) {
 	recent := slices.DeleteFunc(slices.Clone(s.Lists), func(earlier timeline.Read) bool { return list.Began.Sub(earlier.Began) > Day })
-	s.ListChildren, s.ListedAt, s.Lists = false, list.Began, append(recent[max(len(recent)+1-maxLists, 0):], list)
+	s.ListChildren, s.ListedAt, s.Lists = false, list.Began, append(Latest(recent, maxLists-1), list)
 }
 
 // LastList returns the latest stored list of the children.
