@@ -67,7 +67,7 @@ func replayed(t *testing.T, e *export) string {
 	must(t, log.Read("audit.jsonl", strings.NewReader(e.String())))
 	file, err := os.Create(filepath.Join(t.TempDir(), "replay.html"))
 	must(t, err)
-	must(t, ui.WriteReplay(file, []string{"audit.jsonl"}, log.Judge()))
+	must(t, ui.WriteReplay(file, []string{"audit.jsonl"}, log.Classify()))
 	must(t, file.Close())
 	return file.Name()
 }

@@ -70,7 +70,7 @@ func (a *app) replay(files []string, options replayOptions) (err error) {
 	// Holding every operation takes memory, so that is done only for output that lists them all.
 	classify := log.Summarise
 	if a.Format == command.FormatJSON && !options.summary || options.html != "" {
-		classify = log.Judge
+		classify = log.Classify
 	}
 	findings := classify()
 	if err := a.writeReplayPage(options.html, files, findings); err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/docfile"
-	"github.com/holdfast/holdfast/internal/documents/jsonstream"
 )
 
 // Saved is what a file of many descriptions holds.
@@ -33,7 +32,7 @@ type Described struct {
 
 // Fields decodes the description.
 func (d Described) Fields() (fields map[string]any) {
-	_ = jsonstream.Decode(d.text, &fields) // It was encoded from such a map.
+	_ = json.Unmarshal(d.text, &fields) // It was encoded from such a map.
 	return fields
 }
 

@@ -217,5 +217,5 @@ func classify(t *testing.T, text string) replay.Findings {
 	if err := log.Read("log", strings.NewReader(text)); err != nil {
 		t.Fatal(err)
 	}
-	return log.Judge()
+	return log.Classify()
 }

@@ -23,15 +23,15 @@ type Findings struct {
 // maxLatest keeps Findings.Latest to a screenful.
 const maxLatest = 20
 
-// Judge passes each operation, in order of time, through the production decision.
-func (l *Log) Judge() Findings {
+// Classify passes each operation, in order of time, through the production decision.
+func (l *Log) Classify() Findings {
 	operations := make([]state.Operation, 0, l.operations.count)
 	findings := l.classify(func(op state.Operation) { operations = append(operations, op) })
 	findings.Operations = operations
 	return findings
 }
 
-// Summarise is Judge without Findings.Operations, which takes most of the memory.
+// Summarise is Classify without Findings.Operations, which takes most of the memory.
 func (l *Log) Summarise() Findings { return l.classify(func(state.Operation) {}) }
 
 func (l *Log) classify(keep func(state.Operation)) Findings {

@@ -42,7 +42,7 @@ func TestRepeatedUpdatesAreClassifiedAsIfEachWereDecided(t *testing.T) {
 		want = append(want, stored.replay(log.operations.operation(number), log.env).History...)
 	}
 	slices.SortStableFunc(stored.raised, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
-	got := log.Judge()
+	got := log.Classify()
 	if diff := cmp.Diff(want, got.Operations) + cmp.Diff(stored.raised, got.Alerts); diff != "" {
 		t.Error(diff)
 	}

@@ -43,7 +43,7 @@ func judge(t *testing.T, options replay.Options, entries ...string) replay.Findi
 	if err := log.Read("log", strings.NewReader(strings.Join(entries, "\n"))); err != nil {
 		t.Fatal(err)
 	}
-	return log.Judge()
+	return log.Classify()
 }
 
 func alerts(findings replay.Findings) string {
@@ -73,7 +73,7 @@ func TestEntriesMergeInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestDamageIsLocatedAndTheRestJudged(t *testing.T) {
+func TestDamageIsLocatedAndTheRestClassified(t *testing.T) {
 	got := judge(t, replay.Options{}, entry(0, person, "instances.get", "orders", "read", both, ""), `{"insertId": oops}`, deletion(1, "orders"))
 	if got.Counts != (replay.Counts{Entries: 3, Ignored: 1, Malformed: 1}) || got.MalformedEntries[0].Line != 2 || len(got.Alerts) != 1 {
 		t.Errorf("got %+v", got)

@@ -40,10 +40,10 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		}
 	}
 	for project, resources := range listed {
-		read.Inventories[project] = s.survey(ctx, project, resources)
+		read.Inventories[project] = s.inventory(ctx, project, resources)
 	}
-	for project, survey := range read.Inventories {
-		for _, u := range survey.Users {
+	for project, inventory := range read.Inventories {
+		for _, u := range inventory.Users {
 			for _, need := range slices.Concat(u.Needs, u.Backups, u.Causes()) {
 				if need.Rules().Hourly || doubted[project] || slices.Contains(u.Causes(), need) {
 					use(need, project)
@@ -89,16 +89,16 @@ func (s Scanner) unlistedNeeds(ctx context.Context, readers cloud.Dependencies, 
 	return []cloud.Need{cloud.ProjectNeed(project)}
 }
 
-// survey lists the backups only of a project that uses a key, since they may need an older version of it.
-func (s Scanner) survey(ctx context.Context, project string, resources []cloud.Resource) depend.Inventory {
-	survey := depend.NewInventory(nil, resources, nil)
+// inventory lists the backups only of a project that uses a key, since they may need an older version of it.
+func (s Scanner) inventory(ctx context.Context, project string, resources []cloud.Resource) depend.Inventory {
+	inventory := depend.NewInventory(nil, resources, nil)
 	for kind, service := range s.Services {
 		usesKey := slices.ContainsFunc(resources, func(r cloud.Resource) bool { return r.Ref.Kind == kind && len(r.Needs) > 0 })
 		if lister, lists := service.(cloud.BackupLister); lists && usesKey {
-			survey = survey.WithBackups(lister.ProjectBackups(ctx, project))
+			inventory = inventory.WithBackups(lister.ProjectBackups(ctx, project))
 		}
 	}
-	return survey
+	return inventory
 }
 
 func lost(content state.Content) Finding {

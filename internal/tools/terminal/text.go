@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -14,23 +15,24 @@ import (
 
 // JSON writes value indented. Control and invisible characters are escaped, which leaves the decoded value unchanged.
 func JSON(w io.Writer, value any) error {
-	encoded, err := encode(value, "  ")
+	compact, err := encode(value, "")
 	if err != nil {
 		return err
 	}
-	var safe bytes.Buffer
-	safe.Grow(len(encoded))
-	for _, r := range encoded {
+	// Indent makes room at once, where an encoder's buffer would grow by steps. It cannot fail on what was just encoded.
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, []byte(compact), "", "  ")
+	safe := bufio.NewWriterSize(w, 64<<10)
+	for _, r := range indented.String() {
 		if r < unicode.MaxASCII || unicode.IsGraphic(r) {
-			safe.WriteRune(r)
+			_, _ = safe.WriteRune(r) // Flush reports the error.
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
+			fmt.Fprintf(safe, `\u%04x`, unit)
 		}
 	}
-	_, err = safe.WriteTo(w)
-	return err
+	return safe.Flush()
 }
 
 func encode(value any, indent string) (string, error) {
