@@ -106,8 +106,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 func BackupsUnchanged(root *state.Status, read *facts.Facts, now time.Time) bool {
 	d := draft.AfterRead(&state.Family{Root: root.Ref, Members: []*state.Status{root}}, read, facts.Env{}, now)
 	deletion.RecordBackups(d)
-	awaited := root.IsOpen(state.BackupMissed) || root.Control.ListBackups || !root.Control.BackupDeadline.IsZero()
-	return !awaited && backup.RanSince(read.Backups.Value, now.Add(-state.Day)) && state.Canonical(d.Root()) == state.Canonical(root)
+	return read.Backups.OK() && backup.OnTime(root, read.Backups.Value, now) && state.Canonical(d.Root()) == state.Canonical(root)
 }
 
 // FirstSeen records an undeclared resource straight from a list, which is safe because nothing will be written to the resource.

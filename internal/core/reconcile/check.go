@@ -68,8 +68,8 @@ func (e *Engine) passes(ctx context.Context, check Check, family *state.Family, 
 
 // backupsPass is passes for the backups alone. It needs only the root's status, which the sweep has read already.
 func (s *sweeper) backupsPass(ctx context.Context, listed cloud.Resource) bool {
-	read := s.workerFor(listed.Ref).observe(ctx, facts.Reads{Backups: true}, &listed)
-	return decide.BackupsUnchanged(s.known[listed.Ref], read, s.Now())
+	root := s.known[listed.Ref]
+	return root.Alive() && !root.Newer && decide.BackupsUnchanged(root, s.workerFor(root.Ref).observe(ctx, facts.Reads{Backups: true}, &listed), s.Now())
 }
 
 // checksInSweep is the most daily checks that a sweep makes itself. It allows for 100 instances whose backups start together.
