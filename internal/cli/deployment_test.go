@@ -33,6 +33,13 @@ func TestApplyIsAllOrNothingAndRemoveUndoesIt(t *testing.T) {
 	w.piping(ordersDocument).run(0, "remove -").prints("absent")
 }
 
+func TestApplyingAConfigSaysWhatItTakesAway(t *testing.T) {
+	w := newWorld(t)
+	w.piping("{kind: Config, critical: ['sql/*/orders']}").run(0, "apply -").omits("warning")
+	w.piping("{kind: Config, paused: true}").run(0, "apply -").warns("replaces the stored one", "critical no longer has sql/*/orders")
+	w.piping("{kind: Config, paused: true}").run(0, "apply -").omits("warning")
+}
+
 func TestRemovingAPolicyNamesTheExemptionsThatItLeaves(t *testing.T) {
 	w := newWorld(t)
 	const policy = "{kind: Policy, name: %s, select: {kind: SQLInstance}, rules: [{name: team, path: settings.userLabels.team, equals: a}]}\n---\n"
@@ -41,7 +48,7 @@ func TestRemovingAPolicyNamesTheExemptionsThatItLeaves(t *testing.T) {
 
 	const ofOrders, ofOld = "exemption/prod/sql/acme/orders/team", "exemption/prod/sql/acme/old-*/team"
 	w.run(0, "remove policy/prod -o json").warns("prod has 2 exemptions", "holdfast remove '"+ofOld+"' "+ofOrders+"\n").omits("exemption/dev").rows()
-	w.run(0, "remove", ofOld, ofOrders).omits("absent", "warning")
+	w.run(0, "remove", ofOld, ofOrders).prints("sql/acme/old-*", orders).omits("absent", "warning")
 	w.run(0, "remove policy/dev exemption/dev/sql/acme/orders/team").omits("absent", "warning")
 }
 

@@ -47,10 +47,12 @@ func NewDocumentRow(doc resource.Document) DocumentRow {
 	if ref != (resource.Ref{}) {
 		row.Resource = ref.String()
 	}
-	if doc.Kind == resource.KindPolicy {
-		row.Name = doc.PolicyName
-	} else if doc.Exemption != nil {
+	switch {
+	case doc.Exemption != nil:
 		row.Policy, row.Resource = doc.PolicyName, doc.Exemption.Resource
+	case doc.IsFleetWide():
+		// An exemption that was named on the command line has only that name.
+		row.Name = doc.PolicyName
 	}
 	return row
 }

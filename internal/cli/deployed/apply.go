@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/decide/configaudit"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
@@ -67,6 +69,9 @@ If the input has a Policy, that goes for policies and their exemptions too. It l
 
 func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale []resource.Document) error {
 	writes, err := a.checkPolicies(ctx, d, documents, stale)
+	if err == nil {
+		err = a.warnOfConfigReplaced(ctx, d, documents)
+	}
 	if err != nil {
 		return errors.Join(err, errors.New("nothing was stored"))
 	}
@@ -80,6 +85,21 @@ func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale 
 		}
 	}
 	return a.printEffects(slices.Concat(documents, stale), effects, writes)
+}
+
+// warnOfConfigReplaced says what the input's Config takes away, since someone who only means to pause may write a Config with nothing else.
+func (a *app) warnOfConfigReplaced(ctx context.Context, d connect.Deployment, input []resource.Document) error {
+	config := state.Find(input, func(doc resource.Document) bool { return doc.Config != nil })
+	if config == nil {
+		return nil
+	}
+	stored, err := d.OfKinds(ctx, resource.KindConfig)
+	for _, before := range stored {
+		if reductions := configaudit.Reductions(before, *config, d.Now); len(reductions) > 0 {
+			a.Warnf("%s: this Config replaces the stored one, and reduces monitoring or enforcement: %s", config.Source, strings.Join(reductions, "; "))
+		}
+	}
+	return err
 }
 
 func (a *app) printEffects(documents []resource.Document, effects []store.Effect, writes command.Impacts) error {

@@ -108,7 +108,9 @@ func printIncident(p *terminal.Printer, in *restore.Incident) {
 			about[note] = append(about[note], plan.Label())
 		}
 	}
-	p.Table([]string{"RESOURCE", "ROUTE", "DATA AS OF", "ROUTE ENDS", "COMES BACK AS"}, rows)
+	if len(rows) > 0 {
+		p.Table([]string{"RESOURCE", "ROUTE", "DATA AS OF", "ROUTE ENDS", "COMES BACK AS"}, rows)
+	}
 	for i, note := range notes {
 		if i == 0 {
 			p.Gap()

@@ -51,6 +51,16 @@ func TestBackups(t *testing.T) {
 			},
 			Want: Outcome{Alerts: "+backup-missed warning", States: "unmanaged"},
 		},
+		"TakenByHand": {
+			Reason: "The alert asks for a backup, so that backup's audit entry ends it.",
+			Steps: func(w *World) {
+				listed(scheduled(w).After(31 * time.Hour))
+				succeeds(w).Entry(w.Op(audit.Create, cloud.BackupRef(Orders, "1"), Person))
+				w.Expect(w.Last.Reconcile, "a read at once")
+				w.Reconcile()
+			},
+			Want: Outcome{Alerts: "-backup-missed", States: "unmanaged"},
+		},
 		"Resumed": {
 			Reason: "The next success ends the alert.",
 			Steps:  func(w *World) { listed(succeeds(listed(scheduled(w).After(31 * time.Hour)))) },

@@ -82,9 +82,9 @@ func exists(d *draft.Draft, m *state.Status, phase cloud.Phase) {
 		// No audit entry has reported this deletion, but the list of operations can.
 		d.WantOperations()
 	}
-	// If a document or policy is waiting for a temporary phase to end, the resource is polled until it does.
-	temporary := phase == cloud.Creating || phase == cloud.Busy
-	if phase == cloud.Deleting || temporary && len(d.Declarations)+len(d.Policies.Policies) > 0 {
+	// A new resource is polled until it is ready, since a change shows only against that read. A busy one is polled if a document or policy waits for it.
+	awaited := phase == cloud.Busy && len(d.Declarations)+len(d.Policies.Policies) > 0
+	if phase == cloud.Deleting || phase == cloud.Creating || awaited {
 		d.Follow(m.Live.PhaseSince)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/backup"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
@@ -105,6 +106,7 @@ func verdict(d *draft.Draft, op audit.Operation, echo bool) state.Verdict {
 		observe.Created(d, op)
 	case op.Verb == audit.Create && cloud.IsBackup(op.Kind) && op.Done():
 		deletion.RecordBackup(d, op)
+		backup.Taken(d)
 	}
 	switch {
 	case op.Refused():

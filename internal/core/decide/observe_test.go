@@ -128,3 +128,12 @@ func TestChanges(t *testing.T) {
 		},
 	})
 }
+
+// A change shows only against a read of the finished resource, and no audit entry may come to ask for one.
+func TestAResourceThatIsFoundBeingCreatedIsReadUntilItIsReady(t *testing.T) {
+	w := newWorld(t)
+	w.Live.Phase = cloud.Creating
+	w.Expect(!w.Reconcile().Family.Control().Due.IsZero(), "another read")
+	w.Live.Phase = cloud.Ready
+	w.Expect(w.Reconcile().Family.Control().Due.IsZero(), "no more reads")
+}

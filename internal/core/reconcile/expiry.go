@@ -59,10 +59,10 @@ func (e *Engine) expireAll(ctx context.Context, alerts []*state.Alert) (complete
 	return true, err
 }
 
-// stillApplies reports whether a warning is about a public exposure, or an edit that reduced monitoring, that has not been undone.
+// stillApplies reports whether a warning is about a public exposure, stopped repairs, or an edit that reduced monitoring, and that still stands.
 func (e *Engine) stillApplies(ctx context.Context, warning state.Alert) (bool, error) {
 	switch warning.Type {
-	case state.RiskyChange:
+	case state.RiskyChange, state.Restored:
 		family, err := e.Store.Begin(ctx).Family(warning.Root())
 		if err != nil {
 			return false, err
@@ -70,6 +70,9 @@ func (e *Engine) stillApplies(ctx context.Context, warning state.Alert) (bool, e
 		m := family.Member(warning.Ref)
 		if m == nil || m.Deletion() != nil {
 			return false, nil
+		}
+		if warning.Type == state.Restored {
+			return m.Suspended != "" && slices.ContainsFunc(family.Members, (*state.Status).Governed), nil
 		}
 		return m.Newer || slices.ContainsFunc(m.Risks, func(risk state.Risk) bool { return risk.Alert == warning.Key && risk.IsExposure() }), nil
 	case state.GuardChanged:

@@ -67,3 +67,19 @@ func TestAWarningOnARemovedPolicyExpiresOnlyOnceItIsBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAWarningOnStoppedRepairsStaysUntilTheyAreReleased(t *testing.T) {
+	for _, released := range []bool{false, true} {
+		w := newWorld(t)
+		w.edit("orders", "{kind: SQLInstance, project: p, name: orders, mode: enforce, spec: {settings: {userLabels: {team: a}}}}")
+		lost := resource.Ref{Kind: orders.Kind, Project: "p", Name: "lost"}
+		w.must(w.Recovering(t.Context(), lost, &state.Recovering{Target: orders, Operation: "1", Contested: true}))
+		if released {
+			w.must(w.Release(t.Context(), orders))
+		}
+		warning := state.Content{Key: "key", Type: state.Restored, Severity: state.Warning, Ref: orders}
+		if got := w.expires(state.Alert{Content: warning, Revision: 1, Time: w.now}); got != released {
+			t.Errorf("released: %t; expired: %t", released, got)
+		}
+	}
+}

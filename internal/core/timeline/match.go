@@ -63,6 +63,7 @@ func match(unexplained []*Deletion, calls []Call) (leftOver []Call) {
 		// If there are fewer calls than deletions, this deletion may have had no call at all, as with DROP DATABASE.
 		if len(d.Candidates) > 0 && !slices.ContainsFunc(d.Candidates, func(id string) bool { return contested[id] }) {
 			d.narrow(fitting[d])
+			d.Operation.Time = d.Latest
 		}
 	}
 	for i := range calls {

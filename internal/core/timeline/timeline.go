@@ -32,7 +32,7 @@ type Generation struct {
 
 // Deletion is the end of a generation, begun or complete.
 type Deletion struct {
-	// Operation has no ID if the call that made the deletion is unknown. Its Time is then when the resource was found to be gone.
+	// Operation has no ID if the call that made the deletion is unknown. Its Time is then the latest that the deletion can have begun.
 	Operation audit.Operation `json:"operation"`
 	// The deletion began between Earliest and Latest, which are equal if the call's start is known.
 	Earliest time.Time `json:"earliest,omitzero"`

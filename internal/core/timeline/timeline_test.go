@@ -200,3 +200,13 @@ func TestResolve(t *testing.T) {
 		t.Errorf("within the hour, a child waits for its parent: got %q", got)
 	}
 }
+
+// An incident gathers its deletions by their times.
+func TestDropsThatCannotBeToldApartDateFromTheirCalls(t *testing.T) {
+	f := newFamily(shop, carts).drop(cloudsql.Database, 5, robot).drop(cloudsql.Database, 6, robot).absent(shop, 50).absent(carts, 50)
+	for _, spans := range timeline.Resolve(f.names, f.anyChild, minute(60)).Names[1:] {
+		if at := spans[0].Deletion.Operation.Time; !at.Equal(minute(6)) {
+			t.Errorf("a drop dates from %s, want the time of the later call", at)
+		}
+	}
+}

@@ -199,3 +199,19 @@ func TestAnIncidentsRecoveryNamesWhatItLeavesOutAsTidyingUp(t *testing.T) {
 	})
 	w.wantText(w.commandOutput("recover", "--incident", key), "Left out", "sql/acme-prod/trial (its caller made it less than a day before)")
 }
+
+func TestAnIncidentOfTidyingUpAloneHasNothingToRecover(t *testing.T) {
+	w := newWorld(t)
+	names := []string{"one", "two", "three"}
+	for _, name := range names {
+		w.create(name, "userLabels: {env: blue}")
+	}
+	for _, name := range names {
+		w.delete(person, "/"+name)
+	}
+	key := w.alertsOf(state.MassDeletion)[0].Key
+	w.wantText(w.holdfast(0, "recover", "--incident", key), "Left out", "sql/acme-prod/one", "sql/acme-prod/three")
+	if plans := w.recoverIncident(0, key, "--run", "--yes"); len(plans) > 0 {
+		t.Errorf("it recovered %v", plans)
+	}
+}

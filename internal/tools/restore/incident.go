@@ -3,7 +3,6 @@ package restore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -110,11 +109,9 @@ func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, 
 		return nil
 	})
 	switch {
-	case err != nil || len(losses) > 0:
+	case err != nil || len(losses)+len(tidied) > 0:
 	case leader.Dependency != nil && !leader.Resolved && leader.Command != "":
 		err = fmt.Errorf("%s. Holdfast never changes what a resource depends on, so run this yourself: %s\n%s", leader.Summary, leader.Command, leader.RecoveryNote)
-	case len(tidied) > 0:
-		err = fmt.Errorf("in the incident %s, the caller deleted only what it had made less than a day before: holdfast recover %s recovers the first", leader.Key, tidied[0].Ref)
 	default:
 		err = fmt.Errorf("nothing was deleted or overwritten in the incident %s", leader.Key)
 	}
@@ -134,7 +131,7 @@ func (j *Job) planFor(ctx context.Context, alert *state.Alert) error {
 		}
 		j.Alert, j.To = "", state.JustBefore(root.Control.Restore.At)
 	case alert.Name == "" && alert.Kind.HasStatus():
-		return errors.New("which one it was is not known yet: run this again in a few minutes")
+		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known", alert.Root())
 	}
 	return j.plan(ctx)
 }

@@ -69,7 +69,7 @@ func (f *fleet) loss(alert *state.Alert) loss {
 		l.At, l.isDeletion = deletion.Time, true
 		l.What, l.prospect = deletionLoss(alert.Kind, deletion), f.prospect(alert.Kind, deletion.Recovery, l.At)
 		if deletion.TidyingUp {
-			l.prospect = prospect{Outlook: noData, How: "The same caller had only just created it."}
+			l.prospect = prospect{Outlook: tidied, How: "The same caller had only just created it."}
 		}
 	}
 	switch {

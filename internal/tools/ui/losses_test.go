@@ -40,6 +40,7 @@ func TestOnlyWhatCannotComeBackIsLost(t *testing.T) {
 		"unread backups":          {deleted(cloud.Recovery{Error: "403"}), undecided},
 		"a vault":                 {deleted(cloud.Recovery{Route: cloud.Vault}), undecided},
 		"a replica":               {deleted(cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.Replica}}), noData},
+		"tidying up":              {state.Content{Ref: orders, Type: state.UnexpectedDeletion, Deletion: &state.Deletion{TidyingUp: true}}, tidied},
 		"overwritten data":        {state.Content{Ref: orders, Recovery: &cloud.Recovery{Route: cloud.PointInTime}}, restorable},
 		"a key with time left":    {key(kms.DestroyScheduled, noon.Add(day)), restorable},
 		"a key past its deadline": {key(kms.DestroyScheduled, noon), lost},

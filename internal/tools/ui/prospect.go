@@ -18,17 +18,18 @@ const (
 	undecided
 	restorable
 	noData
+	tidied
 	// dismissed is closed by a person, which says nothing of whether it came back.
 	dismissed
 	closed
 )
 
 func (o outlook) String() string {
-	return [...]string{"lost", "backup lost", "recovery not known", "can be restored", "no data lost", "closed by hand", "resolved"}[o]
+	return [...]string{"lost", "backup lost", "recovery not known", "can be restored", "no data lost", "tidied up", "closed by hand", "resolved"}[o]
 }
 
 // Tone says how much attention the outlook needs.
-func (o outlook) Tone() tone { return [...]tone{grave, grave, warn, good, calm, warn, calm}[o] }
+func (o outlook) Tone() tone { return [...]tone{grave, grave, warn, good, calm, calm, warn, calm}[o] }
 
 func (o outlook) isOpen() bool { return o < dismissed }
 

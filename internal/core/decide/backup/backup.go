@@ -67,6 +67,14 @@ func Watch(d *draft.Draft) {
 	}
 }
 
+// Taken handles the audit entry of a successful backup. If backups were reported missed, they are listed again at once.
+func Taken(d *draft.Draft) {
+	if d.Known() && d.Root().IsOpen(state.BackupMissed) {
+		d.Control().ListBackups, d.Reconcile = true, true
+		d.Control().MarkDirty(d.Now)
+	}
+}
+
 func expectsBackups(d *draft.Draft, live *cloud.Resource) bool {
 	return live.BackupStart != "" && !d.Ephemeral(d.Root()) && !d.MayBeDrillCopy()
 }

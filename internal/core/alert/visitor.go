@@ -8,7 +8,7 @@ type Finding interface {
 // Word hands the alert's finding to the method of w that is named for it.
 func (a Alert) Word(w Wording) { a.Finding.word(w) }
 
-// Wording turns findings into text. A finding that has no method here, or no implementation of that method, does not compile.
+// Wording turns findings into text, and package notify implements it. A finding that has no method here, or no implementation of that method, does not compile.
 type Wording interface {
 	BackupMissed(BackupMissed)
 	Blocked(Blocked)
