@@ -10,6 +10,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -250,6 +252,23 @@ func TestAMassDeletionIsFoundInWhateverOrderItsAlertsCome(t *testing.T) {
 			if len(raised) > 0 != want {
 				t.Fatalf("deletions at minutes %v, in order %d, raise %v", minutes, seed, raised)
 			}
+		}
+	}
+}
+
+// Operations are listed after the children, so they can show a deletion of the parent that began after that list.
+func TestAListStillCountsIfItsParentIsDeletedJustAfter(t *testing.T) {
+	for _, outcome := range []audit.Outcome{audit.Started, audit.Succeeded} {
+		w := newWorld(t)
+		w.Has(Shop).Reconcile().After(time.Minute)
+		drop := w.Op(audit.Delete, Orders.Child(Shop.Kind, ""), Robot)
+		read := w.Has().After(time.Minute).Read()
+		w.After(time.Minute).Op(audit.Delete, Orders, Robot)
+		w.Operations[0].Outcome = outcome
+		w.Fetch(read, decide.Result{Need: facts.NeedOperations})
+		result := decide.Reconcile(w.Family, read, w.Env, w.After(time.Minute).Now)
+		if r := result.Family.Member(Shop).Deletion(); r == nil || r.Operation.ID != drop.ID || len(result.Family.Control().Unnamed) > 0 {
+			t.Errorf("with the parent's deletion %s, that of shop is %+v", outcome, r)
 		}
 	}
 }

@@ -164,9 +164,9 @@ func (e *Engine) messageFor(ctx context.Context, name string, sent state.Alert, 
 		})
 	}
 	others := openIn(sent.IncidentKey())
-	sent.IncidentGoesOn = sent.Resolved && len(others) > 0
+	// An alert that was never sent will not close an incident when it moves, so it must not keep one open.
+	sent.IncidentGoesOn = sent.Resolved && slices.ContainsFunc(others, (*state.Alert).Claimed)
 	for _, left := range delivery.Left {
-		// An alert that was never sent will not close this incident when it moves, so it must not keep the incident open.
 		if left != sent.IncidentKey() && !slices.ContainsFunc(openIn(left), (*state.Alert).Claimed) {
 			sent.Ended = append(sent.Ended, left)
 		}

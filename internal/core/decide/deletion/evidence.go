@@ -187,7 +187,9 @@ func AddSighting(d *draft.Draft, m *state.Status, live *cloud.Resource) {
 		return
 	}
 	endRun(d, m)
-	if seen.Absent && !m.Alive() {
+	r := m.Deletion()
+	wentWithParentLater := r != nil && r.WithParent && d.Facts.ReadAt.Before(r.Earliest)
+	if seen.Absent && !m.Alive() && !wentWithParentLater {
 		return
 	}
 	run := timeline.Sighting{Seen: seen, First: d.Facts.ReadAt, FirstEnded: d.Now, Last: d.Facts.ReadAt, Ongoing: live != nil}

@@ -54,7 +54,9 @@ func Read(d *draft.Draft) {
 		d.Control().ListChildren = false
 	case parent.Unknown != "":
 		eachChild(draft.Reading{Unknown: "its parent cannot be read"})
-	case parent.Live == nil || root.Deletion() != nil:
+	case root.Deletion() != nil:
+		noteMissing(d)
+	case parent.Live == nil:
 	case parent.Live.Phase == cloud.Stopped:
 		eachChild(draft.Reading{Unknown: "its parent is stopped"})
 	case read.Children.OK():
@@ -90,6 +92,20 @@ func readChildren(d *draft.Draft, listed []cloud.Resource) {
 	for _, child := range d.Children() {
 		record(d, child, found[child])
 	}
+}
+
+// noteMissing keeps what a list of the children lacked, if the parent's deletion began only after that read. The operations are listed later.
+func noteMissing(d *draft.Draft) {
+	read := d.Facts
+	if !read.Children.OK() || read.Root.Value.Phase != cloud.Ready || !read.ReadAt.Before(d.Root().Deletion().Earliest) {
+		return
+	}
+	for _, child := range d.Children() {
+		if !slices.ContainsFunc(read.Children.Value, func(live cloud.Resource) bool { return live.Names(live.Ref, child.Ref) }) {
+			deletion.AddSighting(d, child, nil)
+		}
+	}
+	deletion.Derive(d)
 }
 
 // record gives m its Reading. A read that the timeline treats as stale is ignored, and is made again later.

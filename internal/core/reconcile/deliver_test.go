@@ -1,0 +1,53 @@
+package reconcile_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/state"
+)
+
+// withOneOpen is a store in which every incident has this alert open.
+type withOneOpen struct {
+	*memory
+	open *state.Alert
+}
+
+func (s withOneOpen) OpenInIncident(context.Context, string) ([]*state.Alert, error) {
+	return []*state.Alert{s.open}, nil
+}
+
+// lastSent is a receiver that keeps its last message.
+type lastSent struct {
+	*world
+	message state.Alert
+}
+
+func (r *lastSent) Send(_ context.Context, a state.Alert) error {
+	r.message = a
+	return nil
+}
+
+// An alert that was never sent may yet move to another incident, and would then close nothing.
+func TestOnlyAnAlertThatWasSentKeepsItsIncidentOpen(t *testing.T) {
+	for _, wasSent := range []bool{false, true} {
+		w := newWorld(t)
+		warning := state.Content{Key: "first", Type: state.RiskyChange, Severity: state.Warning, Ref: orders}
+		warning.Principal = robot
+		resolved := state.Alert{Content: warning, Revision: 2, Received: 2, Deliveries: map[string]state.Delivery{w.Name(): {Revision: 1}}}
+		resolved.Resolved = true
+		w.store.records["alert/first"] = state.Canonical(resolved)
+		other := &state.Alert{Content: warning, Revision: 1}
+		other.Key, other.Incident = "second", "first"
+		if wasSent {
+			other.Deliveries = map[string]state.Delivery{w.Name(): {Revision: 1}}
+		}
+		pager := &lastSent{world: w}
+		w.Store, w.Receivers = withOneOpen{w.store, other}, []reconcile.Receiver{pager}
+		w.must(w.Deliver(t.Context(), "first", 2))
+		if !pager.message.Resolved || pager.message.IncidentGoesOn != wasSent {
+			t.Errorf("the other was sent: %t; the resolution was sent: %t; the incident goes on: %t", wasSent, pager.message.Resolved, pager.message.IncidentGoesOn)
+		}
+	}
+}
