@@ -164,10 +164,7 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 // ReleasePolicy lets the rollout of this edit of a policy run to its end, and returns how far it had got.
 func (e *Engine) ReleasePolicy(ctx context.Context, p *resource.Policy) (before state.Rollout, err error) {
 	err = amend(ctx, e, state.Tx.Fleet, func(all *state.Fleet) []alert.Change {
-		before = all.Rollouts[p.Name]
-		if before.Edit != p.Edit() {
-			before = state.Rollout{}
-		}
+		before = all.RolloutOf(p)
 		all.RecheckAt = e.Now().Add(EventTimeout).Truncate(time.Second)
 		return fleet.ChangeRollout(all, p.Name, state.Rollout{Edit: p.Edit(), Written: before.Written, Released: true}, e.Now())
 	})

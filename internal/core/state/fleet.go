@@ -76,6 +76,14 @@ type Rollout struct {
 	Released bool `json:"released,omitempty"`
 }
 
+// RolloutOf returns the rollout of this edit of a policy. An earlier edit's count does not carry over.
+func (f *Fleet) RolloutOf(p *resource.Policy) Rollout {
+	if rollout := f.Rollouts[p.Name]; rollout.Edit == p.Edit() {
+		return rollout
+	}
+	return Rollout{Edit: p.Edit()}
+}
+
 // SetRollout stores the rollout of the policy with this name.
 func (f *Fleet) SetRollout(policy string, rollout Rollout) {
 	if f.Rollouts == nil {

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -27,9 +26,7 @@ type scale struct{ from, to time.Time }
 // newScale spans the moments, and at least ten minutes. It skips the zero time.
 func newScale(moments ...time.Time) (s scale) {
 	for _, at := range moments {
-		if !at.IsZero() {
-			s.from, s.to = timeline.Earlier(cmp.Or(s.from, at), at), timeline.Later(s.to, at)
-		}
+		s.from, s.to = state.Sooner(s.from, at), timeline.Later(s.to, at)
 	}
 	s.from = timeline.Earlier(s.from, s.to.Add(-10*time.Minute))
 	return s

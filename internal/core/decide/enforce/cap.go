@@ -71,7 +71,7 @@ func rolloutStopped(d *draft.Draft, p *resource.Policy) Blocker {
 		d.Need |= facts.NeedFleet
 		return queued
 	}
-	rollout := rolloutOf(d.Fleet, p)
+	rollout := d.Fleet.RolloutOf(p)
 	belowLimit := !rollout.Stopped && rollout.Written < hourlyLimit(d)
 	if rollout.Released || rollout.Written == 0 || belowLimit {
 		return Blocker{}
@@ -89,7 +89,7 @@ func rolloutStopped(d *draft.Draft, p *resource.Policy) Blocker {
 // countRollouts counts a write of these differences in the rollout of each policy that asks for it.
 func countRollouts(fleet *state.Fleet, policies []*resource.Policy, m *state.Status, written []state.Difference) {
 	for _, p := range rollingOut(policies, m, written) {
-		rollout := rolloutOf(fleet, p)
+		rollout := fleet.RolloutOf(p)
 		rollout.Written++
 		fleet.SetRollout(p.Name, rollout)
 		m.RolledOut = append(m.RolledOut, rollout.Edit)
@@ -105,13 +105,6 @@ func rollingOut(policies []*resource.Policy, m *state.Status, differences []stat
 	return slices.DeleteFunc(slices.Clone(policies), func(p *resource.Policy) bool {
 		return !slices.ContainsFunc(differences, func(f state.Difference) bool { return isBacklog(m, p, f) }) || slices.Contains(m.RolledOut, p.Edit())
 	})
-}
-
-func rolloutOf(fleet *state.Fleet, p *resource.Policy) state.Rollout {
-	if rollout := fleet.Rollouts[p.Name]; rollout.Edit == p.Edit() {
-		return rollout
-	}
-	return state.Rollout{Edit: p.Edit()}
 }
 
 // isBacklog reports whether the policy asks for this write only because of rules that m already broke when the policy was last edited.
