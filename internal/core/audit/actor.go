@@ -21,12 +21,12 @@ var tools = []struct{ mark, name string }{
 	{"mozilla/", "Console"},
 }
 
-func (e LogEntry) actor() Actor {
-	identity, caller := e.Payload.At("authenticationInfo"), e.Payload.At("requestMetadata")
-	agent := strings.TrimSuffix(caller.Text("callerSuppliedUserAgent"), ",gzip(gfe)")
+func (e *LogEntry) actor() Actor {
+	identity := e.Payload.At("authenticationInfo")
+	agent := strings.TrimSuffix(e.caller.Text("callerSuppliedUserAgent"), ",gzip(gfe)")
 	actor := Actor{
 		Principal: cmp.Or(identity.Text("principalEmail"), subject(identity), e.Response.Text("user")),
-		Address:   caller.Text("callerIp"),
+		Address:   e.caller.Text("callerIp"),
 		Tool:      ToolOf(agent),
 		UserAgent: agent,
 	}
@@ -46,6 +46,9 @@ func subject(identity Value) string {
 
 // ToolOf names the tool that a user agent belongs to, or is empty.
 func ToolOf(userAgent string) string {
+	if userAgent == "" {
+		return ""
+	}
 	userAgent = strings.ToLower(userAgent)
 	for _, known := range tools {
 		if strings.Contains(userAgent, known.mark) {

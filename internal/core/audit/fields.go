@@ -23,7 +23,7 @@ func (v Value) Keys() (names []string) {
 }
 
 // JoinFields joins the names for Operation.Fields. The result is empty if there are too many, or if the entry is part of a split entry.
-func (e LogEntry) JoinFields(names []string) string {
+func (e *LogEntry) JoinFields(names []string) string {
 	slices.Sort(names)
 	if joined := strings.Join(names, " "); len(joined) <= maxFields && !e.Root.At("split").Exists() {
 		return joined

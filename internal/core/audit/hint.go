@@ -28,7 +28,7 @@ func HasLeaseLabel(labels Value) bool {
 }
 
 // AsksForNothing reports whether a request's body is there in full, and has no field besides those that address it.
-func (e LogEntry) AsksForNothing(body Value) bool {
+func (e *LogEntry) AsksForNothing(body Value) bool {
 	return body.is(fastjson.TypeObject) && !asksForChange(body) && !e.Root.At("split").Exists()
 }
 

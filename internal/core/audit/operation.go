@@ -118,6 +118,12 @@ func (o Operation) Merge(other Operation) Operation {
 	if o.ID == "" {
 		return other
 	}
+	o.Add(&other)
+	return o
+}
+
+// Add is Merge in place.
+func (o *Operation) Add(other *Operation) {
 	if !other.Time.IsZero() && (o.Time.IsZero() || other.Time.Before(o.Time)) {
 		o.Time = other.Time
 	}
@@ -125,10 +131,7 @@ func (o Operation) Merge(other Operation) Operation {
 	if newlyRefused || other.Done() && !o.Done() {
 		o.Outcome, o.End = other.Outcome, other.End
 	}
-	nameIsUnsure := o.NameInferred || o.IsRoot() && !other.IsRoot()
-	gainsRefName := hasRefName(other.Ref) && !hasRefName(o.Ref)
-	hasBetterName := nameIsUnsure && other.Name != "" || gainsRefName
-	if o.Name == "" || hasBetterName {
+	if o.Name == "" || o.NameInferred && other.Name != "" || o.Ref != other.Ref && isBetterRef(other.Ref, o.Ref) {
 		o.Ref, o.NameInferred = other.Ref, other.NameInferred
 	}
 	if len(o.Delegation) == 0 {
@@ -138,7 +141,9 @@ func (o Operation) Merge(other Operation) Operation {
 	o.Address = cmp.Or(o.Address, other.Address)
 	o.Tool = cmp.Or(o.Tool, other.Tool)
 	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
-	o.Copy = cmp.Or(o.Copy, other.Copy)
+	if o.Copy == (Copy{}) {
+		o.Copy = other.Copy
+	}
 	o.Method = cmp.Or(o.Method, other.Method)
 	o.Error = cmp.Or(o.Error, other.Error)
 	// An operation's last entry has no request, so any update of a user looks like a new password there.
@@ -148,5 +153,9 @@ func (o Operation) Merge(other Operation) Operation {
 	o.Fields = cmp.Or(o.Fields, other.Fields)
 	o.Backup = cmp.Or(o.Backup, other.Backup)
 	o.System = o.System || other.System
-	return o
+}
+
+// isBetterRef reports whether ref names a child where known has only its root, or has the id that belongs in a REF.
+func isBetterRef(ref, known resource.Ref) bool {
+	return known.IsRoot() && !ref.IsRoot() && ref.Name != "" || hasRefName(ref) && !hasRefName(known)
 }

@@ -43,6 +43,7 @@ const (
 type parser struct {
 	fastjson.Parser
 	recent recentTexts
+	entry  LogEntry
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -66,7 +67,7 @@ type Entry struct {
 func (entry *Entry) Parse(raw []byte) error {
 	parser := parsers.Get().(*parser)
 	defer parsers.Put(parser)
-	decoded, err := decode(parser, raw)
+	decoded, err := parser.decode(raw)
 	if err != nil {
 		return err
 	}
@@ -81,37 +82,40 @@ func (entry *Entry) Parse(raw []byte) error {
 // LogEntry is a decoded LogEntry. It is valid until its parser is used again.
 type LogEntry struct {
 	Root, Payload, Labels, Request, Response Value
+	metadata, caller, operation              Value
 	Method                                   string
 }
 
-func decode(parser *parser, raw []byte) (LogEntry, error) {
+func (p *parser) decode(raw []byte) (*LogEntry, error) {
 	if len(raw) > MaxEntrySize {
-		return LogEntry{}, ErrTooLarge
+		return nil, ErrTooLarge
 	}
-	tree, err := parser.ParseBytes(raw)
+	tree, err := p.ParseBytes(raw)
 	if err != nil {
 		// The decoder's own message quotes the input.
-		return LogEntry{}, Malformed("it is not valid JSON, or is nested over %d levels deep", MaxDepth)
+		return nil, Malformed("it is not valid JSON, or is nested over %d levels deep", MaxDepth)
 	}
-	root := Value{tree, &parser.recent}
+	root := Value{tree, &p.recent}
 	payload := root.At("protoPayload")
 	switch {
 	case payload.is(fastjson.TypeObject):
 	case payload.Exists():
-		return LogEntry{}, Malformed("its protoPayload is not an object")
+		return nil, Malformed("its protoPayload is not an object")
 	case root.At("logName").Exists() || root.At("insertId").Exists():
-		return LogEntry{}, ErrIgnored
+		return nil, ErrIgnored
 	default:
-		return LogEntry{}, ErrNotEntry
+		return nil, ErrNotEntry
 	}
-	return LogEntry{
-		Root: root, Payload: payload, Labels: root.At("resource", "labels"),
-		Request: payload.At("request"), Response: payload.At("response"), Method: payload.Text("methodName"),
-	}, nil
+	p.entry = LogEntry{
+		Root: root, Payload: payload, Labels: root.At("resource", "labels"), Method: payload.Text("methodName"),
+		Request: payload.At("request"), Response: payload.At("response"),
+		metadata: payload.At("metadata"), caller: payload.At("requestMetadata"), operation: root.At("operation"),
+	}
+	return &p.entry, nil
 }
 
-func (e LogEntry) read(op *Operation, insertID string) (err error) {
-	*op, err = e.call()
+func (e *LogEntry) read(op *Operation, insertID string) error {
+	err := e.call(op)
 	if errors.Is(err, ErrIgnored) || e.repeatsAnother() {
 		return ErrIgnored
 	}
@@ -137,36 +141,36 @@ func (e LogEntry) read(op *Operation, insertID string) (err error) {
 		op.ID = op.Method + "-" + strconv.FormatInt(op.Time.UnixNano(), 10)
 	}
 	op.Actor = e.actor()
-	op.System = op.System || e.Root.Contains("logName", "system_event") || IsServiceAgent(op.Principal)
+	op.System = op.System || strings.HasSuffix(e.Root.Text("logName"), "system_event") || IsServiceAgent(op.Principal)
 	op.Bound()
 	return nil
 }
 
-// call returns what was asked, and of which resource.
-func (e LogEntry) call() (Operation, error) {
+// call fills in what was asked, and of which resource.
+func (e *LogEntry) call(op *Operation) error {
 	service := e.Payload.Text("serviceName")
-	for _, source := range sources {
-		switch {
+	for i := range sources {
+		switch source := &sources[i]; {
 		case service == source.Service && e.Method == "":
-			return Operation{}, Malformed("it has no methodName")
+			return Malformed("it has no methodName")
 		case service == source.Service, service == "" && source.MethodPrefix != "" && strings.HasPrefix(e.Method, source.MethodPrefix):
-			return source.Read(e)
+			return source.Read(e, op)
 		}
 	}
 	if service == loggingService {
-		return e.sinkCall()
+		return e.sinkCall(op)
 	}
-	return Operation{}, ErrIgnored
+	return ErrIgnored
 }
 
 // repeatsAnother reports whether another entry covers the same call. That is so if e is a later part of a split entry,
 // or records what a service perimeter in dry-run mode would have done.
-func (e LogEntry) repeatsAnother() bool {
-	return e.Root.number("split", "index") > 0 || e.Payload.At("metadata").Flag("dryRun")
+func (e *LogEntry) repeatsAnother() bool {
+	return e.Root.number("split", "index") > 0 || e.metadata.Flag("dryRun")
 }
 
 // Project is the project that the call was made in.
-func (e LogEntry) Project() string {
+func (e *LogEntry) Project() string {
 	if project := e.Labels.Text("project_id"); project != "" {
 		return project
 	}
@@ -174,7 +178,7 @@ func (e LogEntry) Project() string {
 }
 
 // Authorized lists the resources that permissions were checked on, starting with the checks of the method's own permission.
-func (e LogEntry) Authorized() []string {
+func (e *LogEntry) Authorized() []string {
 	var own, others []string
 	for _, check := range e.Payload.list("authorizationInfo") {
 		names := []string{check.Text("resourceAttributes", "name"), check.Text("resource")}
@@ -187,9 +191,9 @@ func (e LogEntry) Authorized() []string {
 	return append(own, others...)
 }
 
-func (e LogEntry) operationID() string {
+func (e *LogEntry) operationID() string {
 	// In 2019 the console gave a last entry an operation.id of its own, and put the real id in the response.
-	if id := cmp.Or(e.Response.Text("operationId"), e.Root.Text("operation", "id")); id != "" {
+	if id := cmp.Or(e.Response.Text("operationId"), e.operation.Text("id")); id != "" {
 		return id
 	}
 	if e.Response.At("operationType").Exists() {
@@ -198,7 +202,7 @@ func (e LogEntry) operationID() string {
 	return ""
 }
 
-func (e LogEntry) outcome() (Outcome, string) {
+func (e *LogEntry) outcome() (Outcome, string) {
 	if code := e.Payload.number("status", "code"); code != 0 {
 		message := cmp.Or(e.Payload.Text("status", "message"), "code "+strconv.Itoa(code))
 		if code == codePermissionDenied {
@@ -206,14 +210,14 @@ func (e LogEntry) outcome() (Outcome, string) {
 		}
 		return Failed, message
 	}
-	switch window := e.Payload.Text("metadata", "windowStatus"); window {
+	switch window := e.metadata.Text("windowStatus"); window {
 	case "STATUS_FAILED", "STATUS_ATTEMPT_FAILED", "STATUS_SKIPPED":
-		return Failed, cmp.Or(e.Payload.Text("metadata", "message"), window)
+		return Failed, cmp.Or(e.metadata.Text("message"), window)
 	}
 	if failures := e.Response.At("error").list("errors"); len(failures) > 0 {
 		return Failed, cmp.Or(failures[0].Text("message"), failures[0].Text("code"))
 	}
-	marks, status := e.Root.At("operation"), e.Response.Text("status")
+	marks, status := e.operation, e.Response.Text("status")
 	switch {
 	case marks.Flag("last") || status == "DONE":
 		return Succeeded, ""
@@ -223,12 +227,12 @@ func (e LogEntry) outcome() (Outcome, string) {
 	return Succeeded, ""
 }
 
-func (e LogEntry) times(done bool) (began, ended time.Time) {
+func (e *LogEntry) times(done bool) (began, ended time.Time) {
 	logged := e.Root.time("timestamp")
 	if !done && !logged.IsZero() {
 		return logged, time.Time{}
 	}
-	requested := cmp.Or(e.Payload.time("requestMetadata", "requestAttributes", "time"), e.Payload.time("metadata", "backupStartTime"))
+	requested := cmp.Or(e.caller.time("requestAttributes", "time"), e.metadata.time("backupStartTime"))
 	if logged.IsZero() {
 		logged = cmp.Or(e.Root.time("receiveTimestamp"), requested)
 	}

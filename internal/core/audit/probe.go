@@ -23,10 +23,10 @@ const unnamedProbe = ProbePrefix + "unnamed-"
 var probeName = regexp.MustCompile(ProbePrefix + `[a-z0-9]{26}`)
 
 // MentionedProbe returns a probe's name from anywhere in the entry, or "".
-func (e LogEntry) MentionedProbe() string { return probeName.FindString(e.Root.json.String()) }
+func (e *LogEntry) MentionedProbe() string { return probeName.FindString(e.Root.json.String()) }
 
 // UnnamedProbe makes up a name that only copies of this entry share, since each probe counts once.
-func (e LogEntry) UnnamedProbe() string {
+func (e *LogEntry) UnnamedProbe() string {
 	return Cut(unnamedProbe+cmp.Or(e.Root.Text("insertId"), e.Root.Text("timestamp")), MaxName)
 }
 
@@ -34,7 +34,7 @@ func (e LogEntry) UnnamedProbe() string {
 func IsUnnamedProbe(name string) bool { return strings.HasPrefix(name, unnamedProbe) }
 
 // markProbe needs nothing of the entry but its project, since Google does not document how it logs a probe.
-func (e LogEntry) markProbe(op *Operation) bool {
+func (e *LogEntry) markProbe(op *Operation) bool {
 	mark := sourceOf(op.Kind).Probe
 	return mark != nil && CheckProject(op.Project) == nil && mark(e, op)
 }

@@ -22,14 +22,14 @@ type Source struct {
 	AgentDomain string
 	// The sink exports the methods that match Methods and do not match Except. Either may be nil.
 	Methods, Except *regexp.Regexp
-	// Read tells what was asked, and of which resource. Its error wraps ErrIgnored or ErrMalformed.
-	Read func(LogEntry) (Operation, error)
+	// Read fills an empty operation with what was asked, and of which resource. Its error wraps ErrIgnored or ErrMalformed.
+	Read func(*LogEntry, *Operation) error
 	// ReadListed, if set, reads an operation as the service's API lists it. It returns ErrNotEntry for any other JSON.
 	ReadListed func(raw []byte) (Entry, error)
 	// CannotChange, if set, reports whether a request is known to leave the field at path alone.
 	CannotChange func(op Operation, path string) bool
 	// Probe, if set, reports whether the entry is a probe's, and if so puts the operation under the probe's name.
-	Probe func(LogEntry, *Operation) bool
+	Probe func(*LogEntry, *Operation) bool
 	// HasRefName, if set, reports whether a resource that has two ids is named by the one that belongs in its REF.
 	HasRefName func(resource.Ref) bool
 }

@@ -78,8 +78,10 @@ func (v Value) Flag(key string) bool { return v.At(key).Says(true) }
 
 // Says reports whether v has the given truth value, even as text: CSV has only text, and a spreadsheet writes TRUE.
 func (v Value) Says(truth bool) bool {
-	isBool := v.is(fastjson.TypeTrue) || v.is(fastjson.TypeFalse)
-	return isBool && v.json.GetBool() == truth || strings.EqualFold(v.Text(), strconv.FormatBool(truth))
+	if v.is(fastjson.TypeString) {
+		return strings.EqualFold(v.Text(), strconv.FormatBool(truth))
+	}
+	return truth && v.is(fastjson.TypeTrue) || !truth && v.is(fastjson.TypeFalse)
 }
 
 func (v Value) time(path ...string) (t time.Time) {

@@ -15,13 +15,13 @@ import (
 
 const maxPayload = 64 << 10
 
-var secretID = regexp.MustCompile(`^[\w-]{1,255}$`)
+var secretID = regexp.MustCompile(`^[\w-]+$`)
 
 var transitions = map[string]pb.SecretVersion_State{"enable": enabled, "disable": disabled, "destroy": destroyed}
 
 func (s *Server) createSecret(r *http.Request, body []byte) (proto.Message, error) {
 	id := cmp.Or(r.URL.Query().Get("secretId"), r.URL.Query().Get("secret_id"))
-	if !secretID.MatchString(id) {
+	if !secretID.MatchString(id) || len(id) > 255 {
 		return nil, fakeapi.Invalidf("secretId must be 1 to 255 letters, digits, hyphens or underscores.")
 	}
 	meta := &pb.Secret{}

@@ -41,14 +41,14 @@ var (
 	dataUses = map[string]bool{"connect": true, "login": true, "query": true, "executeSql": true, "export": true}
 )
 
-// methodOf says what a method such as instances.update does. It reports false for a method that is not watched.
-func methodOf(method string) (audit.Operation, bool) {
+// readMethod fills in what a method such as instances.update does. It reports false for a method that is not watched.
+func readMethod(method string, op *audit.Operation) bool {
 	collection, action, _ := strings.Cut(method, ".")
 	kind := auditedKinds[collection]
 	if kind == "" || dataUses[action] || audit.HasAnyPrefix(action, "get", "list") {
-		return audit.Operation{}, false
+		return false
 	}
-	op := audit.Operation{Ref: resource.Ref{Kind: kind}, Method: method, Verb: cmp.Or(verbs[action], audit.Other), Hint: hints[method]}
+	op.Kind, op.Method, op.Verb, op.Hint = kind, method, cmp.Or(verbs[action], audit.Other), hints[method]
 	if method == automatedBackup {
 		op.Kind, op.Verb, op.System = Backup, audit.Create, true
 	}
@@ -56,22 +56,22 @@ func methodOf(method string) (audit.Operation, bool) {
 		// Deleting a deployment may delete either of its instances or neither, and the request names none.
 		op.Verb, op.Hint = audit.Other, audit.HintIndirect
 	}
-	return op, true
+	return true
 }
 
-func readEntry(e audit.LogEntry) (audit.Operation, error) {
-	op, watched := methodOf(strings.TrimPrefix(e.Method, "cloudsql."))
+func readEntry(e *audit.LogEntry, op *audit.Operation) error {
+	watched := readMethod(strings.TrimPrefix(e.Method, "cloudsql."), op)
 	// The console logs its check of whether an instance could be created as a create.
 	if !watched || e.Request.Contains("@type", "VerifyEligibility") || e.Response.Contains("@type", "VerifyEligibility") {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	// The project of a domain-scoped "example.com:P:I" has a colon of its own.
-	project, instance := audit.CutLast(qualifiedInstance(e, &op), ':')
+	project, instance := audit.CutLast(qualifiedInstance(e, op), ':')
 	op.Project = cmp.Or(e.Project(), project)
 	op.Instance = instance
 	if op.Hint == audit.HintIndirect && audit.CheckName("instance", instance) != nil {
 		op.Ref = resource.ProjectRef(op.Project)
-		return op, audit.CheckProject(op.Project)
+		return audit.CheckProject(op.Project)
 	}
 	switch op.Kind {
 	case Instance:
@@ -95,11 +95,11 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 		op.Name = childName(e, "backups", childName(e, "backupRuns", e.Request.Text("id"), e.Response.Text("backupContext", "backupId")),
 			audit.Member("backups", e.Request.Text("name"), e.Request.Text("backup", "name"), e.Response.Text("backupContext", "name")))
 	}
-	return op, checkRef(op.Ref)
+	return checkRef(op.Ref)
 }
 
 // restoredBackup names the backup in a request to restore target. If the request names no source instance, the backup is the target's.
-func restoredBackup(e audit.LogEntry, target resource.Ref) string {
+func restoredBackup(e *audit.LogEntry, target resource.Ref) string {
 	body := e.Request.At("body")
 	context := body.At("restoreBackupContext")
 	if id := context.Text("backupRunId"); id != "" {
@@ -110,7 +110,7 @@ func restoredBackup(e audit.LogEntry, target resource.Ref) string {
 }
 
 // qualifiedInstance returns "I" or "P:I". Which field holds it has changed over the years, and differs between first and last entries.
-func qualifiedInstance(e audit.LogEntry, op *audit.Operation) string {
+func qualifiedInstance(e *audit.LogEntry, op *audit.Operation) string {
 	if id := e.Labels.Text("database_id"); id != "" && !strings.HasSuffix(id, ":") {
 		return id
 	}
@@ -129,7 +129,7 @@ func qualifiedInstance(e audit.LogEntry, op *audit.Operation) string {
 }
 
 // childName returns the first of the given names that is set, or else a name from the entry's paths.
-func childName(e audit.LogEntry, collection string, given ...string) string {
+func childName(e *audit.LogEntry, collection string, given ...string) string {
 	if name := cmp.Or(given...); name != "" {
 		return name
 	}
@@ -150,7 +150,7 @@ func checkRef(ref resource.Ref) error {
 }
 
 // copyOf describes a clone or a restore, if the entry has its request. Google does not say which instance a clone's entry is filed under.
-func copyOf(e audit.LogEntry, op audit.Operation) (c audit.Copy) {
+func copyOf(e *audit.LogEntry, op *audit.Operation) (c audit.Copy) {
 	instance := func(project, name string) resource.Ref {
 		ref := resource.Ref{Kind: op.Kind, Project: cmp.Or(project, op.Project), Name: name}
 		if checkRef(ref) != nil {

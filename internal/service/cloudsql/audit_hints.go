@@ -7,7 +7,7 @@ import (
 )
 
 // instanceFields lists the fields that an update names. It is empty for a request that may be a PUT, which also resets what it leaves out. A PUT must have a tier and a version.
-func instanceFields(e audit.LogEntry) string {
+func instanceFields(e *audit.LogEntry) string {
 	body := e.Request.At("body")
 	settings := body.At("settings")
 	if restatesEverything(settings) || settings.At("tier").Exists() && settings.At("settingsVersion").Exists() {
@@ -20,7 +20,7 @@ func instanceFields(e audit.LogEntry) string {
 	return e.JoinFields(names)
 }
 
-func instanceUpdateHint(e audit.LogEntry) audit.Hint {
+func instanceUpdateHint(e *audit.LogEntry) audit.Hint {
 	body := e.Request.At("body")
 	settings := body.At("settings")
 	switch {
@@ -41,7 +41,7 @@ func restatesEverything(settings audit.Value) bool {
 }
 
 // grantsRoles reports whether an update of a user is about its database roles, and shows no password.
-func grantsRoles(e audit.LogEntry) bool {
+func grantsRoles(e *audit.LogEntry) bool {
 	body := e.Request.At("body")
 	return !body.At("password").Exists() &&
 		(e.Request.At("databaseRoles").Exists() || body.At("databaseRoles").Exists() || e.Request.Flag("revokeExistingRoles"))

@@ -10,7 +10,7 @@ import (
 
 // markProbe recognises a probe's entry. It matches only a request for a backup, or a refused call that deletes nothing,
 // so a real instance cannot hide a change behind a probe's name.
-func markProbe(e audit.LogEntry, op *audit.Operation) bool {
+func markProbe(e *audit.LogEntry, op *audit.Operation) bool {
 	asksForBackup := op.Kind == Backup && op.Verb == audit.Create && !op.System
 	if !asksForBackup && (!op.Refused() || op.Verb == audit.Delete) {
 		return false

@@ -71,7 +71,8 @@ var maintenanceTypes = map[string]bool{"MAINTENANCE": true, "CLUSTER_MAINTENANCE
 // FromOperation converts a listed operation to the form that its audit entries have. It reports false for an export,
 // and for an operation with no id or no usable project or instance name.
 func FromOperation(raw Operation) (audit.Operation, bool) {
-	op, watched := raw.call()
+	var op audit.Operation
+	watched := raw.readCall(&op)
 	op.ID, op.Principal = audit.Clip(raw.Name), audit.Clip(raw.User)
 	op.System = op.System || audit.IsServiceAgent(op.Principal)
 	op.Ref = raw.target(op.Kind)
@@ -95,7 +96,7 @@ func FromOperation(raw Operation) (audit.Operation, bool) {
 
 // Entry reads a listed operation as audit.Parse reads a log entry, with the same errors.
 func (raw Operation) Entry() (audit.Entry, error) {
-	if _, watched := raw.call(); !watched {
+	if !raw.readCall(new(audit.Operation)) {
 		return audit.Entry{}, audit.ErrIgnored
 	}
 	op, usable := FromOperation(raw)
@@ -108,15 +109,15 @@ func (raw Operation) Entry() (audit.Entry, error) {
 	return audit.Entry{Operation: op}, nil
 }
 
-func (raw Operation) call() (audit.Operation, bool) {
+func (raw Operation) readCall(op *audit.Operation) bool {
 	if raw.OperationType == "BACKUP_VOLUME" && (raw.User == "" || audit.IsServiceAgent(raw.User)) {
-		return methodOf(automatedBackup)
+		return readMethod(automatedBackup, op)
 	}
 	if method, known := operationMethods[raw.OperationType]; known {
-		return methodOf(method)
+		return readMethod(method, op)
 	}
-	ref := resource.Ref{Kind: Instance}
-	return audit.Operation{Ref: ref, Verb: audit.Other, Method: audit.Clip(raw.OperationType), System: maintenanceTypes[raw.OperationType]}, true
+	op.Kind, op.Verb, op.Method, op.System = Instance, audit.Other, audit.Clip(raw.OperationType), maintenanceTypes[raw.OperationType]
+	return true
 }
 
 func (raw Operation) target(kind resource.Kind) resource.Ref {

@@ -24,12 +24,12 @@ func cannotChange(op audit.Operation, path string) bool {
 	return op.Hint == audit.HintEmpty
 }
 
-func readEntry(e audit.LogEntry) (audit.Operation, error) {
+func readEntry(e *audit.LogEntry, op *audit.Operation) error {
 	service, method := audit.CutLast(e.Method, '.')
 	if audit.HasAnyPrefix(method, "Get", "List", "Check", "Fetch") {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
-	op := audit.Operation{Method: method, Verb: verbOf(method), System: strings.Contains(service, ".internal.")}
+	*op = audit.Operation{Method: method, Verb: verbOf(method), System: strings.Contains(service, ".internal.")}
 	paths := append([]string{
 		e.Payload.Text("resourceName"), e.Request.Text("name"), e.Request.Text("parent"), e.Response.Text("targetLink"),
 	}, e.Authorized()...)
@@ -41,7 +41,7 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 	}
 	// A call such as CancelOperation names no cluster. The cancelled operation's own last entry gives its outcome.
 	if op.Name == "" && op.Verb == audit.Other {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	err := cmp.Or(audit.CheckProject(op.Project), audit.CheckName("cluster", op.Name), audit.CheckName("location", op.Location))
 
@@ -60,7 +60,7 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 	if op.Verb == audit.Update {
 		op.Fields = fieldsOf(e)
 	}
-	return op, err
+	return err
 }
 
 func verbOf(method string) audit.Verb {
@@ -80,7 +80,7 @@ func verbOf(method string) audit.Verb {
 var addressFields = []string{"projectId", "zone", "clusterId", "nodePoolId", "labelFingerprint", "update"}
 
 // fieldsOf lists the fields that an update names, reading desiredMonitoringConfig as monitoringConfig. A few names still differ from the resource's.
-func fieldsOf(e audit.LogEntry) string {
+func fieldsOf(e *audit.LogEntry) string {
 	names := e.Request.Keys()
 	for _, key := range e.Request.At("update").Keys() {
 		if rest, is := strings.CutPrefix(key, "desired"); is && rest != "" {
@@ -99,7 +99,7 @@ func PoolHint(ref resource.Ref) audit.Hint {
 	return ""
 }
 
-func hintOf(e audit.LogEntry, ref resource.Ref) audit.Hint {
+func hintOf(e *audit.LogEntry, ref resource.Ref) audit.Hint {
 	switch {
 	case PoolHint(ref) != "":
 		return audit.HintManagedPool

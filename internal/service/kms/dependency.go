@@ -80,15 +80,15 @@ var Audit = audit.Source{Service: "cloudkms.googleapis.com", Methods: versionMet
 
 var versionMethods = regexp.MustCompile(`(Update|Destroy|Restore)CryptoKeyVersion$`)
 
-func readEntry(e audit.LogEntry) (audit.Operation, error) {
+func readEntry(e *audit.LogEntry, op *audit.Operation) error {
 	method := versionMethods.FindString(e.Method)
 	if method == "" {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	need := Need(e.Payload.Text("resourceName"), e.Request.Text("name"), e.Request.Text("cryptoKeyVersion", "name"))
-	op := audit.Operation{Method: method, Verb: audit.Update, Hint: audit.HintTouches, Ref: resource.Ref{Kind: KeyVersion, Project: need.Holder(), Name: need.Name}}
+	*op = audit.Operation{Method: method, Verb: audit.Update, Hint: audit.HintTouches, Ref: resource.Ref{Kind: KeyVersion, Project: need.Holder(), Name: need.Name}}
 	if need.Name == "" {
-		return op, audit.Malformed("it names no key version")
+		return audit.Malformed("it names no key version")
 	}
 	// Some exports give an enum as its number.
 	switch asked := e.Request.Text("cryptoKeyVersion", "state"); {
@@ -99,5 +99,5 @@ func readEntry(e audit.LogEntry) (audit.Operation, error) {
 	case asked == Enabled || asked == "1":
 		op.Hint, op.Fields = audit.HintRegains, Enabled
 	}
-	return op, nil
+	return nil
 }

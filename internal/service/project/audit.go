@@ -23,32 +23,33 @@ var (
 	APIAudit     = audit.Source{Service: "serviceusage.googleapis.com", MethodPrefix: "google.api.serviceusage.", Methods: apiMethods, Read: readAPI}
 )
 
-func readProject(e audit.LogEntry) (audit.Operation, error) {
+func readProject(e *audit.LogEntry, op *audit.Operation) error {
 	if !projectMethods.MatchString(e.Method) {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	_, method := audit.CutLast(e.Method, '.')
-	op := audit.Operation{Method: method, Verb: audit.Delete, Ref: resource.ProjectRef(e.Project())}
-	return op, audit.CheckProject(op.Project)
+	*op = audit.Operation{Method: method, Verb: audit.Delete, Ref: resource.ProjectRef(e.Project())}
+	return audit.CheckProject(op.Project)
 }
 
-func readBilling(e audit.LogEntry) (audit.Operation, error) {
+func readBilling(e *audit.LogEntry, op *audit.Operation) error {
 	method := billingMethods.FindString(e.Method)
 	// The same call may also be logged on the billing account, which is in no project.
 	id := cmp.Or(e.Project(), audit.Member("projects", e.Request.Text("resourceName")))
 	if method == "" || id == "" {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
-	return switched(method, BillingNeed(id), method == "DisableResourceBilling"), audit.CheckProject(id)
+	*op = switched(method, BillingNeed(id), method == "DisableResourceBilling")
+	return audit.CheckProject(id)
 }
 
 // maxListedServices bounds the search of a call's list of services.
 const maxListedServices = 100
 
 // readAPI takes a call for one on the API that resources need if it names that API, or disables one that the API cannot do without.
-func readAPI(e audit.LogEntry) (audit.Operation, error) {
+func readAPI(e *audit.LogEntry, op *audit.Operation) error {
 	if !apiMethods.MatchString(e.Method) {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	_, method := audit.CutLast(e.Method, '.')
 	disables := method == "DisableService"
@@ -60,10 +61,11 @@ func readAPI(e audit.LogEntry) (audit.Operation, error) {
 	for _, name := range names {
 		_, api := audit.CutLast(name, '/')
 		if kind := resource.KindWhere(func(d *resource.Definition) bool { return needsAPI(d, api, disables) }); kind != "" {
-			return switched(method, apiNeed(e.Project(), kind.Definition().External.Terraform.API), disables), audit.CheckProject(e.Project())
+			*op = switched(method, apiNeed(e.Project(), kind.Definition().External.Terraform.API), disables)
+			return audit.CheckProject(e.Project())
 		}
 	}
-	return audit.Operation{}, audit.ErrIgnored
+	return audit.ErrIgnored
 }
 
 func switched(method string, need cloud.Need, off bool) audit.Operation {

@@ -40,13 +40,14 @@ func init() {
 	})
 }
 
-func readEntry(e audit.LogEntry) (audit.Operation, error) {
+func readEntry(e *audit.LogEntry, op *audit.Operation) error {
 	verb, watched := map[string]audit.Verb{"create": audit.Create, "update": audit.Update, "delete": audit.Delete}[strings.TrimPrefix(e.Method, "storage.buckets.")]
 	if !watched {
-		return audit.Operation{}, audit.ErrIgnored
+		return audit.ErrIgnored
 	}
 	ref := resource.Ref{Kind: bucket, Project: e.Project(), Name: e.Labels.Text("bucket_name")}
-	return audit.Operation{Ref: ref, Verb: verb, Method: e.Method}, audit.CheckName("bucket", ref.Name)
+	*op = audit.Operation{Ref: ref, Verb: verb, Method: e.Method}
+	return audit.CheckName("bucket", ref.Name)
 }
 
 // storage stands in for a client and the API behind it. It has no children, operations, backups or writes.

@@ -26,39 +26,44 @@ const maxLatest = 20
 // Classify passes each operation, in order of time, through the production decision.
 func (l *Log) Classify() Findings {
 	operations := make([]state.Operation, 0, l.operations.count)
-	findings := l.classify(func(op state.Operation) { operations = append(operations, op) })
+	findings := l.classify(func(op *state.Operation) { operations = append(operations, *op) })
 	findings.Operations = operations
 	return findings
 }
 
 // Summarise is Classify without Findings.Operations, which takes most of the memory.
-func (l *Log) Summarise() Findings { return l.classify(func(state.Operation) {}) }
+func (l *Log) Summarise() Findings { return l.classify(func(*state.Operation) {}) }
 
-func (l *Log) classify(keep func(state.Operation)) Findings {
-	findings := Findings{Counts: l.tally(), MalformedEntries: l.malformed, Classified: int(l.operations.count)}
+func (l *Log) classify(keep func(*state.Operation)) Findings {
+	findings := Findings{MalformedEntries: l.malformed, Classified: int(l.operations.count)}
+	// Counting the duplicates sorts every entry, so it gets a core of its own.
+	counts := make(chan Counts, 1)
+	go func() { counts <- l.tally() }()
 	stored, churn := newRecords(l.documents), newChurnFinder()
 	numbers := l.operations.oldestFirst()
 	classes := make([]*class, len(numbers))
 	// repeated has the class of the first plain update with each signature. Most of a long log repeats a few such updates.
-	repeated := map[signature]*class{}
+	repeated := map[signature]*repetition{}
 	for i, number := range numbers {
-		op, signed := state.Operation{Operation: l.operations.operation(number)}, l.operations.row(number).signature
-		if op.Copy != (audit.Copy{}) {
+		row := l.operations.row(number)
+		if _, copies := l.operations.copies[number]; copies {
 			// The next operation on a copy links its family to the source's.
 			clear(repeated)
 		}
-		if earlier := repeated[signed]; earlier != nil {
-			op.Verdict, op.Echo, classes[i] = earlier.verdict, earlier.echo, earlier
-			churn.extend(earlier.series, &op)
+		if earlier := repeated[row.signature]; earlier != nil {
+			op := &earlier.latest
+			op.ID, op.Time, op.End, classes[i] = l.operations.id(number), row.began.time(), row.end.time(), &earlier.class
+			churn.extend(earlier.series, op)
 			keep(op)
 			continue
 		}
-		for _, classified := range stored.replay(op.Operation, l.env).History {
-			classes[i] = &class{classified.Verdict, classified.Echo, churn.seriesOf(&classified)}
+		op := l.operations.operation(number)
+		for _, classified := range stored.replay(op, l.env).History {
+			classes[i] = &class{classified.Verdict, churn.seriesOf(&classified)}
 			churn.extend(classes[i].series, &classified)
-			keep(classified)
-			if isPlainUpdate(op.Operation) {
-				repeated[signed] = classes[i]
+			keep(&classified)
+			if isPlainUpdate(op) {
+				repeated[row.signature] = &repetition{*classes[i], state.Operation{Operation: op, Verdict: classified.Verdict, Echo: classified.Echo}}
 			}
 		}
 	}
@@ -70,7 +75,7 @@ func (l *Log) classify(keep func(state.Operation)) Findings {
 			findings.Churned += pattern.Count
 		}
 	}
-	findings.Latest = l.latest(numbers, classes)
+	findings.Counts, findings.Latest = <-counts, l.latest(numbers, classes)
 	findings.Alerts = stored.raised
 	slices.SortStableFunc(findings.Alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
 	return findings
@@ -79,8 +84,13 @@ func (l *Log) classify(keep func(state.Operation)) Findings {
 // class is how an operation was classified. series is nil if it cannot be churn.
 type class struct {
 	verdict state.Verdict
-	echo    bool
 	series  *series
+}
+
+// repetition is a plain update that the log repeats, each time with another id and times.
+type repetition struct {
+	class
+	latest state.Operation
 }
 
 // isPlainUpdate reports whether the decision on op raises no alert, changes no status, and depends on nothing but op's signature.

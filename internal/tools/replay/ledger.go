@@ -135,9 +135,10 @@ func (l *ledger) refNumber(ref *resource.Ref) int32 {
 func (l *ledger) merge(number int32, entry *audit.Operation) {
 	preferred, other := new(l.operation(number)), entry
 	if preferred.Done() && !other.Done() {
-		preferred, other = other, preferred
+		preferred, other = new(*entry), preferred
 	}
-	l.fill(l.row(number), new(preferred.Merge(*other)))
+	preferred.Add(other)
+	l.fill(l.row(number), preferred)
 }
 
 func (l *ledger) append(op *audit.Operation) int32 {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"sync"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/humantext"
@@ -44,8 +45,13 @@ func hashSource(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
+// templates are parsed on first use, since every command would otherwise wait for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(functions).ParseFS(markup, "assets/*.html"))
+})
+
 // The templates escape markup. Beyond that, text escapes the characters that a browser would hide or obey, such as a bidi mark.
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
+var functions = template.FuncMap{
 	"text":      func(value any) string { return humantext.Visible(fmt.Sprint(value)) },
 	"value":     func(value any) string { return humantext.Visible(terminal.Value(value)) },
 	"field":     terminal.Field,
@@ -63,7 +69,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"policy":    func() string { return policy },
 	"style":     func() template.CSS { return template.CSS(style) },
 	"script":    func() template.JS { return template.JS(script) },
-}).ParseFS(markup, "assets/*.html"))
+}
 
 // page is one document. A served page has one view.
 // A replay's has the overview, with every resource's view in Reserve and every incident's in Incidents, for its script to show.
@@ -96,7 +102,7 @@ const largestPlainFile = 1 << 20
 
 func (p page) write(w io.Writer, mayPack bool) error {
 	var views bytes.Buffer
-	if err := templates.ExecuteTemplate(&views, "views", p); err != nil {
+	if err := templates().ExecuteTemplate(&views, "views", p); err != nil {
 		return err
 	}
 	if mayPack && views.Len() > largestPlainFile {
@@ -111,5 +117,5 @@ func (p page) write(w io.Writer, mayPack bool) error {
 	} else {
 		p.Views = template.HTML(views.String())
 	}
-	return templates.ExecuteTemplate(w, "page", p)
+	return templates().ExecuteTemplate(w, "page", p)
 }
