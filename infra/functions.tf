@@ -1,11 +1,12 @@
 locals {
   # By entry point. The one with no topic listens to Firestore.
-  # Only OnAuditEvent is registered so that its requests may overlap: see functions/register.go.
+  # Only OnAuditEvent is registered so that its requests may overlap: see functions/register.go. Cloud Run allows that only on a whole vCPU.
+  # OnTick runs all day and mostly waits, so it gets about an eighth of one. The others get the third that comes with their memory.
   functions = {
-    OnAuditEvent    = { name = "holdfast-on-audit-event", account = "reconciler", topic = "audit", concurrency = 20 }
-    OnDesiredChange = { name = "holdfast-on-desired-change", account = "reconciler", topic = null, concurrency = 1 }
-    OnTick          = { name = "holdfast-on-tick", account = "reconciler", topic = "tick", concurrency = 1 }
-    OnAlert         = { name = "holdfast-on-alert", account = "alerter", topic = "alerts", concurrency = 1 }
+    OnAuditEvent    = { name = "holdfast-on-audit-event", account = "reconciler", topic = "audit", concurrency = 20, cpu = "1" }
+    OnDesiredChange = { name = "holdfast-on-desired-change", account = "reconciler", topic = null, concurrency = 1, cpu = null }
+    OnTick          = { name = "holdfast-on-tick", account = "reconciler", topic = "tick", concurrency = 1, cpu = "0.12" }
+    OnAlert         = { name = "holdfast-on-alert", account = "alerter", topic = "alerts", concurrency = 1, cpu = null }
   }
 
   common_environment = {
@@ -76,8 +77,8 @@ resource "google_cloudfunctions2_function" "function" {
     vpc_connector_egress_settings    = var.hardening.vpc_connector == null ? null : var.hardening.vpc_egress
     binary_authorization_policy      = var.hardening.binary_authorization
     timeout_seconds                  = local.limits.timeoutSeconds
-    available_memory                 = "512Mi"                                 # which by itself brings a third of a vCPU; the functions mostly wait
-    available_cpu                    = each.value.concurrency > 1 ? "1" : null # Cloud Run overlaps requests only on a whole one
+    available_memory                 = "512Mi"
+    available_cpu                    = each.value.cpu
     max_instance_count               = var.max_instances
     max_instance_request_concurrency = each.value.concurrency
     environment_variables = {

@@ -43,6 +43,10 @@ run "the_default_is_read_only" {
     error_message = "OnAuditEvent alone may take several events at once, and it needs a whole CPU for that."
   }
   assert {
+    condition     = google_cloudfunctions2_function.function["OnTick"].service_config[0].available_cpu == "0.12"
+    error_message = "The benchmark of a quiet month prices this share of a CPU."
+  }
+  assert {
     condition     = google_firestore_database.store.deletion_policy == "ABANDON" && google_firestore_database.store.delete_protection_state == "DELETE_PROTECTION_ENABLED"
     error_message = "The database must outlive the deployment."
   }

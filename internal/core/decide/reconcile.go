@@ -102,13 +102,6 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 		state.Canonical(result.Family.Members) == state.Canonical(family.Members)
 }
 
-// BackupsUnchanged is Unchanged for a list of backups that are on time. It reports false wherever the rest of the family could matter.
-func BackupsUnchanged(root *state.Status, read *facts.Facts, now time.Time) bool {
-	d := draft.AfterRead(&state.Family{Root: root.Ref, Members: []*state.Status{root}}, read, facts.Env{}, now)
-	deletion.RecordBackups(d)
-	return read.Backups.OK() && backup.OnTime(root, read.Backups.Value, now) && state.Canonical(d.Root()) == state.Canonical(root)
-}
-
 // FirstSeen records an undeclared resource straight from a list, which is safe because nothing will be written to the resource.
 // A family that is already known, or has documents, is only marked for a reconcile.
 func FirstSeen(family *state.Family, listed *facts.Facts, env facts.Env, now time.Time) Result {

@@ -66,12 +66,6 @@ func (e *Engine) passes(ctx context.Context, check Check, family *state.Family, 
 	return decide.Unchanged(family, read, e.Env, e.Now())
 }
 
-// backupsPass is passes for the backups alone. It needs only the root's status, which the sweep has read already.
-func (s *sweeper) backupsPass(ctx context.Context, listed cloud.Resource) bool {
-	root := s.known[listed.Ref]
-	return root.Alive() && !root.Newer && decide.BackupsUnchanged(root, s.workerFor(root.Ref).observe(ctx, facts.Reads{Backups: true}, &listed), s.Now())
-}
-
 // checksInSweep is the most daily checks that a sweep makes itself. It allows for 100 instances whose backups start together.
 const checksInSweep = 2 * callsAtOnce
 
@@ -81,14 +75,11 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	ctx, cancel := context.WithTimeout(ctx, readBudget)
 	defer cancel()
 	var families map[resource.Ref]*state.Family
-	var roots []*state.Status
-	for _, check := range s.checks {
-		if check.Children {
+	if len(s.checks) > 0 && len(s.checks) <= checksInSweep {
+		var roots []*state.Status
+		for _, check := range s.checks {
 			roots = append(roots, s.known[check.Listed.Ref])
 		}
-	}
-	few := len(s.checks) <= checksInSweep
-	if few && len(roots) > 0 {
 		var err error
 		if families, err = s.Store.Families(ctx, roots); err != nil {
 			s.Log.WarnContext(ctx, "the daily checks are handed out one by one", "project", s.Project, "error", err)
@@ -96,8 +87,6 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	}
 	left := overlapEach(s.Engine, s.checks, func(check Check) Task {
 		switch family := families[check.Listed.Ref]; {
-		case few && !check.Children && s.backupsPass(ctx, check.Listed):
-			return Task{}
 		case family == nil:
 			return Task{Check: &check}
 		case s.passes(ctx, check, family, s.secrets):

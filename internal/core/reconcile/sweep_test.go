@@ -120,28 +120,32 @@ func (b *backedUp) Children(_ context.Context, root cloud.Resource) ([]cloud.Res
 	return []cloud.Resource{{Ref: resource.Ref{Kind: cloudsql.Database, Project: "p", Instance: root.Ref.Name, Name: "shop"}}}, nil
 }
 
-func TestBackupsThatAreOnTimeAreCheckedWithoutReadingTheFamily(t *testing.T) {
+func TestTheDailyCheckOfBackupsReadsTheFamilyToo(t *testing.T) {
 	for name, c := range map[string]struct {
-		age    time.Duration
-		sort   string
-		checks int
-		told   []string
+		age         time.Duration
+		lostRemoval bool
+		reconciles  int
+		told        []string
 	}{
-		"the backup ran":       {age: 8 * time.Hour, sort: cloud.Automated},
-		"it is late":           {age: 25 * time.Hour, sort: cloud.Automated, checks: 1},
-		"it was missed":        {age: 32 * time.Hour, sort: cloud.Automated, checks: 1, told: []string{string(state.BackupMissed)}},
-		"one was made by hand": {age: time.Hour, sort: cloud.OnDemand, checks: 1},
+		"the backup ran":                    {age: 8 * time.Hour},
+		"it is late":                        {age: 25 * time.Hour, reconciles: 1},
+		"it was missed":                     {age: 32 * time.Hour, reconciles: 1, told: []string{string(state.BackupMissed)}},
+		"a document's removal had no event": {age: 8 * time.Hour, lostRemoval: true, reconciles: 1, told: []string{string(state.DesiredRemoved)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			sql := &backedUp{service: service{w}}
 			w.Services[orders.Kind] = sql
+			w.store.documents = append(w.store.documents, w.document("orders", "{kind: SQLInstance, project: p, name: orders, spec: {settings: {userLabels: {team: a}}}}"))
 			w.sweep(0)
-			w.now, w.store.familiesErr = w.now.Add(2*state.Day), errors.New("no family should be read by the sweep")
-			sql.backups = []cloud.Backup{{ID: "1", Type: c.sort, Outcome: audit.Succeeded, Time: w.now.Add(-c.age)}}
+			w.now = w.now.Add(2 * state.Day)
+			if c.lostRemoval {
+				w.store.documents = nil
+			}
+			sql.backups = []cloud.Backup{{ID: "1", Type: cloud.Automated, Outcome: audit.Succeeded, Time: w.now.Add(-c.age)}}
 			got := w.sweepAt(6+fleet.Slot(orders.String(), 4), 0)
-			if got.checks != c.checks || !slices.Equal(w.told, c.told) || sql.childLists != 1 {
-				t.Errorf("%d checks were handed out, the children were listed %d times, and the receiver got %q", got.checks, sql.childLists, w.told)
+			if got.reconciles != c.reconciles || !slices.Equal(w.told, c.told) || got.checks > 0 {
+				t.Errorf("%d reconciles and %d checks were handed out, and the receiver got %q", got.reconciles, got.checks, w.told)
 			}
 		})
 	}

@@ -15,9 +15,8 @@ const (
 	storeReadPrice  = 0.03 / 100_000
 	storeWritePrice = 0.09 / 100_000
 	invocationPrice = 0.40 / 1_000_000
-	// secondPrice is for the Terraform module's 512 MiB, which bring a third of a vCPU.
-	// OnAuditEvent has a whole one, but does next to nothing on a quiet day.
-	secondPrice     = 0.000024/3 + 0.5*0.0000025
+	// secondPrice is for the vCPU and memory that the Terraform module gives OnTick. The other functions do next to nothing on a quiet day.
+	secondPrice     = 0.12*0.000024 + 0.5*0.0000025
 	messagePrice    = 40.0 / (1 << 40) // a byte
 	smallestMessage = 1000             // bytes
 	schedulerPrice  = 0.10             // a job, for a month

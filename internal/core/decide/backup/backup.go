@@ -79,25 +79,14 @@ func expectsBackups(d *draft.Draft, live *cloud.Resource) bool {
 	return live.BackupStart != "" && !d.Ephemeral(d.Root()) && !d.MayBeDrillCopy()
 }
 
-// OnTime reports whether a running root has had a backup within a day, and nothing about its backups is awaited.
-func OnTime(root *state.Status, backups []cloud.Backup, now time.Time) bool {
-	awaited := root.IsOpen(state.BackupMissed) || root.Control.ListBackups || !root.Control.BackupDeadline.IsZero()
-	return !awaited && now.Sub(lastCovered(root, backups)) <= state.Day
-}
-
-// lastCovered returns the time of the newest backup. Only the time during which Holdfast knew backups to be on counts towards a missed one.
-func lastCovered(root *state.Status, backups []cloud.Backup) time.Time {
+func checkMissed(d *draft.Draft, root *state.Status) {
+	// Only the time during which Holdfast knew backups to be on counts towards a missed backup.
 	since := timeline.Later(root.Current().FirstSeen, root.Live.BackupsSince)
-	for _, b := range backups {
+	for _, b := range d.Facts.Backups.Value {
 		if b.Outcome == audit.Succeeded {
 			since = timeline.Later(since, b.Time)
 		}
 	}
-	return since
-}
-
-func checkMissed(d *draft.Draft, root *state.Status) {
-	since := lastCovered(root, d.Facts.Backups.Value)
 	deadline := since.Add(MissedAfter).Truncate(time.Second)
 	d.Control().BackupDeadline = time.Time{}
 	switch {
