@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/incident"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -160,6 +161,34 @@ func TestAnExpiredWarningIsReopenedOnlyByANewEvent(t *testing.T) {
 		a.Finding = c.finding
 		if news := alert.Raise(a).Apply(&stored, describe, week.Add(time.Hour)); news != c.reopens || stored.Expired() == c.reopens {
 			t.Errorf("%s leaves %+v", name, stored)
+		}
+	}
+}
+
+func TestWhatComesBackWithItsInstance(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind             resource.Kind
+		name             string
+		after, firstLoss time.Duration
+		want             bool
+	}{
+		"a database dropped in the teardown":           {kind: cloudsql.Database, name: "shop", after: -time.Minute, want: true},
+		"a database dropped long before":               {kind: cloudsql.Database, name: "shop", after: -3 * time.Hour},
+		"one that the recovery goes back to":           {kind: cloudsql.Database, name: "shop", after: -3 * time.Hour, firstLoss: -3 * time.Hour, want: true},
+		"one from before the point of the recovery":    {kind: cloudsql.Database, name: "shop", after: -3 * time.Hour, firstLoss: -2 * time.Hour},
+		"a database of a later instance of that name":  {kind: cloudsql.Database, name: "shop", after: 20 * time.Minute},
+		"a user of a later instance of that name":      {kind: cloudsql.User, name: "app", after: 20 * time.Minute},
+		"a user dropped long before":                   {kind: cloudsql.User, name: "app", after: -3 * time.Hour, want: true},
+		"a database with no name":                      {kind: cloudsql.Database, after: -3 * time.Hour, want: true},
+		"a backup, which no recovery could bring back": {kind: cloudsql.Backup, name: "1700", after: -time.Minute},
+	} {
+		parent, child := state.Alert{Content: deletionAlert(0, 0)}, state.Alert{Content: deletionAlert(0, c.after)}
+		child.Ref = parent.Child(c.kind, c.name)
+		if c.firstLoss != 0 {
+			parent.Deletion.Recovery = &cloud.Recovery{FirstLoss: Noon.Add(c.firstLoss)}
+		}
+		if got := incident.IsRecoveredWith(&child, &parent); got != c.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }
