@@ -2,13 +2,13 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"strings"
 	"time"
 
 	"google.golang.org/api/pubsub/v1"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 )
 
@@ -45,22 +45,17 @@ func (e examination) subscriptions(ctx context.Context) Finding {
 	return found(OK, "each function's events are retried with a backoff, and then kept as dead letters")
 }
 
-func (e examination) deliveryFaults(s *pubsub.Subscription) (faults []string) {
-	check := func(wrong bool, format string, args ...any) {
-		if wrong {
-			faults = append(faults, fmt.Sprintf(format, args...))
-		}
-	}
-	check(s.Detached, "is detached")
-	check(s.RetryPolicy == nil, "retries with no backoff")
-	check(time.Duration(s.AckDeadlineSeconds)*time.Second <= reconcile.EventTimeout, "sends an event again after %d s, while it may still be handled", s.AckDeadlineSeconds)
+func (e examination) deliveryFaults(s *pubsub.Subscription) (faults humantext.Sentences) {
+	faults.Add(s.Detached, "is detached")
+	faults.Add(s.RetryPolicy == nil, "retries with no backoff")
+	faults.Add(time.Duration(s.AckDeadlineSeconds)*time.Second <= reconcile.EventTimeout, "sends an event again after %d s, while it may still be handled", s.AckDeadlineSeconds)
 	// With no policy at all, a subscription expires after 31 idle days.
-	check(s.ExpirationPolicy == nil || s.ExpirationPolicy.Ttl != "", "expires when idle")
+	faults.Add(s.ExpirationPolicy == nil || s.ExpirationPolicy.Ttl != "", "expires when idle")
 	if dead := s.DeadLetterPolicy; dead == nil {
 		faults = append(faults, "has no dead-letter topic")
 	} else {
-		check(dead.DeadLetterTopic != projectScope(e.home)+"/topics/holdfast-dead-letters", "sends dead letters to %s", dead.DeadLetterTopic)
-		check(dead.MaxDeliveryAttempts < minAttempts, "gives up after %d attempts", dead.MaxDeliveryAttempts)
+		faults.Add(dead.DeadLetterTopic != projectScope(e.home)+"/topics/holdfast-dead-letters", "sends dead letters to %s", dead.DeadLetterTopic)
+		faults.Add(dead.MaxDeliveryAttempts < minAttempts, "gives up after %d attempts", dead.MaxDeliveryAttempts)
 	}
 	return faults
 }
