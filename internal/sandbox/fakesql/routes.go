@@ -36,10 +36,6 @@ var (
 	instanceSchema = reflect.TypeFor[sqladmin.DatabaseInstance]()
 	databaseSchema = reflect.TypeFor[sqladmin.Database]()
 	userSchema     = reflect.TypeFor[sqladmin.User]()
-	backupSchema   = reflect.TypeFor[sqladmin.BackupRun]()
-	cloneSchema    = reflect.TypeFor[sqladmin.InstancesCloneRequest]()
-	failoverSchema = reflect.TypeFor[sqladmin.InstancesFailoverRequest]()
-	restoreSchema  = reflect.TypeFor[sqladmin.InstancesRestoreBackupRequest]()
 )
 
 const (
@@ -71,9 +67,9 @@ var routes = []route{
 	{"DELETE" + inInstance, on(idle, (*Server).deleteInstance), "instances.delete", "SqlInstancesDeleteRequest", nil},
 	{"POST" + inInstance + "/restart", on(serving, (*Server).restartInstance), "instances.restart", "SqlInstancesRestartRequest", nil},
 	{"POST" + inInstance + "/promoteReplica", on(serving, (*Server).promoteReplica), "instances.promoteReplica", "SqlInstancesPromoteReplicaRequest", nil},
-	{"POST" + inInstance + "/failover", on(serving, (*Server).failover), "instances.failover", "SqlInstancesFailoverRequest", failoverSchema},
-	{"POST" + inInstance + "/clone", (*Server).cloneInstance, "instances.clone", "SqlInstancesCloneRequest", cloneSchema},
-	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", restoreSchema},
+	{"POST" + inInstance + "/failover", on(serving, (*Server).failover), "instances.failover", "SqlInstancesFailoverRequest", reflect.TypeFor[sqladmin.InstancesFailoverRequest]()},
+	{"POST" + inInstance + "/clone", (*Server).cloneInstance, "instances.clone", "SqlInstancesCloneRequest", reflect.TypeFor[sqladmin.InstancesCloneRequest]()},
+	{"POST" + inInstance + "/restoreBackup", (*Server).restoreBackup, "instances.restoreBackup", "SqlInstancesRestoreBackupRequest", reflect.TypeFor[sqladmin.InstancesRestoreBackupRequest]()},
 
 	{"POST" + inInstance + "/export", on(serving, (*Server).exportDatabase), "instances.export", "SqlInstancesExportRequest", reflect.TypeFor[sqladmin.InstancesExportRequest]()},
 	{"POST" + inInstance + "/import", on(notReplica, (*Server).importDatabase), "instances.import", "SqlInstancesImportRequest", reflect.TypeFor[sqladmin.InstancesImportRequest]()},
@@ -87,7 +83,7 @@ var routes = []route{
 	{"PUT" + inInstance + "/users", on(notReplica, (*Server).updateUser), "users.update", "SqlUsersUpdateRequest", userSchema},
 	{"DELETE" + inInstance + "/users", on(notReplica, (*Server).deleteUser), "users.delete", "SqlUsersDeleteRequest", nil},
 
-	{"POST" + inInstance + "/backupRuns", on(notReplica, (*Server).insertBackupRun), "backupRuns.create", "SqlBackupRunsInsertRequest", backupSchema},
+	{"POST" + inInstance + "/backupRuns", on(notReplica, (*Server).insertBackupRun), "backupRuns.create", "SqlBackupRunsInsertRequest", reflect.TypeFor[sqladmin.BackupRun]()},
 	{"DELETE" + inInstance + "/backupRuns/{id}", on(reachable, (*Server).deleteBackupRun), "backupRuns.delete", "SqlBackupRunsDeleteRequest", nil},
 	{"DELETE" + inProject + "/backups/{backup}", (*Server).deleteBackup, "backups.delete", "DeleteBackupRequest", nil},
 }
