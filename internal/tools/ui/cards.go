@@ -9,7 +9,6 @@ import (
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
-// alertCard is one alert.
 type alertCard struct {
 	state.Alert
 	// About has no Link if the alert is on the whole fleet, a project or a document.

@@ -14,7 +14,7 @@ var english = message.NewPrinter(language.English)
 
 func thousands(n int) string { return english.Sprint(n) }
 
-// count is like terminal.Count, with thousands separators, for nouns with a regular plural.
+// count is like humantext.Count, with thousands separators, for nouns with a regular plural.
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
