@@ -72,7 +72,7 @@ func (a *app) fromDeployment(list func(context.Context, connect.Deployment) ([]s
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		a.Home.Timeout = completionTimeout
+		a.Timeout = completionTimeout
 		// If the deployment cannot be reached, there is nothing to offer, and nowhere to show the error.
 		_ = a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) (err error) {
 			words, err = list(ctx, d)

@@ -27,16 +27,12 @@ import (
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
-// Home is where the deployment is, as the flags say.
-type Home struct {
-	Project, database string
-	Timeout           time.Duration
-}
-
 // Session is a run of a command that may connect.
 type Session struct {
 	*command.App
-	Home Home
+	// These say how to reach the deployment, and are set by WithHome's flags.
+	project, database string
+	Timeout           time.Duration
 }
 
 // Deployment is a connection to a deployment or a sandbox.
@@ -49,14 +45,14 @@ type Deployment struct {
 // WithHome gives a command the flags that Connect reads, and --output.
 func (a *Session) WithHome(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
-	flags.StringVar(&a.Home.Project, "home-project", "", "the `PROJECT` that Holdfast is deployed in (default $HOLDFAST_PROJECT)")
-	flags.StringVar(&a.Home.database, "database", "", "the `NAME` of its Firestore database (default $HOLDFAST_DATABASE, or \"(default)\")")
-	flags.DurationVar(&a.Home.Timeout, "timeout", 20*time.Second, "how long to wait for Firestore")
+	flags.StringVar(&a.project, "home-project", "", "the `PROJECT` that Holdfast is deployed in (default $HOLDFAST_PROJECT)")
+	flags.StringVar(&a.database, "database", "", "the `NAME` of its Firestore database (default $HOLDFAST_DATABASE, or \"(default)\")")
+	flags.DurationVar(&a.Timeout, "timeout", 20*time.Second, "how long to wait for Firestore")
 	return a.WithOutput(cmd)
 }
 
 // HomeProject is the project that a flag or a variable names as the deployment's, or "".
-func (a *Session) HomeProject() string { return cmp.Or(a.Home.Project, a.Getenv("HOLDFAST_PROJECT")) }
+func (a *Session) HomeProject() string { return cmp.Or(a.project, a.Getenv("HOLDFAST_PROJECT")) }
 
 // HasHome reports whether a deployment is named.
 func (a *Session) HasHome() bool { return a.HomeProject() != "" }
@@ -65,7 +61,7 @@ func (a *Session) HasHome() bool { return a.HomeProject() != "" }
 func (a *Session) Connect(ctx context.Context, work func(context.Context, Deployment) error) error {
 	at := store.Location{
 		Project:  a.HomeProject(),
-		Database: cmp.Or(a.Home.database, a.Getenv("HOLDFAST_DATABASE")),
+		Database: cmp.Or(a.database, a.Getenv("HOLDFAST_DATABASE")),
 		Emulator: a.Getenv("FIRESTORE_EMULATOR_HOST"),
 
 		HistoryDays: store.AsDeployed,
@@ -74,10 +70,10 @@ func (a *Session) Connect(ctx context.Context, work func(context.Context, Deploy
 		return errors.New("no deployment is named: pass --home-project or set HOLDFAST_PROJECT; " +
 			"for a sandbox, run holdfast dev and export the variables that it prints")
 	}
-	if a.Home.Timeout <= 0 {
+	if a.Timeout <= 0 {
 		return errors.New("--timeout must be above zero, such as 30s")
 	}
-	ctx, cancel := context.WithTimeout(ctx, a.Home.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()
 	now, err := a.Clock(ctx)
 	if err != nil {
@@ -111,7 +107,7 @@ func (a *Session) storeFailure(err error, at store.Location) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), code == codes.DeadlineExceeded, code == codes.Unavailable:
 		return fmt.Errorf("no answer from Firestore (%s) within %s: check the connection, or raise --timeout (%w)",
-			cmp.Or(at.Emulator, "project "+at.Project), a.Home.Timeout, err)
+			cmp.Or(at.Emulator, "project "+at.Project), a.Timeout, err)
 	case code == codes.Unauthenticated:
 		return fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
 	case code == codes.PermissionDenied:

@@ -61,23 +61,20 @@ func (a *Session) inSandbox() bool {
 func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
 	endpoints := map[string]gcp.Endpoint{}
 	for _, api := range pacedAPIs() {
-		url, err := a.sandboxURL(api.Variable)
-		switch {
-		case err != nil:
+		if _, err := a.sandboxURL(api.Variable); err != nil {
 			return nil, err
-		case url != "":
-			endpoints[api.Variable] = gcp.Endpoint{URL: url, Identity: SandboxPerson}
-		default:
-			endpoints[api.Variable] = gcp.Endpoint{Transport: paced{limiterFor(api)}}
 		}
+		endpoints[api.Variable] = a.endpoint(api)
 	}
-	clients.AddDependencyEndpoints(endpoints, func(variable string) gcp.Endpoint {
-		if url := a.Getenv(variable); url != "" {
-			return gcp.Endpoint{URL: url, Identity: SandboxPerson}
-		}
-		return gcp.Endpoint{Transport: paced{limiterFor(gcp.Service{})}}
-	})
+	clients.AddDependencyEndpoints(endpoints, func(variable string) gcp.Endpoint { return a.endpoint(gcp.Service{Variable: variable}) })
 	return endpoints, nil
+}
+
+func (a *Session) endpoint(api gcp.Service) gcp.Endpoint {
+	if url := a.Getenv(api.Variable); url != "" {
+		return gcp.Endpoint{URL: url, Identity: SandboxPerson}
+	}
+	return gcp.Endpoint{Transport: paced{limiterFor(api)}}
 }
 
 // ResourceManager returns the endpoint of the Resource Manager API.

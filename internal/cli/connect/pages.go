@@ -40,6 +40,6 @@ func (a *Session) ServePages(name string, port uint16) (PageServer, error) {
 
 // ServeSandboxPages serves a sandbox's pages, as holdfast ui would with the variables in env exported.
 func ServeSandboxPages(env map[string]string) (PageServer, error) {
-	inside := &Session{App: &command.App{Process: command.Process{Getenv: func(name string) string { return env[name] }}}, Home: Home{Timeout: 20 * time.Second}}
+	inside := &Session{App: &command.App{Process: command.Process{Getenv: func(name string) string { return env[name] }}}, Timeout: 20 * time.Second}
 	return inside.ServePages("Sandbox", 0)
 }

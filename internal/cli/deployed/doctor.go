@@ -94,7 +94,7 @@ func (a *app) followProbes(ctx context.Context, d connect.Deployment, projects [
 		return nil, err
 	}
 	a.Notes.Linef("Waiting up to %s for an audit entry from %s.", wait, humantext.Count(len(projects), "project", "projects"))
-	return doctor.Path{Probe: probe, Store: d.Store, Wait: wait, Timeout: a.Home.Timeout}.Follow(ctx, projects), nil
+	return doctor.Path{Probe: probe, Store: d.Store, Wait: wait, Timeout: a.Timeout}.Follow(ctx, projects), nil
 }
 
 var findingLabels = map[doctor.Status]terminal.Cell{
