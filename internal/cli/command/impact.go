@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/humantext"
@@ -34,9 +35,6 @@ func (all Impacts) Of(doc resource.Document) *policy.Impact {
 	}
 	return all[doc.PolicyName]
 }
-
-// Selects reports whether the policy selects any resource.
-func (all Impacts) Selects(name string) bool { return all[name].Selected > 0 }
 
 // ForecastImpacts works out the impacts from fresh reads of the resources.
 func ForecastImpacts(input []resource.Document, forecasts []forecast.Forecast) Impacts {
@@ -98,8 +96,10 @@ func AfterApplying(stored, input, pruned []resource.Document) []resource.Documen
 	}))
 }
 
-// PrintImpacts prints to standard error if the output is JSON, so that a pipeline's log still has the impacts.
-func (a *App) PrintImpacts(input []resource.Document, all Impacts, config resource.Config) {
+// PrintImpacts also warns of the input's policies and exemptions that do nothing. complete says whether documents has every stored policy.
+// It prints to standard error if the output is JSON, so that a pipeline's log still has the impacts.
+func (a *App) PrintImpacts(input, documents []resource.Document, all Impacts, complete bool, now time.Time) {
+	config := declared.Sort(documents, state.ConfigHistory{}).Config
 	out := a.Out
 	if a.Format != FormatText {
 		out = a.Notes
@@ -141,4 +141,6 @@ func (a *App) PrintImpacts(input []resource.Document, all Impacts, config resour
 		}
 		out.Gap()
 	}
+	a.WarnEach(policy.Among(documents).IdleExemptions(input, complete, now))
+	a.WarnUnmatched(input, func(name string) bool { return all[name].Selected > 0 })
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/configaudit"
-	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -133,9 +132,7 @@ func (a *app) checkPolicies(ctx context.Context, d connect.Deployment, input, pr
 	}
 	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Deletion() != nil })
 	all := command.StoredImpacts(input, documents, statuses, d.Now)
-	a.PrintImpacts(input, all, declared.Sort(documents, state.ConfigHistory{}).Config)
-	a.WarnEach(policy.Among(documents).IdleExemptions(input, true, d.Now))
-	a.WarnUnmatched(input, all.Selects)
+	a.PrintImpacts(input, documents, all, true, d.Now)
 	known := map[string]bool{}
 	for _, m := range statuses {
 		known[m.String()] = true

@@ -14,7 +14,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/decide/password"
 	"github.com/holdfast/holdfast/internal/core/diff"
@@ -72,9 +71,7 @@ Config and records count too. A Policy is tried on every resource that it select
 				return err
 			}
 			writes := command.ForecastImpacts(documents, forecasts)
-			a.PrintImpacts(documents, writes, declared.Sort(after, state.ConfigHistory{}).Config)
-			a.WarnEach(policy.Among(after).IdleExemptions(documents, a.HasHome(), now))
-			a.WarnUnmatched(documents, writes.Selects)
+			a.PrintImpacts(documents, after, writes, a.HasHome(), now)
 			return a.printPlan(command.Each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{Forecast: f, Resource: f.String(), Explanation: command.Explained(f.Equivalent, explain)}
 			}), documentRows(documents, stored, stale, writes, now))
