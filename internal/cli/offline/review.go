@@ -116,15 +116,12 @@ func reviewSummary(rows []command.ReviewRow) string {
 			}
 		}
 	}
-	summary := fmt.Sprintf("Of Cloud SQL, GKE and what they depend on, this plan destroys %s and weakens %d.",
+	var summary humantext.Sentences
+	summary.Add(true, "Of Cloud SQL, GKE and what they depend on, this plan destroys %s and weakens %d.",
 		humantext.Count(len(destroyed), "resource", "resources"), counts[tfplan.Weaken])
-	if n := counts[tfplan.Disrupt]; n > 0 {
-		summary += fmt.Sprintf(" It disrupts %d.", n)
-	}
-	if n := counts[tfplan.Unknown]; n > 0 {
-		summary += " " + humantext.Count(n, "resource is", "resources are") + " not judged."
-	}
-	return summary
+	summary.Add(counts[tfplan.Disrupt] > 0, "It disrupts %d.", counts[tfplan.Disrupt])
+	summary.Add(counts[tfplan.Unknown] > 0, "%s not judged.", humantext.Count(counts[tfplan.Unknown], "resource is", "resources are"))
+	return strings.Join(summary, " ")
 }
 
 func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences) {
@@ -164,13 +161,9 @@ func (s reviewStyle) value(value any) string { return s.quote(terminal.Value(val
 
 // change shows a list by the entries that differ, and any other value as it is before and after.
 func (s reviewStyle) change(change tfplan.Change) string {
-	var edits []string
-	if len(change.Removed) > 0 {
-		edits = append(edits, "loses "+strings.Join(command.Each(change.Removed, s.value), ", "))
-	}
-	if len(change.Added) > 0 {
-		edits = append(edits, "gains "+strings.Join(command.Each(change.Added, s.value), ", "))
-	}
+	var edits humantext.Sentences
+	edits.Add(len(change.Removed) > 0, "loses %s", strings.Join(command.Each(change.Removed, s.value), ", "))
+	edits.Add(len(change.Added) > 0, "gains %s", strings.Join(command.Each(change.Added, s.value), ", "))
 	_, wasList := change.Before.([]any)
 	_, isList := change.After.([]any)
 	switch path := s.quote(change.Path); {
