@@ -128,7 +128,6 @@ func listOrCount(names []string, what string) string {
 	return strings.Join(names, ", ")
 }
 
-// emptyMessage returns the message for an empty list.
 func emptyMessage(what string, ref resource.Ref) string {
 	if ref == (resource.Ref{}) {
 		return "No " + what + "."

@@ -34,7 +34,7 @@ Exits 0 whatever it finds, and 1 if something could not be read; the rest is sti
 		Args: command.Takes(0, command.Unlimited),
 		RunE: func(cmd *cobra.Command, more []string) error {
 			if len(more) > 0 && len(projects) == 0 {
-				return fmt.Errorf("unexpected argument %q; usage: %s", more[0], cmd.UseLine())
+				return command.Takes(0, 0)(cmd, more)
 			}
 			if cmd.Flags().Changed("project") && len(projects) == 0 {
 				return errors.New("--project is empty")

@@ -17,8 +17,8 @@ var Names = []string{"cis", "recoverable"}
 
 // Pack is a named set of policies.
 type Pack struct {
-	Name, Purpose, Text string
-	Documents           []resource.Document
+	Purpose, Text string
+	Documents     []resource.Document
 }
 
 // Read returns the pack with this name.
@@ -29,5 +29,5 @@ func Read(name string) (Pack, error) {
 	}
 	purpose, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
 	documents, err := resource.Read("pack "+name, text, resource.ReadOptions{})
-	return Pack{name, purpose, string(text), documents}, err
+	return Pack{purpose, string(text), documents}, err
 }

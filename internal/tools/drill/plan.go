@@ -49,7 +49,6 @@ func (p *Plan) PeakDollars(parallel int) (total float64) {
 	return total
 }
 
-// planner gathers one plan.
 type planner struct {
 	*Runner
 	Plan
