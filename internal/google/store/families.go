@@ -35,18 +35,18 @@ func (s *Store) Families(ctx context.Context, roots []*state.Status) (map[resour
 		children[i] = &query{Query: inOrder.StartAfter(statusID(root.Ref).ID).Limit(maxSharedChildren + 1)}
 	}
 	first := &query{Query: s.client.Collection(statusCollection).Select().Limit(1)}
-	if err := t.fetch([]*firestore.DocumentRef{s.doc(criticalPatternsRecord)}, append(children, first)...); err != nil {
+	if err := t.fetch([]state.RecordID{criticalPatternsRecord}, append(children, first)...); err != nil {
 		return nil, err
 	}
 	if len(first.found) > 0 && strings.HasPrefix(first.found[0].Ref.ID, "#") {
 		// The id of a child with a very long name is a hash, which comes before every root.
 		return nil, nil
 	}
-	guard, _ := t.read(s.doc(criticalPatternsRecord), blankOf(criticalPatternsRecord))
+	configHistory := t.fetchedConfigHistory()
 	families := map[resource.Ref]*state.Family{}
 	for i, root := range roots {
 		if members, whole := membersOf(root, children[i].found); whole {
-			families[root.Ref] = &state.Family{Root: root.Ref, Members: members, ConfigHistory: *guard.value.(*state.ConfigHistory)}
+			families[root.Ref] = &state.Family{Root: root.Ref, Members: members, ConfigHistory: configHistory}
 		}
 	}
 	if err := t.addDocuments(families); err != nil {
@@ -80,15 +80,11 @@ func (t *tx) addDocuments(families map[resource.Ref]*state.Family) error {
 			}
 		}
 	}
-	if err := t.fetch([]*firestore.DocumentRef{t.store.doc(policyIndexRecord)}, all...); err != nil {
+	if err := t.fetch([]state.RecordID{policyIndexRecord}, all...); err != nil {
 		return err
 	}
 	for root, family := range families {
-		var found []*firestore.DocumentSnapshot
-		for _, q := range queries[root] {
-			found = append(found, q.found...)
-		}
-		family.Documents = documentsOn(root, found)
+		family.Documents = documentsOn(root, results(queries[root]))
 		if t.store.indexed && t.addIndexed(family) {
 			continue
 		}

@@ -37,10 +37,10 @@ func (t *tx) Family(root resource.Ref) (*state.Family, error) { return t.family(
 func (t *tx) Head(root resource.Ref) (*state.Family, error) { return t.family(root, rootOnly) }
 
 func (t *tx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
-	also := []*firestore.DocumentRef{t.store.doc(recordID(historyCollection, entry.Key()))}
+	also := []state.RecordID{recordID(historyCollection, entry.Key())}
 	if entry.Verb == audit.Delete && entry.Name != "" && entry.Root() != (resource.Ref{}) {
 		// The family's query may miss the deleted resource's status, and a deletion should not wait for another round trip.
-		also = append(also, t.store.doc(statusID(entry.Ref)))
+		also = append(also, statusID(entry.Ref))
 	}
 	wanted := rootOnly
 	switch {
@@ -57,8 +57,8 @@ func (t *tx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Ope
 	return family, operation, err
 }
 
-// family reads a whole family, or only its root. The documents in also are fetched in the same round trip.
-func (t *tx) family(root resource.Ref, wanted extent, also ...*firestore.DocumentRef) (_ *state.Family, err error) {
+// family reads a whole family, or only its root. The records in also are fetched in the same round trip.
+func (t *tx) family(root resource.Ref, wanted extent, also ...state.RecordID) (_ *state.Family, err error) {
 	family := t.loaded(root)
 	hasHead := len(family.Members) > 0
 	if !family.whole && (wanted != rootOnly || !hasHead) {
@@ -70,7 +70,7 @@ func (t *tx) family(root resource.Ref, wanted extent, also ...*firestore.Documen
 	return family.Family, err
 }
 
-func (t *tx) readFamily(family *loadedFamily, wanted extent, also []*firestore.DocumentRef) error {
+func (t *tx) readFamily(family *loadedFamily, wanted extent, also []state.RecordID) error {
 	root, whole := family.Root, wanted != rootOnly
 	usesIndex := whole && t.store.indexed && root != resource.Ref{}
 	var policies []firestore.EntityFilter
@@ -81,12 +81,12 @@ func (t *tx) readFamily(family *loadedFamily, wanted extent, also []*firestore.D
 		policies = criticalPolicies(root)
 	}
 	if usesIndex {
-		also = append(also, t.store.doc(policyIndexRecord))
+		also = append(also, policyIndexRecord)
 	}
 	var queries []*query
 	members := &query{Query: t.store.inFamily(statusCollection, root)}
 	if whole {
-		also = append(also, t.store.doc(criticalPatternsRecord))
+		also = append(also, criticalPatternsRecord)
 		for _, q := range t.store.documentQueries(root, policies...) {
 			queries = append(queries, &query{Query: q})
 		}
@@ -97,21 +97,15 @@ func (t *tx) readFamily(family *loadedFamily, wanted extent, also []*firestore.D
 	case whole:
 		queries = append(queries, members)
 	default:
-		also = append(also, t.store.doc(statusID(root)))
+		also = append(also, statusID(root))
 	}
 	if err := t.fetch(also, queries...); err != nil {
 		return err
 	}
-	var found []*firestore.DocumentSnapshot
-	for _, q := range documents {
-		found = append(found, q.found...)
-	}
-	family.Documents, family.whole = documentsOn(root, found), whole
+	family.Documents, family.whole = documentsOn(root, results(documents)), whole
 	family.lacksPolicies = usesIndex && !t.addIndexed(family.Family)
 	if whole {
-		// A corrupt record of the critical patterns reads as blank here, and is reported when the Config is next edited.
-		guard, _ := t.read(t.store.doc(criticalPatternsRecord), blankOf(criticalPatternsRecord))
-		family.ConfigHistory = *guard.value.(*state.ConfigHistory)
+		family.ConfigHistory = t.fetchedConfigHistory()
 	}
 	if root == (resource.Ref{}) {
 		return nil
@@ -175,7 +169,6 @@ func (t *tx) byOtherNames(refs []resource.Ref) ([]*firestore.DocumentSnapshot, e
 func (t *tx) addMembers(family *loadedFamily, found []*firestore.DocumentSnapshot, refs []resource.Ref) (bool, error) {
 	t.remember(found)
 	wanted, ids := map[state.RecordID]resource.Ref{}, []state.RecordID(nil)
-	var docs []*firestore.DocumentRef
 	for _, snapshot := range found {
 		// Corruption can give a record the query fields of another family.
 		id := idOf(snapshot.Ref)
@@ -186,10 +179,7 @@ func (t *tx) addMembers(family *loadedFamily, found []*firestore.DocumentSnapsho
 	for _, ref := range refs {
 		wanted[statusID(ref)], ids = ref, append(ids, statusID(ref))
 	}
-	for _, id := range ids {
-		docs = append(docs, t.store.doc(id))
-	}
-	if err := t.fetch(docs); err != nil {
+	if err := t.fetch(ids); err != nil {
 		return false, err
 	}
 	before := len(family.Members)
@@ -198,7 +188,7 @@ func (t *tx) addMembers(family *loadedFamily, found []*firestore.DocumentSnapsho
 		if t.records[id] != nil {
 			continue
 		}
-		r, err := t.open(id, wanted[id], func() any { return new(state.Status) })
+		r, err := t.open(id, wanted[id], blankOf(id))
 		if err != nil {
 			return false, err
 		}

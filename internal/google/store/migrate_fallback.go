@@ -22,17 +22,17 @@ func idOf(doc *firestore.DocumentRef) state.RecordID {
 
 // retireFallback has the next commit remove r's fallback record, if that has been fetched. The fallback replaces an original that is corrupt or gone,
 // and otherwise goes to quarantine. For a corrupt original it is fetched here, since the migration may not have reached it yet.
-func (t *tx) retireFallback(r *record, blank func() any) (adopted bool, _ error) {
-	doc := r.doc.Parent.Doc(r.doc.ID + fallbackSuffix)
+func (t *tx) retireFallback(id state.RecordID, r *record, blank func() any) (adopted bool, _ error) {
+	fallbackID := state.RecordID{Collection: id.Collection, ID: id.ID + fallbackSuffix}
 	if r.corrupt != nil {
-		if err := t.fetch([]*firestore.DocumentRef{doc}); err != nil {
+		if err := t.fetch([]state.RecordID{fallbackID}); err != nil {
 			return false, err
 		}
 	}
-	if !t.fetched.has(doc) {
+	if !t.fetched.has(fallbackID) {
 		return false, nil
 	}
-	fallback, problem := t.read(doc, blank)
+	fallback, problem := t.read(fallbackID, blank)
 	if errors.Is(problem, ErrNewerFormat) {
 		return false, nil
 	}
@@ -40,7 +40,7 @@ func (t *tx) retireFallback(r *record, blank func() any) (adopted bool, _ error)
 	lost := r.corrupt != nil || r.version.IsZero()
 	usable := problem == nil
 	if !usable || !lost {
-		fallback.corrupt = t.fetched[doc.Path]
+		fallback.corrupt = t.fetched[fallbackID]
 		return false, nil
 	}
 	r.value = fallback.value

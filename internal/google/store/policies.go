@@ -51,7 +51,7 @@ type indexCopy struct {
 func (t *tx) addIndexed(family *state.Family) bool {
 	if t.index == nil {
 		// A corrupt index reads as blank here, and is reported when it is rebuilt.
-		r, _ := t.read(t.store.doc(policyIndexRecord), blankOf(policyIndexRecord))
+		r, _ := t.read(policyIndexRecord, blankOf(policyIndexRecord))
 		t.index = &indexCopy{r.value.(*state.PolicyIndex), map[string]resource.Document{}}
 		t.index.Newer = r.format > Format
 	}

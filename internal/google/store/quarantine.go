@@ -22,8 +22,8 @@ const (
 
 // open decodes a fetched record, and substitutes a fresh value if the record cannot be read. ref is a status's resource, if that is known.
 func (t *tx) open(id state.RecordID, ref resource.Ref, blank func() any) (*record, error) {
-	r, problem := t.read(t.store.doc(id), blank)
-	snapshot := t.fetched[r.doc.Path]
+	r, problem := t.read(id, blank)
+	snapshot := t.fetched[id]
 	report := state.UnreadableRecord{Record: id, Newer: errors.Is(problem, ErrNewerFormat), Err: problem}
 	if problem != nil {
 		r.newer, r.value = report.Newer, fresh(snapshot, cmp.Or(ref, refOf(id.ID)), r.value, report.Newer)
@@ -32,7 +32,7 @@ func (t *tx) open(id state.RecordID, ref resource.Ref, blank func() any) (*recor
 	if problem != nil && !report.Newer {
 		r.corrupt, report.Copy = snapshot, quarantineCollection+"/"+copyID(snapshot)
 	}
-	adopted, err := t.retireFallback(r, blank)
+	adopted, err := t.retireFallback(id, r, blank)
 	if err != nil {
 		return nil, err
 	}
@@ -115,10 +115,9 @@ func (s *Store) Quarantined(ctx context.Context) (copies int64, latest string, e
 	return copies, field[string](found[0], originField), err
 }
 
-func (t *tx) Examine(id state.RecordID) error {
-	named := t.store.doc(id)
-	id = idOf(named)
-	if err := t.fetch([]*firestore.DocumentRef{named, t.store.doc(id)}); err != nil || t.records[id] != nil {
+func (t *tx) Examine(named state.RecordID) error {
+	id := idOf(t.store.doc(named))
+	if err := t.fetch([]state.RecordID{named, id}); err != nil || t.records[id] != nil {
 		return err
 	}
 	if ref := refOf(id.ID); id.Collection == statusCollection && ref != (resource.Ref{}) {

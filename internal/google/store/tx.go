@@ -35,12 +35,10 @@ type tx struct {
 	queried map[resource.Kind][]resource.Document
 }
 
-// snapshots are keyed by path. An entry that is nil, or does not exist, marks a document that is known to be absent.
-type snapshots map[string]*firestore.DocumentSnapshot
+// snapshots are what has been fetched. An entry that is nil, or does not exist, marks a record that is known to be absent.
+type snapshots map[state.RecordID]*firestore.DocumentSnapshot
 
-func (s snapshots) has(doc *firestore.DocumentRef) bool {
-	return s[doc.Path] != nil && s[doc.Path].Exists()
-}
+func (s snapshots) has(id state.RecordID) bool { return s[id] != nil && s[id].Exists() }
 
 // record is one document as this transaction knows it.
 type record struct {
@@ -57,10 +55,10 @@ type record struct {
 }
 
 // read decodes a document that has been fetched. If it is absent or unreadable, the value is blank.
-func (t *tx) read(doc *firestore.DocumentRef, blank func() any) (r *record, err error) {
-	r = &record{doc: doc, value: blank()}
-	if t.fetched.has(doc) {
-		snapshot := t.fetched[doc.Path]
+func (t *tx) read(id state.RecordID, blank func() any) (r *record, err error) {
+	r = &record{doc: t.store.doc(id), value: blank()}
+	if t.fetched.has(id) {
+		snapshot := t.fetched[id]
 		r.version, r.format = snapshot.UpdateTime, field[int64](snapshot, formatField)
 		r.body, err = decode(snapshot, r.value)
 		if err == nil {
@@ -90,6 +88,12 @@ func (t *tx) ConfigHistory() (*state.ConfigHistory, error) {
 	return load[state.ConfigHistory](t, criticalPatternsRecord)
 }
 
+// fetchedConfigHistory reads a corrupt record as blank. That record is reported when the Config is next edited.
+func (t *tx) fetchedConfigHistory() state.ConfigHistory {
+	r, _ := t.read(criticalPatternsRecord, blankOf(criticalPatternsRecord))
+	return *r.value.(*state.ConfigHistory)
+}
+
 func (t *tx) Project(id string) (*state.Project, error) {
 	return load[state.Project](t, projectID(id))
 }
@@ -97,11 +101,11 @@ func (t *tx) Project(id string) (*state.Project, error) {
 func projectID(id string) state.RecordID { return recordID(fleetCollection, "project/"+id) }
 
 func (t *tx) ProjectRecords(ids []string) ([]*state.Project, error) {
-	docs, projects := make([]*firestore.DocumentRef, len(ids)), make([]*state.Project, len(ids))
+	records, projects := make([]state.RecordID, len(ids)), make([]*state.Project, len(ids))
 	for i, id := range ids {
-		docs[i] = t.store.doc(projectID(id))
+		records[i] = projectID(id)
 	}
-	err := t.fetch(docs)
+	err := t.fetch(records)
 	for i := 0; err == nil && i < len(ids); i++ {
 		projects[i], err = t.Project(ids[i])
 	}
@@ -120,20 +124,20 @@ func (t *tx) Edit(id string) (*state.Edit, error) {
 }
 
 func (t *tx) Prefetch(operationKeys, alertKeys []string) error {
-	var docs []*firestore.DocumentRef
+	var ids []state.RecordID
 	for _, key := range operationKeys {
-		docs = append(docs, t.store.doc(recordID(historyCollection, key)))
+		ids = append(ids, recordID(historyCollection, key))
 	}
 	for _, key := range alertKeys {
-		docs = append(docs, t.store.doc(recordID(alertsCollection, key)))
+		ids = append(ids, recordID(alertsCollection, key))
 	}
-	return t.fetch(docs)
+	return t.fetch(ids)
 }
 
 func (t *tx) AssumeNew(alertKey string) {
-	path := t.store.doc(recordID(alertsCollection, alertKey)).Path
-	if _, read := t.fetched[path]; !read {
-		t.fetched[path] = nil
+	id := recordID(alertsCollection, alertKey)
+	if _, read := t.fetched[id]; !read {
+		t.fetched[id] = nil
 	}
 }
 
@@ -152,7 +156,7 @@ func (t *tx) TakeUnreadable() (damage []state.UnreadableRecord) {
 
 func load[T any](t *tx, id state.RecordID) (*T, error) {
 	if t.records[id] == nil {
-		if err := t.fetch([]*firestore.DocumentRef{t.store.doc(id)}); err != nil {
+		if err := t.fetch([]state.RecordID{id}); err != nil {
 			return nil, err
 		}
 		r, err := t.open(id, resource.Ref{}, func() any { return new(T) })
@@ -164,13 +168,13 @@ func load[T any](t *tx, id state.RecordID) (*T, error) {
 	return t.records[id].value.(*T), nil
 }
 
-// fetch gets the documents that have not been read yet, and runs the queries, all at once.
-func (t *tx) fetch(docs []*firestore.DocumentRef, queries ...*query) error {
+// fetch gets the records that have not been read yet, and runs the queries, all at once.
+func (t *tx) fetch(ids []state.RecordID, queries ...*query) error {
 	var missing []*firestore.DocumentRef
-	listed := map[string]bool{}
-	for _, doc := range docs {
-		if _, read := t.fetched[doc.Path]; !read && !listed[doc.Path] {
-			missing, listed[doc.Path] = append(missing, doc), true
+	listed := map[state.RecordID]bool{}
+	for _, id := range ids {
+		if _, read := t.fetched[id]; !read && !listed[id] {
+			missing, listed[id] = append(missing, t.store.doc(id)), true
 		}
 	}
 	if len(missing)+len(queries) == 0 {
@@ -197,9 +201,16 @@ type query struct {
 	found []*firestore.DocumentSnapshot
 }
 
+func results(queries []*query) (found []*firestore.DocumentSnapshot) {
+	for _, q := range queries {
+		found = append(found, q.found...)
+	}
+	return found
+}
+
 func (t *tx) remember(found []*firestore.DocumentSnapshot) {
 	for _, snapshot := range found {
-		t.fetched[snapshot.Ref.Path] = snapshot
+		t.fetched[state.RecordID{Collection: snapshot.Ref.Parent.ID, ID: snapshot.Ref.ID}] = snapshot
 	}
 }
 
