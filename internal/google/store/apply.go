@@ -55,7 +55,7 @@ func (s *Store) Replace(ctx context.Context, documents, removed []resource.Docum
 			}
 		}
 		for i, doc := range removed {
-			sameSubject := stored.sameSubject(doc)
+			sameSubject := stored.bySubject[doc.Subject()]
 			effects[len(documents)+i] = Removed
 			if len(sameSubject) == 0 {
 				effects[len(documents)+i] = Absent
@@ -70,7 +70,7 @@ func (s *Store) Replace(ctx context.Context, documents, removed []resource.Docum
 }
 
 func (s *Store) put(transaction *firestore.Transaction, doc resource.Document, stored, input *documentIndex) (Effect, error) {
-	sameSubject := append(stored.sameSubject(doc), stored.takeOverlapping(doc, input)...)
+	sameSubject := append(stored.bySubject[doc.Subject()], stored.takeOverlapping(doc, input)...)
 	if len(sameSubject) == 0 {
 		return Created, transaction.Create(s.desired().Doc(stored.freeID(doc)), doc.Fields)
 	}
@@ -127,10 +127,6 @@ func newDocumentIndex(documents []resource.Document) *documentIndex {
 		}
 	}
 	return stored
-}
-
-func (s *documentIndex) sameSubject(doc resource.Document) []resource.Document {
-	return s.bySubject[doc.Subject()]
 }
 
 // takeOverlapping returns the stored exemptions that doc restates with other rules, so that narrowing an exemption leaves no wider one behind.

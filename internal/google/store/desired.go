@@ -77,8 +77,7 @@ func (s *Store) Document(ctx context.Context, id string) (*resource.Document, er
 func (s *Store) documentQueries(root resource.Ref, further ...firestore.EntityFilter) []firestore.Query {
 	queries := []firestore.Query{s.desired().WhereEntity(declaring(root, further))}
 	if root != (resource.Ref{}) {
-		// "0" follows "/", so this spans every child.
-		queries = append(queries, s.desired().Where("resource", ">=", root.String()+"/").Where("resource", "<", root.String()+"0"))
+		queries = append(queries, s.desired().WhereEntity(beneath("resource", root.String())))
 	}
 	return queries
 }
@@ -150,9 +149,7 @@ func declaring(root resource.Ref, further []firestore.EntityFilter) firestore.En
 	}
 	anyOf := firestore.OrFilter{Filters: append([]firestore.EntityFilter{config, equals("resource", root.String())}, further...)}
 	for _, field := range []string{"name", root.Kind.Definition().Noun} {
-		anyOf.Filters = append(anyOf.Filters, firestore.AndFilter{
-			Filters: []firestore.EntityFilter{equals("project", root.Project), equals(field, root.Name)},
-		})
+		anyOf.Filters = append(anyOf.Filters, allOf(equals("project", root.Project), equals(field, root.Name)))
 	}
 	return anyOf
 }

@@ -104,10 +104,7 @@ func (s *Store) sharedDocumentQueries(roots []resource.Ref) []*query {
 				declared.Filters = append(declared.Filters, term)
 			}
 		}
-		named.Filters = append(named.Filters, firestore.AndFilter{Filters: []firestore.EntityFilter{
-			firestore.PropertyFilter{Path: "resource", Operator: ">=", Value: root.String() + "/"},
-			firestore.PropertyFilter{Path: "resource", Operator: "<", Value: root.String() + "0"},
-		}})
+		named.Filters = append(named.Filters, beneath("resource", root.String()))
 	}
 	return []*query{{Query: s.desired().WhereEntity(declared)}, {Query: s.desired().WhereEntity(named)}}
 }

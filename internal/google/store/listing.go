@@ -58,8 +58,7 @@ func (s *Store) InProject(ctx context.Context, project string) ([]*state.Status,
 	for _, kind := range resource.Roots() {
 		prefix := kind.Definition().Word + "/" + project
 		for _, field := range []string{familyField, archiveField} {
-			// "0" follows "/", so this spans every root of the kind in the project.
-			more, err := s.client.Collection(statusCollection).Where(field, ">=", prefix+"/").Where(field, "<", prefix+"0").Documents(ctx).GetAll()
+			more, err := s.client.Collection(statusCollection).WhereEntity(beneath(field, prefix)).Documents(ctx).GetAll()
 			if err != nil {
 				return nil, err
 			}

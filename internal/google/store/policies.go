@@ -36,7 +36,7 @@ func criticalPolicies(root resource.Ref) (filters []firestore.EntityFilter) {
 	// A severity may be in any case. Stranger spellings than these are left to the index.
 	critical := firestore.PropertyFilter{Path: "severity", Operator: "in", Value: []string{"critical", "Critical", "CRITICAL"}}
 	for _, onKind := range policiesOn(root) {
-		filters = append(filters, firestore.AndFilter{Filters: []firestore.EntityFilter{onKind, critical}})
+		filters = append(filters, allOf(onKind, critical))
 	}
 	return filters
 }

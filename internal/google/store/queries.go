@@ -134,6 +134,15 @@ func equals(field, value string) firestore.EntityFilter {
 	return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
 }
 
+func allOf(filters ...firestore.EntityFilter) firestore.EntityFilter {
+	return firestore.AndFilter{Filters: filters}
+}
+
+// beneath matches the values that start with parent and a slash. It can be a range because "0" follows "/".
+func beneath(field, parent string) firestore.EntityFilter {
+	return allOf(firestore.PropertyFilter{Path: field, Operator: ">=", Value: parent + "/"}, firestore.PropertyFilter{Path: field, Operator: "<", Value: parent + "0"})
+}
+
 // listDue reads on past records of a newer format, which stay due for ever and would otherwise crowd out the rest.
 func listDue[T any](ctx context.Context, s *Store, collection string, now time.Time, limit int) ([]*T, error) {
 	query := s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
