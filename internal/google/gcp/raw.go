@@ -51,11 +51,17 @@ func (c *Client) Send(ctx context.Context, call Request, reply any) error {
 
 type recordingKey struct{}
 
+// generatedCall is a call C of a generated client, whose reply is a T.
+type generatedCall[C, T any] interface {
+	Context(context.Context) C
+	Do(...googleapi.CallOption) (T, error)
+}
+
 // Raw makes one call and also decodes its reply into raw. The generated structs cannot tell
 // an absent field from a false one, and drop fields that are newer than they are.
-func Raw[T any](ctx context.Context, raw any, call func(context.Context) (T, error)) (T, error) {
+func Raw[C generatedCall[C, T], T any](ctx context.Context, raw any, call C) (T, error) {
 	var body bytes.Buffer
-	reply, err := call(context.WithValue(ctx, recordingKey{}, &body))
+	reply, err := call.Context(context.WithValue(ctx, recordingKey{}, &body)).Do()
 	if err != nil {
 		return reply, err
 	}

@@ -23,15 +23,11 @@ func (s *Service) Children(ctx context.Context, parent cloud.Resource) ([]cloud.
 		return nil, nil
 	}
 	var rawDatabases, rawUsers rawList
-	databases, err := gcp.Raw(ctx, &rawDatabases, func(ctx context.Context) (*sqladmin.DatabasesListResponse, error) {
-		return s.api.Databases.List(root.Project, root.Name).Context(ctx).Do()
-	})
+	databases, err := gcp.Raw(ctx, &rawDatabases, s.api.Databases.List(root.Project, root.Name))
 	if err != nil {
 		return nil, gcp.Classify(err)
 	}
-	users, err := gcp.Raw(ctx, &rawUsers, func(ctx context.Context) (*sqladmin.UsersListResponse, error) {
-		return s.api.Users.List(root.Project, root.Name).Context(ctx).Do()
-	})
+	users, err := gcp.Raw(ctx, &rawUsers, s.api.Users.List(root.Project, root.Name))
 	if err != nil {
 		return nil, gcp.Classify(err)
 	}

@@ -26,7 +26,7 @@ func (s *Service) List(ctx context.Context, project string) (cloud.Listing, erro
 	call := s.api.Instances.List(project)
 	for {
 		var raw rawList
-		page, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*sqladmin.InstancesListResponse, error) { return call.Context(ctx).Do() })
+		page, err := gcp.Raw(ctx, &raw, call)
 		if err != nil {
 			return cloud.Listing{}, gcp.Classify(err)
 		}
@@ -50,9 +50,7 @@ func (s *Service) List(ctx context.Context, project string) (cloud.Listing, erro
 // Get reads an instance.
 func (s *Service) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
 	var raw map[string]any
-	instance, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*sqladmin.DatabaseInstance, error) {
-		return s.api.Instances.Get(root.Project, root.Name).Context(ctx).Do()
-	})
+	instance, err := gcp.Raw(ctx, &raw, s.api.Instances.Get(root.Project, root.Name))
 	failed := gcp.Classify(err)
 	switch fault := cloud.FaultOf(failed); {
 	case fault == cloud.Denied, fault == cloud.NotFound && !gcp.HasReason(err, "instanceDoesNotExist"):

@@ -19,9 +19,7 @@ func (s *Service) List(ctx context.Context, project string) (cloud.Listing, erro
 	var raw struct {
 		Clusters []map[string]any `json:"clusters"`
 	}
-	list, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*container.ListClustersResponse, error) {
-		return s.api.Clusters.List(locationName(resource.Ref{Project: project, Location: "-"})).Context(ctx).Do()
-	})
+	list, err := gcp.Raw(ctx, &raw, s.api.Clusters.List(locationName(resource.Ref{Project: project, Location: "-"})))
 	if err != nil {
 		return cloud.Listing{}, classify(err)
 	}
@@ -36,9 +34,7 @@ func (s *Service) List(ctx context.Context, project string) (cloud.Listing, erro
 // Get reads a cluster, with its pools.
 func (s *Service) Get(ctx context.Context, root resource.Ref) (cloud.Resource, error) {
 	var raw map[string]any
-	cluster, err := gcp.Raw(ctx, &raw, func(ctx context.Context) (*container.Cluster, error) {
-		return s.api.Clusters.Get(clusterName(root)).Context(ctx).Do()
-	})
+	cluster, err := gcp.Raw(ctx, &raw, s.api.Clusters.Get(clusterName(root)))
 	if err != nil {
 		return cloud.Resource{}, classify(err)
 	}
