@@ -39,7 +39,7 @@ func With(root map[string]any, keys []string, value any) map[string]any {
 // WhenAbsent implies a value only where the read has none.
 func WhenAbsent(path string, value func(in Input) any) Implication {
 	return Implication{path, func(in Input) any {
-		if IsUnset(schema.Get(in.Live, path)) {
+		if IsUnset(in.Now(path)) {
 			return value(in)
 		}
 		return nil

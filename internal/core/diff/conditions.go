@@ -21,7 +21,7 @@ func DesiredIs(value any) Condition { return func(f Field) bool { return f.Desir
 
 // LiveHas holds when the read has this value at another path.
 func LiveHas(path string, value any) Condition {
-	return func(f Field) bool { return schema.Get(f.In.Live, path) == value }
+	return func(f Field) bool { return f.In.Now(path) == value }
 }
 
 // Both holds when each of two conditions does.

@@ -89,10 +89,10 @@ func isZonal(f diff.Field) bool { return f.In.Effective(availabilityType) != "RE
 
 // servesFromDeclaredZones holds when the instance has the zones that the document names, in either order.
 func servesFromDeclaredZones(f diff.Field) bool {
-	if isZonal(f) || schema.Get(f.In.Live, availabilityType) != "REGIONAL" {
+	if isZonal(f) || f.In.Now(availabilityType) != "REGIONAL" {
 		return false
 	}
-	first, second := diff.Text(schema.Get(f.In.Live, primaryZone)), diff.Text(schema.Get(f.In.Live, secondaryZone))
+	first, second := diff.Text(f.In.Now(primaryZone)), diff.Text(f.In.Now(secondaryZone))
 	if second == "" {
 		first, second = cmp.Or(diff.Text(f.In.Live["gceZone"]), first), diff.Text(f.In.Live["secondaryGceZone"])
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
-	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 const (
@@ -28,9 +27,9 @@ var instanceDefaults = diff.Defaults{
 }, backups)
 
 var instanceImplications = slices.Concat(diff.Successors{logArchiving: pointInTime}.Implications(), []diff.Implication{
-	diff.WhenAbsent(requireSSL, func(in diff.Input) any { return schema.Get(in.Live, sslMode) == strictestSSLMode(in) }),
+	diff.WhenAbsent(requireSSL, func(in diff.Input) any { return in.Now(sslMode) == strictestSSLMode(in) }),
 	diff.WhenAbsent(sslMode, func(in diff.Input) any {
-		if schema.Get(in.Live, requireSSL) == true {
+		if in.Now(requireSSL) == true {
 			return strictestSSLMode(in)
 		}
 		return anySSLMode

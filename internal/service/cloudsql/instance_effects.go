@@ -2,7 +2,6 @@ package cloudsql
 
 import (
 	"github.com/holdfast/holdfast/internal/core/diff"
-	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 var instanceEffects = []diff.EffectRule{
@@ -60,5 +59,5 @@ func lacksBackups(f diff.Field) bool {
 }
 
 func stopsLogs(f diff.Field) bool {
-	return f.Desired == false && (schema.Get(f.In.Live, binaryLog) == true || schema.Get(f.In.Live, pointInTime) == true)
+	return f.Desired == false && (f.In.Now(binaryLog) == true || f.In.Now(pointInTime) == true)
 }

@@ -12,7 +12,7 @@ import (
 func instancePatch(in diff.Input, body map[string]any) map[string]any {
 	agreeOnSSL(in, body)
 	completeBackups(in, body)
-	if settings, version := diff.Object(body["settings"]), schema.Get(in.Live, "settings.settingsVersion"); settings != nil && version != nil {
+	if settings, version := diff.Object(body["settings"]), in.Now("settings.settingsVersion"); settings != nil && version != nil {
 		settings["settingsVersion"] = diff.Text(version)
 	}
 	return body
@@ -47,7 +47,7 @@ var upgradeOptions = []string{"includeReplicasForMajorVersionUpgrade", "skipPrec
 
 // editionPatch always names the tier, which the API checks against the new edition, and a declared data cache, whose default moves with it.
 func editionPatch(in diff.Input, body map[string]any) map[string]any {
-	for path, value := range map[string]any{tier: schema.Get(in.Live, tier), dataCache: schema.Get(in.Spec, dataCache)} {
+	for path, value := range map[string]any{tier: in.Now(tier), dataCache: schema.Get(in.Spec, dataCache)} {
 		if schema.Get(body, path) == nil && value != nil {
 			schema.Set(body, diff.Keys(path), value)
 		}

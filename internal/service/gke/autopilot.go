@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
-	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 const (
@@ -42,7 +41,7 @@ var autopilotPool = diff.Blocked("Autopilot manages this node pool, and GKE refu
 var isAutopilot = diff.LiveHas("autopilot.enabled", true)
 
 func isAutopilotsPool(f diff.Field) bool {
-	return onAutopilot(f.In.Parent) || schema.Get(f.In.Live, "autopilotConfig.enabled") == true
+	return onAutopilot(f.In.Parent) || f.In.Now("autopilotConfig.enabled") == true
 }
 
 func lacksSystemComponents(f diff.Field) bool {

@@ -40,7 +40,7 @@ func plainRecurrence(_ diff.Input, rule string) string {
 
 // isClustersNetwork compares with networkConfig, since the top-level fields read back as bare names.
 func isClustersNetwork(f diff.Field) bool {
-	f.Live = cmp.Or(diff.Text(schema.Get(f.In.Live, "networkConfig."+f.Path)), path.Base(diff.Text(f.Live)))
+	f.Live = cmp.Or(diff.Text(f.In.Now("networkConfig."+f.Path)), path.Base(diff.Text(f.Live)))
 	return diff.IsSameNetwork(f)
 }
 
@@ -69,7 +69,7 @@ func networkPolicyIsOff(f diff.Field) bool { return f.In.Effective("networkPolic
 // onlyNarrows holds when the authorized networks at config will shut out some clients, and admit no new clients.
 func onlyNarrows(config string) diff.Condition {
 	return func(f diff.Field) bool {
-		live := func(key string) any { return schema.Get(f.In.Live, config+"."+key) }
+		live := func(key string) any { return f.In.Now(config + "." + key) }
 		next := func(key string) any { return f.In.Effective(config + "." + key) }
 		if live("enabled") != true || next("enabled") != true {
 			return next("enabled") == true

@@ -96,7 +96,7 @@ var poolImplications = slices.Concat(
 			return cmp.Or(schema.Get(in.Parent, defaultPrivateNodes), schema.Get(in.Parent, privateNodes))
 		}),
 		diff.WhenAbsent("config.linuxNodeConfig.cgroupMode", func(in diff.Input) any {
-			return strings.TrimPrefix(diff.Text(schema.Get(in.Live, "config.effectiveCgroupMode")), "EFFECTIVE_")
+			return strings.TrimPrefix(diff.Text(in.Now("config.effectiveCgroupMode")), "EFFECTIVE_")
 		}),
 	},
 )
@@ -123,18 +123,18 @@ var clusterImplications = slices.Concat(
 	}.Implications(),
 	[]diff.Implication{
 		offWithoutBlock(cloudRun), offWithoutBlock("addonsConfig.kubernetesDashboard"), offWithoutBlock("addonsConfig.networkPolicyConfig"),
-		diff.WhenAbsent("enterpriseConfig.desiredTier", func(in diff.Input) any { return schema.Get(in.Live, "enterpriseConfig.clusterTier") }),
-		diff.WhenAbsent("ipAllocationPolicy.useRoutes", func(in diff.Input) any { return schema.Get(in.Live, "ipAllocationPolicy.useIpAliases") != true }),
-		diff.WhenAbsent(privateEndpoint, func(in diff.Input) any { return schema.Get(in.Live, publicEndpoint) == false }),
+		diff.WhenAbsent("enterpriseConfig.desiredTier", func(in diff.Input) any { return in.Now("enterpriseConfig.clusterTier") }),
+		diff.WhenAbsent("ipAllocationPolicy.useRoutes", func(in diff.Input) any { return in.Now("ipAllocationPolicy.useIpAliases") != true }),
+		diff.WhenAbsent(privateEndpoint, func(in diff.Input) any { return in.Now(publicEndpoint) == false }),
 		diff.WhenAbsent(publicEndpoint, func(in diff.Input) any {
-			return schema.Get(in.Live, privateEndpoint) != true && schema.Get(in.Live, ipEndpoints+".enabled") != false
+			return in.Now(privateEndpoint) != true && in.Now(ipEndpoints+".enabled") != false
 		}),
 		// Where there is a mode, GKE ignores the flag.
 		{Path: binaryAuthorization, Value: func(in diff.Input) any { return liveEvaluationMode(in) == enforcesPolicy }},
 		{Path: evaluationMode, Value: liveEvaluationMode},
-		diff.WhenAbsent(enableRelay, func(in diff.Input) any { return strings.HasSuffix(diff.Text(schema.Get(in.Live, relayMode)), "_LB") }),
+		diff.WhenAbsent(enableRelay, func(in diff.Input) any { return strings.HasSuffix(diff.Text(in.Now(relayMode)), "_LB") }),
 		diff.WhenAbsent(relayMode, func(in diff.Input) any {
-			if schema.Get(in.Live, enableRelay) != true {
+			if in.Now(enableRelay) != true {
 				return "DISABLED"
 			}
 			// Either kind of load balancer now means only that the relay is on.
@@ -148,14 +148,14 @@ var clusterImplications = slices.Concat(
 
 // offWithoutBlock is for an add-on that is on if a read has its block, even an empty one, and does not say disabled.
 func offWithoutBlock(addon string) diff.Implication {
-	return diff.WhenAbsent(addon+".disabled", func(in diff.Input) any { return schema.Get(in.Live, addon) == nil })
+	return diff.WhenAbsent(addon+".disabled", func(in diff.Input) any { return in.Now(addon) == nil })
 }
 
 func liveEvaluationMode(in diff.Input) any {
-	switch mode := schema.Get(in.Live, evaluationMode); {
+	switch mode := in.Now(evaluationMode); {
 	case !diff.IsUnset(mode):
 		return mode
-	case schema.Get(in.Live, binaryAuthorization) == true:
+	case in.Now(binaryAuthorization) == true:
 		return enforcesPolicy
 	}
 	return "DISABLED"
