@@ -36,7 +36,7 @@ func criticalPolicies(root resource.Ref) (filters []firestore.EntityFilter) {
 	// A severity may be in any case. Stranger spellings than these are left to the index.
 	critical := firestore.PropertyFilter{Path: "severity", Operator: "in", Value: []string{"critical", "Critical", "CRITICAL"}}
 	for _, onKind := range policiesOn(root) {
-		filters = append(filters, firestore.AndFilter{Filters: []firestore.EntityFilter{onKind, critical}})
+		filters = append(filters, allOf(onKind, critical))
 	}
 	return filters
 }
@@ -51,7 +51,7 @@ type indexCopy struct {
 func (t *tx) addIndexed(family *state.Family) bool {
 	if t.index == nil {
 		// A corrupt index reads as blank here, and is reported when it is rebuilt.
-		r, _ := t.read(t.store.doc(policyIndexRecord), blankOf(policyIndexRecord))
+		r, _ := t.read(policyIndexRecord, blankOf(policyIndexRecord))
 		t.index = &indexCopy{r.value.(*state.PolicyIndex), map[string]resource.Document{}}
 		t.index.Newer = r.format > Format
 	}
