@@ -31,6 +31,10 @@ func TestValidateNamesEveryFault(t *testing.T) {
 	sh.run(1, "validate - -o json").prints(`"valid": false`, "standard input:4")
 }
 
+func TestValidateTellsUsersApartByHost(t *testing.T) {
+	shell{T: t}.piping("{kind: SQLUser, project: acme, instance: orders, name: app, spec: {host: '10.%'}}").run(0, "validate - -o json").prints(`"host": "10.%"`)
+}
+
 func TestDiff(t *testing.T) {
 	sh := shell{T: t}
 	const head = "kind: SQLInstance\nproject: acme-prod\nname: orders\n"

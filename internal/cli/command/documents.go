@@ -32,6 +32,7 @@ type DocumentRow struct {
 	Location string        `json:"location,omitempty"`
 	Cluster  string        `json:"cluster,omitempty"`
 	Name     string        `json:"name,omitempty"`
+	Host     string        `json:"host,omitempty"`
 	Resource string        `json:"resource,omitempty"`
 	Policy   string        `json:"policy,omitempty"`
 	Source   string        `json:"source,omitempty"`
@@ -42,7 +43,7 @@ func NewDocumentRow(doc resource.Document) DocumentRow {
 	ref := doc.Target
 	row := DocumentRow{
 		Kind: doc.Kind, Project: ref.Project, Instance: ref.Instance, Location: ref.Location, Cluster: ref.Cluster, Name: ref.Name,
-		Source: doc.Source,
+		Host: ref.Host, Source: doc.Source,
 	}
 	if ref != (resource.Ref{}) {
 		row.Resource = ref.String()

@@ -9,6 +9,7 @@ import (
 	container "google.golang.org/api/container/v1"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/gke"
@@ -51,9 +52,10 @@ func (*Service) Children(_ context.Context, parent cloud.Resource) ([]cloud.Reso
 
 // Saved converts a cluster's saved description to a resource.
 func Saved(ref resource.Ref, raw map[string]any) cloud.Resource {
-	cluster := gcp.Typed[container.Cluster](raw)
-	cluster.NodePools = slices.DeleteFunc(cluster.NodePools, func(pool *container.NodePool) bool { return pool == nil })
-	return clusterResource(ref, cluster, raw)
+	if pools, listed := raw["nodePools"].([]any); listed {
+		raw["nodePools"] = slices.DeleteFunc(pools, func(pool any) bool { return diff.Object(pool) == nil })
+	}
+	return clusterResource(ref, gcp.Typed[container.Cluster](raw), raw)
 }
 
 func clusterResource(ref resource.Ref, cluster *container.Cluster, raw map[string]any) cloud.Resource {

@@ -142,3 +142,11 @@ func TestLongTextFromTheAPIIsCut(t *testing.T) {
 		t.Errorf("kept %d bytes of an operation", kept)
 	}
 }
+
+func TestASavedDescriptionWithAnEmptyItemKeepsEachPoolsConfiguration(t *testing.T) {
+	pools := []any{nil, map[string]any{"name": "a"}, map[string]any{"name": "b"}}
+	children := Saved(shop, map[string]any{"nodePools": pools}).Children
+	if len(children) != 2 || children[0].Raw["name"] != "a" || children[1].Raw["name"] != "b" {
+		t.Errorf("got %+v", children)
+	}
+}
