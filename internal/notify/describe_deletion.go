@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +100,10 @@ func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
 func (t *text) begunRecovery(lost Lost, f alert.Deleted) {
 	t.recoveryNote("A recovery has begun, in %s. Until it finishes, that copy may be as exposed as the deleted one was.", f.Begun)
 	t.next("If the recovery was interrupted, run it again to finish it.")
-	t.Command = lost.Recover("--run")
+	t.Command = lost.Recover(append([]string{"--run"}, f.BegunWith...)...)
+	if !t.IsRoot() && cloud.HoldsData(t.Kind) && !slices.Contains(f.BegunWith, "--via") {
+		t.Next += " That only makes the copy. To put the database back in " + t.Root().String() + ", add --via with a bucket of yours."
+	}
 	if f.Recovery == nil {
 		return
 	}

@@ -75,7 +75,8 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	losses := *f.Losses
 	t.Losses, t.Deadline = f.Losses, losses.Deadline
 	var s humantext.Sentences
-	s.Add(losses.Unknown == 0, "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
+	s.Add(onlyTidied(f), "The caller had created each of them less than a day before, so the incident has nothing to recover.")
+	s.Add(losses.Unknown == 0 && !onlyTidied(f), "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
 	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, humantext.Count(losses.Unknown, "is", "are"))
 	s.Add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
 	s.Add(!losses.SupportDeadline.IsZero(), "For the lost instances, open a case with Google's Customer Care before %s.", state.When(losses.SupportDeadline))
@@ -89,9 +90,14 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	if losses.Expiring > 0 {
 		t.Summary += fmt.Sprintf("; less than a day is left to restore %d of them", losses.Expiring)
 	}
-	if f.Tidied > 0 {
+	if f.Tidied > 0 && !onlyTidied(f) {
 		t.detail("The recovery leaves out %d that the caller had created less than a day before.", f.Tidied)
 	}
+}
+
+// onlyTidied reports whether every deletion was tidying up, which an incident's recovery leaves out.
+func onlyTidied(f alert.MassDeletion) bool {
+	return f.Tidied == f.Count && state.Canonical(f.Losses) == state.Canonical(state.Losses{})
 }
 
 func (t *text) massNext(f alert.MassDeletion) {
@@ -109,6 +115,9 @@ func (t *text) massNext(f alert.MassDeletion) {
 		t.Command = disable
 	case f.Count == 0:
 		t.next("Ask the caller now. If this was not meant, take away their access. The open alerts name each resource.")
+		t.Command = command("alerts", "--open")
+	case onlyTidied(f):
+		t.next("If this was not meant, take away the caller's access. Each deletion's own alert says how to recover it.")
 		t.Command = command("alerts", "--open")
 	default:
 		t.next("If this was not meant, take away the caller's access. Then preview the recovery, and add --run to carry it out.")

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -46,12 +47,15 @@ func (t *text) overwritten(f alert.Suspended) {
 	before := state.JustBefore(f.At)
 	lost := Lost{Ref: t.Ref, Flags: []string{"--to", before.UTC().Format(time.RFC3339)}}
 	t.recoveryNote("Not known yet. A follow-up will give it when Holdfast has read the backups.")
+	t.next("If this was not meant, stop the writers. Then preview the recovery to a new instance, and add --run to carry it out.")
 	if f.Recovery != nil {
 		sentence := EarlierDataSentence(lost, before, *f.Recovery)
 		t.Recovery = withInstructions(lost, sentence, *f.Recovery)
 		t.recoveryWithCaveats(lost, sentence, *f.Recovery)
+		if f.Recovery.Route == cloud.NoRoute || f.Recovery.Has(cloud.NothingNewer) {
+			t.next("If this was not meant, stop the caller, and check that nothing better is left. The check changes nothing.")
+		}
 	}
-	t.next("If this was not meant, stop the writers. Then preview the recovery to a new instance, and add --run to carry it out.")
 	t.detail("The restore began at %s. A restore also discards the logs that point-in-time recovery needs.", state.When(f.At))
 	if f.Backup == "" {
 		t.detail("No audit entry has said which backup it was.")

@@ -44,6 +44,7 @@ func lossExamples() []alert.Alert {
 	fromBackup := &cloud.Recovery{Route: cloud.FromBackup, Backup: backup, RestoresTo: noon.Add(-10 * time.Hour), Until: week, Target: orders.String() + "-restored"}
 	clone := &cloud.Recovery{Route: cloud.PointInTime, RestoresTo: noon.Add(-time.Second), Until: week, Target: fromBackup.Target}
 	members := state.MassMembers{Count: 12, Whole: 12, Since: noon, Last: noon.Add(3 * time.Minute), Resources: []string{"sql/acme-prod/a", "sql/acme-prod/b", "sql/acme-prod/c"}}
+	tidied := state.MassMembers{Count: 3, Whole: 3, Tidied: 3, Since: noon, Last: members.Last, Resources: members.Resources}
 	losses := &state.Losses{Restorable: 10, Lost: 2, Deadline: week, Nearest: "sql/acme-prod/a", LostNames: members.Resources[1:], SupportDeadline: noon.Add(4 * state.Day)}
 	key := cloud.Condition{
 		Need:  cloud.Need{Kind: kms.KeyVersion, Name: "projects/acme-keys/locations/eu/keyRings/sql/cryptoKeys/orders/cryptoKeyVersions/1"},
@@ -62,6 +63,7 @@ func lossExamples() []alert.Alert {
 		example(state.MassDeletion, state.Critical, project, ci, alert.MassDeletion{MassMembers: members, Losses: losses, Stopped: true}),
 		example(state.MassDeletion, state.Critical, project, ci, alert.MassDeletion{MassMembers: members, Losses: &state.Losses{Restorable: 4, Unknown: 8, Deadline: week, Nearest: losses.Nearest}}),
 		example(state.MassDeletion, state.Critical, project, bob, alert.MassDeletion{MassMembers: state.MassMembers{Unprotected: 3, Since: noon, Resources: members.Resources}}),
+		example(state.MassDeletion, state.Warning, project, ci, alert.MassDeletion{MassMembers: tidied, Losses: &state.Losses{}, Stopped: true}),
 		example(state.MassDeletion, state.Critical, project, bob, alert.ProjectDeleted{Time: noon}),
 		example(state.DependencyLost, state.Critical, project, bob, alert.DependencyLost{Condition: key, Impact: affected}),
 		example(state.DependencyLost, state.Critical, project, bob, alert.DependencyLost{Condition: key, Impact: affected, Passed: true}),

@@ -19,8 +19,9 @@ type (
 	// Deleted is an unexpected deletion. Complete is set once the deletion may be reported as finished.
 	Deleted struct {
 		TidyingUp bool `json:",omitempty"`
-		// Begun is the instance to which holdfast recover has begun to restore the resource, if any.
-		Begun string `json:",omitempty"`
+		// Begun is the instance to which holdfast recover has begun to restore the resource, if any. BegunWith has that run's flags.
+		Begun     string   `json:",omitempty"`
+		BegunWith []string `json:",omitempty"`
 		// Several is set if other resources have had the same name, so that a command must say which resource it means.
 		Several   bool `json:",omitempty"`
 		Operation audit.Operation

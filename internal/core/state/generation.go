@@ -152,6 +152,8 @@ type Recovering struct {
 	To      time.Time `json:"to,omitzero"`
 	// Source is the backup or point in time that Target is restored from.
 	Source *cloud.Recovery `json:"source,omitempty"`
+	// Flags are those with which the run was made, so that the alert can give the command that finishes it.
+	Flags []string `json:"flags,omitempty"`
 	// Contested is set if a document or policy asks for a change that the recovery leaves out. Writes then wait for a release.
 	Contested bool `json:"contested,omitempty"`
 	// Operation is the id of the call that creates Target, once that call has returned.

@@ -230,7 +230,10 @@ func TestARestoreOfTheNewestBackupLeavesNothingBetter(t *testing.T) {
 	w.advance(time.Hour)
 	w.sql(robot, http.MethodPost, "/orders/restoreBackup", newest)
 	w.advance(15 * time.Minute)
-	w.wantSays(w.alertsOf(state.Restored)[0], "would gain nothing")
+	restored := w.alertsOf(state.Restored)[0]
+	if w.wantSays(restored, "would gain nothing"); strings.Contains(restored.Next, "--run") {
+		t.Errorf("the alert advises a copy all the same: %s", restored.Next)
+	}
 	w.wantSays(w.deletionOf(orders+"/databases/later"), "its instance was restored from a backup by "+robot)
 }
 

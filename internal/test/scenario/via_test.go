@@ -67,3 +67,15 @@ func TestANameNeverLandsInAFlagsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAlertsCommandFinishesAnInterruptedRecoveryAsItWasAsked(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/export", shopDatabase, "--via", "gs://dumps", "--as", "rescue")
+	w.advance(5 * time.Minute)
+	command := w.deletionOf(shopDatabase).Command
+	w.recover(0, append(strings.Fields(command)[2:], "--yes")...)
+	if from := w.SQL.Imported(project, "orders", "shop"); from != "rescue" {
+		t.Errorf("after %s, the database was imported from %q", command, from)
+	}
+}

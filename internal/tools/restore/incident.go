@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -131,7 +132,8 @@ func (j *Job) planFor(ctx context.Context, alert *state.Alert) error {
 		}
 		j.Alert, j.To = "", state.JustBefore(root.Control.Restore.At)
 	case alert.Name == "" && alert.Kind.HasStatus():
-		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known", alert.Root())
+		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known. Once it is dealt with, run %s",
+			alert.Root(), shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert.Key, "--only"}))
 	}
 	return j.plan(ctx)
 }

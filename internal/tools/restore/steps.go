@@ -21,10 +21,14 @@ func (j *Job) CommandVia(via string) string {
 	if j.Incident != nil && j.Loss.Has(cloud.Replica) {
 		return IncidentCommand(j.Alert, Request{})
 	}
+	return j.Lost().Recover(append([]string{"--run"}, j.flags(via)...)...)
+}
+
+// flags returns the flags that say how this loss is recovered.
+func (j *Job) flags(via string) (flags []string) {
 	if !j.IsDatabase() {
 		via = ""
 	}
-	flags := []string{"--run"}
 	for _, flag := range [][2]string{{"--as", j.As}, {"--backup", j.Backup}, {"--via", via}} {
 		if flag[1] != "" {
 			flags = append(flags, flag[:]...)
@@ -33,7 +37,7 @@ func (j *Job) CommandVia(via string) string {
 	for _, path := range j.Kept {
 		flags = append(flags, "--keep", path)
 	}
-	return j.Lost().Recover(flags...)
+	return flags
 }
 
 // IncidentCommand returns the command that recovers the incident of the alert with this key. Only Via and Keep are used from shared.

@@ -138,15 +138,15 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	op.Ref = m.Ref
 	// An instance's deletion is reported as complete only once its recovery is chosen, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
-	begun := ""
-	if run := m.Recovering; run != nil && run.Operation != "" && run.Undoes(r) {
-		begun = run.Target.String()
-	}
-	return alert.Deleted{
-		Begun: begun, Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates),
+	finding := alert.Deleted{
+		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates),
 		Children: r.Children, MoreChildren: r.MoreChildren, PrecedingEvents: r.PrecedingEvents,
 		HasConfig: r.Config != nil, Opened: r.Opened, Recovery: r.Recovery,
 	}
+	if run := m.Recovering; run != nil && run.Operation != "" && run.Undoes(r) {
+		finding.Begun, finding.BegunWith = run.Target.String(), run.Flags
+	}
+	return finding
 }
 
 // raiseOrUpdate raises or updates a deletion's alert. If the alert was open, was and said are its record and finding before this decision.
