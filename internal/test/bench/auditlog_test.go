@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"testing"
 	"time"
 )
@@ -25,8 +26,8 @@ const auditEntry = `{"protoPayload":{"@type":"type.googleapis.com/google.cloud.a
 	`"operation":{"id":%[3]q,"producer":"cloudsql.googleapis.com",%[4]q:true},"receiveTimestamp":%[6]q}` + "\n"
 
 // writeAuditLog writes JSON Lines, newest first: a password reset on each instance every ten minutes, and one deletion half-way.
-// Every operation has a first and a last entry, and no entry can be ignored.
-func writeAuditLog(b *testing.B, path string, entries int) {
+// Every operation has a first and a last entry. Each of those entries is followed by so many of another service, which are ignored.
+func writeAuditLog(b *testing.B, path string, entries, ignoredEach int) {
 	file, err := os.Create(path)
 	must(b, err)
 	defer file.Close()
@@ -41,8 +42,9 @@ func writeAuditLog(b *testing.B, path string, entries int) {
 		began := start.Add(time.Duration(n)*10*time.Minute/churningInstances + time.Duration(random.Int64N(20e9)))
 		for i, part := range []string{"last", "first"} {
 			logged := began.Add(time.Duration(1-i) * 3 * time.Second)
-			fmt.Fprintf(out, auditEntry, method, instance, id, part,
+			entry := fmt.Sprintf(auditEntry, method, instance, id, part,
 				began.Format(time.RFC3339Nano), logged.Format(time.RFC3339Nano), 1+n%3, random.Uint64N(1<<48))
+			fmt.Fprint(out, entry, strings.Repeat(strings.ReplaceAll(entry, "cloudsql", "bigtable"), ignoredEach))
 		}
 	}
 	must(b, out.Flush())

@@ -30,23 +30,11 @@ func (u usage) String() string {
 // BenchmarkReplay times the whole command, start-up included, against jq finding the one deletion in the same file.
 func BenchmarkReplay(b *testing.B) {
 	log, entries := filepath.Join(b.TempDir(), "audit.jsonl"), 2*sized(26_000)
-	writeAuditLog(b, log, entries)
-	var ours, theirs []usage
-	for range replayRounds {
-		ours = append(ours, replayOnce(b, log, entries))
-		output, took := measureCommand(b, "jq", "-c", jqFilter, log)
-		want(b, "entries that jq found", strings.Count(output, "\n"), 2)
-		theirs = append(theirs, took)
-	}
-	small, jq := medianUsage(ours), medianUsage(theirs)
-	report(row{
-		what: fmt.Sprintf("`replay --summary`, %d entries", entries), holdfast: small.String(),
-		baseline: fmt.Sprintf("jq: %s, %.1f× as long (%.1f× by CPU)", jq, ratio(jq.wall, small.wall), ratio(jq.cpu, small.cpu)),
-		target:   "6× as fast", met: jq.wall >= 6*small.wall,
-	})
+	small := besideJQ(b, log, entries, 0, "none ignored")
+	besideJQ(b, log, entries/10, 9, "nine in ten of other services")
 	entries *= 10
-	writeAuditLog(b, log, entries)
-	large := replayOnce(b, log, entries)
+	writeAuditLog(b, log, entries, 0)
+	large := replayOnce(b, log, entries, 0)
 	report(row{
 		what: fmt.Sprintf("`replay --summary`, %d entries", entries), holdfast: large.String(),
 		baseline: fmt.Sprintf("%.1f× the time of a tenth", ratio(large.wall, small.wall)),
@@ -57,9 +45,29 @@ func BenchmarkReplay(b *testing.B) {
 	})
 }
 
-func replayOnce(b *testing.B, log string, entries int) usage {
+// besideJQ reports a row, and returns what replay took.
+func besideJQ(b *testing.B, log string, entries, ignoredEach int, sort string) usage {
+	writeAuditLog(b, log, entries, ignoredEach)
+	var ours, theirs []usage
+	for range replayRounds {
+		ours = append(ours, replayOnce(b, log, entries, ignoredEach))
+		output, took := measureCommand(b, "jq", "-c", jqFilter, log)
+		want(b, "entries that jq found", strings.Count(output, "\n"), 2)
+		theirs = append(theirs, took)
+	}
+	replay, jq := medianUsage(ours), medianUsage(theirs)
+	report(row{
+		what: fmt.Sprintf("`replay --summary`, %d entries, %s", entries*(1+ignoredEach), sort), holdfast: replay.String(),
+		baseline: fmt.Sprintf("jq: %s, %.1f× as long (%.1f× by CPU)", jq, ratio(jq.wall, replay.wall), ratio(jq.cpu, replay.cpu)),
+		target:   "6× as fast", met: jq.wall >= 6*replay.wall,
+	})
+	return replay
+}
+
+func replayOnce(b *testing.B, log string, entries, ignoredEach int) usage {
 	output, took := measureCommand(b, filepath.Join(*binaries, "holdfast"), "replay", "--summary", log)
-	totals := fmt.Sprintf("%d entries (0 ignored, 0 malformed, 0 repeated), %d operations, %d alerts.", entries, entries/2, churningInstances+1)
+	totals := fmt.Sprintf("%d entries (%d ignored, 0 malformed, 0 repeated), %d operations, %d alerts.",
+		entries*(1+ignoredEach), entries*ignoredEach, entries/2, churningInstances+1)
 	if !strings.Contains(output, totals) || !strings.Contains(output, "sql/acme/ledger") {
 		b.Fatalf("replay did not find the deletion and %q: %s", totals, tail(output))
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	batchBytes   = 256 << 10
-	batchEntries = 512
+	batchEntries = 256
 	// maxBatches bounds memory on a machine with many cores, which one reader could not keep busy anyway.
 	maxBatches = 16
 )
@@ -35,7 +35,7 @@ type piece struct {
 	toJSON func([]byte) ([]byte, error)
 }
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var batches = sync.Pool{New: func() any { return &batch{raw: make([]byte, 0, batchBytes), pieces: make([]piece, 0, batchEntries)} }}
 
 // add queues a copy of the entry that begins on the line.
 func (q *queue) add(line int, raw []byte, toJSON func([]byte) ([]byte, error)) {
@@ -43,7 +43,7 @@ func (q *queue) add(line int, raw []byte, toJSON func([]byte) ([]byte, error)) {
 		q.addError(line, audit.ErrTooLarge)
 		return
 	}
-	if full := q.filling; len(full.raw) >= batchBytes || len(full.pieces) >= batchEntries {
+	if full := q.filling; len(full.raw)+len(raw) > batchBytes || len(full.pieces) >= batchEntries {
 		full.decoded.Go(full.decode)
 		q.decoding = append(q.decoding, full)
 		q.drain(min(4*runtime.GOMAXPROCS(0), maxBatches))
