@@ -178,10 +178,10 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 	if err := a.Confirm(yes, "nothing was sent"); err != nil {
 		return err
 	}
-	shown, route := len(plan.Warnings), plan.Route
+	shown, route := plan.Warnings, plan.Route
 	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan)
 	if err != nil && !plan.Recovered {
-		printWarnings(a.Notes, plan.Warnings[shown:])
+		printWarnings(a.Notes, newWarnings(plan, shown))
 		return err
 	}
 	return errors.Join(err, a.Emit(plan, func() {
@@ -189,10 +189,15 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		if plan.Route != route {
 			a.Out.Styledf(terminal.Yellow, "%s", plan.Summary)
 		}
-		printWarnings(a.Out, plan.Warnings[shown:])
+		printWarnings(a.Out, newWarnings(plan, shown))
 		printByHand(a.Out, "Left to you", plan)
 		printTerraform(a.Out, plan.Terraform)
 	}))
+}
+
+// newWarnings returns the warnings that were not shown before the run.
+func newWarnings(plan *restore.Plan, shown []string) []string {
+	return slices.DeleteFunc(slices.Clone(plan.Warnings), func(warning string) bool { return slices.Contains(shown, warning) })
 }
 
 // runInterruptibly runs the plans, and says what each leaves behind if Ctrl-C ends that early.

@@ -51,9 +51,9 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 			return err
 		}
 	}
-	shown := map[*restore.Plan]int{}
+	shown := map[*restore.Plan][]string{}
 	for _, plan := range in.Plans {
-		shown[plan] = len(plan.Warnings)
+		shown[plan] = plan.Warnings
 	}
 	run := func(ctx context.Context) error { return restorer.RunIncident(ctx, in, flags.parallel) }
 	if err := a.runInterruptibly(ctx, run, in.Plans...); err != nil {
@@ -130,7 +130,7 @@ func printLeftOut(p *terminal.Printer, in *restore.Incident) {
 }
 
 // printOutcomes leaves out the warnings that were shown before the run.
-func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore.Plan]int) {
+func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore.Plan][]string) {
 	for _, plan := range in.Plans {
 		if plan.Error == "" || plan.Recovered {
 			printByHand(p, "Left to you for "+plan.Resource, plan)
@@ -139,7 +139,7 @@ func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore
 	p.Gap()
 	for _, plan := range in.Plans {
 		p.Styledf(outcomeStyle(plan), "%s", plan.Outcome())
-		printWarnings(p, plan.Warnings[shown[plan]:])
+		printWarnings(p, newWarnings(plan, shown[plan]))
 	}
 	printLeftOut(p, in)
 	p.Gap()

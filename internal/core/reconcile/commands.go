@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -29,9 +30,24 @@ func (e *Engine) RevokeAnnouncements(ctx context.Context, ref resource.Ref) erro
 	return err
 }
 
+// ErrOvertaken means that somebody else has acted since a recovery was planned.
+var ErrOvertaken = errors.New("somebody else came first")
+
 // Recovering stores the progress of a person's recovery of ref. A nil run ends the recovery with nothing recovered.
-func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, run *state.Recovering) error {
-	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Recovering(family, ref, run, e.Now()) })
+// Until a run has created something, it replaces only the progress that it knows of, and otherwise fails with ErrOvertaken.
+func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, known, run *state.Recovering) error {
+	var overtaken bool
+	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result {
+		m, hasCreated := family.Member(ref), run != nil && run.Operation != ""
+		overtaken = !hasCreated && m != nil && m.Recovering != nil && !m.Recovering.SameAttempt(known)
+		if overtaken {
+			return decide.Recovering(family, ref, m.Recovering, e.Now())
+		}
+		return decide.Recovering(family, ref, run, e.Now())
+	})
+	if err == nil && overtaken {
+		return fmt.Errorf("%w: another run has begun to recover %s", ErrOvertaken, ref)
+	}
 	copyIsContested := run != nil && run.Contested && run.Operation != ""
 	if err == nil && copyIsContested && run.Target != ref {
 		// A copy under the old name needs no such step: the read that finds the new generation suspends the writes.

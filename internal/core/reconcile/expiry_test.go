@@ -73,7 +73,7 @@ func TestAWarningOnStoppedRepairsStaysUntilTheyAreReleased(t *testing.T) {
 		w := newWorld(t)
 		w.edit("orders", "{kind: SQLInstance, project: p, name: orders, mode: enforce, spec: {settings: {userLabels: {team: a}}}}")
 		lost := resource.Ref{Kind: orders.Kind, Project: "p", Name: "lost"}
-		w.must(w.Recovering(t.Context(), lost, &state.Recovering{Target: orders, Operation: "1", Contested: true}))
+		w.must(w.Recovering(t.Context(), lost, nil, &state.Recovering{Target: orders, Operation: "1", Contested: true}))
 		if released {
 			w.must(w.Release(t.Context(), orders))
 		}

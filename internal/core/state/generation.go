@@ -171,6 +171,11 @@ const CallWindow = 2 * time.Minute
 // madeWithin is wider than CallWindow, since a quota may delay a call, and a false match here only fails to suspend writes.
 const madeWithin = 10 * time.Minute
 
+// SameAttempt reports whether other, which may be nil, records the same call to create the target, and knows as much of it.
+func (r *Recovering) SameAttempt(other *Recovering) bool {
+	return other != nil && r.At.Equal(other.At) && r.Operation == other.Operation
+}
+
 // Undoes reports whether the run recovers this deletion. A run that names no deletion counts if it began after the deletion.
 func (r *Recovering) Undoes(deleted *DeletionRecord) bool {
 	if r.Deleted.IsZero() {

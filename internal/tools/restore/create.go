@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -38,7 +39,7 @@ func (j *Job) Make(ctx context.Context, ref resource.Ref, write cloud.Write, not
 			op, err = j.sendIfAbsent(ctx, ref, write)
 		}
 		switch {
-		case IsNotMade(err):
+		case IsNotMade(err), errors.Is(err, reconcile.ErrOvertaken):
 			return op, cmp.Or(note(time.Time{}, ""), err)
 		case err != nil:
 			return op, err
@@ -104,7 +105,7 @@ func (j *Job) replaced() error {
 // sendIfAbsent sends the write that creates ref. If it returns neither an operation nor an error, Google was busy: call it again.
 func (j *Job) sendIfAbsent(ctx context.Context, ref resource.Ref, write cloud.Write) (audit.Operation, error) {
 	if live, err := j.Find(ctx, ref); err != nil || live != nil {
-		return audit.Operation{}, cmp.Or[error](err, notMade{fmt.Errorf("%s has appeared meanwhile, and is left as it is", ref)})
+		return audit.Operation{}, cmp.Or(err, fmt.Errorf("%w: %s has appeared meanwhile, and is left as it is", reconcile.ErrOvertaken, ref))
 	}
 	op, err := j.Service().Send(ctx, write)
 	if err == nil {

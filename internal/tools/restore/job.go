@@ -76,6 +76,8 @@ type Job struct {
 	Failures []error
 
 	method Method
+	// checkpoints are the stored checkpoints, as this job last read or wrote them.
+	checkpoints map[resource.Ref]*state.Recovering
 	// lostAgain is set if the resource was recovered once, and the replacement has been deleted too.
 	lostAgain bool
 	// reinstated is set once the last good settings are back.
@@ -98,7 +100,7 @@ func (r Restorer) JobFor(source resource.Ref) *Job {
 }
 
 func newJob(r Restorer, request Request) *Job {
-	j := &Job{Restorer: r, Request: request}
+	j := &Job{Restorer: r, Request: request, checkpoints: map[resource.Ref]*state.Recovering{}}
 	j.Configs = map[resource.Ref]map[string]any{}
 	j.Plan = &Plan{Resource: request.Ref.String(), Warnings: []string{}, Reverted: []Reverted{}, Steps: []Step{}, ByHand: []Step{}, job: j}
 	return j

@@ -159,7 +159,7 @@ func (j *Job) IncludeReplica(ctx context.Context, r *Replica) (err error) {
 		return err
 	}
 	j.addLastGood(past)
-	j.Replicas = append(j.Replicas, r)
+	j.Replicas, j.checkpoints[r.Ref] = append(j.Replicas, r), r.Recovering
 	return nil
 }
 

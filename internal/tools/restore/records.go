@@ -64,7 +64,13 @@ func (j *Job) SaveCheckpoint(ctx context.Context) error {
 
 // SaveCheckpointOf stores the progress of another resource's recovery. A nil run records that nothing was created.
 func (j *Job) SaveCheckpointOf(ctx context.Context, lost resource.Ref, run *state.Recovering) error {
-	return j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovering(ctx, lost, run) })
+	err := j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error {
+		return engine.Recovering(ctx, lost, j.checkpoints[lost], run)
+	})
+	if err == nil {
+		j.checkpoints[lost] = run
+	}
+	return err
 }
 
 // Roots returns the stored statuses of the roots in the project.

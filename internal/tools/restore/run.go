@@ -9,17 +9,52 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Run carries out a plan's steps. Each step reads before it writes, so after an interruption a new plan continues where this one stopped.
+// A run that is overtaken plans again, so that two people who recover at once end up with the same copy.
 func (r Restorer) Run(ctx context.Context, plan *Plan) error {
-	j := plan.job
+	err := plan.job.run(ctx)
+	for i := 0; i < maxNewPlans && errors.Is(err, reconcile.ErrOvertaken); i++ {
+		plan.job.Progressf("Planning again, because %v.", err)
+		// The pause lets the other run store its operation.
+		if err := cmp.Or(r.Wait(ctx), r.planAgain(ctx, plan)); err != nil {
+			return err
+		}
+		switch {
+		case len(plan.Steps) > 0:
+			err = plan.job.run(ctx)
+		case plan.Recovered:
+			plan.job.writeTerraform(ctx)
+			return nil
+		default:
+			return errors.New(plan.Summary)
+		}
+	}
+	return err
+}
+
+const maxNewPlans = 3
+
+// planAgain replaces a plan with a new one for the same loss.
+func (r Restorer) planAgain(ctx context.Context, plan *Plan) error {
+	j := newJob(r, plan.job.Request)
+	if deleted := plan.job.Loss.Deleted; deleted != nil {
+		j.Alert, j.Question.Deleted = deleted.Deletion.Alert, true
+	}
+	*plan = *j.Plan
+	j.Plan = plan
+	return j.plan(ctx)
+}
+
+func (j *Job) run(ctx context.Context) error {
 	// A run that fails must not leave blocks for a name that it never took.
 	j.Terraform = ""
-	for i, step := range plan.Steps {
-		j.Progressf("[%d/%d] %s", i+1, len(plan.Steps), step.What)
+	for i, step := range j.Steps {
+		j.Progressf("[%d/%d] %s", i+1, len(j.Steps), step.What)
 		if err := j.checkTarget(ctx); err != nil {
 			return err
 		}

@@ -41,10 +41,10 @@ func (j *job) addDatabaseSteps() {
 	}
 	j.Add("Export it to "+j.dumpFile()+".", j.export)
 	if j.occupied {
-		j.Add("Import nothing, since somebody else has made "+j.Ref.String()+" again.", j.importDatabase)
+		j.Add("Import nothing, since somebody else has made "+j.Ref.String()+" again.", untilSent(j.importDatabase))
 		return
 	}
-	j.Add("Import it into "+j.Ref.Root().String()+".", j.importDatabase)
+	j.Add("Import it into "+j.Ref.Root().String()+".", untilSent(j.importDatabase))
 	j.Add("Resolve the alert.", func(ctx context.Context) error {
 		if j.occupied {
 			return nil
@@ -78,13 +78,26 @@ func (j *job) importDatabase(ctx context.Context) error {
 			return err
 		}
 	}
-	if live == nil && !format.createsDatabase {
-		if err := j.createDatabase(ctx); err != nil {
-			return err
-		}
+	switch {
+	case format.createsDatabase:
+		err = j.noteAttempt(ctx)
+	case live == nil:
+		err = j.createDatabase(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	body := map[string]any{"importContext": map[string]any{"uri": j.Checkpoint.Exported, "fileType": strings.ToUpper(format.word), "database": j.Ref.Name}}
-	return j.transfer(ctx, cloud.Write{Ref: root, Call: diff.Call{Method: "instances.import", Body: body}}, format.createsDatabase)
+	return j.transfer(ctx, cloud.Write{Ref: root, Call: diff.Call{Method: "instances.import", Body: body}})
+}
+
+// noteAttempt is for an import that creates the database itself.
+func (j *job) noteAttempt(ctx context.Context) error {
+	now, err := j.Now(ctx)
+	if err != nil {
+		return err
+	}
+	return j.noteCreation(ctx, now)
 }
 
 // noteCreation records that the database is about to be created again. A zero time records that it was not created.

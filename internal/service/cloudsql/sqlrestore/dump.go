@@ -3,6 +3,7 @@ package sqlrestore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,14 @@ func (j *job) export(ctx context.Context) error {
 	if j.Checkpoint.Exported == file {
 		return nil
 	}
+	if err := cmp.Or(j.askForGrant(ctx, j.Into, "roles/storage.objectAdmin"), j.askForGrant(ctx, j.Ref.Root(), "roles/storage.objectViewer")); err != nil {
+		return err
+	}
+	return untilSent(j.exportOnce)(ctx)
+}
+
+func (j *job) exportOnce(ctx context.Context) error {
+	file := j.dumpFile()
 	// An export to a file that exists fails, so an earlier export whose answer was lost must be found.
 	exports, err := j.Service().(exportLister).Exports(ctx, j.Into)
 	if err != nil {
@@ -71,11 +80,8 @@ type exportLister interface {
 }
 
 func (j *job) exportTo(ctx context.Context, file string) error {
-	if err := cmp.Or(j.askForGrant(ctx, j.Into, "roles/storage.objectAdmin"), j.askForGrant(ctx, j.Ref.Root(), "roles/storage.objectViewer")); err != nil {
-		return err
-	}
 	body := map[string]any{"exportContext": map[string]any{"uri": file, "fileType": strings.ToUpper(j.dumpFormat().word), "databases": []any{j.Ref.Name}}}
-	err := j.transfer(ctx, cloud.Write{Ref: j.Into, Call: diff.Call{Method: "instances.export", Body: body}}, false)
+	err := j.transfer(ctx, cloud.Write{Ref: j.Into, Call: diff.Call{Method: "instances.export", Body: body}})
 	if cloud.FaultOf(err) == cloud.Refused {
 		return fmt.Errorf("%w. If %s exists already, give --via another folder", err, file)
 	}
@@ -95,25 +101,29 @@ func (j *job) askForGrant(ctx context.Context, instance resource.Ref, role strin
 	return nil
 }
 
-// transfer sends an export or an import, and waits while the bucket refuses the instance. If the call creates the database, each attempt is noted first.
-func (j *job) transfer(ctx context.Context, write cloud.Write, createsDatabase bool) error {
-	for {
-		if createsDatabase {
-			now, err := j.Now(ctx)
-			if err == nil {
-				err = j.noteCreation(ctx, now)
-			}
-			if err != nil {
+// errNotSent means that a transfer has had to wait. Another run may have made it meanwhile, so its step starts again.
+var errNotSent = errors.New("the call was not made")
+
+// untilSent repeats a step for as long as its transfer has to wait.
+func untilSent(step func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for {
+			if err := step(ctx); !errors.Is(err, errNotSent) {
 				return err
 			}
 		}
-		sent, err := j.Send(ctx, write)
-		if cloud.FaultOf(err) == cloud.Denied && strings.Contains(err.Error(), "bucket") {
-			j.Progressf("Waiting until %s may use the bucket. Check that it exists, and make the grant above in another terminal.", write.Ref.Name)
-			sent, err = false, j.Wait(ctx)
-		}
-		if sent || err != nil {
-			return err
-		}
 	}
+}
+
+// transfer sends an export or an import, or waits if the instance is busy or the bucket refuses it.
+func (j *job) transfer(ctx context.Context, write cloud.Write) error {
+	sent, err := j.Send(ctx, write)
+	if cloud.FaultOf(err) == cloud.Denied && strings.Contains(err.Error(), "bucket") {
+		j.Progressf("Waiting until %s may use the bucket. Check that it exists, and make the grant above in another terminal.", write.Ref.Name)
+		sent, err = false, j.Wait(ctx)
+	}
+	if !sent && err == nil {
+		return errNotSent
+	}
+	return err
 }

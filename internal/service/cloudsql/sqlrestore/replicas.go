@@ -3,6 +3,7 @@ package sqlrestore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/recovery"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -100,7 +102,7 @@ func (j *job) addReplicas() {
 			switch {
 			case r.Ref == j.Ref && err == nil:
 				j.Target, j.Recovered = r.As.String(), true
-			case r.Ref != j.Ref && err != nil && ctx.Err() == nil:
+			case r.Ref != j.Ref && err != nil && ctx.Err() == nil && !errors.Is(err, reconcile.ErrOvertaken):
 				// The primary is back all the same, and the replica's own alert stays open.
 				j.Failures = append(j.Failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, restore.IncidentCommand(r.Deleted.Deletion.Alert, restore.Request{})))
 				r.As, err = resource.Ref{}, nil
@@ -119,17 +121,19 @@ func (j *job) createReplica(ctx context.Context, r *restore.Replica) (err error)
 			return &cloud.Error{Fault: cloud.Refused, Message: "it followed " + r.Of.String() + ", which is not"}
 		}
 	}
-	names := []resource.Ref{r.Ref, recovery.Target(r.Ref, r.Deleted.Deletion.Operation.Time)}
-	for _, name := range names {
-		live, err := j.Find(ctx, name)
-		if err != nil {
+	var free []resource.Ref
+	for _, name := range []resource.Ref{r.Ref, recovery.Target(r.Ref, r.Deleted.Deletion.Operation.Time)} {
+		switch live, err := j.Find(ctx, name); {
+		case err != nil:
 			return err
-		}
-		if live != nil && live.Primary == followed {
+		case live == nil:
+			free = append(free, name)
+		case live.Primary == followed:
 			return j.replicaIsBack(ctx, r, name)
 		}
 	}
-	for _, name := range names {
+	err = errors.New("other instances have both its old name and its new one, and are left as they are")
+	for _, name := range free {
 		spec := name.DiffTarget().Rebuilt(j.Configs[r.Ref])
 		spec["masterInstanceName"] = followed.Name
 		failure := j.insertReplica(ctx, r, restore.Creation(name, spec, nil))

@@ -1,0 +1,74 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+// overtaken runs holdfast, and calls other just before the first of its calls that isNext accepts.
+func (w *world) overtaken(isNext func(*http.Request) bool, other func(), args ...string) (code int, said string) {
+	var called bool
+	code, stdout, stderr := w.commandLine(w.t.Context(), func(r *http.Request, send func()) {
+		if !called && isNext(r) {
+			called = true
+			other()
+		}
+		send()
+	}, "", args...)
+	return code, stdout + stderr
+}
+
+func TestTwoPeopleWhoRecoverAtOnceGetOneCopy(t *testing.T) {
+	skipIfShort(t, "two runs of recover")
+	for name, lose := range losses {
+		t.Run(name, func(t *testing.T) {
+			// The call before the first write is the last check that the name is free.
+			w, args, _ := lose(t)
+			var calls, firstWrite int
+			w.overtaken(func(r *http.Request) bool { calls++; return r.Method != http.MethodGet }, func() { firstWrite = calls }, append([]string{"recover", "--run", "--yes"}, args...)...)
+			plays := map[string]func(*testing.T){}
+			for _, finishes := range []bool{true, false} {
+				plays[fmt.Sprint("the other finishes: ", finishes)] = func(t *testing.T) {
+					w, args, check := lose(t)
+					calls, earlier := 0, len(w.SQL.Journal())+len(w.GKE.Journal())
+					run := append([]string{"recover", "--run", "--yes"}, args...)
+					other := func() { w.killedAfter("", args...) }
+					if finishes {
+						other = func() { w.holdfast(0, run...) }
+					}
+					if code, said := w.overtaken(func(*http.Request) bool { calls++; return calls == firstWrite-1 }, other, run...); code != 0 {
+						t.Fatalf("exit %d: %s", code, said)
+					}
+					w.advance(5 * time.Minute)
+					check()
+					w.wantOpen()
+					w.wantEachWriteOnce(earlier)
+				}
+			}
+			overlap(t, plays)
+		})
+	}
+}
+
+func TestTwoRunsThatWaitForTheBucketImportOnce(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	run := []string{"recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps"}
+	var refusals int
+	code, said := w.overtaken(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/import") }, func() {
+		w.holdfast(0, run...)
+		w.SQL.SetBucketsDenied(func(string) bool { refusals++; return refusals == 1 })
+	}, run...)
+	var imports int
+	for _, write := range w.SQL.Journal() {
+		if write.Call == "instances.import" && write.Status == http.StatusOK {
+			imports++
+		}
+	}
+	if code != 0 || imports != 1 {
+		t.Errorf("exit %d after %d imports: %s", code, imports, said)
+	}
+}
