@@ -61,3 +61,14 @@ func TestReplayBuriesNothingUnderALongLog(t *testing.T) {
 		t.Errorf("%d lines, and on standard error: %q", lines, got.stderr)
 	}
 }
+
+func TestReplayCountsAnIncidentAsOnePageAndSaysWhatItCannotSee(t *testing.T) {
+	var log strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&log, `{"name":"op-%d","operationType":"DELETE","status":"DONE","user":"ci@acme.iam.gserviceaccount.com",`+
+			`"insertTime":"2027-01-04T12:00:%02[1]dZ","targetProject":"acme","targetId":"db-%[1]d"}`+"\n", i)
+	}
+	sh := shell{T: t}.piping(log.String())
+	sh.run(0, "replay - --summary").prints("This would have paged 1 time.", "13 alerts", "risky change")
+	sh.run(1, "replay - --html --summary").warns("the name of a file")
+}

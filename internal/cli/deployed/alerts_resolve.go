@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
@@ -83,11 +84,12 @@ func (a *app) listDismissable(ctx context.Context, d connect.Deployment) error {
 	alerts, err := d.Dismissable(ctx)
 	return command.EmitRows(a.App, command.Each(alerts, newAlertRow), err, "No open alert is waiting to be resolved by hand.", func(rows []alertRow) {
 		a.Out.Table([]string{"TIME", "KEY", "IN THE INCIDENT", "SUMMARY"}, command.Each(rows, func(row alertRow) []terminal.Cell {
-			incident := row.Incident
-			if incident == row.Key {
-				incident = ""
+			// The keys are pasted into commands, and some have a vertical bar.
+			incident := ""
+			if row.Incident != "" && row.Incident != row.Key {
+				incident = shellescape.Quote(row.Incident)
 			}
-			return terminal.Row(terminal.Time(row.Time), row.Key, incident, row.Summary)
+			return terminal.Row(terminal.Time(row.Time), shellescape.Quote(row.Key), incident, row.Summary)
 		}))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -117,7 +118,7 @@ func (a *app) writeReplayPage(path string, exports []string, findings replay.Fin
 }
 
 func checkPagePath(path string) error {
-	if path == "-" {
+	if strings.HasPrefix(path, "-") {
 		return errors.New("it takes the name of a file, such as replay.html")
 	}
 	// An existing file must be an earlier report. If the user omits the flag's value, the first log's name takes its place.

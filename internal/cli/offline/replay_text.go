@@ -58,17 +58,12 @@ func (a *app) printFindings(findings replay.Findings, summary bool) {
 }
 
 func (a *app) printTotals(findings replay.Findings) {
-	critical := 0
-	for _, alert := range findings.Alerts {
-		if alert.Severity == state.Critical {
-			critical++
-		}
-	}
 	a.Out.Gap()
 	if findings.Classified == 0 {
 		a.Out.Styledf(terminal.Bold, "No operation could be read, so this says nothing of how often it would have paged.")
 	} else {
-		a.Out.Styledf(terminal.Bold, "This would have paged %s.", humantext.Count(critical, "time", "times"))
+		a.Out.Styledf(terminal.Bold, "This would have paged %s.", humantext.Count(findings.Pages(), "time", "times"))
+		a.Out.Linef("%s", replay.Unseen)
 	}
 	a.Out.Linef("%s (%d ignored, %d malformed, %d repeated), %s, %s.",
 		humantext.Count(findings.Entries, "entry", "entries"), findings.Ignored, findings.Malformed, findings.Duplicates,

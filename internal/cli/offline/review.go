@@ -150,8 +150,8 @@ func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences
 	if row.IsDependency() {
 		again = "again"
 	}
-	lines.Add(row.MovedTo != "", "The plan creates it %s as %s. For a rename, add: %s", again, s.quote(row.MovedTo),
-		s.quote("moved { from = "+row.Address+" to = "+row.MovedTo+" }"))
+	lines.Add(row.MovedTo != "", "The plan creates it %s as %s. For a rename, add a moved block with the lines %s and %s.",
+		again, s.quote(row.MovedTo), s.quote("from = "+row.Address), s.quote("to = "+row.MovedTo))
 	lines.Add(row.Protected, "Its deletion protection would fail the apply, but only after whatever the plan deletes first is gone.")
 	lines.Add(row.Route != "", "By its settings, %s.", recoveryOutlooks[row.Route])
 	return lines

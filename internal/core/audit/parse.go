@@ -141,7 +141,7 @@ func (e *LogEntry) read(op *Operation, insertID string) error {
 		op.ID = op.Method + "-" + strconv.FormatInt(op.Time.UnixNano(), 10)
 	}
 	op.Actor = e.actor()
-	op.System = op.System || strings.HasSuffix(e.Root.Text("logName"), "system_event") || IsServiceAgent(op.Principal)
+	op.System = op.System || e.Root.Contains("logName", "system_event") || IsServiceAgent(op.Principal)
 	op.Bound()
 	return nil
 }

@@ -20,6 +20,20 @@ type Findings struct {
 	Latest []state.Operation
 }
 
+// Unseen is what a count of pages leaves out.
+const Unseen = "A log does not show settings as they were, so no risky change is counted, such as an opening to the internet."
+
+// Pages counts the incidents that have a critical alert.
+func (f Findings) Pages() int {
+	incidents := map[string]bool{}
+	for _, alert := range f.Alerts {
+		if alert.Severity == state.Critical {
+			incidents[alert.IncidentKey()] = true
+		}
+	}
+	return len(incidents)
+}
+
 // maxLatest keeps Findings.Latest to a screenful.
 const maxLatest = 20
 

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
@@ -54,7 +53,6 @@ func replayFacts(findings replay.Findings) string {
 	if len(operations) == 0 {
 		return "No operation could be read."
 	}
-	pages := countOf(findings.Alerts, func(alert *state.Alert) bool { return alert.Severity == state.Critical })
 	facts := count(len(operations), "operation") + " from " + moment(operations[0].Time) + " to " + moment(operations[len(operations)-1].Time)
-	return facts + ". This would have paged " + count(pages, "time") + "."
+	return facts + ". This would have paged " + count(findings.Pages(), "time") + ". " + replay.Unseen
 }
