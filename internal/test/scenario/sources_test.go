@@ -272,3 +272,23 @@ func TestThePreviewSaysWhatElseIsNotAsItWas(t *testing.T) {
 		t.Error("another instance's data would take the old name")
 	}
 }
+
+func TestADatabaseThatARestoreTookComesFromTheLastBackupBeforeIt(t *testing.T) {
+	for age, settings := range map[time.Duration]string{time.Hour: daily, 2 * time.Hour: withLogs, 72 * time.Hour: withLogs} {
+		t.Run(age.String(), func(t *testing.T) {
+			w := withShop(t, settings)
+			_, earlier := w.backUp()
+			w.addDatabase("later")
+			w.advance(age)
+			began := w.Now().Truncate(time.Second)
+			w.backUp()
+			w.advance(10 * time.Minute)
+			w.sql(robot, http.MethodPost, "/orders/restoreBackup", earlier)
+			w.advance(time.Hour)
+			offered, plan := w.deletionOf(orders+"/databases/later").Deletion.Recovery, w.recover(0, orders+"/databases/later", "--run", "--yes")
+			if offered.Route != cloud.FromBackup || offered.RestoresTo.Before(began) || !plan.RestoresTo.Equal(offered.RestoresTo) {
+				t.Errorf("the alert offers %+v, and recover went back to %s", offered, plan.RestoresTo)
+			}
+		})
+	}
+}

@@ -84,10 +84,20 @@ func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery
 		loss.LastGoodAt = lastGoodAt(r)
 	}
 	loss.Instance = instanceAt(d, r.Latest)
-	if cloud.HoldsData(m.Kind) {
-		loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
+	if !cloud.HoldsData(m.Kind) {
+		return loss
 	}
+	if restore := d.Control().Restore; isTakenBy(restore, r) {
+		loss.LastGoodAt, loss.Instance = restore.At, withoutLogs(loss.Instance)
+	}
+	loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 	return loss
+}
+
+// isTakenBy reports whether a restore, which may be nil, accounts for a child that went missing with no call of its own.
+func isTakenBy(restore *state.Restore, r *state.DeletionRecord) bool {
+	unexplained := r.Operation.ID == "" && r.Candidates == nil && !r.WithParent
+	return unexplained && restore != nil && restore.Overwritten && restore.At.After(r.Earliest) && restore.At.Before(r.Latest)
 }
 
 // userDropWindow is how long before a loss the drop of a user counts as the start of that loss. A recovery gives up all the writes since.

@@ -15,10 +15,8 @@ import (
 func RecoveryAsOf(d *draft.Draft, at time.Time) cloud.Recovery {
 	root, restore := d.Facts.Root.Value, d.Control().Restore
 	instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
-	if restore != nil && restore.At.After(at) && root.Retention != nil {
-		// A restore discards the earlier logs, whatever range Google still reports for them.
-		instance.Retention = new(*root.Retention)
-		instance.Retention.LogDays = 0
+	if restore != nil && restore.At.After(at) {
+		instance = withoutLogs(instance)
 	}
 	chosen := choose(d, recovery.Loss{Ref: root.Ref, At: at, LastGoodAt: at.Add(time.Second), Instance: instance})
 	chosen.FirstLoss, chosen.Deadline, chosen.Lacking, chosen.LackingUntil = time.Time{}, time.Time{}, "", time.Time{}
@@ -30,6 +28,15 @@ func RecoveryAsOf(d *draft.Draft, at time.Time) cloud.Recovery {
 		chosen.Caveats = append(chosen.Caveats, cloud.TargetExists)
 	}
 	return chosen
+}
+
+// withoutLogs is for a time before a restore, which discards the earlier logs, whatever range Google still reports for them.
+func withoutLogs(instance recovery.Instance) recovery.Instance {
+	if instance.Retention != nil {
+		instance.Retention = new(*instance.Retention)
+		instance.Retention.LogDays = 0
+	}
+	return instance
 }
 
 // RefreshRestoreRecovery keeps the recovery in the alert on an overwritten instance up to date, until the instance is released.
