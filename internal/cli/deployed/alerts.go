@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
@@ -69,7 +70,7 @@ func (a *app) alertsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "alerts [REF]",
 		Short: "List alerts, and any receiver that does not take them",
-		Long:  "List all alerts, or those on REF and its children, oldest first, and then what to do about the latest critical incidents.\nholdfast explain prints a resource's alerts in full.",
+		Long:  "List all alerts, or those on REF, its children and a dependency that it has lost, oldest first, and then what to do about the latest critical incidents.\nholdfast explain prints a resource's alerts in full.",
 		Example: `  holdfast alerts --open
   holdfast alerts sql/acme-prod/orders -o json`,
 		Args: command.Takes(0, 1),
@@ -79,12 +80,28 @@ func (a *app) alertsCommand() *cobra.Command {
 				read, none = d.OpenAlerts, emptyMessage("open alerts", ref)
 			}
 			alerts, err := read(ctx, ref)
+			if err == nil && ref != (resource.Ref{}) {
+				alerts, err = withLostDependencies(ctx, d, ref, alerts)
+			}
 			return command.EmitRows(a.App, command.Each(alerts, newAlertRow), err, none, a.printAlerts)
 		}),
 	}
 	cmd.Flags().BoolVar(&onlyOpen, "open", false, "leave out resolved alerts")
 	cmd.AddCommand(a.alertsTestCommand(), a.alertsResolveCommand())
 	return a.WithHome(cmd)
+}
+
+// withLostDependencies adds the open alerts on what ref depends on. They are stored under the dependency, and not under ref.
+func withLostDependencies(ctx context.Context, d connect.Deployment, ref resource.Ref, alerts []*state.Alert) ([]*state.Alert, error) {
+	open, err := d.OpenAlerts(ctx, resource.Ref{})
+	for _, alert := range open {
+		affected := alert.Dependency != nil && slices.Contains(alert.Dependency.Affects, ref.Root().String())
+		if affected && !slices.ContainsFunc(alerts, func(other *state.Alert) bool { return other.Key == alert.Key }) {
+			alerts = append(alerts, alert)
+		}
+	}
+	slices.SortStableFunc(alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
+	return alerts, state.IgnoreUnreadable(err)
 }
 
 func (a *app) printAlerts(rows []alertRow) {
@@ -97,7 +114,7 @@ func (a *app) printAlerts(rows []alertRow) {
 		}
 		summary := row.Summary
 		if row.NotPaged != "" && !row.Resolved {
-			summary += ". " + row.NotPaged
+			summary += ". Not paged: " + row.NotPaged
 		}
 		cells := terminal.Row(terminal.Time(row.Time), string(row.Severity), string(row.Type), status, strings.Join(row.failures(), "; "), summary)
 		cells[1].Style, cells[4].Style = terminal.AlertStyle(row.Content), terminal.Red
@@ -107,7 +124,19 @@ func (a *app) printAlerts(rows []alertRow) {
 		a.Out.Gap()
 		row.Content.Details = nil
 		a.Out.Alert(state.Alert{Content: row.Content})
+		if losses := countLosses(rows, row.Incident); losses > 1 && row.Type != state.MassDeletion {
+			a.Out.Linef("  Its incident has %d losses. To preview the recovery of them all: holdfast recover --incident %s", losses, shellescape.Quote(row.Key))
+		}
 	}
+}
+
+func countLosses(rows []alertRow, incident string) (losses int) {
+	for _, row := range rows {
+		if row.Incident == incident && row.Deletion != nil && !row.Resolved {
+			losses++
+		}
+	}
+	return losses
 }
 
 // mostUrgent returns one alert for each of the latest few open critical incidents. A mass deletion, or else an instance or cluster, stands for its incident.

@@ -179,7 +179,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		return err
 	}
 	shown, route := plan.Warnings, plan.Route
-	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan)
+	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan.Command(), plan)
 	if err != nil && !plan.Recovered {
 		printWarnings(a.Notes, newWarnings(plan, shown))
 		return err
@@ -200,8 +200,8 @@ func newWarnings(plan *restore.Plan, shown []string) []string {
 	return slices.DeleteFunc(slices.Clone(plan.Warnings), func(warning string) bool { return slices.Contains(shown, warning) })
 }
 
-// runInterruptibly runs the plans, and says what each leaves behind if Ctrl-C ends that early.
-func (a *app) runInterruptibly(ctx context.Context, run func(context.Context) error, plans ...*restore.Plan) error {
+// runInterruptibly runs the plans, and says what each leaves behind if Ctrl-C ends that early. again is the command that goes on.
+func (a *app) runInterruptibly(ctx context.Context, run func(context.Context) error, again string, plans ...*restore.Plan) error {
 	ctx, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	err := run(ctx)
@@ -213,7 +213,7 @@ func (a *app) runInterruptibly(ctx context.Context, run func(context.Context) er
 			a.Notes.Styledf(terminal.Yellow, "%s", left)
 		}
 	}
-	return errors.New("it was interrupted, and goes on from there if you run it again")
+	return errors.New("it was interrupted. To finish, run: " + again)
 }
 
 func (a *app) restorer(ctx context.Context, flags recoverFlags) (restore.Restorer, error) {

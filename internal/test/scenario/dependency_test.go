@@ -71,6 +71,7 @@ func TestEachDependencyLossAlertsOnceAndItsCommandUndoesIt(t *testing.T) {
 			if said := w.commandOutput("scan", "--project", project); name != "API" && !strings.Contains(said, "dependency-lost") {
 				t.Errorf("scan says %s", said)
 			}
+			w.wantText(w.holdfast(0, "alerts", "--open", apps), string(loss.kind))
 			w.advance(125 * time.Minute)
 			if name != "KeyVersion" {
 				w.wantSays(w.wantOpen(loss.kind), "failing reads are part of this incident")

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"net/http"
 	"path"
 	"slices"
@@ -102,4 +103,42 @@ func TestABackupMayBeNamedAsAlertsNameIt(t *testing.T) {
 	w.wantRefused("is not among", orders, "--backup", orders+"/backups/1")
 	plan := w.recover(0, orders, "--backup", orders+"/backups/"+backup.ID, "--run", "--yes")
 	w.wantDatabases(path.Base(plan.Target), "shop")
+}
+
+func TestEveryAdviceOnSeveralDropsLeadsToAllOfThem(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.addDatabase("crm")
+	w.advance(20 * time.Minute)
+	w.delete(robot, "/orders/databases/shop")
+	w.advance(30 * time.Second)
+	w.drop("/orders/databases/crm")
+	key := w.deletionOf(shopDatabase).Key
+	w.wantText(w.holdfast(0, "alerts"), "2 losses", "holdfast recover --incident "+key)
+
+	ctx, kill := context.WithCancel(t.Context())
+	defer kill()
+	_, _, said := w.commandLine(ctx, func(r *http.Request, send func()) {
+		if send(); r.Method == http.MethodPost {
+			kill()
+		}
+	}, "", "recover", "--incident", key, "--run", "--yes", "--via", "gs://dumps")
+	if w.wantText(said, "holdfast recover --incident "+key+" --run --via gs://dumps"); strings.Contains(said, "Ended:") || strings.Contains(said, "holdfast recover sql/") {
+		t.Errorf("after Ctrl-C it said:\n%s", said)
+	}
+}
+
+func TestAnIncidentIsOverOnceItsSecondLossIsRecoveredToo(t *testing.T) {
+	for _, as := range []string{"orders", "rescue"} {
+		t.Run(as, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders")
+			first := w.deletionOf(orders).Key
+			w.recover(0, orders, "--run", "--yes", "--as", as)
+			w.advance(2 * time.Hour)
+			w.drop("/" + as)
+			w.wantText(w.holdfast(1, "recover", "--incident", first), "could not be planned")
+			w.recover(0, path.Dir(orders)+"/"+as, "--run", "--yes")
+			w.holdfast(0, "recover", "--incident", first, "--run", "--yes")
+		})
+	}
 }

@@ -132,10 +132,17 @@ func (j *Job) planFor(ctx context.Context, alert *state.Alert) error {
 		}
 		j.Alert, j.To = "", state.JustBefore(root.Control.Restore.At)
 	case alert.Name == "" && alert.Kind.HasStatus():
-		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known. Once it is dealt with, run %s",
-			alert.Root(), shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert.Key, "--only"}))
+		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known%s", alert.Root(), howToClose(alert.Key))
 	}
 	return j.plan(ctx)
+}
+
+// howToClose is the sentence that ends an error on a loss that only a person can deal with. It is empty for a loss with no alert.
+func howToClose(key string) string {
+	if key == "" {
+		return ""
+	}
+	return ". Once it is dealt with, run " + shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", key, "--only"})
 }
 
 // covers reports whether the plan for a root also recovers the loss that another alert reports.
@@ -186,12 +193,19 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 	for _, root := range order {
 		group.Go(func() error {
 			for _, plan := range usersFirst(families[root]) {
-				if err := r.Run(ctx, plan); err != nil {
+				err := ctx.Err()
+				if err == nil {
+					err = r.Run(ctx, plan)
+				}
+				if ctx.Err() != nil {
+					return ctx.Err()
+				}
+				if err != nil {
 					plan.Error = err.Error()
 				}
 				r.Progress(plan.Resource, Ended+cmp.Or(plan.Error, "all its steps are done."))
 			}
-			return ctx.Err()
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {

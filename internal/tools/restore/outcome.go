@@ -52,7 +52,7 @@ func (p *Plan) Unfinished() string {
 	if p.job.holdsData() && !p.job.reinstated {
 		left += ", and may be as open as the lost one was"
 	}
-	return left + ". To finish, run: " + p.Command()
+	return left + "."
 }
 
 // Notes returns what the plan's row in a table of plans does not show.

@@ -135,22 +135,24 @@ func (j *Job) assess(ctx context.Context) error {
 	return j.planRecovery(ctx)
 }
 
-// checkStillThere fails if the recovered resource has been deleted again. That is a separate loss, with newer data.
+// checkStillThere fails if the recovered resource has been deleted again, and is not back. That is a separate loss, with newer data.
 func (j *Job) checkStillThere(ctx context.Context) error {
 	as, err := resource.ParseRef(j.Loss.Deleted.Deletion.RecoveredAs)
 	if err != nil || as.Root() != as && as != j.Ref {
 		// A child that was recovered with its instance is checked through that instance.
 		return err
 	}
-	gone := j.Loss.Status.LastDeleted() != j.Loss.Deleted
+	status, gone := j.Loss.Status, j.Loss.Status.LastDeleted() != j.Loss.Deleted
 	if as != j.Ref {
-		live, err := j.Find(ctx, as)
-		if err != nil {
+		live, findErr := j.Find(ctx, as)
+		roots, err := j.Roots(ctx)
+		if err := cmp.Or(findErr, err); err != nil {
 			return err
 		}
-		gone = live == nil
+		status, gone = state.First(roots, func(root *state.Status) bool { return root.Ref == as }), live == nil
 	}
-	if gone {
+	isBack := status != nil && status.LastDeleted() != nil && status.LastDeleted().Deletion.RecoveredAs != ""
+	if gone && !isBack {
 		j.lostAgain = true
 		return fmt.Errorf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", as, notify.Lost{Ref: as}.Recover("--deleted"))
 	}
