@@ -50,6 +50,8 @@ type Issued struct {
 	// Opened is set if the instance had been opened to the internet, so that a plain copy may be open too.
 	Opened bool `json:"opened,omitempty"`
 
+	// RestoredAt is when a backup was restored over the instance, if a child went missing then with no call of its own.
+	RestoredAt time.Time `json:"restoredAt,omitzero"`
 	// FirstLoss is when the first database was dropped, among those that were dropped shortly before this instance was deleted.
 	FirstLoss time.Time       `json:"firstLoss,omitzero"`
 	Recovery  *cloud.Recovery `json:"recovery,omitempty"`
@@ -171,9 +173,14 @@ const CallWindow = 2 * time.Minute
 // madeWithin is wider than CallWindow, since a quota may delay a call, and a false match here only fails to suspend writes.
 const madeWithin = 10 * time.Minute
 
-// SameAttempt reports whether other, which may be nil, records the same call to create the target, and knows as much of it.
-func (r *Recovering) SameAttempt(other *Recovering) bool {
-	return other != nil && r.At.Equal(other.At) && r.Operation == other.Operation
+// Overtakes reports whether r, which is stored, records a creation that another run made after this one had read or written known.
+// next is what this run is about to store. It is never overtaken if it records a new operation of its own. Any of the three may be nil.
+func (r *Recovering) Overtakes(known, next *Recovering) bool {
+	known = cmp.Or(known, &Recovering{})
+	if r == nil || next != nil && next.Operation != "" && next.Operation != known.Operation {
+		return false
+	}
+	return !r.At.Equal(known.At) || r.Operation != known.Operation || !r.CreatedAt.Equal(known.CreatedAt)
 }
 
 // Undoes reports whether the run recovers this deletion. A run that names no deletion counts if it began after the deletion.

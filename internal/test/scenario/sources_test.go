@@ -292,3 +292,30 @@ func TestADatabaseThatARestoreTookComesFromTheLastBackupBeforeIt(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatARestoreTookStaysDatedByThatRestore(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(w *world, earlier string)
+		lost string
+	}{
+		"another restore follows": {func(w *world, earlier string) { w.sql(robot, http.MethodPost, "/orders/restoreBackup", earlier) }, orders + "/databases/later"},
+		"the instance is deleted": {func(w *world, _ string) { w.delete(robot, "/orders") }, orders},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+withLogs)
+			_, earlier := w.backUp()
+			w.addDatabase("later")
+			w.advance(75 * time.Hour)
+			began := w.Now().Truncate(time.Second)
+			w.backUp()
+			w.sql(robot, http.MethodPost, "/orders/restoreBackup", earlier)
+			w.advance(10 * time.Minute)
+			c.then(w, earlier)
+			w.advance(time.Hour)
+			offered, plan := w.deletionOf(c.lost).Deletion.Recovery, w.recover(0, c.lost)
+			if offered.Route != cloud.FromBackup || offered.RestoresTo.Sub(began).Abs() > time.Minute || !plan.RestoresTo.Equal(offered.RestoresTo) {
+				t.Errorf("the alert offers %+v, and recover goes back to %s", offered, plan.RestoresTo)
+			}
+		})
+	}
+}

@@ -82,7 +82,10 @@ func summarize(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
 
 // lastGoodAt is the latest time at which the resource is known or likely to have existed. A daily list that finds no change is not stored.
 func lastGoodAt(r *state.DeletionRecord) time.Time {
-	if r.Latest.Before(r.GoneBy) {
+	switch {
+	case !r.RestoredAt.IsZero():
+		return r.RestoredAt
+	case r.Latest.Before(r.GoneBy):
 		return r.Earliest
 	}
 	return timeline.Later(r.Earliest, r.Latest.Add(-listedEvery))

@@ -55,11 +55,7 @@ func Derive(d *draft.Draft) {
 	for i, m := range members {
 		replace(d, m, derived[i])
 	}
-	for _, generation := range d.Root().Generations {
-		if generation.Deletion != nil {
-			generation.Deletion.FirstLoss = firstLoss(d, generation)
-		}
-	}
+	dateLosses(d)
 }
 
 func nameOf(d *draft.Draft, m *state.Status) timeline.Name {

@@ -20,6 +20,24 @@ func isLostData(child state.ChildDeletion) bool {
 	return cloud.HoldsData(child.Ref.Kind) && !child.Announced
 }
 
+// dateLosses notes the restore that accounts for each missing child, since the root remembers only its latest, and then each instance's first loss.
+func dateLosses(d *draft.Draft) {
+	restore := cmp.Or(d.Control().Restore, &state.Restore{})
+	for m, generation := range Deleted(d.Family) {
+		switch r := generation.Deletion; {
+		case m.IsRoot() || r.WithParent || r.Operation.ID != "" || r.Candidates != nil:
+			r.RestoredAt = time.Time{}
+		case r.RestoredAt.IsZero() && restore.Overwritten && restore.At.After(r.Earliest) && restore.At.Before(r.Latest):
+			r.RestoredAt = restore.At
+		}
+	}
+	for _, generation := range d.Root().Generations {
+		if generation.Deletion != nil {
+			generation.Deletion.FirstLoss = firstLoss(d, generation)
+		}
+	}
+}
+
 // firstLoss returns when the first database was dropped, among those dropped shortly before this instance was deleted, or zero.
 func firstLoss(d *draft.Draft, instance state.Generation) (first time.Time) {
 	r := instance.Deletion
@@ -57,7 +75,17 @@ func WentWith(child *state.Status, deleted, parent *state.Generation) bool {
 	return !meant && !r.Earliest.After(whole.Latest) && lastGoodAt(whole).Sub(r.Latest) < timeline.ParentWait
 }
 
+// lossOf describes a deletion for the choice of its recovery.
 func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery.Loss {
+	loss, restore := datedLoss(d, m, deleted), d.Control().Restore
+	restoredSince := restore != nil && restore.Overwritten && !loss.LastGoodAt.IsZero() && !restore.At.Before(loss.LastGoodAt)
+	if restoredSince && (loss.Instance.Gone.IsZero() || restore.At.Before(loss.Instance.Gone)) {
+		loss.Instance = withoutLogs(loss.Instance)
+	}
+	return loss
+}
+
+func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery.Loss {
 	r := deleted.Deletion
 	loss := recovery.Loss{Ref: m.Ref, At: r.Operation.Time}
 	if m.IsRoot() {
@@ -84,20 +112,10 @@ func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery
 		loss.LastGoodAt = lastGoodAt(r)
 	}
 	loss.Instance = instanceAt(d, r.Latest)
-	if !cloud.HoldsData(m.Kind) {
-		return loss
+	if cloud.HoldsData(m.Kind) {
+		loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 	}
-	if restore := d.Control().Restore; isTakenBy(restore, r) {
-		loss.LastGoodAt, loss.Instance = restore.At, withoutLogs(loss.Instance)
-	}
-	loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 	return loss
-}
-
-// isTakenBy reports whether a restore, which may be nil, accounts for a child that went missing with no call of its own.
-func isTakenBy(restore *state.Restore, r *state.DeletionRecord) bool {
-	unexplained := r.Operation.ID == "" && r.Candidates == nil && !r.WithParent
-	return unexplained && restore != nil && restore.Overwritten && restore.At.After(r.Earliest) && restore.At.Before(r.Latest)
 }
 
 // userDropWindow is how long before a loss the drop of a user counts as the start of that loss. A recovery gives up all the writes since.

@@ -23,6 +23,8 @@ func Report(d *draft.Draft, final bool) {
 	if !d.Known() {
 		return
 	}
+	// This read may have shown a restore since the timeline was derived.
+	dateLosses(d)
 	said := map[string]*state.DeletionRecord{}
 	findings := map[string]alert.Deleted{}
 	for m, generation := range Deleted(d.Before) {
