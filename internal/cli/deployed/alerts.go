@@ -114,7 +114,7 @@ func (a *app) printAlerts(rows []alertRow) {
 		}
 		summary := row.Summary
 		if row.NotPaged != "" && !row.Resolved {
-			summary += ". Not paged: " + row.NotPaged
+			summary += ". " + row.NotPaged
 		}
 		cells := terminal.Row(terminal.Time(row.Time), string(row.Severity), string(row.Type), status, strings.Join(row.failures(), "; "), summary)
 		cells[1].Style, cells[4].Style = terminal.AlertStyle(row.Content), terminal.Red

@@ -122,7 +122,7 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 		content.Incident = a.Incident
 	}
 	if isMass {
-		content.NotPaged, content.Scopes = a.NotPaged, state.WithScopes(stored.Scopes, mass.Scopes)
+		content.Scopes = state.WithScopes(stored.Scopes, mass.Scopes)
 	}
 	if repeated {
 		stored.Amend(content, now)

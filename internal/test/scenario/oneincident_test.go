@@ -129,7 +129,7 @@ func TestDroppingTheDatabasesOfTenInstancesPagesAtOnce(t *testing.T) {
 	instances := w.seedInstances(devProject, "db-", 10, false)
 	w.advance(nextSweep + day)
 	w.each(robot, http.MethodDelete, instances[:9], "/databases/shop", "")
-	if mass := w.wantOneIncident(state.Warning); mass.NotPaged == "" {
+	if mass := w.wantOneIncident(state.Warning); !strings.HasPrefix(mass.NotPaged, "Not paged: nothing critical") {
 		t.Error("the warning does not say why it did not page")
 	}
 	w.each(robot, http.MethodDelete, instances[9:], "/databases/shop", "")
