@@ -34,12 +34,12 @@ func (e *Engine) RevokeAnnouncements(ctx context.Context, ref resource.Ref) erro
 var ErrOvertaken = errors.New("somebody else came first")
 
 // Recovering stores the progress of a person's recovery of ref. A nil run ends the recovery with nothing recovered.
-// Until a run has created something, it replaces only the progress that it knows of, and otherwise fails with ErrOvertaken.
+// known is the progress that the run last read or wrote. If another run has moved on from that, the error is ErrOvertaken.
 func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, known, run *state.Recovering) error {
 	var overtaken bool
 	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result {
-		m, hasCreated := family.Member(ref), run != nil && run.Operation != ""
-		overtaken = !hasCreated && m != nil && m.Recovering != nil && !m.Recovering.SameAttempt(known)
+		m := family.Member(ref)
+		overtaken = m != nil && m.Recovering.Overtakes(known, run)
 		if overtaken {
 			return decide.Recovering(family, ref, m.Recovering, e.Now())
 		}

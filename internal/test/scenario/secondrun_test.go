@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"path"
@@ -141,4 +142,33 @@ func TestAnIncidentIsOverOnceItsSecondLossIsRecoveredToo(t *testing.T) {
 			w.holdfast(0, "recover", "--incident", first, "--run", "--yes")
 		})
 	}
+}
+
+func TestARecoveryIsFollowedToItsLatestCopy(t *testing.T) {
+	w := withShop(t, retained+daily)
+	lost, first := "orders", ""
+	for _, as := range []string{"one", "two"} {
+		w.drop("/" + lost)
+		first = cmp.Or(first, w.deletionOf(orders).Key)
+		w.recover(0, path.Dir(orders)+"/"+lost, "--run", "--yes", "--as", as)
+		w.advance(2 * time.Hour)
+		lost = as
+	}
+	w.wantText(w.holdfast(0, "recover", "--incident", first, "--run", "--yes"), "is back, in sql/acme-prod/two")
+	w.drop("/two")
+	w.wantText(w.holdfast(1, "recover", orders), "holdfast recover sql/acme-prod/two --deleted")
+}
+
+func TestAnIncidentEndsOnceAPersonHasDealtWithItsFirstLoss(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.delete(robot, "/orders/users?name=app")
+	w.advance(40 * time.Second)
+	w.drop("/orders/databases/shop")
+	w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: theirs}")
+	w.advance(5 * time.Minute)
+	key := w.deletionOf(orders + "/users/app").Key
+	run := []string{"recover", "--incident", key, "--run", "--yes", "--via", "gs://dumps"}
+	w.holdfast(1, run...)
+	w.holdfast(0, "alerts", "resolve", key, "--only")
+	w.holdfast(0, run...)
 }

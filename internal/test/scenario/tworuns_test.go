@@ -72,3 +72,26 @@ func TestTwoRunsThatWaitForTheBucketImportOnce(t *testing.T) {
 		t.Errorf("exit %d after %d imports: %s", code, imports, said)
 	}
 }
+
+func TestARunDoesNotTakeTheOtherRunsDatabaseForAStrangers(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	args := []string{shopDatabase, "--via", "gs://dumps"}
+	// The first list of the instance's own operations after the export is the import step's.
+	var exported bool
+	code, said := w.overtaken(func(r *http.Request) bool {
+		exported = exported || strings.HasSuffix(r.URL.Path, "/export")
+		return exported && r.URL.Query().Get("instance") == "orders"
+	}, func() { w.killedAfter("/orders/databases", args...) }, append([]string{"recover", "--run", "--yes"}, args...)...)
+	if w.wantText(said, "is back."); code != 0 || w.SQL.Imported(project, "orders", "shop") == "" {
+		t.Errorf("exit %d: %s", code, said)
+	}
+}
+
+func TestACopyUnderTheOldNameIsNotForgottenForAnother(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	w.killedAfter("/restoreBackup", orders)
+	w.advance(10 * time.Minute)
+	w.wantText(strings.Join(w.recover(0, orders, "--as", "other").Warnings, " "), orders+" exists too")
+}

@@ -64,6 +64,8 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		closedWithAll := alert.ResolvedBy != "" && alert.Resolution == leader.Resolution
 		switch {
 		case covered:
+		case alert.ResolvedBy != "" && plans[i].job.needsPerson:
+			in.LeftOut = append(in.LeftOut, alert)
 		case !alert.DealtWith() || closedWithAll || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
 			in.Plans = append(in.Plans, plans[i])
 		case alert.ResolvedBy != "":
@@ -132,13 +134,14 @@ func (j *Job) planFor(ctx context.Context, alert *state.Alert) error {
 		}
 		j.Alert, j.To = "", state.JustBefore(root.Control.Restore.At)
 	case alert.Name == "" && alert.Kind.HasStatus():
-		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known%s", alert.Root(), howToClose(alert.Key))
+		return fmt.Errorf("no audit entry or list has said which one it was: holdfast explain %s shows what is known%s", alert.Root(), j.leaveToPerson(alert.Key))
 	}
 	return j.plan(ctx)
 }
 
-// howToClose is the sentence that ends an error on a loss that only a person can deal with. It is empty for a loss with no alert.
-func howToClose(key string) string {
+// leaveToPerson marks a loss that only a person can deal with. It returns the sentence that ends the error, which is empty for a loss with no alert.
+func (j *Job) leaveToPerson(key string) string {
+	j.needsPerson = true
 	if key == "" {
 		return ""
 	}

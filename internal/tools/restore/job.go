@@ -80,6 +80,8 @@ type Job struct {
 	checkpoints map[resource.Ref]*state.Recovering
 	// lostAgain is set if the resource was recovered once, and the replacement has been deleted too.
 	lostAgain bool
+	// needsPerson is set if no run could recover the loss.
+	needsPerson bool
 	// reinstated is set once the last good settings are back.
 	reinstated bool
 	// returns are what the plan's Terraform was written from.

@@ -120,10 +120,10 @@ func (j *Job) assess(ctx context.Context) error {
 		}
 		return j.predict(ctx, now)
 	case recovered && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):
-		if err := j.checkStillThere(ctx); err != nil {
+		if j.Target, err = j.latestCopy(ctx, deleted.Deletion); err != nil {
 			return err
 		}
-		j.Deleted, j.Recovered, j.Target = true, true, deleted.Deletion.RecoveredAs
+		j.Deleted, j.Recovered = true, true
 		j.Route, j.Summary = cmp.Or(j.Loss.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
 		j.recallManualSteps(deleted.Deletion)
 		if j.holdsData() && !j.Loss.Has(cloud.Replica) {
@@ -135,28 +135,34 @@ func (j *Job) assess(ctx context.Context) error {
 	return j.planRecovery(ctx)
 }
 
-// checkStillThere fails if the recovered resource has been deleted again, and is not back. That is a separate loss, with newer data.
-func (j *Job) checkStillThere(ctx context.Context) error {
-	as, err := resource.ParseRef(j.Loss.Deleted.Deletion.RecoveredAs)
+// latestCopy follows a recovery through any later losses and recoveries of its copy.
+// It fails if the last copy is deleted. That is a separate loss, with newer data.
+func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (string, error) {
+	as, err := resource.ParseRef(lost.RecoveredAs)
 	if err != nil || as.Root() != as && as != j.Ref {
 		// A child that was recovered with its instance is checked through that instance.
-		return err
+		return lost.RecoveredAs, err
 	}
-	status, gone := j.Loss.Status, j.Loss.Status.LastDeleted() != j.Loss.Deleted
+	status, exists := j.Loss.Status, true
 	if as != j.Ref {
 		live, findErr := j.Find(ctx, as)
 		roots, err := j.Roots(ctx)
 		if err := cmp.Or(findErr, err); err != nil {
-			return err
+			return "", err
 		}
-		status, gone = state.First(roots, func(root *state.Status) bool { return root.Ref == as }), live == nil
+		status, exists = cmp.Or(state.First(roots, func(root *state.Status) bool { return root.Ref == as }), &state.Status{}), live != nil
 	}
-	isBack := status != nil && status.LastDeleted() != nil && status.LastDeleted().Deletion.RecoveredAs != ""
-	if gone && !isBack {
+	again := state.Find(status.Generations, func(g state.Generation) bool {
+		return g.Deletion != nil && g.Deletion.Latest.After(lost.Latest) && g.Deletion.Latest.After(lost.RecoveredAt)
+	})
+	switch {
+	case again != nil && again.Deletion.RecoveredAs != "":
+		return j.latestCopy(ctx, again.Deletion)
+	case again != nil || !exists:
 		j.lostAgain = true
-		return fmt.Errorf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", as, notify.Lost{Ref: as}.Recover("--deleted"))
+		return "", fmt.Errorf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", as, notify.Lost{Ref: as}.Recover("--deleted"))
 	}
-	return nil
+	return lost.RecoveredAs, nil
 }
 
 // withChoices adds to an AmbiguousError a command for each deletion that may be meant.

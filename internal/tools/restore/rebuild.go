@@ -31,7 +31,7 @@ func (j *Job) checkOldName(ctx context.Context) (err error) {
 	j.Started, err = j.WasCreated(ctx, j.Ref, j.Checkpoint.At)
 	if err == nil && !j.Started {
 		err = fmt.Errorf("%s exists again, and recover never writes over anything: holdfast explain shows the old one's configuration%s",
-			j.Ref, howToClose(j.Loss.Deleted.Deletion.Alert))
+			j.Ref, j.leaveToPerson(j.Loss.Deleted.Deletion.Alert))
 	}
 	return err
 }

@@ -72,6 +72,10 @@ func (j *job) importDatabase(ctx context.Context) error {
 		return nil
 	}
 	if live != nil {
+		// Storing the checkpoint again fails if the database is another run's.
+		if err := j.SaveCheckpoint(ctx); err != nil {
+			return err
+		}
 		isOurs, err := j.WasCreated(ctx, j.Ref, j.Checkpoint.CreatedAt)
 		j.occupied = !isOurs
 		if err != nil || j.occupied {

@@ -67,7 +67,7 @@ func (j *job) pickTarget(ctx context.Context) error {
 func (j *job) warnOfOtherCopies(ctx context.Context, earlier resource.Ref) error {
 	for _, name := range slices.Compact([]resource.Ref{earlier, j.numbered()[0]}) {
 		inUse := j.Loss.Deleted != nil && j.Loss.Deleted.Deletion.RecoveredAs == name.String()
-		if name == (resource.Ref{}) || name == j.Into || name == j.Ref || inUse {
+		if name == (resource.Ref{}) || name == j.Into || inUse {
 			continue
 		}
 		live, err := j.Find(ctx, name)
