@@ -70,7 +70,7 @@ func (s *Store) Replace(ctx context.Context, documents, removed []resource.Docum
 }
 
 func (s *Store) put(transaction *firestore.Transaction, doc resource.Document, stored, input *documentIndex) (Effect, error) {
-	sameSubject := append(stored.bySubject[doc.Subject()], stored.takeOverlapping(doc, input)...)
+	sameSubject := slices.Concat(stored.bySubject[doc.Subject()], stored.takeOverlapping(doc, input))
 	if len(sameSubject) == 0 {
 		return Created, transaction.Create(s.desired().Doc(stored.freeID(doc)), doc.Fields)
 	}
