@@ -39,14 +39,14 @@ func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, known, run *s
 	var overtaken bool
 	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result {
 		m := family.Member(ref)
-		overtaken = m != nil && m.Recovering.Overtakes(known, run)
+		overtaken = m != nil && m.RecoveryOvertaken(known, run)
 		if overtaken {
 			return decide.Recovering(family, ref, m.Recovering, e.Now())
 		}
 		return decide.Recovering(family, ref, run, e.Now())
 	})
 	if err == nil && overtaken {
-		return fmt.Errorf("%w: another run has begun to recover %s", ErrOvertaken, ref)
+		return fmt.Errorf("%w: another run has taken up the recovery of %s", ErrOvertaken, ref)
 	}
 	copyIsContested := run != nil && run.Contested && run.Operation != ""
 	if err == nil && copyIsContested && run.Target != ref {

@@ -173,14 +173,19 @@ const CallWindow = 2 * time.Minute
 // madeWithin is wider than CallWindow, since a quota may delay a call, and a false match here only fails to suspend writes.
 const madeWithin = 10 * time.Minute
 
-// Overtakes reports whether r, which is stored, records a creation that another run made after this one had read or written known.
-// next is what this run is about to store. It is never overtaken if it records a new operation of its own. Any of the three may be nil.
-func (r *Recovering) Overtakes(known, next *Recovering) bool {
+// RecoveryOvertaken reports whether another run has created something, or has finished, since this run read or wrote the progress known.
+// next is what this run is about to store, and is never overtaken if it has a new operation of its own. Either may be nil.
+func (s *Status) RecoveryOvertaken(known, next *Recovering) bool {
 	known = cmp.Or(known, &Recovering{})
-	if r == nil || next != nil && next.Operation != "" && next.Operation != known.Operation {
+	switch stored := s.Recovering; {
+	case next != nil && next.Operation != "" && next.Operation != known.Operation:
 		return false
+	case stored != nil:
+		return !stored.At.Equal(known.At) || stored.Operation != known.Operation || !stored.CreatedAt.Equal(known.CreatedAt)
 	}
-	return !r.At.Equal(known.At) || r.Operation != known.Operation || !r.CreatedAt.Equal(known.CreatedAt)
+	return known.Operation != "" && slices.ContainsFunc(s.Generations, func(g Generation) bool {
+		return g.Deletion != nil && g.Deletion.RecoveredAs != "" && known.Undoes(g.Deletion)
+	})
 }
 
 // Undoes reports whether the run recovers this deletion. A run that names no deletion counts if it began after the deletion.

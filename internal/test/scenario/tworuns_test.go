@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -94,4 +95,15 @@ func TestACopyUnderTheOldNameIsNotForgottenForAnother(t *testing.T) {
 	w.killedAfter("/restoreBackup", orders)
 	w.advance(10 * time.Minute)
 	w.wantText(strings.Join(w.recover(0, orders, "--as", "other").Warnings, " "), orders+" exists too")
+}
+
+func TestARunStopsOnceAnotherHasFinishedThroughAnotherBucket(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	run := []string{"recover", shopDatabase, "--run", "--yes", "--via"}
+	code, said := w.overtaken(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/export") },
+		func() { w.holdfast(0, append(slices.Clone(run), "gs://theirs")...) }, append(run, "gs://ours")...)
+	if w.wantText(said, "is back."); code != 0 || w.status(shopDatabase).Recovering != nil {
+		t.Errorf("exit %d: %s", code, said)
+	}
 }
