@@ -69,9 +69,7 @@ func assignExcuses(name Name, spans []Span, parents []Deletion, now time.Time) {
 	})
 	used := map[string]bool{}
 	for _, closed := range name.Closed {
-		if closed.Expected() {
-			used[closed.Excuse.ID] = true
-		}
+		closed.useUp(excuses, used)
 	}
 	for _, span := range spans {
 		d := span.Deletion
@@ -84,15 +82,27 @@ func assignExcuses(name Name, spans []Span, parents []Deletion, now time.Time) {
 			continue
 		}
 		d.Excuse, d.AwaitsParent = d.firstExcuse(excuses, used, parents, now)
-		if d.Expected() && d.Excuse.Basis == Announced {
-			used[d.Excuse.ID] = true
-		}
-		for _, e := range excuses {
-			// An announcement that this deletion may have used must not silence the next deletion.
-			mayHaveUsed := slices.ContainsFunc(d.oneOf, func(call *Call) bool { return e.Covers(*deletionBy(*call, d.Earliest)) })
-			used[e.ID] = used[e.ID] || e.Basis == Announced && !d.Expected() && mayHaveUsed
-		}
+		d.useUp(excuses, used)
 	}
+}
+
+// useUp marks the announcement that a deletion has used, or those that it may have used, so that they do not silence the next deletion.
+func (d *Deletion) useUp(excuses []Excuse, used map[string]bool) {
+	if d.Expected() && d.Excuse.Basis == Announced {
+		used[d.Excuse.ID] = true
+	}
+	for _, e := range excuses {
+		used[e.ID] = used[e.ID] || e.Basis == Announced && !d.Expected() && d.mayHaveUsed(e)
+	}
+}
+
+// mayHaveUsed reports whether the excuse would cover the deletion if its call, or its caller, turned out to be the right one.
+func (d *Deletion) mayHaveUsed(e Excuse) bool {
+	if d.oneOf == nil && d.Attributed().Principal == "" && !d.WithParent {
+		e.By = nil
+		return e.Covers(*d)
+	}
+	return slices.ContainsFunc(d.oneOf, func(call *Call) bool { return e.Covers(*deletionBy(*call, d.Earliest)) })
 }
 
 // firstExcuse returns the deletion's excuse and, if that depends on the parent's deletion, when the wait ends. If any of several calls

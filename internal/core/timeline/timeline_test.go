@@ -210,3 +210,17 @@ func TestDropsThatCannotBeToldApartDateFromTheirCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletionByAnUnknownCallerMayHaveUsedAnAnnouncement(t *testing.T) {
+	for caller, want := range map[string]string{"": "shop op5, shop op15", person: "shop op5, shop op15 announced"} {
+		open := newFamily(shop).excuse(shop, timeline.Announced, 1, robot).delete(shop, 5, caller).create(shop, 10).delete(shop, 15, robot)
+		if got := open.deletions(20); got != want {
+			t.Errorf("after a deletion by %q: %s", caller, got)
+		}
+		closed := newFamily().excuse(shop, timeline.Announced, 1, robot).create(shop, 10).delete(shop, 15, robot)
+		closed.name(shop).Closed = []timeline.Deletion{*timeline.Resolve(open.names, nil, minute(20)).Names[1][0].Deletion}
+		if got := closed.deletions(20); "shop op5, "+got != want {
+			t.Errorf("after a closed deletion by %q: %s", caller, got)
+		}
+	}
+}
