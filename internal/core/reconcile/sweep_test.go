@@ -123,6 +123,7 @@ func (b *backedUp) Children(_ context.Context, root cloud.Resource) ([]cloud.Res
 func TestTheDailyCheckOfBackupsReadsTheFamilyToo(t *testing.T) {
 	for name, c := range map[string]struct {
 		age         time.Duration
+		byHand      bool
 		lostRemoval bool
 		reconciles  int
 		told        []string
@@ -130,6 +131,7 @@ func TestTheDailyCheckOfBackupsReadsTheFamilyToo(t *testing.T) {
 		"the backup ran":                    {age: 8 * time.Hour},
 		"it is late":                        {age: 25 * time.Hour, reconciles: 1},
 		"it was missed":                     {age: 32 * time.Hour, reconciles: 1, told: []string{string(state.BackupMissed)}},
+		"one was made by hand":              {age: time.Hour, byHand: true, reconciles: 1},
 		"a document's removal had no event": {age: 8 * time.Hour, lostRemoval: true, reconciles: 1, told: []string{string(state.DesiredRemoved)}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -143,9 +145,12 @@ func TestTheDailyCheckOfBackupsReadsTheFamilyToo(t *testing.T) {
 				w.store.documents = nil
 			}
 			sql.backups = []cloud.Backup{{ID: "1", Type: cloud.Automated, Outcome: audit.Succeeded, Time: w.now.Add(-c.age)}}
+			if c.byHand {
+				sql.backups[0].Type = cloud.OnDemand
+			}
 			got := w.sweepAt(6+fleet.Slot(orders.String(), 4), 0)
-			if got.reconciles != c.reconciles || !slices.Equal(w.told, c.told) || got.checks > 0 {
-				t.Errorf("%d reconciles and %d checks were handed out, and the receiver got %q", got.reconciles, got.checks, w.told)
+			if got.reconciles != c.reconciles || !slices.Equal(w.told, c.told) || got.checks > 0 || sql.childLists != 1 {
+				t.Errorf("%d reconciles and %d checks were handed out, the children were listed %d times, and the receiver got %q", got.reconciles, got.checks, sql.childLists, w.told)
 			}
 		})
 	}

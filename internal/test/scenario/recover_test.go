@@ -262,7 +262,9 @@ func TestRecoverWritesOverNothing(t *testing.T) {
 	w.create("ledger", "")
 	w.drop("/orders/users?name=app")
 	w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: theirs}")
-	w.wantText(w.holdfast(1, "recover", orders+"/users/app", "--deleted", "--run", "--yes"), "exists again", "holdfast alerts resolve "+w.deletionOf(orders+"/users/app").Key+" --only")
+	for _, said := range []string{"exists again", "holdfast alerts resolve " + w.deletionOf(orders+"/users/app").Key + " --only"} {
+		w.wantRefused(said, orders+"/users/app", "--deleted", "--run", "--yes")
+	}
 	w.drop("/orders")
 	w.wantRefused("sql/acme-prod/ledger exists", orders, "--run", "--yes", "--as", "ledger")
 	w.wantRefused("no terminal", orders, "--run")
