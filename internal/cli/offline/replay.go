@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,6 +64,8 @@ func (a *app) replay(files []string, options replayOptions) (err error) {
 			return err
 		}
 	}
+	// A replay keeps most of what it allocates, so frequent collections would free little.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	log := replay.New(replay.Options{Self: options.self, Documents: documents})
 	readErr := a.readExports(log, files)
 	if readErr != nil && !errors.Is(readErr, logfile.ErrIncomplete) {

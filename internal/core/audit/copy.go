@@ -12,6 +12,4 @@ type Copy struct {
 	Backup   string
 	// AsOf is the point in time that a clone asks for.
 	AsOf time.Time
-	// File is the file of an import or export that was found in a list of operations.
-	File string
 }

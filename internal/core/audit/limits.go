@@ -45,14 +45,28 @@ func Cut(text string, limit int) string {
 	return text
 }
 
-func cut(text string, limit int) (kept string, size int) {
-	for i, c := range text {
-		width := utf8.RuneLen(c)
+// asciiWidths has the most bytes that each ASCII character takes in JSON. Testing each character of a random id is several times slower.
+var asciiWidths = func() (widths [utf8.RuneSelf]uint8) {
+	for c := range widths {
 		switch {
 		case c == '"', c == '\\', c == '\n':
-			width = 2
-		case c < ' ', c == '<', c == '>', c == '&', c == '\u2028', c == '\u2029', c == utf8.RuneError:
-			width = maxEscaped
+			widths[c] = 2
+		case c < ' ', c == '<', c == '>', c == '&':
+			widths[c] = maxEscaped
+		default:
+			widths[c] = 1
+		}
+	}
+	return widths
+}()
+
+func cut(text string, limit int) (kept string, size int) {
+	for i, c := range text {
+		width := maxEscaped
+		if c < utf8.RuneSelf {
+			width = int(asciiWidths[c])
+		} else if c != '\u2028' && c != '\u2029' && c != utf8.RuneError {
+			width = utf8.RuneLen(c)
 		}
 		if size+width > limit {
 			return strings.Clone(text[:i]), size

@@ -31,6 +31,12 @@ const (
 	Denied    Outcome = "denied"
 )
 
+// Done reports whether the operation has ended, successfully or not.
+func (o Outcome) Done() bool { return o != Started }
+
+// Refused reports whether the operation failed or was denied.
+func (o Outcome) Refused() bool { return o == Failed || o == Denied }
+
 // Hint is what a request was about, as far as its field names show.
 type Hint string
 
@@ -89,8 +95,8 @@ type Operation struct {
 	// Method is the call's short name, such as instances.update or DeleteCluster.
 	Method string `json:"method,omitempty"`
 	Actor
-	Outcome Outcome `json:"outcome"`
-	Error   string  `json:"error,omitempty"`
+	Outcome `json:"outcome"`
+	Error   string `json:"error,omitempty"`
 	// System marks Google's own operations.
 	System bool `json:"system,omitempty"`
 	Hint   Hint `json:"hint,omitempty"`
@@ -98,15 +104,11 @@ type Operation struct {
 	Fields string `json:"fields,omitempty"`
 	// Backup is the backup that a restore names: its REF if the request names its instance, and otherwise Google's name for it.
 	Backup string `json:"backup,omitempty"`
-	// Copy is not stored with the operation, since the copy's status keeps it.
-	Copy Copy `json:"-"`
+	// File is the file of an import or export that was found in a list of operations.
+	File string `json:"-"`
+	// Copy is nil unless the request is known to be for a clone or a restore. It is not stored here, since the copy's status keeps it.
+	Copy *Copy `json:"-"`
 }
-
-// Done reports whether the operation has ended, successfully or not.
-func (o Operation) Done() bool { return o.Outcome != Started }
-
-// Refused reports whether the operation failed or was denied.
-func (o Operation) Refused() bool { return o.Outcome == Failed || o.Outcome == Denied }
 
 // Key is the same for every entry of one operation.
 func (o Operation) Key() string {
@@ -141,9 +143,7 @@ func (o *Operation) Add(other *Operation) {
 	o.Address = cmp.Or(o.Address, other.Address)
 	o.Tool = cmp.Or(o.Tool, other.Tool)
 	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
-	if o.Copy == (Copy{}) {
-		o.Copy = other.Copy
-	}
+	o.Copy, o.File = cmp.Or(o.Copy, other.Copy), cmp.Or(o.File, other.File)
 	o.Method = cmp.Or(o.Method, other.Method)
 	o.Error = cmp.Or(o.Error, other.Error)
 	// An operation's last entry has no request, so any update of a user looks like a new password there.

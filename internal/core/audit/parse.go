@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -141,7 +142,7 @@ func (e *LogEntry) read(op *Operation, insertID string) error {
 		op.ID = op.Method + "-" + strconv.FormatInt(op.Time.UnixNano(), 10)
 	}
 	op.Actor = e.actor()
-	op.System = op.System || e.Root.Contains("logName", "system_event") || IsServiceAgent(op.Principal)
+	op.System = op.System || bytes.HasSuffix(e.Root.json.GetStringBytes("logName"), []byte("system_event")) || IsServiceAgent(op.Principal)
 	op.Bound()
 	return nil
 }

@@ -52,7 +52,8 @@ func (v Value) Text(path ...string) string {
 	}
 	switch field.Type() {
 	case fastjson.TypeString:
-		return v.recent.of(field.GetStringBytes())
+		text, _ := field.StringBytes() // Only another type fails.
+		return v.recent.of(text)
 	case fastjson.TypeNumber:
 		return Clip(field.String())
 	}

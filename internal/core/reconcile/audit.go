@@ -16,7 +16,7 @@ const contendedAfter = 3
 // Audit records one audit entry and, if its operation has ended, reconciles the family. It fails only if the entry is not stored.
 // A deletion's history, evidence and alert go in one commit, which waits for no lease and no API.
 func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
-	if !e.Env.Watches(entry) {
+	if !e.Env.Watches(entry.Ref) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, EventTimeout)

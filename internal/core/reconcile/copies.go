@@ -13,10 +13,11 @@ import (
 
 // noteCopy remembers who made a clone or a restored copy, and from what. If this fails, the copy's deletion pages like any other.
 func (e *Engine) noteCopy(ctx context.Context, op audit.Operation) (err error) {
-	if op.Copy.To == (resource.Ref{}) || op.Refused() {
+	if op.Copy == nil || op.Copy.To == (resource.Ref{}) || op.Refused() {
 		return nil
 	}
 	if finder, can := e.Services[op.Kind].(cloud.BackupFinder); can && op.Copy.Backup != "" {
+		op.Copy = new(*op.Copy)
 		op.Copy.From, err = timed(ctx, func(ctx context.Context) (resource.Ref, error) { return finder.InstanceOf(ctx, op.Copy.Backup) })
 	}
 	if op.Copy.From == op.Copy.To {

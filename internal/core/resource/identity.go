@@ -4,27 +4,32 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // nameRule is what one part of a resource's identity may be. No rule lets a name alter a URL's path.
 type nameRule struct {
-	pattern       *regexp.Regexp
+	matches       func(string) bool
 	want, example string
 }
 
 const projectPattern = `(?:[a-z0-9][a-z0-9.-]*:)?[a-z][a-z0-9-]*`
 
 var (
-	projectID = nameRule{regexp.MustCompile(`^` + projectPattern + `$`),
+	projectID = nameRule{regexp.MustCompile(`^` + projectPattern + `$`).MatchString,
 		"a project id (not its number or display name) of lower-case letters, digits and hyphens", "my-project"}
-	plainName = nameRule{regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`), "made of lower-case letters, digits and hyphens", "NAME"}
+	plainName = nameRule{regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`).MatchString, "made of lower-case letters, digits and hyphens", "NAME"}
 	// The engines allow almost anything in the name of a database or user, so these are escaped when sent.
-	freeName = nameRule{regexp.MustCompile(`^[^\pC\pZ](\PC*[^\pC\pZ])?$`), "printable text with no space at either end", "NAME"}
+	freeName = nameRule{isPrintable, "printable text with no space at either end", "NAME"}
 )
+
+func isPrintable(text string) bool {
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(c rune) bool { return unicode.Is(unicode.C, c) })
+}
 
 func (r nameRule) allows(text string) bool {
 	const maxLength = 255
-	return len(text) <= maxLength && text != "." && text != ".." && r.pattern.MatchString(text)
+	return len(text) <= maxLength && text != "." && text != ".." && r.matches(text)
 }
 
 // ruleFor returns what the name at one of the kind's Levels may be.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -33,7 +34,10 @@ const (
 	addressKey  = `(\[(\d+|"([^"\\\pC]|\\\PC)*")\])?`
 )
 
-var wholeAddress = regexp.MustCompile(`^(module\.` + addressStep + addressKey + `\.)*` + addressStep + `\.` + addressStep + addressKey + `$`)
+// wholeAddress is compiled on first use, since Unicode classes would slow the start of every command.
+var wholeAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(module\.` + addressStep + addressKey + `\.)*` + addressStep + `\.` + addressStep + addressKey + `$`)
+})
 
 // ReadState lists the resources of Holdfast's kinds in a state file, or in what terraform show -json prints.
 func ReadState(file docfile.File) ([]Managed, error) {
@@ -70,7 +74,7 @@ func ReadState(file docfile.File) ([]Managed, error) {
 }
 
 func (in *input) managed(o *object) (Managed, error) {
-	if !wholeAddress.MatchString(o.label) {
+	if !wholeAddress().MatchString(o.label) {
 		return Managed{}, fmt.Errorf("%q is no address of a Terraform resource", o.label)
 	}
 	ref, err := in.identify(o)

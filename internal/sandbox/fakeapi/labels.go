@@ -2,14 +2,13 @@ package fakeapi
 
 import (
 	"regexp"
-	"unicode/utf8"
+	"sync"
 )
 
-// The lengths are checked separately: counting in the pattern makes it slow to compile, which every command would pay for.
-var labelPair = regexp.MustCompile(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]*=[-_\p{Ll}\p{Lo}\p{N}]*$`)
+// labelPair is compiled on first use, since Unicode classes would slow the start of every command.
+var labelPair = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}=[-_\p{Ll}\p{Lo}\p{N}]{0,63}$`)
+})
 
 // ValidLabel reports whether Google accepts a resource label.
-func ValidLabel(key, value string) bool {
-	const longest = 63
-	return labelPair.MatchString(key+"="+value) && max(utf8.RuneCountInString(key), utf8.RuneCountInString(value)) <= longest
-}
+func ValidLabel(key, value string) bool { return labelPair().MatchString(key + "=" + value) }

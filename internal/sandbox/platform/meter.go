@@ -24,11 +24,9 @@ type storeMeter struct {
 	store *grpc.ClientConn
 }
 
-var firestoreMethods = pb.File_google_firestore_v1_firestore_proto.Services().ByName("Firestore").Methods()
-
 func (m *storeMeter) forward(_ any, caller grpc.ServerStream) error {
 	name, _ := grpc.MethodFromServerStream(caller)
-	method := firestoreMethods.ByName(protoreflect.Name(path.Base(name)))
+	method := pb.File_google_firestore_v1_firestore_proto.Services().ByName("Firestore").Methods().ByName(protoreflect.Name(path.Base(name)))
 	if method == nil || method.IsStreamingClient() {
 		return status.Errorf(codes.Unimplemented, "the sandbox does not carry %s for the functions", name)
 	}

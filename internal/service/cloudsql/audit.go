@@ -150,7 +150,7 @@ func checkRef(ref resource.Ref) error {
 }
 
 // copyOf describes a clone or a restore, if the entry has its request. Google does not say which instance a clone's entry is filed under.
-func copyOf(e *audit.LogEntry, op *audit.Operation) (c audit.Copy) {
+func copyOf(e *audit.LogEntry, op *audit.Operation) *audit.Copy {
 	instance := func(project, name string) resource.Ref {
 		ref := resource.Ref{Kind: op.Kind, Project: cmp.Or(project, op.Project), Name: name}
 		if checkRef(ref) != nil {
@@ -160,12 +160,14 @@ func copyOf(e *audit.LogEntry, op *audit.Operation) (c audit.Copy) {
 	}
 	body := e.Request.At("body")
 	if clone := body.At("cloneContext"); clone.Exists() {
-		c.From = instance(e.Request.Text("project"), cmp.Or(e.Request.Text("instance"), op.Name))
-		c.To = instance(clone.Text("destinationProject"), clone.Text("destinationInstanceName"))
-		c.AsOf = audit.ParseTime(clone.Text("pointInTime"))
-	} else if op.Hint == audit.HintRestore && body.Exists() {
-		restore := body.At("restoreBackupContext")
-		c.From, c.To, c.Backup = instance(restore.Text("project"), restore.Text("instanceId")), op.Ref, body.Text("backup")
+		return &audit.Copy{
+			From: instance(e.Request.Text("project"), cmp.Or(e.Request.Text("instance"), op.Name)),
+			To:   instance(clone.Text("destinationProject"), clone.Text("destinationInstanceName")),
+			AsOf: audit.ParseTime(clone.Text("pointInTime")),
+		}
 	}
-	return c
+	if restore := body.At("restoreBackupContext"); op.Hint == audit.HintRestore && body.Exists() {
+		return &audit.Copy{From: instance(restore.Text("project"), restore.Text("instanceId")), To: op.Ref, Backup: body.Text("backup")}
+	}
+	return nil
 }

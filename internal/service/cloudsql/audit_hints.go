@@ -43,8 +43,8 @@ func restatesEverything(settings audit.Value) bool {
 // grantsRoles reports whether an update of a user is about its database roles, and shows no password.
 func grantsRoles(e *audit.LogEntry) bool {
 	body := e.Request.At("body")
-	return !body.At("password").Exists() &&
-		(e.Request.At("databaseRoles").Exists() || body.At("databaseRoles").Exists() || e.Request.Flag("revokeExistingRoles"))
+	namesRoles := e.Request.At("databaseRoles").Exists() || body.At("databaseRoles").Exists() || e.Request.Flag("revokeExistingRoles")
+	return namesRoles && !body.At("password").Exists()
 }
 
 // cannotChange reports whether op is known to leave a field alone. A patch of an instance changes only the fields that it names.

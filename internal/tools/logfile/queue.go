@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	batchBytes   = 256 << 10
-	batchEntries = 256
+	batchBytes   = 128 << 10
+	batchEntries = 128
 	// maxBatches bounds memory on a machine with many cores, which one reader could not keep busy anyway.
 	maxBatches = 16
 )

@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -77,21 +76,27 @@ type series struct {
 
 // window holds the latest few calls, or starts of passes.
 type window struct {
-	count     int
-	times     []time.Time
-	positions []position
+	count int
+	// last is the time of the newest event.
+	last time.Time
+	// ring holds the events by their count, and is not in order of time.
+	ring [drift.ChurnWrites]event
 }
 
-// position is how many calls, and how many passes, came before an event in a window.
-type position struct{ calls, passes int }
-
-func (w *window) add(at time.Time, p position) {
-	w.count++
-	if len(w.times) == drift.ChurnWrites {
-		w.times, w.positions = slices.Delete(w.times, 0, 1), slices.Delete(w.positions, 0, 1)
-	}
-	w.times, w.positions = append(w.times, at), append(w.positions, p)
+// event is a call, or the start of a pass. gap is the time since the window's previous event. calls and passes count what came before it.
+type event struct {
+	at            time.Time
+	gap           time.Duration
+	calls, passes int
 }
+
+func (w *window) add(at time.Time, calls int) {
+	w.ring[w.count%len(w.ring)] = event{at, at.Sub(w.last), calls, w.count}
+	w.count, w.last = w.count+1, at
+}
+
+// event returns one of a full window's events. The oldest is 0.
+func (w *window) event(i int) *event { return &w.ring[(w.count+i)%len(w.ring)] }
 
 func newChurnFinder() *churnFinder { return &churnFinder{byKey: map[seriesKey]*series{}} }
 
@@ -129,8 +134,8 @@ func (f *churnFinder) extend(s *series, op *state.Operation) {
 	}
 	s.byCall = s.byCall || run == &s.calls
 	if s.pattern.Count == 0 {
-		s.scale = scale
-		s.pattern.First, s.before, s.passesBefore, f.steady = run.times[0], run.positions[0].calls, run.positions[0].passes, append(f.steady, s)
+		first := run.event(0)
+		s.scale, s.pattern.First, s.before, s.passesBefore, f.steady = scale, first.at, first.calls, first.passes, append(f.steady, s)
 	}
 	tool := cmp.Or(op.Tool, s.pattern.Actor.Tool)
 	s.pattern.Actor, s.pattern.Last = op.Actor, op.Time
@@ -141,26 +146,23 @@ func (f *churnFinder) extend(s *series, op *state.Operation) {
 }
 
 func (s *series) add(at time.Time) {
-	pause := time.Duration(math.MaxInt64)
-	if s.calls.count > 0 {
-		pause = at.Sub(s.calls.times[len(s.calls.times)-1])
-	}
+	pause := at.Sub(s.calls.last)
 	for i, gap := range passGaps {
 		if pause >= gap {
-			s.passes[i].add(at, position{s.calls.count, s.passes[i].count})
+			s.passes[i].add(at, s.calls.count)
 		}
 	}
-	s.calls.add(at, position{calls: s.calls.count})
+	s.calls.add(at, s.calls.count)
 }
 
 // steadyRun returns the finest window that keeps a pace, or nil, and its index in passes.
 // A long enough pause cuts any activity into fairly even passes, so passes of slow calls must also be alike in length.
 func (s *series) steadyRun(principal string) (run *window, scale int) {
-	if steady(s.calls.times, principal) {
+	if s.calls.steady(principal) {
 		return &s.calls, 0
 	}
 	for i := range s.passes {
-		if steady(s.passes[i].times, principal) && (i == 0 || s.passes[i].alike()) {
+		if s.passes[i].steady(principal) && (i == 0 || s.passes[i].alike()) {
 			return &s.passes[i], i
 		}
 	}
@@ -170,21 +172,20 @@ func (s *series) steadyRun(principal string) (run *window, scale int) {
 // alike reports whether the passes that have ended had the same number of calls, but for one that may have failed.
 func (w *window) alike() bool {
 	var lengths []int
-	for i, next := range w.positions[1:] {
-		lengths = append(lengths, next.calls-w.positions[i].calls)
+	for i := 1; i < len(w.ring); i++ {
+		lengths = append(lengths, w.event(i).calls-w.event(i-1).calls)
 	}
 	return slices.Min(lengths) > 1 && slices.Max(lengths)-slices.Min(lengths) <= 1
 }
 
-func steady(run []time.Time, principal string) bool {
-	if len(run) < drift.ChurnWrites {
+func (w *window) steady(principal string) bool {
+	if w.count < len(w.ring) {
 		return false
 	}
-	whole := run[len(run)-1].Sub(run[0])
+	whole := w.last.Sub(w.event(0).at)
 	shortest, longest := whole, time.Duration(0)
-	for i := 1; i < len(run); i++ {
-		gap := run[i].Sub(run[i-1])
-		shortest, longest = min(shortest, gap), max(longest, gap)
+	for i := 1; i < len(w.ring); i++ {
+		shortest, longest = min(shortest, w.event(i).gap), max(longest, w.event(i).gap)
 	}
 	jitter := personJitter
 	if audit.IsServiceAccount(principal) {

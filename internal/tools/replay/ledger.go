@@ -28,7 +28,7 @@ type ledger struct {
 	actors  pool[actor]
 	calls   pool[call]
 	// copies has the source and target of each clone or restore, by operation number.
-	copies map[int32]audit.Copy
+	copies map[int32]*audit.Copy
 }
 
 const pageRows = 1024
@@ -92,13 +92,13 @@ func (p *pool[T]) number(value T) int32 {
 }
 
 func newLedger() *ledger {
-	return &ledger{numbers: map[uint32]int32{}, copies: map[int32]audit.Copy{}, seed: maphash.MakeSeed()}
+	return &ledger{numbers: map[uint32]int32{}, copies: map[int32]*audit.Copy{}, seed: maphash.MakeSeed()}
 }
 
 // add merges an entry into its operation, and returns that operation's number.
 func (l *ledger) add(entry *audit.Operation) int32 {
 	number := l.place(entry)
-	if entry.Copy != (audit.Copy{}) {
+	if entry.Copy != nil {
 		l.copies[number] = entry.Copy
 	}
 	return number

@@ -15,15 +15,17 @@ func TestTheLedgerKeepsEveryField(t *testing.T) {
 	var op audit.Operation
 	for i, field := range reflect.VisibleFields(reflect.TypeOf(op)) {
 		switch value := reflect.ValueOf(&op).Elem().FieldByIndex(field.Index); {
-		case field.Anonymous:
+		case field.Anonymous && value.Kind() == reflect.Struct:
+		case field.Name == "File":
+			// No exported log has it.
 		case value.Kind() == reflect.String:
 			value.SetString(field.Name)
 		case value.Kind() == reflect.Bool:
 			value.SetBool(true)
 		case value.Kind() == reflect.Slice:
 			value.Set(reflect.ValueOf([]string{"one", "two"}))
-		case field.Type == reflect.TypeFor[audit.Copy]():
-			op.Copy.Backup = field.Name
+		case field.Type == reflect.TypeFor[*audit.Copy]():
+			op.Copy = &audit.Copy{Backup: field.Name}
 		default:
 			value.Set(reflect.ValueOf(time.Date(9999, 1, 4, 12, 0, 0, i, time.UTC)))
 		}

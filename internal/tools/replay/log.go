@@ -69,7 +69,7 @@ func (l *Log) Read(name string, content io.Reader) error {
 func (l *Log) add(entry *logfile.Entry) {
 	l.counts.Entries++
 	switch {
-	case errors.Is(entry.Err, audit.ErrIgnored), entry.Err == nil && !l.env.Watches(entry.Operation):
+	case errors.Is(entry.Err, audit.ErrIgnored), entry.Err == nil && !l.env.Watches(entry.Operation.Ref):
 		l.counts.Ignored++
 	case entry.Err != nil:
 		l.counts.Malformed++

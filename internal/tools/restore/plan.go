@@ -285,10 +285,9 @@ func (j *Job) warnOfOtherLosses() {
 	}
 }
 
-var folderName = regexp.MustCompile(`^gs://[a-z0-9][a-z0-9._-]{1,220}[a-z0-9](/[^\s*?\[\]#]*)?$`)
-
 // CheckVia refuses anything but a bucket or folder in Cloud Storage. The empty string passes.
 func CheckVia(via string) error {
+	folderName := regexp.MustCompile(`^gs://[a-z0-9][a-z0-9._-]{1,220}[a-z0-9](/[^\s*?\[\]#]*)?$`)
 	if via != "" && !folderName.MatchString(via) {
 		return fmt.Errorf("--via takes a bucket of yours or a folder in it, as in gs://acme-dumps/recovery, and %q is neither", via)
 	}

@@ -26,9 +26,9 @@ func (e Env) IsSelf(principal string) bool {
 	return principal != "" && strings.EqualFold(principal, e.Self)
 }
 
-// Watches reports whether op concerns Holdfast. Among log sinks, only Holdfast's own sink does.
-func (e Env) Watches(op audit.Operation) bool {
-	return op.Kind != resource.LogSink || op.Name == e.Sink || e.Sink == "" && strings.Contains(op.Name, "holdfast")
+// Watches reports whether a call on ref concerns Holdfast. Among log sinks, only Holdfast's own sink does.
+func (e Env) Watches(ref resource.Ref) bool {
+	return ref.Kind != resource.LogSink || ref.Name == e.Sink || e.Sink == "" && strings.Contains(ref.Name, "holdfast")
 }
 
 // Need is a set of facts that each cost a call, and so are fetched only when a decision depends on them.

@@ -112,10 +112,10 @@ func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool
 	}
 	op, usable := cloudsql.FromOperation(raw)
 	if reply.ImportContext != nil {
-		op.Copy.File = reply.ImportContext.Uri
+		op.File = reply.ImportContext.Uri
 	}
 	if reply.ExportContext != nil {
-		op.Copy.File = reply.ExportContext.Uri
+		op.File = reply.ExportContext.Uri
 	}
 	return op, usable
 }

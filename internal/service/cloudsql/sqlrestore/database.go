@@ -67,7 +67,7 @@ func (j *job) importDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if live != nil && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.Copy.File == j.Checkpoint.Exported && !op.Refused() }) {
+	if live != nil && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.File == j.Checkpoint.Exported && !op.Refused() }) {
 		j.occupied = false
 		return nil
 	}

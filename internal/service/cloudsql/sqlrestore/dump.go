@@ -63,7 +63,7 @@ func (j *job) exportOnce(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell whether %s has been exported: %w", j.Ref, err)
 	}
-	if i := slices.IndexFunc(exports, func(op audit.Operation) bool { return op.Copy.File == file && !op.Refused() }); i >= 0 {
+	if i := slices.IndexFunc(exports, func(op audit.Operation) bool { return op.File == file && !op.Refused() }); i >= 0 {
 		_, err = j.Follow(ctx, exports[i])
 	} else {
 		err = j.exportTo(ctx, file)
