@@ -91,5 +91,5 @@ func knownRefs(ctx context.Context, d connect.Deployment) ([]string, error) {
 
 func dismissableKeys(ctx context.Context, d connect.Deployment) ([]string, error) {
 	alerts, err := d.Dismissable(ctx)
-	return command.Each(alerts, func(alert *state.Alert) string { return alert.Key }), err
+	return state.KeysOf(alerts), err
 }

@@ -58,10 +58,7 @@ func (t *text) deletionImpact(f alert.Deleted) {
 	default:
 		t.impact("Whatever ran on it stops.")
 	}
-	var children []string
-	for _, child := range f.Children[:min(len(f.Children), 20)] {
-		children = append(children, strings.TrimPrefix(child, f.Operation.Root().String()+"/"))
-	}
+	children := state.Map(f.Children[:min(len(f.Children), 20)], func(child string) string { return strings.TrimPrefix(child, f.Operation.Root().String()+"/") })
 	named := humantext.ListOutOf(children, len(f.Children)+f.MoreChildren)
 	switch {
 	case t.Name != "" && len(f.Children) > 0:

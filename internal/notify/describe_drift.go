@@ -113,9 +113,6 @@ func (t *text) fields(fields ...alert.Field) {
 	}
 }
 
-func paths(fields []alert.Field) (paths []string) {
-	for _, field := range fields {
-		paths = append(paths, field.Path)
-	}
-	return paths
+func paths(fields []alert.Field) []string {
+	return state.Map(fields, func(field alert.Field) string { return field.Path })
 }

@@ -75,21 +75,18 @@ func SafeguardLost(safeguard string) string {
 }
 
 func (t *text) RiskyChange(risks alert.RiskyChange) {
-	var callers, impacts []string
-	lost := map[string][]string{}
+	var impacts []string
 	for _, risk := range risks {
-		caller := strings.Join(append([]string{who(risk.Actor)}, risk.Or...), " or ")
-		if lost[caller] == nil {
-			callers = append(callers, caller)
-		}
-		lost[caller], t.Changes = append(lost[caller], SafeguardLost(risk.Safeguard)), append(t.Changes, risk.Moves...)
+		t.Changes, t.PublicExposure = append(t.Changes, risk.Moves...), t.PublicExposure || risk.IsExposure()
 		impacts = append(impacts, cmp.Or(safeguardWords[risk.Safeguard].risk, "It has lost a safeguard."))
-		t.PublicExposure = t.PublicExposure || risk.IsExposure()
 		t.riskDetails(risk)
 	}
-	for i, caller := range callers {
-		callers[i] += " " + strings.Join(lost[caller], " and ")
+	callerOf := func(risk state.Risk) string {
+		return strings.Join(append([]string{who(risk.Actor)}, risk.Or...), " or ")
 	}
+	callers := state.Map(state.Group(risks, callerOf), func(own []state.Risk) string {
+		return callerOf(own[0]) + " " + strings.Join(state.Map(own, func(risk state.Risk) string { return SafeguardLost(risk.Safeguard) }), " and ")
+	})
 	t.summary("%s: %s", t.Ref, strings.Join(callers, "; "))
 	if risks[0].Held {
 		t.Summary += ", and the hold has ended without that being undone"

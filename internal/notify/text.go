@@ -43,12 +43,7 @@ func Lead(c state.Content) []Line {
 	return slices.DeleteFunc(lines, func(line Line) bool { return line.Text == "" })
 }
 
-func leadLines(c state.Content) (lines []string) {
-	for _, line := range Lead(c) {
-		lines = append(lines, line.String())
-	}
-	return lines
-}
+func leadLines(c state.Content) []string { return state.Map(Lead(c), Line.String) }
 
 // showable reports whether a person would see exactly the command that they copy.
 func showable(command string) bool { return humantext.Visible(command) == command }

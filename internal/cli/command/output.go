@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
@@ -119,9 +120,5 @@ func OrEmpty[T any](items []T) []T {
 
 // Each converts a list. The result is never nil.
 func Each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
+	return OrEmpty(state.Map(items, convert))
 }

@@ -14,13 +14,9 @@ import (
 type Family struct{ *state.Family }
 
 // Family reads the family of ref, with ref's own status even if that is archived.
-func (d Deployment) Family(ctx context.Context, ref resource.Ref) (f Family, err error) {
-	tx := d.Begin(ctx)
-	f.Family, err = tx.Family(ref.Root())
-	if err == nil {
-		_, err = tx.Recall(f.Family, []resource.Ref{ref})
-	}
-	return f, err
+func (d Deployment) Family(ctx context.Context, ref resource.Ref) (Family, error) {
+	family, err := state.FamilyWith(d.Begin(ctx), ref.Root(), ref)
+	return Family{family}, err
 }
 
 // AddArchived adds the archived children of an instance or cluster, which a family is read without.
@@ -41,12 +37,7 @@ func (f Family) Status(ref resource.Ref) *state.Status {
 	if status := f.Member(ref); status != nil && status.Tracked() {
 		return status
 	}
-	for _, status := range f.Members {
-		if status.Tracked() && status.Names(status.Ref, ref) {
-			return status
-		}
-	}
-	return nil
+	return state.First(f.Members, func(status *state.Status) bool { return status.Tracked() && status.Names(status.Ref, ref) })
 }
 
 func (f Family) names(ref, target resource.Ref) bool {
@@ -91,12 +82,9 @@ func (d Deployment) RefreshImportance(ctx context.Context, ref resource.Ref, sta
 	if err != nil {
 		return err
 	}
-	documents, byRoot := slices.Concat(stored.Documents, policies), map[resource.Ref][]*state.Status{}
-	for _, status := range statuses {
-		byRoot[status.Root()] = append(byRoot[status.Root()], status)
-	}
-	for root, members := range byRoot {
-		f := Family{&state.Family{Root: root, Documents: documents, ConfigHistory: stored.ConfigHistory}}
+	documents := slices.Concat(stored.Documents, policies)
+	for _, members := range state.Group(statuses, (*state.Status).Root) {
+		f := Family{&state.Family{Root: members[0].Root(), Documents: documents, ConfigHistory: stored.ConfigHistory}}
 		for _, m := range members {
 			*f.Ensure(m.Ref) = *m
 		}

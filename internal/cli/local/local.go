@@ -12,7 +12,5 @@ type app struct{ *command.App }
 // Commands returns the group in the order of the help.
 func Commands(run *command.App) []*cobra.Command {
 	a := &app{run}
-	return []*cobra.Command{
-		a.demoCommand(), a.devCommand(),
-	}
+	return []*cobra.Command{a.demoCommand(), a.devCommand()}
 }

@@ -12,7 +12,5 @@ type app struct{ *connect.Session }
 // Commands returns the group in the order of the help.
 func Commands(run *connect.Session) []*cobra.Command {
 	a := &app{run}
-	return []*cobra.Command{
-		a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand(), a.drillCommand(), a.reportCommand(),
-	}
+	return []*cobra.Command{a.scanCommand(), a.adoptCommand(), a.planCommand(), a.recoverCommand(), a.drillCommand(), a.reportCommand()}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/humantext"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/scan"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
@@ -44,22 +45,17 @@ func (a *app) printScan(found scan.Report) {
 }
 
 func (a *app) printByRule(violations []scan.Finding) {
-	byRule := func(a, b scan.Finding) int {
+	slices.SortStableFunc(violations, func(a, b scan.Finding) int {
 		return cmp.Or(strings.Compare(a.Policy, b.Policy), strings.Compare(a.Rule, b.Rule))
-	}
-	slices.SortStableFunc(violations, byRule)
-	for len(violations) > 0 {
-		first, n := violations[0], 0
-		for n < len(violations) && byRule(first, violations[n]) == 0 {
-			n++
-		}
+	})
+	for _, broken := range state.Group(violations, func(v scan.Finding) [2]string { return [2]string{v.Policy, v.Rule} }) {
+		first, n := broken[0], len(broken)
 		a.Out.Heading(fmt.Sprintf("%s, %s: %s must %s (%s)", first.Policy, first.Rule, first.Violation.Path, first.Must, humantext.Count(n, "violation", "violations")))
-		for _, v := range violations[:min(n, maxShownPerRule)] {
+		for _, v := range broken[:min(n, maxShownPerRule)] {
 			a.Out.Linef("  %s has %s%s", v.Resource, terminal.Value(v.Live), command.ExemptionSuffix(*v.Violation))
 		}
 		if n > maxShownPerRule {
 			a.Out.Linef("  and %d more, which -o json lists", n-maxShownPerRule)
 		}
-		violations = violations[n:]
 	}
 }

@@ -159,3 +159,11 @@ func (o *Operation) Add(other *Operation) {
 func isBetterRef(ref, known resource.Ref) bool {
 	return known.IsRoot() && !ref.IsRoot() && ref.Name != "" || hasRefName(ref) && !hasRefName(known)
 }
+
+// Copy is what the request of a clone or a restore says. From may be empty, since a restore may name only the Backup.
+type Copy struct {
+	From, To resource.Ref
+	Backup   string
+	// AsOf is the point in time that a clone asks for.
+	AsOf time.Time
+}

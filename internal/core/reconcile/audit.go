@@ -27,7 +27,7 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	deletesProject := entry.Kind == resource.Project && e.Dependencies != nil
 	request := Request{Root: entry.Root(), IfDue: true}
 	var result decide.Result
-	s, err := e.transact(ctx, func(s *session) (err error) {
+	s, err := e.lastAttempt(ctx, func(s *session) (err error) {
 		// At the first attempt, an ordinary entry shares one commit with its reconcile.
 		shared := s.conflicts == 0 && decide.CanShareCommit(entry)
 		if result, err = s.decideEntry(entry, shared || decide.NeedsWholeFamily(entry)); err != nil {

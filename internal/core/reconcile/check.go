@@ -76,10 +76,7 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	defer cancel()
 	var families map[resource.Ref]*state.Family
 	if len(s.checks) > 0 && len(s.checks) <= checksInSweep {
-		var roots []*state.Status
-		for _, check := range s.checks {
-			roots = append(roots, s.known[check.Listed.Ref])
-		}
+		roots := state.Map(s.checks, func(check Check) *state.Status { return s.known[check.Listed.Ref] })
 		var err error
 		if families, err = s.Store.Families(ctx, roots); err != nil {
 			s.Log.WarnContext(ctx, "the daily checks are handed out one by one", "project", s.Project, "error", err)
@@ -99,6 +96,5 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 
 func (w *worker) firstSeen(ctx context.Context, listed cloud.Resource) error {
 	read := w.observe(ctx, facts.Reads{}, &listed)
-	_, err := w.change(ctx, w.root, func(family *state.Family) decide.Result { return decide.FirstSeen(family, read, w.Env, w.Now()) })
-	return err
+	return w.change(ctx, w.root, func(family *state.Family) decide.Result { return decide.FirstSeen(family, read, w.Env, w.Now()) })
 }

@@ -20,14 +20,12 @@ func ForCommands(store Store, describe alert.Describe, now time.Time) *Engine {
 
 // Release lets ref be written again.
 func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
-	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Release(family, ref, e.Now()) })
-	return err
+	return e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Release(family, ref, e.Now()) })
 }
 
 // RevokeAnnouncements must be called before ref's announcements are removed, so that they still cover a deletion that has already begun.
 func (e *Engine) RevokeAnnouncements(ctx context.Context, ref resource.Ref) error {
-	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Revoke(family, ref, e.Now()) })
-	return err
+	return e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Revoke(family, ref, e.Now()) })
 }
 
 // ErrOvertaken means that somebody else has acted since a recovery was planned.
@@ -36,22 +34,17 @@ var ErrOvertaken = errors.New("somebody else came first")
 // Recovering stores the progress of a person's recovery of ref. A nil run ends the recovery with nothing recovered.
 // known is the progress that the run last read or wrote. If another run has moved on from that, the error is ErrOvertaken.
 func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, known, run *state.Recovering) error {
-	var overtaken bool
-	_, err := e.change(ctx, ref.Root(), func(family *state.Family) decide.Result {
-		m := family.Member(ref)
-		overtaken = m != nil && m.RecoveryOvertaken(known, run)
-		if overtaken {
-			return decide.Recovering(family, ref, m.Recovering, e.Now())
+	overtaken := func(family *state.Family) error {
+		if m := family.Member(ref); m != nil && m.RecoveryOvertaken(known, run) {
+			return fmt.Errorf("%w: another run has taken up the recovery of %s", ErrOvertaken, ref)
 		}
-		return decide.Recovering(family, ref, run, e.Now())
-	})
-	if err == nil && overtaken {
-		return fmt.Errorf("%w: another run has taken up the recovery of %s", ErrOvertaken, ref)
+		return nil
 	}
+	err := e.changeUnless(ctx, ref.Root(), overtaken, func(family *state.Family) decide.Result { return decide.Recovering(family, ref, run, e.Now()) })
 	copyIsContested := run != nil && run.Contested && run.Operation != ""
 	if err == nil && copyIsContested && run.Target != ref {
 		// A copy under the old name needs no such step: the read that finds the new generation suspends the writes.
-		_, err = e.change(ctx, run.Target, func(family *state.Family) decide.Result { return decide.Contested(family, e.Now()) })
+		err = e.change(ctx, run.Target, func(family *state.Family) decide.Result { return decide.Contested(family, e.Now()) })
 	}
 	return err
 }
@@ -72,7 +65,7 @@ func (e *Engine) Recovered(ctx context.Context, replacements []decide.Replacemen
 	if err := e.passOnImportance(ctx, replacements[0]); err != nil {
 		return err
 	}
-	_, err := e.change(ctx, replacements[0].Lost.Root(), func(family *state.Family) decide.Result { return decide.Recovered(family, replacements, e.Now()) })
+	err := e.change(ctx, replacements[0].Lost.Root(), func(family *state.Family) decide.Result { return decide.Recovered(family, replacements, e.Now()) })
 	if err != nil {
 		return err
 	}
@@ -89,8 +82,7 @@ func (e *Engine) passOnImportance(ctx context.Context, r decide.Replacement) err
 	if err != nil || !decide.WasCritical(lost, r, e.Now()) {
 		return err
 	}
-	_, err = e.change(ctx, r.As, func(family *state.Family) decide.Result { return decide.Replaces(family, r.Lost, e.Now()) })
-	return err
+	return e.change(ctx, r.As, func(family *state.Family) decide.Result { return decide.Replaces(family, r.Lost, e.Now()) })
 }
 
 var (

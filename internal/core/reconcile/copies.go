@@ -23,7 +23,7 @@ func (e *Engine) noteCopy(ctx context.Context, op audit.Operation) (err error) {
 	if op.Copy.From == op.Copy.To {
 		return nil
 	}
-	_, failure := e.change(ctx, op.Copy.To, func(family *state.Family) decide.Result { return decide.Copied(family, op, e.Now()) })
+	failure := e.change(ctx, op.Copy.To, func(family *state.Family) decide.Result { return decide.Copied(family, op, e.Now()) })
 	return errors.Join(err, failure)
 }
 

@@ -101,7 +101,11 @@ func (e *Engine) listedDeletion(ctx context.Context, op audit.Operation) error {
 
 // recheck chooses again the recoveries that a family's alerts offer.
 func (e *Engine) recheck(ctx context.Context, root resource.Ref) error {
-	result, err := e.change(ctx, root, func(family *state.Family) decide.Result { return decide.RecheckRecoveries(family, e.Now()) })
+	var result decide.Result
+	err := e.change(ctx, root, func(family *state.Family) decide.Result {
+		result = decide.RecheckRecoveries(family, e.Now())
+		return result
+	})
 	if err != nil || !result.Reconcile {
 		return err
 	}
@@ -119,7 +123,7 @@ func (e *Engine) reclassifyDeletions(ctx context.Context) error {
 	err = e.reportUnreadable(ctx, err)
 	for _, open := range alerts {
 		if open.Deletion != nil && slices.ContainsFunc(guard.Rules, func(rule state.Rule) bool { return rule.MayCover(open.Ref, open.Deletion.Time) }) {
-			_, failure := e.change(ctx, open.Root(), func(family *state.Family) decide.Result { return decide.Reclassified(family, open.Content, e.Now()) })
+			failure := e.change(ctx, open.Root(), func(family *state.Family) decide.Result { return decide.Reclassified(family, open.Content, e.Now()) })
 			err = errors.Join(err, failure)
 		}
 	}

@@ -52,7 +52,7 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	}
 	var joinErr error
 	if !joined {
-		_, joinErr = e.transact(ctx, func(s *session) error { return s.joinLate(key) })
+		joinErr = e.transact(ctx, func(s *session) error { return s.joinLate(key) })
 	}
 	joinErr = errors.Join(joinErr, e.askForRecount(ctx, sent))
 	mergeErr := e.merge(ctx, sent)
@@ -74,7 +74,7 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 
 // claim returns the alert and the receivers to send it to now. joined is set if the caller's tally already includes this revision.
 func (e *Engine) claim(ctx context.Context, key string, mayJoin bool) (sent state.Alert, claimed []string, joined bool, err error) {
-	_, err = e.transact(ctx, func(s *session) error {
+	err = e.transact(ctx, func(s *session) error {
 		stored, err := s.Alert(key)
 		if err != nil {
 			return err

@@ -39,7 +39,7 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 	}
 	isConfig := slices.ContainsFunc(versions, func(doc resource.Document) bool { return doc.MaybeConfig })
 	var roots []resource.Ref
-	s, err := e.transact(ctx, func(s *session) (err error) {
+	s, err := e.lastAttempt(ctx, func(s *session) (err error) {
 		if roots, err = s.noteEdit(change, versions); err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (s *session) noteConfig(change DesiredChange) error {
 func (e *Engine) reportDocument(ctx context.Context, id string, doc *resource.Document) error {
 	for {
 		changed := false
-		_, err := e.transact(ctx, func(s *session) error {
+		err := e.transact(ctx, func(s *session) error {
 			found := false
 			if doc != nil && doc.Err != nil {
 				family, err := s.Family(doc.Target.Root())

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,42 +13,29 @@ import (
 
 // Drilled stores the result of a drill of source.
 func (e *Engine) Drilled(ctx context.Context, source resource.Ref, result state.DrillResult) error {
-	return e.changeForDrill(ctx, source, func(family *state.Family) (decide.Result, error) { return decide.Drilled(family, result, e.Now()), nil })
+	return e.changeUnless(ctx, source, refuseNewer, func(family *state.Family) decide.Result { return decide.Drilled(family, result, e.Now()) })
 }
 
 // DrillProgress changes a drill's record of a copy, and returns it as stored. change gets the zero record if none is stored, and runs again
 // after a conflict. If it fails, nothing is stored. deleted is as in decide.DrillProgress.
 func (e *Engine) DrillProgress(ctx context.Context, copied resource.Ref, deleted *audit.Operation, change func(*state.DrillCopy) error) (record state.DrillCopy, _ error) {
-	err := e.changeForDrill(ctx, copied, func(family *state.Family) (decide.Result, error) {
-		record = state.DrillCopy{}
-		if stored := family.Clone().Ensure(copied).Drill; stored != nil {
-			record = *stored
+	changeRecord := func(family *state.Family) error {
+		record = *cmp.Or(family.Clone().Ensure(copied).Drill, &state.DrillCopy{})
+		if err := refuseNewer(family); err != nil {
+			return err
 		}
-		if err := change(&record); err != nil {
-			return decide.Result{}, err
-		}
-		return decide.DrillProgress(family, record, deleted, e.Now()), nil
+		return change(&record)
+	}
+	err := e.changeUnless(ctx, copied, changeRecord, func(family *state.Family) decide.Result {
+		return decide.DrillProgress(family, record, deleted, e.Now())
 	})
 	return record, err
 }
 
-// changeForDrill is change for a decision that may fail, and that must not pass for stored if the status cannot be written.
-func (e *Engine) changeForDrill(ctx context.Context, root resource.Ref, decision func(*state.Family) (decide.Result, error)) error {
-	_, err := e.transact(ctx, func(s *session) error {
-		family, err := s.Family(root)
-		if err != nil {
-			return err
-		}
-		if m := family.Member(root); m != nil && m.Newer {
-			return fmt.Errorf("a newer Holdfast wrote the status of %s: upgrade this one", root)
-		}
-		s.loadSource(family)
-		result, err := decision(family)
-		if err != nil {
-			return err
-		}
-		*family = *result.Family
-		return s.commit(result)
-	})
-	return err
+// refuseNewer keeps a drill's record from passing for stored if the status cannot be written.
+func refuseNewer(family *state.Family) error {
+	if m := family.Member(family.Root); m != nil && m.Newer {
+		return fmt.Errorf("a newer Holdfast wrote the status of %s: upgrade this one", family.Root)
+	}
+	return nil
 }

@@ -43,7 +43,7 @@ func (e *Engine) fleetTasks(ctx context.Context, all *state.Fleet, at time.Time)
 		}
 	}
 	if _, lifted := fleet.LiftCap(*all, now); !rechecked.IsZero() || len(lifted) > 0 || fleet.DigestDue(*all, now) {
-		_, commitErr := e.transact(ctx, func(s *session) error { return s.maintainFleet(rechecked) })
+		commitErr := e.transact(ctx, func(s *session) error { return s.maintainFleet(rechecked) })
 		err = errors.Join(err, commitErr)
 	}
 	return tasks, err

@@ -94,13 +94,10 @@ func (e *Engine) merge(ctx context.Context, sent state.Alert) error {
 			return err
 		}
 		// The leader moves even if it is resolved, since later alerts of a teardown find their incident through it.
-		keys := []string{sources[i]}
-		for _, other := range open {
-			keys = append(keys, other.Key)
-		}
+		keys := append([]string{sources[i]}, state.KeysOf(open)...)
 		for batch := range slices.Chunk(keys, movedAtOnce) {
 			var left []string
-			_, err := e.transact(ctx, func(s *session) (err error) {
+			err := e.transact(ctx, func(s *session) (err error) {
 				left, err = s.moveAll(batch, sent.IncidentKey())
 				return err
 			})

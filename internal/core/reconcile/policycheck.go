@@ -25,7 +25,7 @@ func (e *Engine) checkPolicies(ctx context.Context, families []PolicyCheck) erro
 	for {
 		var reconciles []Task
 		var indexDigest string
-		_, err := e.transact(ctx, func(s *session) error {
+		err := e.transact(ctx, func(s *session) error {
 			reconciles = nil
 			for _, check := range families {
 				family, err := s.Family(check.Root)

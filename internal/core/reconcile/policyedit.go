@@ -64,7 +64,7 @@ func (e *Engine) policyEdited(ctx context.Context, change DesiredChange, version
 
 // policyRemoved resolves the alert on a policy that selected nothing. No rollout does that for a policy that was never in the index.
 func (e *Engine) policyRemoved(ctx context.Context, name string) error {
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		index, err := s.PolicyIndex()
 		if err != nil || index.Policy(name) != nil {
 			return err
@@ -72,7 +72,6 @@ func (e *Engine) policyRemoved(ctx context.Context, name string) error {
 		removal := comply.Rollout{PolicyEdit: state.PolicyEdit{Policy: name}}
 		return s.commitAlerts(removal.Summary(policy.Set{}, s.Now())...)
 	})
-	return err
 }
 
 // mayBeStray reports whether the exemption names a rule that the index does not show in its policy.
@@ -94,7 +93,7 @@ func (e *Engine) reportExemption(ctx context.Context, change DesiredChange, stor
 		return nil
 	}
 	edit := comply.Rollout{PolicyEdit: state.PolicyEdit{Policy: stored.PolicyName, Exemption: true, Source: change.ID}}
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		edit.Unmatched = configaudit.NewPatterns(change.Before, change.After)
 		if len(edit.Unmatched) > 0 {
 			ref, _ := resource.ParseRef(stored.Exemption.Resource) // Root has parsed it.
@@ -115,7 +114,6 @@ func (e *Engine) reportExemption(ctx context.Context, change DesiredChange, stor
 		}
 		return s.commitAlerts(changes...)
 	})
-	return err
 }
 
 // exemptionAlerts reads every exemption only if this one still looks stray, since the alert on strays lists them all.

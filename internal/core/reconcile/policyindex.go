@@ -14,7 +14,7 @@ func (e *Engine) reindex(ctx context.Context, by string, current func(*state.Pol
 	var published state.PolicyIndex
 	for {
 		var pending state.PolicyIndex
-		_, err = e.transact(ctx, func(s *session) error {
+		err = e.transact(ctx, func(s *session) error {
 			pending = state.PolicyIndex{}
 			// The index is read before the documents, so that a commit never replaces a later copy of them.
 			index, err := s.PolicyIndex()

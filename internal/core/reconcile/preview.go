@@ -97,10 +97,7 @@ func (p *Preview) Load(ctx context.Context, store Store, pruned ...resource.Docu
 	})
 	for _, t := range p.trials {
 		view(func(tx state.Tx) error {
-			stored, err := tx.Family(t.family.Root)
-			if err == nil {
-				_, err = tx.Recall(stored, t.refs)
-			}
+			stored, err := state.FamilyWith(tx, t.family.Root, t.refs...)
 			if err != nil {
 				return err
 			}

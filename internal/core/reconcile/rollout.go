@@ -35,10 +35,7 @@ func (e *Engine) startRollout(ctx context.Context, edits []state.PolicyEdit) err
 	if len(edits) == 0 {
 		return nil
 	}
-	r := &Rollout{Began: e.Now()}
-	for _, edit := range edits {
-		r.Edits = append(r.Edits, comply.Rollout{PolicyEdit: edit})
-	}
+	r := &Rollout{Began: e.Now(), Edits: state.Map(edits, func(edit state.PolicyEdit) comply.Rollout { return comply.Rollout{PolicyEdit: edit} })}
 	return e.Bus.PublishTasks(ctx, []Task{{Rollout: r}})
 }
 
@@ -91,7 +88,7 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 		for _, edit := range edits {
 			changes = append(changes, edit.Summary(set, e.Now())...)
 		}
-		if _, err := e.transact(ctx, func(s *session) error { return s.commitAlerts(changes...) }); err != nil {
+		if err := e.transact(ctx, func(s *session) error { return s.commitAlerts(changes...) }); err != nil {
 			return err
 		}
 	}
@@ -136,13 +133,10 @@ func (e *Engine) reached(ctx context.Context, r *Rollout, set policy.Set, status
 
 // forgetEarlierRollouts drops the count of writes of each policy that has been edited since, or is gone or invalid.
 func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		all, err := s.Fleet()
-		if err != nil {
+		if err != nil || len(all.Rollouts) == 0 {
 			return err
-		}
-		if len(all.Rollouts) == 0 {
-			return nil
 		}
 		// The policies are read after the counts, so that the count of a later edit is never dropped.
 		documents, err := e.Store.Policies(ctx)
@@ -158,7 +152,6 @@ func (e *Engine) forgetEarlierRollouts(ctx context.Context) error {
 		}
 		return s.commitAlerts(changes...)
 	})
-	return err
 }
 
 // ReleasePolicy lets the rollout of this edit of a policy run to its end, and returns how far it had got.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,8 +36,14 @@ func (s *session) retry() *session {
 	return next
 }
 
-// transact makes attempts until one ends without a conflict, and returns the last.
-func (e *Engine) transact(ctx context.Context, attempt func(*session) error) (*session, error) {
+// transact makes attempts until one ends without a conflict.
+func (e *Engine) transact(ctx context.Context, attempt func(*session) error) error {
+	_, err := e.lastAttempt(ctx, attempt)
+	return err
+}
+
+// lastAttempt is transact for a caller that goes on with the last attempt's session.
+func (e *Engine) lastAttempt(ctx context.Context, attempt func(*session) error) (*session, error) {
 	for s := e.begin(ctx); ; s = s.retry() {
 		if err := attempt(s); !errors.Is(err, state.ErrConflict) || s.conflicts+1 >= maxAttempts {
 			return s, err
@@ -46,13 +53,12 @@ func (e *Engine) transact(ctx context.Context, attempt func(*session) error) (*s
 
 // update commits what change does to the records. change runs again after a conflict, so it must have no other effect.
 func (e *Engine) update(ctx context.Context, change func(state.Tx) error) error {
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		if err := change(s.Tx); err != nil {
 			return err
 		}
 		return s.commit(decide.Result{})
 	})
-	return err
 }
 
 // updateAlert is update for one alert, which it returns.
@@ -68,14 +74,13 @@ func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state
 
 // amend commits what change does to one record, together with the alerts that it returns. change runs again after a conflict.
 func amend[Record any](ctx context.Context, e *Engine, read func(state.Tx) (*Record, error), change func(*Record) []alert.Change) error {
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		record, err := read(s.Tx)
 		if err != nil {
 			return err
 		}
 		return s.commitAlerts(change(record)...)
 	})
-	return err
 }
 
 func (e *Engine) amendProject(ctx context.Context, id string, change func(*state.Project) []alert.Change) error {
@@ -84,7 +89,7 @@ func (e *Engine) amendProject(ctx context.Context, id string, change func(*state
 
 // revise is updateAlert for a change that receivers must hear of. change reports whether it made one.
 func (e *Engine) revise(ctx context.Context, key string, change func(*state.Alert) bool) error {
-	_, err := e.transact(ctx, func(s *session) error {
+	return e.transact(ctx, func(s *session) error {
 		stored, err := s.Alert(key)
 		if err != nil {
 			return err
@@ -92,7 +97,6 @@ func (e *Engine) revise(ctx context.Context, key string, change func(*state.Aler
 		s.publishIf(change(stored), stored)
 		return s.commitAlerts()
 	})
-	return err
 }
 
 // publishIf has the alert published after the commit, if it has changed.
@@ -117,11 +121,7 @@ func (s *session) decide(family *state.Family, decision func() decide.Result) (d
 	s.loadSource(family)
 	for {
 		result := decision()
-		var refs []resource.Ref
-		for _, m := range result.Family.Members {
-			refs = append(refs, m.Ref)
-		}
-		recalled, err := s.Recall(family, refs)
+		recalled, err := s.Recall(family, state.RefsOf(result.Family.Members))
 		if err == nil && !recalled && result.Need == 0 {
 			*family = *result.Family
 		}
@@ -132,18 +132,27 @@ func (s *session) decide(family *state.Family, decision func() decide.Result) (d
 }
 
 // change commits a decision on a family that needs no read.
-func (e *Engine) change(ctx context.Context, root resource.Ref, decision func(*state.Family) decide.Result) (result decide.Result, err error) {
-	_, err = e.transact(ctx, func(s *session) error {
+func (e *Engine) change(ctx context.Context, root resource.Ref, decision func(*state.Family) decide.Result) error {
+	return e.changeUnless(ctx, root, func(*state.Family) error { return nil }, decision)
+}
+
+// changeUnless is change, but stores nothing if refuse returns an error. refuse is given the family as the decision was.
+func (e *Engine) changeUnless(ctx context.Context, root resource.Ref, refuse func(*state.Family) error, decision func(*state.Family) decide.Result) error {
+	return e.transact(ctx, func(s *session) error {
 		family, err := s.Family(root)
-		if err == nil {
-			result, err = s.decide(family, func() decide.Result { return decision(family) })
-		}
 		if err != nil {
+			return err
+		}
+		var refusal error
+		result, err := s.decide(family, func() decide.Result {
+			refusal = refuse(family)
+			return decision(family)
+		})
+		if err := cmp.Or(err, refusal); err != nil {
 			return err
 		}
 		return s.commit(result)
 	})
-	return result, err
 }
 
 // commitAlerts is commit for changes that come from no family's decision.

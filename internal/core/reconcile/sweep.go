@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -98,10 +97,9 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		if project.Found == nil {
 			project.Found = &s.census
 		}
-		if project.DeletionsAfter == nil {
-			project.DeletionsAfter = map[resource.Kind]time.Time{}
+		for kind, after := range s.deletionsAfter {
+			state.Put(&project.DeletionsAfter, kind, after)
 		}
-		maps.Copy(project.DeletionsAfter, s.deletionsAfter)
 		var changes, quiet []alert.Change
 		failing, failure := s.unexplained(project, roots)
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, failure, failing, e.Now())

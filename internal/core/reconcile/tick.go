@@ -117,10 +117,7 @@ func (e *Engine) publish(ctx context.Context, tasks []Task) error {
 const reconcilesAtOnce = 25
 
 func (e *Engine) wake(ctx context.Context, requests []Request) error {
-	var tasks []Task
-	for _, request := range requests[:min(len(requests), reconcilesAtOnce)] {
-		tasks = append(tasks, Task{Reconcile: &request})
-	}
+	tasks := state.Map(requests[:min(len(requests), reconcilesAtOnce)], func(request Request) Task { return Task{Reconcile: &request} })
 	return errors.Join(e.publish(ctx, tasks), e.markDue(ctx, requests[len(tasks):]))
 }
 

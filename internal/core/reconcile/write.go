@@ -42,7 +42,7 @@ func (s *session) write(w *worker, family *state.Family, result decide.Result) (
 		return again, nil
 	}
 	// The call's own audit entry was committed first, or the store failed. Either way, storing the answer is worth another try.
-	next, err := s.transact(s.ctx, answered)
+	next, err := s.lastAttempt(s.ctx, answered)
 	*s = *next
 	s.committed = true
 	return again && err == nil, err

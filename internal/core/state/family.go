@@ -28,6 +28,11 @@ func (f *Family) Member(ref resource.Ref) *Status {
 	return First(f.Members, func(s *Status) bool { return s.Ref == ref })
 }
 
+// RefsOf returns the resource of each status.
+func RefsOf(statuses []*Status) []resource.Ref {
+	return Map(statuses, func(s *Status) resource.Ref { return s.Ref })
+}
+
 // Newer returns a member whose stored status is of a newer format, or nil.
 func (f *Family) Newer() *Status {
 	return First(f.Members, func(s *Status) bool { return s.Newer })

@@ -60,12 +60,7 @@ func (f *Fleet) Watched(statuses []*Status) []string {
 }
 
 // SetHolder lists a project among the Holders, with the time of its next early check or zero.
-func (f *Fleet) SetHolder(project string, due time.Time) {
-	if f.Holders == nil {
-		f.Holders = map[string]time.Time{}
-	}
-	f.Holders[project] = due
-}
+func (f *Fleet) SetHolder(project string, due time.Time) { Put(&f.Holders, project, due) }
 
 // Rollout counts the repairs by one edit of a policy, among the resources that already broke the policy when it was stored.
 type Rollout struct {
@@ -85,12 +80,7 @@ func (f *Fleet) RolloutOf(p *resource.Policy) Rollout {
 }
 
 // SetRollout stores the rollout of the policy with this name.
-func (f *Fleet) SetRollout(policy string, rollout Rollout) {
-	if f.Rollouts == nil {
-		f.Rollouts = map[string]Rollout{}
-	}
-	f.Rollouts[policy] = rollout
-}
+func (f *Fleet) SetRollout(policy string, rollout Rollout) { Put(&f.Rollouts, policy, rollout) }
 
 // StoppedPolicies returns the sorted names of the policies whose rollouts have stopped.
 func (f *Fleet) StoppedPolicies() []string {

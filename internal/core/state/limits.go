@@ -16,14 +16,10 @@ const (
 )
 
 func (c Content) bounded() Content {
-	details := c.Details[:min(len(c.Details), maxDetails)]
-	c.Summary, c.Details = humantext.Cut(c.Summary, maxLine), nil
-	for _, line := range []*string{&c.NotPaged, &c.Impact, &c.RecoveryNote, &c.Next} {
+	for _, line := range []*string{&c.Summary, &c.NotPaged, &c.Impact, &c.RecoveryNote, &c.Next} {
 		*line = humantext.Cut(*line, maxLine)
 	}
-	for _, line := range details {
-		c.Details = append(c.Details, humantext.Cut(line, maxLine))
-	}
+	c.Details = Map(c.Details[:min(len(c.Details), maxDetails)], func(line string) string { return humantext.Cut(line, maxLine) })
 	return c
 }
 

@@ -49,6 +49,9 @@ type Alert struct {
 	Due time.Time `json:"due,omitzero"`
 }
 
+// KeysOf returns the key of each alert.
+func KeysOf(alerts []*Alert) []string { return Map(alerts, func(a *Alert) string { return a.Key }) }
+
 // Delivery is the progress of sending an alert to one receiver.
 type Delivery struct {
 	// Revision is the last revision that the receiver accepted, or refused permanently.
@@ -110,9 +113,11 @@ func (a *Alert) Renew() {
 }
 
 // uncover forgets that another alert's chat message covered this alert.
-func (a *Alert) uncover() {
+func (a *Alert) uncover() { a.eachDelivery(func(d *Delivery) { d.Summed, d.Covered = false, false }) }
+
+func (a *Alert) eachDelivery(change func(*Delivery)) {
 	for name, delivery := range a.Deliveries {
-		delivery.Summed, delivery.Covered = false, false
+		change(&delivery)
 		a.Deliveries[name] = delivery
 	}
 }
@@ -139,10 +144,7 @@ func (a *Alert) Move(incident string, now time.Time) bool {
 		return false
 	}
 	a.Merge(left)
-	for name, delivery := range a.Deliveries {
-		delivery.Left = withIncident(delivery.Left, left)
-		a.Deliveries[name] = delivery
-	}
+	a.eachDelivery(func(d *Delivery) { d.Left = withIncident(d.Left, left) })
 	if !a.Claimed() {
 		return false
 	}
@@ -168,12 +170,7 @@ func withIncident(incidents []string, incident string) []string {
 }
 
 // Hurry lets a mass deletion's next summary go out without the usual pause.
-func (a *Alert) Hurry() {
-	for name, delivery := range a.Deliveries {
-		delivery.SentAt = time.Time{}
-		a.Deliveries[name] = delivery
-	}
-}
+func (a *Alert) Hurry() { a.eachDelivery(func(d *Delivery) { d.SentAt = time.Time{} }) }
 
 // noteRenewal marks the next revision if it must reach a person as a new alert would, and not as a follow-up.
 func (a *Alert) noteRenewal(next Content) {

@@ -99,3 +99,12 @@ type UnreadableError struct {
 func (e *UnreadableError) Error() string { return fmt.Sprintf("%v: %v", ErrUnreadable, e.Cause) }
 
 func (e *UnreadableError) Unwrap() []error { return []error{ErrUnreadable, e.Cause} }
+
+// FamilyWith reads a family, with the statuses of these members even if they are archived.
+func FamilyWith(tx Tx, root resource.Ref, members ...resource.Ref) (*Family, error) {
+	family, err := tx.Family(root)
+	if err == nil {
+		_, err = tx.Recall(family, members)
+	}
+	return family, err
+}

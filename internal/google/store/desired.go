@@ -157,9 +157,7 @@ func declaring(root resource.Ref, further []firestore.EntityFilter) firestore.En
 func (s *Store) desired() *firestore.CollectionRef { return s.client.Collection(DesiredCollection) }
 
 func decodeDocuments(snapshots []*firestore.DocumentSnapshot) []resource.Document {
-	documents := make([]resource.Document, len(snapshots))
-	for i, snapshot := range snapshots {
-		documents[i] = resource.Decode(snapshot.Ref.ID, snapshot.UpdateTime, snapshot.Data())
-	}
-	return documents
+	return state.Map(snapshots, func(s *firestore.DocumentSnapshot) resource.Document {
+		return resource.Decode(s.Ref.ID, s.UpdateTime, s.Data())
+	})
 }

@@ -65,14 +65,11 @@ func membersOf(root *state.Status, found []*firestore.DocumentSnapshot) (members
 
 // addDocuments reads the families' documents in one round trip.
 func (t *tx) addDocuments(families map[resource.Ref]*state.Family) error {
-	byKind := map[resource.Kind][]resource.Ref{}
-	for _, root := range slices.SortedFunc(maps.Keys(families), func(a, b resource.Ref) int { return strings.Compare(a.String(), b.String()) }) {
-		byKind[root.Kind] = append(byKind[root.Kind], root)
-	}
+	sorted := slices.SortedFunc(maps.Keys(families), func(a, b resource.Ref) int { return strings.Compare(a.String(), b.String()) })
 	var all []*query
 	queries := map[resource.Ref][]*query{}
-	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-		for roots := range slices.Chunk(byKind[kind], familiesAQuery) {
+	for _, ofKind := range state.Group(sorted, func(root resource.Ref) resource.Kind { return root.Kind }) {
+		for roots := range slices.Chunk(ofKind, familiesAQuery) {
 			shared := t.store.sharedDocumentQueries(roots)
 			all = append(all, shared...)
 			for _, root := range roots {

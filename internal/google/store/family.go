@@ -37,7 +37,7 @@ func (t *tx) Family(root resource.Ref) (*state.Family, error) { return t.family(
 func (t *tx) Head(root resource.Ref) (*state.Family, error) { return t.family(root, rootOnly) }
 
 func (t *tx) Entry(entry audit.Operation, whole bool) (*state.Family, *state.Operation, error) {
-	also := []state.RecordID{recordID(historyCollection, entry.Key())}
+	also := []state.RecordID{operationID(entry.Key())}
 	if entry.Verb == audit.Delete && entry.Name != "" && entry.Root() != (resource.Ref{}) {
 		// The family's query may miss the deleted resource's status, and a deletion should not wait for another round trip.
 		also = append(also, statusID(entry.Ref))
@@ -87,9 +87,7 @@ func (t *tx) readFamily(family *loadedFamily, wanted extent, also []state.Record
 	members := &query{Query: t.store.inFamily(statusCollection, root)}
 	if whole {
 		also = append(also, criticalPatternsRecord)
-		for _, q := range t.store.documentQueries(root, policies...) {
-			queries = append(queries, &query{Query: q})
-		}
+		queries = state.Map(t.store.documentQueries(root, policies...), func(q firestore.Query) *query { return &query{Query: q} })
 	}
 	documents := queries
 	switch {
@@ -152,10 +150,7 @@ func (t *tx) Recall(family *state.Family, refs []resource.Ref) (bool, error) {
 
 // byOtherNames finds the archived children that one of the refs is another name for.
 func (t *tx) byOtherNames(refs []resource.Ref) ([]*firestore.DocumentSnapshot, error) {
-	var names []string
-	for _, ref := range refs {
-		names = append(names, nameKey(ref, ref.Name))
-	}
+	names := state.Map(refs, func(ref resource.Ref) string { return nameKey(ref, ref.Name) })
 	named := &query{Query: t.store.client.Collection(statusCollection).Where(namesField, "array-contains-any", names)}
 	err := t.fetch(nil, named)
 	return slices.DeleteFunc(named.found, func(snapshot *firestore.DocumentSnapshot) bool {

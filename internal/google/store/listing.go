@@ -38,14 +38,10 @@ func (s *Store) FirstInState(ctx context.Context, in state.State, limit int) ([]
 
 // StatusesOf returns the statuses of those resources that have one.
 func (s *Store) StatusesOf(ctx context.Context, refs []resource.Ref) ([]*state.Status, error) {
-	docs := make([]*firestore.DocumentRef, len(refs))
-	for i, ref := range refs {
-		docs[i] = s.doc(statusID(ref))
-	}
-	if len(docs) == 0 {
+	if len(refs) == 0 {
 		return nil, nil
 	}
-	found, err := s.client.GetAll(ctx, docs)
+	found, err := s.client.GetAll(ctx, state.Map(state.Map(refs, statusID), s.doc))
 	if err != nil {
 		return nil, err
 	}

@@ -80,11 +80,7 @@ func encode(value any, body string, historyKept time.Duration) map[string]any {
 		}
 		if record.Archived {
 			fields[archiveField] = record.Root().String()
-			names := []string{nameKey(record.Ref, record.Name)}
-			for _, alias := range record.Aliases {
-				names = append(names, nameKey(record.Ref, alias))
-			}
-			fields[namesField] = names
+			fields[namesField] = state.Map(append([]string{record.Name}, record.Aliases...), func(name string) string { return nameKey(record.Ref, name) })
 		} else {
 			fields[familyField] = record.Root().String()
 		}

@@ -71,11 +71,11 @@ func (t *tx) read(id state.RecordID, blank func() any) (r *record, err error) {
 }
 
 func (t *tx) Operation(key string) (*state.Operation, error) {
-	return load[state.Operation](t, recordID(historyCollection, key))
+	return load[state.Operation](t, operationID(key))
 }
 
 func (t *tx) Alert(key string) (*state.Alert, error) {
-	return load[state.Alert](t, recordID(alertsCollection, key))
+	return load[state.Alert](t, alertID(key))
 }
 
 func (t *tx) Fleet() (*state.Fleet, error) {
@@ -98,14 +98,12 @@ func (t *tx) Project(id string) (*state.Project, error) {
 	return load[state.Project](t, projectID(id))
 }
 
-func projectID(id string) state.RecordID { return recordID(fleetCollection, "project/"+id) }
+func operationID(key string) state.RecordID { return recordID(historyCollection, key) }
+func alertID(key string) state.RecordID     { return recordID(alertsCollection, key) }
+func projectID(id string) state.RecordID    { return recordID(fleetCollection, "project/"+id) }
 
 func (t *tx) ProjectRecords(ids []string) ([]*state.Project, error) {
-	records, projects := make([]state.RecordID, len(ids)), make([]*state.Project, len(ids))
-	for i, id := range ids {
-		records[i] = projectID(id)
-	}
-	err := t.fetch(records)
+	projects, err := make([]*state.Project, len(ids)), t.fetch(state.Map(ids, projectID))
 	for i := 0; err == nil && i < len(ids); i++ {
 		projects[i], err = t.Project(ids[i])
 	}
@@ -124,18 +122,11 @@ func (t *tx) Edit(id string) (*state.Edit, error) {
 }
 
 func (t *tx) Prefetch(operationKeys, alertKeys []string) error {
-	var ids []state.RecordID
-	for _, key := range operationKeys {
-		ids = append(ids, recordID(historyCollection, key))
-	}
-	for _, key := range alertKeys {
-		ids = append(ids, recordID(alertsCollection, key))
-	}
-	return t.fetch(ids)
+	return t.fetch(append(state.Map(operationKeys, operationID), state.Map(alertKeys, alertID)...))
 }
 
 func (t *tx) AssumeNew(alertKey string) {
-	id := recordID(alertsCollection, alertKey)
+	id := alertID(alertKey)
 	if _, read := t.fetched[id]; !read {
 		t.fetched[id] = nil
 	}

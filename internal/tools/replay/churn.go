@@ -37,7 +37,7 @@ type seriesKey struct {
 }
 
 // ListedChurn finds churn in a service's own list of operations, in any order. It returns each principal's largest pattern on each root.
-func ListedChurn(listed []audit.Operation) (patterns []alert.Churn) {
+func ListedChurn(listed []audit.Operation) []alert.Churn {
 	finder := newChurnFinder()
 	for _, op := range slices.SortedStableFunc(slices.Values(listed), func(a, b audit.Operation) int { return a.Time.Compare(b.Time) }) {
 		if !op.System {
@@ -45,10 +45,7 @@ func ListedChurn(listed []audit.Operation) (patterns []alert.Churn) {
 			finder.extend(finder.seriesOf(change), change)
 		}
 	}
-	for _, group := range finder.groups() {
-		patterns = append(patterns, group[0])
-	}
-	return patterns
+	return state.Map(finder.groups(), func(group []alert.Churn) alert.Churn { return group[0] })
 }
 
 // churnFinder takes operations oldest first, and keeps only a few of each series.
@@ -202,15 +199,8 @@ func (s *series) covers(at time.Time) bool {
 
 // groups gathers one principal's patterns on one root, which share an alert. Each group starts with its largest pattern.
 func (f *churnFinder) groups() [][]alert.Churn {
-	var groups [][]alert.Churn
-	positions := map[string]int{}
-	for _, s := range f.steady {
-		key := s.pattern.Alert().Key
-		if _, known := positions[key]; !known {
-			positions[key], groups = len(groups), append(groups, nil)
-		}
-		groups[positions[key]] = append(groups[positions[key]], s.pattern)
-	}
+	patterns := state.Map(f.steady, func(s *series) alert.Churn { return s.pattern })
+	groups := state.Group(patterns, func(pattern alert.Churn) string { return pattern.Alert().Key })
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b alert.Churn) int { return cmp.Compare(b.Count, a.Count) })
 	}

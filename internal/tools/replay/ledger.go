@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // ledger holds every operation of a log, since the oldest may come last, and numbers them from 0.
@@ -81,11 +82,8 @@ func (p *pool[T]) number(value T) int32 {
 	}
 	number, known := p.numbers[value]
 	if !known {
-		if p.numbers == nil {
-			p.numbers = map[T]int32{}
-		}
 		number, p.values = int32(len(p.values)), append(p.values, value)
-		p.numbers[value] = number
+		state.Put(&p.numbers, value, number)
 	}
 	p.last = number
 	return number

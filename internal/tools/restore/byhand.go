@@ -24,11 +24,10 @@ const (
 	stepsShownFor = 7 * state.Day
 )
 
-func (j *Job) manualStepsToStore() (stored []state.ManualStep) {
+func (j *Job) manualStepsToStore() []state.ManualStep {
 	j.listManualSteps()
-	for _, step := range j.ByHand[:min(len(j.ByHand), maxStoredSteps)] {
-		stored = append(stored, state.ManualStep{What: step.What, Command: step.Command})
-	}
+	kept := j.ByHand[:min(len(j.ByHand), maxStoredSteps)]
+	stored := state.Map(kept, func(step Step) state.ManualStep { return state.ManualStep{What: step.What, Command: step.Command} })
 	if more := len(j.ByHand) - len(stored); more > 0 {
 		stored = append(stored, state.ManualStep{What: fmt.Sprintf("%d more steps were not stored. Check the passwords of its other users, and point its clients at it.", more)})
 	}

@@ -37,10 +37,7 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	if err != nil {
 		return nil, err
 	}
-	in := &Incident{Key: leader.Key, Plans: []*Plan{}}
-	for _, alert := range alerts {
-		in.planned = append(in.planned, alert.Key)
-	}
+	in := &Incident{Key: leader.Key, Plans: []*Plan{}, planned: state.KeysOf(alerts)}
 	plans := make([]*Plan, len(alerts))
 	var group errgroup.Group
 	group.SetLimit(parallel)
@@ -181,21 +178,12 @@ const Ended = "Ended: "
 // RunIncident carries out the plans, up to parallel at once. A plan that fails has its Error set, and stops no other plan.
 func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) error {
 	// An instance or cluster takes one operation at a time, and its status records one recovery, so a family's plans run in turn.
-	var order []resource.Ref
-	families := map[resource.Ref][]*Plan{}
-	for _, plan := range in.Plans {
-		if root := plan.job.Ref.Root(); len(plan.Steps) > 0 {
-			if families[root] == nil {
-				order = append(order, root)
-			}
-			families[root] = append(families[root], plan)
-		}
-	}
+	toRun := slices.DeleteFunc(slices.Clone(in.Plans), func(plan *Plan) bool { return len(plan.Steps) == 0 })
 	var group errgroup.Group
 	group.SetLimit(parallel)
-	for _, root := range order {
+	for _, family := range state.Group(toRun, func(plan *Plan) resource.Ref { return plan.job.Ref.Root() }) {
 		group.Go(func() error {
-			for _, plan := range usersFirst(families[root]) {
+			for _, plan := range usersFirst(family) {
 				err := ctx.Err()
 				if err == nil {
 					err = r.Run(ctx, plan)
@@ -219,13 +207,7 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 
 // usersFirst puts users ahead of the rest, since an import fails or loses its grants if the database's owner is missing.
 func usersFirst(plans []*Plan) []*Plan {
-	var users, rest []*Plan
-	for _, plan := range plans {
-		if plan.job.Ref.Kind.Definition().Account {
-			users = append(users, plan)
-		} else {
-			rest = append(rest, plan)
-		}
-	}
-	return append(users, rest...)
+	isUser := func(plan *Plan) bool { return plan.job.Ref.Kind.Definition().Account }
+	users := slices.DeleteFunc(slices.Clone(plans), func(plan *Plan) bool { return !isUser(plan) })
+	return append(users, slices.DeleteFunc(slices.Clone(plans), isUser)...)
 }

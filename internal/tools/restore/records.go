@@ -17,7 +17,7 @@ import (
 // load reads the family's stored records, including archived children. Corrupt records are skipped, so that they cannot block a recovery.
 func (j *Job) load(ctx context.Context) error {
 	j.Family = &state.Family{Root: j.Ref.Root()}
-	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
 		statuses, statusErr := records.Statuses(ctx, j.Ref.Root())
 		alerts, alertErr := records.Alerts(ctx, j.Ref)
 		if err := cmp.Or(state.IgnoreUnreadable(statusErr), state.IgnoreUnreadable(alertErr)); err != nil {
@@ -31,16 +31,7 @@ func (j *Job) load(ctx context.Context) error {
 				j.Operation = alert.Deletion.Operation
 			}
 		}
-		refs := []resource.Ref{j.Ref}
-		for _, status := range statuses {
-			refs = append(refs, status.Ref)
-		}
-		tx := records.Begin(ctx)
-		family, err := tx.Family(j.Ref.Root())
-		if err == nil {
-			j.Family = family
-			_, err = tx.Recall(family, refs)
-		}
+		j.Family, err = state.FamilyWith(records.Begin(ctx), j.Ref.Root(), append(state.RefsOf(statuses), j.Ref)...)
 		return err
 	})
 }
@@ -86,9 +77,7 @@ func (j *Job) Roots(ctx context.Context) (roots []*state.Status, _ error) {
 func (j *Job) History(ctx context.Context, root resource.Ref, since time.Time) (operations []state.Operation, _ error) {
 	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
 		rows, err := records.Search(ctx, state.Search{Ref: root, Since: since})
-		for _, row := range rows {
-			operations = append(operations, *row)
-		}
+		operations = state.Map(rows, func(row *state.Operation) state.Operation { return *row })
 		return state.IgnoreUnreadable(err)
 	})
 	return operations, err

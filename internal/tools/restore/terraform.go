@@ -107,9 +107,9 @@ func (j *Job) returnReplicas(ctx context.Context, primary handback.Return) error
 
 // replicaAs returns the name under which a replica is recovered, or zero if it is not. An earlier run's replicas are found in the records.
 func (j *Job) replicaAs(ctx context.Context, lost resource.Ref) (resource.Ref, error) {
-	if i := slices.IndexFunc(j.Replicas, func(r *Replica) bool { return r.Ref == lost }); i >= 0 {
+	if r := state.First(j.Replicas, func(r *Replica) bool { return r.Ref == lost }); r != nil {
 		if j.Recovered {
-			return j.Replicas[i].As, nil
+			return r.As, nil
 		}
 		return lost, nil
 	}

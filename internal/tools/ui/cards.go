@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -62,10 +63,8 @@ func (f *fleet) card(alert *state.Alert) alertCard {
 }
 
 // cards puts open alerts first, then the most severe, and then the latest.
-func (f *fleet) cards(alerts []*state.Alert) (cards []alertCard) {
-	for _, alert := range alerts {
-		cards = append(cards, f.card(alert))
-	}
+func (f *fleet) cards(alerts []*state.Alert) []alertCard {
+	cards := state.Map(alerts, f.card)
 	slices.SortStableFunc(cards, func(a, b alertCard) int { return cmp.Or(cmp.Compare(a.Tone, b.Tone), b.Time.Compare(a.Time)) })
 	return cards
 }
@@ -78,4 +77,22 @@ func trueFirst(a, b bool) int {
 		return -1
 	}
 	return 1
+}
+
+// phrase is a stretch of a sentence, which is either text or a command.
+type phrase struct{ Text, Command string }
+
+// Phrases splits one of the alert's sentences at the commands that the alert says it quotes. Of two that start together, the longer is meant.
+func (c alertCard) Phrases(sentence string) (phrases []phrase) {
+	for sentence != "" {
+		start, command := len(sentence), ""
+		for _, known := range c.Mentioned {
+			at := strings.Index(sentence, known)
+			if known != "" && at >= 0 && (at < start || at == start && len(known) > len(command)) {
+				start, command = at, known
+			}
+		}
+		phrases, sentence = append(phrases, phrase{sentence[:start], command}), sentence[start+len(command):]
+	}
+	return phrases
 }

@@ -36,10 +36,7 @@ func (f *fleet) events(runs []*run, limit int) (events []event, omitted int) {
 func (f *fleet) event(r *run) event {
 	e := event{
 		Time: r.last(), What: r.what(), Detail: r.detail(), Who: terminal.Actor(r.Actor), Verdict: inWords(verdictWords, r.Verdict),
-		Shape: deletionMarks[r.Verdict],
-	}
-	for _, change := range r.Changes {
-		e.Changes = append(e.Changes, newFieldChange(change))
+		Shape: deletionMarks[r.Verdict], Changes: state.Map(r.Changes, newFieldChange),
 	}
 	switch {
 	case r.Document != "":

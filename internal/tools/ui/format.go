@@ -1,13 +1,16 @@
 package ui
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/humantext"
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 var english = message.NewPrinter(language.English)
@@ -59,4 +62,35 @@ func countdown(left time.Duration) string {
 		return count(int(left.Hours()), "hour") + " left"
 	}
 	return count(int(left/day), "day") + " left"
+}
+
+// The pages show these words. Addresses, CSV and JSON keep the stored names.
+
+var stateWords = map[state.State]string{
+	state.Missing: "declared, but missing", state.Unknown: "cannot be read", state.Invalid: "invalid document", state.Unmanaged: "watched only",
+	state.Held: "on hold", state.Updating: "being updated", state.InSync: "as declared", state.Drifted: "differs",
+	state.Parked: "differs, repair stopped", state.Blocked: "differs, cannot repair", state.Waiting: "differs, repair waiting",
+}
+
+var verdictWords = map[state.Verdict]string{
+	state.VerdictSelf: "repaired by Holdfast", state.VerdictSystem: "done by Google", state.VerdictDrift: "caused drift",
+	state.VerdictRisky: "risky change", state.VerdictConforming: "ordinary change", state.VerdictNoop: "changed nothing",
+}
+
+var alertWords = map[state.AlertType]string{
+	state.Pipeline: "monitoring problem", state.DesiredRemoved: "document removed", state.InvalidDesired: "invalid document",
+	state.MissingResource: "resource missing", state.BlockedField: "cannot be repaired", state.NotConverging: "repair did not last",
+	state.Fight: "competing controller", state.WriteCap: "write limit reached", state.ChurnFound: "needless writes",
+	state.Drift: "differs from document", state.PolicyViolation: "policy violation", state.GuardChanged: "monitoring reduced",
+	state.Restored: "restored or replaced", state.Digest: "summary",
+}
+
+var effectWords = map[diff.Effect]string{
+	diff.InPlace: "repair needs no restart", diff.Restart: "repair needs a restart", diff.Upgrade: "repair needs an upgrade",
+	diff.Immutable: "cannot be changed in place",
+}
+
+// inWords falls back on the stored name, with spaces for its hyphens.
+func inWords[Name ~string](words map[Name]string, name Name) string {
+	return cmp.Or(words[name], strings.ReplaceAll(string(name), "-", " "))
 }

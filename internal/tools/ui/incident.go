@@ -49,19 +49,8 @@ func (in incident) Brief() alertCard {
 }
 
 // incidents groups the alerts. Those that have lost something come first, the latest first, and then the others by severity and time.
-func (f *fleet) incidents(alerts []*state.Alert) (all []incident) {
-	var keys []string
-	members := map[string][]*state.Alert{}
-	for _, alert := range alerts {
-		key := alert.IncidentKey()
-		if members[key] == nil {
-			keys = append(keys, key)
-		}
-		members[key] = append(members[key], alert)
-	}
-	for _, key := range keys {
-		all = append(all, f.incident(members[key]))
-	}
+func (f *fleet) incidents(alerts []*state.Alert) []incident {
+	all := state.Map(state.Group(alerts, (*state.Alert).IncidentKey), f.incident)
 	slices.SortStableFunc(all, func(a, b incident) int {
 		bySeverity := cmp.Compare(a.Tone, b.Tone)
 		if a.isGrave() {

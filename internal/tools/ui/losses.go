@@ -97,20 +97,11 @@ func bestCommand(alert *state.Alert) string {
 
 func deletionLoss(kind resource.Kind, deletion *state.Deletion) string {
 	what := "The " + nounOf(kind)
-	var nouns []string
-	counts := map[string]int{}
-	for _, child := range deletion.Children {
+	noun := func(child string) string {
 		ref, _ := resource.ParseRef(child) // A child of an unknown kind counts as a resource.
-		noun := nounOf(ref.Kind)
-		counts[noun]++
-		if counts[noun] == 1 {
-			nouns = append(nouns, noun)
-		}
+		return nounOf(ref.Kind)
 	}
-	var children []string
-	for _, noun := range nouns {
-		children = append(children, count(counts[noun], noun))
-	}
+	children := state.Map(state.Group(deletion.Children, noun), func(alike []string) string { return count(len(alike), noun(alike[0])) })
 	if deletion.MoreChildren > 0 {
 		children = append(children, thousands(deletion.MoreChildren)+" more")
 	}

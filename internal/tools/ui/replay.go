@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/replay"
 )
 
@@ -21,9 +22,7 @@ func WriteReplay(w io.Writer, exports []string, findings replay.Findings) error 
 		p.Overview.Headline, p.Overview.Tone = "Nothing was checked", warn
 	}
 	p.Incidents = f.incidents(f.alerts)
-	for _, m := range f.members {
-		p.Reserve = append(p.Reserve, f.detail(m))
-	}
+	p.Reserve = state.Map(f.members, f.detail)
 	if findings.Malformed > 0 {
 		warning := fmt.Sprintf("Of %s entries, %s could not be read.", thousands(findings.Entries), thousands(findings.Malformed))
 		if len(findings.MalformedEntries) > 0 {

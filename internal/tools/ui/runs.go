@@ -59,9 +59,7 @@ func collapse(operations []*state.Operation, churners map[churner]bool, cut time
 			continue
 		}
 		r := &run{Operation: group[0], partial: !cut.IsZero() && group[0].Time.Sub(cut) <= longestPause}
-		for _, op := range group {
-			r.times = append(r.times, op.Time)
-		}
+		r.times = state.Map(group, func(op *state.Operation) time.Time { return op.Time })
 		mayBeChurn := slices.Contains([]state.Verdict{state.VerdictChange, state.VerdictNoop, state.VerdictRisky}, r.Verdict) || r.Hint == audit.HintPassword
 		r.churn = r.Verb == audit.Update && mayBeChurn && churners[churner{r.Root(), r.Principal}]
 		runs = append(runs, r)

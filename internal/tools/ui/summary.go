@@ -102,10 +102,7 @@ func (m *member) differs() bool {
 
 // people lists everyone whom the records name as having changed the resource.
 func (m *member) people() string {
-	var names []string
-	for _, r := range m.runs {
-		names = append(names, r.Principal)
-	}
+	names := state.Map(m.runs, func(r *run) string { return r.Principal })
 	for _, alert := range m.alerts {
 		names = append(names, alert.Principal)
 	}

@@ -53,11 +53,7 @@ func evaluate(d *draft.Draft, m *state.Status) {
 		found.PoliciesDigest = state.DigestOf(demands)
 	}
 
-	var violations []state.Violation
-	for _, v := range outcome.Violations {
-		violations = append(violations, violation(d, m, v, before))
-	}
-	m.Violations = violations
+	m.Violations = state.Map(outcome.Violations, func(v policy.Violation) state.Violation { return violation(d, m, v, before) })
 	selectedBy(d, m, outcome, before)
 }
 

@@ -99,10 +99,7 @@ func (d *Documents) Desired(m *state.Status) (*resource.Desired, string) {
 
 // DocumentsDigest changes whenever the documents that declare m do.
 func (d *Documents) DocumentsDigest(m *state.Status) string {
-	var fields []map[string]any
-	for _, doc := range d.Declaring(m) {
-		fields = append(fields, doc.Fields)
-	}
+	fields := state.Map(d.Declaring(m), func(doc resource.Document) map[string]any { return doc.Fields })
 	if fields == nil {
 		return ""
 	}

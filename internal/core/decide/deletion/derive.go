@@ -13,10 +13,7 @@ import (
 // Derive replaces every member's generations with those that the evidence now implies. Each deletion keeps what was issued for it.
 func Derive(d *draft.Draft) {
 	members, control := d.Family.Members, d.Control()
-	names := make([]timeline.Name, len(members))
-	for i, m := range members {
-		names[i] = nameOf(d, m)
-	}
+	names := state.Map(members, func(m *state.Status) timeline.Name { return nameOf(d, m) })
 	anyChild := map[resource.Kind][]timeline.Excuse{}
 	for _, call := range d.Root().Evidence.Calls {
 		if _, listed := anyChild[call.Kind]; call.Name == "" && !listed {

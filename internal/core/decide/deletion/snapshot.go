@@ -52,9 +52,7 @@ func describe(d *draft.Draft, e deletedGeneration) (issued state.Issued) {
 	} else if m.IsRoot() {
 		children = slices.DeleteFunc(slices.Clone(d.Children()), func(child *state.Status) bool { return child.Current() == nil || child.Deletion() != nil })
 	}
-	for _, child := range children {
-		issued.Children = append(issued.Children, child.String())
-	}
+	issued.Children = state.Map(children, (*state.Status).String)
 	issued.KeepChildren(state.MaxChildren)
 	return issued
 }

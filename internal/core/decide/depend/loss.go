@@ -134,10 +134,7 @@ func attribute(w *state.Watch, loss *state.Loss, affected []User) {
 	if window == nil || !loss.Deadline.IsZero() && !loss.Documented {
 		return
 	}
-	refs := make([]resource.Ref, len(affected))
-	for i, u := range affected {
-		refs[i] = u.Ref
-	}
+	refs := state.Map(affected, func(u User) resource.Ref { return u.Ref })
 	if length := window(refs); length > 0 {
 		loss.Deadline, loss.Documented = loss.Since.Add(length).Truncate(time.Second), true
 	}

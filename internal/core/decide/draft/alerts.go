@@ -46,10 +46,7 @@ func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
 	if m.Open[a.Key] == stored {
 		return
 	}
-	if m.Open == nil {
-		m.Open = map[string]state.OpenAlert{}
-	}
-	m.Open[a.Key] = stored
+	state.Put(&m.Open, a.Key, stored)
 	// One change to one resource is one incident, however many things it breaks.
 	if i := slices.IndexFunc(d.Alerts, func(c alert.Change) bool {
 		return c.Alert != nil && c.Alert.Ref == a.Ref && c.Alert.Type != state.UnexpectedDeletion && alert.MayJoin(c.Alert.Type)

@@ -152,10 +152,7 @@ func attribute(f *state.Difference, suspects []audit.Operation) {
 		if _, known := f.Suspects[op.ID]; op.Time.After(f.Since) || !known && len(f.Suspects) > maxSuspects {
 			continue
 		}
-		if f.Suspects == nil {
-			f.Suspects = map[string]string{}
-		}
-		f.Suspects[op.ID] = cmp.Or(f.Suspects[op.ID], op.Principal)
+		state.Put(&f.Suspects, op.ID, cmp.Or(f.Suspects[op.ID], op.Principal))
 		if op.Principal != "" && !slices.Contains(f.By, op.Principal) {
 			f.By = append(f.By, op.Principal)
 		}

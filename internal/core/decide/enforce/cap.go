@@ -47,10 +47,7 @@ func countWrite(fleet *state.Fleet, m *state.Status, limit int, now time.Time) (
 	expiry := func(written time.Time) time.Time { return written.Add(time.Hour).Truncate(time.Second) }
 	maps.DeleteFunc(fleet.Written, func(_ string, at time.Time) bool { return !now.Before(expiry(at)) })
 	if _, counted := fleet.Written[m.String()]; counted || len(fleet.Written) < limit {
-		if fleet.Written == nil {
-			fleet.Written = map[string]time.Time{}
-		}
-		fleet.Written[m.String()] = now
+		state.Put(&fleet.Written, m.String(), now)
 		return time.Time{}
 	}
 	retry = expiry(slices.MinFunc(append(slices.Collect(maps.Values(fleet.Written)), now), time.Time.Compare))

@@ -24,19 +24,16 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	minor := a.Deletion != nil && (a.Deletion.TidyingUp || a.Root() == message.Root())
 	worthAnother := a.PublicExposure || a.Importance == importance.Critical && !minor
 	if !message.IsCallersWarning() || message.Deliveries[receiver].Covered || message.Deliveries[receiver].Summed && worthAnother {
-		if batch.Messages == nil {
-			batch.Messages = map[string]string{}
-		}
-		batch.Messages[receiver] = a.Key
+		state.Put(&batch.Messages, receiver, a.Key)
 		// Once the alert has a delivery record, it is sent even if it is resolved first.
-		setDelivery(a, receiver, own)
+		state.Put(&a.Deliveries, receiver, own)
 		return
 	}
 	if message.Key == a.Key {
 		return
 	}
 	own.Summed = true
-	setDelivery(a, receiver, own)
+	state.Put(&a.Deliveries, receiver, own)
 	shared := message.Deliveries[receiver]
 	switch {
 	case shared.Summed || slices.Contains(shared.With, a.Key):
@@ -45,12 +42,5 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	default:
 		shared.More++
 	}
-	setDelivery(message, receiver, shared)
-}
-
-func setDelivery(a *state.Alert, receiver string, delivery state.Delivery) {
-	if a.Deliveries == nil {
-		a.Deliveries = map[string]state.Delivery{}
-	}
-	a.Deliveries[receiver] = delivery
+	state.Put(&message.Deliveries, receiver, shared)
 }
