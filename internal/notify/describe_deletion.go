@@ -33,6 +33,9 @@ func (t *text) Deleted(f alert.Deleted) {
 		tense, t.Deletion.Outcome = "was deleted", audit.Succeeded
 	}
 	t.summary("%s %s by %s", subject(t.Ref), tense, who(t.Actor))
+	if f.ByRestore {
+		t.summary("%s went missing when a backup was restored over its instance", subject(t.Ref))
+	}
 	t.deletionImpact(f)
 	t.pendingRecovery(lost, f)
 	switch {

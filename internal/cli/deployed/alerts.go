@@ -1,6 +1,7 @@
 package deployed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/decide/depend"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -93,15 +95,15 @@ func (a *app) alertsCommand() *cobra.Command {
 
 // withLostDependencies adds the open alerts on what ref depends on. They are stored under the dependency, and not under ref.
 func withLostDependencies(ctx context.Context, d connect.Deployment, ref resource.Ref, alerts []*state.Alert) ([]*state.Alert, error) {
+	roots, rootsErr := d.StatusesOf(ctx, []resource.Ref{ref.Root()})
 	open, err := d.OpenAlerts(ctx, resource.Ref{})
 	for _, alert := range open {
-		affected := alert.Dependency != nil && slices.Contains(alert.Dependency.Affects, ref.Root().String())
-		if affected && !slices.ContainsFunc(alerts, func(other *state.Alert) bool { return other.Key == alert.Key }) {
+		if depend.Affects(alert.Dependency, ref.Root(), cmp.Or(roots...)) && !slices.Contains(state.KeysOf(alerts), alert.Key) {
 			alerts = append(alerts, alert)
 		}
 	}
 	slices.SortStableFunc(alerts, func(a, b *state.Alert) int { return a.Time.Compare(b.Time) })
-	return alerts, state.IgnoreUnreadable(err)
+	return alerts, cmp.Or(state.IgnoreUnreadable(rootsErr), state.IgnoreUnreadable(err))
 }
 
 func (a *app) printAlerts(rows []alertRow) {

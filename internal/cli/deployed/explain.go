@@ -89,6 +89,9 @@ func (a *app) explain(ctx context.Context, d connect.Deployment, ref resource.Re
 	}
 	p := newProfile(stored, ref, d.Now)
 	alerts, alertsErr := d.Alerts(ctx, p.Ref)
+	if alertsErr == nil {
+		alerts, alertsErr = withLostDependencies(ctx, d, p.Ref, alerts)
+	}
 	operations, _, historyErr := latestOperations(ctx, d, state.Search{Ref: p.Ref, Limit: profileOperations})
 	p.Alerts, p.Operations = command.Each(alerts, newAlertRow), command.Each(operations, command.NewOperationRow)
 	err = errors.Join(childrenErr, alertsErr, historyErr)

@@ -83,7 +83,7 @@ is interrupted.`,
 	set.IntVar(&flags.parallel, "parallel", 10, "how many resources of an incident to recover at once")
 	set.Var(&to, "to", "copy a live instance as it was at this `TIME`, to a new instance")
 	set.StringVar(&request.As, "as", "", "the `NAME` of the new instance, which must not exist")
-	set.StringVar(&request.Backup, "backup", "", "restore the backup with this REF or full `NAME`, such as one in a vault, in place of the best route")
+	set.StringVar(&request.Backup, "backup", "", "restore the backup with this number, REF or full `NAME`, such as one in a vault, in place of the best route")
 	set.StringArrayVar(&request.Keep, "keep", nil, "bring back the change to this `PATH`, although it would be left out; may be repeated")
 	set.StringVar(&request.Via, "via", "", "put a database back into its instance through this `gs://BUCKET/PATH`")
 	set.StringVar(&flags.terraform, "terraform", "", "print the blocks that hand it back to Terraform, given this `STATE` file or output of terraform show -json")
@@ -173,7 +173,6 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 
 func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, yes bool) error {
 	printSteps(a.Notes, plan)
-	printTerraform(a.Notes, plan.Terraform)
 	a.Notes.Gap()
 	if err := a.Confirm(yes, "nothing was sent"); err != nil {
 		return err

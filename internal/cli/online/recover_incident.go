@@ -45,7 +45,6 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 	}
 	if toRun {
 		printIncident(a.Notes, in)
-		printTerraform(a.Notes, in.Terraform())
 		a.Notes.Gap()
 		if err := a.Confirm(flags.yes, "nothing was sent"); err != nil {
 			return err

@@ -26,6 +26,8 @@ type (
 		Several   bool `json:",omitempty"`
 		Operation audit.Operation
 		Complete  bool
+		// ByRestore is set if the resource went missing, with no call of its own, as a backup was restored over its instance.
+		ByRestore bool `json:",omitempty"`
 		// OneOf counts the operations that name no child and may be this deletion.
 		OneOf int
 		// Children were deleted with the resource. If the deletion has no name, they are instead the candidates for it.

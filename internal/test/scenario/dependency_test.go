@@ -1,9 +1,11 @@
 package scenario
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -185,6 +187,7 @@ func TestEveryCommandShowsALostKey(t *testing.T) {
 	w.advance(5 * time.Minute)
 	w.wantText(w.commandOutput("status"), "KMS_KEY_ISSUE")
 	w.wantText(w.commandOutput("explain", orders), "KMS_KEY_ISSUE")
+	w.wantText(w.commandOutput("explain", orders), "gcloud kms keys versions enable")
 	w.wantText(w.commandOutput("recover", "--incident", w.alertsOf(state.DependencyLost)[0].Key), "gcloud kms keys versions enable")
 	w.request(http.MethodDelete, w.ResourceManager+"v3/projects/acme-keys", "")
 	w.wantText(w.commandOutput("recover", orders), "gcloud projects undelete acme-keys")
@@ -192,4 +195,22 @@ func TestEveryCommandShowsALostKey(t *testing.T) {
 	w.wantText(w.commandOutput("doctor"), "gcloud projects undelete acme-keys")
 	w.deleteProject()
 	w.wantText(w.commandOutput("doctor", "acme-prod"), "gcloud projects undelete acme-prod")
+}
+
+func TestALostKeyIsListedForAnInstanceThatItsAlertOnlyCounts(t *testing.T) {
+	w := withKey(t)
+	for i := range state.MaxChildren {
+		w.sql(person, http.MethodPost, "", fmt.Sprintf("{name: billing-%d, region: europe-west1, databaseVersion: POSTGRES_15, "+
+			"diskEncryptionConfiguration: {kmsKeyName: %s}, settings: {tier: db-custom-2-7680}}", i, ordersKey))
+	}
+	w.create("plain", "")
+	w.disableKey()
+	w.advance(5 * time.Minute)
+	if lost := w.alertsOf(state.DependencyLost)[0].Dependency; slices.Contains(lost.Affects, orders) {
+		t.Fatalf("the alert names %s, so this tests nothing", orders)
+	}
+	w.wantText(w.commandOutput("alerts", orders), string(state.DependencyLost))
+	if listed := w.commandOutput("alerts", "sql/acme-prod/plain"); strings.Contains(listed, string(state.DependencyLost)) {
+		t.Errorf("an instance with no key has the alert:\n%s", listed)
+	}
 }

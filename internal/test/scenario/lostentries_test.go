@@ -212,3 +212,19 @@ func TestADeclaredInstanceIsMissedThoughItsStatusWasRemoved(t *testing.T) {
 		})
 	}
 }
+
+func TestAnInstanceThatIsFirstKnownFromAnEntryHasItsChildrenListed(t *testing.T) {
+	w := newWorld(t)
+	w.create("other", "")
+	w.advance(time.Minute) // The project's first sweep is over, and the next is not due.
+	w.losingEntries(func() {
+		w.create("orders", "")
+		w.addDatabase("shop")
+	})
+	w.sql(person, http.MethodPatch, "/orders", "{settings: {userLabels: {team: shop}}}")
+	w.advance(3 * time.Minute)
+	w.drop("/orders")
+	if went := w.deletionOf(orders).Deletion.Children; !slices.Contains(went, orders+"/databases/shop") {
+		t.Errorf("the alert says that these went with it: %v", went)
+	}
+}

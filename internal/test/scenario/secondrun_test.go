@@ -102,6 +102,8 @@ func TestABackupMayBeNamedAsAlertsNameIt(t *testing.T) {
 	w.drop("/orders")
 	backup := w.wantRoute(orders, cloud.FromBackup).Backups[0]
 	w.wantRefused("is not among", orders, "--backup", orders+"/backups/1")
+	w.wantRefused("is not among", orders, "--backup", "1")
+	w.wantText(w.recover(0, orders, "--backup", backup.ID).Summary, backup.Name)
 	plan := w.recover(0, orders, "--backup", orders+"/backups/"+backup.ID, "--run", "--yes")
 	w.wantDatabases(path.Base(plan.Target), "shop")
 }

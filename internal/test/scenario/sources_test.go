@@ -285,6 +285,7 @@ func TestADatabaseThatARestoreTookComesFromTheLastBackupBeforeIt(t *testing.T) {
 			w.advance(10 * time.Minute)
 			w.sql(robot, http.MethodPost, "/orders/restoreBackup", earlier)
 			w.advance(time.Hour)
+			w.wantText(w.deletionOf(orders+"/databases/later").Summary, "went missing when a backup was restored over its instance")
 			offered, plan := w.deletionOf(orders+"/databases/later").Deletion.Recovery, w.recover(0, orders+"/databases/later", "--run", "--yes")
 			if offered.Route != cloud.FromBackup || offered.RestoresTo.Before(began) || !plan.RestoresTo.Equal(offered.RestoresTo) {
 				t.Errorf("the alert offers %+v, and recover went back to %s", offered, plan.RestoresTo)

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/documents/jsonstream"
@@ -123,6 +125,9 @@ func fieldName(part string) string {
 	folded := fold(part)
 	if i := slices.IndexFunc(compoundNames, func(name string) bool { return fold(name) == folded }); i >= 0 {
 		return compoundNames[i]
+	}
+	if first, _ := utf8.DecodeRuneInString(part); unicode.IsLower(first) {
+		return part
 	}
 	return strings.ToLower(part)
 }

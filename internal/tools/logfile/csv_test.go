@@ -33,3 +33,11 @@ func TestEveryFieldThatAuditReadsKeepsItsName(t *testing.T) {
 		t.Error("found no field in audit's source")
 	}
 }
+
+func TestAColumnInCamelCaseKeepsItsName(t *testing.T) {
+	for part, want := range map[string]string{"desiredMasterVersion": "desiredMasterVersion", "Timestamp": "timestamp", "STATUS": "status", "methodname": "methodName"} {
+		if got := fieldName(part); got != want {
+			t.Errorf("%s is read as %s", part, got)
+		}
+	}
+}

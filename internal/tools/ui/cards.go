@@ -56,8 +56,8 @@ func (f *fleet) card(alert *state.Alert) alertCard {
 	} else {
 		card.Due = f.deadline(due)
 	}
-	if !f.live() { // In a replay, a command would have no deployment to act on.
-		card.Next, card.Command, card.Mentioned = "", "", nil
+	if !f.live() { // A log shows no backups, and a command would have no deployment to act on.
+		card.RecoveryNote, card.Next, card.Command, card.Mentioned = "", "", "", nil
 	}
 	return card
 }

@@ -27,3 +27,20 @@ func TestOnlyTheCommandsThatAnAlertListsAreOffered(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAReplayPromisesNoFollowUp(t *testing.T) {
+	deleted := &state.Alert{Content: state.Content{Key: "k", Deletion: &state.Deletion{}, RecoveryNote: "Not known yet. A follow-up will give it."}}
+	if note := newFleet(records{}).card(deleted).RecoveryNote; note != "" {
+		t.Errorf("the card says %q", note)
+	}
+}
+
+func TestTheHeadlineCountsAlertsAndNotIncidents(t *testing.T) {
+	alerts := []*state.Alert{
+		{Content: state.Content{Key: "a", Severity: state.Warning}},
+		{Content: state.Content{Key: "b", Severity: state.Warning, Incident: "a"}},
+	}
+	if got := newFleet(records{alerts: alerts, now: time.Now()}).overview(filter{}, extent{}).Headline; got != "2 open alerts" {
+		t.Errorf("the headline is %q", got)
+	}
+}

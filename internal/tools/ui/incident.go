@@ -25,6 +25,8 @@ type incident struct {
 	Recover string
 
 	latest time.Time
+	// critical counts the open alerts that paged.
+	critical int
 	// texts are what a search by text looks through.
 	texts []string
 }
@@ -77,6 +79,9 @@ func (f *fleet) incident(alerts []*state.Alert) incident {
 		if i > 0 && !inTable[alert.Key] {
 			card.Link = cmp.Or(card.About.Link, card.Link)
 			in.Others = append(in.Others, card)
+		}
+		if card.Tone == grave {
+			in.critical++
 		}
 		in.latest = timeline.Later(in.latest, alert.Time)
 		in.Tone, in.texts = min(in.Tone, card.Tone), append(in.texts, card.Summary, inWords(alertWords, card.Type))

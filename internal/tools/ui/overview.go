@@ -23,7 +23,7 @@ type overview struct {
 	Live     bool
 	Headline string
 	Tone     tone
-	// Others counts the incidents that the headline leaves out, and Critical those of them that are critical.
+	// Others counts the alerts in the incidents that the headline leaves out, and Critical those of them that are critical.
 	Others, Critical int
 	// Large is set if the server has applied Filter, since the fleet does not fit in one page.
 	Large  bool
@@ -160,10 +160,7 @@ func (v *overview) setHeadline(all []incident) {
 		own := slices.DeleteFunc(slices.Clone(in.Losses), func(l loss) bool { return !l.Outlook.isOpen() })
 		open = append(open, own...)
 		if len(own) == 0 {
-			v.Others++
-			if in.Tone == grave {
-				v.Critical++
-			}
+			v.Others, v.Critical = v.Others+in.Alerts, v.Critical+in.critical
 		}
 	}
 	noun := "alert"

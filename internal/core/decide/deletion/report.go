@@ -141,7 +141,7 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	// An instance's deletion is reported as complete only once its recovery is chosen, so that one follow-up carries both.
 	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
 	finding := alert.Deleted{
-		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates),
+		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates), ByRestore: !r.RestoredAt.IsZero(),
 		Children: r.Children, MoreChildren: r.MoreChildren, PrecedingEvents: r.PrecedingEvents,
 		HasConfig: r.Config != nil, Opened: r.Opened, Recovery: r.Recovery,
 	}

@@ -114,6 +114,18 @@ func (u User) cause(whole cloud.Need) cloud.Need {
 	return state.First(u.Causes(), func(n cloud.Need) bool { return n.Whole() == whole })
 }
 
+// Affects reports whether an alert's lost dependency affects a root. The alert names only the first few, so the rest are known by
+// what their statuses need. lost and status may be nil.
+func Affects(lost *state.Dependency, root resource.Ref, status *state.Status) bool {
+	if lost == nil {
+		return false
+	}
+	mayBeCounted := lost.MoreAffected > 0 && status != nil && status.Alive()
+	return slices.Contains(lost.Affects, root.String()) || mayBeCounted && slices.ContainsFunc(Stored(status).Needs, func(n cloud.Need) bool {
+		return n.Whole() == lost.Whole() || lost.Kind == resource.Project && n.Holder() == lost.Holder()
+	})
+}
+
 func listedIn(loss state.Loss) func(User) bool {
 	return func(u User) bool { return slices.Contains(loss.Impact.Affects, u.String()) }
 }

@@ -36,7 +36,8 @@ func Plan(family *state.Family, now time.Time) Reads {
 	}
 	backupLate := !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)
 	reads := Reads{Children: control.ListChildren || policy.Among(family.Documents).ReachChildren(family.Root.Kind), Backups: control.ListBackups || backupLate}
-	reads.OperationList = control.ListOperations
+	// Until the children have been listed once, a deletion could name none of them.
+	reads.Children, reads.OperationList = reads.Children || control.ListedAt.IsZero(), control.ListOperations
 	if intent := control.Pending(); intent != nil {
 		reads.Children = reads.Children || !intent.Ref.IsRoot()
 		if intent.OperationID != "" {

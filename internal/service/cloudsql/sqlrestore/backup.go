@@ -16,10 +16,13 @@ import (
 
 var backupName = regexp.MustCompile(`^projects/[\w.:-]+/(locations/[\w-]+/backupVaults/[\w-]+/dataSources/[\w-]+/)?backups/[\w-]+$`)
 
-// resolveBackup turns a backup's REF, which is how alerts name it, into its full name.
+// resolveBackup turns a backup's REF or number, which is how alerts name it, into its full name.
 // It reports whether a complete list showed the backup to be the lost instance's own.
 func (j *job) resolveBackup(ctx context.Context) (isOwn bool, _ error) {
 	ref, err := resource.ParseRef(j.Backup)
+	if strings.Trim(j.Backup, "0123456789") == "" {
+		ref, err = cloud.BackupRef(j.Ref.Root(), j.Backup), nil
+	}
 	if isRef := err == nil && ref.Kind == cloudsql.Backup; !isRef {
 		return false, nil
 	}
@@ -45,7 +48,7 @@ func (j *job) checkBackup(ctx context.Context) error {
 		return err
 	}
 	if !backupName.MatchString(j.Backup) {
-		return errors.New("--backup takes a backup's REF, or its full name, as in projects/PROJECT/backups/UID or that of one in a vault")
+		return errors.New("--backup takes a backup's number or REF, or its full name, as in projects/PROJECT/backups/UID or that of one in a vault")
 	}
 	if strings.Contains(j.Backup, "/backupVaults/") {
 		return nil
