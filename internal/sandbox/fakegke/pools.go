@@ -50,10 +50,7 @@ func (cl *cluster) addPool(sent object) error {
 	}
 	pool := tree.Clone(sent)
 	setStatus(pool, running, "")
-	if err := cl.setPoolVersion(pool, cmp.Or(tree.Text(pool, "version"), "-")); err != nil {
-		return err
-	}
-	if err := cl.normalisePool(nil, pool); err != nil {
+	if err := cmp.Or(cl.setPoolVersion(pool, cmp.Or(tree.Text(pool, "version"), "-")), cl.normalisePool(nil, pool)); err != nil {
 		return err
 	}
 	cl.pools = append(cl.pools, pool)
@@ -83,10 +80,7 @@ func (s *Server) editPool(c *call, n Name, sent object, edit poolEdit) (any, err
 		return nil, err
 	}
 	pool := tree.Clone(before)
-	if err := edit(cl, pool, tree.Clone(sent)); err != nil {
-		return nil, err
-	}
-	if err := cl.normalisePool(before, pool); err != nil {
+	if err := cmp.Or(edit(cl, pool, tree.Clone(sent)), cl.normalisePool(before, pool)); err != nil {
 		return nil, err
 	}
 	c.editedPool = n.Pool

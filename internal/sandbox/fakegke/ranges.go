@@ -3,6 +3,7 @@ package fakegke
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
@@ -71,10 +72,8 @@ func allocateEndpoint(n Name, doc object) error {
 	if tree.Get(doc, masterRange) == nil {
 		return nil
 	}
-	for _, path := range endpointSubnetworks {
-		if tree.Get(doc, path) != nil {
-			return invalid("When masterIpv4Cidr is set, privateEndpointSubnetwork must be unset.")
-		}
+	if slices.ContainsFunc(endpointSubnetworks, func(path string) bool { return tree.Get(doc, path) != nil }) {
+		return invalid("When masterIpv4Cidr is set, privateEndpointSubnetwork must be unset.")
 	}
 	tree.Set(doc, endpointSubnetworks[0], "projects/"+n.Project+"/regions/"+n.region()+"/subnetworks/gke-"+n.Cluster+"-"+n.suffix()+"-pe-subnet")
 	return nil

@@ -21,8 +21,10 @@ func (b *backup) position() int64 { return b.id }
 
 func (b *backup) name() string { return "projects/" + b.project + "/backups/" + b.uid }
 
+func (b *backup) runID() string { return strconv.FormatInt(b.id, 10) }
+
 func (b *backup) runPath() string {
-	return "projects/" + b.project + "/instances/" + b.instance + "/backupRuns/" + strconv.FormatInt(b.id, 10)
+	return "projects/" + b.project + "/instances/" + b.instance + "/backupRuns/" + b.runID()
 }
 
 func (b *backup) failure() *sqladmin.OperationError {
@@ -53,9 +55,10 @@ func (b *backup) show() *sqladmin.Backup {
 	}
 }
 
-func (in *instance) backupRun(id string) (*backup, error) {
-	for _, b := range in.backups {
-		if strconv.FormatInt(b.id, 10) == id {
+// backupNamed finds a backup by any of the names that it has.
+func backupNamed(name string, nameOf func(*backup) string, among []*backup) (*backup, error) {
+	for _, b := range among {
+		if nameOf(b) == name {
 			return b, nil
 		}
 	}
@@ -65,12 +68,7 @@ func (in *instance) backupRun(id string) (*backup, error) {
 // findBackup returns the backup of a full name.
 func (s *Server) findBackup(name string) (*backup, error) {
 	id, _, _ := strings.Cut(strings.TrimPrefix(name, "projects/"), "/")
-	for _, b := range s.project(id).backups(s.Now()) {
-		if b.name() == name {
-			return b, nil
-		}
-	}
-	return nil, errNoBackup
+	return backupNamed(name, (*backup).name, s.project(id).backups(s.Now()))
 }
 
 func (s *Server) listBackupRuns(c *call, in *instance) (any, error) {
@@ -79,7 +77,7 @@ func (s *Server) listBackupRuns(c *call, in *instance) (any, error) {
 }
 
 func (s *Server) getBackupRun(c *call, in *instance) (any, error) {
-	b, err := in.backupRun(c.PathValue("id"))
+	b, err := backupNamed(c.PathValue("id"), (*backup).runID, in.backups)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +96,7 @@ func (s *Server) insertBackupRun(c *call, in *instance) (any, error) {
 }
 
 func (s *Server) deleteBackupRun(c *call, in *instance) (any, error) {
-	b, err := in.backupRun(c.PathValue("id"))
+	b, err := backupNamed(c.PathValue("id"), (*backup).runID, in.backups)
 	if err != nil {
 		return nil, err
 	}

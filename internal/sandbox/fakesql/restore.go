@@ -92,11 +92,7 @@ func (s *Server) backupToRestore(c *call) (b *backup, err error) {
 	case tree.Text(c.Sent, "backup") != "":
 		b, err = s.findBackup(tree.Text(c.Sent, "backup"))
 	case tree.Text(c.Sent, "backupdrBackup") != "":
-		i := slices.IndexFunc(c.project.vault, func(b *backup) bool { return b.vaultName() == c.Sent["backupdrBackup"] })
-		if i < 0 {
-			return nil, errNoBackup
-		}
-		b = c.project.vault[i]
+		b, err = backupNamed(tree.Text(c.Sent, "backupdrBackup"), (*backup).vaultName, c.project.vault)
 	case context == nil:
 		return nil, required("backup, backupdrBackup or restoreBackupContext")
 	default:
@@ -105,7 +101,7 @@ func (s *Server) backupToRestore(c *call) (b *backup, err error) {
 		if source == nil {
 			return nil, errNoInstance
 		}
-		b, err = source.backupRun(tree.Text(context, "backupRunId"))
+		b, err = backupNamed(tree.Text(context, "backupRunId"), (*backup).runID, source.backups)
 	}
 	if err == nil && b.status != successful {
 		return nil, invalid("The backup is %s, and only a successful one can be restored.", b.status)
