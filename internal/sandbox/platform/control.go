@@ -27,15 +27,6 @@ type Faults struct {
 	IgnoreOverrides bool `json:"ignoreOverrides,omitempty"`
 }
 
-func (f Faults) validate() error {
-	for path := range f.Rewrite {
-		if slices.Contains(strings.Split(path, "."), "") {
-			return fmt.Errorf("rewrite: %q is not a path such as settings.userLabels.team", path)
-		}
-	}
-	return errors.Join(checkShare("dropEvents", f.DropEvents), checkShare("duplicateEvents", f.DuplicateEvents))
-}
-
 func checkShare(name string, share float64) error {
 	if share >= 0 && share <= 1 {
 		return nil
@@ -45,7 +36,12 @@ func checkShare(name string, share float64) error {
 
 // SetFaults replaces all the faults, or none if f is invalid.
 func (c *Cloud) SetFaults(f Faults) error {
-	if err := f.validate(); err != nil {
+	for path := range f.Rewrite {
+		if slices.Contains(strings.Split(path, "."), "") {
+			return fmt.Errorf("rewrite: %q is not a path such as settings.userLabels.team", path)
+		}
+	}
+	if err := errors.Join(checkShare("dropEvents", f.DropEvents), checkShare("duplicateEvents", f.DuplicateEvents)); err != nil {
 		return err
 	}
 	c.Admin.intercepted.Store(f.InterceptEvents)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
@@ -118,7 +119,7 @@ func (b *broker) publish(ctx context.Context, req *pubsubpb.PublishRequest, from
 // push hands a message to its topic's function. It needs the lock.
 func (b *broker) push(topic, id string, m *pubsubpb.PubsubMessage, from origin) {
 	message := pstest.Message{ID: id, Data: m.GetData(), Attributes: m.GetAttributes(), PublishTime: b.clock.now()}
-	b.recent[topic] = appendRecent(b.recent[topic], message)
+	b.recent[topic] = state.Latest(append(b.recent[topic], message), maxRecent)
 	b.queue.add(triggers[topic], messagePublished(topic, triggers[topic], message), from)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
@@ -107,7 +108,7 @@ func (q *queue) take(now time.Time) *Delivery {
 		if d := shift(&q.retries); now.Before(d.expiry()) {
 			q.ready = append(q.ready, d)
 		} else {
-			q.dead = appendRecent(q.dead, *d)
+			q.dead = state.Latest(append(q.dead, *d), maxRecent)
 		}
 	}
 	if len(q.ready) == 0 {
@@ -155,9 +156,4 @@ func shift(list *[]*Delivery) *Delivery {
 	first := (*list)[0]
 	(*list)[0], *list = nil, (*list)[1:]
 	return first
-}
-
-func appendRecent[T any](recent []T, item T) []T {
-	recent = append(recent, item)
-	return recent[max(0, len(recent)-maxRecent):]
 }
