@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	resourcemanager "google.golang.org/api/cloudresourcemanager/v3"
-
 	"github.com/holdfast/holdfast/internal/core/cloud"
 )
 
@@ -23,7 +21,7 @@ type grant struct {
 func (g *Google) grants(ctx context.Context, levels []level, member string) (grants []grant, readErr error) {
 	for _, level := range levels {
 		for _, binding := range level.Bindings {
-			if !binds(binding, member) {
+			if !slices.ContainsFunc(binding.Members, func(bound string) bool { return strings.EqualFold(bound, member) }) {
 				continue
 			}
 			held := grant{scope: level.scope, role: binding.Role, conditional: binding.Condition != nil}
@@ -38,10 +36,6 @@ func (g *Google) grants(ctx context.Context, levels []level, member string) (gra
 		}
 	}
 	return grants, readErr
-}
-
-func binds(binding *resourcemanager.Binding, member string) bool {
-	return slices.ContainsFunc(binding.Members, func(bound string) bool { return strings.EqualFold(bound, member) })
 }
 
 // missing returns the permissions that no grant gives, and those given only under a condition.

@@ -24,20 +24,17 @@ func (e examination) subscriptions(ctx context.Context) Finding {
 	if err != nil {
 		return found(Unknown, "%v", err)
 	}
-	var faults []string
+	var faults humantext.Sentences
 	for _, function := range functions {
 		subscribed := false
 		for _, subscription := range all {
 			if name := path.Base(subscription.Name); strings.Contains(name, "-"+function+"-") {
-				if wrong := e.deliveryFaults(subscription); len(wrong) > 0 {
-					faults = append(faults, name+" "+strings.Join(wrong, ", "))
-				}
+				wrong := e.deliveryFaults(subscription)
+				faults.Add(len(wrong) > 0, "%s %s", name, strings.Join(wrong, ", "))
 				subscribed = true
 			}
 		}
-		if !subscribed {
-			faults = append(faults, function+" has no subscription")
-		}
+		faults.Add(!subscribed, "%s has no subscription", function)
 	}
 	if len(faults) > 0 {
 		return found(Failed, "%s", strings.Join(faults, "; ")).withFix(redeploy)

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/recovery"
@@ -68,12 +66,7 @@ func Build(ctx context.Context, services cloud.Services, dependencies cloud.Depe
 		}
 	}
 	b.Rows = make([]Row, len(roots))
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, root := range roots {
-		group.Go(func() error { b.Rows[i] = b.row(ctx, root); return nil })
-	}
-	_ = group.Wait() // A read that fails is a gap, not an error.
+	scan.InParallel(roots, workers, func(i int, root cloud.Resource) { b.Rows[i] = b.row(ctx, root) })
 	b.summarize()
 	return b.Report
 }
@@ -209,11 +202,7 @@ func (b *builder) summarize() {
 		for _, rule := range p.Rules {
 			summary.Rules = append(summary.Rules, rule.Name)
 		}
-		for _, row := range b.Rows {
-			if slices.Contains(row.Policies, p.Name) {
-				summary.Selected++
-			}
-		}
+		summary.Selected = count(b.Rows, func(row Row) bool { return slices.Contains(row.Policies, p.Name) })
 		b.Policies = append(b.Policies, summary)
 	}
 	b.Unread = append(b.Unread, b.records.invalid...)

@@ -36,15 +36,22 @@ var concerns = []struct {
 // Totals sum the rows up.
 func (r Report) Totals() (totals []Total) {
 	for _, concern := range concerns {
-		total := Total{What: concern.what}
-		for _, row := range r.Rows {
-			if concern.applies(row) {
-				total.Count, total.Tone = total.Count+1, concern.tone
-			}
+		total := Total{What: concern.what, Count: count(r.Rows, concern.applies)}
+		if total.Count > 0 {
+			total.Tone = concern.tone
 		}
 		totals = append(totals, total)
 	}
 	return totals
+}
+
+func count[T any](items []T, matches func(T) bool) (n int) {
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
 }
 
 // SortWorstFirst puts first the rows that could not be recovered, then those with the most findings, and then the most important.

@@ -131,14 +131,7 @@ func (r Row) Compliance() Answer {
 }
 
 // Breaches counts the violations that no exemption covers.
-func (r Row) Breaches() (n int) {
-	for _, v := range r.Violations {
-		if !v.Exempt {
-			n++
-		}
-	}
-	return n
-}
+func (r Row) Breaches() int { return count(r.Violations, func(v Violation) bool { return !v.Exempt }) }
 
 func (r Row) age(of time.Time) string {
 	switch age := r.ReportedAt.Sub(of); {

@@ -53,7 +53,7 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		}
 	}
 	var mu sync.Mutex
-	inParallel(slices.Collect(maps.Keys(read.Suspect)), workers, func(need cloud.Need) {
+	InParallel(slices.Collect(maps.Keys(read.Suspect)), workers, func(_ int, need cloud.Need) {
 		if readers[need.Kind] != nil {
 			reading := facts.Got(readers.Read(ctx, need))
 			mu.Lock()

@@ -87,7 +87,7 @@ func examineEach[T any](whole *Report, families []T, atOnce int, progress func(d
 	var mu sync.Mutex
 	var done int
 	var found [][]Finding
-	inParallel(families, atOnce, func(family T) {
+	InParallel(families, atOnce, func(_ int, family T) {
 		part := newReport(0)
 		examine(family, &part)
 		mu.Lock()
@@ -124,7 +124,7 @@ func (s Scanner) List(ctx context.Context, projects []string, report *Report) (r
 	var mu sync.Mutex
 	for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
 		lists, what := cloud.Lists{}, "the "+string(kind)+" list"
-		inParallel(projects, workers, func(project string) {
+		InParallel(projects, workers, func(_ int, project string) {
 			listing, err := s.Services[kind].List(ctx, project)
 			mu.Lock()
 			defer mu.Unlock()
@@ -152,11 +152,12 @@ func (s Scanner) List(ctx context.Context, projects []string, report *Report) (r
 	return roots
 }
 
-func inParallel[T any](items []T, atOnce int, work func(T)) {
+// InParallel calls work with each item and its index, a few at once, and returns when every call has.
+func InParallel[T any](items []T, atOnce int, work func(int, T)) {
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for _, item := range items {
-		group.Go(func() error { work(item); return nil })
+	for i, item := range items {
+		group.Go(func() error { work(i, item); return nil })
 	}
 	_ = group.Wait() // No work returns an error.
 }

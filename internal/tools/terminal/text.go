@@ -75,11 +75,11 @@ func CodeSpan(text string) string {
 	return fence + text + fence
 }
 
-// CSV writes the lines so that a spreadsheet runs no cell as a formula. It changes the cells in place.
+// CSV writes the lines, with an apostrophe before whatever a spreadsheet would run as a formula. It changes the cells in place.
 func CSV(w io.Writer, lines [][]string) error {
 	for _, cells := range lines {
 		for i, text := range cells {
-			cells[i] = escapeFormulas(text)
+			cells[i] = formulaStarts.ReplaceAllString(humantext.Visible(text), "$1'$2")
 		}
 	}
 	return csv.NewWriter(w).WriteAll(lines)
@@ -87,8 +87,3 @@ func CSV(w io.Writer, lines [][]string) error {
 
 // formulaStarts follows each character that a spreadsheet may take for a separator, and not only the comma.
 var formulaStarts = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
-
-// escapeFormulas puts an apostrophe before whatever a spreadsheet would run as a formula.
-func escapeFormulas(text string) string {
-	return formulaStarts.ReplaceAllString(humantext.Visible(text), "$1'$2")
-}
