@@ -45,11 +45,7 @@ func (p Preconditions) addTo(fields map[string]any) {
 
 func (w *Window) fields() map[string]any {
 	fields := map[string]any{"start": fmt.Sprintf("%02d:%02d", w.Hour, w.Minute), "hours": w.Length.Hours(), "timeZone": w.Zone.String()}
-	days := make([]string, len(w.Days))
-	for i, day := range w.Days {
-		days[i] = dayNames[day]
-	}
-	setList(fields, "days", days)
+	setEach(fields, "days", w.Days, func(day time.Weekday) string { return dayNames[day] })
 	return fields
 }
 
@@ -64,26 +60,27 @@ func (c Config) fields() map[string]any {
 	setList(fields, "ephemeral", c.Ephemeral)
 	setList(fields, "normal", c.Normal)
 	setList(fields, "managedBy", c.ManagedBy)
-	var routines []any
-	for _, routine := range c.Routine {
+	setEach(fields, "routine", c.Routine, func(routine Routine) map[string]any {
 		entry := map[string]any{}
 		setList(entry, "resources", routine.Resources)
 		setList(entry, "by", routine.By)
-		routines = append(routines, entry)
-	}
-	if routines != nil {
-		fields["routine"] = routines
-	}
+		return entry
+	})
 	return fields
 }
 
 func setList[S ~string](fields map[string]any, key string, items []S) {
+	setEach(fields, key, items, func(item S) string { return string(item) })
+}
+
+// setEach stores the converted items as a list, unless there are none.
+func setEach[From, To any](fields map[string]any, key string, items []From, convert func(From) To) {
 	if len(items) == 0 {
 		return
 	}
 	list := make([]any, len(items))
 	for i, item := range items {
-		list[i] = string(item)
+		list[i] = convert(item)
 	}
 	fields[key] = list
 }

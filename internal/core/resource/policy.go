@@ -143,14 +143,8 @@ func (p *Policy) fields() map[string]any {
 	var rules []any
 	for _, rule := range p.Rules {
 		fields := rule.fields()
-		var when []any
-		for _, condition := range rule.When {
-			when = append(when, condition.fields())
-		}
 		fields["name"] = rule.Name
-		if when != nil {
-			fields["when"] = when
-		}
+		setEach(fields, "when", rule.When, Test.fields)
 		rules = append(rules, fields)
 	}
 	fields := map[string]any{"kind": string(KindPolicy), "name": p.Name, "select": p.Select.Fields(), "severity": "warning", "rules": rules}

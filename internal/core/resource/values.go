@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 )
 
@@ -34,10 +35,7 @@ type value struct {
 }
 
 func (v value) field(key string) value {
-	if v.path == "" {
-		return value{v.Fields[key], Shown(key)}
-	}
-	return value{v.Fields[key], v.path + "." + Shown(key)}
+	return value{v.Fields[key], diff.Join(v.path, Shown(key))}
 }
 
 func (v value) item(i int) value { return value{v.Items[i], fmt.Sprintf("%s[%d]", v.path, i)} }
