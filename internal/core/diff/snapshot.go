@@ -22,9 +22,6 @@ func (t Target) Snapshot(live map[string]any) map[string]any {
 	return snapshot
 }
 
-// Settable copies a whole resource without the fields that cannot be written.
-func (t Target) Settable(live map[string]any) any { return Field{Schema: t.Schema}.Settable(live) }
-
 // Settable copies a live value without its output-only and secret fields, or unknown ones, which might be either.
 func (f Field) Settable(value any) any {
 	switch v := value.(type) {

@@ -14,8 +14,6 @@ func (t Target) Undone(snapshot map[string]any, w Weakening, atCreation bool) (u
 			move.Before = Input{Target: t, Live: With(nil, Keys(move.Path), move.After)}.View().Without(Keys(move.Path), map[string]any{key: "0.0.0.0/0"})
 		}
 		undone = append(undone, move)
-	}
-	for _, move := range undone {
 		snapshot = t.Undo(snapshot, move)
 	}
 	var masked []Move

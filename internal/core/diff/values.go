@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -87,13 +88,9 @@ func Meaning(of *schema.Field, value any) string {
 		}
 		return schema.FoldEnum(text)
 	case schema.Bool:
-		if text == "" {
-			return "false"
-		}
+		return cmp.Or(text, "false")
 	case schema.Int32, schema.Int64, schema.Float:
-		if text == "" {
-			return "0"
-		}
+		return cmp.Or(text, "0")
 	case schema.Time:
 		if t, ok := humantext.Time(text); ok {
 			return t.Format(time.RFC3339Nano)

@@ -64,10 +64,6 @@ func SubjectOf(ref resource.Ref, live, root map[string]any) Subject {
 	return Subject{Ref: ref, Live: live, Parent: root}
 }
 
-func (sub Subject) view() diff.View {
-	return diff.Input{Target: sub.DiffTarget(), Live: sub.Live, Parent: sub.Parent, OptionRestarts: sub.OptionRestarts}.View()
-}
-
 // SelectedBy reports whether the policy selects the subject. No policy selects a service's built-in resources.
 func (sub Subject) SelectedBy(p *resource.Policy) bool {
 	root := sub.Parent
@@ -130,7 +126,7 @@ type requirement struct {
 func (s Set) Evaluate(sub Subject, now time.Time) Outcome {
 	o := Outcome{subject: sub, Selected: slices.DeleteFunc(slices.Clone(s.Policies), func(p *resource.Policy) bool { return !sub.SelectedBy(p) })}
 	if len(o.Selected) > 0 {
-		o.view = sub.view()
+		o.view = diff.Input{Target: sub.DiffTarget(), Live: sub.Live, Parent: sub.Parent, OptionRestarts: sub.OptionRestarts}.View()
 	}
 	for _, p := range o.Selected {
 		for _, rule := range p.Rules {

@@ -169,8 +169,7 @@ func repairEntries(v diff.View, keys []string, requirements []requirement) any {
 			v = v.Suppose(keys, v.Without(keys, d.Value))
 		}
 	}
-	entries, _ := v.Value(keys).([]any)
-	return append([]any{}, entries...)
+	return append([]any{}, diff.List(v.Value(keys))...)
 }
 
 func disagreement(requirements []requirement) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 )
@@ -76,9 +77,7 @@ func (p place) counterpart(key string, renames map[string][]string) (_ place, pa
 func put(object map[string]any, path []string, value any, overrule bool) {
 	key := path[0]
 	if len(path) > 1 {
-		nested := map[string]any{}
-		put(nested, path[1:], value, overrule)
-		value = nested
+		value = diff.With(nil, path[1:], value)
 	}
 	old, oldIsObject := object[key].(map[string]any)
 	if added, ok := value.(map[string]any); ok && oldIsObject {

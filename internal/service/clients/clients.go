@@ -36,9 +36,17 @@ type Access struct {
 
 // New builds the clients of the services and their dependencies, each for the endpoint that its variable names. It makes no call.
 func New(ctx context.Context, endpoints map[string]gcp.Endpoint, access Access) (cloud.Services, cloud.Dependencies, error) {
-	dependencies, err := newDependencies(ctx, endpoints)
-	if err != nil {
-		return nil, nil, err
+	dependencies := cloud.Dependencies{}
+	for _, d := range Dependencies {
+		endpoint, has := endpoints[d.Variable]
+		if !has {
+			continue
+		}
+		read, err := d.Open(ctx, endpoint)
+		if err != nil {
+			return nil, nil, err
+		}
+		dependencies[d.Kind] = read
 	}
 	services := cloud.Services{}
 	for _, s := range All {
@@ -56,23 +64,6 @@ func New(ctx context.Context, endpoints map[string]gcp.Endpoint, access Access) 
 		services[s.Root] = reader
 	}
 	return services, dependencies, nil
-}
-
-// newDependencies builds a reader for each dependency that has an endpoint. It makes no call.
-func newDependencies(ctx context.Context, endpoints map[string]gcp.Endpoint) (cloud.Dependencies, error) {
-	readers := cloud.Dependencies{}
-	for _, d := range Dependencies {
-		endpoint, has := endpoints[d.Variable]
-		if !has {
-			continue
-		}
-		read, err := d.Open(ctx, endpoint)
-		if err != nil {
-			return nil, err
-		}
-		readers[d.Kind] = read
-	}
-	return readers, nil
 }
 
 // Endpoints asks for each client's endpoint, by the name of its variable.

@@ -48,7 +48,7 @@ func hasNoHost(f diff.Field) bool {
 
 // userUpdate starts from the live user, because the call is a PUT and may reset what it leaves out.
 func userUpdate(in diff.Input, changed map[string]any) map[string]any {
-	live := in.Settable(in.Live)
+	live := diff.RootField(in).Settable(in.Live)
 	body := diff.Object(diff.Overlay(live, changed))
 	// An update ignores roles in its body.
 	diff.Drop(body, "databaseRoles", "serverRoles", "project", "instance")

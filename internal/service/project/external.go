@@ -2,6 +2,7 @@
 package project
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -40,12 +41,8 @@ func billing(typeName string, isLost func(map[string]any) bool, atCreation bool)
 
 // idOf reads a project's id, which the provider also takes as projects/ID.
 func idOf(attributes map[string]any) (string, bool) {
-	for _, argument := range []string{"project_id", "project"} {
-		if id := diff.Text(attributes[argument]); id != "" {
-			return path.Base(id), true
-		}
-	}
-	return "", false
+	id := cmp.Or(diff.Text(attributes["project_id"]), diff.Text(attributes["project"]))
+	return path.Base(id), id != ""
 }
 
 func projectName(attributes map[string]any) (resource.DependencyName, bool) {

@@ -65,13 +65,12 @@ func clusterResource(ref resource.Ref, cluster *container.Cluster, raw map[strin
 	addNeeds(&live, cluster)
 	autopilot := cluster.Autopilot != nil && cluster.Autopilot.Enabled
 	live.ManagesChildren = autopilot
-	rawPools, _ := raw["nodePools"].([]any)
 	for i, pool := range cluster.NodePools {
 		child := cloud.Resource{
 			Ref:       ref.Child(gke.NodePool, pool.Name),
+			Raw:       diff.Object(diff.List(raw["nodePools"])[i]),
 			Transient: autopilot || managedByGKE(pool),
 		}
-		child.Raw, _ = rawPools[i].(map[string]any)
 		child.Phase, child.Message = condition(pool.Status, pool.StatusMessage, pool.Conditions)
 		live.Children = append(live.Children, child)
 	}
