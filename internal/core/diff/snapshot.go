@@ -99,6 +99,9 @@ func Moves(before, after map[string]any) []Move {
 	return moves
 }
 
+// Same reports whether two values have no Moves between them: absent equals zero, and a list's order is ignored.
+func Same(a, b any) bool { return len(movedUnder("", a, b, sameValue)) == 0 }
+
 // Edits returns where two documents differ. In a document, a zero says something that absence does not.
 func Edits(before, after map[string]any) []Move {
 	return movedUnder("", before, after, func(a, b any) bool { return Encode(a) == Encode(b) })
@@ -144,7 +147,7 @@ func sameValue(a, b any) bool {
 	}
 	unmatched := slices.Clone(List(b))
 	for _, entry := range List(a) {
-		i := slices.IndexFunc(unmatched, func(other any) bool { return len(movedUnder("", entry, other, sameValue)) == 0 })
+		i := slices.IndexFunc(unmatched, func(other any) bool { return Same(entry, other) })
 		if i < 0 {
 			return false
 		}

@@ -69,9 +69,7 @@ func (p Past) LastGood(keep []string) (good map[string]any, reverted []Reverted)
 	for i, r := range reverted {
 		reverted[i].Before, reverted[i].After = was.Value(diff.Keys(r.Path)), is.Value(diff.Keys(r.Path))
 	}
-	return good, slices.DeleteFunc(reverted, func(r Reverted) bool {
-		return len(diff.Moved(map[string]any{"": r.Before}, map[string]any{"": r.After})) == 0
-	})
+	return good, slices.DeleteFunc(reverted, func(r Reverted) bool { return diff.Same(r.Before, r.After) })
 }
 
 // suspectChanges returns the changes that may be sabotage, latest first, which is the order in which to undo them.

@@ -29,7 +29,7 @@ func (c *Change) compareEntries(after any) {
 // without returns the entries that the other list lacks.
 func without(entries, others []any) []any {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry any) bool {
-		return slices.ContainsFunc(others, func(other any) bool { return same(entry, other) })
+		return slices.ContainsFunc(others, func(other any) bool { return diff.Same(entry, other) })
 	})
 }
 
@@ -54,7 +54,7 @@ func briefly(entries, others []any) (brief []any) {
 			switch {
 			case key == "name" && name != "":
 				kept[key] = name
-			case same(member, namesake[key]), name != "" && namesake == nil && !isScalar:
+			case diff.Same(member, namesake[key]), name != "" && namesake == nil && !isScalar:
 			case list != nil:
 				otherList := diff.List(namesake[key])
 				kept[key] = append([]any{}, briefly(without(list, otherList), without(otherList, list))...)

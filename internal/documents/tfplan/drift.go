@@ -51,7 +51,7 @@ func (p plan) reverts() (reverts []Revert) {
 func undone(path []any, stored, live, planned any) (paths [][]any) {
 	isBlock := func(value any) bool { return len(diff.List(value)) == 1 && diff.Object(at(value, 0)) != nil }
 	switch {
-	case same(stored, live) || same(live, planned):
+	case diff.Same(stored, live) || diff.Same(live, planned):
 	case diff.Object(stored) != nil || diff.Object(live) != nil:
 		members := map[string]any{}
 		maps.Copy(members, diff.Object(stored))
@@ -69,7 +69,7 @@ func undone(path []any, stored, live, planned any) (paths [][]any) {
 			return [][]any{path}
 		}
 	// A value that was null may only have been read for the first time, as after an upgrade of the provider.
-	case stored != nil || same(stored, planned):
+	case stored != nil || diff.Same(stored, planned):
 		return [][]any{path}
 	}
 	return paths

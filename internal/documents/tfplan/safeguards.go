@@ -53,7 +53,7 @@ func (c change) safeguardRows(ref resource.Ref, losses func(is map[string]any) [
 				continue
 			}
 			for i, move := range w.Moves {
-				if !same(move.After, known.Value(diff.Keys(move.Path))) {
+				if !diff.Same(move.After, known.Value(diff.Keys(move.Path))) {
 					w.Moves[i].After = NotYetKnown
 				}
 			}

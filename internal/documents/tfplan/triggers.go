@@ -36,7 +36,7 @@ func (c change) fires(trigger resource.Trigger, path []any) (fires, may bool) {
 	if c.Change.Before == nil {
 		return trigger.AtCreation && after == trigger.To, false
 	}
-	wasThere := trigger.To != nil && same(before, trigger.To)
+	wasThere := trigger.To != nil && diff.Same(before, trigger.To)
 	if !c.does("update") || wasThere {
 		return false, false
 	}
@@ -46,9 +46,9 @@ func (c change) fires(trigger resource.Trigger, path []any) (fires, may bool) {
 		// A condition on the new value cannot be tested, but one beside To is about the old value.
 		return false, holds || trigger.To == nil
 	case trigger.To == nil:
-		return holds && !diff.IsZero(after) && !same(before, after), false
+		return holds && !diff.IsZero(after) && !diff.Same(before, after), false
 	}
-	return holds && same(after, trigger.To), false
+	return holds && diff.Same(after, trigger.To), false
 }
 
 func (u update) triggers() []resource.Trigger {

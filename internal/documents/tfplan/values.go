@@ -46,11 +46,6 @@ func text(value any, path ...any) string {
 	return s
 }
 
-// same takes null for its type's zero, as the provider does, and ignores the order of lists.
-func same(a, b any) bool {
-	return len(diff.Moves(map[string]any{"": a}, map[string]any{"": b})) == 0
-}
-
 // marked reports whether a mask is true anywhere.
 func marked(mask any) bool {
 	members := slices.Collect(maps.Values(diff.Object(mask)))
