@@ -74,3 +74,12 @@ func WritePermissions(calls []AllowedCall, prefixes ...string) []string {
 		return !call.Write || !audit.HasAnyPrefix(call.Name, prefixes...)
 	}))
 }
+
+// Started returns the operation in the reply to a write, if it is usable, as one on the written resource whatever the reply names.
+func Started(method string, written resource.Ref, op audit.Operation, usable bool) (audit.Operation, error) {
+	if !usable {
+		return audit.Operation{}, Failure(cloud.Uncertain, "the reply to %s names no operation", method)
+	}
+	op.Ref = written
+	return op, nil
+}

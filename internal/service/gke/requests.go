@@ -25,8 +25,7 @@ func poolUpdate(path, member string) diff.Step {
 
 // withEtag builds an update that GKE will abort if the resource has changed since it was read.
 func withEtag(in diff.Input, member string, value any) map[string]any {
-	update := map[string]any{}
-	schema.Set(update, diff.Keys(member), value)
+	update := diff.With(nil, diff.Keys(member), value)
 	copyToken(update, in.Live, "etag")
 	return update
 }

@@ -32,12 +32,8 @@ func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation,
 		}
 	}
 	op, ok := operation(write.Ref.Project, reply)
-	if !ok {
-		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
-	}
 	// The reply to a write on a user names only the instance.
-	op.Ref = write.Ref
-	return op, nil
+	return gcp.Started(write.Call.Method, write.Ref, op, ok)
 }
 
 func requestBody(write cloud.Write) map[string]any {

@@ -90,9 +90,5 @@ func (s *Scratch) Delete(ctx context.Context, copied resource.Ref) (audit.Operat
 		return audit.Operation{}, gcp.Classify(err)
 	}
 	op, usable := cloudsql.FromOperation(*gcp.Typed[cloudsql.Operation](reply))
-	if !usable {
-		return op, gcp.Failure(cloud.Uncertain, "the reply to instances.delete names no operation")
-	}
-	op.Ref = copied
-	return op, nil
+	return gcp.Started("instances.delete", copied, op, usable)
 }

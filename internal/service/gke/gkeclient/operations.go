@@ -52,12 +52,8 @@ func (s *Service) Send(ctx context.Context, write cloud.Write) (audit.Operation,
 		return audit.Operation{}, classify(err)
 	}
 	op, ok := operation(write.Ref.Project, reply)
-	if !ok {
-		return audit.Operation{}, gcp.Failure(cloud.Uncertain, "the reply to %s names no operation", write.Call.Method)
-	}
 	// Some writes to a pool are answered with a link to its cluster.
-	op.Ref = write.Ref
-	return op, nil
+	return gcp.Started(write.Call.Method, write.Ref, op, ok)
 }
 
 // Operation reads one operation.
