@@ -1,7 +1,6 @@
 package fakegke
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +22,10 @@ func editsCluster(edit clusterEdit) func(*Server, *call) (any, error) {
 			return nil, failedPrecondition("Cluster %s is in state ERROR and can only be deleted.", cl.name.Cluster)
 		}
 		doc := tree.Clone(cl.doc)
-		if err := cmp.Or(edit(doc, tree.Clone(c.Sent)), normaliseCluster(cl.name, cl.doc, doc)); err != nil {
+		if err := edit(doc, tree.Clone(c.Sent)); err != nil {
+			return nil, err
+		}
+		if err := normaliseCluster(cl.name, cl.doc, doc); err != nil {
 			return nil, err
 		}
 		return s.start(c, cl, work{takes: updateTakes, done: func() {

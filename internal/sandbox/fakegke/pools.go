@@ -50,7 +50,10 @@ func (cl *cluster) addPool(sent object) error {
 	}
 	pool := tree.Clone(sent)
 	setStatus(pool, running, "")
-	if err := cmp.Or(cl.setPoolVersion(pool, cmp.Or(tree.Text(pool, "version"), "-")), cl.normalisePool(nil, pool)); err != nil {
+	if err := cl.setPoolVersion(pool, cmp.Or(tree.Text(pool, "version"), "-")); err != nil {
+		return err
+	}
+	if err := cl.normalisePool(nil, pool); err != nil {
 		return err
 	}
 	cl.pools = append(cl.pools, pool)
@@ -80,7 +83,10 @@ func (s *Server) editPool(c *call, n Name, sent object, edit poolEdit) (any, err
 		return nil, err
 	}
 	pool := tree.Clone(before)
-	if err := cmp.Or(edit(cl, pool, tree.Clone(sent)), cl.normalisePool(before, pool)); err != nil {
+	if err := edit(cl, pool, tree.Clone(sent)); err != nil {
+		return nil, err
+	}
+	if err := cl.normalisePool(before, pool); err != nil {
 		return nil, err
 	}
 	c.editedPool = n.Pool

@@ -40,7 +40,10 @@ func (s *Server) newInstance(p *project, sent object) (*instance, object, error)
 	if !regionName.MatchString(tree.Text(doc, "region")) {
 		return nil, nil, invalid("Invalid region (%s).", doc["region"])
 	}
-	if err := cmp.Or(installVersion(doc), s.encrypt(doc)); err != nil {
+	if err := installVersion(doc); err != nil {
+		return nil, nil, err
+	}
+	if err := s.encrypt(doc); err != nil {
 		return nil, nil, err
 	}
 	s.assignIdentity(in, doc)
