@@ -43,15 +43,17 @@ func (s *Service) Operations(ctx context.Context, root resource.Ref) ([]audit.Op
 	within := func(op audit.Operation) bool { return op.Within(root) && op.Method != exportMethod }
 	recent, err := list(ctx, root.Project, s.api.Operations.List(root.Project).Instance(root.Name), busyPages, within,
 		func(newest time.Time) time.Time { return newest.Add(-busyPeriod) })
-	if fault := cloud.FaultOf(err); fault != cloud.NotFound && fault != cloud.Denied {
-		return recent.operations, err
+	if fault := cloud.FaultOf(err); fault == cloud.NotFound || fault == cloud.Denied {
+		// The API refuses to list a deleted instance's operations, but may list its project's.
+		recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, within, func(time.Time) time.Time { return time.Time{} })
+		if err == nil && recent.empty {
+			err = gcp.Failure(cloud.Refused, "the list of the project's operations is empty")
+		}
 	}
-	// The API refuses to list a deleted instance's operations, but may list its project's.
-	recent, err = list(ctx, root.Project, s.api.Operations.List(root.Project), projectPages, within, func(time.Time) time.Time { return time.Time{} })
-	if err == nil && recent.empty {
-		return nil, gcp.Failure(cloud.Refused, "the list of the project's operations is empty")
+	if err != nil {
+		return nil, err
 	}
-	return recent.operations, err
+	return recent.operations, nil
 }
 
 // Exports returns an instance's recent exports, newest first.
@@ -80,13 +82,14 @@ type listing struct {
 }
 
 // list reads at most this many pages. It stops after a page that goes back to the cutoff, which since computes from the newest operation's time.
+// With an error, it returns what the earlier pages held.
 func list(ctx context.Context, project string, call *sqladmin.OperationsListCall, pages int,
 	wanted func(audit.Operation) bool, since func(newest time.Time) time.Time) (listing, error) {
 	found, newest := listing{empty: true}, time.Time{}
 	for ; pages > 0 && !found.reached; pages-- {
 		page, err := call.MaxResults(recentOperations).Context(ctx).Do()
 		if err != nil {
-			return listing{}, gcp.Classify(err)
+			return found, gcp.Classify(err)
 		}
 		found.reached = page.NextPageToken == ""
 		for _, item := range page.Items {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/gcp"
@@ -21,5 +22,25 @@ func TestAListWithAnyWarningProvesNoAbsence(t *testing.T) {
 	service := must(New(t.Context(), gcp.Endpoint{URL: server.URL, Identity: self}, true))
 	if _, err := service.Get(t.Context(), orders); cloud.FaultOf(err) != cloud.Uncertain {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestADeletionOnTheFirstPageIsKeptWhenTheSecondFails(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("pageToken") {
+			http.Error(w, "{}", http.StatusTooManyRequests)
+			return
+		}
+		fmt.Fprint(w, `{"nextPageToken": "2", "items": [{"name": "op-1", "operationType": "DELETE", "targetId": "orders", "status": "DONE",
+			"insertTime": "2027-01-04T12:00:00Z", "endTime": "2027-01-04T12:01:00Z"}]}`)
+	}))
+	defer server.Close()
+	service := must(New(t.Context(), gcp.Endpoint{URL: server.URL, Identity: self}, true))
+	found, err := service.Deletions(t.Context(), "acme", time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC))
+	if err == nil || found.Complete || len(found.Operations) != 1 || found.Operations[0].Ref != orders {
+		t.Errorf("got %+v, %v", found, err)
+	}
+	if operations, err := service.Operations(t.Context(), orders); err == nil || operations != nil {
+		t.Errorf("part of an instance's history was returned: %v, %v", operations, err)
 	}
 }
