@@ -34,7 +34,10 @@ func editsCluster(edit clusterEdit) func(*Server, *call) (any, error) {
 					pool["locations"] = doc["locations"]
 				}
 			}
-			setStatus(doc, tree.Text(cl.doc, "status"), tree.Text(cl.doc, "statusMessage"))
+			// The status may have changed while the operation ran.
+			for _, field := range []string{"status", "statusMessage", "conditions"} {
+				tree.Set(doc, field, cl.doc[field])
+			}
 			cl.doc = doc
 		}})
 	}

@@ -193,3 +193,16 @@ func TestGooglesClientSeesAPartialList(t *testing.T) {
 	}
 	r.want(r.get("/v1/projects/shop/locations/us-east1/clusters/wide"), "error.code", "503")
 }
+
+func TestAnUpdateThatEndsAfterAKeyIsLostKeepsTheCondition(t *testing.T) {
+	const key = "projects/shop/locations/europe-west1/keyRings/main/cryptoKeys/secrets"
+	r := newRig(t)
+	r.Dependencies.Set(key, key+"/cryptoKeyVersions/1")
+	r.must(r.SeedCluster("shop", zone, &container.Cluster{Name: "keyed", InitialNodeCount: 1,
+		DatabaseEncryption: &container.DatabaseEncryption{State: "ENCRYPTED", KeyName: key}}))
+	r.call(http.MethodPut, clusters+"/keyed", `{"update": {"desiredShieldedNodes": {"enabled": false}}}`)
+	r.Dependencies.Set(key+"/cryptoKeyVersions/1", "DISABLED")
+	r.wait(time.Minute)
+	r.want(r.get(clusters+"/keyed"), "shieldedNodes", "{}", "status", "DEGRADED",
+		"conditions", `[{"code":"CLOUD_KMS_KEY_ERROR","message":"The cluster's Cloud KMS key cannot be used."}]`)
+}

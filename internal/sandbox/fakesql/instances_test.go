@@ -7,6 +7,8 @@ import (
 	"time"
 
 	sqladmin "google.golang.org/api/sqladmin/v1"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
 func TestAnInstanceIsCreatedDeletedAndCreatedAgain(t *testing.T) {
@@ -214,4 +216,16 @@ func TestAFailoverSwapsARegionalInstancesZones(t *testing.T) {
 	before := must(c.api.Instances.Get(project, "orders").Do())
 	c.do("POST", orders+"/failover", fmt.Sprintf(`{"failoverContext":{"settingsVersion":"%d"}}`, before.Settings.SettingsVersion))
 	c.has(c.get(orders), fields{"gceZone": before.SecondaryGceZone, "secondaryGceZone": before.GceZone})
+}
+
+func TestAnUpdateThatEndsDuringASuspensionDoesNotHideIt(t *testing.T) {
+	const billing = "projects/" + project + "/billingInfo"
+	c := newCloud(t, postgres)
+	c.send("PATCH", orders, settings(`"userLabels":{"team":"a"}`))
+	c.Dependencies.Set(billing, "DISABLED")
+	c.advance(3 * time.Minute)
+	c.has(c.get(orders), fields{"state": "SUSPENDED", "suspensionReason.0": "BILLING_ISSUE", "settings.userLabels.team": "a"})
+	c.Dependencies.Set(billing, "ENABLED")
+	c.advance(fakeapi.ResumeTakes)
+	c.has(c.get(orders), fields{"state": "RUNNABLE"})
 }

@@ -42,7 +42,7 @@ func (s *Server) updateInstance(c *call, in *instance) (any, error) {
 	w.done = func() {
 		// These fields may have changed while the operation ran.
 		latest := tree.Parse(in.doc)
-		for _, path := range []string{"state", "replicaNames", "settings.settingsVersion"} {
+		for _, path := range []string{"state", "suspensionReason", "replicaNames", "settings.settingsVersion"} {
 			tree.Set(next, path, tree.Get(latest, path))
 		}
 		bumpSettingsVersion(next)
