@@ -36,6 +36,7 @@ type statusRow struct {
 	Policies   []string       `json:"policies"`
 	Violations []violationRow `json:"violations"`
 	// Route is the recovery method that a primary instance's settings would offer after its deletion.
+	// It is empty during a suspension, since the backups may be lost with the key or the billing.
 	Route cloud.Route `json:"route,omitempty"`
 }
 
@@ -55,7 +56,7 @@ type differenceRow struct {
 
 func newStatusRow(status *state.Status) statusRow {
 	var method cloud.Route
-	if status.Live != nil && status.Deletion() == nil {
+	if status.Live != nil && status.Live.Suspension == nil && status.Deletion() == nil {
 		method = status.Live.Route
 	}
 	return statusRow{

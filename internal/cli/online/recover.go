@@ -154,7 +154,7 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 	case flags.run && plan.Route == cloud.Vault && !plan.Recovered:
 		return errors.New(plan.Summary)
 	case flags.run && len(plan.Steps) > 0:
-		return a.runPlan(ctx, restorer, plan, flags.yes)
+		return a.runPlan(ctx, restorer, plan, flags)
 	}
 	err = a.Emit(plan, func() {
 		printSteps(a.Out, plan)
@@ -171,14 +171,14 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 	return err
 }
 
-func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, yes bool) error {
+func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *restore.Plan, flags recoverFlags) error {
 	printSteps(a.Notes, plan)
 	a.Notes.Gap()
-	if err := a.Confirm(yes, "nothing was sent"); err != nil {
+	if err := a.Confirm(flags.yes, "nothing was sent"); err != nil {
 		return err
 	}
 	shown, route := plan.Warnings, plan.Route
-	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan.Command(), plan)
+	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, flags.withTerraform(plan.Command()), plan)
 	if err != nil && !plan.Recovered {
 		printWarnings(a.Notes, newWarnings(plan, shown))
 		return err

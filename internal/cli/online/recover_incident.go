@@ -55,7 +55,7 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		shown[plan] = plan.Warnings
 	}
 	run := func(ctx context.Context) error { return restorer.RunIncident(ctx, in, flags.parallel) }
-	if err := a.runInterruptibly(ctx, run, restore.IncidentCommand(in.Key, shared), in.Plans...); err != nil {
+	if err := a.runInterruptibly(ctx, run, flags.withTerraform(restore.IncidentCommand(in.Key, shared)), in.Plans...); err != nil {
 		return err
 	}
 	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))

@@ -104,8 +104,9 @@ type Operation struct {
 	Fields string `json:"fields,omitempty"`
 	// Backup is the backup that a restore names: its REF if the request names its instance, and otherwise Google's name for it.
 	Backup string `json:"backup,omitempty"`
-	// File is the file of an import or export that was found in a list of operations.
-	File string `json:"-"`
+	// File is the file of an import or export that was found in a list of operations, and ImportedInto is the child that an import fills.
+	File         string `json:"-"`
+	ImportedInto string `json:"-"`
 	// Copy is nil unless the request is known to be for a clone or a restore. It is not stored here, since the copy's status keeps it.
 	Copy *Copy `json:"-"`
 }

@@ -84,7 +84,7 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 
 func (op *operation) showPending(version string) *sqladmin.Operation {
 	target := "projects/" + op.project + "/instances/" + op.instance
-	if op.database != "" {
+	if op.database != "" && op.file == "" {
 		target += "/databases/" + op.database
 	}
 	shown := &sqladmin.Operation{
@@ -98,7 +98,7 @@ func (op *operation) showPending(version string) *sqladmin.Operation {
 	}
 	switch op.kind {
 	case "IMPORT":
-		shown.ImportContext = &sqladmin.ImportContext{Kind: "sql#importContext", Uri: op.file}
+		shown.ImportContext = &sqladmin.ImportContext{Kind: "sql#importContext", Uri: op.file, Database: op.database}
 	case "EXPORT":
 		shown.ExportContext = &sqladmin.ExportContext{Kind: "sql#exportContext", Uri: op.file}
 	}

@@ -77,7 +77,7 @@ func (s *Server) importDatabase(c *call, in *instance) (any, error) {
 	case in.engine() != sqlServer && !exists:
 		return nil, invalid("The database %s does not exist.", name)
 	}
-	return s.start(c, in, work{kind: "IMPORT", file: tree.Text(context, "uri"), takes: transferTakes, done: func() {
+	return s.start(c, in, work{kind: "IMPORT", database: name, file: tree.Text(context, "uri"), takes: transferTakes, done: func() {
 		if file.engine == sqlServer {
 			in.databases[name] = in.database(name, "", "")
 		}

@@ -41,6 +41,9 @@ func TestALiveInstancesLostKeyIsInItsPredictionAndTheReport(t *testing.T) {
 	if plan := w.recover(2, orders); len(plan.ByHand) > 0 || w.report(0)[orders].Route != cloud.NoRoute {
 		t.Errorf("under a destroyed key, the plan is %+v, and the report has %s", plan, w.report(0)[orders].Route)
 	}
+	if said := w.commandOutput("explain", orders); strings.Contains(said, string(cloud.FinalBackup)) {
+		t.Errorf("explain offers a recovery:\n%s", said)
+	}
 }
 
 func TestAReportThatCannotSeeAKnownClusterIsIncomplete(t *testing.T) {

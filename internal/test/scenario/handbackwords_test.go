@@ -63,3 +63,17 @@ func TestARebuildAlwaysWarnsOfTheNodeCount(t *testing.T) {
 		})
 	}
 }
+
+func TestTheCommandThatFinishesARunKeepsItsStateFile(t *testing.T) {
+	for _, name := range []string{"alone", "incident"} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders")
+			file, args := w.stateFile(ordersState), []string{orders}
+			if name == "incident" {
+				args = []string{"--incident", w.deletionOf(orders).Key}
+			}
+			w.wantText(w.killedAfter("/restoreBackup", append(args, "--terraform", file)...), "--run --terraform "+file)
+		})
+	}
+}

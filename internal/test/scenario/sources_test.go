@@ -19,7 +19,7 @@ import (
 )
 
 // killedAfter runs recover until its first call to a path with this ending has been made.
-func (w *world) killedAfter(ending string, args ...string) {
+func (w *world) killedAfter(ending string, args ...string) (said string) {
 	w.t.Helper()
 	ctx, kill := context.WithCancel(w.t.Context())
 	defer kill()
@@ -31,6 +31,7 @@ func (w *world) killedAfter(ending string, args ...string) {
 	if code == 0 {
 		w.t.Fatalf("it was not interrupted:\n%s", said)
 	}
+	return said
 }
 
 // refusing has Cloud SQL refuse the writes to paths with this ending.

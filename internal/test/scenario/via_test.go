@@ -79,3 +79,64 @@ func TestTheAlertsCommandFinishesAnInterruptedRecoveryAsItWasAsked(t *testing.T)
 		t.Errorf("after %s, the database was imported from %q", command, from)
 	}
 }
+
+// accepted counts the calls of one method that Cloud SQL took.
+func (w *world) accepted(call string) (count int) {
+	for _, write := range w.SQL.Journal() {
+		if write.Call == call && write.Status == http.StatusOK {
+			count++
+		}
+	}
+	return count
+}
+
+func TestAfterAnImportARunWithOtherFlagsOnlyResolvesTheAlert(t *testing.T) {
+	for _, flags := range []string{"--via gs://other", "", "--via gs://dumps --as rescue"} {
+		for _, pause := range []time.Duration{0, 48 * time.Hour} {
+			t.Run(flags+" "+pause.String(), func(t *testing.T) {
+				w := withShop(t, withLogs)
+				w.drop("/orders/databases/shop")
+				w.killedAfter("/import", shopDatabase, "--via", "gs://dumps")
+				w.advance(pause)
+				args, before := append([]string{shopDatabase}, strings.Fields(flags)...), len(w.SQL.Journal())
+				if left := byHand(w.recover(0, args...)); strings.Contains(left, "sql import") {
+					t.Errorf("the preview asks for a second import:\n%s", left)
+				}
+				plan := w.recover(0, append(args, "--run", "--yes")...)
+				if sent := w.SQL.Journal()[before:]; len(sent) > 0 || !plan.Recovered || !w.deletionOf(shopDatabase).Resolved {
+					t.Errorf("it sent %d writes, and ended with %+v", len(sent), plan)
+				}
+			})
+		}
+	}
+}
+
+func TestAnImportDuringAnotherRunsExportIsNotRepeated(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/orders/databases", shopDatabase, "--via", "gs://theirs")
+	w.advance(time.Minute)
+	code, said := w.overtaken(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/export") }, func() {
+		w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: '"+w.status(shopDatabase).Recovering.Exported+"'}}")
+	}, "recover", shopDatabase, "--run", "--yes", "--via", "gs://ours")
+	if imports := w.accepted("instances.import"); code != 0 || imports != 1 {
+		t.Errorf("exit %d after %d imports: %s", code, imports, said)
+	}
+}
+
+func TestADatabaseThatARunLeftEmptyIsFilledFromAnotherCopy(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/orders/databases", shopDatabase, "--via", "gs://dumps")
+	w.advance(time.Minute)
+	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--as", "rescue")
+	if from := w.SQL.Imported(project, "orders", "shop"); from != "rescue" || !plan.Recovered {
+		t.Errorf("it was imported from %q: %+v", from, plan)
+	}
+}
+
+func TestABackupIsRefusedForWhatHasNotBeenDeleted(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.wantRefused("pass --to", orders, "--backup", "123")
+	w.wantRefused("pass --to", orders, "--backup", "123", "--run", "--yes")
+}

@@ -59,7 +59,7 @@ func (j *Job) Create(ctx context.Context, write cloud.Write) error {
 			j.Checkpoint = state.Recovering{}
 			return j.SaveCheckpointOf(ctx, j.Ref, nil)
 		}
-		j.Checkpoint = state.Recovering{Target: j.Into, At: at, Operation: operation}
+		j.Checkpoint = state.Recovering{Target: j.Into, At: at, Operation: operation, CreatedAt: j.Checkpoint.CreatedAt}
 		if j.Loss.Restores() {
 			j.Checkpoint.Source = new(j.Loss.Recovery)
 		}

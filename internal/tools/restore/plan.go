@@ -117,6 +117,8 @@ func (j *Job) assess(ctx context.Context) error {
 		j.Recovered = deleted == nil && earlier != nil && earlier.Deletion.RecoveredAs == j.Ref.String()
 		if j.Recovered {
 			j.recallManualSteps(earlier.Deletion)
+		} else if deleted == nil && j.Backup != "" {
+			return fmt.Errorf("%s exists, and --backup is for a deletion: pass --to for a copy as of an earlier time, or --deleted for an earlier one of this name", j.Ref)
 		}
 		return j.predict(ctx, now)
 	case recovered && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):

@@ -44,7 +44,7 @@ func (j *Job) predict(ctx context.Context, now time.Time) error {
 		words, command := cloud.BackupsOf(j.Ref.Kind).Remedy(j.Ref, kept)
 		j.AddManualStep(words, command)
 	case loss.Route == cloud.NoRoute:
-		j.AddManualStep("Take a backup, and switch on daily backups and point-in-time recovery.", cloud.BackupsOf(j.Ref.Kind).BackUpCommand(j.Ref.Root()))
+		j.AddManualStep("Take a backup, and see that daily backups and point-in-time recovery are on.", cloud.BackupsOf(j.Ref.Kind).BackUpCommand(j.Ref.Root()))
 	case loss.Route == cloud.FinalBackup && !kept.Retained:
 		cure, _ := cloud.BackupsOf(j.Ref.Kind).Remedy(j.Ref, kept)
 		j.Warnf("A final backup lacks any database that is dropped first, as Terraform does. %s", cure)

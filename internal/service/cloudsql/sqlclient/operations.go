@@ -115,7 +115,7 @@ func operation(project string, reply *sqladmin.Operation) (audit.Operation, bool
 	}
 	op, usable := cloudsql.FromOperation(raw)
 	if reply.ImportContext != nil {
-		op.File = reply.ImportContext.Uri
+		op.File, op.ImportedInto = reply.ImportContext.Uri, reply.ImportContext.Database
 	}
 	if reply.ExportContext != nil {
 		op.File = reply.ExportContext.Uri

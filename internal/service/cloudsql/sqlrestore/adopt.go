@@ -38,7 +38,7 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 	default:
 		j.Into, j.Started, j.Created, j.Loss.Recovery = live.Ref, true, live.CreateTime, *source
 		if j.Checkpoint.Target != live.Ref {
-			j.Checkpoint = state.Recovering{Target: live.Ref, At: op.Time, Source: source}
+			j.Checkpoint = state.Recovering{Target: live.Ref, At: op.Time, Source: source, CreatedAt: j.Checkpoint.CreatedAt}
 		}
 		j.Checkpoint.Operation = op.ID
 	}

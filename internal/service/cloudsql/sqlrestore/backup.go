@@ -59,7 +59,9 @@ func (j *job) checkBackup(ctx context.Context) error {
 		return ctx.Err()
 	}
 	j.foreign = !slices.ContainsFunc(own.Backups, func(b cloud.Backup) bool { return b.Name == j.Backup })
-	if j.foreign {
+	if j.foreign && j.IsDatabase() {
+		j.Warnf("%s is not a backup of %s, so the database in it is another instance's.", j.Backup, j.Ref.Root())
+	} else if j.foreign {
 		j.Warnf("%s is not a backup of %s, so it takes the old name only if --as says so.", j.Backup, j.Ref.Root())
 	}
 	return nil

@@ -1,8 +1,10 @@
 package sqlrestore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
@@ -19,7 +22,7 @@ const anyBucket = "gs://BUCKET"
 func (j *job) findDatabase(ctx context.Context) error {
 	live, err := j.Find(ctx, j.Ref.Under(j.Into))
 	if err == nil && live == nil {
-		return fmt.Errorf("%s does not hold %s. Try an earlier backup, with --backup and --as", j.Into, j.Ref.Name)
+		return fmt.Errorf("%s does not hold %s. Try another backup, with --backup", j.Into, j.Ref.Name)
 	}
 	return err
 }
@@ -53,6 +56,41 @@ func (j *job) addDatabaseSteps() {
 	})
 }
 
+// isImport reports whether op imported this recovery's file, or any file into the database that this recovery created.
+// Another run may have used another bucket or copy, and clients may have written to the database since.
+func (j *job) isImport(op audit.Operation) bool {
+	created := j.Checkpoint.CreatedAt
+	filled := op.ImportedInto == j.Ref.Name && !created.IsZero() && op.Time.After(created.Add(-state.ClockSkew))
+	return op.File != "" && !op.Refused() && (filled || op.File == j.Checkpoint.Exported)
+}
+
+// resumeImport plans only the end of the recovery if an earlier run has sent the import, whatever flags this run has.
+func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
+	if j.Checkpoint.CreatedAt.IsZero() || j.Loss.Live == nil {
+		return false, nil
+	}
+	operations, err := j.Service().Operations(ctx, j.Ref.Root())
+	if err != nil {
+		return false, fmt.Errorf("cannot tell whether %s has been imported: %w", j.Ref, err)
+	}
+	sent := state.Find(operations, j.isImport)
+	if sent == nil {
+		return false, nil
+	}
+	j.Into, j.Loss.Recovery = j.Checkpoint.Target, *cmp.Or(j.Checkpoint.Source, &j.Loss.Recovery)
+	if j.As != "" && j.As != j.Into.Name || j.Backup != "" && j.Backup != j.Loss.Backup {
+		j.Warnf("It is imported only once, so --as and --backup are not used. For another copy afterwards, pass them with --deleted.")
+	}
+	j.As, j.Backup, j.Via = "", "", strings.TrimSuffix(sent.File, "/"+path.Base(sent.File))
+	j.DescribeRoute()
+	j.Add("Wait for the import of "+sent.File+", which has been started.", func(ctx context.Context) error {
+		_, err := j.Follow(ctx, *sent)
+		return err
+	})
+	j.AddFinish()
+	return true, nil
+}
+
 // importDatabase imports only if the database is absent, or this recovery created it.
 func (j *job) importDatabase(ctx context.Context) error {
 	root, format := j.Ref.Root(), j.dumpFormat()
@@ -67,7 +105,7 @@ func (j *job) importDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if live != nil && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.File == j.Checkpoint.Exported && !op.Refused() }) {
+	if live != nil && slices.ContainsFunc(operations, j.isImport) {
 		j.occupied = false
 		return nil
 	}

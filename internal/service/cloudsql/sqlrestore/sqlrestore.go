@@ -46,6 +46,9 @@ func (j *job) Plan(ctx context.Context) error {
 		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, Backups: j.Loss.Backups}
 		j.Loss.Blocker = state.First(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name == j.Backup }).Blocker
 	}
+	if resumed, err := j.resumeImport(ctx); resumed || err != nil {
+		return err
+	}
 	if err := j.pickTarget(ctx); err != nil {
 		return err
 	}
