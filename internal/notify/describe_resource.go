@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -63,9 +62,8 @@ func (t *text) Churn(f alert.Churn) {
 	case f.Hint == audit.HintEmpty || cloud.IsBackedUp(f.Ref.Kind):
 		what = "empty updates"
 	}
-	pace := (f.Last.Sub(f.First) / time.Duration(max(cmp.Or(f.Passes, f.Count)-1, 1))).Round(time.Second)
 	t.summary("%s has made %d needless writes to %s since %s, about every %s: %s",
-		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), span(pace), what)
+		who(f.Actor), f.Count, subject(f.Ref), state.When(f.First), span(f.Pace.Round(time.Second)), what)
 	t.impact("The writes change nothing, but other operations must wait for each of them.")
 	if cloud.IsBackedUp(f.Ref.Kind) {
 		t.Impact += " They can stop daily backups."

@@ -122,7 +122,7 @@ func changeExamples() []alert.Alert {
 		warning(state.UnhealthyResource, nobody, alert.Unhealthy{Message: "The instance's state is FAILED."}),
 		warning(state.NotConverging, nobody, alert.NotConverging{Fields: []alert.Field{refused}}),
 		warning(state.Fight, nobody, alert.Fight{Fields: []alert.Field{tier}, Competitors: []string{ci.Principal}, Writes: 3}),
-		warning(state.ChurnFound, ci, alert.Churn{Ref: orders, Actor: ci, Count: 7, First: noon, Last: noon.Add(time.Hour)}),
+		warning(state.ChurnFound, ci, alert.Churn{Ref: orders, Actor: ci, Count: 7, First: noon, Last: noon.Add(time.Hour), Pace: 10 * time.Minute}),
 		example(state.Drift, state.Info, orders, bob, alert.Drift{waiting}),
 	}
 }

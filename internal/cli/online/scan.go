@@ -170,6 +170,9 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 	case len(resources) == 0:
 		a.Warnf("the files describe no instance or cluster")
 	}
+	for _, ref := range scan.Conflicts(resources) {
+		a.Warnf("%s has descriptions that differ, and only the last is examined: give the newest last", ref)
+	}
 	found = scanner.ScanSaved(ctx, resources)
 	found.Unread = unread
 	return found, nil
@@ -181,14 +184,14 @@ func (a *app) readSaved(file, project string) ([]scan.Saved, error) {
 		return nil, err
 	}
 	if saved.Partial {
-		a.Warnf("%s has a list that is not complete", file)
+		err = fmt.Errorf("%s has a list that is not complete", file)
 	}
 	if saved.Skipped > 0 {
 		a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, humantext.Count(saved.Skipped, "record", "records"))
 	}
 	return command.Each(saved.Resources, func(one live.Described) scan.Saved {
 		return scan.Saved{Ref: one.Ref, Decode: func() cloud.Resource { return clients.Saved(one.Ref, one.Fields()) }}
-	}), nil
+	}), err
 }
 
 // reportGaps warns of the APIs that are switched off, and returns the reads that failed.

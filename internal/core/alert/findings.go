@@ -161,10 +161,11 @@ type (
 		Actor audit.Actor
 		Hint  audit.Hint
 		// Fields are the fields that the requests name, as in audit.Operation.
-		Fields string
-		// Passes is how many bursts the writes came in. It is zero if each write came by itself.
-		Count, Passes int
-		First, Last   time.Time
+		Fields      string
+		Count       int
+		First, Last time.Time
+		// Pace is the usual time from one write, or one burst of writes, to the next.
+		Pace time.Duration
 	}
 )
 

@@ -80,6 +80,8 @@ func CheckExemptions(before, after []resource.Document, now time.Time) (err erro
 		switch {
 		case !unedited:
 			err = errors.Join(err, fmt.Errorf("%s: %s", doc.Source, is.problem(e)))
+		case was.covered(e) == 0 && is.covered(e) > 0:
+			err = errors.Join(err, fmt.Errorf("the exemption of %s from an earlier policy of this name is still in force, and %s: edit or remove it", e.Resource, is.problem(e)))
 		case was.covered(e) > is.covered(e):
 			err = errors.Join(err, fmt.Errorf("the exemption of %s, in force until %s, would no longer apply, since %s: edit or remove it too",
 				e.Resource, e.Until.UTC().Format(time.RFC3339), is.problem(e)))

@@ -128,6 +128,9 @@ func (f File) describe(project string) (Described, error) {
 	if err := f.mismatch(ref); err != nil {
 		return Described{}, fmt.Errorf("%s %w", f.Name, err)
 	}
+	if field := kind.Definition().External.Always; field != "" && f.Fields[field] == nil {
+		return Described{}, fmt.Errorf("%s has no %s, so all would seem to be switched off: save it whole, with --format=json", f.Name, field)
+	}
 	if ref.Project == "" {
 		return Described{}, fmt.Errorf("%s names no project's id: give one with --project", f.Name)
 	}

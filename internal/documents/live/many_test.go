@@ -9,7 +9,7 @@ import (
 )
 
 func TestAFileOfManyDescriptionsIsReadOrRefusedByALimit(t *testing.T) {
-	const start = `{"kind":"sql#instance","project":"acme","name":"a"`
+	const start = `{"kind":"sql#instance","project":"acme","name":"a","settings":{}`
 	const link = `"selfLink":"/projects/acme/locations/l/clusters/c"`
 	one, with := start+"}", func(value string) string { return start + `,"x":` + value + "}" }
 	// These make a file longer than any that is parsed whole.

@@ -147,6 +147,11 @@ func TestAnExemptionThatNamesNothingIsRefused(t *testing.T) {
 	w.wantWrites(0)
 	w.wantSays(w.alertsOf(state.InvalidDesired)[0], "has no rule protected")
 	w.piping(renamed, 0, "apply", "-")
+	w.wantText(w.status(orders).Reason, "it breaks the policy fleet", "is not repaired: an Exemption")
+
+	// An exemption that has outlived its policy would hold back a new policy of that name.
+	w.holdfast(0, "remove", "policy/fleet")
+	w.wantText(w.piping(renamed, 1, "apply", "-"), "has no rule protected", "nothing was stored")
 }
 
 func TestARolloutStopsUntilItIsReleased(t *testing.T) {

@@ -41,12 +41,7 @@ func readCSV(r *lineReader, q *queue) error {
 	if err != nil {
 		return q.incomplete(headerLine, errNotCSV)
 	}
-	paths := make([][]string, len(header))
-	for i, name := range header {
-		for _, part := range strings.SplitN(strings.TrimSpace(name), ".", audit.MaxDepth) {
-			paths[i] = append(paths[i], fieldName(part))
-		}
-	}
+	paths := columnPaths(header)
 	for r.more() {
 		if r.unread[0] == '\n' {
 			r.line()
@@ -63,15 +58,35 @@ func readCSV(r *lineReader, q *queue) error {
 			return q.incomplete(line, errNotCSV)
 		case err != nil && !errors.Is(err, csv.ErrFieldCount):
 			q.addError(line, errNotCSV)
-		case slices.Equal(cells, header), strings.TrimSpace(strings.Join(cells, "")) == "":
-			// Joined files repeat the header, and a spreadsheet adds empty rows.
+		case isHeader(cells):
+			// Each of several joined exports has its own columns.
+			paths, headerLine, reader.FieldsPerRecord = columnPaths(cells), line, len(cells)
+		case strings.TrimSpace(strings.Join(cells, "")) == "":
+			// A spreadsheet adds empty rows.
 		case err != nil:
-			q.addError(line, audit.Malformed("it has %d cells, and the header on line %d has %d", len(cells), headerLine, len(header)))
+			q.addError(line, audit.Malformed("it has %d cells, and the header on line %d has %d", len(cells), headerLine, len(paths)))
 		default:
 			q.add(line, rowToJSON(paths, cells), nil)
 		}
 	}
 	return nil
+}
+
+var payloadName = regexp.MustCompile(`^` + payloadColumn + `$`)
+
+// isHeader is false for a row with a cell that starts with a digit, as every entry's time does, so that no caller's text can pass for a header.
+func isHeader(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && unicode.IsDigit(rune(cell[0])) }) && slices.ContainsFunc(cells, payloadName.MatchString)
+}
+
+func columnPaths(header []string) [][]string {
+	paths := make([][]string, len(header))
+	for i, name := range header {
+		for _, part := range strings.SplitN(strings.TrimSpace(name), ".", audit.MaxDepth) {
+			paths[i] = append(paths[i], fieldName(part))
+		}
+	}
+	return paths
 }
 
 var errNotCSV = audit.Malformed("it is not valid CSV: a quote is missing or astray")

@@ -173,6 +173,7 @@ func TestOneLogInEveryFormGivesTheSameFindings(t *testing.T) {
 		"offsets, no colon":     strings.ReplaceAll(lines(entries), `Z"`, `+0000"`),
 		"operations, offsets":   strings.ReplaceAll(lines(operations), `Z"`, `+0000"`),
 		"two CSV files":         asCSV(entries, '\t') + asCSV(entries, '\t'),
+		"CSVs of other columns": asCSV(entries[:1], ',') + asCSV(entries[1:], ','),
 		"push bodies":           lines(pushed),
 		"CloudEvents":           joined(pushed, func(body object) string { return compact(object{"data": body}) + "\n" }),
 		"pulled, JSON":          pretty(pulled),

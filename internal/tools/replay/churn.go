@@ -57,11 +57,10 @@ type churnFinder struct {
 // series tracks the writes with one seriesKey. Its pattern spans from the first steady run to the last, whatever pauses lie between.
 type series struct {
 	calls window
-	// passes has a window for each of passGaps. The pattern's passes are counted in the one at scale.
+	// passes has a window for each of passGaps.
 	passes [len(passGaps)]window
-	scale  int
-	// before counts the writes that came before the pattern, and passesBefore their passes.
-	before, passesBefore int
+	// before counts the writes that came before the pattern.
+	before int
 	// byCall is set once single calls have kept a pace, which is then the pace to report.
 	byCall  bool
 	fields  []string
@@ -80,15 +79,15 @@ type window struct {
 	ring [drift.ChurnWrites]event
 }
 
-// event is a call, or the start of a pass. gap is the time since the window's previous event. calls and passes count what came before it.
+// event is a call, or the start of a pass. gap is the time since the window's previous event. calls counts the calls before it.
 type event struct {
-	at            time.Time
-	gap           time.Duration
-	calls, passes int
+	at    time.Time
+	gap   time.Duration
+	calls int
 }
 
 func (w *window) add(at time.Time, calls int) {
-	w.ring[w.count%len(w.ring)] = event{at, at.Sub(w.last), calls, w.count}
+	w.ring[w.count%len(w.ring)] = event{at, at.Sub(w.last), calls}
 	w.count, w.last = w.count+1, at
 }
 
@@ -125,21 +124,21 @@ func (f *churnFinder) extend(s *series, op *state.Operation) {
 	if !s.repeats {
 		s.repeats, s.distinct[op.Fields] = s.distinct[op.Fields], true
 	}
-	run, scale := s.steadyRun(op.Principal)
+	run := s.steadyRun(op.Principal)
 	if run == nil || !s.repeats {
 		return
 	}
-	s.byCall = s.byCall || run == &s.calls
+	first := run.event(0)
 	if s.pattern.Count == 0 {
-		first := run.event(0)
-		s.scale, s.pattern.First, s.before, s.passesBefore, f.steady = scale, first.at, first.calls, first.passes, append(f.steady, s)
+		s.pattern.First, s.before, f.steady = first.at, first.calls, append(f.steady, s)
+	}
+	s.byCall = s.byCall || run == &s.calls
+	if run == &s.calls || !s.byCall {
+		s.pattern.Pace = run.last.Sub(first.at) / time.Duration(len(run.ring)-1)
 	}
 	tool := cmp.Or(op.Tool, s.pattern.Actor.Tool)
 	s.pattern.Actor, s.pattern.Last = op.Actor, op.Time
-	s.pattern.Actor.Tool, s.pattern.Count, s.pattern.Passes = tool, s.calls.count-s.before, s.passes[s.scale].count-s.passesBefore
-	if s.byCall {
-		s.pattern.Passes = 0
-	}
+	s.pattern.Actor.Tool, s.pattern.Count = tool, s.calls.count-s.before
 }
 
 func (s *series) add(at time.Time) {
@@ -152,18 +151,18 @@ func (s *series) add(at time.Time) {
 	s.calls.add(at, s.calls.count)
 }
 
-// steadyRun returns the finest window that keeps a pace, or nil, and its index in passes.
+// steadyRun returns the finest window that keeps a pace, or nil.
 // A long enough pause cuts any activity into fairly even passes, so passes of slow calls must also be alike in length.
-func (s *series) steadyRun(principal string) (run *window, scale int) {
+func (s *series) steadyRun(principal string) *window {
 	if s.calls.steady(principal) {
-		return &s.calls, 0
+		return &s.calls
 	}
 	for i := range s.passes {
 		if s.passes[i].steady(principal) && (i == 0 || s.passes[i].alike()) {
-			return &s.passes[i], i
+			return &s.passes[i]
 		}
 	}
-	return nil, 0
+	return nil
 }
 
 // alike reports whether the passes that have ended had the same number of calls, but for one that may have failed.

@@ -98,3 +98,11 @@ func TestChurnInPassesOfSlowCalls(t *testing.T) {
 		t.Errorf("passes of any length raised %s", got)
 	}
 }
+
+func TestAPauseDoesNotChangeThePaceOfChurn(t *testing.T) {
+	var minutes []int
+	for i := range 12 {
+		minutes = append(minutes, 10*i, 20*24*60+10*i)
+	}
+	says(t, judge(t, replay.Options{}, updates(robot, minutes...)...), []string{"24 needless writes", "about every 10 minutes"}, nil)
+}

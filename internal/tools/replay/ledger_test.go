@@ -16,8 +16,8 @@ func TestTheLedgerKeepsEveryField(t *testing.T) {
 	for i, field := range reflect.VisibleFields(reflect.TypeOf(op)) {
 		switch value := reflect.ValueOf(&op).Elem().FieldByIndex(field.Index); {
 		case field.Anonymous && value.Kind() == reflect.Struct:
-		case field.Name == "File":
-			// No exported log has it.
+		case field.Name == "File", field.Name == "ImportedInto":
+			// Only the client's own list of operations has them.
 		case value.Kind() == reflect.String:
 			value.SetString(field.Name)
 		case value.Kind() == reflect.Bool:

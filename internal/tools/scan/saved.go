@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -16,6 +17,19 @@ const decoders = 2
 type Saved struct {
 	Ref    resource.Ref
 	Decode func() cloud.Resource
+}
+
+// Conflicts returns the resources that are described in more than one way. Nothing in a description says when it was saved.
+func Conflicts(saved []Saved) (refs []resource.Ref) {
+	first, reported := map[resource.Ref]*Saved{}, map[resource.Ref]bool{}
+	for i, one := range saved {
+		if first[one.Ref] == nil {
+			first[one.Ref] = &saved[i]
+		} else if !reported[one.Ref] && !reflect.DeepEqual(first[one.Ref].Decode().Raw, one.Decode().Raw) {
+			refs, reported[one.Ref] = append(refs, one.Ref), true
+		}
+	}
+	return refs
 }
 
 // ScanSaved examines saved descriptions. If two describe the same resource, the later description applies.

@@ -55,9 +55,10 @@ func ReportChurn(d *draft.Draft) {
 	reported := map[string]bool{}
 	for _, churn := range control.Churn {
 		first, last := cmp.Or(churn.First, churn.Recent[0]), churn.Recent[len(churn.Recent)-1]
+		count := churn.Earlier + len(churn.Recent)
 		a := alert.Churn{
 			Ref: churn.Ref, Actor: audit.Actor{Principal: churn.Principal, Tool: churn.Tool}, Hint: churn.Hint, Fields: churn.Fields,
-			Count: churn.Earlier + len(churn.Recent), First: first, Last: last,
+			Count: count, First: first, Last: last, Pace: last.Sub(first) / time.Duration(max(count-1, 1)),
 		}.Alert()
 		if d.Reached(last.Add(state.Day)) || root.Deletion() != nil {
 			if churn.Reported {

@@ -46,7 +46,11 @@ func Differences(d *draft.Draft, m *state.Status, desired *resource.Desired) {
 // Compliance returns the state of a resource that has no difference and waits for nothing.
 func Compliance(m *state.Status) Blocker {
 	if i := slices.IndexFunc(m.Violations, func(v state.Violation) bool { return !v.Exempt }); i >= 0 {
-		return Blocker{State: state.Drifted, Reason: "it breaks the policy " + m.Violations[i].Policy}
+		reason := "it breaks the policy " + m.Violations[i].Policy
+		if left := m.Violations[i].Left; left != "" {
+			reason += ", and is not repaired: " + left
+		}
+		return Blocker{State: state.Drifted, Reason: reason}
 	}
 	return Blocker{State: state.InSync}
 }
