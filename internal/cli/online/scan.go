@@ -184,14 +184,15 @@ func (a *app) readSaved(file, project string) ([]scan.Saved, error) {
 		return nil, err
 	}
 	if saved.Partial {
-		err = fmt.Errorf("%s has a list that is not complete", file)
+		// Its next page may be in another file, so this does not fail the scan.
+		a.Warnf("%s has a list that is not complete", file)
 	}
 	if saved.Skipped > 0 {
 		a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, humantext.Count(saved.Skipped, "record", "records"))
 	}
 	return command.Each(saved.Resources, func(one live.Described) scan.Saved {
 		return scan.Saved{Ref: one.Ref, Decode: func() cloud.Resource { return clients.Saved(one.Ref, one.Fields()) }}
-	}), err
+	}), nil
 }
 
 // reportGaps warns of the APIs that are switched off, and returns the reads that failed.

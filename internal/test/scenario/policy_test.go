@@ -219,7 +219,6 @@ func TestScanJudgesSavedFilesAsItDoesTheAPIs(t *testing.T) {
 	for text, words := range map[string]string{
 		"": "is empty", `{"name": "a", "settings": {}}`: "--project", `{"error": {"message": "denied"}}`: "denied", "NAME TIER\na b": "--format=json",
 		"{name: a, project: acme, settings: {}}\n---\na: [": ":3:", `{"kind": "sql#instance", "name": "a", "project": "acme", "state": "RUNNABLE"}`: "has no settings",
-		`{"items": [{"name": "a", "project": "acme", "settings": {}}], "nextPageToken": "x"}`: "not complete",
 	} {
 		if said := w.piping(text, 1, "scan", "--from", "-"); !strings.Contains(said, words) {
 			t.Errorf("of %q it says %q, want %q", text, said, words)

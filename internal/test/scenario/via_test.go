@@ -140,3 +140,52 @@ func TestABackupIsRefusedForWhatHasNotBeenDeleted(t *testing.T) {
 	w.wantRefused("pass --to", orders, "--backup", "123")
 	w.wantRefused("pass --to", orders, "--backup", "123", "--run", "--yes")
 }
+
+func TestAnImportDoesNotCountOnceItsDatabaseHasBeenDroppedAgain(t *testing.T) {
+	for name, ownDatabase := range map[string]bool{"somebody makes it again": false, "a run makes it again": true} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withLogs)
+			w.drop("/orders/databases/shop")
+			args := []string{shopDatabase, "--via", "gs://dumps", "--alert", w.deletionOf(shopDatabase).Key}
+			w.killedAfter("/import", args...)
+			w.advance(10 * time.Minute)
+			w.drop("/orders/databases/shop")
+			imports := 1
+			if ownDatabase {
+				imports++
+				w.killedAfter("/orders/databases", args...)
+			} else {
+				w.addDatabase("shop")
+			}
+			w.advance(time.Minute)
+			if plan := w.recover(0, append(args, "--run", "--yes")...); plan.Recovered != ownDatabase || w.accepted("instances.import") != imports {
+				t.Errorf("after %d imports, recovered is %v", w.accepted("instances.import"), plan.Recovered)
+			}
+		})
+	}
+}
+
+func TestSomebodyElsesImportIsNeitherOverwrittenNorTakenForTheRecovery(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.sql(person, http.MethodPost, "/orders/export", "{exportContext: {fileType: SQL, databases: [shop], uri: 'gs://mine/roles.sql'}}")
+	w.advance(10 * time.Minute)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/orders/databases", shopDatabase, "--via", "gs://dumps")
+	w.advance(time.Minute)
+	w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: 'gs://mine/roles.sql'}}")
+	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	if w.wantText(byHand(plan), "may hold data"); plan.Recovered || w.accepted("instances.import") != 1 || w.deletionOf(shopDatabase).Resolved {
+		t.Errorf("it went on: %+v", plan)
+	}
+}
+
+func TestAnotherCopyOfARecoveredDatabaseIsOnlyACopy(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	run := []string{"recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps"}
+	w.holdfast(0, run...)
+	said := w.holdfast(0, append(run, "--deleted", "--as", "again")...)
+	if w.wantText(said, "Another copy of"); strings.Contains(said, "stays open") || w.accepted("instances.import") != 1 {
+		t.Errorf("after %d imports it said:\n%s", w.accepted("instances.import"), said)
+	}
+}

@@ -62,7 +62,9 @@ type series struct {
 	// before counts the writes that came before the pattern.
 	before int
 	// byCall is set once single calls have kept a pace, which is then the pace to report.
-	byCall  bool
+	byCall bool
+	// paces has the pace of each steady run. The median is reported, since a pause would distort a mean.
+	paces   []time.Duration
 	fields  []string
 	pattern alert.Churn
 	// repeats is set once a call has set the same fields as an earlier call. Until then, distinct has each call's fields.
@@ -132,9 +134,11 @@ func (f *churnFinder) extend(s *series, op *state.Operation) {
 	if s.pattern.Count == 0 {
 		s.pattern.First, s.before, f.steady = first.at, first.calls, append(f.steady, s)
 	}
-	s.byCall = s.byCall || run == &s.calls
+	if run == &s.calls && !s.byCall {
+		s.byCall, s.paces = true, nil
+	}
 	if run == &s.calls || !s.byCall {
-		s.pattern.Pace = run.last.Sub(first.at) / time.Duration(len(run.ring)-1)
+		s.paces = append(s.paces, run.last.Sub(first.at)/time.Duration(len(run.ring)-1))
 	}
 	tool := cmp.Or(op.Tool, s.pattern.Actor.Tool)
 	s.pattern.Actor, s.pattern.Last = op.Actor, op.Time
@@ -198,7 +202,11 @@ func (s *series) covers(at time.Time) bool {
 
 // groups gathers one principal's patterns on one root, which share an alert. Each group starts with its largest pattern.
 func (f *churnFinder) groups() [][]alert.Churn {
-	patterns := state.Map(f.steady, func(s *series) alert.Churn { return s.pattern })
+	patterns := state.Map(f.steady, func(s *series) alert.Churn {
+		slices.Sort(s.paces)
+		s.pattern.Pace = s.paces[len(s.paces)/2]
+		return s.pattern
+	})
 	groups := state.Group(patterns, func(pattern alert.Churn) string { return pattern.Alert().Key })
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b alert.Churn) int { return cmp.Compare(b.Count, a.Count) })

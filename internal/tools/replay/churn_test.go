@@ -106,3 +106,14 @@ func TestAPauseDoesNotChangeThePaceOfChurn(t *testing.T) {
 	}
 	says(t, judge(t, replay.Options{}, updates(robot, minutes...)...), []string{"24 needless writes", "about every 10 minutes"}, nil)
 }
+
+func TestChurnsPaceIsTheUsualOneAndNotTheLatest(t *testing.T) {
+	var minutes []int
+	for i := range 100 {
+		minutes = append(minutes, 10*i)
+	}
+	for i := range 14 {
+		minutes = append(minutes, 1000+120*i)
+	}
+	says(t, judge(t, replay.Options{}, updates(robot, minutes...)...), []string{"about every 10 minutes"}, nil)
+}

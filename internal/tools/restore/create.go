@@ -131,6 +131,11 @@ func FailedToStart(ref resource.Ref) error {
 	return fmt.Errorf("%s has failed to start, and is left as it is for you to delete. Run this again to try under another name", ref)
 }
 
+// MayConcern reports whether one of a root's listed operations may be on ref. Google's list does not name every child.
+func MayConcern(op audit.Operation, ref resource.Ref) bool {
+	return op.Kind == ref.Kind && (op.Name == "" || ref.Kind.ListsAs(op.Name, ref.Name))
+}
+
 // WasCreated reports whether Google's operations show that ref was created by the call whose checkpoint has the given time.
 func (j *Job) WasCreated(ctx context.Context, ref resource.Ref, noted time.Time) (bool, error) {
 	if noted.IsZero() {
@@ -141,8 +146,7 @@ func (j *Job) WasCreated(ctx context.Context, ref resource.Ref, noted time.Time)
 		return false, fmt.Errorf("cannot tell how %s came to exist: %w", ref, err)
 	}
 	for _, op := range operations {
-		mayName := op.Name == "" || ref.Kind.ListsAs(op.Name, ref.Name)
-		isIts := op.Kind == ref.Kind && mayName && !op.Refused()
+		isIts := MayConcern(op, ref) && !op.Refused()
 		switch {
 		case isIts && op.Verb == audit.Create && op.Time.Sub(noted).Abs() <= state.CallWindow:
 			return true, nil

@@ -118,7 +118,8 @@ func (j *Job) assess(ctx context.Context) error {
 		if j.Recovered {
 			j.recallManualSteps(earlier.Deletion)
 		} else if deleted == nil && j.Backup != "" {
-			return fmt.Errorf("%s exists, and --backup is for a deletion: pass --to for a copy as of an earlier time, or --deleted for an earlier one of this name", j.Ref)
+			return fmt.Errorf("%s exists, and --backup is for a deletion: pass --to with %s for a copy as of an earlier time, or --deleted for an earlier one of this name",
+				j.Ref, j.Ref.Root())
 		}
 		return j.predict(ctx, now)
 	case recovered && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):

@@ -2,6 +2,7 @@ package sqlrestore
 
 import (
 	"fmt"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -86,14 +87,14 @@ func (j *job) transferByHand() {
 	case j.Loss.Root == nil:
 		j.AddManualStep("Import it where it is wanted: its instance is gone too.", "")
 	case j.occupied:
-		j.AddGcloudStepFor(j.Ref.Name, "Somebody else has made "+j.Ref.String()+" again. "+format.overwrites, load...)
-	case format.createsDatabase:
+		j.AddGcloudStepFor(j.Ref.Name, j.Ref.String()+" exists again, and may hold data. "+format.overwrites, load...)
+	case format.createsDatabase || j.Loss.Live != nil:
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	default:
 		j.AddGcloudStepFor(j.Ref.Name, "Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Ref.Instance)
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	}
-	if alert := j.Loss.Deleted.Deletion.Alert; alert != "" {
+	if alert := j.Loss.Deleted.Deletion.Alert; alert != "" && !slices.Contains(j.Resolved, alert) {
 		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert}))
 	}
 }

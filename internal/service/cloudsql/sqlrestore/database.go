@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +43,7 @@ func (j *job) addDatabaseSteps() {
 	}
 	j.Add("Export it to "+j.dumpFile()+".", j.export)
 	if j.occupied {
-		j.Add("Import nothing, since somebody else has made "+j.Ref.String()+" again.", untilSent(j.importDatabase))
+		j.Add("Import nothing, since "+j.Ref.String()+" exists again.", untilSent(j.importDatabase))
 		return
 	}
 	j.Add("Import it into "+j.Ref.Root().String()+".", untilSent(j.importDatabase))
@@ -56,25 +55,37 @@ func (j *job) addDatabaseSteps() {
 	})
 }
 
-// isImport reports whether op imported this recovery's file, or any file into the database that this recovery created.
-// Another run may have used another bucket or copy, and clients may have written to the database since.
-func (j *job) isImport(op audit.Operation) bool {
-	created := j.Checkpoint.CreatedAt
-	filled := op.ImportedInto == j.Ref.Name && !created.IsZero() && op.Time.After(created.Add(-state.ClockSkew))
-	return op.File != "" && !op.Refused() && (filled || op.File == j.Checkpoint.Exported)
+// importsSoFar looks at the imports into the database since it was last created or dropped. It returns this recovery's own, or nil,
+// and whether there was another. An earlier run may have used another bucket or copy.
+func (j *job) importsSoFar(newestFirst []audit.Operation) (own *audit.Operation, other bool) {
+	for _, op := range newestFirst {
+		// A creation with no name may be another database's, and must not hide an import.
+		emptied := restore.MayConcern(op, j.Ref) && (op.Verb == audit.Delete || op.Verb == audit.Create && op.Name != "")
+		switch {
+		case op.Refused():
+		case emptied, op.Time.Before(j.LostAt()), op.Time.Before(j.Checkpoint.CreatedAt.Add(-state.CallWindow)):
+			return nil, other
+		case op.File == "" || cmp.Or(op.ImportedInto, j.Ref.Name) != j.Ref.Name:
+		case op.File == j.Checkpoint.Exported, !j.Checkpoint.CreatedAt.IsZero() && j.isDump(op.File):
+			return &op, other
+		default:
+			other = true
+		}
+	}
+	return nil, other
 }
 
 // resumeImport plans only the end of the recovery if an earlier run has sent the import, whatever flags this run has.
 func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
-	if j.Checkpoint.CreatedAt.IsZero() || j.Loss.Live == nil {
+	if j.Checkpoint.CreatedAt.IsZero() {
 		return false, nil
 	}
 	operations, err := j.Service().Operations(ctx, j.Ref.Root())
 	if err != nil {
 		return false, fmt.Errorf("cannot tell whether %s has been imported: %w", j.Ref, err)
 	}
-	sent := state.Find(operations, j.isImport)
-	if sent == nil {
+	sent, _ := j.importsSoFar(operations)
+	if sent == nil || sent.Done() && j.Loss.Live == nil {
 		return false, nil
 	}
 	j.Into, j.Loss.Recovery = j.Checkpoint.Target, *cmp.Or(j.Checkpoint.Source, &j.Loss.Recovery)
@@ -91,7 +102,7 @@ func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
 	return true, nil
 }
 
-// importDatabase imports only if the database is absent, or this recovery created it.
+// importDatabase imports only if the database is absent, or this recovery created it and nobody has imported into it.
 func (j *job) importDatabase(ctx context.Context) error {
 	root, format := j.Ref.Root(), j.dumpFormat()
 	if err := j.Await(ctx, root); err != nil {
@@ -105,7 +116,8 @@ func (j *job) importDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if live != nil && slices.ContainsFunc(operations, j.isImport) {
+	own, other := j.importsSoFar(operations)
+	if live != nil && own != nil {
 		j.occupied = false
 		return nil
 	}
@@ -115,7 +127,7 @@ func (j *job) importDatabase(ctx context.Context) error {
 			return err
 		}
 		isOurs, err := j.WasCreated(ctx, j.Ref, j.Checkpoint.CreatedAt)
-		j.occupied = !isOurs
+		j.occupied = !isOurs || other
 		if err != nil || j.occupied {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -43,6 +44,13 @@ func (j *job) dumpFile() string {
 		name += "-" + j.numbered()[0].Name
 	}
 	return strings.TrimRight(cmp.Or(j.Via, anyBucket), "/") + "/" + name + j.dumpFormat().suffix
+}
+
+// isDump reports whether dumpFile gives this file for any copy and bucket.
+func (j *job) isDump(file string) bool {
+	name := strings.TrimSuffix(path.Base(file), j.dumpFormat().suffix)
+	names := j.numbered()
+	return strings.HasSuffix(name, "-"+names[0].Name) || slices.ContainsFunc(names, func(copied resource.Ref) bool { return copied.Name == name })
 }
 
 func (j *job) export(ctx context.Context) error {

@@ -23,7 +23,7 @@ type job struct {
 	fallback *cloud.Recovery
 	// foreign is set if the backup that the user named is another instance's.
 	foreign bool
-	// occupied is set if somebody else has created the lost database again.
+	// occupied is set if the lost database exists again, and is not known to be empty and this recovery's own.
 	occupied bool
 	// declared is set if documents were stored for the copy.
 	declared bool
