@@ -189,11 +189,6 @@ func MayJoin(kind state.AlertType) bool {
 	}, kind)
 }
 
-// InLoss reports whether an alert leads, or has joined, the incident of a lost dependency.
-func InLoss(c state.Content) bool {
-	return c.Type == state.DependencyLost || c.Type == state.UnhealthyResource && c.Incident != ""
-}
-
 // Dismissable reports whether a person may resolve an alert. That is so if it reports an event, since no condition need ever clear it.
 func Dismissable(c state.Content) bool {
 	events := []state.AlertType{

@@ -51,3 +51,21 @@ func TestOnlyAnAlertThatWasSentKeepsItsIncidentOpen(t *testing.T) {
 		}
 	}
 }
+
+// Drift joins its caller's batch, and may no longer name that caller when it is resolved.
+func TestNoAlertClosesAnIncidentThatHasAnotherOpen(t *testing.T) {
+	for _, incident := range []string{"", "deletion"} {
+		w := newWorld(t)
+		sent := map[string]state.Delivery{w.Name(): {Revision: 1}}
+		drift := state.Alert{Content: state.Content{Key: "drift", Type: state.Drift, Severity: state.Warning, Ref: orders, Incident: incident}, Revision: 2, Received: 2, Deliveries: sent}
+		drift.Resolved = true
+		w.store.records["alert/drift"] = state.Canonical(drift)
+		deletion := &state.Alert{Content: state.Content{Key: "deletion", Type: state.UnexpectedDeletion, Ref: orders, Incident: drift.IncidentKey()}, Revision: 1, Deliveries: sent}
+		pager := &lastSent{world: w}
+		w.Store, w.Receivers = withOneOpen{w.store, deletion}, []reconcile.Receiver{pager}
+		w.must(w.Deliver(t.Context(), "drift", 2))
+		if !pager.message.Resolved || !pager.message.IncidentGoesOn {
+			t.Errorf("in the incident %q, the resolution was sent: %t; the incident goes on: %t", drift.IncidentKey(), pager.message.Resolved, pager.message.IncidentGoesOn)
+		}
+	}
+}

@@ -133,8 +133,7 @@ func (s *session) moveAll(keys []string, to string) (left []string, err error) {
 func (e *Engine) stillOpen(ctx context.Context, sent state.Alert, receivers []string) (open []*state.Alert, err error) {
 	var ending []string
 	for _, name := range receivers {
-		mayEndIncident := sent.Resolved && !sent.Notice
-		if mayEndIncident && (alert.MayJoin(sent.Type) || alert.InLoss(sent.Content) || sent.Principal != "") {
+		if sent.Resolved && !sent.Notice {
 			ending = append(ending, sent.IncidentKey())
 		}
 		ending = append(ending, sent.Deliveries[name].Left...)
