@@ -41,7 +41,7 @@ func TestTheFleetInABrowser(t *testing.T) {
 	b.expect(`["dev@example.com", "restart"].every(word => document.querySelector(".difference dl + dl").textContent.includes(word))`, "true")
 	b.looksRight("differences")
 	b.press(kb.Escape)
-	b.shows(names, "billing", "postgres", "postgres")
+	b.shows(names, "billing")
 	b.ready()
 	b.press(kb.Escape)
 	b.counts("#deletions", 1)

@@ -69,7 +69,7 @@ func TestFiltersInABrowser(t *testing.T) {
 		b.arrivesAt("sql/acme-prod/billing")
 		b.shows("footer kbd", "j", "k", "Enter", "Esc")
 		b.read("history.back()")
-		b.shows(names, "billing", "postgres", "postgres")
+		b.shows(names, "billing")
 		b.focusIsOn("sql/acme-prod/billing")
 	})
 	b.part("a policy or an exemption is no resource", func(b browser) {

@@ -30,14 +30,14 @@ const (
 
 // Plan says what the next reconcile of a family must read.
 func Plan(family *state.Family, now time.Time) Reads {
-	control := &state.Control{}
+	control, firstRead := &state.Control{}, true
 	if len(family.Members) > 0 {
-		control = family.Control()
+		control, firstRead = family.Control(), family.Members[0].Live == nil
 	}
 	backupLate := !control.BackupDeadline.IsZero() && !now.Before(control.BackupDeadline)
 	reads := Reads{Children: control.ListChildren || policy.Among(family.Documents).ReachChildren(family.Root.Kind), Backups: control.ListBackups || backupLate}
-	// Until the children have been listed once, a deletion could name none of them.
-	reads.Children, reads.OperationList = reads.Children || control.ListedAt.IsZero(), control.ListOperations
+	// A root that an entry makes known would otherwise have no known children for a deletion to name.
+	reads.Children, reads.OperationList = reads.Children || firstRead && len(control.Unclassified) > 0, control.ListOperations
 	if intent := control.Pending(); intent != nil {
 		reads.Children = reads.Children || !intent.Ref.IsRoot()
 		if intent.OperationID != "" {
