@@ -63,7 +63,7 @@ func TestTwoRunsThatWaitForTheBucketImportOnce(t *testing.T) {
 		w.holdfast(0, run...)
 		w.SQL.SetBucketsDenied(func(string) bool { refusals++; return refusals == 1 })
 	}, run...)
-	if imports := w.accepted("instances.import"); code != 0 || imports != 1 {
+	if imports := w.imports(); code != 0 || imports != 1 {
 		t.Errorf("exit %d after %d imports: %s", code, imports, said)
 	}
 }

@@ -80,10 +80,10 @@ func TestTheAlertsCommandFinishesAnInterruptedRecoveryAsItWasAsked(t *testing.T)
 	}
 }
 
-// accepted counts the calls of one method that Cloud SQL took.
-func (w *world) accepted(call string) (count int) {
+// imports counts the imports that Cloud SQL took.
+func (w *world) imports() (count int) {
 	for _, write := range w.SQL.Journal() {
-		if write.Call == call && write.Status == http.StatusOK {
+		if write.Call == "instances.import" && write.Status == http.StatusOK {
 			count++
 		}
 	}
@@ -119,7 +119,7 @@ func TestAnImportDuringAnotherRunsExportIsNotRepeated(t *testing.T) {
 	code, said := w.overtaken(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/export") }, func() {
 		w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: '"+w.status(shopDatabase).Recovering.Exported+"'}}")
 	}, "recover", shopDatabase, "--run", "--yes", "--via", "gs://ours")
-	if imports := w.accepted("instances.import"); code != 0 || imports != 1 {
+	if imports := w.imports(); code != 0 || imports != 1 {
 		t.Errorf("exit %d after %d imports: %s", code, imports, said)
 	}
 }
@@ -158,8 +158,8 @@ func TestAnImportDoesNotCountOnceItsDatabaseHasBeenDroppedAgain(t *testing.T) {
 				w.addDatabase("shop")
 			}
 			w.advance(time.Minute)
-			if plan := w.recover(0, append(args, "--run", "--yes")...); plan.Recovered != ownDatabase || w.accepted("instances.import") != imports {
-				t.Errorf("after %d imports, recovered is %v", w.accepted("instances.import"), plan.Recovered)
+			if plan := w.recover(0, append(args, "--run", "--yes")...); plan.Recovered != ownDatabase || w.imports() != imports {
+				t.Errorf("after %d imports, recovered is %v", w.imports(), plan.Recovered)
 			}
 		})
 	}
@@ -174,7 +174,7 @@ func TestSomebodyElsesImportIsNeitherOverwrittenNorTakenForTheRecovery(t *testin
 	w.advance(time.Minute)
 	w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: 'gs://mine/roles.sql'}}")
 	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
-	if w.wantText(byHand(plan), "may hold data"); plan.Recovered || w.accepted("instances.import") != 1 || w.deletionOf(shopDatabase).Resolved {
+	if w.wantText(byHand(plan), "may hold data"); plan.Recovered || w.imports() != 1 || w.deletionOf(shopDatabase).Resolved {
 		t.Errorf("it went on: %+v", plan)
 	}
 }
@@ -185,7 +185,7 @@ func TestAnotherCopyOfARecoveredDatabaseIsOnlyACopy(t *testing.T) {
 	run := []string{"recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps"}
 	w.holdfast(0, run...)
 	said := w.holdfast(0, append(run, "--deleted", "--as", "again")...)
-	if w.wantText(said, "Another copy of"); strings.Contains(said, "stays open") || w.accepted("instances.import") != 1 {
-		t.Errorf("after %d imports it said:\n%s", w.accepted("instances.import"), said)
+	if w.wantText(said, "Another copy of"); strings.Contains(said, "stays open") || w.imports() != 1 {
+		t.Errorf("after %d imports it said:\n%s", w.imports(), said)
 	}
 }
