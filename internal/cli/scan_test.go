@@ -61,7 +61,7 @@ func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
 func TestAnUnreadableFileFailsAScanButDoesNotStopIt(t *testing.T) {
 	folder, sh := t.TempDir(), shell{T: t}
 	for name, text := range map[string]string{
-		"a.json": `{"kind": "sql#instance", "name": `, "b.json": `{"kind": "sql#instance", "project": "acme", "name": "orders"}`, "c.json": "",
+		"a.json": `{"kind": "sql#instance", "name": `, "b.json": `{"kind": "sql#instance", "project": "acme", "name": "orders", "settings": {}}`, "c.json": "",
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
