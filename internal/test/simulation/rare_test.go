@@ -98,6 +98,15 @@ var rareOrders = map[string]func(*sim){
 		s.schedule(12*time.Minute, func() { s.faults.drop = 0; s.delete(refOf(orders)) })
 		s.schedule(13*time.Minute, func() { s.spoil(statusOf(refOf(orders)), badJSON) })
 	},
+	"a name is used again after a drop, and its status is damaged as it is deleted": func(s *sim) {
+		s.delete(shop)
+		s.schedule(2*time.Minute, func() { s.recreate(orders) })
+		s.schedule(12*time.Minute, func() {
+			s.faults.lateBy = 3 * time.Minute
+			s.call(robot, http.MethodDelete, urlOf(orders)+"?enableFinalBackup=true", nil)
+		})
+		s.schedule(14*time.Minute, func() { s.spoil(statusOf(refOf(orders)), badJSON) })
+	},
 	"a policy is edited and put back before either edit is rolled out": func(s *sim) {
 		s.configure(false, 1)
 		s.undeclare(orders)

@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -148,6 +149,22 @@ func AddOperations(d *draft.Draft) {
 		default:
 			noteEarlierDrop(d, op)
 		}
+	}
+	addCreation(d)
+}
+
+// addCreation adds the listed creation of a root whose own time of creation was never read, or has been forgotten.
+// Otherwise what was dropped from an earlier instance of that name would count as lost with this one.
+func addCreation(d *draft.Draft) {
+	generations := d.Root().Generations
+	if len(generations) == 0 || !cmp.Or(generations[0].Created, generations[0].NotBefore).IsZero() {
+		return
+	}
+	latest := state.Find(d.Facts.Operations.Value, func(op audit.Operation) bool {
+		return op.IsRoot() && op.Verb == audit.Create && op.Outcome == audit.Succeeded && !op.Time.After(generations[0].ExistedBy)
+	})
+	if latest != nil {
+		add(d, timeline.Call{Operation: *latest})
 	}
 }
 
