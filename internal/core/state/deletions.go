@@ -74,7 +74,7 @@ type ChildDeletion struct {
 	Expected   bool      `json:"expected,omitempty"`
 	// Announced is set if an announcement named the child itself, and not just its parent.
 	Announced bool `json:"announced,omitempty"`
-	// Undecided is set while the call is running, or its excuse waits for the parent.
+	// Undecided is set while the call is running, its excuse waits for the parent, or its alert waits for evidence.
 	Undecided bool `json:"undecided,omitempty"`
 }
 

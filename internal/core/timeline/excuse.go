@@ -61,6 +61,13 @@ func (e Excuse) Covers(d Deletion) bool {
 	return byCaller && byKind && !d.Earliest.Before(e.From) && (e.Until.IsZero() || latest.Before(e.Until))
 }
 
+// MayCover reports whether the excuse would cover the deletion, if its caller and its start turned out to be the right ones.
+func (e Excuse) MayCover(d Deletion) bool {
+	start := Later(d.Earliest, Earlier(e.From, d.Latest))
+	e.By, d.Earliest, d.Latest = nil, start, start
+	return e.Covers(d)
+}
+
 // assignExcuses gives each deletion of a name, in order of time, the first excuse that covers it and has not been used up.
 func assignExcuses(name Name, spans []Span, parents []Deletion, now time.Time) {
 	excuses := slices.Clone(name.Excuses)

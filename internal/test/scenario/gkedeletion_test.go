@@ -70,9 +70,51 @@ func TestAnAnnouncedGKEDeletionWhoseLastEntryComesFirst(t *testing.T) {
 				w.PublishAudit(first[0])
 				w.advance(4 * time.Hour)
 				w.wantOpen(open...)
+				w.wantTold(state.UnexpectedDeletion, len(open))
 				w.wantState(web, state.Deleted)
 			})
 		}
+	}
+}
+
+// Only the first entry of a GKE call names the caller.
+func TestARoutineDeletionWaitsAWhileForItsCaller(t *testing.T) {
+	for name, c := range map[string]struct {
+		principal string
+		// early is whether the last entry comes at once. If not, a read finds the pool gone.
+		early, firstComes bool
+		alerts            int
+	}{
+		"the last entry overtakes the first": {robot, true, true, 0},
+		"a read overtakes both entries":      {robot, false, true, 0},
+		"somebody else called":               {person, true, true, 1},
+		"the first entry is lost":            {robot, true, false, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withCluster(t)
+			w.declare("{kind: Config, routine: [{resources: 'gke/*/*/*/pools/*', by: " + robot + "}]}")
+			w.PauseSink()
+			w.gke(c.principal, http.MethodDelete, webURL, "")
+			w.advance(2 * time.Minute)
+			var entries [][]byte
+			w.ResumeSink(func(e [][]byte) [][]byte { entries = e; return nil })
+			if c.early {
+				w.PublishAudit(entries[1])
+			} else {
+				w.relabel("team: shop")
+			}
+			w.advance(2 * time.Minute)
+			w.wantState(web, state.Deleted)
+			if c.firstComes {
+				w.PublishAudit(entries[0])
+				w.advance(0)
+			} else {
+				w.advance(7 * time.Minute)
+			}
+			w.wantDeletions(c.alerts)
+			w.advance(2 * time.Hour)
+			w.wantDeletions(c.alerts)
+		})
 	}
 }
 

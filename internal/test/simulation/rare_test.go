@@ -107,6 +107,23 @@ var rareOrders = map[string]func(*sim){
 		})
 		s.schedule(14*time.Minute, func() { s.spoil(statusOf(refOf(orders)), badJSON) })
 	},
+	"a database is created in a replacement that cannot be read": func(s *sim) {
+		s.relabel(robot, scratch, "x")
+		s.schedule(2*time.Minute, func() { s.faults.drop = 1; s.recreate(scratch) })
+		s.schedule(9*time.Minute, func() {
+			s.faults.drop, s.outages["the API"] = 0, s.clock.peek().Add(3*time.Minute)
+			s.create(notes)
+		})
+	},
+	"a pool's deletion waits for its caller when its status is damaged": func(s *sim) {
+		s.waitForCallerOf(web, func() { s.spoil(statusOf(web), badJSON) })
+	},
+	"a pool's deletion waits for its caller when its cluster's status is damaged": func(s *sim) {
+		s.waitForCallerOf(web, func() { s.spoil(statusOf(refOf(cluster)), badJSON) })
+	},
+	"a cluster's deletion waits for its caller when its status is damaged": func(s *sim) {
+		s.waitForCallerOf(refOf(cluster), func() { s.spoil(statusOf(refOf(cluster)), badJSON) })
+	},
 	"a policy is edited and put back before either edit is rolled out": func(s *sim) {
 		s.configure(false, 1)
 		s.undeclare(orders)
@@ -143,6 +160,17 @@ var rareOrders = map[string]func(*sim){
 func (s *sim) sweepWithEntriesLost() {
 	s.engine.Projects = func(context.Context) ([]string, error) { return []string{project}, nil }
 	s.faults.drop, s.sweepless = 1, false
+}
+
+// waitForCallerOf has the wrong caller make an announced deletion, and loses the entry that says who it was.
+func (s *sim) waitForCallerOf(ref string, meanwhile func()) {
+	s.announce(ref, outlastsTheRun, robot)
+	s.schedule(time.Minute, func() {
+		s.sweepWithEntriesLost()
+		s.call(person, http.MethodDelete, deletable[ref], nil)
+		s.faults.drop = 0
+	})
+	s.schedule(8*time.Minute, meanwhile)
 }
 
 // deleteWithEndUntold has a read find orders gone while the poll of its deletion is refused. No later entry comes, and the name is used again.

@@ -73,10 +73,11 @@ func summarize(m *state.Status, r *state.DeletionRecord) state.ChildDeletion {
 	}
 	// The child may be gone, for example with its parent, while its own delete call may still turn out to have failed.
 	running := !r.Gone() || !r.Operation.Done() && !r.Operation.NameInferred
+	waiting := !r.AwaitsParent.IsZero() || r.OwesAlert() && r.Alert == ""
 	return state.ChildDeletion{
 		Ref: m.Ref, Operations: operations, At: r.Latest, LastGoodAt: lastGoodAt(r), By: r.Attributed().Principal,
 		Expected: r.Expected(), Announced: r.Expected() && r.Excuse.Basis == timeline.Announced,
-		Undecided: !m.Newer && (running || !r.AwaitsParent.IsZero()),
+		Undecided: !m.Newer && (running || waiting),
 	}
 }
 

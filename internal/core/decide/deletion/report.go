@@ -15,8 +15,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
-// nameWait is how long an unnamed call waits for an audit entry or a list to identify the child.
-const nameWait = 10 * time.Minute
+// evidenceWait is the longest that an alert waits for an audit entry or a read to identify the child or the caller.
+const evidenceWait = 10 * time.Minute
 
 // Report brings the alerts and the history into line with the timeline. final means that no read will follow, so no alert waits for one.
 func Report(d *draft.Draft, final bool) {
@@ -111,27 +111,42 @@ func awaitsOperations(d *draft.Draft, m *state.Status, r *state.DeletionRecord) 
 	return !r.WithParent && (!fullyKnown || m.IsRoot() && cloud.HoldsData(m.Kind))
 }
 
-// alertWaits reports whether a deletion's alert waits for a read that will soon show what was deleted, or by whom.
+// alertWaits reports whether a deletion's alert waits for a read or an audit entry that will soon show what was deleted, or by whom.
 func alertWaits(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
-	switch {
-	case r.Closed || m.Name != "" && (d.Facts != nil || r.Operation.ID != ""):
-		return false
-	case d.Facts == nil:
-		d.Control().MarkDirty(d.Now)
-		return true
-	}
 	root := d.Reading(d.Root()).Live
 	// If the children have been listed since the call, another read would not list them again.
-	listed := d.Facts.Children.Tried || d.Control().ListedAt.After(r.Latest.Add(timeline.ClockSkew))
-	if root != nil && root.Phase == cloud.Ready && !listed {
+	listed := d.Facts != nil && d.Facts.Children.Tried || d.Control().ListedAt.After(r.Latest.Add(timeline.ClockSkew))
+	switch {
+	case r.Closed:
+		return false
+	case d.Facts == nil && (m.Name == "" || r.Operation.ID == ""):
+		d.Control().MarkDirty(d.Now)
+		return true
+	case m.Name == "" && root != nil && root.Phase == cloud.Ready && !listed:
 		d.Reconcile = true
 		return true
+	case m.Name != "" && !mayTurnOutExpected(d, m, r):
+		return false
 	}
-	due := r.Latest.Add(nameWait)
+	due := r.Latest.Add(evidenceWait)
 	if !d.Reached(due) {
 		d.Deadline(due)
 	}
 	return !d.Reached(due)
+}
+
+// mayTurnOutExpected reports whether a named deletion lacks evidence that is normally only moments behind, and that could make its alert false.
+func mayTurnOutExpected(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
+	if m.Newer || d.Root().Newer {
+		// A status that cannot be stored could not wait.
+		return false
+	}
+	if r.Operation.ID == "" {
+		// A child that no call accounts for may have gone with its parent.
+		return !m.IsRoot() && d.Reading(d.Root()).Unknown != ""
+	}
+	// Of some calls, only the first audit entry names the caller, and a read or the last entry can overtake it.
+	return r.Operation.Principal == "" && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool { return e.MayCover(r.Deletion) })
 }
 
 func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
