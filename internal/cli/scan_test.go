@@ -58,6 +58,17 @@ func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
 	}
 }
 
+func TestAnIncompleteListFailsAScanButDoesNotStopIt(t *testing.T) {
+	sh := shell{T: t}
+	page := func(name, more string) string {
+		return savedText(t, `{"items": [{"kind": "sql#instance", "project": "acme", "name": "`+name+`", "settings": {}}]`+more+`}`)
+	}
+	first, last := page("orders", `, "nextPageToken": "x"`), page("billing", "")
+	sh.run(1, "scan --from", first).prints("sql/acme/orders").warns("no file has its last page")
+	sh.run(0, "scan --from", first, last).prints("sql/acme/orders", "sql/acme/billing").warns("check that every page")
+	sh.run(1, "scan --from", page("orders", `, "warnings": [{"code": "REGION_UNREACHABLE"}]`), last).prints("sql/acme/orders").warns("did not answer")
+}
+
 func TestAnUnreadableFileFailsAScanButDoesNotStopIt(t *testing.T) {
 	folder, sh := t.TempDir(), shell{T: t}
 	for name, text := range map[string]string{

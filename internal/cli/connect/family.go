@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -32,14 +33,6 @@ func (d Deployment) AddArchived(ctx context.Context, f Family, ref resource.Ref)
 	return err
 }
 
-// Status returns the status of the resource that has ref among its names, or nil if that resource was never seen or declared.
-func (f Family) Status(ref resource.Ref) *state.Status {
-	if status := f.Member(ref); status != nil && status.Tracked() {
-		return status
-	}
-	return state.First(f.Members, func(status *state.Status) bool { return status.Tracked() && status.Names(status.Ref, ref) })
-}
-
 func (f Family) names(ref, target resource.Ref) bool {
 	status := f.Status(ref)
 	return target == ref || status != nil && status.Names(status.Ref, target)
@@ -57,12 +50,18 @@ func (f Family) Knows(ref resource.Ref) bool {
 	return f.Status(ref) != nil || len(f.Declarations(ref)) > 0
 }
 
-// Holds returns the unexpired holds on ref or its parent.
-func (f Family) Holds(ref resource.Ref, now time.Time) (holds []resource.Hold) {
+// Hold is a hold in force. Used is set if it announces a deletion that has happened.
+type Hold struct {
+	resource.Hold
+	Used bool
+}
+
+// Holds returns the holds in force on ref or its parent.
+func (f Family) Holds(ref resource.Ref, now time.Time) (holds []Hold) {
 	for _, doc := range f.Documents {
-		inForce := doc.Hold != nil && doc.Hold.Until.After(now)
-		if inForce && (doc.Target == ref.Root() || f.names(ref, doc.Target)) {
-			holds = append(holds, *doc.Hold)
+		covers := doc.Hold != nil && doc.Hold.Until.After(now) && (doc.Target == ref.Root() || f.names(ref, doc.Target))
+		if used, ended := declared.Used(doc, f.Status(doc.Target)); covers && !ended {
+			holds = append(holds, Hold{*doc.Hold, used})
 		}
 	}
 	return holds

@@ -111,7 +111,7 @@ func (a *app) announcePlan(ctx context.Context, path string, hold resource.Hold,
 				none = "Nothing was announced."
 			}
 		}
-		return command.EmitRows(a.App, command.Each(documents, func(doc resource.Document) holdRow { return newHoldRow(*doc.Hold) }), nil, none, func(holds []holdRow) {
+		return command.EmitRows(a.App, command.Each(documents, func(doc resource.Document) holdRow { return newHoldRow(connect.Hold{Hold: *doc.Hold}) }), nil, none, func(holds []holdRow) {
 			for _, row := range holds {
 				a.Out.Linef("%s", row.sentence())
 			}

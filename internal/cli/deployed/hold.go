@@ -23,22 +23,24 @@ type holdRow struct {
 	Reason   string    `json:"reason"`
 	Deletion bool      `json:"deletion"`
 	By       []string  `json:"by"`
+	Used     bool      `json:"used,omitempty"`
 }
 
-func newHoldRow(hold resource.Hold) holdRow {
-	return holdRow{hold.Resource, hold.Resource.String(), hold.Until, hold.Reason, hold.Deletion, command.OrEmpty(hold.By)}
+func newHoldRow(hold connect.Hold) holdRow {
+	return holdRow{hold.Resource, hold.Resource.String(), hold.Until, hold.Reason, hold.Deletion, command.OrEmpty(hold.By), hold.Used}
 }
 
 func (row holdRow) sentence() string {
 	text := fmt.Sprintf("%s is held until %s", row.Resource, terminal.Time(row.Until))
-	if row.Deletion {
+	switch callers := strings.Join(row.By, " or "); {
+	case row.Used:
+		text += ", and the announced deletion has happened"
+	case row.Deletion && callers != "":
+		text += ", and one deletion is expected from " + callers
+	case row.Deletion:
 		text += ", and one deletion is expected"
-	}
-	if row.Deletion && len(row.By) > 0 {
-		text += " from " + strings.Join(row.By, " or ")
-	}
-	if !row.Deletion && len(row.By) > 0 {
-		text += ", and risky changes by " + strings.Join(row.By, " or ") + " raise no alert before then"
+	case callers != "":
+		text += ", and risky changes by " + callers + " raise no alert before then"
 	}
 	if row.Reason != "" {
 		text += " (" + row.Reason + ")"
@@ -99,7 +101,7 @@ func (a *app) storeHold(ctx context.Context, d connect.Deployment, hold resource
 	if !stored.Knows(hold.Resource) {
 		a.Warnf("Holdfast knows no %s; the hold is stored, but check the name against holdfast status", hold.Resource)
 	}
-	row := newHoldRow(*doc.Hold)
+	row := newHoldRow(connect.Hold{Hold: *doc.Hold})
 	return a.Emit(row, func() { a.Out.Linef("%s", row.sentence()) })
 }
 

@@ -11,15 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
-	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/documents/docfile"
-	"github.com/holdfast/holdfast/internal/documents/live"
 	"github.com/holdfast/holdfast/internal/documents/packs"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/tools/scan"
 )
 
@@ -146,24 +141,7 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 	if err := command.CheckProjects(options.projects); err != nil {
 		return found, err
 	}
-	var resources []scan.Saved
-	unread := []scan.Gap{}
-	for _, path := range options.files {
-		files, err := docfile.List(path, func(string) bool { return true })
-		if err == nil && len(files) == 0 {
-			err = fmt.Errorf("%s has no files", path)
-		}
-		if err != nil {
-			unread = append(unread, scan.Gap{What: path, Error: err.Error()})
-		}
-		for _, file := range files {
-			described, err := a.readSaved(file, cmp.Or(options.projects...))
-			if err != nil {
-				unread = append(unread, scan.Gap{What: file, Error: err.Error()})
-			}
-			resources = append(resources, described...)
-		}
-	}
+	resources, unread := a.readSaved(options.files, cmp.Or(options.projects...))
 	switch {
 	case len(resources) == 0 && len(unread) > 0:
 		return found, errors.Join(command.Each(unread, scan.Gap.Err)...)
@@ -176,23 +154,6 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 	found = scanner.ScanSaved(ctx, resources)
 	found.Unread = unread
 	return found, nil
-}
-
-func (a *app) readSaved(file, project string) ([]scan.Saved, error) {
-	saved, err := live.ReadMany(file, a.Stdin, project)
-	if err != nil {
-		return nil, err
-	}
-	if saved.Partial {
-		// Its next page may be in another file, so this does not fail the scan.
-		a.Warnf("%s has a list that is not complete", file)
-	}
-	if saved.Skipped > 0 {
-		a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, humantext.Count(saved.Skipped, "record", "records"))
-	}
-	return command.Each(saved.Resources, func(one live.Described) scan.Saved {
-		return scan.Saved{Ref: one.Ref, Decode: func() cloud.Resource { return clients.Saved(one.Ref, one.Fields()) }}
-	}), nil
 }
 
 // reportGaps warns of the APIs that are switched off, and returns the reads that failed.

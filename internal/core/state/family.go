@@ -28,6 +28,14 @@ func (f *Family) Member(ref resource.Ref) *Status {
 	return First(f.Members, func(s *Status) bool { return s.Ref == ref })
 }
 
+// Status returns the status of the resource that has ref among its names, or nil if that resource was never seen or declared.
+func (f *Family) Status(ref resource.Ref) *Status {
+	if status := f.Member(ref); status != nil && status.Tracked() {
+		return status
+	}
+	return First(f.Members, func(status *Status) bool { return status.Tracked() && status.Names(status.Ref, ref) })
+}
+
 // RefsOf returns the resource of each status.
 func RefsOf(statuses []*Status) []resource.Ref {
 	return Map(statuses, func(s *Status) resource.Ref { return s.Ref })

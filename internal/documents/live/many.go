@@ -19,9 +19,11 @@ type Saved struct {
 	Resources []Described
 	// Skipped counts the Asset Inventory records of other types, and of deletions.
 	Skipped int
-	// Partial is set if a list in the file says that it is incomplete.
-	Partial bool
-	entries int
+	// Unanswered is set if a list reply says that some locations are missing from it.
+	Unanswered bool
+	// NextPage is set if a list reply goes on in another page, and LastPage if one does not.
+	NextPage, LastPage bool
+	entries            int
 }
 
 // Described is one resource. Its fields are kept as JSON, since they take ten times the memory once decoded.
@@ -85,7 +87,8 @@ func (s *Saved) add(name, project string, value any) error {
 	case !isObject:
 		return fmt.Errorf("%s is no description of a resource: save it with --format=json", file.Name)
 	case fields["name"] == nil && looksLikeList:
-		s.Partial = s.Partial || missing || file.text("nextPageToken") != "" || fields["warnings"] != nil
+		goesOn := file.text("nextPageToken") != ""
+		s.Unanswered, s.NextPage, s.LastPage = s.Unanswered || missing || len(diff.List(fields["warnings"])) > 0, s.NextPage || goesOn, s.LastPage || !goesOn
 		return s.add(name, project, diff.List(entries))
 	case file.isOtherAsset():
 		s.Skipped++

@@ -10,6 +10,7 @@ import (
 
 	"cloud.google.com/go/firestore"
 
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -51,6 +52,13 @@ func (s *Store) Allowances(ctx context.Context, now time.Time, endedToo bool) (r
 			continue
 		}
 		row.Ended = !row.Until.After(now)
+		if row.Deletion && !row.Ended && doc.Target.Kind.HasStatus() {
+			family, failure := state.FamilyWith(tx, doc.Target.Root(), doc.Target)
+			if failure != nil {
+				return nil, failure
+			}
+			row.Used, row.Ended = declared.Used(doc, family.Status(doc.Target))
+		}
 		if row.Ended && !endedToo {
 			continue
 		}

@@ -44,3 +44,22 @@ func TestExplainListsChildrenThatHaveBeenDeleted(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAnnouncementThatHasBeenUsedIsShownAsSuch(t *testing.T) {
+	w := aDatabase.start(t)
+	w.hold(shop, 24*time.Hour, "deletion: true")
+	w.wantText(w.holdfast(0, "explain", shop), "one deletion is expected")
+	aDatabase.delete(w, robot)
+	w.advance(time.Hour)
+	w.wantText(w.holdfast(0, "explain", shop), "the announced deletion has happened")
+	w.wantText(w.holdfast(0, "holds"), "announced deletion has happened")
+
+	// It neither holds the next database of that name, nor covers its deletion.
+	w.addDatabase("shop")
+	w.advance(time.Hour)
+	w.wantHolds()
+	w.wantText(w.holdfast(0, "holds", "--all"), "(ended)")
+	if text := w.holdfast(0, "explain", shop); strings.Contains(text, "is held") {
+		t.Error(text)
+	}
+}

@@ -70,6 +70,8 @@ func Actor(actor audit.Actor) string {
 // Allows says what a hold or an exemption permits.
 func Allows(a state.Allowance) string {
 	switch {
+	case a.Used:
+		return "announced deletion has happened"
 	case a.Deletion:
 		return "deletion expected from " + cmp.Or(strings.Join(a.By, " or "), "anyone")
 	case a.Policy != "":

@@ -126,6 +126,12 @@ func HoldID(doc resource.Document) string {
 	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
 }
 
+// Used reports whether a hold's announced deletion of m has happened, and whether m's name has been used again, which ends the hold.
+func Used(hold resource.Document, m *state.Status) (used, ended bool) {
+	used = m != nil && m.UsedAnnouncement(HoldID(hold))
+	return used, used && m.Deletion() == nil
+}
+
 // Lists reports whether a document's list of principals includes this principal.
 func Lists(principals []string, principal string) bool {
 	return slices.ContainsFunc(principals, func(p string) bool { return strings.EqualFold(p, principal) })

@@ -14,10 +14,12 @@ import (
 // ActiveHolds returns the holds that cover m now. An announcement that has been used does not hold a new resource of the same name.
 func (d *Draft) ActiveHolds(m *state.Status) []resource.Document {
 	return slices.DeleteFunc(d.HoldsOn(m, d.Now), func(doc resource.Document) bool {
-		usedUp := func(by *state.Status) bool {
-			return by.Deletion() == nil && by.UsedAnnouncement(declared.HoldID(doc))
+		announced := m
+		if doc.Target.IsRoot() {
+			announced = d.Root()
 		}
-		return usedUp(m) || doc.Target.IsRoot() && usedUp(d.Root())
+		_, ended := declared.Used(doc, announced)
+		return ended
 	})
 }
 
