@@ -189,3 +189,84 @@ func TestAnotherCopyOfARecoveredDatabaseIsOnlyACopy(t *testing.T) {
 		t.Errorf("after %d imports it said:\n%s", w.imports(), said)
 	}
 }
+
+func TestADatabaseThatMayHaveBeenFilledSinceARunLeftItIsNotImportedInto(t *testing.T) {
+	for name, c := range map[string]struct {
+		killedAfter string
+		restored    bool
+		pause       time.Duration
+		imports     int
+	}{
+		"its instance is restored":                  {"/orders/databases", true, 0, 0},
+		"its instance is restored after the import": {"/import", true, 0, 1},
+		"clients have had hours to write to it":     {"/orders/databases", false, 3 * time.Hour, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withLogs)
+			_, restore := w.backUp()
+			w.drop("/orders/databases/shop")
+			args := []string{shopDatabase, "--via", "gs://dumps"}
+			w.wantText(w.killedAfter(c.killedAfter, args...), "Keep clients from writing to it")
+			w.advance(10*time.Minute + c.pause)
+			if c.restored {
+				w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
+				w.advance(10 * time.Minute)
+			}
+			w.wantText(w.holdfast(0, append([]string{"recover"}, args...)...), "Import nothing")
+			plan := w.recover(0, append(args, "--run", "--yes")...)
+			if w.wantText(byHand(plan), "may hold data", "alerts resolve"); plan.Recovered || w.imports() != c.imports || w.deletionOf(shopDatabase).Resolved {
+				t.Errorf("after %d imports: %+v", w.imports(), plan)
+			}
+		})
+	}
+}
+
+func TestTheDumpOfAnEarlierCopyIsNotTakenForThisOnes(t *testing.T) {
+	for name, killedAfter := range map[string]string{"its answer was lost": "/export", "it was noted": "/orders/databases"} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withLogs)
+			old, _ := w.newestBackup("AUTOMATED")
+			w.drop("/orders/databases/shop")
+			w.killedAfter(killedAfter, shopDatabase, "--via", "gs://dumps", "--as", "rescue", "--backup", old)
+			w.advance(5 * time.Minute)
+			w.drop("/rescue")
+			run := []string{"recover", shopDatabase, "--run", "--yes", "--as", "rescue", "--via"}
+			if w.wantText(w.holdfast(1, append(run, "gs://dumps")...), "give --via another folder"); w.imports() != 0 {
+				t.Fatal("the old dump was imported")
+			}
+			if w.holdfast(0, append(run, "gs://dumps/new")...); w.imports() != 1 {
+				t.Errorf("%d imports", w.imports())
+			}
+		})
+	}
+}
+
+func TestARunFinishesWhatWasImportedByItsPrintedSteps(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.drop("/orders/databases/shop")
+	copied := path.Base(w.recover(0, shopDatabase, "--run", "--yes").Target)
+	file := "uri: 'gs://dumps/" + copied + ".sql.gz'"
+	w.sql(person, http.MethodPost, "/"+copied+"/export", "{exportContext: {fileType: SQL, databases: [shop], "+file+"}}")
+	w.advance(10 * time.Minute)
+	w.addDatabase("shop")
+	w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, "+file+"}}")
+	w.advance(10 * time.Minute)
+	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps"); !plan.Recovered || w.imports() != 1 || !w.deletionOf(shopDatabase).Resolved {
+		t.Errorf("after %d imports: %+v", w.imports(), plan)
+	}
+}
+
+func TestALaterImportBySomebodyElseIsPointedOut(t *testing.T) {
+	w := withShop(t, withLogs)
+	w.sql(person, http.MethodPost, "/orders/export", "{exportContext: {fileType: SQL, databases: [shop], uri: 'gs://mine/old.sql'}}")
+	w.advance(10 * time.Minute)
+	w.drop("/orders/databases/shop")
+	w.killedAfter("/import", shopDatabase, "--via", "gs://dumps")
+	w.advance(10 * time.Minute)
+	w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: 'gs://mine/old.sql'}}")
+	w.advance(10 * time.Minute)
+	plan := w.recover(0, shopDatabase, "--run", "--yes")
+	if w.wantText(strings.Join(plan.Warnings, "\n"), "imported into it since"); !plan.Recovered {
+		t.Errorf("it ended with %+v", plan)
+	}
+}

@@ -54,6 +54,9 @@ func (p *Plan) Unfinished() string {
 	if p.job.holdsData() && !p.job.reinstated {
 		left += ", and may be as open as the lost one was"
 	}
+	if !p.job.Checkpoint.CreatedAt.IsZero() {
+		left += ". " + p.Resource + " may exist again without its data. Keep clients from writing to it, and go on soon"
+	}
 	return left + "."
 }
 

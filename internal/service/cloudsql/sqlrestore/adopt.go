@@ -37,7 +37,7 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 		j.Warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
 	default:
 		j.Into, j.Started, j.Created, j.Loss.Recovery = live.Ref, true, live.CreateTime, *source
-		if j.Checkpoint.Target != live.Ref {
+		if j.Checkpoint.Target != live.Ref || cmp.Or(j.Checkpoint.Operation, op.ID) != op.ID {
 			j.Checkpoint = state.Recovering{Target: live.Ref, At: op.Time, Source: source, CreatedAt: j.Checkpoint.CreatedAt}
 		}
 		j.Checkpoint.Operation = op.ID

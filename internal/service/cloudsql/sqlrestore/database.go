@@ -15,8 +15,12 @@ import (
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
-// anyBucket is the placeholder in a printed command for a bucket that only the reader can choose.
-const anyBucket = "gs://BUCKET"
+const (
+	// anyBucket is the placeholder in a printed command for a bucket that only the reader can choose.
+	anyBucket = "gs://BUCKET"
+	// emptyFor is how long a database that the recovery created is taken to be empty. No operation shows what clients write to it.
+	emptyFor = time.Hour
+)
 
 func (j *job) findDatabase(ctx context.Context) error {
 	live, err := j.Find(ctx, j.Ref.Under(j.Into))
@@ -33,7 +37,7 @@ func (j *job) addDatabaseSteps() {
 		j.Add("Close the copy to whoever the instance was opened to.", j.Reinstate)
 	}
 	j.Add("Check that it holds the database "+j.Ref.Name+".", j.findDatabase)
-	j.occupied = j.Loss.Live != nil && j.Checkpoint.CreatedAt.IsZero()
+	j.occupied = j.Loss.Live != nil && !j.leftEmpty
 	if j.Via == "" {
 		return
 	}
@@ -43,20 +47,28 @@ func (j *job) addDatabaseSteps() {
 	}
 	j.Add("Export it to "+j.dumpFile()+".", j.export)
 	if j.occupied {
-		j.Add("Import nothing, since "+j.Ref.String()+" exists again.", untilSent(j.importDatabase))
+		// The run may yet find that the database has this very dump, from the steps that an earlier run printed.
+		j.Add("Import nothing, since "+j.Ref.String()+" exists again.", func(ctx context.Context) error {
+			if err := untilSent(j.importDatabase)(ctx); err != nil {
+				return err
+			}
+			return j.finishIfImported(ctx)
+		})
 		return
 	}
 	j.Add("Import it into "+j.Ref.Root().String()+".", untilSent(j.importDatabase))
-	j.Add("Resolve the alert.", func(ctx context.Context) error {
-		if j.occupied {
-			return nil
-		}
-		return j.Finish(ctx)
-	})
+	j.Add("Resolve the alert.", j.finishIfImported)
 }
 
-// importsSoFar looks at the imports into the database since it was last created or dropped. It returns this recovery's own, or nil,
-// and whether there was another. An earlier run may have used another bucket or copy.
+func (j *job) finishIfImported(ctx context.Context) error {
+	if j.occupied {
+		return nil
+	}
+	return j.Finish(ctx)
+}
+
+// importsSoFar looks at what was put into the database since it was last created or dropped. It returns this recovery's own import, or nil,
+// and whether anyone else has imported into it or restored its instance since. An earlier run may have used another bucket or copy.
 func (j *job) importsSoFar(newestFirst []audit.Operation) (own *audit.Operation, other bool) {
 	for _, op := range newestFirst {
 		// A creation with no name may be another database's, and must not hide an import.
@@ -65,6 +77,8 @@ func (j *job) importsSoFar(newestFirst []audit.Operation) (own *audit.Operation,
 		case op.Refused():
 		case emptied, op.Time.Before(j.LostAt()), op.Time.Before(j.Checkpoint.CreatedAt.Add(-state.CallWindow)):
 			return nil, other
+		case op.Hint == audit.HintRestore:
+			return nil, true
 		case op.File == "" || cmp.Or(op.ImportedInto, j.Ref.Name) != j.Ref.Name:
 		case op.File == j.Checkpoint.Exported, !j.Checkpoint.CreatedAt.IsZero() && j.isDump(op.File):
 			return &op, other
@@ -84,9 +98,13 @@ func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
 	if err != nil {
 		return false, fmt.Errorf("cannot tell whether %s has been imported: %w", j.Ref, err)
 	}
-	sent, _ := j.importsSoFar(operations)
+	sent, other := j.importsSoFar(operations)
 	if sent == nil || sent.Done() && j.Loss.Live == nil {
-		return false, nil
+		j.leftEmpty, err = j.isLeftEmpty(ctx, other)
+		return false, err
+	}
+	if other {
+		j.Warnf("Somebody has imported into it since this recovery did. Check what it holds before you delete the copy.")
 	}
 	j.Into, j.Loss.Recovery = j.Checkpoint.Target, *cmp.Or(j.Checkpoint.Source, &j.Loss.Recovery)
 	if j.As != "" && j.As != j.Into.Name || j.Backup != "" && j.Backup != j.Loss.Backup {
@@ -102,7 +120,16 @@ func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
 	return true, nil
 }
 
-// importDatabase imports only if the database is absent, or this recovery created it and nobody has imported into it.
+// isLeftEmpty reports whether this recovery created the database a short while ago. filled says that somebody has put data into it since.
+func (j *job) isLeftEmpty(ctx context.Context, filled bool) (bool, error) {
+	now, err := j.Now(ctx)
+	if err != nil || filled || now.Sub(j.Checkpoint.CreatedAt) > emptyFor {
+		return false, err
+	}
+	return j.WasCreated(ctx, j.Ref, j.Checkpoint.CreatedAt)
+}
+
+// importDatabase imports only if the database is absent, or this recovery has left it empty.
 func (j *job) importDatabase(ctx context.Context) error {
 	root, format := j.Ref.Root(), j.dumpFormat()
 	if err := j.Await(ctx, root); err != nil {
@@ -117,8 +144,8 @@ func (j *job) importDatabase(ctx context.Context) error {
 		return err
 	}
 	own, other := j.importsSoFar(operations)
+	j.occupied = false
 	if live != nil && own != nil {
-		j.occupied = false
 		return nil
 	}
 	if live != nil {
@@ -126,8 +153,8 @@ func (j *job) importDatabase(ctx context.Context) error {
 		if err := j.SaveCheckpoint(ctx); err != nil {
 			return err
 		}
-		isOurs, err := j.WasCreated(ctx, j.Ref, j.Checkpoint.CreatedAt)
-		j.occupied = !isOurs || other
+		empty, err := j.isLeftEmpty(ctx, other)
+		j.occupied = !empty
 		if err != nil || j.occupied {
 			return err
 		}

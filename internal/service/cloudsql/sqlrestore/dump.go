@@ -71,7 +71,9 @@ func (j *job) exportOnce(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell whether %s has been exported: %w", j.Ref, err)
 	}
-	if i := slices.IndexFunc(exports, func(op audit.Operation) bool { return op.File == file && !op.Refused() }); i >= 0 {
+	// The list also has the exports of a deleted copy that had the same name, and perhaps other data.
+	isOfThisCopy := func(op audit.Operation) bool { return op.File == file && !op.Refused() && !op.Time.Before(j.Created) }
+	if i := slices.IndexFunc(exports, isOfThisCopy); i >= 0 {
 		_, err = j.Follow(ctx, exports[i])
 	} else {
 		err = j.exportTo(ctx, file)

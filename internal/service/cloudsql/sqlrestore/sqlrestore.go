@@ -23,8 +23,9 @@ type job struct {
 	fallback *cloud.Recovery
 	// foreign is set if the backup that the user named is another instance's.
 	foreign bool
-	// occupied is set if the lost database exists again, and is not known to be empty and this recovery's own.
-	occupied bool
+	// leftEmpty is set if an earlier run created the lost database again, and it can still be taken to be empty.
+	// occupied is set if the database exists again, and may hold data that is not this recovery's.
+	leftEmpty, occupied bool
 	// declared is set if documents were stored for the copy.
 	declared bool
 }
