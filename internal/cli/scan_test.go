@@ -66,7 +66,24 @@ func TestAnIncompleteListFailsAScanButDoesNotStopIt(t *testing.T) {
 	first, last := page("orders", `, "nextPageToken": "x"`), page("billing", "")
 	sh.run(1, "scan --from", first).prints("sql/acme/orders").warns("no file has its last page")
 	sh.run(0, "scan --from", first, last).prints("sql/acme/orders", "sql/acme/billing").warns("check that every page")
-	sh.run(1, "scan --from", page("orders", `, "warnings": [{"code": "REGION_UNREACHABLE"}]`), last).prints("sql/acme/orders").warns("did not answer")
+	sh.run(1, "scan --from", page("orders", `, "warnings": [{"code": "REGION_UNREACHABLE"}]`), last).prints("sql/acme/orders").warns("may be incomplete")
+	sh.run(1, "scan --from", savedText(t, `{"warnings": [{"code": "REGION_UNREACHABLE"}]}`), last).prints("sql/acme/billing").warns("may be incomplete")
+	sh.run(1, "scan --from", page("orders", `, "next_page_token": "x"`)).warns("no file has its last page")
+	for _, other := range []string{
+		`{}`, `{"readTime": "2027-01-04T12:00:00Z"}`, `{"assets": [{"assetType": "other"}]}`,
+		`{"items": [{"kind": "sql#instance", "project": "other", "name": "orders", "settings": {}}]}`,
+		`{"clusters": [{"name": "apps", "selfLink": "/projects/acme/locations/l/clusters/apps"}], "missingZones": []}`,
+	} {
+		sh.run(0, "scan --from", savedText(t, other))
+		sh.run(1, "scan --from", first, savedText(t, other)).warns("no file has its last page")
+	}
+	sh.run(0, "scan --from", first, savedText(t, `{"nextPageToken": "y"}`), last)
+}
+
+func TestABadEntryFailsAScanButTheRestOfItsFileIsExamined(t *testing.T) {
+	const instance = `{"kind": "sql#instance", "project": "acme", "name": "%s", "settings": {}}`
+	file := savedText(t, fmt.Sprintf(instance+`{"error": {"message": "denied"}}`+instance, "orders", "billing"))
+	shell{T: t}.run(1, "scan --from", file).prints("sql/acme/orders", "sql/acme/billing").warns("entry 2 holds an error")
 }
 
 func TestAnUnreadableFileFailsAScanButDoesNotStopIt(t *testing.T) {

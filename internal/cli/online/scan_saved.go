@@ -2,6 +2,8 @@ package online
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -15,21 +17,27 @@ import (
 // readSaved reads the descriptions in these files and folders. It also returns what it could not read, and the lists that are incomplete.
 func (a *app) readSaved(paths []string, project string) (resources []scan.Saved, unread []scan.Gap) {
 	files, unread := listFiles(paths)
-	var goOn []string
-	hasLastPage := false
+	// goesOn has, by list, a file in which that list goes on.
+	goesOn, ends := map[string]string{}, map[string]bool{}
 	for _, file := range files {
 		saved, err := live.ReadMany(file, a.Stdin, project)
 		if err != nil {
 			unread = append(unread, scan.Gap{What: file, Error: err.Error()})
 			continue
 		}
-		if saved.Unanswered {
-			unread = append(unread, scan.Gap{What: file, Error: file + " lacks locations that did not answer: save the list again"})
+		for _, fault := range saved.Faults {
+			unread = append(unread, scan.Gap{What: file, Error: fault.Error()})
 		}
-		if saved.NextPage {
-			goOn = append(goOn, file)
+		if saved.Incomplete {
+			unread = append(unread, scan.Gap{What: file, Error: file + " has a list that says it may be incomplete: save it again"})
 		}
-		hasLastPage = hasLastPage || saved.LastPage
+		for _, page := range saved.Pages {
+			if page.IsLast {
+				ends[page.List] = true
+			} else {
+				goesOn[page.List] = file
+			}
+		}
 		if saved.Skipped > 0 {
 			a.Notes.Linef("%s: %s of other types, or of deletions, skipped.", file, humantext.Count(saved.Skipped, "record", "records"))
 		}
@@ -37,11 +45,13 @@ func (a *app) readSaved(paths []string, project string) (resources []scan.Saved,
 			return scan.Saved{Ref: one.Ref, Decode: func() cloud.Resource { return clients.Saved(one.Ref, one.Fields()) }}
 		})...)
 	}
-	if len(goOn) > 0 && hasLastPage {
-		// A page does not say which page it follows.
-		a.Warnf("%s has a list that goes on in another page: check that every page is given", goOn[0])
-	} else if len(goOn) > 0 {
-		unread = append(unread, scan.Gap{What: goOn[0], Error: goOn[0] + " has a list that goes on, and no file has its last page: save every page"})
+	for _, list := range slices.Sorted(maps.Keys(goesOn)) {
+		if file := goesOn[list]; ends[list] {
+			// A page does not say which page it follows.
+			a.Warnf("%s has a list that goes on in another page: check that every page is given", file)
+		} else {
+			unread = append(unread, scan.Gap{What: file, Error: file + " has a list that goes on, and no file has its last page: save every page"})
+		}
 	}
 	return resources, unread
 }

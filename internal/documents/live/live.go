@@ -54,17 +54,21 @@ func only(name string, value any) (File, error) {
 		return File{}, &resource.Problem{File: name, Message: "must hold exactly one YAML or JSON object"}
 	}
 	entries, _ := file.listed()
-	if len(diff.List(entries)) > 0 && file.isReply() {
+	// A resource may also list its children.
+	if len(diff.List(entries)) > 0 && file.otherFields() == 1 {
 		return only(name, entries)
 	}
 	return file.unwrapped()
 }
 
-// isReply reports whether the file has nothing beside its list but what a list reply may have. A resource may also list its children.
-func (f File) isReply() bool {
+// otherFields counts the file's fields, except those that a list reply may have beside its list.
+func (f File) otherFields() int {
 	rest := maps.Clone(f.Fields)
-	diff.Drop(rest, "kind", "readTime", "nextPageToken")
-	return len(rest) == 1
+	diff.Drop(rest, "kind", "readTime", "read_time", "nextPageToken", "next_page_token", "warnings")
+	for _, kind := range resource.Declarable() {
+		delete(rest, kind.Definition().External.MissingKey)
+	}
+	return len(rest)
 }
 
 // unwrapped takes the resource out of a record of Cloud Asset Inventory, as it is exported, listed or sent to a feed.

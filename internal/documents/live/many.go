@@ -19,11 +19,21 @@ type Saved struct {
 	Resources []Described
 	// Skipped counts the Asset Inventory records of other types, and of deletions.
 	Skipped int
-	// Unanswered is set if a list reply says that some locations are missing from it.
-	Unanswered bool
-	// NextPage is set if a list reply goes on in another page, and LastPage if one does not.
-	NextPage, LastPage bool
-	entries            int
+	// Faults say why entries could not be read.
+	Faults []error
+	// Incomplete is set if a list reply says that something may be missing from it, such as a location that did not answer.
+	Incomplete bool
+	// Pages has each list reply that is not empty.
+	Pages   []Page
+	entries int
+	// list is the List of the latest entry, until its reply has been noted.
+	list string
+}
+
+// Page is one list reply. The pages of one list have the same List, as far as their entries show.
+type Page struct {
+	List   string
+	IsLast bool
 }
 
 // Described is one resource. Its fields are kept as JSON, since they take ten times the memory once decoded.
@@ -42,6 +52,7 @@ func (d Described) Fields() (fields map[string]any) {
 const (
 	maxEntries   = 1_000_000
 	maxResources = 100_000
+	maxFaults    = 20
 	// maxValues is for one description in JSON, or one document in YAML.
 	maxValues = 125_000
 )
@@ -55,12 +66,12 @@ func ReadMany(path string, stdin io.Reader, project string) (saved Saved, err er
 	return saved, err
 }
 
-// listed returns the entries of a list reply, or nil, and whether the reply names locations that did not answer.
+// listed returns the entries of a list reply, or nil, and whether the reply says that some may be missing.
 func (f File) listed() (entries any, missing bool) {
-	entries = f.Fields["items"]
+	entries, missing = f.Fields["items"], len(diff.List(f.Fields["warnings"])) > 0
 	for _, kind := range resource.Declarable() {
 		if keys := kind.Definition().External; keys.ListKey != "" {
-			entries, missing = cmp.Or(entries, f.Fields[keys.ListKey]), missing || f.Fields[keys.MissingKey] != nil
+			entries, missing = cmp.Or(entries, f.Fields[keys.ListKey]), missing || len(diff.List(f.Fields[keys.MissingKey])) > 0
 		}
 	}
 	return cmp.Or(entries, f.Fields["assets"]), missing
@@ -80,30 +91,64 @@ func (s *Saved) add(name, project string, value any) error {
 		return nil
 	}
 	fields, isObject := value.(map[string]any)
-	file := File{fmt.Sprintf("%s: entry %d", name, len(s.Resources)+s.Skipped+1), fields}
-	entries, missing := file.listed()
-	looksLikeList := entries != nil || missing || len(fields) == 0 || strings.HasSuffix(file.text("kind"), "List")
+	file := File{fmt.Sprintf("%s: entry %d", name, len(s.Resources)+len(s.Faults)+s.Skipped+1), fields}
 	switch {
 	case !isObject:
 		return fmt.Errorf("%s is no description of a resource: save it with --format=json", file.Name)
-	case fields["name"] == nil && looksLikeList:
-		goesOn := file.text("nextPageToken") != ""
-		s.Unanswered, s.NextPage, s.LastPage = s.Unanswered || missing || len(diff.List(fields["warnings"])) > 0, s.NextPage || goesOn, s.LastPage || !goesOn
-		return s.add(name, project, diff.List(entries))
+	case file.isList():
+		return s.addPage(name, project, file)
 	case file.isOtherAsset():
-		s.Skipped++
+		s.Skipped, s.list = s.Skipped+1, assetList
 		return nil
 	case len(s.Resources) == maxResources:
 		return fmt.Errorf("%s describes more than the limit of %d resources: split it", name, maxResources)
 	}
 	described, err := file.describe(project)
-	s.Resources = append(s.Resources, described)
+	if err != nil {
+		return s.addFault(err)
+	}
+	s.Resources, s.list = append(s.Resources, described), assetList
+	if file.assetType() == "" {
+		s.list = string(described.Kind) + " " + described.Project
+	}
+	return nil
+}
+
+// assetList is the List of every Asset Inventory reply, since one may span kinds and projects.
+const assetList = "assets"
+
+// addFault gives up on a file that has many, since that is probably not a file of descriptions.
+func (s *Saved) addFault(err error) error {
+	s.Faults = append(s.Faults, err)
+	if len(s.Faults) > maxFaults {
+		return s.Faults[0]
+	}
+	return nil
+}
+
+// addPage adds a list reply. If the reply was read as a stream, its entries have just been added and it no longer has them.
+func (s *Saved) addPage(name, project string, reply File) error {
+	entries, missing := reply.listed()
+	err := s.add(name, project, diff.List(entries))
+	if s.list != "" {
+		s.Pages = append(s.Pages, Page{s.list, cmp.Or(reply.text("nextPageToken"), reply.text("next_page_token")) == ""})
+	}
+	s.Incomplete, s.list = s.Incomplete || missing, ""
 	return err
 }
 
+// isList reports whether the file is a list reply, which leaves out its list if that is empty.
+func (f File) isList() bool {
+	entries, _ := f.listed()
+	return f.Fields["name"] == nil && (entries != nil || strings.HasSuffix(f.text("kind"), "List") || f.text("kind") == "" && f.otherFields() == 0)
+}
+
+func (f File) assetType() string {
+	return cmp.Or(f.record().text("assetType"), f.record().text("asset_type"))
+}
+
 func (f File) isOtherAsset() bool {
-	record := f.record()
-	assetType := cmp.Or(record.text("assetType"), record.text("asset_type"))
+	assetType := f.assetType()
 	kind := resource.KindWhere(func(d *resource.Definition) bool { return d.External.AssetType == assetType })
 	return assetType != "" && (kind == "" || f.Fields["deleted"] == true)
 }

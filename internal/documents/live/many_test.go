@@ -21,7 +21,7 @@ func TestAFileOfManyDescriptionsIsReadOrRefusedByALimit(t *testing.T) {
 		"a long reply":                 {`{"items":[` + long + one + `],"nextPageToken":"x"}`, "6 resources, and a next page"},
 		"long YAML":                    {longYAML, "5 resources"},
 		"a reply of assets":            {`{"assets":[{"assetType":"other"}],"readTime":"x"}`, "0 resources"},
-		"pools before the name":        {`{"clusters":[{"nodePools":[{"name":"p"}],"name":"c",` + link + `}],"missingZones":["z"]}`, "1 resources, some unanswered"},
+		"pools before the name":        {`{"clusters":[{"nodePools":[{"name":"p"}],"name":"c",` + link + `}],"missingZones":["z"]}`, "1 resources, incomplete"},
 		"a trailing comma":             {"[" + one + ",]", "1 resources"},
 		"a byte order mark":            {"\uFEFF" + one + "\r\n" + one, "2 resources"},
 		"a short file, cut":            {"[" + one + ",\n" + start, "standard input:2: is not valid JSON"},
@@ -38,11 +38,11 @@ func TestAFileOfManyDescriptionsIsReadOrRefusedByALimit(t *testing.T) {
 	} {
 		saved, err := ReadMany("-", strings.NewReader(test.text), "")
 		got := fmt.Sprint(len(saved.Resources), " resources")
-		if saved.NextPage {
+		if len(saved.Pages) > 0 && !saved.Pages[0].IsLast {
 			got += ", and a next page"
 		}
-		if saved.Unanswered {
-			got += ", some unanswered"
+		if saved.Incomplete {
+			got += ", incomplete"
 		}
 		if err == nil && got != test.want || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %s and %.200v, want %q", name, got, err, test.want)
