@@ -85,6 +85,7 @@ func TestHoldsFollowTheSandboxClock(t *testing.T) {
 	w.run(0, "hold --for 1d12h --reason sale", orders).prints("until 2027-01-06T00:00:00Z (sale)").warns("knows no")
 	w.run(1, "hold --for 1h sql/Acme/orders").warns("project")
 	w.run(1, "expect-deletion --for 1h --by nobody", orders).warns("principal")
+	w.run(1, "expect-deletion --for 1h --by", "", orders).warns("--by is empty")
 	w.createOrders()
 	w.run(0, "release", orders+"/databases/shop").prints("Removed 0 holds", "still applies: "+orders)
 	w.run(0, "release -o json", orders).prints(`"holdsRemoved": 1`, `"stillHeld": []`)

@@ -50,7 +50,7 @@ func (f Family) Knows(ref resource.Ref) bool {
 	return f.Status(ref) != nil || len(f.Declarations(ref)) > 0
 }
 
-// Hold is a hold in force. Used is set if it announces a deletion that has happened.
+// Hold is a hold in force. Used is set if a deletion has used up its announcement.
 type Hold struct {
 	resource.Hold
 	Used bool

@@ -34,7 +34,7 @@ func (row holdRow) sentence() string {
 	text := fmt.Sprintf("%s is held until %s", row.Resource, terminal.Time(row.Until))
 	switch callers := strings.Join(row.By, " or "); {
 	case row.Used:
-		text += ", and the announced deletion has happened"
+		text += ", and a deletion has used the announcement up"
 	case row.Deletion && callers != "":
 		text += ", and one deletion is expected from " + callers
 	case row.Deletion:
@@ -72,6 +72,10 @@ func (a *app) withHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if lasts == 0 {
 			return errors.New("say how long it lasts with --for, such as --for 4h")
+		}
+		if cmd.Flags().Changed("by") && len(hold.By) == 0 {
+			// An unset variable in a pipeline must not widen an announcement to every caller.
+			return errors.New("--by is empty: give it a caller's address, or leave it out")
 		}
 		if strings.ContainsAny(strings.Join(hold.By, ""), "*?") {
 			return errors.New("--by takes one caller's address, and no pattern: repeat it for each caller")

@@ -19,6 +19,6 @@ type Allowance struct {
 	StoredAt time.Time     `json:"storedAt"`
 	StoredBy string        `json:"storedBy,omitempty"`
 	Ended    bool          `json:"ended"`
-	// Used is set once an announcement's deletion has happened.
+	// Used is set once a deletion has used up an announcement that has not expired.
 	Used bool `json:"used,omitempty"`
 }

@@ -10,12 +10,14 @@ import (
 // maxRules limits the record of the Config's earlier rules.
 const maxRules = 1000
 
-// Rule is one ephemeral or routine pattern of the Config, with a period in which it was active.
+// Rule is one ephemeral, normal or routine pattern of the Config, with a period in which it was active.
 type Rule struct {
 	Pattern string `json:"pattern"`
 	// By has a routine's callers. An ephemeral pattern has none, and Except has the critical patterns that overruled it.
 	By     []string `json:"by,omitempty"`
 	Except []string `json:"except,omitempty"`
+	// Normal is set for a pattern that excuses nothing, and only keeps a deletion from paging.
+	Normal bool `json:"normal,omitempty"`
 	// Until is zero for a rule that is still active.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until,omitzero"`
@@ -27,6 +29,9 @@ func WithRules(known []Rule, config *resource.Config, from, until time.Time) []R
 	rules := slices.Clone(known)
 	for _, pattern := range config.Ephemeral {
 		rules = append(rules, Rule{Pattern: pattern, Except: config.Critical, From: from, Until: until})
+	}
+	for _, pattern := range config.Normal {
+		rules = append(rules, Rule{Pattern: pattern, Normal: true, From: from, Until: until})
 	}
 	for _, routine := range config.Routine {
 		for _, pattern := range routine.Resources {
@@ -51,11 +56,11 @@ func WithRules(known []Rule, config *resource.Config, from, until time.Time) []R
 
 // MayCover reports whether the rule could excuse a deletion of ref that began, or was noticed, at the given time.
 func (r Rule) MayCover(ref resource.Ref, at time.Time) bool {
-	return r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
+	return !r.Normal && r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
 }
 
 func (r Rule) continues(earlier Rule) bool {
-	same := r.Pattern == earlier.Pattern && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
+	same := r.Pattern == earlier.Pattern && r.Normal == earlier.Normal && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
 	return same && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))
 }
 

@@ -99,12 +99,12 @@ func (d *Deletion) useUp(excuses []Excuse, used map[string]bool) {
 		used[d.Excuse.ID] = true
 	}
 	for _, e := range excuses {
-		used[e.ID] = used[e.ID] || e.Basis == Announced && !d.Expected() && d.mayHaveUsed(e)
+		used[e.ID] = used[e.ID] || e.Basis == Announced && !d.Expected() && d.MayHaveUsed(e)
 	}
 }
 
-// mayHaveUsed reports whether the excuse would cover the deletion if its call, or its caller, turned out to be the right one.
-func (d *Deletion) mayHaveUsed(e Excuse) bool {
+// MayHaveUsed reports whether the excuse would cover the deletion if its call, or its caller, turned out to be the right one.
+func (d *Deletion) MayHaveUsed(e Excuse) bool {
 	if d.oneOf == nil && d.Attributed().Principal == "" && !d.WithParent {
 		e.By = nil
 		return e.Covers(*d)

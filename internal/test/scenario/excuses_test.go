@@ -111,6 +111,41 @@ func TestAnExcuseCoversNoDeletionFromBeforeItWasStored(t *testing.T) {
 	}
 }
 
+func TestAPatternLowersTheSeverityOfNoDeletionFromBeforeItWasStored(t *testing.T) {
+	for kind, deleted := range map[string]deletable{"instance": anInstance, "database": aDatabase} {
+		for _, list := range []string{"normal", "ephemeral"} {
+			for entries, unheard := range unheardDeletions {
+				t.Run(kind+", "+list+", "+entries, func(t *testing.T) {
+					w := deleted.start(t)
+					w.advance(day)
+					unheard(w, deleted, person, func() { w.apply("{kind: Config, " + list + ": [" + orders + "]}") })
+					w.wantSeverity(w.wantDeletions(1)[0], state.Critical)
+				})
+			}
+		}
+	}
+	t.Run("an edit that keeps the pattern", func(t *testing.T) {
+		w := anInstance.start(t)
+		w.apply("{kind: Config, normal: [" + orders + "]}")
+		w.advance(day)
+		unheardDeletions["lost"](w, anInstance, person, func() { w.apply("{kind: Config, grace: 5m, normal: [" + orders + "]}") })
+		w.wantSeverity(w.wantDeletions(1)[0], state.Warning)
+	})
+}
+
+func TestADeletionThatIsRecoveredWhileItsAlertWaitsIsStillReported(t *testing.T) {
+	w := aUser.start(t)
+	w.hold(orders, day, "deletion: true")
+	w.advance(2 * time.Minute)
+	aUser.delete(w, person)
+	w.advance(5 * time.Minute)
+	w.recover(0, app, "--run", "--yes")
+	w.advance(2 * time.Hour)
+	if told := w.wantTold(state.UnexpectedDeletion, 1); !told.Resolved || told.Principal != person {
+		t.Errorf("the receivers were told %+v", told.Content)
+	}
+}
+
 func TestAnExcuseCoversNoOtherCallerThoughEntriesAreLost(t *testing.T) {
 	for kind, deleted := range map[string]deletable{"instance": anInstance, "database": aDatabase, "user": aUser} {
 		for _, excuse := range []string{"announcement", "routine"} {

@@ -51,8 +51,8 @@ func TestAnAnnouncementThatHasBeenUsedIsShownAsSuch(t *testing.T) {
 	w.wantText(w.holdfast(0, "explain", shop), "one deletion is expected")
 	aDatabase.delete(w, robot)
 	w.advance(time.Hour)
-	w.wantText(w.holdfast(0, "explain", shop), "the announced deletion has happened")
-	w.wantText(w.holdfast(0, "holds"), "announced deletion has happened")
+	w.wantText(w.holdfast(0, "explain", shop), "a deletion has used the announcement up")
+	w.wantText(w.holdfast(0, "holds"), "announcement used up")
 
 	// It neither holds the next database of that name, nor covers its deletion.
 	w.addDatabase("shop")
@@ -62,4 +62,25 @@ func TestAnAnnouncementThatHasBeenUsedIsShownAsSuch(t *testing.T) {
 	if text := w.holdfast(0, "explain", shop); strings.Contains(text, "is held") {
 		t.Error(text)
 	}
+	aDatabase.delete(w, robot)
+	w.advance(5 * time.Minute)
+	w.wantHolds()
+}
+
+func TestADeletionByAnUnknownCallerIsShownToHaveUsedTheAnnouncement(t *testing.T) {
+	w := aPool.start(t)
+	w.hold(web, day, "deletion: true, by: ["+robot+"]")
+	w.advance(2 * time.Minute)
+	w.losingEntries(func() { aPool.delete(w, robot) })
+	aPool.create(w)
+	w.advance(nextSweep)
+	w.wantText(w.holdfast(0, "holds"), "announcement used up")
+}
+
+func TestTheChildrenOfAReplacedInstanceAreListedAtOnce(t *testing.T) {
+	w := anInstance.start(t)
+	w.drop("/orders")
+	anInstance.create(w)
+	w.advance(5 * time.Minute)
+	w.wantState(orders+"/databases/postgres", state.Unmanaged)
 }

@@ -111,11 +111,29 @@ func TestARoutineDeletionWaitsAWhileForItsCaller(t *testing.T) {
 			} else {
 				w.advance(7 * time.Minute)
 			}
-			w.wantDeletions(c.alerts)
+			if open := w.wantDeletions(c.alerts); !c.firstComes {
+				w.wantSays(open[0], "it may have been expected")
+			}
 			w.advance(2 * time.Hour)
 			w.wantDeletions(c.alerts)
 		})
 	}
+}
+
+func TestASparePoolStaysAWarningAfterTheOtherPoolGoesAsAnnounced(t *testing.T) {
+	w := newWorld(t)
+	w.createCluster("nodePools: [" + webPool + ", {name: batch, initialNodeCount: 1}]")
+	w.advance(day)
+	w.declare(routineConfig(web, ""))
+	w.faults(platform.Faults{DropEvents: 1})
+	w.gke(person, http.MethodDelete, webURL, "")
+	w.faults(platform.Faults{})
+	w.advance(3 * time.Minute)
+	w.hold(apps+"/pools/batch", time.Hour, "deletion: true")
+	w.advance(10 * time.Second)
+	w.gke(person, http.MethodDelete, appsURL+"/nodePools/batch", "")
+	w.advance(time.Hour)
+	w.wantSeverity(w.wantDeletions(1)[0], state.Warning)
 }
 
 func TestAMissingZoneIsNoDeletion(t *testing.T) {

@@ -122,6 +122,16 @@ func TestTheSweepMissesNoneOfManyWhoseStatusesAreNewer(t *testing.T) {
 	w.wantSilenceFor(3 * time.Hour)
 }
 
+// Such a status could not store that the announcement has been used, so it would excuse every deletion of that name.
+func TestAnAnnouncementExcusesNothingWhoseStatusIsNewer(t *testing.T) {
+	w := anInstance.start(t)
+	w.hold(orders, day, "deletion: true")
+	w.advance(2 * time.Minute)
+	w.damage(statusPath(orders), newer)
+	w.drop("/orders")
+	w.wantTold(state.UnexpectedDeletion, 1)
+}
+
 func TestAChildWhoseStatusIsNewerAlertsOnce(t *testing.T) {
 	w := withBackup(t)
 	w.faults(platform.Faults{DropEvents: 1})

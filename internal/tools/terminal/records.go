@@ -71,7 +71,7 @@ func Actor(actor audit.Actor) string {
 func Allows(a state.Allowance) string {
 	switch {
 	case a.Used:
-		return "announced deletion has happened"
+		return "announcement used up"
 	case a.Deletion:
 		return "deletion expected from " + cmp.Or(strings.Join(a.By, " or "), "anyone")
 	case a.Policy != "":

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Documents are one family's documents, sorted by purpose.
@@ -22,7 +23,7 @@ type Documents struct {
 	Declarations  []resource.Document
 	Holds         []resource.Document
 	Policies      policy.Set
-	// Rules are the ephemeral and routine patterns that are active, or recently were.
+	// Rules are the ephemeral, normal and routine patterns that are active, or recently were.
 	Rules []state.Rule
 }
 
@@ -126,10 +127,27 @@ func HoldID(doc resource.Document) string {
 	return doc.ID + doc.Source + "@" + doc.StoredAt.UTC().Format(time.RFC3339Nano)
 }
 
-// Used reports whether a hold's announced deletion of m has happened, and whether m's name has been used again, which ends the hold.
-func Used(hold resource.Document, m *state.Status) (used, ended bool) {
-	used = m != nil && m.UsedAnnouncement(HoldID(hold))
-	return used, used && m.Deletion() == nil
+// Announcement returns the excuse that a hold with a deletion gives to the resource that it names.
+func Announcement(doc resource.Document) timeline.Excuse {
+	return timeline.Excuse{Basis: timeline.Announced, ID: HoldID(doc), By: doc.Hold.By, From: doc.StoredAt, Until: doc.Hold.Until}
+}
+
+// Used reports whether a deletion of m has used up a hold's announcement, as one by an unknown caller does too. m may be nil.
+// The hold has ended if the announced deletion has certainly happened, and m's name has been used again.
+func Used(doc resource.Document, m *state.Status) (used, ended bool) {
+	if m == nil || doc.Hold == nil || !doc.Hold.Deletion {
+		return false, false
+	}
+	for i, generation := range m.Generations {
+		switch r := generation.Deletion; {
+		case r == nil:
+		case r.Expected() && r.Excuse.Basis == timeline.Announced && r.Excuse.ID == HoldID(doc):
+			return true, i < len(m.Generations)-1
+		case !r.Expected() && r.MayHaveUsed(Announcement(doc)):
+			used = true
+		}
+	}
+	return used, false
 }
 
 // Lists reports whether a document's list of principals includes this principal.

@@ -62,7 +62,8 @@ func canArchive(d *draft.Draft, m *state.Status) bool {
 	})
 	gone := len(m.Generations) > 0 || d.Reading(m).Absent
 	polled := slices.ContainsFunc(m.Evidence.Calls, func(call timeline.Call) bool { return call.Verb == audit.Delete && call.Running() })
-	return gone && !awaited && !polled && m.Recovering == nil && !m.Declared && len(m.Open) == 0 && (intent == nil || intent.Ref != m.Ref)
+	inUse := m.Recovering != nil || m.Declared || len(m.Open) > 0 || intent != nil && intent.Ref == m.Ref
+	return gone && !awaited && !polled && !inUse && !gradesAnother(d, m)
 }
 
 // summarize returns what the rest of the family needs to know of a child's deletion.

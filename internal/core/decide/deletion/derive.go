@@ -178,7 +178,7 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 			m.Password.ChangedBy = ""
 		}
 		if m.IsRoot() {
-			d.Control().Teardown = state.Teardown{}
+			d.Control().Teardown, d.Control().ListChildren = state.Teardown{}, true
 		}
 	}
 }

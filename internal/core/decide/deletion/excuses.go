@@ -21,7 +21,7 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 		if doc.Hold == nil || !doc.Hold.Deletion {
 			continue
 		}
-		excuse := timeline.Excuse{Basis: timeline.Announced, ID: declared.HoldID(doc), By: doc.Hold.By, From: doc.StoredAt, Until: doc.Hold.Until}
+		excuse := declared.Announcement(doc)
 		if m.Names(m.Ref, doc.Target) && remembersSince(m, doc.StoredAt) {
 			excuses = append(excuses, excuse)
 		} else if doc.Target == m.Root() && !m.IsRoot() && m.Kind.HasStatus() && !m.Newer && !d.Root().Newer {
@@ -32,7 +32,7 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 	}
 	for _, rule := range d.Rules {
 		excuse := timeline.Excuse{Basis: timeline.Routine, ID: rule.Pattern, By: rule.By, From: rule.From, Until: rule.Until}
-		if rule.By == nil && isEphemeral(d, m, rule) {
+		if rule.By == nil && !rule.Normal && isEphemeral(d, m, rule) {
 			excuse.Basis = timeline.Ephemeral
 			excuses = append(excuses, excuse)
 		} else if rule.By != nil && isRoutine(m.Ref, rule.Pattern) {
@@ -59,8 +59,10 @@ func drillExcuses(m *state.Status) (excuses []timeline.Excuse) {
 }
 
 // remembersSince reports whether m records every deletion since the given time. A forgotten deletion may have used an announcement.
+// A status of a newer format records none, since it cannot be stored.
 func remembersSince(m *state.Status, at time.Time) bool {
-	return !at.Before(m.ForgottenUntil) || slices.ContainsFunc(m.Generations, func(g state.Generation) bool { return !g.FirstSeen.IsZero() && !g.FirstSeen.After(at) })
+	seenBefore := slices.ContainsFunc(m.Generations, func(g state.Generation) bool { return !g.FirstSeen.IsZero() && !g.FirstSeen.After(at) })
+	return !m.Newer && (!at.Before(m.ForgottenUntil) || seenBefore)
 }
 
 func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {

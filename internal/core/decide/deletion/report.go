@@ -38,6 +38,10 @@ func Report(d *draft.Draft, final bool) {
 		if r.OwesAlert() {
 			regrade(d, m, generation)
 		}
+		if m.Name != "" && r.RecoveredAs != "" && r.Alert == "" && !r.Expected() && !r.WithParent && !r.Closed {
+			// It was recovered while its alert waited. The receivers still hear of it, as resolved.
+			raiseOrUpdate(d, m, generation, nil, alert.Deleted{})
+		}
 		switch {
 		case !r.OwesAlert():
 			resolve(d, r, resolution(r))
@@ -145,8 +149,14 @@ func mayTurnOutExpected(d *draft.Draft, m *state.Status, r *state.DeletionRecord
 		// A child that no call accounts for may have gone with its parent.
 		return !m.IsRoot() && d.Reading(d.Root()).Unknown != ""
 	}
-	// Of some calls, only the first audit entry names the caller, and a read or the last entry can overtake it.
-	return r.Operation.Principal == "" && slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool { return e.MayCover(r.Deletion) })
+	return lacksCaller(d, m, r)
+}
+
+// lacksCaller reports whether an excuse may cover a call whose caller is unknown.
+// Of some calls, only the first audit entry names the caller, and a read or the last entry can overtake it.
+func lacksCaller(d *draft.Draft, m *state.Status, r *state.DeletionRecord) bool {
+	return r.Operation.ID != "" && r.Operation.Principal == "" &&
+		slices.ContainsFunc(excusesFor(d, m), func(e timeline.Excuse) bool { return e.MayCover(r.Deletion) })
 }
 
 func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
@@ -168,7 +178,11 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 
 // raiseOrUpdate raises or updates a deletion's alert. If the alert was open, was and said are its record and finding before this decision.
 func raiseOrUpdate(d *draft.Draft, m *state.Status, generation *state.Generation, was *state.DeletionRecord, said alert.Deleted) {
-	r, finding := generation.Deletion, findingOf(m, generation)
+	r := generation.Deletion
+	if r.Alert == "" && lacksCaller(d, m, r) {
+		r.PrecedingEvents = append(slices.Clip(r.PrecedingEvents), state.Event{At: r.Operation.Time, What: "it may have been expected, but no audit entry named its caller in time"})
+	}
+	finding := findingOf(m, generation)
 	sameSeverity := was != nil && r.AlertOpen && was.Severity == r.Severity
 	if sameSeverity && state.Canonical(finding) == state.Canonical(said) {
 		return

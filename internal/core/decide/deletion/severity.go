@@ -25,7 +25,7 @@ func grade(d *draft.Draft, m *state.Status, deleted state.Generation, config map
 	if tidyingUp(d, m, deleted) {
 		return state.Grade{Severity: state.Warning, NotPaged: "its caller made it less than a day before", TidyingUp: true}
 	}
-	return gradeLoss(d, m, deleted.Deletion.Deletion, config, nil)
+	return gradeLoss(d.WithPatternsOf(lastGoodAt(deleted.Deletion)), m, deleted.Deletion.Deletion, config, nil)
 }
 
 // gradeUntracked is grade for an operation that is in no timeline.
@@ -77,6 +77,15 @@ func hasOtherPool(d *draft.Draft, m *state.Status, at time.Time, going []resourc
 		return slices.ContainsFunc(other.Generations, func(g state.Generation) bool {
 			return !g.NotBefore.After(at) && (g.Deletion == nil || g.Deletion.Latest.After(at))
 		})
+	})
+}
+
+// gradesAnother reports whether a recent deletion of another pool may be graded again, which needs to know that m existed then.
+func gradesAnother(d *draft.Draft, m *state.Status) bool {
+	isPool := !cloud.HoldsData(m.Kind) && !m.Kind.Definition().Account
+	return isPool && slices.ContainsFunc(d.Children(), func(other *state.Status) bool {
+		r := other.Deletion()
+		return other != m && other.Kind == m.Kind && r != nil && r.OwesAlert() && r.NotPaged != "" && d.Now.Sub(r.Latest) <= regradedFor
 	})
 }
 

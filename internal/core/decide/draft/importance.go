@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
@@ -18,6 +19,19 @@ func (d *Draft) Importance(m *state.Status) importance.Importance {
 		weight.Reason += ", by the labels that count until " + state.When(change.Until)
 	}
 	return weight
+}
+
+// WithPatternsOf returns a draft, for reading only, whose Config lacks the ephemeral and normal patterns that were stored after the given time.
+func (d *Draft) WithPatternsOf(at time.Time) *Draft {
+	isLater := func(pattern string) bool {
+		return !slices.ContainsFunc(d.Rules, func(rule state.Rule) bool {
+			return rule.Pattern == pattern && rule.By == nil && !rule.From.After(at) && (rule.Until.IsZero() || rule.Until.After(at))
+		})
+	}
+	then := *d
+	then.Config.Ephemeral = slices.DeleteFunc(slices.Clone(d.Config.Ephemeral), isLater)
+	then.Config.Normal = slices.DeleteFunc(slices.Clone(d.Config.Normal), isLater)
+	return &then
 }
 
 // Ephemeral reports whether m is expected to be created and deleted freely.
