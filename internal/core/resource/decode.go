@@ -177,6 +177,10 @@ func (c *checker) principals(v value) []string {
 	for _, item := range v.list() {
 		if parts := principal.FindStringSubmatch(item.Text); parts != nil {
 			names = append(names, parts[1]+parts[2])
+			if strings.ContainsAny(item.Text, "*?") {
+				// It is not refused, since a stored Config that turned invalid would stop all writes.
+				c.warn(item, "matches no caller, since it is not read as a pattern: list each caller")
+			}
 		} else {
 			c.fail(item, "must be one principal as audit logs name it, such as ci@my-project.iam.gserviceaccount.com")
 		}
