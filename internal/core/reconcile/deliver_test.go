@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/holdfast/holdfast/internal/core/decide/outbox"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -67,5 +68,36 @@ func TestNoAlertClosesAnIncidentThatHasAnotherOpen(t *testing.T) {
 		if !pager.message.Resolved || !pager.message.IncidentGoesOn {
 			t.Errorf("in the incident %q, the resolution was sent: %t; the incident goes on: %t", drift.IncidentKey(), pager.message.Resolved, pager.message.IncidentGoesOn)
 		}
+	}
+}
+
+// openedLate is a store in which this alert joins every incident, once it has been asked about one.
+type openedLate struct {
+	withOneOpen
+	asked bool
+}
+
+func (s *openedLate) OpenInIncident(ctx context.Context, key string) ([]*state.Alert, error) {
+	if !s.asked {
+		s.asked = true
+		return nil, nil
+	}
+	return s.withOneOpen.OpenInIncident(ctx, key)
+}
+
+func TestAnAlertThatAResolutionOvertookIsSentAgainThoughItsOwnSendIsRecordedLater(t *testing.T) {
+	w := newWorld(t)
+	first := state.Alert{Content: state.Content{Key: "first", Type: state.Drift, Ref: orders}, Revision: 2, Received: 2, Deliveries: map[string]state.Delivery{w.Name(): {Revision: 1}}}
+	first.Resolved = true
+	inFlight := state.Alert{Content: state.Content{Key: "late", Type: state.Drift, Ref: orders, Incident: "first"}, Revision: 1, Received: 1, Deliveries: map[string]state.Delivery{w.Name(): {}}}
+	w.store.records["alert/first"], w.store.records["alert/late"] = state.Canonical(first), state.Canonical(inFlight)
+	w.Store = &openedLate{withOneOpen: withOneOpen{w.store, &inFlight}}
+	w.must(w.Deliver(t.Context(), "first", 2))
+
+	stored, err := w.store.Begin(t.Context()).Alert("late")
+	w.must(err)
+	recorded := outbox.Delivered(*stored, inFlight, []outbox.Receipt{{Receiver: w.Name()}}, []outbox.Receiver{{Name: w.Name()}}, w.Now())
+	if recorded.Due.IsZero() || recorded.Deliveries[w.Name()].Revision >= recorded.Revision {
+		t.Errorf("it will not be sent again: %+v", recorded)
 	}
 }

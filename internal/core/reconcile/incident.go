@@ -162,7 +162,7 @@ func (e *Engine) resend(ctx context.Context, sent state.Alert, before []*state.A
 			continue
 		}
 		_, failure := e.updateAlert(ctx, late.Key, func(stored *state.Alert) error {
-			stored.Resend(receivers, e.Now())
+			stored.Repeat(e.Now())
 			return nil
 		})
 		err = errors.Join(err, failure)

@@ -210,6 +210,15 @@ func (a *Alert) Resend(receivers []string, now time.Time) {
 	}
 }
 
+// Repeat has an alert that may have been sent go to its pagers and webhooks once more. It takes a new revision, since a send that
+// is still under way would otherwise be recorded as the repeat.
+func (a *Alert) Repeat(now time.Time) {
+	if a.Claimed() {
+		a.reviseSilently(now)
+		a.Due = now.Truncate(time.Second)
+	}
+}
+
 // Resolve closes an alert that is open or has merely expired, and reports whether it did.
 func (a *Alert) Resolve(why string, now time.Time) bool {
 	if a.Expired() {
