@@ -83,6 +83,12 @@ var rareOrders = map[string]func(*sim){
 		})
 		s.schedule(12*time.Minute, func() { s.release(billing) })
 	},
+	"a manager changes a replacement that was last read as it was being created": func(s *sim) {
+		s.recreate(billing)
+		s.schedule(4*time.Minute+30*time.Second, func() { s.outages["the API"] = s.clock.peek().Add(4 * time.Minute) })
+		s.schedule(6*time.Minute, func() { s.relabel(manager, billing, managersValue) })
+		s.schedule(16*time.Minute, func() { s.release(billing) })
+	},
 	"a database whose status is of a newer format is dropped before its instance": func(s *sim) {
 		s.schedule(time.Minute, s.backUp)
 		s.schedule(3*time.Minute, func() { s.spoil(statusOf(carts), newerFormat); s.delete(carts) })

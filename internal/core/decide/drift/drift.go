@@ -70,7 +70,7 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 	if !same && (field.RetryKey == "" || edited) {
 		earlier = nil
 	}
-	wasRead := found.Before != nil && found.Before.Phase != cloud.Creating
+	wasRead := wasReadWhole(found)
 	if earlier != nil {
 		field.PutsBack = earlier.PutsBack
 	} else if wasRead && (moved || !edited) {
@@ -115,6 +115,11 @@ func difference(d *draft.Draft, m *state.Status, desired *resource.Desired, fiel
 	return field
 }
 
+// wasReadWhole reports whether an earlier read showed the resource's settings, which one that is being created may not.
+func wasReadWhole(found *draft.Reading) bool {
+	return found.Before != nil && found.Before.Phase != cloud.Creating
+}
+
 // attributeToManager attributes a difference to a managedBy caller who created m, or who changed the field before m was first read.
 func attributeToManager(d *draft.Draft, m *state.Status, desired *resource.Desired, field *state.Difference) {
 	var managers []string
@@ -122,7 +127,7 @@ func attributeToManager(d *draft.Draft, m *state.Status, desired *resource.Desir
 		managers = append(managers, required.ManagedBy...)
 	}
 	authors := []audit.Operation{d.Creator(m)}
-	if found := d.Reading(m); found.Before == nil && found.Created && len(managers) > 0 {
+	if found := d.Reading(m); !wasReadWhole(found) && found.Created && len(managers) > 0 {
 		d.WantOperations()
 		if !d.Facts.Operations.OK() {
 			// Only the list of operations can rule out a change whose audit entries were lost.
