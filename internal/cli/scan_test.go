@@ -78,12 +78,15 @@ func TestAnIncompleteListFailsAScanButDoesNotStopIt(t *testing.T) {
 		sh.run(1, "scan --from", first, savedText(t, other)).warns("no file has its last page")
 	}
 	sh.run(0, "scan --from", first, savedText(t, `{"nextPageToken": "y"}`), last)
+	sh.run(1, "scan --from", savedText(t, `{"nextPageToken": "y"}`)).warns("no file has its last page")
 }
 
 func TestABadEntryFailsAScanButTheRestOfItsFileIsExamined(t *testing.T) {
 	const instance = `{"kind": "sql#instance", "project": "acme", "name": "%s", "settings": {}}`
 	file := savedText(t, fmt.Sprintf(instance+`{"error": {"message": "denied"}}`+instance, "orders", "billing"))
 	shell{T: t}.run(1, "scan --from", file).prints("sql/acme/orders", "sql/acme/billing").warns("entry 2 holds an error")
+	file = savedText(t, fmt.Sprintf("[null, "+instance+"]", "orders"))
+	shell{T: t}.run(1, "scan --from", file).prints("sql/acme/orders").warns("entry 1 is no description")
 }
 
 func TestAnUnreadableFileFailsAScanButDoesNotStopIt(t *testing.T) {

@@ -33,7 +33,8 @@ func (a *app) readSaved(paths []string, project string) (resources []scan.Saved,
 		}
 		for _, page := range saved.Pages {
 			if page.IsLast {
-				ends[page.List] = true
+				// An empty page may belong to any list.
+				ends[page.List], ends[""] = true, true
 			} else {
 				goesOn[page.List] = file
 			}

@@ -23,14 +23,14 @@ type Saved struct {
 	Faults []error
 	// Incomplete is set if a list reply says that something may be missing from it, such as a location that did not answer.
 	Incomplete bool
-	// Pages has each list reply that is not empty.
+	// Pages has each list reply, except an empty list's.
 	Pages   []Page
 	entries int
 	// list is the List of the latest entry, until its reply has been noted.
 	list string
 }
 
-// Page is one list reply. The pages of one list have the same List, as far as their entries show.
+// Page is one list reply. The pages of one list have the same List, as far as their entries show. An empty page has none.
 type Page struct {
 	List   string
 	IsLast bool
@@ -94,7 +94,7 @@ func (s *Saved) add(name, project string, value any) error {
 	file := File{fmt.Sprintf("%s: entry %d", name, len(s.Resources)+len(s.Faults)+s.Skipped+1), fields}
 	switch {
 	case !isObject:
-		return fmt.Errorf("%s is no description of a resource: save it with --format=json", file.Name)
+		return s.addFault(fmt.Errorf("%s is no description of a resource: save it with --format=json", file.Name))
 	case file.isList():
 		return s.addPage(name, project, file)
 	case file.isOtherAsset():
@@ -130,8 +130,8 @@ func (s *Saved) addFault(err error) error {
 func (s *Saved) addPage(name, project string, reply File) error {
 	entries, missing := reply.listed()
 	err := s.add(name, project, diff.List(entries))
-	if s.list != "" {
-		s.Pages = append(s.Pages, Page{s.list, cmp.Or(reply.text("nextPageToken"), reply.text("next_page_token")) == ""})
+	if isLast := cmp.Or(reply.text("nextPageToken"), reply.text("next_page_token")) == ""; s.list != "" || !isLast {
+		s.Pages = append(s.Pages, Page{s.list, isLast})
 	}
 	s.Incomplete, s.list = s.Incomplete || missing, ""
 	return err
