@@ -86,6 +86,11 @@ func TestHoldsFollowTheSandboxClock(t *testing.T) {
 	w.run(1, "hold --for 1h sql/Acme/orders").warns("project")
 	w.run(1, "expect-deletion --for 1h --by nobody", orders).warns("principal")
 	w.run(1, "expect-deletion --for 1h --by", "", orders).warns("--by is empty")
+	w.run(1, "expect-deletion --for 1h --reason --by=ci@example.com", orders).warns("--reason has no value")
+	for _, by := range []string{"[]", "null"} {
+		hold := `{"kind": "Hold", "resource": "` + orders + `", "until": "2099-01-01T00:00:00Z", "deletion": true, "by": ` + by + `}`
+		w.run(1, "apply", savedText(t, hold)).warns("by: is empty")
+	}
 	w.run(0, "validate", savedText(t, `{"kind": "Config", "routine": [{"resources": "sql/*/*/users/*", "by": "*@example.com"}]}`)).warns("matches no caller")
 	w.createOrders()
 	w.run(0, "release", orders+"/databases/shop").prints("Removed 0 holds", "still applies: "+orders)

@@ -83,6 +83,9 @@ func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
 	case t.Name == "":
 		t.recoveryNote("Not known until Holdfast can tell which one it was.")
 		t.next("Ask the caller what was deleted, and read the recent operations.")
+	case f.RecoveredAs != "":
+		t.recoveryNote("It has been recovered, as %s.", f.RecoveredAs)
+		t.next("Ask the caller whether the deletion was meant.")
 	case f.Complete:
 		t.recoveryNote("Not known yet, because Holdfast has not read what is left.")
 	default:

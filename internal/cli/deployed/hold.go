@@ -77,6 +77,9 @@ func (a *app) withHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command {
 			// An unset variable in a pipeline must not widen an announcement to every caller.
 			return errors.New("--by is empty: give it a caller's address, or leave it out")
 		}
+		if strings.HasPrefix(hold.Reason, "--") {
+			return fmt.Errorf("--reason has no value, and would take %q for one", hold.Reason)
+		}
 		if strings.ContainsAny(strings.Join(hold.By, ""), "*?") {
 			return errors.New("--by takes one caller's address, and no pattern: repeat it for each caller")
 		}

@@ -22,6 +22,8 @@ type (
 		// Begun is the instance to which holdfast recover has begun to restore the resource, if any. BegunWith has that run's flags.
 		Begun     string   `json:",omitempty"`
 		BegunWith []string `json:",omitempty"`
+		// RecoveredAs is set only if the resource was recovered before its alert was raised.
+		RecoveredAs string `json:",omitempty"`
 		// Several is set if other resources have had the same name, so that a command must say which resource it means.
 		Several   bool `json:",omitempty"`
 		Operation audit.Operation

@@ -250,6 +250,10 @@ func (c *checker) hold(root value) Hold {
 		hold.Reason, _ = c.text(v)
 	}
 	hold.Deletion = c.boolean(root.field("deletion"))
+	if by := root.field("by"); hold.Deletion && by.Node != nil && len(by.list()) == 0 && !c.stored {
+		// An unset variable in a template must not widen an announcement to every caller.
+		c.fail(by, "is empty: name the callers, or leave it out to expect the deletion from anyone")
+	}
 	return hold
 }
 

@@ -4,20 +4,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
 // maxRules limits the record of the Config's earlier rules.
 const maxRules = 1000
 
-// Rule is one ephemeral, normal or routine pattern of the Config, with a period in which it was active.
+// Rule is one pattern of the Config, with a period in which it was active.
 type Rule struct {
 	Pattern string `json:"pattern"`
 	// By has a routine's callers. An ephemeral pattern has none, and Except has the critical patterns that overruled it.
 	By     []string `json:"by,omitempty"`
 	Except []string `json:"except,omitempty"`
-	// Normal is set for a pattern that excuses nothing, and only keeps a deletion from paging.
-	Normal bool `json:"normal,omitempty"`
+	// Level is set for a normal or critical pattern, which excuses nothing and only says whether a deletion pages.
+	Level importance.Level `json:"level,omitempty"`
 	// Until is zero for a rule that is still active.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until,omitzero"`
@@ -31,7 +32,10 @@ func WithRules(known []Rule, config *resource.Config, from, until time.Time) []R
 		rules = append(rules, Rule{Pattern: pattern, Except: config.Critical, From: from, Until: until})
 	}
 	for _, pattern := range config.Normal {
-		rules = append(rules, Rule{Pattern: pattern, Normal: true, From: from, Until: until})
+		rules = append(rules, Rule{Pattern: pattern, Level: importance.Normal, From: from, Until: until})
+	}
+	for _, pattern := range config.Critical {
+		rules = append(rules, Rule{Pattern: pattern, Level: importance.Critical, From: from, Until: until})
 	}
 	for _, routine := range config.Routine {
 		for _, pattern := range routine.Resources {
@@ -54,13 +58,18 @@ func WithRules(known []Rule, config *resource.Config, from, until time.Time) []R
 	return joined
 }
 
+// StandsAt reports whether the rule was active at the given time.
+func (r Rule) StandsAt(at time.Time) bool {
+	return !r.From.After(at) && (r.Until.IsZero() || r.Until.After(at))
+}
+
 // MayCover reports whether the rule could excuse a deletion of ref that began, or was noticed, at the given time.
 func (r Rule) MayCover(ref resource.Ref, at time.Time) bool {
-	return !r.Normal && r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
+	return r.Level == "" && r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
 }
 
 func (r Rule) continues(earlier Rule) bool {
-	same := r.Pattern == earlier.Pattern && r.Normal == earlier.Normal && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
+	same := r.Pattern == earlier.Pattern && r.Level == earlier.Level && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
 	return same && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))
 }
 

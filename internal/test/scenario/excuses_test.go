@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -124,13 +125,29 @@ func TestAPatternLowersTheSeverityOfNoDeletionFromBeforeItWasStored(t *testing.T
 			}
 		}
 	}
-	t.Run("an edit that keeps the pattern", func(t *testing.T) {
-		w := anInstance.start(t)
-		w.apply("{kind: Config, normal: [" + orders + "]}")
-		w.advance(day)
-		unheardDeletions["lost"](w, anInstance, person, func() { w.apply("{kind: Config, grace: 5m, normal: [" + orders + "]}") })
-		w.wantSeverity(w.wantDeletions(1)[0], state.Warning)
-	})
+}
+
+func TestADeletionIsGradedByThePatternsOfItsTime(t *testing.T) {
+	const normal = "normal: [" + orders + "]"
+	for name, c := range map[string]struct {
+		before, after string
+		want          state.Severity
+	}{
+		"normal is kept":      {normal, "grace: 5m, " + normal, state.Warning},
+		"normal is widened":   {normal, "normal: ['sql/*/*']", state.Warning},
+		"normal is removed":   {normal, "", state.Warning},
+		"critical is removed": {normal + ", critical: [" + orders + "]", normal, state.Critical},
+	} {
+		for entries, unheard := range unheardDeletions {
+			t.Run(name+", "+entries, func(t *testing.T) {
+				w := anInstance.start(t)
+				w.apply("{kind: Config, " + c.before + "}")
+				w.advance(day)
+				unheard(w, anInstance, person, func() { w.apply("{kind: Config, " + c.after + "}"); w.advance(0) })
+				w.wantSeverity(w.wantDeletions(1)[0], c.want)
+			})
+		}
+	}
 }
 
 func TestADeletionThatIsRecoveredWhileItsAlertWaitsIsStillReported(t *testing.T) {
@@ -141,7 +158,7 @@ func TestADeletionThatIsRecoveredWhileItsAlertWaitsIsStillReported(t *testing.T)
 	w.advance(5 * time.Minute)
 	w.recover(0, app, "--run", "--yes")
 	w.advance(2 * time.Hour)
-	if told := w.wantTold(state.UnexpectedDeletion, 1); !told.Resolved || told.Principal != person {
+	if told := w.wantTold(state.UnexpectedDeletion, 1); !told.Resolved || told.Principal != person || !strings.Contains(told.Details[1], "has been recovered") {
 		t.Errorf("the receivers were told %+v", told.Content)
 	}
 }

@@ -23,7 +23,7 @@ type Documents struct {
 	Declarations  []resource.Document
 	Holds         []resource.Document
 	Policies      policy.Set
-	// Rules are the ephemeral, normal and routine patterns that are active, or recently were.
+	// Rules are the Config's patterns that are active, or recently were.
 	Rules []state.Rule
 }
 

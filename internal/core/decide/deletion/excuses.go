@@ -32,7 +32,7 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 	}
 	for _, rule := range d.Rules {
 		excuse := timeline.Excuse{Basis: timeline.Routine, ID: rule.Pattern, By: rule.By, From: rule.From, Until: rule.Until}
-		if rule.By == nil && !rule.Normal && isEphemeral(d, m, rule) {
+		if rule.By == nil && rule.Level == "" && isEphemeral(d, m, rule) {
 			excuse.Basis = timeline.Ephemeral
 			excuses = append(excuses, excuse)
 		} else if rule.By != nil && isRoutine(m.Ref, rule.Pattern) {

@@ -164,11 +164,11 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	op := r.Attributed()
 	op.Ref = m.Ref
 	// An instance's deletion is reported as complete only once its recovery is chosen, so that one follow-up carries both.
-	complete := r.Recovery != nil || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
+	complete := r.Recovery != nil || r.RecoveredAs != "" || r.Gone() && (op.ID == "" || !m.IsRoot() || generation.FirstSeen.IsZero())
 	finding := alert.Deleted{
 		Several: len(m.Generations) > 1, Operation: op, Complete: complete, OneOf: len(r.Candidates), ByRestore: !r.RestoredAt.IsZero(),
 		Children: r.Children, MoreChildren: r.MoreChildren, PrecedingEvents: r.PrecedingEvents,
-		HasConfig: r.Config != nil, Opened: r.Opened, Recovery: r.Recovery,
+		HasConfig: r.Config != nil, Opened: r.Opened, Recovery: r.Recovery, RecoveredAs: r.RecoveredAs,
 	}
 	if run := m.Recovering; run != nil && run.Operation != "" && run.Undoes(r) {
 		finding.Begun, finding.BegunWith = run.Target.String(), run.Flags

@@ -22,10 +22,11 @@ func warns(why string) state.Grade { return state.Grade{Severity: state.Warning,
 
 // grade says whether the deletion of this generation of m pages. config is that generation's own, or nil.
 func grade(d *draft.Draft, m *state.Status, deleted state.Generation, config map[string]any) state.Grade {
+	d = d.WithPatternsOf(lastGoodAt(deleted.Deletion), deleted.Deletion.Latest)
 	if tidyingUp(d, m, deleted) {
 		return state.Grade{Severity: state.Warning, NotPaged: "its caller made it less than a day before", TidyingUp: true}
 	}
-	return gradeLoss(d.WithPatternsOf(lastGoodAt(deleted.Deletion)), m, deleted.Deletion.Deletion, config, nil)
+	return gradeLoss(d, m, deleted.Deletion.Deletion, config, nil)
 }
 
 // gradeUntracked is grade for an operation that is in no timeline.

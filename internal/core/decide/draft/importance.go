@@ -21,16 +21,22 @@ func (d *Draft) Importance(m *state.Status) importance.Importance {
 	return weight
 }
 
-// WithPatternsOf returns a draft, for reading only, whose Config lacks the ephemeral and normal patterns that were stored after the given time.
-func (d *Draft) WithPatternsOf(at time.Time) *Draft {
-	isLater := func(pattern string) bool {
-		return !slices.ContainsFunc(d.Rules, func(rule state.Rule) bool {
-			return rule.Pattern == pattern && rule.By == nil && !rule.From.After(at) && (rule.Until.IsZero() || rule.Until.After(at))
-		})
-	}
+// WithPatternsOf returns a draft, for reading only, that grades something which happened between the two times.
+// Its Config has the ephemeral and normal patterns that stood throughout, and the critical patterns that have stood at any time since.
+func (d *Draft) WithPatternsOf(earliest, latest time.Time) *Draft {
 	then := *d
-	then.Config.Ephemeral = slices.DeleteFunc(slices.Clone(d.Config.Ephemeral), isLater)
-	then.Config.Normal = slices.DeleteFunc(slices.Clone(d.Config.Normal), isLater)
+	then.Config.Ephemeral, then.Config.Normal, then.Config.Critical = nil, nil, slices.Clone(d.Config.Critical)
+	for _, rule := range d.Rules {
+		switch {
+		case rule.Level == importance.Critical && rule.Until.After(earliest):
+			then.Config.Critical = append(then.Config.Critical, rule.Pattern)
+		case !rule.StandsAt(earliest) || !rule.StandsAt(latest):
+		case rule.Level == importance.Normal:
+			then.Config.Normal = append(then.Config.Normal, rule.Pattern)
+		case rule.Level == "" && rule.By == nil:
+			then.Config.Ephemeral = append(then.Config.Ephemeral, rule.Pattern)
+		}
+	}
 	return &then
 }
 
