@@ -82,8 +82,9 @@ type Intent struct {
 	Others []string `json:"others,omitempty"`
 	// Interim is set if the call only prepares for a second call, which sets the Values.
 	Interim bool `json:"interim,omitempty"`
-	// Before is a digest of the read that the write was decided on.
-	Before string `json:"before,omitempty"`
+	// Before is a digest of the read that the write was decided on, and ReadAt is when that read began.
+	Before string    `json:"before,omitempty"`
+	ReadAt time.Time `json:"readAt,omitzero"`
 	// MismatchSeenAt is when a read first showed that the write had not taken effect. A later read must confirm that.
 	MismatchSeenAt time.Time `json:"doubtedAt,omitzero"`
 	// Rejected is set when the API answered that it did nothing.

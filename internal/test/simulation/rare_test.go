@@ -160,6 +160,15 @@ var rareOrders = map[string]func(*sim){
 		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })
 		s.relabel(robot, cluster, "x")
 	},
+	"a rival repeats its change between a read and the write, and reads then lag": func(s *sim) {
+		s.sql.SetPatchChecksVersion(false)
+		s.when("audit", "after reading the fleet", 35*time.Second, func() { s.faults.drop = 1; s.relabel(robot, orders, "x") })
+		s.when("", "after PATCH /instances/orders", 0, func() {
+			s.faults.drop, s.faults.stale = 0, 1
+			s.schedule(3*time.Minute, func() { s.faults.stale = 0; s.relabel(robot, orders, "x") })
+		})
+		s.schedule(40*time.Second, func() { s.relabel(robot, orders, "x") })
+	},
 }
 
 // sweepWithEntriesLost leaves only reads and the sweep to find what happens.

@@ -221,7 +221,9 @@ func prepared(d *draft.Draft, m *state.Status, intent *state.Intent, f state.Dif
 // confirmed reports whether reads have shown the write to have had no effect for long enough to believe them.
 func confirmed(d *draft.Draft, intent *state.Intent, live *cloud.Resource) bool {
 	intent.MismatchSeenAt = cmp.Or(intent.MismatchSeenAt, d.Now)
-	if state.DigestOf(live.Raw) == intent.Before {
+	// If someone else wrote between Holdfast's read and its write, a read that differs from that one may still be older than the write.
+	overtaken := len(d.Suspects(d.Member(intent.Ref), intent.ReadAt, intent.At)) > 0
+	if overtaken || state.DigestOf(live.Raw) == intent.Before {
 		return d.Reached(intent.MismatchSeenAt.Add(lagsFor))
 	}
 	return d.Reached(intent.MismatchSeenAt.Add(draft.NextTick))

@@ -161,7 +161,7 @@ func storeIntent(d *draft.Draft, m *state.Status, write draft.Write, verb audit.
 	}
 	intent := state.Intent{Ref: m.Ref, At: d.Now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret, Interim: write.Call.Interim}
 	if live := d.Reading(m).Live; live != nil {
-		intent.Before = state.DigestOf(live.Raw)
+		intent.Before, intent.ReadAt = state.DigestOf(live.Raw), d.Facts.ReadAt
 		// The call must use the API's name for the resource, whatever the document calls it.
 		write.Ref = live.Ref
 	}
