@@ -72,6 +72,17 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 	return d.Result
 }
 
+// Found stores the evidence of deletions that a person's command has found, and reports them.
+func Found(family *state.Family, found deletion.Unstored, now time.Time) Result {
+	d := draft.New(family, facts.Env{}, now)
+	deletion.Compact(d)
+	observe.Documents(d)
+	deletion.AddUnstored(d, found)
+	deletion.Report(d, false)
+	d.Control().MarkDirty(now)
+	return d.Result
+}
+
 // Recovering stores the progress of a person's recovery of ref. A nil run ends the recovery with nothing recovered.
 func Recovering(family *state.Family, ref resource.Ref, run *state.Recovering, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)

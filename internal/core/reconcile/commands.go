@@ -9,6 +9,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -26,6 +27,11 @@ func (e *Engine) Release(ctx context.Context, ref resource.Ref) error {
 // RevokeAnnouncements must be called before ref's announcements are removed, so that they still cover a deletion that has already begun.
 func (e *Engine) RevokeAnnouncements(ctx context.Context, ref resource.Ref) error {
 	return e.change(ctx, ref.Root(), func(family *state.Family) decide.Result { return decide.Revoke(family, ref, e.Now()) })
+}
+
+// Found stores the evidence of deletions that a command has read in root's family.
+func (e *Engine) Found(ctx context.Context, root resource.Ref, found deletion.Unstored) error {
+	return e.change(ctx, root, func(family *state.Family) decide.Result { return decide.Found(family, found, e.Now()) })
 }
 
 // ErrOvertaken means that somebody else has acted since a recovery was planned.

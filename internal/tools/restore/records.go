@@ -43,6 +43,16 @@ func (r Restorer) Update(ctx context.Context, change func(context.Context, *reco
 	})
 }
 
+// storeEvidence stores a deletion that the functions have not heard of yet. They would otherwise find it after the recovery, and page for it.
+func (j *Job) storeEvidence(ctx context.Context) error {
+	if j.Loss.Deleted == nil || j.Loss.Unstored.IsEmpty() {
+		return nil
+	}
+	return j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error {
+		return engine.Found(ctx, j.Ref.Root(), j.Loss.Unstored)
+	})
+}
+
 // SaveCheckpoint stores the recovery's progress.
 func (j *Job) SaveCheckpoint(ctx context.Context) error {
 	run := j.Checkpoint

@@ -53,6 +53,9 @@ func (r Restorer) planAgain(ctx context.Context, plan *Plan) error {
 func (j *Job) run(ctx context.Context) error {
 	// A run that fails must not leave blocks for a name that it never took.
 	j.Terraform = ""
+	if err := j.storeEvidence(ctx); err != nil {
+		return err
+	}
 	for i, step := range j.Steps {
 		j.Progressf("[%d/%d] %s", i+1, len(j.Steps), step.What)
 		if err := j.checkTarget(ctx); err != nil {

@@ -28,6 +28,8 @@ type Assessment struct {
 	Live, Root *cloud.Resource
 	// Children are the children that a deleted root had when the incident began.
 	Children []Child
+	// Unstored is what the read has shown of deletions, beyond the stored records.
+	Unstored deletion.Unstored
 }
 
 // Child is a deleted generation of a child.
@@ -95,7 +97,7 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 	observe.Read(d)
 	m := d.Member(ref)
 	found := d.Reading(m)
-	loss := Assessment{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live}
+	loss := Assessment{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live, Unstored: deletion.FindUnstored(family, result.Family)}
 	if !asked.To.IsZero() {
 		if found.Live == nil || found.Live.Retention == nil {
 			return loss, d.Result, fmt.Errorf("--to copies a primary instance that exists and can be read, and %s is none", ref)

@@ -1,0 +1,73 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/platform"
+)
+
+func TestADeletionThatIsRecoveredBeforeHoldfastHearsOfItEndsResolved(t *testing.T) {
+	inShop := func(t *testing.T) *world { return withShop(t, withLogs+", retainBackupsOnDelete: true") }
+	deleting := func(paths ...string) func(*world) {
+		return func(w *world) {
+			for _, path := range paths {
+				w.drop(path)
+			}
+		}
+	}
+	inGKE := func(url string) func(*world) {
+		return func(w *world) { w.gke(robot, http.MethodDelete, url, ""); w.advance(8 * time.Minute) }
+	}
+	for name, c := range map[string]struct {
+		start  func(*testing.T) *world
+		delete func(*world)
+		args   []string
+	}{
+		"an instance":        {inShop, deleting("/orders"), []string{orders}},
+		"under another name": {inShop, deleting("/orders"), []string{orders, "--as", "orders-2"}},
+		"a teardown":         {inShop, deleting("/orders/databases/shop", "/orders"), []string{orders}},
+		"a database":         {inShop, deleting("/orders/databases/shop"), []string{shopDatabase, "--via", "gs://dumps"}},
+		"a user":             {inShop, deleting("/orders/users?name=app"), []string{orders + "/users/app"}},
+		"a cluster":          {withCluster, inGKE(appsURL), []string{apps}},
+		"a pool":             {withCluster, inGKE(webURL), []string{web}},
+	} {
+		for entries, ends := range map[string]func(*world) (end func()){
+			"lost": func(w *world) func() {
+				w.faults(platform.Faults{DropEvents: 1})
+				return func() { w.faults(platform.Faults{}) }
+			},
+			"late": func(w *world) func() {
+				w.PauseSink()
+				return func() { w.ResumeSink(nil) }
+			},
+		} {
+			t.Run(name+", with its entries "+entries, func(t *testing.T) {
+				w := c.start(t)
+				endOutage := ends(w)
+				c.delete(w)
+				w.wantOpen()
+				if plan := w.recover(0, append(c.args, "--run", "--yes")...); !plan.Recovered {
+					t.Fatalf("it is not recovered: %+v", plan)
+				}
+				endOutage()
+				w.advance(nextSweep)
+				w.wantOpen()
+				if alert := w.deletionOf(c.args[0]); alert.Received == 0 {
+					t.Errorf("nobody was told: %+v", alert)
+				}
+				w.wantWrites(0)
+
+				// The same command again must make no second copy.
+				sent := len(w.SQL.Journal()) + len(w.GKE.Journal())
+				w.commandLine(t.Context(), unhindered, "", append([]string{"recover", "--run", "--yes"}, c.args...)...)
+				if more := len(w.SQL.Journal()) + len(w.GKE.Journal()) - sent; more > 0 {
+					t.Errorf("a second run sent %d writes", more)
+				}
+				w.advance(nextDailyCheck)
+				w.wantOpen()
+			})
+		}
+	}
+}
