@@ -48,6 +48,9 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 				return err
 			}
 		}
+		if err := s.noteReplaced(change); err != nil {
+			return err
+		}
 		if row := state.Edited(change.ID, change.Before, change.After, change.Edit); row.Verb != audit.Update || row.Changes != nil || row.Error != "" {
 			if err := s.stage(decide.Result{History: []state.Operation{row}}); err != nil {
 				return err
@@ -154,10 +157,21 @@ func (s *session) noteConfig(change DesiredChange) error {
 	if err != nil {
 		return err
 	}
-	rules := state.WithReplaced(kept.Rules, change.Before, cmp.Or(change.After.StoredAt, change.Edit.At))
-	*kept = configaudit.Remember(*kept, change.Before, slices.DeleteFunc(slices.Concat(configs.Documents, misspelt), func(doc resource.Document) bool { return !doc.MaybeConfig }))
-	kept.Rules = rules
+	candidates := slices.DeleteFunc(slices.Concat(configs.Documents, misspelt), func(doc resource.Document) bool { return !doc.MaybeConfig })
+	kept.Critical = configaudit.CriticalToKeep(kept.Critical, change.Before, candidates)
 	return s.stage(decide.Result{Alerts: []alert.Change{declared.ReportConfig(configs.Documents)}})
+}
+
+// noteReplaced records until when a Config or a critical policy stood, for the deletions of that time that are found later.
+func (s *session) noteReplaced(change DesiredChange) error {
+	if was := change.Before; was.Config == nil && (was.Policy == nil || !was.Policy.Critical) {
+		return nil
+	}
+	kept, err := s.ConfigHistory()
+	if err == nil {
+		kept.Rules = state.WithReplaced(kept.Rules, change.Before, cmp.Or(change.After.StoredAt, change.Edit.At))
+	}
+	return err
 }
 
 // reportDocument raises or resolves the alert on a document that is invalid and that no other alert covers.

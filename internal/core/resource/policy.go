@@ -40,10 +40,10 @@ func (p *Policy) HasRule(name string) bool {
 
 // Selector picks resources of one kind. With no patterns and no labels, it picks them all.
 type Selector struct {
-	Kind      Kind
-	Resources []string
+	Kind      Kind     `json:"kind"`
+	Resources []string `json:"resources,omitempty"`
 	// Labels must all be on the resource or, for a child, on its instance or cluster.
-	Labels map[string]string
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Rule is a test that must hold whenever all its conditions do.

@@ -101,7 +101,7 @@ func (f *Fleet) Clone() *Fleet { return clone.Clone(f).(*Fleet) }
 // ConfigHistory is what is remembered of earlier Configs: the critical patterns, which an invalid Config must not remove, and when each rule applied.
 type ConfigHistory struct {
 	Critical []string `json:"critical,omitempty"`
-	// Rules are the rules of the Config's recent versions.
+	// Rules are the rules of the Config's recent versions, and the critical policies that have recently been edited or removed.
 	Rules []Rule `json:"rules,omitempty"`
 }
 

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 	"time"
 
@@ -11,7 +13,7 @@ import (
 // maxRules limits the record of the Config's earlier rules.
 const maxRules = 1000
 
-// Rule is one pattern of the Config, with a period in which it was active.
+// Rule is one pattern of the Config, or a critical policy that has been edited or removed, with a period in which it was active.
 type Rule struct {
 	Pattern string `json:"pattern"`
 	// By has a routine's callers. An ephemeral pattern has none, and Except has the critical patterns that overruled it.
@@ -19,6 +21,8 @@ type Rule struct {
 	Except []string `json:"except,omitempty"`
 	// Level is set for a normal or critical pattern, which excuses nothing and only says whether a deletion pages.
 	Level importance.Level `json:"level,omitempty"`
+	// Select is set for a policy, whose name is the Pattern.
+	Select *resource.Selector `json:"select,omitempty"`
 	// Until is zero for a rule that is still active.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until,omitzero"`
@@ -70,14 +74,14 @@ func (r Rule) MayCover(ref resource.Ref, at time.Time) bool {
 
 func (r Rule) continues(earlier Rule) bool {
 	same := r.Pattern == earlier.Pattern && r.Level == earlier.Level && slices.Equal(r.By, earlier.By) && slices.Equal(r.Except, earlier.Except)
-	return same && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))
+	return same && reflect.DeepEqual(r.Select, earlier.Select) && (earlier.Until.IsZero() || !earlier.Until.Before(r.From))
 }
 
-// WithReplaced adds the rules of a Config that an edit has replaced, and forgets those that ended too long ago to matter.
+// WithReplaced adds the rules of a Config or a critical policy that an edit has replaced, and forgets those that ended too long ago to matter.
 func WithReplaced(known []Rule, replaced resource.Document, at time.Time) []Rule {
-	if replaced.Config == nil {
-		return known
+	if p := replaced.Policy; p != nil && p.Critical {
+		known = append(slices.Clip(known), Rule{Pattern: p.Name, Level: importance.Critical, Select: &p.Select, From: replaced.StoredAt, Until: at})
 	}
-	rules := WithRules(known, replaced.Config, replaced.StoredAt, at)
+	rules := WithRules(known, cmp.Or(replaced.Config, &resource.Config{}), replaced.StoredAt, at)
 	return Latest(slices.DeleteFunc(rules, func(r Rule) bool { return at.Sub(r.Until) > EvidenceKept }), maxRules)
 }

@@ -150,6 +150,43 @@ func TestADeletionIsGradedByThePatternsOfItsTime(t *testing.T) {
 	}
 }
 
+func TestEndingACriticalPolicyQuietsOnlyLaterDeletions(t *testing.T) {
+	const policy = "{kind: Policy, name: p, severity: critical, select: {kind: SQLInstance}, rules: [{name: r, path: settings.tier, set: true}]}"
+	for ending, end := range map[string]func(*world){
+		"removed":  func(w *world) { w.remove(policy) },
+		"lowered":  func(w *world) { w.apply(strings.Replace(policy, "critical", "warning", 1)) },
+		"narrowed": func(w *world) { w.apply(strings.Replace(policy, "SQLInstance", "SQLInstance, labels: {pci: x}", 1)) },
+	} {
+		for _, level := range []string{"normal", "ephemeral"} {
+			start := func(t *testing.T) *world {
+				w := anInstance.start(t)
+				w.apply("{kind: Config, " + level + ": [" + orders + "]}")
+				w.apply(policy)
+				w.advance(2 * time.Hour)
+				return w
+			}
+			for entries, unheard := range unheardDeletions {
+				t.Run(ending+" after the deletion, "+level+", "+entries, func(t *testing.T) {
+					w := start(t)
+					unheard(w, anInstance, person, func() { end(w); w.advance(0) })
+					w.wantSeverity(w.wantDeletions(1)[0], state.Critical)
+				})
+				t.Run(ending+" before the deletion, "+level+", "+entries, func(t *testing.T) {
+					w := start(t)
+					end(w)
+					w.advance(time.Minute)
+					unheard(w, anInstance, person, func() {})
+					if level == "ephemeral" {
+						w.wantDeletions(0)
+					} else {
+						w.wantSeverity(w.wantDeletions(1)[0], state.Warning)
+					}
+				})
+			}
+		}
+	}
+}
+
 func TestADeletionThatIsRecoveredWhileItsAlertWaitsIsStillReported(t *testing.T) {
 	w := aUser.start(t)
 	w.hold(orders, day, "deletion: true")

@@ -188,14 +188,14 @@ func patterns(doc resource.Document) (all []string) {
 	return all
 }
 
-// Remember returns what to keep of the Config after an edit: the critical patterns of the last Config that was valid and unique.
+// CriticalToKeep returns, after an edit, the critical patterns of the last Config that was valid and unique.
 // configs are the documents that are, or may be meant as, the Config.
-func Remember(kept state.ConfigHistory, before resource.Document, configs []resource.Document) state.ConfigHistory {
+func CriticalToKeep(kept []string, before resource.Document, configs []resource.Document) []string {
 	switch {
 	case len(configs) == 0:
-		return state.ConfigHistory{}
+		return nil
 	case len(configs) == 1 && configs[0].Config != nil:
-		return state.ConfigHistory{Critical: configs[0].Critical}
+		return configs[0].Critical
 	}
-	return state.ConfigHistory{Critical: slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept.Critical, before.Critical))))}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept, before.Critical))))
 }

@@ -33,7 +33,7 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 	for _, rule := range d.Rules {
 		excuse := timeline.Excuse{Basis: timeline.Routine, ID: rule.Pattern, By: rule.By, From: rule.From, Until: rule.Until}
 		if rule.By == nil && rule.Level == "" && isEphemeral(d, m, rule) {
-			excuse.Basis = timeline.Ephemeral
+			excuse.Basis, excuse.From = timeline.Ephemeral, ephemeralSince(d, m, rule)
 			excuses = append(excuses, excuse)
 		} else if rule.By != nil && isRoutine(m.Ref, rule.Pattern) {
 			excuses = append(excuses, excuse)
@@ -82,6 +82,17 @@ func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
 	}
 	// A pattern that matches the parent, but cannot lower the parent's importance, does not apply to the children either.
 	return basis.Parent == nil || !basis.Parent.Pinned() || !m.Root().Matches(patterns)
+}
+
+// ephemeralSince is when an ephemeral pattern began to apply to m. A critical policy may have overruled it at first.
+func ephemeralSince(d *draft.Draft, m *state.Status, rule state.Rule) time.Time {
+	since := rule.From
+	for _, former := range d.Rules {
+		if former.Select != nil && former.Until.After(since) && !isEphemeral(d.WithFormerPolicy(former), m, rule) {
+			since = former.Until
+		}
+	}
+	return since
 }
 
 // mayName returns a test of whether a pattern could match the unnamed child, going by its kind and its parent.

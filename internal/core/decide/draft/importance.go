@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -22,12 +23,14 @@ func (d *Draft) Importance(m *state.Status) importance.Importance {
 }
 
 // WithPatternsOf returns a draft, for reading only, that grades something which happened between the two times.
-// Its Config has the ephemeral and normal patterns that stood throughout, and the critical patterns that have stood at any time since.
+// Its Config has the ephemeral and normal patterns that stood throughout, and the critical patterns and policies that have stood at any time since.
 func (d *Draft) WithPatternsOf(earliest, latest time.Time) *Draft {
 	then := *d
 	then.Config.Ephemeral, then.Config.Normal, then.Config.Critical = nil, nil, slices.Clone(d.Config.Critical)
 	for _, rule := range d.Rules {
 		switch {
+		case rule.Select != nil && rule.Until.After(earliest):
+			then = *then.WithFormerPolicy(rule)
 		case rule.Level == importance.Critical && rule.Until.After(earliest):
 			then.Config.Critical = append(then.Config.Critical, rule.Pattern)
 		case !rule.StandsAt(earliest) || !rule.StandsAt(latest):
@@ -37,6 +40,13 @@ func (d *Draft) WithPatternsOf(earliest, latest time.Time) *Draft {
 			then.Config.Ephemeral = append(then.Config.Ephemeral, rule.Pattern)
 		}
 	}
+	return &then
+}
+
+// WithFormerPolicy returns a draft, for reading only, in which the critical policy that the rule records still stands.
+func (d *Draft) WithFormerPolicy(rule state.Rule) *Draft {
+	then := *d
+	then.Policies.Policies = append(slices.Clip(d.Policies.Policies), &resource.Policy{Name: rule.Pattern, Select: *rule.Select, Critical: true})
 	return &then
 }
 
