@@ -160,6 +160,15 @@ var rareOrders = map[string]func(*sim){
 		s.when("", "after intent", 5*time.Minute, func() { s.relabel(robot, cluster, "rival") })
 		s.relabel(robot, cluster, "x")
 	},
+	"a write is slow to be sent, and neither its answer nor its entries arrive": func(s *sim) {
+		s.when("", "after intent", 37*time.Second, func() { s.faults.drop = 1 })
+		s.when("", "after POST /locations/europe-west1-b/clusters/apps:setResourceLabels", 5*time.Minute, func() {
+			s.schedule(time.Minute, func() { s.faults.drop = 0 })
+		})
+		for i := range 4 {
+			s.schedule(time.Duration(i)*5*time.Minute, func() { s.relabel(robot, cluster, "x") })
+		}
+	},
 	"a rival repeats its change between a read and the write, and reads then lag": func(s *sim) {
 		s.sql.SetPatchChecksVersion(false)
 		s.when("audit", "after reading the fleet", 35*time.Second, func() { s.faults.drop = 1; s.relabel(robot, orders, "x") })

@@ -44,11 +44,14 @@ func RuleOut(intent *state.Intent, op audit.Operation) {
 
 // explains reports whether op could be the call that the intent was stored for.
 func explains(intent state.Intent, op audit.Operation) bool {
-	within := callWindow
 	if op.Principal == "" {
 		// With no caller, only the time distinguishes someone else's operation from Holdfast's.
-		within = 30 * time.Second
+		return explainsWithin(intent, op, 30*time.Second)
 	}
+	return explainsWithin(intent, op, callWindow)
+}
+
+func explainsWithin(intent state.Intent, op audit.Operation, within time.Duration) bool {
 	inTime := !op.Time.Before(intent.At.Add(-state.ClockSkew)) && op.Time.Before(intent.At.Add(within))
 	// A child's operation may name its parent, or nothing. An operation with Holdfast's principal may use a user's shortened name.
 	onTarget := op.Ref == intent.Ref || op.Ref == intent.Ref.Root() || op.Kind == intent.Ref.Kind && (op.Name == "" || op.Principal != "")

@@ -40,6 +40,7 @@ func Answered(d *draft.Draft, intended time.Time, op audit.Operation, err error)
 		// The list of operations will show whether the call was made.
 	case cloud.Later, cloud.NotFound:
 		intent.Rejected = true
+		uncount(d.Member(intent.Ref), intent)
 		abandon(d, intent)
 	default:
 		intent.Rejected = true
@@ -67,11 +68,10 @@ func accepted(d *draft.Draft, intent *state.Intent, op audit.Operation) {
 	d.History = append(d.History, row)
 }
 
-// abandon gives up a write that was not made, and backs off before the next write.
+// abandon gives up a write that is not known to have been made, and backs off before the next write.
 func abandon(d *draft.Draft, intent *state.Intent) {
 	control := d.Control()
 	intent.Settled = true
-	uncount(d.Member(intent.Ref), intent)
 	control.WriteFailures++
 	control.NoWriteBefore = d.Now.Add(state.Backoff(control.WriteFailures, time.Hour, intent.Ref.String()))
 }
@@ -148,6 +148,7 @@ func findOperation(d *draft.Draft, intent *state.Intent) {
 	if !noList && !draft.Require(d, facts.NeedOperations, d.Facts.Operations) {
 		return
 	}
+	perhapsMade := false
 	for _, op := range slices.Backward(d.Operations()) {
 		// The list may name no caller. An operation that an audit entry attributes to someone else has a principal, or is in Others.
 		unclaimed := op.Principal == "" && !op.System && !slices.Contains(intent.Others, op.ID)
@@ -156,10 +157,16 @@ func findOperation(d *draft.Draft, intent *state.Intent) {
 			d.Reconcile = true
 			return
 		}
+		perhapsMade = perhapsMade || unclaimed && explainsWithin(*intent, op, callWindow)
 	}
-	if d.Reached(intent.At.Add(unansweredFor)) {
-		abandon(d, intent)
+	if !d.Reached(intent.At.Add(unansweredFor)) {
+		return
 	}
+	// A call that was slow to arrive cannot be told from someone else's, so it still counts against the daily limit.
+	if !perhapsMade {
+		uncount(d.Member(intent.Ref), intent)
+	}
+	abandon(d, intent)
 }
 
 // findReverts distinguishes a value that a competing controller changed back from a value that never took effect.
