@@ -2,10 +2,13 @@ package scenario
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 func TestADeletionThatIsRecoveredBeforeHoldfastHearsOfItEndsResolved(t *testing.T) {
@@ -69,5 +72,60 @@ func TestADeletionThatIsRecoveredBeforeHoldfastHearsOfItEndsResolved(t *testing.
 				w.wantOpen()
 			})
 		}
+	}
+}
+
+func TestAReplicaWhoseDeletionIsUnheardComesBackWithItsPrimary(t *testing.T) {
+	w := withShop(t, withLogs+", retainBackupsOnDelete: true")
+	w.addReplica("orders-dr", "orders")
+	w.addReplica("promoted", "orders")
+	w.losingEntries(func() {
+		w.sql(person, http.MethodPost, "/promoted/promoteReplica", "")
+		w.advance(3 * time.Minute)
+		w.drop("/promoted")
+		w.drop("/orders-dr")
+		w.drop("/orders")
+	})
+	w.recover(0, orders, "--run", "--yes")
+	w.wantReplica("orders-dr", "orders")
+	w.advance(nextSweep)
+	if alert := w.deletionOf(orders + "-dr"); !alert.Resolved {
+		t.Errorf("the replica's alert is open: %s", alert.Summary)
+	}
+	if w.deletionOf("sql/acme-prod/promoted").Resolved {
+		t.Error("a promoted instance, which had data of its own, came back as a replica")
+	}
+}
+
+func TestADatabaseThatMayHaveBeenDroppedAheadOfItsInstanceIsRestoredFromBeforeThat(t *testing.T) {
+	for name, wait := range map[string]time.Duration{"at once": 0, "after the sweep": nextSweep} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withLogs+", retainBackupsOnDelete: true")
+			w.addDatabase("carts")
+			w.advance(20 * time.Minute)
+			w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
+			w.advance(wait)
+			// The run fails unless the copy holds the database.
+			w.recover(0, shopDatabase, "--run", "--yes")
+		})
+	}
+}
+
+func TestThePrintedCommandClosesOnlyTheRecoveredDatabasesAlert(t *testing.T) {
+	for entries, lost := range map[string]float64{"heard": 0, "lost": 1} {
+		t.Run(entries, func(t *testing.T) {
+			w := withShop(t, withLogs)
+			w.addDatabase("carts")
+			w.advance(20 * time.Minute)
+			w.faults(platform.Faults{DropEvents: lost})
+			w.drop("/orders/databases/shop")
+			w.drop("/orders/databases/carts")
+			steps := w.recover(0, shopDatabase, "--run", "--yes").ByHand
+			closing := steps[slices.IndexFunc(steps, func(step restore.Step) bool { return strings.Contains(step.Command, "alerts resolve") })]
+			w.holdfast(0, strings.Fields(closing.Command)[1:]...)
+			if shop, carts := w.deletionOf(shopDatabase), w.deletionOf(orders+"/databases/carts"); !shop.Resolved || carts.Resolved {
+				t.Errorf("after %s, shop's alert is resolved: %v, and carts': %v", closing.Command, shop.Resolved, carts.Resolved)
+			}
+		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -78,6 +79,8 @@ type Job struct {
 	method Method
 	// checkpoints are the stored checkpoints, as this job last read or wrote them.
 	checkpoints map[resource.Ref]*state.Recovering
+	// unstored has, by root, the evidence of deletions that only this job has read.
+	unstored map[resource.Ref]deletion.Unstored
 	// lostAgain is set if the resource was recovered once, and the replacement has been deleted too.
 	lostAgain bool
 	// needsPerson is set if no run could recover the loss.
@@ -102,7 +105,7 @@ func (r Restorer) JobFor(source resource.Ref) *Job {
 }
 
 func newJob(r Restorer, request Request) *Job {
-	j := &Job{Restorer: r, Request: request, checkpoints: map[resource.Ref]*state.Recovering{}}
+	j := &Job{Restorer: r, Request: request, checkpoints: map[resource.Ref]*state.Recovering{}, unstored: map[resource.Ref]deletion.Unstored{}}
 	j.Configs = map[resource.Ref]map[string]any{}
 	j.Plan = &Plan{Resource: request.Ref.String(), Warnings: []string{}, Reverted: []Reverted{}, Steps: []Step{}, ByHand: []Step{}, job: j}
 	return j

@@ -103,6 +103,7 @@ func (j *Job) assess(ctx context.Context) error {
 		return j.withChoices(err)
 	}
 	j.Ref, j.Planned = j.Loss.Status.Ref, now
+	j.noteUnstored(j.Loss)
 	j.checkpoints[j.Ref] = j.Loss.Status.Recovering
 	if run := j.Loss.Status.Recovering; run != nil && j.isOfThisLoss(run) {
 		j.Checkpoint = *run

@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,10 +16,9 @@ import (
 // load reads the family's stored records, including archived children. Corrupt records are skipped, so that they cannot block a recovery.
 func (j *Job) load(ctx context.Context) error {
 	j.Family = &state.Family{Root: j.Ref.Root()}
-	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
-		statuses, statusErr := records.Statuses(ctx, j.Ref.Root())
-		alerts, alertErr := records.Alerts(ctx, j.Ref)
-		if err := cmp.Or(state.IgnoreUnreadable(statusErr), state.IgnoreUnreadable(alertErr)); err != nil {
+	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		alerts, err := records.Alerts(ctx, j.Ref)
+		if err := state.IgnoreUnreadable(err); err != nil {
 			return err
 		}
 		for _, alert := range alerts {
@@ -31,25 +29,23 @@ func (j *Job) load(ctx context.Context) error {
 				j.Operation = alert.Deletion.Operation
 			}
 		}
-		j.Family, err = state.FamilyWith(records.Begin(ctx), j.Ref.Root(), append(state.RefsOf(statuses), j.Ref)...)
+		j.Family, err = readFamily(ctx, records, j.Ref)
 		return err
 	})
+}
+
+func readFamily(ctx context.Context, records *store.Store, ref resource.Ref) (*state.Family, error) {
+	statuses, err := records.Statuses(ctx, ref.Root())
+	if err := state.IgnoreUnreadable(err); err != nil {
+		return nil, err
+	}
+	return state.FamilyWith(records.Begin(ctx), ref.Root(), append(state.RefsOf(statuses), ref)...)
 }
 
 // Update changes the records as the functions would.
 func (r Restorer) Update(ctx context.Context, change func(context.Context, *reconcile.Engine) error) error {
 	return r.Connect(ctx, func(ctx context.Context, records *store.Store, now time.Time) error {
 		return change(ctx, reconcile.ForCommands(records, notify.Describe, now))
-	})
-}
-
-// storeEvidence stores a deletion that the functions have not heard of yet. They would otherwise find it after the recovery, and page for it.
-func (j *Job) storeEvidence(ctx context.Context) error {
-	if j.Loss.Deleted == nil || j.Loss.Unstored.IsEmpty() {
-		return nil
-	}
-	return j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error {
-		return engine.Found(ctx, j.Ref.Root(), j.Loss.Unstored)
 	})
 }
 

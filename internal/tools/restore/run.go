@@ -66,6 +66,10 @@ func (j *Job) run(ctx context.Context) error {
 		}
 	}
 	j.Recovered = j.Recovered || !j.To.IsZero()
+	if len(j.unstored) > 0 && !j.Recovered {
+		// The deletion's alert has been raised since the plan, and a manual step names its key.
+		j.Failures = append(j.Failures, j.load(ctx))
+	}
 	j.listManualSteps()
 	j.writeTerraform(ctx)
 	return errors.Join(append(j.Failures, j.resolveIncidentIfLast(ctx))...)

@@ -108,14 +108,27 @@ func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recov
 			}
 		}
 	}
-	if !r.WithParent {
-		loss.LastGoodAt = lastGoodAt(r)
+	loss.LastGoodAt = lastGoodAt(r)
+	if r.WithParent {
+		loss.LastGoodAt = firstUnnamedDrop(d, m, deleted)
 	}
 	loss.Instance = instanceAt(d, r.Latest)
 	if cloud.HoldsData(m.Kind) {
 		loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 	}
 	return loss
+}
+
+// firstUnnamedDrop returns when a database that counts as deleted with its instance may have been dropped ahead of it, or zero.
+func firstUnnamedDrop(d *draft.Draft, m *state.Status, deleted *state.Generation) time.Time {
+	instance := state.Find(d.Root().Generations, func(g state.Generation) bool { return g.Deletion != nil && WentWith(m, deleted, &g) })
+	if instance == nil || instance.Deletion.FirstLoss.IsZero() {
+		return time.Time{}
+	}
+	since := timeline.Later(instance.Deletion.FirstLoss, deleted.NotBefore)
+	return state.First(childDeletions(d), func(drop state.ChildDeletion) bool {
+		return drop.Ref.Kind == m.Kind && drop.Ref.Name == "" && !drop.LastGoodAt.Before(since) && !drop.LastGoodAt.After(deleted.Deletion.Latest)
+	}).LastGoodAt
 }
 
 // userDropWindow is how long before a loss the drop of a user counts as the start of that loss. A recovery gives up all the writes since.

@@ -95,6 +95,6 @@ func (j *job) transferByHand() {
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	}
 	if alert := j.Loss.Deleted.Deletion.Alert; alert != "" && !slices.Contains(j.Resolved, alert) {
-		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert}))
+		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", j.ResolveCommand())
 	}
 }

@@ -37,6 +37,14 @@ func (j *job) findReplicas(ctx context.Context) error {
 
 func (j *job) addFollowers(ctx context.Context, roots []*state.Status, followed resource.Ref, of *restore.Replica) error {
 	for _, status := range roots {
+		if status.Alive() && status.Kind == followed.Kind && cloudsql.PrimaryOf(status.Ref, status.LastKnownConfig()) == followed {
+			// A replica must go before the instance that it follows, so the audit entries of its deletion may have been lost.
+			if fresh, err := j.Reread(ctx, status.Ref); err == nil {
+				status = fresh
+			} else {
+				j.Warnf("Its replica %s cannot be read, and is left out: %v.", status.Ref, err)
+			}
+		}
 		deleted := j.lostFollower(status, followed)
 		if deleted == nil || status.Ref == j.Ref || slices.ContainsFunc(j.Replicas, func(r *restore.Replica) bool { return r.Ref == status.Ref }) {
 			continue
@@ -56,7 +64,7 @@ func (j *job) lostFollower(status *state.Status, followed resource.Ref) *state.G
 	for i := range slices.Backward(status.Generations) {
 		generation := &status.Generations[i]
 		r := generation.Deletion
-		if r == nil || status.Kind != followed.Kind || cloudsql.PrimaryOf(status.Ref, status.LastConfig(generation)) != followed || r.Earliest.After(loss.Latest) {
+		if r == nil || !r.Replica || status.Kind != followed.Kind || cloudsql.PrimaryOf(status.Ref, status.LastConfig(generation)) != followed || r.Earliest.After(loss.Latest) {
 			continue
 		}
 		justBefore := loss.Earliest.Sub(r.Latest) <= replicasWithin && (!isAnnounced(r) || isAnnounced(loss))

@@ -1,0 +1,65 @@
+package restore
+
+import (
+	"context"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
+	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
+)
+
+// noteUnstored keeps, for the run to store, the evidence of a deletion that the functions have not heard of yet.
+func (j *Job) noteUnstored(loss forecast.Assessment) {
+	if loss.Deleted != nil && !loss.Unstored.IsEmpty() {
+		j.unstored[loss.Status.Root()] = loss.Unstored
+	}
+}
+
+// storeEvidence must precede the recovery. The functions would otherwise find the deletion after it, and page for it.
+func (j *Job) storeEvidence(ctx context.Context) error {
+	for root, found := range j.unstored {
+		err := j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Found(ctx, root, found) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Reread returns another root's status as a fresh read leaves it, in case the functions have not heard of its deletion.
+func (j *Job) Reread(ctx context.Context, root resource.Ref) (*state.Status, error) {
+	var family *state.Family
+	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
+		family, err = readFamily(ctx, records, root)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	loss, err := reconcile.AssessRecovery(ctx, j.Services, family, forecast.Question{Ref: root}, j.Planned)
+	if err == nil {
+		j.noteUnstored(loss)
+	}
+	return loss.Status, err
+}
+
+// ResolveCommand closes the loss's alert and no other. If that alert is not stored yet, its key is unknown and the command lists the keys.
+func (j *Job) ResolveCommand() string {
+	lost, command := j.Loss.Deleted.Deletion, []string{"holdfast", "alerts", "resolve"}
+	key := ""
+	for m, generation := range deletion.Deleted(j.Family) {
+		if r := generation.Deletion; r.Alert == lost.Alert || key == "" && m.Ref == j.Ref && r.Overlaps(lost.Deletion) {
+			key = r.Alert
+		}
+	}
+	if key != "" {
+		command = append(command, key, "--only")
+	}
+	return shellescape.QuoteCommand(command)
+}
