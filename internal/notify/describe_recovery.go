@@ -124,6 +124,7 @@ func conditions(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 	s.Add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
 	s.Add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that instance is this recovery, %s finishes it.", lost.Recover("--run"))
 	s.Add(recovery.Has(cloud.MayPredate), "Holdfast first saw the database after that time, so check that the copy has it.")
+	s.Add(recovery.Has(cloud.PerhapsDropped), "A database was dropped just before its instance, and which one is unknown. If it was this one, only an earlier backup or log has it.")
 	s.Add(recovery.Has(cloud.Untimed) && recovery.Restores(), "The exact time of the drop is unknown, so check that the copy has the database.")
 	s.Add(recovery.Has(cloud.Untimed) && recovery.Route == cloud.NoRoute, "The exact time of the drop is unknown, so a later backup may have the database after all.")
 	return s

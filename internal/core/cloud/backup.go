@@ -168,6 +168,8 @@ const (
 	MayPredate Caveat = "may-predate"
 	// Untimed means that the exact time of the database's drop is unknown.
 	Untimed Caveat = "untimed"
+	// PerhapsDropped means that a database was dropped ahead of its instance, and may have been this one.
+	PerhapsDropped Caveat = "perhaps-dropped"
 	// UserFirst means that the point in time was moved back to before the drop of a user.
 	UserFirst Caveat = "user-first"
 	// NothingNewer means that the best backup is the same one that was restored over the instance.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
@@ -120,6 +121,9 @@ func TestThePrintedCommandClosesOnlyTheRecoveredDatabasesAlert(t *testing.T) {
 			w.faults(platform.Faults{DropEvents: lost})
 			w.drop("/orders/databases/shop")
 			w.drop("/orders/databases/carts")
+			if preview := byHand(w.recover(0, shopDatabase)); strings.Contains(preview, "not been raised yet") != (lost > 0) {
+				t.Errorf("the preview leaves this to do:\n%s", preview)
+			}
 			steps := w.recover(0, shopDatabase, "--run", "--yes").ByHand
 			closing := steps[slices.IndexFunc(steps, func(step restore.Step) bool { return strings.Contains(step.Command, "alerts resolve") })]
 			w.holdfast(0, strings.Fields(closing.Command)[1:]...)
@@ -127,5 +131,20 @@ func TestThePrintedCommandClosesOnlyTheRecoveredDatabasesAlert(t *testing.T) {
 				t.Errorf("after %s, shop's alert is resolved: %v, and carts': %v", closing.Command, shop.Resolved, carts.Resolved)
 			}
 		})
+	}
+}
+
+func TestAnUnnamedDropHidesNoFinalBackupFromTheOtherDatabases(t *testing.T) {
+	w := withShop(t, finalBackup+daily+", retainBackupsOnDelete: true")
+	w.addDatabase("new")
+	w.advance(2 * time.Hour)
+	w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
+
+	older := w.recover(0, shopDatabase)
+	if w.wantText(strings.Join(older.Warnings, " "), "which one is unknown", "--backup"); older.Route != cloud.FromBackup {
+		t.Errorf("a database that the daily backup has gets the route %s", older.Route)
+	}
+	if newer := w.recover(0, orders+"/databases/new", "--run", "--yes"); newer.Route != cloud.FinalBackup {
+		t.Errorf("a database that only the final backup has gets the route %s", newer.Route)
 	}
 }

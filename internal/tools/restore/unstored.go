@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
@@ -49,17 +47,13 @@ func (j *Job) Reread(ctx context.Context, root resource.Ref) (*state.Status, err
 	return loss.Status, err
 }
 
-// ResolveCommand closes the loss's alert and no other. If that alert is not stored yet, its key is unknown and the command lists the keys.
-func (j *Job) ResolveCommand() string {
-	lost, command := j.Loss.Deleted.Deletion, []string{"holdfast", "alerts", "resolve"}
-	key := ""
+// StoredAlert returns the key of the loss's alert, or "" if that has not been raised yet.
+func (j *Job) StoredAlert() (key string) {
+	lost := j.Loss.Deleted.Deletion
 	for m, generation := range deletion.Deleted(j.Family) {
 		if r := generation.Deletion; r.Alert == lost.Alert || key == "" && m.Ref == j.Ref && r.Overlaps(lost.Deletion) {
 			key = r.Alert
 		}
 	}
-	if key != "" {
-		command = append(command, key, "--only")
-	}
-	return shellescape.QuoteCommand(command)
+	return key
 }

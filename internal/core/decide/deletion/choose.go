@@ -1,6 +1,8 @@
 package deletion
 
 import (
+	"time"
+
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
@@ -30,12 +32,29 @@ func ChooseRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation) 
 	if !m.IsRoot() && r.Operation.ID == "" {
 		caveats = append(caveats, cloud.Untimed)
 	}
-	chosen := choose(d, lossOf(d, m, deleted))
+	loss := lossOf(d, m, deleted)
+	chosen := choose(d, loss)
+	if r.WithParent && !loss.LastGoodAt.IsZero() {
+		chosen, caveats = orIfNotDropped(d, loss, chosen), append(caveats, cloud.PerhapsDropped)
+	}
 	if chosen.Restores() && targetExists(d, recovery.Target(m.Ref, r.Operation.Time)) {
 		caveats = append(caveats, cloud.TargetExists)
 	}
 	chosen.Caveats = append(chosen.Caveats, caveats...)
 	return chosen
+}
+
+// orIfNotDropped allows for an unnamed drop having been of another database, in which case the instance's last backup has this one.
+func orIfNotDropped(d *draft.Draft, loss recovery.Loss, beforeDrop cloud.Recovery) cloud.Recovery {
+	loss.LastGoodAt = time.Time{}
+	withInstance := choose(d, loss)
+	if !beforeDrop.Restores() {
+		return withInstance
+	}
+	if withInstance.Backup != beforeDrop.Backup {
+		beforeDrop.Lacking = withInstance.Backup
+	}
+	return beforeDrop
 }
 
 // PredictRecovery says how m, which exists, could be recovered if it were deleted now.

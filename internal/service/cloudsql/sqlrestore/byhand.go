@@ -94,7 +94,11 @@ func (j *job) transferByHand() {
 		j.AddGcloudStepFor(j.Ref.Name, "Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Ref.Instance)
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	}
-	if alert := j.Loss.Deleted.Deletion.Alert; alert != "" && !slices.Contains(j.Resolved, alert) {
-		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", j.ResolveCommand())
+	switch alert := j.StoredAlert(); {
+	case j.Loss.Deleted.Deletion.Alert == "" || slices.Contains(j.Resolved, alert):
+	case alert == "":
+		j.AddManualStep("Its alert has not been raised yet. If you import it yourself, find the alert's key in this list and close it with --only.", "holdfast alerts resolve")
+	default:
+		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert, "--only"}))
 	}
 }
