@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -142,7 +141,7 @@ func (j *Job) leaveToPerson(key string) string {
 	if key == "" {
 		return ""
 	}
-	return ". Once it is dealt with, run " + shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", key, "--only"})
+	return ". Once it is dealt with, run " + ResolveCommand(key)
 }
 
 // covers reports whether the plan for a root also recovers the loss that another alert reports.

@@ -41,6 +41,11 @@ func (j *Job) flags(via string) (flags []string) {
 	return flags
 }
 
+// ResolveCommand returns the command that closes the alert with this key, and leaves the rest of its incident open.
+func ResolveCommand(key string) string {
+	return shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", key, "--only"})
+}
+
 // IncidentCommand returns the command that recovers the incident of the alert with this key. Only Via and Keep are used from shared.
 func IncidentCommand(key string, shared Request) string {
 	args := []string{"holdfast", "recover", "--incident", key, "--run"}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // ListManualSteps lists what is left to a person.
@@ -99,6 +100,6 @@ func (j *job) transferByHand() {
 	case alert == "":
 		j.AddManualStep("Its alert has not been raised yet. If you import it yourself, find the alert's key in this list and close it with --only.", "holdfast alerts resolve")
 	default:
-		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", alert, "--only"}))
+		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", restore.ResolveCommand(alert))
 	}
 }
