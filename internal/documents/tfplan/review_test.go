@@ -230,7 +230,8 @@ func TestDowntime(t *testing.T) {
 		{update(instance, "", "instance_type: CLOUD_SQL_INSTANCE"), ""},
 		{update(instance, settings("activation_policy: NEVER"), settings("activation_policy: ALWAYS")), ""},
 		{update(instance, settings("activation_policy: ALWAYS"), settings(""), unknown(settings("activation_policy: true"))), "db settings.0.activation_policy may cause downtime"},
-		{update(instance, settings("activation_policy: NEVER"), settings(""), unknown(settings("activation_policy: true"))), ""},
+		{update(instance, settings("activation_policy: NEVER"), settings(""), unknown(settings("activation_policy: true"))), "db settings.activationPolicy may cause downtime"},
+		{update(instance, settings("activation_policy: ALWAYS"), settings("activation_policy: ON_DEMAND")), ""},
 		{update(instance, settings("tier: a, disk_size: 10, user_labels: {a: b}"), settings("tier: a, disk_size: 20")), ""},
 
 		{update(pool, nodes("machine_type: a"), nodes("machine_type: b")), "p config.machineType recreates or drains its nodes"},

@@ -9,7 +9,7 @@ import (
 var instanceTriggers = append(passwordTriggers("root_password", "the default user's password"), []resource.Trigger{
 	{Argument: "restore_backup_context", Outcome: resource.Overwrites, Consequence: "restores that backup over all its data"},
 	{Argument: "backupdr_backup", Outcome: resource.Overwrites, Consequence: "restores that backup over all its data"},
-	{Argument: "settings.0.activation_policy", To: "NEVER", Field: activationPolicy, Outcome: resource.Disrupts, Consequence: "stops it"},
+	{Argument: "settings.0.activation_policy", To: "NEVER", Outcome: resource.Disrupts, Consequence: "stops it"},
 	{
 		Argument: "instance_type", To: "CLOUD_SQL_INSTANCE", Outcome: resource.Disrupts, Consequence: "promotes it, or switches over to it",
 		If: func(before, _ map[string]any) bool { return before["instance_type"] == "READ_REPLICA_INSTANCE" },
