@@ -53,30 +53,29 @@ func (s *Service) Backups(ctx context.Context, root resource.Ref) ([]cloud.Backu
 }
 
 // RetainedBackups returns an instance's retained backups. It lists the whole project, since backups that outlive an instance are found nowhere else.
-func (s *Service) RetainedBackups(ctx context.Context, root resource.Ref) (cloud.RetainedBackups, error) {
-	call := s.api.Backups.ListBackups("projects/" + root.Project).Filter("instance:" + root.Name)
-	// The filter's colon may also match a longer name.
-	all, err := s.listRetained(ctx, root.Project, call, root.Name)
-	return all.Of(root), err
+func (s *Service) RetainedBackups(ctx context.Context, root resource.Ref) (found cloud.RetainedBackups, err error) {
+	err = s.api.Backups.ListBackups("projects/"+root.Project).Filter("instance:"+root.Name).Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		found.Partial = cmp.Or(whyPartial(page), found.Partial)
+		for _, backup := range page.Backups {
+			// The filter's colon may also match a longer name.
+			if backup.Instance == root.Name {
+				found = withRetained(found, backup)
+			}
+		}
+		return nil
+	})
+	s.markBlocked(ctx, newestFirst(found.Backups), map[cloud.Need][]cloud.Condition{})
+	return found, gcp.Classify(err)
 }
 
 // ProjectBackups is RetainedBackups for every instance of a project, in one list.
 func (s *Service) ProjectBackups(ctx context.Context, project string) (cloud.ProjectBackups, error) {
-	return s.listRetained(ctx, project, s.api.Backups.ListBackups("projects/"+project).PageSize(largestBackupPage), "")
-}
-
-// listRetained groups a list's backups by instance. If only is set, it keeps the backups of the instance with that name alone.
-func (s *Service) listRetained(ctx context.Context, project string, call *sqladmin.BackupsListBackupsCall, only string) (cloud.ProjectBackups, error) {
 	all := cloud.ProjectBackups{ByRoot: map[resource.Ref]cloud.RetainedBackups{}}
-	err := call.Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
-		for _, warning := range page.Warnings {
-			all.Partial = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
-		}
+	err := s.api.Backups.ListBackups("projects/"+project).PageSize(largestBackupPage).Pages(ctx, func(page *sqladmin.ListBackupsResponse) error {
+		all.Partial = cmp.Or(whyPartial(page), all.Partial)
 		for _, backup := range page.Backups {
-			if only == "" || backup.Instance == only {
-				root := resource.Ref{Kind: cloudsql.Instance, Project: project, Name: backup.Instance}
-				all.ByRoot[root] = withRetained(all.ByRoot[root], backup)
-			}
+			root := resource.Ref{Kind: cloudsql.Instance, Project: project, Name: backup.Instance}
+			all.ByRoot[root] = withRetained(all.ByRoot[root], backup)
 		}
 		return nil
 	})
@@ -85,6 +84,13 @@ func (s *Service) listRetained(ctx context.Context, project string, call *sqladm
 		s.markBlocked(ctx, newestFirst(found.Backups), keys)
 	}
 	return all, gcp.Classify(err)
+}
+
+func whyPartial(page *sqladmin.ListBackupsResponse) (reason string) {
+	for _, warning := range page.Warnings {
+		reason = gcp.Cut("the list is partial: " + cmp.Or(warning.Message, warning.Code))
+	}
+	return reason
 }
 
 // withRetained adds a listed backup if it can be restored.

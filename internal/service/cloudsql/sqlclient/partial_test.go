@@ -44,3 +44,18 @@ func TestADeletionOnTheFirstPageIsKeptWhenTheSecondFails(t *testing.T) {
 		t.Errorf("part of an instance's history was returned: %v, %v", operations, err)
 	}
 }
+
+func TestAListOfBackupsGivesTheLatestReasonForBeingPartial(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("pageToken") {
+			fmt.Fprint(w, `{"warnings": [{"message": "asia-east1 is unreachable"}]}`)
+			return
+		}
+		fmt.Fprint(w, `{"nextPageToken": "2", "backups": [{"instance": "orders", "type": "FINAL", "state": "RUNNING"}]}`)
+	}))
+	defer server.Close()
+	service := must(New(t.Context(), gcp.Endpoint{URL: server.URL, Identity: self}, true))
+	if found := must(service.RetainedBackups(t.Context(), orders)); found.Partial != "the list is partial: asia-east1 is unreachable" {
+		t.Errorf("got %q", found.Partial)
+	}
+}
