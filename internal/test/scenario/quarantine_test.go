@@ -132,6 +132,21 @@ func TestAnAnnouncementExcusesNothingWhoseStatusIsNewer(t *testing.T) {
 	w.wantTold(state.UnexpectedDeletion, 1)
 }
 
+func TestAWaitingDeletionAlertsIfItsStatusBecomesNewer(t *testing.T) {
+	for child, path := range map[string]string{shop: "/orders/databases/shop", orders + "/users/app": "/orders/users?name=app"} {
+		t.Run(child, func(t *testing.T) {
+			w := withShop(t, daily)
+			w.hold(orders, day, "deletion: true")
+			w.advance(2 * time.Minute)
+			w.drop(path)
+			w.wantDeletions(0)
+			w.damage(statusPath(child), newer)
+			w.advance(2 * time.Hour)
+			w.wantSays(w.wantTold(state.UnexpectedDeletion, 1), child, robot)
+		})
+	}
+}
+
 func TestAChildWhoseStatusIsNewerAlertsOnce(t *testing.T) {
 	w := withBackup(t)
 	w.faults(platform.Faults{DropEvents: 1})

@@ -121,10 +121,16 @@ func AddOperations(d *draft.Draft) {
 			add(d, call)
 		}
 	}
+	control := d.Control()
+	for _, child := range control.ChildDeletions {
+		if m := d.Family.Member(child.Ref); child.Undecided && m != nil && m.Newer {
+			// The call was in the child's own status, which can no longer be read.
+			d.WantOperations()
+		}
+	}
 	if !d.Facts.Operations.OK() {
 		return
 	}
-	control := d.Control()
 	// The last list was read a little before it was stored.
 	unlisted := control.OperationsListedAt.Add(-3 * time.Minute)
 	control.OperationsListedAt, control.ListOperations = d.Now, false
