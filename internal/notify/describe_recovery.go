@@ -73,6 +73,9 @@ func RecoverySentence(lost Lost, deleted time.Time, recovery cloud.Recovery) str
 	case "":
 		return "It is not known yet what can be restored: " + recovery.Error + "."
 	case cloud.FinalBackup:
+		if recovery.Has(cloud.PerhapsDropped) {
+			return "Its instance's final backup, " + recovery.Backup + ", has all its data, unless it was dropped first."
+		}
 		return "Its final backup, " + recovery.Backup + ", has all its data."
 	case cloud.FromBackup, cloud.PointInTime:
 		return restoresTo(recovery) + lostWrites(deleted.Sub(recovery.RestoresTo), recovery)
@@ -133,8 +136,11 @@ func conditions(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 // explanations are the caveats that say why this recovery was chosen, and what else there may be.
 func explanations(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 	s.Add(!recovery.FirstLoss.IsZero(), "A database was dropped first, at %s, so no later backup or log has all the data.", state.When(recovery.FirstLoss))
-	s.Add(recovery.Lacking != "", "A newer backup exists, but it does not contain the dropped database. For the other databases' later writes, run: %s.",
-		lost.Recover("--run", "--backup", recovery.Lacking))
+	newer := "A newer backup exists, but it does not contain the dropped database. For the other databases' later writes"
+	if recovery.Has(cloud.PerhapsDropped) {
+		newer = "If it was another, a newer backup has this one's later writes. For those"
+	}
+	s.Add(recovery.Lacking != "", "%s, run: %s.", newer, lost.Recover("--run", "--backup", recovery.Lacking))
 	const userFirst = "The same caller had just dropped a user, so the recovery is from before that."
 	s.Add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
 	s.Add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new instance has its password: recover the user before you import the database.")

@@ -58,7 +58,7 @@ func Copied(family *state.Family, op audit.Operation, now time.Time) Result {
 }
 
 // WasCritical reports whether the instance or cluster that r replaces was critical.
-func WasCritical(family *state.Family, r Replacement, now time.Time) bool {
+func WasCritical(family *state.Family, r deletion.Replacement, now time.Time) bool {
 	lost := family.Member(r.Lost)
 	paged := lost != nil && slices.ContainsFunc(lost.Generations, func(g state.Generation) bool {
 		return g.Deletion != nil && g.Deletion.Overlaps(r.Deletion) && g.Deletion.Severity == state.Critical

@@ -100,21 +100,13 @@ func Contested(family *state.Family, now time.Time) Result {
 	return d.Result
 }
 
-// Replacement says what has taken the place of one deleted generation.
-type Replacement struct {
-	Lost     resource.Ref
-	Deletion timeline.Deletion
-	As       resource.Ref
-	ByHand   []state.ManualStep
-}
-
 // Recovered ends a recovery, and resolves the alerts on what it brought back.
-func Recovered(family *state.Family, replacements []Replacement, now time.Time) Result {
+func Recovered(family *state.Family, replacements []deletion.Replacement, now time.Time) Result {
 	d := draft.New(family, facts.Env{}, now)
 	for _, r := range replacements {
 		m := d.Member(r.Lost)
 		m.Recovering = nil
-		deletion.Recovered(d, m, r.Deletion, r.As, r.ByHand)
+		deletion.Recovered(d, m, r)
 	}
 	deletion.Report(d, false)
 	d.Control().ListChildren = true

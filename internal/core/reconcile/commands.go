@@ -67,7 +67,7 @@ func (e *Engine) IncidentRecovered(ctx context.Context, key string) error {
 }
 
 // Recovered ends the recovery of members of one family.
-func (e *Engine) Recovered(ctx context.Context, replacements []decide.Replacement) error {
+func (e *Engine) Recovered(ctx context.Context, replacements []deletion.Replacement) error {
 	if err := e.passOnImportance(ctx, replacements[0]); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (e *Engine) Recovered(ctx context.Context, replacements []decide.Replacemen
 }
 
 // passOnImportance makes the replacement of a critical instance or cluster critical too, whatever its name and labels.
-func (e *Engine) passOnImportance(ctx context.Context, r decide.Replacement) error {
+func (e *Engine) passOnImportance(ctx context.Context, r deletion.Replacement) error {
 	if !r.Lost.IsRoot() {
 		return nil
 	}

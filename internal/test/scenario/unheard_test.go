@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
@@ -141,10 +142,47 @@ func TestAnUnnamedDropHidesNoFinalBackupFromTheOtherDatabases(t *testing.T) {
 	w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
 
 	older := w.recover(0, shopDatabase)
-	if w.wantText(strings.Join(older.Warnings, " "), "which one is unknown", "--backup"); older.Route != cloud.FromBackup {
+	w.wantText(strings.Join(older.Warnings, " "), "which one is unknown", "If it was another, a newer backup has this one's later writes", "--backup")
+	if older.Route != cloud.FromBackup {
 		t.Errorf("a database that the daily backup has gets the route %s", older.Route)
 	}
 	if newer := w.recover(0, orders+"/databases/new", "--run", "--yes"); newer.Route != cloud.FinalBackup {
 		t.Errorf("a database that only the final backup has gets the route %s", newer.Route)
+	}
+}
+
+// afterAnUnnamedDrop has lost a database and then its instance, and no audit entry has said which database it was.
+func afterAnUnnamedDrop(t *testing.T, settings string) *world {
+	w := withShop(t, settings)
+	w.addDatabase("carts")
+	w.advance(day)
+	w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
+	return w
+}
+
+func TestAFinalBackupIsNotSaidToHaveADatabaseThatMayHaveBeenDropped(t *testing.T) {
+	w := afterAnUnnamedDrop(t, finalBackup)
+	w.wantText(w.recover(0, shopDatabase).Summary, "has all its data, unless it was dropped first")
+	w.wantText(w.holdfast(1, "recover", shopDatabase, "--run", "--yes"), "does not hold shop", "No other backup is left", "Delete")
+}
+
+func TestAnUnnamedDropIsResolvedOnlyByACopyFromBeforeIt(t *testing.T) {
+	for name, open := range map[string]int{"the chosen backup": 0, "that backup by name": 0, "the final backup": 1} {
+		t.Run(name, func(t *testing.T) {
+			w := afterAnUnnamedDrop(t, finalBackup+daily+", retainBackupsOnDelete: true")
+			w.advance(nextSweep)
+			w.wantDeletions(2)
+			args, offered := []string{orders, "--run", "--yes"}, w.deletionOf(orders).Deletion.Recovery
+			if backup := map[string]string{"that backup by name": offered.Backup, "the final backup": offered.Lacking}[name]; backup != "" {
+				args = append(args, "--backup", backup)
+			}
+			if warnings := strings.Join(w.recover(0, args...).Warnings, " "); strings.Contains(warnings, "stays open") != (open > 0) {
+				t.Errorf("the warnings are: %s", warnings)
+			}
+			w.advance(nextSweep)
+			if got := slices.DeleteFunc(w.alertsOf(state.UnexpectedDeletion), (*state.Alert).DealtWith); len(got) != open {
+				t.Errorf("%d alerts are open, want %d", len(got), open)
+			}
+		})
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -27,7 +27,7 @@ func (j *Job) ChildrenOf(ctx context.Context, ref resource.Ref) (has func(resour
 
 // Finish resolves the alerts on everything that has been recovered.
 func (j *Job) Finish(ctx context.Context) error {
-	back := []decide.Replacement{{Lost: j.Ref, Deletion: j.Loss.Deleted.Deletion.Deletion, As: j.Into}}
+	back := []deletion.Replacement{{Lost: j.Ref, Deletion: j.Loss.Deleted.Deletion.Deletion, As: j.Into}}
 	if j.IsDatabase() {
 		back[0].As = j.Ref
 	}
@@ -36,9 +36,14 @@ func (j *Job) Finish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		chosen := j.Loss.Recovery
+		back[0].PredatesDrops = chosen.Route == cloud.PointInTime || slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup })
+		if !back[0].PredatesDrops && !j.Loss.Deleted.Deletion.FirstLoss.IsZero() {
+			j.Warnf("%s may lack the database that was dropped first. An alert on that drop stays open unless the copy is known to have it.", j.Into)
+		}
 		for _, child := range j.Loss.Children {
 			if has(child.Ref) {
-				back = append(back, decide.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
+				back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
 			} else if !slices.Contains(j.Suspects, child.Ref) {
 				j.Warnf("%s is not in %s.", child.Ref, j.Into)
 			}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -90,7 +90,7 @@ func (j *Job) History(ctx context.Context, root resource.Ref, since time.Time) (
 }
 
 // NoteRecovered ends the recovery of members of one family, and resolves their alerts.
-func (j *Job) NoteRecovered(ctx context.Context, back ...decide.Replacement) error {
+func (j *Job) NoteRecovered(ctx context.Context, back ...deletion.Replacement) error {
 	return j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovered(ctx, back) })
 }
 

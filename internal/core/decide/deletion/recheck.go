@@ -154,20 +154,31 @@ func scheduleRechecks(d *draft.Draft) {
 	}
 }
 
+// Replacement says what has taken the place of one deleted generation.
+type Replacement struct {
+	Lost     resource.Ref
+	Deletion timeline.Deletion
+	As       resource.Ref
+	ByHand   []state.ManualStep
+	// PredatesDrops is set if the copy is known to date from before the first loss of data.
+	PredatesDrops bool
+}
+
 // Recovered notes that somebody has undone a deletion of m, which resolves its alert for good. Report must follow.
-func Recovered(d *draft.Draft, m *state.Status, lost timeline.Deletion, as resource.Ref, byHand []state.ManualStep) {
+func Recovered(d *draft.Draft, m *state.Status, back Replacement) {
 	for i, generation := range m.Generations {
-		r := generation.Deletion
+		r, lost := generation.Deletion, back.Deletion
 		otherCall := r != nil && r.Operation.ID != "" && lost.Operation.ID != "" && r.Operation.ID != lost.Operation.ID
 		if r == nil || otherCall || !r.Overlaps(lost) {
 			continue
 		}
-		r.RecoveredAs, r.RecoveredAt, r.ByHand = as.String(), d.Now, byHand
+		r.RecoveredAs, r.RecoveredAt, r.ByHand = back.As.String(), d.Now, back.ByHand
 		for _, unnamed := range d.Control().Unnamed {
-			// The copy dates from before these drops, whichever databases they were of, and every known user has been added to it.
-			covered := !cloud.HoldsData(unnamed.Operation.Kind) || !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
+			// Such a copy has the dropped data, whichever child it was in. Every known child without data has been added to it.
+			inCopy := back.PredatesDrops && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
+			covered := inCopy || !cloud.HoldsData(unnamed.Operation.Kind)
 			if m.IsRoot() && covered && WentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
-				unnamed.RecoveredAs = as.String()
+				unnamed.RecoveredAs = r.RecoveredAs
 			}
 		}
 	}

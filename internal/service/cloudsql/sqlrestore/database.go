@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,10 +25,14 @@ const (
 
 func (j *job) findDatabase(ctx context.Context) error {
 	live, err := j.Find(ctx, j.Ref.Under(j.Into))
-	if err == nil && live == nil {
-		return fmt.Errorf("%s does not hold %s. Try another backup, with --backup", j.Into, j.Ref.Name)
+	if err != nil || live != nil {
+		return err
 	}
-	return err
+	next := "No other backup is left that may hold it"
+	if j.Loss.Lacking != "" || slices.ContainsFunc(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }) {
+		next = "Try another backup, with --backup"
+	}
+	return fmt.Errorf("%s does not hold %s. %s. Delete that copy if you do not need it, and announce that first with holdfast expect-deletion", j.Into, j.Ref.Name, next)
 }
 
 // addDatabaseSteps copies the instance, and then takes the database from that copy if there is a bucket to take it through.

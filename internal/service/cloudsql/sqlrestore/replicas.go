@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
-	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/recovery"
@@ -173,5 +173,5 @@ func (j *job) replicaIsBack(ctx context.Context, r *restore.Replica, as resource
 		return err
 	}
 	r.As = as
-	return j.NoteRecovered(ctx, decide.Replacement{Lost: r.Ref, Deletion: r.Deleted.Deletion.Deletion, As: as})
+	return j.NoteRecovered(ctx, deletion.Replacement{Lost: r.Ref, Deletion: r.Deleted.Deletion.Deletion, As: as})
 }
