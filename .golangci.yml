@@ -16,6 +16,10 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    govet:
+      settings:
+        printf:
+          funcs: [(*github.com/holdfast/holdfast/internal/notify.text).sprintf]
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
   exclusions:

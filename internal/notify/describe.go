@@ -38,18 +38,20 @@ func ResolvedBy(c state.Content) string {
 // text is an alert's content as it is being written.
 type text state.Content
 
-func (t *text) summary(format string, args ...any) { t.Summary = fmt.Sprintf(format, args...) }
-
-func (t *text) impact(format string, args ...any) { t.Impact = fmt.Sprintf(format, args...) }
-
-func (t *text) recoveryNote(format string, args ...any) {
-	t.RecoveryNote = fmt.Sprintf(format, args...)
+func (t *text) sprintf(format string, args ...any) string {
+	return fmt.Sprintf(withNouns(t.Kind, format), args...)
 }
 
-func (t *text) next(format string, args ...any) { t.Next = fmt.Sprintf(format, args...) }
+func (t *text) summary(format string, args ...any) { t.Summary = t.sprintf(format, args...) }
+
+func (t *text) impact(format string, args ...any) { t.Impact = t.sprintf(format, args...) }
+
+func (t *text) recoveryNote(format string, args ...any) { t.RecoveryNote = t.sprintf(format, args...) }
+
+func (t *text) next(format string, args ...any) { t.Next = t.sprintf(format, args...) }
 
 func (t *text) detail(format string, args ...any) {
-	t.Details = append(t.Details, fmt.Sprintf(format, args...))
+	t.Details = append(t.Details, t.sprintf(format, args...))
 }
 
 // caller adds what is known of the actor beyond its name.

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,7 +33,7 @@ func (t *text) Deleted(f alert.Deleted) {
 	}
 	t.summary("%s %s by %s", subject(t.Ref), tense, who(t.Actor))
 	if f.ByRestore {
-		t.summary("%s went missing when a backup was restored over its instance", subject(t.Ref))
+		t.summary("%s went missing when a backup was restored over its {root}", subject(t.Ref))
 	}
 	t.deletionImpact(f)
 	t.pendingRecovery(lost, f)
@@ -44,6 +43,10 @@ func (t *text) Deleted(f alert.Deleted) {
 	case f.Recovery != nil:
 		t.recovery(lost, op.Time, *t.Deletion.Recovery, f.Opened)
 	}
+	if t.Kind.IsWatchOnly() {
+		t.next("If this was not meant, stop the caller. Then bring it back yourself, since Holdfast only watches it.")
+		t.Command = cmp.Or(cmp.Or(t.Deletion.Recovery, &cloud.Recovery{}).Command, command("explain", t.Root().String()))
+	}
 	t.deletionEvidence(f)
 }
 
@@ -51,13 +54,13 @@ func (t *text) deletionImpact(f alert.Deleted) {
 	chosen := cmp.Or(f.Recovery, &cloud.Recovery{})
 	switch {
 	case cloud.IsBackup(t.Kind):
-		t.impact("There is one backup fewer to restore from. If its instance still runs, the caller may delete that next.")
+		t.impact("There is one backup fewer to restore from. If its {root} still runs, the caller may delete that next.")
 	case chosen.Has(cloud.Replica), chosen.Has(cloud.External):
 		t.impact("Its clients can no longer connect. No data is lost.")
 	case cloud.HoldsData(t.Kind):
 		t.impact("Its clients can no longer connect, and its data is deleted.")
 	case t.Kind.Definition().Account:
-		t.impact("Clients that sign in as this user are locked out.")
+		t.impact("Clients that sign in as this %s are locked out.", t.Kind.Definition().Noun)
 	default:
 		t.impact("Whatever ran on it stops.")
 	}
@@ -79,7 +82,7 @@ func (t *text) pendingRecovery(lost Lost, f alert.Deleted) {
 	switch {
 	case cloud.IsBackup(t.Kind):
 		t.recoveryNote("None. A deleted backup cannot be restored.")
-		t.next("Ask the caller whether this was meant. If it was not, stop the caller, see which backups are left, and back up the instance if it still runs.")
+		t.next("Ask the caller whether this was meant. If it was not, stop the caller, see which backups are left, and back up the {root} if it still runs.")
 	case t.Name == "":
 		t.recoveryNote("Not known until Holdfast can tell which one it was.")
 		t.next("Ask the caller what was deleted, and read the recent operations.")
@@ -105,7 +108,7 @@ func (t *text) begunRecovery(lost Lost, f alert.Deleted) {
 	t.next("If the recovery was interrupted, run it again to finish it.")
 	t.Command = lost.Recover(append([]string{"--run"}, f.BegunWith...)...)
 	if !t.IsRoot() && cloud.HoldsData(t.Kind) && !slices.Contains(f.BegunWith, "--via") {
-		t.Next += " That only makes the copy. To put the database back in " + t.Root().String() + ", add --via with a bucket of yours."
+		t.Next += t.sprintf(" That only makes the copy. To put the {child} back in %s, add --via with a bucket of yours.", t.Root())
 	}
 	if f.Recovery == nil {
 		return
@@ -116,7 +119,7 @@ func (t *text) begunRecovery(lost Lost, f alert.Deleted) {
 	}
 }
 
-const openCopy = "The instance had been opened to the internet, and a copy may be open in the same way."
+const openCopy = "The {root} had been opened to the internet, and a copy may be open in the same way."
 
 // recovery says what can be restored, and how.
 func (t *text) recovery(lost Lost, deleted time.Time, chosen cloud.Recovery, opened bool) {
@@ -139,7 +142,7 @@ func (t *text) recovery(lost Lost, deleted time.Time, chosen cloud.Recovery, ope
 	if chosen.Deadline.IsZero() || chosen.Route == cloud.FinalBackup {
 		return
 	}
-	care := fmt.Sprintf("Google's Customer Care may be able to recover the instance itself, if asked before %s.", state.When(chosen.Deadline))
+	care := t.sprintf("Google's Customer Care may be able to recover the {root} itself, if asked before %s.", state.When(chosen.Deadline))
 	if chosen.Route != cloud.NoRoute {
 		t.detail("%s", care)
 		return
@@ -152,19 +155,19 @@ func (t *text) recovery(lost Lost, deleted time.Time, chosen cloud.Recovery, ope
 func (t *text) restoreStep(lost Lost, chosen cloud.Recovery, opened bool) {
 	switch {
 	case t.Name == "":
-		t.next("Restore every database as it was then to the new instance %s, and look there for the one that is missing.", chosen.Target)
+		t.next("Restore every {child} as it was then to the new {root} %s, and look there for the one that is missing.", chosen.Target)
 		if opened {
-			t.Next += " " + openCopy
+			t.Next += t.sprintf(" " + openCopy)
 		}
 	case opened:
 		t.next("Restore it with Holdfast, which closes the copy to the internet.")
-		t.detail("%s Without Holdfast, run this and close the copy yourself: %s", openCopy, chosen.Command)
+		t.detail(openCopy+" Without Holdfast, run this and close the copy yourself: %s", chosen.Command)
 		t.Command = lost.Recover("--run")
 		if chosen.Blocked() {
 			t.Command = chosen.Blocker.Words().Command + " && " + t.Command
 		}
 	case !t.IsRoot():
-		t.next("Run %s, with a bucket of yours, to put the database back in %s. Or use gcloud, which only restores it to the new instance %s.",
+		t.next("Run %s, with a bucket of yours, to put the {child} back in %s. Or use gcloud, which only restores it to the new {root} %s.",
 			lost.Recover("--run", "--via", "gs://BUCKET"), t.Root(), chosen.Target)
 	default:
 		t.next("Run %s to restore it with its last good settings, under its old name if that is free. Or use gcloud, which restores it as %s.",

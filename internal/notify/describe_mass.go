@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/humantext"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -41,7 +42,8 @@ func (t *text) MassDeletion(f alert.MassDeletion) {
 		t.detail("Affected: %s.", humantext.ListOutOf(f.Resources, affected))
 	}
 	if f.Others > 0 {
-		t.detail("It also deleted %s.", humantext.Count(f.Others, "critical backup, user or node pool", "critical backups, users or node pools"))
+		others := resource.Nouns(func(d *resource.Definition) bool { return !isRoot(d) && !isDataChild(d) })
+		t.detail("It also deleted %s.", countAny(f.Others, "critical ", others))
 	}
 	t.caller()
 }
@@ -53,10 +55,10 @@ func massActs(members state.MassMembers) string {
 		whole = members.Count
 	}
 	if whole > 0 {
-		deleted = append(deleted, humantext.Count(whole, "instance or cluster", "instances or clusters"))
+		deleted = append(deleted, countAny(whole, "", resource.Nouns(isRoot)))
 	}
 	if members.Databases > 0 {
-		deleted = append(deleted, humantext.Count(members.Databases, "database", "databases"))
+		deleted = append(deleted, countAny(members.Databases, "", resource.Nouns(isDataChild)))
 	}
 	if len(deleted) > 0 {
 		acts = append(acts, "deleted "+strings.Join(deleted, " and "))
@@ -79,7 +81,8 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	s.Add(losses.Unknown == 0 && !onlyTidied(f), "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
 	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, humantext.Count(losses.Unknown, "is", "are"))
 	s.Add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
-	s.Add(!losses.SupportDeadline.IsZero(), "For the lost instances, open a case with Google's Customer Care before %s.", state.When(losses.SupportDeadline))
+	s.Add(!losses.SupportDeadline.IsZero(), "For the lost %s, open a case with Google's Customer Care before %s.",
+		plurals(cloud.BackedUpNouns(), "and"), state.When(losses.SupportDeadline))
 	s.Add(losses.Replicas > 0, "%s can be created again from a running primary.", humantext.Count(losses.Replicas, "replica", "replicas"))
 	s.Add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", humantext.Count(losses.InVault, "has", "have"))
 	s.Add(losses.Closed > 0, "%s already recovered or closed.", humantext.Count(losses.Closed, "is", "are"))
@@ -130,7 +133,7 @@ func (t *text) massNext(f alert.MassDeletion) {
 
 func (t *text) ProjectDeleted(f alert.ProjectDeleted) {
 	t.summary("Project %s was deleted by %s", t.Project, who(t.Actor))
-	t.impact("Every instance and cluster in it is deleted too.")
+	t.impact("Every %s in it is deleted too.", humantext.Join(resource.Nouns(isRoot), "and"))
 	t.recoveryNote("A project can be undeleted for 30 days, but some of its data is lost much sooner.")
 	t.next("If this was not meant, undelete the project now, then link its billing account again.")
 	t.detail("This was at %s.", state.When(f.Time))

@@ -57,17 +57,19 @@ func (t *text) QuietProject(f alert.QuietProject) {
 		t.summary("Audit entries from %s have stopped reaching Holdfast", t.Project)
 		t.detail(probe+" The last arrived at %s. None sent since %s has arrived.", state.When(f.ReceivedAt), state.When(f.Since))
 	}
-	t.impact("Without them, a deletion is found only within about an hour, and other changes to a database or user within a day.")
+	children := resource.Nouns(func(d *resource.Definition) bool { return isDataChild(d) || d.Account })
+	t.impact("Without them, a deletion is found only within about an hour, and other changes to a %s within a day.", humantext.Join(children, "or"))
 	t.recoveryNote("This alert resolves once audit entries are seen to arrive.")
 	t.next("Test the path from the project's audit log to Holdfast.")
 	t.Command = command("doctor", "--live", t.Project)
 }
 
 func (t *text) FirstSweep(f alert.FirstSweep) {
-	t.summary("Holdfast is now watching %s in %s", humantext.Count(f.Resources, "instance or cluster", "instances and clusters"), humantext.Count(f.Projects, "project", "projects"))
+	roots := resource.Nouns(isRoot)
+	t.summary("Holdfast is now watching %s in %s", humantext.Count(f.Resources, humantext.Join(roots, "or"), plurals(roots, "and")), humantext.Count(f.Projects, "project", "projects"))
 	var found humantext.Sentences
 	found.Add(f.Exposed > 0, "%s open to the internet.", humantext.Count(f.Exposed, "is", "are"))
-	found.Add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", humantext.Count(f.Unrecoverable, "running instance", "running instances"))
+	found.Add(f.Unrecoverable > 0, "%s would lose every backup if deleted.", countAny(f.Unrecoverable, "running ", cloud.BackedUpNouns()))
 	found.Add(f.Unprotected > 0, "%s no deletion protection.", humantext.Count(f.Unprotected, "has", "have"))
 	found.Add(f.Unhealthy > 0, "%s unhealthy.", humantext.Count(f.Unhealthy, "is", "are"))
 	found.Add(f.Violating > 0, "%s a policy.", humantext.Count(f.Violating, "already breaks", "already break"))

@@ -44,6 +44,11 @@ func (l Lost) Recover(flags ...string) string {
 	return command(slices.Concat([]string{"recover", l.String()}, l.Flags, flags)...)
 }
 
+// adder returns s.Add for sentences that have the nouns of the lost resource's service.
+func (l Lost) adder(s *humantext.Sentences) func(applies bool, format string, args ...any) {
+	return func(applies bool, format string, args ...any) { s.Add(applies, withNouns(l.Kind, format), args...) }
+}
+
 // EarlierDataSentence says how near to the given time a live instance's data can be restored.
 func EarlierDataSentence(lost Lost, at time.Time, recovery cloud.Recovery) string {
 	switch recovery.Route {
@@ -74,14 +79,14 @@ func RecoverySentence(lost Lost, deleted time.Time, recovery cloud.Recovery) str
 		return "It is not known yet what can be restored: " + recovery.Error + "."
 	case cloud.FinalBackup:
 		if recovery.Has(cloud.PerhapsDropped) {
-			return "Its instance's final backup, " + recovery.Backup + ", has all its data, unless it was dropped first."
+			return "Its " + lost.Kind.RootNoun() + "'s final backup, " + recovery.Backup + ", has all its data, unless it was dropped first."
 		}
 		return "Its final backup, " + recovery.Backup + ", has all its data."
 	case cloud.FromBackup, cloud.PointInTime:
 		return restoresTo(recovery) + lostWrites(deleted.Sub(recovery.RestoresTo), recovery)
 	case cloud.Vault:
 		if lost.Name == "" {
-			return "Its instance's backups are in a Backup and DR vault, which Holdfast does not read."
+			return "Its " + lost.Kind.RootNoun() + "'s backups are in a Backup and DR vault, which Holdfast does not read."
 		}
 		return fmt.Sprintf("Its backups are in a Backup and DR vault, which Holdfast does not read. List them in the vault's project, "+
 			"and give the newest from before %s to %s.", state.When(cmp.Or(recovery.FirstLoss, deleted)), lost.Recover("--run", "--backup", "NAME"))
@@ -118,37 +123,39 @@ func Caveats(lost Lost, recovery cloud.Recovery) []string {
 
 // conditions are the caveats that decide whether the recovery works, and until when.
 func conditions(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
+	add := lost.adder(&s)
 	if recovery.Blocker != nil {
 		s = append(s, blockerSentence(recovery))
 	}
-	s.Add(recovery.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
-	s.Add(recovery.Has(cloud.ExpiresSoon), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
-	s.Add(!recovery.Has(cloud.ExpiresSoon) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
-	s.Add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
-	s.Add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that instance is this recovery, %s finishes it.", lost.Recover("--run"))
-	s.Add(recovery.Has(cloud.MayPredate), "Holdfast first saw the database after that time, so check that the copy has it.")
-	s.Add(recovery.Has(cloud.PerhapsDropped), "A database was dropped just before its instance, and which one is unknown. If it was this one, only an earlier backup or log has it.")
-	s.Add(recovery.Has(cloud.Untimed) && recovery.Restores(), "The exact time of the drop is unknown, so check that the copy has the database.")
-	s.Add(recovery.Has(cloud.Untimed) && recovery.Route == cloud.NoRoute, "The exact time of the drop is unknown, so a later backup may have the database after all.")
+	add(recovery.Has(cloud.NothingNewer), "That is the very backup that was restored. Nothing newer is left, so a copy would gain nothing.")
+	add(recovery.Has(cloud.ExpiresSoon), "The last chance to restore it ends at about %s.", state.When(recovery.Ends))
+	add(!recovery.Has(cloud.ExpiresSoon) && !recovery.Until.IsZero(), "This recovery expires at about %s.", state.When(recovery.Until))
+	add(recovery.Has(cloud.TargetExists), "%s exists now, and a restore to it would overwrite it.", recovery.Target)
+	add(recovery.Has(cloud.TargetExists) && lost.Name != "", "If that {root} is this recovery, %s finishes it.", lost.Recover("--run"))
+	add(recovery.Has(cloud.MayPredate), "Holdfast first saw the {child} after that time, so check that the copy has it.")
+	add(recovery.Has(cloud.PerhapsDropped), "A {child} was dropped just before its {root}, and which one is unknown. If it was this one, only an earlier backup or log has it.")
+	add(recovery.Has(cloud.Untimed) && recovery.Restores(), "The exact time of the drop is unknown, so check that the copy has the {child}.")
+	add(recovery.Has(cloud.Untimed) && recovery.Route == cloud.NoRoute, "The exact time of the drop is unknown, so a later backup may have the {child} after all.")
 	return s
 }
 
 // explanations are the caveats that say why this recovery was chosen, and what else there may be.
 func explanations(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
-	s.Add(!recovery.FirstLoss.IsZero(), "A database was dropped first, at %s, so no later backup or log has all the data.", state.When(recovery.FirstLoss))
-	newer := "A newer backup exists, but it does not contain the dropped database. For the other databases' later writes"
+	add := lost.adder(&s)
+	add(!recovery.FirstLoss.IsZero(), "A {child} was dropped first, at %s, so no later backup or log has all the data.", state.When(recovery.FirstLoss))
+	newer := "A newer backup exists, but it does not contain the dropped {child}. For the other {child}s' later writes"
 	if recovery.Has(cloud.PerhapsDropped) {
 		newer = "If it was another, a newer backup has this one's later writes. For those"
 	}
-	s.Add(recovery.Lacking != "", "%s, run: %s.", newer, lost.Recover("--run", "--backup", recovery.Lacking))
+	add(recovery.Lacking != "", newer+", run: %s.", lost.Recover("--run", "--backup", recovery.Lacking))
 	const userFirst = "The same caller had just dropped a user, so the recovery is from before that."
-	s.Add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
-	s.Add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new instance has its password: recover the user before you import the database.")
-	s.Add(recovery.Has(cloud.OtherInstance), "The backups that are left under this name belong to another instance.")
-	s.Add(recovery.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
-	s.Add(recovery.Has(cloud.LogsUnread), "Reading its transaction logs' range failed, so point-in-time recovery may lose less.")
-	s.Add(recovery.Has(cloud.OperationsUnread) && lost.IsRoot(), "Listing its operations failed, so a database may have been dropped first.")
-	s.Add(recovery.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Listing the instance's operations failed. They may show the time of the drop, so Holdfast will retry.")
+	add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
+	add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new {root} has its password: recover the user before you import the {child}.")
+	add(recovery.Has(cloud.OtherInstance), "The backups that are left under this name belong to another {root}.")
+	add(recovery.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
+	add(recovery.Has(cloud.LogsUnread), "Reading its transaction logs' range failed, so point-in-time recovery may lose less.")
+	add(recovery.Has(cloud.OperationsUnread) && lost.IsRoot(), "Listing its operations failed, so a {child} may have been dropped first.")
+	add(recovery.Has(cloud.OperationsUnread) && !lost.IsRoot(), "Listing the {root}'s operations failed. They may show the time of the drop, so Holdfast will retry.")
 	return s
 }
 

@@ -74,7 +74,7 @@ func (t *text) Churn(f alert.Churn) {
 
 func (t *text) DrillFailed(f alert.DrillFailed) {
 	t.summary("A restore drill of %s failed: %s", t.Ref, f.Error)
-	t.impact("A real recovery might fail in the same way. The instance itself was only read.")
+	t.impact("A real recovery might fail in the same way. The {root} itself was only read.")
 	t.recoveryNote("A later drill that passes resolves this alert.")
 	t.next("Fix the cause, and run the drill again. Meanwhile, check what a deletion would leave.")
 	t.Command = command("recover", t.String())

@@ -38,16 +38,16 @@ func (t *text) Suspended(f alert.Suspended) {
 // overwritten says what data a restore overwrote, and how much of it can be recovered.
 func (t *text) overwritten(f alert.Suspended) {
 	t.summary("%s overwrote %s with %s", who(t.Actor), t.Ref, whoseBackup(f.Backup, t.Ref))
-	t.impact("Every write since that backup is gone from the running instance.")
+	t.impact("Every write since that backup is gone from the running {root}.")
 	if !f.DataAsOf.IsZero() {
-		t.impact("%.1f hours of writes are gone from the running instance, because the backup is of %s.", f.At.Sub(f.DataAsOf).Hours(), state.When(f.DataAsOf))
+		t.impact("%.1f hours of writes are gone from the running {root}, because the backup is of %s.", f.At.Sub(f.DataAsOf).Hours(), state.When(f.DataAsOf))
 	} else if ref, err := resource.ParseRef(f.Backup); err == nil && ref.Root() != t.Ref {
-		t.impact("All its own data is gone from the running instance.")
+		t.impact("All its own data is gone from the running {root}.")
 	}
 	before := state.JustBefore(f.At)
 	lost := Lost{Ref: t.Ref, Flags: []string{"--to", before.UTC().Format(time.RFC3339)}}
 	t.recoveryNote("Not known yet. A follow-up will give it when Holdfast has read the backups.")
-	t.next("If this was not meant, stop the writers. Then preview the recovery to a new instance, and add --run to carry it out.")
+	t.next("If this was not meant, stop the writers. Then preview the recovery to a new {root}, and add --run to carry it out.")
 	if f.Recovery != nil {
 		sentence := EarlierDataSentence(lost, before, *f.Recovery)
 		t.Recovery = withInstructions(lost, sentence, *f.Recovery)
@@ -75,6 +75,6 @@ func whoseBackup(backup string, target resource.Ref) string {
 	case ref.Root() == target:
 		return "its own backup " + ref.Name
 	default:
-		return "backup " + ref.Name + " of another instance, " + ref.Root().String()
+		return "backup " + ref.Name + " of another " + ref.Kind.RootNoun() + ", " + ref.Root().String()
 	}
 }

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,44 +47,18 @@ func (t *text) ProtectionRemoved(f alert.ProtectionRemoved) {
 	t.caller()
 }
 
-// safeguardWords say what a change did to a resource, and what that puts at risk.
-var safeguardWords = map[string]struct{ change, risk string }{
-	"internet":               {"opened it to the internet", "Anyone on the internet can try to connect to it."},
-	"ssl":                    {"let it take unencrypted connections", "Passwords and data may cross the network unencrypted."},
-	"backups":                {"switched off its backups", "New data is not being backed up."},
-	"point-in-time":          {"switched off its point-in-time recovery", "A recovery would lose every write since the last backup."},
-	"retained-backups":       {"stopped its backups from outliving it", "Deleting the instance would now delete its backups too."},
-	"final-backup":           {"switched off its final backup", "No backup would be taken if the instance were deleted."},
-	"backup-retention":       {"cut how many backups it keeps", "Its older backups will be deleted."},
-	"log-retention":          {"cut how long its logs are kept", "Point-in-time recovery will not reach as far back."},
-	"final-backup-retention": {"cut how long its final backup is kept", "There would be less time to recover from a deletion."},
-	"authorized-networks":    {"opened its control plane to any network", "Any network can try to connect to its control plane."},
-	"private-endpoint":       {"gave its control plane a public endpoint", "Its control plane can be reached from outside your network."},
-	"deletion-protection":    {"switched off its deletion protection", "One call can now delete it."},
-	"client-certificates":    {"stopped requiring client certificates", "A password alone is now enough to connect."},
-	"legacy-abac":            {"switched on its legacy ABAC", "Callers may get more access than RBAC gives them."},
-	"running":                {"stopped it", "Its clients cannot connect, and it takes no backups."},
-	"private-address":        {"gave it a public address", "It can be reached from outside your network."},
-	"high-availability":      {"switched off its high availability", "It will not fail over if its zone goes down."},
-}
-
-// SafeguardLost says what a change did to a resource.
-func SafeguardLost(safeguard string) string {
-	return cmp.Or(safeguardWords[safeguard].change, "took away its "+safeguard)
-}
-
 func (t *text) RiskyChange(risks alert.RiskyChange) {
 	var impacts []string
 	for _, risk := range risks {
 		t.Changes, t.PublicExposure = append(t.Changes, risk.Moves...), t.PublicExposure || risk.IsExposure()
-		impacts = append(impacts, cmp.Or(safeguardWords[risk.Safeguard].risk, "It has lost a safeguard."))
+		impacts = append(impacts, t.DiffTarget().Loss(risk.Safeguard).Risk)
 		t.riskDetails(risk)
 	}
 	callerOf := func(risk state.Risk) string {
 		return strings.Join(append([]string{who(risk.Actor)}, risk.Or...), " or ")
 	}
 	callers := state.Map(state.Group(risks, callerOf), func(own []state.Risk) string {
-		return callerOf(own[0]) + " " + strings.Join(state.Map(own, func(risk state.Risk) string { return SafeguardLost(risk.Safeguard) }), " and ")
+		return callerOf(own[0]) + " " + strings.Join(state.Map(own, func(risk state.Risk) string { return t.DiffTarget().Loss(risk.Safeguard).Change }), " and ")
 	})
 	t.summary("%s: %s", t.Ref, strings.Join(callers, "; "))
 	if risks[0].Held {

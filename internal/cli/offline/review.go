@@ -12,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/documents/tfplan"
-	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
@@ -125,7 +124,8 @@ func reviewSummary(rows []command.ReviewRow) string {
 }
 
 func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences) {
-	losses, takes := command.Each(row.Safeguards, notify.SafeguardLost), strings.Join(command.Each(row.Takes, s.quote), ", ")
+	losses := command.Each(row.Safeguards, func(name string) string { return row.Ref.DiffTarget().Loss(name).Change })
+	takes := strings.Join(command.Each(row.Takes, s.quote), ", ")
 	lines.Add(true, "It is %s.", s.quote(row.Address))
 	lines.Add(row.Critical != nil && *row.Critical, "It is critical.")
 	lines.Add(row.Action == tfplan.Weaken && len(losses) > 0, "If this were applied, the alert would be that someone %s.", strings.Join(losses, " and "))

@@ -82,9 +82,9 @@ func (entry *Entry) Parse(raw []byte) error {
 
 // LogEntry is a decoded LogEntry. It is valid until its parser is used again.
 type LogEntry struct {
-	Root, Payload, Labels, Request, Response Value
-	metadata, caller, operation              Value
-	Method                                   string
+	Root, Payload, Labels, Request, Response, Metadata Value
+	caller, operation                                  Value
+	Method                                             string
 }
 
 func (p *parser) decode(raw []byte) (*LogEntry, error) {
@@ -110,7 +110,7 @@ func (p *parser) decode(raw []byte) (*LogEntry, error) {
 	p.entry = LogEntry{
 		Root: root, Payload: payload, Labels: root.At("resource", "labels"), Method: payload.Text("methodName"),
 		Request: payload.At("request"), Response: payload.At("response"),
-		metadata: payload.At("metadata"), caller: payload.At("requestMetadata"), operation: root.At("operation"),
+		Metadata: payload.At("metadata"), caller: payload.At("requestMetadata"), operation: root.At("operation"),
 	}
 	return &p.entry, nil
 }
@@ -120,7 +120,7 @@ func (e *LogEntry) read(op *Operation, insertID string) error {
 	if errors.Is(err, ErrIgnored) || e.repeatsAnother() {
 		return ErrIgnored
 	}
-	op.Outcome, op.Error = e.outcome()
+	op.Outcome, op.Error = e.outcome(op)
 	if e.markProbe(op) {
 		op.Bound()
 		return ErrProbe
@@ -133,7 +133,7 @@ func (e *LogEntry) read(op *Operation, insertID string) error {
 		}
 		return err
 	}
-	op.Time, op.End = e.times(op.Done())
+	op.Time, op.End = e.times(op)
 	if op.Time.IsZero() {
 		return Malformed("it has no timestamp in RFC 3339 form")
 	}
@@ -167,7 +167,7 @@ func (e *LogEntry) call(op *Operation) error {
 // repeatsAnother reports whether another entry covers the same call. That is so if e is a later part of a split entry,
 // or records what a service perimeter in dry-run mode would have done.
 func (e *LogEntry) repeatsAnother() bool {
-	return e.Root.number("split", "index") > 0 || e.metadata.Flag("dryRun")
+	return e.Root.number("split", "index") > 0 || e.Metadata.Flag("dryRun")
 }
 
 // Project is the project that the call was made in.
@@ -203,7 +203,7 @@ func (e *LogEntry) operationID() string {
 	return ""
 }
 
-func (e *LogEntry) outcome() (Outcome, string) {
+func (e *LogEntry) outcome(op *Operation) (Outcome, string) {
 	if code := e.Payload.number("status", "code"); code != 0 {
 		message := cmp.Or(e.Payload.Text("status", "message"), "code "+strconv.Itoa(code))
 		if code == codePermissionDenied {
@@ -211,9 +211,8 @@ func (e *LogEntry) outcome() (Outcome, string) {
 		}
 		return Failed, message
 	}
-	switch window := e.metadata.Text("windowStatus"); window {
-	case "STATUS_FAILED", "STATUS_ATTEMPT_FAILED", "STATUS_SKIPPED":
-		return Failed, cmp.Or(e.metadata.Text("message"), window)
+	if op.Refused() {
+		return op.Outcome, op.Error
 	}
 	if failures := e.Response.At("error").list("errors"); len(failures) > 0 {
 		return Failed, cmp.Or(failures[0].Text("message"), failures[0].Text("code"))
@@ -228,14 +227,14 @@ func (e *LogEntry) outcome() (Outcome, string) {
 	return Succeeded, ""
 }
 
-func (e *LogEntry) times(done bool) (began, ended time.Time) {
-	logged := e.Root.time("timestamp")
+func (e *LogEntry) times(op *Operation) (began, ended time.Time) {
+	done, logged := op.Done(), e.Root.Time("timestamp")
 	if !done && !logged.IsZero() {
 		return logged, time.Time{}
 	}
-	requested := cmp.Or(e.caller.time("requestAttributes", "time"), e.metadata.time("backupStartTime"))
+	requested := cmp.Or(e.caller.Time("requestAttributes", "time"), op.Time)
 	if logged.IsZero() {
-		logged = cmp.Or(e.Root.time("receiveTimestamp"), requested)
+		logged = cmp.Or(e.Root.Time("receiveTimestamp"), requested)
 	}
 	began = logged
 	if !requested.IsZero() && requested.Before(logged) {

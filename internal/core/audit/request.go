@@ -8,8 +8,8 @@ import (
 	"github.com/valyala/fastjson"
 )
 
-// addressFields say which instance, and which version of it, a request is for. They ask for no change.
-var addressFields = []string{"@type", "kind", "name", "project", "etag", "settingsVersion"}
+// addressFields say which resource, and which version of it, a request is for. They ask for no change.
+var addressFields = []string{"@type", "kind", "name", "project", "etag"}
 
 // IsLeaseLabel reports whether a label holds a controller's lease, as cnrm-lease-expiration does.
 func IsLeaseLabel(key string) bool {
@@ -28,17 +28,15 @@ func HasLeaseLabel(labels Value) bool {
 	return labels.anyField(func(key string, _ Value) bool { return IsLeaseLabel(key) })
 }
 
-// AsksForNothing reports whether a request's body is there in full, and has no field besides those that address it.
-func (e *LogEntry) AsksForNothing(body Value) bool {
-	return body.is(fastjson.TypeObject) && !asksForChange(body) && !e.Root.At("split").Exists()
+// AsksForNothing reports whether a request's body is there in full, and has no field besides those that address it and the exceptions.
+func (e *LogEntry) AsksForNothing(body Value, except ...string) bool {
+	return body.is(fastjson.TypeObject) && !body.AsksForChange(except...) && !e.Root.At("split").Exists()
 }
 
-func asksForChange(object Value) bool {
-	return object.anyField(func(key string, field Value) bool {
-		if key == "settings" {
-			return asksForChange(field)
-		}
-		return !slices.Contains(addressFields, key)
+// AsksForChange reports whether an object has any field besides those that address it and the exceptions.
+func (v Value) AsksForChange(except ...string) bool {
+	return v.anyField(func(key string, _ Value) bool {
+		return !slices.Contains(addressFields, key) && !slices.Contains(except, key)
 	})
 }
 

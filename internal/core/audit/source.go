@@ -23,7 +23,10 @@ type Source struct {
 	// The sink exports the methods that match Methods and do not match Except. Either may be nil.
 	Methods, Except *regexp.Regexp
 	// Read fills an empty operation with what was asked, and of which resource. Its error wraps ErrIgnored or ErrMalformed.
+	// It may also give a failure or a start that only this service's entries report.
 	Read func(*LogEntry, *Operation) error
+	// FieldNames are the fields that Read needs whose names are not one word in lower case, since a CSV's header may lose the case.
+	FieldNames string
 	// ReadListed, if set, reads an operation as the service's API lists it. It returns ErrNotEntry for any other JSON.
 	ReadListed func(raw []byte) (Entry, error)
 	// CannotChange, if set, reports whether a request is known to leave the field at path alone.
@@ -78,6 +81,17 @@ var sources []Source
 
 // Register adds a service's entries. It is for the start of a program, since nothing guards the list.
 func Register(source Source) { sources = append(sources, source) }
+
+// FieldNames returns every source's FieldNames, and those of the fields that any entry may have.
+func FieldNames() []string {
+	names := strings.Fields(`authenticationInfo authorizationInfo callerIp callerSuppliedUserAgent dryRun firstPartyPrincipal insertId logName
+		methodName operationId operationType principalEmail principalSubject project_id protoPayload receiveTimestamp requestAttributes
+		requestMetadata resourceAttributes resourceName serviceAccountDelegationInfo serviceName sinkName targetLink`)
+	for _, source := range sources {
+		names = append(names, strings.Fields(source.FieldNames)...)
+	}
+	return names
+}
 
 // SinkFilter is the log sink's filter. It does not select on principal or operation.last,
 // since some services' last entries have no principal, and a rejected call has no operation.

@@ -85,7 +85,8 @@ func (v Value) Says(truth bool) bool {
 	return truth && v.is(fastjson.TypeTrue) || !truth && v.is(fastjson.TypeFalse)
 }
 
-func (v Value) time(path ...string) (t time.Time) {
+// Time is zero unless the field is a time in RFC 3339 form.
+func (v Value) Time(path ...string) (t time.Time) {
 	field := v.At(path...)
 	if field.json == nil {
 		return t

@@ -29,7 +29,7 @@ func TestATimeIsReadAsParseTimeReadsIt(t *testing.T) {
 		"2027-01-04T12:00:00.5Z", "2027-01-04T12:00:00+01:00", "2027-01-04 12:00:00 UTC", "", "soon",
 		"1970-01-01T00:00:00Z", "1970-01-01T00:00:00+01:00", "9999-12-31T23:59:59Z", "9999-12-31T23:59:59-01:00",
 	} {
-		got := Value{fastjson.MustParse(`{"at":"` + text + `"}`), new(recentTexts)}.time("at")
+		got := Value{fastjson.MustParse(`{"at":"` + text + `"}`), new(recentTexts)}.Time("at")
 		if want := ParseTime(text); !got.Equal(want) || got.Location() != time.UTC {
 			t.Errorf("%q: got %v, want %v", text, got, want)
 		}

@@ -47,6 +47,11 @@ func IsExternal(kind resource.Kind, config map[string]any) bool {
 // IsBackedUp reports whether this is a kind of root that has backups.
 func IsBackedUp(kind resource.Kind) bool { return backupRules[kind] != nil }
 
+// BackedUpNouns returns the nouns of the roots that have backups.
+func BackedUpNouns() []string {
+	return resource.Nouns(func(d *resource.Definition) bool { return IsBackedUp(d.Kind) })
+}
+
 // IsBackup reports whether this is the kind of a service's backups.
 func IsBackup(kind resource.Kind) bool {
 	rules := BackupsOf(kind)

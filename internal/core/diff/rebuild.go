@@ -12,7 +12,7 @@ func (t Target) Rebuilt(snapshot map[string]any) map[string]any {
 	if rebuild := t.rules().Rebuild; rebuild != nil {
 		rebuild(spec)
 	}
-	Drop(spec, "name", "project", "instance")
+	Drop(spec, "name", "project")
 	return spec
 }
 

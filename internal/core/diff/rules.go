@@ -29,7 +29,9 @@ type Rules struct {
 	Effects    []EffectRule
 	Urgent     []UrgentRule
 	Safeguards []Safeguard
-	Harms      Harms
+	// Losses has the words for each safeguard, by its name.
+	Losses map[string]Loss
+	Harms  Harms
 	// NotApplicable are the fields that mean nothing for some resources of the kind.
 	NotApplicable []Case
 	// Aliases are groups of fields that hold one setting.

@@ -1,6 +1,9 @@
 package diff
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Safeguard is a protective setting that any resource of a kind should keep, whatever is declared. Its first path says where it applies.
 type Safeguard struct {
@@ -16,6 +19,20 @@ type Safeguard struct {
 	Exposed func(View) bool
 	// Minor marks a safeguard whose loss by itself neither exposes nor endangers any data.
 	Minor bool
+}
+
+// Loss says what the loss of a safeguard did to a resource, as in "stopped it", and in a sentence what that puts at risk.
+type Loss struct{ Change, Risk string }
+
+// DeletionProtection names the one safeguard that has no rule, since a kind's definition has its path.
+const DeletionProtection = "deletion-protection"
+
+// Loss returns the words for a safeguard. A stored name may be one that this release does not know.
+func (t Target) Loss(safeguard string) Loss {
+	if safeguard == DeletionProtection {
+		return Loss{"switched off its deletion protection", "One call can now delete it."}
+	}
+	return cmp.Or(t.rules().Losses[safeguard], Loss{"took away its " + safeguard, "It has lost a safeguard."})
 }
 
 // applies ignores toggles, since a feature that is off may be the safe state, and switching it on the loss.

@@ -98,6 +98,15 @@ func Count(n int, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
+// Join lists words as a sentence does, with the conjunction before the last.
+func Join(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
 // ListFirst lists the first few names, and counts the rest.
 func ListFirst(names []string, few int) string {
 	return ListOutOf(names[:min(len(names), few)], len(names))

@@ -35,7 +35,7 @@ type Definition struct {
 	Kind Kind
 	// Parent is empty for the root of a family.
 	Parent Kind
-	// Noun is the field in which a child's document names a parent of this kind, such as instance.
+	// Noun is what alerts call one resource of the kind. It is also the field in which a child's document names its parent.
 	Noun string
 	// Word starts a root's REF, as in sql/P/I, and follows the parent in a child's, as in sql/P/I/users/U.
 	Word string
@@ -45,6 +45,8 @@ type Definition struct {
 	FreeName bool
 	// Account marks a login, which has a host and a password.
 	Account bool
+	// Redundant marks a child whose work moves to the others of its kind, so that only the loss of the last one pages.
+	Redundant bool
 	// Shortens, if set, reports whether the API may list this name in the shortened form that is given as listed.
 	Shortens func(name, listed string) bool
 
@@ -147,6 +149,22 @@ func Declarable() (kinds []Kind) {
 	}
 	return kinds
 }
+
+// Nouns returns the nouns of the kinds whose definitions fit.
+func Nouns(fits func(*Definition) bool) (nouns []string) {
+	for _, d := range definitions {
+		if fits(d) && !slices.Contains(nouns, d.Noun) {
+			nouns = append(nouns, d.Noun)
+		}
+	}
+	return nouns
+}
+
+// RootNoun is what alerts call the root of k's family.
+func (k Kind) RootNoun() string { return k.Root().Definition().Noun }
+
+// IsWatchOnly reports whether Holdfast can neither repair nor recover a resource of the kind.
+func (k Kind) IsWatchOnly() bool { return k.HasStatus() && k.Definition().OptIn == "" }
 
 // HasStatus reports whether resources of the kind are read, have a stored status and can be declared.
 func (k Kind) HasStatus() bool { return k.Definition().Schema != nil }

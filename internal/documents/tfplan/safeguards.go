@@ -27,7 +27,7 @@ func (u update) weakened(was map[string]any) []Row {
 			lost = slices.DeleteFunc(lost, func(w diff.Weakening) bool { return w.Minor })
 		}
 		if isProtected(u.ref, was) && !isProtected(u.ref, is) {
-			lost = append(lost, diff.Weakening{Safeguard: "deletion-protection", Moves: []diff.Move{{Path: definition.Protection, Before: true, After: false}}})
+			lost = append(lost, diff.Weakening{Safeguard: diff.DeletionProtection, Moves: []diff.Move{{Path: definition.Protection, Before: true, After: false}}})
 		}
 		return lost
 	})

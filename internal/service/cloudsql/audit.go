@@ -21,6 +21,9 @@ var Audit = audit.Source{
 	Except:  regexp.MustCompile(`[.](get.*|list.*|connect|login|query|executeSql|export|automatedBackup)$`),
 	Read:    readEntry, CannotChange: cannotChange, Probe: markProbe, HasRefName: hasRunID,
 	ReadListed: audit.ListedAs[Operation]("operationType"),
+	FieldNames: `activationPolicy availabilityType backupContext backupdrBackup backupId backupRunId backupStartTime cloneContext database_id
+		databaseRoles deletionProtectionEnabled destinationInstanceName destinationProject instanceId instanceName pointInTime
+		restoreBackupContext revokeExistingRoles settingsVersion targetId userLabels windowStatus`,
 }
 
 // hasRunID reports whether ref names a backup by its number. Some entries have only its UID.
@@ -64,6 +67,12 @@ func readEntry(e *audit.LogEntry, op *audit.Operation) error {
 	// The console logs its check of whether an instance could be created as a create.
 	if !watched || e.Request.Contains("@type", "VerifyEligibility") || e.Response.Contains("@type", "VerifyEligibility") {
 		return audit.ErrIgnored
+	}
+	// An automated backup's entry has its start, and its failure, in the metadata.
+	op.Time = e.Metadata.Time("backupStartTime")
+	switch window := e.Metadata.Text("windowStatus"); window {
+	case "STATUS_FAILED", "STATUS_ATTEMPT_FAILED", "STATUS_SKIPPED":
+		op.Outcome, op.Error = audit.Failed, cmp.Or(e.Metadata.Text("message"), window)
 	}
 	// The project of a domain-scoped "example.com:P:I" has a colon of its own.
 	project, instance := audit.CutLast(qualifiedInstance(e, op), ':')

@@ -2,6 +2,7 @@ package cloudsql
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 )
@@ -13,11 +14,11 @@ func instanceFields(e *audit.LogEntry) string {
 	if restatesEverything(settings) || settings.At("tier").Exists() && settings.At("settingsVersion").Exists() {
 		return ""
 	}
-	names := slices.DeleteFunc(body.Keys(), func(key string) bool { return key == "settings" })
+	names := body.Keys()
 	for _, key := range settings.Keys() {
 		names = append(names, "settings."+key)
 	}
-	return e.JoinFields(names)
+	return e.JoinFields(slices.DeleteFunc(names, func(name string) bool { return name == "settings" || strings.HasSuffix(name, "settingsVersion") }))
 }
 
 func instanceUpdateHint(e *audit.LogEntry) audit.Hint {
@@ -28,7 +29,7 @@ func instanceUpdateHint(e *audit.LogEntry) audit.Hint {
 		return audit.HintProtectionOff
 	case audit.HasLeaseLabel(settings.At("userLabels")):
 		return audit.HintLeaseLabels
-	case e.AsksForNothing(body):
+	case e.AsksForNothing(body, "settings", "settingsVersion") && !settings.AsksForChange("settingsVersion"):
 		return audit.HintEmpty
 	}
 	return ""

@@ -18,10 +18,14 @@ var databaseRules = diff.Rules{
 		{Paths: diff.Paths{"charset", "collation", "sqlserverDatabaseDetails"}, Effect: diff.InPlace},
 	},
 	Harms:    databaseHarms,
+	Rebuild:  withoutInstance,
 	Steps:    []diff.Step{{Method: "databases.patch", Request: func(_ diff.Input, changed map[string]any) map[string]any { return changed }}},
 	Together: []diff.Paths{{"charset", "collation"}},
 	Creation: diff.Step{Method: "databases.insert", Request: databaseInsert},
 }
+
+// withoutInstance lets a child be created in another instance than the one that it was read from.
+func withoutInstance(spec map[string]any) { delete(spec, "instance") }
 
 func parentEngine(in diff.Input) string { return engineOf(in.Parent["databaseVersion"]) }
 
@@ -55,6 +59,7 @@ var userRules = diff.Rules{
 	},
 	PasswordUpdate: passwordUpdate,
 	Harms:          userHarms,
+	Rebuild:        withoutInstance,
 	Steps:          []diff.Step{{Method: "users.update", Request: userUpdate}},
 	Together:       []diff.Paths{{"passwordPolicy.allowedFailedAttempts", "passwordPolicy.enableFailedAttemptsCheck"}},
 	Creation:       diff.Step{Method: "users.insert", Request: userInsert},

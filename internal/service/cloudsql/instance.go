@@ -85,6 +85,7 @@ var instanceRules = diff.Rules{
 		{Paths: diff.Paths{publicIP}, When: diff.Both(diff.DesiredIs(false), endsExposure), Urgency: diff.ClosesInternet},
 	},
 	Safeguards: instanceSafeguards,
+	Losses:     safeguardLosses,
 	Harms:      instanceHarms,
 	NotApplicable: []diff.Case{
 		{Paths: diff.Paths{backups, retained, finalBackup}, When: isReplica},

@@ -35,18 +35,18 @@ var Kinds = []*resource.Definition{
 		Schema: Schemas.Object("DatabaseInstance"), Rules: &instanceRules, Chosen: instanceChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		Password: resource.PasswordAtCreation, Labels: "settings.userLabels", Protection: protection, Required: tier,
 	},
+	{Kind: Backup, Parent: Instance, Noun: "backup", Word: "backups", FreeName: true},
 	{
-		Kind: Database, Parent: Instance, Word: "databases", FreeName: true, External: databaseExternal,
+		Kind: Database, Parent: Instance, Noun: "database", Word: "databases", FreeName: true, External: databaseExternal,
 		Schema: Schemas.Object("Database"), Rules: &databaseRules, Chosen: databaseChoices, OptIn: "HOLDFAST_SQL_WRITE_PROJECTS",
 		BuiltIn: isSystemDatabase,
 	},
 	{
-		Kind: User, Parent: Instance, Word: "users", FreeName: true, Account: true, Shortens: shortensAddress, External: userExternal,
+		Kind: User, Parent: Instance, Noun: "user", Word: "users", FreeName: true, Account: true, Shortens: shortensAddress, External: userExternal,
 		Schema: Schemas.Object("User"), Rules: &userRules, Chosen: userChoices, OptIn: "HOLDFAST_PASSWORD_WRITE_PROJECTS",
 		Password: resource.PasswordKept, Placeholder: "root", BuiltIn: isSystemUser,
 		NotRebuilt: "Its grants must be made anew, and its password too unless its document names a secret.",
 	},
-	{Kind: Backup, Parent: Instance, Word: "backups", FreeName: true},
 }
 
 var systemDatabases = map[string][]string{

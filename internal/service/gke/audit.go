@@ -15,6 +15,7 @@ var Audit = audit.Source{
 	Root: Cluster, Service: "container.googleapis.com", MethodPrefix: "google.container.", AgentDomain: "container-engine-robot.iam.gserviceaccount.com",
 	Except: regexp.MustCompile(`[.](Get|List|Check|Fetch)[A-Za-z]*$`),
 	Read:   readEntry, CannotChange: cannotChange,
+	FieldNames: "cluster_name clusterId desiredNodePoolId labelFingerprint nodePool nodepool_name nodePoolId resourceLabels",
 }
 
 func cannotChange(op audit.Operation, path string) bool {

@@ -94,6 +94,7 @@ var clusterRules = diff.Rules{
 		{Paths: diff.Paths{privateEndpoint}, When: diff.DesiredIs(true), Urgency: diff.ClosesInternet},
 	},
 	Safeguards: clusterSafeguards,
+	Losses:     safeguardLosses,
 	Harms:      clusterHarms,
 	Aliases:    append(clusterSuccessors.Aliases(), diff.Paths{privateEndpoint, publicEndpoint}, diff.Paths{binaryAuthorization, evaluationMode}, diff.Paths{enableRelay, relayMode}),
 	RangeKeys:  map[string]string{masterNetworks + ".cidrBlocks": "cidrBlock", endpointNetworks + ".cidrBlocks": "cidrBlock"},

@@ -36,7 +36,7 @@ var Kinds = []*resource.Definition{
 		NotRebuilt: "Its workloads must be deployed again, or restored from Backup for GKE; check Compute Engine for its persistent disks.",
 	},
 	{
-		Kind: NodePool, Parent: Cluster, Word: "pools", External: poolExternal,
+		Kind: NodePool, Parent: Cluster, Noun: "node pool", Word: "pools", Redundant: true, External: poolExternal,
 		Schema: Schemas.Object("NodePool"), Rules: &poolRules, Chosen: poolChoices, OptIn: "HOLDFAST_GKE_WRITE_PROJECTS",
 		Placeholder: "default-pool", BuiltIn: func(_ string, cluster map[string]any) bool { return onAutopilot(cluster) },
 		NotRebuilt: "Its boot disks and local SSDs are gone; pods that have a controller will be scheduled on the new nodes.",

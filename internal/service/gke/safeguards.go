@@ -26,6 +26,13 @@ var clusterSafeguards = []diff.Safeguard{
 	diff.SwitchAt("legacy-abac", "legacyAbac.enabled", false),
 }
 
+// safeguardLosses has the words for each safeguard.
+var safeguardLosses = map[string]diff.Loss{
+	diff.AuthorizedNetworks: {Change: "opened its control plane to any network", Risk: "Any network can try to connect to its control plane."},
+	"private-endpoint":      {Change: "gave its control plane a public endpoint", Risk: "Its control plane can be reached from outside your network."},
+	"legacy-abac":           {Change: "switched on its legacy ABAC", Risk: "Callers may get more access than RBAC gives them."},
+}
+
 // closesCluster holds for the change that ends the public exposure of the authorized networks at config.
 func closesCluster(config string) diff.Condition {
 	return func(f diff.Field) bool {

@@ -76,7 +76,7 @@ func words(c cloud.Condition) cloud.LossWords {
 }
 
 // Audit reads the entries on key versions, which are logged in the key's own project.
-var Audit = audit.Source{Service: "cloudkms.googleapis.com", Methods: versionMethods, Read: readEntry}
+var Audit = audit.Source{Service: "cloudkms.googleapis.com", Methods: versionMethods, Read: readEntry, FieldNames: "cryptoKeyVersion"}
 
 var versionMethods = regexp.MustCompile(`(Update|Destroy|Restore)CryptoKeyVersion$`)
 

@@ -20,7 +20,7 @@ var (
 var (
 	Audit        = audit.Source{Service: "cloudresourcemanager.googleapis.com", Methods: projectMethods, Read: readProject}
 	BillingAudit = audit.Source{Service: "cloudbilling.googleapis.com", Methods: billingMethods, Read: readBilling}
-	APIAudit     = audit.Source{Service: "serviceusage.googleapis.com", MethodPrefix: "google.api.serviceusage.", Methods: apiMethods, Read: readAPI}
+	APIAudit     = audit.Source{Service: "serviceusage.googleapis.com", MethodPrefix: "google.api.serviceusage.", Methods: apiMethods, Read: readAPI, FieldNames: "serviceIds"}
 )
 
 func readProject(e *audit.LogEntry, op *audit.Operation) error {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -121,15 +122,7 @@ func put(object map[string]any, path []string, value any) {
 	}
 }
 
-// compoundNames are the fields that audit reads whose names are not one word in lower case.
-var compoundNames = strings.Fields(`
-	activationPolicy authenticationInfo authorizationInfo availabilityType backupContext backupdrBackup backupId backupRunId
-	backupStartTime callerIp callerSuppliedUserAgent cloneContext cluster_name clusterId cryptoKeyVersion database_id databaseRoles
-	deletionProtectionEnabled desiredNodePoolId destinationInstanceName destinationProject dryRun firstPartyPrincipal insertId
-	instanceId instanceName labelFingerprint logName methodName nodePool nodepool_name nodePoolId operationId operationType pointInTime principalEmail
-	principalSubject project_id protoPayload receiveTimestamp requestAttributes requestMetadata resourceAttributes resourceLabels
-	resourceName restoreBackupContext revokeExistingRoles serviceAccountDelegationInfo serviceIds serviceName settingsVersion sinkName
-	targetId targetLink userLabels windowStatus`)
+var knownNames = sync.OnceValue(audit.FieldNames)
 
 var wordBreaks = strings.NewReplacer(" ", "", "_", "")
 
@@ -137,9 +130,9 @@ func fold(name string) string { return strings.ToLower(wordBreaks.Replace(name))
 
 // fieldName normalises one part of a column's name, so that METHODNAME, method_name and Method Name are methodName.
 func fieldName(part string) string {
-	folded := fold(part)
-	if i := slices.IndexFunc(compoundNames, func(name string) bool { return fold(name) == folded }); i >= 0 {
-		return compoundNames[i]
+	folded, known := fold(part), knownNames()
+	if i := slices.IndexFunc(known, func(name string) bool { return fold(name) == folded }); i >= 0 {
+		return known[i]
 	}
 	if first, _ := utf8.DecodeRuneInString(part); unicode.IsLower(first) {
 		return part

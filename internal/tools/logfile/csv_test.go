@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// A field that audit starts to read would be lost from every CSV file if compoundNames lacked it.
+// A field that audit starts to read would be lost from every CSV file if audit.FieldNames lacked it.
 func TestEveryFieldThatAuditReadsKeepsItsName(t *testing.T) {
 	lookup := regexp.MustCompile(`\.(?i:at|text|time|flag|list|number)\([^)]*\)|addressFields = .*`)
 	sources, _ := filepath.Glob("../../core/audit/*.go")
@@ -25,7 +25,7 @@ func TestEveryFieldThatAuditReadsKeepsItsName(t *testing.T) {
 			found++
 			// A request's projectId is only ever left out, and so is project_id, the label that has the same words.
 			if name[1] != "projectId" && fieldName(strings.ToUpper(name[1])) != name[1] {
-				t.Errorf("%s reads %s: add it to compoundNames", source, name[1])
+				t.Errorf("%s reads %s: add it to its source's FieldNames", source, name[1])
 			}
 		}
 	}

@@ -40,15 +40,6 @@ func moment(at time.Time) string { return at.UTC().Format(time.DateTime) }
 // minute is for a time that is known only roughly.
 func minute(at time.Time) string { return at.UTC().Format("2006-01-02 15:04") }
 
-// sentenceOf joins the parts as in "a, b and c".
-func sentenceOf(parts []string) string {
-	last := len(parts) - 1
-	if last < 1 {
-		return strings.Join(parts, "")
-	}
-	return strings.Join(parts[:last], ", ") + " and " + parts[last]
-}
-
 func interval(gap time.Duration) string { return humantext.Span(gap, "s", "min", "h") }
 
 // countdown rounds down, so that it never promises time that is not there.

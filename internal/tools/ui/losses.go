@@ -106,7 +106,7 @@ func deletionLoss(kind resource.Kind, deletion *state.Deletion) string {
 		children = append(children, thousands(deletion.MoreChildren)+" more")
 	}
 	if len(children) > 0 {
-		what += " with " + sentenceOf(children)
+		what += " with " + humantext.Join(children, "and")
 	}
 	return what
 }
@@ -120,7 +120,7 @@ func dependencyLoss(lost *state.Dependency) string {
 	if len(affected) == 0 {
 		return "Everything that depends on it"
 	}
-	return "The use of " + sentenceOf(affected)
+	return "The use of " + humantext.Join(affected, "and")
 }
 
 // figure counts the losses with one outlook.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -188,7 +189,7 @@ func lossesHeadline(open losses) string {
 	}
 	figures := open.Figures()
 	if len(figures) == 1 && figures[0].Outlook == undecided {
-		return sentenceOf(happened)
+		return humantext.Join(happened, "and")
 	}
-	return sentenceOf(happened) + ": " + strings.Join(state.Map(figures, figure.String), ", ")
+	return humantext.Join(happened, "and") + ": " + strings.Join(state.Map(figures, figure.String), ", ")
 }

@@ -29,8 +29,10 @@ func (m *member) isListed() bool {
 
 // nounOf is what people call one resource of the kind, such as "instance" or "user".
 func nounOf(kind resource.Kind) string {
-	definition := kind.Definition()
-	return cmp.Or(definition.Noun, strings.TrimSuffix(definition.Word, "s"), "resource")
+	if kind.Definition().Parent != "" {
+		return strings.TrimSuffix(kind.Definition().Word, "s")
+	}
+	return cmp.Or(kind.Definition().Noun, "resource")
 }
 
 // link is the address of a resource's or an incident's view.

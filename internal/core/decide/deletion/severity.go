@@ -48,7 +48,7 @@ func gradeLoss(d *draft.Draft, m *state.Status, deletion timeline.Deletion, conf
 			}
 		}
 	}
-	switch weight := d.Importance(m); {
+	switch weight, kind := d.Importance(m), m.Kind.Definition(); {
 	case weight.Level != importance.Critical:
 		return warns(weight.Reason)
 	case cloud.IsBackup(m.Kind) && isOldOnDemand(d, m.Name):
@@ -61,16 +61,16 @@ func gradeLoss(d *draft.Draft, m *state.Status, deletion timeline.Deletion, conf
 		return warns("it stood for an external server, and had no data of its own")
 	case m.IsRoot(), cloud.HoldsData(m.Kind):
 		return pages
-	case m.Kind.Definition().Account:
-		return warns("a user can be created again, and this one is not declared")
-	case hasOtherPool(d, m, deletion.Latest, others):
-		return warns("its cluster has another node pool")
+	case kind.Account:
+		return warns("a " + kind.Noun + " can be created again, and this one is not declared")
+	case kind.Redundant && hasSibling(d, m, deletion.Latest, others):
+		return warns("its " + m.Kind.ParentField() + " has another " + kind.Noun)
 	}
 	return pages
 }
 
-// hasOtherPool reports whether the cluster had another pool at the given time, apart from the pools that are going too.
-func hasOtherPool(d *draft.Draft, m *state.Status, at time.Time, going []resource.Ref) bool {
+// hasSibling reports whether m's parent had another child of that kind at the given time, apart from those that are going too.
+func hasSibling(d *draft.Draft, m *state.Status, at time.Time, going []resource.Ref) bool {
 	return slices.ContainsFunc(d.Family.Members, func(other *state.Status) bool {
 		if other == m || other.Kind != m.Kind || slices.Contains(going, other.Ref) {
 			return false
@@ -81,10 +81,9 @@ func hasOtherPool(d *draft.Draft, m *state.Status, at time.Time, going []resourc
 	})
 }
 
-// gradesAnother reports whether a recent deletion of another pool may be graded again, which needs to know that m existed then.
+// gradesAnother reports whether a recent deletion of a sibling may be graded again, which needs to know that m existed then.
 func gradesAnother(d *draft.Draft, m *state.Status) bool {
-	isPool := !cloud.HoldsData(m.Kind) && !m.Kind.Definition().Account
-	return isPool && slices.ContainsFunc(d.Children(), func(other *state.Status) bool {
+	return m.Kind.Definition().Redundant && slices.ContainsFunc(d.Children(), func(other *state.Status) bool {
 		r := other.Deletion()
 		return other != m && other.Kind == m.Kind && r != nil && r.OwesAlert() && r.NotPaged != "" && d.Now.Sub(r.Latest) <= regradedFor
 	})

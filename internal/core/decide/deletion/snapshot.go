@@ -66,7 +66,7 @@ func precedingEvents(d *draft.Draft, m *state.Status, deleted time.Time) []state
 	restore := d.Control().Restore
 	justRestored := restore != nil && restore.Overwritten && restore.At.Before(deleted) && deleted.Sub(restore.At) < state.Day
 	if !m.IsRoot() && justRestored {
-		events = append(events, state.Event{At: restore.At, What: "its instance " + draft.WasRestored, By: restore.By.Principal})
+		events = append(events, state.Event{At: restore.At, What: "its " + m.Kind.RootNoun() + " " + draft.WasRestored, By: restore.By.Principal})
 	}
 	if m.Live == nil || !m.Live.Protected {
 		return events

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
+	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -100,7 +101,7 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 	loss := Assessment{Status: m, Live: found.Live, Root: d.Reading(d.Root()).Live, Unstored: deletion.FindUnstored(family, result.Family)}
 	if !asked.To.IsZero() {
 		if found.Live == nil || found.Live.Retention == nil {
-			return loss, d.Result, fmt.Errorf("--to copies a primary instance that exists and can be read, and %s is none", ref)
+			return loss, d.Result, fmt.Errorf("--to copies a primary %s that exists and can be read, and %s is none", humantext.Join(cloud.BackedUpNouns(), "or"), ref)
 		}
 		loss.Recovery = deletion.RecoveryAsOf(d, asked.To)
 		return loss, d.Result, nil
