@@ -102,3 +102,22 @@ func TestAnUnreadableFileFailsAScanButDoesNotStopIt(t *testing.T) {
 	sh.run(1, "scan -o json --from", folder).prints(`"resources": 1`, "c.json is empty")
 	sh.run(1, "scan --from", filepath.Join(folder, "c.json")).warns("is empty").omits("findings")
 }
+
+func TestAFileInSnakeCaseIsReadAlikeOrRefusedForItsSpelling(t *testing.T) {
+	const cluster = `"name": "apps", "selfLink": "/projects/acme/locations/l/clusters/apps"`
+	sh := shell{T: t}
+	sh.run(0, "scan --from", savedText(t, `{"missing_zones": []}`))
+	for text, cause := range map[string]string{
+		`{"clusters": [{` + cluster + `}], "missing_zones": ["z"]}`:                                                       "may be incomplete",
+		`{"missing_zones": ["z"]}`:                                                                                        "may be incomplete",
+		`{"node_pools": [{"name": "p", "self_link": "x"}]}`:                                                               "has self_link, which is not how the API spells",
+		`{` + cluster + `, "nodePools": [{"name": "p", "management": {"auto_repair": true}}]}`:                            "has auto_repair, which",
+		`{"name": "a", "project": "acme", "settings": {"userLabels": {"a_b": "c"}, "deletion_protection_enabled": true}}`: "has deletion_protection_enabled, which",
+	} {
+		sh.run(1, "scan --from", savedText(t, text)).warns(cause)
+	}
+}
+
+func TestAnInstanceWithOnlySomeFieldsIsRefused(t *testing.T) {
+	shell{T: t}.run(1, "scan --from", savedText(t, `[{"name": "orders", "project": "acme", "settings": {"tier": "db-g1-small"}}]`)).warns("has no kind").omits("unrecoverable")
+}

@@ -51,7 +51,7 @@ func (a *app) readSaved(paths []string, project string) (resources []scan.Saved,
 			// A page does not say which page it follows.
 			a.Warnf("%s has a list that goes on in another page: check that every page is given", file)
 		} else {
-			unread = append(unread, scan.Gap{What: file, Error: file + " has a list that goes on, and no file has its last page: save every page"})
+			unread = append(unread, scan.Gap{What: file, Error: file + " has a list that goes on, and no file has its last page: save every page or, if the last is empty, remove this nextPageToken"})
 		}
 	}
 	return resources, unread

@@ -9,8 +9,8 @@ import (
 type External struct {
 	// APIKind is the kind field of the API's JSON. A description that has none is recognised by its selfLink.
 	APIKind string
-	// Always is a field that every whole description has.
-	Always string
+	// Always are fields that every whole description has. No setting can show that, since the API leaves out those that are off.
+	Always []string
 	// Link matches the end of a resource's URL, with a group for each of the kind's Levels.
 	Link *regexp.Regexp
 	// NamesParent is set if a description has the kind's ParentField.

@@ -63,21 +63,22 @@ func only(name string, value any) (File, error) {
 
 // otherFields counts the file's fields, except those that a list reply may have beside its list.
 func (f File) otherFields() int {
-	rest := maps.Clone(f.Fields)
-	diff.Drop(rest, "kind", "readTime", "read_time", "nextPageToken", "next_page_token", "warnings")
+	rest, beside := maps.Clone(f.Fields), []string{"kind", "readTime", "nextPageToken", "warnings"}
 	for _, kind := range resource.Declarable() {
-		delete(rest, kind.Definition().External.MissingKey)
+		beside = append(beside, kind.Definition().External.MissingKey)
+	}
+	for _, name := range beside {
+		diff.Drop(rest, name, snakeCase(name))
 	}
 	return len(rest)
 }
 
 // unwrapped takes the resource out of a record of Cloud Asset Inventory, as it is exported, listed or sent to a feed.
 func (f File) unwrapped() (File, error) {
-	record := f.record().Fields
-	if record["assetType"] == nil && record["asset_type"] == nil {
+	if f.assetType() == "" {
 		return f, nil
 	}
-	data, _ := schema.Get(record, "resource.data").(map[string]any)
+	data, _ := schema.Get(f.record().Fields, "resource.data").(map[string]any)
 	switch {
 	case f.Fields["deleted"] == true:
 		return f, fmt.Errorf("%s is an Asset Inventory record of a deletion, so there is nothing to compare", f.Name)
@@ -99,6 +100,15 @@ func (f File) text(field string) string {
 	value, _ := f.Fields[field].(string)
 	return value
 }
+
+// field returns a field of a list reply or an asset's record, which client libraries and exports may save in snake case.
+func (f File) field(name string) any {
+	return cmp.Or(f.Fields[name], f.Fields[snakeCase(name)])
+}
+
+var capital = regexp.MustCompile(`[A-Z]`)
+
+func snakeCase(name string) string { return strings.ToLower(capital.ReplaceAllString(name, "_$0")) }
 
 var linkedProject = regexp.MustCompile(`/projects/([^/]+)/`)
 
@@ -186,14 +196,15 @@ var commonFields = []string{"kind", "name", "project", "region", "location", "zo
 // checkShape refuses a file that has the resource's name but not its shape, since every setting would be read as absent.
 func (f File) checkShape(kind resource.Kind) error {
 	described := kind.Schema()
+	if names := misspelled(described, f.Fields); len(names) > 0 {
+		return fmt.Errorf("has %s, which is not how the API spells a field", resource.Shown(slices.Min(names)))
+	}
 	var known int
 	var unknown []string
 	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
 		field := described.Fields[name]
 		_, isObject := f.Fields[name].(map[string]any)
 		switch {
-		case field == nil && strings.Contains(name, "_"):
-			return fmt.Errorf("has %s, which is not how the API spells a field", resource.Shown(name))
 		case field != nil && field.Fields != nil && f.Fields[name] != nil && !isObject:
 			return fmt.Errorf("has a %s that is not an object", name)
 		case slices.Contains(commonFields, name), name == f.namedChild().ParentField():
@@ -208,6 +219,24 @@ func (f File) checkShape(kind resource.Kind) error {
 		return fmt.Errorf("is not a %s, which has no %s", kind, strings.Join(unknown[:min(len(unknown), 3)], ", "))
 	}
 	return nil
+}
+
+// misspelled returns the fields in snake case, at any depth. The keys of a map, such as labels, are not fields.
+func misspelled(described *schema.Field, value any) (names []string) {
+	if described.Elem != nil {
+		for _, item := range diff.List(value) {
+			names = append(names, misspelled(described.Elem, item)...)
+		}
+		return names
+	}
+	for name, inner := range diff.Object(value) {
+		if field := described.Fields[name]; field != nil {
+			names = append(names, misspelled(field, inner)...)
+		} else if strings.Contains(name, "_") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // sameAccount compares the parts before the @, since Cloud SQL shortens an IAM user's address.

@@ -71,7 +71,7 @@ func (f File) listed() (entries any, missing bool) {
 	entries, missing = f.Fields["items"], len(diff.List(f.Fields["warnings"])) > 0
 	for _, kind := range resource.Declarable() {
 		if keys := kind.Definition().External; keys.ListKey != "" {
-			entries, missing = cmp.Or(entries, f.Fields[keys.ListKey]), missing || len(diff.List(f.Fields[keys.MissingKey])) > 0
+			entries, missing = cmp.Or(entries, f.field(keys.ListKey)), missing || len(diff.List(f.field(keys.MissingKey))) > 0
 		}
 	}
 	return cmp.Or(entries, f.Fields["assets"]), missing
@@ -130,7 +130,7 @@ func (s *Saved) addFault(err error) error {
 func (s *Saved) addPage(name, project string, reply File) error {
 	entries, missing := reply.listed()
 	err := s.add(name, project, diff.List(entries))
-	if isLast := cmp.Or(reply.text("nextPageToken"), reply.text("next_page_token")) == ""; s.list != "" || !isLast {
+	if isLast := diff.Text(reply.field("nextPageToken")) == ""; s.list != "" || !isLast {
 		s.Pages = append(s.Pages, Page{s.list, isLast})
 	}
 	s.Incomplete, s.list = s.Incomplete || missing, ""
@@ -144,7 +144,8 @@ func (f File) isList() bool {
 }
 
 func (f File) assetType() string {
-	return cmp.Or(f.record().text("assetType"), f.record().text("asset_type"))
+	name, _ := f.record().field("assetType").(string)
+	return name
 }
 
 func (f File) isOtherAsset() bool {
@@ -176,8 +177,10 @@ func (f File) describe(project string) (Described, error) {
 	if err := f.mismatch(ref); err != nil {
 		return Described{}, fmt.Errorf("%s %w", f.Name, err)
 	}
-	if field := kind.Definition().External.Always; field != "" && f.Fields[field] == nil {
-		return Described{}, fmt.Errorf("%s has no %s, so all would seem to be switched off: save it whole, with --format=json", f.Name, field)
+	for _, field := range kind.Definition().External.Always {
+		if f.Fields[field] == nil {
+			return Described{}, fmt.Errorf("%s has no %s, and whatever else it lacks would seem to be switched off: save it whole, with --format=json", f.Name, field)
+		}
 	}
 	if ref.Project == "" {
 		return Described{}, fmt.Errorf("%s names no project's id: give one with --project", f.Name)

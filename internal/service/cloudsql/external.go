@@ -7,7 +7,7 @@ import (
 )
 
 var instanceExternal = resource.External{
-	APIKind: "sql#instance", Always: "settings", AssetType: "sqladmin.googleapis.com/Instance", Link: regexp.MustCompile(`/projects/([^/]+)/instances/([^/]+)$`),
+	APIKind: "sql#instance", Always: []string{"settings", "kind"}, AssetType: "sqladmin.googleapis.com/Instance", Link: regexp.MustCompile(`/projects/([^/]+)/instances/([^/]+)$`),
 	Manifests: []string{"sql/SQLInstance", "sql/DatabaseInstance", "database/CloudSQLInstance", "database/CloudsqlInstance"},
 	Terraform: resource.Terraform{
 		Type: "google_sql_database_instance", ImportID: "projects/{project}/instances/{name}", Primary: "master_instance_name",

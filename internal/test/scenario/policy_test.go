@@ -217,14 +217,14 @@ func TestScanJudgesSavedFilesAsItDoesTheAPIs(t *testing.T) {
 		}
 	}
 	for text, words := range map[string]string{
-		"": "is empty", `{"name": "a", "settings": {}}`: "--project", `{"error": {"message": "denied"}}`: "denied", "NAME TIER\na b": "--format=json",
+		"": "is empty", `{"kind": "sql#instance", "name": "a", "settings": {}}`: "--project", `{"error": {"message": "denied"}}`: "denied", "NAME TIER\na b": "--format=json",
 		"{name: a, project: acme, settings: {}}\n---\na: [": ":3:", `{"kind": "sql#instance", "name": "a", "project": "acme", "state": "RUNNABLE"}`: "has no settings",
 	} {
 		if said := w.piping(text, 1, "scan", "--from", "-"); !strings.Contains(said, words) {
 			t.Errorf("of %q it says %q, want %q", text, said, words)
 		}
 	}
-	const before, after = "{name: a, project: acme, settings: {}}\n---\n", "{name: a, project: acme, settings: {tier: db-g1-small}}\n"
+	const before, after = "{kind: 'sql#instance', name: a, project: acme, settings: {}}\n---\n", "{kind: 'sql#instance', name: a, project: acme, settings: {tier: db-g1-small}}\n"
 	for text, warns := range map[string]bool{before + after: true, before + before: false} {
 		if _, _, said := w.commandLine(t.Context(), unhindered, text, "scan", "--from", "-"); strings.Contains(said, "sql/acme/a has descriptions that differ") != warns {
 			t.Errorf("of %q it says %q", text, said)
