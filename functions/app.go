@@ -42,15 +42,18 @@ func New(ctx context.Context, config Config, now func() time.Time, log *slog.Log
 	}
 	var probe cloud.Probe
 	if !config.NoProbe {
-		if probe, err = clients.NewProbe(ctx, config.Services); err != nil {
+		probe, err = clients.NewProbe(ctx, config.Services)
+		if err != nil {
 			return nil, err
 		}
 	}
 	app := &App{}
-	if app.store, err = store.Open(ctx, config.Store); err != nil {
+	app.store, err = store.Open(ctx, config.Store)
+	if err != nil {
 		return nil, err
 	}
-	if app.bus, err = bus.Open(ctx, config.Topics); err != nil {
+	app.bus, err = bus.Open(ctx, config.Topics)
+	if err != nil {
 		return nil, errors.Join(err, app.store.Close())
 	}
 	app.engine = &reconcile.Engine{

@@ -82,10 +82,12 @@ func ConfigFromEnv(getenv func(string) string) (Config, error) {
 		problems = append(problems, fmt.Errorf("HOLDFAST_PROBE is %q: write on or off", probe))
 	}
 	var err error
-	if config.Store.HistoryDays, err = historyDays(getenv("HOLDFAST_HISTORY_DAYS")); err != nil {
+	config.Store.HistoryDays, err = historyDays(getenv("HOLDFAST_HISTORY_DAYS"))
+	if err != nil {
 		problems = append(problems, err)
 	}
-	if config.Receivers, err = notify.ParseFilters(getenv("HOLDFAST_RECEIVERS")); err != nil {
+	config.Receivers, err = notify.ParseFilters(getenv("HOLDFAST_RECEIVERS"))
+	if err != nil {
 		problems = append(problems, fmt.Errorf("HOLDFAST_RECEIVERS: %w", err))
 	}
 	if err := notify.CheckURL(config.PagerDutyURL); err != nil {

@@ -39,7 +39,8 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	}
 	install(&cloud.Admin)
 	box := &Sandbox{Cloud: cloud}
-	if box.App, err = box.NewApp(ctx, options.Env, options.Log); err != nil {
+	box.App, err = box.NewApp(ctx, options.Env, options.Log)
+	if err != nil {
 		cloud.Close()
 		return nil, err
 	}

@@ -154,7 +154,8 @@ func (a *Session) ConnectWithRef(work func(context.Context, Deployment, resource
 	return func(cmd *cobra.Command, args []string) (err error) {
 		var ref resource.Ref
 		if len(args) > 0 {
-			if ref, err = resource.ParseRef(args[0]); err != nil {
+			ref, err = resource.ParseRef(args[0])
+			if err != nil {
 				return err
 			}
 		}

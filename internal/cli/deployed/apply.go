@@ -54,7 +54,8 @@ If the input has a Policy, that goes for policies and their exemptions too. It l
 			}
 			var stale []resource.Document
 			if prune {
-				if stale, err = a.confirmPrune(cmd.Context(), documents, yes); err != nil {
+				stale, err = a.confirmPrune(cmd.Context(), documents, yes)
+				if err != nil {
 					return err
 				}
 			}

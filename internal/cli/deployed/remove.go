@@ -75,7 +75,8 @@ func (a *app) warnOfExemptionsLeft(ctx context.Context, d connect.Deployment, re
 
 func (a *app) removals(args []string) (documents []resource.Document, err error) {
 	if paths := slices.DeleteFunc(slices.Clone(args), isRef); len(paths) > 0 {
-		if documents, err = docfile.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true}); err != nil {
+		documents, err = docfile.Load(paths, a.Stdin, resource.ReadOptions{IgnorePasswords: true})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,8 @@ func (a *app) importFiles(paths []string, project string) error {
 	files := make([]docfile.File, len(paths))
 	for i, path := range paths {
 		var err error
-		if files[i], err = docfile.Read(path, a.Stdin); err != nil {
+		files[i], err = docfile.Read(path, a.Stdin)
+		if err != nil {
 			return err
 		}
 	}

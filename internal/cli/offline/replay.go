@@ -60,7 +60,8 @@ array on one line, the entries before it are read and the exit code is 1.`,
 func (a *app) replay(files []string, options replayOptions) (err error) {
 	var documents []resource.Document
 	if len(options.desired) > 0 {
-		if documents, err = a.Load(options.desired, resource.ReadOptions{}); err != nil {
+		documents, err = a.Load(options.desired, resource.ReadOptions{})
+		if err != nil {
 			return err
 		}
 	}

@@ -57,13 +57,15 @@ is interrupted.`,
 			if err := restore.CheckVia(request.Via); err != nil {
 				return err
 			}
-			if request.State, err = a.terraformState(flags.terraform); err != nil {
+			request.State, err = a.terraformState(flags.terraform)
+			if err != nil {
 				return err
 			}
 			if flags.incident != "" {
 				return a.recoverIncident(cmd.Context(), request, flags)
 			}
-			if request.Ref, err = resource.ParseRef(args[0]); err != nil {
+			request.Ref, err = resource.ParseRef(args[0])
+			if err != nil {
 				return suggestIncident(args[0], err)
 			}
 			if err := request.Ref.Check(); err != nil {

@@ -62,7 +62,8 @@ func (a *app) report(ctx context.Context, projects []string) error {
 	if len(projects) == 0 {
 		projects = records.Watched
 	}
-	if projects, err = command.ProjectIDs(projects); err != nil {
+	projects, err = command.ProjectIDs(projects)
+	if err != nil {
 		return fmt.Errorf("the deployment has recorded no project, and %w", err)
 	}
 	live, err := a.Google(ctx)

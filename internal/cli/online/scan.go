@@ -88,7 +88,8 @@ func (a *app) scan(ctx context.Context, options scanOptions) error {
 // scanPolicies returns the documents at --policy, first alone and then with the packs' added. A user's policy replaces a pack's of the same name.
 func (a *app) scanPolicies(options scanOptions) (written, all []resource.Document, err error) {
 	if len(options.policies) > 0 {
-		if written, err = a.Load(options.policies, resource.ReadOptions{}); err != nil {
+		written, err = a.Load(options.policies, resource.ReadOptions{})
+		if err != nil {
 			return nil, nil, err
 		}
 		if !slices.ContainsFunc(written, resource.Document.IsFleetWide) {
@@ -123,7 +124,8 @@ func (a *app) scanLive(ctx context.Context, scanner scan.Scanner, options scanOp
 			return found, fmt.Errorf("%s has no project that you may see", options.parent)
 		}
 	}
-	if projects, err = command.ProjectIDs(projects); err != nil {
+	projects, err = command.ProjectIDs(projects)
+	if err != nil {
 		return found, err
 	}
 	live, err := a.Google(ctx)

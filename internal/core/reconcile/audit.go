@@ -30,7 +30,8 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 	s, err := e.lastAttempt(ctx, func(s *session) (err error) {
 		// At the first attempt, an ordinary entry shares one commit with its reconcile.
 		shared := s.conflicts == 0 && decide.CanShareCommit(entry)
-		if result, err = s.decideEntry(entry, shared || decide.NeedsWholeFamily(entry)); err != nil {
+		result, err = s.decideEntry(entry, shared || decide.NeedsWholeFamily(entry))
+		if err != nil {
 			return err
 		}
 		if deletesProject {
@@ -41,7 +42,8 @@ func (e *Engine) Audit(ctx context.Context, entry audit.Operation) error {
 		if !shared || !result.Reconcile || len(result.Alerts) > 0 {
 			return s.commit(result)
 		}
-		if err = s.stage(result); err == nil {
+		err = s.stage(result)
+		if err == nil {
 			result.Reconcile, err = s.round(request)
 		}
 		if s.committed {

@@ -78,7 +78,8 @@ func (s *sweeper) makeChecks(ctx context.Context) []Task {
 	if len(s.checks) > 0 && len(s.checks) <= checksInSweep {
 		roots := state.Map(s.checks, func(check Check) *state.Status { return s.known[check.Listed.Ref] })
 		var err error
-		if families, err = s.Store.Families(ctx, roots); err != nil {
+		families, err = s.Store.Families(ctx, roots)
+		if err != nil {
 			s.Log.WarnContext(ctx, "the daily checks are handed out one by one", "project", s.Project, "error", err)
 		}
 	}

@@ -161,7 +161,8 @@ func (e *Engine) changeTest(ctx context.Context, change alert.Change) (*state.Al
 
 // CheckTest reads the test alert, and reports whether each of its receivers has been tried.
 func (e *Engine) CheckTest(ctx context.Context, key string) (stored *state.Alert, tried bool, err error) {
-	if stored, err = e.Store.Begin(ctx).Alert(key); err != nil {
+	stored, err = e.Store.Begin(ctx).Alert(key)
+	if err != nil {
 		return nil, false, err
 	}
 	tried = stored.Received > 0

@@ -40,7 +40,8 @@ func (e *Engine) Desired(ctx context.Context, change DesiredChange) error {
 	isConfig := slices.ContainsFunc(versions, func(doc resource.Document) bool { return doc.MaybeConfig })
 	var roots []resource.Ref
 	s, err := e.lastAttempt(ctx, func(s *session) (err error) {
-		if roots, err = s.noteEdit(change, versions); err != nil {
+		roots, err = s.noteEdit(change, versions)
+		if err != nil {
 			return err
 		}
 		if isConfig {
@@ -197,7 +198,8 @@ func (e *Engine) reportDocument(ctx context.Context, id string, doc *resource.Do
 		if err != nil || !changed {
 			return err
 		}
-		if doc, err = e.Store.Document(ctx, id); err != nil {
+		doc, err = e.Store.Document(ctx, id)
+		if err != nil {
 			return err
 		}
 	}

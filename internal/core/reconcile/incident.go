@@ -31,7 +31,8 @@ func (s *session) join(stored *state.Alert) ([]alert.Change, error) {
 		}
 		message := &state.Alert{}
 		if key := tally.Batch.Messages[receiver.Name]; key != "" {
-			if message, err = s.Alert(key); err != nil {
+			message, err = s.Alert(key)
+			if err != nil {
 				return nil, err
 			}
 		}

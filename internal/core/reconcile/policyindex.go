@@ -22,7 +22,8 @@ func (e *Engine) reindex(ctx context.Context, by string, current func(*state.Pol
 				return err
 			}
 			now := s.Now()
-			if documents, err = e.Store.Policies(ctx); err != nil || index.Newer {
+			documents, err = e.Store.Policies(ctx)
+			if err != nil || index.Newer {
 				return err
 			}
 			if index.Digest == published.Digest {

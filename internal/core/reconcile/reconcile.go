@@ -122,10 +122,12 @@ func (s *session) readAndDecide(w *worker, family *state.Family) (decide.Result,
 			w.fetch(ctx, result, read)
 			continue
 		}
-		if read.UnknownKinds, err = s.UnknownKinds(); err != nil {
+		read.UnknownKinds, err = s.UnknownKinds()
+		if err != nil {
 			return result, err
 		}
-		if read.Fleet, err = s.Fleet(); err != nil {
+		read.Fleet, err = s.Fleet()
+		if err != nil {
 			return result, err
 		}
 	}

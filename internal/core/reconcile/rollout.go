@@ -64,7 +64,8 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 		}
 	}
 	statuses, next, err := e.Store.StatusPage(ctx, r.After)
-	if err = e.reportUnreadable(ctx, err); err != nil {
+	err = e.reportUnreadable(ctx, err)
+	if err != nil {
 		return err
 	}
 	families, err := e.reached(ctx, &r, set, statuses)

@@ -64,7 +64,8 @@ func (e *Engine) update(ctx context.Context, change func(state.Tx) error) error 
 // updateAlert is update for one alert, which it returns.
 func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state.Alert) error) (stored *state.Alert, err error) {
 	err = e.update(ctx, func(tx state.Tx) (err error) {
-		if stored, err = tx.Alert(key); err != nil {
+		stored, err = tx.Alert(key)
+		if err != nil {
 			return err
 		}
 		return change(stored)

@@ -69,7 +69,8 @@ func (s *session) stageAlert(change alert.Change, mayRepeat bool) error {
 		case err != nil:
 			return err
 		case row.Alert != "" && row.Alert != change.Key:
-			if replacesOpen, err = s.resolveDuplicate(change.Key, row); err != nil {
+			replacesOpen, err = s.resolveDuplicate(change.Key, row)
+			if err != nil {
 				return err
 			}
 			change.Key = row.Alert

@@ -58,7 +58,8 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 		func() { roots, err = e.readRoots(ctx, request.Project) },
 		func() { project, projectErr = first.Project(request.Project) },
 	)
-	if err = errors.Join(err, projectErr); err != nil {
+	err = errors.Join(err, projectErr)
+	if err != nil {
 		return err
 	}
 	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}}
@@ -83,7 +84,8 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
 	}
-	if err = errors.Join(err, s.publish(ctx, s.tasks), e.wake(ctx, s.requests)); err != nil {
+	err = errors.Join(err, s.publish(ctx, s.tasks), e.wake(ctx, s.requests))
+	if err != nil {
 		// The failure may last, and must not keep the daily checks from being made.
 		return errors.Join(err, s.publish(ctx, s.makeChecks(ctx)))
 	}

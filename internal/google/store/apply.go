@@ -50,7 +50,8 @@ func (s *Store) Replace(ctx context.Context, documents, removed []resource.Docum
 		}
 		stored := newDocumentIndex(decodeDocuments(snapshots))
 		for i, doc := range documents {
-			if effects[i], err = s.put(transaction, doc, stored, input); err != nil {
+			effects[i], err = s.put(transaction, doc, stored, input)
+			if err != nil {
 				return err
 			}
 		}

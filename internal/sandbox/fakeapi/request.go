@@ -94,7 +94,8 @@ func number(text string, kind reflect.Kind) (json.Number, bool) {
 
 func conformList(list []any, element reflect.Type, path string) (err error) {
 	for i := range list {
-		if list[i], err = conform(list[i], element, fmt.Sprintf("%s[%d]", path, i)); err != nil {
+		list[i], err = conform(list[i], element, fmt.Sprintf("%s[%d]", path, i))
+		if err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,8 @@ func (s *Server) version(project, secretID, id string) (*version, error) {
 	}
 	n := len(parent.versions)
 	if id != "latest" {
-		if n, err = strconv.Atoi(id); err != nil {
+		n, err = strconv.Atoi(id)
+		if err != nil {
 			return nil, fakeapi.Invalidf("The version %q is neither a number nor \"latest\".", id)
 		}
 	}

@@ -40,10 +40,12 @@ func parseQuery(parent string, sq *pb.StructuredQuery) (*query, error) {
 		q.limit = int(sq.GetLimit().GetValue())
 	}
 	var err error
-	if q.collection, err = collectionPath(parent, sq.GetFrom()[0].GetCollectionId()); err != nil {
+	q.collection, err = collectionPath(parent, sq.GetFrom()[0].GetCollectionId())
+	if err != nil {
 		return nil, err
 	}
-	if q.where, err = parseFilter(sq.GetWhere()); err != nil {
+	q.where, err = parseFilter(sq.GetWhere())
+	if err != nil {
 		return nil, err
 	}
 	for _, field := range sq.GetSelect().GetFields() {

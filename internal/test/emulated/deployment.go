@@ -32,7 +32,8 @@ func Start(ctx context.Context, binary string) (*Deployment, error) {
 	}
 	d := &Deployment{Scene: box, Patience: 3 * time.Minute, pool: newPool(binary, box.FunctionEnv())}
 	d.Deploy(platform.Functions{})
-	if d.pool.serving, err = d.pool.start(ctx); err != nil {
+	d.pool.serving, err = d.pool.start(ctx)
+	if err != nil {
 		d.Close()
 		return nil, err
 	}

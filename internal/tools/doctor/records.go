@@ -57,7 +57,8 @@ func ReadRecords(ctx context.Context, from *store.Store, home string, projects [
 		projects = slices.Concat(r.Fleet.Projects, r.Fleet.Deployment.Projects)
 	}
 	r.Projects = slices.Compact(slices.Sorted(slices.Values(projects)))
-	if r.held, err = r.readHeld(tx); err != nil {
+	r.held, err = r.readHeld(tx)
+	if err != nil {
 		return r, err
 	}
 	r.overdue, err = from.DueFamilies(ctx, now.Add(-maxDelay), 1)

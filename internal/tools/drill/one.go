@@ -84,7 +84,8 @@ func (s *session) prove(ctx context.Context, ref resource.Ref, result *state.Dri
 
 // choose reads the source afresh, since it may have waited hours for its turn, and finds its newest successful backup.
 func (s *session) choose(ctx context.Context, ref resource.Ref, result *state.DrillResult) (source cloud.Resource, _ *cloud.Backup, err error) {
-	if source, err = retried(ctx, s, func() (cloud.Resource, error) { return s.scratch.Get(ctx, ref) }); err != nil {
+	source, err = retried(ctx, s, func() (cloud.Resource, error) { return s.scratch.Get(ctx, ref) })
+	if err != nil {
 		return source, nil, fmt.Errorf("cannot read it: %w", err)
 	}
 	result.SourceCreated = source.CreateTime

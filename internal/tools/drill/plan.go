@@ -112,7 +112,8 @@ func (r *Runner) notScratch(source any) error {
 }
 
 func (p *planner) load(ctx context.Context, records *store.Store, now time.Time) (err error) {
-	if p.fleet, err = records.Begin(ctx).Fleet(); err != nil {
+	p.fleet, err = records.Begin(ctx).Fleet()
+	if err != nil {
 		return err
 	}
 	if deployed := p.fleet.Deployment; deployed != nil && deployed.HistoryDays == 0 {

@@ -172,7 +172,8 @@ func (b *builder) addViolations(ctx context.Context, row *Row, root cloud.Resour
 		problem = "it is stopped"
 	default:
 		var err error
-		if children, err = cloud.Children(ctx, b.services[root.Ref.Kind], root); err != nil {
+		children, err = cloud.Children(ctx, b.services[root.Ref.Kind], root)
+		if err != nil {
 			problem = err.Error()
 			b.addGap(scan.Gap{Project: root.Ref.Project, What: "the children of " + row.Resource, Error: problem})
 		}

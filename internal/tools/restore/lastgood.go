@@ -61,7 +61,8 @@ func (j *Job) FindLastGood(ctx context.Context) (err error) {
 	if j.IsDatabase() {
 		j.Past.Deleter = j.Loss.Deleted.Deletion.Attributed().Principal
 	}
-	if j.Past.Operations, err = j.operationsBefore(ctx, j.Past); err != nil {
+	j.Past.Operations, err = j.operationsBefore(ctx, j.Past)
+	if err != nil {
 		return err
 	}
 	j.addLastGood(j.Past)
@@ -106,7 +107,8 @@ func (j *Job) operationsBefore(ctx context.Context, past recovery.Past) (operati
 	if past.Deleter == "" {
 		return nil, nil
 	}
-	if operations, err = j.History(ctx, past.Ref.Root(), past.At.Add(-recovery.AdditionsFor)); err != nil {
+	operations, err = j.History(ctx, past.Ref.Root(), past.At.Add(-recovery.AdditionsFor))
+	if err != nil {
 		return nil, err
 	}
 	listed, err := cloud.Operations(ctx, j.Services[past.Ref.Root().Kind], past.Ref.Root())
@@ -155,7 +157,8 @@ func (j *Job) addLastGood(past recovery.Past) {
 // IncludeReplica adds a replica to the recovery, with the replica's own last good configuration.
 func (j *Job) IncludeReplica(ctx context.Context, r *Replica) (err error) {
 	past := pastOf(r.Status, r.Deleted, j.Planned)
-	if past.Operations, err = j.History(ctx, r.Ref, past.At.Add(-recovery.AdditionsFor)); err != nil {
+	past.Operations, err = j.History(ctx, r.Ref, past.At.Add(-recovery.AdditionsFor))
+	if err != nil {
 		return err
 	}
 	j.addLastGood(past)

@@ -99,7 +99,8 @@ func (j *Job) assess(ctx context.Context) error {
 	if err := j.load(ctx); err != nil {
 		return err
 	}
-	if j.Loss, err = reconcile.AssessRecovery(ctx, j.Services, j.Family, j.Question, now); err != nil {
+	j.Loss, err = reconcile.AssessRecovery(ctx, j.Services, j.Family, j.Question, now)
+	if err != nil {
 		return j.withChoices(err)
 	}
 	j.Ref, j.Planned = j.Loss.Status.Ref, now
@@ -124,7 +125,8 @@ func (j *Job) assess(ctx context.Context) error {
 		}
 		return j.predict(ctx, now)
 	case recovered && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):
-		if j.Target, err = j.latestCopy(ctx, deleted.Deletion); err != nil {
+		j.Target, err = j.latestCopy(ctx, deleted.Deletion)
+		if err != nil {
 			return err
 		}
 		j.Deleted, j.Recovered = true, true
