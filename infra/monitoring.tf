@@ -91,7 +91,7 @@ resource "google_monitoring_alert_policy" "threshold" {
     }
     dead_letters = {
       title  = "Holdfast gave up on an event", condition = "A dead letter is waiting", above = 0, period = "300s", aligner = "ALIGN_MAX", reducer = "REDUCE_MAX"
-      advice = "Mend the cause, then run `scripts/redeliver --send ${var.project}`. Dead letters are kept for 7 days."
+      advice = "Fix the cause, then run `scripts/redeliver --send ${var.project}`. Dead letters are kept for 7 days."
     }
   }
 

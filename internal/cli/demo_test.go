@@ -19,7 +19,7 @@ func TestTheDemosScenariosEndAsPromised(t *testing.T) {
 	for _, phrase := range []string{
 		`reads it back as "projects/acme-prod/global/networks/default"`,
 		"is in-sync, after 0 writes",
-		`is "shop" again, after 1 write in all`, `were judged "self"`,
+		`is "shop" again, after 1 write in all`, `were classified as "self"`,
 		"from 1 write to 2 writes",
 		"has made 0 writes, and 1 backup ran",
 		"6 needless writes",

@@ -36,7 +36,7 @@ func TestReview(t *testing.T) {
 	const backups = `"backup_configuration": [{"enabled": true}]`
 	sh.run(2, "review", update(backups, `"backup_configuration": [{"enabled": false}]`, "")).prints("would be weakened", "switched off its backups", "from true to false")
 	sh.run(2, "review", update(backups, "", `, "after_unknown": {"settings": [{"backup_configuration": true}]}`)).
-		prints("Not judged: if this were applied, the alert might be that someone switched off its backups", "weakens 0. 1 resource is not judged")
+		prints("Not checked: if this were applied, the alert might be that someone switched off its backups", "weakens 0. 1 resource is not checked")
 	resize := update(`"tier": "small"`, `"tier": "large"`, "")
 	sh.run(0, "review -o json", resize).prints("[]")
 	sh.run(2, "review --downtime", resize).prints("would be disrupted", `from "small" to "large", which restarts it`)

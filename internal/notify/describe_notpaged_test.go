@@ -10,7 +10,7 @@ import (
 
 func TestOnlyWhatDoesNotPageSaysWhy(t *testing.T) {
 	for _, kind := range state.AlertTypes {
-		neverWarns := kind == state.IdentityMisuse || kind == state.Digest
+		neverWarns := kind == state.IdentityMisuse || kind == state.FirstSweep
 		if defaultReasons[kind] == "" && !neverWarns {
 			t.Errorf("%s has no reason for not paging", kind)
 		}

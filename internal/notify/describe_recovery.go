@@ -151,7 +151,7 @@ func explanations(lost Lost, recovery cloud.Recovery) (s humantext.Sentences) {
 	const userFirst = "The same caller had just dropped a user, so the recovery is from before that."
 	add(recovery.Has(cloud.UserFirst) && lost.IsRoot(), userFirst+" It keeps the user's password and grants.")
 	add(recovery.Has(cloud.UserFirst) && !lost.IsRoot(), userFirst+" Only the new {root} has its password: recover the user before you import the {child}.")
-	add(recovery.Has(cloud.OtherInstance), "The backups that are left under this name belong to another {root}.")
+	add(recovery.Has(cloud.OtherGeneration), "The backups that are left under this name belong to another {root}.")
 	add(recovery.Has(cloud.BackupsUnread), "Not every backup could be listed, so there may be a newer one.")
 	add(recovery.Has(cloud.LogsUnread), "Reading its transaction logs' range failed, so point-in-time recovery may lose less.")
 	add(recovery.Has(cloud.OperationsUnread) && lost.IsRoot(), "Listing its operations failed, so a {child} may have been dropped first.")

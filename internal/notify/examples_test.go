@@ -140,7 +140,7 @@ func ownExamples() []alert.Alert {
 		example(state.Pipeline, state.Warning, orders, nobody, corrupt),
 		example(state.WriteCap, state.Warning, resource.Ref{}, nobody, alert.WriteCap{Limit: 20}),
 		example(state.WriteCap, state.Warning, resource.Ref{}, nobody, alert.WriteCap{Limit: 20, Stopped: []string{"prod"}}),
-		example(state.Digest, state.Info, resource.Ref{}, nobody, alert.FirstSweep{Census: state.Census{Resources: 120, Unprotected: 9, Unrecoverable: 3, Exposed: 1}, Projects: 8}),
+		example(state.FirstSweep, state.Info, resource.Ref{}, nobody, alert.FirstSweep{Census: state.Census{Resources: 120, Unprotected: 9, Unrecoverable: 3, Exposed: 1}, Projects: 8}),
 		example(state.Test, state.Warning, resource.Ref{}, nobody, alert.Test{}),
 	}
 }

@@ -175,7 +175,7 @@ func TestParseHints(t *testing.T) {
 		audit.HintEmpty:         {update(fields{"settingsVersion": "4"}), gkeEntry("UpdateCluster", fields{"p.request.update": fields{}})},
 		audit.HintProtectionOff: {update(fields{"deletionProtectionEnabled": false})},
 		audit.HintRestore:       {sqlEntry("instances.restoreBackup")},
-		audit.HintManagedPool:   {gkeEntry("DeleteNodePool", fields{poolName: "nap-e2-1"}), gkeEntry("DeleteNodePool", fields{poolName: "gk3-web-1"})},
+		audit.HintManagedChild:  {gkeEntry("DeleteNodePool", fields{poolName: "nap-e2-1"}), gkeEntry("DeleteNodePool", fields{poolName: "gk3-web-1"})},
 		"": {
 			whole("release-holder"), update(fields{"databaseFlags": []any{}}), update(fields{"deletionProtectionEnabled": true}),
 			sqlEntry("instances.update", last), sqlEntry("instances.update", fields{"p.request.body": fields{}, "split.totalSplits": 2}),

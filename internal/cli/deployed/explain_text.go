@@ -76,7 +76,7 @@ func (a *app) printGeneration(generation generationRow) {
 		return
 	}
 	for _, event := range d.PrecedingEvents {
-		a.printFact("Lead-up", terminal.Time(event.At)+", "+event.What+notify.By(event.By))
+		a.printFact("Before that", terminal.Time(event.At)+", "+event.What+notify.By(event.By))
 	}
 	a.printFact("Deleted", d.sentence())
 	a.printFact("Caller", strings.Join(d.Delegation, " through "))

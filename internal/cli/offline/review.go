@@ -90,7 +90,7 @@ func (a *app) printReview(rows []command.ReviewRow, review tfplan.Review) {
 	for _, row := range rows {
 		outcome := " would be " + row.Participle()
 		if row.Action == tfplan.Unknown {
-			outcome = " cannot be judged before the apply"
+			outcome = " cannot be checked before the apply"
 		}
 		section(style.quote(row.Resource)+outcome, style.sentences(row))
 	}
@@ -119,7 +119,7 @@ func reviewSummary(rows []command.ReviewRow) string {
 	summary.Add(true, "Of Cloud SQL, GKE and what they depend on, this plan destroys %s and weakens %d.",
 		humantext.Count(len(destroyed), "resource", "resources"), counts[tfplan.Weaken])
 	summary.Add(counts[tfplan.Disrupt] > 0, "It disrupts %d.", counts[tfplan.Disrupt])
-	summary.Add(counts[tfplan.Unknown] > 0, "%s not judged.", humantext.Count(counts[tfplan.Unknown], "resource is", "resources are"))
+	summary.Add(counts[tfplan.Unknown] > 0, "%s not checked.", humantext.Count(counts[tfplan.Unknown], "resource is", "resources are"))
 	return strings.Join(summary, " ")
 }
 
@@ -129,7 +129,7 @@ func (s reviewStyle) sentences(row command.ReviewRow) (lines humantext.Sentences
 	lines.Add(true, "It is %s.", s.quote(row.Address))
 	lines.Add(row.Critical != nil && *row.Critical, "It is critical.")
 	lines.Add(row.Action == tfplan.Weaken && len(losses) > 0, "If this were applied, the alert would be that someone %s.", strings.Join(losses, " and "))
-	lines.Add(row.Action == tfplan.Unknown && len(losses) > 0, "Not judged: if this were applied, the alert might be that someone %s.", strings.Join(losses, " or "))
+	lines.Add(row.Action == tfplan.Unknown && len(losses) > 0, "Not checked: if this were applied, the alert might be that someone %s.", strings.Join(losses, " or "))
 	for _, change := range row.Changes {
 		switch {
 		case slices.Contains(row.ForcedBy, change.Path):

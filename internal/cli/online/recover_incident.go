@@ -75,7 +75,7 @@ func incidentExit(in *restore.Incident, ran bool) error {
 	}
 	switch {
 	case failed > 0 && ran:
-		return fmt.Errorf("%d of the %d could not be recovered. Mend what is said of each, and run this again to go on", failed, len(in.Plans))
+		return fmt.Errorf("%d of the %d could not be recovered. Fix the error given for each, and run this again to go on", failed, len(in.Plans))
 	case failed > 0:
 		return fmt.Errorf("%d of the %d could not be planned, which stops none of the others", failed, len(in.Plans))
 	case lost > 0:

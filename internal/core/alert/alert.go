@@ -128,9 +128,9 @@ func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) boo
 		stored.Amend(content, now)
 		return false
 	}
-	routine, silent := isRoutineFollowUp(stored.Content, content), stored.Silent
+	minor, silent := isMinorFollowUp(stored.Content, content), stored.Silent
 	notify := stored.Raise(content, now)
-	if notify && routine {
+	if notify && minor {
 		stored.Silent = silent + 1
 	}
 	for _, incident := range mass.Incidents {

@@ -22,9 +22,9 @@ func isOnlyReworded(stored *state.Alert, content state.Content) bool {
 	return facts(stored.Content) == facts(content) && !otherRollout
 }
 
-// isRoutineFollowUp reports whether a follow-up on a teardown's instance only changes one recovery for another, or confirms an expiry
+// isMinorFollowUp reports whether a follow-up on a teardown's instance only changes one recovery for another, or confirms an expiry
 // that was announced a day before. Chat can do without those.
-func isRoutineFollowUp(was, is state.Content) bool {
+func isMinorFollowUp(was, is state.Content) bool {
 	known := func(c state.Content) bool {
 		return c.Deletion != nil && c.Deletion.Recovery != nil && c.Deletion.Recovery.Route != ""
 	}

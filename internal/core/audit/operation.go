@@ -52,15 +52,15 @@ const (
 	HintPromote Hint = "promote"
 	// HintIndirect marks a call that may create or delete resources which its entry does not name.
 	HintIndirect Hint = "indirect"
-	// HintManagedPool marks a node pool that is named like those that GKE creates and deletes by itself.
-	HintManagedPool Hint = "managed-pool"
+	// HintManagedChild marks a node pool that is named like those that GKE creates and deletes by itself.
+	HintManagedChild Hint = "managed-pool"
 	// These mark a call that takes a dependency away, gives it back, or does neither for certain. Fields has the state that was asked for.
 	HintLoses   Hint = "dependency-lost"
 	HintRegains Hint = "dependency-regained"
 	HintTouches Hint = "dependency-changed"
 )
 
-// OnDependency reports whether the call is on something that resources depend on. A project's deletion is judged as a deletion instead.
+// OnDependency reports whether the call is on something that resources depend on. A project's deletion is classified as a deletion instead.
 func (o Operation) OnDependency() bool {
 	return o.Hint == HintLoses || o.Hint == HintRegains || o.Hint == HintTouches
 }

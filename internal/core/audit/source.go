@@ -79,7 +79,7 @@ func hasRefName(ref resource.Ref) bool {
 
 var sources []Source
 
-// Register adds a service's entries. It is for the start of a program, since nothing guards the list.
+// Register adds a service's entries. It is for the start of a program, since the list has no lock.
 func Register(source Source) { sources = append(sources, source) }
 
 // FieldNames returns every source's FieldNames, and those of the fields that any entry may have.

@@ -41,8 +41,8 @@ func (p ProjectBackups) Of(root resource.Ref) RetainedBackups {
 
 // BackupFinder is a Reader whose backups can be restored by their names alone.
 type BackupFinder interface {
-	// InstanceOf returns the instance that a backup was taken from. It is zero if the instance has been deleted, or the backup is not found.
-	InstanceOf(ctx context.Context, backup string) (resource.Ref, error)
+	// SourceOf returns the instance that a backup was taken from. It is zero if the instance has been deleted, or the backup is not found.
+	SourceOf(ctx context.Context, backup string) (resource.Ref, error)
 }
 
 // Backup is one backup, or one attempt at it.
@@ -162,8 +162,8 @@ const (
 	ExpiresSoon Caveat = "ending"
 	// TargetExists means that a restore would now overwrite Target.
 	TargetExists Caveat = "target-exists"
-	// OtherInstance means that another instance of the same name has left backups.
-	OtherInstance Caveat = "other-instance"
+	// OtherGeneration means that another instance of the same name has left backups.
+	OtherGeneration Caveat = "other-instance"
 	// MayPredate means that the database is not known to have existed at RestoresTo.
 	MayPredate Caveat = "may-predate"
 	// Untimed means that the exact time of the database's drop is unknown.

@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 )
 
-func TestWhatLessensTheGuard(t *testing.T) {
+func TestWhatReducesMonitoring(t *testing.T) {
 	const (
 		config    = "kind: Config, "
 		policy    = "kind: Policy, name: p, select: {kind: SQLInstance}, rules: {name: r, path: settings.dataDiskSizeGb, "
@@ -57,7 +57,7 @@ func TestWhatLessensTheGuard(t *testing.T) {
 	}
 }
 
-func TestANewNormalPatternLessensTheGuard(t *testing.T) {
+func TestANewNormalPatternReducesMonitoring(t *testing.T) {
 	config := resource.DefaultConfig()
 	config.Normal = []string{"sql/*/*"}
 	if got := configaudit.Reductions(resource.Document{}, resource.Document{Kind: resource.KindConfig, Config: &config}, Noon); len(got) != 1 || got[0] != "normal now has sql/*/*" {

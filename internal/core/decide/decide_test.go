@@ -115,7 +115,7 @@ func TestReplay(t *testing.T) {
 				op.Hint = audit.HintProtectionOff
 				replay(w, op)
 				replay(w, w.Op(audit.Delete, Orders, Robot))
-				w.Expect(w.Family.Members[0].Deletion().PrecedingEvents[0].By == Person, "the person in the lead-up")
+				w.Expect(w.Family.Members[0].Deletion().PrecedingEvents[0].By == Person, "the person among the preceding events")
 			},
 			Want: Outcome{Alerts: "+unexpected-deletion critical", Verdicts: "unexpected-deletion", States: "deleted"},
 		},

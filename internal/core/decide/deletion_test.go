@@ -229,7 +229,7 @@ func TestAbsence(t *testing.T) {
 				deletes(w.Has(Shop).Reconcile(), Shop).Has().Reconcile().After(20 * time.Minute).Reconcile()
 				w.Expect(w.Family.Member(Shop).Archived, "the database archived")
 				w.Family.Members = w.Family.Members[:1]
-				w.Expect(len(deletes(w, Orders).Family.Members[0].Deletion().PrecedingEvents) == 1, "the database in the lead-up")
+				w.Expect(len(deletes(w, Orders).Family.Members[0].Deletion().PrecedingEvents) == 1, "the database among the preceding events")
 			},
 			Want: Outcome{Alerts: critical, Verdicts: "unexpected-deletion", States: "deleted"},
 		},

@@ -41,12 +41,12 @@ func TestHealth(t *testing.T) {
 func TestTheDigestWaitsForEveryProjectsFirstSweep(t *testing.T) {
 	few, found := fleet.Watch(state.Fleet{}, []string{"b", "a", "b"}, Noon)
 	many, _ := fleet.Watch(state.Fleet{}, strings.Fields("a b c d e f"), Noon)
-	if later := Noon.Add(10 * time.Minute); len(found) != 2 || !fleet.DigestDue(few, later) || fleet.DigestDue(many, later) {
-		t.Errorf("found %v; the digests are at %s and %s", found, few.DigestAt, many.DigestAt)
+	if later := Noon.Add(10 * time.Minute); len(found) != 2 || !fleet.SummaryDue(few, later) || fleet.SummaryDue(many, later) {
+		t.Errorf("found %v; the digests are at %s and %s", found, few.SummaryAt, many.SummaryAt)
 	}
 	census := fleet.Count(fleet.Count(state.Census{}, cloud.Resource{Ref: Orders, Protectable: true}, policy.Set{}, Noon), cloud.Resource{Ref: Orders, Phase: cloud.Unhealthy}, policy.Set{}, Noon)
 	want := alert.FirstSweep{Census: state.Census{Resources: 2, Unprotected: 1, Unhealthy: 1}, Projects: 1}
-	if got := fleet.Digest([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || fleet.Digest([]*state.Project{{}}) != nil {
+	if got := fleet.Summary([]*state.Project{{Found: &census}, {}}); got[0].Alert.Finding != want || fleet.Summary([]*state.Project{{}}) != nil {
 		t.Errorf("got %+v, want %+v, and nothing for an empty fleet", got[0].Alert.Finding, want)
 	}
 }
@@ -57,7 +57,7 @@ func TestTheDigestCountsWhatIsOpenToTheInternet(t *testing.T) {
 		w := newWorld(t).Set("ipConfiguration: {ipv4Enabled: true, authorizedNetworks: [{value: " + network + "}]}")
 		census = fleet.Count(census, *w.Live, policy.Set{}, Noon)
 	}
-	if digest := fleet.Digest([]*state.Project{{Found: &census}})[0].Alert; !strings.Contains(state.Canonical(digest.Finding), `"exposed":1`) {
+	if digest := fleet.Summary([]*state.Project{{Found: &census}})[0].Alert; !strings.Contains(state.Canonical(digest.Finding), `"exposed":1`) {
 		t.Errorf("the digest has %s", state.Canonical(digest.Finding))
 	}
 }

@@ -21,7 +21,7 @@ func lostWithBackups(w *World) *World {
 
 func offered(w *World) *cloud.Recovery { return w.Family.Members[0].Deletion().Recovery }
 
-func TestAnAlertKeepsUpWithItsWayBack(t *testing.T) {
+func TestAnAlertKeepsUpWithItsRecovery(t *testing.T) {
 	followUp, silence := Outcome{Alerts: critical, States: "deleted"}, Outcome{States: "deleted"}
 	Run(t, map[string]Case{
 		"NoNews": {

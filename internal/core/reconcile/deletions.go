@@ -115,14 +115,14 @@ func (e *Engine) recheck(ctx context.Context, root resource.Ref) error {
 // reclassifyDeletions runs after an edit of the Config. Until the edit's event has been handled, nothing shows that a rule was active
 // before the edit, so a deletion that the rule excuses may have alerted.
 func (e *Engine) reclassifyDeletions(ctx context.Context) error {
-	guard, err := e.Store.Begin(ctx).ConfigHistory()
-	if err != nil || len(guard.Rules) == 0 {
+	history, err := e.Store.Begin(ctx).ConfigHistory()
+	if err != nil || len(history.Rules) == 0 {
 		return err
 	}
 	alerts, err := e.Store.OpenAlerts(ctx, resource.Ref{})
 	err = e.reportUnreadable(ctx, err)
 	for _, open := range alerts {
-		if open.Deletion != nil && slices.ContainsFunc(guard.Rules, func(rule state.Rule) bool { return rule.MayCover(open.Ref, open.Deletion.Time) }) {
+		if open.Deletion != nil && slices.ContainsFunc(history.Rules, func(rule state.Rule) bool { return rule.MayCover(open.Ref, open.Deletion.Time) }) {
 			failure := e.change(ctx, open.Root(), func(family *state.Family) decide.Result { return decide.Reclassified(family, open.Content, e.Now()) })
 			err = errors.Join(err, failure)
 		}

@@ -42,7 +42,7 @@ func (e *Engine) fleetTasks(ctx context.Context, all *state.Fleet, at time.Time)
 			rechecked = all.RecheckAt
 		}
 	}
-	if _, lifted := fleet.LiftCap(*all, now); !rechecked.IsZero() || len(lifted) > 0 || fleet.DigestDue(*all, now) {
+	if _, lifted := fleet.LiftCap(*all, now); !rechecked.IsZero() || len(lifted) > 0 || fleet.SummaryDue(*all, now) {
 		commitErr := e.transact(ctx, func(s *session) error { return s.maintainFleet(rechecked) })
 		err = errors.Join(err, commitErr)
 	}
@@ -118,13 +118,13 @@ func (s *session) maintainFleet(rechecked time.Time) error {
 	}
 	var changes []alert.Change
 	*all, changes = fleet.LiftCap(*all, s.Now())
-	if fleet.DigestDue(*all, s.Now()) {
-		all.Digested = true
+	if fleet.SummaryDue(*all, s.Now()) {
+		all.Summarised = true
 		projects, err := s.ProjectRecords(all.Projects)
 		if err != nil {
 			return err
 		}
-		changes = append(changes, fleet.Digest(projects)...)
+		changes = append(changes, fleet.Summary(projects)...)
 	}
 	return s.commitAlerts(changes...)
 }

@@ -134,17 +134,17 @@ func (s *session) apply(change alert.Change, stored *state.Alert) {
 func (s *session) stageUnreadable() error {
 	for news := s.TakeUnreadable(); len(news) > 0; news = s.TakeUnreadable() {
 		var changes []alert.Change
-		for _, damage := range news {
-			changes = append(changes, alert.ForUnreadable(damage))
-			if damage.Newer || damage.Ref == (resource.Ref{}) {
+		for _, unreadable := range news {
+			changes = append(changes, alert.ForUnreadable(unreadable))
+			if unreadable.Newer || unreadable.Ref == (resource.Ref{}) {
 				continue
 			}
-			family, err := s.Head(damage.Ref.Root())
+			family, err := s.Head(unreadable.Ref.Root())
 			if err != nil {
 				return err
 			}
 			// A release in this same commit came before the alert, so it does not lift this quarantine.
-			family.Control().Quarantine(damage.Record)
+			family.Control().Quarantine(unreadable.Record)
 			family.Control().MarkDirty(s.Now())
 		}
 		if err := s.stage(decide.Result{Alerts: changes}); err != nil {

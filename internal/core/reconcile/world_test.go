@@ -114,7 +114,7 @@ func (w *world) PublishAlerts(_ context.Context, alerts []*state.Alert) error {
 }
 
 func (*world) Name() string                     { return "pager" }
-func (*world) Wants(content state.Content) bool { return content.Type != state.Digest }
+func (*world) Wants(content state.Content) bool { return content.Type != state.FirstSweep }
 
 func (w *world) Send(_ context.Context, a state.Alert) error {
 	if w.sendErr == nil {

@@ -30,13 +30,13 @@ type Loss struct {
 	LastGoodAt time.Time `json:"Intact"`
 	// A database was created between NotBefore and SeenAt. Both are zero for an instance.
 	NotBefore, SeenAt time.Time
-	Instance          Instance
+	Source            Source `json:"Instance"`
 	// UserDropped is when the same caller dropped a user just before the loss. An earlier clone keeps that user's password and grants.
 	UserDropped time.Time `json:",omitzero"`
 }
 
-// Instance is the generation that held the data.
-type Instance struct {
+// Source is the generation of the root that held the data.
+type Source struct {
 	// Created is zero if it is not known.
 	Created time.Time
 	// The instance was deleted between Alive and Gone. Gone is zero if the instance exists.
@@ -54,7 +54,7 @@ type Remains struct {
 }
 
 // Own filters the backups under an instance name down to those of this generation.
-func (in Instance) Own(backups []cloud.Backup) []cloud.Backup {
+func (in Source) Own(backups []cloud.Backup) []cloud.Backup {
 	own := slices.DeleteFunc(slices.Clone(backups), func(b cloud.Backup) bool {
 		switch {
 		case b.Began.Before(in.Created):
@@ -83,7 +83,7 @@ func deletionTime(backups []cloud.Backup) (first time.Time) {
 }
 
 // MayHaveLogs reports whether it is worth asking for the instance's logs, and with which time of deletion.
-func (in Instance) MayHaveLogs(backups []cloud.Backup) (deleted time.Time, may bool) {
+func (in Source) MayHaveLogs(backups []cloud.Backup) (deleted time.Time, may bool) {
 	deleted, kept := deletionTime(in.Own(backups)), in.Retention
 	if in.Gone.IsZero() {
 		return deleted, kept == nil || kept.LogDays > 0
@@ -92,18 +92,18 @@ func (in Instance) MayHaveLogs(backups []cloud.Backup) (deleted time.Time, may b
 }
 
 // End is when a backup expires, or zero for never. For a daily backup with no stated expiry, it estimates when newer backups push it out.
-func (in Instance) End(b cloud.Backup) time.Time {
+func (in Source) End(b cloud.Backup) time.Time {
 	if !b.Expires.IsZero() || b.Type != cloud.Automated {
 		return b.Expires
 	}
 	return b.Time.Add(time.Duration(cmp.Or(in.retention().Daily, usualDays)) * state.Day)
 }
 
-func (in Instance) retention() cloud.Retention { return *cmp.Or(in.Retention, &cloud.Retention{}) }
+func (in Source) retention() cloud.Retention { return *cmp.Or(in.Retention, &cloud.Retention{}) }
 
 // Choose picks the route. If something could not be read, Choose never concludes that nothing is left.
 func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
-	own := slices.DeleteFunc(loss.Instance.Own(remains.Backups), func(b cloud.Backup) bool {
+	own := slices.DeleteFunc(loss.Source.Own(remains.Backups), func(b cloud.Backup) bool {
 		return !b.Expires.IsZero() && !now.Add(Margin).Before(b.Expires)
 	})
 	destroyed := state.First(own, cloud.Backup.Destroyed).Blocker
@@ -117,7 +117,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 
 	chosen := cloud.Recovery{Route: cloud.NoRoute}
 	switch unread := cmp.Or(remains.Partial, remains.LogsError); {
-	case loss.Instance.retention().Vault && (len(routes) == 0 || routes[0].Route != cloud.FinalBackup):
+	case loss.Source.retention().Vault && (len(routes) == 0 || routes[0].Route != cloud.FinalBackup):
 		chosen.Route = cloud.Vault
 	case len(routes) > 0:
 		chosen = loss.beforeUserDropped(routes[0], remains.Logs, now)
@@ -133,16 +133,16 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 			chosen.Deadline = deadline
 		}
 		if len(own) > 0 && loss.isTooLate(own[0]) {
-			chosen.Lacking, chosen.LackingUntil = own[0].Name, loss.Instance.End(own[0])
+			chosen.Lacking, chosen.LackingUntil = own[0].Name, loss.Source.End(own[0])
 		}
 	}
 	for caveat, applies := range map[cloud.Caveat]bool{
-		cloud.UserFirst:     len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
-		cloud.ExpiresSoon:   !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
-		cloud.MayPredate:    chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
-		cloud.OtherInstance: chosen.Route == cloud.NoRoute && len(loss.Instance.Own(remains.Backups)) < len(remains.Backups),
-		cloud.BackupsUnread: chosen.Restores() && remains.Partial != "",
-		cloud.LogsUnread:    chosen.Restores() && remains.LogsError != "",
+		cloud.UserFirst:       len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
+		cloud.ExpiresSoon:     !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
+		cloud.MayPredate:      chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
+		cloud.OtherGeneration: chosen.Route == cloud.NoRoute && len(loss.Source.Own(remains.Backups)) < len(remains.Backups),
+		cloud.BackupsUnread:   chosen.Restores() && remains.Partial != "",
+		cloud.LogsUnread:      chosen.Restores() && remains.LogsError != "",
 	} {
 		if applies {
 			chosen.Caveats = append(chosen.Caveats, caveat)
@@ -179,7 +179,7 @@ func (l Loss) isTooLate(b cloud.Backup) bool {
 // routes returns every possible recovery, starting with the one that loses the least.
 func (l Loss) routes(own, holding []cloud.Backup, logs cloud.Span, now time.Time) (routes []cloud.Recovery) {
 	for _, b := range holding {
-		route := cloud.Recovery{Route: cloud.FromBackup, Backup: b.Name, RestoresTo: b.Began.Truncate(time.Second), Until: l.Instance.End(b)}
+		route := cloud.Recovery{Route: cloud.FromBackup, Backup: b.Name, RestoresTo: b.Began.Truncate(time.Second), Until: l.Source.End(b)}
 		if b.Type == cloud.Final {
 			route.Route = cloud.FinalBackup
 		}
@@ -189,11 +189,11 @@ func (l Loss) routes(own, holding []cloud.Backup, logs cloud.Span, now time.Time
 	if before := state.JustBefore(l.LastGoodAt); !l.LastGoodAt.IsZero() && before.Before(point) {
 		point = before
 	}
-	until := point.Add(time.Duration(cmp.Or(l.Instance.retention().LogDays, usualDays)) * state.Day)
-	lasts := now.Add(Margin).Before(until) || l.Instance.Retention == nil
-	if !l.Instance.Gone.IsZero() {
+	until := point.Add(time.Duration(cmp.Or(l.Source.retention().LogDays, usualDays)) * state.Day)
+	lasts := now.Add(Margin).Before(until) || l.Source.Retention == nil
+	if !l.Source.Gone.IsZero() {
 		// A deleted instance's logs are reached through its backups.
-		until = state.Sooner(until, lastEnd(own, l.Instance.End))
+		until = state.Sooner(until, lastEnd(own, l.Source.End))
 		lasts = lasts && len(own) > 0
 	}
 	inRange := !logs.Latest.IsZero() && !point.Before(logs.Earliest) && !point.Before(l.NotBefore)

@@ -28,7 +28,7 @@ func TestChoose(t *testing.T) {
 	daily, final := taken("daily", cloud.Automated, -600), taken("final", cloud.Final, 0)
 	logs := cloud.Span{Earliest: at(-599), Latest: at(-3)}
 	dropped := func(l *Loss) {
-		l.Ref, l.LastGoodAt, l.Instance.Gone = orders.Child(cloudsql.Database, "shop"), noon, time.Time{}
+		l.Ref, l.LastGoodAt, l.Source.Gone = orders.Child(cloudsql.Database, "shop"), noon, time.Time{}
 	}
 	running := daily
 	running.Orphaned = time.Time{}
@@ -48,7 +48,7 @@ func TestChoose(t *testing.T) {
 			func(l *Loss, r *Remains) { dropped(l); r.Logs = logs }, []cloud.Backup{running}, "point-in-time 11:57:00"},
 		"A deleted instance's logs are reached through a backup.": {func(_ *Loss, r *Remains) { r.Logs = logs }, nil, "none"},
 		"An earlier instance's backups are not this one's.": {
-			func(l *Loss, _ *Remains) { l.Instance.Created = at(-60) }, []cloud.Backup{daily}, "none other-instance"},
+			func(l *Loss, _ *Remains) { l.Source.Created = at(-60) }, []cloud.Backup{daily}, "none other-instance"},
 		"An instance that was taken to exist may have gone since, and left its backups.": {
 			func(l *Loss, _ *Remains) { dropped(l) }, []cloud.Backup{daily}, "backup daily 02:00:00"},
 		"A backup about to expire is not offered.": {
@@ -59,14 +59,14 @@ func TestChoose(t *testing.T) {
 		"Unread logs are not none.":                      {func(_ *Loss, r *Remains) { r.LogsError = "403" }, nil, "403"},
 		"A partial list may hide a newer backup.": {
 			func(_ *Loss, r *Remains) { r.Partial = "down" }, []cloud.Backup{daily}, "backup daily 02:00:00 backups-unread"},
-		"A vault's backups are in no list.": {func(l *Loss, _ *Remains) { l.Instance.Retention.Vault = true }, nil, "vault"},
+		"A vault's backups are in no list.": {func(l *Loss, _ *Remains) { l.Source.Retention.Vault = true }, nil, "vault"},
 		"A backup from before a database was made does not hold it.": {
 			func(l *Loss, _ *Remains) { dropped(l); l.NotBefore = at(-60) }, []cloud.Backup{running}, "none"},
 		"One from before it was first seen may not.": {
 			func(l *Loss, _ *Remains) { dropped(l); l.SeenAt = at(-60) }, []cloud.Backup{running}, "backup daily 02:00:00 may-predate"},
 	} {
 		kept := &cloud.Retention{Daily: 7, LogDays: 7, Retained: true}
-		loss := Loss{Ref: orders, At: noon, Instance: Instance{Created: noon.AddDate(0, -1, 0), Alive: at(-1), Gone: at(2), Retention: kept}}
+		loss := Loss{Ref: orders, At: noon, Source: Source{Created: noon.AddDate(0, -1, 0), Alive: at(-1), Gone: at(2), Retention: kept}}
 		remains := Remains{RetainedBackups: cloud.RetainedBackups{Backups: c.backups}}
 		c.alter(&loss, &remains)
 		way, when := Choose(loss, remains, at(3)), ""

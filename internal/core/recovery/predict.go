@@ -72,11 +72,11 @@ func Predict(live cloud.Resource, backups []cloud.Backup, now time.Time) cloud.R
 }
 
 // ByPlan is BySettings for a plan that deletes the instance, drops databases from it, or does one and then the other.
-func ByPlan(kept *cloud.Retention, deletesInstance, dropsDatabases bool) cloud.Route {
+func ByPlan(kept *cloud.Retention, deletesRoot, dropsData bool) cloud.Route {
 	if kept == nil {
 		return ""
 	}
 	left := *kept
-	left.Final, left.Retained = left.Final && !dropsDatabases, left.Retained || !deletesInstance
+	left.Final, left.Retained = left.Final && !dropsData, left.Retained || !deletesRoot
 	return BySettings(&left)
 }

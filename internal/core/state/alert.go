@@ -41,7 +41,7 @@ const (
 	RiskyChange        AlertType = "risky-change"
 	PolicyViolation    AlertType = "violation"
 	GuardChanged       AlertType = "guard-changed"
-	Digest             AlertType = "digest"
+	FirstSweep         AlertType = "digest"
 	Test               AlertType = "test"
 )
 
@@ -49,7 +49,7 @@ const (
 var AlertTypes = []AlertType{
 	UnexpectedDeletion, MassDeletion, DependencyLost, IdentityMisuse, Pipeline, AttemptedDeletion, ProtectionRemoved, RiskyChange, PolicyViolation, GuardChanged, Restored,
 	DesiredRemoved, InvalidDesired, MissingResource, BlockedField, UnhealthyResource, NotConverging, Fight, WriteCap,
-	BackupMissed, DrillFailed, DrillLeftover, ChurnFound, Drift, Digest, Test,
+	BackupMissed, DrillFailed, DrillLeftover, ChurnFound, Drift, FirstSweep, Test,
 }
 
 // Severity says how urgent an alert is.

@@ -25,9 +25,9 @@ type Fleet struct {
 	Unwatched []string `json:"strays,omitempty"`
 	// Holders are the projects that have a lost dependency, or hold another project's. Each is checked hourly, and at its time if it has one.
 	Holders map[string]time.Time `json:"holders,omitempty"`
-	// DigestAt is when the first sweeps will have ended. Digested is set once their summary has been raised.
-	DigestAt time.Time `json:"digestAt,omitzero"`
-	Digested bool      `json:"digested,omitempty"`
+	// SummaryAt is when the first sweeps will have ended. Summarised is set once their summary has been raised.
+	SummaryAt  time.Time `json:"digestAt,omitzero"`
+	Summarised bool      `json:"digested,omitempty"`
 	// Written has the time of the last write to each resource written within the hour.
 	Written map[string]time.Time `json:"written,omitempty"`
 	// CappedUntil is when the writes that the cap holds back may go ahead.

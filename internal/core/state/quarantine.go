@@ -33,7 +33,7 @@ func FreshStatus(ref resource.Ref, existedBy, written time.Time) *Status {
 func FreshFleet(now time.Time) *Fleet {
 	// CappedUntil makes a tick resolve the write cap's alert, which may have been open.
 	counted := now.UTC().Add(time.Hour).Truncate(time.Second)
-	return &Fleet{Digested: true, UncountedUntil: counted, CappedUntil: counted}
+	return &Fleet{Summarised: true, UncountedUntil: counted, CappedUntil: counted}
 }
 
 // Quarantine suspends the family's writes until a release, because one of its records was corrupt and has been replaced.

@@ -84,7 +84,7 @@ func assignExcuses(name Name, spans []Span, parents []Deletion, now time.Time) {
 			continue
 		}
 		// The hint is guessed from the pool's name, so it counts only for a child that was never read.
-		if span.seen.Managed || span.FirstSeen.IsZero() && d.Operation.Hint == audit.HintManagedPool {
+		if span.seen.Managed || span.FirstSeen.IsZero() && d.Operation.Hint == audit.HintManagedChild {
 			d.Excuse = &Excuse{Basis: Managed}
 			continue
 		}

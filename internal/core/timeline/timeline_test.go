@@ -135,7 +135,7 @@ func TestResolve(t *testing.T) {
 	failed, started := call(audit.Delete, shop, 5, robot), call(audit.Delete, orders, 5, robot)
 	failed.Outcome, started.Outcome, started.End = audit.Failed, audit.Started, time.Time{}
 	namedLikeGKEs := call(audit.Delete, shop, 5, robot)
-	namedLikeGKEs.Hint = audit.HintManagedPool
+	namedLikeGKEs.Hint = audit.HintManagedChild
 	announcedTeardown := func() *family {
 		return newFamily(shop).excuse(orders, timeline.Announced, 1).excuse(shop, timeline.ParentAnnounced, 1).delete(shop, 5, robot)
 	}

@@ -50,7 +50,7 @@ func (p *plan) parse(text *bufio.Reader) error {
 	case !strings.HasPrefix(p.FormatVersion, "1.") && !strings.HasPrefix(p.FormatVersion, "0."):
 		return errors.New("has a format_version that is newer than this Holdfast knows")
 	case p.Errored:
-		return errors.New("is a plan that failed, and so is partial: mend the error, and plan again")
+		return errors.New("is a plan that failed, and so is partial: fix the error, and plan again")
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (p plan) review() (Review, error) {
 		for _, dependency := range resource.TerraformDependencies(c.Type) {
 			problems = append(problems, r.dependency(c, dependency))
 		}
-		r.warnOfLostGuard(c)
+		r.warnOfLostProtection(c)
 	}
 	for i, row := range r.Rows {
 		r.Rows[i].Labels = r.labels[row.Root()]
@@ -151,7 +151,7 @@ func (r *Review) dependency(c change, d resource.TerraformDependency) error {
 	return nil
 }
 
-func (r *Review) warnOfLostGuard(c change) {
+func (r *Review) warnOfLostProtection(c change) {
 	if !c.does("update") {
 		return
 	}

@@ -64,7 +64,7 @@ func (c *Client) Access(ctx context.Context, version string) (string, error) {
 		return "", gcp.Classify(err)
 	}
 	if !passesChecksum(reply.GetPayload()) {
-		return "", &cloud.Error{Fault: cloud.Uncertain, Message: version + " arrived damaged: its data is missing or fails its checksum"}
+		return "", &cloud.Error{Fault: cloud.Uncertain, Message: version + " arrived corrupt: its data is missing or fails its checksum"}
 	}
 	return string(reply.GetPayload().GetData()), nil
 }

@@ -37,13 +37,13 @@ func (t *tx) open(id state.RecordID, ref resource.Ref, blank func() any) (*recor
 		return nil, err
 	}
 	if adopted {
-		report.Reported, report.Err = true, cmp.Or(problem, errors.New("it was removed after it was found damaged"))
+		report.Reported, report.Err = true, cmp.Or(problem, errors.New("it was removed after it was found corrupt"))
 	}
 	if report.Err != nil {
 		if status, isStatus := r.value.(*state.Status); isStatus {
 			report.Ref = status.Ref
 		}
-		t.damage = append(t.damage, report)
+		t.unreadable = append(t.unreadable, report)
 	}
 	t.records[id], r.replaced = r, report.Err != nil && !report.Newer
 	return r, nil

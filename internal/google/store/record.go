@@ -138,7 +138,7 @@ func decode(snapshot *firestore.DocumentSnapshot, into any) (string, error) {
 		err = errors.New("it lacks fields that every such record has")
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s is damaged: %w", id, err)
+		return "", fmt.Errorf("%s is corrupt: %w", id, err)
 	}
 	if format < Format {
 		return state.Canonical(into), nil

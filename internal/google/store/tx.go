@@ -26,8 +26,8 @@ type tx struct {
 	order    []*record
 	families []*loadedFamily
 	// retired are the fallback records that the next commit removes.
-	retired []*record
-	damage  []state.UnreadableRecord
+	retired    []*record
+	unreadable []state.UnreadableRecord
 	// unknownKinds has the documents of no known kind. It is nil until they have been read.
 	unknownKinds *[]resource.Document
 	// index is nil until a family has read it. queried has, by kind of root, the policies and exemptions that were read in its place.
@@ -140,9 +140,9 @@ func (t *tx) UnknownKinds() ([]resource.Document, error) {
 	return documents, err
 }
 
-func (t *tx) TakeUnreadable() (damage []state.UnreadableRecord) {
-	damage, t.damage = t.damage, nil
-	return damage
+func (t *tx) TakeUnreadable() (unreadable []state.UnreadableRecord) {
+	unreadable, t.unreadable = t.unreadable, nil
+	return unreadable
 }
 
 func load[T any](t *tx, id state.RecordID) (*T, error) {

@@ -92,10 +92,10 @@ func fieldsOf(e *audit.LogEntry) string {
 	return e.JoinFields(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(addressFields, name) }))
 }
 
-// PoolHint is HintManagedPool for a node pool whose name shows that GKE created it.
+// PoolHint is HintManagedChild for a node pool whose name shows that GKE created it.
 func PoolHint(ref resource.Ref) audit.Hint {
 	if ref.Kind == NodePool && audit.HasAnyPrefix(ref.Name, "nap-", "gk3-") {
-		return audit.HintManagedPool
+		return audit.HintManagedChild
 	}
 	return ""
 }
@@ -103,7 +103,7 @@ func PoolHint(ref resource.Ref) audit.Hint {
 func hintOf(e *audit.LogEntry, ref resource.Ref) audit.Hint {
 	switch {
 	case PoolHint(ref) != "":
-		return audit.HintManagedPool
+		return audit.HintManagedChild
 	case audit.HasLeaseLabel(e.Request.At("resourceLabels")):
 		return audit.HintLeaseLabels
 	case e.AsksForNothing(e.Request.At("update")):

@@ -92,7 +92,7 @@ func TestAnUnfinishedMigrationAndAQuarantineAreReported(t *testing.T) {
 		}
 		return err
 	})
-	want(t, w.examine(), home, "records", doctor.Warning, "alerts/keyless is damaged")
+	want(t, w.examine(), home, "records", doctor.Warning, "alerts/keyless is corrupt")
 	must(t, w.Advance(t.Context(), time.Minute))
 	want(t, w.examine(), home, "quarantine", doctor.Warning, "1 copy", "alerts/keyless")
 }

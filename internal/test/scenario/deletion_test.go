@@ -16,7 +16,7 @@ import (
 
 func reversed(entries [][]byte) [][]byte { slices.Reverse(entries); return entries }
 
-func TestTheFirstEntryAlertsAndAFollowUpGivesTheWayBack(t *testing.T) {
+func TestTheFirstEntryAlertsAndAFollowUpGivesTheRecovery(t *testing.T) {
 	w := withChildren(t)
 	w.patch(person, "deletionProtectionEnabled: true, retainBackupsOnDelete: true")
 	w.advance(3 * time.Hour)

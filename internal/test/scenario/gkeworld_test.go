@@ -126,7 +126,7 @@ func (w *world) failingWrites(fault fakeapi.Fault) {
 func (w *world) wantNoAlerts() {
 	w.t.Helper()
 	for _, alert := range w.alerts() {
-		if alert.Type != state.Digest {
+		if alert.Type != state.FirstSweep {
 			w.t.Errorf("%s was raised: %s", alert.Type, alert.Summary)
 		}
 	}

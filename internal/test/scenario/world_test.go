@@ -59,7 +59,7 @@ func (b *lockedBuffer) String() string {
 
 // sample is what -short plays, each to its end: one plain scenario for each thing that Holdfast promises.
 var sample = []string{
-	"TestTheFirstEntryAlertsAndAFollowUpGivesTheWayBack",
+	"TestTheFirstEntryAlertsAndAFollowUpGivesTheRecovery",
 	"TestAClustersDeletionAlertsAsItBegins",
 	"TestAnExpectedDeletionIsQuiet",
 	"TestThreeDeletionsInTenMinutesAreOneMassDeletion",

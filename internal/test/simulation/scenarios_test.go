@@ -11,8 +11,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
-// scriptedGuards matter only in an order of events that seeds seldom reach.
-var scriptedGuards = map[string]struct {
+// scriptedMutations matter only in an order of events that seeds seldom reach.
+var scriptedMutations = map[string]struct {
 	remove   func(*sim)
 	scenario func(*sim)
 	breaks   promise
@@ -36,21 +36,21 @@ var scriptedGuards = map[string]struct {
 	"what may be a Config stops writes": {eachTx(func(tx state.Tx) state.Tx { return noUnknownKinds{tx} }), driftUnderMisspeltConfig, onlyAllowed},
 }
 
-func TestAScenarioFailsOnlyWithoutItsGuard(t *testing.T) {
-	for name, guard := range scriptedGuards {
+func TestAScenarioFailsOnlyWithItsMutation(t *testing.T) {
+	for name, mutation := range scriptedMutations {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() && name != "what may be a Config stops writes" {
-				t.Skip("-short takes out one guard")
+				t.Skip("-short takes out one safety check")
 			}
 			t.Parallel()
-			with := runScenario(func(*sim) {}, guard.scenario)
+			with := runScenario(func(*sim) {}, mutation.scenario)
 			if len(with.violations)+len(with.triggers) > 0 {
-				t.Fatalf("with the guard: %v, and %d points were not reached\n%s", with.violations, len(with.triggers), strings.Join(with.trace, "\n"))
+				t.Fatalf("with the safety check: %v, and %d points were not reached\n%s", with.violations, len(with.triggers), strings.Join(with.trace, "\n"))
 			}
-			without := runScenario(guard.remove, guard.scenario)
-			how := without.broke(guard.breaks)
+			without := runScenario(mutation.remove, mutation.scenario)
+			how := without.broke(mutation.breaks)
 			if how == "" {
-				t.Fatalf("%q was kept without it\n%s", guard.breaks, strings.Join(without.trace, "\n"))
+				t.Fatalf("%q was kept without it\n%s", mutation.breaks, strings.Join(without.trace, "\n"))
 			}
 			t.Log(how)
 		})

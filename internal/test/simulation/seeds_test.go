@@ -38,7 +38,7 @@ func sized[T any](full, short T) T {
 	return full
 }
 
-// play runs one seed: forty minutes of mischief under faults, then calm. prepare may take a guard out.
+// play runs one seed: forty minutes of mischief under faults, then calm. prepare may take a safety check out.
 func play(seed uint64, prepare func(*sim)) *sim {
 	s := newSim(seed)
 	defer s.close()

@@ -83,7 +83,7 @@ type sim struct {
 	records   *store.Store
 	// console writes to Firestore as a person does, past every check.
 	console *firestore.Client
-	// alterCommit, if set, changes each commit on its way to Firestore, to take a guard out.
+	// alterCommit, if set, changes each commit on its way to Firestore, to take a safety check out.
 	alterCommit func(*firestorepb.CommitRequest)
 	engine      *reconcile.Engine
 	// edited collects the ids of documents as the store changes them.

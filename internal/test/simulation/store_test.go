@@ -122,7 +122,7 @@ func (c storeCaller) commit(what string, call func() error) error {
 	})
 }
 
-// faultyStore adds outages and steps to the real store. tamper, if set, takes a guard out.
+// faultyStore adds outages and steps to the real store. tamper, if set, takes a safety check out.
 type faultyStore struct {
 	*store.Store
 	sim    *sim

@@ -88,7 +88,7 @@ func shortNetworkName(s *stage) {
 		}
 		return err
 	})
-	s.say("The label is %s again, after %s in all: the repair's own audit entries were judged %q, and caused nothing more.",
+	s.say("The label is %s again, after %s in all: the repair's own audit entries were classified as %q, and caused nothing more.",
 		s.liveSetting("userLabels.team"), s.writes(), last.Verdict)
 
 	s.do(func() error {

@@ -92,7 +92,7 @@ func (r Records) paging() Finding {
 	}
 	detail += ": " + strings.Join(append(whom, "all to Cloud Monitoring's channels"), ", ")
 	if len(unpaged) > 0 {
-		return found(Warning, "%s. No working receiver pages for %d of them, such as %s: mend or add one, or make sure that those channels wake someone",
+		return found(Warning, "%s. No working receiver pages for %d of them, such as %s: fix or add one, or make sure that those channels wake someone",
 			detail, len(unpaged), unpaged[0].Ref)
 	}
 	return found(OK, "%s", detail)

@@ -251,7 +251,7 @@ func (j *Job) ExplainRoute() error {
 	j.Warnings = append(j.Warnings, notify.Caveats(j.Lost(), j.Loss.Recovery)...)
 	j.warnOfOtherLosses()
 	if j.Loss.Route == "" {
-		return fmt.Errorf("what is left of %s cannot be told: %s", j.Ref, j.Loss.Error)
+		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, j.Loss.Error)
 	}
 	return nil
 }

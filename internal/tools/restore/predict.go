@@ -24,7 +24,7 @@ func (j *Job) predict(ctx context.Context, now time.Time) error {
 		j.AddManualStep(c.Words().Event+", and nothing can be restored until that is undone.", c.Words().Command)
 	}
 	if loss.Route == "" {
-		return fmt.Errorf("what would be left of %s cannot be told: %s", j.Ref, loss.Error)
+		return fmt.Errorf("cannot tell what would be left of %s: %s", j.Ref, loss.Error)
 	}
 	j.Route, j.RestoresTo = loss.Route, loss.RestoresTo
 	j.Summary = "If it were deleted now, " + map[cloud.Route]string{

@@ -12,7 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/google/store"
 )
 
-// noteUnstored keeps, for the run to store, the evidence of a deletion that the functions have not heard of yet.
+// noteUnstored keeps, for the run to store, the evidence of a deletion that the functions have not recorded yet.
 func (j *Job) noteUnstored(loss forecast.Assessment) {
 	if loss.Deleted != nil && !loss.Unstored.IsEmpty() {
 		j.unstored[loss.Status.Root()] = loss.Unstored
@@ -30,7 +30,7 @@ func (j *Job) storeEvidence(ctx context.Context) error {
 	return nil
 }
 
-// Reread returns another root's status as a fresh read leaves it, in case the functions have not heard of its deletion.
+// Reread returns another root's status as a fresh read leaves it, in case the functions have not recorded its deletion.
 func (j *Job) Reread(ctx context.Context, root resource.Ref) (*state.Status, error) {
 	var family *state.Family
 	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
-// dependencies judges what the roots depend on, as a deployment's first check would. A project with a list that failed may have been deleted.
+// dependencies checks what the roots depend on, as a deployment's first check would. A project with a list that failed may have been deleted.
 func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, roots []cloud.Resource, report *Report) {
 	listed, held, doubted := map[string][]cloud.Resource{}, map[string][]state.Watch{}, map[string]bool{}
 	use := func(need cloud.Need, project string) {

@@ -73,7 +73,7 @@ var alertWords = map[state.AlertType]string{
 	state.MissingResource: "resource missing", state.BlockedField: "cannot be repaired", state.NotConverging: "repair did not last",
 	state.Fight: "competing controller", state.WriteCap: "write limit reached", state.ChurnFound: "needless writes",
 	state.Drift: "differs from document", state.PolicyViolation: "policy violation", state.GuardChanged: "monitoring reduced",
-	state.Restored: "restored or replaced", state.Digest: "summary",
+	state.Restored: "restored or replaced", state.FirstSweep: "summary",
 }
 
 var effectWords = map[diff.Effect]string{

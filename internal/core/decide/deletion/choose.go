@@ -47,12 +47,12 @@ func ChooseRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation) 
 // orIfNotDropped allows for an unnamed drop having been of another database, in which case the instance's last backup has this one.
 func orIfNotDropped(d *draft.Draft, loss recovery.Loss, beforeDrop cloud.Recovery) cloud.Recovery {
 	loss.LastGoodAt = time.Time{}
-	withInstance := choose(d, loss)
+	withRoot := choose(d, loss)
 	if !beforeDrop.Restores() {
-		return withInstance
+		return withRoot
 	}
-	if withInstance.Backup != beforeDrop.Backup {
-		beforeDrop.Lacking = withInstance.Backup
+	if withRoot.Backup != beforeDrop.Backup {
+		beforeDrop.Lacking = withRoot.Backup
 	}
 	return beforeDrop
 }
@@ -68,8 +68,8 @@ func PredictRecovery(d *draft.Draft, m *state.Status) cloud.Recovery {
 	case cloud.IsExternal(m.Kind, root.Raw):
 		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.External}}
 	case !m.IsRoot():
-		instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
-		return choose(d, recovery.Loss{Ref: m.Ref, At: d.Now, LastGoodAt: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().ExistedBy, Instance: instance})
+		source := recovery.Source{Created: root.CreateTime, Retention: root.Retention}
+		return choose(d, recovery.Loss{Ref: m.Ref, At: d.Now, LastGoodAt: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().ExistedBy, Source: source})
 	case !recovery.NeedsBackups(root.Retention):
 		return recovery.IfDeleted(root, cloud.RetainedBackups{}, d.Now)
 	}
@@ -89,7 +89,7 @@ func RetainedBackups(d *draft.Draft) cloud.RetainedBackups {
 
 func choose(d *draft.Draft, loss recovery.Loss) cloud.Recovery {
 	remains := recovery.Remains{RetainedBackups: RetainedBackups(d)}
-	if deleted, may := loss.Instance.MayHaveLogs(remains.Backups); may && d.Need == 0 {
+	if deleted, may := loss.Source.MayHaveLogs(remains.Backups); may && d.Need == 0 {
 		logs := d.Facts.Logs[deleted]
 		switch fault := cloud.FaultOf(logs.Err); {
 		case !logs.Tried:

@@ -39,18 +39,18 @@ func dateLosses(d *draft.Draft) {
 }
 
 // firstLoss returns when the first database was dropped, among those dropped shortly before this instance was deleted, or zero.
-func firstLoss(d *draft.Draft, instance state.Generation) (first time.Time) {
-	r := instance.Deletion
+func firstLoss(d *draft.Draft, root state.Generation) (first time.Time) {
+	r := root.Deletion
 	if r.Closed {
 		first = r.FirstLoss
 	}
 	for _, child := range slices.Concat(d.Control().EarlierDrops, childDeletions(d)) {
-		inInstance := child.At.After(cmp.Or(instance.Created, instance.NotBefore)) && !child.LastGoodAt.After(r.Latest)
+		inRoot := child.At.After(cmp.Or(root.Created, root.NotBefore)) && !child.LastGoodAt.After(r.Latest)
 		// A drop that no list has shown may be of a database that the alert counts among those deleted with the instance.
-		unlisted := child.Ref.Name == "" && lastListed(d, instance).Before(child.At) && r.Latest.Sub(child.At) < listedEvery
+		unlisted := child.Ref.Name == "" && lastListed(d, root).Before(child.At) && r.Latest.Sub(child.At) < listedEvery
 		ahead := lastGoodAt(r).Sub(child.At) < timeline.ParentWait || unlisted
 		isEarliest := first.IsZero() || child.LastGoodAt.Before(first)
-		if isLostData(child) && inInstance && ahead && isEarliest {
+		if isLostData(child) && inRoot && ahead && isEarliest {
 			first = child.LastGoodAt
 		}
 	}
@@ -58,8 +58,8 @@ func firstLoss(d *draft.Draft, instance state.Generation) (first time.Time) {
 }
 
 // lastListed is when a deleted instance's children were last listed, as far as is known.
-func lastListed(d *draft.Draft, instance state.Generation) time.Time {
-	return timeline.Earlier(instance.Deletion.Latest, d.Control().ListedAt)
+func lastListed(d *draft.Draft, root state.Generation) time.Time {
+	return timeline.Earlier(root.Deletion.Latest, d.Control().ListedAt)
 }
 
 // WentWith reports whether a child's deletion is part of what was lost with one generation of its parent.
@@ -79,8 +79,8 @@ func WentWith(child *state.Status, deleted, parent *state.Generation) bool {
 func lossOf(d *draft.Draft, m *state.Status, deleted *state.Generation) recovery.Loss {
 	loss, restore := datedLoss(d, m, deleted), d.Control().Restore
 	restoredSince := restore != nil && restore.Overwritten && !loss.LastGoodAt.IsZero() && !restore.At.Before(loss.LastGoodAt)
-	if restoredSince && (loss.Instance.Gone.IsZero() || restore.At.Before(loss.Instance.Gone)) {
-		loss.Instance = withoutLogs(loss.Instance)
+	if restoredSince && (loss.Source.Gone.IsZero() || restore.At.Before(loss.Source.Gone)) {
+		loss.Source = withoutLogs(loss.Source)
 	}
 	return loss
 }
@@ -89,7 +89,7 @@ func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recov
 	r := deleted.Deletion
 	loss := recovery.Loss{Ref: m.Ref, At: r.Operation.Time}
 	if m.IsRoot() {
-		loss.LastGoodAt, loss.Instance = r.FirstLoss, instanceOf(m, deleted)
+		loss.LastGoodAt, loss.Source = r.FirstLoss, sourceOf(m, deleted)
 		loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 		return loss
 	}
@@ -112,7 +112,7 @@ func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recov
 	if r.WithParent {
 		loss.LastGoodAt = firstUnnamedDrop(d, m, deleted)
 	}
-	loss.Instance = instanceAt(d, r.Latest)
+	loss.Source = sourceAt(d, r.Latest)
 	if cloud.HoldsData(m.Kind) {
 		loss.UserDropped = userDropped(d, r, cmp.Or(loss.LastGoodAt, r.Earliest))
 	}
@@ -121,11 +121,11 @@ func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recov
 
 // firstUnnamedDrop returns when a database that counts as deleted with its instance may have been dropped ahead of it, or zero.
 func firstUnnamedDrop(d *draft.Draft, m *state.Status, deleted *state.Generation) time.Time {
-	instance := state.Find(d.Root().Generations, func(g state.Generation) bool { return g.Deletion != nil && WentWith(m, deleted, &g) })
-	if instance == nil || instance.Deletion.FirstLoss.IsZero() {
+	root := state.Find(d.Root().Generations, func(g state.Generation) bool { return g.Deletion != nil && WentWith(m, deleted, &g) })
+	if root == nil || root.Deletion.FirstLoss.IsZero() {
 		return time.Time{}
 	}
-	since := timeline.Later(instance.Deletion.FirstLoss, deleted.NotBefore)
+	since := timeline.Later(root.Deletion.FirstLoss, deleted.NotBefore)
 	return state.First(childDeletions(d), func(drop state.ChildDeletion) bool {
 		return drop.Ref.Kind == m.Kind && drop.Ref.Name == "" && !drop.LastGoodAt.Before(since) && !drop.LastGoodAt.After(deleted.Deletion.Latest)
 	}).LastGoodAt
@@ -144,27 +144,27 @@ func userDropped(d *draft.Draft, r *state.DeletionRecord, loss time.Time) time.T
 	}).LastGoodAt
 }
 
-// instanceAt describes the generation of the root that a child was in at the given time.
-func instanceAt(d *draft.Draft, at time.Time) recovery.Instance {
+// sourceAt describes the generation of the root that a child was in at the given time.
+func sourceAt(d *draft.Draft, at time.Time) recovery.Source {
 	root := d.Root()
 	for i, parent := range root.Generations {
 		switch {
 		case parent.Deletion != nil && parent.Deletion.Latest.Before(at):
 		case parent.Created.After(at):
 			// The child's instance was never seen, and was deleted some time before this generation was created.
-			return recovery.Instance{Alive: at, Gone: parent.Created}
+			return recovery.Source{Alive: at, Gone: parent.Created}
 		default:
-			return instanceOf(root, &root.Generations[i])
+			return sourceOf(root, &root.Generations[i])
 		}
 	}
 	if d.Reading(root).Absent {
-		return recovery.Instance{Alive: at, Gone: at.Add(watchedFor)}
+		return recovery.Source{Alive: at, Gone: at.Add(watchedFor)}
 	}
-	return recovery.Instance{}
+	return recovery.Source{}
 }
 
-func instanceOf(root *state.Status, generation *state.Generation) recovery.Instance {
-	in, r := recovery.Instance{Created: cmp.Or(generation.Created, generation.NotBefore)}, generation.Deletion
+func sourceOf(root *state.Status, generation *state.Generation) recovery.Source {
+	in, r := recovery.Source{Created: cmp.Or(generation.Created, generation.NotBefore)}, generation.Deletion
 	if r == nil || !r.Gone() {
 		if root.Live != nil {
 			in.Retention = root.Live.Retention

@@ -14,13 +14,13 @@ import (
 // The answer is not valid while the draft has a Need.
 func RecoveryAsOf(d *draft.Draft, at time.Time) cloud.Recovery {
 	root, restore := d.Facts.Root.Value, d.Control().Restore
-	instance := recovery.Instance{Created: root.CreateTime, Retention: root.Retention}
+	source := recovery.Source{Created: root.CreateTime, Retention: root.Retention}
 	if restore != nil && restore.At.After(at) {
-		instance = withoutLogs(instance)
+		source = withoutLogs(source)
 	}
-	chosen := choose(d, recovery.Loss{Ref: root.Ref, At: at, LastGoodAt: at.Add(time.Second), Instance: instance})
+	chosen := choose(d, recovery.Loss{Ref: root.Ref, At: at, LastGoodAt: at.Add(time.Second), Source: source})
 	chosen.FirstLoss, chosen.Deadline, chosen.Lacking, chosen.LackingUntil = time.Time{}, time.Time{}, "", time.Time{}
-	chosen.Caveats = slices.DeleteFunc(chosen.Caveats, func(c cloud.Caveat) bool { return c == cloud.OtherInstance })
+	chosen.Caveats = slices.DeleteFunc(chosen.Caveats, func(c cloud.Caveat) bool { return c == cloud.OtherGeneration })
 	if restore != nil && restore.At.After(at) && slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup && restore.UsedBackup(root.Ref, b) }) {
 		chosen.Caveats = append(chosen.Caveats, cloud.NothingNewer)
 	}
@@ -31,12 +31,12 @@ func RecoveryAsOf(d *draft.Draft, at time.Time) cloud.Recovery {
 }
 
 // withoutLogs is for a time before a restore, which discards the earlier logs, whatever range Google still reports for them.
-func withoutLogs(instance recovery.Instance) recovery.Instance {
-	if instance.Retention != nil {
-		instance.Retention = new(*instance.Retention)
-		instance.Retention.LogDays = 0
+func withoutLogs(source recovery.Source) recovery.Source {
+	if source.Retention != nil {
+		source.Retention = new(*source.Retention)
+		source.Retention.LogDays = 0
 	}
-	return instance
+	return source
 }
 
 // RefreshRestoreRecovery keeps the recovery in the alert on an overwritten instance up to date, until the instance is released.

@@ -73,9 +73,9 @@ func gist(d *draft.Draft, m *state.Status, deleted *state.Generation, was *state
 	if finding.Recovery == nil {
 		return state.Canonical(finding)
 	}
-	chosen, instance := *finding.Recovery, lossOf(d, m, deleted).Instance
+	chosen, source := *finding.Recovery, lossOf(d, m, deleted).Source
 	chosen.Backups = slices.DeleteFunc(slices.Clone(chosen.Backups), func(b cloud.Backup) bool {
-		end := instance.End(b)
+		end := source.End(b)
 		return !end.IsZero() && end.Before(d.Now.Add(6*time.Hour))
 	})
 	chosen.Error, chosen.Deadline = "", time.Time{}
@@ -134,7 +134,7 @@ func Recheck(d *draft.Draft) {
 
 // scheduleRechecks schedules a reconcile for each offered recovery's recheck. Of many databases, only the latest are rechecked.
 func scheduleRechecks(d *draft.Draft) {
-	var databases []*state.DeletionRecord
+	var children []*state.DeletionRecord
 	for m, generation := range Deleted(d.Family) {
 		r := generation.Deletion
 		if !r.OwesAlert() {
@@ -145,11 +145,11 @@ func scheduleRechecks(d *draft.Draft) {
 		}
 		d.ReconcileAt(r.Recheck)
 		if !m.IsRoot() {
-			databases = append(databases, r)
+			children = append(children, r)
 		}
 	}
-	slices.SortStableFunc(databases, func(a, b *state.DeletionRecord) int { return b.Latest.Compare(a.Latest) })
-	for _, r := range databases[min(len(databases), maxWatched):] {
+	slices.SortStableFunc(children, func(a, b *state.DeletionRecord) int { return b.Latest.Compare(a.Latest) })
+	for _, r := range children[min(len(children), maxWatched):] {
 		r.Recheck = time.Time{}
 	}
 }

@@ -60,7 +60,7 @@ func forbidden(d *draft.Draft, m *state.Status, required resource.Preconditions)
 		_, problem := d.Desired(root)
 		return leftDrifted(problem)
 	case len(root.Control.Quarantined) > 0:
-		return suspended(root.Control.Quarantined[0] + " was damaged")
+		return suspended(root.Control.Quarantined[0] + " was corrupt")
 	case d.Family.Newer() != nil:
 		return leftDrifted("a newer Holdfast wrote the status of " + d.Family.Newer().String())
 	case d.ConfigProblem != "" || slices.ContainsFunc(d.Facts.UnknownKinds, func(doc resource.Document) bool { return doc.MaybeConfig }):

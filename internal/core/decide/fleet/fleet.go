@@ -1,5 +1,5 @@
 // Package fleet has the decisions that span families: which projects are swept and when, which listed resources need a reconcile,
-// when a project has been unreadable or quiet for too long, the digest of the first sweep, and the end of the write cap's alert.
+// when a project has been unreadable or quiet for too long, the summary of the first sweep, and the end of the write cap's alert.
 package fleet
 
 import (
@@ -114,13 +114,13 @@ func Count(census state.Census, live cloud.Resource, policies policy.Set, now ti
 	return census
 }
 
-// DigestDue reports whether the first sweeps have ended, and are still to be summed up.
-func DigestDue(fleet state.Fleet, now time.Time) bool {
-	return !fleet.Digested && !fleet.DigestAt.IsZero() && !now.Before(fleet.DigestAt)
+// SummaryDue reports whether the first sweeps have ended, and are still to be summed up.
+func SummaryDue(fleet state.Fleet, now time.Time) bool {
+	return !fleet.Summarised && !fleet.SummaryAt.IsZero() && !now.Before(fleet.SummaryAt)
 }
 
-// Digest summarises the first sweep in one notice. There is no notice if the sweep found no new resource.
-func Digest(projects []*state.Project) []alert.Change {
+// Summary sums up the first sweep in one notice. There is no notice if the sweep found no new resource.
+func Summary(projects []*state.Project) []alert.Change {
 	var total alert.FirstSweep
 	for _, project := range projects {
 		if found := project.Found; found != nil && found.Resources > 0 {
@@ -136,7 +136,7 @@ func Digest(projects []*state.Project) []alert.Change {
 	if total.Resources == 0 {
 		return nil
 	}
-	return []alert.Change{alert.Raise(alert.Alert{Key: string(state.Digest), Type: state.Digest, Severity: state.Info, Finding: total})}
+	return []alert.Change{alert.Raise(alert.Alert{Key: string(state.FirstSweep), Type: state.FirstSweep, Severity: state.Info, Finding: total})}
 }
 
 // capLingers gives the writes that were held back time to hit the cap again before the alert is resolved.
@@ -196,7 +196,7 @@ func SweptAt(projects, found []string, at time.Time) (swept []string) {
 // The sweeps of one minute share 100 reconciles, which keeps the first hour of a fleet of many projects within Cloud SQL's quota.
 func FirstReconciles(otherSweeps int) int { return max(1, min(12, 100/(max(otherSweeps, 0)+1))) }
 
-// Watch sets the projects to sweep, and returns those that are new. The first projects ever found start the wait for the digest.
+// Watch sets the projects to sweep, and returns those that are new. The first projects ever found start the wait for the summary.
 func Watch(fleet state.Fleet, projects []string, now time.Time) (_ state.Fleet, found []string) {
 	projects = slices.Compact(slices.Sorted(slices.Values(projects)))
 	for _, project := range projects {
@@ -205,10 +205,10 @@ func Watch(fleet state.Fleet, projects []string, now time.Time) (_ state.Fleet, 
 		}
 	}
 	fleet.Projects, fleet.ListedAt = projects, now.Truncate(time.Hour)
-	if len(found) > 0 && fleet.DigestAt.IsZero() {
-		fleet.DigestAt = now.Add(5 * time.Minute)
+	if len(found) > 0 && fleet.SummaryAt.IsZero() {
+		fleet.SummaryAt = now.Add(5 * time.Minute)
 		if len(found) > SweptAtOnce {
-			fleet.DigestAt = fleet.DigestAt.Add(time.Hour)
+			fleet.SummaryAt = fleet.SummaryAt.Add(time.Hour)
 		}
 	}
 	return fleet, found

@@ -109,8 +109,8 @@ func withRetained(found cloud.RetainedBackups, backup *sqladmin.Backup) cloud.Re
 	return found
 }
 
-// InstanceOf returns the instance that a backup was taken from. It lists the project's backups, which needs no permission beyond that of RetainedBackups.
-func (s *Service) InstanceOf(ctx context.Context, name string) (instance resource.Ref, err error) {
+// SourceOf returns the instance that a backup was taken from. It lists the project's backups, which needs no permission beyond that of RetainedBackups.
+func (s *Service) SourceOf(ctx context.Context, name string) (instance resource.Ref, err error) {
 	parts := backupName.FindStringSubmatch(name)
 	if parts == nil {
 		return instance, nil

@@ -108,7 +108,7 @@ func TestBackupsComeNewestFirst(t *testing.T) {
 	}
 }
 
-func TestADeletedInstanceHasAnActorAndAWayBack(t *testing.T) {
+func TestADeletedInstanceHasAnActorAndARecovery(t *testing.T) {
 	w := newWorld(t)
 	request := httptest.NewRequest(http.MethodDelete, "/v1/projects/acme/instances/orders?enableFinalBackup=true", nil)
 	request.Header.Set("Authorization", "Bearer dev@example.com")

@@ -134,7 +134,7 @@ func TestATeardownIsUndoneFromBeforeItsFirstLoss(t *testing.T) {
 	}
 }
 
-func TestAFinalBackupThatLacksADatabaseIsNoWayBack(t *testing.T) {
+func TestAFinalBackupThatLacksADatabaseIsNoRecovery(t *testing.T) {
 	w := withShop(t, finalBackup+daily)
 	w.drop("/orders/databases/shop")
 	w.wantRoute(shopDatabase, cloud.FromBackup)
@@ -282,7 +282,7 @@ func TestWhatWouldBeLostIsKnownBeforehand(t *testing.T) {
 	w := newWorld(t)
 	w.must(w.SQL.SeedInstance(project, object{"name": "orders", "databaseVersion": "POSTGRES_15", "settings": object{"tier": "db-f1-micro"}}))
 	w.advance(10 * time.Minute)
-	w.wantSays(w.alertsOf(state.Digest)[0], "would lose every backup", "settings.retainBackupsOnDelete")
+	w.wantSays(w.alertsOf(state.FirstSweep)[0], "would lose every backup", "settings.retainBackupsOnDelete")
 	var found scan.Report
 	w.must(json.Unmarshal([]byte(w.holdfast(0, "scan", "--project", project, "-o", "json")), &found))
 	i := slices.IndexFunc(found.Findings, func(f scan.Finding) bool { return f.Type == scan.Unrecoverable })

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
-// Each guard is taken out from here, by hiding from the loop what the guard rests on. The product has no switches.
-var guards = map[string]struct {
+// Each safety check is taken out from here, by hiding from the loop what the safety check rests on. The product has no switches.
+var mutations = map[string]struct {
 	remove func(*sim)
 	breaks promise
 }{
@@ -58,7 +58,7 @@ var guards = map[string]struct {
 	"errors are scrubbed":         {service(func(c sqlService) sqlService { return leakyErrors{c} }), keepsSecrets},
 }
 
-// catchingSeeds has, for each guard, a seed that its absence fails on. If a change to the simulation makes one miss,
+// catchingSeeds has, for each safety check, a seed that its absence fails on. If a change to the simulation makes one miss,
 // the test searches on from there, and logs the seed to put here.
 var catchingSeeds = map[string]uint64{
 	"a fresh read":                         8,
@@ -82,22 +82,22 @@ var catchingSeeds = map[string]uint64{
 	"writes are counted":                   62,
 }
 
-func TestTheCheckerFailsWithoutEachGuard(t *testing.T) {
+func TestTheCheckerFailsWithEachMutation(t *testing.T) {
 	if testing.Short() {
-		t.Skip("-short takes out one guard, which has a scenario")
+		t.Skip("-short takes out one safety check, which has a scenario")
 	}
-	for name, guard := range guards {
+	for name, mutation := range mutations {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first := catchingSeeds[name]
 			for seed := first; seed < first+100; seed++ {
-				s := play(seed, guard.remove)
-				if how := s.broke(guard.breaks); how != "" {
+				s := play(seed, mutation.remove)
+				if how := s.broke(mutation.breaks); how != "" {
 					t.Logf("%q: %d, // %s", name, seed, how)
 					return
 				}
 			}
-			t.Errorf("100 seeds kept %q without it", guard.breaks)
+			t.Errorf("100 seeds kept %q without it", mutation.breaks)
 		})
 	}
 }

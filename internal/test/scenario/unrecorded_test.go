@@ -77,7 +77,7 @@ func TestADeletionThatIsRecoveredBeforeHoldfastHearsOfItEndsResolved(t *testing.
 	}
 }
 
-func TestAReplicaWhoseDeletionIsUnheardComesBackWithItsPrimary(t *testing.T) {
+func TestAReplicaWhoseDeletionIsUnrecordedComesBackWithItsPrimary(t *testing.T) {
 	w := withShop(t, withLogs+", retainBackupsOnDelete: true")
 	w.addReplica("orders-dr", "orders")
 	w.addReplica("promoted", "orders")

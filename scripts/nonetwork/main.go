@@ -1,4 +1,4 @@
-// Command guard runs a command whose proxy and metadata server are loopback servers that refuse everything.
+// Command nonetwork runs a command whose proxy and metadata server are loopback servers that refuse everything.
 // Use it through scripts/offline.
 package main
 
@@ -16,7 +16,7 @@ import (
 
 func main() {
 	if len(os.Args) < 2 {
-		fmt.Fprintln(os.Stderr, "usage: guard COMMAND [ARGUMENT...]")
+		fmt.Fprintln(os.Stderr, "usage: nonetwork COMMAND [ARGUMENT...]")
 		os.Exit(2)
 	}
 	err := run(os.Args[1], os.Args[2:])

@@ -32,7 +32,7 @@ func TestAValueThatDoesNotStickIsWrittenOnce(t *testing.T) {
 	w.wantOpen()
 }
 
-func TestARivalGetsThreeWrites(t *testing.T) {
+func TestACompetitorGetsThreeWrites(t *testing.T) {
 	skipIfShort(t, "long simulated waits")
 	w := settled(t)
 	for range 6 * 26 {
@@ -47,7 +47,7 @@ func TestARivalGetsThreeWrites(t *testing.T) {
 	w.wantOpen()
 }
 
-func TestARivalThatRevertsBeforeWeReconcileIsStillARival(t *testing.T) {
+func TestACompetitorThatRevertsBeforeWeReconcileIsStillACompetitor(t *testing.T) {
 	w := settled(t)
 	w.faults(platform.Faults{DropEvents: 1})
 	// Both operations fit in before the tick that checks ours.
