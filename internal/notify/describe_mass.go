@@ -51,14 +51,14 @@ func (t *text) MassDeletion(f alert.MassDeletion) {
 func massActs(members state.MassMembers) string {
 	var deleted, acts []string
 	whole := min(members.Whole, members.Count)
-	if members.Databases == 0 {
+	if members.DataChildren == 0 {
 		whole = members.Count
 	}
 	if whole > 0 {
 		deleted = append(deleted, countAny(whole, "", resource.Nouns(isRoot)))
 	}
-	if members.Databases > 0 {
-		deleted = append(deleted, countAny(members.Databases, "", resource.Nouns(isDataChild)))
+	if members.DataChildren > 0 {
+		deleted = append(deleted, countAny(members.DataChildren, "", resource.Nouns(isDataChild)))
 	}
 	if len(deleted) > 0 {
 		acts = append(acts, "deleted "+strings.Join(deleted, " and "))

@@ -171,7 +171,8 @@ func (a *app) resolveTests(ctx context.Context, d connect.Deployment) error {
 	}
 	alerts = slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.Type != state.Test })
 	for i, alert := range alerts {
-		if alerts[i], err = a.endTest(ctx, d, alert.Key); err != nil {
+		alerts[i], err = a.endTest(ctx, d, alert.Key)
+		if err != nil {
 			return err
 		}
 	}

@@ -173,11 +173,11 @@ type DroppedDeletions struct {
 // MassMembers counts the deletions of a mass deletion, and names the first few.
 type MassMembers struct {
 	// Count counts the instances and clusters that were deleted or lost a database. Tidied counts those whose deletions were all tidying up.
-	Count     int       `json:"count"`
-	Tidied    int       `json:"tidied,omitempty"`
-	Since     time.Time `json:"since"`
-	Resources []string  `json:"resources"`
-	Databases int       `json:"databases,omitempty"`
+	Count        int       `json:"count"`
+	Tidied       int       `json:"tidied,omitempty"`
+	Since        time.Time `json:"since"`
+	Resources    []string  `json:"resources"`
+	DataChildren int       `json:"databases,omitempty"`
 	// Whole counts the deletions of instances and clusters themselves.
 	Whole int `json:"whole,omitempty"`
 	// Last is the time of the latest member.

@@ -88,8 +88,8 @@ func TestItsDeletionPages(t *testing.T) {
 		if err != nil || len(alerts) != 1 || alerts[0].Severity != state.Critical || alerts[0].Summary != summary {
 			t.Fatalf("the alerts are %s (%v)", state.Canonical(alerts), err)
 		}
-		if note := alerts[0].RecoveryNote; !strings.Contains(note, "Its objects are gone.") {
-			t.Errorf("the alert says: %s", note)
+		if a := alerts[0]; !strings.Contains(a.RecoveryNote, "Its objects are gone.") || a.Command != "holdfast explain "+ref.String() {
+			t.Errorf("the alert says %q, and to run %s", a.RecoveryNote, a.Command)
 		}
 	}
 	logged, unlogged := resource.Ref{Kind: bucket, Project: "acme-prod", Name: "invoices"}, resource.Ref{Kind: bucket, Project: "acme-prod", Name: "photos"}

@@ -218,7 +218,7 @@ func membersOf(key string, entries []entry, members state.MassMembers) state.Mas
 			tidied[root] = e.TidyingUp && (soFar || !seen)
 		}
 		if ref != root {
-			members.Databases++
+			members.DataChildren++
 		} else if !e.Unprotected {
 			members.Whole++
 		}
