@@ -186,3 +186,17 @@ func TestAnUnnamedDropIsResolvedOnlyByACopyFromBeforeIt(t *testing.T) {
 		})
 	}
 }
+
+func TestADatabaseThatMayHaveBeenTheUnnamedDropLeadsToThatAlert(t *testing.T) {
+	w := afterAnUnnamedDrop(t, finalBackup+daily+", retainBackupsOnDelete: true")
+	w.advance(nextSweep)
+	w.recover(0, orders, "--run", "--yes", "--backup", w.deletionOf(orders).Deletion.Recovery.Lacking)
+	steps := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps").ByHand
+	closing := state.Find(steps, func(step restore.Step) bool { return strings.Contains(step.Command, "alerts resolve") })
+	if closing == nil {
+		t.Fatalf("no step closes the alert: %+v", steps)
+	}
+	w.holdfast(0, strings.Fields(closing.Command)[1:]...)
+	w.advance(nextSweep)
+	w.wantOpen()
+}

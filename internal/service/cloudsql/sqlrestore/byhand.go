@@ -7,6 +7,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -70,6 +71,13 @@ func (j *job) databaseByHand() {
 	}
 	if !j.Recovered && (j.Via == "" || j.Loss.Root == nil || j.occupied) {
 		j.transferByHand()
+	}
+	for m, generation := range deletion.Deleted(j.Family) {
+		isOpenDrop := m.Ref == j.Ref.Root().Child(j.Ref.Kind, "") && generation.Deletion.AlertOpen
+		if isOpenDrop && j.Loss.Deleted.Deletion.WithParent {
+			j.AddManualStep("A database was dropped at "+state.When(generation.Deletion.Latest)+", and which one is unknown. If it was this one, close that alert once it is back.",
+				restore.ResolveCommand(generation.Deletion.Alert))
+		}
 	}
 	j.AddManualStep("Delete "+j.Target+" when it is no longer needed. Announce that first, with holdfast expect-deletion.", "")
 }
