@@ -22,10 +22,11 @@ func await(d *draft.Draft, row state.Operation, classified bool) {
 	before := len(control.Unclassified)
 	control.Unclassified = slices.DeleteFunc(control.Unclassified, func(other audit.Operation) bool { return other.ID == op.ID })
 	followed := len(control.Unclassified) < before
+	newInBurst := !followed && control.InBurst()
 	switch {
 	case row.Echo && control.Pending() == nil, classified:
 		return
-	case row.Verdict == state.VerdictChange && (followed || !control.InBurst() || mattersToDeletion(d.Root(), op)):
+	case row.Verdict == state.VerdictChange && (!newInBurst || mattersToDeletion(d.Root(), op)):
 		control.Unclassified = append(control.Unclassified, op)
 		evict(d.Root())
 	case row.Verdict == state.VerdictFailed && !row.Echo && op.Verb != audit.Create:
@@ -95,5 +96,6 @@ func classifyEnded(d *draft.Draft) {
 // readCovers reports whether the read says as much about op's target as any read will.
 func readCovers(d *draft.Draft, op audit.Operation) bool {
 	root := d.Reading(d.Root())
-	return root.Absent || d.ChildrenUnlistable() || root.Live != nil && (op.IsRoot() || d.Facts.Children.OK())
+	targetRead := root.Live != nil && (op.IsRoot() || d.Facts.Children.OK())
+	return root.Absent || d.ChildrenUnlistable() || targetRead
 }

@@ -61,7 +61,8 @@ func Compact(d *draft.Draft) {
 			dropped := root.Evidence.Call(r.Operation.ID).ID == ""
 			following := len(control.Unnamed) - i
 			overLimit := following >= maxUnlisted || listed && following >= maxUnnamed
-			if !r.Closed && (overLimit || dropped || listed && isExpired(d, r)) {
+			expired := dropped || listed && isExpired(d, r)
+			if !r.Closed && (overLimit || expired) {
 				closeRecord(d, r)
 				closing = true
 			}

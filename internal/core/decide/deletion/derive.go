@@ -151,7 +151,8 @@ func replace(d *draft.Draft, m *state.Status, generations []state.Generation) {
 	was, wasAlive := m.Current(), m.Alive()
 	m.Generations = generations
 	current, deletion := m.Current(), m.Deletion()
-	if run := ongoing(m); run != nil && (!m.Alive() || current.FirstSeen.IsZero() || current.FirstSeen.After(run.First)) {
+	seenAlive := m.Alive() && !current.FirstSeen.IsZero()
+	if run := ongoing(m); run != nil && (!seenAlive || current.FirstSeen.After(run.First)) {
 		endRun(d, m)
 	}
 	switch {

@@ -176,7 +176,8 @@ func addCreation(d *draft.Draft) {
 
 // endsCurrent reports whether a delete call, however old, ended the latest generation of m. m may be nil.
 func endsCurrent(m *state.Status, op audit.Operation) bool {
-	return m != nil && m.Current() != nil && op.Time.After(m.Current().ExistedBy) && (m.Deletion() == nil || m.Deletion().Operation.ID == "")
+	existedBefore := m != nil && m.Current() != nil && op.Time.After(m.Current().ExistedBy)
+	return existedBefore && (m.Deletion() == nil || m.Deletion().Operation.ID == "")
 }
 
 // update merges the operation as Google reports it now into the stored call. That makes up for a last audit entry that has not arrived.

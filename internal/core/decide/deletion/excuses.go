@@ -22,9 +22,10 @@ func excusesFor(d *draft.Draft, m *state.Status) (excuses []timeline.Excuse) {
 			continue
 		}
 		excuse := declared.Announcement(doc)
+		namesParent := doc.Target == m.Root() && !m.IsRoot()
 		if m.Names(m.Ref, doc.Target) && remembersSince(m, doc.StoredAt) {
 			excuses = append(excuses, excuse)
-		} else if doc.Target == m.Root() && !m.IsRoot() && m.Kind.HasStatus() && !m.Newer && !d.Root().Newer {
+		} else if namesParent && m.Kind.HasStatus() && !m.Newer && !d.Root().Newer {
 			// A status that cannot be stored could not wait for the parent.
 			excuse.Basis = timeline.ParentAnnounced
 			excuses = append(excuses, excuse)
@@ -71,12 +72,13 @@ func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
 		return false
 	}
 	basis := d.ImportanceFacts(m)
+	unnamed := m.Name == "" && m.Kind.HasStatus()
 	switch {
 	case basis.Pinned() || m.Matches(rule.Except):
 		return false
 	case m.IsRoot():
 		return true
-	case m.Name == "" && m.Kind.HasStatus() && (d.Control().HadDeclaredChild || slices.ContainsFunc(rule.Except, mayName(m.Ref))):
+	case unnamed && (d.Control().HadDeclaredChild || slices.ContainsFunc(rule.Except, mayName(m.Ref))):
 		// The unnamed child may have been a declared or critical one.
 		return false
 	}

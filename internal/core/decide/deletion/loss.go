@@ -65,7 +65,8 @@ func lastListed(d *draft.Draft, root state.Generation) time.Time {
 // WentWith reports whether a child's deletion is part of what was lost with one generation of its parent.
 func WentWith(child *state.Status, deleted, parent *state.Generation) bool {
 	r, whole := deleted.Deletion, parent.Deletion
-	if r == nil || child.Live != nil && child.Live.Transient || r.Latest.Before(cmp.Or(parent.Created, parent.NotBefore)) {
+	transient := child.Live != nil && child.Live.Transient
+	if r == nil || transient || r.Latest.Before(cmp.Or(parent.Created, parent.NotBefore)) {
 		return false
 	}
 	if r.WithParent {

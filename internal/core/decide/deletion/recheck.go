@@ -55,8 +55,9 @@ func refreshRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation)
 
 // worthRetrying reports whether the reads may succeed soon, so that a short wait is better than reporting an uncertain recovery.
 func worthRetrying(d *draft.Draft, chosen cloud.Recovery) bool {
-	return d.Facts.RetainedBackups.Retryable() || chosen.Has(cloud.OperationsUnread) && d.Facts.Operations.Retryable() ||
-		chosen.Route == "" && (d.Facts.RetainedBackups.Value.Partial != "" || slices.ContainsFunc(slices.Collect(maps.Values(d.Facts.Logs)), facts.Fetched[cloud.Span].Retryable))
+	operationsMayLoad := chosen.Has(cloud.OperationsUnread) && d.Facts.Operations.Retryable()
+	routeMayAppear := chosen.Route == "" && (d.Facts.RetainedBackups.Value.Partial != "" || slices.ContainsFunc(slices.Collect(maps.Values(d.Facts.Logs)), facts.Fetched[cloud.Span].Retryable))
+	return d.Facts.RetainedBackups.Retryable() || operationsMayLoad || routeMayAppear
 }
 
 // stillValid reports whether the old recovery should be kept, because the reads that could rule it out have failed.
@@ -94,7 +95,8 @@ func nextCheck(d *draft.Draft, loss audit.Operation, chosen cloud.Recovery, unsu
 	logsBehind := age < recoveryWait && len(d.Facts.Logs) > 0 && d.Reading(d.Root()).Live != nil && loss.Time.Sub(chosen.RestoresTo) > 2*time.Second && !chosen.Has(cloud.UserFirst)
 	finalAwaited := age < state.Day && loss.IsRoot() && chosen.Route != cloud.FinalBackup && chosen.Lacking == "" && !chosen.Deadline.IsZero()
 	offers := chosen.Restores() || chosen.Lacking != "" || len(chosen.Backups) > 0 || !chosen.Deadline.IsZero()
-	if age > watchedFor || !offers && !unsure && !logsBehind {
+	mayChange := offers || unsure || logsBehind
+	if age > watchedFor || !mayChange {
 		return time.Time{}
 	}
 	wait := state.Day

@@ -38,8 +38,9 @@ func Report(d *draft.Draft, final bool) {
 		if r.OwesAlert() {
 			regrade(d, m, generation)
 		}
-		if m.Name != "" && r.RecoveredAs != "" && r.Alert == "" && !r.Expected() && !r.WithParent && !r.Closed {
-			// It was recovered while its alert waited. The receivers still hear of it, as resolved.
+		recoveredBeforeAlert := r.RecoveredAs != "" && r.Alert == "" && !r.Closed
+		if m.Name != "" && recoveredBeforeAlert && !r.Expected() && !r.WithParent {
+			// The receivers still hear of it, as resolved.
 			raiseOrUpdate(d, m, generation, nil, alert.Deleted{})
 		}
 		switch {
@@ -70,7 +71,8 @@ func recordHistory(d *draft.Draft) {
 		op := generation.Deletion.Operation
 		summary := summaryFor(d, op.ID)
 		namesChild := !op.IsRoot() && op.Name != "" && !op.NameInferred
-		if namesChild && (changed[op.ID] || summary != nil && summary.Undecided) {
+		undecided := summary != nil && summary.Undecided
+		if namesChild && (changed[op.ID] || undecided) {
 			storeSummary(d, m, generation.Deletion)
 		}
 		if m.Newer && op.NameInferred && op.Done() {

@@ -85,7 +85,8 @@ func hasSibling(d *draft.Draft, m *state.Status, at time.Time, going []resource.
 func gradesAnother(d *draft.Draft, m *state.Status) bool {
 	return m.Kind.Definition().Redundant && slices.ContainsFunc(d.Children(), func(other *state.Status) bool {
 		r := other.Deletion()
-		return other != m && other.Kind == m.Kind && r != nil && r.OwesAlert() && r.NotPaged != "" && d.Now.Sub(r.Latest) <= regradedFor
+		mayBeRegraded := r != nil && r.OwesAlert() && r.NotPaged != "" && d.Now.Sub(r.Latest) <= regradedFor
+		return other != m && other.Kind == m.Kind && mayBeRegraded
 	})
 }
 

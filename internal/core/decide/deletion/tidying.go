@@ -23,7 +23,10 @@ func tidyingUp(d *draft.Draft, m *state.Status, deleted state.Generation) bool {
 	r := deleted.Deletion
 	caller := r.Attributed().Principal
 	marked := func(m *state.Status) bool { return d.ImportanceFacts(m).Marked() }
-	if caller == "" || !d.Known() || marked(m) || m.Name == "" && slices.ContainsFunc(possibleChildren(d, m.Ref), marked) {
+	mayBeMarked := func() bool {
+		return marked(m) || m.Name == "" && slices.ContainsFunc(possibleChildren(d, m.Ref), marked)
+	}
+	if caller == "" || !d.Known() || mayBeMarked() {
 		return false
 	}
 	isOwn := func(made state.Creation) bool {

@@ -116,8 +116,9 @@ func attribute(w *state.Watch, loss *state.Loss, affected []User) {
 	}
 	call := blame(w, known)
 	otherState := call != nil && loss.Confirmed && call.State != loss.State
+	notTheCause := loss.Unexplained || otherState && loss.Final
 	switch {
-	case call == nil || loss.Unexplained || otherState && loss.Final:
+	case call == nil || notTheCause:
 	case otherState && !loss.Deadline.IsZero() && !loss.Documented:
 		// A countdown is started by a call of its own, whose entry has not come.
 		loss.By = audit.Actor{}

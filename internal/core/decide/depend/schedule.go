@@ -139,5 +139,7 @@ func Hides(watches []state.Watch, root resource.Ref, now time.Time) bool {
 }
 
 func isWorse(was, is state.Urgency) bool {
-	return is.Critical && !was.Critical || is.Counting && !was.Counting || was.Restored && !is.Restored
+	escalated := is.Critical && !was.Critical
+	countdownStarted := is.Counting && !was.Counting
+	return escalated || countdownStarted || was.Restored && !is.Restored
 }

@@ -36,7 +36,7 @@ func (d *Draft) Reading(m *state.Status) *Reading { return cmp.Or(d.Readings[m],
 // Comparable reports whether the read shows m in a phase in which its fields can be compared with a document.
 func (d *Draft) Comparable(m *state.Status) bool {
 	live := d.Reading(m).Live
-	return live != nil && m.Deletion() == nil && (live.Phase == cloud.Ready || live.Phase == cloud.Busy || live.Phase == cloud.Stopped)
+	return live != nil && m.Deletion() == nil && slices.Contains([]cloud.Phase{cloud.Ready, cloud.Busy, cloud.Stopped}, live.Phase)
 }
 
 // ChildrenUnlistable reports whether the parent is stopped or unhealthy, so that its children cannot be listed until someone acts.
@@ -94,7 +94,8 @@ func (d *Draft) Suspects(m *state.Status, after, before time.Time) []audit.Opera
 	return slices.DeleteFunc(d.Operations(), func(op audit.Operation) bool {
 		ended := cmp.Or(op.End, op.Time)
 		inTime := !op.Time.After(before.Add(state.ClockSkew)) && (!op.Done() || ended.After(after))
-		return !inTime || op.Refused() || op.System || op.Verb == audit.Delete || !Touches(op, m)
+		isEdit := !op.Refused() && !op.System && op.Verb != audit.Delete
+		return !inTime || !isEdit || !Touches(op, m)
 	})
 }
 

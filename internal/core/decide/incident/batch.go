@@ -23,7 +23,8 @@ func ShareMessage(batch *state.Batch, receiver string, message, a *state.Alert) 
 	// Once the first message is sent, a public exposure or a critical resource is worth a second. The rest of one teardown is not.
 	minor := a.Deletion != nil && (a.Deletion.TidyingUp || a.Root() == message.Root())
 	worthAnother := a.PublicExposure || a.Importance == importance.Critical && !minor
-	if !message.IsCallersWarning() || message.Deliveries[receiver].Covered || message.Deliveries[receiver].Summed && worthAnother {
+	needsOwnMessage := message.Deliveries[receiver].Covered || message.Deliveries[receiver].Summed && worthAnother
+	if !message.IsCallersWarning() || needsOwnMessage {
 		state.Put(&batch.Messages, receiver, a.Key)
 		// Once the alert has a delivery record, it is sent even if it is resolved first.
 		state.Put(&a.Deliveries, receiver, own)

@@ -94,9 +94,10 @@ func Restore(d *draft.Draft, op audit.Operation) {
 	control.ListChildren = control.ListChildren || op.Outcome == audit.Succeeded && op.End.After(control.ListedAt)
 	last := control.Restore
 	isLast := last != nil && last.OperationID == op.ID
+	isNewer := !isLast && (last == nil || !op.Time.Before(last.At))
 	suspended := root.Suspended == "it "+draft.WasRestored
 	switch {
-	case !op.Refused() && !isLast && (last == nil || !op.Time.Before(last.At)):
+	case !op.Refused() && isNewer:
 		control.Restore = &state.Restore{OperationID: op.ID, At: op.Time, By: op.Actor, Backup: op.Backup, SuspendedWrites: root.Suspended == "", Overwritten: overwritten}
 		root.Suspended = "it " + draft.WasRestored
 		root.AddEvent(state.Event{At: op.Time, What: root.Suspended, By: op.Principal})

@@ -53,7 +53,8 @@ func Claim(alert state.Alert, receivers []Receiver, now time.Time) (_ state.Aler
 	for _, receiver := range receivers {
 		name := receiver.Name
 		delivery := alert.Deliveries[name]
-		if receiver.Chat && (chatCanSkip(alert, delivery) || receiver.Summarised && delivery.Revision > 0) {
+		leftToSummary := receiver.Summarised && delivery.Revision > 0
+		if receiver.Chat && (chatCanSkip(alert, delivery) || leftToSummary) {
 			delivery.Revision, delivery.Left = alert.Revision, nil
 			alert.Deliveries[name] = delivery
 		}
@@ -71,7 +72,9 @@ func Claim(alert state.Alert, receivers []Receiver, now time.Time) (_ state.Aler
 func chatCanSkip(alert state.Alert, delivery state.Delivery) bool {
 	delivered := delivery.Revision >= alert.Revision-alert.Silent
 	isWarning := alert.Severity != state.Critical
-	return delivered || alert.Expired() || delivery.Summed && isWarning || delivery.Covered && (isWarning || alert.Resolved)
+	batched := delivery.Summed && isWarning
+	covered := delivery.Covered && (isWarning || alert.Resolved)
+	return delivered || alert.Expired() || batched || covered
 }
 
 // Delivered records the sends of one revision, and sets when the alert is next due for any of its receivers.
