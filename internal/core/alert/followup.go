@@ -28,7 +28,8 @@ func isMinorFollowUp(was, is state.Content) bool {
 	known := func(c state.Content) bool {
 		return c.Deletion != nil && c.Deletion.Recovery != nil && c.Deletion.Recovery.Route != ""
 	}
-	if was.Incident == "" || !was.IsRoot() || was.Resolved || !known(was) || !known(is) {
+	openTeardown := was.Incident != "" && was.IsRoot() && !was.Resolved
+	if !openTeardown || !known(was) || !known(is) {
 		return false
 	}
 	before, after := was.Deletion.Recovery, is.Deletion.Recovery

@@ -134,7 +134,8 @@ func (o *Operation) Add(other *Operation) {
 	if newlyRefused || other.Done() && !o.Done() {
 		o.Outcome, o.End = other.Outcome, other.End
 	}
-	if o.Name == "" || o.NameInferred && other.Name != "" || o.Ref != other.Ref && isBetterRef(other.Ref, o.Ref) {
+	needsName := o.Name == "" || o.NameInferred && other.Name != ""
+	if needsName || o.Ref != other.Ref && isBetterRef(other.Ref, o.Ref) {
 		o.Ref, o.NameInferred = other.Ref, other.NameInferred
 	}
 	if len(o.Delegation) == 0 {
@@ -158,7 +159,8 @@ func (o *Operation) Add(other *Operation) {
 
 // isBetterRef reports whether ref names a child where known has only its root, or has the id that belongs in a REF.
 func isBetterRef(ref, known resource.Ref) bool {
-	return known.IsRoot() && !ref.IsRoot() && ref.Name != "" || hasRefName(ref) && !hasRefName(known)
+	addsChild := known.IsRoot() && !ref.IsRoot() && ref.Name != ""
+	return addsChild || hasRefName(ref) && !hasRefName(known)
 }
 
 // Copy is what the request of a clone or a restore says. From may be empty, since a restore may name only the Backup.

@@ -117,6 +117,7 @@ func FilterFor(exported ...Source) string {
 // Exports reports whether SinkFilter lets through this method of a registered service.
 func Exports(service, method string) bool {
 	return slices.ContainsFunc(sources, func(s Source) bool {
-		return s.Service == service && (s.Methods == nil || s.Methods.MatchString(method)) && (s.Except == nil || !s.Except.MatchString(method))
+		included := s.Service == service && (s.Methods == nil || s.Methods.MatchString(method))
+		return included && (s.Except == nil || !s.Except.MatchString(method))
 	})
 }

@@ -75,7 +75,8 @@ func CheckExemptions(before, after []resource.Document, now time.Time) (err erro
 			continue
 		}
 		unedited := slices.ContainsFunc(was.exemptions, func(stored *resource.Exemption) bool {
-			return stored.Policy == e.Policy && stored.Resource == e.Resource && slices.Equal(stored.Rules, e.Rules) && stored.Until.Equal(e.Until) && stored.Reason == e.Reason
+			sameScope := stored.Policy == e.Policy && stored.Resource == e.Resource && slices.Equal(stored.Rules, e.Rules)
+			return sameScope && stored.Until.Equal(e.Until) && stored.Reason == e.Reason
 		})
 		switch {
 		case !unedited:

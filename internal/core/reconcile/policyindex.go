@@ -16,9 +16,10 @@ func (e *Engine) reindex(ctx context.Context, by string, current func(*state.Pol
 		var pending state.PolicyIndex
 		err = e.transact(ctx, func(s *session) error {
 			pending = state.PolicyIndex{}
+			maySkip := published.Digest == "" && current != nil
 			// The index is read before the documents, so that a commit never replaces a later copy of them.
 			index, err := s.PolicyIndex()
-			if err != nil || published.Digest == "" && current != nil && current(index) {
+			if err != nil || maySkip && current(index) {
 				return err
 			}
 			now := s.Now()

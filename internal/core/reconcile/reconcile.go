@@ -84,7 +84,8 @@ func (s *session) round(request Request) (again bool, err error) {
 	control, now := family.Control(), s.Now()
 	request.note(control)
 	notDue := request.IfDue && (control.Due.IsZero() || control.Due.After(now))
-	if notDue || s.conflicts > 0 && control.InBurst() || !control.Admit(now) {
+	contended := s.conflicts > 0 && control.InBurst()
+	if notDue || contended || !control.Admit(now) {
 		if !request.IfDue {
 			control.MarkDirty(now)
 		}

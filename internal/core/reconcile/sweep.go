@@ -157,11 +157,16 @@ func (s *sweeper) inspect(live cloud.Resource, operationsListed bool) {
 	case status == nil:
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true})
-	case !status.Newer && (fleet.Changed(status, live) || s.secretMoved(status) || children && fleet.AwaitsChildren(status, live)):
+	case !status.Newer && s.needsReconcile(status, live, children):
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: children, Backups: backups, Operations: operations})
 	case children || backups:
 		s.checks = append(s.checks, Check{Listed: live, Children: children, Backups: backups, Operations: operations})
 	}
+}
+
+func (s *sweeper) needsReconcile(status *state.Status, live cloud.Resource, childrenDue bool) bool {
+	changed := fleet.Changed(status, live) || s.secretMoved(status)
+	return changed || childrenDue && fleet.AwaitsChildren(status, live)
 }
 
 // findUnnoticedDocuments finds the documents whose events were lost, or that were stored before the trigger existed.

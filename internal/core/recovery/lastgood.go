@@ -107,7 +107,8 @@ func (p Past) ByDeleter() []state.Operation {
 }
 
 func (p Past) isByDeleter(op audit.Operation) bool {
-	return p.Deleter != "" && strings.EqualFold(op.Principal, p.Deleter) && !op.Refused() && !op.Time.After(p.At) && p.At.Sub(op.Time) <= AdditionsFor
+	justBefore := !op.Time.After(p.At) && p.At.Sub(op.Time) <= AdditionsFor
+	return p.Deleter != "" && strings.EqualFold(op.Principal, p.Deleter) && !op.Refused() && justBefore
 }
 
 // AddedByDeleter reports whether the deleting caller created, or may have created, a user that came to exist between the two times.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -118,7 +119,7 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
 		return &Node{Line: n.Line, Value: strings.EqualFold(n.Value, "true"), Text: n.Value}
 	case isScalar && (tag == "!!int" || tag == "!!float"):
 		return numberNode(n.Line, n.Value)
-	case isScalar && (tag == "!!str" || tag == "!!timestamp" || tag == "!!merge"):
+	case isScalar && slices.Contains([]string{"!!str", "!!timestamp", "!!merge"}, tag):
 		return TextNode(n.Line, n.Value)
 	default:
 		c.fail(n.Line, "has an unsupported YAML tag: quote a value that starts with !")

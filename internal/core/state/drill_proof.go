@@ -38,7 +38,8 @@ func (c *DrillCopy) IsRestore(op audit.Operation, labels map[string]string) bool
 	}
 	sameBackup := op.Backup == "" || op.Backup == c.Backup || path.Base(op.Backup) == c.BackupID
 	marked := call.By == "" && c.Mark != "" && labels[DrillLabel] == c.Mark
-	return op.Hint == audit.HintRestore && sameBackup && c.began(call, op) && (marked || call.sameCaller(op))
+	byDrill := marked || call.sameCaller(op)
+	return op.Hint == audit.HintRestore && sameBackup && c.began(call, op) && byDrill
 }
 
 func (c *DrillCopy) began(call DrillCall, op audit.Operation) bool {
@@ -109,7 +110,8 @@ func (c *DrillCopy) claim(op audit.Operation) bool {
 		return true
 	}
 	call := Find(c.Calls, func(call DrillCall) bool {
-		return call.Operation == "" && op.IsRoot() && stepVerbs[call.Step] == op.Verb && call.sameCaller(op) && c.began(call, op)
+		fitsStep := op.IsRoot() && stepVerbs[call.Step] == op.Verb
+		return call.Operation == "" && fitsStep && call.sameCaller(op) && c.began(call, op)
 	})
 	if call != nil {
 		call.answer(op)

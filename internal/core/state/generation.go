@@ -198,7 +198,11 @@ func (r *Recovering) Undoes(deleted *DeletionRecord) bool {
 
 // MayHaveCreated reports whether the run, which may be nil, can have created a resource with the given creation time.
 func (r *Recovering) MayHaveCreated(ref resource.Ref, created time.Time) bool {
-	return r != nil && (!r.CreatedAt.IsZero() || r.Target == ref && (r.Operation != "" || created.Sub(r.At).Abs() <= madeWithin))
+	if r == nil {
+		return false
+	}
+	mayHaveCalled := r.Operation != "" || created.Sub(r.At).Abs() <= madeWithin
+	return !r.CreatedAt.IsZero() || r.Target == ref && mayHaveCalled
 }
 
 // UsedAnnouncement reports whether a deletion of the resource has used the announcement with this id.

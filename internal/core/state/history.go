@@ -129,7 +129,9 @@ type Search struct {
 
 // Fits reports whether the search selects a row, ignoring Limit.
 func (s Search) Fits(row *Operation) bool {
-	return (s.Ref == resource.Ref{} || row.Within(s.Ref)) && (s.Project == "" || row.Project == s.Project) &&
-		(s.Principal == "" || strings.EqualFold(row.Principal, s.Principal)) && s.Edits == (row.Document != "") &&
-		!row.Time.Before(s.Since) && (s.Until.IsZero() || row.Time.Before(s.Until))
+	ofResource := s.Ref == resource.Ref{} || row.Within(s.Ref)
+	inProject := s.Project == "" || row.Project == s.Project
+	byPrincipal := s.Principal == "" || strings.EqualFold(row.Principal, s.Principal)
+	inPeriod := !row.Time.Before(s.Since) && (s.Until.IsZero() || row.Time.Before(s.Until))
+	return ofResource && inProject && byPrincipal && inPeriod && s.Edits == (row.Document != "")
 }

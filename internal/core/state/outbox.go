@@ -175,7 +175,8 @@ func (a *Alert) Hurry() { a.eachDelivery(func(d *Delivery) { d.SentAt = time.Tim
 // noteRenewal marks the next revision if it must reach a person as a new alert would, and not as a follow-up.
 func (a *Alert) noteRenewal(next Content) {
 	escalates := next.Severity == Critical && a.Severity != Critical
-	if a.Revision > 0 && !next.Resolved && (a.Resolved || escalates) {
+	worsens := !next.Resolved && (a.Resolved || escalates)
+	if a.Revision > 0 && worsens {
 		a.Renewed = a.Revision + 1
 	}
 }

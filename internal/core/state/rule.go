@@ -69,7 +69,8 @@ func (r Rule) StandsAt(at time.Time) bool {
 
 // MayCover reports whether the rule could excuse a deletion of ref that began, or was noticed, at the given time.
 func (r Rule) MayCover(ref resource.Ref, at time.Time) bool {
-	return r.Level == "" && r.From.Before(at) && at.Sub(r.Until) < EvidenceKept && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
+	mayExcuse := r.Level == "" && r.From.Before(at) && at.Sub(r.Until) < EvidenceKept
+	return mayExcuse && (ref.Name == "" || ref.Matches([]string{r.Pattern}))
 }
 
 func (r Rule) continues(earlier Rule) bool {

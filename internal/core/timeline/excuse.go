@@ -58,7 +58,8 @@ func (e Excuse) Covers(d Deletion) bool {
 	}
 	byCaller := len(e.By) == 0 || slices.ContainsFunc(e.By, func(p string) bool { return strings.EqualFold(p, d.Operation.Principal) })
 	byKind := e.Basis != Routine || d.Replica || !d.Operation.IsRoot()
-	return byCaller && byKind && !d.Earliest.Before(e.From) && (e.Until.IsZero() || latest.Before(e.Until))
+	whileActive := !d.Earliest.Before(e.From) && (e.Until.IsZero() || latest.Before(e.Until))
+	return byCaller && byKind && whileActive
 }
 
 // MayCover reports whether the excuse would cover the deletion, if its caller and its start turned out to be the right ones.

@@ -52,8 +52,9 @@ func walk(name Name, parents []Deletion, unnamedCalls []Call) []Span {
 // promoted reports whether a replica may have become a primary after its last read.
 func (w *walker) promoted(span Span) bool {
 	return slices.ContainsFunc(w.Calls, func(c Call) bool {
+		promotes := c.Hint == audit.HintPromote && !c.Refused()
 		sinceRead := !c.Done() || !c.End.Add(longestRead).Before(span.presentAt)
-		return c.Hint == audit.HintPromote && !c.Refused() && sinceRead && c.Time.After(span.Created) && c.Time.Before(span.Deletion.Latest)
+		return promotes && sinceRead && c.Time.After(span.Created) && c.Time.Before(span.Deletion.Latest)
 	})
 }
 
