@@ -149,10 +149,11 @@ func mostUrgent(rows []alertRow) (leaders []alertRow) {
 			continue
 		}
 		leader := state.Find(leaders, func(other alertRow) bool { return other.Incident == row.Incident })
+		canLead := row.Type == state.MassDeletion || row.Deletion != nil && row.IsRoot()
 		switch {
 		case leader == nil:
 			leaders = append(leaders, row)
-		case leader.Type != state.MassDeletion && (row.Type == state.MassDeletion || row.Deletion != nil && row.IsRoot()):
+		case leader.Type != state.MassDeletion && canLead:
 			*leader = row
 		}
 	}

@@ -69,7 +69,8 @@ func (in *input) referent(from *object, holder *resource.Node, base string, fits
 	var found []*object
 	for _, o := range candidates {
 		isCopy := len(found) > 0 && o.cloudName() == found[0].cloudName() && in.project(o) == in.project(found[0]) && location(o) == location(found[0])
-		if o.tool == from.tool && fits(o) && inNamespace(o, namespace) && hasLabels(o, link.At("matchLabels")) && !isCopy {
+		matches := o.tool == from.tool && fits(o) && inNamespace(o, namespace) && hasLabels(o, link.At("matchLabels"))
+		if matches && !isCopy {
 			found = append(found, o)
 		}
 	}

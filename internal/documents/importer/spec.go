@@ -43,9 +43,9 @@ func (w *walk) spec() map[string]any {
 // isIdentity reports whether a field belongs in a document's name, and not in its spec.
 func isIdentity(kind resource.Kind, key string) bool {
 	parent := kind.ParentField()
-	return has([]string{"name", "resourceID", "project", "projectRef", "location", "zone"}, key) ||
-		parent != "" && has([]string{parent, parent + "Ref", parent + "Selector"}, key) ||
-		key == "region" && slices.Contains(kind.Levels(), "location")
+	namesParent := parent != "" && has([]string{parent, parent + "Ref", parent + "Selector"}, key)
+	namesLocation := key == "region" && slices.Contains(kind.Levels(), "location")
+	return has([]string{"name", "resourceID", "project", "projectRef", "location", "zone"}, key) || namesParent || namesLocation
 }
 
 // addLabels adds the labels that Config Connector would: the object's labels that have no prefix, and managed-by-cnrm.

@@ -139,8 +139,12 @@ func (s *Saved) addPage(name, project string, reply File) error {
 
 // isList reports whether the file is a list reply, which leaves out its list if that is empty.
 func (f File) isList() bool {
+	if f.Fields["name"] != nil {
+		return false
+	}
 	entries, _ := f.listed()
-	return f.Fields["name"] == nil && (entries != nil || strings.HasSuffix(f.text("kind"), "List") || f.text("kind") == "" && f.otherFields() == 0)
+	explicit := entries != nil || strings.HasSuffix(f.text("kind"), "List")
+	return explicit || f.text("kind") == "" && f.otherFields() == 0
 }
 
 func (f File) assetType() string {

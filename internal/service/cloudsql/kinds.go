@@ -68,5 +68,6 @@ func isSystemUser(name string, _ map[string]any) bool { return slices.Contains(s
 // shortensAddress reports whether listed is an IAM user's address as Cloud SQL shortens it.
 func shortensAddress(name, listed string) bool {
 	rest, starts := strings.CutPrefix(strings.ToLower(name), strings.ToLower(listed))
-	return starts && strings.Contains(name, "@") && (rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com")
+	cutAtBoundary := rest == "" || rest[0] == '@' || rest == ".gserviceaccount.com"
+	return starts && strings.Contains(name, "@") && cutAtBoundary
 }

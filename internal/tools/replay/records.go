@@ -51,7 +51,8 @@ func (r *records) family(root resource.Ref) *state.Family {
 
 // noteClone takes a clone as proof that its source exists. A log does not show whether a restore made a new instance.
 func (r *records) noteClone(op audit.Operation) {
-	if op.Copy == nil || op.Hint == audit.HintRestore || op.Refused() || !op.Copy.From.IsRoot() || !op.Copy.To.IsRoot() {
+	cloned := op.Copy != nil && op.Hint != audit.HintRestore && !op.Refused()
+	if !cloned || !op.Copy.From.IsRoot() || !op.Copy.To.IsRoot() {
 		return
 	}
 	copied := r.family(op.Copy.To)

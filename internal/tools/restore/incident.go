@@ -58,11 +58,12 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		covered := slices.ContainsFunc(plans, func(other *Plan) bool { return other != plans[i] && other.job.covers(alert) })
 		// A person may close a whole incident only to quiet it.
 		closedWithAll := alert.ResolvedBy != "" && alert.Resolution == leader.Resolution
+		outstanding := !alert.DealtWith() || closedWithAll
 		switch {
 		case covered:
 		case alert.ResolvedBy != "" && plans[i].job.needsPerson:
 			in.LeftOut = append(in.LeftOut, alert)
-		case !alert.DealtWith() || closedWithAll || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
+		case outstanding || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
 			in.Plans = append(in.Plans, plans[i])
 		case alert.ResolvedBy != "":
 			in.LeftOut = append(in.LeftOut, alert)
@@ -146,7 +147,8 @@ func (j *Job) leaveToPerson(key string) string {
 
 // covers reports whether the plan for a root also recovers the loss that another alert reports.
 func (j *Job) covers(alert *state.Alert) bool {
-	if !j.Ref.IsRoot() || j.Loss.Deleted == nil || j.Recovered && !alert.DealtWith() {
+	missedByRecovery := j.Recovered && !alert.DealtWith()
+	if !j.Ref.IsRoot() || j.Loss.Deleted == nil || missedByRecovery {
 		return false
 	}
 	isIts := func(deleted *state.Generation) bool { return deleted.Deletion.Alert == alert.Key }

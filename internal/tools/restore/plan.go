@@ -111,6 +111,7 @@ func (j *Job) assess(ctx context.Context) error {
 	}
 	deleted := j.Loss.Deleted
 	recovered := deleted != nil && deleted.Deletion.RecoveredAs != "" && j.Checkpoint.At.IsZero()
+	recoveredAsAsked := recovered && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs))
 	switch {
 	case !j.To.IsZero():
 		return j.planRecovery(ctx)
@@ -124,7 +125,7 @@ func (j *Job) assess(ctx context.Context) error {
 				j.Ref, j.Ref.Root())
 		}
 		return j.predict(ctx, now)
-	case recovered && j.Backup == "" && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs)):
+	case recoveredAsAsked && j.Backup == "":
 		j.Target, err = j.latestCopy(ctx, deleted.Deletion)
 		if err != nil {
 			return err

@@ -135,13 +135,13 @@ func (j *Job) Await(ctx context.Context, ref resource.Ref) error {
 	for {
 		live, findErr := j.Find(ctx, ref)
 		operations, err := j.Service().Operations(ctx, ref.Root())
-		failed := slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.ID == j.Checkpoint.Operation && op.Refused() })
+		failed := ref == j.Into && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.ID == j.Checkpoint.Operation && op.Refused() })
 		err = cmp.Or(findErr, err)
 		switch {
 		case cloud.FaultOf(err).Retryable():
 		case err != nil:
 			return err
-		case live != nil && (ref == j.Into && failed || live.Phase == cloud.Unhealthy):
+		case live != nil && (failed || live.Phase == cloud.Unhealthy):
 			return FailedToStart(ref)
 		case slices.ContainsFunc(operations, func(op audit.Operation) bool { return !op.Done() }):
 		case live == nil:

@@ -30,7 +30,8 @@ func (in *Incident) Terraform() string {
 
 // writeTerraform writes the plan's blocks: from the expected result until the resource is back, and from the actual result afterwards.
 func (j *Job) writeTerraform(ctx context.Context) {
-	if j.State == nil || !j.To.IsZero() || len(j.Steps) == 0 && !j.Recovered {
+	nothingRestored := len(j.Steps) == 0 && !j.Recovered
+	if j.State == nil || !j.To.IsZero() || nothingRestored {
 		return
 	}
 	own := handback.Return{Lost: j.Ref, As: j.Ref, Pending: j.IsDatabase() && !j.Recovered && j.Via == ""}

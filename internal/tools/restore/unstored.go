@@ -51,7 +51,9 @@ func (j *Job) Reread(ctx context.Context, root resource.Ref) (*state.Status, err
 func (j *Job) StoredAlert() (key string) {
 	lost := j.Loss.Deleted.Deletion
 	for m, generation := range deletion.Deleted(j.Family) {
-		if r := generation.Deletion; r.Alert == lost.Alert || key == "" && m.Ref == j.Ref && r.Overlaps(lost.Deletion) {
+		r := generation.Deletion
+		sameLoss := m.Ref == j.Ref && r.Overlaps(lost.Deletion)
+		if r.Alert == lost.Alert || key == "" && sameLoss {
 			key = r.Alert
 		}
 	}

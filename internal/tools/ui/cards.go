@@ -88,7 +88,8 @@ func (c alertCard) Phrases(sentence string) (phrases []phrase) {
 		start, command := len(sentence), ""
 		for _, known := range c.Mentioned {
 			at := strings.Index(sentence, known)
-			if known != "" && at >= 0 && (at < start || at == start && len(known) > len(command)) {
+			comesFirst := at < start || at == start && len(known) > len(command)
+			if known != "" && at >= 0 && comesFirst {
 				start, command = at, known
 			}
 		}

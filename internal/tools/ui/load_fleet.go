@@ -82,8 +82,8 @@ func (l *loader) loadFirst(ctx context.Context, wanted filter, counts map[state.
 	for _, in := range statesByAttention {
 		fits := hasWord(stateFacet(in), wanted.State)
 		// A resource in one of these states may differ too, which only its status can tell.
-		mayFit := slices.Contains(statesThatMayDiffer, in) && hasWord(differsFacet, wanted.State)
-		if room <= 0 || counts[in] == 0 || !fits && !mayFit {
+		mayFit := fits || slices.Contains(statesThatMayDiffer, in) && hasWord(differsFacet, wanted.State)
+		if room <= 0 || counts[in] == 0 || !mayFit {
 			continue
 		}
 		before := len(l.statuses)

@@ -68,7 +68,8 @@ func (j *job) databaseByHand() {
 		j.AddManualStep(j.Ref.Root().String()+" itself still has the changes that the copy is spared. Undo them, and check its users.",
 			shellescape.QuoteCommand([]string{"holdfast", "explain", j.Ref.Root().String()}))
 	}
-	if !j.Recovered && (j.Via == "" || j.Loss.Root == nil || j.occupied) {
+	canImport := j.Via != "" && j.Loss.Root != nil && !j.occupied
+	if !j.Recovered && !canImport {
 		j.transferByHand()
 	}
 	j.AddManualStep("Delete "+j.Target+" when it is no longer needed. Announce that first, with holdfast expect-deletion.", "")

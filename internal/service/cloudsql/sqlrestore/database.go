@@ -112,7 +112,9 @@ func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
 		j.Warnf("Somebody has imported into it since this recovery did. Check what it holds before you delete the copy.")
 	}
 	j.Into, j.Loss.Recovery = j.Checkpoint.Target, *cmp.Or(j.Checkpoint.Source, &j.Loss.Recovery)
-	if j.As != "" && j.As != j.Into.Name || j.Backup != "" && j.Backup != j.Loss.Backup {
+	otherName := j.As != "" && j.As != j.Into.Name
+	otherBackup := j.Backup != "" && j.Backup != j.Loss.Backup
+	if otherName || otherBackup {
 		j.Warnf("It is imported only once, so --as and --backup are not used. For another copy afterwards, pass them with --deleted.")
 	}
 	j.As, j.Backup, j.Via = "", "", strings.TrimSuffix(sent.File, "/"+path.Base(sent.File))

@@ -64,7 +64,8 @@ func (j *job) lostFollower(status *state.Status, followed resource.Ref) *state.G
 	for i := range slices.Backward(status.Generations) {
 		generation := &status.Generations[i]
 		r := generation.Deletion
-		if r == nil || !r.Replica || status.Kind != followed.Kind || cloudsql.PrimaryOf(status.Ref, status.LastConfig(generation)) != followed || r.Earliest.After(loss.Latest) {
+		wasFollower := r != nil && r.Replica && status.Kind == followed.Kind && cloudsql.PrimaryOf(status.Ref, status.LastConfig(generation)) == followed
+		if !wasFollower || r.Earliest.After(loss.Latest) {
 			continue
 		}
 		justBefore := loss.Earliest.Sub(r.Latest) <= replicasWithin && (!isAnnounced(r) || isAnnounced(loss))
