@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/service/clients"
 	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
-	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
 
 // switchedOff serves an API whose lists are empty, but for the projects with a reason and a consumer.
@@ -49,7 +50,10 @@ func TestAnAPIThatIsOffForTheCallerIsNoEmptyProject(t *testing.T) {
 		"nothing could be listed":      {"acme-a", off{"acme-a": "BILLING_DISABLED 1"}, off{"acme-a": "BILLING_DISABLED 1"}, 1, "cannot read"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sh := shell{T: t, env: off{sqlclient.Variable: switchedOff(t, test.sql), gkeclient.Variable: switchedOff(t, test.gke), connect.SecretsEndpoint: switchedOff(t, nil)}}
+			sh := shell{T: t, env: off{sqlclient.Variable: switchedOff(t, test.sql), connect.SecretsEndpoint: switchedOff(t, nil)}}
+			for _, other := range clients.All {
+				sh.env[other.Variable] = cmp.Or(sh.env[other.Variable], switchedOff(t, test.gke))
+			}
 			sh.run(test.code, "scan --project "+test.projects).warns(test.says)
 			if test.sql["acme-a"] == callers {
 				sh.run(1, "adopt --project "+test.projects).warns("off in project 999")

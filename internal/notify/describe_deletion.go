@@ -43,9 +43,9 @@ func (t *text) Deleted(f alert.Deleted) {
 	case f.Recovery != nil:
 		t.recovery(lost, op.Time, *t.Deletion.Recovery, f.Opened)
 	}
-	if t.Kind.IsWatchOnly() {
+	if t.Kind.IsWatchOnly() && t.Name != "" {
 		t.next("If this was not meant, stop the caller. Then bring it back yourself, since Holdfast only watches it.")
-		t.Command = cmp.Or(cmp.Or(t.Deletion.Recovery, &cloud.Recovery{}).Command, command("explain", t.Root().String()))
+		t.Command = cmp.Or(cmp.Or(t.Deletion.Recovery, &cloud.Recovery{}).Command, command("explain", t.String()))
 	}
 	t.deletionEvidence(f)
 }

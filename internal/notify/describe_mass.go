@@ -78,13 +78,14 @@ func (t *text) massRecovery(f alert.MassDeletion) {
 	t.Losses, t.Deadline = f.Losses, losses.Deadline
 	var s humantext.Sentences
 	s.Add(onlyTidied(f), "The caller had created each of them less than a day before, so the incident has nothing to recover.")
-	s.Add(losses.Unknown == 0 && !onlyTidied(f), "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
+	s.Add(losses.Unknown == 0 && !onlyTidied(f) && !onlyWatched(f), "%d can be restored and %d cannot.", losses.Restorable, losses.Lost)
 	s.Add(losses.Unknown > 0, "%d can be restored, %d cannot, and %s not known yet.", losses.Restorable, losses.Lost, humantext.Count(losses.Unknown, "is", "are"))
 	s.Add(!losses.Deadline.IsZero(), "The nearest deadline is %s, for %s.", state.When(losses.Deadline), losses.Nearest)
 	s.Add(!losses.SupportDeadline.IsZero(), "For the lost %s, open a case with Google's Customer Care before %s.",
 		plurals(cloud.BackedUpNouns(), "and"), state.When(losses.SupportDeadline))
 	s.Add(losses.Replicas > 0, "%s can be created again from a running primary.", humantext.Count(losses.Replicas, "replica", "replicas"))
 	s.Add(losses.InVault > 0, "%s backups in a Backup and DR vault, which Holdfast does not read.", humantext.Count(losses.InVault, "has", "have"))
+	s.Add(losses.WatchOnly > 0, "%s only watched, and must be brought back by hand.", humantext.Count(losses.WatchOnly, "is", "are"))
 	s.Add(losses.Closed > 0, "%s already recovered or closed.", humantext.Count(losses.Closed, "is", "are"))
 	t.RecoveryNote = strings.Join(s, " ")
 	if losses.Lost > 0 {
@@ -103,6 +104,10 @@ func onlyTidied(f alert.MassDeletion) bool {
 	return f.Tidied == f.Count && state.Canonical(f.Losses) == state.Canonical(state.Losses{})
 }
 
+func onlyWatched(f alert.MassDeletion) bool {
+	return f.Losses != nil && f.Losses.WatchOnly > 0 && state.Canonical(f.Losses) == state.Canonical(state.Losses{WatchOnly: f.Losses.WatchOnly})
+}
+
 func (t *text) massNext(f alert.MassDeletion) {
 	preview, disable := command("recover", "--incident", t.Key), ""
 	if t.Severity == state.Critical && audit.IsServiceAccount(t.Principal) && !strings.HasPrefix(t.Principal, "-") {
@@ -119,7 +124,7 @@ func (t *text) massNext(f alert.MassDeletion) {
 	case f.Count == 0:
 		t.next("Ask the caller now. If this was not meant, take away their access. The open alerts name each resource.")
 		t.Command = command("alerts", "--open")
-	case onlyTidied(f):
+	case onlyTidied(f), onlyWatched(f):
 		t.next("If this was not meant, take away the caller's access. Each deletion's own alert says how to recover it.")
 		t.Command = command("alerts", "--open")
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast/holdfast/functions"
 	"github.com/holdfast/holdfast/internal/google/logging"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
+	"github.com/holdfast/holdfast/internal/service/clients"
 )
 
 // Self is the functions' identity in the sandbox.
@@ -70,7 +71,7 @@ func (s *Sandbox) Close() {
 
 // Env is what the command line needs to reach the sandbox and its clock.
 func (s *Sandbox) Env() map[string]string {
-	return map[string]string{
+	env := map[string]string{
 		"HOLDFAST_PROJECT":                  platform.Project,
 		"HOLDFAST_SANDBOX":                  s.Control,
 		"FIRESTORE_EMULATOR_HOST":           s.Firestore,
@@ -83,6 +84,11 @@ func (s *Sandbox) Env() map[string]string {
 		"HOLDFAST_BILLING_ENDPOINT":         s.ProjectAdmin,
 		"HOLDFAST_SERVICEUSAGE_ENDPOINT":    s.ProjectAdmin,
 	}
+	for _, service := range clients.All {
+		// A service that has no fake server would otherwise call Google.
+		env[service.Variable] = cmp.Or(env[service.Variable], s.Control)
+	}
+	return env
 }
 
 // FunctionEnv is the environment that the functions run in.

@@ -161,7 +161,7 @@ func (t *table) access(object, field string, p *property) string {
 }
 
 var scalars = map[string]string{
-	"boolean/": "bool", "integer/int32": "int32", "number/double": "float", "number/float": "float",
+	"boolean/": "bool", "integer/int32": "int32", "integer/uint32": "int64", "number/double": "float", "number/float": "float",
 	"string/": "string", "string/int64": "int64", "string/google-datetime": "time", "string/google-duration": "duration",
 }
 

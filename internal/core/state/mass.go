@@ -32,6 +32,8 @@ type Losses struct {
 	Replicas int `json:"replicas,omitempty"`
 	InVault  int `json:"inVault,omitempty"`
 	Closed   int `json:"closed,omitempty"`
+	// WatchOnly are of kinds that holdfast recover does not bring back.
+	WatchOnly int `json:"watchOnly,omitempty"`
 	// Expiring counts the restorable whose last recovery expires within a day.
 	Expiring int `json:"expiring,omitempty"`
 	// Deadline is the nearest among the restorable, and Nearest is the resource that has it.

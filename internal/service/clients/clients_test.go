@@ -1,8 +1,11 @@
 package clients
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 	"github.com/holdfast/holdfast/internal/service/cloudsql/sqlclient"
 )
@@ -14,5 +17,13 @@ func TestASandboxWithOnlyTheOlderVariablesReadsNoDependencyFromGoogle(t *testing
 		if _, has := endpoints[d.Variable]; has {
 			t.Errorf("%s would go to Google", d.Variable)
 		}
+	}
+}
+
+// A root that is in only one of the two lists would be swept and never alerted on, or the other way round.
+func TestEveryRootHasAClientAndEveryClientARoot(t *testing.T) {
+	served := state.Map(All, func(s gcp.Service) resource.Kind { return s.Root })
+	if roots := resource.Roots(); !slices.Equal(slices.Sorted(slices.Values(served)), slices.Sorted(slices.Values(roots))) {
+		t.Errorf("clients.All has %v, and service.Register was given %v", served, roots)
 	}
 }

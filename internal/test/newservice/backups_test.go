@@ -13,8 +13,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/sandbox"
-	"github.com/holdfast/holdfast/internal/sandbox/scene"
 	"github.com/holdfast/holdfast/internal/service"
 	"github.com/holdfast/holdfast/internal/service/clients"
 )
@@ -101,27 +99,19 @@ func (c *volumeClient) RetainedBackups(context.Context, resource.Ref) (cloud.Ret
 }
 
 func TestASecondServiceWithBackupsIsGradedAndWordedAsItself(t *testing.T) {
-	box, err := scene.Start(t.Context(), sandbox.Options{Env: map[string]string{"HOLDFAST_PROJECTS": "acme-prod"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
+	box, advance := start(t)
 	defer volumes.Clear()
 	kept, lost := resource.Ref{Kind: volume, Project: "acme-prod", Name: "kept"}, resource.Ref{Kind: volume, Project: "acme-prod", Name: "lost"}
 	volumes.Store(kept, []string{"a", "b"})
 	volumes.Store(lost, []string{})
 	volumes.deleted = box.Now().Add(90 * time.Minute)
-	if err := box.Advance(t.Context(), 90*time.Minute); err != nil {
-		t.Fatal(err)
-	}
+	advance(90 * time.Minute)
 	volumes.Store(kept, []string{"a"})
 	volumes.Delete(lost)
-	if err := box.Advance(t.Context(), 3*time.Hour); err != nil {
-		t.Fatal(err)
-	}
+	advance(3 * time.Hour)
 
 	foreign := regexp.MustCompile(`instance|database|cluster|pool|holdfast recover|[{}]`)
-	for ref, command := range map[resource.Ref]string{lost: "gcloud volumes restore nightly", kept.Child(mount, "b"): "holdfast explain vol/acme-prod/kept"} {
+	for ref, command := range map[resource.Ref]string{lost: "gcloud volumes restore nightly", kept.Child(mount, "b"): "holdfast explain vol/acme-prod/kept/mounts/b"} {
 		alerts, err := box.Records.OpenAlerts(t.Context(), ref)
 		if err != nil || len(alerts) != 1 || alerts[0].Severity != state.Critical || alerts[0].Command != command {
 			t.Fatalf("the alerts on %s are %s (%v)", ref, state.Canonical(alerts), err)

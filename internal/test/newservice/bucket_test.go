@@ -15,8 +15,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/gcp"
-	"github.com/holdfast/holdfast/internal/sandbox"
-	"github.com/holdfast/holdfast/internal/sandbox/scene"
 	"github.com/holdfast/holdfast/internal/service"
 	"github.com/holdfast/holdfast/internal/service/clients"
 )
@@ -71,17 +69,15 @@ func (s *storage) List(ctx context.Context, project string) (listing cloud.Listi
 	return listing, nil
 }
 
+func bucketDeletion(name string, at time.Time) []byte {
+	return fmt.Appendf(nil, `{"logName": "projects/acme-prod/logs/cloudaudit.googleapis.com%%2Factivity", "insertId": %[1]q, "timestamp": %[2]q,
+		"resource": {"labels": {"project_id": "acme-prod", "bucket_name": %[1]q}},
+		"protoPayload": {"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.delete", "authenticationInfo": {"principalEmail": "dev@example.com"}}}`,
+		name, at.Format(time.RFC3339))
+}
+
 func TestItsDeletionPages(t *testing.T) {
-	box, err := scene.Start(t.Context(), sandbox.Options{Env: map[string]string{"HOLDFAST_PROJECTS": "acme-prod"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
-	advance := func(by time.Duration) {
-		if err := box.Advance(t.Context(), by); err != nil {
-			t.Fatal(err)
-		}
-	}
+	box, advance := start(t)
 	wantPage := func(ref resource.Ref, summary string) {
 		t.Helper()
 		alerts, err := box.Records.OpenAlerts(t.Context(), ref)
@@ -98,10 +94,7 @@ func TestItsDeletionPages(t *testing.T) {
 	advance(90 * time.Minute)
 
 	buckets.Clear()
-	box.Log(fmt.Appendf(nil, `{"logName": "projects/acme-prod/logs/cloudaudit.googleapis.com%%2Factivity", "insertId": "1", "timestamp": %q,
-		"resource": {"labels": {"project_id": "acme-prod", "bucket_name": "invoices"}},
-		"protoPayload": {"serviceName": "storage.googleapis.com", "methodName": "storage.buckets.delete", "authenticationInfo": {"principalEmail": "dev@example.com"}}}`,
-		box.Now().Format(time.RFC3339)))
+	box.Log(bucketDeletion("invoices", box.Now()))
 	advance(2 * time.Minute)
 	wantPage(logged, "gcs/acme-prod/invoices was deleted by dev@example.com")
 

@@ -233,7 +233,7 @@ func (j *Job) Lost() notify.Lost {
 func (j *Job) planRecovery(ctx context.Context) error {
 	newMethod := j.Methods[j.Ref.Kind.Root()]
 	if newMethod == nil {
-		return fmt.Errorf("a %s is only watched, and cannot be recovered: holdfast explain %s shows its last configuration", j.Ref.Kind, j.Ref)
+		return fmt.Errorf("%s is only watched, so bring it back by hand: holdfast explain %[1]s shows its last configuration", j.Ref)
 	}
 	j.method = newMethod(j)
 	if err := j.method.Plan(ctx); err != nil || len(j.Steps) == 0 {

@@ -49,6 +49,9 @@ func (j *Job) predict(ctx context.Context, now time.Time) error {
 		cure, _ := cloud.BackupsOf(j.Ref.Kind).Remedy(j.Ref, kept)
 		j.Warnf("A final backup lacks any database that is dropped first, as Terraform does. %s", cure)
 	}
+	if j.Ref.Kind.IsWatchOnly() {
+		j.Warnf("Holdfast only watches it, so you would have to bring it back by hand.")
+	}
 	if loss.Root.Suspension != nil {
 		j.Warnf("Google says %s. Nothing can be restored until that ends: holdfast alerts --open has the deadline.", loss.Root.Suspension.Reason)
 	}

@@ -112,6 +112,8 @@ func addLoss(losses *state.Losses, a *state.Alert, now time.Time) {
 		if len(losses.LostNames) < maxNamed {
 			losses.LostNames = append(losses.LostNames, a.String())
 		}
+	case a.Kind.IsWatchOnly():
+		losses.WatchOnly++
 	case chosen.Route == "" || a.Name == "":
 		losses.Unknown++
 	case chosen.Route == cloud.Vault:
