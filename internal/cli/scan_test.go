@@ -112,7 +112,8 @@ func TestAFileInSnakeCaseIsReadAlikeOrRefusedForItsSpelling(t *testing.T) {
 	sh := shell{T: t}
 	sh.run(0, "scan --from", savedText(t, `{"missing_zones": []}`))
 	for text, cause := range map[string]string{
-		`{"clusters": [{` + cluster + `}], "missing_zones": ["z"]}`:                                                       "may be incomplete",
+		`{"clusters": [{` + cluster + `}], "missing_zones": ["z"]}`:                                                   "may be incomplete",
+		`{` + cluster + `, "maintenancePolicy": {"window": {"maintenanceExclusions": {"a_b": {"start_time": "x"}}}}}`: "has start_time, which",
 		`{"missing_zones": ["z"]}`:                                                                                        "may be incomplete",
 		`{"node_pools": [{"name": "p", "self_link": "x"}]}`:                                                               "has self_link, which is not how the API spells",
 		`{` + cluster + `, "nodePools": [{"name": "p", "management": {"auto_repair": true}}]}`:                            "has auto_repair, which",

@@ -224,7 +224,7 @@ func (f File) checkShape(kind resource.Kind) error {
 // misspelled returns the fields in snake case, at any depth. The keys of a map, such as labels, are not fields.
 func misspelled(described *schema.Field, value any) (names []string) {
 	if described.Elem != nil {
-		for _, item := range diff.List(value) {
+		for _, item := range slices.AppendSeq(diff.List(value), maps.Values(diff.Object(value))) {
 			names = append(names, misspelled(described.Elem, item)...)
 		}
 		return names

@@ -200,3 +200,27 @@ func TestADatabaseThatMayHaveBeenTheUnnamedDropLeadsToThatAlert(t *testing.T) {
 	w.advance(nextSweep)
 	w.wantOpen()
 }
+
+func TestAnUnnamedDropStaysOpenIfTheCopyLacksAKnownDatabase(t *testing.T) {
+	w := withShop(t, daily+", retainBackupsOnDelete: true")
+	w.addDatabase("new")
+	w.advance(2 * time.Hour)
+	w.losingEntries(func() { w.drop("/orders/databases/new"); w.drop("/orders") })
+	w.advance(nextSweep)
+	w.wantText(strings.Join(w.recover(0, orders, "--run", "--yes").Warnings, " "), "new is not in", "holdfast recover "+orders+"/databases/new")
+	w.advance(nextSweep)
+	w.wantSays(w.wantOpen(state.UnexpectedDeletion), "one of the databases")
+}
+
+func TestACopyThatLacksTheDatabaseLeadsBackToTheBestRoute(t *testing.T) {
+	w := afterAnUnnamedDrop(t, finalBackup+withLogs+", retainBackupsOnDelete: true")
+	w.advance(nextSweep)
+	final := w.deletionOf(orders).Deletion.Recovery.Lacking
+	w.wantText(strings.Join(w.recover(0, orders, "--backup", final).Warnings, " "), "may lack the database")
+	for _, flags := range [][]string{{"--backup", final}, nil} {
+		w.wantText(w.holdfast(1, append([]string{"recover", shopDatabase, "--run", "--yes"}, flags...)...), "does not hold shop", "point-in-time", "--as")
+	}
+	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--as", "second"); plan.Route != cloud.PointInTime {
+		t.Errorf("the route is %s", plan.Route)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/notify"
 )
 
 // ChildrenOf lists ref's children. It returns a test of whether ref has a child with the same name as a child of another root.
@@ -36,15 +37,16 @@ func (j *Job) Finish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		chosen := j.Loss.Recovery
-		back[0].PredatesDrops = chosen.Route == cloud.PointInTime || slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup })
-		if !back[0].PredatesDrops && !j.Loss.Deleted.Deletion.FirstLoss.IsZero() {
-			j.Warnf("%s may lack the database that was dropped first. An alert on that drop stays open unless the copy is known to have it.", j.Into)
-		}
+		back[0].HasDropped = j.predatesDrops()
 		for _, child := range j.Loss.Children {
-			if has(child.Ref) {
+			switch {
+			case has(child.Ref):
 				back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
-			} else if !slices.Contains(j.Suspects, child.Ref) {
+			case cloud.HoldsData(child.Kind):
+				// This may be the one that an unnamed drop took.
+				back[0].HasDropped = false
+				j.Warnf("%s is not in %s. To see whether anything else holds it, run: %s", child.Ref, j.Into, notify.Lost{Ref: child.Ref}.Recover())
+			case !slices.Contains(j.Suspects, child.Ref):
 				j.Warnf("%s is not in %s.", child.Ref, j.Into)
 			}
 		}
@@ -54,6 +56,12 @@ func (j *Job) Finish(ctx context.Context) error {
 	err := j.NoteRecovered(ctx, back...)
 	j.Recovered = err == nil
 	return err
+}
+
+// predatesDrops reports whether the source is one that the choice of recovery found to be older than the first loss.
+func (j *Job) predatesDrops() bool {
+	chosen := j.Loss.Recovery
+	return chosen.Route == cloud.PointInTime || slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup })
 }
 
 // resolveIncidentIfLast resolves the incident of a resource that was recovered by itself, if nothing else in it is left to recover.

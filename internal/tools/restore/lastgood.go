@@ -78,7 +78,7 @@ func (j *Job) FindLastGood(ctx context.Context) (err error) {
 	if !j.IsDatabase() {
 		j.warnOfDocuments()
 		j.warnOfOtherChanges()
-		j.warnOfLateDatabases()
+		j.warnOfMissingDatabases()
 	}
 	return nil
 }

@@ -162,8 +162,8 @@ type Replacement struct {
 	Deletion timeline.Deletion
 	As       resource.Ref
 	ByHand   []state.ManualStep
-	// PredatesDrops is set if the copy is known to date from before the first loss of data.
-	PredatesDrops bool
+	// HasDropped is set if the copy dates from before the first loss of data, and has every child that is known to have held data.
+	HasDropped bool
 }
 
 // Recovered notes that somebody has undone a deletion of m, which resolves its alert for good. Report must follow.
@@ -177,7 +177,7 @@ func Recovered(d *draft.Draft, m *state.Status, back Replacement) {
 		r.RecoveredAs, r.RecoveredAt, r.ByHand = back.As.String(), d.Now, back.ByHand
 		for _, unnamed := range d.Control().Unnamed {
 			// Such a copy has the dropped data, whichever child it was in. Every known child without data has been added to it.
-			inCopy := back.PredatesDrops && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
+			inCopy := back.HasDropped && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
 			covered := inCopy || !cloud.HoldsData(unnamed.Operation.Kind)
 			if m.IsRoot() && covered && WentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
 				unnamed.RecoveredAs = r.RecoveredAs

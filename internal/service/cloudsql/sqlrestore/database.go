@@ -29,7 +29,10 @@ func (j *job) findDatabase(ctx context.Context) error {
 		return err
 	}
 	next := "No other backup is left that may hold it"
-	if j.Loss.Lacking != "" || slices.ContainsFunc(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }) {
+	switch {
+	case j.best.Restores() && j.best.Backup != j.Loss.Backup:
+		next = fmt.Sprintf("For the best route, %s, run this again without --backup, and with --as and a new name", j.best.Route)
+	case j.best.Lacking != "", slices.ContainsFunc(j.best.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }):
 		next = "Try another backup, with --backup"
 	}
 	return fmt.Errorf("%s does not hold %s. %s. Delete that copy if you do not need it, and announce that first with holdfast expect-deletion", j.Into, j.Ref.Name, next)

@@ -21,6 +21,8 @@ type job struct {
 	// names are the free names that a copy may take, best first. fallback is the backup to restore if Google refuses a clone.
 	names    []resource.Ref
 	fallback *cloud.Recovery
+	// best is the route that loses least, which --backup or an earlier run's copy may have replaced.
+	best cloud.Recovery
 	// foreign is set if the backup that the user named is another instance's.
 	foreign bool
 	// leftEmpty is set if an earlier run created the lost database again, and it can still be taken to be empty.
@@ -35,6 +37,7 @@ func New(j *restore.Job) restore.Method { return &job{Job: j} }
 
 // Plan adds the steps.
 func (j *job) Plan(ctx context.Context) error {
+	j.best = j.Loss.Recovery
 	switch {
 	case j.Ref.Kind == cloudsql.User:
 		return j.planUser(ctx)
