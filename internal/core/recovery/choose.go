@@ -140,7 +140,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 		cloud.UserFirst:       len(routes) > 0 && chosen.Route == cloud.PointInTime && chosen.RestoresTo.Before(routes[0].RestoresTo),
 		cloud.ExpiresSoon:     !chosen.Ends.IsZero() && !now.Before(chosen.Ends.Add(-state.Day)),
 		cloud.MayPredate:      chosen.Restores() && chosen.RestoresTo.Before(loss.SeenAt),
-		cloud.OtherGeneration: chosen.Route == cloud.NoRoute && len(loss.Source.Own(remains.Backups)) < len(remains.Backups),
+		cloud.OtherGeneration: chosen.Route == cloud.NoRoute && len(remains.Backups) > 0 && len(loss.Source.Own(remains.Backups)) == 0,
 		cloud.BackupsUnread:   chosen.Restores() && remains.Partial != "",
 		cloud.LogsUnread:      chosen.Restores() && remains.LogsError != "",
 	} {

@@ -224,3 +224,39 @@ func TestACopyThatLacksTheDatabaseLeadsBackToTheBestRoute(t *testing.T) {
 		t.Errorf("the route is %s", plan.Route)
 	}
 }
+
+func TestAnEarlierDatabaseOfTheSameNameIsNotTheOneThatWasLost(t *testing.T) {
+	for name, lost := range map[string]float64{"with the entries": 0, "without them": 1} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.hold(shopDatabase, time.Hour, "deletion: true")
+			w.advance(2 * time.Minute)
+			w.drop("/orders/databases/shop")
+			w.advance(2 * time.Hour)
+			w.addDatabase("shop")
+			w.advance(2 * time.Hour)
+			w.faults(platform.Faults{DropEvents: lost})
+			w.drop("/orders/databases/shop")
+			w.drop("/orders")
+			w.faults(platform.Faults{})
+			w.advance(nextSweep)
+			backup := w.deletionOf(orders).Deletion.Recovery.Backup
+			warnings := strings.Join(w.recover(0, orders, "--run", "--yes", "--backup", backup).Warnings, " ")
+			w.wantText(warnings, "shop was made after", "holdfast recover "+shopDatabase+" --deleted")
+			w.advance(nextSweep)
+			if open := w.wantOpen(state.UnexpectedDeletion); open.IsRoot() {
+				t.Errorf("the open alert is: %s", open.Summary)
+			}
+			if plan := w.recover(2, shopDatabase, "--deleted"); strings.Contains(strings.Join(plan.Warnings, " "), "another instance") {
+				t.Errorf("the instance's own backup is taken for another's: %q", plan.Warnings)
+			}
+		})
+	}
+}
+
+func TestACopyThatLacksTheDatabaseLeadsToTheVault(t *testing.T) {
+	w := withShop(t, "backupConfiguration: {enabled: true, startTime: '12:30', backupTier: ENHANCED}")
+	w.drop("/orders/databases/shop")
+	later, _ := w.backUp()
+	w.wantText(w.holdfast(1, "recover", shopDatabase, "--run", "--yes", "--backup", later), "does not hold shop", "gcloud backup-dr backups list")
+}

@@ -1,12 +1,14 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
+	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -40,6 +42,9 @@ func (j *Job) Finish(ctx context.Context) error {
 		back[0].HasDropped = j.predatesDrops()
 		for _, child := range j.Loss.Children {
 			switch {
+			case has(child.Ref) && j.madeAfterSource(child):
+				back[0].HasDropped = false
+				j.Warnf("%s has only an earlier %s of that name. For the one that was lost, run: %s", j.Into, child.Kind.Definition().Noun, notify.Lost{Ref: child.Ref}.Recover("--deleted"))
 			case has(child.Ref):
 				back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
 			case cloud.HoldsData(child.Kind):
@@ -62,6 +67,16 @@ func (j *Job) Finish(ctx context.Context) error {
 func (j *Job) predatesDrops() bool {
 	chosen := j.Loss.Recovery
 	return chosen.Route == cloud.PointInTime || slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup })
+}
+
+// sourceTime is the time of the data that is restored. It is zero for a backup that Holdfast has not listed.
+func (j *Job) sourceTime() time.Time {
+	return cmp.Or(j.Loss.RestoresTo, state.First(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name == j.Loss.Backup }).Began)
+}
+
+// madeAfterSource reports whether a child that holds data is known to be newer than what is restored.
+func (j *Job) madeAfterSource(child forecast.Child) bool {
+	return cloud.HoldsData(child.Kind) && !j.sourceTime().IsZero() && child.Deleted.NotBefore.After(j.sourceTime())
 }
 
 // resolveIncidentIfLast resolves the incident of a resource that was recovered by itself, if nothing else in it is left to recover.

@@ -73,8 +73,8 @@ func (j *Job) warnOfMissingDatabases() {
 		j.Warnf("That backup may lack the database that was dropped first. An alert on that drop stays open unless the copy is known to have it.")
 	}
 	for _, child := range j.Loss.Children {
-		if cloud.HoldsData(child.Kind) && !j.Loss.RestoresTo.IsZero() && child.Deleted.NotBefore.After(j.Loss.RestoresTo) {
-			j.Warnf("%s was made after %s, so it does not come back.", child.Ref, state.When(j.Loss.RestoresTo))
+		if j.madeAfterSource(child) {
+			j.Warnf("%s was made after %s, so it does not come back.", child.Ref, state.When(j.sourceTime()))
 		}
 	}
 }

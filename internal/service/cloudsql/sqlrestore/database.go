@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/service/cloudsql"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
@@ -30,12 +31,14 @@ func (j *job) findDatabase(ctx context.Context) error {
 	}
 	next := "No other backup is left that may hold it"
 	switch {
+	case j.best.Route == cloud.Vault:
+		next = "Give --backup an earlier one from the vault. To list them, run: " + cloudsql.Backups{}.RestoreCommand(j.Ref, j.best)
 	case j.best.Restores() && j.best.Backup != j.Loss.Backup:
-		next = fmt.Sprintf("For the best route, %s, run this again without --backup, and with --as and a new name", j.best.Route)
+		next = fmt.Sprintf("Unless you have tried the best route, %s, run this again without --backup, and with --as and a new name", j.best.Route)
 	case j.best.Lacking != "", slices.ContainsFunc(j.best.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }):
 		next = "Try another backup, with --backup"
 	}
-	return fmt.Errorf("%s does not hold %s. %s. Delete that copy if you do not need it, and announce that first with holdfast expect-deletion", j.Into, j.Ref.Name, next)
+	return fmt.Errorf("%s does not hold %s. Delete that copy if you do not need it, and announce that first with holdfast expect-deletion. %s", j.Into, j.Ref.Name, next)
 }
 
 // addDatabaseSteps copies the instance, and then takes the database from that copy if there is a bucket to take it through.
