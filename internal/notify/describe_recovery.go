@@ -183,7 +183,7 @@ func (t *text) recoveryWithCaveats(lost Lost, sentence string, recovery cloud.Re
 	if recovery.Has(cloud.ExpiresSoon) {
 		t.Summary += "; the last chance to restore it ends at about " + state.When(recovery.Ends)
 	}
-	backup := state.First(recovery.Backups, func(b cloud.Backup) bool { return b.Name == recovery.Backup })
+	backup := recovery.ChosenBackup()
 	if !strings.HasSuffix(backup.Name, backup.ID) {
 		// An alert on the backup's own deletion has only its id.
 		t.detail("That backup's id is %s.", backup.ID)

@@ -147,6 +147,14 @@ func (r Recovery) Restores() bool {
 	return r.Route == FinalBackup || r.Route == PointInTime || r.Route == FromBackup
 }
 
+// ChosenBackup returns the entry of Backups that the route restores. It is zero if there is none.
+func (r Recovery) ChosenBackup() Backup {
+	if i := slices.IndexFunc(r.Backups, func(b Backup) bool { return b.Name == r.Backup }); i >= 0 {
+		return r.Backups[i]
+	}
+	return Backup{}
+}
+
 // Blocked reports whether the route works only once a person has made its key usable again.
 func (r Recovery) Blocked() bool { return r.Restores() && r.Blocker != nil && !r.Blocker.Final }
 

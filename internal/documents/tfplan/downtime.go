@@ -40,7 +40,7 @@ func (u update) disruptions() (changes []Change) {
 	triggered := slices.Concat(certain, possible)
 	leftToTrigger := func(field string) bool {
 		return slices.ContainsFunc(u.triggers(), func(t resource.Trigger) bool { return t.Field == field }) ||
-			slices.ContainsFunc(triggered, func(c Change) bool { return strings.EqualFold(withoutSeparators.Replace(c.Path), field) })
+			slices.ContainsFunc(triggered, func(c Change) bool { return isArgumentFor(c.Path, field) })
 	}
 	was, is := u.spec(u.Change.Before, nil), u.spec(u.assuming(unchanged), nil)
 	for _, effect := range slices.Concat(u.effects(was, is), u.unknownEffects(is)) {
@@ -55,8 +55,10 @@ func (u update) disruptions() (changes []Change) {
 
 const mayDisrupt = "may cause downtime"
 
-// withoutSeparators turns an argument's path into its field's, but for case.
-var withoutSeparators = strings.NewReplacer(".0", "", "_", "")
+// isArgumentFor reports whether an argument's path is the provider's spelling of the API's field.
+func isArgumentFor(argument, field string) bool {
+	return resource.FoldName(strings.ReplaceAll(argument, ".0", "")) == resource.FoldName(field)
+}
 
 // effects asks the differ what it would take to turn the resource into what is planned.
 func (u update) effects(was, is map[string]any) (changes []Change) {

@@ -165,8 +165,9 @@ func TestTheCoreAndNotifyUseNoServicesNouns(t *testing.T) {
 			case *ast.Ident:
 				text = node.Name
 			}
-			// A Ref has a field for each level that released JSON names.
-			isLevel := text == "Instance" || text == "Cluster" || filepath.Base(at.Filename) == "ref.go"
+			// A Ref has a field for each level that released JSON names, and an operation limits the length of one.
+			file := filepath.Base(at.Filename)
+			isLevel := file == "ref.go" || file == "limits.go" && text == "Cluster"
 			if nouns.MatchString(text) && !kept.MatchString(text) && !isLevel {
 				t.Errorf("%s has %s: take the noun from the kind's definition", at, text)
 			}

@@ -65,13 +65,12 @@ func (j *Job) Finish(ctx context.Context) error {
 
 // predatesDrops reports whether the source is one that the choice of recovery found to be older than the first loss.
 func (j *Job) predatesDrops() bool {
-	chosen := j.Loss.Recovery
-	return chosen.Route == cloud.PointInTime || slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup })
+	return j.Loss.Route == cloud.PointInTime || j.Loss.ChosenBackup().Name != ""
 }
 
 // sourceTime is the time of the data that is restored. It is zero for a backup that Holdfast has not listed.
 func (j *Job) sourceTime() time.Time {
-	return cmp.Or(j.Loss.RestoresTo, state.First(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name == j.Loss.Backup }).Began)
+	return cmp.Or(j.Loss.RestoresTo, j.Loss.ChosenBackup().Began)
 }
 
 // madeAfterSource reports whether a child that holds data is known to be newer than what is restored.

@@ -123,7 +123,7 @@ func AddOperations(d *draft.Draft) {
 	}
 	control := d.Control()
 	for _, child := range control.ChildDeletions {
-		if m := d.Family.Member(child.Ref); child.Undecided && m != nil && m.Newer {
+		if child.Undecided && cmp.Or(d.Family.Member(child.Ref), &state.Status{}).Newer {
 			// The call was in the child's own status, which can no longer be read.
 			d.WantOperations()
 		}

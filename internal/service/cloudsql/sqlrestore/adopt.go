@@ -115,16 +115,11 @@ func (j *job) isCloseEnough(asOf, best time.Time) bool {
 	return behind > 0 && behind <= logsLag && !asOf.Before(j.Loss.Deleted.NotBefore)
 }
 
-// numberOf returns the number of a route's backup, or "" if that is not known.
-func numberOf(chosen cloud.Recovery) string {
-	return state.First(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup }).ID
-}
-
 // isBackupOf and isOtherBackup take a backup's full name, its REF or its number. Both return false if they cannot tell.
 func isBackupOf(chosen cloud.Recovery, backup string) bool {
-	return backup == chosen.Backup || path.Base(backup) == numberOf(chosen)
+	return backup == chosen.Backup || path.Base(backup) == chosen.ChosenBackup().ID
 }
 
 func isOtherBackup(chosen cloud.Recovery, backup string) bool {
-	return !isBackupOf(chosen, backup) && (backupName.MatchString(backup) || numberOf(chosen) != "")
+	return !isBackupOf(chosen, backup) && (backupName.MatchString(backup) || chosen.ChosenBackup().ID != "")
 }

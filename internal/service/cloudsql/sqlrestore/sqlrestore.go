@@ -48,7 +48,7 @@ func (j *job) Plan(ctx context.Context) error {
 			return err
 		}
 		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, Backups: j.Loss.Backups}
-		j.Loss.Blocker = state.First(j.Loss.Backups, func(b cloud.Backup) bool { return b.Name == j.Backup }).Blocker
+		j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
 	}
 	if resumed, err := j.resumeImport(ctx); resumed || err != nil {
 		return err
