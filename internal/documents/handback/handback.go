@@ -24,6 +24,8 @@ type Return struct {
 	Taken bool
 	// Pending is set for a database that a person has yet to import.
 	Pending bool
+	// MayBeAnother is set if As may be another database that had the lost one's name. Terraform must still import it, since the name is taken.
+	MayBeAnother bool
 }
 
 // Blocks returns HCL for the root module, with whatever a person must do as comments. It is empty if nothing returns.
@@ -81,8 +83,15 @@ func (r Return) unknown(state []importer.Managed) string {
 		hcl.Commentf("If Terraform destroyed or replaced it, run this again with the state from before: terraform.tfstate.backup, or an earlier version in the bucket.")
 }
 
+func (r Return) heading(m importer.Managed, what string) string {
+	if r.MayBeAnother {
+		return hcl.Commentf("%s: %s may be another database of that name, without the lost data. Check it before you import it.", m.Address, r.As)
+	}
+	return hcl.Commentf("%s: %s %s.", m.Address, r.Lost, what)
+}
+
 func (r Return) underOldName(m importer.Managed) string {
-	text := hcl.Commentf("%s: %s keeps its name. If the current state still has it, the import is not needed, and does nothing.", m.Address, r.Lost)
+	text := r.heading(m, "keeps its name. If the current state still has it, the import is not needed, and does nothing")
 	if m.Tainted {
 		text += hcl.Commentf("It is tainted, so Terraform would replace it. If the current state has it, run this first:") +
 			hcl.Commentf("  terraform untaint %s", shellescape.Quote(m.Address))
@@ -95,7 +104,7 @@ func (r Return) underOldName(m importer.Managed) string {
 
 // underNewName frees the address first, since Terraform skips an import to an address that is already in its state.
 func (r Return) underNewName(m importer.Managed, state []importer.Managed) string {
-	text := hcl.Commentf("%s: %s comes back as %s.", m.Address, r.Lost, r.As)
+	text := r.heading(m, "comes back as "+r.As.String())
 	if r.Taken {
 		text += hcl.Commentf("Another %s exists, which may be Terraform's empty replacement. Changing only the name would destroy it.", r.Lost) +
 			hcl.Commentf("These steps make Terraform forget it, and leave it running. Check what was written to it before you delete it.")

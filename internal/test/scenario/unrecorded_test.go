@@ -217,10 +217,8 @@ func TestACopyThatLacksTheDatabaseLeadsBackToTheBestRoute(t *testing.T) {
 	w.advance(nextSweep)
 	final := w.deletionOf(orders).Deletion.Recovery.Lacking
 	w.wantText(strings.Join(w.recover(0, orders, "--backup", final).Warnings, " "), "may lack the database")
-	for _, flags := range [][]string{{"--backup", final}, nil} {
-		w.wantText(w.holdfast(1, append([]string{"recover", shopDatabase, "--run", "--yes"}, flags...)...), "does not hold shop", "point-in-time", "--as")
-	}
-	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--as", "second"); plan.Route != cloud.PointInTime {
+	w.wantText(w.holdfast(1, "recover", shopDatabase, "--run", "--yes", "--backup", final), "does not hold shop", "point-in-time", "without --backup")
+	if plan := w.recover(0, shopDatabase, "--run", "--yes"); plan.Route != cloud.PointInTime {
 		t.Errorf("the route is %s", plan.Route)
 	}
 }
@@ -229,12 +227,7 @@ func TestAnEarlierDatabaseOfTheSameNameIsNotTheOneThatWasLost(t *testing.T) {
 	for name, lost := range map[string]float64{"with the entries": 0, "without them": 1} {
 		t.Run(name, func(t *testing.T) {
 			w := withShop(t, retained+daily)
-			w.hold(shopDatabase, time.Hour, "deletion: true")
-			w.advance(2 * time.Minute)
-			w.drop("/orders/databases/shop")
-			w.advance(2 * time.Hour)
-			w.addDatabase("shop")
-			w.advance(2 * time.Hour)
+			w.replaceShop()
 			w.faults(platform.Faults{DropEvents: lost})
 			w.drop("/orders/databases/shop")
 			w.drop("/orders")

@@ -1,14 +1,12 @@
 package restore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
-	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -42,9 +40,10 @@ func (j *Job) Finish(ctx context.Context) error {
 		back[0].HasDropped = j.predatesDrops()
 		for _, child := range j.Loss.Children {
 			switch {
-			case has(child.Ref) && j.madeAfterSource(child):
+			case has(child.Ref) && j.mayHaveAnother(child):
 				back[0].HasDropped = false
-				j.Warnf("%s has only an earlier %s of that name. For the one that was lost, run: %s", j.Into, child.Kind.Definition().Noun, notify.Lost{Ref: child.Ref}.Recover("--deleted"))
+				j.Warnf("%s does not count as back, since %s may have another %s of that name. For the one that was lost, run: %s",
+					child.Ref, j.Into, child.Kind.Definition().Noun, notify.Lost{Ref: child.Ref}.Recover("--deleted"))
 			case has(child.Ref):
 				back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
 			case cloud.HoldsData(child.Kind):
@@ -61,21 +60,6 @@ func (j *Job) Finish(ctx context.Context) error {
 	err := j.NoteRecovered(ctx, back...)
 	j.Recovered = err == nil
 	return err
-}
-
-// predatesDrops reports whether the source is one that the choice of recovery found to be older than the first loss.
-func (j *Job) predatesDrops() bool {
-	return j.Loss.Route == cloud.PointInTime || j.Loss.ChosenBackup().Name != ""
-}
-
-// sourceTime is the time of the data that is restored. It is zero for a backup that Holdfast has not listed.
-func (j *Job) sourceTime() time.Time {
-	return cmp.Or(j.Loss.RestoresTo, j.Loss.ChosenBackup().Began)
-}
-
-// madeAfterSource reports whether a child that holds data is known to be newer than what is restored.
-func (j *Job) madeAfterSource(child forecast.Child) bool {
-	return cloud.HoldsData(child.Kind) && !j.sourceTime().IsZero() && child.Deleted.NotBefore.After(j.sourceTime())
 }
 
 // resolveIncidentIfLast resolves the incident of a resource that was recovered by itself, if nothing else in it is left to recover.

@@ -78,8 +78,8 @@ func (j *Job) FindLastGood(ctx context.Context) (err error) {
 	if !j.IsDatabase() {
 		j.warnOfDocuments()
 		j.warnOfOtherChanges()
-		j.warnOfMissingDatabases()
 	}
+	j.warnOfMissingDatabases()
 	return nil
 }
 

@@ -272,6 +272,8 @@ func (j *Job) DescribeRoute() {
 	switch {
 	case chosen.Route == cloud.FromBackup && chosen.RestoresTo.IsZero():
 		j.Summary = "It is restored from " + cmp.Or(chosen.Backup, "a backup") + ". Holdfast has not checked what that holds."
+	case chosen.Route == cloud.FromBackup && chosen.ChosenBackup().Name == "":
+		j.Summary = fmt.Sprintf("It is restored from %s, with the data as of %s.", chosen.Backup, state.When(chosen.RestoresTo))
 	case !j.To.IsZero():
 		j.Summary = notify.EarlierDataSentence(j.Lost(), j.To, *chosen)
 	default:

@@ -57,7 +57,8 @@ func (j *Job) writeTerraform(ctx context.Context) {
 func (j *Job) returnChildren(ctx context.Context, root resource.Ref) error {
 	isBack := func(m importer.Managed) bool {
 		return slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool {
-			return handback.Is(m, child.Ref) && (!slices.Contains(j.Suspects, child.Ref) || slices.Contains(j.InCopy, child.Ref))
+			leftOut := slices.Contains(j.Suspects, child.Ref) && !slices.Contains(j.InCopy, child.Ref)
+			return handback.Is(m, child.Ref) && !leftOut && !j.lacks(child)
 		})
 	}
 	if j.Recovered {
@@ -74,6 +75,7 @@ func (j *Job) returnChildren(ctx context.Context, root resource.Ref) error {
 		r := handback.Return{Lost: m.Ref}
 		if isBack(m) {
 			r.As = m.Ref.Under(root)
+			r.MayBeAnother = slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool { return handback.Is(m, child.Ref) && j.mayHaveAnother(child) })
 		}
 		j.returns = append(j.returns, r)
 	}

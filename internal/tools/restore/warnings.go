@@ -11,7 +11,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
-	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // warnOfDocuments finds the enforcing document and policies that would write again what the recovery leaves out.
@@ -64,17 +63,5 @@ func (j *Job) warnOfOtherChanges() {
 	changes = slices.Compact(slices.Sorted(slices.Values(changes)))
 	if len(changes) > 0 {
 		j.Warnf("In the day before, %s also changed %s. That comes back, so check it: holdfast history %s has the values.", j.Past.Deleter, strings.Join(changes, ", "), j.Ref)
-	}
-}
-
-func (j *Job) warnOfMissingDatabases() {
-	droppedFirst := j.Ref.IsRoot() && j.Loss.Deleted != nil && !j.Loss.Deleted.Deletion.FirstLoss.IsZero()
-	if droppedFirst && !j.predatesDrops() {
-		j.Warnf("That backup may lack the database that was dropped first. An alert on that drop stays open unless the copy is known to have it.")
-	}
-	for _, child := range j.Loss.Children {
-		if j.madeAfterSource(child) {
-			j.Warnf("%s was made after %s, so it does not come back.", child.Ref, state.When(j.sourceTime()))
-		}
 	}
 }

@@ -37,6 +37,7 @@ func ChooseRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation) 
 	if r.WithParent && !loss.LastGoodAt.IsZero() {
 		chosen, caveats = orIfNotDropped(d, loss, chosen), append(caveats, cloud.PerhapsDropped)
 	}
+	chosen = orAsBefore(d, m, deleted, loss.At, chosen)
 	if chosen.Restores() && targetExists(d, recovery.Target(m.Ref, r.Operation.Time)) {
 		caveats = append(caveats, cloud.TargetExists)
 	}
@@ -57,6 +58,24 @@ func orIfNotDropped(d *draft.Draft, loss recovery.Loss, beforeDrop cloud.Recover
 	return beforeDrop
 }
 
+// orAsBefore falls back, for a database that has no backup since it was brought back, on what is left from its earlier losses.
+func orAsBefore(d *draft.Draft, m *state.Status, generation *state.Generation, lostAt time.Time, chosen cloud.Recovery) cloud.Recovery {
+	if m.IsRoot() || chosen.Route != cloud.NoRoute {
+		return chosen
+	}
+	for _, earlier := range LineageOf(d, m, generation).own {
+		if earlier == generation {
+			continue
+		}
+		loss := lossOf(d, m, earlier)
+		loss.At, loss.UserDropped = lostAt, time.Time{}
+		if before := choose(d, loss); before.Route != cloud.NoRoute {
+			return before
+		}
+	}
+	return chosen
+}
+
 // PredictRecovery says how m, which exists, could be recovered if it were deleted now.
 func PredictRecovery(d *draft.Draft, m *state.Status) cloud.Recovery {
 	root := d.Facts.Root.Value
@@ -69,7 +88,8 @@ func PredictRecovery(d *draft.Draft, m *state.Status) cloud.Recovery {
 		return cloud.Recovery{Route: cloud.NoRoute, Caveats: []cloud.Caveat{cloud.External}}
 	case !m.IsRoot():
 		source := recovery.Source{Created: root.CreateTime, Retention: root.Retention}
-		return choose(d, recovery.Loss{Ref: m.Ref, At: d.Now, LastGoodAt: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().ExistedBy, Source: source})
+		loss := recovery.Loss{Ref: m.Ref, At: d.Now, LastGoodAt: d.Now, NotBefore: m.Current().NotBefore, SeenAt: m.Current().ExistedBy, Source: source}
+		return orAsBefore(d, m, m.Current(), d.Now, choose(d, loss))
 	case !recovery.NeedsBackups(root.Retention):
 		return recovery.IfDeleted(root, cloud.RetainedBackups{}, d.Now)
 	}

@@ -25,6 +25,7 @@ type Assessment struct {
 	Status *state.Status
 	// Deleted is the generation to recover. If it is nil, Recovery is what would be possible if the resource were deleted now.
 	Deleted *state.Generation
+	Lineage deletion.Lineage
 	// Live and Root are the resources that now have this resource's name and its root's name. Either may be nil.
 	Live, Root *cloud.Resource
 	// Children are the children that a deleted root had when the incident began.
@@ -37,6 +38,7 @@ type Assessment struct {
 type Child struct {
 	*state.Status
 	Deleted *state.Generation
+	Lineage deletion.Lineage
 }
 
 // Question says which loss to assess. With only a Ref, that is the deletion whose alert is open, or else the resource as it is now.
@@ -122,6 +124,7 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 	switch {
 	case loss.Deleted != nil && loss.Deleted.Deletion.Gone():
 		loss.Recovery, loss.Children = deletion.ChooseRecovery(d, m, loss.Deleted), childrenOf(d, m, loss.Deleted)
+		loss.Lineage = deletion.LineageOf(d, m, loss.Deleted)
 	case loss.Deleted != nil && found.Live == nil:
 		return loss, d.Result, fmt.Errorf("%s is being deleted, and cannot be read: %s", ref, found.Unknown)
 	case found.Live != nil && (!deleted || loss.Deleted != nil):
@@ -161,8 +164,8 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 func childrenOf(d *draft.Draft, m *state.Status, parent *state.Generation) (children []Child) {
 	for _, child := range d.Children() {
 		for i := len(child.Generations) - 1; i >= 0 && m.IsRoot(); i-- {
-			if deletion.WentWith(child, &child.Generations[i], parent) {
-				children = append(children, Child{child, &child.Generations[i]})
+			if deleted := &child.Generations[i]; deletion.WentWith(child, deleted, parent) {
+				children = append(children, Child{child, deleted, deletion.LineageOf(d, child, deleted)})
 				break
 			}
 		}

@@ -26,7 +26,10 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 		return nil
 	}
 	source, err := j.sourceOf(ctx, *op, live.Ref)
-	switch {
+	if err != nil {
+		return err
+	}
+	switch outdone, err := j.isOutdone(ctx, *op, live.Ref, source); {
 	case err != nil:
 		return err
 	case op.Refused() && j.As != "":
@@ -35,6 +38,8 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 		j.Warnf("%s is an earlier copy that failed. It is left as it is, for you to delete.", live.Ref)
 	case source == nil:
 		j.Warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
+	case outdone:
+		j.Warnf("%s is an earlier copy that lacks the lost database. It is left as it is, for you to delete.", live.Ref)
 	default:
 		j.Into, j.Started, j.Created, j.Loss.Recovery = live.Ref, true, live.CreateTime, *source
 		if j.Checkpoint.Target != live.Ref || cmp.Or(j.Checkpoint.Operation, op.ID) != op.ID {
@@ -43,6 +48,19 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 		j.Checkpoint.Operation = op.ID
 	}
 	return nil
+}
+
+// isOutdone reports whether a copy that an earlier --backup made lacks the lost database, while the best route may have it.
+func (j *job) isOutdone(ctx context.Context, op audit.Operation, copied resource.Ref, source *cloud.Recovery) (bool, error) {
+	hasBetter := j.IsDatabase() && j.Backup == "" && source != nil && j.best.Restores() && source.Backup != "" && source.Backup != j.best.Backup
+	if !hasBetter || j.Loss.Lineage.MayBeAnother(source.RestoresTo) {
+		return hasBetter, nil
+	}
+	if op.Outcome != audit.Succeeded {
+		return false, nil
+	}
+	held, err := j.Find(ctx, j.Ref.Under(copied))
+	return held == nil, err
 }
 
 // lastCopy returns the restore or clone that an instance's data last came from, or nil.

@@ -69,7 +69,7 @@ func (j *job) databaseByHand() {
 		j.AddManualStep(j.Ref.Root().String()+" itself still has the changes that the copy is spared. Undo them, and check its users.",
 			shellescape.QuoteCommand([]string{"holdfast", "explain", j.Ref.Root().String()}))
 	}
-	canImport := j.Via != "" && j.Loss.Root != nil && !j.occupied
+	canImport := j.Via != "" && j.canExport() && !j.occupied
 	if !j.Recovered && !canImport {
 		j.transferByHand()
 	}
@@ -83,12 +83,15 @@ func (j *job) databaseByHand() {
 	j.AddManualStep("Delete "+j.Target+" when it is no longer needed. Announce that first, with holdfast expect-deletion.", "")
 }
 
+// canExport reports whether --via would take the database out of the copy.
+func (j *job) canExport() bool { return j.Loss.Root != nil && !j.MayRestoreAnother() }
+
 func (j *job) transferByHand() {
 	format, file := j.dumpFormat(), j.dumpFile()
-	if j.Via == "" && j.Loss.Root != nil {
+	if j.Via == "" && j.canExport() {
 		j.AddManualStep("Put it back into "+j.Ref.Root().String()+", through a bucket of yours. Or take the steps below.", j.CommandVia(anyBucket))
 	}
-	if j.Via == "" || j.Loss.Root == nil {
+	if j.Via == "" || !j.canExport() {
 		j.AddGcloudStepFor(j.Ref.Name, "Export the database to a bucket that both instances' service accounts may use.",
 			"sql", "export", format.word, j.Into.Name, file, "--database="+j.Ref.Name)
 	}

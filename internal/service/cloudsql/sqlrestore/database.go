@@ -34,7 +34,7 @@ func (j *job) findDatabase(ctx context.Context) error {
 	case j.best.Route == cloud.Vault:
 		next = "Give --backup an earlier one from the vault. To list them, run: " + cloudsql.Backups{}.RestoreCommand(j.Ref, j.best)
 	case j.best.Restores() && j.best.Backup != j.Loss.Backup:
-		next = fmt.Sprintf("Unless you have tried the best route, %s, run this again without --backup, and with --as and a new name", j.best.Route)
+		next = fmt.Sprintf("For the best route, %s, run this again without --backup", j.best.Route)
 	case j.best.Lacking != "", slices.ContainsFunc(j.best.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }):
 		next = "Try another backup, with --backup"
 	}
@@ -49,7 +49,7 @@ func (j *job) addDatabaseSteps() {
 	}
 	j.Add("Check that it holds the database "+j.Ref.Name+".", j.findDatabase)
 	j.occupied = j.Loss.Live != nil && !j.leftEmpty
-	if j.Via == "" {
+	if j.Via == "" || j.MayRestoreAnother() {
 		return
 	}
 	if j.Loss.Root == nil {

@@ -4,6 +4,7 @@ package sqlrestore
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -44,10 +45,11 @@ func (j *job) Plan(ctx context.Context) error {
 	case j.Loss.Has(cloud.Replica) && j.Incident != nil:
 		return j.planReplica(ctx)
 	case j.Backup != "":
-		if err := j.checkBackup(ctx); err != nil {
+		named, err := j.checkBackup(ctx)
+		if err != nil {
 			return err
 		}
-		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, Backups: j.Loss.Backups}
+		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, RestoresTo: named.Began.Truncate(time.Second), Backups: j.Loss.Backups}
 		j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
 	}
 	if resumed, err := j.resumeImport(ctx); resumed || err != nil {

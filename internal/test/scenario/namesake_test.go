@@ -1,0 +1,203 @@
+package scenario
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/sandbox/scene"
+	"github.com/holdfast/holdfast/internal/tools/restore"
+)
+
+const withVault = "retainBackupsOnDelete: true, backupConfiguration: {enabled: true, startTime: '12:30', backupTier: ENHANCED}"
+
+// replaceShop drops the database as announced, and later creates another of the same name.
+func (w *world) replaceShop() {
+	w.hold(shopDatabase, time.Hour, "deletion: true")
+	w.advance(2 * time.Minute)
+	w.drop("/orders/databases/shop")
+	w.advance(2 * time.Hour)
+	w.addDatabase("shop")
+	w.advance(2 * time.Hour)
+}
+
+// newestInVault returns the name of the newest backup in the vault of orders.
+func (w *world) newestInVault() string {
+	w.t.Helper()
+	list := w.SQLAdmin + "v1/projects/acme-prod/locations/us-central1/backupVaults/sandbox/dataSources/orders/backups"
+	found, err := w.Call(w.t.Context(), scene.Caller{Principal: person}, http.MethodGet, list, "")
+	w.must(err)
+	return found["backups"].([]any)[0].(object)["name"].(string)
+}
+
+func warningsOf(plan restore.Plan) string { return strings.Join(plan.Warnings, " ") }
+
+// withBackupOfAnEarlierShop are worlds in which shop has been replaced, each with a backup that has only the earlier one.
+var withBackupOfAnEarlierShop = map[string]func(*testing.T) (_ *world, backup string){
+	"a listed backup": func(t *testing.T) (*world, string) {
+		w := withShop(t, retained+daily)
+		backup, _ := w.backUp()
+		w.replaceShop()
+		return w, backup
+	},
+	"a backup past the newest ten": func(t *testing.T) (*world, string) {
+		w := withShop(t, retained+daily)
+		backup, _ := w.backUp()
+		w.replaceShop()
+		for range 10 {
+			w.backUp()
+		}
+		return w, backup
+	},
+	"an earlier instance's backup": func(t *testing.T) (*world, string) {
+		w := withShop(t, retained+daily)
+		backup, _ := w.backUp()
+		w.hold(orders, time.Hour, "deletion: true")
+		w.advance(2 * time.Minute)
+		w.drop("/orders")
+		w.advance(2 * time.Hour)
+		w.create("orders", retained+daily)
+		w.addDatabase("shop")
+		w.advance(2 * time.Hour)
+		return w, backup
+	},
+	"a vault's backup": func(t *testing.T) (*world, string) {
+		w := withShop(t, withVault)
+		backup := w.newestInVault()
+		w.replaceShop()
+		return w, backup
+	},
+}
+
+func TestAnInstanceThatHasOnlyAnEarlierDatabaseLeavesTheLostOnesAlertOpen(t *testing.T) {
+	for name, start := range withBackupOfAnEarlierShop {
+		t.Run(name, func(t *testing.T) {
+			w, backup := start(t)
+			w.drop("/orders/databases/shop")
+			w.drop("/orders")
+			w.wantText(warningsOf(w.recover(0, orders, "--run", "--yes", "--backup", backup)), "another database of that name", "holdfast recover "+shopDatabase+" --deleted")
+			w.advance(nextSweep)
+			if shop, instance := w.deletionOf(shopDatabase), w.deletionOf(orders); shop.Resolved || !instance.Resolved {
+				t.Errorf("the database's alert is resolved: %v, and the instance's: %v", shop.Resolved, instance.Resolved)
+			}
+		})
+	}
+}
+
+func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
+	for name, start := range withBackupOfAnEarlierShop {
+		t.Run(name, func(t *testing.T) {
+			w, backup := start(t)
+			w.drop("/orders/databases/shop")
+			// The second run finds the first run's copy.
+			for range 2 {
+				plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
+				w.wantText(warningsOf(plan), "another database of that name", "not imported")
+				w.wantText(byHand(plan), "gcloud sql import", "alerts resolve")
+				if plan.Recovered || strings.Contains(byHand(plan), "--via") {
+					t.Errorf("recovered: %v, with this left to do:\n%s", plan.Recovered, byHand(plan))
+				}
+			}
+			w.advance(nextSweep)
+			if w.deletionOf(shopDatabase).Resolved {
+				t.Error("the alert is resolved")
+			}
+		})
+	}
+}
+
+func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
+	w, backup := withBackupOfAnEarlierShop["a backup past the newest ten"](t)
+	w.drop("/orders/databases/shop")
+	wrong := w.recover(0, shopDatabase, "--run", "--yes", "--backup", backup)
+	right := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantText(warningsOf(right), wrong.Target+" is an earlier copy that lacks the lost database")
+	if !right.Recovered || right.Target == wrong.Target || !right.RestoresTo.After(wrong.RestoresTo) {
+		t.Errorf("the second run gave %+v", right)
+	}
+}
+
+func TestTerraformIsNotToldThatAnEarlierDatabaseIsTheLostOne(t *testing.T) {
+	w, backup := withBackupOfAnEarlierShop["a listed backup"](t)
+	w.drop("/orders")
+	stateFile := filepath.Join(t.TempDir(), "terraform.tfstate")
+	w.must(os.WriteFile(stateFile, []byte(`{"version": 4, "resources": [{"mode": "managed", "type": "google_sql_database", "name": "shop",
+		"instances": [{"attributes": {"project": "acme-prod", "instance": "orders", "name": "shop"}}]}]}`), 0o600))
+	args := []string{orders, "--backup", backup, "--as", "second", "--terraform", stateFile}
+	w.wantText(w.recover(0, args...).Terraform, "does not come back")
+	blocks := w.recover(0, append(args, "--run", "--yes")...).Terraform
+	w.wantText(blocks, "may be another database of that name", "import {")
+	if strings.Contains(blocks, "shop comes back") {
+		t.Errorf("the blocks are:\n%s", blocks)
+	}
+}
+
+func TestALaterDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders/databases/shop")
+	w.addDatabase("shop")
+	w.advance(5 * time.Minute)
+	later, _ := w.backUp()
+	w.hold(shopDatabase, time.Hour, "deletion: true")
+	w.advance(2 * time.Minute)
+	w.drop("/orders/databases/shop")
+	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", later)
+	w.wantText(warningsOf(plan), "was dropped before", "not imported")
+	w.advance(nextSweep)
+	w.wantOpen(state.UnexpectedDeletion)
+}
+
+func TestAVaultsBackupResolvesADatabaseWhoseNameWasUsedOnce(t *testing.T) {
+	w := withShop(t, withVault)
+	backup := w.newestInVault()
+	w.drop("/orders/databases/shop")
+	w.drop("/orders")
+	w.recover(0, orders, "--run", "--yes", "--backup", backup)
+	w.advance(nextSweep)
+	w.wantOpen()
+}
+
+func TestADatabaseThatWasBroughtBackIsStillInTheBackupThatItCameFrom(t *testing.T) {
+	for name, bringBack := range map[string]func(w *world, restore string){
+		"by an import": func(w *world, _ string) { w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps") },
+		"by a restore": func(w *world, restore string) {
+			w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
+			w.advance(30 * time.Minute)
+			w.holdfast(0, "alerts", "resolve", w.deletionOf(shopDatabase).Key, "--only")
+		},
+	} {
+		start := func(t *testing.T) *world {
+			w := withShop(t, retained+daily)
+			_, restore := w.backUp()
+			w.drop("/orders/databases/shop")
+			bringBack(w, restore)
+			w.advance(2 * time.Hour)
+			if plan := w.recover(0, shopDatabase); plan.Route != cloud.FromBackup {
+				t.Errorf("the preview says: %s", plan.Summary)
+			}
+			w.drop("/orders/databases/shop")
+			w.wantRoute(shopDatabase, cloud.FromBackup)
+			return w
+		}
+		t.Run(name+", and lost again", func(t *testing.T) {
+			w := start(t)
+			if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps"); !plan.Recovered || !w.deletionOf(shopDatabase).Resolved {
+				t.Errorf("it is not recovered: %q", plan.Warnings)
+			}
+		})
+		t.Run(name+", and lost with its instance", func(t *testing.T) {
+			w := start(t)
+			w.drop("/orders")
+			plan := w.recover(0, orders, "--run", "--yes")
+			if slices.ContainsFunc(plan.Warnings, func(warning string) bool { return strings.Contains(warning, "shop") }) || !w.deletionOf(shopDatabase).Resolved {
+				t.Errorf("its alert is resolved: %v, with the warnings %q", w.deletionOf(shopDatabase).Resolved, plan.Warnings)
+			}
+		})
+	}
+}
