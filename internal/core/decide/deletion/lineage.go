@@ -31,7 +31,7 @@ func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l
 
 // cameBackAs reports whether holdfast recover, or a restore over the instance, put the earlier generation's data into the later one.
 func cameBackAs(d *draft.Draft, m *state.Status, earlier, later *state.Generation) bool {
-	if r := earlier.Deletion; r != nil && r.RecoveredAs == m.Ref.String() && mayExistAt(later, r.RecoveredAt) {
+	if r := earlier.Deletion; r != nil && r.RecoveredAs == m.String() && mayExistAt(later, r.RecoveredAt) {
 		return true
 	}
 	restore := d.Control().Restore
