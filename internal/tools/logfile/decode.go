@@ -9,10 +9,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/valyala/fastjson"
-
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/humantext"
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // errNoEntry marks valid input that holds no entry.
@@ -26,10 +25,8 @@ func decode(raw []byte, entry *audit.Entry) error {
 	err := entry.Parse(raw)
 	switch {
 	case errors.Is(err, audit.ErrNotEntry):
-		for _, path := range messagePaths {
-			if data := fastjson.GetString(raw, path...); data != "" {
-				return decodeMessage(data, entry)
-			}
+		if data := messageData(raw); data != "" {
+			return decodeMessage(data, entry)
 		}
 		if emptyPage.Match(raw) {
 			return errNoEntry
@@ -51,8 +48,17 @@ func explainSyntaxError(raw []byte, indent string) error {
 	return nil
 }
 
-// messagePaths lead to the data of a Pub/Sub message: as pushed or pulled, in a CloudEvent, or bare.
-var messagePaths = [][]string{{"message", "data"}, {"data", "message", "data"}, {"data"}}
+// messageData returns the data of a Pub/Sub message: as pushed or pulled, in a CloudEvent, or bare. It is empty for anything else.
+func messageData(raw []byte) string {
+	var body map[string]any
+	_ = json.Unmarshal(raw, &body) // What is no object has no data.
+	for _, path := range []string{"message.data", "data.message.data", "data"} {
+		if data, _ := schema.Get(body, path).(string); data != "" {
+			return data
+		}
+	}
+	return ""
+}
 
 // toStandardBase64 is needed because gcloud prints URL-safe base64, and the API prints standard base64.
 var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
@@ -75,7 +81,8 @@ func readMessageTable(r *lineReader, q *queue) error {
 		// A row that starts with an empty cell only continues the list of attributes.
 		hasData := len(row) < len(line) && len(row) > 2 && row[1] != ' '
 		if hasData && !messageHeader.Match(line) {
-			q.add(r.number, row, firstCell)
+			data, err := firstCell(row)
+			q.add(r.number, data, err)
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/documents/jsonstream"
@@ -18,26 +17,28 @@ var (
 
 func readJSONLines(r *lineReader, q *queue) error {
 	for r.more() {
-		if line := r.line(); len(bytes.TrimSpace(line)) > 0 {
-			q.add(r.number, line, nil)
-		}
+		q.addLine(r)
 	}
 	return nil
 }
 
-// readJSON reads a sequence of arrays, API responses and objects. A line of other text between them is a malformed entry.
+// addLine queues the next line as an entry, unless it is blank.
+func (q *queue) addLine(r *lineReader) {
+	if line := r.line(); len(bytes.TrimSpace(line)) > 0 {
+		q.add(r.number, line, nil)
+	}
+}
+
+// readJSON reads a sequence of arrays, API responses and objects.
 func readJSON(r *lineReader, q *queue) error {
-	// line is where the latest entry began. opening is that line's text if it has only a brace, as in an indented file, where each entry begins so.
+	// A shell's 2>&1 puts gcloud's warnings first.
+	for r.more() && !jsonStart.Match(r.unread) {
+		q.addLine(r)
+	}
 	var line int
-	var opening []byte
 	visitor := jsonstream.Visitor{
-		IsList: func(name string) bool { return slices.Contains(listFields, name) },
-		Begin: func() {
-			line, opening = r.number, nil
-			if string(bytes.TrimSpace(r.chunk)) == "{" {
-				opening = bytes.Clone(r.chunk)
-			}
-		},
+		IsList: isListField,
+		Begin:  func() { line = r.number },
 		Record: func(record []byte, isResponse bool) error {
 			if record[0] != '{' {
 				q.addError(r.number, audit.ErrNotEntry)
@@ -47,40 +48,20 @@ func readJSON(r *lineReader, q *queue) error {
 			return nil
 		},
 	}
-	for separators := " \t\n" + byteOrderMark; r.more(); {
-		r.unread = bytes.TrimLeft(r.unread, separators)
-		if len(r.unread) == 0 {
-			continue
-		}
-		if r.unread[0] != '[' && r.unread[0] != '{' {
-			q.add(r.number, r.line(), nil)
-			continue
-		}
-		opening = nil
-		decoder := jsonstream.NewReader(r)
+	for decoder := jsonstream.NewReader(r); ; {
 		switch err := decoder.Records(visitor); {
-		case err == nil:
-			// The next value may begin in the part of this line that the decoder has read ahead.
-			r.unread = r.chunk[len(r.chunk)-len(r.unread)-len(decoder.UnreadBuffer()):]
+		case errors.Is(err, io.EOF):
+			return nil
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			q.addError(r.number, audit.Malformed("it is not valid JSON: the file ends before it does"))
+			return nil
 		case errors.Is(err, jsonstream.ErrTooLarge):
 			return q.incomplete(r.number, audit.ErrTooLarge)
 		case errors.Is(err, jsonstream.ErrTooDeep):
 			return q.incomplete(r.number, errTooDeep)
-		default:
+		case err != nil:
 			// The decoder's own message quotes the input.
-			cause := cmp.Or(explainSyntaxError(bytes.TrimSpace(r.chunk), ""), errNotJSON)
-			if opening == nil {
-				return q.incomplete(r.number, cause)
-			}
-			q.addError(line, cause)
-			for r.unread = r.chunk; r.more() && !bytes.HasPrefix(r.unread, opening); {
-				r.line()
-			}
-			// The rest of the broken array is read as separate objects.
-			separators += ",]}"
+			return q.incomplete(r.number, cmp.Or(explainSyntaxError(r.chunk, " \t"), errNotJSON))
 		}
 	}
-	return nil
 }

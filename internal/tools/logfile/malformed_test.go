@@ -60,11 +60,7 @@ func TestDamageCostsOneEntry(t *testing.T) {
 		"many batches":             {strings.Repeat(indented, 2000), strings.Repeat("abc", 2000), ""},
 		"a cut line":               {"\n" + a + "\n\n" + b[:90] + "\n" + c, "a!c", "log:4 (entry 2)"},
 		"lines that open values":   {"[INFO] start\n" + a + "\n{\n[{\n" + c, "!a!!c", "log:4 (entry 4)"},
-		"text between arrays":      {array + " done\n" + array + array, "abc!abcabc", "log:1 (entry 4)"},
 		"an array on a long line":  {compact(slices.Repeat(all, 500)) + array, strings.Repeat("abc", 501), ""},
-		"a lost quote":             {strings.Replace(indented, `acme:b"`, `acme:b`, 1), "a!c", "log:21 (entry 2)"},
-		"a lost brace":             {strings.Replace(indented, "\n  },", "", 1), "!bc", "log:2 "},
-		"a bad item in YAML":       {strings.Replace(asYAML(all), "insertId: b", "insertId: 'b", 1), "a!c", "log:11 (entry 2)"},
 		"a cut first line":         {a[90:] + "\n" + b, "!b", "log:1 (entry 1)"},
 		"only a cut line":          {a[:90], "!", "not valid JSON"},
 		"a huge line":              {`{"x":"` + huge + "\"}\n" + c, "!c", "larger than 2 MiB"},
@@ -76,15 +72,10 @@ func TestDamageCostsOneEntry(t *testing.T) {
 		"a reply cut after one":    {`{"entries":[` + a, "a!", ""},
 		"a bad envelope":           {a + "\n" + `{"message":{"data":"%"}}`, "a!", "base64"},
 		"an operation of nothing":  {a + "\n" + `{"operationType":"DELETE"}`, "a!", "targetId"},
-		"bad YAML":                 {inYAML("insertId: 'b"), "a!c", "log:13 (entry 2)"},
 		"a comment":                {a + "\n// note\n" + c, "a!c", "// or /* comment"},
-		"a no-break space":         {inYAML("insertId:\u00a0b\nlogName: c"), "a!c", "no-break"},
-		"a tab in YAML":            {inYAML("resource:\n\ttype: b"), "a!c", "indented with a tab"},
-		"Latin-1 in YAML":          {inYAML("insertId: caf\xe9"), "a!c", "not UTF-8"},
 		"a lost YAML separator":    {inYAML(asYAML(all[1]) + asYAML(all[1])), "a!c", "--- missing"},
 		"an alias bomb":            {inYAML(bomb), "a!c", "larger than 2 MiB"},
 		"an alias cycle":           {inYAML("x: &x [*x]"), "a!c", "300 levels"},
-		"deep YAML":                {inYAML("x: " + deep), "a!c", "300 levels"},
 		"huge YAML":                {inYAML("x: " + huge), "a!c", "larger than 2 MiB"},
 		"a stray quote in CSV":     {strings.Replace(table, "\nb,", "\n\"b,", 1), "a!c", "log:3 (entry 2)"},
 		"a lost cell":              {strings.Replace(table, "\nb,", "\n", 1), "a!c", "4 cells"},
@@ -107,12 +98,22 @@ func TestAFaultThatHidesTheNextEntryIsAnError(t *testing.T) {
 	all := []object{deletion("a"), deletion("b"), deletion("c")}
 	first, endless := "["+compact(all[0])+",\n", strings.Repeat("x", 17<<20)
 	table := "insertId,timestamp,protoPayload.methodName,resource.labels.database_id\na,2027-01-04T12:00:00Z,cloudsql.instances.delete,acme:a\n"
+	inYAML := func(text string) string { return documents(all[:1]) + "---\n" + text + "\n" + documents(all[2:]) }
 	for name, test := range map[string]struct{ text, read, cause string }{
-		"a comment":            {first + "// note\n{}]", "a", "line 2: malformed audit entry: it has a // or /* comment"},
-		"endless nesting":      {first + strings.Repeat("[", 1<<20), "a", "300 levels"},
-		"an endless string":    {first + `{"x":"` + endless, "a", "larger than 2 MiB"},
-		"an open quote in CSV": {table + "\n\"b,,,\nc,,,\n", "a", "line 4: malformed audit entry: it is not valid CSV"},
-		"an endless cell":      {table + endless, "a", "line 3: malformed audit entry: it is larger than 2 MiB"},
+		"text between arrays":      {compact(all[:1]) + " done\n" + compact(all), "a", "line 1: malformed audit entry: it is not valid JSON"},
+		"a lost quote":             {strings.Replace(pretty(all), `acme:b"`, `acme:b`, 1), "a", "line 35: malformed audit entry: it is not valid JSON"},
+		"a lost brace":             {strings.Replace(pretty(all), "\n  },\n  {\n    \"insertId\": \"c", "\n  {\n    \"insertId\": \"c", 1), "a", "line 39: malformed audit entry: it is not valid JSON"},
+		"bad YAML":                 {inYAML("insertId: 'b"), "a", "line 13: malformed audit entry: it is not valid YAML"},
+		"a no-break space":         {inYAML("timestamp: x\ninsertId:\u00a0b\nlogName: c"), "a", "no-break"},
+		"a tab in YAML":            {inYAML("resource:\n\ttype: b"), "a", "indented with a tab"},
+		"Latin-1 in YAML":          {inYAML("insertId: caf\xe9"), "a", "not UTF-8"},
+		"deep YAML":                {inYAML("x: " + strings.Repeat("[", 50_000)), "a", "line 13: malformed audit entry: it is not valid YAML"},
+		"an endless YAML document": {inYAML("x: " + endless), "a", "larger than 16 MiB: export the log as JSON"},
+		"a comment":                {first + "// note\n{}]", "a", "line 2: malformed audit entry: it has a // or /* comment"},
+		"endless nesting":          {first + strings.Repeat("[", 1<<20), "a", "300 levels"},
+		"an endless string":        {first + `{"x":"` + endless, "a", "larger than 2 MiB"},
+		"an open quote in CSV":     {table + "\n\"b,,,\nc,,,\n", "a", "line 4: malformed audit entry: it is not valid CSV"},
+		"an endless cell":          {table + endless, "a", "line 3: malformed audit entry: it is larger than 2 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			read, last := "", logfile.Entry{}
