@@ -201,3 +201,40 @@ func TestADatabaseThatWasBroughtBackIsStillInTheBackupThatItCameFrom(t *testing.
 		})
 	}
 }
+
+func TestAnIncidentsFirstRunReportsADatabaseThatItsInstanceCameBackWithout(t *testing.T) {
+	for name, c := range map[string]struct {
+		lose func(*world)
+		code int
+		says string
+	}{
+		"no backup has it": {func(w *world) {
+			w.replaceShop()
+			w.drop("/orders/databases/shop")
+			w.drop("/orders")
+		}, 2, shopDatabase + " cannot be restored"},
+		"a later backup has it": {func(w *world) {
+			w.drop("/orders/databases/shop")
+			w.addDatabase("new")
+			w.backUp()
+			w.drop("/orders/databases/new")
+			w.drop("/orders")
+		}, 1, "databases/new is not back: it did not come back with its instance"},
+		"its drop has no name": {func(w *world) {
+			w.addDatabase("new")
+			w.advance(2 * time.Hour)
+			w.losingEntries(func() { w.drop("/orders/databases/new"); w.drop("/orders") })
+		}, 1, "no audit entry or list has said which one it was"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			c.lose(w)
+			w.advance(nextSweep)
+			code, stdout, _ := w.commandLine(t.Context(), unhindered, "", "recover", "--incident", w.deletionOf(orders).Key, "--run", "--yes")
+			w.wantText(stdout, orders+" is back", c.says)
+			if code != c.code {
+				t.Errorf("the exit code is %d, want %d", code, c.code)
+			}
+		})
+	}
+}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
 )
@@ -28,6 +27,8 @@ type Incident struct {
 
 	// planned has the keys of the alerts that the plans account for.
 	planned []string
+	// shared has the flags that every plan is made with.
+	shared Request
 }
 
 // PlanIncident plans for every loss in the incident of the alert with this key. Only Keep, Via and State are used from shared.
@@ -36,18 +37,13 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	if err != nil {
 		return nil, err
 	}
-	in := &Incident{Key: leader.Key, Plans: []*Plan{}, planned: state.KeysOf(alerts)}
+	in := &Incident{Key: leader.Key, Plans: []*Plan{}, planned: state.KeysOf(alerts), shared: shared}
 	plans := make([]*Plan, len(alerts))
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for i, alert := range alerts {
 		group.Go(func() error {
-			j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: shared.Keep, Via: shared.Via, State: shared.State, Incident: in.planned})
-			if err := j.planFor(ctx, alert); err != nil {
-				j.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
-			}
-			j.writeTerraform(ctx)
-			plans[i] = j.Plan
+			plans[i] = r.planLoss(ctx, in, alert)
 			return ctx.Err()
 		})
 	}
@@ -118,6 +114,16 @@ func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, 
 	return leader, losses, tidied, err
 }
 
+// planLoss returns the plan for one of an incident's alerts. A plan that cannot be made has its Error set.
+func (r Restorer) planLoss(ctx context.Context, in *Incident, alert *state.Alert) *Plan {
+	j := newJob(r, Request{Question: forecast.Question{Ref: alert.Ref, Alert: alert.Key}, Keep: in.shared.Keep, Via: in.shared.Via, State: in.shared.State, Incident: in.planned})
+	if err := j.planFor(ctx, alert); err != nil {
+		j.Deleted, j.Steps, j.Error = true, []Step{}, err.Error()
+	}
+	j.writeTerraform(ctx)
+	return j.Plan
+}
+
 // planFor plans the recovery of the loss that one alert reports.
 func (j *Job) planFor(ctx context.Context, alert *state.Alert) error {
 	switch {
@@ -171,44 +177,4 @@ func (j *Job) addChildrenOfIncident() {
 			j.Loss.Children = append(j.Loss.Children, forecast.Child{Status: m, Deleted: deleted})
 		}
 	}
-}
-
-// Ended is the start of the last progress line for each resource in an incident.
-const Ended = "Ended: "
-
-// RunIncident carries out the plans, up to parallel at once. A plan that fails has its Error set, and stops no other plan.
-func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) error {
-	// An instance or cluster takes one operation at a time, and its status records one recovery, so a family's plans run in turn.
-	toRun := slices.DeleteFunc(slices.Clone(in.Plans), func(plan *Plan) bool { return len(plan.Steps) == 0 })
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for _, family := range state.Group(toRun, func(plan *Plan) resource.Ref { return plan.job.Ref.Root() }) {
-		group.Go(func() error {
-			for _, plan := range usersFirst(family) {
-				err := ctx.Err()
-				if err == nil {
-					err = r.Run(ctx, plan)
-				}
-				if ctx.Err() != nil {
-					return ctx.Err()
-				}
-				if err != nil {
-					plan.Error = err.Error()
-				}
-				r.Progress(plan.Resource, Ended+cmp.Or(plan.Error, "all its steps are done."))
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return r.resolve(ctx, in)
-}
-
-// usersFirst puts users ahead of the rest, since an import fails or loses its grants if the database's owner is missing.
-func usersFirst(plans []*Plan) []*Plan {
-	isUser := func(plan *Plan) bool { return plan.job.Ref.Kind.Definition().Account }
-	users := slices.DeleteFunc(slices.Clone(plans), func(plan *Plan) bool { return !isUser(plan) })
-	return append(users, slices.DeleteFunc(slices.Clone(plans), isUser)...)
 }
