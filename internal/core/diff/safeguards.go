@@ -144,6 +144,11 @@ func (t Target) Exposures(live map[string]any) (found []Weakening) {
 	return found
 }
 
+// CanTellExposure reports whether the kind has any rule by which Exposures could find one.
+func (t Target) CanTellExposure() bool {
+	return slices.ContainsFunc(t.rules().Safeguards, func(d Safeguard) bool { return d.Exposed != nil })
+}
+
 // IsBack reports whether the resource has the safeguard again.
 func (t Target) IsBack(w Weakening, live map[string]any) bool {
 	is := Input{Target: t, Live: live}.View()

@@ -119,9 +119,12 @@ func (b *builder) row(ctx context.Context, live cloud.Resource) Row {
 	weight, status := b.records.importance(live, b.Time), b.records.status(live.Ref)
 	row := Row{
 		Resource: live.Ref.String(), Ref: live.Ref, Importance: weight.Level, ImportanceReason: weight.Reason,
-		Protectable: live.Protectable, Protected: new(live.Protected), Exposed: new(isExposed(live)), ExposedReplicas: append([]string{}, b.exposedReplicas[live.Ref]...),
+		Protectable: live.Protectable, Protected: new(live.Protected), ExposedReplicas: append([]string{}, b.exposedReplicas[live.Ref]...),
 		LastDrill: status.LastDrillOf(live.CreateTime), Exemptions: b.records.exemptionsOf(live.Ref), ReportedAt: b.Time,
 		Policies: []string{}, Violations: []Violation{}, Unread: []string{},
+	}
+	if live.Ref.DiffTarget().CanTellExposure() {
+		row.Exposed = new(isExposed(live))
 	}
 	for _, gap := range b.records.invalid {
 		row.Unread, row.rulesUnread = append(row.Unread, describe(gap)), true

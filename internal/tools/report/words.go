@@ -43,6 +43,8 @@ func (r Row) Protection() Answer {
 func (r Row) Exposure() Answer {
 	replicas := strings.Join(r.ExposedReplicas, ", ")
 	switch {
+	case r.Exposed == nil:
+		return Answer{Text: "not checked", Tone: Unchecked}
 	case *r.Exposed:
 		return Answer{Text: "exposed", Detail: replicas, Tone: Bad}
 	case replicas != "":

@@ -56,6 +56,8 @@ func (r records) prospect(kind resource.Kind, recovery *cloud.Recovery, deleted 
 		return prospect{Outlook: undecided, How: "Its backups could not be read: " + recovery.Error}
 	case recovery.Route == cloud.Vault:
 		return prospect{Outlook: undecided, How: "Its backups are in a Backup and DR vault, which Holdfast does not read."}
+	case kind.IsWatchOnly() && recovery.Route != cloud.NoRoute:
+		return prospect{Outlook: undecided, How: "Holdfast only watches it, so bring it back by hand. " + kind.Definition().NotRebuilt}
 	case recovery.Route == cloud.Rebuild:
 		return prospect{Outlook: restorable, How: "Rebuild it from its last configuration. " + kind.Definition().NotRebuilt}
 	case recovery.Has(cloud.Replica):
