@@ -43,7 +43,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Classify exported audit logs as a deployment would have. A FILE is JSON, JSON Lines, YAML or CSV, gzipped
 or not, or a folder of such files; - is standard input. They may overlap and be in any order.
 A malformed entry is counted and located, and the rest are still read. If it hides where the next one begins, as a syntax
-error does in YAML or a JSON array, the line is named, the rest of that file is not read and the exit code is 1.`,
+error in a JSON array does, the entries before it are read and the exit code is 1.`,
 		Example: `  gcloud logging read 'logName:"cloudaudit.googleapis.com"' --freshness=30d --format=json | holdfast replay -
   holdfast replay audit.jsonl --desired desired/ --summary
   gcloud sql operations list --instance=orders --limit=unlimited --format=json | holdfast replay -`,

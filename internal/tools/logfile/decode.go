@@ -81,8 +81,7 @@ func readMessageTable(r *lineReader, q *queue) error {
 		// A row that starts with an empty cell only continues the list of attributes.
 		hasData := len(row) < len(line) && len(row) > 2 && row[1] != ' '
 		if hasData && !messageHeader.Match(line) {
-			data, err := firstCell(row)
-			q.add(r.number, data, err)
+			q.add(r.number, row, firstCell)
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -14,11 +13,6 @@ var (
 	anyListField = strings.Join(listFields, "|")
 )
 
-func isListField(name string) bool { return slices.Contains(listFields, name) }
-
-// jsonStart matches the first line of a JSON value that may hold entries.
-var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*([{\]]|$))`)
-
 // readFunc queues every entry of a file in one format.
 type readFunc func(*lineReader, *queue) error
 
@@ -27,11 +21,12 @@ var formats = []struct {
 	start *regexp.Regexp
 	read  readFunc
 }{
+	{regexp.MustCompile(`^\[\s*([{\]]|$)`), readJSON},
 	{regexp.MustCompile(`^\{[^{\[]*"(` + anyListField + `)"\s*:\s*\[`), readJSON},
 	{emptyPage, readJSON},
 	// The object ends on its first line, or is corrupt and is not continued on the next.
 	{regexp.MustCompile(`^\{.*(\}\s*\n|\n\s*\{|\s*$)`), readJSONLines},
-	{jsonStart, readJSON},
+	{regexp.MustCompile(`^\{`), readJSON},
 	{regexp.MustCompile(`^(---|[ -]*["']?(protoPayload|insertId|logName|operationType|messageId|ackId|` + anyListField + `)["']?:)\s`), readYAML},
 	{csvHeader, readCSV},
 	{messageHeader, readMessageTable},

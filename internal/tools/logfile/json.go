@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/documents/jsonstream"
@@ -17,27 +18,19 @@ var (
 
 func readJSONLines(r *lineReader, q *queue) error {
 	for r.more() {
-		q.addLine(r)
+		if line := r.line(); len(bytes.TrimSpace(line)) > 0 {
+			q.add(r.number, line, nil)
+		}
 	}
 	return nil
 }
 
-// addLine queues the next line as an entry, unless it is blank.
-func (q *queue) addLine(r *lineReader) {
-	if line := r.line(); len(bytes.TrimSpace(line)) > 0 {
-		q.add(r.number, line, nil)
-	}
-}
-
-// readJSON reads a sequence of arrays, API responses and objects.
+// readJSON reads a sequence of arrays, API responses and objects. A line of other text between them is a malformed entry.
 func readJSON(r *lineReader, q *queue) error {
-	// A shell's 2>&1 puts gcloud's warnings first.
-	for r.more() && !jsonStart.Match(r.unread) {
-		q.addLine(r)
-	}
+	// line is where the latest entry began.
 	var line int
 	visitor := jsonstream.Visitor{
-		IsList: isListField,
+		IsList: func(name string) bool { return slices.Contains(listFields, name) },
 		Begin:  func() { line = r.number },
 		Record: func(record []byte, isResponse bool) error {
 			if record[0] != '{' {
@@ -48,20 +41,30 @@ func readJSON(r *lineReader, q *queue) error {
 			return nil
 		},
 	}
-	for decoder := jsonstream.NewReader(r); ; {
+	for r.more() {
+		r.unread = bytes.TrimLeft(r.unread, " \t\n"+byteOrderMark)
+		if len(r.unread) == 0 {
+			continue
+		}
+		if r.unread[0] != '[' && r.unread[0] != '{' {
+			q.add(r.number, r.line(), nil)
+			continue
+		}
+		decoder := jsonstream.NewReader(r)
 		switch err := decoder.Records(visitor); {
-		case errors.Is(err, io.EOF):
-			return nil
+		case err == nil:
+			// The next value may begin in the part of this line that the decoder has read ahead.
+			r.unread = r.chunk[len(r.chunk)-len(r.unread)-len(decoder.UnreadBuffer()):]
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			q.addError(r.number, audit.Malformed("it is not valid JSON: the file ends before it does"))
-			return nil
 		case errors.Is(err, jsonstream.ErrTooLarge):
 			return q.incomplete(r.number, audit.ErrTooLarge)
 		case errors.Is(err, jsonstream.ErrTooDeep):
 			return q.incomplete(r.number, errTooDeep)
-		case err != nil:
+		default:
 			// The decoder's own message quotes the input.
 			return q.incomplete(r.number, cmp.Or(explainSyntaxError(r.chunk, " \t"), errNotJSON))
 		}
 	}
+	return nil
 }

@@ -74,10 +74,15 @@ func (r *lineReader) line() []byte {
 		line = bytes.Clone(line)
 	}
 	for r.unread = nil; r.continues && r.more(); r.unread = nil {
-		// A line stops growing once it is sure to be refused as too large.
-		if len(line) <= audit.MaxEntrySize {
-			line = append(line, r.unread...)
-		}
+		line = appendBounded(line, r.unread)
 	}
 	return line
+}
+
+// appendBounded stops growing an entry once it is sure to be refused as too large.
+func appendBounded(entry, more []byte) []byte {
+	if len(entry) > audit.MaxEntrySize {
+		return entry
+	}
+	return append(entry, more...)
 }

@@ -28,18 +28,20 @@ type batch struct {
 	decoded sync.WaitGroup
 }
 
-// piece is an entry whose text ends at this offset of its batch's raw.
+// piece is an entry whose text ends at this offset of its batch's raw. toJSON is nil if the text is JSON already.
 type piece struct {
 	Entry
-	end int
+	end    int
+	toJSON func([]byte) ([]byte, error)
 }
 
 var batches = sync.Pool{New: func() any { return &batch{raw: make([]byte, 0, batchBytes), pieces: make([]piece, 0, batchEntries)} }}
 
-// add queues a copy of the JSON of the entry that begins on the line, or the error that makes that entry malformed.
-func (q *queue) add(line int, raw []byte, err error) {
+// add queues a copy of the entry that begins on the line.
+func (q *queue) add(line int, raw []byte, toJSON func([]byte) ([]byte, error)) {
 	if len(raw) > audit.MaxEntrySize {
-		raw, err = nil, audit.ErrTooLarge
+		q.addError(line, audit.ErrTooLarge)
+		return
 	}
 	if full := q.filling; len(full.raw)+len(raw) > batchBytes || len(full.pieces) >= batchEntries {
 		full.decoded.Go(full.decode)
@@ -49,10 +51,12 @@ func (q *queue) add(line int, raw []byte, err error) {
 	}
 	b := q.filling
 	b.raw = append(b.raw, raw...)
-	b.pieces = append(b.pieces, piece{Entry{Err: err, Location: Location{Line: line}}, len(b.raw)})
+	b.pieces = append(b.pieces, piece{Entry{Location: Location{Line: line}}, len(b.raw), toJSON})
 }
 
-func (q *queue) addError(line int, err error) { q.add(line, nil, err) }
+func (q *queue) addError(line int, err error) {
+	q.add(line, nil, func([]byte) ([]byte, error) { return nil, err })
+}
 
 // finish visits the remaining entries. If the file ended early, on this line, truncated says why.
 func (q *queue) finish(line int, truncated error) {
@@ -87,9 +91,13 @@ func (b *batch) decode() {
 	start := 0
 	for i := range b.pieces {
 		p := &b.pieces[i]
-		if p.Err == nil {
-			p.Err = decode(b.raw[start:p.end], &p.Entry.Entry)
-		}
+		raw := b.raw[start:p.end]
 		start = p.end
+		if p.toJSON != nil {
+			raw, p.Err = p.toJSON(raw)
+		}
+		if p.Err == nil {
+			p.Err = decode(raw, &p.Entry.Entry)
+		}
 	}
 }

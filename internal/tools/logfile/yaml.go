@@ -4,69 +4,65 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/holdfast/holdfast/internal/core/audit"
-	"github.com/holdfast/holdfast/internal/documents/jsonstream"
 )
 
 var (
-	errNotYAML      = audit.Malformed("it is not valid YAML, here or just before")
-	errLongDocument = audit.Malformed("one YAML document is larger than %d MiB: export the log as JSON", jsonstream.MaxRecordSize>>20)
+	// yamlBoundary matches a document marker, or one of the fields that surround the list in an API response.
+	yamlBoundary = regexp.MustCompile(`^(---|\.\.\.|["']?(` + anyListField + `)["']?:( +\[\])?|nextPageToken:.*|kind: \w+#\w+List)(\s|$)`)
+	yamlItem     = regexp.MustCompile(`^ *-\s`)
+	yamlComment  = regexp.MustCompile(`^(%|\s*(#|$))`)
 )
 
-// readYAML reads a sequence of documents, each of which is an entry, a list or an API response.
+// readYAML queues each document, or each item of a document that is a list, to be parsed alone.
+// The library holds a whole document in memory, and cannot resume at the next document after a syntax error.
 func readYAML(r *lineReader, q *queue) error {
-	// The library holds a whole document in memory, so each is limited. Its text is kept only to explain a syntax error.
-	var text bytes.Buffer
-	limited := &io.LimitedReader{R: io.TeeReader(r, &text)}
-	for decoder := yaml.NewDecoder(limited); ; {
-		var document yaml.Node
-		limited.N = jsonstream.MaxRecordSize
-		switch err := decoder.Decode(&document); {
-		case limited.N == 0:
-			return q.incomplete(r.number, errLongDocument)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			// The library's own message may quote the input, so only its line is used, if it has one.
-			line := r.number
-			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line)
-			return q.incomplete(line, cmp.Or(explainSyntaxError(text.Bytes(), ""), errNotYAML))
+	var entry, dash []byte // dash starts each item of the current list.
+	var start int
+	finish := func() {
+		if len(entry) > 0 {
+			q.add(start, entry, yamlToJSON)
 		}
-		for _, entry := range entriesOf(document.Content[0]) {
-			raw, err := toJSON(entry)
-			q.add(entry.Line, raw, err)
-		}
-		// The library has read ahead into the next document.
-		text.Next(bytes.LastIndex(text.Bytes(), []byte("\n---")) + 1)
+		entry = entry[:0]
 	}
+	for r.more() {
+		line := r.line()
+		if boundary := yamlBoundary.Find(line); boundary != nil {
+			finish()
+			line = line[len(boundary):]
+		} else if dash != nil && bytes.HasPrefix(line, dash) && yamlItem.Match(line) {
+			finish()
+		}
+		if len(entry) == 0 {
+			if yamlComment.Match(line) {
+				continue
+			}
+			start, dash = r.number, bytes.Clone(bytes.TrimRight(yamlItem.Find(line), " \t\n"))
+		}
+		entry = appendBounded(entry, line)
+	}
+	finish()
+	return nil
 }
 
-func entriesOf(document *yaml.Node) []*yaml.Node {
-	switch {
-	case document.Kind == yaml.SequenceNode:
-		return document.Content
-	case document.ShortTag() == "!!null":
-		return nil
+func yamlToJSON(raw []byte) ([]byte, error) {
+	var document yaml.Node
+	// The decoder's own message may quote the input.
+	if yaml.Unmarshal(raw, &document) != nil || len(document.Content) == 0 {
+		return nil, cmp.Or(explainSyntaxError(raw, ""), audit.Malformed("it is not valid YAML, or is nested over %d levels deep", audit.MaxDepth))
 	}
-	for field := range slices.Chunk(document.Content, 2) {
-		if isListField(field[0].Value) {
-			return entriesOf(field[1])
-		}
+	root := document.Content[0]
+	if root.Kind == yaml.SequenceNode && len(root.Content) == 1 {
+		root = root.Content[0]
 	}
-	return []*yaml.Node{document}
-}
-
-func toJSON(entry *yaml.Node) ([]byte, error) {
-	var out bytes.Buffer
-	err := writeNode(jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true)), entry)
+	out := bytes.NewBuffer(make([]byte, 0, len(raw)))
+	err := writeNode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), root)
 	if errors.Is(err, jsontext.ErrDuplicateName) {
 		return nil, audit.Malformed("it has a field twice: is a --- missing between two entries?")
 	}
