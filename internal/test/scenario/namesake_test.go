@@ -99,7 +99,7 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 			for range 2 {
 				plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
 				w.wantText(warningsOf(plan), "another database of that name", "not imported")
-				w.wantText(byHand(plan), "gcloud sql import", "alerts resolve")
+				w.wantText(byHand(plan), "Check that the database in", "gcloud sql import", "alerts resolve")
 				if plan.Recovered || strings.Contains(byHand(plan), "--via") {
 					t.Errorf("recovered: %v, with this left to do:\n%s", plan.Recovered, byHand(plan))
 				}
@@ -115,7 +115,9 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
 	w, backup := withBackupOfAnEarlierShop["a backup past the newest ten"](t)
 	w.drop("/orders/databases/shop")
-	wrong := w.recover(0, shopDatabase, "--run", "--yes", "--backup", backup)
+	said := w.holdfast(0, "recover", shopDatabase, "--run", "--yes", "--backup", backup)
+	w.wantText(said, "is not back. The database of that name in", "Or take the best route, backup.")
+	wrong := w.recover(0, shopDatabase, "--backup", backup)
 	right := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	w.wantText(warningsOf(right), wrong.Target+" is an earlier copy that lacks the lost database")
 	if !right.Recovered || right.Target == wrong.Target || !right.RestoresTo.After(wrong.RestoresTo) {
@@ -129,12 +131,11 @@ func TestTerraformIsNotToldThatAnEarlierDatabaseIsTheLostOne(t *testing.T) {
 	stateFile := filepath.Join(t.TempDir(), "terraform.tfstate")
 	w.must(os.WriteFile(stateFile, []byte(`{"version": 4, "resources": [{"mode": "managed", "type": "google_sql_database", "name": "shop",
 		"instances": [{"attributes": {"project": "acme-prod", "instance": "orders", "name": "shop"}}]}]}`), 0o600))
-	args := []string{orders, "--backup", backup, "--as", "second", "--terraform", stateFile}
-	w.wantText(w.recover(0, args...).Terraform, "does not come back")
-	blocks := w.recover(0, append(args, "--run", "--yes")...).Terraform
-	w.wantText(blocks, "may be another database of that name", "import {")
-	if strings.Contains(blocks, "shop comes back") {
-		t.Errorf("the blocks are:\n%s", blocks)
+	for _, flags := range [][]string{{"--backup", backup}, {"--backup", backup, "--run", "--yes"}, nil, {"--deleted"}} {
+		blocks := w.recover(0, append([]string{orders, "--terraform", stateFile}, flags...)...).Terraform
+		if !strings.Contains(blocks, "may be another database of that name") || !strings.Contains(blocks, "to = google_sql_database.shop") {
+			t.Errorf("with %q, the blocks are:\n%s", flags, blocks)
+		}
 	}
 }
 
@@ -163,13 +164,37 @@ func TestAVaultsBackupResolvesADatabaseWhoseNameWasUsedOnce(t *testing.T) {
 	w.wantOpen()
 }
 
+func TestAnEmptyReplacementDoesNotBlockARecoveryFromAVault(t *testing.T) {
+	w := withShop(t, withVault)
+	backup := w.newestInVault()
+	w.drop("/orders/databases/shop")
+	w.addDatabase("shop")
+	w.hold(shopDatabase, time.Hour, "deletion: true")
+	w.advance(5 * time.Minute)
+	w.drop("/orders/databases/shop")
+	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup); !plan.Recovered {
+		t.Errorf("it is not recovered: %q", plan.Warnings)
+	}
+}
+
 func TestADatabaseThatWasBroughtBackIsStillInTheBackupThatItCameFrom(t *testing.T) {
+	restoreOver := func(w *world, restore string) {
+		w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
+		w.advance(30 * time.Minute)
+		w.holdfast(0, "alerts", "resolve", w.deletionOf(shopDatabase).Key, "--only")
+	}
 	for name, bringBack := range map[string]func(w *world, restore string){
 		"by an import": func(w *world, _ string) { w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps") },
-		"by a restore": func(w *world, restore string) {
+		"by a restore": restoreOver,
+		"by a restore over an empty one": func(w *world, restore string) {
+			w.addDatabase("shop")
+			w.advance(5 * time.Minute)
+			restoreOver(w, restore)
+		},
+		"by a restore that is repeated": func(w *world, restore string) {
 			w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
 			w.advance(30 * time.Minute)
-			w.holdfast(0, "alerts", "resolve", w.deletionOf(shopDatabase).Key, "--only")
+			restoreOver(w, restore)
 		},
 	} {
 		start := func(t *testing.T) *world {

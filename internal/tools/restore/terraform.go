@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/documents/importer"
+	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 // TerraformState has the resources of Holdfast's kinds in a Terraform state. After terraform destroy there are none.
@@ -55,27 +58,21 @@ func (j *Job) writeTerraform(ctx context.Context) {
 
 // returnChildren covers every child in the Terraform state, since Terraform would create any of them that is missing.
 func (j *Job) returnChildren(ctx context.Context, root resource.Ref) error {
-	isBack := func(m importer.Managed) bool {
-		return slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool {
-			leftOut := slices.Contains(j.Suspects, child.Ref) && !slices.Contains(j.InCopy, child.Ref)
-			return handback.Is(m, child.Ref) && !leftOut && !j.lacks(child)
-		})
-	}
+	isThere, isAnother := j.expectedChildren()
 	if j.Recovered {
-		has, err := j.ChildrenOf(ctx, root)
+		var err error
+		isThere, isAnother, err = j.recoveredChildren(ctx, root)
 		if err != nil {
 			return err
 		}
-		isBack = func(m importer.Managed) bool { return has(m.Ref) }
 	}
 	for _, m := range j.State.Managed {
 		if m.Ref.IsRoot() || m.Ref.Root() != j.Ref {
 			continue
 		}
 		r := handback.Return{Lost: m.Ref}
-		if isBack(m) {
-			r.As = m.Ref.Under(root)
-			r.MayBeAnother = slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool { return handback.Is(m, child.Ref) && j.mayHaveAnother(child) })
+		if isThere(m) {
+			r.As, r.MayBeAnother = m.Ref.Under(root), isAnother(m)
 		}
 		j.returns = append(j.returns, r)
 	}
@@ -87,6 +84,40 @@ func (j *Job) returnChildren(ctx context.Context, root resource.Ref) error {
 		}
 	}
 	return nil
+}
+
+// childTest is a test of a child in the Terraform state.
+type childTest func(importer.Managed) bool
+
+// expectedChildren tells whether the copy will have a child of that name, and whether that may be another one than was lost.
+func (j *Job) expectedChildren() (isThere, isAnother childTest) {
+	lostAnd := func(applies func(forecast.Child) bool) childTest {
+		return func(m importer.Managed) bool {
+			return slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool { return handback.Is(m, child.Ref) && applies(child) })
+		}
+	}
+	return lostAnd(func(child forecast.Child) bool {
+		leftOut := slices.Contains(j.Suspects, child.Ref) && !slices.Contains(j.InCopy, child.Ref)
+		return !leftOut && (!j.lacks(child) || child.Lineage.NamesakeAt(j.Loss.RestoresTo))
+	}), lostAnd(j.mayHaveAnother)
+}
+
+// recoveredChildren is expectedChildren for a root that is back. It goes by the records, since an earlier run may have chosen the source.
+func (j *Job) recoveredChildren(ctx context.Context, root resource.Ref) (isThere, isAnother childTest, _ error) {
+	var notBack []resource.Ref
+	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		family, err := readFamily(ctx, records, j.Ref)
+		if err == nil {
+			notBack = deletion.NotRecoveredWith(family, root)
+		}
+		return err
+	})
+	has, listErr := j.ChildrenOf(ctx, root)
+	isThere = func(m importer.Managed) bool { return has(m.Ref) }
+	isAnother = func(m importer.Managed) bool {
+		return slices.ContainsFunc(notBack, func(child resource.Ref) bool { return handback.Is(m, child) })
+	}
+	return isThere, isAnother, cmp.Or(err, listErr)
 }
 
 // returnReplicas adds the replicas in the Terraform state that followed a primary, and their own replicas.

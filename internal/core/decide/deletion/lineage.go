@@ -4,15 +4,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Lineage is a generation of a database, with the earlier generations that it was brought back from.
 // A backup has only names, so the lineage is what tells the database from others that have had its name.
 type Lineage struct {
-	// own is newest first. others are the deleted generations that are not in it.
-	own, others []*state.Generation
+	// own is newest first. namesakes are the earlier generations that are not in it.
+	own, namesakes []*state.Generation
 }
 
 // LineageOf returns the lineage of one of m's generations.
@@ -22,8 +24,8 @@ func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l
 		switch {
 		case g == generation, len(l.own) > 0 && cameBackAs(d, m, g, l.own[len(l.own)-1]):
 			l.own = append(l.own, g)
-		case g.Deletion != nil:
-			l.others = append(l.others, g)
+		case len(l.own) > 0:
+			l.namesakes = append(l.namesakes, g)
 		}
 	}
 	return l
@@ -35,8 +37,8 @@ func cameBackAs(d *draft.Draft, m *state.Status, earlier, later *state.Generatio
 		return true
 	}
 	restore := d.Control().Restore
-	appearedThen := restore != nil && restore.Overwritten && !restore.At.Before(later.NotBefore) && restore.At.Before(later.ExistedBy)
-	return appearedThen && !restore.DataAsOf.IsZero() && mayExistAt(earlier, restore.DataAsOf)
+	wasRestored := restore != nil && restore.Overwritten && mayExistAt(later, restore.At)
+	return wasRestored && !restore.DataAsOf.IsZero() && mayExistAt(earlier, restore.DataAsOf)
 }
 
 func mayExistAt(g *state.Generation, at time.Time) bool {
@@ -50,12 +52,36 @@ func mayExistAt(g *state.Generation, at time.Time) bool {
 	return !at.After(g.Deletion.GoneBy)
 }
 
-// AbsentAt reports whether the database is known not to have existed at that time. A zero time is unknown.
-func (l Lineage) AbsentAt(at time.Time) bool {
-	return len(l.own) > 0 && !at.IsZero() && !slices.ContainsFunc(l.own, func(g *state.Generation) bool { return mayExistAt(g, at) })
+func anyAt(generations []*state.Generation, at time.Time) bool {
+	return slices.ContainsFunc(generations, func(g *state.Generation) bool { return mayExistAt(g, at) })
 }
 
-// MayBeAnother reports whether a database of this name, in a copy as of that time, may not be this one. A zero time is unknown.
+// AbsentAt reports whether the database is known not to have existed at that time. A zero time is unknown.
+func (l Lineage) AbsentAt(at time.Time) bool {
+	return len(l.own) > 0 && !at.IsZero() && !anyAt(l.own, at)
+}
+
+// NamesakeAt reports whether an earlier database had the name at that time.
+func (l Lineage) NamesakeAt(at time.Time) bool { return anyAt(l.namesakes, at) }
+
+// MayBeAnother reports whether a database of this name, in a copy as of that time, may not be this one.
+// A zero time is unknown, and is taken to be before the loss, since that is the backup that a person is told to pick.
 func (l Lineage) MayBeAnother(at time.Time) bool {
-	return l.AbsentAt(at) || at.IsZero() && len(l.others) > 0
+	return l.AbsentAt(at) || at.IsZero() && len(l.namesakes) > 0
+}
+
+// NotRecoveredWith returns the databases that were lost with the root that was last recovered under this name, and do not count as back.
+func NotRecoveredWith(family *state.Family, as resource.Ref) (lost []resource.Ref) {
+	var root *state.Generation
+	for m, generation := range Deleted(family) {
+		r := generation.Deletion
+		switch {
+		case m.IsRoot() && r.RecoveredAs == as.String():
+			root = generation
+		case m.IsRoot() || root == nil || m.Name == "":
+		case cloud.HoldsData(m.Kind) && r.RecoveredAs == "" && WentWith(m, generation, root):
+			lost = append(lost, m.Ref)
+		}
+	}
+	return lost
 }

@@ -88,6 +88,13 @@ func (j *job) canExport() bool { return j.Loss.Root != nil && !j.MayRestoreAnoth
 
 func (j *job) transferByHand() {
 	format, file := j.dumpFormat(), j.dumpFile()
+	if j.MayRestoreAnother() {
+		what, command := "Check that the database in "+j.Into.String()+" is the one that was lost, and take the steps below only if it is.", ""
+		if j.best.Restores() {
+			what, command = what+" Or take the best route, "+string(j.best.Route)+".", j.Lost().Recover("--run")
+		}
+		j.AddManualStep(what, command)
+	}
 	if j.Via == "" && j.canExport() {
 		j.AddManualStep("Put it back into "+j.Ref.Root().String()+", through a bucket of yours. Or take the steps below.", j.CommandVia(anyBucket))
 	}
