@@ -263,3 +263,24 @@ func TestAnIncidentsFirstRunReportsADatabaseThatItsInstanceCameBackWithout(t *te
 		})
 	}
 }
+
+func TestAnInstanceBringsBackTheDatabaseThatAnEmptyOneHadReplaced(t *testing.T) {
+	for name, wantBack := range map[string]bool{"the best route": true, "the final backup": false} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, finalBackup+withLogs+", retainBackupsOnDelete: true")
+			w.drop("/orders/databases/shop")
+			w.addDatabase("shop")
+			w.advance(5 * time.Minute)
+			w.drop("/orders")
+			args := []string{orders, "--run", "--yes"}
+			if !wantBack {
+				args = append(args, "--backup", w.deletionOf(orders).Deletion.Recovery.Lacking)
+			}
+			plan := w.recover(0, args...)
+			w.advance(nextSweep)
+			if isBack := w.deletionOf(shopDatabase).Resolved; isBack != wantBack || strings.Contains(warningsOf(plan), "does not count as back") == wantBack {
+				t.Errorf("its alert is resolved: %v, with the warnings %q", isBack, plan.Warnings)
+			}
+		})
+	}
+}

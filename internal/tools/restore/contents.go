@@ -49,7 +49,7 @@ func (j *Job) warnOfMissingDatabases() {
 func (j *Job) whyInDoubt(lost resource.Ref, deleted *state.Generation) string {
 	switch at := j.Loss.RestoresTo; {
 	case at.IsZero():
-		return fmt.Sprintf("Holdfast cannot tell when that backup was taken, and the name %s has been used more than once", lost.Name)
+		return fmt.Sprintf("Holdfast cannot tell when that backup was taken, and an earlier database had the name %s", lost.Name)
 	case at.Before(deleted.NotBefore):
 		return fmt.Sprintf("%s was made after %s", lost, state.When(at))
 	default:

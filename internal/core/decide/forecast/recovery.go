@@ -161,13 +161,21 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 	}
 }
 
+// childrenOf returns one generation of each name: the last or, for a database, the first that has an alert, since the route is from before that loss.
 func childrenOf(d *draft.Draft, m *state.Status, parent *state.Generation) (children []Child) {
+	if !m.IsRoot() {
+		return nil
+	}
 	for _, child := range d.Children() {
-		for i := len(child.Generations) - 1; i >= 0 && m.IsRoot(); i-- {
-			if deleted := &child.Generations[i]; deletion.WentWith(child, deleted, parent) {
-				children = append(children, Child{child, deleted, deletion.LineageOf(d, child, deleted)})
-				break
+		var lost *state.Generation
+		for i := range slices.Backward(child.Generations) {
+			g := &child.Generations[i]
+			if deletion.WentWith(child, g, parent) && (lost == nil || cloud.HoldsData(child.Kind) && g.Deletion.OwesAlert()) {
+				lost = g
 			}
+		}
+		if lost != nil {
+			children = append(children, Child{child, lost, deletion.LineageOf(d, child, lost)})
 		}
 	}
 	return children
