@@ -125,12 +125,18 @@ func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
 	}
 }
 
+// stateOfShop returns a file with a Terraform state that has the database.
+func (w *world) stateOfShop() string {
+	stateFile := filepath.Join(w.t.TempDir(), "terraform.tfstate")
+	w.must(os.WriteFile(stateFile, []byte(`{"version": 4, "resources": [{"mode": "managed", "type": "google_sql_database", "name": "shop",
+		"instances": [{"attributes": {"project": "acme-prod", "instance": "orders", "name": "shop"}}]}]}`), 0o600))
+	return stateFile
+}
+
 func TestTerraformIsNotToldThatAnEarlierDatabaseIsTheLostOne(t *testing.T) {
 	w, backup := withBackupOfAnEarlierShop["a listed backup"](t)
 	w.drop("/orders")
-	stateFile := filepath.Join(t.TempDir(), "terraform.tfstate")
-	w.must(os.WriteFile(stateFile, []byte(`{"version": 4, "resources": [{"mode": "managed", "type": "google_sql_database", "name": "shop",
-		"instances": [{"attributes": {"project": "acme-prod", "instance": "orders", "name": "shop"}}]}]}`), 0o600))
+	stateFile := w.stateOfShop()
 	for _, flags := range [][]string{{"--backup", backup}, {"--backup", backup, "--run", "--yes"}, nil, {"--deleted"}} {
 		blocks := w.recover(0, append([]string{orders, "--terraform", stateFile}, flags...)...).Terraform
 		if !strings.Contains(blocks, "may be another database of that name") || !strings.Contains(blocks, "to = google_sql_database.shop") {
@@ -164,16 +170,27 @@ func TestAVaultsBackupResolvesADatabaseWhoseNameWasUsedOnce(t *testing.T) {
 	w.wantOpen()
 }
 
-func TestAnEmptyReplacementDoesNotBlockARecoveryFromAVault(t *testing.T) {
-	w := withShop(t, withVault)
-	backup := w.newestInVault()
-	w.drop("/orders/databases/shop")
-	w.addDatabase("shop")
-	w.hold(shopDatabase, time.Hour, "deletion: true")
-	w.advance(5 * time.Minute)
-	w.drop("/orders/databases/shop")
-	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup); !plan.Recovered {
-		t.Errorf("it is not recovered: %q", plan.Warnings)
+func TestAVaultsBackupOfAnEmptyReplacementResolvesNothing(t *testing.T) {
+	for name, c := range map[string]struct{ drop, recover string }{
+		"with its instance": {"/orders", orders},
+		"by itself":         {"/orders/databases/shop", shopDatabase + " --via gs://dumps"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withVault)
+			w.drop("/orders/databases/shop")
+			lost := w.deletionOf(shopDatabase).Key
+			w.addDatabase("shop")
+			w.backUp()
+			backup := w.newestInVault()
+			w.hold(shopDatabase, time.Hour, "deletion: true")
+			w.advance(2 * time.Minute)
+			w.drop(c.drop)
+			w.wantText(warningsOf(w.recover(0, append(strings.Fields(c.recover), "--run", "--yes", "--backup", backup)...)), "another database of that name")
+			w.advance(nextSweep)
+			if open := w.wantOpen(state.UnexpectedDeletion); open.Key != lost {
+				t.Errorf("the open alert is: %s", open.Summary)
+			}
+		})
 	}
 }
 
@@ -264,23 +281,46 @@ func TestAnIncidentsFirstRunReportsADatabaseThatItsInstanceCameBackWithout(t *te
 	}
 }
 
+// afterAnEmptyReplacement has lost a database, got an empty one in its place, and lost the instance. final has only the empty one.
+func afterAnEmptyReplacement(t *testing.T) (w *world, final string) {
+	w = withShop(t, finalBackup+withLogs+", retainBackupsOnDelete: true")
+	w.drop("/orders/databases/shop")
+	w.addDatabase("shop")
+	w.advance(5 * time.Minute)
+	w.drop("/orders")
+	return w, w.deletionOf(orders).Deletion.Recovery.Lacking
+}
+
 func TestAnInstanceBringsBackTheDatabaseThatAnEmptyOneHadReplaced(t *testing.T) {
 	for name, wantBack := range map[string]bool{"the best route": true, "the final backup": false} {
 		t.Run(name, func(t *testing.T) {
-			w := withShop(t, finalBackup+withLogs+", retainBackupsOnDelete: true")
-			w.drop("/orders/databases/shop")
-			w.addDatabase("shop")
-			w.advance(5 * time.Minute)
-			w.drop("/orders")
-			args := []string{orders, "--run", "--yes"}
+			w, final := afterAnEmptyReplacement(t)
+			args := []string{orders, "--terraform", w.stateOfShop()}
 			if !wantBack {
-				args = append(args, "--backup", w.deletionOf(orders).Deletion.Recovery.Lacking)
+				args = append(args, "--backup", final)
 			}
-			plan := w.recover(0, args...)
+			preview, plan := w.recover(0, args...), w.recover(0, append(args, "--run", "--yes")...)
 			w.advance(nextSweep)
 			if isBack := w.deletionOf(shopDatabase).Resolved; isBack != wantBack || strings.Contains(warningsOf(plan), "does not count as back") == wantBack {
 				t.Errorf("its alert is resolved: %v, with the warnings %q", isBack, plan.Warnings)
 			}
+			for _, blocks := range []string{preview.Terraform, plan.Terraform} {
+				if strings.Contains(blocks, "may be another") == wantBack {
+					t.Errorf("the blocks are:\n%s", blocks)
+				}
+			}
+			if again := w.recover(0, shopDatabase, "--deleted"); again.Recovered != wantBack {
+				t.Errorf("of the database, recover says: %s", again.Summary)
+			}
 		})
 	}
+}
+
+func TestTheFinalBackupOfAnEmptyReplacementIsNotImportedAfterTheNextLoss(t *testing.T) {
+	w, final := afterAnEmptyReplacement(t)
+	w.recover(0, orders, "--run", "--yes")
+	w.advance(2 * time.Hour)
+	w.drop("/orders/databases/shop")
+	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", final)), "was made after", "not imported")
+	w.wantOpen(state.UnexpectedDeletion)
 }

@@ -49,8 +49,8 @@ func (j *Job) warnOfMissingDatabases() {
 func (j *Job) whyInDoubt(lost resource.Ref, deleted *state.Generation) string {
 	switch at := j.Loss.RestoresTo; {
 	case at.IsZero():
-		return fmt.Sprintf("Holdfast cannot tell when that backup was taken, and an earlier database had the name %s", lost.Name)
-	case at.Before(deleted.NotBefore):
+		return fmt.Sprintf("Holdfast cannot tell when that backup was taken, and another database has had the name %s", lost.Name)
+	case at.Before(deleted.Deletion.Latest):
 		return fmt.Sprintf("%s was made after %s", lost, state.When(at))
 	default:
 		return fmt.Sprintf("%s was dropped before %s", lost, state.When(at))

@@ -64,10 +64,10 @@ func orAsBefore(d *draft.Draft, m *state.Status, generation *state.Generation, l
 		return chosen
 	}
 	for _, earlier := range LineageOf(d, m, generation).own {
-		if earlier == generation {
+		if earlier.Generation == generation {
 			continue
 		}
-		loss := lossOf(d, m, earlier)
+		loss := lossOf(d, m, earlier.Generation)
 		loss.At, loss.UserDropped = lostAt, time.Time{}
 		if before := choose(d, loss); before.Route != cloud.NoRoute {
 			return before

@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,23 +9,48 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Lineage is a generation of a database, with the earlier generations that it was brought back from.
 // A backup has only names, so the lineage is what tells the database from others that have had its name.
 type Lineage struct {
-	// own is newest first. namesakes are the earlier generations that are not in it.
-	own, namesakes []*state.Generation
+	// own is newest first. namesakes are the deleted generations that are not in it.
+	own, namesakes []lifetime
+}
+
+// lifetime is when a generation may have existed. A zero until means that it still may.
+type lifetime struct {
+	*state.Generation
+	from, until time.Time
+}
+
+func (l lifetime) includes(at time.Time) bool {
+	return !at.Before(l.from) && (l.until.IsZero() || !at.After(l.until))
+}
+
+// lifetimeOf counts an instance's deletion, during which its final backup is taken, towards the generation that went with the instance.
+func lifetimeOf(generations []state.Generation, i int) lifetime {
+	l := lifetime{Generation: &generations[i], from: generations[i].NotBefore}
+	if i > 0 && generations[i-1].Deletion != nil && generations[i-1].Deletion.WithParent {
+		l.from = timeline.Later(l.from, generations[i-1].Deletion.GoneBy.Add(clocksDiffer))
+	}
+	if r := l.Deletion; r != nil && r.Gone() {
+		l.until = r.GoneBy
+		if r.WithParent {
+			l.until = l.until.Add(clocksDiffer)
+		}
+	}
+	return l
 }
 
 // LineageOf returns the lineage of one of m's generations.
 func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l Lineage) {
 	for i := range slices.Backward(m.Generations) {
-		g := &m.Generations[i]
-		switch {
-		case g == generation, len(l.own) > 0 && cameBackAs(d, m, g, l.own[len(l.own)-1]):
+		switch g := lifetimeOf(m.Generations, i); {
+		case g.Generation == generation, len(l.own) > 0 && cameBackAs(d, m, g, l.own[len(l.own)-1]):
 			l.own = append(l.own, g)
-		case len(l.own) > 0:
+		case g.Deletion != nil:
 			l.namesakes = append(l.namesakes, g)
 		}
 	}
@@ -32,56 +58,72 @@ func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l
 }
 
 // cameBackAs reports whether holdfast recover, or a restore over the instance, put the earlier generation's data into the later one.
-func cameBackAs(d *draft.Draft, m *state.Status, earlier, later *state.Generation) bool {
-	if r := earlier.Deletion; r != nil && r.RecoveredAs == m.String() && mayExistAt(later, r.RecoveredAt) {
+func cameBackAs(d *draft.Draft, m *state.Status, earlier, later lifetime) bool {
+	if r := earlier.Deletion; r != nil && r.RecoveredAs == m.String() && later.includes(r.RecoveredAt) {
 		return true
 	}
 	restore := d.Control().Restore
-	wasRestored := restore != nil && restore.Overwritten && mayExistAt(later, restore.At)
-	return wasRestored && !restore.DataAsOf.IsZero() && mayExistAt(earlier, restore.DataAsOf)
+	wasRestored := restore != nil && restore.Overwritten && later.includes(restore.At)
+	return wasRestored && !restore.DataAsOf.IsZero() && earlier.includes(restore.DataAsOf)
 }
 
-func mayExistAt(g *state.Generation, at time.Time) bool {
-	if at.Before(g.NotBefore) || g.Deletion == nil || !g.Deletion.Gone() {
-		return !at.Before(g.NotBefore)
-	}
-	if g.Deletion.WithParent {
-		// The final backup is taken during the deletion.
-		at = at.Add(-clocksDiffer)
-	}
-	return !at.After(g.Deletion.GoneBy)
-}
-
-func anyAt(generations []*state.Generation, at time.Time) bool {
-	return slices.ContainsFunc(generations, func(g *state.Generation) bool { return mayExistAt(g, at) })
+func anyIncludes(lifetimes []lifetime, at time.Time) bool {
+	return slices.ContainsFunc(lifetimes, func(l lifetime) bool { return l.includes(at) })
 }
 
 // AbsentAt reports whether the database is known not to have existed at that time. A zero time is unknown.
 func (l Lineage) AbsentAt(at time.Time) bool {
-	return len(l.own) > 0 && !at.IsZero() && !anyAt(l.own, at)
+	return len(l.own) > 0 && !at.IsZero() && !anyIncludes(l.own, at)
 }
 
-// NamesakeAt reports whether an earlier database had the name at that time.
-func (l Lineage) NamesakeAt(at time.Time) bool { return anyAt(l.namesakes, at) }
+// NamesakeAt reports whether another database may have had the name at that time.
+func (l Lineage) NamesakeAt(at time.Time) bool { return anyIncludes(l.namesakes, at) }
 
-// MayBeAnother reports whether a database of this name, in a copy as of that time, may not be this one.
-// A zero time is unknown, and is taken to be before the loss, since that is the backup that a person is told to pick.
+// MayBeAnother reports whether a database of this name, in a copy as of that time, may not be this one. A zero time is unknown.
 func (l Lineage) MayBeAnother(at time.Time) bool {
 	return l.AbsentAt(at) || at.IsZero() && len(l.namesakes) > 0
+}
+
+// LastLoss returns m's last deleted generation. It passes over a replacement that went with its instance, once what it replaced is back.
+func LastLoss(m *state.Status) *state.Generation {
+	last := m.LastDeleted()
+	if last == nil || !cloud.HoldsData(m.Kind) || !last.Deletion.WithParent || last.Deletion.RecoveredAs != "" {
+		return last
+	}
+	isBackSince := func(g state.Generation) bool {
+		return g.Deletion != nil && g.Deletion.RecoveredAt.After(last.Deletion.Latest)
+	}
+	return cmp.Or(state.Find(m.Generations, isBackSince), last)
 }
 
 // NotRecoveredWith returns the databases that were lost with the root that was last recovered under this name, and do not count as back.
 func NotRecoveredWith(family *state.Family, as resource.Ref) (lost []resource.Ref) {
 	var root *state.Generation
 	for m, generation := range Deleted(family) {
-		r := generation.Deletion
 		switch {
-		case m.IsRoot() && r.RecoveredAs == as.String():
+		case m.IsRoot() && generation.Deletion.RecoveredAs == as.String():
 			root = generation
-		case m.IsRoot() || root == nil || m.Name == "":
-		case cloud.HoldsData(m.Kind) && r.RecoveredAs == "" && WentWith(m, generation, root):
+		case m.IsRoot() || root == nil || m.Name == "" || !cloud.HoldsData(m.Kind):
+		case generation == LostWith(m, root) && generation.Deletion.RecoveredAs == "":
 			lost = append(lost, m.Ref)
 		}
 	}
 	return lost
+}
+
+// LostWith returns the generation of a child that a recovery of its parent brings back, or nil.
+// That is the last one or, for a database, the first whose drop was unexpected, since the route is from before that drop.
+func LostWith(child *state.Status, parent *state.Generation) (lost *state.Generation) {
+	for i := range slices.Backward(child.Generations) {
+		g := &child.Generations[i]
+		if WentWith(child, g, parent) && (lost == nil || cloud.HoldsData(child.Kind) && wasLostFirst(g.Deletion, parent.Deletion)) {
+			lost = g
+		}
+	}
+	return lost
+}
+
+// wasLostFirst reports whether a database's unexpected drop was still to be undone when its instance was deleted.
+func wasLostFirst(drop, parent *state.DeletionRecord) bool {
+	return drop.OwesAlert() || !drop.Expected() && !drop.WithParent && drop.RecoveredAt.After(parent.Latest)
 }

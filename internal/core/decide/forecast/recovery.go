@@ -119,7 +119,7 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 		if m.LastDeleted() == nil {
 			inferDeletion(d, m)
 		}
-		loss.Deleted = m.LastDeleted()
+		loss.Deleted = deletion.LastLoss(m)
 	}
 	switch {
 	case loss.Deleted != nil && loss.Deleted.Deletion.Gone():
@@ -161,20 +161,12 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 	}
 }
 
-// childrenOf returns one generation of each name: the last or, for a database, the first that has an alert, since the route is from before that loss.
 func childrenOf(d *draft.Draft, m *state.Status, parent *state.Generation) (children []Child) {
 	if !m.IsRoot() {
 		return nil
 	}
 	for _, child := range d.Children() {
-		var lost *state.Generation
-		for i := range slices.Backward(child.Generations) {
-			g := &child.Generations[i]
-			if deletion.WentWith(child, g, parent) && (lost == nil || cloud.HoldsData(child.Kind) && g.Deletion.OwesAlert()) {
-				lost = g
-			}
-		}
-		if lost != nil {
+		if lost := deletion.LostWith(child, parent); lost != nil {
 			children = append(children, Child{child, lost, deletion.LineageOf(d, child, lost)})
 		}
 	}
