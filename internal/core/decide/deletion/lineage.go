@@ -31,7 +31,8 @@ func (l lifetime) includes(at time.Time) bool {
 
 // lifetimeOf counts an instance's deletion, during which its final backup is taken, towards the generation that went with the instance.
 func lifetimeOf(generations []state.Generation, i int) lifetime {
-	l := lifetime{Generation: &generations[i], from: generations[i].NotBefore}
+	// A recovery's time is cut to the second.
+	l := lifetime{Generation: &generations[i], from: generations[i].NotBefore.Truncate(time.Second)}
 	if i > 0 && generations[i-1].Deletion != nil && generations[i-1].Deletion.WithParent {
 		l.from = timeline.Later(l.from, generations[i-1].Deletion.GoneBy.Add(clocksDiffer))
 	}
