@@ -51,12 +51,13 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 	return r.resolve(ctx, in)
 }
 
-// addMissed adds a plan for each loss that was to come back with its instance, and did not. It runs none, since nobody has seen their steps.
+// addMissed adds a plan for each database that was to come back with its instance, and did not. It runs none, since nobody has seen their steps.
 func (r Restorer) addMissed(ctx context.Context, in *Incident) error {
 	_, alerts, _, err := r.losses(ctx, in.Key)
 	for _, alert := range alerts {
 		hasPlan := slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.job.Alert == alert.Key || plan.job.covers(alert) })
-		if alert.IsRoot() || alert.DealtWith() || hasPlan || !slices.Contains(in.planned, alert.Key) {
+		isDatabase := !alert.IsRoot() && cloud.HoldsData(alert.Kind)
+		if !isDatabase || alert.DealtWith() || hasPlan || !slices.Contains(in.planned, alert.Key) {
 			continue
 		}
 		plan := r.planLoss(ctx, in, alert)
