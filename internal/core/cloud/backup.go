@@ -172,6 +172,8 @@ const (
 	TargetExists Caveat = "target-exists"
 	// OtherGeneration means that another instance of the same name has left backups.
 	OtherGeneration Caveat = "other-instance"
+	// Foreign means that the backup, which a person named, is another instance's.
+	Foreign Caveat = "foreign"
 	// MayPredate means that the database is not known to have existed at RestoresTo.
 	MayPredate Caveat = "may-predate"
 	// Untimed means that the exact time of the database's drop is unknown.

@@ -324,3 +324,35 @@ func TestTheFinalBackupOfAnEmptyReplacementIsNotImportedAfterTheNextLoss(t *test
 	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", final)), "was made after", "not imported")
 	w.wantOpen(state.UnexpectedDeletion)
 }
+
+func TestADatabaseFromAnotherInstancesBackupIsNotInTheOldBackups(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.create("other", retained+daily)
+	w.sql(person, http.MethodPost, "/other/databases", "{name: shop}")
+	w.advance(day)
+	listed, err := w.Call(t.Context(), scene.Caller{Principal: person}, http.MethodGet, w.SQLAdmin+"v1/projects/acme-prod/instances/other/backupRuns", "")
+	w.must(err)
+	foreign := "sql/acme-prod/other/backups/" + listed["items"].([]any)[0].(object)["id"].(string)
+	w.drop("/orders/databases/shop")
+	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", foreign); !plan.Recovered {
+		t.Fatalf("it is not recovered: %q", plan.Warnings)
+	}
+	w.advance(time.Hour)
+	w.drop("/orders/databases/shop")
+	w.wantRoute(shopDatabase, cloud.NoRoute)
+}
+
+func TestQuietingAnIncidentHidesNoDatabaseThatItsInstanceCameBackWithout(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders/databases/shop")
+	w.addDatabase("new")
+	w.backUp()
+	w.drop("/orders/databases/new")
+	w.drop("/orders")
+	key := w.deletionOf(orders).IncidentKey()
+	w.holdfast(0, "alerts", "resolve", key)
+	w.wantOpen()
+	args := []string{"recover", "--incident", key, "--run", "--yes", "--via", "gs://dumps"}
+	w.wantText(w.holdfast(1, args...), "1 of the 2 could not be recovered")
+	w.wantText(w.holdfast(0, args...), "databases/new is back")
+}

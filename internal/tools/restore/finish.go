@@ -41,6 +41,8 @@ func (j *Job) Finish(ctx context.Context) error {
 				j.Warnf("%s does not count as back, since %s may have another %s of that name. For the one that was lost, run: %s",
 					child.Ref, j.Into, child.Kind.Definition().Noun, notify.Lost{Ref: child.Ref}.Recover("--deleted"))
 			case has(child.Ref):
+				// An incident's run goes by this job's copy of the record.
+				child.Deleted.Deletion.RecoveredAs = child.Under(j.Into).String()
 				back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
 			case cloud.HoldsData(child.Kind):
 				// This may be the one that an unnamed drop took.
@@ -50,6 +52,9 @@ func (j *Job) Finish(ctx context.Context) error {
 				j.Warnf("%s is not in %s.", child.Ref, j.Into)
 			}
 		}
+	}
+	for i := range back {
+		back[i].Foreign = j.Loss.Has(cloud.Foreign)
 	}
 	j.Recovered = true
 	back[0].ByHand = j.manualStepsToStore()

@@ -52,14 +52,11 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	}
 	for i, alert := range alerts {
 		covered := slices.ContainsFunc(plans, func(other *Plan) bool { return other != plans[i] && other.job.covers(alert) })
-		// A person may close a whole incident only to quiet it.
-		closedWithAll := alert.ResolvedBy != "" && alert.Resolution == leader.Resolution
-		outstanding := !alert.DealtWith() || closedWithAll
 		switch {
 		case covered:
 		case alert.ResolvedBy != "" && plans[i].job.needsPerson:
 			in.LeftOut = append(in.LeftOut, alert)
-		case outstanding || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
+		case isOutstanding(alert, leader) || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
 			in.Plans = append(in.Plans, plans[i])
 		case alert.ResolvedBy != "":
 			in.LeftOut = append(in.LeftOut, alert)
@@ -75,6 +72,11 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		return cmp.Or(cmp.Or(a.Until, never).Compare(cmp.Or(b.Until, never)), strings.Compare(a.Resource, b.Resource))
 	})
 	return in, checkKept(shared.Keep, in.Plans...)
+}
+
+// isOutstanding reports whether a loss is still to be recovered. A person may close a whole incident only to quiet it.
+func isOutstanding(alert, leader *state.Alert) bool {
+	return !alert.DealtWith() || alert.ResolvedBy != "" && alert.Resolution == leader.Resolution
 }
 
 // losses returns the alert that leads an incident, and its alerts that report a deletion or overwritten data.
@@ -158,8 +160,12 @@ func (j *Job) covers(alert *state.Alert) bool {
 		return false
 	}
 	isIts := func(deleted *state.Generation) bool { return deleted.Deletion.Alert == alert.Key }
-	return alert.Name == "" && alert.Root() == j.Ref ||
-		slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool { return isIts(child.Deleted) }) ||
+	bringsBack := func(child forecast.Child) bool {
+		// The alert cannot show that a database was missed, if a person has closed it with the whole incident.
+		missed := j.Recovered && cloud.HoldsData(child.Kind) && child.Deleted.Deletion.RecoveredAs == ""
+		return isIts(child.Deleted) && !missed
+	}
+	return alert.Name == "" && alert.Root() == j.Ref || slices.ContainsFunc(j.Loss.Children, bringsBack) ||
 		slices.ContainsFunc(j.Replicas, func(r *Replica) bool { return r.Ref != j.Ref && isIts(r.Deleted) })
 }
 

@@ -53,11 +53,12 @@ func (r Restorer) RunIncident(ctx context.Context, in *Incident, parallel int) e
 
 // addMissed adds a plan for each database that was to come back with its instance, and did not. It runs none, since nobody has seen their steps.
 func (r Restorer) addMissed(ctx context.Context, in *Incident) error {
-	_, alerts, _, err := r.losses(ctx, in.Key)
+	leader, alerts, _, err := r.losses(ctx, in.Key)
 	for _, alert := range alerts {
 		hasPlan := slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.job.Alert == alert.Key || plan.job.covers(alert) })
 		isDatabase := !alert.IsRoot() && cloud.HoldsData(alert.Kind)
-		if !isDatabase || alert.DealtWith() || hasPlan || !slices.Contains(in.planned, alert.Key) {
+		wasMeant := slices.Contains(in.planned, alert.Key) && !slices.Contains(state.KeysOf(in.LeftOut), alert.Key)
+		if !isDatabase || !wasMeant || !isOutstanding(alert, leader) || hasPlan {
 			continue
 		}
 		plan := r.planLoss(ctx, in, alert)

@@ -60,7 +60,9 @@ func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l
 
 // cameBackAs reports whether holdfast recover, or a restore over the instance, put the earlier generation's data into the later one.
 func cameBackAs(d *draft.Draft, m *state.Status, earlier, later lifetime) bool {
-	if r := earlier.Deletion; r != nil && r.RecoveredAs == m.String() && later.includes(r.RecoveredAt) {
+	r := earlier.Deletion
+	keptItsName := r != nil && r.RecoveredAs == m.String()
+	if keptItsName && !r.Foreign && later.includes(r.RecoveredAt) {
 		return true
 	}
 	restore := d.Control().Restore

@@ -51,6 +51,9 @@ func (j *job) Plan(ctx context.Context) error {
 		}
 		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, RestoresTo: named.Began.Truncate(time.Second), Backups: j.Loss.Backups}
 		j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
+		if j.foreign {
+			j.Loss.Caveats = []cloud.Caveat{cloud.Foreign}
+		}
 	}
 	if resumed, err := j.resumeImport(ctx); resumed || err != nil {
 		return err
