@@ -9,9 +9,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/valyala/fastjson"
+
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/humantext"
-	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // errNoEntry marks valid input that holds no entry.
@@ -25,8 +26,10 @@ func decode(raw []byte, entry *audit.Entry) error {
 	err := entry.Parse(raw)
 	switch {
 	case errors.Is(err, audit.ErrNotEntry):
-		if data := messageData(raw); data != "" {
-			return decodeMessage(data, entry)
+		for _, path := range messagePaths {
+			if data := fastjson.GetString(raw, path...); data != "" {
+				return decodeMessage(data, entry)
+			}
 		}
 		if emptyPage.Match(raw) {
 			return errNoEntry
@@ -48,17 +51,8 @@ func explainSyntaxError(raw []byte, indent string) error {
 	return nil
 }
 
-// messageData returns the data of a Pub/Sub message: as pushed or pulled, in a CloudEvent, or bare. It is empty for anything else.
-func messageData(raw []byte) string {
-	var body map[string]any
-	_ = json.Unmarshal(raw, &body) // What is no object has no data.
-	for _, path := range []string{"message.data", "data.message.data", "data"} {
-		if data, _ := schema.Get(body, path).(string); data != "" {
-			return data
-		}
-	}
-	return ""
-}
+// messagePaths lead to the data of a Pub/Sub message: as pushed or pulled, in a CloudEvent, or bare.
+var messagePaths = [][]string{{"message", "data"}, {"data", "message", "data"}, {"data"}}
 
 // toStandardBase64 is needed because gcloud prints URL-safe base64, and the API prints standard base64.
 var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
