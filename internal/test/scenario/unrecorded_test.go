@@ -142,7 +142,7 @@ func TestAnUnnamedDropHidesNoFinalBackupFromTheOtherDatabases(t *testing.T) {
 	w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
 
 	older := w.recover(0, shopDatabase)
-	w.wantText(strings.Join(older.Warnings, " "), "which one is unknown", "If it was another, a newer backup has this one's later writes", "--backup")
+	w.wantText(warningsOf(older), "which one is unknown", "If it was another, a newer backup has this one's later writes", "--backup")
 	if older.Route != cloud.FromBackup {
 		t.Errorf("a database that the daily backup has gets the route %s", older.Route)
 	}
@@ -176,7 +176,7 @@ func TestAnUnnamedDropIsResolvedOnlyByACopyFromBeforeIt(t *testing.T) {
 			if backup := map[string]string{"that backup by name": offered.Backup, "the final backup": offered.Lacking}[name]; backup != "" {
 				args = append(args, "--backup", backup)
 			}
-			if warnings := strings.Join(w.recover(0, args...).Warnings, " "); strings.Contains(warnings, "stays open") != (open > 0) {
+			if warnings := warningsOf(w.recover(0, args...)); strings.Contains(warnings, "stays open") != (open > 0) {
 				t.Errorf("the warnings are: %s", warnings)
 			}
 			w.advance(nextSweep)
@@ -207,7 +207,7 @@ func TestAnUnnamedDropStaysOpenIfTheCopyLacksAKnownDatabase(t *testing.T) {
 	w.advance(2 * time.Hour)
 	w.losingEntries(func() { w.drop("/orders/databases/new"); w.drop("/orders") })
 	w.advance(nextSweep)
-	w.wantText(strings.Join(w.recover(0, orders, "--run", "--yes").Warnings, " "), "new is not in", "holdfast recover "+orders+"/databases/new")
+	w.wantText(warningsOf(w.recover(0, orders, "--run", "--yes")), "new is not in", "holdfast recover "+orders+"/databases/new")
 	w.advance(nextSweep)
 	w.wantSays(w.wantOpen(state.UnexpectedDeletion), "one of the databases")
 }
@@ -216,7 +216,7 @@ func TestACopyThatLacksTheDatabaseLeadsBackToTheBestRoute(t *testing.T) {
 	w := afterAnUnnamedDrop(t, finalBackup+withLogs+", retainBackupsOnDelete: true")
 	w.advance(nextSweep)
 	final := w.deletionOf(orders).Deletion.Recovery.Lacking
-	w.wantText(strings.Join(w.recover(0, orders, "--backup", final).Warnings, " "), "may lack the database")
+	w.wantText(warningsOf(w.recover(0, orders, "--backup", final)), "may lack the database")
 	w.wantText(w.holdfast(1, "recover", shopDatabase, "--run", "--yes", "--backup", final), "does not hold shop", "point-in-time", "without --backup")
 	if plan := w.recover(0, shopDatabase, "--run", "--yes"); plan.Route != cloud.PointInTime {
 		t.Errorf("the route is %s", plan.Route)
@@ -234,13 +234,13 @@ func TestAnEarlierDatabaseOfTheSameNameIsNotTheOneThatWasLost(t *testing.T) {
 			w.faults(platform.Faults{})
 			w.advance(nextSweep)
 			backup := w.deletionOf(orders).Deletion.Recovery.Backup
-			warnings := strings.Join(w.recover(0, orders, "--run", "--yes", "--backup", backup).Warnings, " ")
+			warnings := warningsOf(w.recover(0, orders, "--run", "--yes", "--backup", backup))
 			w.wantText(warnings, "shop was made after", "holdfast recover "+shopDatabase+" --deleted")
 			w.advance(nextSweep)
 			if open := w.wantOpen(state.UnexpectedDeletion); open.IsRoot() {
 				t.Errorf("the open alert is: %s", open.Summary)
 			}
-			if plan := w.recover(2, shopDatabase, "--deleted"); strings.Contains(strings.Join(plan.Warnings, " "), "another instance") {
+			if plan := w.recover(2, shopDatabase, "--deleted"); strings.Contains(warningsOf(plan), "another instance") {
 				t.Errorf("the instance's own backup is taken for another's: %q", plan.Warnings)
 			}
 		})

@@ -1,12 +1,12 @@
 package sqlrestore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -45,30 +45,45 @@ func (j *job) retainedBackups(ctx context.Context, root resource.Ref) (cloud.Ret
 	return cloud.Ask(j.Service(), func(s cloud.BackupReader) (cloud.RetainedBackups, error) { return s.RetainedBackups(ctx, root) })
 }
 
-// checkBackup returns the backup that the user named, or zero if it is not listed under the lost instance's name.
+// useNamedBackup makes the backup that the user named the route.
 // It also finds out whether the backup is another instance's. Clients must not reconnect to such data.
-func (j *job) checkBackup(ctx context.Context) (none cloud.Backup, _ error) {
-	if own, err := j.resolveBackup(ctx); own != nil || err != nil {
-		return *cmp.Or(own, &none), err
+func (j *job) useNamedBackup(ctx context.Context) error {
+	own, err := j.resolveBackup(ctx)
+	if err != nil {
+		return err
 	}
+	j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, Backups: j.Loss.Backups}
+	j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
+	if own == nil {
+		own, err = j.findByName(ctx)
+	}
+	if own != nil {
+		j.Loss.RestoresTo = own.Began.Truncate(time.Second)
+	}
+	return err
+}
+
+// findByName returns the named backup if it is listed under the lost instance's name, and otherwise warns of what it may be.
+func (j *job) findByName(ctx context.Context) (*cloud.Backup, error) {
 	if !backupName.MatchString(j.Backup) {
-		return none, errors.New("--backup takes a backup's number or REF, or its full name, as in projects/PROJECT/backups/UID or that of one in a vault")
+		return nil, errors.New("--backup takes a backup's number or REF, or its full name, as in projects/PROJECT/backups/UID or that of one in a vault")
 	}
 	if strings.Contains(j.Backup, "/backupVaults/") {
-		return none, nil
+		return nil, nil
 	}
 	listed, err := j.retainedBackups(ctx, j.Ref.Root())
 	if own := state.Find(listed.Backups, func(b cloud.Backup) bool { return b.Name == j.Backup }); own != nil {
-		return *own, nil
+		return own, nil
 	}
-	j.foreign = err == nil && listed.Partial == ""
-	switch {
-	case !j.foreign:
+	if err != nil || listed.Partial != "" {
 		j.Warnf("Its backups could not all be listed, so check that the one that you named is its own.")
-	case j.IsDatabase():
+		return nil, ctx.Err()
+	}
+	j.Loss.Caveats = []cloud.Caveat{cloud.Foreign}
+	if j.IsDatabase() {
 		j.Warnf("%s is not a backup of %s, so the database in it is another instance's.", j.Backup, j.Ref.Root())
-	default:
+	} else {
 		j.Warnf("%s is not a backup of %s, so it takes the old name only if --as says so.", j.Backup, j.Ref.Root())
 	}
-	return none, ctx.Err()
+	return nil, nil
 }

@@ -59,7 +59,7 @@ func (j *job) addCopy() {
 	switch {
 	case j.Into == j.Ref:
 		j.Warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
-	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.foreign:
+	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.Loss.Has(cloud.Foreign):
 		j.Warnf("Another instance has its old name now, and is left as it is.")
 	}
 	if j.fallback != nil {

@@ -4,7 +4,6 @@ package sqlrestore
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -24,8 +23,6 @@ type job struct {
 	fallback *cloud.Recovery
 	// best is the route that loses least, which --backup or an earlier run's copy may have replaced.
 	best cloud.Recovery
-	// foreign is set if the backup that the user named is another instance's.
-	foreign bool
 	// leftEmpty is set if an earlier run created the lost database again, and it can still be taken to be empty.
 	// occupied is set if the database exists again, and may hold data that is not this recovery's.
 	leftEmpty, occupied bool
@@ -45,14 +42,8 @@ func (j *job) Plan(ctx context.Context) error {
 	case j.Loss.Has(cloud.Replica) && j.Incident != nil:
 		return j.planReplica(ctx)
 	case j.Backup != "":
-		named, err := j.checkBackup(ctx)
-		if err != nil {
+		if err := j.useNamedBackup(ctx); err != nil {
 			return err
-		}
-		j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, RestoresTo: named.Began.Truncate(time.Second), Backups: j.Loss.Backups}
-		j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
-		if j.foreign {
-			j.Loss.Caveats = []cloud.Caveat{cloud.Foreign}
 		}
 	}
 	if resumed, err := j.resumeImport(ctx); resumed || err != nil {
