@@ -147,6 +147,8 @@ func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore
 		p.Styledf(terminal.Green, "Of the rest, all that can be recovered is back.")
 	case in.Resolved:
 		p.Styledf(terminal.Green, "All that can be recovered is back.")
+	case in.Quieted:
+		p.Styledf(terminal.Yellow, "Not all is back. The incident was resolved by hand, so no alert will remind you.")
 	default:
 		p.Styledf(terminal.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
 	}

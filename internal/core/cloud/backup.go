@@ -45,6 +45,12 @@ type BackupFinder interface {
 	SourceOf(ctx context.Context, backup string) (resource.Ref, error)
 }
 
+// VaultReader is a Reader whose roots may keep their backups in a vault.
+type VaultReader interface {
+	// VaultBackup returns the instance that a vault's backup was taken from, and that backup.
+	VaultBackup(ctx context.Context, name string) (resource.Ref, Backup, error)
+}
+
 // Backup is one backup, or one attempt at it.
 type Backup struct {
 	// Name is what a restore command takes, and ID what the backup's REF ends in.
@@ -94,7 +100,7 @@ type Retention struct {
 	// Retained is set if backups outlive the instance, and Final if a backup is taken when the instance is deleted.
 	Retained bool `json:"retained,omitempty"`
 	Final    bool `json:"final,omitempty"`
-	// Vault is set if a Backup and DR plan keeps the backups, behind an API that Holdfast does not read.
+	// Vault is set if a Backup and DR plan keeps the backups, behind an API that the functions do not read.
 	Vault bool `json:"vault,omitempty"`
 }
 
@@ -172,8 +178,8 @@ const (
 	TargetExists Caveat = "target-exists"
 	// OtherGeneration means that another instance of the same name has left backups.
 	OtherGeneration Caveat = "other-instance"
-	// Foreign means that the backup, which a person named, is another instance's.
-	Foreign Caveat = "foreign"
+	// Unverified means that the backup, which a person named, is not known to be one of the lost instance.
+	Unverified Caveat = "unverified"
 	// MayPredate means that the database is not known to have existed at RestoresTo.
 	MayPredate Caveat = "may-predate"
 	// Untimed means that the exact time of the database's drop is unknown.

@@ -61,8 +61,6 @@ type Issued struct {
 	Recheck time.Time `json:"recheck,omitzero"`
 	// RecoveredAs is the REF of the resource that replaced the deleted one.
 	RecoveredAs string `json:"recoveredAs,omitempty"`
-	// Foreign is set if that resource has another instance's data, and not the deleted one's.
-	Foreign bool `json:"foreign,omitempty"`
 	// ByHand is what the recovery left to a person at RecoveredAt. The run may have ended before it could print that.
 	RecoveredAt time.Time    `json:"recoveredAt,omitzero"`
 	ByHand      []ManualStep `json:"byHand,omitempty"`

@@ -24,7 +24,7 @@ type Return struct {
 	Taken bool
 	// Pending is set for a database that a person has yet to import.
 	Pending bool
-	// MayBeAnother is set if As may be another database that had the lost one's name. Terraform must still import it, since the name is taken.
+	// MayBeAnother is set if As may hold other data than was lost. Terraform must still import it, or it would try to create it.
 	MayBeAnother bool
 }
 
@@ -85,7 +85,7 @@ func (r Return) unknown(state []importer.Managed) string {
 
 func (r Return) heading(m importer.Managed, what string) string {
 	if r.MayBeAnother {
-		return hcl.Commentf("%s: %s may be another database of that name, without the lost data. Check it before you import it.", m.Address, r.As)
+		return hcl.Commentf("%s: %s may not have the lost data. Check it before you import it.", m.Address, r.As)
 	}
 	return hcl.Commentf("%s: %s %s.", m.Address, r.Lost, what)
 }

@@ -54,7 +54,7 @@ type Client struct {
 
 // Open connects, and starts one of Google's clients with its constructor. It makes no call.
 func Open[T any](ctx context.Context, e Endpoint, api API, start func(context.Context, ...option.ClientOption) (T, error)) (generated T, _ *Client, _ error) {
-	client, err := e.connect(ctx, api)
+	client, err := e.Connect(ctx, api)
 	if err != nil {
 		return generated, nil, err
 	}
@@ -67,7 +67,8 @@ func Open[T any](ctx context.Context, e Endpoint, api API, start func(context.Co
 	return generated, client, err
 }
 
-func (e Endpoint) connect(ctx context.Context, api API) (*Client, error) {
+// Connect is Open for an API that is called only with Client.Send.
+func (e Endpoint) Connect(ctx context.Context, api API) (*Client, error) {
 	base, err := e.base(api)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,11 @@ func (c *Client) Send(ctx context.Context, call Request, reply any) error {
 	if i < 0 || err != nil {
 		return Failure(cloud.Refused, "%q is not a call that Holdfast can make", call.Name)
 	}
-	request, err := http.NewRequestWithContext(ctx, c.api.AllowedCalls[i].Method, c.base.JoinPath(c.api.AllowedCalls[i].Path).String(), bytes.NewReader(body))
+	allowed := c.api.AllowedCalls[i]
+	if allowed.Method == http.MethodGet {
+		body = nil
+	}
+	request, err := http.NewRequestWithContext(ctx, allowed.Method, c.base.JoinPath(allowed.Path).String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

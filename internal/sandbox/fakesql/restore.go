@@ -204,10 +204,22 @@ func (b *backup) vaultName() string {
 func (*Server) listVault(c *call) (any, error) {
 	var backups []object
 	for _, b := range slices.Backward(c.project.vault) {
-		backups = append(backups, object{
-			"name": b.vaultName(), "state": "ACTIVE", "consistencyTime": fakeapi.Timestamp(b.started),
-			"cloudSqlInstanceBackupProperties": object{"sourceInstance": "projects/" + b.project + "/instances/" + b.instance},
-		})
+		backups = append(backups, b.showInVault())
 	}
 	return object{"backups": backups}, nil
+}
+
+func (*Server) getVaultBackup(c *call) (any, error) {
+	b, err := backupNamed(c.target(), (*backup).vaultName, c.project.vault)
+	if err != nil {
+		return nil, err
+	}
+	return b.showInVault(), nil
+}
+
+func (b *backup) showInVault() object {
+	return object{
+		"name": b.vaultName(), "state": "ACTIVE", "consistencyTime": fakeapi.Timestamp(b.started),
+		"cloudSqlInstanceBackupProperties": object{"sourceInstance": "projects/" + b.project + "/instances/" + b.instance},
+	}
 }

@@ -42,6 +42,7 @@ const (
 	inProject  = " /projects/{project}"
 	inInstance = inProject + "/instances/{instance}"
 	inDatabase = inInstance + "/databases/{database}"
+	inVault    = inProject + "/locations/{location}/backupVaults/{vault}/dataSources/{source}/backups"
 )
 
 var routes = []route{
@@ -53,7 +54,8 @@ var routes = []route{
 	{pattern: "GET" + inProject + "/backups/{backup}", serve: (*Server).getBackup},
 	{pattern: "GET" + inInstance, serve: (*Server).getInstance},
 	{pattern: "GET" + inInstance + "/getLatestRecoveryTime", serve: (*Server).getRecoveryTimes},
-	{pattern: "GET" + inProject + "/locations/{location}/backupVaults/{vault}/dataSources/{source}/backups", serve: (*Server).listVault},
+	{pattern: "GET" + inVault, serve: (*Server).listVault},
+	{pattern: "GET" + inVault + "/{backup}", serve: (*Server).getVaultBackup},
 	{pattern: "GET" + inInstance + "/databases", serve: on(serving, (*Server).listDatabases)},
 	{pattern: "GET" + inDatabase, serve: on(serving, (*Server).getDatabase)},
 	{pattern: "GET" + inInstance + "/users", serve: on(serving, (*Server).listUsers)},

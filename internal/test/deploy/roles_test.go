@@ -85,7 +85,7 @@ func TestTheDependenciesCallsAreThoseOfGooglesDiscoveryDocuments(t *testing.T) {
 	must(t, err)
 	placeholder := regexp.MustCompile(`\{\w+\}`)
 	var known, calls []string
-	for _, api := range []string{"cloudkms/v1", "cloudbilling/v1", "serviceusage/v1", "cloudresourcemanager/v1", "cloudresourcemanager/v3"} {
+	for _, api := range []string{"backupdr/v1", "cloudkms/v1", "cloudbilling/v1", "serviceusage/v1", "cloudresourcemanager/v1", "cloudresourcemanager/v3"} {
 		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), api, filepath.Dir(api)+"-api.json"))
 		must(t, err)
 		for _, m := range regexp.MustCompile(`"flatPath": "(.+)",\s+"httpMethod": "(\w+)"`).FindAllStringSubmatch(string(text), -1) {
@@ -95,12 +95,14 @@ func TestTheDependenciesCallsAreThoseOfGooglesDiscoveryDocuments(t *testing.T) {
 	for _, route := range slices.Concat(fakekms.New(fakeapi.Options{}).Routes(), fakeproject.New(fakeapi.Options{}).Routes()) {
 		calls = append(calls, route.Pattern)
 	}
+	reads := sqlclient.VaultAPI.AllowedCalls
 	for _, client := range clients.Dependencies {
-		for _, route := range client.AllowedCalls {
-			calls = append(calls, "GET "+placeholder.ReplaceAllString(route.Path[1:], "*"))
-			if route.Method != http.MethodGet {
-				t.Errorf("the transport lets %s through", route.Name)
-			}
+		reads = slices.Concat(reads, client.AllowedCalls)
+	}
+	for _, route := range reads {
+		calls = append(calls, "GET "+placeholder.ReplaceAllString(route.Path[1:], "*"))
+		if route.Method != http.MethodGet {
+			t.Errorf("the transport lets %s through", route.Name)
 		}
 	}
 	for _, call := range calls {

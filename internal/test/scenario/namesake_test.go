@@ -27,7 +27,7 @@ func (w *world) replaceShop() {
 	w.advance(2 * time.Hour)
 }
 
-// newestInVault returns the name of the newest backup in the vault of orders.
+// newestInVault returns the name of the newest backup in the sandbox's vault.
 func (w *world) newestInVault() string {
 	w.t.Helper()
 	list := w.SQLAdmin + "v1/projects/acme-prod/locations/us-central1/backupVaults/sandbox/dataSources/orders/backups"
@@ -53,18 +53,6 @@ var withBackupOfAnEarlierShop = map[string]func(*testing.T) (_ *world, backup st
 		for range 10 {
 			w.backUp()
 		}
-		return w, backup
-	},
-	"an earlier instance's backup": func(t *testing.T) (*world, string) {
-		w := withShop(t, retained+daily)
-		backup, _ := w.backUp()
-		w.hold(orders, time.Hour, "deletion: true")
-		w.advance(2 * time.Minute)
-		w.drop("/orders")
-		w.advance(2 * time.Hour)
-		w.create("orders", retained+daily)
-		w.addDatabase("shop")
-		w.advance(2 * time.Hour)
 		return w, backup
 	},
 	"a vault's backup": func(t *testing.T) (*world, string) {
@@ -99,8 +87,8 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 			for range 2 {
 				plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
 				w.wantText(warningsOf(plan), "another database of that name", "not imported")
-				w.wantText(byHand(plan), "Check that the database in", "gcloud sql import", "alerts resolve")
-				if plan.Recovered || strings.Contains(byHand(plan), "--via") {
+				w.wantText(byHand(plan), "has the lost data, and take the steps below only if", "gcloud sql import", "alerts resolve")
+				if plan.Recovered || strings.Contains(byHand(plan), "Put it back") {
 					t.Errorf("recovered: %v, with this left to do:\n%s", plan.Recovered, byHand(plan))
 				}
 			}
@@ -116,10 +104,10 @@ func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
 	w, backup := withBackupOfAnEarlierShop["a backup past the newest ten"](t)
 	w.drop("/orders/databases/shop")
 	said := w.holdfast(0, "recover", shopDatabase, "--run", "--yes", "--backup", backup)
-	w.wantText(said, "is not back. The database of that name in", "Or take the best route, backup.")
+	w.wantText(said, "does not count as back", "Or take the best route, backup.")
 	wrong := w.recover(0, shopDatabase, "--backup", backup)
 	right := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
-	w.wantText(warningsOf(right), wrong.Target+" is an earlier copy that lacks the lost database")
+	w.wantText(warningsOf(right), wrong.Target+" exists, and is not known to be a copy of this source")
 	if !right.Recovered || right.Target == wrong.Target || !right.RestoresTo.After(wrong.RestoresTo) {
 		t.Errorf("the second run gave %+v", right)
 	}
@@ -139,7 +127,7 @@ func TestTerraformIsNotToldThatAnEarlierDatabaseIsTheLostOne(t *testing.T) {
 	stateFile := w.stateOfShop()
 	for _, flags := range [][]string{{"--backup", backup}, {"--backup", backup, "--run", "--yes"}, nil, {"--deleted"}} {
 		blocks := w.recover(0, append([]string{orders, "--terraform", stateFile}, flags...)...).Terraform
-		if !strings.Contains(blocks, "may be another database of that name") || !strings.Contains(blocks, "to = google_sql_database.shop") {
+		if !strings.Contains(blocks, "may not have the lost data") || !strings.Contains(blocks, "to = google_sql_database.shop") {
 			t.Errorf("with %q, the blocks are:\n%s", flags, blocks)
 		}
 	}
@@ -155,7 +143,7 @@ func TestALaterDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 	w.advance(2 * time.Minute)
 	w.drop("/orders/databases/shop")
 	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", later)
-	w.wantText(warningsOf(plan), "was dropped before", "not imported")
+	w.wantText(warningsOf(plan), "was deleted before", "not imported")
 	w.advance(nextSweep)
 	w.wantOpen(state.UnexpectedDeletion)
 }
@@ -177,10 +165,12 @@ func TestAVaultsBackupOfAnEmptyReplacementResolvesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := withShop(t, withVault)
+			// The next daily backup falls between the replacement and the second deletion.
+			w.advance(day - 35*time.Minute)
 			w.drop("/orders/databases/shop")
 			lost := w.deletionOf(shopDatabase).Key
 			w.addDatabase("shop")
-			w.backUp()
+			w.advance(25 * time.Minute)
 			backup := w.newestInVault()
 			w.hold(shopDatabase, time.Hour, "deletion: true")
 			w.advance(2 * time.Minute)
@@ -305,7 +295,7 @@ func TestAnInstanceBringsBackTheDatabaseThatAnEmptyOneHadReplaced(t *testing.T) 
 				t.Errorf("its alert is resolved: %v, with the warnings %q", isBack, plan.Warnings)
 			}
 			for _, blocks := range []string{preview.Terraform, plan.Terraform} {
-				if strings.Contains(blocks, "may be another") == wantBack {
+				if strings.Contains(blocks, "may not have the lost data") == wantBack {
 					t.Errorf("the blocks are:\n%s", blocks)
 				}
 			}
@@ -325,23 +315,6 @@ func TestTheFinalBackupOfAnEmptyReplacementIsNotImportedAfterTheNextLoss(t *test
 	w.wantOpen(state.UnexpectedDeletion)
 }
 
-func TestADatabaseFromAnotherInstancesBackupIsNotInTheOldBackups(t *testing.T) {
-	w := withShop(t, retained+daily)
-	w.create("other", retained+daily)
-	w.sql(person, http.MethodPost, "/other/databases", "{name: shop}")
-	w.advance(day)
-	listed, err := w.Call(t.Context(), scene.Caller{Principal: person}, http.MethodGet, w.SQLAdmin+"v1/projects/acme-prod/instances/other/backupRuns", "")
-	w.must(err)
-	foreign := "sql/acme-prod/other/backups/" + listed["items"].([]any)[0].(object)["id"].(string)
-	w.drop("/orders/databases/shop")
-	if plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", foreign); !plan.Recovered {
-		t.Fatalf("it is not recovered: %q", plan.Warnings)
-	}
-	w.advance(time.Hour)
-	w.drop("/orders/databases/shop")
-	w.wantRoute(shopDatabase, cloud.NoRoute)
-}
-
 func TestQuietingAnIncidentHidesNoDatabaseThatItsInstanceCameBackWithout(t *testing.T) {
 	w := withShop(t, retained+daily)
 	w.drop("/orders/databases/shop")
@@ -354,5 +327,8 @@ func TestQuietingAnIncidentHidesNoDatabaseThatItsInstanceCameBackWithout(t *test
 	w.wantOpen()
 	args := []string{"recover", "--incident", key, "--run", "--yes", "--via", "gs://dumps"}
 	w.wantText(w.holdfast(1, args...), "1 of the 2 could not be recovered")
-	w.wantText(w.holdfast(0, args...), "databases/new is back")
+	if said := w.holdfast(0, args[:len(args)-2]...); !strings.Contains(said, "Not all is back.") {
+		t.Errorf("without --via, it says:\n%s", said)
+	}
+	w.wantText(w.holdfast(0, args...), "databases/new is back", "All that can be recovered is back")
 }

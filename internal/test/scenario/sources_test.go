@@ -269,7 +269,7 @@ func TestThePreviewSaysWhatElseIsNotAsItWas(t *testing.T) {
 	w.wantText(w.holdfast(0, "recover", orders), "databases/late was made after", robot+" also changed settings.databaseFlags", "holdfast release "+orders)
 
 	foreign := w.recover(0, orders, "--backup", w.deletionOf("sql/acme-prod/billing").Deletion.Recovery.Backup)
-	if w.wantText(strings.Join(foreign.Warnings, " "), "is not a backup of "+orders); foreign.Target == orders {
+	if w.wantText(strings.Join(foreign.Warnings, " "), "is not among the backups that Google lists for "+orders); foreign.Target == orders {
 		t.Error("another instance's data would take the old name")
 	}
 }

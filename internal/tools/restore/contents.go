@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -19,40 +20,47 @@ func (j *Job) lacks(child forecast.Child) bool {
 	return cloud.HoldsData(child.Kind) && child.Lineage.AbsentAt(j.Loss.RestoresTo)
 }
 
-// mayHaveAnother reports whether the source may have another database under a child's name.
-func (j *Job) mayHaveAnother(child forecast.Child) bool {
-	return cloud.HoldsData(child.Kind) && child.Lineage.MayBeAnother(j.Loss.RestoresTo)
+// MayLackData reports whether a copy from this source may not have the lost data. Such a copy never counts as a recovery.
+func (j *Job) MayLackData(source cloud.Recovery) bool {
+	return source.Has(cloud.Unverified) || j.IsDatabase() && j.Loss.Lineage.AbsentAt(source.RestoresTo)
 }
 
-// MayRestoreAnother is mayHaveAnother for the lost database itself.
-func (j *Job) MayRestoreAnother() bool {
-	return j.IsDatabase() && j.Loss.Lineage.MayBeAnother(j.Loss.RestoresTo)
-}
+// InDoubt is MayLackData for the source that this job restores.
+func (j *Job) InDoubt() bool { return j.MayLackData(j.Loss.Recovery) }
 
-func (j *Job) warnOfMissingDatabases() {
+func (j *Job) warnOfMissingData() {
+	if j.InDoubt() {
+		j.warnOfDoubt()
+		return
+	}
 	droppedFirst := j.Ref.IsRoot() && j.Loss.Deleted != nil && !j.Loss.Deleted.Deletion.FirstLoss.IsZero()
 	if droppedFirst && !j.predatesDrops() {
 		j.Warnf("That backup may lack the database that was dropped first. An alert on that drop stays open unless the copy is known to have it.")
 	}
 	for _, child := range j.Loss.Children {
 		if j.lacks(child) {
-			j.Warnf("%s, so it does not come back.", j.whyInDoubt(child.Ref, child.Deleted))
+			j.Warnf("%s, so it does not come back.", j.WhyAbsent(child.Ref, child.Deleted))
 		}
-	}
-	if j.MayRestoreAnother() {
-		j.Warnf("%s. So the copy may have another %s of that name: it is not imported, and the alert stays open.",
-			j.whyInDoubt(j.Ref, j.Loss.Deleted), j.Ref.Kind.Definition().Noun)
 	}
 }
 
-// whyInDoubt says why a database under the lost one's name, in the source, may not be the lost one.
-func (j *Job) whyInDoubt(lost resource.Ref, deleted *state.Generation) string {
-	switch at := j.Loss.RestoresTo; {
-	case at.IsZero():
-		return fmt.Sprintf("Holdfast cannot tell when that backup was taken, and another database has had the name %s", lost.Name)
-	case at.Before(deleted.Deletion.Latest):
-		return fmt.Sprintf("%s was made after %s", lost, state.When(at))
-	default:
-		return fmt.Sprintf("%s was dropped before %s", lost, state.When(at))
+func (j *Job) warnOfDoubt() {
+	why := j.WhyAbsent(j.Ref, j.Loss.Deleted)
+	if j.Loss.Has(cloud.Unverified) {
+		why = cmp.Or(j.WhyUnverified, fmt.Sprintf("An earlier run could not verify that %s is a backup of %s", j.Loss.Backup, j.Ref.Root()))
 	}
+	if j.IsDatabase() {
+		j.Warnf("%s. So the copy may have another %s of that name: it is not imported, and the alert stays open.", why, j.Ref.Kind.Definition().Noun)
+	} else {
+		j.Warnf("%s. So the copy may not have the lost data: it takes the old name only if --as says so, it gets no replicas, and the alert stays open.", why)
+	}
+}
+
+// WhyAbsent says why the source cannot have a lost generation.
+func (j *Job) WhyAbsent(lost resource.Ref, deleted *state.Generation) string {
+	at := j.Loss.RestoresTo
+	if at.Before(deleted.Deletion.Latest) {
+		return fmt.Sprintf("%s was made after %s", lost, state.When(at))
+	}
+	return fmt.Sprintf("%s was deleted before %s", lost, state.When(at))
 }

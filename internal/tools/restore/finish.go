@@ -36,7 +36,7 @@ func (j *Job) Finish(ctx context.Context) error {
 		back[0].HasDropped = j.predatesDrops()
 		for _, child := range j.Loss.Children {
 			switch {
-			case has(child.Ref) && j.mayHaveAnother(child):
+			case has(child.Ref) && j.lacks(child):
 				back[0].HasDropped = false
 				j.Warnf("%s does not count as back, since %s may have another %s of that name. For the one that was lost, run: %s",
 					child.Ref, j.Into, child.Kind.Definition().Noun, notify.Lost{Ref: child.Ref}.Recover("--deleted"))
@@ -52,9 +52,6 @@ func (j *Job) Finish(ctx context.Context) error {
 				j.Warnf("%s is not in %s.", child.Ref, j.Into)
 			}
 		}
-	}
-	for i := range back {
-		back[i].Foreign = j.Loss.Has(cloud.Foreign)
 	}
 	j.Recovered = true
 	back[0].ByHand = j.manualStepsToStore()

@@ -24,6 +24,8 @@ type Incident struct {
 	LeftOut []*state.Alert
 	// Resolved is set once a run has recovered everything that can be recovered.
 	Resolved bool
+	// Quieted is set if a person has closed the incident's alerts.
+	Quieted bool
 
 	// planned has the keys of the alerts that the plans account for.
 	planned []string
@@ -37,7 +39,7 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 	if err != nil {
 		return nil, err
 	}
-	in := &Incident{Key: leader.Key, Plans: []*Plan{}, planned: state.KeysOf(alerts), shared: shared}
+	in := &Incident{Key: leader.Key, Plans: []*Plan{}, Quieted: leader.ResolvedBy != "", planned: state.KeysOf(alerts), shared: shared}
 	plans := make([]*Plan, len(alerts))
 	var group errgroup.Group
 	group.SetLimit(parallel)

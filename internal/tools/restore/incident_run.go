@@ -101,7 +101,9 @@ func (j *Job) resolveIncidentIfLast(ctx context.Context) error {
 
 // resolve closes a mass deletion once everything recoverable is back. It reads the losses again, since the caller may have gone on deleting.
 func (r Restorer) resolve(ctx context.Context, in *Incident) error {
-	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) || slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Error != "" }) {
+	// An alert cannot show that its loss is outstanding, if a person has closed it with the whole incident.
+	isUnfinished := func(plan *Plan) bool { return plan.Error != "" || !plan.Recovered && plan.Route != cloud.NoRoute }
+	if !slices.ContainsFunc(in.Plans, func(plan *Plan) bool { return plan.Recovered }) || slices.ContainsFunc(in.Plans, isUnfinished) {
 		return nil
 	}
 	_, alerts, _, err := r.losses(ctx, in.Key)

@@ -69,6 +69,8 @@ type Job struct {
 	Created time.Time
 	// Planned is when the plan was made.
 	Planned time.Time
+	// WhyUnverified says why the backup that the user named is not known to be one of the lost instance.
+	WhyUnverified string
 	// Checkpoint is this recovery's stored progress.
 	Checkpoint state.Recovering
 	// Replicas are the replicas that are recovered with the resource.

@@ -79,7 +79,7 @@ func (j *Job) FindLastGood(ctx context.Context) (err error) {
 		j.warnOfDocuments()
 		j.warnOfOtherChanges()
 	}
-	j.warnOfMissingDatabases()
+	j.warnOfMissingData()
 	return nil
 }
 

@@ -27,8 +27,8 @@ func (p *Plan) Outcome() string {
 		return p.Label() + " cannot be restored."
 	case p.Route == cloud.Vault:
 		return p.Label() + " is not back: one of the backups in its vault must be chosen."
-	case j.MayRestoreAnother():
-		return fmt.Sprintf("%s is not back. The database of that name in %s may be another.", p.Label(), p.Target)
+	case j.InDoubt():
+		return fmt.Sprintf("%s does not count as back. The copy is in %s, and may not have the lost data.", p.Label(), p.Target)
 	case j.Loss.Deleted != nil && j.Loss.Deleted.Deletion.RecoveredAs != "":
 		return fmt.Sprintf("Another copy of %s is in %s.", p.Label(), p.Target)
 	}

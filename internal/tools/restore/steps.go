@@ -15,7 +15,14 @@ func (j *Job) Add(what string, run func(context.Context) error) {
 }
 
 // AddFinish adds the last step, which resolves the alerts on everything that has been recovered.
-func (j *Job) AddFinish() { j.Add("Resolve the alert.", j.Finish) }
+// A copy that is in doubt resolves none. Its checkpoint is dropped, so that the alert offers the best route again.
+func (j *Job) AddFinish() {
+	if !j.InDoubt() {
+		j.Add("Resolve the alert.", j.Finish)
+		return
+	}
+	j.Add("Leave the alert open.", func(ctx context.Context) error { return j.SaveCheckpointOf(ctx, j.Ref, nil) })
+}
 
 // CommandVia returns the command that carries out this plan, with the given --via.
 func (j *Job) CommandVia(via string) string {

@@ -37,9 +37,9 @@ func (j *Job) writeTerraform(ctx context.Context) {
 	if j.State == nil || !j.To.IsZero() || nothingRestored {
 		return
 	}
-	own := handback.Return{Lost: j.Ref, As: j.Ref, Pending: j.IsDatabase() && !j.Recovered && j.Via == ""}
+	own := handback.Return{Lost: j.Ref, As: j.Ref, Pending: j.IsDatabase() && !j.Recovered && (j.Via == "" || j.InDoubt())}
 	if as, err := resource.ParseRef(j.Target); err == nil && j.Ref.IsRoot() {
-		own.As, own.Taken = as, as != j.Ref && j.Loss.Live != nil
+		own.As, own.Taken, own.MayBeAnother = as, as != j.Ref && j.Loss.Live != nil, j.InDoubt()
 	}
 	switch {
 	case j.IsDatabase() && j.Loss.Root == nil && !j.Recovered:
@@ -96,10 +96,11 @@ func (j *Job) expectedChildren() (isThere, isAnother childTest) {
 			return slices.ContainsFunc(j.Loss.Children, func(child forecast.Child) bool { return handback.Is(m, child.Ref) && applies(child) })
 		}
 	}
-	return lostAnd(func(child forecast.Child) bool {
+	isThere = lostAnd(func(child forecast.Child) bool {
 		leftOut := slices.Contains(j.Suspects, child.Ref) && !slices.Contains(j.InCopy, child.Ref)
-		return !leftOut && (!j.lacks(child) || child.Lineage.NamesakeAt(j.Loss.RestoresTo))
-	}), lostAnd(j.mayHaveAnother)
+		return !leftOut && (j.InDoubt() || !j.lacks(child) || child.Lineage.NamesakeAt(j.Loss.RestoresTo))
+	})
+	return isThere, lostAnd(func(child forecast.Child) bool { return j.lacks(child) || j.InDoubt() && cloud.HoldsData(child.Kind) })
 }
 
 // recoveredChildren is expectedChildren for a root that is back. It goes by the records, since an earlier run may have chosen the source.

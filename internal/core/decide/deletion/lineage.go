@@ -9,7 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
-// Lineage is a generation of a database, with the earlier generations that it was brought back from.
+// Lineage is a generation of a database or instance, with the earlier generations that it was brought back from.
 // A backup has only names, so the lineage is what tells the database from others that have had its name.
 type Lineage struct {
 	// own is newest first. namesakes are the deleted generations that are not in it.
@@ -26,7 +26,7 @@ func (l lifetime) includes(at time.Time) bool {
 	return !at.Before(l.from) && (l.until.IsZero() || !at.After(l.until))
 }
 
-// lifetimeOf counts an instance's deletion, during which its final backup is taken, towards the generation that went with the instance.
+// lifetimeOf counts an instance's deletion, during which its final backup is taken, towards the instance and what went with it.
 func lifetimeOf(generations []state.Generation, i int) lifetime {
 	// A recovery's time is cut to the second.
 	l := lifetime{Generation: &generations[i], from: generations[i].NotBefore.Truncate(time.Second)}
@@ -35,7 +35,7 @@ func lifetimeOf(generations []state.Generation, i int) lifetime {
 	}
 	if r := l.Deletion; r != nil && r.Gone() {
 		l.until = r.GoneBy
-		if r.WithParent {
+		if r.WithParent || r.Operation.IsRoot() {
 			l.until = l.until.Add(clocksDiffer)
 		}
 	}
@@ -59,7 +59,7 @@ func LineageOf(d *draft.Draft, m *state.Status, generation *state.Generation) (l
 func cameBackAs(d *draft.Draft, m *state.Status, earlier, later lifetime) bool {
 	r := earlier.Deletion
 	keptItsName := r != nil && r.RecoveredAs == m.String()
-	if keptItsName && !r.Foreign && later.includes(r.RecoveredAt) {
+	if keptItsName && later.includes(r.RecoveredAt) {
 		return true
 	}
 	restore := d.Control().Restore
@@ -78,8 +78,3 @@ func (l Lineage) AbsentAt(at time.Time) bool {
 
 // NamesakeAt reports whether another database may have had the name at that time.
 func (l Lineage) NamesakeAt(at time.Time) bool { return anyIncludes(l.namesakes, at) }
-
-// MayBeAnother reports whether a database of this name, in a copy as of that time, may not be this one. A zero time is unknown.
-func (l Lineage) MayBeAnother(at time.Time) bool {
-	return l.AbsentAt(at) || at.IsZero() && len(l.namesakes) > 0
-}

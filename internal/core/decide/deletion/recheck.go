@@ -164,8 +164,6 @@ type Replacement struct {
 	ByHand   []state.ManualStep
 	// HasDropped is set if the copy dates from before the first loss of data, and has every child that is known to have held data.
 	HasDropped bool
-	// Foreign is set if the data came from another instance's backup.
-	Foreign bool
 }
 
 // Recovered notes that somebody has undone a deletion of m, which resolves its alert for good. Report must follow.
@@ -176,7 +174,7 @@ func Recovered(d *draft.Draft, m *state.Status, back Replacement) {
 		if r == nil || otherCall || !r.Overlaps(lost) {
 			continue
 		}
-		r.RecoveredAs, r.RecoveredAt, r.ByHand, r.Foreign = back.As.String(), d.Now, back.ByHand, back.Foreign
+		r.RecoveredAs, r.RecoveredAt, r.ByHand = back.As.String(), d.Now, back.ByHand
 		for _, unnamed := range d.Control().Unnamed {
 			// Such a copy has the dropped data, whichever child it was in. Every known child without data has been added to it.
 			inCopy := back.HasDropped && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)

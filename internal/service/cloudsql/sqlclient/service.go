@@ -82,6 +82,7 @@ var Listing = gcp.Service{
 type Service struct {
 	api          *sqladmin.Service
 	client       *gcp.Client
+	endpoint     gcp.Endpoint
 	dependencies cloud.Dependencies
 }
 
@@ -91,6 +92,7 @@ var _ interface {
 	cloud.BackupReader
 	cloud.BackupLister
 	cloud.BackupFinder
+	cloud.VaultReader
 	cloud.DependencyUser
 	cloud.OptionReader
 } = (*Service)(nil)
@@ -98,7 +100,7 @@ var _ interface {
 // New returns a Service. It makes no call. If readOnly is set, every write fails with cloud.Denied.
 func New(ctx context.Context, endpoint gcp.Endpoint, readOnly bool, more ...gcp.AllowedCall) (*Service, error) {
 	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: APIURL, AllowedCalls: slices.Concat(AllowedCalls, more), ReadOnly: readOnly}, sqladmin.NewService)
-	return &Service{api: api, client: client}, err
+	return &Service{api: api, client: client, endpoint: endpoint}, err
 }
 
 // NewConfined returns a Service that reads anywhere, but whose transport lets through only the named writes, and only in one project.
@@ -114,5 +116,5 @@ func NewConfined(ctx context.Context, endpoint gcp.Endpoint, project string, wri
 		}
 	}
 	api, client, err := gcp.Open(ctx, endpoint, gcp.API{URL: APIURL, AllowedCalls: calls}, sqladmin.NewService)
-	return &Service{api: api, client: client}, err
+	return &Service{api: api, client: client, endpoint: endpoint}, err
 }

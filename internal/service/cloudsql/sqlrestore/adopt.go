@@ -39,7 +39,7 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 	case source == nil:
 		j.Warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
 	case outdone:
-		j.Warnf("%s is an earlier copy that lacks the lost database. It is left as it is, for you to delete.", live.Ref)
+		j.Warnf("%s is an earlier copy that may not have the lost data. It is left as it is, for you to delete.", live.Ref)
 	default:
 		j.Into, j.Started, j.Created, j.Loss.Recovery = live.Ref, true, live.CreateTime, *source
 		if j.Checkpoint.Target != live.Ref || cmp.Or(j.Checkpoint.Operation, op.ID) != op.ID {
@@ -50,13 +50,13 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 	return nil
 }
 
-// isOutdone reports whether a copy that an earlier --backup made lacks the lost database, while the best route may have it.
+// isOutdone reports whether a copy that an earlier --backup made may lack the lost data, while the best route may have it.
 func (j *job) isOutdone(ctx context.Context, op audit.Operation, copied resource.Ref, source *cloud.Recovery) (bool, error) {
-	hasBetter := j.IsDatabase() && j.Backup == "" && source != nil && j.best.Restores() && source.Backup != "" && source.Backup != j.best.Backup
-	if !hasBetter || j.Loss.Lineage.MayBeAnother(source.RestoresTo) {
+	hasBetter := j.Backup == "" && source != nil && j.best.Restores() && source.Backup != "" && source.Backup != j.best.Backup
+	if !hasBetter || j.MayLackData(*source) {
 		return hasBetter, nil
 	}
-	if op.Outcome != audit.Succeeded {
+	if !j.IsDatabase() || op.Outcome != audit.Succeeded {
 		return false, nil
 	}
 	held, err := j.Find(ctx, j.Ref.Under(copied))
@@ -90,7 +90,11 @@ func (j *job) sourceOf(ctx context.Context, op audit.Operation, copied resource.
 	run := j.Checkpoint
 	sameCall := run.Operation == op.ID || run.Operation == "" && op.Time.Sub(run.At).Abs() <= state.CallWindow
 	if run.Target == copied && sameCall {
-		source, isOurs = cmp.Or(run.Source, source), run.Source != nil
+		isOurs = run.Source != nil
+		// This run may know more of a backup that the earlier one could not verify.
+		if isOurs && (!run.Source.Has(cloud.Unverified) || run.Source.Backup != source.Backup) {
+			source = run.Source
+		}
 	}
 	sameRoute := source.Restores() && (op.Method == cloneMethod) == (source.Route == cloud.PointInTime)
 	switch {

@@ -17,6 +17,9 @@ import (
 
 // ListManualSteps lists what is left to a person.
 func (j *job) ListManualSteps() {
+	if j.InDoubt() {
+		j.checkCopyByHand()
+	}
 	for _, user := range j.withUnknownPasswords() {
 		j.userByHand(user, "Set the password of %s. It is created with one that nobody knows.", "set-password", "--prompt-for-password")
 	}
@@ -28,6 +31,18 @@ func (j *job) ListManualSteps() {
 	case !j.Loss.Has(cloud.Replica):
 		j.instanceByHand()
 	}
+}
+
+func (j *job) checkCopyByHand() {
+	what, flags := "Check that "+j.Into.String()+" has the lost data, and take the steps below only if it does.", []string{"--run"}
+	if !j.best.Restores() {
+		j.AddManualStep(what, "")
+		return
+	}
+	if j.Via != "" {
+		flags = append(flags, "--via", j.Via)
+	}
+	j.AddManualStep(what+" Or take the best route, "+string(j.best.Route)+".", j.Lost().Recover(flags...))
 }
 
 func (j *job) userByHand(user resource.Ref, what, verb string, flags ...string) {
@@ -62,6 +77,9 @@ func (j *job) instanceByHand() {
 	if !j.To.IsZero() {
 		j.AddManualStep(fmt.Sprintf("Decide what becomes of %s, which runs on unchanged with its replicas and has the writes since.", j.Ref), "")
 	}
+	if j.InDoubt() {
+		j.resolveByHand("keep the copy in its place")
+	}
 }
 
 func (j *job) databaseByHand() {
@@ -84,17 +102,10 @@ func (j *job) databaseByHand() {
 }
 
 // canExport reports whether --via would take the database out of the copy.
-func (j *job) canExport() bool { return j.Loss.Root != nil && !j.MayRestoreAnother() }
+func (j *job) canExport() bool { return j.Loss.Root != nil && !j.InDoubt() }
 
 func (j *job) transferByHand() {
 	format, file := j.dumpFormat(), j.dumpFile()
-	if j.MayRestoreAnother() {
-		what, command := "Check that the database in "+j.Into.String()+" is the one that was lost, and take the steps below only if it is.", ""
-		if j.best.Restores() {
-			what, command = what+" Or take the best route, "+string(j.best.Route)+".", j.Lost().Recover("--run")
-		}
-		j.AddManualStep(what, command)
-	}
 	if j.Via == "" && j.canExport() {
 		j.AddManualStep("Put it back into "+j.Ref.Root().String()+", through a bucket of yours. Or take the steps below.", j.CommandVia(anyBucket))
 	}
@@ -114,11 +125,16 @@ func (j *job) transferByHand() {
 		j.AddGcloudStepFor(j.Ref.Name, "Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Ref.Instance)
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	}
+	j.resolveByHand("import it yourself")
+}
+
+// resolveByHand says how to close the alert that this run leaves open. condition completes "If you …".
+func (j *job) resolveByHand(condition string) {
 	switch alert := j.StoredAlert(); {
 	case j.Loss.Deleted.Deletion.Alert == "" || slices.Contains(j.Resolved, alert):
 	case alert == "":
-		j.AddManualStep("Its alert has not been raised yet. If you import it yourself, find the alert's key in this list and close it with --only.", "holdfast alerts resolve")
+		j.AddManualStep("Its alert has not been raised yet. If you "+condition+", find the alert's key in this list and close it with --only.", "holdfast alerts resolve")
 	default:
-		j.AddManualStep("Its alert stays open until then. If you import it yourself, close that.", restore.ResolveCommand(alert))
+		j.AddManualStep("Its alert stays open. If you "+condition+", close that.", restore.ResolveCommand(alert))
 	}
 }

@@ -3,7 +3,6 @@ package sqlrestore
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -18,15 +17,17 @@ import (
 func (j *job) makeCopy(ctx context.Context) (err error) {
 	for {
 		for _, name := range j.names {
-			if err != nil {
-				j.Warnf("It went to %s, after a first attempt failed: %v.", name, err)
-			}
 			j.Into = name
 			j.DescribeRoute()
 			write := j.copyCall()
 			j.Steps[0].Request, j.Steps[0].What = &write.Call, j.copyDescription()
+			refusal := err
 			err = j.Create(ctx, write)
-			switch refused := restore.IsNotMade(err); {
+			refused := restore.IsNotMade(err)
+			if refusal != nil && !refused {
+				j.Warnf("It went to %s, after a first attempt failed: %v.", name, refusal)
+			}
+			switch {
 			case !refused && cloud.FaultOf(err) == cloud.Refused && j.fallback != nil:
 				return fmt.Errorf("%w. Run this again for another clone or, to restore a backup instead: %s", err, j.Lost().Recover("--run", "--backup", j.fallback.Backup))
 			case !refused:
@@ -59,7 +60,7 @@ func (j *job) addCopy() {
 	switch {
 	case j.Into == j.Ref:
 		j.Warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
-	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.Loss.Has(cloud.Foreign):
+	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.InDoubt():
 		j.Warnf("Another instance has its old name now, and is left as it is.")
 	}
 	if j.fallback != nil {
@@ -90,7 +91,7 @@ func (j *job) copyCall() cloud.Write {
 // RestoreCall returns the call that restores a backup to the new instance into.
 func RestoreCall(into resource.Ref, backup string, overrides map[string]any) cloud.Write {
 	field := "backup"
-	if strings.Contains(backup, "/backupVaults/") {
+	if isInVault(backup) {
 		field = "backupdrBackup"
 	}
 	body := map[string]any{field: backup, "restoreInstanceSettings": overrides}

@@ -13,7 +13,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/service/cloudsql"
 	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
@@ -32,7 +31,7 @@ func (j *job) findDatabase(ctx context.Context) error {
 	next := "No other backup is left that may hold it"
 	switch {
 	case j.best.Route == cloud.Vault:
-		next = "Give --backup an earlier one from the vault. To list them, run: " + cloudsql.Backups{}.RestoreCommand(j.Ref, j.best)
+		next = "Give --backup an earlier one from the vault. To list them, run: " + j.listVaultCommand()
 	case j.best.Restores() && j.best.Backup != j.Loss.Backup:
 		next = fmt.Sprintf("For the best route, %s, run this again without --backup", j.best.Route)
 	case j.best.Lacking != "", slices.ContainsFunc(j.best.Backups, func(b cloud.Backup) bool { return b.Name != j.Loss.Backup }):
@@ -49,7 +48,11 @@ func (j *job) addDatabaseSteps() {
 	}
 	j.Add("Check that it holds the database "+j.Ref.Name+".", j.findDatabase)
 	j.occupied = j.Loss.Live != nil && !j.leftEmpty
-	if j.Via == "" || j.MayRestoreAnother() {
+	if j.InDoubt() {
+		j.AddFinish()
+		return
+	}
+	if j.Via == "" {
 		return
 	}
 	if j.Loss.Root == nil {

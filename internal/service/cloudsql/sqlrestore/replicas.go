@@ -25,7 +25,7 @@ const replicasWithin = time.Hour
 
 // findReplicas lists the replicas that were lost with a primary, each after the instance that it follows.
 func (j *job) findReplicas(ctx context.Context) error {
-	if !j.Ref.IsRoot() || j.Loss.Deleted == nil {
+	if !j.Ref.IsRoot() || j.Loss.Deleted == nil || j.InDoubt() {
 		return nil
 	}
 	roots, err := j.Roots(ctx)

@@ -72,7 +72,7 @@ func (j *job) Plan(ctx context.Context) error {
 func (j *job) leaveWithoutCopy() {
 	chosen := j.Loss.Recovery
 	if chosen.Route == cloud.Vault {
-		j.AddManualStep("List the vault's backups. Change --project if the vault is in another.", cloudsql.Backups{}.RestoreCommand(j.Ref, chosen))
+		j.AddManualStep("List the vault's backups. Change --project if the vault is in another.", j.listVaultCommand())
 		return
 	}
 	if chosen.Has(cloud.Replica) && j.Loss.Deleted.Deletion.Alert != "" {

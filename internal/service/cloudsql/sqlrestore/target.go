@@ -87,7 +87,7 @@ func (j *job) candidates() (names []resource.Ref) {
 		named.Name = j.As
 		return []resource.Ref{named}
 	}
-	if j.Ref.IsRoot() && j.To.IsZero() && !j.Loss.Has(cloud.Foreign) {
+	if j.Ref.IsRoot() && j.To.IsZero() && !j.InDoubt() {
 		names = append(names, j.Ref)
 	}
 	names = append(names, j.numbered()...)
