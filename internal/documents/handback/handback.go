@@ -84,10 +84,14 @@ func (r Return) unknown(state []importer.Managed) string {
 }
 
 func (r Return) heading(m importer.Managed, what string) string {
+	text := hcl.Commentf("%s: %s %s.", m.Address, r.Lost, what)
 	if r.MayBeAnother {
-		return hcl.Commentf("%s: %s may not have the lost data. Check it before you import it.", m.Address, r.As)
+		text = hcl.Commentf("%s: %s may not have the lost data. Check it before you import it.", m.Address, r.As)
 	}
-	return hcl.Commentf("%s: %s %s.", m.Address, r.Lost, what)
+	if r.Pending {
+		text += hcl.Commentf("Put the database back first. Until then the import fails, and without the import Terraform makes an empty one.")
+	}
+	return text
 }
 
 func (r Return) underOldName(m importer.Managed) string {
@@ -95,9 +99,6 @@ func (r Return) underOldName(m importer.Managed) string {
 	if m.Tainted {
 		text += hcl.Commentf("It is tainted, so Terraform would replace it. If the current state has it, run this first:") +
 			hcl.Commentf("  terraform untaint %s", shellescape.Quote(m.Address))
-	}
-	if r.Pending {
-		text += hcl.Commentf("Put the database back first. Until then the import fails, and without the import Terraform makes an empty one.")
 	}
 	return text + r.edits(m, m.Address) + importBlock(m.Address, m, r.As)
 }

@@ -26,7 +26,7 @@ func (j *Job) ChildrenOf(ctx context.Context, ref resource.Ref) (has func(resour
 func (j *Job) Finish(ctx context.Context) error {
 	back := []deletion.Replacement{{Lost: j.Ref, Deletion: j.Loss.Deleted.Deletion.Deletion, As: j.Into}}
 	if j.IsDatabase() {
-		back[0].As = j.Ref
+		back[0].As = j.Destination
 	}
 	if j.Ref.IsRoot() {
 		has, err := j.ChildrenOf(ctx, j.Into)

@@ -62,6 +62,8 @@ type Job struct {
 
 	Loss   forecast.Assessment
 	Family *state.Family
+	// Destination is where a lost child belongs. It is Ref, unless the child's root has been recovered under another name.
+	Destination resource.Ref
 	// Into is the resource that the recovery creates. Started is set if an earlier run of this recovery has created it already.
 	Into    resource.Ref
 	Started bool

@@ -19,6 +19,8 @@ func (p *Plan) Outcome() string {
 		return p.Label() + " is not back: " + p.Error
 	case p.Recovered && !j.To.IsZero():
 		return fmt.Sprintf("%s as of %s is in %s.", p.Resource, state.When(p.RestoresTo), p.Target)
+	case p.Recovered && j.IsDatabase() && j.Destination != j.Ref:
+		return fmt.Sprintf("%s is back, in %s.", p.Label(), j.Destination.Root())
 	case p.Recovered && (j.IsDatabase() || cmp.Or(p.Target, p.Resource) == p.Resource):
 		return p.Label() + " is back."
 	case p.Recovered:
@@ -57,7 +59,7 @@ func (p *Plan) Unfinished() string {
 		left += ", and may be as open as the lost one was"
 	}
 	if !p.job.Checkpoint.CreatedAt.IsZero() {
-		left += ". " + p.Resource + " may exist again without its data. Keep clients from writing to it, and go on soon"
+		left += ". " + p.job.Destination.String() + " may exist again without its data. Keep clients from writing to it, and go on soon"
 	}
 	return left + "."
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -103,7 +102,7 @@ func (j *Job) assess(ctx context.Context) error {
 	if err != nil {
 		return j.withChoices(err)
 	}
-	j.Ref, j.Planned = j.Loss.Status.Ref, now
+	j.Ref, j.Destination, j.Planned = j.Loss.Status.Ref, j.Loss.Status.Ref, now
 	j.noteUnstored(j.Loss)
 	j.checkpoints[j.Ref] = j.Loss.Status.Recovering
 	if run := j.Loss.Status.Recovering; run != nil && j.isOfThisLoss(run) {
@@ -126,11 +125,12 @@ func (j *Job) assess(ctx context.Context) error {
 		}
 		return j.predict(ctx, now)
 	case recoveredAsAsked && j.Backup == "":
-		j.Target, err = j.latestCopy(ctx, deleted.Deletion)
+		j.Destination, err = j.latestCopy(ctx, deleted.Deletion)
 		if err != nil {
+			j.lostAgain = errors.As(err, new(lostAgainError))
 			return err
 		}
-		j.Deleted, j.Recovered = true, true
+		j.Deleted, j.Recovered, j.Target = true, true, j.Destination.String()
 		j.Route, j.Summary = cmp.Or(j.Loss.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
 		j.recallManualSteps(deleted.Deletion)
 		if j.holdsData() && !j.Loss.Has(cloud.Replica) {
@@ -139,37 +139,10 @@ func (j *Job) assess(ctx context.Context) error {
 		return nil
 	}
 	j.Deleted = true
+	if err := j.findDestination(ctx); err != nil {
+		return err
+	}
 	return j.planRecovery(ctx)
-}
-
-// latestCopy follows a recovery through any later losses and recoveries of its copy.
-// It fails if the last copy is deleted. That is a separate loss, with newer data.
-func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (string, error) {
-	as, err := resource.ParseRef(lost.RecoveredAs)
-	if err != nil || as.Root() != as && as != j.Ref {
-		// A child that was recovered with its instance is checked through that instance.
-		return lost.RecoveredAs, err
-	}
-	status, exists := j.Loss.Status, true
-	if as != j.Ref {
-		live, findErr := j.Find(ctx, as)
-		roots, err := j.Roots(ctx)
-		if err := cmp.Or(findErr, err); err != nil {
-			return "", err
-		}
-		status, exists = cmp.Or(state.First(roots, func(root *state.Status) bool { return root.Ref == as }), &state.Status{}), live != nil
-	}
-	again := state.Find(status.Generations, func(g state.Generation) bool {
-		return g.Deletion != nil && g.Deletion.Latest.After(lost.Latest) && g.Deletion.Latest.After(lost.RecoveredAt)
-	})
-	switch {
-	case again != nil && again.Deletion.RecoveredAs != "":
-		return j.latestCopy(ctx, again.Deletion)
-	case again != nil || !exists:
-		j.lostAgain = true
-		return "", fmt.Errorf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", as, notify.Lost{Ref: as}.Recover("--deleted"))
-	}
-	return lost.RecoveredAs, nil
 }
 
 // withChoices adds to an AmbiguousError a command for each deletion that may be meant.
@@ -238,6 +211,9 @@ func (j *Job) planRecovery(ctx context.Context) error {
 	j.method = newMethod(j)
 	if err := j.method.Plan(ctx); err != nil || len(j.Steps) == 0 {
 		return err
+	}
+	if j.Destination != j.Ref {
+		j.Warnf("%s was recovered as %s, so that is where %s belongs.", j.Ref.Root(), j.Destination.Root(), j.Ref.Name)
 	}
 	j.listManualSteps()
 	if j.Loss.Blocked() {

@@ -97,17 +97,17 @@ func (j *Job) PlanRebuild(ctx context.Context) (possible bool, _ error) {
 
 // checkOldName fails if the name is in use, unless an earlier run of this recovery created the resource that has the name.
 func (j *Job) checkOldName(ctx context.Context) (err error) {
-	j.Into = j.Ref
+	j.Into = j.Destination
 	if !j.Ref.IsRoot() && j.Loss.Root == nil {
-		return fmt.Errorf("%s is gone or cannot be read, so nothing can be added to it: run holdfast recover %[1]s", j.Ref.Root())
+		return fmt.Errorf("%s is gone or cannot be read, so nothing can be added to it: run holdfast recover %[1]s", j.Into.Root())
 	}
 	if j.Loss.Live == nil {
 		return nil
 	}
-	j.Started, err = j.WasCreated(ctx, j.Ref, j.Checkpoint.At)
+	j.Started, err = j.WasCreated(ctx, j.Into, j.Checkpoint.At)
 	if err == nil && !j.Started {
 		err = fmt.Errorf("%s exists again, and recover never writes over anything: holdfast explain shows the old one's configuration%s",
-			j.Ref, j.leaveToPerson(j.Loss.Deleted.Deletion.Alert))
+			j.Into, j.leaveToPerson(j.Loss.Deleted.Deletion.Alert))
 	}
 	return err
 }

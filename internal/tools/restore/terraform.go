@@ -37,7 +37,7 @@ func (j *Job) writeTerraform(ctx context.Context) {
 	if j.State == nil || !j.To.IsZero() || nothingRestored {
 		return
 	}
-	own := handback.Return{Lost: j.Ref, As: j.Ref, Pending: j.IsDatabase() && !j.Recovered && (j.Via == "" || j.InDoubt())}
+	own := handback.Return{Lost: j.Ref, As: j.Destination, Pending: j.IsDatabase() && !j.Recovered && (j.Via == "" || j.InDoubt())}
 	if as, err := resource.ParseRef(j.Target); err == nil && j.Ref.IsRoot() {
 		own.As, own.Taken, own.MayBeAnother = as, as != j.Ref && j.Loss.Live != nil, j.InDoubt()
 	}

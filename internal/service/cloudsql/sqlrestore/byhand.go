@@ -83,7 +83,7 @@ func (j *job) instanceByHand() {
 }
 
 func (j *job) databaseByHand() {
-	if len(j.Reverted) > 0 && j.Loss.Root != nil {
+	if len(j.Reverted) > 0 && j.Loss.Root != nil && j.Destination == j.Ref {
 		j.AddManualStep(j.Ref.Root().String()+" itself still has the changes that the copy is spared. Undo them, and check its users.",
 			shellescape.QuoteCommand([]string{"holdfast", "explain", j.Ref.Root().String()}))
 	}
@@ -107,22 +107,22 @@ func (j *job) canExport() bool { return j.Loss.Root != nil && !j.InDoubt() }
 func (j *job) transferByHand() {
 	format, file := j.dumpFormat(), j.dumpFile()
 	if j.Via == "" && j.canExport() {
-		j.AddManualStep("Put it back into "+j.Ref.Root().String()+", through a bucket of yours. Or take the steps below.", j.CommandVia(anyBucket))
+		j.AddManualStep("Put it back into "+j.Destination.Root().String()+", through a bucket of yours. Or take the steps below.", j.CommandVia(anyBucket))
 	}
 	if j.Via == "" || !j.canExport() {
 		j.AddGcloudStepFor(j.Ref.Name, "Export the database to a bucket that both instances' service accounts may use.",
 			"sql", "export", format.word, j.Into.Name, file, "--database="+j.Ref.Name)
 	}
-	load := []string{"sql", "import", format.word, j.Ref.Instance, file, "--database=" + j.Ref.Name}
+	load := []string{"sql", "import", format.word, j.Destination.Instance, file, "--database=" + j.Ref.Name}
 	switch {
 	case j.Loss.Root == nil:
 		j.AddManualStep("Import it where it is wanted: its instance is gone too.", "")
 	case j.occupied:
-		j.AddGcloudStepFor(j.Ref.Name, j.Ref.String()+" exists again, and may hold data. "+format.overwrites, load...)
+		j.AddGcloudStepFor(j.Ref.Name, j.Destination.String()+" exists again, and may hold data. "+format.overwrites, load...)
 	case format.createsDatabase || j.Loss.Live != nil:
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	default:
-		j.AddGcloudStepFor(j.Ref.Name, "Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Ref.Instance)
+		j.AddGcloudStepFor(j.Ref.Name, "Create it again, empty.", "sql", "databases", "create", j.Ref.Name, "--instance="+j.Destination.Instance)
 		j.AddGcloudStepFor(j.Ref.Name, "Import it.", load...)
 	}
 	j.resolveByHand("import it yourself")

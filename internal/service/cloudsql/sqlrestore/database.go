@@ -56,13 +56,13 @@ func (j *job) addDatabaseSteps() {
 		return
 	}
 	if j.Loss.Root == nil {
-		j.Warnf("%s is gone too, so --via has nothing to import into.", j.Ref.Root())
+		j.Warnf("%s is gone too, so --via has nothing to import into.", j.Destination.Root())
 		return
 	}
 	j.Add("Export it to "+j.dumpFile()+".", j.export)
 	if j.occupied {
 		// The run may yet find that the database has this very dump, from the steps that an earlier run printed.
-		j.Add("Import nothing, since "+j.Ref.String()+" exists again.", func(ctx context.Context) error {
+		j.Add("Import nothing, since "+j.Destination.String()+" exists again.", func(ctx context.Context) error {
 			if err := untilSent(j.importDatabase)(ctx); err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ func (j *job) addDatabaseSteps() {
 		})
 		return
 	}
-	j.Add("Import it into "+j.Ref.Root().String()+".", untilSent(j.importDatabase))
+	j.Add("Import it into "+j.Destination.Root().String()+".", untilSent(j.importDatabase))
 	j.Add("Resolve the alert.", j.finishIfImported)
 }
 
@@ -86,7 +86,7 @@ func (j *job) finishIfImported(ctx context.Context) error {
 func (j *job) importsSoFar(newestFirst []audit.Operation) (own *audit.Operation, other bool) {
 	for _, op := range newestFirst {
 		// A creation with no name may be another database's, and must not hide an import.
-		emptied := restore.MayConcern(op, j.Ref) && (op.Verb == audit.Delete || op.Verb == audit.Create && op.Name != "")
+		emptied := restore.MayConcern(op, j.Destination) && (op.Verb == audit.Delete || op.Verb == audit.Create && op.Name != "")
 		switch {
 		case op.Refused():
 		case emptied, op.Time.Before(j.LostAt()), op.Time.Before(j.Checkpoint.CreatedAt.Add(-state.CallWindow)):
@@ -108,7 +108,7 @@ func (j *job) resumeImport(ctx context.Context) (resumed bool, _ error) {
 	if j.Checkpoint.CreatedAt.IsZero() {
 		return false, nil
 	}
-	operations, err := j.Service().Operations(ctx, j.Ref.Root())
+	operations, err := j.Service().Operations(ctx, j.Destination.Root())
 	if err != nil {
 		return false, fmt.Errorf("cannot tell whether %s has been imported: %w", j.Ref, err)
 	}
@@ -142,12 +142,12 @@ func (j *job) isLeftEmpty(ctx context.Context, filled bool) (bool, error) {
 	if err != nil || filled || now.Sub(j.Checkpoint.CreatedAt) > emptyFor {
 		return false, err
 	}
-	return j.WasCreated(ctx, j.Ref, j.Checkpoint.CreatedAt)
+	return j.WasCreated(ctx, j.Destination, j.Checkpoint.CreatedAt)
 }
 
 // importDatabase imports only if the database is absent, or this recovery has left it empty.
 func (j *job) importDatabase(ctx context.Context) error {
-	root, format := j.Ref.Root(), j.dumpFormat()
+	root, format := j.Destination.Root(), j.dumpFormat()
 	if err := j.Await(ctx, root); err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (j *job) importDatabase(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell whether %s has been imported: %w", j.Ref, err)
 	}
-	live, err := j.Find(ctx, j.Ref)
+	live, err := j.Find(ctx, j.Destination)
 	if err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func (j *job) noteCreation(ctx context.Context, at time.Time) error {
 
 // createDatabase creates the database again, empty, with the character set and collation that it had.
 func (j *job) createDatabase(ctx context.Context) error {
-	write := restore.Creation(j.Ref, j.Ref.DiffTarget().Rebuilt(j.Loss.Status.LastConfig(j.Loss.Deleted)), j.Loss.Root)
-	_, err := j.Make(ctx, j.Ref, write, func(at time.Time, _ string) error { return j.noteCreation(ctx, at) })
+	write := restore.Creation(j.Destination, j.Destination.DiffTarget().Rebuilt(j.Loss.Status.LastConfig(j.Loss.Deleted)), j.Loss.Root)
+	_, err := j.Make(ctx, j.Destination, write, func(at time.Time, _ string) error { return j.noteCreation(ctx, at) })
 	return err
 }

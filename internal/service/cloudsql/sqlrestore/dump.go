@@ -58,7 +58,7 @@ func (j *job) export(ctx context.Context) error {
 	if j.Checkpoint.Exported == file {
 		return nil
 	}
-	if err := cmp.Or(j.askForGrant(ctx, j.Into, "roles/storage.objectAdmin"), j.askForGrant(ctx, j.Ref.Root(), "roles/storage.objectViewer")); err != nil {
+	if err := cmp.Or(j.askForGrant(ctx, j.Into, "roles/storage.objectAdmin"), j.askForGrant(ctx, j.Destination.Root(), "roles/storage.objectViewer")); err != nil {
 		return err
 	}
 	return untilSent(j.exportOnce)(ctx)
