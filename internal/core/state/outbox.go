@@ -66,7 +66,7 @@ type Delivery struct {
 	Left []string `json:"left,omitempty"`
 	// Summed is set once a chat message about a batch of warnings covers this alert. It is sent to chat again only if it turns critical.
 	Summed bool `json:"summed,omitempty"`
-	// Covered is set if chat was not sent the last revision, because the message on another alert reported the same events.
+	// Covered is set if chat has heard of the alert only through the message on another, which reported the same events.
 	Covered bool `json:"covered,omitempty"`
 	// With has the keys of the first few other warnings that this alert's chat message will report. More counts the rest.
 	With []string `json:"with,omitempty"`

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -194,5 +195,29 @@ func TestChatGetsADroppedDatabasesRecoveryAtOnce(t *testing.T) {
 	w.advance(time.Minute)
 	if messages, _ := w.slack.seen(); !strings.Contains(messages[len(messages)-1].body, "--via") {
 		t.Errorf("chat's last message is %s", messages[len(messages)-1].body)
+	}
+}
+
+func TestChatIsToldOfTheResolutionOfEachDeletionThatHadAMessageOfItsOwn(t *testing.T) {
+	const databases = 4
+	w := newWired(t, "")
+	path := w.primaries(1, databases)
+	w.each(robot, http.MethodPatch, path, "", protectionOff)
+	for i := range databases {
+		w.each(robot, http.MethodDelete, path, fmt.Sprint("/databases/shop", i), "")
+	}
+	w.each(robot, http.MethodDelete, path, "", "")
+	w.advance(day)
+	w.holdfast(0, "alerts", "resolve", w.deletionOf("sql/acme-prod/db0").IncidentKey())
+	w.advance(10 * time.Minute)
+	messages, _ := w.slack.seen()
+	for i := range databases {
+		has := func(start string) bool {
+			about := regexp.MustCompile(fmt.Sprintf(`"text":"%s[^"]*: sql/acme-prod/db0/databases/shop%d `, start, i))
+			return slices.ContainsFunc(messages, func(m heard) bool { return about.MatchString(m.body) })
+		}
+		if raised, resolved := has("CRITICAL"), has("Resolved"); raised != resolved || raised != (i < 2) {
+			t.Errorf("for shop%d, chat was told of the alert: %t, and of its resolution: %t", i, raised, resolved)
+		}
 	}
 }

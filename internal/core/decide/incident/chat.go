@@ -72,7 +72,8 @@ func PlanChat(message state.Alert, receiver string, family []state.Alert, now ti
 	case parent != nil && first && parent.Deletion.Outcome != audit.Succeeded && now.Sub(parent.Time) < parentFinishes:
 		return ChatPlan{HoldUntil: now.Add(time.Minute).Truncate(time.Second)}
 	case parent != nil:
-		return ChatPlan{Skip: true, Covered: true}
+		// An alert that had a message of its own is still owed one on its resolution.
+		return ChatPlan{Skip: true, Covered: first || message.Deliveries[receiver].Covered}
 	case len(siblings) == 0, first && countEarlier(message, siblings) < sentAlone:
 		return ChatPlan{}
 	}
