@@ -50,6 +50,8 @@ func TestParseRefuses(t *testing.T) {
 		{"f.json", "{\"a\": [1", "f.json:1: is not valid JSON"},
 		{"f.yaml", "a:\n  b: 1\n\tc: 2\n", "f.yaml:3: is indented with a tab"},
 		{"f.yaml", "a:\n\tb: 1\n", "f.yaml:2: is indented with a tab"},
+		{"f.yaml", "{\n\t\"a\": 1,\n\t\"b\": \"x\\/y\"\n}\n", "f.yaml:3: is JSON that YAML cannot read: give the file the extension .json"},
+		{"f.yaml", `{"a": "\ud83d\ude80"}`, "f.yaml:1: is JSON that YAML cannot read"},
 		{"f.yaml", "a: 1\nb: {{ name }}\n", "f.yaml:2: a key must be plain text"},
 		{"f.yaml", "a: 1\n<<: 2\n", "f.yaml:2: << takes a mapping"},
 		{"f.yaml", "a: 1\nb: caf\xe9", "f.yaml:2: is not UTF-8"},

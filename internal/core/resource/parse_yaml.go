@@ -2,6 +2,7 @@ package resource
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -75,6 +76,10 @@ func yamlProblem(text string, err error) *Problem {
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // The parser gives no number for the first line.
+	if json.Valid([]byte(text)) {
+		// The parser refuses two of JSON's escapes.
+		return &Problem{Line: max(line, 1), Message: "is JSON that YAML cannot read: give the file the extension .json"}
+	}
 	// The parser may blame a line next to the syntax error.
 	return cmp.Or(findLine(text, line-2, line+1, humantext.SyntaxError), &Problem{Line: max(line, 1), Message: "is not valid YAML: " + parts[2]})
 }
