@@ -47,8 +47,8 @@ type BackupFinder interface {
 
 // VaultReader is a Reader whose roots may keep their backups in a vault.
 type VaultReader interface {
-	// VaultBackup returns the instance that a vault's backup was taken from, and that backup.
-	VaultBackup(ctx context.Context, name string) (resource.Ref, Backup, error)
+	// VaultBackup returns a vault's backup, and the Ref and CreateTime of the instance that it was taken from.
+	VaultBackup(ctx context.Context, name string) (Resource, Backup, error)
 }
 
 // Backup is one backup, or one attempt at it.
@@ -128,6 +128,8 @@ type Recovery struct {
 	// Backup is the name of the backup to restore. SourceDeleted identifies the deleted instance to clone.
 	Backup        string    `json:"backup,omitempty"`
 	SourceDeleted time.Time `json:"sourceDeleted,omitzero"`
+	// RestoredAt is set if a person named the backup, and the lost data itself was restored from that backup at this time.
+	RestoredAt time.Time `json:"restoredAt,omitzero"`
 	// Until is about when this route expires, and Ends when the last route does. Zero means never.
 	Until time.Time `json:"until,omitzero"`
 	Ends  time.Time `json:"ends,omitzero"`
@@ -152,6 +154,9 @@ type Recovery struct {
 func (r Recovery) Restores() bool {
 	return r.Route == FinalBackup || r.Route == PointInTime || r.Route == FromBackup
 }
+
+// ContentsAsOf returns the time at which the lost instance held what the route restores. It is zero if that is unknown.
+func (r Recovery) ContentsAsOf() time.Time { return cmp.Or(r.RestoredAt, r.RestoresTo) }
 
 // ChosenBackup returns the entry of Backups that the route restores. It is zero if there is none.
 func (r Recovery) ChosenBackup() Backup {

@@ -54,7 +54,7 @@ func TestOnlyListedCallsLeaveTheProcess(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			arrived = nil
-			client, err := Endpoint{URL: base, Identity: "dev@example.com"}.connect(t.Context(), API{AllowedCalls: thingRoutes, ReadOnly: test.readOnly})
+			client, err := Endpoint{URL: base, Identity: "dev@example.com"}.Connect(t.Context(), API{AllowedCalls: thingRoutes, ReadOnly: test.readOnly})
 			if err != nil {
 				t.Fatal(err)
 			}

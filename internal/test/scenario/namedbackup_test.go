@@ -1,7 +1,11 @@
 package scenario
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -76,7 +80,7 @@ func TestAnUnverifiedBackupDoesNotStandInForTheLostInstance(t *testing.T) {
 			// The first run finishes the interrupted one, and the second finds that copy.
 			var copies []string
 			for range 2 {
-				plan := w.recover(0, append(args, "--run", "--yes")...)
+				plan := w.recover(2, append(args, "--run", "--yes")...)
 				w.wantText(warningsOf(plan), why, "the alert stays open")
 				w.wantText(byHand(plan), "Or take the best route", "alerts resolve")
 				w.wantText(plan.Terraform, "may not have the lost data")
@@ -118,7 +122,7 @@ func TestADatabaseInAnUnverifiedBackupIsNotImported(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, backup, why := start(t)
 			w.drop("/orders/databases/shop")
-			plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup, "--terraform", w.stateOfShop())
+			plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup, "--terraform", w.stateOfShop())
 			w.wantText(warningsOf(plan), why, "not imported")
 			w.wantText(byHand(plan), "holdfast recover "+shopDatabase+" --run --via gs://dumps")
 			w.wantText(plan.Terraform, "Put the database back first")
@@ -174,4 +178,93 @@ func TestAnInstanceThatWasBroughtBackIsStillInTheBackupThatItCameFrom(t *testing
 		w.advance(2 * time.Hour)
 	}
 	w.wantOpen()
+}
+
+func TestABackupThatTheLostInstanceWasRestoredFromCountsAsItsOwn(t *testing.T) {
+	for name, restoreTo := range map[string]func(w *world, backup string) string{
+		"by hand, under the old name": func(w *world, backup string) string {
+			w.sql(person, http.MethodPost, "/orders/restoreBackup", "{backup: "+backup+", restoreInstanceSettings: {}}")
+			w.advance(time.Hour)
+			w.holdfast(0, "alerts", "resolve", w.deletionOf(orders).Key)
+			return "orders"
+		},
+		"by recover, under another name": func(w *world, _ string) string {
+			w.recover(0, orders, "--run", "--yes", "--as", "orders-2")
+			w.advance(time.Hour)
+			return "orders-2"
+		},
+	} {
+		start := func(t *testing.T) (_ *world, instance, backup string) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders")
+			backup = w.wantRoute(orders, cloud.FromBackup).Backup
+			return w, restoreTo(w, backup), backup
+		}
+		t.Run(name+", and lost again", func(t *testing.T) {
+			w, instance, backup := start(t)
+			w.drop("/" + instance + "/databases/shop")
+			w.drop("/" + instance)
+			plan := w.recover(0, "sql/acme-prod/"+instance, "--run", "--yes", "--backup", backup)
+			if !plan.Recovered || plan.Target != plan.Resource || !w.deletionOf(plan.Resource+"/databases/shop").Resolved {
+				t.Errorf("it went to %s, with the warnings %q", plan.Target, plan.Warnings)
+			}
+		})
+		t.Run(name+", and its database lost", func(t *testing.T) {
+			w, instance, backup := start(t)
+			w.drop("/" + instance + "/databases/shop")
+			shop := "sql/acme-prod/" + instance + "/databases/shop"
+			w.killedAfter("/import", shop, "--via", "gs://dumps", "--backup", backup)
+			if plan := w.recover(0, shop, "--run", "--yes"); !plan.Recovered {
+				t.Errorf("it is not recovered: %q", plan.Warnings)
+			}
+		})
+		t.Run(name+", and a later database lost", func(t *testing.T) {
+			w, instance, backup := start(t)
+			shop := "sql/acme-prod/" + instance + "/databases/shop"
+			w.hold(shop, time.Hour, "deletion: true")
+			w.advance(2 * time.Minute)
+			w.drop("/" + instance + "/databases/shop")
+			w.sql(person, http.MethodPost, "/"+instance+"/databases", "{name: shop}")
+			w.advance(2 * time.Hour)
+			w.drop("/" + instance + "/databases/shop")
+			w.wantText(warningsOf(w.recover(2, shop, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)), "not imported")
+		})
+	}
+}
+
+func TestASecondRunGivesTheSameTarget(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	for range 2 {
+		if plan := w.recover(0, orders, "--run", "--yes"); !plan.Recovered || plan.Target != orders {
+			t.Errorf("recovered: %t, with the target %q", plan.Recovered, plan.Target)
+		}
+	}
+}
+
+func TestAVaultThatGivesTheProjectsNumberIsCheckedByTheTimeOfCreation(t *testing.T) {
+	for name, later := range map[string]time.Duration{"the lost instance": 0, "another project's of the same name": time.Minute} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, withVault)
+			backup, created := w.newestInVault(), w.status(orders).Current().Created
+			w.drop("/orders")
+			reply := fmt.Sprintf(`{"consistencyTime": %q, "cloudSqlInstanceBackupProperties": {"sourceInstance": "projects/123456789012/instances/orders", "instanceCreateTime": %q}}`,
+				created.Add(30*time.Minute).Format(time.RFC3339), created.Add(later).Format(time.RFC3339))
+			upstream, err := url.Parse(w.SQLAdmin)
+			w.must(err)
+			upstream.Path = ""
+			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+				if strings.Contains(r.URL.Path, "/backupVaults/") {
+					fmt.Fprint(out, reply)
+					return
+				}
+				httputil.NewSingleHostReverseProxy(upstream).ServeHTTP(out, r)
+			}))
+			defer server.Close()
+			w.SQLAdmin = server.URL + "/"
+			if plan := w.recover(0, orders, "--backup", backup); (plan.Target == orders) != (later == 0) {
+				t.Errorf("it would go to %s, with the warnings %q", plan.Target, plan.Warnings)
+			}
+		})
+	}
 }

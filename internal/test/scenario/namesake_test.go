@@ -85,7 +85,7 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 			w.drop("/orders/databases/shop")
 			// The second run finds the first run's copy.
 			for range 2 {
-				plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
+				plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
 				w.wantText(warningsOf(plan), "another database of that name", "not imported")
 				w.wantText(byHand(plan), "has the lost data, and take the steps below only if", "gcloud sql import", "alerts resolve")
 				if plan.Recovered || strings.Contains(byHand(plan), "Put it back") {
@@ -103,7 +103,7 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
 	w, backup := withBackupOfAnEarlierShop["a backup past the newest ten"](t)
 	w.drop("/orders/databases/shop")
-	said := w.holdfast(0, "recover", shopDatabase, "--run", "--yes", "--backup", backup)
+	said := w.holdfast(2, "recover", shopDatabase, "--run", "--yes", "--backup", backup)
 	w.wantText(said, "does not count as back", "Or take the best route, backup.")
 	wrong := w.recover(0, shopDatabase, "--backup", backup)
 	right := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
@@ -142,7 +142,7 @@ func TestALaterDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 	w.hold(shopDatabase, time.Hour, "deletion: true")
 	w.advance(2 * time.Minute)
 	w.drop("/orders/databases/shop")
-	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", later)
+	plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", later)
 	w.wantText(warningsOf(plan), "was deleted before", "not imported")
 	w.advance(nextSweep)
 	w.wantOpen(state.UnexpectedDeletion)
@@ -159,9 +159,12 @@ func TestAVaultsBackupResolvesADatabaseWhoseNameWasUsedOnce(t *testing.T) {
 }
 
 func TestAVaultsBackupOfAnEmptyReplacementResolvesNothing(t *testing.T) {
-	for name, c := range map[string]struct{ drop, recover string }{
-		"with its instance": {"/orders", orders},
-		"by itself":         {"/orders/databases/shop", shopDatabase + " --via gs://dumps"},
+	for name, c := range map[string]struct {
+		drop, recover string
+		code          int
+	}{
+		"with its instance": {"/orders", orders, 0},
+		"by itself":         {"/orders/databases/shop", shopDatabase + " --via gs://dumps", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := withShop(t, withVault)
@@ -175,7 +178,7 @@ func TestAVaultsBackupOfAnEmptyReplacementResolvesNothing(t *testing.T) {
 			w.hold(shopDatabase, time.Hour, "deletion: true")
 			w.advance(2 * time.Minute)
 			w.drop(c.drop)
-			w.wantText(warningsOf(w.recover(0, append(strings.Fields(c.recover), "--run", "--yes", "--backup", backup)...)), "another database of that name")
+			w.wantText(warningsOf(w.recover(c.code, append(strings.Fields(c.recover), "--run", "--yes", "--backup", backup)...)), "another database of that name")
 			w.advance(nextSweep)
 			if open := w.wantOpen(state.UnexpectedDeletion); open.Key != lost {
 				t.Errorf("the open alert is: %s", open.Summary)
@@ -311,7 +314,7 @@ func TestTheFinalBackupOfAnEmptyReplacementIsNotImportedAfterTheNextLoss(t *test
 	w.recover(0, orders, "--run", "--yes")
 	w.advance(2 * time.Hour)
 	w.drop("/orders/databases/shop")
-	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", final)), "was made after", "not imported")
+	w.wantText(warningsOf(w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", final)), "was made after", "not imported")
 	w.wantOpen(state.UnexpectedDeletion)
 }
 

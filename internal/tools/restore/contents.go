@@ -17,16 +17,16 @@ func (j *Job) predatesDrops() bool {
 
 // lacks reports whether a child that holds data is known not to be in the source.
 func (j *Job) lacks(child forecast.Child) bool {
-	return cloud.HoldsData(child.Kind) && child.Lineage.AbsentAt(j.Loss.RestoresTo)
+	return cloud.HoldsData(child.Kind) && child.Lineage.AbsentAt(j.Loss.ContentsAsOf())
 }
 
 // MayLackData reports whether a copy from this source may not have the lost data. Such a copy never counts as a recovery.
 func (j *Job) MayLackData(source cloud.Recovery) bool {
-	return source.Has(cloud.Unverified) || j.IsDatabase() && j.Loss.Lineage.AbsentAt(source.RestoresTo)
+	return source.Has(cloud.Unverified) || j.IsDatabase() && j.Loss.Lineage.AbsentAt(source.ContentsAsOf())
 }
 
-// InDoubt is MayLackData for the source that this job restores.
-func (j *Job) InDoubt() bool { return j.MayLackData(j.Loss.Recovery) }
+// InDoubt is MayLackData for the source that the plan restores.
+func (p *Plan) InDoubt() bool { return p.job.MayLackData(p.job.Loss.Recovery) }
 
 func (j *Job) warnOfMissingData() {
 	if j.InDoubt() {
@@ -50,7 +50,7 @@ func (j *Job) warnOfDoubt() {
 		why = cmp.Or(j.WhyUnverified, fmt.Sprintf("An earlier run could not verify that %s is a backup of %s", j.Loss.Backup, j.Ref.Root()))
 	}
 	if j.IsDatabase() {
-		j.Warnf("%s. So the copy may have another %s of that name: it is not imported, and the alert stays open.", why, j.Ref.Kind.Definition().Noun)
+		j.Warnf("%s. So the copy lacks it, or may have another %s of that name: it is not imported, and the alert stays open.", why, j.Ref.Kind.Definition().Noun)
 	} else {
 		j.Warnf("%s. So the copy may not have the lost data: it takes the old name only if --as says so, it gets no replicas, and the alert stays open.", why)
 	}
@@ -58,7 +58,7 @@ func (j *Job) warnOfDoubt() {
 
 // WhyAbsent says why the source cannot have a lost generation.
 func (j *Job) WhyAbsent(lost resource.Ref, deleted *state.Generation) string {
-	at := j.Loss.RestoresTo
+	at := j.Loss.ContentsAsOf()
 	if at.Before(deleted.Deletion.Latest) {
 		return fmt.Sprintf("%s was made after %s", lost, state.When(at))
 	}

@@ -75,7 +75,7 @@ func (p *Plan) Notes() []string {
 	case len(p.Steps) == 0 && !p.Recovered:
 		notes = append(notes, p.Summary)
 	case len(p.Steps) > 0 && j.IsDatabase() && j.Via == "":
-		notes = append(notes, "Without --via, it is only copied to a new instance, and its alert stays open.")
+		notes = append(notes, "Without --via, it is only copied to a new instance, and does not count as back.")
 	}
 	for _, r := range j.Replicas {
 		if r.Ref != j.Ref {

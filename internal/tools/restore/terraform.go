@@ -98,7 +98,7 @@ func (j *Job) expectedChildren() (isThere, isAnother childTest) {
 	}
 	isThere = lostAnd(func(child forecast.Child) bool {
 		leftOut := slices.Contains(j.Suspects, child.Ref) && !slices.Contains(j.InCopy, child.Ref)
-		return !leftOut && (j.InDoubt() || !j.lacks(child) || child.Lineage.NamesakeAt(j.Loss.RestoresTo))
+		return !leftOut && (j.InDoubt() || !j.lacks(child) || child.Lineage.NamesakeAt(j.Loss.ContentsAsOf()))
 	})
 	return isThere, lostAnd(func(child forecast.Child) bool { return j.lacks(child) || j.InDoubt() && cloud.HoldsData(child.Kind) })
 }

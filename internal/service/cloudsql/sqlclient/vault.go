@@ -21,14 +21,14 @@ var (
 )
 
 // VaultBackup reads a backup in a vault, whose name shows neither its instance nor its time.
-func (s *Service) VaultBackup(ctx context.Context, name string) (resource.Ref, cloud.Backup, error) {
+func (s *Service) VaultBackup(ctx context.Context, name string) (of cloud.Resource, backup cloud.Backup, _ error) {
 	parts := vaultBackupName.FindStringSubmatch(name)
 	if parts == nil {
-		return resource.Ref{}, cloud.Backup{}, gcp.Failure(cloud.NotFound, "%q is not the name of a vault's backup", name)
+		return of, backup, gcp.Failure(cloud.NotFound, "%q is not the name of a vault's backup", name)
 	}
 	var reply struct {
 		ConsistencyTime                  string
-		CloudSQLInstanceBackupProperties struct{ SourceInstance string }
+		CloudSQLInstanceBackupProperties struct{ SourceInstance, InstanceCreateTime string }
 	}
 	client, err := s.endpoint.Connect(ctx, VaultAPI)
 	if err == nil {
@@ -36,11 +36,13 @@ func (s *Service) VaultBackup(ctx context.Context, name string) (resource.Ref, c
 		err = client.Send(ctx, gcp.Request{Name: "backups.get", Names: names}, &reply)
 	}
 	if err != nil {
-		return resource.Ref{}, cloud.Backup{}, gcp.Classify(err)
+		return of, backup, gcp.Classify(err)
 	}
-	source, taken := sourceInstance.FindStringSubmatch(reply.CloudSQLInstanceBackupProperties.SourceInstance), gcp.ParseTime(reply.ConsistencyTime)
+	properties := reply.CloudSQLInstanceBackupProperties
+	source, taken := sourceInstance.FindStringSubmatch(properties.SourceInstance), gcp.ParseTime(reply.ConsistencyTime)
 	if source == nil || taken.IsZero() {
-		return resource.Ref{}, cloud.Backup{}, gcp.Failure(cloud.Uncertain, "the vault gives no Cloud SQL instance or no time for it")
+		return of, backup, gcp.Failure(cloud.Uncertain, "the vault gives no Cloud SQL instance or no time for it")
 	}
-	return resource.Ref{Kind: cloudsql.Instance, Project: source[1], Name: source[2]}, cloud.Backup{Name: name, Began: taken, Time: taken}, nil
+	of.Ref, of.CreateTime = resource.Ref{Kind: cloudsql.Instance, Project: source[1], Name: source[2]}, gcp.ParseTime(properties.InstanceCreateTime)
+	return of, cloud.Backup{Name: name, Began: taken, Time: taken}, nil
 }

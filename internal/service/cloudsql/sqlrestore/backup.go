@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
@@ -33,35 +37,48 @@ func (j *job) useNamedBackup(ctx context.Context) error {
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	j.Backup = cmp.Or(named.Name, j.Backup)
+	named.Name = cmp.Or(named.Name, j.Backup)
+	j.Backup = named.Name
 	j.Loss.Recovery = cloud.Recovery{Route: cloud.FromBackup, Backup: j.Backup, RestoresTo: named.Began.Truncate(time.Second), Backups: j.Loss.Backups}
 	j.Loss.Blocker = j.Loss.ChosenBackup().Blocker
 	switch {
 	case named.unknown != "":
 		j.WhyUnverified = named.unknown
-	case !isSameInstance(named.of, j.Ref.Root()):
+	case named.of != j.Ref.Root():
 		j.WhyUnverified = fmt.Sprintf("%s is a backup of %s", j.Backup, named.of)
 	case j.Ref.IsRoot() && j.Loss.Lineage.AbsentAt(j.Loss.RestoresTo):
 		j.WhyUnverified = j.WhyAbsent(j.Ref, j.Loss.Deleted)
-	default:
+	}
+	if j.WhyUnverified == "" && !j.InDoubt() {
 		return nil
 	}
-	j.Loss.Caveats = []cloud.Caveat{cloud.Unverified}
-	return nil
+	j.Loss.RestoredAt, err = j.whenRestoredFrom(ctx, named)
+	if j.WhyUnverified != "" && j.Loss.RestoredAt.IsZero() {
+		j.Loss.Caveats = []cloud.Caveat{cloud.Unverified}
+	}
+	return err
 }
 
-// isSameInstance allows for a vault that gives the project by its number.
-func isSameInstance(named, lost resource.Ref) bool {
-	return named == lost || named.Name == lost.Name && isNumber(named.Project)
-}
+// restoresWithin is how long before a loss the history is searched for a restore of the named backup.
+const restoresWithin = 30 * state.Day
 
-func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+// whenRestoredFrom returns when the lost data itself came out of the named backup, whoever restored it. It is zero if it did not.
+func (j *job) whenRestoredFrom(ctx context.Context, named namedBackup) (at time.Time, _ error) {
+	rows, err := j.History(ctx, j.Ref.Root(), j.LostAt().Add(-restoresWithin))
+	for _, op := range rows {
+		isRestore := op.Hint == audit.HintRestore && op.Outcome == audit.Succeeded && op.Backup != ""
+		if isRestore && (state.Restore{Backup: op.Backup}).UsedBackup(named.of, named.Backup) && !j.Loss.Lineage.AbsentAt(op.End) {
+			at = timeline.Later(at, op.End)
+		}
+	}
+	return at, err
+}
 
 // findNamedBackup takes a backup's number or REF, which is how alerts name it, or its full name.
 func (j *job) findNamedBackup(ctx context.Context) (namedBackup, error) {
 	ref, err := resource.ParseRef(j.Backup)
 	switch {
-	case isNumber(j.Backup):
+	case strings.Trim(j.Backup, "0123456789") == "":
 		return j.findByRef(ctx, cloud.BackupRef(j.Ref.Root(), j.Backup))
 	case err == nil && ref.Kind == cloudsql.Backup:
 		return j.findByRef(ctx, ref)
@@ -106,7 +123,21 @@ func (j *job) findInVault(ctx context.Context) (namedBackup, error) {
 	case err != nil:
 		return namedBackup{unknown: fmt.Sprintf("%s cannot be read (%v). That takes roles/backupdr.restoreUser in the vault's project", j.Backup, err)}, nil
 	}
-	return namedBackup{Backup: backup, of: of}, nil
+	if j.isLostByNumber(of) {
+		of.Ref = j.Ref.Root()
+	}
+	return namedBackup{Backup: backup, of: of.Ref}, nil
+}
+
+// isLostByNumber allows for a vault that gives the project by its number. Other projects may use the same name, so the time of creation must match.
+func (j *job) isLostByNumber(instance cloud.Resource) bool {
+	root := j.Family.Member(j.Ref.Root())
+	if root == nil || instance.Ref.Name != root.Name || !diff.IsProjectNumber(instance.Ref.Project) {
+		return false
+	}
+	return slices.ContainsFunc(root.Generations, func(g state.Generation) bool {
+		return !g.Created.IsZero() && g.Created.Sub(instance.CreateTime).Abs() < time.Second
+	})
 }
 
 func (j *job) listVaultCommand() string {
