@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,18 +100,35 @@ var (
 )
 
 // Dismiss resolves an alert that only a person can resolve, and returns the alert.
-func (e *Engine) Dismiss(ctx context.Context, key, who, why string) (*state.Alert, error) {
-	return e.updateAlert(ctx, key, func(stored *state.Alert) error {
+func (e *Engine) Dismiss(ctx context.Context, key, who, why string) (stored *state.Alert, err error) {
+	err = e.update(ctx, func(tx state.Tx) (err error) {
+		stored, err = tx.Alert(key)
 		switch {
+		case err != nil:
+			return err
 		case stored.Revision == 0:
 			return ErrNoAlert
-		case !stored.Resolved && !alert.Dismissable(stored.Content):
+		case !stored.Resolved && !alert.Dismissable(stored.Content) && !isForgotten(tx, stored):
 			return ErrNotDismissable
 		}
 		if stored.Resolve(strings.TrimSuffix("closed by "+who+": "+why, ": "), e.Now()) {
 			stored.ResolvedBy = who
 		}
 		return nil
+	})
+	return stored, err
+}
+
+// isForgotten reports whether an alert on a resource's condition is missing from that resource's status, so that nothing else would resolve it.
+func isForgotten(tx state.Tx, stored *state.Alert) bool {
+	keptElsewhere := []state.AlertType{state.Pipeline, state.InvalidDesired, state.WriteCap, state.Test}
+	if slices.Contains(keptElsewhere, stored.Type) || !stored.Kind.HasStatus() {
+		return false
+	}
+	family, err := state.FamilyWith(tx, stored.Root(), stored.Ref)
+	return err == nil && !slices.ContainsFunc(family.Members, func(m *state.Status) bool {
+		_, isOpen := m.Open[stored.Key]
+		return isOpen || m.Newer
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/depend"
 	"github.com/holdfast/holdfast/internal/core/decide/fleet"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -96,6 +97,7 @@ func (s *session) checkOnce(check DependencyCheck, own *depend.Inventory) (resul
 	finder := s.newUserFinder(ctx, check.Holder, own)
 	_, wasTracked := depend.Next(check.Holder, record.Dependencies, s.Now())
 	read := s.readDependencies(ctx, &record.Dependencies, check)
+	s.recallDeletion(ctx, check.Holder, record.Dependencies, read)
 	for i := range record.Dependencies {
 		w := &record.Dependencies[i]
 		if read.Suspect[w.Need] {
@@ -120,6 +122,24 @@ func (s *session) checkOnce(check DependencyCheck, own *depend.Inventory) (resul
 		return result, err
 	}
 	return result, s.commitAlerts()
+}
+
+// recallDeletion looks in the history for a project's deletion that only a read has shown. A release of format 1 alerted on such a deletion,
+// but kept no record of the loss. If the history cannot be read, the deletion alerts as a new one.
+func (s *session) recallDeletion(ctx context.Context, project string, watches []state.Watch, read depend.Facts) {
+	w := depend.Find(watches, cloud.ProjectNeed(project))
+	lost := state.Find(read.Reads[cloud.ProjectNeed(project)].Value, func(c cloud.Condition) bool { return c.Lost && !c.Since.IsZero() })
+	if w == nil || lost == nil || len(w.Losses) > 0 {
+		return
+	}
+	rows, _ := s.Store.Search(ctx, state.Search{Project: project, Since: lost.Since.Add(-time.Minute), Until: lost.Since.Add(time.Minute)})
+	for _, row := range rows {
+		if row.Kind == resource.Project && row.Verdict == state.VerdictUnexpectedDeletion && !row.Time.Before(w.EndedAt) {
+			loss := depend.LossBy(w, row.Operation)
+			loss.Alert = deletion.OperationKey(row.Operation)
+			w.Losses = []state.Loss{loss}
+		}
+	}
 }
 
 // readDependencies adds the check's needs to the watches, and reads those that the check is about.

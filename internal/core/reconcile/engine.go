@@ -32,6 +32,7 @@ type Store interface {
 	Document(ctx context.Context, id string) (*resource.Document, error)
 	Policies(ctx context.Context) ([]resource.Document, error)
 	StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error)
+	Search(ctx context.Context, search state.Search) ([]*state.Operation, error)
 	OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error)
 	InIncident(ctx context.Context, incident string) ([]*state.Alert, error)
 	OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error)

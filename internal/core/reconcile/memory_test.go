@@ -111,6 +111,8 @@ func (m *memory) Document(_ context.Context, id string) (*resource.Document, err
 
 func (*memory) OpenInIncident(context.Context, string) ([]*state.Alert, error) { return nil, nil }
 
+func (*memory) Search(context.Context, state.Search) ([]*state.Operation, error) { return nil, nil }
+
 func (*memory) InIncident(context.Context, string) ([]*state.Alert, error) { return nil, nil }
 
 func (m *memory) OpenAlerts(context.Context, resource.Ref) ([]*state.Alert, error) {

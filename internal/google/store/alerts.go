@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,13 @@ func (s *Store) OpenInIncident(ctx context.Context, incident string) ([]*state.A
 
 // InIncident is OpenInIncident with the resolved alerts too.
 func (s *Store) InIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
-	return list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)))
+	members, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)))
+	mass := state.First(members, func(a *state.Alert) bool { return a.Key == incident && state.IsMass(incident) && a.Opened == 0 })
+	if mass == nil {
+		return members, err
+	}
+	outside, failure := s.outsideFormat1Mass(ctx, mass)
+	return append(members, outside...), errors.Join(err, failure)
 }
 
 // Incident returns the alert with this key, and then the rest of its incident, resolved or not. It returns none if no alert has the key.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -97,6 +98,33 @@ func (s *Store) migrated(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return fleet.Migration.Done, nil
+}
+
+// outsideFormat1Mass returns the deletions that a mass deletion of format 1 counted, but that kept incidents of their own, as the first two did.
+// They are not moved, since receivers know them by those incidents.
+func (s *Store) outsideFormat1Mass(ctx context.Context, mass *state.Alert) (outside []*state.Alert, _ error) {
+	// The key ends in the time of the first deletion, to the second.
+	last, err := time.Parse(time.RFC3339, mass.Key[strings.LastIndex(mass.Key, "@")+1:])
+	if err != nil {
+		return nil, fmt.Errorf("the key %s names no time: %w", mass.Key, err)
+	}
+	alerts, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(timeField, ">=", last).Where(timeField, "<", last.Add(state.Day)))
+	alerts = slices.DeleteFunc(alerts, func(a *state.Alert) bool {
+		return a.Opened > 0 || a.Type != state.UnexpectedDeletion || a.Deletion == nil || a.Principal != mass.Principal || a.Deletion.Time.Before(last)
+	})
+	slices.SortStableFunc(alerts, func(a, b *state.Alert) int { return a.Deletion.Time.Compare(b.Deletion.Time) })
+	for _, a := range alerts {
+		if a.Deletion.Time.Sub(last) > state.IncidentWindow {
+			break
+		}
+		if a.IsRoot() {
+			last = a.Deletion.Time
+		}
+		if a.Incident != mass.Key {
+			outside = append(outside, a)
+		}
+	}
+	return outside, err
 }
 
 // fallbackSuffix ends the id of a fallback record, which a release of format 1 kept beside a record that it could not read.

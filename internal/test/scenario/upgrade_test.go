@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // These are resources of the story that testdata/upgrade/README.md tells.
@@ -145,4 +147,73 @@ func (w *upgraded) wantOnlyOldAlerts(when string) {
 	if kept != len(w.before.Alerts) || awaiting != 1 {
 		w.t.Errorf("%s, %d of %d old alerts have their keys, and %s has %d alerts", when, kept, len(w.before.Alerts), awaitingParent, awaiting)
 	}
+}
+
+func TestAnEarlierBuildsMassDeletionIsRecoveredWhole(t *testing.T) {
+	for _, build := range releasedBuilds {
+		t.Run(build, func(t *testing.T) {
+			w := upgradeFrom(t, build)
+			w.advance(10 * time.Minute)
+			planned := state.Map(w.recoverIncident(2, w.alertsOf(state.MassDeletion)[0].Key), func(plan restore.Plan) string { return plan.Resource })
+			wantSameRows(t, "recover --incident", []string{"sql/acme-prod/batch-1", "sql/acme-prod/batch-2", "sql/acme-prod/batch-3"}, planned)
+		})
+	}
+}
+
+// withoutInBody takes a field out of a stored record, as an earlier release would not have written it.
+func (w *world) withoutInBody(path string, field ...string) {
+	w.t.Helper()
+	var body object
+	w.must(json.Unmarshal([]byte(w.record(path).Data()["body"].(string)), &body))
+	parent := body
+	for _, name := range field[:len(field)-1] {
+		parent = parent[name].(object)
+	}
+	if _, has := parent[field[len(field)-1]]; !has {
+		w.t.Fatalf("%s has no %q", path, field)
+	}
+	delete(parent, field[len(field)-1])
+	w.damage(path, object{"body": state.Canonical(body)})
+}
+
+func TestAProjectWhoseDeletionAnEarlierReleaseReportedPagesNoMore(t *testing.T) {
+	for name, resolved := range map[string]bool{"with its alert open": false, "with its alert resolved": true} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.deleteProject()
+			w.advance(time.Hour)
+			old := w.alertsOf(state.MassDeletion)[0]
+			if resolved {
+				w.holdfast(0, "alerts", "resolve", old.Key)
+			}
+			w.withoutInBody("fleet/"+recordID("project/"+project), "dependencies")
+			w.advance(day + nextSweep)
+			if now := w.alertsOf(state.MassDeletion); len(now) != 1 || now[0].Resolved != resolved || now[0].Principal != old.Principal {
+				t.Errorf("the alerts are %q, and the first is resolved: %t", state.KeysOf(now), now[0].Resolved)
+			}
+		})
+	}
+}
+
+func TestACloneThatAnEarlierReleaseBeganIsFinished(t *testing.T) {
+	w := withShop(t, retained+withLogs)
+	w.drop("/orders")
+	// That release stored neither the source of a run nor that of a clone.
+	w.losingEntries(func() { w.killedAfter("/clone", orders, "--as", "orders-2") })
+	w.withoutInBody(statusPath(orders), "recovering", "source")
+	w.advance(nextSweep)
+	if plan := w.recover(0, orders, "--run", "--yes"); !plan.Recovered || plan.Target != "sql/acme-prod/orders-2" {
+		t.Errorf("it went to %s, with the warnings %q", plan.Target, plan.Warnings)
+	}
+}
+
+func TestAnAlertThatItsStatusHasForgottenCanBeResolvedByHand(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.apply("{kind: SQLInstance, project: acme-prod, name: orders, spec: {settings: {tier: db-custom-4-15360}}}")
+	w.advance(nextSweep)
+	key := w.wantOpen(state.Drift).Key
+	w.wantText(w.holdfast(1, "alerts", "resolve", key), "cannot be resolved by hand")
+	w.withoutInBody(statusPath(orders), "open")
+	w.holdfast(0, "alerts", "resolve", key)
+	w.wantOpen()
 }

@@ -70,10 +70,10 @@ func classifyUntracked(d *draft.Draft, op audit.Operation) state.Verdict {
 		return state.VerdictExpectedDeletion
 	case op.Kind == resource.Project:
 		a := alert.OnOperation(op, state.MassDeletion, state.Critical, alert.ProjectDeleted(op))
-		a.Key = operationKey(op)
+		a.Key = OperationKey(op)
 		d.Alerts = append(d.Alerts, alert.Change{Key: a.Key, Alert: &a, Operation: op.Key()})
 	default:
-		change := raise(d, operationKey(op), gradeUntracked(d, m, op), alert.Deleted{Operation: op, Complete: op.Done()})
+		change := raise(d, OperationKey(op), gradeUntracked(d, m, op), alert.Deleted{Operation: op, Complete: op.Done()})
 		change.Operation = op.Key()
 		d.Alerts = append(d.Alerts, change)
 	}

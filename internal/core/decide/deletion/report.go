@@ -237,7 +237,7 @@ func resolution(r *state.DeletionRecord) alert.Change {
 func newKey(d *draft.Draft, m *state.Status, generation *state.Generation) string {
 	r := generation.Deletion
 	if r.Operation.ID != "" {
-		return operationKey(r.Operation)
+		return OperationKey(r.Operation)
 	}
 	at := d.Now
 	if m.Newer {
@@ -251,7 +251,8 @@ func newKey(d *draft.Draft, m *state.Status, generation *state.Generation) strin
 	return key
 }
 
-func operationKey(op audit.Operation) string { return alert.Key(state.UnexpectedDeletion, op.Key()) }
+// OperationKey is the key of the alert on the deletion by this call.
+func OperationKey(op audit.Operation) string { return alert.Key(state.UnexpectedDeletion, op.Key()) }
 
 // rowOf is the key of the row of history that names the alert. That row survives the loss of a status.
 func rowOf(r *state.DeletionRecord) string {

@@ -75,6 +75,11 @@ func forgetCalls(w *state.Watch, read Reading, now time.Time) {
 	w.Calls = slices.DeleteFunc(w.Calls, func(call state.DependencyCall) bool { return len(w.Losses) == 0 && now.Sub(call.At) >= kept })
 }
 
+// LossBy returns the loss that a project's deletion causes.
+func LossBy(w *state.Watch, op audit.Operation) state.Loss {
+	return state.Loss{Condition: cloud.Condition{Need: w.Need, State: w.Rules().LostState, Lost: true, Since: op.Time}, Operation: op.ID, By: op.Actor}
+}
+
 // Deleted ties a project's deletion, which alerts from its entry alone, to the loss that reads find, so that the two share one alert.
 // changes are the entry's changes to alerts, and come back with that alert's key.
 func Deleted(watches *[]state.Watch, op audit.Operation, verdict state.Verdict, changes []alert.Change) []alert.Change {
@@ -88,10 +93,8 @@ func Deleted(watches *[]state.Watch, op audit.Operation, verdict state.Verdict, 
 	if raised == nil && verdict != state.VerdictExpectedDeletion {
 		return changes
 	}
-	fresh := state.Loss{
-		Condition: cloud.Condition{Need: w.Need, State: w.Rules().LostState, Lost: true, Since: op.Time},
-		Operation: op.ID, By: op.Actor, Excused: raised == nil,
-	}
+	fresh := LossBy(w, op)
+	fresh.Excused = raised == nil
 	key, repeats := "", true
 	switch {
 	case len(w.Losses) > 0 && op.Time.Sub(w.Losses[0].Since) < time.Minute:

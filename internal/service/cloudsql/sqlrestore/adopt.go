@@ -90,9 +90,10 @@ func (j *job) sourceOf(ctx context.Context, op audit.Operation, copied resource.
 	run := j.Checkpoint
 	sameCall := run.Operation == op.ID || run.Operation == "" && op.Time.Sub(run.At).Abs() <= state.CallWindow
 	if run.Target == copied && sameCall {
-		isOurs = run.Source != nil
+		// A checkpoint of format 1 has no source, but its clone was always of the best route.
+		isOurs = run.Source != nil || op.Method == cloneMethod
 		// This run may know more of a backup that the earlier one could not verify.
-		if isOurs && (!run.Source.Has(cloud.Unverified) || run.Source.Backup != source.Backup) {
+		if run.Source != nil && (!run.Source.Has(cloud.Unverified) || run.Source.Backup != source.Backup) {
 			source = run.Source
 		}
 	}
