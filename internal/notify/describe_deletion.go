@@ -108,7 +108,7 @@ func (t *text) begunRecovery(lost Lost, f alert.Deleted) {
 	t.next("If the recovery was interrupted, run it again to finish it.")
 	t.Command = lost.Recover(append([]string{"--run"}, f.BegunWith...)...)
 	if !t.IsRoot() && cloud.HoldsData(t.Kind) && !slices.Contains(f.BegunWith, "--via") {
-		t.Next += t.sprintf(" That only makes the copy. To put the {child} back in %s, add --via with a bucket of yours.", t.Root())
+		t.Next += t.sprintf(" That only makes the copy. To put the {child} back in its {root}, add --via with a bucket of yours.")
 	}
 	if f.Recovery == nil {
 		return
@@ -167,8 +167,8 @@ func (t *text) restoreStep(lost Lost, chosen cloud.Recovery, opened bool) {
 			t.Command = chosen.Blocker.Words().Command + " && " + t.Command
 		}
 	case !t.IsRoot():
-		t.next("Run %s, with a bucket of yours, to put the {child} back in %s. Or use gcloud, which only restores it to the new {root} %s.",
-			lost.Recover("--run", "--via", "gs://BUCKET"), t.Root(), chosen.Target)
+		t.next("Run %s, with a bucket of yours, to put the {child} back in its {root}. Or use gcloud, which only restores it to the new {root} %s.",
+			lost.Recover("--run", "--via", "gs://BUCKET"), chosen.Target)
 	default:
 		t.next("Run %s to restore it with its last good settings, under its old name if that is free. Or use gcloud, which restores it as %s.",
 			lost.Recover("--run"), chosen.Target)

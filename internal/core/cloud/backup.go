@@ -128,7 +128,7 @@ type Recovery struct {
 	// Backup is the name of the backup to restore. SourceDeleted identifies the deleted instance to clone.
 	Backup        string    `json:"backup,omitempty"`
 	SourceDeleted time.Time `json:"sourceDeleted,omitzero"`
-	// RestoredAt is set if a person named the backup, and the lost data itself was restored from that backup at this time.
+	// RestoredAt is set if a person named the backup, and the lost instance itself was created from that backup at this time.
 	RestoredAt time.Time `json:"restoredAt,omitzero"`
 	// Until is about when this route expires, and Ends when the last route does. Zero means never.
 	Until time.Time `json:"until,omitzero"`

@@ -9,6 +9,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/documents/hcl"
 	"github.com/holdfast/holdfast/internal/documents/importer"
@@ -22,6 +23,8 @@ type Return struct {
 	Primary resource.Ref
 	// Taken is set if another resource is known to have the old name.
 	Taken bool
+	// ParentMoves is set for a child whose parent comes back under another name.
+	ParentMoves bool
 	// Pending is set for a database that a person has yet to import.
 	Pending bool
 	// MayBeAnother is set if As may hold other data than was lost. Terraform must still import it, or it would try to create it.
@@ -63,7 +66,7 @@ func (r Return) parts(state []importer.Managed) (parts []string) {
 		case r.As == r.Lost:
 			parts = append(parts, r.underOldName(m))
 		default:
-			parts = append(parts, hcl.Commentf("%s: %s does not come back, so Terraform will create it anew, unless you take it out of the configuration.", m.Address, r.Lost))
+			parts = append(parts, r.notBack(m, state))
 		}
 	}
 	if parts == nil {
@@ -110,17 +113,36 @@ func (r Return) underNewName(m importer.Managed, state []importer.Managed) strin
 		text += hcl.Commentf("Another %s exists, which may be Terraform's empty replacement. Changing only the name would destroy it.", r.Lost) +
 			hcl.Commentf("These steps make Terraform forget it, and leave it running. Check what was written to it before you delete it.")
 	}
+	steps, removed, address := forget(m, state)
+	return text + steps + r.edits(m, address) + removed + importBlock(address, m, r.As)
+}
+
+// notBack covers a resource that does not come back. If its parent moves, Terraform would destroy whatever has its old name.
+func (r Return) notBack(m importer.Managed, state []importer.Managed) string {
+	text := hcl.Commentf("%s: %s does not come back, so Terraform will create it anew, unless you take it out of the configuration.", m.Address, r.Lost)
+	if cloud.HoldsData(r.Lost.Kind) && !r.Lost.IsRoot() {
+		text += hcl.Commentf("An empty one would be in the way of its own recovery, so first run: %s", shellescape.QuoteCommand([]string{"holdfast", "recover", r.Lost.String()}))
+	}
+	if r.ParentMoves {
+		steps, removed, _ := forget(m, state)
+		text += steps + removed
+	}
+	return text
+}
+
+// forget makes Terraform forget a resource without destroying it. It returns a person's steps, any removed block, and the address to use from then on.
+func forget(m importer.Managed, state []importer.Managed) (steps, removed, address string) {
 	// A removed block takes no keys, and the block of a module or of several instances serves others too.
 	if strings.HasPrefix(m.Address, "module.") || strings.HasSuffix(m.Address, "]") {
-		return text + hcl.Commentf("If the current state has this address, run this first. It deletes nothing in Google Cloud:") +
-			hcl.Commentf("  terraform state rm %s", shellescape.Quote(m.Address)) + r.edits(m, m.Address) + importBlock(m.Address, m, r.As)
+		return hcl.Commentf("If the current state has this address, run this first. It deletes nothing in Google Cloud:") +
+			hcl.Commentf("  terraform state rm %s", shellescape.Quote(m.Address)), "", m.Address
 	}
-	address := m.Address + "_restored"
+	address = m.Address + "_restored"
 	for slices.ContainsFunc(state, func(other importer.Managed) bool { return strings.HasPrefix(other.Address, address) }) {
 		address += "_again"
 	}
-	return text + hcl.Commentf("Rename %s to %s, in its block and wherever it is referred to.", m.Address, address) + r.edits(m, address) +
-		fmt.Sprintf("removed {\n  from = %s\n  lifecycle {\n    destroy = false\n  }\n}\n", m.Address) + importBlock(address, m, r.As)
+	return hcl.Commentf("Rename %s to %s, in its block and wherever it is referred to.", m.Address, address),
+		fmt.Sprintf("removed {\n  from = %s\n  lifecycle {\n    destroy = false\n  }\n}\n", m.Address), address
 }
 
 // edits returns the changes to the resource's own block, as comments.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // afterARenamedRecovery has lost a database and a user, and a day later their instance, which came back as orders-2.
@@ -82,4 +84,55 @@ func TestAnIncidentImportsNoDatabaseIntoTheReplacementOfAnInstanceThatItRecovers
 	w.wantDatabases("orders")
 	_, second, _ := w.commandLine(t.Context(), unhindered, "", args...)
 	w.wantText(second, shopDatabase+" is back, in "+orders+"-restored-")
+}
+
+func TestASecondCopyDoesNotTakeThePlaceOfTheRecoveredInstance(t *testing.T) {
+	for name, c := range map[string]struct{ first, second, want string }{
+		"beside the old name":  {"orders", "peek", "orders"},
+		"beside another name":  {"orders-2", "peek", "orders-2"},
+		"but for the old name": {"orders-2", "orders", "orders"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders/databases/shop")
+			w.advance(day)
+			w.drop("/orders")
+			w.recover(0, orders, "--run", "--yes", "--as", c.first)
+			w.recover(0, orders, "--deleted", "--run", "--yes", "--as", c.second)
+			w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+			w.wantDatabases(c.want, "shop")
+		})
+	}
+}
+
+func TestAChildWaitsForItsInstanceUnlessThatLossIsAccepted(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders/databases/shop")
+	w.drop("/orders/users?name=app")
+	w.advance(day)
+	w.drop("/orders")
+	w.create("orders", daily)
+	first := "holdfast recover " + orders + " --deleted"
+	w.wantRefused(first, orders+"/users/app", "--run", "--yes")
+	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), first)
+	w.wantDatabases("orders")
+
+	w.holdfast(0, "alerts", "resolve", w.deletionOf(orders).Key, "--only")
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantDatabases("orders", "shop")
+}
+
+func TestAChildIsDeclaredWhereItComesBack(t *testing.T) {
+	w := afterARenamedRecovery(t, false)
+	w.apply("{kind: SQLDatabase, project: acme-prod, instance: orders, name: shop}")
+	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantText(byHand(plan), "Add its documents to your files")
+	w.advance(nextSweep)
+	w.wantState("sql/acme-prod/orders-2/databases/shop", state.InSync)
+}
+
+func TestTerraformForgetsADatabaseThatARenamedInstanceCameBackWithout(t *testing.T) {
+	w := afterARenamedRecovery(t, true)
+	blocks := w.recover(0, orders, "--deleted", "--terraform", w.stateOfShop()).Terraform
+	w.wantText(blocks, "removed {", "from = google_sql_database.shop", "destroy = false", "holdfast recover "+shopDatabase)
 }

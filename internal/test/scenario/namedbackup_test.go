@@ -268,3 +268,16 @@ func TestAVaultThatGivesTheProjectsNumberIsCheckedByTheTimeOfCreation(t *testing
 		})
 	}
 }
+
+func TestABackupThatOverwroteTheLostInstanceIsNotItsOwn(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.addOtherShop(retained + daily)
+	w.drop("/other")
+	foreign := w.wantRoute("sql/acme-prod/other", cloud.FromBackup).Backup
+	w.sql(robot, http.MethodPost, "/orders/restoreBackup", "{backup: "+foreign+"}")
+	w.advance(time.Hour)
+	w.drop("/orders")
+	if plan := w.recover(2, orders, "--run", "--yes", "--backup", foreign); plan.Recovered || plan.Target == orders {
+		t.Errorf("recovered: %t, in %s", plan.Recovered, plan.Target)
+	}
+}

@@ -12,6 +12,9 @@ import (
 func (j *Job) listManualSteps() {
 	j.ByHand = []Step{}
 	j.method.ListManualSteps()
+	if j.declared {
+		j.AddManualStep("Add its documents to your files, or apply --prune will remove them. holdfast export prints them.", "")
+	}
 	if j.To.IsZero() && j.State == nil {
 		j.AddManualStep("If Terraform manages it, run this with --terraform STATE before the next apply, for the blocks that hand it back. Any other controller must adopt it too.", "")
 	}

@@ -34,8 +34,13 @@ func (j *Job) Finish(ctx context.Context) error {
 			return err
 		}
 		back[0].HasDropped = j.predatesDrops()
+		back[0].As, err = j.successor(ctx)
+		if err != nil {
+			return err
+		}
 		for _, child := range j.Loss.Children {
 			switch {
+			case back[0].As != j.Into && child.Deleted.Deletion.RecoveredAs != "":
 			case has(child.Ref) && j.lacks(child):
 				back[0].HasDropped = false
 				j.Warnf("%s does not count as back, since %s may have another %s of that name. For the one that was lost, run: %s",
@@ -52,6 +57,9 @@ func (j *Job) Finish(ctx context.Context) error {
 				j.Warnf("%s is not in %s.", child.Ref, j.Into)
 			}
 		}
+	}
+	if err := j.declareAtDestination(ctx); err != nil {
+		return err
 	}
 	j.Recovered = true
 	back[0].ByHand = j.manualStepsToStore()

@@ -118,7 +118,9 @@ func (j *Job) assess(ctx context.Context) error {
 		earlier := j.Loss.Status.LastDeleted()
 		j.Recovered = deleted == nil && earlier != nil && earlier.Deletion.RecoveredAs == j.Ref.String()
 		if j.Recovered {
-			j.Target = j.Ref.String()
+			if !j.IsDatabase() {
+				j.Target = j.Ref.String()
+			}
 			j.recallManualSteps(earlier.Deletion)
 		} else if deleted == nil && j.Backup != "" {
 			return fmt.Errorf("%s exists, and --backup is for a deletion: pass --to with %s for a copy as of an earlier time, or --deleted for an earlier one of this name",

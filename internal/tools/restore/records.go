@@ -17,7 +17,7 @@ import (
 func (j *Job) load(ctx context.Context) error {
 	j.Family = &state.Family{Root: j.Ref.Root()}
 	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
-		alerts, err := records.Alerts(ctx, j.Ref)
+		alerts, err := records.Alerts(ctx, j.Ref.Root())
 		if err := state.IgnoreUnreadable(err); err != nil {
 			return err
 		}
@@ -94,10 +94,14 @@ func (j *Job) NoteRecovered(ctx context.Context, back ...deletion.Replacement) e
 	return j.Update(ctx, func(ctx context.Context, engine *reconcile.Engine) error { return engine.Recovered(ctx, back) })
 }
 
-// Declare stores the documents that nobody has stored for Into's family yet.
+// Declare stores those of one family's documents that nobody has stored yet.
 func (j *Job) Declare(ctx context.Context, documents []resource.Document) error {
+	if len(documents) == 0 {
+		return nil
+	}
+	j.declared = true
 	return j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
-		stored, err := records.Begin(ctx).Family(j.Into)
+		stored, err := records.Begin(ctx).Family(documents[0].Target.Root())
 		if err != nil {
 			return err
 		}

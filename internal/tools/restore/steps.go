@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"al.essio.dev/pkg/shellescape"
@@ -99,7 +100,7 @@ func (j *Job) PlanRebuild(ctx context.Context) (possible bool, _ error) {
 func (j *Job) checkOldName(ctx context.Context) (err error) {
 	j.Into = j.Destination
 	if !j.Ref.IsRoot() && j.Loss.Root == nil {
-		return fmt.Errorf("%s is gone or cannot be read, so nothing can be added to it: run holdfast recover %[1]s", j.Into.Root())
+		return errors.New(j.WhyNoRoot())
 	}
 	if j.Loss.Live == nil {
 		return nil

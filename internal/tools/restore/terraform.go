@@ -70,7 +70,7 @@ func (j *Job) returnChildren(ctx context.Context, root resource.Ref) error {
 		if m.Ref.IsRoot() || m.Ref.Root() != j.Ref {
 			continue
 		}
-		r := handback.Return{Lost: m.Ref}
+		r := handback.Return{Lost: m.Ref, ParentMoves: root != j.Ref}
 		if isThere(m) {
 			r.As, r.MayBeAnother = m.Ref.Under(root), isAnother(m)
 		}

@@ -62,11 +62,12 @@ func (j *job) useNamedBackup(ctx context.Context) error {
 // restoresWithin is how long before a loss the history is searched for a restore of the named backup.
 const restoresWithin = 30 * state.Day
 
-// whenRestoredFrom returns when the lost data itself came out of the named backup, whoever restored it. It is zero if it did not.
+// whenRestoredFrom returns when the lost instance was created from the named backup, whoever restored it. It is zero if it was not.
+// A restore over a running instance does not count, since it may have been a mistake, or the loss itself.
 func (j *job) whenRestoredFrom(ctx context.Context, named namedBackup) (at time.Time, _ error) {
 	rows, err := j.History(ctx, j.Ref.Root(), j.LostAt().Add(-restoresWithin))
 	for _, op := range rows {
-		isRestore := op.Hint == audit.HintRestore && op.Outcome == audit.Succeeded && op.Backup != ""
+		isRestore := op.Hint == audit.HintRestore && op.Outcome == audit.Succeeded && op.Backup != "" && j.wasCreatedAt(op.Time, state.ClockSkew)
 		if isRestore && (state.Restore{Backup: op.Backup}).UsedBackup(named.of, named.Backup) && !j.Loss.Lineage.AbsentAt(op.End) {
 			at = timeline.Later(at, op.End)
 		}
@@ -123,20 +124,18 @@ func (j *job) findInVault(ctx context.Context) (namedBackup, error) {
 	case err != nil:
 		return namedBackup{unknown: fmt.Sprintf("%s cannot be read (%v). That takes roles/backupdr.restoreUser in the vault's project", j.Backup, err)}, nil
 	}
-	if j.isLostByNumber(of) {
-		of.Ref = j.Ref.Root()
+	// The vault may give the project by its number. Other projects may use the same name, so the time of creation must match too.
+	if root := j.Ref.Root(); diff.IsProjectNumber(of.Ref.Project) && of.Ref.Name == root.Name && j.wasCreatedAt(of.CreateTime, time.Second) {
+		of.Ref = root
 	}
 	return namedBackup{Backup: backup, of: of.Ref}, nil
 }
 
-// isLostByNumber allows for a vault that gives the project by its number. Other projects may use the same name, so the time of creation must match.
-func (j *job) isLostByNumber(instance cloud.Resource) bool {
+// wasCreatedAt reports whether an instance of the lost one's name is known to have been created at about that time.
+func (j *job) wasCreatedAt(at time.Time, within time.Duration) bool {
 	root := j.Family.Member(j.Ref.Root())
-	if root == nil || instance.Ref.Name != root.Name || !diff.IsProjectNumber(instance.Ref.Project) {
-		return false
-	}
-	return slices.ContainsFunc(root.Generations, func(g state.Generation) bool {
-		return !g.Created.IsZero() && g.Created.Sub(instance.CreateTime).Abs() < time.Second
+	return root != nil && slices.ContainsFunc(root.Generations, func(g state.Generation) bool {
+		return !g.Created.IsZero() && g.Created.Sub(at).Abs() < within
 	})
 }
 

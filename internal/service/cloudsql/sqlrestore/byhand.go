@@ -71,9 +71,6 @@ func (j *job) instanceByHand() {
 				shellescape.QuoteCommand([]string{"holdfast", "release", j.Into.String()}))
 		}
 	}
-	if j.declared {
-		j.AddManualStep("Add its documents to your files, or apply --prune will remove them. holdfast export prints them.", "")
-	}
 	if !j.To.IsZero() {
 		j.AddManualStep(fmt.Sprintf("Decide what becomes of %s, which runs on unchanged with its replicas and has the writes since.", j.Ref), "")
 	}
@@ -116,7 +113,7 @@ func (j *job) transferByHand() {
 	load := []string{"sql", "import", format.word, j.Destination.Instance, file, "--database=" + j.Ref.Name}
 	switch {
 	case j.Loss.Root == nil:
-		j.AddManualStep("Import it where it is wanted: its instance is gone too.", "")
+		j.AddManualStep("Import it where it is wanted, unless you bring its instance back first.", "")
 	case j.occupied:
 		j.AddGcloudStepFor(j.Ref.Name, j.Destination.String()+" exists again, and may hold data. "+format.overwrites, load...)
 	case format.createsDatabase || j.Loss.Live != nil:

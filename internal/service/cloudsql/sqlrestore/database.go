@@ -56,7 +56,7 @@ func (j *job) addDatabaseSteps() {
 		return
 	}
 	if j.Loss.Root == nil {
-		j.Warnf("%s is gone too, so --via has nothing to import into.", j.Destination.Root())
+		j.Warnf("%s", j.WhyNoRoot())
 		return
 	}
 	j.Add("Export it to "+j.dumpFile()+".", j.export)

@@ -91,9 +91,5 @@ func (j *job) declare(ctx context.Context) error {
 			documents = append(documents, doc.Desired.For(doc.Target.Under(j.Into)))
 		}
 	}
-	if len(documents) == 0 {
-		return nil
-	}
-	j.declared = true
 	return j.Declare(ctx, documents)
 }

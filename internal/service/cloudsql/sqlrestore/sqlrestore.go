@@ -26,8 +26,6 @@ type job struct {
 	// leftEmpty is set if an earlier run created the lost database again, and it can still be taken to be empty.
 	// occupied is set if the database exists again, and may hold data that is not this recovery's.
 	leftEmpty, occupied bool
-	// declared is set if documents were stored for the copy.
-	declared bool
 }
 
 // New returns the method for one recovery.
