@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -98,7 +99,10 @@ func TestASecondCopyDoesNotTakeThePlaceOfTheRecoveredInstance(t *testing.T) {
 			w.advance(day)
 			w.drop("/orders")
 			w.recover(0, orders, "--run", "--yes", "--as", c.first)
-			w.recover(0, orders, "--deleted", "--run", "--yes", "--as", c.second)
+			second := warningsOf(w.recover(0, orders, "--deleted", "--run", "--yes", "--as", c.second))
+			if strings.Contains(second, "This is a second copy") != (c.want == c.first) {
+				t.Errorf("the warnings are: %s", second)
+			}
 			w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 			w.wantDatabases(c.want, "shop")
 		})

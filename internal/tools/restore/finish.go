@@ -38,9 +38,13 @@ func (j *Job) Finish(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		isExtra := back[0].As != j.Into
+		if isExtra {
+			j.Warnf("This is a second copy. Whatever else is recovered goes to the first, %s.", back[0].As)
+		}
 		for _, child := range j.Loss.Children {
 			switch {
-			case back[0].As != j.Into && child.Deleted.Deletion.RecoveredAs != "":
+			case isExtra && child.Deleted.Deletion.RecoveredAs != "":
 			case has(child.Ref) && j.lacks(child):
 				back[0].HasDropped = false
 				j.Warnf("%s does not count as back, since %s may have another %s of that name. For the one that was lost, run: %s",
