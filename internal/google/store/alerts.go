@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +35,7 @@ func (s *Store) InIncident(ctx context.Context, incident string) ([]*state.Alert
 		return members, err
 	}
 	outside, failure := s.outsideFormat1Mass(ctx, mass)
-	return append(members, outside...), errors.Join(err, failure)
+	return append(members, outside...), cmp.Or(failure, err)
 }
 
 // Incident returns the alert with this key, and then the rest of its incident, resolved or not. It returns none if no alert has the key.
