@@ -43,7 +43,7 @@ incident lost. Backups are read afresh, with your own credentials, and nothing i
 
 --run shows the steps, asks, and carries them out. What comes back has its last good configuration, without the recent changes
 that weakened it, and takes its old name if that is free. It never deletes or overwrites anything, and can be run again if it
-is interrupted. It exits 2 if the backup that --backup names is not known to have the lost data, and so was only copied.`,
+is interrupted. It exits 2 if it made only a copy, because --backup may lack the lost data or --via could not import.`,
 		Example: `  holdfast recover sql/acme-prod/orders
   holdfast recover sql/acme-prod/orders --run
   holdfast recover sql/acme-prod/orders/databases/shop --run --via gs://acme-dumps
@@ -194,7 +194,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		printByHand(a.Out, "Left to you", plan)
 		printTerraform(a.Out, plan.Terraform)
 	}))
-	if err == nil && plan.InDoubt() {
+	if err == nil && plan.FellShort() {
 		return command.ErrFindings
 	}
 	return err

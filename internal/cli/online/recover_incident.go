@@ -69,7 +69,7 @@ func incidentExit(in *restore.Incident, ran bool) error {
 		case plan.Recovered && plan.Error == "":
 		case plan.Error != "" || ran && plan.Route == cloud.Vault:
 			failed++
-		case plan.Route == cloud.NoRoute:
+		case plan.Route == cloud.NoRoute, ran && plan.FellShort():
 			lost++
 		}
 	}

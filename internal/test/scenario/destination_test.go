@@ -53,7 +53,7 @@ func TestADatabaseIsNotImportedOverOneInTheRecoveredInstance(t *testing.T) {
 	w := afterARenamedRecovery(t, true)
 	w.sql(person, http.MethodPost, "/orders-2/databases", "{name: shop}")
 	w.advance(time.Minute)
-	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	w.wantText(byHand(plan), "sql/acme-prod/orders-2/databases/shop exists again")
 	if plan.Recovered {
 		t.Error("it counts as back")
@@ -63,7 +63,7 @@ func TestADatabaseIsNotImportedOverOneInTheRecoveredInstance(t *testing.T) {
 func TestADatabaseIsNotImportedIntoAnEmptyReplacementOnceTheRecoveredInstanceIsLostToo(t *testing.T) {
 	w := afterARenamedRecovery(t, true)
 	w.drop("/orders-2")
-	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "sql/acme-prod/orders-2 is gone too")
+	w.wantText(warningsOf(w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "sql/acme-prod/orders-2, which has been deleted")
 	w.wantDatabases("orders")
 }
 
@@ -116,13 +116,13 @@ func TestAChildWaitsForItsInstanceUnlessThatLossIsAccepted(t *testing.T) {
 	w.advance(day)
 	w.drop("/orders")
 	w.create("orders", daily)
-	first := "holdfast recover " + orders + " --deleted"
+	first := "holdfast recover " + orders + " --alert " + w.deletionOf(orders).Key
 	w.wantRefused(first, orders+"/users/app", "--run", "--yes")
-	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), first)
+	w.wantText(warningsOf(w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), first)
 	w.wantDatabases("orders")
 
 	w.holdfast(0, "alerts", "resolve", w.deletionOf(orders).Key, "--only")
-	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "is not the instance that shop was lost from")
 	w.wantDatabases("orders", "shop")
 }
 
@@ -139,4 +139,64 @@ func TestTerraformForgetsADatabaseThatARenamedInstanceCameBackWithout(t *testing
 	w := afterARenamedRecovery(t, true)
 	blocks := w.recover(0, orders, "--deleted", "--terraform", w.stateOfShop()).Terraform
 	w.wantText(blocks, "removed {", "from = google_sql_database.shop", "destroy = false", "holdfast recover "+shopDatabase)
+}
+
+func TestADatabaseWaitsForAnInstanceWhoseDeletionIsUnheardOf(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders/databases/shop")
+	w.advance(day)
+	w.losingEntries(func() { w.drop("/orders"); w.create("orders", daily) })
+	w.wantText(warningsOf(w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "has not been recovered")
+	w.wantDatabases("orders")
+}
+
+func TestADatabaseFollowsItsInstanceToTheOldName(t *testing.T) {
+	w := afterARenamedRecovery(t, false)
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantText(warningsOf(w.recover(0, orders, "--run", "--yes", "--as", "orders")), shopDatabase+" was dropped earlier", "holdfast recover "+shopDatabase)
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantDatabases("orders", "shop")
+}
+
+func TestACopyThatIsLeftCanTakeThePlaceOfOneThatWasDeleted(t *testing.T) {
+	w := afterARenamedRecovery(t, true)
+	w.recover(0, orders, "--deleted", "--run", "--yes", "--as", "real")
+	w.drop("/orders-2")
+	w.wantText(warningsOf(w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "holdfast recover "+orders+" --deleted --run --as NAME")
+	w.recover(0, orders, "--deleted", "--run", "--yes", "--as", "real")
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantDatabases("real", "shop")
+}
+
+func TestAnInstancesRecoveryAccountsForADatabaseThatWasDroppedLongBefore(t *testing.T) {
+	for name, c := range map[string]struct {
+		apart  time.Duration
+		isBack bool
+	}{"the same backup has both": {3 * time.Hour, true}, "a later backup lacks it": {day, false}} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.drop("/orders/databases/shop")
+			w.advance(c.apart)
+			w.drop("/orders")
+			said := w.holdfast(0, "recover", "--incident", w.deletionOf(orders).Key, "--run", "--yes")
+			w.advance(time.Minute)
+			if isBack := w.deletionOf(shopDatabase).Resolved; isBack != c.isBack || strings.Contains(said, "holdfast recover "+shopDatabase) == isBack {
+				t.Errorf("its alert is resolved: %t, after:\n%s", isBack, said)
+			}
+		})
+	}
+}
+
+func TestALostReplacementLeavesTheOldNameToWhatItReplaced(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	original := w.deletionOf(orders).Key
+	w.create("orders", retained+daily)
+	w.advance(2 * day)
+	w.drop("/orders")
+	replacement := w.recover(0, orders, "--alert", w.deletionOf(orders).Key, "--run", "--yes")
+	w.wantText(warningsOf(replacement), "may be only a replacement", "--alert "+original)
+	if plan := w.recover(0, orders, "--alert", original, "--run", "--yes"); plan.Target != orders {
+		t.Errorf("the original went to %s, and its replacement to %s", plan.Target, replacement.Target)
+	}
 }

@@ -45,7 +45,7 @@ func TestADatabaseThatSomebodyElseMadeIsNotImportedInto(t *testing.T) {
 	w.killedAfter("/export", shopDatabase, "--via", "gs://dumps")
 	w.advance(5 * time.Minute)
 	w.addDatabase("shop")
-	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	if w.wantText(byHand(plan), "gcloud sql import sql orders gs://dumps/"); plan.Recovered || w.SQL.Imported(project, "orders", "shop") != "" || w.deletionOf(shopDatabase).Resolved {
 		t.Errorf("it went on: %+v", plan)
 	}
@@ -150,15 +150,15 @@ func TestAnImportDoesNotCountOnceItsDatabaseHasBeenDroppedAgain(t *testing.T) {
 			w.killedAfter("/import", args...)
 			w.advance(10 * time.Minute)
 			w.drop("/orders/databases/shop")
-			imports := 1
+			imports, code := 1, 2
 			if ownDatabase {
-				imports++
+				imports, code = 2, 0
 				w.killedAfter("/orders/databases", args...)
 			} else {
 				w.addDatabase("shop")
 			}
 			w.advance(time.Minute)
-			if plan := w.recover(0, append(args, "--run", "--yes")...); plan.Recovered != ownDatabase || w.imports() != imports {
+			if plan := w.recover(code, append(args, "--run", "--yes")...); plan.Recovered != ownDatabase || w.imports() != imports {
 				t.Errorf("after %d imports, recovered is %v", w.imports(), plan.Recovered)
 			}
 		})
@@ -173,7 +173,7 @@ func TestSomebodyElsesImportIsNeitherOverwrittenNorTakenForTheRecovery(t *testin
 	w.killedAfter("/orders/databases", shopDatabase, "--via", "gs://dumps")
 	w.advance(time.Minute)
 	w.sql(person, http.MethodPost, "/orders/import", "{importContext: {fileType: SQL, database: shop, uri: 'gs://mine/roles.sql'}}")
-	plan := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	if w.wantText(byHand(plan), "may hold data"); plan.Recovered || w.imports() != 1 || w.deletionOf(shopDatabase).Resolved {
 		t.Errorf("it went on: %+v", plan)
 	}
@@ -184,7 +184,7 @@ func TestAnotherCopyOfARecoveredDatabaseIsOnlyACopy(t *testing.T) {
 	w.drop("/orders/databases/shop")
 	run := []string{"recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps"}
 	w.holdfast(0, run...)
-	said := w.holdfast(0, append(run, "--deleted", "--as", "again")...)
+	said := w.holdfast(2, append(run, "--deleted", "--as", "again")...)
 	if w.wantText(said, "Another copy of"); strings.Contains(said, "stays open") || w.imports() != 1 {
 		t.Errorf("after %d imports it said:\n%s", w.imports(), said)
 	}
@@ -213,7 +213,7 @@ func TestADatabaseThatMayHaveBeenFilledSinceARunLeftItIsNotImportedInto(t *testi
 				w.advance(10 * time.Minute)
 			}
 			w.wantText(w.holdfast(0, append([]string{"recover"}, args...)...), "Import nothing")
-			plan := w.recover(0, append(args, "--run", "--yes")...)
+			plan := w.recover(2, append(args, "--run", "--yes")...)
 			if w.wantText(byHand(plan), "may hold data", "alerts resolve"); plan.Recovered || w.imports() != c.imports || w.deletionOf(shopDatabase).Resolved {
 				t.Errorf("after %d imports: %+v", w.imports(), plan)
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -63,32 +64,26 @@ func (j *Job) successor(ctx context.Context) (resource.Ref, error) {
 
 // findDestination follows a lost child's root to where that was recovered. Whatever has the root's old name now may be an empty replacement.
 func (j *Job) findDestination(ctx context.Context) error {
-	root := j.Family.Member(j.Ref.Root())
-	if j.Ref.IsRoot() || root == nil {
-		return nil
-	}
-	lost := state.Find(root.Generations, func(g state.Generation) bool {
-		return g.Deletion != nil && !g.Deletion.Latest.Before(j.Loss.Deleted.Deletion.Earliest)
-	})
+	root, lost := j.Ref.Root(), j.Loss.RootLoss
 	switch {
 	case lost == nil:
 		return nil
-	case lost.Deletion.RecoveredAs == "":
-		if cloud.HoldsData(root.Kind) && j.isStillToRecover(lost.Deletion) {
-			j.lackRoot(j.rootFirst(lost.Deletion))
+	case lost.RecoveredAs == "":
+		if cloud.HoldsData(root.Kind) && j.isStillToRecover(lost) {
+			j.lackRoot(j.whyRootFirst(lost))
 		}
 		return nil
 	}
-	as, err := j.latestCopy(ctx, lost.Deletion)
+	as, err := j.latestCopy(ctx, lost)
+	j.Destination = j.Ref.Under(as)
 	switch {
 	case errors.As(err, new(lostAgainError)):
-		j.Destination = j.Ref.Under(as)
-		j.lackRoot("")
+		j.lackRoot(fmt.Sprintf("%s was recovered as %s, which has been deleted. If another copy is to take its place, name that one in: %s. Otherwise first run: %s",
+			root, as, notify.Lost{Ref: root}.Recover("--deleted", "--run", "--as", "NAME"), notify.Lost{Ref: as}.Recover("--deleted")))
 		return nil
-	case err != nil || as == root.Ref:
+	case err != nil || as == root:
 		return err
 	}
-	j.Destination = j.Ref.Under(as)
 	j.Loss.Root, err = j.Find(ctx, as)
 	if err != nil {
 		return err
@@ -97,30 +92,72 @@ func (j *Job) findDestination(ctx context.Context) error {
 	return err
 }
 
-// isStillToRecover reports whether a root's deletion can be undone, and nobody has accepted it.
+// isStillToRecover reports whether a root's deletion can be undone, and nobody has undone or accepted it.
 func (j *Job) isStillToRecover(r *state.DeletionRecord) bool {
 	isBeyondRecovery := r.Recovery != nil && r.Recovery.Route == cloud.NoRoute
-	return !isBeyondRecovery && (slices.Contains(j.Incident, r.Alert) || r.OwesAlert() && !slices.Contains(j.Resolved, r.Alert))
+	return r.OwesAlert() && !isBeyondRecovery && (slices.Contains(j.Incident, r.Alert) || !slices.Contains(j.Resolved, r.Alert))
 }
 
-// lackRoot plans as if the child had no root to go back to. advice, if any, says how to get one.
-func (j *Job) lackRoot(advice string) { j.Loss.Root, j.Loss.Live, j.rootAdvice = nil, nil, advice }
+// lackRoot plans as if the child had no root to go back to.
+func (j *Job) lackRoot(why string) { j.Loss.Root, j.Loss.Live, j.whyNoRoot = nil, nil, why }
 
-func (j *Job) rootFirst(r *state.DeletionRecord) string {
+func (j *Job) whyRootFirst(r *state.DeletionRecord) string {
+	why := fmt.Sprintf("%s was deleted at %s, and has not been recovered. ", j.Ref.Root(), state.When(r.Operation.Time))
 	if slices.Contains(j.Incident, r.Alert) {
-		return "Run this again once that is back."
+		return why + "Run this again once it is back."
 	}
-	advice := "Recover that first, and then run this again: " + notify.Lost{Ref: j.Ref.Root()}.Recover("--deleted")
-	if j.Loss.Root != nil && r.Alert != "" {
-		advice += ". To use the one that has its name now, first run: " + ResolveCommand(r.Alert)
+	if j.Loss.Root != nil {
+		why += "The one that has its name now is used only once the alert on that deletion is resolved. "
 	}
-	return advice
+	return why + "To recover it first, run: " + j.recoverRootCommand(r)
+}
+
+// recoverRootCommand names a root's deletion by its alert, if that has been raised.
+func (j *Job) recoverRootCommand(r *state.DeletionRecord) string {
+	root := notify.Lost{Ref: j.Ref.Root()}
+	for _, stored := range deletion.Deleted(j.Family) {
+		if r.Alert != "" && stored.Deletion.Alert == r.Alert {
+			return root.Recover("--alert", r.Alert)
+		}
+	}
+	return root.Recover("--deleted")
 }
 
 // WhyNoRoot says why a lost child cannot be put back, and what to do about it.
 func (j *Job) WhyNoRoot() string {
 	root := j.Destination.Root()
-	return fmt.Sprintf("%s is gone too or cannot be read, so nothing can be put into it. %s", root, cmp.Or(j.rootAdvice, "Run: "+notify.Lost{Ref: root}.Recover()))
+	return cmp.Or(j.whyNoRoot, fmt.Sprintf("%s is gone too or cannot be read, so nothing can be put into it. Run: %s", root, notify.Lost{Ref: root}.Recover()))
+}
+
+// warnOfDestination says where a child goes, unless that is the very root that it was lost from.
+func (j *Job) warnOfDestination() {
+	root, lost := j.Ref.Root(), j.Loss.RootLoss
+	switch {
+	case lost == nil || j.Loss.Root == nil:
+	case j.Destination != j.Ref:
+		j.Warnf("%s was recovered as %s, so that is where %s belongs.", root, j.Destination.Root(), j.Ref.Name)
+	case lost.RecoveredAs == "":
+		j.Warnf("%s is not the %s that %s was lost from, which was deleted at %s. For that one, run: %s",
+			root, root.Kind.Definition().Noun, j.Ref.Name, state.When(lost.Operation.Time), j.recoverRootCommand(lost))
+	}
+}
+
+// wasLeftBehind reports whether a child was recovered into a copy of its root whose place another copy, without it, has taken since.
+func (j *Job) wasLeftBehind() bool {
+	r, lost := j.Loss.Deleted.Deletion, j.Loss.RootLoss
+	isElsewhere := lost != nil && r.RecoveredAt.After(lost.Latest) && r.RecoveredAs != j.Destination.String()
+	return isElsewhere && j.Loss.Root != nil && j.Loss.Live == nil
+}
+
+// ReplacedLoss returns the deletion of an earlier root of the same name, if that is still to be recovered. The old name is kept for it.
+func (j *Job) ReplacedLoss() *state.DeletionRecord {
+	for _, g := range j.Loss.Status.Generations {
+		isEarlier := j.Ref.IsRoot() && j.Loss.Deleted != nil && g.Deletion != nil && g.Deletion.Latest.Before(j.Loss.Deleted.Deletion.Latest)
+		if isEarlier && j.isStillToRecover(g.Deletion) {
+			return g.Deletion
+		}
+	}
+	return nil
 }
 
 // declareAtDestination copies the document of a child that has come back into a root of another name.

@@ -85,8 +85,8 @@ type Job struct {
 	checkpoints map[resource.Ref]*state.Recovering
 	// unstored has, by root, the evidence of deletions that only this job has read.
 	unstored map[resource.Ref]deletion.Unstored
-	// rootAdvice says how a lost child can get a root to go back to.
-	rootAdvice string
+	// whyNoRoot is set if a lost child must wait for its root.
+	whyNoRoot string
 	// declared is set if documents were stored for what comes back.
 	declared bool
 	// lostAgain is set if the resource was recovered once, and the replacement has been deleted too.

@@ -37,6 +37,11 @@ func (p *Plan) Outcome() string {
 	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Label(), p.Target)
 }
 
+// FellShort reports whether a run that did not fail left undone what it was asked for: its copy is in doubt, or --via imported nothing.
+func (p *Plan) FellShort() bool {
+	return p.InDoubt() || p.job.IsDatabase() && p.job.Via != "" && !p.Recovered
+}
+
 // Label is the resource's REF, with the time of this deletion if the incident has another under that name.
 func (p *Plan) Label() string {
 	j := p.job

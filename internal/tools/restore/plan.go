@@ -109,7 +109,10 @@ func (j *Job) assess(ctx context.Context) error {
 		j.Checkpoint = *run
 	}
 	deleted := j.Loss.Deleted
-	recovered := deleted != nil && deleted.Deletion.RecoveredAs != "" && j.Checkpoint.At.IsZero()
+	if err := j.findDestination(ctx); err != nil {
+		return err
+	}
+	recovered := deleted != nil && deleted.Deletion.RecoveredAs != "" && j.Checkpoint.At.IsZero() && !j.wasLeftBehind()
 	recoveredAsAsked := recovered && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs))
 	switch {
 	case !j.To.IsZero():
@@ -142,9 +145,6 @@ func (j *Job) assess(ctx context.Context) error {
 		return nil
 	}
 	j.Deleted = true
-	if err := j.findDestination(ctx); err != nil {
-		return err
-	}
 	return j.planRecovery(ctx)
 }
 
@@ -215,9 +215,7 @@ func (j *Job) planRecovery(ctx context.Context) error {
 	if err := j.method.Plan(ctx); err != nil || len(j.Steps) == 0 {
 		return err
 	}
-	if j.Destination != j.Ref {
-		j.Warnf("%s was recovered as %s, so that is where %s belongs.", j.Ref.Root(), j.Destination.Root(), j.Ref.Name)
-	}
+	j.warnOfDestination()
 	j.listManualSteps()
 	if j.Loss.Blocked() {
 		j.Steps = slices.Insert(j.Steps, 0, unblock(*j.Loss.Blocker))

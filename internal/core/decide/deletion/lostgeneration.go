@@ -48,6 +48,16 @@ func LostWith(child *state.Status, parent *state.Generation) (lost *state.Genera
 	return lost
 }
 
+// RootLossOf returns the deletion of the root that a child's deleted generation belonged to. It is nil if that root still exists.
+func RootLossOf(root *state.Status, child *state.Generation) *state.DeletionRecord {
+	for _, g := range root.Generations {
+		if g.Deletion != nil && !g.Deletion.Latest.Before(child.Deletion.Earliest) {
+			return g.Deletion
+		}
+	}
+	return nil
+}
+
 // wasLostFirst reports whether a database's unexpected drop was still to be undone when its instance was deleted.
 func wasLostFirst(drop, parent *state.DeletionRecord) bool {
 	return drop.OwesAlert() || !drop.Expected() && !drop.WithParent && drop.RecoveredAt.After(parent.Latest)

@@ -30,6 +30,10 @@ type Assessment struct {
 	Live, Root *cloud.Resource
 	// Children are the children that a deleted root had when the incident began.
 	Children []Child
+	// DroppedBefore are the root's other databases, which were unexpectedly dropped before that.
+	DroppedBefore []Child
+	// RootLoss is the deletion of the root that a deleted child belonged to, or nil.
+	RootLoss *state.DeletionRecord
 	// Unstored is what the read has shown of deletions, beyond the stored records.
 	Unstored deletion.Unstored
 }
@@ -123,8 +127,12 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 	}
 	switch {
 	case loss.Deleted != nil && loss.Deleted.Deletion.Gone():
-		loss.Recovery, loss.Children = deletion.ChooseRecovery(d, m, loss.Deleted), childrenOf(d, m, loss.Deleted)
-		loss.Lineage = deletion.LineageOf(d, m, loss.Deleted)
+		loss.Recovery, loss.Lineage = deletion.ChooseRecovery(d, m, loss.Deleted), deletion.LineageOf(d, m, loss.Deleted)
+		if m.IsRoot() {
+			loss.Children, loss.DroppedBefore = childrenOf(d, loss.Deleted)
+		} else {
+			loss.RootLoss = deletion.RootLossOf(d.Root(), loss.Deleted)
+		}
 	case loss.Deleted != nil && found.Live == nil:
 		return loss, d.Result, fmt.Errorf("%s is being deleted, and cannot be read: %s", ref, found.Unknown)
 	case found.Live != nil && (!deleted || loss.Deleted != nil):
@@ -161,14 +169,17 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 	}
 }
 
-func childrenOf(d *draft.Draft, m *state.Status, parent *state.Generation) (children []Child) {
-	if !m.IsRoot() {
-		return nil
-	}
+func childrenOf(d *draft.Draft, parent *state.Generation) (children, droppedBefore []Child) {
 	for _, child := range d.Children() {
 		if lost := deletion.LostWith(child, parent); lost != nil {
 			children = append(children, Child{child, lost, deletion.LineageOf(d, child, lost)})
+			continue
+		}
+		last := child.LastDeleted()
+		isDrop := last != nil && cloud.HoldsData(child.Kind) && !last.Deletion.Expected()
+		if isDrop && deletion.RootLossOf(d.Root(), last) == parent.Deletion {
+			droppedBefore = append(droppedBefore, Child{child, last, deletion.LineageOf(d, child, last)})
 		}
 	}
-	return children
+	return children, droppedBefore
 }

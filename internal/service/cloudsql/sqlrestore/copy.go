@@ -60,8 +60,11 @@ func (j *job) addCopy() {
 	switch {
 	case j.Into == j.Ref:
 		j.Warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
-	case j.Ref.IsRoot() && j.To.IsZero() && j.As == "" && !j.InDoubt():
+	case j.As != "":
+	case j.mayTakeOldName():
 		j.Warnf("Another instance has its old name now, and is left as it is.")
+	case j.ReplacedLoss() != nil:
+		j.Warnf("It may be only a replacement for an earlier instance that has not been recovered, so it takes the old name only if --as says so.")
 	}
 	if j.fallback != nil {
 		j.Warnf("If Google refuses the clone, the backup of %s is restored instead.", state.When(j.fallback.RestoresTo))

@@ -87,7 +87,7 @@ func (j *job) candidates() (names []resource.Ref) {
 		named.Name = j.As
 		return []resource.Ref{named}
 	}
-	if j.Ref.IsRoot() && j.To.IsZero() && !j.InDoubt() {
+	if j.mayTakeOldName() {
 		names = append(names, j.Ref)
 	}
 	names = append(names, j.numbered()...)
@@ -95,6 +95,11 @@ func (j *job) candidates() (names []resource.Ref) {
 		names = slices.Insert(names, 0, noted)
 	}
 	return names
+}
+
+// mayTakeOldName reports whether clients may reconnect to the copy without anyone's say.
+func (j *job) mayTakeOldName() bool {
+	return j.Ref.IsRoot() && j.To.IsZero() && !j.InDoubt() && j.ReplacedLoss() == nil
 }
 
 // numbered returns the name in the alert's command, and then that name with each number from 2 to maxNames added.
