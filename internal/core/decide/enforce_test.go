@@ -111,6 +111,14 @@ func TestGates(t *testing.T) {
 			},
 			Want: Outcome{Alerts: "+write-cap warning", States: "parked"},
 		},
+		"CapReachedAlready": {
+			Reason: "A decision that leaves the fleet's record as it is may have read it too early to know of a stopped rollout.",
+			Steps: func(w *World) {
+				w.Fleet.Written, w.Fleet.CappedUntil = map[string]time.Time{"another": w.Now}, w.Now.Add(time.Hour)
+				w.Store("config", "kind: Config, maxResourcesPerHour: 1").Declare(Orders, label).Reconcile()
+			},
+			Want: Outcome{States: "parked"},
+		},
 		"CapAndRetries": {
 			Reason: "A write that Google keeps turning away must not hold its place under the cap while others wait.",
 			Steps: func(w *World) {

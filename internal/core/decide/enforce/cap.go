@@ -34,9 +34,13 @@ func capped(d *draft.Draft, m *state.Status) bool {
 		d.ReconcileAt(notBefore)
 		return true
 	}
+	wasCappedUntil := d.Fleet.CappedUntil
 	retry := countWrite(d.Fleet, m, hourlyLimit(d), d.Now)
 	if !retry.IsZero() {
 		d.ReconcileAt(retry)
+	}
+	// The alert changes only with the fleet's record, so that a stale read conflicts, and cannot drop a stopped rollout from the alert.
+	if d.Fleet.CappedUntil.After(wasCappedUntil) {
 		d.Raise(alert.ForWriteCap(d.Fleet, hourlyLimit(d)))
 	}
 	return !retry.IsZero()
