@@ -106,7 +106,9 @@ func Recovered(family *state.Family, replacements []deletion.Replacement, now ti
 	for _, r := range replacements {
 		m := d.Member(r.Lost)
 		m.Recovering = nil
-		deletion.Recovered(d, m, r)
+		if !r.Extra {
+			deletion.Recovered(d, m, r)
+		}
 	}
 	deletion.Report(d, false)
 	d.Control().ListChildren = true

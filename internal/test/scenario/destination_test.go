@@ -154,7 +154,7 @@ func TestADatabaseFollowsItsInstanceToTheOldName(t *testing.T) {
 	w := afterARenamedRecovery(t, false)
 	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	w.wantText(warningsOf(w.recover(0, orders, "--run", "--yes", "--as", "orders")), shopDatabase+" was dropped earlier", "holdfast recover "+shopDatabase)
-	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantText(warningsOf(w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")), "since into sql/acme-prod/orders-2/databases/shop")
 	w.wantDatabases("orders", "shop")
 }
 
@@ -189,6 +189,7 @@ func TestAnInstancesRecoveryAccountsForADatabaseThatWasDroppedLongBefore(t *test
 
 func TestALostReplacementLeavesTheOldNameToWhatItReplaced(t *testing.T) {
 	w := withShop(t, retained+daily)
+	w.advance(3 * day)
 	w.drop("/orders")
 	original := w.deletionOf(orders).Key
 	w.create("orders", retained+daily)
@@ -198,5 +199,50 @@ func TestALostReplacementLeavesTheOldNameToWhatItReplaced(t *testing.T) {
 	w.wantText(warningsOf(replacement), "may be only a replacement", "--alert "+original)
 	if plan := w.recover(0, orders, "--alert", original, "--run", "--yes"); plan.Target != orders {
 		t.Errorf("the original went to %s, and its replacement to %s", plan.Target, replacement.Target)
+	}
+}
+
+func TestADatabaseThatWasDroppedFromTheRecoveredInstanceIsNotBroughtBackFromItsFirstLoss(t *testing.T) {
+	w := afterARenamedRecovery(t, false)
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.drop("/orders-2/databases/shop")
+	w.advance(day)
+	w.drop("/orders-2")
+	w.recover(0, "sql/acme-prod/orders-2", "--run", "--yes", "--as", "orders-3")
+	for _, extra := range []bool{false, true} {
+		if extra {
+			w.recover(0, orders, "--run", "--yes", "--as", "peek")
+		}
+		w.commandLine(t.Context(), unhindered, "", "recover", shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+		w.wantDatabases("orders-3")
+	}
+}
+
+func TestALaterInstanceThatIsNoReplacementTakesTheOldName(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) *world{
+		"it is a copy of the earlier one": func(t *testing.T) *world {
+			w := withShop(t, retained+daily)
+			w.advance(3 * day)
+			w.drop("/orders")
+			w.killedAfter("/restoreBackup", orders)
+			w.advance(time.Hour)
+			w.patch(person, retained+daily)
+			return w
+		},
+		"the earlier one was a false start": func(t *testing.T) *world {
+			w := withShop(t, retained+daily)
+			w.drop("/orders")
+			w.create("orders", retained+daily)
+			return w
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t)
+			w.advance(2 * day)
+			w.drop("/orders")
+			if plan := w.recover(0, orders, "--alert", w.deletionOf(orders).Key); plan.Target != orders {
+				t.Errorf("it would go to %s, with the warnings %q", plan.Target, plan.Warnings)
+			}
+		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
@@ -49,15 +50,15 @@ func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (resou
 	return as, nil
 }
 
-// successor returns the root that takes the lost one's place. That is the first copy for as long as it exists, unless a later one has the old name.
-func (j *Job) successor(ctx context.Context) (resource.Ref, error) {
+// firstCopy returns the earlier copy of a root that keeps its place, or zero. A later copy takes that place only under the old name, or once the first is gone.
+func (j *Job) firstCopy(ctx context.Context) (none resource.Ref, _ error) {
 	lost := j.Loss.Deleted.Deletion
 	if lost.RecoveredAs == "" || j.Into == j.Ref {
-		return j.Into, nil
+		return none, nil
 	}
 	first, err := j.latestCopy(ctx, lost)
-	if errors.As(err, new(lostAgainError)) {
-		return j.Into, nil
+	if first == j.Into || errors.As(err, new(lostAgainError)) {
+		return none, nil
 	}
 	return first, err
 }
@@ -132,6 +133,9 @@ func (j *Job) WhyNoRoot() string {
 // warnOfDestination says where a child goes, unless that is the very root that it was lost from.
 func (j *Job) warnOfDestination() {
 	root, lost := j.Ref.Root(), j.Loss.RootLoss
+	if lost != nil && j.wasLeftBehind() {
+		j.Warnf("This goes back to the loss, so it lacks whatever has been written since into %s.", j.Loss.Deleted.Deletion.RecoveredAs)
+	}
 	switch {
 	case lost == nil || j.Loss.Root == nil:
 	case j.Destination != j.Ref:
@@ -142,22 +146,27 @@ func (j *Job) warnOfDestination() {
 	}
 }
 
-// wasLeftBehind reports whether a child was recovered into a copy of its root whose place another copy, without it, has taken since.
+// wasLeftBehind reports whether a child was recovered into a copy of its root, and another copy without it has since taken that copy's place.
+// A copy that was lost and recovered in its turn is not such a case, since its own losses have newer data.
 func (j *Job) wasLeftBehind() bool {
 	r, lost := j.Loss.Deleted.Deletion, j.Loss.RootLoss
-	isElsewhere := lost != nil && r.RecoveredAt.After(lost.Latest) && r.RecoveredAs != j.Destination.String()
+	wasOvertaken := lost != nil && r.RecoveredAt.After(lost.Latest) && lost.RecoveredAt.After(r.RecoveredAt)
+	isElsewhere := wasOvertaken && lost.RecoveredAs == j.Destination.Root().String() && r.RecoveredAs != j.Destination.String()
 	return isElsewhere && j.Loss.Root != nil && j.Loss.Live == nil
 }
 
-// ReplacedLoss returns the deletion of an earlier root of the same name, if that is still to be recovered. The old name is kept for it.
-func (j *Job) ReplacedLoss() *state.DeletionRecord {
-	for _, g := range j.Loss.Status.Generations {
-		isEarlier := j.Ref.IsRoot() && j.Loss.Deleted != nil && g.Deletion != nil && g.Deletion.Latest.Before(j.Loss.Deleted.Deletion.Latest)
-		if isEarlier && j.isStillToRecover(g.Deletion) {
-			return g.Deletion
-		}
+// MayBeReplacement reports whether the lost root may have been only the empty replacement of an earlier one that is still to be recovered.
+// It is not if a recovery created it, or if it lived longer than that one.
+func (j *Job) MayBeReplacement() bool {
+	status, deleted := j.Loss.Status, j.Loss.Deleted
+	if !j.Ref.IsRoot() || deleted == nil || status.Recovering.MayHaveCreated(j.Ref, deleted.Began()) {
+		return false
 	}
-	return nil
+	age := func(g state.Generation) time.Duration { return g.Deletion.Latest.Sub(g.Began()) }
+	return slices.ContainsFunc(status.Generations, func(g state.Generation) bool {
+		isEarlier := g.Deletion != nil && g.Deletion.Latest.Before(deleted.Deletion.Latest)
+		return isEarlier && j.isStillToRecover(g.Deletion) && age(g) > age(*deleted)
+	})
 }
 
 // declareAtDestination copies the document of a child that has come back into a root of another name.

@@ -45,19 +45,20 @@ func (j *Job) Finish(ctx context.Context) (err error) {
 // rootAndChildren returns the root, and then the children that came back with it. It warns of those that did not.
 func (j *Job) rootAndChildren(ctx context.Context) ([]deletion.Replacement, error) {
 	has, listErr := j.ChildrenOf(ctx, j.Into)
-	successor, err := j.successor(ctx)
+	first, err := j.firstCopy(ctx)
 	if err := cmp.Or(listErr, err); err != nil {
 		return nil, err
 	}
-	back := []deletion.Replacement{{Lost: j.Ref, Deletion: j.Loss.Deleted.Deletion.Deletion, As: successor, HasDropped: j.predatesDrops()}}
+	back := []deletion.Replacement{{Lost: j.Ref, Deletion: j.Loss.Deleted.Deletion.Deletion, As: j.Into, HasDropped: j.predatesDrops()}}
 	add := func(child forecast.Child) {
 		// An incident's run goes by this job's copy of the record.
 		child.Deleted.Deletion.RecoveredAs = child.Under(j.Into).String()
 		back = append(back, deletion.Replacement{Lost: child.Ref, Deletion: child.Deleted.Deletion.Deletion, As: child.Under(j.Into)})
 	}
-	isExtra := successor != j.Into
+	isExtra := first != resource.Ref{}
 	if isExtra {
-		j.Warnf("This is a second copy. Whatever else is recovered goes to the first, %s.", successor)
+		back[0].Extra = true
+		j.Warnf("This is a second copy. Whatever else is recovered goes to the first, %s.", first)
 	}
 	for _, child := range j.Loss.Children {
 		switch {

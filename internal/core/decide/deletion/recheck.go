@@ -164,6 +164,8 @@ type Replacement struct {
 	ByHand   []state.ManualStep
 	// HasDropped is set if the copy dates from before the first loss of data, and has every child that is known to have held data.
 	HasDropped bool
+	// Extra is set for a further copy, which ends its run but leaves the first copy in the lost one's place.
+	Extra bool
 }
 
 // Recovered notes that somebody has undone a deletion of m, which resolves its alert for good. Report must follow.

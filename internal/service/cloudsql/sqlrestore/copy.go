@@ -63,7 +63,7 @@ func (j *job) addCopy() {
 	case j.As != "":
 	case j.mayTakeOldName():
 		j.Warnf("Another instance has its old name now, and is left as it is.")
-	case j.ReplacedLoss() != nil:
+	case j.MayBeReplacement():
 		j.Warnf("It may be only a replacement for an earlier instance that has not been recovered, so it takes the old name only if --as says so.")
 	}
 	if j.fallback != nil {

@@ -99,7 +99,7 @@ func (j *job) candidates() (names []resource.Ref) {
 
 // mayTakeOldName reports whether clients may reconnect to the copy without anyone's say.
 func (j *job) mayTakeOldName() bool {
-	return j.Ref.IsRoot() && j.To.IsZero() && !j.InDoubt() && j.ReplacedLoss() == nil
+	return j.Ref.IsRoot() && j.To.IsZero() && !j.InDoubt() && !j.MayBeReplacement()
 }
 
 // numbered returns the name in the alert's command, and then that name with each number from 2 to maxNames added.
