@@ -114,10 +114,18 @@ func TestGates(t *testing.T) {
 		"CapReachedAlready": {
 			Reason: "A decision that leaves the fleet's record as it is may have read it too early to know of a stopped rollout.",
 			Steps: func(w *World) {
-				w.Fleet.Written, w.Fleet.CappedUntil = map[string]time.Time{"another": w.Now}, w.Now.Add(time.Hour)
+				w.Fleet.Written, w.Fleet.CappedUntil, w.Fleet.CappedAt = map[string]time.Time{"another": w.Now}, w.Now.Add(time.Hour), 1
 				w.Store("config", "kind: Config, maxResourcesPerHour: 1").Declare(Orders, label).Reconcile()
 			},
 			Want: Outcome{States: "parked"},
+		},
+		"CapChanged": {
+			Reason: "The alert names the limit.",
+			Steps: func(w *World) {
+				w.Fleet.Written, w.Fleet.CappedUntil, w.Fleet.CappedAt = map[string]time.Time{"another": w.Now}, w.Now.Add(time.Hour), 2
+				w.Store("config", "kind: Config, maxResourcesPerHour: 1").Declare(Orders, label).Reconcile()
+			},
+			Want: Outcome{Alerts: "+write-cap warning", States: "parked"},
 		},
 		"CapAndRetries": {
 			Reason: "A write that Google keeps turning away must not hold its place under the cap while others wait.",

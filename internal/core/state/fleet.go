@@ -30,8 +30,9 @@ type Fleet struct {
 	Summarised bool      `json:"digested,omitempty"`
 	// Written has the time of the last write to each resource written within the hour.
 	Written map[string]time.Time `json:"written,omitempty"`
-	// CappedUntil is when the writes that the cap holds back may go ahead.
+	// CappedUntil is when the writes that the cap holds back may go ahead, and CappedAt is the limit that last held one back.
 	CappedUntil time.Time `json:"cappedUntil,omitzero"`
+	CappedAt    int       `json:"cappedAt,omitempty"`
 	// Rollouts has each policy's rollout, by the policy's name.
 	Rollouts map[string]Rollout `json:"rollouts,omitempty"`
 	// RecheckAt is when every worker that read the Config before its last edit will have ended.

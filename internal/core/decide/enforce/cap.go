@@ -34,13 +34,13 @@ func capped(d *draft.Draft, m *state.Status) bool {
 		d.ReconcileAt(notBefore)
 		return true
 	}
-	wasCappedUntil := d.Fleet.CappedUntil
+	wasUntil, wasAt := d.Fleet.CappedUntil, d.Fleet.CappedAt
 	retry := countWrite(d.Fleet, m, hourlyLimit(d), d.Now)
 	if !retry.IsZero() {
 		d.ReconcileAt(retry)
 	}
 	// The alert changes only with the fleet's record, so that a stale read conflicts, and cannot drop a stopped rollout from the alert.
-	if d.Fleet.CappedUntil.After(wasCappedUntil) {
+	if d.Fleet.CappedUntil.After(wasUntil) || d.Fleet.CappedAt != wasAt {
 		d.Raise(alert.ForWriteCap(d.Fleet, hourlyLimit(d)))
 	}
 	return !retry.IsZero()
@@ -62,7 +62,7 @@ func countWrite(fleet *state.Fleet, m *state.Status, limit int, now time.Time) (
 			retry = patient.Truncate(time.Second)
 		}
 	}
-	fleet.CappedUntil = timeline.Later(fleet.CappedUntil, retry)
+	fleet.CappedUntil, fleet.CappedAt = timeline.Later(fleet.CappedUntil, retry), limit
 	return retry
 }
 
