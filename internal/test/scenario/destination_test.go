@@ -188,17 +188,36 @@ func TestAnInstancesRecoveryAccountsForADatabaseThatWasDroppedLongBefore(t *test
 }
 
 func TestALostReplacementLeavesTheOldNameToWhatItReplaced(t *testing.T) {
-	w := withShop(t, retained+daily)
-	w.advance(3 * day)
-	w.drop("/orders")
-	original := w.deletionOf(orders).Key
-	w.create("orders", retained+daily)
-	w.advance(2 * day)
-	w.drop("/orders")
-	replacement := w.recover(0, orders, "--alert", w.deletionOf(orders).Key, "--run", "--yes")
-	w.wantText(warningsOf(replacement), "may be only a replacement", "--alert "+original)
-	if plan := w.recover(0, orders, "--alert", original, "--run", "--yes"); plan.Target != orders {
-		t.Errorf("the original went to %s, and its replacement to %s", plan.Target, replacement.Target)
+	for name, afterTheLoss := range map[string]func(*world){
+		"untouched": func(*world) {},
+		"whose recovery was given up": func(w *world) {
+			w.killedAfter("/backupRuns", orders)
+			w.advance(time.Hour)
+			w.hold(orders, time.Hour, "deletion: true")
+			w.advance(2 * time.Minute)
+			w.drop("/orders")
+		},
+		"that had just been recovered": func(w *world) {
+			w.recover(0, orders, "--run", "--yes")
+			w.advance(2 * time.Hour)
+			w.drop("/orders")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+daily)
+			w.advance(3 * day)
+			w.drop("/orders")
+			afterTheLoss(w)
+			original := w.deletionOf(orders).Key
+			w.create("orders", retained+daily)
+			w.advance(2 * day)
+			w.drop("/orders")
+			replacement := w.recover(0, orders, "--alert", w.deletionOf(orders).Key, "--run", "--yes")
+			w.wantText(warningsOf(replacement), "may be only a replacement", "--alert "+original)
+			if plan := w.recover(0, orders, "--alert", original, "--run", "--yes"); plan.Target != orders {
+				t.Errorf("the original went to %s, and its replacement to %s", plan.Target, replacement.Target)
+			}
+		})
 	}
 }
 
@@ -245,4 +264,16 @@ func TestALaterInstanceThatIsNoReplacementTakesTheOldName(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALaterDropFromTheFirstCopyIsTheLossToRecover(t *testing.T) {
+	w := afterARenamedRecovery(t, false)
+	w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.advance(day)
+	w.drop("/orders-2/databases/shop")
+	newer := "holdfast recover sql/acme-prod/orders-2/databases/shop --deleted"
+	w.wantRefused(newer, shopDatabase)
+	w.recover(0, orders, "--run", "--yes", "--as", "orders")
+	w.wantRefused(newer, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
+	w.wantDatabases("orders")
 }

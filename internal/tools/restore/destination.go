@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
@@ -25,21 +26,17 @@ func (e lostAgainError) Error() string {
 // latestCopy follows a recovery through any later losses and recoveries of its copy. It fails if the last copy is deleted.
 func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (resource.Ref, error) {
 	as, err := resource.ParseRef(lost.RecoveredAs)
-	if err != nil || as.Root() != as && as != j.Ref {
-		// A child that was recovered with its instance is checked through that instance.
+	status, exists := j.Loss.Status, true
+	if err == nil && as != j.Ref {
+		status, exists, err = j.recordOf(ctx, as)
+	}
+	if err != nil {
 		return as, err
 	}
-	status, exists := j.Loss.Status, true
-	if as != j.Ref {
-		live, findErr := j.Find(ctx, as)
-		roots, err := j.Roots(ctx)
-		if err := cmp.Or(findErr, err); err != nil {
-			return as, err
-		}
-		status, exists = cmp.Or(state.First(roots, func(root *state.Status) bool { return root.Ref == as }), &state.Status{}), live != nil
-	}
 	again := state.Find(status.Generations, func(g state.Generation) bool {
-		return g.Deletion != nil && g.Deletion.Latest.After(lost.Latest) && g.Deletion.Latest.After(lost.RecoveredAt)
+		// A child that went with a root of another name is checked through that root.
+		isOwnLoss := g.Deletion != nil && (as == j.Ref || !g.Deletion.WithParent)
+		return isOwnLoss && g.Deletion.Latest.After(lost.Latest) && g.Deletion.Latest.After(lost.RecoveredAt)
 	})
 	switch {
 	case again != nil && again.Deletion.RecoveredAs != "":
@@ -48,6 +45,23 @@ func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (resou
 		return as, lostAgainError{as}
 	}
 	return as, nil
+}
+
+// recordOf returns another resource's stored status, which may be blank. Only a root is read, to see whether it exists.
+func (j *Job) recordOf(ctx context.Context, ref resource.Ref) (status *state.Status, exists bool, _ error) {
+	status = &state.Status{}
+	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
+		family, err := readFamily(ctx, records, ref)
+		if err == nil {
+			status = cmp.Or(family.Member(ref), status)
+		}
+		return err
+	})
+	if err != nil || !ref.IsRoot() {
+		return status, true, err
+	}
+	live, err := j.Find(ctx, ref)
+	return status, live != nil, err
 }
 
 // firstCopy returns the earlier copy of a root that keeps its place, or zero. A later copy takes that place only under the old name, or once the first is gone.
@@ -153,20 +167,6 @@ func (j *Job) wasLeftBehind() bool {
 	wasOvertaken := lost != nil && r.RecoveredAt.After(lost.Latest) && lost.RecoveredAt.After(r.RecoveredAt)
 	isElsewhere := wasOvertaken && lost.RecoveredAs == j.Destination.Root().String() && r.RecoveredAs != j.Destination.String()
 	return isElsewhere && j.Loss.Root != nil && j.Loss.Live == nil
-}
-
-// MayBeReplacement reports whether the lost root may have been only the empty replacement of an earlier one that is still to be recovered.
-// It is not if a recovery created it, or if it lived longer than that one.
-func (j *Job) MayBeReplacement() bool {
-	status, deleted := j.Loss.Status, j.Loss.Deleted
-	if !j.Ref.IsRoot() || deleted == nil || status.Recovering.MayHaveCreated(j.Ref, deleted.Began()) {
-		return false
-	}
-	age := func(g state.Generation) time.Duration { return g.Deletion.Latest.Sub(g.Began()) }
-	return slices.ContainsFunc(status.Generations, func(g state.Generation) bool {
-		isEarlier := g.Deletion != nil && g.Deletion.Latest.Before(deleted.Deletion.Latest)
-		return isEarlier && j.isStillToRecover(g.Deletion) && age(g) > age(*deleted)
-	})
 }
 
 // declareAtDestination copies the document of a child that has come back into a root of another name.

@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 )
@@ -112,7 +113,7 @@ func (j *Job) assess(ctx context.Context) error {
 	if err := j.findDestination(ctx); err != nil {
 		return err
 	}
-	recovered := deleted != nil && deleted.Deletion.RecoveredAs != "" && j.Checkpoint.At.IsZero() && !j.wasLeftBehind()
+	recovered := deleted != nil && deleted.Deletion.RecoveredAs != "" && j.Checkpoint.At.IsZero()
 	recoveredAsAsked := recovered && (j.As == "" || j.As == path.Base(deleted.Deletion.RecoveredAs))
 	switch {
 	case !j.To.IsZero():
@@ -131,21 +132,31 @@ func (j *Job) assess(ctx context.Context) error {
 		}
 		return j.predict(ctx, now)
 	case recoveredAsAsked && j.Backup == "":
-		j.Destination, err = j.latestCopy(ctx, deleted.Deletion)
+		latest, err := j.latestCopy(ctx, deleted.Deletion)
 		if err != nil {
 			j.lostAgain = errors.As(err, new(lostAgainError))
 			return err
 		}
-		j.Deleted, j.Recovered, j.Target = true, true, j.Destination.String()
-		j.Route, j.Summary = cmp.Or(j.Loss.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
-		j.recallManualSteps(deleted.Deletion)
-		if j.holdsData() && !j.Loss.Has(cloud.Replica) {
-			j.Summary += " To restore it once more, give --as a name that is free, which may be the old one."
+		if !j.wasLeftBehind() {
+			j.describeRecovered(latest)
+			return nil
 		}
-		return nil
 	}
 	j.Deleted = true
 	return j.planRecovery(ctx)
+}
+
+// describeRecovered is the plan for a loss that an earlier run has undone.
+func (j *Job) describeRecovered(as resource.Ref) {
+	j.Deleted, j.Recovered, j.Destination, j.Target = true, true, as, as.String()
+	j.Route, j.Summary = cmp.Or(j.Loss.Route, cloud.NoRoute), "It has been recovered as "+j.Target+"."
+	j.recallManualSteps(j.Loss.Deleted.Deletion)
+	if j.holdsData() && !j.Loss.Has(cloud.Replica) {
+		j.Summary += " To restore it once more, give --as a name that is free, which may be the old one."
+	}
+	if j.whyNoRoot != "" {
+		j.Warnf("%s", j.whyNoRoot)
+	}
 }
 
 // withChoices adds to an AmbiguousError a command for each deletion that may be meant.
