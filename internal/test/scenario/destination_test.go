@@ -277,3 +277,22 @@ func TestALaterDropFromTheFirstCopyIsTheLossToRecover(t *testing.T) {
 	w.wantRefused(newer, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
 	w.wantDatabases("orders")
 }
+
+func TestAPoolGoesIntoWhicheverClusterHasTheName(t *testing.T) {
+	const basePool = "nodePools: [{name: base, initialNodeCount: 1}]"
+	w := newWorld(t)
+	w.createCluster(strings.Replace(basePool, "]", ", "+webPool+"]", 1))
+	deleteAndWait := func(path string) {
+		w.advance(2 * day)
+		w.gke(robot, http.MethodDelete, path, "")
+		w.advance(time.Hour)
+	}
+	deleteAndWait(webURL)
+	deleteAndWait(appsURL)
+	w.recover(0, apps, "--run", "--yes")
+	deleteAndWait(appsURL)
+	w.createCluster(basePool)
+	if plan := w.recover(0, web, "--run", "--yes"); !plan.Recovered {
+		t.Errorf("it is not recovered: %q", plan.Warnings)
+	}
+}

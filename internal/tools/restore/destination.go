@@ -6,85 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
-
-// lostAgainError says that a recovery's copy has been deleted. That is a separate loss, with newer data.
-type lostAgainError struct{ copied resource.Ref }
-
-func (e lostAgainError) Error() string {
-	return fmt.Sprintf("it was recovered as %s, which has been deleted again since. For that loss, run: %s", e.copied, notify.Lost{Ref: e.copied}.Recover("--deleted"))
-}
-
-// latestCopy follows a recovery through any later losses and recoveries of its copy. It fails if the last copy is deleted.
-func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (resource.Ref, error) {
-	as, err := resource.ParseRef(lost.RecoveredAs)
-	status, exists := j.Loss.Status, true
-	if err == nil && as != j.Ref {
-		status, exists, err = j.recordOf(ctx, as)
-	}
-	if err != nil {
-		return as, err
-	}
-	again := state.Find(status.Generations, func(g state.Generation) bool {
-		// A child that went with a root of another name is checked through that root.
-		isOwnLoss := g.Deletion != nil && (as == j.Ref || !g.Deletion.WithParent)
-		return isOwnLoss && g.Deletion.Latest.After(lost.Latest) && g.Deletion.Latest.After(lost.RecoveredAt)
-	})
-	switch {
-	case again != nil && again.Deletion.RecoveredAs != "":
-		return j.latestCopy(ctx, again.Deletion)
-	case again != nil || !exists:
-		return as, lostAgainError{as}
-	}
-	return as, nil
-}
-
-// recordOf returns another resource's stored status, which may be blank. Only a root is read, to see whether it exists.
-func (j *Job) recordOf(ctx context.Context, ref resource.Ref) (status *state.Status, exists bool, _ error) {
-	status = &state.Status{}
-	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
-		family, err := readFamily(ctx, records, ref)
-		if err == nil {
-			status = cmp.Or(family.Member(ref), status)
-		}
-		return err
-	})
-	if err != nil || !ref.IsRoot() {
-		return status, true, err
-	}
-	live, err := j.Find(ctx, ref)
-	return status, live != nil, err
-}
-
-// firstCopy returns the earlier copy of a root that keeps its place, or zero. A later copy takes that place only under the old name, or once the first is gone.
-func (j *Job) firstCopy(ctx context.Context) (none resource.Ref, _ error) {
-	lost := j.Loss.Deleted.Deletion
-	if lost.RecoveredAs == "" || j.Into == j.Ref {
-		return none, nil
-	}
-	first, err := j.latestCopy(ctx, lost)
-	if first == j.Into || errors.As(err, new(lostAgainError)) {
-		return none, nil
-	}
-	return first, err
-}
 
 // findDestination follows a lost child's root to where that was recovered. Whatever has the root's old name now may be an empty replacement.
 func (j *Job) findDestination(ctx context.Context) error {
 	root, lost := j.Ref.Root(), j.Loss.RootLoss
 	switch {
-	case lost == nil:
+	case lost == nil || !cloud.HoldsData(root.Kind):
+		// A root with no data is rebuilt under its old name, and a replacement is as good.
 		return nil
 	case lost.RecoveredAs == "":
-		if cloud.HoldsData(root.Kind) && j.isStillToRecover(lost) {
+		if j.isStillToRecover(lost) {
 			j.lackRoot(j.whyRootFirst(lost))
 		}
 		return nil
@@ -151,7 +89,7 @@ func (j *Job) warnOfDestination() {
 		j.Warnf("This goes back to the loss, so it lacks whatever has been written since into %s.", j.Loss.Deleted.Deletion.RecoveredAs)
 	}
 	switch {
-	case lost == nil || j.Loss.Root == nil:
+	case lost == nil || j.Loss.Root == nil || !cloud.HoldsData(root.Kind):
 	case j.Destination != j.Ref:
 		j.Warnf("%s was recovered as %s, so that is where %s belongs.", root, j.Destination.Root(), j.Ref.Name)
 	case lost.RecoveredAs == "":
