@@ -88,7 +88,7 @@ func TestAnEarlierDatabaseIsNotImportedInPlaceOfTheLostOne(t *testing.T) {
 				plan := w.recover(2, shopDatabase, "--run", "--yes", "--via", "gs://dumps", "--backup", backup)
 				w.wantText(warningsOf(plan), "another database of that name", "not imported")
 				w.wantText(byHand(plan), "has the lost data, and take the steps below only if", "gcloud sql import", "alerts resolve")
-				if plan.Recovered || strings.Contains(byHand(plan), "Put it back") {
+				if plan.Recovered || strings.Contains(byHand(plan), "Put it back") || strings.Contains(byHand(plan), "--backup") {
 					t.Errorf("recovered: %v, with this left to do:\n%s", plan.Recovered, byHand(plan))
 				}
 			}

@@ -18,8 +18,7 @@ import (
 func (j *Job) findDestination(ctx context.Context) error {
 	root, lost := j.Ref.Root(), j.Loss.RootLoss
 	switch {
-	case lost == nil || !cloud.HoldsData(root.Kind):
-		// A root with no data is rebuilt under its old name, and a replacement is as good.
+	case lost == nil:
 		return nil
 	case lost.RecoveredAs == "":
 		if j.isStillToRecover(lost) {
@@ -47,8 +46,9 @@ func (j *Job) findDestination(ctx context.Context) error {
 
 // isStillToRecover reports whether a root's deletion can be undone, and nobody has undone or accepted it.
 func (j *Job) isStillToRecover(r *state.DeletionRecord) bool {
-	isBeyondRecovery := r.Recovery != nil && r.Recovery.Route == cloud.NoRoute
-	return r.OwesAlert() && !isBeyondRecovery && (slices.Contains(j.Incident, r.Alert) || !slices.Contains(j.Resolved, r.Alert))
+	hasNoRoute := r.Recovery != nil && r.Recovery.Route == cloud.NoRoute
+	isInThisRun := r.OwesAlert() && slices.Contains(j.Incident, r.Alert)
+	return !hasNoRoute && (j.IsOpen(r) || isInThisRun)
 }
 
 // lackRoot plans as if the child had no root to go back to.
@@ -89,7 +89,7 @@ func (j *Job) warnOfDestination() {
 		j.Warnf("This goes back to the loss, so it lacks whatever has been written since into %s.", j.Loss.Deleted.Deletion.RecoveredAs)
 	}
 	switch {
-	case lost == nil || j.Loss.Root == nil || !cloud.HoldsData(root.Kind):
+	case lost == nil || j.Loss.Root == nil:
 	case j.Destination != j.Ref:
 		j.Warnf("%s was recovered as %s, so that is where %s belongs.", root, j.Destination.Root(), j.Ref.Name)
 	case lost.RecoveredAs == "":

@@ -79,7 +79,7 @@ func (j *Job) rootAndChildren(ctx context.Context) ([]deletion.Replacement, erro
 	}
 	for _, child := range j.Loss.DroppedBefore {
 		r := child.Deleted.Deletion
-		isOpen := r.OwesAlert() && !slices.Contains(j.Resolved, r.Alert)
+		isOpen := j.IsOpen(r)
 		isBestRoute := r.Recovery != nil && r.Recovery.Route == cloud.FromBackup && r.Recovery.Backup == j.Loss.Backup
 		switch {
 		case isExtra, slices.Contains(j.Incident, r.Alert):

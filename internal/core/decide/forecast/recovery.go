@@ -32,7 +32,7 @@ type Assessment struct {
 	Children []Child
 	// DroppedBefore are the root's other databases, which were unexpectedly dropped before that.
 	DroppedBefore []Child
-	// RootLoss is the deletion of the root that a deleted child belonged to, or nil.
+	// RootLoss is the deletion of the root that a deleted child belonged to. It is nil for a root with no data, whose replacement is as good.
 	RootLoss *state.DeletionRecord
 	// Unstored is what the read has shown of deletions, beyond the stored records.
 	Unstored deletion.Unstored
@@ -58,6 +58,11 @@ type Question struct {
 	Resolved []string
 }
 
+// IsOpen reports whether a deletion has an alert that nobody has dealt with.
+func (q Question) IsOpen(r *state.DeletionRecord) bool {
+	return r.OwesAlert() && !slices.Contains(q.Resolved, r.Alert)
+}
+
 // AmbiguousError lists the deletions that a Question may mean.
 type AmbiguousError struct{ Open []*state.Generation }
 
@@ -75,7 +80,7 @@ func (q Question) pick(m *state.Status) (*state.Generation, error) {
 		case r == nil:
 		case q.Alert != "" && (r.Alert == q.Alert || sameCall):
 			return &m.Generations[i], nil
-		case r.OwesAlert() && !slices.Contains(q.Resolved, r.Alert):
+		case q.IsOpen(r):
 			open = append(open, &m.Generations[i])
 		}
 	}
@@ -130,7 +135,7 @@ func Assess(family *state.Family, read *facts.Facts, asked Question, now time.Ti
 		loss.Recovery, loss.Lineage = deletion.ChooseRecovery(d, m, loss.Deleted), deletion.LineageOf(d, m, loss.Deleted)
 		if m.IsRoot() {
 			loss.Children, loss.DroppedBefore = childrenOf(d, loss.Deleted)
-		} else {
+		} else if cloud.HoldsData(m.Kind.Root()) {
 			loss.RootLoss = deletion.RootLossOf(d.Root(), loss.Deleted)
 		}
 	case loss.Deleted != nil && found.Live == nil:
@@ -178,7 +183,7 @@ func childrenOf(d *draft.Draft, parent *state.Generation) (children, droppedBefo
 		last := child.LastDeleted()
 		isDrop := last != nil && cloud.HoldsData(child.Kind) && !last.Deletion.Expected()
 		if isDrop && deletion.RootLossOf(d.Root(), last) == parent.Deletion {
-			droppedBefore = append(droppedBefore, Child{child, last, deletion.LineageOf(d, child, last)})
+			droppedBefore = append(droppedBefore, Child{Status: child, Deleted: last})
 		}
 	}
 	return children, droppedBefore
