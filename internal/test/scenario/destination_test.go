@@ -296,3 +296,20 @@ func TestAPoolGoesIntoWhicheverClusterHasTheName(t *testing.T) {
 		t.Errorf("it is not recovered: %q", plan.Warnings)
 	}
 }
+
+func TestAReplicaFollowsItsPrimaryThroughEachOfItsRecoveries(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.addReplica("orders-dr", "orders")
+	w.drop("/orders-dr")
+	key := w.deletionOf(orders + "-dr").Key
+	w.advance(day)
+	w.drop("/orders")
+	w.recover(0, orders, "--run", "--yes")
+	w.advance(day)
+	w.drop("/orders")
+	w.create("orders", daily)
+	w.wantText(w.holdfast(2, "recover", "--incident", key), "only once its primary is back")
+	w.recover(0, orders, "--deleted", "--run", "--yes", "--as", "orders-2")
+	w.recoverIncident(0, key, "--run", "--yes")
+	w.wantReplica("orders-dr", "orders-2")
+}

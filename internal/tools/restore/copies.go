@@ -44,6 +44,18 @@ func (j *Job) latestCopy(ctx context.Context, lost *state.DeletionRecord) (resou
 	return as, nil
 }
 
+// LiveCopy is latestCopy, but returns zero if the loss has not been recovered, or its last copy is deleted.
+func (j *Job) LiveCopy(ctx context.Context, lost *state.DeletionRecord) (none resource.Ref, _ error) {
+	if lost.RecoveredAs == "" {
+		return none, nil
+	}
+	latest, err := j.latestCopy(ctx, lost)
+	if errors.As(err, new(lostAgainError)) {
+		return none, nil
+	}
+	return latest, err
+}
+
 // recordOf returns another resource's stored status, which may be blank. Only a root is read, to see whether it exists.
 func (j *Job) recordOf(ctx context.Context, ref resource.Ref) (status *state.Status, exists bool, _ error) {
 	status = &state.Status{}
@@ -63,12 +75,11 @@ func (j *Job) recordOf(ctx context.Context, ref resource.Ref) (status *state.Sta
 
 // firstCopy returns the earlier copy of a root that keeps its place, or zero. A later copy takes that place only under the old name, or once the first is gone.
 func (j *Job) firstCopy(ctx context.Context) (none resource.Ref, _ error) {
-	lost := j.Loss.Deleted.Deletion
-	if lost.RecoveredAs == "" || j.Into == j.Ref {
+	if j.Into == j.Ref {
 		return none, nil
 	}
-	first, err := j.latestCopy(ctx, lost)
-	if first == j.Into || errors.As(err, new(lostAgainError)) {
+	first, err := j.LiveCopy(ctx, j.Loss.Deleted.Deletion)
+	if first == j.Into {
 		return none, nil
 	}
 	return first, err

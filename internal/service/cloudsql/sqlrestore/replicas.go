@@ -87,8 +87,11 @@ func (j *job) planReplica(ctx context.Context) error {
 	if status := state.First(roots, func(root *state.Status) bool { return root.Ref == primary }); status != nil {
 		later := state.Find(status.Generations, func(g state.Generation) bool { return g.Deletion != nil && g.Deletion.Latest.After(j.LostAt()) })
 		if later != nil {
-			primary, _ = resource.ParseRef(later.Deletion.RecoveredAs) // The zero Ref means that it has not been recovered.
+			primary, err = j.LiveCopy(ctx, later.Deletion)
 		}
+	}
+	if err != nil {
+		return err
 	}
 	if primary == (resource.Ref{}) {
 		j.Route, j.Summary = cloud.NoRoute, "It was a replica, with no data of its own, and can be created again only once its primary is back."
