@@ -146,7 +146,7 @@ func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore
 	case in.Resolved && len(in.LeftOut) > 0:
 		p.Styledf(terminal.Green, "Of the rest, all that can be recovered is back.")
 	case in.Resolved:
-		p.Styledf(terminal.Green, "All that can be recovered is back.")
+		p.Styledf(terminal.Green, "Of this incident's losses, all that can be recovered is back.")
 	case in.Quieted:
 		p.Styledf(terminal.Yellow, "Not all is back. The incident was resolved by hand, so no alert will remind you.")
 	default:

@@ -183,6 +183,7 @@ func TestAnInstancesRecoveryAccountsForADatabaseThatWasDroppedLongBefore(t *test
 			if isBack := w.deletionOf(shopDatabase).Resolved; isBack != c.isBack || strings.Contains(said, "holdfast recover "+shopDatabase) == isBack {
 				t.Errorf("its alert is resolved: %t, after:\n%s", isBack, said)
 			}
+			w.wantText(said, "Of this incident's losses, all that can be recovered is back")
 		})
 	}
 }

@@ -107,7 +107,7 @@ func TestTheBestRouteIsTakenAfterABackupOfAnEarlierDatabase(t *testing.T) {
 	w.wantText(said, "does not count as back", "Or take the best route, backup.")
 	wrong := w.recover(0, shopDatabase, "--backup", backup)
 	right := w.recover(0, shopDatabase, "--run", "--yes", "--via", "gs://dumps")
-	w.wantText(warningsOf(right), wrong.Target+" exists, and is not known to be a copy of this source")
+	w.wantText(warningsOf(right), wrong.Target+" exists, and is not known to be a copy of this source", "for you to check and delete")
 	if !right.Recovered || right.Target == wrong.Target || !right.RestoresTo.After(wrong.RestoresTo) {
 		t.Errorf("the second run gave %+v", right)
 	}
@@ -333,5 +333,5 @@ func TestQuietingAnIncidentHidesNoDatabaseThatItsInstanceCameBackWithout(t *test
 	if said := w.holdfast(0, args[:len(args)-2]...); !strings.Contains(said, "Not all is back.") {
 		t.Errorf("without --via, it says:\n%s", said)
 	}
-	w.wantText(w.holdfast(0, args...), "databases/new is back", "All that can be recovered is back")
+	w.wantText(w.holdfast(0, args...), "databases/new is back", "Of this incident's losses, all that can be recovered is back")
 }

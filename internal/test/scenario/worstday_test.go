@@ -181,7 +181,7 @@ func TestAnIncidentThatWasClosedByHandIsStillRecovered(t *testing.T) {
 	w.holdfast(0, "alerts", "resolve", key, "--reason", "seen")
 	said := w.commandOutput("recover", "--incident", key, "--run", "--yes")
 	w.wantText(said, "Left out", "sql/acme-prod/db0", "this one was meant")
-	if strings.Contains(said, "All that can be recovered") {
+	if strings.Contains(said, "Of this incident's losses, all") {
 		t.Errorf("it claims too much:\n%s", said)
 	}
 	w.advance(2 * time.Minute)

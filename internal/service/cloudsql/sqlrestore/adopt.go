@@ -36,6 +36,8 @@ func (j *job) adopt(ctx context.Context, live cloud.Resource) error {
 		return restore.FailedToStart(live.Ref)
 	case op.Refused():
 		j.Warnf("%s is an earlier copy that failed. It is left as it is, for you to delete.", live.Ref)
+	case source == nil && j.isNumbered(live.Ref):
+		j.Warnf("%s exists, and is not known to be a copy of this source. It is left as it is, for you to check and delete.", live.Ref)
 	case source == nil:
 		j.Warnf("%s exists, and is not known to be a copy of this source, so it is left as it is.", live.Ref)
 	case outdone:
