@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -51,10 +52,7 @@ is interrupted. It exits 2 if it made only a copy, because --backup may lack the
   holdfast recover --incident KEY --run`,
 		Args: command.Takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := checkRecoverFlags(cmd, args, flags); err != nil {
-				return err
-			}
-			if err := restore.CheckVia(request.Via); err != nil {
+			if err := checkRecoverFlags(cmd, args, request.Via, flags); err != nil {
 				return err
 			}
 			request.State, err = a.terraformState(flags.terraform)
@@ -94,7 +92,9 @@ is interrupted. It exits 2 if it made only a copy, because --backup may lack the
 	return a.WithHome(cmd)
 }
 
-func checkRecoverFlags(cmd *cobra.Command, args []string, flags recoverFlags) error {
+var storageFolder = regexp.MustCompile(`^gs://[a-z0-9][a-z0-9._-]{1,220}[a-z0-9](/[^\s*?\[\]#]*)?$`)
+
+func checkRecoverFlags(cmd *cobra.Command, args []string, via string, flags recoverFlags) error {
 	given := cmd.Flags().Changed
 	for _, name := range []string{"incident", "as", "backup", "via", "alert", "terraform"} {
 		if given(name) && cmd.Flags().Lookup(name).Value.String() == "" {
@@ -116,6 +116,8 @@ func checkRecoverFlags(cmd *cobra.Command, args []string, flags recoverFlags) er
 		return errors.New("--yes answers the question that --run asks: pass both, or neither")
 	case flags.parallel < 1:
 		return errors.New("--parallel must be 1 or more")
+	case via != "" && !storageFolder.MatchString(via):
+		return fmt.Errorf("--via takes a bucket of yours or a folder in it, as in gs://acme-dumps/recovery, and %q is neither", via)
 	}
 	return nil
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/notify"
 )
 
@@ -58,16 +56,13 @@ func (j *Job) LiveCopy(ctx context.Context, lost *state.DeletionRecord) (none re
 
 // recordOf returns another resource's stored status, which may be blank. Only a root is read, to see whether it exists.
 func (j *Job) recordOf(ctx context.Context, ref resource.Ref) (status *state.Status, exists bool, _ error) {
-	status = &state.Status{}
-	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
-		family, err := readFamily(ctx, records, ref)
-		if err == nil {
-			status = cmp.Or(family.Member(ref), status)
-		}
-		return err
-	})
-	if err != nil || !ref.IsRoot() {
-		return status, true, err
+	family, err := j.familyOf(ctx, ref)
+	if err != nil {
+		return nil, false, err
+	}
+	status = cmp.Or(family.Member(ref), &state.Status{})
+	if !ref.IsRoot() {
+		return status, true, nil
 	}
 	live, err := j.Find(ctx, ref)
 	return status, live != nil, err

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"time"
 
@@ -181,7 +180,7 @@ func (j *Job) checkFlags(now time.Time) error {
 	case j.To.After(now):
 		return fmt.Errorf("--to is %s, which has not come yet", state.When(j.To))
 	}
-	return CheckVia(j.Via)
+	return nil
 }
 
 func (j *Job) holdsData() bool { return cloud.HoldsData(j.Ref.Kind) }
@@ -280,13 +279,4 @@ func (j *Job) warnOfOtherLosses() {
 			j.Warnf("Another of this name was deleted at %s. For that one, run: %s", state.When(r.Operation.Time), notify.Lost{Ref: j.Ref}.Recover("--alert", r.Alert))
 		}
 	}
-}
-
-// CheckVia refuses anything but a bucket or folder in Cloud Storage. The empty string passes.
-func CheckVia(via string) error {
-	folderName := regexp.MustCompile(`^gs://[a-z0-9][a-z0-9._-]{1,220}[a-z0-9](/[^\s*?\[\]#]*)?$`)
-	if via != "" && !folderName.MatchString(via) {
-		return fmt.Errorf("--via takes a bucket of yours or a folder in it, as in gs://acme-dumps/recovery, and %q is neither", via)
-	}
-	return nil
 }

@@ -34,6 +34,16 @@ func (j *Job) load(ctx context.Context) error {
 	})
 }
 
+// familyOf reads the stored records of any resource's family. With no deployment, the family is empty.
+func (j *Job) familyOf(ctx context.Context, ref resource.Ref) (*state.Family, error) {
+	family := &state.Family{Root: ref.Root()}
+	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
+		family, err = readFamily(ctx, records, ref)
+		return err
+	})
+	return family, err
+}
+
 func readFamily(ctx context.Context, records *store.Store, ref resource.Ref) (*state.Family, error) {
 	statuses, err := records.Statuses(ctx, ref.Root())
 	if err := state.IgnoreUnreadable(err); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
@@ -13,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/documents/handback"
 	"github.com/holdfast/holdfast/internal/documents/importer"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 // TerraformState has the resources of Holdfast's kinds in a Terraform state. After terraform destroy there are none.
@@ -106,13 +104,10 @@ func (j *Job) expectedChildren() (isThere, isAnother childTest) {
 // recoveredChildren is expectedChildren for a root that is back. It goes by the records, since an earlier run may have chosen the source.
 func (j *Job) recoveredChildren(ctx context.Context, root resource.Ref) (isThere, isAnother childTest, _ error) {
 	var notBack []resource.Ref
-	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) error {
-		family, err := readFamily(ctx, records, j.Ref)
-		if err == nil {
-			notBack = deletion.NotRecoveredWith(family, root)
-		}
-		return err
-	})
+	family, err := j.familyOf(ctx, j.Ref)
+	if err == nil {
+		notBack = deletion.NotRecoveredWith(family, root)
+	}
 	has, listErr := j.ChildrenOf(ctx, root)
 	isThere = func(m importer.Managed) bool { return has(m.Ref) }
 	isAnother = func(m importer.Managed) bool {

@@ -2,14 +2,12 @@ package restore
 
 import (
 	"context"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/google/store"
 )
 
 // noteUnstored keeps, for the run to store, the evidence of a deletion that the functions have not recorded yet.
@@ -32,11 +30,7 @@ func (j *Job) storeEvidence(ctx context.Context) error {
 
 // Reread returns another root's status as a fresh read leaves it, in case the functions have not recorded its deletion.
 func (j *Job) Reread(ctx context.Context, root resource.Ref) (*state.Status, error) {
-	var family *state.Family
-	err := j.Connect(ctx, func(ctx context.Context, records *store.Store, _ time.Time) (err error) {
-		family, err = readFamily(ctx, records, root)
-		return err
-	})
+	family, err := j.familyOf(ctx, root)
 	if err != nil {
 		return nil, err
 	}
