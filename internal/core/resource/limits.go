@@ -3,8 +3,6 @@ package resource
 import (
 	"encoding/json"
 	"slices"
-
-	"github.com/holdfast/holdfast/internal/core/humantext"
 )
 
 // A status quotes a document's values and problems, and must fit Firestore's 1 MiB.
@@ -15,7 +13,7 @@ const (
 	maxProblemText  = 500
 )
 
-// limit refuses what is too large, ahead of any other problem, and caps the number and length of the problems.
+// limit refuses what is too large, ahead of any other problem, and caps the number of problems.
 func (c *checker) limit(root value, canonical map[string]any) {
 	others := c.problems
 	c.problems = nil
@@ -28,10 +26,6 @@ func (c *checker) limit(root value, canonical map[string]any) {
 	if more := len(c.problems) + c.unlisted - maxProblems; more > 1 {
 		c.problems = c.problems[:maxProblems]
 		c.fail(root, "and %d more problems", more)
-	}
-	for _, problem := range c.problems {
-		problem := problem.(*Problem) //nolint:errorlint // Only fail adds them.
-		problem.Field, problem.Message = humantext.Cut(problem.Field, maxProblemText), humantext.Cut(problem.Message, maxProblemText)
 	}
 }
 

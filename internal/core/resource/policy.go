@@ -31,7 +31,7 @@ func (p *Policy) Version() string {
 }
 
 // Edit identifies the edit that stored this policy. A policy that is changed and put back has the same Version, but another Edit.
-func (p *Policy) Edit() string { return p.Version() + "@" + p.StoredAt.UTC().Format(time.RFC3339Nano) }
+func (p *Policy) Edit() string { return p.Version() + "@" + formatTime(p.StoredAt) }
 
 // HasRule reports whether the policy has a rule with this name.
 func (p *Policy) HasRule(name string) bool {

@@ -45,7 +45,9 @@ func (c *checker) problem(v value, format string, args ...any) *Problem {
 }
 
 func (c *checker) fail(v value, format string, args ...any) {
-	c.problems = append(c.problems, c.problem(v, format, args...))
+	problem := c.problem(v, format, args...)
+	problem.Field, problem.Message = humantext.Cut(problem.Field, maxProblemText), humantext.Cut(problem.Message, maxProblemText)
+	c.problems = append(c.problems, problem)
 }
 
 func (c *checker) warn(v value, format string, args ...any) {
