@@ -24,9 +24,7 @@ func hasLeaseWords(key string) bool {
 }
 
 // HasLeaseLabel reports whether a map of labels holds a controller's lease.
-func HasLeaseLabel(labels Value) bool {
-	return labels.anyField(func(key string, _ Value) bool { return IsLeaseLabel(key) })
-}
+func HasLeaseLabel(labels Value) bool { return labels.anyKey(IsLeaseLabel) }
 
 // AsksForNothing reports whether a request's body is there in full, and has no field besides those that address it and the exceptions.
 func (e *LogEntry) AsksForNothing(body Value, except ...string) bool {
@@ -35,7 +33,7 @@ func (e *LogEntry) AsksForNothing(body Value, except ...string) bool {
 
 // AsksForChange reports whether an object has any field besides those that address it and the exceptions.
 func (v Value) AsksForChange(except ...string) bool {
-	return v.anyField(func(key string, _ Value) bool {
+	return v.anyKey(func(key string) bool {
 		return !slices.Contains(addressFields, key) && !slices.Contains(except, key)
 	})
 }
@@ -47,7 +45,7 @@ var fieldName = regexp.MustCompile(`^[a-z][A-Za-z0-9]*$`)
 
 // Keys returns the keys of an object that ask for a change, and look like the name of a field.
 func (v Value) Keys() (names []string) {
-	v.anyField(func(key string, _ Value) bool {
+	v.anyKey(func(key string) bool {
 		if !slices.Contains(addressFields, key) && fieldName.MatchString(key) {
 			names = append(names, key)
 		}

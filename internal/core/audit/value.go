@@ -110,12 +110,10 @@ func (v Value) list(key string) []Value {
 	return values
 }
 
-// anyField reports whether some field of an object passes the test.
-func (v Value) anyField(test func(key string, field Value) bool) bool {
+// anyKey reports whether some key of an object passes the test.
+func (v Value) anyKey(test func(key string) bool) bool {
 	found := false
-	v.json.GetObject().Visit(func(key []byte, field *fastjson.Value) {
-		found = found || test(string(key), Value{field, v.recent})
-	})
+	v.json.GetObject().Visit(func(key []byte, _ *fastjson.Value) { found = found || test(string(key)) })
 	return found
 }
 
