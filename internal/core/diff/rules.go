@@ -137,11 +137,11 @@ type Exclusion struct {
 }
 
 // stepFor returns the index of the step that carries a change, or -1.
-func (t Rules) stepFor(f Field) int {
-	if i := slices.IndexFunc(t.Steps, func(s Step) bool { return s.Paths.applies(f, s.When) }); i >= 0 {
+func (r *Rules) stepFor(f Field) int {
+	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Paths.applies(f, s.When) }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(t.Steps, func(s Step) bool { return s.Paths == nil })
+	return slices.IndexFunc(r.Steps, func(s Step) bool { return s.Paths == nil })
 }
 
 // Members returns the paths of these keys of the object at parent. The keys are separated by white space.

@@ -120,8 +120,6 @@ func ListOutOf(names []string, total int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
 }
 
-var tidyTime = strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T")
-
 // Span formats a length of time in the single unit that suits it, given the units' names.
 func Span(length time.Duration, seconds, minutes, hours string) string {
 	switch {
@@ -132,6 +130,8 @@ func Span(length time.Duration, seconds, minutes, hours string) string {
 	}
 	return fmt.Sprintf("%.0f %s", length.Hours(), hours)
 }
+
+var tidyTime = strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T")
 
 // Time reads a time in RFC 3339 form, or with its offset written +0100, +01 or UTC, and returns it in UTC.
 // It takes no other zone's name, since CST and its like each stand for several.
