@@ -37,9 +37,9 @@ var instanceChoices = resource.Choices{
 		backups + ".backupRetentionSettings.retainedBackups": `7`,
 		backups + ".transactionLogRetentionDays":             `7`,
 	},
-	OnByDefault: []string{"settings.ipConfiguration.ipv4Enabled"},
+	OnByDefault: []string{publicIP},
 	Unless: resource.Conditions{
-		"settings.dataDiskSizeGb":                resource.IsOn("settings.storageAutoResize"),
+		diskSize:                                 resource.IsOn("settings.storageAutoResize"),
 		authorizedNetworks:                       hasExpiringNetwork,
 		backups + ".startTime":                   backupsAreOff,
 		backups + ".location":                    backupsAreOff,

@@ -48,7 +48,7 @@ var instanceToggles = []diff.Toggle{
 	{Path: backups + ".enabled", Governs: diff.Paths{backups + ".startTime", backups + ".backupRetentionSettings"}, Kept: true},
 	{Path: "settings.storageAutoResize", Governs: diff.Paths{"settings.storageAutoResizeLimit"}, Kept: true},
 	{Path: insights + ".queryInsightsEnabled", Governs: diff.Paths{insights}, Kept: true},
-	{Path: "settings.finalBackupConfig.enabled", Governs: diff.Paths{"settings.finalBackupConfig"}, Kept: true},
+	{Path: finalBackup + ".enabled", Governs: diff.Paths{finalBackup}, Kept: true},
 	{Path: "settings.passwordValidationPolicy.enablePasswordPolicy", Governs: diff.Paths{"settings.passwordValidationPolicy"}, Kept: true},
 	{Path: "settings.connectionPoolConfig.connectionPoolingEnabled", Governs: diff.Paths{"settings.connectionPoolConfig"}, Kept: true},
 	{Path: "settings.performanceCaptureConfig.enabled", Governs: diff.Paths{"settings.performanceCaptureConfig"}, Kept: true},

@@ -37,7 +37,7 @@ var instanceEffects = []diff.EffectRule{
 	}},
 	{Paths: diff.Paths{"nodeCount"}, When: func(f diff.Field) bool { return !isSmaller(f) }, Effect: diff.InPlace},
 	{Effect: diff.InPlace, Paths: diff.Paths{
-		"settings.deletionProtectionEnabled", "settings.retainBackupsOnDelete", "settings.finalBackupConfig",
+		protection, retained, finalBackup,
 		backups + ".enabled", backups + ".startTime", backups + ".location", backups + ".backupRetentionSettings", backups + ".transactionLogRetentionDays",
 		authorizedNetworks, publicIP, sslMode, requireSSL, "settings.connectorEnforcement", psc + ".allowedConsumerProjects", psc + ".pscAutoConnections",
 		diskSize, "settings.storageAutoResize", "settings.storageAutoResizeLimit", "settings.readPoolAutoScaleConfig",

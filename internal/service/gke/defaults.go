@@ -73,8 +73,8 @@ var clusterDefaults = diff.Defaults{
 	"networkPolicy.provider":                       "CALICO",
 	"securityPostureConfig.mode":                   "DISABLED",
 	"securityPostureConfig.vulnerabilityMode":      "VULNERABILITY_DISABLED",
-	ipEndpoints + ".enabled":                       true,
-	publicEndpoint:                                 true,
+	ipAccess:       true,
+	publicEndpoint: true,
 
 	"monitoringConfig.managedPrometheusConfig.autoMonitoringConfig.scope": "NONE",
 }.And(diff.Defaults{"stackType": "IPV4", "ipv6AccessType": "EXTERNAL", "networkTierConfig.networkTier": "NETWORK_TIER_DEFAULT"}, "ipAllocationPolicy").
@@ -127,7 +127,7 @@ var clusterImplications = slices.Concat(
 		diff.WhenAbsent("ipAllocationPolicy.useRoutes", func(in diff.Input) any { return in.Now("ipAllocationPolicy.useIpAliases") != true }),
 		diff.WhenAbsent(privateEndpoint, func(in diff.Input) any { return in.Now(publicEndpoint) == false }),
 		diff.WhenAbsent(publicEndpoint, func(in diff.Input) any {
-			return in.Now(privateEndpoint) != true && in.Now(ipEndpoints+".enabled") != false
+			return in.Now(privateEndpoint) != true && in.Now(ipAccess) != false
 		}),
 		// Where there is a mode, GKE ignores the flag.
 		{Path: binaryAuthorization, Value: func(in diff.Input) any { return liveEvaluationMode(in) == enforcesPolicy }},

@@ -16,7 +16,7 @@ var clusterHarms = diff.Harms{
 		), When: diff.DesiredIs(true)},
 		{Paths: diff.Paths{
 			masterNetworks + ".gcpPublicCidrsAccessEnabled", endpointNetworks + ".gcpPublicCidrsAccessEnabled", masterGlobalAccess,
-			publicEndpoint, ipEndpoints + ".enabled", ipEndpoints + ".globalAccess", endpoints + ".dnsEndpointConfig",
+			publicEndpoint, ipAccess, ipEndpoints + ".globalAccess", endpoints + ".dnsEndpointConfig",
 			"identityServiceConfig", "meshCertificates", "networkConfig.gatewayApiConfig", "networkConfig.serviceExternalIpsConfig",
 		}, When: switchesOff},
 		{Paths: diff.Paths{"anonymousAuthenticationConfig"}, When: diff.DesiredIs("LIMITED")},

@@ -119,13 +119,12 @@ func machineRequest(in diff.Input, changed map[string]any) map[string]any {
 // bothSetsOfZones returns the old and new zones together. That is sent first when zones are swapped, because one request cannot both add and remove them.
 func bothSetsOfZones(in diff.Input, changed map[string]any) map[string]any {
 	live, wanted := diff.List(in.Live["locations"]), diff.List(changed["locations"])
-	lacking := func(zones, from []any) []any {
-		return slices.DeleteFunc(slices.Clone(zones), func(zone any) bool { return slices.Contains(from, zone) })
-	}
-	if len(lacking(wanted, live)) == 0 || len(lacking(live, wanted)) == 0 {
+	added := slices.DeleteFunc(slices.Clone(wanted), func(zone any) bool { return slices.Contains(live, zone) })
+	removesAny := slices.ContainsFunc(live, func(zone any) bool { return !slices.Contains(wanted, zone) })
+	if len(added) == 0 || !removesAny {
 		return nil
 	}
-	return map[string]any{"locations": slices.Concat(live, lacking(wanted, live))}
+	return map[string]any{"locations": slices.Concat(live, added)}
 }
 
 // clusterCreate settles where the first nodes come from: the API wants pools or a count, and refuses both.
