@@ -53,7 +53,7 @@ func (c *chips) add(s summary, facet string, n int) {
 		case word == s.Word:
 			c.count(s, n)
 		default:
-			c.count(summary{Word: word, Tone: stateTones[state.State(word)]}, n)
+			c.count(stateSummary(state.State(word), ""), n)
 		}
 	}
 }

@@ -44,8 +44,7 @@ func (f *fleet) detail(m *member) detail {
 	}
 	if m.status != nil {
 		if m.status.State != state.Deleted {
-			word := cmp.Or(m.status.State, state.Unknown)
-			v.summary = summary{string(word), stateTones[word], m.status.Why()}
+			v.summary = stateSummary(m.status.State, m.status.Why())
 			v.Violations, v.Remedy = m.status.Violations, remedy(m.status)
 		}
 		if last := m.status.LastDeleted(); last != nil {

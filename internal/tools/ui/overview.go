@@ -33,7 +33,7 @@ type overview struct {
 	Size              int
 	Incidents, Alerts listing[incident]
 	Rows              listing[row]
-	Latest            listing[event]
+	Latest            []event
 	Axis              []label
 	Chips             chips
 	Projects, Kinds   []string
@@ -59,8 +59,7 @@ func (f *fleet) overview(wanted filter, read extent) overview {
 		v.Incidents.keepFirst(incidentsListed + wanted.More)
 		v.Alerts.keepFirst(alertsListed + wanted.More)
 		v.Rows.keepFirst(resourcesListed + wanted.More)
-		v.Latest.keepFirst(eventsListed)
-		v.Latest.Total = len(v.Latest.Items)
+		v.Latest = v.Latest[:min(len(v.Latest), eventsListed)]
 	}
 	return v
 }
@@ -123,9 +122,7 @@ func (v *overview) addResources(f *fleet, read extent) {
 	}
 	v.Chips.settle(v.Filter.State, v.Rows.Total)
 	if v.Large {
-		for _, kind := range resource.Declarable() {
-			kinds = append(kinds, string(kind))
-		}
+		kinds = append(kinds, resource.KindNames(resource.Declarable()...)...)
 	}
 	v.Projects, v.Kinds = choices(projects), choices(kinds)
 }
@@ -149,7 +146,7 @@ func (v *overview) addLatest(f *fleet) {
 		if v.Filter.keeps(e.About.Facets, e.About.Name, e.Verdict, e.What, e.Detail, e.Who) {
 			e.MoreChanges = max(len(e.Changes)-changesListed, 0)
 			e.Changes = e.Changes[:len(e.Changes)-e.MoreChanges]
-			v.Latest.add(e)
+			v.Latest = append(v.Latest, e)
 		}
 	}
 }

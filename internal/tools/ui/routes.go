@@ -25,6 +25,10 @@ func (r *reply) fail(code int, title, cause, advice string) {
 	r.code, r.Problem = code, &problem{title, cause, advice}
 }
 
+func (r *reply) cannotRead(source string, err error) {
+	r.fail(http.StatusServiceUnavailable, source+" cannot be read", err.Error(), "This says nothing about the fleet itself. Reload to try again.")
+}
+
 // reply reads and draws the view that the query asks for.
 func (s Server) reply(ctx context.Context, query url.Values) *reply {
 	r := &reply{page: page{Title: s.Name, Source: s.Name, Home: "/", View: "fleet"}, code: http.StatusOK}
@@ -51,7 +55,7 @@ func (s Server) read(ctx context.Context, r *reply, load func(context.Context, *
 		return load(ctx, &l)
 	})
 	if err != nil {
-		r.fail(http.StatusServiceUnavailable, "Firestore cannot be read", err.Error(), "This says nothing about the fleet itself. Reload to try again.")
+		r.cannotRead("Firestore", err)
 		return nil
 	}
 	r.Source, r.Warnings = s.Name+", as of "+moment(l.now), l.warnings
@@ -97,7 +101,8 @@ func (s Server) serveResource(ctx context.Context, r *reply, name string, whole 
 }
 
 func (s Server) serveIncident(ctx context.Context, r *reply, key string) {
-	switch f := s.read(ctx, r, func(ctx context.Context, l *loader) error { return l.addAlerts(l.store.Incident(ctx, key)) }); {
+	f := s.read(ctx, r, func(ctx context.Context, l *loader) error { return l.addAlerts(l.store.Incident(ctx, key)) })
+	switch {
 	case f == nil:
 	case len(f.alerts) == 0:
 		r.fail(http.StatusNotFound, "No such incident", key, "No alert has this key.")
@@ -139,15 +144,15 @@ func (s Server) serveSafeguards(ctx context.Context, r *reply, project string) {
 	}
 	projects := stored.Watched
 	if project != "" {
+		if !slices.Contains(stored.Watched, project) {
+			r.fail(http.StatusNotFound, "No such project", project, "This deployment does not watch it.")
+			return
+		}
 		projects = []string{project}
-	}
-	if project != "" && !slices.Contains(stored.Watched, project) {
-		r.fail(http.StatusNotFound, "No such project", project, "This deployment does not watch it.")
-		return
 	}
 	google, err := s.Cloud(ctx)
 	if err != nil {
-		r.fail(http.StatusServiceUnavailable, "Google Cloud cannot be read", err.Error(), "This says nothing about the fleet itself. Reload to try again.")
+		r.cannotRead("Google Cloud", err)
 		return
 	}
 	stored.Saved = google.Saved

@@ -37,6 +37,11 @@ type summary struct {
 	Note string
 }
 
+func stateSummary(in state.State, note string) summary {
+	in = cmp.Or(in, state.Unknown)
+	return summary{string(in), stateTones[in], note}
+}
+
 // reused is the word for a name that exists again, while the alert on its deletion is still open.
 const reused = "deleted, name reused"
 
@@ -80,8 +85,7 @@ func (m *member) storedSummary() summary {
 	if earlier := m.earlierDeletion(); earlier != nil && slices.ContainsFunc(m.alerts, isOpenDeletion) {
 		return summary{reused, grave, deleted(earlier).Note}
 	}
-	word := cmp.Or(m.status.State, state.Unknown)
-	s := summary{string(word), stateTones[word], cmp.Or(m.status.Why(), m.churn())}
+	s := stateSummary(m.status.State, cmp.Or(m.status.Why(), m.churn()))
 	switch differences := m.status.Differences; {
 	case len(differences) == 1:
 		d := differences[0]
