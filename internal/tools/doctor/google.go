@@ -20,20 +20,20 @@ import (
 // routes are the only calls that the doctor can make.
 var routes = map[string][]gcp.AllowedCall{
 	"cloudresourcemanager": {
-		{Name: "get", Method: http.MethodGet, Path: "/v3/{collection}/{id}"},
+		gcp.Read("get", "/v3/{collection}/{id}"),
 		{Name: "getIamPolicy", Method: http.MethodPost, Path: "/v3/{collection}/{id}:getIamPolicy"},
 	},
 	"iam": {
-		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/roles/{role}"},
-		{Name: "roles.get", Method: http.MethodGet, Path: "/v1/{collection}/{id}/roles/{role}"},
+		gcp.Read("roles.get", "/v1/roles/{role}"),
+		gcp.Read("roles.get", "/v1/{collection}/{id}/roles/{role}"),
 	},
 	"logging": {
-		{Name: "sinks.get", Method: http.MethodGet, Path: "/v2/{collection}/{id}/sinks/{sink}"},
-		{Name: "sinks.list", Method: http.MethodGet, Path: "/v2/projects/{project}/sinks"},
+		gcp.Read("sinks.get", "/v2/{collection}/{id}/sinks/{sink}"),
+		gcp.Read("sinks.list", "/v2/projects/{project}/sinks"),
 	},
 	"pubsub": {
-		{Name: "topics.getIamPolicy", Method: http.MethodGet, Path: "/v1/projects/{project}/topics/{topic}:getIamPolicy"},
-		{Name: "subscriptions.list", Method: http.MethodGet, Path: "/v1/projects/{project}/subscriptions"},
+		gcp.Read("topics.getIamPolicy", "/v1/projects/{project}/topics/{topic}:getIamPolicy"),
+		gcp.Read("subscriptions.list", "/v1/projects/{project}/subscriptions"),
 	},
 }
 

@@ -81,14 +81,13 @@ func (r Records) paging() Finding {
 			return route.Wants(state.Content{Severity: state.Critical, Ref: p.Ref, Labels: p.Labels()})
 		}
 		received := len(critical) - len(slices.DeleteFunc(slices.Clone(critical), receives))
+		share := fmt.Sprintf("%d to %s (%s)", received, receiver.Name, receiver.Type)
 		if r.receiver(receiver).Status == Failed {
-			whom = append(whom, fmt.Sprintf("%d to %s (%s), which is failing", received, receiver.Name, receiver.Type))
-			continue
-		}
-		whom = append(whom, fmt.Sprintf("%d to %s (%s)", received, receiver.Name, receiver.Type))
-		if !hasPager || isPager(receiver) {
+			share += ", which is failing"
+		} else if !hasPager || isPager(receiver) {
 			unpaged = slices.DeleteFunc(unpaged, receives)
 		}
+		whom = append(whom, share)
 	}
 	detail += ": " + strings.Join(append(whom, "all to Cloud Monitoring's channels"), ", ")
 	if len(unpaged) > 0 {

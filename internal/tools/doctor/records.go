@@ -105,14 +105,14 @@ func (r Records) heartbeat() Finding {
 		return found(Failed, "%s: the scheduler is paused, or the functions are failing or behind", fmt.Sprintf(format, args...)).withFix(r.restart())
 	}
 	late := r.Now.Add(-maxDelay)
-	undelivered := slices.IndexFunc(r.alerts, func(alert *state.Alert) bool { return !alert.Due.IsZero() && alert.Due.Before(late) })
+	undelivered := state.First(r.alerts, func(alert *state.Alert) bool { return !alert.Due.IsZero() && alert.Due.Before(late) })
 	switch ticked := r.Fleet.TickedAt; {
 	case ticked.IsZero():
 		return found(Failed, "no tick has been recorded; a new deployment has its first within a minute").withFix(r.restart())
 	case ticked.Before(late.Truncate(time.Hour)):
 		return stalled("a tick is recorded each hour, and the last was at %s", terminal.Time(ticked))
-	case undelivered >= 0:
-		return stalled("an alert has been due for delivery since %s", terminal.Time(r.alerts[undelivered].Due))
+	case undelivered != nil:
+		return stalled("an alert has been due for delivery since %s", terminal.Time(undelivered.Due))
 	case len(r.overdue) > 0:
 		return stalled("a reconcile of %s is more than %.0f minutes overdue", r.overdue[0].Ref, maxDelay.Minutes())
 	default:

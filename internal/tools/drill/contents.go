@@ -57,7 +57,7 @@ func (p past) compare(copied resource.Ref, children []cloud.Resource) (notes []s
 	var missing, doubtful []string
 	unnamed := p.unnamedCreations()
 	for _, ref := range p.candidates() {
-		if slices.ContainsFunc(children, func(child cloud.Resource) bool { return child.Names(child.Ref, ref.Under(copied)) }) {
+		if includes(children, ref.Under(copied)) {
 			continue
 		}
 		name, created := strings.TrimPrefix(ref.String(), p.source.Ref.String()+"/"), p.creationOf(ref)
@@ -94,15 +94,15 @@ func (p past) candidates() (refs []resource.Ref) {
 	}
 	for _, m := range p.statuses {
 		transient := m.Live != nil && m.Live.Transient
-		if p.spansBackup(m) && !p.isLive(m) && !transient {
+		if p.spansBackup(m) && !includes(p.live, m.Ref) && !transient {
 			refs = append(refs, m.Ref)
 		}
 	}
 	return slices.DeleteFunc(refs, func(ref resource.Ref) bool { return ref.IsBuiltIn(p.source.Raw) })
 }
 
-func (p past) isLive(m *state.Status) bool {
-	return slices.ContainsFunc(p.live, func(child cloud.Resource) bool { return child.Names(child.Ref, m.Ref) })
+func includes(children []cloud.Resource, ref resource.Ref) bool {
+	return slices.ContainsFunc(children, func(child cloud.Resource) bool { return child.Names(child.Ref, ref) })
 }
 
 // spansBackup reports whether a child is known to have existed from before the backup began until after it ended.
@@ -115,7 +115,7 @@ func (p past) spansBackup(m *state.Status) bool {
 			return g.Deletion.Earliest.After(p.backup.Time)
 		}
 		// A child that has gone unnoticed may have been dropped before the backup.
-		return !p.listed || p.isLive(m)
+		return !p.listed || includes(p.live, m.Ref)
 	})
 }
 

@@ -202,12 +202,9 @@ func (b *builder) addViolations(ctx context.Context, row *Row, root cloud.Resour
 // summarize lists the policies, and the gaps that belong to no project.
 func (b *builder) summarize() {
 	for _, p := range b.policies.Policies {
-		summary := Policy{Name: p.Name, Version: p.Version(), StoredAt: p.StoredAt}
-		for _, rule := range p.Rules {
-			summary.Rules = append(summary.Rules, rule.Name)
-		}
-		summary.Selected = count(b.Rows, func(row Row) bool { return slices.Contains(row.Policies, p.Name) })
-		b.Policies = append(b.Policies, summary)
+		rules := state.Map(p.Rules, func(rule resource.Rule) string { return rule.Name })
+		selected := count(b.Rows, func(row Row) bool { return slices.Contains(row.Policies, p.Name) })
+		b.Policies = append(b.Policies, Policy{Name: p.Name, Version: p.Version(), StoredAt: p.StoredAt, Rules: rules, Selected: selected})
 	}
 	b.Unread = append(b.Unread, b.records.invalid...)
 	if slices.ContainsFunc(b.Rows, func(row Row) bool { return row.recordUnread }) {

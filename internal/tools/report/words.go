@@ -110,17 +110,17 @@ func (r Row) Drill() Answer {
 
 // Compliance counts the violations. It says none only of a resource that some policy selects, and that was read in full.
 func (r Row) Compliance() Answer {
-	exempt := len(r.Violations) - r.Breaches()
+	breaches := r.Breaches()
 	answer := Answer{Text: "none"}
 	switch {
-	case r.Breaches() > 0:
-		answer = Answer{Text: fmt.Sprint(r.Breaches()), Tone: Bad}
+	case breaches > 0:
+		answer = Answer{Text: fmt.Sprint(breaches), Tone: Bad}
 	case r.rulesUnread:
 		answer = Answer{Text: "unknown", Tone: Unchecked}
 	case len(r.Policies) == 0:
 		return Answer{Text: "not checked", Detail: "No policy selects it.", Tone: Unchecked}
 	}
-	if exempt > 0 {
+	if exempt := len(r.Violations) - breaches; exempt > 0 {
 		answer.Text += fmt.Sprintf(", and %d exempt", exempt)
 	}
 	if len(r.Policies) > 0 {
@@ -203,10 +203,7 @@ func (r Report) Exemptions() (all []state.Allowance) {
 
 // Scope says when the report was made, and what it checked against which policies.
 func (r Report) Scope() string {
-	var names []string
-	for _, p := range r.Policies {
-		names = append(names, p.Name)
-	}
+	names := state.Map(r.Policies, func(p Policy) string { return p.Name })
 	against := "No policy is stored, so no rule was checked."
 	if len(names) > 0 {
 		against = "They were checked against " + humantext.Count(len(names), "policy", "policies") + ": " + strings.Join(names, ", ") + "."

@@ -55,12 +55,8 @@ func violationsCell(row Row) string {
 	return "unknown"
 }
 
-func sentences[T Violation | state.Allowance](items []T, word func(T) string) string {
-	var all []string
-	for _, item := range items {
-		all = append(all, word(item))
-	}
-	return strings.Join(all, separator)
+func sentences[T any](items []T, word func(T) string) string {
+	return strings.Join(state.Map(items, word), separator)
 }
 
 func flag(value *bool) string {
