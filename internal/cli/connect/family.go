@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/decide"
-	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -33,7 +32,8 @@ func (d Deployment) AddArchived(ctx context.Context, f Family, ref resource.Ref)
 	return err
 }
 
-func (f Family) names(ref, target resource.Ref) bool {
+// Names reports whether target is one of the names of ref.
+func (f Family) Names(ref, target resource.Ref) bool {
 	status := f.Status(ref)
 	return target == ref || status != nil && status.Names(status.Ref, target)
 }
@@ -41,30 +41,13 @@ func (f Family) names(ref, target resource.Ref) bool {
 // Declarations returns the documents that declare ref, under any of its names.
 func (f Family) Declarations(ref resource.Ref) []resource.Document {
 	return slices.DeleteFunc(slices.Clone(f.Documents), func(doc resource.Document) bool {
-		return doc.Kind == resource.KindHold || !f.names(ref, doc.Target)
+		return doc.Kind == resource.KindHold || !f.Names(ref, doc.Target)
 	})
 }
 
 // Knows reports whether ref has a status or a document.
 func (f Family) Knows(ref resource.Ref) bool {
 	return f.Status(ref) != nil || len(f.Declarations(ref)) > 0
-}
-
-// Hold is a hold in force. Used is set if a deletion has used up its announcement.
-type Hold struct {
-	resource.Hold
-	Used bool
-}
-
-// Holds returns the holds in force on ref or its parent.
-func (f Family) Holds(ref resource.Ref, now time.Time) (holds []Hold) {
-	for _, doc := range f.Documents {
-		covers := doc.Hold != nil && doc.Hold.Until.After(now) && (doc.Target == ref.Root() || f.names(ref, doc.Target))
-		if used, ended := declared.Used(doc, f.Status(doc.Target)); covers && !ended {
-			holds = append(holds, Hold{*doc.Hold, used})
-		}
-	}
-	return holds
 }
 
 // RefreshImportance recomputes the importance of the statuses under ref from the current documents. The stored importance may be a day old.

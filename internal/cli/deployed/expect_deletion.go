@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) expectDeletionCommand() *cobra.Command {
-	hold := &resource.Hold{Deletion: true}
+	hold := &holdFlags{Hold: resource.Hold{Deletion: true}}
 	var plan string
 	var including []string
 	cmd := &cobra.Command{
@@ -35,9 +35,7 @@ always need --including. They are never announced, so they still alert.`,
 	cmd.Flags().StringVar(&plan, "plan", "", "announce the deletions in this Terraform `PLAN`, as JSON")
 	cmd.Flags().StringArrayVar(&including, "including", nil, "with --plan, a REF or `PATTERN` that may be lost although it is critical (repeatable)")
 	a.withHold(hold, cmd)
-	orPlan(cmd, &plan, func(ctx context.Context) error {
-		return a.announcePlan(ctx, plan, *hold, time.Duration(*cmd.Flag("for").Value.(*command.Length)), including)
-	})
+	orPlan(cmd, &plan, func(ctx context.Context) error { return a.announcePlan(ctx, plan, *hold, including) })
 	return cmd
 }
 
@@ -78,7 +76,7 @@ func refusal(row command.ReviewRow, including []string) error {
 }
 
 // announcePlan stores a copy of hold for each of the plan's deletions. If any is refused, none is stored.
-func (a *app) announcePlan(ctx context.Context, path string, hold resource.Hold, lasts time.Duration, including []string) error {
+func (a *app) announcePlan(ctx context.Context, path string, hold holdFlags, including []string) error {
 	if err := checkIncluding(including); err != nil {
 		return err
 	}
@@ -94,8 +92,7 @@ func (a *app) announcePlan(ctx context.Context, path string, hold resource.Hold,
 		var documents []resource.Document
 		refusals := command.Each(rows, func(row command.ReviewRow) error { return refusal(row, including) })
 		for _, row := range deletionsIn(rows) {
-			hold.Resource, hold.Until = row.Ref, d.Now.Add(lasts).Truncate(time.Second)
-			doc := resource.Decode("", time.Time{}, hold.Fields())
+			doc := hold.document(row.Ref, d.Now)
 			documents, refusals = append(documents, doc), append(refusals, doc.Err)
 		}
 		if err := errors.Join(refusals...); err != nil {
@@ -111,7 +108,7 @@ func (a *app) announcePlan(ctx context.Context, path string, hold resource.Hold,
 				none = "Nothing was announced."
 			}
 		}
-		return command.EmitRows(a.App, command.Each(documents, func(doc resource.Document) holdRow { return newHoldRow(connect.Hold{Hold: *doc.Hold}) }), nil, none, func(holds []holdRow) {
+		return command.EmitRows(a.App, command.Each(documents, newHoldRow), nil, none, func(holds []holdRow) {
 			for _, row := range holds {
 				a.Out.Linef("%s", row.sentence())
 			}

@@ -116,7 +116,7 @@ func newProfile(stored connect.Family, ref resource.Ref, now time.Time) profile 
 		Documents: command.Each(stored.Declarations(ref), func(doc resource.Document) storedDocument {
 			return storedDocument{doc.ID, doc.StoredAt.UTC(), doc.Fields, command.ErrorLines(doc.Err)}
 		}),
-		Holds: command.Each(stored.Holds(ref, now), newHoldRow), Generations: command.Each(status.Generations, func(i state.Generation) generationRow { return newGenerationRow(status.Ref, i) }),
+		Holds: holdsOn(stored, ref, now), Generations: command.Each(status.Generations, func(i state.Generation) generationRow { return newGenerationRow(status.Ref, i) }),
 		Children: command.Each(children, newStatusRow),
 	}
 	if status.Live != nil {

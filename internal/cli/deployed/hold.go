@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
@@ -23,11 +24,27 @@ type holdRow struct {
 	Reason   string    `json:"reason"`
 	Deletion bool      `json:"deletion"`
 	By       []string  `json:"by"`
-	Used     bool      `json:"used,omitempty"`
+	// Used is set if a deletion has used up the announcement.
+	Used bool `json:"used,omitempty"`
 }
 
-func newHoldRow(hold connect.Hold) holdRow {
-	return holdRow{hold.Resource, hold.Resource.String(), hold.Until, hold.Reason, hold.Deletion, command.OrEmpty(hold.By), hold.Used}
+func newHoldRow(doc resource.Document) holdRow {
+	hold := doc.Hold
+	return holdRow{Ref: hold.Resource, Resource: hold.Resource.String(), Until: hold.Until, Reason: hold.Reason, Deletion: hold.Deletion, By: command.OrEmpty(hold.By)}
+}
+
+// holdsOn returns the holds in force on ref or its parent.
+func holdsOn(f connect.Family, ref resource.Ref, now time.Time) []holdRow {
+	rows := []holdRow{}
+	for _, doc := range f.Documents {
+		covers := doc.Hold != nil && doc.Hold.Until.After(now) && (doc.Target == ref.Root() || f.Names(ref, doc.Target))
+		if used, ended := declared.Used(doc, f.Status(doc.Target)); covers && !ended {
+			row := newHoldRow(doc)
+			row.Used = used
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 func (row holdRow) sentence() string {
@@ -48,8 +65,20 @@ func (row holdRow) sentence() string {
 	return text + "."
 }
 
+// holdFlags describe a hold on any resource.
+type holdFlags struct {
+	resource.Hold
+	lasts command.Length
+}
+
+// document is decoded as the functions will decode it, since an invalid hold would stop writes for good.
+func (h holdFlags) document(ref resource.Ref, now time.Time) resource.Document {
+	h.Resource, h.Until = ref, now.Add(time.Duration(h.lasts)).Truncate(time.Second)
+	return resource.Decode("", time.Time{}, h.Fields())
+}
+
 func (a *app) holdCommand() *cobra.Command {
-	hold := &resource.Hold{}
+	hold := &holdFlags{}
 	cmd := a.withHold(hold, &cobra.Command{
 		Use:   "hold REF --for LENGTH",
 		Short: "Stop writes and drift alerts on a resource for a while",
@@ -64,13 +93,12 @@ A deletion still alerts: announce one with expect-deletion.`,
 }
 
 // withHold adds the flags and the RunE of a command that stores hold on its REF.
-func (a *app) withHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command {
-	var lasts command.Length
-	cmd.Flags().Var(&lasts, "for", "how long it lasts, such as 90m, 4h or 2d (required)")
+func (a *app) withHold(hold *holdFlags, cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Var(&hold.lasts, "for", "how long it lasts, such as 90m, 4h or 2d (required)")
 	cmd.Flags().StringVar(&hold.Reason, "reason", "", "why, for whoever finds it")
 	cmd.Args = command.Takes(1, 1)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if lasts == 0 {
+		if hold.lasts == 0 {
 			return errors.New("say how long it lasts with --for, such as --for 4h")
 		}
 		if cmd.Flags().Changed("by") && len(hold.By) == 0 {
@@ -86,29 +114,26 @@ func (a *app) withHold(hold *resource.Hold, cmd *cobra.Command) *cobra.Command {
 		return nil
 	}
 	cmd.RunE = a.ConnectWithRef(func(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
-		hold.Resource, hold.Until = ref, d.Now.Add(time.Duration(lasts)).Truncate(time.Second)
-		return a.storeHold(ctx, d, *hold)
+		return a.storeHold(ctx, d, ref, hold.document(ref, d.Now))
 	})
 	return a.WithHome(cmd)
 }
 
-func (a *app) storeHold(ctx context.Context, d connect.Deployment, hold resource.Hold) error {
-	// The hold is decoded as the functions will decode it, since an invalid hold would stop writes for good.
-	doc := resource.Decode("", time.Time{}, hold.Fields())
+func (a *app) storeHold(ctx context.Context, d connect.Deployment, ref resource.Ref, doc resource.Document) error {
 	if doc.Err != nil {
 		return doc.Err
 	}
-	stored, err := d.Family(ctx, hold.Resource)
+	stored, err := d.Family(ctx, ref)
 	if err != nil {
 		return err
 	}
 	if _, err := d.Apply(ctx, []resource.Document{doc}); err != nil {
 		return err
 	}
-	if !stored.Knows(hold.Resource) {
-		a.Warnf("Holdfast knows no %s; the hold is stored, but check the name against holdfast status", hold.Resource)
+	if !stored.Knows(ref) {
+		a.Warnf("Holdfast knows no %s; the hold is stored, but check the name against holdfast status", ref)
 	}
-	row := newHoldRow(connect.Hold{Hold: *doc.Hold})
+	row := newHoldRow(doc)
 	return a.Emit(row, func() { a.Out.Linef("%s", row.sentence()) })
 }
 

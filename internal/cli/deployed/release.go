@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
 	"github.com/holdfast/holdfast/internal/core/humantext"
@@ -64,7 +63,7 @@ func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Re
 	if err != nil {
 		return err
 	}
-	result := releaseResult{ref, ref.String(), stored.Knows(ref), removed, command.Each(stored.Holds(ref, d.Now), newHoldRow)}
+	result := releaseResult{ref, ref.String(), stored.Knows(ref), removed, holdsOn(stored, ref, d.Now)}
 	if !result.Known {
 		a.Warnf("Holdfast knows no %s; check the name against holdfast status", ref)
 	}
