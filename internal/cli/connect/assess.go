@@ -34,7 +34,8 @@ func (d Deployment) Assess(ctx context.Context, rows []command.ReviewRow) error 
 		}
 	}
 	tx := d.Begin(ctx)
-	for i, row := range rows {
+	for i := range rows {
+		row := &rows[i]
 		if row.IsDependency() {
 			continue
 		}
@@ -46,18 +47,18 @@ func (d Deployment) Assess(ctx context.Context, rows []command.ReviewRow) error 
 		root := stored.Member(row.Root())
 		wasRead := root != nil && root.Live != nil
 		if row.IsRoot() && wasRead && root.Live.Role == "" {
-			row.Replica, rows[i].Replica = false, false
+			row.Replica = false
 		}
 		rank, pages := decide.Weigh(stored, decide.Planned{Ref: row.Ref, Replica: row.Replica, Others: deleted, Labels: row.Labels}, d.Now)
-		rows[i].Importance, rows[i].ImportanceReason, rows[i].Critical = rank.Level, rank.Reason, &pages
+		row.Importance, row.ImportanceReason, row.Critical = rank.Level, rank.Reason, &pages
 		switch {
 		case !row.Deletes() || row.Replica:
 		case !cloud.HoldsData(row.Kind):
-			rows[i].Route = cloud.Rebuild
+			row.Route = cloud.Rebuild
 		case wasRead && losesBackups(rows, root):
 			// The settings say nothing of what is left once the project or the key has gone too.
 		case wasRead && root.Deletion() == nil:
-			rows[i].Route = recovery.ByPlan(root.Live.Retention,
+			row.Route = recovery.ByPlan(root.Live.Retention,
 				deletes(func(ref resource.Ref) bool { return ref == row.Root() }),
 				deletes(func(ref resource.Ref) bool {
 					return !ref.IsRoot() && ref.Within(row.Root()) && cloud.HoldsData(ref.Kind)

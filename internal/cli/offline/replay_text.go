@@ -30,11 +30,8 @@ func sectionOf(alert *state.Alert) string {
 func (a *app) printFindings(findings replay.Findings, summary bool) {
 	for _, section := range []string{deletionSection, churnSection, otherSection} {
 		alerts := slices.DeleteFunc(slices.Clone(findings.Alerts), func(alert *state.Alert) bool { return sectionOf(alert) != section })
-		if len(alerts) > 0 {
-			a.Out.Heading(section)
-		}
 		advised := map[string]bool{}
-		for _, alert := range alerts {
+		terminal.Section(a.Out, section, alerts, func(alert *state.Alert) {
 			shown := *alert
 			// A log shows no backups, and a command would work only against a deployment, at the time of the alert.
 			shown.RecoveryNote, shown.Command = "", ""
@@ -48,7 +45,7 @@ func (a *app) printFindings(findings replay.Findings, summary bool) {
 			shown.Details = slices.DeleteFunc(slices.Clone(alert.Details), func(detail string) bool { return advised[detail] })
 			advised[alert.Next] = true
 			a.Out.Alert(shown)
-		}
+		})
 	}
 	a.printTotals(findings)
 	if !summary && len(findings.Latest) > 0 {

@@ -82,10 +82,7 @@ func (a *app) printReview(rows []command.ReviewRow, review tfplan.Review) {
 		style = markdown
 	}
 	section := func(title string, lines []string) {
-		a.Out.Heading(style.heading + title)
-		for _, line := range lines {
-			a.Out.Linef("%s%s", style.indent, line)
-		}
+		terminal.Section(a.Out, style.heading+title, lines, func(line string) { a.Out.Linef("%s%s", style.indent, line) })
 	}
 	for _, row := range rows {
 		outcome := " would be " + row.Participle()
@@ -94,10 +91,8 @@ func (a *app) printReview(rows []command.ReviewRow, review tfplan.Review) {
 		}
 		section(style.quote(row.Resource)+outcome, style.sentences(row))
 	}
-	if len(review.Reverts) > 0 {
-		section("Note: this plan would undo changes that were made outside Terraform", command.Each(review.Reverts, style.revert))
-	}
-	if len(review.Warnings) > 0 && a.Format == command.FormatMarkdown {
+	section("Note: this plan would undo changes that were made outside Terraform", command.Each(review.Reverts, style.revert))
+	if a.Format == command.FormatMarkdown {
 		// The readers of a pull request never see standard error.
 		section("Warnings", command.Each(review.Warnings, style.quote))
 	}

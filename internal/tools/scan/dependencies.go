@@ -19,11 +19,6 @@ import (
 // dependencies checks what the roots depend on, as a deployment's first check would. A project with a list that failed may have been deleted.
 func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, roots []cloud.Resource, report *Report) {
 	listed, held, doubted := map[string][]cloud.Resource{}, map[string][]state.Watch{}, map[string]bool{}
-	use := func(need cloud.Need, project string) {
-		watches := held[need.Holder()]
-		depend.Use(&watches, need, project)
-		held[need.Holder()] = watches
-	}
 	for _, root := range roots {
 		listed[root.Ref.Project] = append(listed[root.Ref.Project], root)
 	}
@@ -46,7 +41,9 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		for _, u := range inventory.Users {
 			for _, need := range slices.Concat(u.Needs, u.Backups, u.Causes()) {
 				if need.Rules().Hourly || doubted[project] || slices.Contains(u.Causes(), need) {
-					use(need, project)
+					watches := held[need.Holder()]
+					depend.Use(&watches, need, project)
+					held[need.Holder()] = watches
 					read.Suspect[need.Whole()] = true
 				}
 			}
