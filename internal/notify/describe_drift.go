@@ -16,18 +16,18 @@ const maxFields = 20
 
 func (t *text) Drift(drift alert.Drift) {
 	var authors []string
-	var plans repairPlans
+	var plans []repairPlan
 	for _, field := range drift {
 		if author := authorOf(field); author != "" && !slices.Contains(authors, author) {
 			authors = append(authors, author)
 		}
 	}
 	for _, field := range state.Latest(drift, maxFields) {
+		action := "Holdfast will repair"
 		if field.Left {
-			plans.add("Holdfast will not repair", field.Path, field.Note)
-		} else {
-			plans.add("Holdfast will repair", field.Path, field.Note)
+			action = "Holdfast will not repair"
 		}
+		plans = append(plans, repairPlan{action, field.Path, field.Note})
 		field.Note = ""
 		if len(authors) > 1 && len(field.By) > 0 {
 			field.Note = "It was changed by " + authorOf(field) + "."
@@ -39,7 +39,7 @@ func (t *text) Drift(drift alert.Drift) {
 		t.Summary += ", changed" + By(cmp.Or(humantext.ListFirst(authors, 3), t.Principal))
 	}
 	t.impact("It is not running with the settings that were declared for it.")
-	t.RecoveryNote = plans.String()
+	t.RecoveryNote = repairSentences(plans)
 	t.next("To keep the change, edit the document. A hold stops any repair while you do.")
 	if !slices.ContainsFunc(drift, func(field alert.Field) bool { return !field.Left }) {
 		t.next("Change the resource or the document, so that they agree. A hold silences this alert while you do.")
@@ -51,28 +51,17 @@ func authorOf(field alert.Field) string {
 	return strings.Join(field.By[:min(len(field.By), 3)], " or ")
 }
 
-// repairPlans says what Holdfast will do about each of several fields, in one sentence for the fields that share a reason.
-type repairPlans []repairPlan
+// repairPlan is what Holdfast will do about one field or rule, and why.
+type repairPlan struct{ action, name, reason string }
 
-type repairPlan struct {
-	action, reason string
-	names          []string
-}
-
-func (p *repairPlans) add(action, name, reason string) {
-	if plan := state.Find(*p, func(other repairPlan) bool { return other.action == action && other.reason == reason }); plan != nil {
-		plan.names = append(plan.names, name)
-	} else {
-		*p = append(*p, repairPlan{action, reason, []string{name}})
+// repairSentences gives one sentence to the plans that share an action and a reason.
+func repairSentences(plans []repairPlan) string {
+	var sentences []string
+	for _, alike := range state.Group(plans, func(plan repairPlan) [2]string { return [2]string{plan.action, plan.reason} }) {
+		names := state.Map(alike, func(plan repairPlan) string { return plan.name })
+		sentences = append(sentences, strings.TrimSuffix(alike[0].action+" "+humantext.ListFirst(names, 3)+": "+alike[0].reason, ": ")+".")
 	}
-}
-
-func (p repairPlans) String() string {
-	var lines []string
-	for _, plan := range p {
-		lines = append(lines, strings.TrimSuffix(plan.action+" "+humantext.ListFirst(plan.names, 3)+": "+plan.reason, ": ")+".")
-	}
-	return strings.Join(lines, " ")
+	return strings.Join(sentences, " ")
 }
 
 func (t *text) Blocked(f alert.Blocked) {

@@ -12,7 +12,7 @@ import (
 
 func (t *text) Violated(f alert.Violated) {
 	var names []string
-	var plans repairPlans
+	var plans []repairPlan
 	for i, rule := range f.Rules {
 		names = append(names, rule.Rule)
 		if i >= maxFields {
@@ -20,11 +20,11 @@ func (t *text) Violated(f alert.Violated) {
 		}
 		switch {
 		case rule.Left != "":
-			plans.add("Holdfast will not repair what breaks the rule", rule.Rule, rule.Left)
+			plans = append(plans, repairPlan{"Holdfast will not repair what breaks the rule", rule.Rule, rule.Left})
 		case rule.Wait != "":
-			plans.add("Holdfast is waiting to repair what breaks the rule", rule.Rule, rule.Wait)
+			plans = append(plans, repairPlan{"Holdfast is waiting to repair what breaks the rule", rule.Rule, rule.Wait})
 		case rule.Repairing:
-			plans.add("Holdfast is repairing what breaks the rule", rule.Rule, "")
+			plans = append(plans, repairPlan{"Holdfast is repairing what breaks the rule", rule.Rule, ""})
 		}
 		t.detail("Rule %s: %s is %s, and must %s.", rule.Rule, rule.Path, show(rule.Live), rule.Must)
 	}
@@ -33,7 +33,7 @@ func (t *text) Violated(f alert.Violated) {
 		t.Summary += ", after a change" + By(t.Principal)
 	}
 	t.impact("It has newly broken %s of the policy. The values are below.", humantext.Count(len(f.Rules), "rule", "rules"))
-	t.RecoveryNote = cmp.Or(plans.String(), "Holdfast only reports this. The alert resolves once the resource complies.")
+	t.RecoveryNote = cmp.Or(repairSentences(plans), "Holdfast only reports this. The alert resolves once the resource complies.")
 	t.next("Unless Holdfast is repairing it, change the resource, or store an Exemption with an end and a reason.")
 	if f.Older > 0 {
 		t.detail("It already broke %s of this policy.", humantext.Count(f.Older, "other rule", "other rules"))

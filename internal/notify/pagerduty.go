@@ -47,7 +47,7 @@ func pagerDutyPost(url, key string, alert state.Alert, followUp bool) (post, err
 	if !alert.Resolved && !alert.Notice {
 		event["event_action"], event["client"] = "trigger", "Holdfast"
 		event["payload"] = pagerDutyPayload(alert, followUp)
-		event["links"] = []object{{"href": NewPayload(alert).Runbook, "text": "Runbook"}}
+		event["links"] = []object{{"href": runbook(alert.Type), "text": "Runbook"}}
 	}
 	body, err := json.Marshal(event)
 	return post{

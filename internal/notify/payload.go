@@ -10,8 +10,10 @@ import (
 // PayloadVersion changes only if a field is removed or changes its meaning.
 const PayloadVersion = 1
 
-// RunbookURL is the page that says what to do about each type of alert.
-const RunbookURL = "https://github.com/holdfast/holdfast/blob/main/docs/runbook.md"
+// runbook links to what to do about a type of alert.
+func runbook(kind state.AlertType) string {
+	return "https://github.com/holdfast/holdfast/blob/main/docs/runbook.md#" + string(kind)
+}
 
 // Payload is an alert as other programs get it: on the alerts topic, at a webhook, and from the command line.
 type Payload struct {
@@ -42,7 +44,7 @@ func NewPayload(alert state.Alert) Payload {
 		Details: append(leadLines(content), content.Details...), Background: content.Details,
 		ResolvedBy: alert.ResolvedBy, Expired: alert.Expired(), Superseded: alert.Superseded,
 		Version: PayloadVersion, Content: content, Resource: alert.String(), Revision: alert.Revision,
-		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: RunbookURL + "#" + string(alert.Type),
+		Time: alert.Time.UTC(), Updated: alert.Updated.UTC(), Resolution: alert.Resolution, Runbook: runbook(alert.Type),
 	}
 }
 

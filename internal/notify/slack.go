@@ -141,7 +141,7 @@ func slackBlocks(title string, alert state.Alert, lineLimit int) []object {
 	if lineLimit < slackLineLimit {
 		blocks = append(blocks, plainSection("Long lines were cut; "+slackSeeAll))
 	}
-	link := "<" + slackEscaper.Replace(NewPayload(alert).Runbook) + "|Runbook>"
+	link := "<" + slackEscaper.Replace(runbook(alert.Type)) + "|Runbook>"
 	origin := string(alert.Type) + ", raised " + state.When(alert.Time)
 	return append(blocks, object{"type": "context", "elements": []object{markup(link), plain(slackLine(origin, slackLineLimit))}})
 }
