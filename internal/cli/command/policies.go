@@ -41,8 +41,8 @@ func ForecastImpacts(input []resource.Document, forecasts []forecast.Forecast) I
 	all := newImpacts(input)
 	for _, p := range policy.Among(input).Policies {
 		for _, f := range forecasts {
-			asked := slices.DeleteFunc(slices.Clone(f.Changes), func(c forecast.Change) bool { return !slices.Contains(c.Policies, p.Name) })
 			if slices.Contains(f.Policies, p.Name) {
+				asked := slices.DeleteFunc(slices.Clone(f.Changes), func(c forecast.Change) bool { return !slices.Contains(c.Policies, p.Name) })
 				all[p.Name].Add(p, Each(asked, func(c forecast.Change) diff.Change { return c.Change }))
 			}
 		}

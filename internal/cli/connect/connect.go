@@ -84,7 +84,7 @@ func (a *Session) Connect(ctx context.Context, work func(context.Context, Deploy
 	}
 	records, err := store.Open(ctx, at)
 	if err != nil {
-		return fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
+		return adviseSignIn(err)
 	}
 	defer records.Close()
 	return a.storeFailure(work(ctx, Deployment{records, now}), at)
@@ -109,13 +109,17 @@ func (a *Session) storeFailure(err error, at store.Location) error {
 		return fmt.Errorf("no answer from Firestore (%s) within %s: check the connection, or raise --timeout (%w)",
 			cmp.Or(at.Emulator, "project "+at.Project), a.Timeout, err)
 	case code == codes.Unauthenticated:
-		return fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
+		return adviseSignIn(err)
 	case code == codes.PermissionDenied:
 		return fmt.Errorf("%w; in project %s, reading takes roles/datastore.viewer and writing roles/datastore.user", err, at.Project)
 	case code == codes.NotFound:
 		return fmt.Errorf("%w; check --home-project and --database", err)
 	}
 	return err
+}
+
+func adviseSignIn(err error) error {
+	return fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
 }
 
 // Clock returns the time, which in a sandbox is the sandbox's own.

@@ -43,7 +43,7 @@ func (a *Session) GoogleWith(ctx context.Context, access clients.Access) (Google
 	secretManager, secretsErr := secrets.New(ctx, endpoints[SecretsEndpoint])
 	err = cmp.Or(adaptersErr, secretsErr)
 	if err != nil && !a.inSandbox() {
-		err = fmt.Errorf("%w; to sign in, run gcloud auth application-default login", err)
+		err = adviseSignIn(err)
 	}
 	return Google{adapters, secretManager, dependencies}, err
 }

@@ -55,9 +55,9 @@ func checkIncluding(patterns []string) error {
 	return nil
 }
 
-// refusal returns an error if an assessed row needs an --including that was not given.
+// refusal returns an error if an assessed row that destroys something needs an --including that was not given.
 func refusal(row command.ReviewRow, including []string) error {
-	if !row.Destroys() || row.IsCoveredBy(including) {
+	if row.IsCoveredBy(including) {
 		return nil
 	}
 	isPrimaryData := !row.Replica && (row.IsRoot() || cloud.HoldsData(row.Kind))

@@ -86,9 +86,7 @@ func (a *app) report(ctx context.Context, projects []string) error {
 	if a.Format != command.FormatText {
 		a.Notes.Linef("%s", made.Scope())
 	}
-	for _, gap := range made.Disabled {
-		a.Warnf("%s: %s is skipped, because its API or billing is switched off there", gap.Project, gap.What)
-	}
+	a.warnOfDisabled(made.Disabled)
 	return errors.Join(append(command.Each(made.Unread, func(gap scan.Gap) error {
 		return errors.New(strings.TrimPrefix(fmt.Sprintf("%s: cannot read %s: %s", gap.Project, gap.What, gap.Error), ": "))
 	}), err)...)

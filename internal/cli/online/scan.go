@@ -158,11 +158,15 @@ func (a *app) scanSaved(ctx context.Context, scanner scan.Scanner, options scanO
 	return found, nil
 }
 
-// reportGaps warns of the APIs that are switched off, and returns the reads that failed.
-func (a *app) reportGaps(found scan.Report) []error {
-	for _, gap := range found.Disabled {
+func (a *app) warnOfDisabled(gaps []scan.Gap) {
+	for _, gap := range gaps {
 		a.Warnf("%s: %s is skipped, because its API or billing is switched off there", gap.Project, gap.What)
 	}
+}
+
+// reportGaps warns of the APIs that are switched off, and returns the reads that failed.
+func (a *app) reportGaps(found scan.Report) []error {
+	a.warnOfDisabled(found.Disabled)
 	for _, gap := range found.Unchecked {
 		a.Warnf("%s is not checked: %s", gap.What, gap.Error)
 	}
