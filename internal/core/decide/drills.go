@@ -7,14 +7,13 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
 // Drilled stores a drill's result in its source's status. A failure raises a warning, and a pass resolves that warning.
 func Drilled(family *state.Family, result state.DrillResult, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	root := d.Root()
 	if root.LastDrill != nil && root.LastDrill.Started.After(result.Started) {
 		return d.Result
@@ -33,7 +32,7 @@ func Drilled(family *state.Family, result state.DrillResult, now time.Time) Resu
 
 // DrillProgress stores a drill's record in its copy's status. deleted is the drill's deletion of the copy, once that has ended, or nil.
 func DrillProgress(family *state.Family, record state.DrillCopy, deleted *audit.Operation, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	root := d.Root()
 	root.Drill = &record
 	if root.Current() != nil {

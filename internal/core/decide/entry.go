@@ -19,7 +19,7 @@ import (
 
 // Entry classifies an audit entry, given the stored row of history for its operation. It needs no live read.
 func Entry(family *state.Family, stored state.Operation, entry audit.Operation, env facts.Env, now time.Time) Result {
-	d := draft.New(family, env, now)
+	d := draft.New(family, now)
 	op := stored.Merge(state.Operation{Operation: entry}).Operation
 	// If a deletion was waiting for a name when its status was lost, it has no alert yet and must be handled again.
 	lost := stored.Verdict == state.VerdictUnexpectedDeletion && stored.Alert == "" && d.Known() && op.Time.Before(d.Root().ForgottenUntil)
@@ -55,7 +55,7 @@ func Entry(family *state.Family, stored state.Operation, entry audit.Operation, 
 
 // Replay classifies a whole operation from an exported log, where there is no intent to match and no read will follow.
 func Replay(family *state.Family, op audit.Operation, env facts.Env) Result {
-	d := draft.New(family, env, op.Time)
+	d := draft.New(family, op.Time)
 	row := classify(d, op, env.IsSelf(op.Principal), true)
 	switch {
 	case op.Hint == audit.HintLoses && !op.Refused():

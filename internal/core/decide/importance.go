@@ -7,7 +7,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -17,7 +16,7 @@ import (
 
 // Importances returns a function that gives the current importance of a family's members. The importance in a status may be a day old.
 func Importances(family *state.Family, now time.Time) func(resource.Ref) importance.Importance {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	observe.Documents(d)
 	return func(ref resource.Ref) importance.Importance { return d.Importance(d.Member(ref)) }
 }
@@ -33,7 +32,7 @@ type Planned struct {
 
 // Weigh returns the importance of what a plan deletes, and whether that would page if it were not announced.
 func Weigh(family *state.Family, planned Planned, now time.Time) (_ importance.Importance, pages bool) {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	observe.Documents(d)
 	m, root := d.Member(planned.Ref), d.Root()
 	// If the root was never read, the plan's labels are used instead, but they cannot lower the importance.
@@ -45,7 +44,7 @@ func Weigh(family *state.Family, planned Planned, now time.Time) (_ importance.I
 
 // Copied notes, in the family of the copy, that op cloned an instance or restored a backup.
 func Copied(family *state.Family, op audit.Operation, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	if !d.Known() {
 		// The audit entry named only the source, so nothing else would cause the copy to be read.
 		d.Control().IsNew = true
@@ -68,7 +67,7 @@ func WasCritical(family *state.Family, r deletion.Replacement, now time.Time) bo
 
 // Replaces makes a family's root critical, since it was recovered in place of a critical resource.
 func Replaces(family *state.Family, lost resource.Ref, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	d.Root().Replaces = lost.String()
 	d.StoreImportance()
 	return d.Result

@@ -17,7 +17,7 @@ import (
 // If a repair may be due or called off, it sets Reconcile and schedules a reconcile at readAt.
 func CheckPolicies(family *state.Family, env facts.Env, readAt, now time.Time) Result {
 	if len(family.Members) == 0 {
-		return draft.New(family, env, now).Result
+		return draft.New(family, now).Result
 	}
 	d := draft.AfterRead(family, facts.New(nil), env, now)
 	// No list of operations can be had, and the decision must not wait for one.

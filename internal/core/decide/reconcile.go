@@ -83,7 +83,7 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 
 // Answered records the answer to the call whose intent was stored at the given time.
 func Answered(family *state.Family, intended time.Time, op audit.Operation, err error, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	enforce.Answered(d, intended, op, err)
 	return d.Result
 }
@@ -95,7 +95,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	before, after := family.Control(), result.Family.Control()
 	after.Due, after.ReadAt, after.Intents, after.Dirty, after.Marks = before.Due, before.ReadAt, before.Intents, before.Dirty, before.Marks
 	after.ListedAt, after.Lists, after.OperationsListedAt = before.ListedAt, before.Lists, before.OperationsListedAt
-	if read.Children.OK() && deletion.HasNewExcuse(draft.New(family, env, now)) {
+	if read.Children.OK() && deletion.HasNewExcuse(draft.New(family, now)) {
 		return false
 	}
 	return result.Need == 0 && result.Write == nil && len(result.Alerts)+len(result.History) == 0 &&
@@ -105,7 +105,7 @@ func Unchanged(family *state.Family, read *facts.Facts, env facts.Env, now time.
 // FirstSeen records an undeclared resource straight from a list, which is safe because nothing will be written to the resource.
 // A family that is already known, or has documents, is only marked for a reconcile.
 func FirstSeen(family *state.Family, listed *facts.Facts, env facts.Env, now time.Time) Result {
-	d := draft.New(family, env, now)
+	d := draft.New(family, now)
 	if !d.Known() && len(d.Declarations)+len(d.Holds)+len(d.Policies.Policies) == 0 {
 		result := Reconcile(family, listed, env, now)
 		result.Family.Control().ListChildren = !listed.Children.OK()

@@ -8,7 +8,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/observe"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
@@ -17,7 +16,7 @@ import (
 
 // Edited notes a change to a document about ref, and requests a reconcile unless the last reconcile already saw the change.
 func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	seen := false
 	if !isHold {
 		m := d.Member(ref)
@@ -38,7 +37,7 @@ func Edited(family *state.Family, ref resource.Ref, isHold bool, edit state.Edit
 
 // Release lets ref and its children be written again, and closes the alerts that were waiting for a person.
 func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	if !d.Known() {
 		return d.Result
 	}
@@ -74,7 +73,7 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 
 // Found stores the evidence of deletions that a person's command has found, and reports them.
 func Found(family *state.Family, found deletion.Unstored, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	deletion.Compact(d)
 	observe.Documents(d)
 	deletion.AddUnstored(d, found)
@@ -85,7 +84,7 @@ func Found(family *state.Family, found deletion.Unstored, now time.Time) Result 
 
 // Recovering stores the progress of a person's recovery of ref. A nil run ends the recovery with nothing recovered.
 func Recovering(family *state.Family, ref resource.Ref, run *state.Recovering, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	d.Member(ref).Recovering = run
 	deletion.Report(d, false)
 	return d.Result
@@ -93,7 +92,7 @@ func Recovering(family *state.Family, ref resource.Ref, run *state.Recovering, n
 
 // Contested suspends writes to a recovered copy whose documents or policies would undo the recovery.
 func Contested(family *state.Family, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	if d.Root().Suspended == "" {
 		d.Suspend(d.Root(), audit.Actor{}, alert.Suspended{What: draft.WasContested, At: now})
 	}
@@ -102,7 +101,7 @@ func Contested(family *state.Family, now time.Time) Result {
 
 // Recovered ends a recovery, and resolves the alerts on what it brought back.
 func Recovered(family *state.Family, replacements []deletion.Replacement, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	for _, r := range replacements {
 		m := d.Member(r.Lost)
 		m.Recovering = nil
@@ -118,14 +117,14 @@ func Recovered(family *state.Family, replacements []deletion.Replacement, now ti
 
 // RecheckRecoveries arranges for the recoveries that alerts offer to be chosen again.
 func RecheckRecoveries(family *state.Family, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	deletion.Recheck(d)
 	return d.Result
 }
 
 // Reclassified resolves a deletion's alert if the Config's earlier rules, which have now been recorded, excuse the deletion.
 func Reclassified(family *state.Family, open state.Content, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	if d.Known() {
 		deletion.Compact(d)
 	}
@@ -139,7 +138,7 @@ const maxRevoked = 200
 
 // Revoke remembers the announcements of ref's deletion that are about to be released.
 func Revoke(family *state.Family, ref resource.Ref, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	for _, doc := range family.Documents {
 		if doc.Target == ref {
 			revoke(d, doc, now)
@@ -150,7 +149,7 @@ func Revoke(family *state.Family, ref resource.Ref, now time.Time) Result {
 
 // Replaced remembers a document that an edit has replaced or removed, if the document announced a deletion.
 func Replaced(family *state.Family, doc resource.Document, at, now time.Time) Result {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	revoke(d, doc, at)
 	return d.Result
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
-	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -137,7 +136,7 @@ type Held struct {
 
 // Weigh works out from its family what is known of the resource at ref.
 func Weigh(family *state.Family, ref resource.Ref, now time.Time) Held {
-	d := draft.New(family, facts.Env{}, now)
+	d := draft.New(family, now)
 	m := d.Member(ref)
 	return Held{
 		Unknown:    !slices.ContainsFunc(family.Members, func(m *state.Status) bool { return m.Tracked() && m.Names(m.Ref, ref) }),

@@ -48,15 +48,15 @@ type Write struct {
 type Draft struct {
 	Result
 	declared.Documents
-	Env facts.Env
 	Now time.Time
 	// Before is the family as it was given, which must not be changed.
 	Before *state.Family
 	// NextDeadline is the earliest time that Deadline was given, or zero.
 	NextDeadline time.Time
 
-	// Facts is nil, and Readings empty, for a decision that follows no read.
+	// Facts is nil, and the fields after it are zero, for a decision that follows no read.
 	Facts *facts.Facts
+	Env   facts.Env
 	// Readings has an entry for each member that the read says something about.
 	Readings map[*state.Status]*Reading
 	// LastRead is when the previous read began.
@@ -64,8 +64,8 @@ type Draft struct {
 }
 
 // New copies the family, so that nothing passed in is changed.
-func New(family *state.Family, env facts.Env, now time.Time) *Draft {
-	d := &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents, family.ConfigHistory), Env: env, Now: now, Before: family}
+func New(family *state.Family, now time.Time) *Draft {
+	d := &Draft{Result: Result{Family: family.Clone()}, Documents: declared.Sort(family.Documents, family.ConfigHistory), Now: now, Before: family}
 	if d.Known() {
 		for _, w := range d.Control().Revoked {
 			hold := &resource.Hold{Resource: w.Resource, Until: w.Until, Deletion: true, By: w.By}
@@ -77,8 +77,9 @@ func New(family *state.Family, env facts.Env, now time.Time) *Draft {
 
 // AfterRead is New for a decision that follows a read.
 func AfterRead(family *state.Family, read *facts.Facts, env facts.Env, now time.Time) *Draft {
-	d := New(family, env, now)
-	d.Facts, d.Fleet, d.Readings, d.LastRead = read, read.Fleet.Clone(), map[*state.Status]*Reading{}, d.Control().ReadAt
+	d := New(family, now)
+	d.Facts, d.Env, d.Fleet = read, env, read.Fleet.Clone()
+	d.Readings, d.LastRead = map[*state.Status]*Reading{}, d.Control().ReadAt
 	return d
 }
 
