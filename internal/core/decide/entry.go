@@ -85,7 +85,7 @@ func classify(d *draft.Draft, op audit.Operation, echo, final bool) state.Operat
 	}
 	if isEvidence {
 		deletion.Report(d, final)
-		d.StoreImportance()
+		storeImportance(d)
 	}
 	if !slices.ContainsFunc(d.History, func(other state.Operation) bool { return other.ID == op.ID }) {
 		d.History = append(d.History, row)

@@ -69,6 +69,13 @@ func WasCritical(family *state.Family, r deletion.Replacement, now time.Time) bo
 func Replaces(family *state.Family, lost resource.Ref, now time.Time) Result {
 	d := draft.New(family, now)
 	d.Root().Replaces = lost.String()
-	d.StoreImportance()
+	storeImportance(d)
 	return d.Result
+}
+
+// storeImportance updates the importance in each member's status.
+func storeImportance(d *draft.Draft) {
+	for _, m := range d.Family.Members {
+		m.Importance = d.Importance(m)
+	}
 }

@@ -39,7 +39,7 @@ func CheckPolicies(family *state.Family, env facts.Env, readAt, now time.Time) R
 			d.Control().ListChildren = d.Control().ListChildren || !m.IsRoot()
 		}
 	}
-	d.StoreImportance()
+	storeImportance(d)
 	// The root changes in any case, so that a reconcile which read the earlier policies cannot commit.
 	d.Control().PoliciesCheckedAt = now
 	if d.Reconcile {

@@ -68,8 +68,8 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 
 	// Store what the next decision needs.
 	control.IsNew = control.IsNew && !d.Comparable(d.Root()) && !d.Reading(d.Root()).Absent
-	d.StoreImportance()
-	deletion.RecordBackups(d)
+	storeImportance(d)
+	deletion.RecordBackups(&control.Backups, read.Backups.Value)
 	control.Secrets = password.Watched(read.Secrets, control.Secrets)
 	deletion.Archive(d)
 	if endsBurst {

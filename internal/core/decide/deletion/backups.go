@@ -19,21 +19,21 @@ func RecordBackup(d *draft.Draft, op audit.Operation) {
 	d.Control().Supersede(op.Name, op.Time)
 }
 
-// RecordBackups is RecordBackup for the list of backups, if this read has one.
-func RecordBackups(d *draft.Draft) {
+// RecordBackups is RecordBackup for a list of backups, which is empty if the read made none.
+func RecordBackups(known *state.Backups, listed []cloud.Backup) {
 	var newest cloud.Backup
-	for _, b := range d.Facts.Backups.Value {
+	for _, b := range listed {
 		if b.Outcome != audit.Succeeded {
 			continue
 		}
 		if b.Type == cloud.OnDemand {
-			d.Control().AddOnDemand(b.ID, state.Creation{At: b.Time})
+			known.AddOnDemand(b.ID, state.Creation{At: b.Time})
 		}
 		if b.Time.After(newest.Time) {
 			newest = b
 		}
 	}
-	d.Control().Supersede(newest.ID, newest.Time)
+	known.Supersede(newest.ID, newest.Time)
 }
 
 // recordBackupDeletion handles a deleted backup. If that may have been the newest, no backup counts as superseded until the next list.

@@ -90,7 +90,7 @@ func isEphemeral(d *draft.Draft, m *state.Status, rule state.Rule) bool {
 func ephemeralSince(d *draft.Draft, m *state.Status, rule state.Rule) time.Time {
 	since := rule.From
 	for _, former := range d.Rules {
-		if former.Select != nil && former.Until.After(since) && !isEphemeral(d.WithFormerPolicy(former), m, rule) {
+		if former.Select != nil && former.Until.After(since) && !isEphemeral(withFormerPolicy(d, former), m, rule) {
 			since = former.Until
 		}
 	}

@@ -22,11 +22,39 @@ func warns(why string) state.Grade { return state.Grade{Severity: state.Warning,
 
 // grade says whether the deletion of this generation of m pages. config is that generation's own, or nil.
 func grade(d *draft.Draft, m *state.Status, deleted state.Generation, config map[string]any) state.Grade {
-	d = d.WithPatternsOf(lastGoodAt(deleted.Deletion), deleted.Deletion.Latest)
+	d = withPatternsOf(d, lastGoodAt(deleted.Deletion), deleted.Deletion.Latest)
 	if tidyingUp(d, m, deleted) {
 		return state.Grade{Severity: state.Warning, NotPaged: "its caller made it less than a day before", TidyingUp: true}
 	}
 	return gradeLoss(d, m, deleted.Deletion.Deletion, config, nil)
+}
+
+// withPatternsOf returns a draft, for reading only, that grades something which happened between the two times.
+// Its Config has the ephemeral and normal patterns that stood throughout, and the critical patterns and policies that have stood at any time since.
+func withPatternsOf(d *draft.Draft, earliest, latest time.Time) *draft.Draft {
+	then := *d
+	then.Config.Ephemeral, then.Config.Normal, then.Config.Critical = nil, nil, slices.Clone(d.Config.Critical)
+	for _, rule := range d.Rules {
+		switch {
+		case rule.Select != nil && rule.Until.After(earliest):
+			then = *withFormerPolicy(&then, rule)
+		case rule.Level == importance.Critical && rule.Until.After(earliest):
+			then.Config.Critical = append(then.Config.Critical, rule.Pattern)
+		case !rule.StandsAt(earliest) || !rule.StandsAt(latest):
+		case rule.Level == importance.Normal:
+			then.Config.Normal = append(then.Config.Normal, rule.Pattern)
+		case rule.Level == "" && rule.By == nil:
+			then.Config.Ephemeral = append(then.Config.Ephemeral, rule.Pattern)
+		}
+	}
+	return &then
+}
+
+// withFormerPolicy returns a draft, for reading only, in which the critical policy that the rule records still stands.
+func withFormerPolicy(d *draft.Draft, rule state.Rule) *draft.Draft {
+	then := *d
+	then.Policies.Policies = append(slices.Clip(d.Policies.Policies), &resource.Policy{Name: rule.Pattern, Select: *rule.Select, Critical: true})
+	return &then
 }
 
 // gradeUntracked is grade for an operation that is in no timeline.

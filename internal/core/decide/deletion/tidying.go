@@ -22,11 +22,11 @@ const (
 func tidyingUp(d *draft.Draft, m *state.Status, deleted state.Generation) bool {
 	r := deleted.Deletion
 	caller := r.Attributed().Principal
-	marked := func(m *state.Status) bool { return d.ImportanceFacts(m).Marked() }
-	mayBeMarked := func() bool {
-		return marked(m) || m.Name == "" && slices.ContainsFunc(possibleChildren(d, m.Ref), marked)
+	if caller == "" || !d.Known() {
+		return false
 	}
-	if caller == "" || !d.Known() || mayBeMarked() {
+	marked := func(m *state.Status) bool { return d.ImportanceFacts(m).Marked() }
+	if marked(m) || m.Name == "" && slices.ContainsFunc(possibleChildren(d, m.Ref), marked) {
 		return false
 	}
 	isOwn := func(made state.Creation) bool {
@@ -46,11 +46,11 @@ func tidyingUp(d *draft.Draft, m *state.Status, deleted state.Generation) bool {
 	}
 	copied := root.Copied
 	isOwnCopy := copied != nil && isOwn(madeRoot) && isOwn(copied.Creation) && !copied.At.Before(madeRoot.At)
-	if isOwnCopy && sourceKeptData(d, copied.At, r.Latest) {
+	if isOwnCopy && sourceKeptData(d.Family.Source, copied.At, r.Latest) {
 		return true
 	}
 	said, _ := importance.Says(d.ImportanceFacts(root).Labels, root.Project)
-	return said != importance.Production && !wasProtected(d)
+	return said != importance.Production && !wasProtected(root)
 }
 
 // creationOf returns who created this generation of m, and when, or the zero value if that is not known.
@@ -73,9 +73,8 @@ func creationOf(d *draft.Draft, m *state.Status, generation state.Generation) st
 	})
 }
 
-// sourceKeptData reports whether the instance that the root was copied from still had its data when the copy was deleted.
-func sourceKeptData(d *draft.Draft, copied, deleted time.Time) bool {
-	source := d.Family.Source
+// sourceKeptData reports whether the instance that the root was copied from still had its data when the copy was deleted. source may be nil.
+func sourceKeptData(source *state.Status, copied, deleted time.Time) bool {
 	if source == nil {
 		return false
 	}
@@ -96,9 +95,8 @@ func sourceKeptData(d *draft.Draft, copied, deleted time.Time) bool {
 }
 
 // wasProtected reports whether anything shows that the root has had deletion protection, which is always off by the time of a deletion.
-func wasProtected(d *draft.Draft) bool {
-	root := d.Root()
+func wasProtected(root *state.Status) bool {
 	return root.Live != nil && root.Live.Protected ||
 		slices.ContainsFunc(root.Events, func(event state.Event) bool { return strings.HasPrefix(event.What, ProtectionOff) }) ||
-		slices.ContainsFunc(d.Control().Unclassified, func(op audit.Operation) bool { return op.Hint == audit.HintProtectionOff })
+		slices.ContainsFunc(root.Control.Unclassified, func(op audit.Operation) bool { return op.Hint == audit.HintProtectionOff })
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/holdfast/holdfast/internal/core/importance"
 	"github.com/holdfast/holdfast/internal/core/policy"
-	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -22,50 +20,15 @@ func (d *Draft) Importance(m *state.Status) importance.Importance {
 	return weight
 }
 
-// WithPatternsOf returns a draft, for reading only, that grades something which happened between the two times.
-// Its Config has the ephemeral and normal patterns that stood throughout, and the critical patterns and policies that have stood at any time since.
-func (d *Draft) WithPatternsOf(earliest, latest time.Time) *Draft {
-	then := *d
-	then.Config.Ephemeral, then.Config.Normal, then.Config.Critical = nil, nil, slices.Clone(d.Config.Critical)
-	for _, rule := range d.Rules {
-		switch {
-		case rule.Select != nil && rule.Until.After(earliest):
-			then = *then.WithFormerPolicy(rule)
-		case rule.Level == importance.Critical && rule.Until.After(earliest):
-			then.Config.Critical = append(then.Config.Critical, rule.Pattern)
-		case !rule.StandsAt(earliest) || !rule.StandsAt(latest):
-		case rule.Level == importance.Normal:
-			then.Config.Normal = append(then.Config.Normal, rule.Pattern)
-		case rule.Level == "" && rule.By == nil:
-			then.Config.Ephemeral = append(then.Config.Ephemeral, rule.Pattern)
-		}
-	}
-	return &then
-}
-
-// WithFormerPolicy returns a draft, for reading only, in which the critical policy that the rule records still stands.
-func (d *Draft) WithFormerPolicy(rule state.Rule) *Draft {
-	then := *d
-	then.Policies.Policies = append(slices.Clip(d.Policies.Policies), &resource.Policy{Name: rule.Pattern, Select: *rule.Select, Critical: true})
-	return &then
-}
-
 // Ephemeral reports whether m is expected to be created and deleted freely.
 func (d *Draft) Ephemeral(m *state.Status) bool { return d.Importance(m).Level == importance.Ephemeral }
-
-// StoreImportance updates the importance in each member's status.
-func (d *Draft) StoreImportance() {
-	for _, m := range d.Family.Members {
-		m.Importance = d.Importance(m)
-	}
-}
 
 // ImportanceFacts returns the facts behind m's importance. A recent change of labels that would lower the importance does not count yet.
 func (d *Draft) ImportanceFacts(m *state.Status) importance.Facts {
 	if change := d.pendingLabels(m); change != nil {
 		return d.ImportanceFactsWith(m, change.Before)
 	}
-	return d.ImportanceFactsWith(m, d.Labels(m))
+	return d.ImportanceFactsWith(m, LabelsIn(m, d.rootOf(m).Live))
 }
 
 // ImportanceFactsWith is ImportanceFacts as if m's instance or cluster had these labels.
@@ -122,9 +85,6 @@ func (d *Draft) rootOf(m *state.Status) *state.Status {
 	}
 	return &state.Status{Ref: m.Root()}
 }
-
-// Labels returns the labels of the instance or cluster that m is, or belongs to, as last read.
-func (d *Draft) Labels(m *state.Status) map[string]string { return LabelsIn(m, d.rootOf(m).Live) }
 
 // LabelsIn returns the labels in one read of m's instance or cluster, which may be nil.
 func LabelsIn(m *state.Status, read *state.Observed) map[string]string {

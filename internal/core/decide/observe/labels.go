@@ -19,7 +19,7 @@ func Labels(d *draft.Draft) {
 	}
 	key := alert.Key(state.GuardChanged, root.String()+"/labels")
 	before := draft.LabelsIn(root, found.Before)
-	lowered := d.ImportanceFactsWith(root, d.Labels(root)).Importance()
+	lowered := d.ImportanceFactsWith(root, draft.LabelsIn(root, root.Live)).Importance()
 	switch {
 	case lowered.Level == importance.Critical:
 		root.Relabelled = nil
