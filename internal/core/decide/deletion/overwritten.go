@@ -15,13 +15,14 @@ import (
 func RecoveryAsOf(d *draft.Draft, at time.Time) cloud.Recovery {
 	root, restore := d.Facts.Root.Value, d.Control().Restore
 	source := recovery.Source{Created: root.CreateTime, Retention: root.Retention}
-	if restore != nil && restore.At.After(at) {
+	restoredSince := restore != nil && restore.At.After(at)
+	if restoredSince {
 		source = withoutLogs(source)
 	}
 	chosen := choose(d, recovery.Loss{Ref: root.Ref, At: at, LastGoodAt: at.Add(time.Second), Source: source})
 	chosen.FirstLoss, chosen.Deadline, chosen.Lacking, chosen.LackingUntil = time.Time{}, time.Time{}, "", time.Time{}
 	chosen.Caveats = slices.DeleteFunc(chosen.Caveats, func(c cloud.Caveat) bool { return c == cloud.OtherGeneration })
-	if restore != nil && restore.At.After(at) && slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup && restore.UsedBackup(root.Ref, b) }) {
+	if restoredSince && slices.ContainsFunc(chosen.Backups, func(b cloud.Backup) bool { return b.Name == chosen.Backup && restore.UsedBackup(root.Ref, b) }) {
 		chosen.Caveats = append(chosen.Caveats, cloud.NothingNewer)
 	}
 	if chosen.Restores() && targetExists(d, recovery.Target(root.Ref, at)) {

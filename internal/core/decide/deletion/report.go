@@ -25,11 +25,10 @@ func Report(d *draft.Draft, final bool) {
 	}
 	// This read may have shown a restore since the timeline was derived.
 	dateLosses(d)
-	said := map[string]*state.DeletionRecord{}
-	findings := map[string]alert.Deleted{}
+	open := map[string]deletedGeneration{}
 	for m, generation := range Deleted(d.Before) {
 		if r := generation.Deletion; r.AlertOpen {
-			said[r.Alert], findings[r.Alert] = r, findingOf(m, generation)
+			open[r.Alert] = deletedGeneration{m, *generation}
 		}
 	}
 	for m, generation := range Deleted(d.Family) {
@@ -41,7 +40,7 @@ func Report(d *draft.Draft, final bool) {
 		recoveredBeforeAlert := r.RecoveredAs != "" && r.Alert == "" && !r.Closed
 		if m.Name != "" && recoveredBeforeAlert && !r.Expected() && !r.WithParent {
 			// The receivers still hear of it, as resolved.
-			raiseOrUpdate(d, m, generation, nil, alert.Deleted{})
+			raiseOrUpdate(d, m, generation, deletedGeneration{})
 		}
 		switch {
 		case !r.OwesAlert():
@@ -50,7 +49,7 @@ func Report(d *draft.Draft, final bool) {
 			if d.Facts != nil && r.Gone() {
 				refreshRecovery(d, m, generation)
 			}
-			raiseOrUpdate(d, m, generation, said[r.Alert], findings[r.Alert])
+			raiseOrUpdate(d, m, generation, open[r.Alert])
 		}
 	}
 	scheduleRechecks(d)
@@ -178,26 +177,26 @@ func findingOf(m *state.Status, generation *state.Generation) alert.Deleted {
 	return finding
 }
 
-// raiseOrUpdate raises or updates a deletion's alert. If the alert was open, was and said are its record and finding before this decision.
-func raiseOrUpdate(d *draft.Draft, m *state.Status, generation *state.Generation, was *state.DeletionRecord, said alert.Deleted) {
+// raiseOrUpdate raises or updates a deletion's alert. If the alert was open, was is the deletion that it reported before this decision.
+func raiseOrUpdate(d *draft.Draft, m *state.Status, generation *state.Generation, was deletedGeneration) {
 	r := generation.Deletion
 	if r.Alert == "" && lacksCaller(d, m, r) {
 		r.PrecedingEvents = append(slices.Clip(r.PrecedingEvents), state.Event{At: r.Operation.Time, What: "it may have been expected, but no audit entry named its caller in time"})
 	}
-	finding := findingOf(m, generation)
-	sameSeverity := was != nil && r.AlertOpen && was.Severity == r.Severity
-	if sameSeverity && state.Canonical(finding) == state.Canonical(said) {
-		return
+	finding, quiet := findingOf(m, generation), false
+	if was.Deletion != nil && r.AlertOpen && was.Deletion.Severity == r.Severity {
+		said := findingOf(was.status, &was.Generation)
+		if state.Canonical(finding) == state.Canonical(said) {
+			return
+		}
+		quiet = gist(d, m, generation, was.Deletion, finding) == gist(d, m, generation, was.Deletion, said)
 	}
 	r.AlertOperation = cmp.Or(r.AlertOperation, r.Operation.ID)
 	if r.Alert == "" {
 		r.Alert = newKey(d, m, generation)
 	}
 	change := raise(d, r.Alert, r.Grade, finding)
-	change.Operation, change.FollowUp, change.News = rowOf(r), r.AlertOpen, true
-	if sameSeverity {
-		change.Quiet = gist(d, m, generation, was, finding) == gist(d, m, generation, was, said)
-	}
+	change.Operation, change.FollowUp, change.News, change.Quiet = rowOf(r), r.AlertOpen, true, quiet
 	r.AlertOpen, d.Alerts = true, append(d.Alerts, change)
 }
 
@@ -273,14 +272,13 @@ func historyOf(family *state.Family) map[string]state.Operation {
 				calls = append(calls, root.Evidence.Call(id).Operation)
 			}
 		}
-		expected := r.Expected() || r.WithParent && root.Deletion() != nil && root.Deletion().Expected()
+		verdict := state.VerdictUnexpectedDeletion
+		if r.Expected() || r.WithParent && root.Deletion() != nil && root.Deletion().Expected() {
+			verdict = state.VerdictExpectedDeletion
+		}
 		for _, op := range calls {
-			if op.ID == "" || op.Kind != m.Kind || rows[op.ID].Verdict == state.VerdictUnexpectedDeletion {
-				continue
-			}
-			rows[op.ID] = state.Operation{Operation: op, Verdict: state.VerdictUnexpectedDeletion}
-			if expected {
-				rows[op.ID] = state.Operation{Operation: op, Verdict: state.VerdictExpectedDeletion}
+			if op.ID != "" && op.Kind == m.Kind && rows[op.ID].Verdict != state.VerdictUnexpectedDeletion {
+				rows[op.ID] = state.Operation{Operation: op, Verdict: verdict}
 			}
 		}
 	}
