@@ -107,21 +107,22 @@ type Timeline struct {
 func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Timeline {
 	root := names[0]
 	unnamedCalls := slices.DeleteFunc(slices.Clone(root.Calls), func(c Call) bool { return c.Name != "" || c.Refused() })
-	result := Timeline{Names: make([][]Span, len(names))}
-	result.Names[0] = walk(root, nil, nil)
-	assignExcuses(root, result.Names[0], nil, now)
+	rootSpans := walk(root, nil, nil)
+	assignExcuses(root, rootSpans, nil, now)
 
 	parents := slices.Clone(root.Closed)
-	for _, span := range result.Names[0] {
+	for _, span := range rootSpans {
 		if span.Deletion != nil {
 			parents = append(parents, *span.Deletion)
 		}
 	}
 	// A child that was created before the first known parent belonged to an earlier parent that was never seen.
 	var firstCreated time.Time
-	if len(root.Closed) == 0 && len(result.Names[0]) > 0 {
-		firstCreated = result.Names[0][0].Created
+	if len(root.Closed) == 0 && len(rootSpans) > 0 {
+		firstCreated = rootSpans[0].Created
 	}
+	result := Timeline{Names: make([][]Span, len(names))}
+	result.Names[0] = rootSpans
 	var unexplained []*Deletion
 	for i, child := range names[1:] {
 		child.Calls = slices.DeleteFunc(slices.Clone(child.Calls), func(c Call) bool { return c.Verb == audit.Create && c.Time.Before(firstCreated) })
@@ -134,12 +135,12 @@ func Resolve(names []Name, unnamed map[resource.Kind][]Excuse, now time.Time) Ti
 	}
 	leftOver := match(unexplained, unnamedCalls)
 	for i, child := range names[1:] {
-		child.Excuses = slices.Concat(implicitExcuses(root, result.Names[0], child.Ref), excusesLeftAfter(leftOver, child, result.Names[i+1]))
+		child.Excuses = slices.Concat(implicitExcuses(root, rootSpans, child.Ref), excusesLeftAfter(leftOver, child, result.Names[i+1]))
 		assignExcuses(child, result.Names[i+1], parents, now)
 	}
 	withExcuse := func(deletion *Deletion, call Call) *Deletion {
 		deletion.WithParent = parentDeletionDuring(parents, call) != nil
-		child := Name{Ref: call.Ref, Excuses: slices.Concat(implicitExcuses(root, result.Names[0], call.Ref), unnamed[call.Kind])}
+		child := Name{Ref: call.Ref, Excuses: slices.Concat(implicitExcuses(root, rootSpans, call.Ref), unnamed[call.Kind])}
 		assignExcuses(child, []Span{{Deletion: deletion}}, parents, now)
 		return deletion
 	}

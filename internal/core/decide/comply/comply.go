@@ -80,18 +80,18 @@ func previous(d *draft.Draft, m *state.Status) *policy.Outcome {
 
 func violation(d *draft.Draft, m *state.Status, found policy.Violation, before *policy.Outcome) state.Violation {
 	v := state.Violation{Violation: found, Since: d.Now}
-	i := slices.IndexFunc(m.Violations, func(old state.Violation) bool { return old.Policy == v.Policy && old.Rule == v.Rule })
-	if i >= 0 {
-		old := m.Violations[i]
+	old := state.Find(m.Violations, func(old state.Violation) bool { return old.Policy == v.Policy && old.Rule == v.Rule })
+	if old != nil {
 		v.Since, v.By, v.Caused, v.Reported = old.Since, old.By, old.Caused, old.Reported || old.Exempt && !v.Exempt
 	}
 	switch {
 	case v.Reported, d.ByDrill(m):
 	case d.Reading(m).Created:
 		v.Reported, v.Caused, v.By = true, true, d.FindCreator(m).Principal
-	case i < 0 && before != nil && !before.Breaks(v.Policy, v.Rule):
+	case old != nil || before == nil:
+	case !before.Breaks(v.Policy, v.Rule):
 		v.Reported, v.Caused, v.By = true, true, cause(d, m, v.Path).Principal
-	case i < 0 && before != nil && arrivedLate(m, d.Policies.Named(v.Policy), v.Path):
+	case arrivedLate(m, d.Policies.Named(v.Policy), v.Path):
 		v.Reported, v.Caused = true, true
 	}
 	return v
@@ -149,9 +149,9 @@ func Report(d *draft.Draft, m *state.Status) {
 		}
 	}
 	for _, name := range m.Policies {
-		switch key := violationKey(m, name); {
+		switch {
 		case d.Held(m):
-			d.End(m, alert.Resolve(key, "the resource is held"))
+			d.End(m, alert.Resolve(violationKey(m, name), "the resource is held"))
 		case d.Comparable(m):
 			report(d, m, d.Policies.Named(name))
 		}

@@ -136,8 +136,8 @@ func UserProjects(watches []state.Watch, w state.Watch) []string {
 	if w.Rules().Implied != nil {
 		projects = append(projects, w.Holder())
 	}
-	for _, other := range watches {
-		if w.Kind == resource.Project {
+	if w.Kind == resource.Project {
+		for _, other := range watches {
 			projects = append(projects, other.Projects...)
 		}
 	}

@@ -48,10 +48,11 @@ func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
 	}
 	state.Put(&m.Open, a.Key, stored)
 	// One change to one resource is one incident, however many things it breaks.
-	if i := slices.IndexFunc(d.Alerts, func(c alert.Change) bool {
+	leader := state.Find(d.Alerts, func(c alert.Change) bool {
 		return c.Alert != nil && c.Alert.Ref == a.Ref && c.Alert.Type != state.UnexpectedDeletion && alert.MayJoin(c.Alert.Type)
-	}); i >= 0 && alert.MayJoin(a.Type) {
-		a.Incident = d.Alerts[i].Key
+	})
+	if leader != nil && alert.MayJoin(a.Type) {
+		a.Incident = leader.Key
 	}
 	d.Raise(a)
 	d.Alerts[len(d.Alerts)-1].News = true
@@ -59,15 +60,15 @@ func (d *Draft) OpenOn(m *state.Status, a alert.Alert, gist any) {
 
 // OpenCurrent is OpenOn for an alert whose other details must stay up to date. A change in those details is stored, but not sent.
 func (d *Draft) OpenCurrent(m *state.Status, a alert.Alert, gist any) {
-	stored, detail := m.Open[a.Key], state.DigestOf(a.Finding)
-	switch {
-	case stored.Digest != state.DigestOf(gist):
+	current := state.OpenAlert{Type: a.Type, Digest: state.DigestOf(gist), Detail: state.DigestOf(a.Finding)}
+	switch stored := m.Open[a.Key]; {
+	case stored.Digest != current.Digest:
 		d.OpenOn(m, a, gist)
-	case stored.Detail != detail:
+	case stored.Detail != current.Detail:
 		d.Raise(a)
 		d.Alerts[len(d.Alerts)-1].Quiet = true
 	}
-	m.Open[a.Key] = state.OpenAlert{Type: a.Type, Digest: state.DigestOf(gist), Detail: detail}
+	m.Open[a.Key] = current
 }
 
 // OpenWhile opens the alert if its condition holds, and otherwise resolves m's alerts of that type.

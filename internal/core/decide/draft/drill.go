@@ -32,8 +32,9 @@ func (d *Draft) drillProof() state.Proof {
 
 // ByDrill reports whether what this read found new in m is the doing of the drill that made the copy, and cannot be anybody else's.
 func (d *Draft) ByDrill(m *state.Status) bool {
+	firstRead := d.Reading(m).Before == nil
 	// A drill changes no child, so only the children that came with the copy are its doing.
-	addedLater := !m.IsRoot() && (d.Reading(m).Before != nil || m.Current() == nil || !m.Current().NotBefore.IsZero())
+	addedLater := !m.IsRoot() && (!firstRead || m.Current() == nil || !m.Current().NotBefore.IsZero())
 	if addedLater || !d.MayBeDrillCopy() {
 		return false
 	}
@@ -41,13 +42,13 @@ func (d *Draft) ByDrill(m *state.Status) bool {
 	if proof.Restore == nil && !d.Facts.Operations.OK() {
 		// The list failed, so the record vouches for the restore, and the audit entries must account for the rest.
 		entries := d.Operations()
-		if len(entries) == 0 && d.Reading(m).Before != nil {
+		if len(entries) == 0 && !firstRead {
 			return false
 		}
 		proof = d.DrillRecord().Prove(d.Facts.Root.Value, append(entries, d.DrillRecord().RecordedRestore()))
 	}
 	since := d.LastRead
-	if d.Reading(m).Before == nil {
+	if firstRead {
 		since = time.Time{}
 	}
 	// The last read may have been stale. That is not allowed for after a check, which the drill's own patch may follow at once.

@@ -79,8 +79,8 @@ func (d *Draft) EndedBeforeRead(op audit.Operation) bool {
 func (d *Draft) Operations() []audit.Operation {
 	known := slices.Clone(d.Control().Unclassified)
 	for _, op := range d.Facts.Operations.Value {
-		if i := slices.IndexFunc(known, func(other audit.Operation) bool { return other.ID == op.ID }); i >= 0 {
-			known[i] = known[i].Merge(op)
+		if same := state.Find(known, func(other audit.Operation) bool { return other.ID == op.ID }); same != nil {
+			*same = same.Merge(op)
 		} else if !d.IsOurs(op.ID) {
 			known = append(known, op)
 		}

@@ -45,14 +45,15 @@ func Differences(d *draft.Draft, m *state.Status, desired *resource.Desired) {
 
 // Compliance returns the state of a resource that has no difference and waits for nothing.
 func Compliance(m *state.Status) Blocker {
-	if i := slices.IndexFunc(m.Violations, func(v state.Violation) bool { return !v.Exempt }); i >= 0 {
-		reason := "it breaks the policy " + m.Violations[i].Policy
-		if left := m.Violations[i].Left; left != "" {
-			reason += ", and is not repaired: " + left
-		}
-		return Blocker{State: state.Drifted, Reason: reason}
+	broken := state.Find(m.Violations, func(v state.Violation) bool { return !v.Exempt })
+	if broken == nil {
+		return Blocker{State: state.InSync}
 	}
-	return Blocker{State: state.InSync}
+	reason := "it breaks the policy " + broken.Policy
+	if broken.Left != "" {
+		reason += ", and is not repaired: " + broken.Left
+	}
+	return leftDrifted(reason)
 }
 
 func apartFromDifferences(d *draft.Draft, m *state.Status) Blocker {

@@ -155,12 +155,12 @@ func fillChanges(d *draft.Draft, f *Forecast, m *state.Status, desired *resource
 	if !d.Comparable(m) || m.State == state.Held {
 		f.Reason = fmt.Sprintf("%s: %s", m.State, m.Reason)
 	}
-	for _, field := range m.Differences {
-		f.Changes = append(f.Changes, Change{field.Change, cmp.Or(f.Reason, field.Wait), field.Policies})
-	}
-	if !d.Comparable(m) {
+	if d.Comparable(m) {
+		for _, field := range m.Differences {
+			f.Changes = append(f.Changes, Change{field.Change, cmp.Or(f.Reason, field.Wait), field.Policies})
+		}
+	} else {
 		// The stored differences come from an earlier read, so this read's are used instead.
-		f.Changes = f.Changes[:0]
 		for _, change := range compared.Changes {
 			f.Changes = append(f.Changes, Change{Change: change, Wait: f.Reason})
 		}

@@ -167,9 +167,8 @@ func inferDeletion(d *draft.Draft, m *state.Status) {
 	if !cloud.IsBackedUp(m.Kind) {
 		return
 	}
-	found := deletion.RetainedBackups(d).Backups
-	if i := slices.IndexFunc(found, func(b cloud.Backup) bool { return !b.Orphaned.IsZero() }); i >= 0 {
-		at := found[i].Orphaned
+	at := state.First(deletion.RetainedBackups(d).Backups, func(b cloud.Backup) bool { return !b.Orphaned.IsZero() }).Orphaned
+	if !at.IsZero() {
 		deletion.Classify(d, audit.Operation{ID: "unknown", Ref: m.Ref, Verb: audit.Delete, Outcome: audit.Succeeded, Time: at, End: at.Add(time.Hour)})
 	}
 }

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
@@ -22,17 +21,14 @@ func rememberRetention(live *state.Observed, cut diff.Weakening, now time.Time) 
 	for _, previous := range live.PreviousRetentions {
 		switch {
 		case now.Sub(previous.Until) > retentionsKept:
-		case previous.Safeguard == cut.Safeguard && previous.Until.Truncate(state.Day).Equal(now.Truncate(state.Day)):
+		case previous.Safeguard != cut.Safeguard:
+			kept = append(kept, previous)
+		case previous.Until.Truncate(state.Day).Equal(now.Truncate(state.Day)):
 			today.Level = max(today.Level, previous.Level)
 		default:
-			kept = append(kept, previous)
+			kept, highest = append(kept, previous), max(highest, previous.Level)
 		}
 	}
-	live.PreviousRetentions = slices.Concat(kept, []state.PreviousRetention{today})
-	for _, previous := range live.PreviousRetentions {
-		if previous.Safeguard == cut.Safeguard {
-			highest = max(highest, previous.Level)
-		}
-	}
-	return highest
+	live.PreviousRetentions = append(kept, today)
+	return max(highest, today.Level)
 }

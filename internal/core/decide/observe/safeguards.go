@@ -101,12 +101,11 @@ func addRisks(d *draft.Draft, m *state.Status, lost []diff.Weakening, created bo
 			Weakening: w, At: causes[0].Time, Actor: causes[0].Actor, Or: otherCallers(causes), AtCreation: created, Allowed: allowed,
 			Highest: highest, Slight: w.Left > 0 && w.Left >= highest/2, Held: wasHeld(d, m, w, causes),
 		}
-		if i := slices.IndexFunc(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard && r.Held == risk.Held }); i >= 0 {
+		if earlier := state.Find(m.Risks, func(r state.Risk) bool { return r.Safeguard == w.Safeguard && r.Held == risk.Held }); earlier != nil {
 			// The safeguard has been weakened again, and must still return to its original level.
-			earlier := m.Risks[i]
 			risk.Level, risk.Alert, risk.Slight = max(w.Level, earlier.Level), earlier.Alert, risk.Slight && earlier.Slight
-			risk.Earlier = withEarlier(earlier, d.Now)
-			m.Risks[i] = risk
+			risk.Earlier = withEarlier(*earlier, d.Now)
+			*earlier = risk
 			continue
 		}
 		switch own := alert.Key(state.RiskyChange, m.String()+"/"+w.Safeguard); {
@@ -174,11 +173,13 @@ func otherCallers(causes []audit.Operation) (others []string) {
 // wasEphemeral reports whether an ephemeral pattern covered m at every time at which the change can have been made.
 func wasEphemeral(d *draft.Draft, m *state.Status, causes []audit.Operation, created bool) bool {
 	stoodAt := func(at time.Time) bool { return deletion.IsEphemeralAt(d, m, at) }
-	if created {
+	switch {
+	case created:
 		return stoodAt(causes[0].Time)
-	}
-	if stoodAt(d.LastRead) || !stoodAt(d.Now) {
-		return stoodAt(d.LastRead)
+	case stoodAt(d.LastRead):
+		return true
+	case !stoodAt(d.Now):
+		return false
 	}
 	// The pattern was added between the two reads, and only the whole list of operations can show that it came before the change.
 	d.WantOperations()

@@ -79,29 +79,30 @@ func chatCanSkip(alert state.Alert, delivery state.Delivery) bool {
 
 // Delivered records the sends of one revision, and sets when the alert is next due for any of its receivers.
 func Delivered(alert, sent state.Alert, receipts []Receipt, receivers []Receiver, now time.Time) state.Alert {
-	revision := sent.Revision
+	unchanged := alert.Revision == sent.Revision
 	alert.Deliveries = maps.Collect(maps.All(alert.Deliveries))
 	for _, receipt := range receipts {
 		delivery := alert.Deliveries[receipt.Receiver]
+		revision := max(sent.Revision, delivery.Revision)
 		refusal, refused := errors.AsType[*Refusal](receipt.Err)
 		switch {
 		case !receipt.HeldUntil.IsZero():
 			delivery.NextTry = receipt.HeldUntil
 		case receipt.Covered:
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Covered: true}
+			delivery = state.Delivery{Revision: revision, Covered: true}
 		case receipt.Err == nil:
 			isChat := slices.ContainsFunc(receivers, func(r Receiver) bool { return r.Name == receipt.Receiver && r.Chat })
 			summarised := isChat && awaitsBatch(sent, delivery) && sent.Opened == alert.Opened
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Summed: summarised, Left: delivery.Left, SentAt: receipt.ListedAt}
+			delivery = state.Delivery{Revision: revision, Summed: summarised, Left: delivery.Left, SentAt: receipt.ListedAt}
 			// An alert that changed while it was being sent may have moved again, so its incidents to close are kept.
-			if alert.Revision == revision {
+			if unchanged {
 				delivery.Left = nil
 			}
-			if isPaced(alert) && (alert.Revision == revision || alert.Severity == sent.Severity) {
+			if isPaced(alert) && (unchanged || alert.Severity == sent.Severity) {
 				delivery.SentAt = now.Truncate(time.Second)
 			}
 		case refused && refusal.Permanent:
-			delivery = state.Delivery{Revision: max(revision, delivery.Revision), Refused: true, Error: receipt.Err.Error(), Left: delivery.Left}
+			delivery = state.Delivery{Revision: revision, Refused: true, Error: receipt.Err.Error(), Left: delivery.Left}
 		default:
 			delivery.Failures++
 			wait := state.Backoff(delivery.Failures, sendRetryLongest, alert.Key+receipt.Receiver)
