@@ -84,14 +84,14 @@ func violation(d *draft.Draft, m *state.Status, found policy.Violation, before *
 	if old != nil {
 		v.Since, v.By, v.Caused, v.Reported = old.Since, old.By, old.Caused, old.Reported || old.Exempt && !v.Exempt
 	}
+	newlyFound := old == nil && before != nil
 	switch {
 	case v.Reported, d.ByDrill(m):
 	case d.Reading(m).Created:
 		v.Reported, v.Caused, v.By = true, true, d.FindCreator(m).Principal
-	case old != nil || before == nil:
-	case !before.Breaks(v.Policy, v.Rule):
+	case newlyFound && !before.Breaks(v.Policy, v.Rule):
 		v.Reported, v.Caused, v.By = true, true, cause(d, m, v.Path).Principal
-	case arrivedLate(m, d.Policies.Named(v.Policy), v.Path):
+	case newlyFound && arrivedLate(m, d.Policies.Named(v.Policy), v.Path):
 		v.Reported, v.Caused = true, true
 	}
 	return v

@@ -272,8 +272,9 @@ func historyOf(family *state.Family) map[string]state.Operation {
 				calls = append(calls, root.Evidence.Call(id).Operation)
 			}
 		}
+		withExpectedParent := r.WithParent && root.Deletion() != nil && root.Deletion().Expected()
 		verdict := state.VerdictUnexpectedDeletion
-		if r.Expected() || r.WithParent && root.Deletion() != nil && root.Deletion().Expected() {
+		if r.Expected() || withExpectedParent {
 			verdict = state.VerdictExpectedDeletion
 		}
 		for _, op := range calls {
