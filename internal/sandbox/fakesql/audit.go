@@ -27,7 +27,7 @@ func newEntry(log, method, project, instance, region string) fakeapi.Entry {
 	return fakeapi.Entry{
 		Project: project, Log: log,
 		Service: "cloudsql.googleapis.com", Method: "cloudsql." + method,
-		ResourceName: "projects/" + project + "/instances/" + instance,
+		ResourceName: instancePath(project, instance),
 		ResourceType: "cloudsql_database",
 		Labels:       map[string]string{"project_id": project, "database_id": id, "region": region},
 	}

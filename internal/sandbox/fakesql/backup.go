@@ -92,7 +92,7 @@ func (s *Server) tryBackup(in *instance, b *backup) {
 		s.Schedule(s.Now().Add(backupRetry), func() { s.tryBackup(in, b) })
 	default:
 		b.begin(in, s.Now())
-		op := s.begin(in.project, in.name, in, work{kind: "BACKUP_VOLUME", backupID: b.id})
+		op := s.begin(in, work{kind: "BACKUP_VOLUME", backupID: b.id})
 		status := successful
 		if s.backupsFail {
 			status = failed

@@ -24,7 +24,7 @@ func (b *backup) name() string { return "projects/" + b.project + "/backups/" + 
 func (b *backup) runID() string { return strconv.FormatInt(b.id, 10) }
 
 func (b *backup) runPath() string {
-	return "projects/" + b.project + "/instances/" + b.instance + "/backupRuns/" + b.runID()
+	return instancePath(b.project, b.instance) + "/backupRuns/" + b.runID()
 }
 
 func (b *backup) failure() *sqladmin.OperationError {
@@ -139,7 +139,7 @@ func (s *Server) deleteBackup(c *call) (any, error) {
 	c.instance = b.instance
 	if !b.orphaned.IsZero() {
 		// The operation must keep no instance busy, even a later one of the same name, so it runs on a placeholder.
-		return s.startBackupDeletion(c, &instance{}, &c.project.retained, b)
+		return s.startBackupDeletion(c, &instance{project: c.project, name: b.instance}, &c.project.retained, b)
 	}
 	in := c.project.instances[b.instance]
 	return s.startBackupDeletion(c, in, &in.backups, b)

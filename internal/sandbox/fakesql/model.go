@@ -63,7 +63,9 @@ type instance struct {
 	deleting   time.Time
 }
 
-func (in *instance) path() string { return "projects/" + in.project.id + "/instances/" + in.name }
+func instancePath(project, name string) string { return "projects/" + project + "/instances/" + name }
+
+func (in *instance) path() string { return instancePath(in.project.id, in.name) }
 
 func (in *instance) engine() engine { return engineOf(in.version) }
 

@@ -42,22 +42,22 @@ type work struct {
 }
 
 // begin records a new operation, which keeps the instance busy.
-func (s *Server) begin(p *project, instanceName string, in *instance, w work) *operation {
-	serial := s.Serial()
+func (s *Server) begin(in *instance, w work) *operation {
+	p, serial := in.project, s.Serial()
 	op := &operation{
-		serial: serial, name: fakeapi.UUID(serial), kind: w.kind, project: p.id, instance: instanceName,
+		serial: serial, name: fakeapi.UUID(serial), kind: w.kind, project: p.id, instance: in.name,
 		database: w.database, backupID: w.backupID, file: w.file, inserted: s.Now(),
 	}
 	p.operations = append(p.operations, op)
 	p.byName[op.name] = op
-	p.byInstanceID[instanceName] = append(p.byInstanceID[instanceName], op)
+	p.byInstanceID[in.name] = append(p.byInstanceID[in.name], op)
 	in.running = op
 	return op
 }
 
 // start runs the operation that a call asked for, and returns the call's reply.
 func (s *Server) start(c *call, in *instance, w work) (any, error) {
-	op := s.begin(c.project, c.instance, in, w)
+	op := s.begin(in, w)
 	op.user, c.operation = c.Caller.Principal, op
 	entry := s.entry(c)
 	s.logFirst(entry, c)
@@ -83,7 +83,7 @@ func (s *Server) start(c *call, in *instance, w work) (any, error) {
 }
 
 func (op *operation) showPending(version string) *sqladmin.Operation {
-	target := "projects/" + op.project + "/instances/" + op.instance
+	target := instancePath(op.project, op.instance)
 	if op.database != "" && op.file == "" {
 		target += "/databases/" + op.database
 	}

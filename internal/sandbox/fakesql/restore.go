@@ -220,6 +220,6 @@ func (*Server) getVaultBackup(c *call) (any, error) {
 func (b *backup) showInVault() object {
 	return object{
 		"name": b.vaultName(), "state": "ACTIVE", "consistencyTime": fakeapi.Timestamp(b.started),
-		"cloudSqlInstanceBackupProperties": object{"sourceInstance": "projects/" + b.project + "/instances/" + b.instance},
+		"cloudSqlInstanceBackupProperties": object{"sourceInstance": instancePath(b.project, b.instance)},
 	}
 }

@@ -42,14 +42,15 @@ func (a *Admin) read(r *http.Request) (any, error) {
 	if err, fails := reply.(error); fails {
 		return nil, err
 	}
+	listsSinks := sinkList.MatchString(path[1])
 	switch project := projectName.FindStringSubmatch(path[1]); {
-	case sinkList.MatchString(path[1]) && !strings.Contains(r.FormValue("filter"), "in_scope"):
+	case listsSinks && !strings.Contains(r.FormValue("filter"), "in_scope"):
 		return struct{}{}, nil // Ancestors' sinks are listed only when asked for.
 	case reply != nil:
 		return reply, nil
-	case sinkList.MatchString(path[1]) && a.intercepted.Load():
+	case listsSinks && a.intercepted.Load():
 		return map[string]any{"sinks": []any{map[string]any{"name": "central", "includeChildren": true, "interceptChildren": true}}}, nil
-	case sinkList.MatchString(path[1]):
+	case listsSinks:
 		return struct{}{}, nil
 	case isPolicy:
 		return map[string]any{"version": 1, "etag": "ACAB"}, nil
