@@ -17,7 +17,7 @@ type Dependencies struct {
 }
 
 // OnDependencyChange has follow run under the lock after each Set. It must be called before the servers run.
-func (e *Engine[W]) OnDependencyChange(follow func()) {
+func (e *Engine) OnDependencyChange(follow func()) {
 	e.Dependencies.listeners = append(e.Dependencies.listeners, func() { e.stepThen(follow) })
 }
 

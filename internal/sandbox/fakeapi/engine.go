@@ -27,8 +27,8 @@ type Options struct {
 }
 
 // Engine runs a server whose resources change as time passes. It keeps the lock, the timetable,
-// the audit entries that are not yet emitted, the faults, and a journal of writes of type W.
-type Engine[W any] struct {
+// the audit entries that are not yet emitted, the faults, and a journal of writes.
+type Engine struct {
 	*http.ServeMux
 	Dependencies *Dependencies
 	options      Options
@@ -40,34 +40,34 @@ type Engine[W any] struct {
 	serial    int
 	unsent    []Entry
 	fault     func(*http.Request) *Fault
-	journal   []W
+	journal   []Write
 	reads     map[string]int // reads and writes are counted by principal
 	writes    map[string]int
 }
 
 // NewEngine returns an Engine with no routes.
-func NewEngine[W any](o Options) *Engine[W] {
-	return &Engine[W]{
+func NewEngine(o Options) *Engine {
+	return &Engine{
 		ServeMux: http.NewServeMux(), Dependencies: cmp.Or(o.Dependencies, &Dependencies{}), options: o,
 		timetable: newTimetable(), reads: map[string]int{}, writes: map[string]int{},
 	}
 }
 
 // Locked runs f under the lock, without letting time pass.
-func (e *Engine[W]) Locked(f func()) {
+func (e *Engine) Locked(f func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	f()
 }
 
 // AtNow is stepThen for a function that can fail.
-func (e *Engine[W]) AtNow(f func() error) (err error) {
+func (e *Engine) AtNow(f func() error) (err error) {
 	e.stepThen(func() { err = f() })
 	return err
 }
 
 // stepThen runs the events that are due and then f, under the lock, and emits the audit entries that resulted.
-func (e *Engine[W]) stepThen(f func()) {
+func (e *Engine) stepThen(f func()) {
 	now := e.options.Now()
 	var entries []Entry
 	e.Locked(func() {
@@ -81,7 +81,7 @@ func (e *Engine[W]) stepThen(f func()) {
 }
 
 // Seed encodes body as JSON, checks it as if it came in a request, and passes it to add under the lock.
-func (e *Engine[W]) Seed(body any, schema reflect.Type, add func(sent map[string]any) error) error {
+func (e *Engine) Seed(body any, schema reflect.Type, add func(sent map[string]any) error) error {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return fmt.Errorf("encoding the seed: %w", err)
@@ -94,16 +94,16 @@ func (e *Engine[W]) Seed(body any, schema reflect.Type, add func(sent map[string
 }
 
 // Now is the time of the current request or event. It needs the lock.
-func (e *Engine[W]) Now() time.Time { return e.now }
+func (e *Engine) Now() time.Time { return e.now }
 
 // Serial returns a number that it has not returned before. It needs the lock.
-func (e *Engine[W]) Serial() int {
+func (e *Engine) Serial() int {
 	e.serial++
 	return e.serial
 }
 
 // Log queues an entry, which is emitted when the lock is released. It needs the lock.
-func (e *Engine[W]) Log(entry Entry) {
+func (e *Engine) Log(entry Entry) {
 	if e.options.Emit != nil {
 		entry.Time = e.now
 		e.unsent = append(e.unsent, entry)
@@ -111,24 +111,24 @@ func (e *Engine[W]) Log(entry Entry) {
 }
 
 // Record adds to the journal. It needs the lock.
-func (e *Engine[W]) Record(write W) { e.journal = append(e.journal, write) }
+func (e *Engine) Record(write Write) { e.journal = append(e.journal, write) }
 
 // Journal returns every mutating request so far, oldest first. It is a view
 // that costs nothing to take, and must not be modified.
-func (e *Engine[W]) Journal() (journal []W) {
+func (e *Engine) Journal() (journal []Write) {
 	e.Locked(func() { journal = slices.Clip(e.journal) })
 	return journal
 }
 
 // Calls returns how many requests a principal has made, refused or not. A GET is a read, and anything else a write.
-func (e *Engine[W]) Calls(principal string) (reads, writes int) {
+func (e *Engine) Calls(principal string) (reads, writes int) {
 	e.Locked(func() { reads, writes = e.reads[principal], e.writes[principal] })
 	return reads, writes
 }
 
 // SetFault sets the function that chooses each request's fault, or nil for none.
 // It may read the request's body and call the server.
-func (e *Engine[W]) SetFault(choose func(*http.Request) *Fault) {
+func (e *Engine) SetFault(choose func(*http.Request) *Fault) {
 	e.Locked(func() { e.fault = choose })
 }
 

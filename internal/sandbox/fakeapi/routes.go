@@ -28,7 +28,7 @@ type Call struct {
 }
 
 // Route serves the routes, and answers any other call as unserved.
-func (e *Engine[W]) Route(routes []Route) {
+func (e *Engine) Route(routes []Route) {
 	patterns := make([]*regexp.Regexp, len(routes))
 	for i, route := range routes {
 		patterns[i] = regexp.MustCompile("^" + strings.ReplaceAll(route.Pattern, "*", "[^/:]+") + "$")
@@ -44,7 +44,7 @@ func (e *Engine[W]) Route(routes []Route) {
 	})
 }
 
-func (e *Engine[W]) answer(route Route, r Received) (reply any, err error) {
+func (e *Engine) answer(route Route, r Received) (reply any, err error) {
 	path, _, _ := strings.Cut(r.URL.Path, ":")
 	segments := strings.Split(path, "/")[2:]
 	c := &Call{Received: r, Name: strings.Join(segments, "/"), Project: segments[1]}

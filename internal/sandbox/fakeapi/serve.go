@@ -34,6 +34,8 @@ type Write struct {
 	Body      json.RawMessage // without passwords; nil if there was none or it did not decode
 	Status    int             // the outcome, even if the reply was then lost
 	Operation string          // "" if it was refused
+	// Only Cloud SQL sets these. Child is the name of the database or user, for a call on either.
+	Instance, Child string
 }
 
 // NewWrite describes a request that was refused with err, or else accepted.
@@ -49,7 +51,7 @@ func NewWrite(at time.Time, caller Caller, call string, body map[string]any, err
 }
 
 // Serve decodes a request, and calls answer under the lock for the reply. schema is nil if the call takes no body.
-func (e *Engine[W]) Serve(w http.ResponseWriter, r *http.Request, schema reflect.Type, answer func(Received) (any, error)) {
+func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, schema reflect.Type, answer func(Received) (any, error)) {
 	received := e.receive(r, schema)
 	var encoded json.RawMessage
 	err := e.AtNow(func() error {
@@ -64,7 +66,7 @@ func (e *Engine[W]) Serve(w http.ResponseWriter, r *http.Request, schema reflect
 	respond(w, encoded, err)
 }
 
-func (e *Engine[W]) receive(r *http.Request, schema reflect.Type) Received {
+func (e *Engine) receive(r *http.Request, schema reflect.Type) Received {
 	received := Received{Request: r, Caller: CallerOf(r)}
 	body, err := ReadBody(r)
 	if err == nil && schema != nil {

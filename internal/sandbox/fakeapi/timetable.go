@@ -22,7 +22,7 @@ func newTimetable() *btree.BTreeG[Event] {
 
 // Schedule arranges a call of run, and needs the lock. The time is truncated to the second, so
 // that a clock which creeps by microseconds does not put the event just beyond a round step.
-func (e *Engine[W]) Schedule(at time.Time, run func()) Event {
+func (e *Engine) Schedule(at time.Time, run func()) Event {
 	e.scheduled++
 	event := Event{at.Truncate(time.Second), e.scheduled, run}
 	e.timetable.ReplaceOrInsert(event)
@@ -30,19 +30,19 @@ func (e *Engine[W]) Schedule(at time.Time, run func()) Event {
 }
 
 // Cancel removes an event, which may be zero or have run already. It needs the lock.
-func (e *Engine[W]) Cancel(event Event) { e.timetable.Delete(event) }
+func (e *Engine) Cancel(event Event) { e.timetable.Delete(event) }
 
 // Next returns when something is next due, such as the end of an operation.
-func (e *Engine[W]) Next() (at time.Time, ok bool) {
+func (e *Engine) Next() (at time.Time, ok bool) {
 	var next Event
 	e.Locked(func() { next, ok = e.timetable.Min() })
 	return next.at, ok
 }
 
 // Step runs every event that is due. A request does the same before it is answered.
-func (e *Engine[W]) Step() { e.stepThen(func() {}) }
+func (e *Engine) Step() { e.stepThen(func() {}) }
 
-func (e *Engine[W]) runUntil(now time.Time) {
+func (e *Engine) runUntil(now time.Time) {
 	for due, ok := e.timetable.Min(); ok && !due.at.After(now); due, ok = e.timetable.Min() {
 		e.Cancel(due)
 		e.now = due.at.UTC()

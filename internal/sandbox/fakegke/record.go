@@ -9,14 +9,8 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-// Write is one mutating request in the Journal.
-type Write struct {
-	fakeapi.Write
-	Target Name
-}
-
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, c.Sent, err), c.target}
+	w := fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, c.Sent, err)
 	if err == nil {
 		w.Operation = c.started.name
 	} else if c.route.method != "" {

@@ -18,7 +18,7 @@ import (
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	*fakeapi.Engine[Write]
+	*fakeapi.Engine
 
 	// The engine's lock guards the rest.
 	clusters     map[string]map[Name]*cluster // by project
@@ -30,7 +30,7 @@ type Server struct {
 // New returns a Server in which every project exists and is empty.
 func New(o fakeapi.Options) *Server {
 	s := &Server{
-		Engine:   fakeapi.NewEngine[Write](o),
+		Engine:   fakeapi.NewEngine(o),
 		clusters: map[string]map[Name]*cluster{}, operations: map[string][]*operation{},
 	}
 	for _, version := range []string{v1, v1beta1} {

@@ -26,7 +26,7 @@ const (
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	*fakeapi.Engine[fakeapi.Write]
+	*fakeapi.Engine
 
 	// The engine's lock guards the rest.
 	rings map[string]bool
@@ -46,7 +46,7 @@ type version struct {
 
 // New returns a Server with no keys.
 func New(o fakeapi.Options) *Server {
-	s := &Server{Engine: fakeapi.NewEngine[fakeapi.Write](o), rings: map[string]bool{}, keys: map[string]*key{}}
+	s := &Server{Engine: fakeapi.NewEngine(o), rings: map[string]bool{}, keys: map[string]*key{}}
 	s.Route(s.Routes())
 	return s
 }

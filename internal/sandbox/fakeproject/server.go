@@ -34,7 +34,7 @@ const (
 
 // Server is the three APIs, as one http.Handler. It is safe for concurrent use.
 type Server struct {
-	*fakeapi.Engine[fakeapi.Write]
+	*fakeapi.Engine
 
 	// The engine's lock guards the rest, which go by project.
 	deleted  map[string]time.Time
@@ -43,7 +43,7 @@ type Server struct {
 
 // New returns a Server.
 func New(o fakeapi.Options) *Server {
-	s := &Server{Engine: fakeapi.NewEngine[fakeapi.Write](o), deleted: map[string]time.Time{}, accounts: map[string]string{}}
+	s := &Server{Engine: fakeapi.NewEngine(o), deleted: map[string]time.Time{}, accounts: map[string]string{}}
 	s.Route(s.Routes())
 	return s
 }

@@ -13,16 +13,9 @@ import (
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi/tree"
 )
 
-// Write is one mutating request in the Journal.
-type Write struct {
-	fakeapi.Write
-	Instance string
-	// Child is the name of the database or user, for a call on either.
-	Child string
-}
-
 func (s *Server) record(c *call, err error) {
-	w := Write{fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, withoutSecrets(c.Sent), err), c.instance, ""}
+	w := fakeapi.NewWrite(s.Now(), c.Caller, c.route.method, withoutSecrets(c.Sent), err)
+	w.Instance = c.instance
 	if strings.HasPrefix(w.Call, "databases.") || strings.HasPrefix(w.Call, "users.") {
 		w.Child = cmp.Or(c.PathValue("database"), c.Query("name"), tree.Text(c.Sent, "name"))
 	}

@@ -18,7 +18,7 @@ import (
 
 // Server is the API, as an http.Handler. It is safe for concurrent use.
 type Server struct {
-	*fakeapi.Engine[Write]
+	*fakeapi.Engine
 
 	// The engine's lock guards the rest.
 	projects map[string]*project
@@ -38,7 +38,7 @@ type Server struct {
 
 // New returns a Server in which every project exists and is empty.
 func New(o fakeapi.Options) *Server {
-	s := &Server{Engine: fakeapi.NewEngine[Write](o), projects: map[string]*project{}, dumps: map[string]dump{}, imports: map[string]string{}}
+	s := &Server{Engine: fakeapi.NewEngine(o), projects: map[string]*project{}, dumps: map[string]dump{}, imports: map[string]string{}}
 	for _, rt := range routes {
 		method, path, _ := strings.Cut(rt.pattern, " ")
 		s.Handle(method+" /v1"+path, s.handler(rt, "v1"))

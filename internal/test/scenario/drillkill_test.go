@@ -17,7 +17,6 @@ import (
 	"github.com/holdfast/holdfast/internal/google/store"
 	"github.com/holdfast/holdfast/internal/sandbox"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
-	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
 	"github.com/holdfast/holdfast/internal/sandbox/platform"
 	"github.com/holdfast/holdfast/internal/service/restorers"
 	"github.com/holdfast/holdfast/internal/tools/drill"
@@ -140,7 +139,7 @@ func TestALaterDrillWaitsForTheLeaseAndLeavesWhatIsNotItsOwn(t *testing.T) {
 			t.Errorf("%s raised no %s", ref, kind)
 		}
 	}
-	if written := slices.ContainsFunc(w.SQL.Journal(), func(write fakesql.Write) bool {
+	if written := slices.ContainsFunc(w.SQL.Journal(), func(write fakeapi.Write) bool {
 		return write.Principal == sandbox.Self && write.Instance == w.ref(lookalike).Name
 	}); !written {
 		t.Error("a name and a label kept a policy from an instance")

@@ -239,13 +239,7 @@ func TestEachKindComesBackWhereverRecoverIsKilled(t *testing.T) {
 // wantEachWriteOnce checks the accepted writes after the earlier ones: none deletes, and none is repeated.
 func (w *world) wantEachWriteOnce(earlier int) {
 	w.t.Helper()
-	var writes []fakeapi.Write
-	for _, write := range w.SQL.Journal() {
-		writes = append(writes, write.Write)
-	}
-	for _, write := range w.GKE.Journal() {
-		writes = append(writes, write.Write)
-	}
+	writes := slices.Concat(w.SQL.Journal(), w.GKE.Journal())
 	seen := map[string]bool{}
 	for _, write := range writes[earlier:] {
 		call := write.Call + string(write.Body)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
-	"github.com/holdfast/holdfast/internal/sandbox/fakesql"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
 func TestWhatIsLeftToAPersonOutlastsAnInterruption(t *testing.T) {
@@ -68,7 +68,7 @@ func TestAUserIsBackBeforeItsDatabaseIsImported(t *testing.T) {
 	last := func(suffix string) int {
 		journal := slices.Clone(w.SQL.Journal())
 		slices.Reverse(journal)
-		return slices.IndexFunc(journal, func(call fakesql.Write) bool { return strings.HasSuffix(call.Call, suffix) })
+		return slices.IndexFunc(journal, func(call fakeapi.Write) bool { return strings.HasSuffix(call.Call, suffix) })
 	}
 	if user, load := last("users.create"), last("import"); load < 0 || user < load {
 		t.Errorf("the user was created %d calls from the end, and the database imported %d", user, load)
