@@ -77,14 +77,6 @@ func Operations(ctx context.Context, service Reader, root resource.Ref) ([]audit
 	return Ask(service, func(s OperationReader) ([]audit.Operation, error) { return s.Operations(ctx, root) })
 }
 
-// Operation is OperationReader.Operation for any service. A service that keeps no operations returns NotFound.
-func Operation(ctx context.Context, service Reader, root resource.Ref, id string) (audit.Operation, error) {
-	if s, lists := service.(OperationReader); lists {
-		return s.Operation(ctx, root, id)
-	}
-	return audit.Operation{}, &Error{Fault: NotFound, Message: "the service keeps no operations"}
-}
-
 // Backups is BackupReader.Backups for any service.
 func Backups(ctx context.Context, service Reader, root resource.Ref) ([]Backup, error) {
 	return Ask(service, func(s BackupReader) ([]Backup, error) { return s.Backups(ctx, root) })

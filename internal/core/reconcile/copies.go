@@ -18,7 +18,7 @@ func (e *Engine) noteCopy(ctx context.Context, op audit.Operation) (err error) {
 	}
 	if finder, can := e.Services[op.Kind].(cloud.BackupFinder); can && op.Copy.Backup != "" {
 		op.Copy = new(*op.Copy)
-		op.Copy.From, err = timed(ctx, func(ctx context.Context) (resource.Ref, error) { return finder.SourceOf(ctx, op.Copy.Backup) })
+		op.Copy.From, err = timed(ctx, finder.SourceOf, op.Copy.Backup)
 	}
 	if op.Copy.From == op.Copy.To {
 		return nil

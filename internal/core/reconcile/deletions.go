@@ -30,9 +30,9 @@ func (s *sweeper) listDeletions(ctx context.Context, kind resource.Kind, project
 	if !lists || !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
 		return facts.Fetched[cloud.Deletions]{}
 	}
-	return fetched(ctx, func(ctx context.Context) (cloud.Deletions, error) {
-		return service.Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor))
-	})
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return facts.Got(service.Deletions(ctx, s.Project, s.Now().Add(-deletionsListedFor)))
 }
 
 // findDeletions passes on the deletions and restores in a project's list of operations, in case their audit entries were lost. No read

@@ -156,7 +156,7 @@ func (s *session) readDependencies(ctx context.Context, watches *[]state.Watch, 
 	}
 	get := func(w state.Watch) {
 		if w.Kind != cloud.UnknownCause {
-			read.Reads[w.Need] = fetched(ctx, func(ctx context.Context) ([]cloud.Condition, error) { return s.Dependencies.Read(ctx, w.Need) })
+			read.Reads[w.Need] = fetched(ctx, s.Dependencies.Read, w.Need)
 		}
 		read.Suspect[w.Need] = read.Suspect[w.Need] || depend.Suspect(w, read.Reads[w.Need])
 	}

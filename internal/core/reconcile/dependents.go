@@ -66,7 +66,7 @@ func (f *userFinder) list(project string, roots []*state.Status) depend.Inventor
 	var listed []cloud.Resource
 	unlisted := map[resource.Kind]bool{}
 	for _, kind := range slices.Sorted(maps.Keys(f.Services)) {
-		listing, err := timed(f.listCtx, func(ctx context.Context) (cloud.Listing, error) { return f.Services[kind].List(ctx, project) })
+		listing, err := timed(f.listCtx, f.Services[kind].List, project)
 		listed = append(listed, listing.Resources...)
 		expected := slices.ContainsFunc(roots, func(status *state.Status) bool { return status.Kind == kind && status.Alive() })
 		unused := !expected && cloud.FaultOf(err) == cloud.Disabled
@@ -84,7 +84,7 @@ func (f *userFinder) addBackups(project string) {
 	f.withBackups[project] = true
 	for _, kind := range slices.Sorted(maps.Keys(f.Services)) {
 		if lister, lists := f.Services[kind].(cloud.BackupLister); lists {
-			found, err := timed(f.listCtx, func(ctx context.Context) (cloud.ProjectBackups, error) { return lister.ProjectBackups(ctx, project) })
+			found, err := timed(f.listCtx, lister.ProjectBackups, project)
 			hasKind := slices.ContainsFunc(f.inventories[project].Users, func(u depend.User) bool { return u.Kind == kind })
 			if hasKind || cloud.FaultOf(err) != cloud.Disabled {
 				f.inventories[project] = f.inventories[project].WithBackups(found, err)

@@ -51,7 +51,9 @@ func (e *Engine) fleetTasks(ctx context.Context, all *state.Fleet, at time.Time)
 
 // listProjects renews the fleet's projects, and returns those that are new.
 func (e *Engine) listProjects(ctx context.Context, all *state.Fleet, at time.Time) (found []string, err error) {
-	projects, err := timed(ctx, e.Projects)
+	listCtx, cancel := context.WithTimeout(ctx, callTimeout)
+	projects, err := e.Projects(listCtx)
+	cancel()
 	if err != nil {
 		e.Log.ErrorContext(ctx, "projects could not be listed; those already known are still swept", "error", err)
 		projects = without(all.Projects, all.Unwatched)

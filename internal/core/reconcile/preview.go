@@ -160,12 +160,13 @@ func (p *Preview) env() facts.Env {
 }
 
 // AssessRecovery reads a family afresh, and says how to recover one of its members. It stores nothing and sends nothing.
-func AssessRecovery(ctx context.Context, services cloud.Services, family *state.Family, asked forecast.Question, now time.Time) (forecast.Assessment, error) {
-	w := &worker{Engine: &Engine{Now: func() time.Time { return now }}, service: services[family.Root.Kind], root: family.Root}
+func AssessRecovery(ctx context.Context, services cloud.Services, family *state.Family, question forecast.Question, now time.Time) (forecast.Assessment, error) {
+	engine := &Engine{Services: services, Now: func() time.Time { return now }}
+	w := engine.workerFor(family.Root)
 	reads := facts.Plan(family, now)
-	reads.Children, reads.Secrets = reads.Children || !asked.Ref.IsRoot(), nil
+	reads.Children, reads.Secrets = reads.Children || !question.Ref.IsRoot(), nil
 	for read := w.observe(ctx, reads, nil); ; {
-		loss, result, err := forecast.Assess(family, read, asked, now)
+		loss, result, err := forecast.Assess(family, read, question, now)
 		if result.Need == 0 {
 			return loss, err
 		}

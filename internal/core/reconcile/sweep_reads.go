@@ -59,8 +59,9 @@ func (s *sweeper) readSecrets(ctx context.Context, roots []*state.Status) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	names := fleet.Secrets(roots, s.At)
+	read := func(name string) facts.Fetched[cloud.SecretVersion] { return fetched(ctx, s.Secrets.Version, name) }
 	s.secrets = map[string]facts.Fetched[cloud.SecretVersion]{}
-	for i, version := range overlapEach(s.Engine, names, func(name string) facts.Fetched[cloud.SecretVersion] { return s.secretVersion(ctx, name) }) {
+	for i, version := range overlapEach(s.Engine, names, read) {
 		s.secrets[names[i]] = version
 	}
 }

@@ -61,9 +61,7 @@ func (w *worker) send(ctx context.Context, write draft.Write, leaseEnds time.Tim
 	if w.Now().Add(callTimeout).After(leaseEnds) {
 		return audit.Operation{}, &cloud.Error{Fault: cloud.Later, Message: "too little of the lease is left"}
 	}
-	op, err := timed(ctx, func(ctx context.Context) (audit.Operation, error) {
-		return writer.Send(ctx, cloud.Write{Ref: write.Ref, Call: write.Call, Password: secret})
-	})
+	op, err := timed(ctx, writer.Send, cloud.Write{Ref: write.Ref, Call: write.Call, Password: secret})
 	w.Log.InfoContext(ctx, "write", "resource", write.Ref.String(), "method", write.Call.Method, "paths", write.Call.Paths,
 		"operation", op.ID, "fault", cloud.FaultOf(err))
 	return op, err
@@ -76,7 +74,7 @@ func (w *worker) password(ctx context.Context, version string) (string, error) {
 	case password.Random:
 		return password.Throwaway(w.Random()), nil
 	}
-	secret, err := timed(ctx, func(ctx context.Context) (string, error) { return w.Secrets.Access(ctx, version) })
+	secret, err := timed(ctx, w.Secrets.Access, version)
 	switch {
 	case cloud.FaultOf(err).Retryable():
 		return "", &cloud.Error{Fault: cloud.Later, Message: err.Error()}
