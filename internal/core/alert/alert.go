@@ -82,8 +82,7 @@ func Supersede(key, why string) Change { return Change{Key: key, Resolution: why
 
 // Apply makes the change to the stored alert, and reports whether receivers must be notified.
 func (c Change) Apply(stored *state.Alert, describe Describe, now time.Time) bool {
-	raised := stored.Revision > 0
-	open := raised && !stored.Resolved
+	raised, open := stored.Revision > 0, stored.IsOpen()
 	switch {
 	case c.Superseded:
 		return stored.Supersede(c.Resolution, now)

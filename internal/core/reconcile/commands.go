@@ -58,13 +58,11 @@ func (e *Engine) Recovering(ctx context.Context, ref resource.Ref, known, run *s
 
 // IncidentRecovered resolves the alert with this key, if it is a mass deletion's.
 func (e *Engine) IncidentRecovered(ctx context.Context, key string) error {
-	_, err := e.updateAlert(ctx, key, func(stored *state.Alert) error {
+	return e.updateAlert(ctx, key, func(stored *state.Alert) {
 		if stored.Type == state.MassDeletion {
 			stored.Resolve("all that could be recovered is back", e.Now())
 		}
-		return nil
 	})
-	return err
 }
 
 // Recovered ends the recovery of members of one family.
@@ -168,13 +166,14 @@ func (e *Engine) EndTest(ctx context.Context, key string) (*state.Alert, error) 
 	return e.changeTest(ctx, alert.Resolve(key, "the test is over"))
 }
 
-func (e *Engine) changeTest(ctx context.Context, change alert.Change) (*state.Alert, error) {
-	return e.updateAlert(ctx, change.Key, func(stored *state.Alert) error {
+func (e *Engine) changeTest(ctx context.Context, change alert.Change) (changed *state.Alert, err error) {
+	err = e.updateAlert(ctx, change.Key, func(stored *state.Alert) {
 		if change.Apply(stored, e.Describe, e.Now()) {
 			stored.Due = e.Now().Truncate(time.Second)
 		}
-		return nil
+		changed = stored
 	})
+	return changed, err
 }
 
 // CheckTest reads the test alert, and reports whether each of its receivers has been tried.

@@ -56,9 +56,9 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 	}
 	joinErr = errors.Join(joinErr, e.askForRecount(ctx, sent))
 	mergeErr := e.merge(ctx, sent)
-	_, err = e.updateAlert(ctx, key, func(stored *state.Alert) error {
+	err = e.updateAlert(ctx, key, func(stored *state.Alert) {
 		if stored.Revision == 0 {
-			return nil
+			return
 		}
 		if joinErr == nil {
 			stored.Received = max(stored.Received, min(published, sent.Revision))
@@ -67,7 +67,6 @@ func (e *Engine) Deliver(ctx context.Context, key string, published int) error {
 			stored.Merges = without(stored.Merges, sent.Merges)
 		}
 		*stored = outbox.Delivered(*stored, sent, receipts, e.audience(stored), e.Now())
-		return nil
 	})
 	return e.leaveToTick(ctx, errors.Join(joinErr, mergeErr, err))
 }

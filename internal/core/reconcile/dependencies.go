@@ -216,8 +216,7 @@ func (s *session) joinSuspended(suspended map[string][]resource.Ref) error {
 		}
 		leader := alerts[0]
 		for _, stored := range alerts[1:] {
-			isOpen := stored.Revision > 0 && !stored.Resolved
-			if isOpen && stored.Incident == "" && !leader.Resolved {
+			if stored.IsOpen() && stored.Incident == "" && !leader.Resolved {
 				s.move(stored, leader.IncidentKey())
 			}
 		}

@@ -162,10 +162,7 @@ func (e *Engine) resend(ctx context.Context, sent state.Alert, before []*state.A
 		if slices.ContainsFunc(before, func(known *state.Alert) bool { return known.Key == late.Key && known.Claimed() }) {
 			continue
 		}
-		_, failure := e.updateAlert(ctx, late.Key, func(stored *state.Alert) error {
-			stored.Repeat(e.Now())
-			return nil
-		})
+		failure := e.updateAlert(ctx, late.Key, func(stored *state.Alert) { stored.Repeat(e.Now()) })
 		err = errors.Join(err, failure)
 	}
 	return err

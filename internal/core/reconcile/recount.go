@@ -62,9 +62,5 @@ func (e *Engine) askForRecount(ctx context.Context, member state.Alert) error {
 	if member.Deletion == nil || !state.IsMass(member.Incident) || member.Received >= member.Revision {
 		return nil
 	}
-	_, err := e.updateAlert(ctx, member.Incident, func(mass *state.Alert) error {
-		mass.RecountSoon(e.Now())
-		return nil
-	})
-	return err
+	return e.updateAlert(ctx, member.Incident, func(mass *state.Alert) { mass.RecountSoon(e.Now()) })
 }

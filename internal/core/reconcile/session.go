@@ -61,18 +61,6 @@ func (e *Engine) update(ctx context.Context, change func(state.Tx) error) error 
 	})
 }
 
-// updateAlert is update for one alert, which it returns.
-func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state.Alert) error) (stored *state.Alert, err error) {
-	err = e.update(ctx, func(tx state.Tx) (err error) {
-		stored, err = tx.Alert(key)
-		if err != nil {
-			return err
-		}
-		return change(stored)
-	})
-	return stored, err
-}
-
 // amend commits what change does to one record, together with the alerts that it returns. change runs again after a conflict.
 func amend[Record any](ctx context.Context, e *Engine, read func(state.Tx) (*Record, error), change func(*Record) []alert.Change) error {
 	return e.transact(ctx, func(s *session) error {
@@ -88,7 +76,7 @@ func (e *Engine) amendProject(ctx context.Context, id string, change func(*state
 	return amend(ctx, e, func(tx state.Tx) (*state.Project, error) { return tx.Project(id) }, change)
 }
 
-// revise is updateAlert for a change that receivers must hear of. change reports whether it made one.
+// revise commits what change does to one alert. change reports whether receivers must hear of it, and runs again after a conflict.
 func (e *Engine) revise(ctx context.Context, key string, change func(*state.Alert) bool) error {
 	return e.transact(ctx, func(s *session) error {
 		stored, err := s.Alert(key)
@@ -97,6 +85,14 @@ func (e *Engine) revise(ctx context.Context, key string, change func(*state.Aler
 		}
 		s.publishIf(change(stored), stored)
 		return s.commitAlerts()
+	})
+}
+
+// updateAlert is revise for a change that publishes nothing.
+func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state.Alert)) error {
+	return e.revise(ctx, key, func(stored *state.Alert) bool {
+		change(stored)
+		return false
 	})
 }
 

@@ -109,7 +109,7 @@ func (s *session) resolveDuplicate(key string, row *state.Operation) (closed boo
 		return false, err
 	}
 	if stored.Deletion == nil || stored.Deletion.Operation == "" || stored.Deletion.Operation == row.ID {
-		closed = stored.Revision > 0 && !stored.Resolved
+		closed = stored.IsOpen()
 		s.apply(alert.Supersede(key, "it is a duplicate of "+row.Alert), stored)
 	}
 	return closed, nil

@@ -76,6 +76,9 @@ type Delivery struct {
 // republishAfter is how long a tick waits for an alert's delivery before it publishes the alert again.
 const republishAfter = time.Minute
 
+// IsOpen reports whether the alert has been raised, and is not resolved.
+func (a *Alert) IsOpen() bool { return a.Revision > 0 && !a.Resolved }
+
 // Raise opens the alert or updates what it says, and reports whether that changed anything.
 func (a *Alert) Raise(content Content, now time.Time) bool {
 	if a.Revision > 0 && !a.resolutionDelivered() {
@@ -93,7 +96,7 @@ func (a *Alert) Raise(content Content, now time.Time) bool {
 	if Canonical(a.Content) == Canonical(content) {
 		return false
 	}
-	if a.Revision == 0 || a.Resolved {
+	if !a.IsOpen() {
 		a.open(now)
 	}
 	a.Content, a.Resolution, a.ResolvedBy, a.Superseded = content, "", "", false
@@ -227,7 +230,7 @@ func (a *Alert) Resolve(why string, now time.Time) bool {
 		a.reviseSilently(now)
 		return true
 	}
-	if a.Revision == 0 || a.Resolved {
+	if !a.IsOpen() {
 		return false
 	}
 	a.Resolved, a.Resolution = true, why
