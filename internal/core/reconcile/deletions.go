@@ -24,10 +24,10 @@ const (
 )
 
 // listDeletions lists a project's operations on one kind, unless the project has never had that kind.
-func (s *sweeper) listDeletions(ctx context.Context, kind resource.Kind, project *state.Project, roots []*state.Status) facts.Fetched[cloud.Deletions] {
-	_, listedBefore := project.DeletionsAfter[kind]
+func (s *sweeper) listDeletions(ctx context.Context, kind resource.Kind) facts.Fetched[cloud.Deletions] {
+	_, listedBefore := s.record.DeletionsAfter[kind]
 	service, lists := s.Services[kind].(cloud.OperationReader)
-	if !lists || !listedBefore && !slices.ContainsFunc(roots, func(root *state.Status) bool { return root.Kind == kind }) {
+	if !lists || !listedBefore && !slices.ContainsFunc(s.roots, func(root *state.Status) bool { return root.Kind == kind }) {
 		return facts.Fetched[cloud.Deletions]{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -37,11 +37,11 @@ func (s *sweeper) listDeletions(ctx context.Context, kind resource.Kind, project
 
 // findDeletions passes on the deletions and restores in a project's list of operations, in case their audit entries were lost. No read
 // would show a restore, a missing backup, or a name that was deleted and reused between two reads. It reports whether the list was complete.
-func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, project *state.Project, listed facts.Fetched[cloud.Deletions]) (complete bool) {
+func (s *sweeper) findDeletions(ctx context.Context, kind resource.Kind, listed facts.Fetched[cloud.Deletions]) (complete bool) {
 	if !listed.Tried {
 		return false
 	}
-	after, listedBefore := project.DeletionsAfter[kind]
+	after, listedBefore := s.record.DeletionsAfter[kind]
 	found, err := listed.Value, listed.Err
 	settled := s.Now().Add(-entriesArriveIn)
 	passedOn := cmp.Or(after, settled)

@@ -88,7 +88,7 @@ func (s *session) followNeeds(family *state.Family, before depend.User) {
 
 // sweepDependencies makes the hourly check of what the swept project holds, and tells other projects what it needs of them.
 // first is the session that read the project's record before the lists were made.
-func (s *sweeper) sweepDependencies(first *session, roots []*state.Status) error {
+func (s *sweeper) sweepDependencies(first *session) error {
 	if s.Dependencies == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *sweeper) sweepDependencies(first *session, roots []*state.Status) error
 	for kind := range s.listErrs {
 		unlisted[kind] = true
 	}
-	inventory := depend.NewInventory(roots, s.resources, unlisted)
+	inventory := depend.NewInventory(s.roots, s.resources, unlisted)
 	checks := checksFor(s.Project, inventory.Users)
 	own := cmp.Or(checks[s.Project], &DependencyCheck{Holder: s.Project})
 	delete(checks, s.Project)
@@ -105,7 +105,7 @@ func (s *sweeper) sweepDependencies(first *session, roots []*state.Status) error
 }
 
 // unexplained leaves out the failing lists and reads that the alert on a lost dependency covers, so that they raise no page of their own.
-func (s *sweeper) unexplained(project *state.Project, roots []*state.Status) (_ []*state.Status, listErr error) {
+func (s *sweeper) unexplained(project *state.Project) (_ []*state.Status, listErr error) {
 	hidden := func(kind resource.Kind) bool {
 		return !project.Alerted && depend.Hides(project.Dependencies, resource.Ref{Kind: kind, Project: s.Project}, s.Now())
 	}
@@ -114,5 +114,5 @@ func (s *sweeper) unexplained(project *state.Project, roots []*state.Status) (_ 
 			listErr = errors.Join(listErr, s.listErrs[kind])
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(roots), func(root *state.Status) bool { return hidden(root.Kind) }), listErr
+	return slices.DeleteFunc(slices.Clone(s.roots), func(root *state.Status) bool { return hidden(root.Kind) }), listErr
 }

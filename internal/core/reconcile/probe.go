@@ -31,9 +31,9 @@ func (s *sweeper) probed() bool {
 }
 
 // probe sends a probe if one is due, and returns the time of sending or zero. A call that may never have reached Google does not count.
-func (s *sweeper) probe(ctx context.Context, probes state.Probes) time.Time {
+func (s *sweeper) probe(ctx context.Context) time.Time {
 	now := s.Now()
-	if !s.probed() || !fleet.ProbeDue(s.Project, probes, s.At, now) {
+	if !s.probed() || !fleet.ProbeDue(s.Project, s.record.Probes, s.At, now) {
 		return time.Time{}
 	}
 	if err := s.Probe(ctx, s.Project, audit.ProbeName(s.Random())); err != nil {

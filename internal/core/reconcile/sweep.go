@@ -30,6 +30,9 @@ type Sweep struct {
 type sweeper struct {
 	*Engine
 	Sweep
+	// record and roots are what was stored of the project before the lists were made. known has the roots by name.
+	record *state.Project
+	roots  []*state.Status
 	known  map[resource.Ref]*state.Status
 	listed map[resource.Ref]bool
 	// resources are what the lists returned, and listErrs has the lists that failed.
@@ -41,47 +44,42 @@ type sweeper struct {
 	checks    []Check
 	secrets   map[string]facts.Fetched[cloud.SecretVersion]
 	// policies are read only for the census of a project's first sweep.
-	policies    policy.Set
-	sweptBefore bool
+	policies policy.Set
 	// deletionsAfter has the new values for the project's DeletionsAfter.
 	deletionsAfter map[resource.Kind]time.Time
 }
 
 func (e *Engine) sweep(ctx context.Context, request Sweep) error {
-	var (
-		roots                    []*state.Status
-		project                  *state.Project
-		err, projectErr, listErr error
-	)
+	s := &sweeper{
+		Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{},
+		listErrs: map[resource.Kind]error{}, deletionsAfter: map[resource.Kind]time.Time{},
+	}
+	var err, projectErr, listErr error
 	first := e.begin(ctx)
 	e.overlap(
-		func() { roots, err = e.readRoots(ctx, request.Project) },
-		func() { project, projectErr = first.Project(request.Project) },
+		func() { s.roots, err = e.readRoots(ctx, request.Project) },
+		func() { s.record, projectErr = first.Project(request.Project) },
 	)
-	err = errors.Join(err, projectErr)
-	if err != nil {
+	if err := errors.Join(err, projectErr); err != nil {
 		return err
 	}
-	s := &sweeper{Engine: e, Sweep: request, known: map[resource.Ref]*state.Status{}, listed: map[resource.Ref]bool{}}
-	s.sweptBefore = project.Found != nil
-	if !s.sweptBefore {
+	if !s.sweptBefore() {
 		documents, err := e.Store.Policies(ctx)
 		if err != nil {
 			return err
 		}
 		s.policies = policy.Among(documents)
 	}
-	for _, status := range roots {
+	for _, status := range s.roots {
 		s.known[status.Ref] = status
 	}
-	s.deletionsAfter, s.listErrs = map[resource.Kind]time.Time{}, map[resource.Kind]error{}
-	for _, lists := range s.read(ctx, project, roots) {
-		operationsListed := s.findDeletions(ctx, lists.kind, project, lists.deletions)
-		if err := s.compare(lists, roots, operationsListed); err != nil {
+	for _, lists := range s.read(ctx) {
+		operationsListed := s.findDeletions(ctx, lists.kind, lists.deletions)
+		if err := s.compare(lists, operationsListed); err != nil {
 			s.listErrs[lists.kind], listErr = err, errors.Join(listErr, err)
 		}
 	}
-	if project.Found == nil || fleet.Slot(request.Project, 24) == request.At.Hour() {
+	if !s.sweptBefore() || fleet.Slot(request.Project, 24) == request.At.Hour() {
 		err = s.findUnnoticedDocuments(ctx)
 	}
 	err = errors.Join(err, s.publish(ctx, s.tasks), e.wake(ctx, s.requests))
@@ -91,10 +89,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	}
 	var checksErr, dependenciesErr error
 	e.overlap(
-		func() { dependenciesErr = s.sweepDependencies(first, roots) },
+		func() { dependenciesErr = s.sweepDependencies(first) },
 		func() { checksErr = s.publish(ctx, s.makeChecks(ctx)) },
 	)
-	probedAt := s.probe(ctx, project.Probes)
+	probedAt := s.probe(ctx)
 	err = e.amendProject(ctx, request.Project, func(project *state.Project) []alert.Change {
 		if project.Found == nil {
 			project.Found = &s.census
@@ -103,7 +101,7 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 			state.Put(&project.DeletionsAfter, kind, after)
 		}
 		var changes, quiet []alert.Change
-		failing, failure := s.unexplained(project, roots)
+		failing, failure := s.unexplained(project)
 		*project, changes = fleet.Health(request.Project, request.Unwatched, *project, failure, failing, e.Now())
 		project.Probes, quiet = s.evaluateProbes(project.Probes, probedAt)
 		return append(changes, quiet...)
@@ -112,8 +110,10 @@ func (e *Engine) sweep(ctx context.Context, request Sweep) error {
 	return errors.Join(err, checksErr, dependenciesErr)
 }
 
+func (s *sweeper) sweptBefore() bool { return s.record.Found != nil }
+
 // compare holds one kind's list against the statuses. It returns an error unless the list was complete.
-func (s *sweeper) compare(lists *kindLists, roots []*state.Status, operationsListed bool) error {
+func (s *sweeper) compare(lists *kindLists, operationsListed bool) error {
 	kind, listing, err := lists.kind, lists.listing, lists.err
 	s.resources = append(s.resources, listing.Resources...)
 	for _, live := range listing.Resources {
@@ -121,7 +121,7 @@ func (s *sweeper) compare(lists *kindLists, roots []*state.Status, operationsLis
 		s.inspect(live, operationsListed)
 	}
 	expected := false
-	for _, status := range roots {
+	for _, status := range s.roots {
 		if status.Kind != kind || s.listed[status.Ref] || !status.Alive() {
 			continue
 		}
@@ -149,7 +149,7 @@ func (s *sweeper) inspect(live cloud.Resource, operationsListed bool) {
 	children := fleet.Slot(live.Ref.String(), 24) == s.At.Hour()
 	backups, operations := fleet.BackupsDue(live, s.At), children && !operationsListed
 	switch {
-	case status == nil && s.sweptBefore && s.Now().Sub(live.CreateTime) < state.Day:
+	case status == nil && s.sweptBefore() && s.Now().Sub(live.CreateTime) < state.Day:
 		s.requests = append(s.requests, Request{Root: live.Ref, Children: true, IsNew: true})
 	case status == nil && s.census.Resources >= fleet.FirstReconciles(s.Others):
 		s.census = fleet.Count(s.census, live, s.policies, s.Now())

@@ -40,25 +40,25 @@ func (e *Engine) readRoots(ctx context.Context, project string) ([]*state.Status
 }
 
 // read makes the project's lists, and reads the secrets that its roots use.
-func (s *sweeper) read(ctx context.Context, project *state.Project, roots []*state.Status) (all []*kindLists) {
+func (s *sweeper) read(ctx context.Context) (all []*kindLists) {
 	var calls []func()
 	for _, kind := range slices.Sorted(maps.Keys(s.Services)) {
 		lists := &kindLists{kind: kind}
 		all = append(all, lists)
-		calls = append(calls, func() { lists.deletions = s.listDeletions(ctx, kind, project, roots) }, func() {
+		calls = append(calls, func() { lists.deletions = s.listDeletions(ctx, kind) }, func() {
 			ctx, cancel := context.WithTimeout(ctx, listTimeout)
 			defer cancel()
 			lists.listing, lists.err = s.Services[kind].List(ctx, s.Project)
 		})
 	}
-	s.overlap(append(calls, func() { s.readSecrets(ctx, roots) })...)
+	s.overlap(append(calls, func() { s.readSecrets(ctx) })...)
 	return all
 }
 
-func (s *sweeper) readSecrets(ctx context.Context, roots []*state.Status) {
+func (s *sweeper) readSecrets(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	names := fleet.Secrets(roots, s.At)
+	names := fleet.Secrets(s.roots, s.At)
 	read := func(name string) facts.Fetched[cloud.SecretVersion] { return fetched(ctx, s.Secrets.Version, name) }
 	s.secrets = map[string]facts.Fetched[cloud.SecretVersion]{}
 	for i, version := range overlapEach(s.Engine, names, read) {
