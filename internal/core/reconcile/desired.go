@@ -119,8 +119,8 @@ func (s *session) noteEdit(change DesiredChange, versions []resource.Document) (
 				return nil, err
 			}
 		}
-		if result.Reconcile && !slices.Contains(roots, root) {
-			roots = append(roots, root)
+		if result.Reconcile {
+			roots = including(roots, root)
 		}
 	}
 	return roots, nil

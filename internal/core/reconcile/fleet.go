@@ -97,6 +97,14 @@ func without(projects, others []string) []string {
 	})
 }
 
+// including appends the item unless the list has it already.
+func including[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}
+
 // stillAlerted returns the projects that have left the list but have an open alert. They stay until a sweep has resolved the alert.
 func stillAlerted(tx state.Tx, before, after []string) (kept []string, err error) {
 	left := without(before, after)

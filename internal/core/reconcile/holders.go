@@ -16,20 +16,20 @@ import (
 // checksFor returns a check for each project that holds something that the users, who are all in one project, need.
 func checksFor(project string, users []depend.User) map[string]*DependencyCheck {
 	checks := map[string]*DependencyCheck{}
-	add := func(need cloud.Need, list func(*DependencyCheck) *[]cloud.Need) {
+	checkOf := func(need cloud.Need) *DependencyCheck {
 		if checks[need.Holder()] == nil {
 			checks[need.Holder()] = &DependencyCheck{Holder: need.Holder(), User: project}
 		}
-		if needs := list(checks[need.Holder()]); !slices.Contains(*needs, need.Whole()) {
-			*needs = append(*needs, need.Whole())
-		}
+		return checks[need.Holder()]
 	}
 	for _, u := range users {
 		for _, need := range slices.Concat(u.Needs, u.Backups) {
-			add(need, func(c *DependencyCheck) *[]cloud.Need { return &c.Needs })
+			check := checkOf(need)
+			check.Needs = including(check.Needs, need.Whole())
 		}
 		for _, need := range u.Causes() {
-			add(need, func(c *DependencyCheck) *[]cloud.Need { return &c.Suspects })
+			check := checkOf(need)
+			check.Suspects = including(check.Suspects, need.Whole())
 		}
 	}
 	return checks

@@ -106,9 +106,7 @@ func (e *Engine) merge(ctx context.Context, sent state.Alert) error {
 				return err
 			}
 			for _, key := range left {
-				if !slices.Contains(sources, key) {
-					sources = append(sources, key)
-				}
+				sources = including(sources, key)
 			}
 		}
 	}

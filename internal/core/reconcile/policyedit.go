@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide/comply"
 	"github.com/holdfast/holdfast/internal/core/decide/configaudit"
 	"github.com/holdfast/holdfast/internal/core/policy"
@@ -48,9 +47,7 @@ func (e *Engine) policyEdited(ctx context.Context, change DesiredChange, version
 		case indexed && newer:
 			edits = append(edits, entry.Edit())
 		case doc.Exemption != nil && doc.Exemption.Root() != (resource.Ref{}):
-			if family := (PolicyCheck{Root: doc.Exemption.Root(), AtOnce: true}); !slices.Contains(families, family) {
-				families = append(families, family)
-			}
+			families = including(families, PolicyCheck{Root: doc.Exemption.Root(), AtOnce: true})
 		}
 	}
 	if err := e.startRollout(ctx, edits); err != nil || len(families) == 0 {
@@ -108,16 +105,12 @@ func (e *Engine) reportExemption(ctx context.Context, change DesiredChange, stor
 				edit.Unmatched = nil
 			}
 		}
-		changes, err := s.exemptionAlerts(edit, stored.Exemption, stray)
-		if err != nil {
-			return err
-		}
-		return s.commitAlerts(changes...)
+		return s.commitExemptionAlerts(edit, stored.Exemption, stray)
 	})
 }
 
-// exemptionAlerts reads every exemption only if this one still looks stray, since the alert on strays lists them all.
-func (s *session) exemptionAlerts(edit comply.Rollout, e *resource.Exemption, stray bool) ([]alert.Change, error) {
+// commitExemptionAlerts reads every exemption only if this one still looks stray, since the alert on strays lists them all.
+func (s *session) commitExemptionAlerts(edit comply.Rollout, e *resource.Exemption, stray bool) error {
 	var documents []resource.Document
 	if stray {
 		index, err := s.PolicyIndex()
@@ -125,8 +118,8 @@ func (s *session) exemptionAlerts(edit comply.Rollout, e *resource.Exemption, st
 			documents, err = s.Store.Policies(s.ctx)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return edit.Summary(policy.Among(documents), s.Now()), nil
+	return s.commitAlerts(edit.Summary(policy.Among(documents), s.Now())...)
 }

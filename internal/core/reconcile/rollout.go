@@ -64,8 +64,7 @@ func (e *Engine) rollOut(ctx context.Context, r Rollout) error {
 		}
 	}
 	statuses, next, err := e.Store.StatusPage(ctx, r.After)
-	err = e.reportUnreadable(ctx, err)
-	if err != nil {
+	if err := e.reportUnreadable(ctx, err); err != nil {
 		return err
 	}
 	families, err := e.reached(ctx, &r, set, statuses)

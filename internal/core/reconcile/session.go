@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/decide"
@@ -98,8 +97,8 @@ func (e *Engine) updateAlert(ctx context.Context, key string, change func(*state
 
 // publishIf has the alert published after the commit, if it has changed.
 func (s *session) publishIf(changed bool, stored *state.Alert) {
-	if changed && !slices.Contains(s.changed, stored) {
-		s.changed = append(s.changed, stored)
+	if changed {
+		s.changed = including(s.changed, stored)
 	}
 }
 

@@ -20,10 +20,8 @@ const (
 
 // stage merges a result into the history and the outbox.
 func (s *session) stage(result decide.Result) error {
-	var rows, alerts []string
-	for _, row := range result.History {
-		rows = append(rows, row.Key())
-	}
+	rows := state.Map(result.History, state.Operation.Key)
+	var alerts []string
 	for _, change := range result.Alerts {
 		alerts = append(alerts, change.Key)
 		if change.Operation != "" {
