@@ -23,13 +23,13 @@ func (s *Store) OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Aler
 
 // OpenInIncident returns the unresolved alerts of an incident, except any that the migration has yet to reach.
 func (s *Store) OpenInIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
-	rows, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)).Where(openField, "==", true))
+	rows, err := list[state.Alert](ctx, s.alerts().Where(incidentField, "==", documentID(incident)).Where(openField, "==", true))
 	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
 }
 
 // InIncident is OpenInIncident with the resolved alerts too.
 func (s *Store) InIncident(ctx context.Context, incident string) ([]*state.Alert, error) {
-	members, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(incidentField, "==", documentID(incident)))
+	members, err := list[state.Alert](ctx, s.alerts().Where(incidentField, "==", documentID(incident)))
 	mass := state.First(members, func(a *state.Alert) bool { return a.Key == incident && state.IsMass(incident) && a.Opened == 0 })
 	if mass == nil {
 		return members, err
@@ -65,12 +65,12 @@ func (s *Store) Incident(ctx context.Context, key string) (found []*state.Alert,
 
 // ExpiringAlerts returns the open warnings that could first expire between the two times, except any that an earlier release last wrote.
 func (s *Store) ExpiringAlerts(ctx context.Context, after, until time.Time) ([]*state.Alert, error) {
-	return list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(autoResolveField, ">", after).Where(autoResolveField, "<=", until))
+	return list[state.Alert](ctx, s.alerts().Where(autoResolveField, ">", after).Where(autoResolveField, "<=", until))
 }
 
 // CurrentAlerts returns at least the open alerts, the undelivered alerts and the given number of latest alerts, oldest first.
 func (s *Store) CurrentAlerts(ctx context.Context, latest int) ([]*state.Alert, error) {
-	all := s.client.Collection(alertsCollection)
+	all := s.alerts()
 	return s.indexedAlerts(ctx, resource.Ref{},
 		all.Where(openField, "==", true), all.OrderBy(dueField, firestore.Asc), all.OrderBy(timeField, firestore.Desc).Limit(latest))
 }
@@ -93,13 +93,9 @@ func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, e
 
 // findAlerts returns the alerts about ref that any of the queries finds, oldest first.
 func findAlerts(ctx context.Context, ref resource.Ref, queries ...firestore.Query) ([]*state.Alert, error) {
-	var found []*firestore.DocumentSnapshot
-	for _, query := range queries {
-		more, err := query.Documents(ctx).GetAll()
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, more...)
+	found, err := runAll(ctx, queries)
+	if err != nil {
+		return nil, err
 	}
 	slices.SortFunc(found, func(a, b *firestore.DocumentSnapshot) int { return strings.Compare(a.Ref.ID, b.Ref.ID) })
 	rows, err := decodeAll[state.Alert](slices.CompactFunc(found, func(a, b *firestore.DocumentSnapshot) bool { return a.Ref.ID == b.Ref.ID }))

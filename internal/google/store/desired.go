@@ -82,19 +82,18 @@ func (s *Store) Document(ctx context.Context, id string) (*resource.Document, er
 
 // documentQueries find the documents that affect a family by their content, since people may store them under any id.
 // The documents that pass one of the further filters come with them.
-func (s *Store) documentQueries(root resource.Ref, further ...firestore.EntityFilter) []firestore.Query {
-	queries := []firestore.Query{s.desired().WhereEntity(declaring(root, further))}
-	if root != (resource.Ref{}) {
-		queries = append(queries, s.desired().WhereEntity(beneath("resource", root.String())))
+func (s *Store) documentQueries(root resource.Ref, further ...firestore.EntityFilter) []*query {
+	if root == (resource.Ref{}) {
+		return []*query{s.desiredWhere(isConfig)}
 	}
-	return queries
+	return []*query{s.desiredWhere(anyOf(declaring(root, further)...)), s.desiredWhere(beneath("resource", root.String()))}
 }
 
 // lockDocuments reads a family's documents in a locking transaction.
 func (s *Store) lockDocuments(transaction *firestore.Transaction, root resource.Ref, further ...firestore.EntityFilter) ([]resource.Document, error) {
 	var found []*firestore.DocumentSnapshot
-	for _, query := range s.documentQueries(root, further...) {
-		more, err := transaction.Documents(query).GetAll()
+	for _, q := range s.documentQueries(root, further...) {
+		more, err := transaction.Documents(q.Query).GetAll()
 		if err != nil {
 			return nil, err
 		}
@@ -150,19 +149,19 @@ func (s *Store) unknownKinds(ctx context.Context, kinds []string) ([]resource.Do
 	})), err
 }
 
-func declaring(root resource.Ref, further []firestore.EntityFilter) firestore.EntityFilter {
-	config := equals("kind", string(resource.KindConfig))
-	if root == (resource.Ref{}) {
-		return config
-	}
-	anyOf := firestore.OrFilter{Filters: append([]firestore.EntityFilter{config, equals("resource", root.String())}, further...)}
+var isConfig = equals("kind", string(resource.KindConfig))
+
+func declaring(root resource.Ref, further []firestore.EntityFilter) []firestore.EntityFilter {
+	filters := append([]firestore.EntityFilter{isConfig, equals("resource", root.String())}, further...)
 	for _, field := range []string{"name", root.Kind.Definition().Noun} {
-		anyOf.Filters = append(anyOf.Filters, allOf(equals("project", root.Project), equals(field, root.Name)))
+		filters = append(filters, allOf(equals("project", root.Project), equals(field, root.Name)))
 	}
-	return anyOf
+	return filters
 }
 
-func (s *Store) desired() *firestore.CollectionRef { return s.client.Collection(DesiredCollection) }
+func (s *Store) desiredWhere(filter firestore.EntityFilter) *query {
+	return &query{Query: s.desired().WhereEntity(filter)}
+}
 
 func decodeDocuments(snapshots []*firestore.DocumentSnapshot) []resource.Document {
 	return state.Map(snapshots, func(s *firestore.DocumentSnapshot) resource.Document {

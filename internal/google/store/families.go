@@ -34,7 +34,7 @@ func (s *Store) Families(ctx context.Context, roots []*state.Status) (map[resour
 		inOrder := s.inFamily(statusCollection, root.Ref).OrderBy(firestore.DocumentID, firestore.Asc)
 		children[i] = &query{Query: inOrder.StartAfter(statusID(root.Ref).ID).Limit(maxSharedChildren + 1)}
 	}
-	first := &query{Query: s.client.Collection(statusCollection).Select().Limit(1)}
+	first := &query{Query: s.statuses().Select().Limit(1)}
 	if err := t.fetch([]state.RecordID{criticalPatternsRecord}, append(children, first)...); err != nil {
 		return nil, err
 	}
@@ -59,13 +59,13 @@ func (s *Store) Families(ctx context.Context, roots []*state.Status) (map[resour
 func membersOf(root *state.Status, found []*firestore.DocumentSnapshot) (members []*state.Status, whole bool) {
 	children, _ := decodeAll[state.Status](found)
 	children = slices.DeleteFunc(children, func(child *state.Status) bool { return child.Root() != root.Ref })
-	slices.SortFunc(children, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortFunc(children, byName)
 	return append([]*state.Status{root}, children...), len(children) == len(found) && len(found) <= maxSharedChildren
 }
 
 // addDocuments reads the families' documents in one round trip.
 func (t *tx) addDocuments(families map[resource.Ref]*state.Family) error {
-	sorted := slices.SortedFunc(maps.Keys(families), func(a, b resource.Ref) int { return strings.Compare(a.String(), b.String()) })
+	sorted := slices.SortedFunc(maps.Keys(families), byName)
 	var all []*query
 	queries := map[resource.Ref][]*query{}
 	for _, ofKind := range state.Group(sorted, func(root resource.Ref) resource.Kind { return root.Kind }) {
@@ -94,14 +94,14 @@ func (t *tx) addDocuments(families map[resource.Ref]*state.Family) error {
 
 // sharedDocumentQueries find all that documentQueries would find for any of the roots.
 func (s *Store) sharedDocumentQueries(roots []resource.Ref) []*query {
-	var declared, named firestore.OrFilter
+	var declared, named []firestore.EntityFilter
 	for _, root := range roots {
-		for _, term := range declaring(root, nil).(firestore.OrFilter).Filters {
-			if !slices.ContainsFunc(declared.Filters, func(other firestore.EntityFilter) bool { return reflect.DeepEqual(term, other) }) {
-				declared.Filters = append(declared.Filters, term)
+		for _, term := range declaring(root, nil) {
+			if !slices.ContainsFunc(declared, func(other firestore.EntityFilter) bool { return reflect.DeepEqual(term, other) }) {
+				declared = append(declared, term)
 			}
 		}
-		named.Filters = append(named.Filters, beneath("resource", root.String()))
+		named = append(named, beneath("resource", root.String()))
 	}
-	return []*query{{Query: s.desired().WhereEntity(declared)}, {Query: s.desired().WhereEntity(named)}}
+	return []*query{s.desiredWhere(anyOf(declared...)), s.desiredWhere(anyOf(named...))}
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"slices"
-	"strings"
 
 	"cloud.google.com/go/firestore"
 
@@ -87,7 +86,7 @@ func (t *tx) readFamily(family *loadedFamily, wanted extent, also []state.Record
 	members := &query{Query: t.store.inFamily(statusCollection, root)}
 	if whole {
 		also = append(also, criticalPatternsRecord)
-		queries = state.Map(t.store.documentQueries(root, policies...), func(q firestore.Query) *query { return &query{Query: q} })
+		queries = t.store.documentQueries(root, policies...)
 	}
 	documents := queries
 	switch {
@@ -151,7 +150,7 @@ func (t *tx) Recall(family *state.Family, refs []resource.Ref) (bool, error) {
 // byOtherNames finds the archived children that one of the refs is another name for.
 func (t *tx) byOtherNames(refs []resource.Ref) ([]*firestore.DocumentSnapshot, error) {
 	names := state.Map(refs, func(ref resource.Ref) string { return nameKey(ref, ref.Name) })
-	named := &query{Query: t.store.client.Collection(statusCollection).Where(namesField, "array-contains-any", names)}
+	named := &query{Query: t.store.statuses().Where(namesField, "array-contains-any", names)}
 	err := t.fetch(nil, named)
 	return slices.DeleteFunc(named.found, func(snapshot *firestore.DocumentSnapshot) bool {
 		var status state.Status
@@ -197,7 +196,7 @@ func (t *tx) addMembers(family *loadedFamily, found []*firestore.DocumentSnapsho
 			t.order = append(t.order, r)
 		}
 	}
-	slices.SortStableFunc(family.Members[before:], func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortStableFunc(family.Members[before:], byName)
 	if children := family.Members; len(children) > 0 && children[0].Ref != family.Root {
 		// Someone removed the root's record by hand; its children's are still good.
 		family.Members = nil

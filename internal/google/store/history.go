@@ -57,7 +57,7 @@ func (s *Store) Search(ctx context.Context, search state.Search) ([]*state.Opera
 func (s *Store) narrowest(ctx context.Context, search state.Search) (_ firestore.Query, ordered bool, _ error) {
 	since, until := search.Since, cmp.Or(search.Until, endOfTime)
 	between := func(field string, from, to any) firestore.Query {
-		return s.client.Collection(historyCollection).Where(field, ">=", from).Where(field, "<=", to).OrderBy(field, firestore.Desc)
+		return s.history().Where(field, ">=", from).Where(field, "<=", to).OrderBy(field, firestore.Desc)
 	}
 	var field, key string
 	switch {

@@ -19,7 +19,7 @@ func (s *Store) CountStates(ctx context.Context) (map[state.State]int, error) {
 	var group errgroup.Group
 	for i, in := range state.States {
 		group.Go(func() (err error) {
-			found[i], err = count(ctx, s.client.Collection(statusCollection).Where(stateField, "==", in))
+			found[i], err = count(ctx, s.statuses().Where(stateField, "==", in))
 			return err
 		})
 	}
@@ -33,7 +33,7 @@ func (s *Store) CountStates(ctx context.Context) (map[state.State]int, error) {
 
 // FirstInState returns the first statuses in a state, in order of id.
 func (s *Store) FirstInState(ctx context.Context, in state.State, limit int) ([]*state.Status, error) {
-	return tracked(list[state.Status](ctx, s.client.Collection(statusCollection).Where(stateField, "==", in).Limit(limit)))
+	return tracked(list[state.Status](ctx, s.statuses().Where(stateField, "==", in).Limit(limit)))
 }
 
 // StatusesOf returns the statuses of those resources that have one.
@@ -50,18 +50,12 @@ func (s *Store) StatusesOf(ctx context.Context, refs []resource.Ref) ([]*state.S
 
 // InProject returns the statuses of everything in a project.
 func (s *Store) InProject(ctx context.Context, project string) ([]*state.Status, error) {
-	var found []*firestore.DocumentSnapshot
+	var queries []firestore.Query
 	for _, kind := range resource.Roots() {
 		prefix := kind.Definition().Word + "/" + project
-		for _, field := range []string{familyField, archiveField} {
-			more, err := s.client.Collection(statusCollection).WhereEntity(beneath(field, prefix)).Documents(ctx).GetAll()
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, more...)
-		}
+		queries = append(queries, s.statuses().WhereEntity(beneath(familyField, prefix)), s.statuses().WhereEntity(beneath(archiveField, prefix)))
 	}
-	return tracked(decodeAll[state.Status](found))
+	return tracked(list[state.Status](ctx, queries...))
 }
 
 func tracked(rows []*state.Status, err error) ([]*state.Status, error) {

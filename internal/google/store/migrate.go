@@ -108,7 +108,7 @@ func (s *Store) outsideFormat1Mass(ctx context.Context, mass *state.Alert) (outs
 	if err != nil {
 		return nil, fmt.Errorf("the key %s names no time: %w", mass.Key, err)
 	}
-	alerts, err := list[state.Alert](ctx, s.client.Collection(alertsCollection).Where(timeField, ">=", last).Where(timeField, "<", last.Add(state.Day)))
+	alerts, err := list[state.Alert](ctx, s.alerts().Where(timeField, ">=", last).Where(timeField, "<", last.Add(state.Day)))
 	alerts = slices.DeleteFunc(alerts, func(a *state.Alert) bool {
 		return a.Opened > 0 || a.Type != state.UnexpectedDeletion || a.Deletion == nil || a.Principal != mass.Principal || a.Deletion.Time.Before(last)
 	})

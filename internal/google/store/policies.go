@@ -78,7 +78,7 @@ func (t *tx) addIndexed(family *state.Family) bool {
 // queryPolicies replaces the policies and exemptions of a family that the index could not serve with those in desired/.
 func (t *tx) queryPolicies(family *loadedFamily) error {
 	if t.queried[family.Root.Kind] == nil {
-		q := &query{Query: t.store.desired().WhereEntity(firestore.OrFilter{Filters: everyPolicy(family.Root)})}
+		q := t.store.desiredWhere(anyOf(everyPolicy(family.Root)...))
 		if err := t.fetch(nil, q); err != nil {
 			return err
 		}

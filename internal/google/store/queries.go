@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (s *Store) DueAlerts(ctx context.Context, now time.Time, limit int) ([]*sta
 // Roots returns the statuses of a project's instances and clusters.
 // A status of a newer format is returned as a fresh status, so that a sweep still notices when its resource is gone.
 func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, error) {
-	found, err := s.client.Collection(statusCollection).Where(rootOfField, "==", project).Documents(ctx).GetAll()
+	found, err := s.statuses().Where(rootOfField, "==", project).Documents(ctx).GetAll()
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +50,13 @@ func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, err
 
 // AllRoots returns the statuses of every project's instances and clusters.
 func (s *Store) AllRoots(ctx context.Context) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.client.Collection(statusCollection).OrderBy(rootOfField, firestore.Asc))
+	return list[state.Status](ctx, s.statuses().OrderBy(rootOfField, firestore.Asc))
 }
 
 // FailingProjects returns the projects that have an instance or cluster that cannot be read, sorted.
 // It reads only the records' names, since in an outage they may be the whole fleet's.
 func (s *Store) FailingProjects(ctx context.Context) ([]string, error) {
-	found := s.client.Collection(statusCollection).Where(failingField, "==", true).Select().Documents(ctx)
+	found := s.statuses().Where(failingField, "==", true).Select().Documents(ctx)
 	defer found.Stop()
 	projects := map[string]bool{}
 	for {
@@ -74,18 +75,18 @@ func (s *Store) FailingProjects(ctx context.Context) ([]string, error) {
 
 // InState returns the statuses that are in one of the states.
 func (s *Store) InState(ctx context.Context, states ...state.State) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.client.Collection(statusCollection).Where(stateField, "in", states))
+	return list[state.Status](ctx, s.statuses().Where(stateField, "in", states))
 }
 
 // Statuses returns the status of ref and its children or, for the zero Ref, of everything, in order of name.
 func (s *Store) Statuses(ctx context.Context, ref resource.Ref) ([]*state.Status, error) {
-	query := s.client.Collection(statusCollection).Query
+	query := s.statuses().Query
 	if root := ref.Root().String(); ref != (resource.Ref{}) {
-		query = query.WhereEntity(firestore.OrFilter{Filters: []firestore.EntityFilter{equals(familyField, root), equals(archiveField, root)}})
+		query = query.WhereEntity(anyOf(equals(familyField, root), equals(archiveField, root)))
 	}
 	rows, err := list[state.Status](ctx, query)
 	rows = slices.DeleteFunc(rows, func(row *state.Status) bool { return !row.Tracked() || !covers(ref, row.Ref) })
-	slices.SortFunc(rows, func(a, b *state.Status) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortFunc(rows, byName)
 	return rows, err
 }
 
@@ -94,7 +95,7 @@ const statusPageSize = 500
 
 // StatusPage returns the statuses after the given id, and the id to continue from, or "" at the end.
 func (s *Store) StatusPage(ctx context.Context, after string) (statuses []*state.Status, next string, err error) {
-	page := s.client.Collection(statusCollection).OrderBy(firestore.DocumentID, firestore.Asc).Limit(statusPageSize)
+	page := s.statuses().OrderBy(firestore.DocumentID, firestore.Asc).Limit(statusPageSize)
 	if after != "" {
 		page = page.StartAfter(after)
 	}
@@ -108,6 +109,8 @@ func (s *Store) StatusPage(ctx context.Context, after string) (statuses []*state
 	statuses, err = decodeAll[state.Status](found)
 	return statuses, next, err
 }
+
+func byName[T fmt.Stringer](a, b T) int { return strings.Compare(a.String(), b.String()) }
 
 func covers(filter, ref resource.Ref) bool { return filter == (resource.Ref{}) || ref.Within(filter) }
 
@@ -134,6 +137,10 @@ func equals(field, value string) firestore.EntityFilter {
 	return firestore.PropertyFilter{Path: field, Operator: "==", Value: value}
 }
 
+func anyOf(filters ...firestore.EntityFilter) firestore.EntityFilter {
+	return firestore.OrFilter{Filters: filters}
+}
+
 func allOf(filters ...firestore.EntityFilter) firestore.EntityFilter {
 	return firestore.AndFilter{Filters: filters}
 }
@@ -158,12 +165,24 @@ func listDue[T any](ctx context.Context, s *Store, collection string, now time.T
 }
 
 // list returns the records that can be decoded, with an error if some cannot, so that one bad record hides no other.
-func list[T any](ctx context.Context, query firestore.Query) ([]*T, error) {
-	found, err := query.Documents(ctx).GetAll()
+func list[T any](ctx context.Context, queries ...firestore.Query) ([]*T, error) {
+	found, err := runAll(ctx, queries)
 	if err != nil {
 		return nil, err
 	}
 	return decodeAll[T](found)
+}
+
+// runAll runs the queries in turn.
+func runAll(ctx context.Context, queries []firestore.Query) (found []*firestore.DocumentSnapshot, _ error) {
+	for _, query := range queries {
+		more, err := query.Documents(ctx).GetAll()
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return found, nil
 }
 
 func decodeAll[T any](found []*firestore.DocumentSnapshot) ([]*T, error) {

@@ -45,7 +45,7 @@ func (s *Store) ExtendHistory(ctx context.Context, from state.Extension) (next *
 		if after.Operations {
 			sortField = timeField
 		}
-		page := s.client.Collection(historyCollection).Where(sortField, ">=", from.Since()).
+		page := s.history().Where(sortField, ">=", from.Since()).
 			OrderBy(sortField, firestore.Asc).OrderBy(firestore.DocumentID, firestore.Asc).Limit(room)
 		if after.ID != "" {
 			page = page.StartAfter(after.Time, after.ID)

@@ -77,6 +77,11 @@ func (s *Store) Begin(ctx context.Context) state.Tx {
 	return &tx{ctx: ctx, store: s, records: map[state.RecordID]*record{}, fetched: snapshots{}, queried: map[resource.Kind][]resource.Document{}}
 }
 
+func (s *Store) desired() *firestore.CollectionRef  { return s.client.Collection(DesiredCollection) }
+func (s *Store) statuses() *firestore.CollectionRef { return s.client.Collection(statusCollection) }
+func (s *Store) history() *firestore.CollectionRef  { return s.client.Collection(historyCollection) }
+func (s *Store) alerts() *firestore.CollectionRef   { return s.client.Collection(alertsCollection) }
+
 // emulatorOwner is the identity that Google's emulator exempts from security rules.
 type emulatorOwner struct{}
 
