@@ -43,13 +43,12 @@ type format1Ending struct {
 	Intact                                      time.Time
 }
 
-// statusFromFormat1 converts a status that was last written at the given time. A deletion that had ended is closed as it was,
+// statusFromFormat1 fills in a blank status from a body that was last written at the given time. A deletion that had ended is closed as it was,
 // so that it is never classified again. A deletion that was under way, and the current generation, become evidence.
-func statusFromFormat1(body []byte, written time.Time) (*state.Status, error) {
-	var status state.Status
+func statusFromFormat1(body []byte, written time.Time, status *state.Status) error {
 	var old format1Status
-	if err := cmp.Or(json.Unmarshal(body, &status), json.Unmarshal(body, &old)); err != nil {
-		return nil, err
+	if err := cmp.Or(json.Unmarshal(body, status), json.Unmarshal(body, &old)); err != nil {
+		return err
 	}
 	for i, life := range old.Lives {
 		last := i == len(old.Lives)-1
@@ -60,23 +59,23 @@ func statusFromFormat1(body []byte, written time.Time) (*state.Status, error) {
 			generation.FirstSeen = cmp.Or(life.FirstSeen, generation.ExistedBy)
 		}
 		if life.Ending != nil {
-			generation.Deletion = life.record(&status, written)
+			generation.Deletion = life.record(status, written)
 			generation.Deletion.Closed = !last || life.Ending.Gone && !life.Ending.OnLoan
 		}
 		if !last && life.Ending != nil {
 			endBefore(generation.Deletion, old.Lives[i+1])
 		}
 		if last && (life.Ending == nil || !generation.Deletion.Closed) {
-			status.Evidence = evidenceOf(&status, generation)
+			status.Evidence = evidenceOf(status, generation)
 		}
 		if last || life.Ending != nil {
 			status.Generations = append(status.Generations, generation)
 		}
 	}
 	if status.Control != nil {
-		old.convertControl(&status, written)
+		old.convertControl(status, written)
 	}
-	return &status, nil
+	return nil
 }
 
 func (life format1Life) record(status *state.Status, written time.Time) *state.DeletionRecord {
@@ -94,7 +93,7 @@ func (life format1Life) record(status *state.Status, written time.Time) *state.D
 	case ending.Gone && op.Done():
 		r.GoneBy = cmp.Or(op.End, op.Time)
 	case ending.Gone:
-		r.GoneBy = slices.MinFunc([]time.Time{written, op.Time.Add(time.Hour)}, time.Time.Compare)
+		r.GoneBy = timeline.Earlier(written, op.Time.Add(time.Hour))
 	}
 	if ending.Expected {
 		r.Excuse = &timeline.Excuse{Basis: basisOf(status.String(), ending.Hold, status.IsRoot()), ID: ending.Hold}

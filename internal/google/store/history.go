@@ -48,7 +48,7 @@ func (s *Store) Search(ctx context.Context, search state.Search) ([]*state.Opera
 	}
 	slices.SortStableFunc(rows, func(a, b *state.Operation) int { return a.Time.Compare(b.Time) })
 	if search.Limit > 0 {
-		rows = rows[max(len(rows)-search.Limit, 0):]
+		rows = state.Latest(rows, search.Limit)
 	}
 	return rows, err
 }

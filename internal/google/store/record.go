@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/core/timeline"
 )
 
 // Format is the version of the records that this build writes.
@@ -112,7 +113,7 @@ func encode(value any, body string, historyKept time.Duration) map[string]any {
 		fields[familyField], fields[openField], fields[timeField] = record.Root().String(), !record.Resolved, record.Time
 		fields[incidentField] = documentID(record.IncidentKey())
 		if at := record.ExpiresAt(); !at.IsZero() {
-			fields[autoResolveField] = slices.MaxFunc([]time.Time{at, record.InForceUntil}, time.Time.Compare)
+			fields[autoResolveField] = timeline.Later(at, record.InForceUntil)
 		}
 		if !record.Due.IsZero() {
 			fields[dueField] = record.Due
@@ -148,15 +149,10 @@ func decode(snapshot *firestore.DocumentSnapshot, into any) (string, error) {
 
 // unmarshal reads a body of any format up to this release's. Only a status differs between them.
 func unmarshal(format int64, body []byte, written time.Time, into any) error {
-	status, isStatus := into.(*state.Status)
-	if format != 1 || !isStatus {
-		return json.Unmarshal(body, into)
+	if status, isStatus := into.(*state.Status); isStatus && format == 1 {
+		return statusFromFormat1(body, written, status)
 	}
-	converted, err := statusFromFormat1(body, written)
-	if err == nil {
-		*status = *converted
-	}
-	return err
+	return json.Unmarshal(body, into)
 }
 
 // complete checks the invariants that the decisions rely on.
