@@ -17,7 +17,7 @@ import (
 
 // OpenAlerts returns the unresolved alerts on ref and its children or, for the zero Ref, on everything, oldest first.
 func (s *Store) OpenAlerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
-	rows, err := s.indexedAlerts(ctx, ref, s.about(alertsCollection, ref).Where(openField, "==", true))
+	rows, err := s.indexedAlerts(ctx, ref, s.alertsAbout(ref).Where(openField, "==", true))
 	return slices.DeleteFunc(rows, func(row *state.Alert) bool { return row.Resolved }), err
 }
 
@@ -88,7 +88,14 @@ func (s *Store) indexedAlerts(ctx context.Context, ref resource.Ref, queries ...
 
 // Alerts returns the alerts on ref and its children or, for the zero Ref, all alerts, oldest first.
 func (s *Store) Alerts(ctx context.Context, ref resource.Ref) ([]*state.Alert, error) {
-	return findAlerts(ctx, ref, s.about(alertsCollection, ref))
+	return findAlerts(ctx, ref, s.alertsAbout(ref))
+}
+
+func (s *Store) alertsAbout(ref resource.Ref) firestore.Query {
+	if ref == (resource.Ref{}) {
+		return s.alerts().Query
+	}
+	return inFamily(s.alerts(), ref.Root())
 }
 
 // findAlerts returns the alerts about ref that any of the queries finds, oldest first.

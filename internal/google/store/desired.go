@@ -109,8 +109,8 @@ func documentsOn(root resource.Ref, found []*firestore.DocumentSnapshot) []resou
 		repeated := seen[doc.ID]
 		seen[doc.ID] = true
 		appliesToAll := doc.Kind == resource.KindConfig || doc.IsFleetWide()
-		inFamily := root != resource.Ref{} && doc.Target.Root() == root
-		return repeated || !appliesToAll && !inFamily
+		onMember := root != resource.Ref{} && doc.Target.Root() == root
+		return repeated || !appliesToAll && !onMember
 	})
 }
 

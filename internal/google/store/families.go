@@ -31,7 +31,7 @@ func (s *Store) Families(ctx context.Context, roots []*state.Status) (map[resour
 	children := make([]*query, len(roots))
 	for i, root := range roots {
 		// A child's id begins with its root's, and so comes after it.
-		inOrder := s.inFamily(statusCollection, root.Ref).OrderBy(firestore.DocumentID, firestore.Asc)
+		inOrder := inFamily(s.statuses(), root.Ref).OrderBy(firestore.DocumentID, firestore.Asc)
 		children[i] = &query{Query: inOrder.StartAfter(statusID(root.Ref).ID).Limit(maxSharedChildren + 1)}
 	}
 	first := &query{Query: s.statuses().Select().Limit(1)}

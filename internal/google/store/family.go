@@ -83,7 +83,7 @@ func (t *tx) readFamily(family *loadedFamily, wanted extent, also []state.Record
 		also = append(also, policyIndexRecord)
 	}
 	var queries []*query
-	members := &query{Query: t.store.inFamily(statusCollection, root)}
+	members := &query{Query: inFamily(t.store.statuses(), root)}
 	if whole {
 		also = append(also, criticalPatternsRecord)
 		queries = t.store.documentQueries(root, policies...)

@@ -76,7 +76,7 @@ func (s *Store) narrowest(ctx context.Context, search state.Search) (_ firestore
 	case err != nil || migrated:
 		return between(field, timedKey(key, since), timedKey(key, until)), true, err
 	case field == byFamilyField:
-		return s.inFamily(historyCollection, search.Ref.Root()), false, nil
+		return inFamily(s.history(), search.Ref.Root()), false, nil
 	}
 	return between(timeField, since, until), true, nil
 }

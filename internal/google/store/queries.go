@@ -21,12 +21,12 @@ import (
 
 // DueFamilies returns the roots whose next reconcile is due, the longest overdue first.
 func (s *Store) DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error) {
-	return listDue[state.Status](ctx, s, statusCollection, now, limit)
+	return listDue[state.Status](ctx, s.statuses(), now, limit)
 }
 
 // DueAlerts returns the alerts that some receiver still lacks, and that are due another try.
 func (s *Store) DueAlerts(ctx context.Context, now time.Time, limit int) ([]*state.Alert, error) {
-	return listDue[state.Alert](ctx, s, alertsCollection, now, limit)
+	return listDue[state.Alert](ctx, s.alerts(), now, limit)
 }
 
 // Roots returns the statuses of a project's instances and clusters.
@@ -122,15 +122,8 @@ func (s *Store) doc(id state.RecordID) *firestore.DocumentRef {
 	return s.client.Collection(id.Collection).Doc(id.ID)
 }
 
-func (s *Store) about(collection string, ref resource.Ref) firestore.Query {
-	if ref == (resource.Ref{}) {
-		return s.client.Collection(collection).Query
-	}
-	return s.inFamily(collection, ref.Root())
-}
-
-func (s *Store) inFamily(collection string, root resource.Ref) firestore.Query {
-	return s.client.Collection(collection).Where(familyField, "==", root.String())
+func inFamily(collection *firestore.CollectionRef, root resource.Ref) firestore.Query {
+	return collection.Where(familyField, "==", root.String())
 }
 
 func equals(field, value string) firestore.EntityFilter {
@@ -151,8 +144,8 @@ func beneath(field, parent string) firestore.EntityFilter {
 }
 
 // listDue reads on past records of a newer format, which stay due for ever and would otherwise crowd out the rest.
-func listDue[T any](ctx context.Context, s *Store, collection string, now time.Time, limit int) ([]*T, error) {
-	query := s.client.Collection(collection).Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
+func listDue[T any](ctx context.Context, collection *firestore.CollectionRef, now time.Time, limit int) ([]*T, error) {
+	query := collection.Where(dueField, "<=", now).OrderBy(dueField, firestore.Asc)
 	for size := limit; ; size *= 2 {
 		found, err := query.Limit(size).Documents(ctx).GetAll()
 		if err != nil {
