@@ -78,3 +78,23 @@ func TestAFreshStatusRemembersWhatWasEverDeclared(t *testing.T) {
 		t.Error("an ephemeral pattern would now cover it")
 	}
 }
+
+// A tick and a sweep read each root's control record, which a child lacks.
+func TestAChildWithARootsQueryFieldsIsNotListedAsARoot(t *testing.T) {
+	s := open(t)
+	must(t, change(t.Context(), s, orders, func(family *state.Family) {
+		family.Control().Due, family.Ensure(shop).State = noon, state.Unmanaged
+	}))
+	fields := get(t, s, statusID(shop)).Data()
+	fields[dueField], fields[rootOfField] = noon, orders.Project
+	set(t, s, statusID(shop), fields)
+	for name, list := range map[string]func() ([]*state.Status, error){
+		"DueFamilies": func() ([]*state.Status, error) { return s.DueFamilies(t.Context(), noon, 10) },
+		"Roots":       func() ([]*state.Status, error) { return s.Roots(t.Context(), orders.Project) },
+		"AllRoots":    func() ([]*state.Status, error) { return s.AllRoots(t.Context()) },
+	} {
+		if found, err := list(); err != nil || len(found) != 1 || found[0].Ref != orders {
+			t.Errorf("%s returns %v (%v)", name, state.RefsOf(found), err)
+		}
+	}
+}

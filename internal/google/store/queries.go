@@ -21,7 +21,7 @@ import (
 
 // DueFamilies returns the roots whose next reconcile is due, the longest overdue first.
 func (s *Store) DueFamilies(ctx context.Context, now time.Time, limit int) ([]*state.Status, error) {
-	return listDue[state.Status](ctx, s.statuses(), now, limit)
+	return onlyRoots(listDue[state.Status](ctx, s.statuses(), now, limit))
 }
 
 // DueAlerts returns the alerts that some receiver still lacks, and that are due another try.
@@ -36,7 +36,7 @@ func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, err
 	if err != nil {
 		return nil, err
 	}
-	roots, err := decodeAll[state.Status](found)
+	roots, err := onlyRoots(decodeAll[state.Status](found))
 	for _, snapshot := range found {
 		if field[int64](snapshot, formatField) <= Format {
 			continue
@@ -50,7 +50,12 @@ func (s *Store) Roots(ctx context.Context, project string) ([]*state.Status, err
 
 // AllRoots returns the statuses of every project's instances and clusters.
 func (s *Store) AllRoots(ctx context.Context) ([]*state.Status, error) {
-	return list[state.Status](ctx, s.statuses().OrderBy(rootOfField, firestore.Asc))
+	return onlyRoots(list[state.Status](ctx, s.statuses().OrderBy(rootOfField, firestore.Asc)))
+}
+
+// onlyRoots leaves out any child that a hand edit has given a root's query field, since callers rely on each root's control record.
+func onlyRoots(rows []*state.Status, err error) ([]*state.Status, error) {
+	return slices.DeleteFunc(rows, func(row *state.Status) bool { return !row.IsRoot() }), err
 }
 
 // FailingProjects returns the projects that have an instance or cluster that cannot be read, sorted.
