@@ -145,7 +145,8 @@ func (o *Operation) Add(other *Operation) {
 	o.Address = cmp.Or(o.Address, other.Address)
 	o.Tool = cmp.Or(o.Tool, other.Tool)
 	o.UserAgent = cmp.Or(o.UserAgent, other.UserAgent)
-	o.Copy, o.File = cmp.Or(o.Copy, other.Copy), cmp.Or(o.File, other.File)
+	o.Copy = cmp.Or(o.Copy, other.Copy)
+	o.File, o.ImportedInto = cmp.Or(o.File, other.File), cmp.Or(o.ImportedInto, other.ImportedInto)
 	o.Method = cmp.Or(o.Method, other.Method)
 	o.Error = cmp.Or(o.Error, other.Error)
 	// An operation's last entry has no request, so any update of a user looks like a new password there.
