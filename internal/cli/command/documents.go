@@ -31,6 +31,7 @@ type DocumentRow struct {
 	Instance string        `json:"instance,omitempty"`
 	Location string        `json:"location,omitempty"`
 	Cluster  string        `json:"cluster,omitempty"`
+	Parents  string        `json:"parents,omitempty"`
 	Name     string        `json:"name,omitempty"`
 	Host     string        `json:"host,omitempty"`
 	Resource string        `json:"resource,omitempty"`
@@ -42,8 +43,8 @@ type DocumentRow struct {
 func NewDocumentRow(doc resource.Document) DocumentRow {
 	ref := doc.Target
 	row := DocumentRow{
-		Kind: doc.Kind, Project: ref.Project, Instance: ref.Instance, Location: ref.Location, Cluster: ref.Cluster, Name: ref.Name,
-		Host: ref.Host, Source: doc.Source,
+		Kind: doc.Kind, Project: ref.Project, Instance: ref.Instance, Location: ref.Location, Cluster: ref.Cluster,
+		Parents: ref.Parents, Name: ref.Name, Host: ref.Host, Source: doc.Source,
 	}
 	if ref != (resource.Ref{}) {
 		row.Resource = ref.String()

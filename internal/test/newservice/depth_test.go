@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -35,6 +36,10 @@ func TestARefMayBeOfAnyDepth(t *testing.T) {
 	}
 	documents, err := resource.Read("crate.yaml", []byte("{kind: Crate, project: acme, location: europe, site: north, warehouse: main, shelf: top, name: '7'}"), resource.ReadOptions{})
 	if err != nil || documents[0].Target != ref {
-		t.Errorf("its document reads as %+v (%v)", documents, err)
+		t.Fatalf("its document reads as %+v (%v)", documents, err)
+	}
+	var printed resource.Ref
+	if err := json.Unmarshal([]byte(state.Canonical(command.NewDocumentRow(documents[0]))), &printed); err != nil || printed != ref {
+		t.Errorf("validate and apply print it as %#v (%v)", printed, err)
 	}
 }
