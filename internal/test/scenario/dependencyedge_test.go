@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"net/http"
 	"path"
 	"strings"
@@ -155,5 +156,14 @@ func TestARecoveryBeginsWithTheProjectAndItsBilling(t *testing.T) {
 	w.gcloud(w.recover(0, orders).Steps[0].Command)
 	if plan := w.recover(0, orders, "--run", "--yes"); !plan.Recovered {
 		t.Errorf("the plan is %+v", plan)
+	}
+}
+
+func TestTheSandboxCreatesNoKeyWhileItsAPIIsOff(t *testing.T) {
+	w := withKey(t)
+	w.request(http.MethodPost, w.ProjectAdmin+"v1/projects/acme-keys/services/cloudkms.googleapis.com:disable", "{}")
+	for _, name := range []string{keyRings + "?keyRingId=other", keyRings + "/sql/cryptoKeys?cryptoKeyId=other"} {
+		_, err := w.Call(t.Context(), scene.Caller{Principal: person}, http.MethodPost, w.KeyManagement+"v1/"+name, "{}")
+		w.wantText(fmt.Sprint(err), "403")
 	}
 }
