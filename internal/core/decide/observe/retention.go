@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/diff"
@@ -29,6 +30,6 @@ func rememberRetention(live *state.Observed, cut diff.Weakening, now time.Time) 
 			kept, highest = append(kept, previous), max(highest, previous.Level)
 		}
 	}
-	live.PreviousRetentions = append(kept, today)
+	live.PreviousRetentions = slices.Concat(kept, []state.PreviousRetention{today})
 	return max(highest, today.Level)
 }
