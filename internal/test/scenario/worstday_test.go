@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/tools/restore"
@@ -213,5 +214,34 @@ func TestAnIncidentOfTidyingUpAloneHasNothingToRecover(t *testing.T) {
 	w.wantText(w.holdfast(0, "recover", "--incident", key), "Left out", "sql/acme-prod/one", "sql/acme-prod/three")
 	if plans := w.recoverIncident(0, key, "--run", "--yes"); len(plans) > 0 {
 		t.Errorf("it recovered %v", plans)
+	}
+}
+
+// Against Google the calls are paced, so each one more delays the whole incident's recovery.
+func TestPlanningAnIncidentMakesNoCallForADatabaseThatComesBackWithItsInstance(t *testing.T) {
+	w := newWorld(t)
+	callsFor := func(name string, databases int) int {
+		w.create(name, retained+daily)
+		var paths []string
+		for i := range databases {
+			w.sql(person, http.MethodPost, "/"+name+"/databases", fmt.Sprintf("{name: tenant%d}", i))
+			w.advance(time.Minute)
+			paths = append(paths, fmt.Sprint("/", name, "/databases/tenant", i))
+		}
+		w.sql(person, http.MethodPost, "/"+name+"/backupRuns", "{}")
+		w.advance(time.Hour)
+		for _, path := range append(paths, "/"+name) {
+			w.drop(path)
+		}
+		before, _ := w.SQL.Calls(connect.SandboxPerson)
+		plans := w.recoverIncident(0, w.deletionOf("sql/acme-prod/"+name).Key)
+		after, _ := w.SQL.Calls(connect.SandboxPerson)
+		if len(plans) != 1 || after == before {
+			t.Fatalf("%d calls gave %+v", after-before, plans)
+		}
+		return after - before
+	}
+	if one, many := callsFor("small", 1), callsFor("large", 8); many != one {
+		t.Errorf("it made %d calls for one database, and %d for eight", one, many)
 	}
 }

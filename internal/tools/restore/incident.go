@@ -8,12 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/google/store"
+	"github.com/holdfast/holdfast/internal/tools/scan"
 )
 
 // Incident has the plans for everything that one incident lost, the nearest deadline first.
@@ -40,22 +39,20 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		return nil, err
 	}
 	in := &Incident{Key: leader.Key, Plans: []*Plan{}, Quieted: leader.ResolvedBy != "", planned: state.KeysOf(alerts), shared: shared}
-	plans := make([]*Plan, len(alerts))
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for i, alert := range alerts {
-		group.Go(func() error {
-			plans[i] = r.planLoss(ctx, in, alert)
-			return ctx.Err()
-		})
+	// Roots are planned first, so that a child which comes back with its root costs no reads.
+	roots := slices.DeleteFunc(slices.Clone(alerts), func(alert *state.Alert) bool { return !alert.IsRoot() })
+	rootPlans := r.planLosses(ctx, in, roots, parallel)
+	isCovered := func(alert *state.Alert) bool {
+		return slices.ContainsFunc(rootPlans, func(plan *Plan) bool { return plan.job.covers(alert) })
 	}
-	if err := group.Wait(); err != nil {
+	children := slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return alert.IsRoot() || isCovered(alert) })
+	plans := slices.Concat(rootPlans, r.planLosses(ctx, in, children, parallel))
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for i, alert := range alerts {
-		covered := slices.ContainsFunc(plans, func(other *Plan) bool { return other != plans[i] && other.job.covers(alert) })
+	for i, alert := range slices.Concat(roots, children) {
 		switch {
-		case covered:
+		case isCovered(alert):
 		case alert.ResolvedBy != "" && plans[i].job.needsPerson:
 			in.LeftOut = append(in.LeftOut, alert)
 		case isOutstanding(alert, leader) || plans[i].Recovered || plans[i].job.lostAgain || alert.Key == key:
@@ -65,7 +62,7 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 		}
 	}
 	for _, alert := range tidied {
-		if !alert.DealtWith() && !slices.ContainsFunc(plans, func(plan *Plan) bool { return plan.job.covers(alert) }) {
+		if !alert.DealtWith() && !isCovered(alert) {
 			in.LeftOut = append(in.LeftOut, alert)
 		}
 	}
@@ -116,6 +113,13 @@ func (r Restorer) losses(ctx context.Context, key string) (leader *state.Alert, 
 		err = fmt.Errorf("nothing was deleted or overwritten in the incident %s", leader.Key)
 	}
 	return leader, losses, tidied, err
+}
+
+// planLosses returns a plan for each alert, and makes up to parallel at once.
+func (r Restorer) planLosses(ctx context.Context, in *Incident, alerts []*state.Alert, parallel int) []*Plan {
+	plans := make([]*Plan, len(alerts))
+	scan.InParallel(alerts, parallel, func(i int, alert *state.Alert) { plans[i] = r.planLoss(ctx, in, alert) })
+	return plans
 }
 
 // planLoss returns the plan for one of an incident's alerts. A plan that cannot be made has its Error set.
