@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-
-	"golang.org/x/time/rate"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/gcp"
@@ -72,9 +71,9 @@ func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
 
 func (a *Session) endpoint(api gcp.Service) gcp.Endpoint {
 	if url := a.Getenv(api.Variable); url != "" {
-		return gcp.Endpoint{URL: url, Identity: SandboxPerson}
+		return gcp.Endpoint{URL: url, Identity: SandboxPerson, Transport: retrying{http.DefaultTransport, time.Millisecond}}
 	}
-	return gcp.Endpoint{Transport: paced{limiterFor(api)}}
+	return gcp.Endpoint{Transport: retrying{paced{limiterFor(api)}, 500 * time.Millisecond}}
 }
 
 // ResourceManager returns the endpoint of the Resource Manager API.
@@ -90,23 +89,4 @@ func (a *Session) sandboxURL(variable string) (string, error) {
 		return "", fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
 	}
 	return url, nil
-}
-
-// assumedQuota is the reads in a minute of an API that states no quota.
-const assumedQuota = 500
-
-// limiterFor allows 20% of the API's quota at once and 72% more each minute, so the busiest minute stays under the quota.
-func limiterFor(api gcp.Service) *rate.Limiter {
-	quota := cmp.Or(api.Quota, assumedQuota)
-	return rate.NewLimiter(rate.Limit(quota)*72/100/60, max(quota/5, 1))
-}
-
-// paced delays calls to stay within a quota.
-type paced struct{ limiter *rate.Limiter }
-
-func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := p.limiter.Wait(request.Context()); err != nil {
-		return nil, err
-	}
-	return http.DefaultTransport.RoundTrip(request)
 }
