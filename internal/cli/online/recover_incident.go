@@ -150,7 +150,7 @@ func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore
 	case in.Quieted:
 		p.Styledf(terminal.Yellow, "Not all is back. The incident was resolved by hand, so no alert will remind you.")
 	default:
-		p.Styledf(terminal.Yellow, "Not all is back, so the incident stays open. %s shows what is left.", "holdfast alerts --open")
+		p.Styledf(terminal.Yellow, "Not all is back. holdfast alerts --open shows what is left.")
 	}
 	printTerraform(p, in.Terraform())
 }

@@ -121,7 +121,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 		chosen.Route = cloud.Vault
 	case len(routes) > 0:
 		chosen = loss.beforeUserDropped(routes[0], remains.Logs, now)
-		chosen.Ends = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until })
+		chosen.Ends, chosen.Unread = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until }), unread
 	case unread != "":
 		chosen = cloud.Recovery{Error: unread}
 	}

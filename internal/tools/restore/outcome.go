@@ -25,6 +25,8 @@ func (p *Plan) Outcome() string {
 		return p.Label() + " is back."
 	case p.Recovered:
 		return fmt.Sprintf("%s is back, in %s.", p.Label(), p.Target)
+	case p.Route == cloud.NoRoute && j.Loss.Has(cloud.Replica):
+		return p.Label() + " is not back. " + p.Summary
 	case p.Route == cloud.NoRoute:
 		return p.Label() + " cannot be restored."
 	case p.Route == cloud.Vault:

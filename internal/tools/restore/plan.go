@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
@@ -238,8 +241,13 @@ func (j *Job) ExplainRoute() error {
 	j.DescribeRoute()
 	j.Warnings = append(j.Warnings, notify.Caveats(j.Lost(), j.Loss.Recovery)...)
 	j.warnOfOtherLosses()
-	if j.Loss.Route == "" {
-		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, j.Loss.Error)
+	switch chosen := j.Loss.Recovery; {
+	case chosen.Route == "":
+		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, chosen.Error)
+	case chosen.Route == cloud.FromBackup && chosen.Unread != "" && j.To.IsZero():
+		// Clients would reconnect to the older data, and its alert would close.
+		return fmt.Errorf("cannot tell whether anything newer than its backup of %s is left: %s. Run this again or, to give up the writes since then, run: %s",
+			state.When(chosen.RestoresTo), strings.TrimSuffix(chosen.Unread, "."), j.CommandVia(j.Via)+" --backup "+shellescape.Quote(chosen.Backup))
 	}
 	return nil
 }

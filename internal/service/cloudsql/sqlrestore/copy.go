@@ -59,7 +59,7 @@ func (j *job) addCopy() {
 	}
 	switch {
 	case j.Into == j.Ref:
-		j.Warnf("It takes its old name, so clients that connect by that name will reconnect at once. --as gives it another.")
+		j.Warnf("It takes its old name, so clients that connect by that name will reconnect at once. For another name, recover it by its REF with --as.")
 	case j.As != "":
 	case j.mayTakeOldName():
 		j.Warnf("Another instance has its old name now, and is left as it is.")

@@ -1,0 +1,103 @@
+package scenario
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+func isPersonsRead(r *http.Request) bool {
+	return r.Method == http.MethodGet && fakeapi.CallerOf(r).Principal == connect.SandboxPerson
+}
+
+func TestARecoveryOutlastsReadsThatFailAtFirst(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := withShop(t, retained+withLogs)
+			w.addReplica("orders-dr", "orders")
+			w.drop("/orders-dr")
+			w.drop("/orders")
+			earlier := len(w.SQL.Journal())
+			var mutex sync.Mutex
+			tries := map[string]int{}
+			w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+				mutex.Lock()
+				defer mutex.Unlock()
+				if !isPersonsRead(r) {
+					return nil
+				}
+				if tries[r.URL.String()]++; tries[r.URL.String()]%3 == 0 {
+					return nil
+				}
+				return &fakeapi.Fault{Status: status}
+			})
+			if plans := w.recoverIncident(0, w.deletionOf(orders).Key, "--run", "--yes", "--parallel", "1"); plans[0].Route != cloud.PointInTime {
+				t.Errorf("it took %+v", plans)
+			}
+			w.SQL.SetFault(nil)
+			w.wantDatabases("orders", "shop")
+			w.wantReplica("orders-dr", "orders")
+			w.wantEachWriteOnce(earlier)
+		})
+	}
+}
+
+func TestAnOlderBackupIsNotRestoredWhileABetterRouteCannotBeRead(t *testing.T) {
+	failLogs := func(status int) func(*world) {
+		return func(w *world) {
+			w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+				if isPersonsRead(r) && strings.HasSuffix(r.URL.Path, "/getLatestRecoveryTime") {
+					return &fakeapi.Fault{Status: status, Message: "no answer for now"}
+				}
+				return nil
+			})
+		}
+	}
+	for name, c := range map[string]struct {
+		lost, path string
+		hinder     func(*world)
+	}{
+		"an instance, and Google fails": {orders, "/orders", failLogs(http.StatusServiceUnavailable)},
+		"an instance, and it is denied": {orders, "/orders", failLogs(http.StatusForbidden)},
+		"a database":                    {shopDatabase, "/orders/databases/shop", failLogs(http.StatusTooManyRequests)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+withLogs)
+			w.advance(10 * time.Hour)
+			w.drop(c.path)
+			w.advance(10 * time.Minute)
+			c.hinder(w)
+			w.wantRefused("no answer for now", c.lost, "--run", "--yes")
+			w.recoverIncident(1, w.deletionOf(c.lost).Key, "--run", "--yes")
+			if w.deletionOf(c.lost).Resolved {
+				t.Fatal("the alert is resolved")
+			}
+			_, command, _ := strings.Cut(w.holdfast(1, "recover", c.lost), "holdfast recover ")
+			if plan := w.recover(0, append(strings.Fields(command), "--yes")...); plan.Route != cloud.FromBackup || plan.Target == "" {
+				t.Errorf("the command that it offers gave %+v", plan)
+			}
+		})
+	}
+}
+
+func TestAReplicaIsNotGivenUpWhileItsPrimaryCannotBePlanned(t *testing.T) {
+	w := newWorld(t)
+	_, key := w.worstDay(3, func() {
+		w.addReplica("db0-ro", "db0")
+		w.drop("/db0-ro")
+	})
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if isPersonsRead(r) && strings.HasSuffix(r.URL.Path, "/backups") {
+			return &fakeapi.Fault{Status: http.StatusServiceUnavailable}
+		}
+		return nil
+	})
+	said := w.commandOutput("recover", "--incident", key, "--run", "--yes")
+	w.wantText(said, "db0-ro is not back. It was a replica, with no data of its own, and can be created again only once its primary is back.")
+}
