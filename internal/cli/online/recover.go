@@ -207,18 +207,19 @@ func newWarnings(plan *restore.Plan, shown []string) []string {
 	return slices.DeleteFunc(slices.Clone(plan.Warnings), func(warning string) bool { return slices.Contains(shown, warning) })
 }
 
-// runInterruptibly runs the plans, and says what each leaves behind if Ctrl-C ends that early. again is the command that goes on.
+// runInterruptibly runs the plans, and says what each leaves behind if a failure or Ctrl-C ends it early. again is the command that goes on.
 func (a *app) runInterruptibly(ctx context.Context, run func(context.Context) error, again string, plans ...*restore.Plan) error {
 	ctx, stop := command.UntilInterrupted(ctx)
 	defer stop()
 	err := run(ctx)
-	if ctx.Err() == nil {
-		return err
-	}
 	for _, plan := range plans {
-		if left := plan.Unfinished(); left != "" {
+		endedEarly := err != nil || ctx.Err() != nil || plan.Error != ""
+		if left := plan.Unfinished(); endedEarly && left != "" {
 			a.Notes.Styledf(terminal.Yellow, "%s", left)
 		}
+	}
+	if ctx.Err() == nil {
+		return err
 	}
 	return errors.New("it was interrupted. To finish, run: " + again)
 }

@@ -101,3 +101,24 @@ func TestAReplicaIsNotGivenUpWhileItsPrimaryCannotBePlanned(t *testing.T) {
 	said := w.commandOutput("recover", "--incident", key, "--run", "--yes")
 	w.wantText(said, "db0-ro is not back. It was a replica, with no data of its own, and can be created again only once its primary is back.")
 }
+
+func TestARunThatFailsSaysThatItsCopyMayStillBeOpen(t *testing.T) {
+	for _, how := range []string{"by its REF", "with its incident"} {
+		t.Run(how, func(t *testing.T) {
+			w := withShop(t, retained+withLogs)
+			w.patch(robot, "ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}")
+			w.drop("/orders")
+			w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+				if r.Method == http.MethodPatch {
+					return &fakeapi.Fault{Status: http.StatusForbidden}
+				}
+				return nil
+			})
+			args := []string{"recover", orders, "--run", "--yes"}
+			if how == "with its incident" {
+				args = []string{"recover", "--incident", w.deletionOf(orders).Key, "--run", "--yes"}
+			}
+			w.wantText(w.holdfast(1, args...), orders+" is not finished, and may be as open as the lost one was")
+		})
+	}
+}

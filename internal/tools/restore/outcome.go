@@ -56,7 +56,7 @@ func (p *Plan) Label() string {
 	return fmt.Sprintf("%s (deleted at %s)", p.Resource, state.When(j.LostAt()))
 }
 
-// Unfinished says what an interrupted run has left behind. It is empty if the run created nothing.
+// Unfinished says what a run that ended early has left behind. It is empty if the run created nothing.
 func (p *Plan) Unfinished() string {
 	if p.Recovered || p.job.Checkpoint.At.IsZero() {
 		return ""
