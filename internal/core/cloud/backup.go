@@ -122,7 +122,7 @@ type Recovery struct {
 	// Route is empty while it cannot be determined, for the reason in Error.
 	Route Route  `json:"route,omitempty"`
 	Error string `json:"error,omitempty"`
-	// Unread is why the reads that chose a route may have missed a better one. Only its caveat is stored.
+	// Unread is the error of a read without which this route may lose hours of writes, or a database. Only its caveat is stored.
 	Unread string `json:"-"`
 	// RestoresTo is the moment whose data comes back, in the new instance Target.
 	RestoresTo time.Time `json:"restoresTo,omitzero"`

@@ -121,7 +121,10 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 		chosen.Route = cloud.Vault
 	case len(routes) > 0:
 		chosen = loss.beforeUserDropped(routes[0], remains.Logs, now)
-		chosen.Ends, chosen.Unread = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until }), unread
+		chosen.Ends = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until })
+		if chosen.Route == cloud.FromBackup {
+			chosen.Unread = unread
+		}
 	case unread != "":
 		chosen = cloud.Recovery{Error: unread}
 	}

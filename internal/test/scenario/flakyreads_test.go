@@ -122,3 +122,52 @@ func TestARunThatFailsSaysThatItsCopyMayStillBeOpen(t *testing.T) {
 		})
 	}
 }
+
+func TestNoFailingReadMovesTheTimeThatARecoveryGoesBackTo(t *testing.T) {
+	for name, c := range map[string]struct {
+		lost    string
+		paths   []string
+		isHeard bool
+	}{
+		"an instance":          {orders, []string{"/orders/databases/shop", "/orders"}, true},
+		"an instance, unheard": {orders, []string{"/orders/databases/shop", "/orders"}, false},
+		"a database":           {shopDatabase, []string{"/orders/databases/shop"}, true},
+		"a database, unheard":  {shopDatabase, []string{"/orders/databases/shop"}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := withShop(t, retained+withLogs)
+			w.advance(5 * time.Hour)
+			for _, path := range c.paths {
+				if c.isHeard {
+					w.drop(path)
+				} else {
+					w.losingEntries(func() { w.drop(path) })
+				}
+			}
+			w.advance(10 * time.Minute)
+			var read sync.Map
+			w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+				read.Store(r.URL.Path, true)
+				return nil
+			})
+			want, refusals := w.recover(0, c.lost), 0
+			for failing := range read.Range {
+				w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+					if r.URL.Path == failing {
+						return &fakeapi.Fault{Status: http.StatusServiceUnavailable}
+					}
+					return nil
+				})
+				code, _, said := w.commandLine(t.Context(), unhindered, "", "recover", c.lost)
+				if code == 1 && (strings.Contains(said, "HTTP 503") || strings.Contains(said, "cannot be read")) {
+					refusals++
+				} else if got := w.recover(0, c.lost); !got.RestoresTo.Equal(want.RestoresTo) {
+					t.Errorf("while %s fails, it goes back to %s, and otherwise to %s", failing, got.RestoresTo, want.RestoresTo)
+				}
+			}
+			if refusals == 0 {
+				t.Error("no read failed")
+			}
+		})
+	}
+}

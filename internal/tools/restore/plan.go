@@ -241,15 +241,23 @@ func (j *Job) ExplainRoute() error {
 	j.DescribeRoute()
 	j.Warnings = append(j.Warnings, notify.Caveats(j.Lost(), j.Loss.Recovery)...)
 	j.warnOfOtherLosses()
-	switch chosen := j.Loss.Recovery; {
+	return j.checkRoute()
+}
+
+// checkRoute refuses a route that a failed read leaves in doubt, since clients would reconnect to what it restores, and the alert would close.
+func (j *Job) checkRoute() error {
+	chosen := j.Loss.Recovery
+	switch {
 	case chosen.Route == "":
 		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, chosen.Error)
-	case chosen.Route == cloud.FromBackup && chosen.Unread != "" && j.To.IsZero():
-		// Clients would reconnect to the older data, and its alert would close.
-		return fmt.Errorf("cannot tell whether anything newer than its backup of %s is left: %s. Run this again or, to give up the writes since then, run: %s",
-			state.When(chosen.RestoresTo), strings.TrimSuffix(chosen.Unread, "."), j.CommandVia(j.Via)+" --backup "+shellescape.Quote(chosen.Backup))
+	case chosen.Unread == "" || !j.To.IsZero():
+		return nil
 	}
-	return nil
+	advice := "Run this again"
+	if chosen.Backup != "" {
+		advice += fmt.Sprintf(" or, to settle for its backup of %s, run: %s --backup %s", state.When(chosen.RestoresTo), j.Command(), shellescape.Quote(chosen.Backup))
+	}
+	return fmt.Errorf("cannot tell which route loses the least of %s: %s. %s", j.Ref, strings.TrimSuffix(chosen.Unread, "."), advice)
 }
 
 func (j *Job) isOfThisLoss(run *state.Recovering) bool {

@@ -42,6 +42,9 @@ func ChooseRecovery(d *draft.Draft, m *state.Status, deleted *state.Generation) 
 		caveats = append(caveats, cloud.TargetExists)
 	}
 	chosen.Caveats = append(chosen.Caveats, caveats...)
+	if chosen.Restores() && chosen.Has(cloud.OperationsUnread) && d.Facts.Operations.Retryable() {
+		chosen.Unread = d.Facts.Operations.Err.Error()
+	}
 	return chosen
 }
 
