@@ -87,6 +87,8 @@ type RetainedBackups struct {
 	Backups []Backup
 	// Partial is set if the list may be incomplete, and says why.
 	Partial string
+	// FinalPending is set, with Partial, while a final backup is being taken.
+	FinalPending bool
 }
 
 // Span is a period, both ends included.

@@ -19,6 +19,8 @@ const (
 	// usualDays is how long daily backups and logs are assumed to last if the settings are not known.
 	usualDays  = 7
 	maxBackups = 10
+	// dailyWithin is the longest gap between two daily backups, each of which starts within a window of four hours.
+	dailyWithin = 28 * time.Hour
 )
 
 // Loss is a deleted instance or database. A digest of its JSON is stored, so the JSON names must not change.
@@ -123,7 +125,7 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 		chosen = loss.beforeUserDropped(routes[0], remains.Logs, now)
 		chosen.Ends = lastEnd(routes, func(r cloud.Recovery) time.Time { return r.Until })
 		if chosen.Route == cloud.FromBackup {
-			chosen.Unread = unread
+			chosen.Unread = cmp.Or(remains.LogsError, loss.whyNewerIsHidden(chosen, remains.RetainedBackups))
 		}
 	case unread != "":
 		chosen = cloud.Recovery{Error: unread}
@@ -153,6 +155,16 @@ func Choose(loss Loss, remains Remains, now time.Time) cloud.Recovery {
 	}
 	slices.Sort(chosen.Caveats)
 	return chosen
+}
+
+// whyNewerIsHidden returns why a list is partial, if it lacks a final or daily backup that should be newer than the chosen one.
+// Otherwise an outage in any region would hold up every recovery.
+func (l Loss) whyNewerIsHidden(chosen cloud.Recovery, listed cloud.RetainedBackups) string {
+	lacksFinal := l.LastGoodAt.IsZero() && (listed.FinalPending || l.Source.retention().Final)
+	if lacksFinal || l.At.Sub(chosen.RestoresTo) > dailyWithin {
+		return listed.Partial
+	}
+	return ""
 }
 
 // blockerOf returns the unusable key of the route's backup. A clone starts from the newest backup before its point in time.

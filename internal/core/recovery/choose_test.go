@@ -98,3 +98,29 @@ func TestForesee(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedReadPutsARouteInDoubtOnlyIfMuchMayBeLost(t *testing.T) {
+	recent, old, final := taken("daily", cloud.Automated, -600), taken("old", cloud.OnDemand, -3*24*60), taken("final", cloud.Final, 0)
+	for reason, c := range map[string]struct {
+		backup  cloud.Backup
+		alter   func(*Loss, *Remains)
+		inDoubt bool
+	}{
+		"Logs may have a day more.":              {recent, func(_ *Loss, r *Remains) { r.LogsError = "503" }, true},
+		"Nothing beats a final backup.":          {final, func(_ *Loss, r *Remains) { r.LogsError, r.Partial = "503", "down" }, false},
+		"The last daily backup is in the list.":  {recent, func(_ *Loss, r *Remains) { r.Partial = "down" }, false},
+		"The daily backups may be out of reach.": {old, func(_ *Loss, r *Remains) { r.Partial = "down" }, true},
+		"An old backup is all that there is.":    {old, func(*Loss, *Remains) {}, false},
+		"A final backup may be out of reach.":    {recent, func(l *Loss, r *Remains) { l.Source.Retention.Final, r.Partial = true, "down" }, true},
+		"A final backup is being taken.":         {recent, func(_ *Loss, r *Remains) { r.Partial, r.FinalPending = "running", true }, true},
+		"It will lack a database that went first.": {
+			recent, func(l *Loss, r *Remains) { l.LastGoodAt, r.Partial, r.FinalPending = at(-5), "running", true }, false},
+	} {
+		loss := Loss{Ref: orders, At: noon, Source: Source{Created: noon.AddDate(0, -1, 0), Alive: at(-1), Gone: at(2), Retention: &cloud.Retention{Daily: 7, Retained: true}}}
+		remains := Remains{RetainedBackups: cloud.RetainedBackups{Backups: []cloud.Backup{c.backup}}}
+		c.alter(&loss, &remains)
+		if chosen := Choose(loss, remains, at(3)); !chosen.Restores() || (chosen.Unread != "") != c.inDoubt {
+			t.Errorf("%s The choice is %+v", reason, chosen)
+		}
+	}
+}

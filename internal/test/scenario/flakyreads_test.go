@@ -4,17 +4,31 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 )
 
 func isPersonsRead(r *http.Request) bool {
 	return r.Method == http.MethodGet && fakeapi.CallerOf(r).Principal == connect.SandboxPerson
 }
+
+// failingReads makes every read of the command line's fail, if its path has this ending.
+func (w *world) failingReads(ending string, status int) {
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if isPersonsRead(r) && strings.HasSuffix(r.URL.Path, ending) {
+			return &fakeapi.Fault{Status: status, Message: "no answer for now"}
+		}
+		return nil
+	})
+}
+
+const logsRange = "/getLatestRecoveryTime"
 
 func TestARecoveryOutlastsReadsThatFailAtFirst(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
@@ -49,30 +63,20 @@ func TestARecoveryOutlastsReadsThatFailAtFirst(t *testing.T) {
 }
 
 func TestAnOlderBackupIsNotRestoredWhileABetterRouteCannotBeRead(t *testing.T) {
-	failLogs := func(status int) func(*world) {
-		return func(w *world) {
-			w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
-				if isPersonsRead(r) && strings.HasSuffix(r.URL.Path, "/getLatestRecoveryTime") {
-					return &fakeapi.Fault{Status: status, Message: "no answer for now"}
-				}
-				return nil
-			})
-		}
-	}
 	for name, c := range map[string]struct {
 		lost, path string
-		hinder     func(*world)
+		status     int
 	}{
-		"an instance, and Google fails": {orders, "/orders", failLogs(http.StatusServiceUnavailable)},
-		"an instance, and it is denied": {orders, "/orders", failLogs(http.StatusForbidden)},
-		"a database":                    {shopDatabase, "/orders/databases/shop", failLogs(http.StatusTooManyRequests)},
+		"an instance, and Google fails": {orders, "/orders", http.StatusServiceUnavailable},
+		"an instance, and it is denied": {orders, "/orders", http.StatusForbidden},
+		"a database":                    {shopDatabase, "/orders/databases/shop", http.StatusTooManyRequests},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := withShop(t, retained+withLogs)
 			w.advance(10 * time.Hour)
 			w.drop(c.path)
 			w.advance(10 * time.Minute)
-			c.hinder(w)
+			w.failingReads(logsRange, c.status)
 			w.wantRefused("no answer for now", c.lost, "--run", "--yes")
 			w.recoverIncident(1, w.deletionOf(c.lost).Key, "--run", "--yes")
 			if w.deletionOf(c.lost).Resolved {
@@ -92,12 +96,7 @@ func TestAReplicaIsNotGivenUpWhileItsPrimaryCannotBePlanned(t *testing.T) {
 		w.addReplica("db0-ro", "db0")
 		w.drop("/db0-ro")
 	})
-	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
-		if isPersonsRead(r) && strings.HasSuffix(r.URL.Path, "/backups") {
-			return &fakeapi.Fault{Status: http.StatusServiceUnavailable}
-		}
-		return nil
-	})
+	w.failingReads("/backups", http.StatusServiceUnavailable)
 	said := w.commandOutput("recover", "--incident", key, "--run", "--yes")
 	w.wantText(said, "db0-ro is not back. It was a replica, with no data of its own, and can be created again only once its primary is back.")
 }
@@ -170,4 +169,69 @@ func TestNoFailingReadMovesTheTimeThatARecoveryGoesBackTo(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARefusalOffersOnlyWhatWouldDoAsItWasAsked(t *testing.T) {
+	const networks = "settings.ipConfiguration.authorizedNetworks"
+	t.Run("it keeps --keep", func(t *testing.T) {
+		w := withShop(t, retained+withLogs)
+		w.patch(robot, "ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}")
+		w.drop("/orders")
+		w.failingReads(logsRange, http.StatusServiceUnavailable)
+		w.wantRefused("--keep "+networks+" --backup", orders, "--keep", networks)
+	})
+	t.Run("it offers no backup that may lack a database", func(t *testing.T) {
+		w := withShop(t, finalBackup+daily)
+		w.losingEntries(func() { w.drop("/orders/databases/shop"); w.drop("/orders") })
+		w.failingReads("/operations", http.StatusServiceUnavailable)
+		if said := w.holdfast(1, "recover", orders); strings.Contains(said, "--backup") || !strings.Contains(said, "no answer for now") {
+			t.Error(said)
+		}
+	})
+	t.Run("a copy as of a time does not settle for a backup", func(t *testing.T) {
+		w := withShop(t, withLogs)
+		w.advance(10 * time.Hour)
+		w.failingReads(logsRange, http.StatusServiceUnavailable)
+		w.wantRefused("no answer for now", orders, "--to", w.Now().Add(-time.Hour).Format(time.RFC3339), "--run", "--yes")
+	})
+}
+
+func TestKeepStopsNoIncidentWhoseOtherLossesItDoesNotConcern(t *testing.T) {
+	const networks = "settings.ipConfiguration.authorizedNetworks"
+	w := newWorld(t)
+	for _, name := range []string{"db0", "db1", "db2"} {
+		w.create(name, retained+daily)
+	}
+	w.advance(time.Hour)
+	w.sql(robot, http.MethodPatch, "/db0", "{settings: {ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}}}")
+	w.advance(2 * time.Minute)
+	w.each(robot, http.MethodDelete, []string{project + "/instances/db0", project + "/instances/db1", project + "/instances/db2"}, "", "")
+	w.advance(5 * time.Minute)
+	args := []string{"recover", "--incident", w.alertsOf(state.MassDeletion)[0].Key, "--keep", networks}
+	w.failingReads("/instances/db0", http.StatusServiceUnavailable)
+	w.wantText(w.commandOutput(args...), "no answer for now", "To recover them")
+	w.failingReads("/instances/db1", http.StatusServiceUnavailable)
+	w.holdfast(1, append(args, "--run", "--yes")...)
+	w.SQL.SetFault(nil)
+	w.wantText(w.holdfast(0, append(args, "--run", "--yes")...), "db1 is back")
+}
+
+func TestARunSaysWhyItWaitsAndDoesNotVouchForACopyThatMayNotExist(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.drop("/orders")
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if r.Method == http.MethodPost {
+			return &fakeapi.Fault{Status: http.StatusServiceUnavailable}
+		}
+		return nil
+	})
+	w.wantText(w.holdfast(1, "recover", orders, "--run", "--yes"), orders+" may not have been created")
+	var polls atomic.Int32
+	w.SQL.SetFault(func(r *http.Request) *fakeapi.Fault {
+		if isPersonsRead(r) && strings.Contains(r.URL.Path, "/operations/") && polls.Add(1) <= 10 {
+			return &fakeapi.Fault{Status: http.StatusServiceUnavailable, Message: "no answer for now"}
+		}
+		return nil
+	})
+	w.wantText(w.commandOutput("recover", orders, "--run", "--yes"), "no answer for now", orders+" is back")
 }

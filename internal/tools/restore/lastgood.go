@@ -195,6 +195,10 @@ func (j *Job) Suspect(user resource.Ref) {
 func checkKept(keep []string, plans ...*Plan) error {
 	var kept, leftOut []string
 	for _, plan := range plans {
+		if plan.Error != "" || plan.Recovered {
+			// The path may be one of this loss's changes, which were not worked out.
+			return nil
+		}
 		kept = append(kept, plan.job.Kept...)
 		for _, change := range plan.Reverted {
 			leftOut = append(leftOut, change.Path)

@@ -62,6 +62,9 @@ func (p *Plan) Unfinished() string {
 		return ""
 	}
 	left := p.job.Checkpoint.Target.String() + " is not finished"
+	if p.job.Checkpoint.Operation == "" && !p.job.Started {
+		left = p.job.Checkpoint.Target.String() + " may not have been created. If it was, it is not finished"
+	}
 	if p.job.holdsData() && !p.job.reinstated {
 		left += ", and may be as open as the lost one was"
 	}

@@ -228,6 +228,9 @@ func (j *Job) planRecovery(ctx context.Context) error {
 	if err := j.method.Plan(ctx); err != nil || len(j.Steps) == 0 {
 		return err
 	}
+	if err := j.checkRoute(); err != nil {
+		return err
+	}
 	j.warnOfDestination()
 	j.listManualSteps()
 	if j.Loss.Blocked() {
@@ -241,20 +244,21 @@ func (j *Job) ExplainRoute() error {
 	j.DescribeRoute()
 	j.Warnings = append(j.Warnings, notify.Caveats(j.Lost(), j.Loss.Recovery)...)
 	j.warnOfOtherLosses()
-	return j.checkRoute()
+	if j.Loss.Route == "" {
+		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, j.Loss.Error)
+	}
+	return nil
 }
 
 // checkRoute refuses a route that a failed read leaves in doubt, since clients would reconnect to what it restores, and the alert would close.
 func (j *Job) checkRoute() error {
 	chosen := j.Loss.Recovery
-	switch {
-	case chosen.Route == "":
-		return fmt.Errorf("cannot tell what is left of %s: %s", j.Ref, chosen.Error)
-	case chosen.Unread == "" || !j.To.IsZero():
+	if chosen.Unread == "" {
 		return nil
 	}
-	advice := "Run this again"
-	if chosen.Backup != "" {
+	advice := "Run this again once that has passed"
+	// Without the operations, the backup may be from after a database was dropped.
+	if chosen.Backup != "" && j.To.IsZero() && !chosen.Has(cloud.OperationsUnread) {
 		advice += fmt.Sprintf(" or, to settle for its backup of %s, run: %s --backup %s", state.When(chosen.RestoresTo), j.Command(), shellescape.Quote(chosen.Backup))
 	}
 	return fmt.Errorf("cannot tell which route loses the least of %s: %s. %s", j.Ref, strings.TrimSuffix(chosen.Unread, "."), advice)

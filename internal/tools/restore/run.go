@@ -97,15 +97,19 @@ func (j *Job) retryAfter(ctx context.Context, write cloud.Write, err error) erro
 
 // Follow waits for an operation to end, and returns it as it ended.
 func (j *Job) Follow(ctx context.Context, op audit.Operation) (audit.Operation, error) {
-	for id, root := op.ID, op.Root(); !op.Done(); {
-		j.Progressf("Waiting for operation %s.", id)
+	id, root, why := op.ID, op.Root(), ""
+	for !op.Done() {
+		j.Progressf("Waiting for operation %s%s.", id, why)
 		if err := j.Wait(ctx); err != nil {
 			return op, err
 		}
 		latest, err := j.Service().Operation(ctx, root, id)
-		if err == nil {
-			op = latest
-		} else if !cloud.FaultOf(err).Retryable() {
+		switch {
+		case err == nil:
+			op, why = latest, ""
+		case cloud.FaultOf(err).Retryable():
+			why = fmt.Sprintf(", which cannot be read for now: %v", err)
+		default:
 			return op, fmt.Errorf("cannot follow operation %s: %w", id, err)
 		}
 	}
@@ -136,9 +140,10 @@ func (j *Job) Await(ctx context.Context, ref resource.Ref) error {
 		live, findErr := j.Find(ctx, ref)
 		operations, err := j.Service().Operations(ctx, ref.Root())
 		failed := ref == j.Into && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.ID == j.Checkpoint.Operation && op.Refused() })
-		err = cmp.Or(findErr, err)
+		err, why := cmp.Or(findErr, err), ""
 		switch {
 		case cloud.FaultOf(err).Retryable():
+			why = fmt.Sprintf(", which cannot be read for now: %v", err)
 		case err != nil:
 			return err
 		case live != nil && (failed || live.Phase == cloud.Unhealthy):
@@ -149,7 +154,7 @@ func (j *Job) Await(ctx context.Context, ref resource.Ref) error {
 		case live.Phase == cloud.Ready:
 			return nil
 		}
-		j.Progressf("Waiting for %s.", ref)
+		j.Progressf("Waiting for %s%s.", ref, why)
 		if err := j.Wait(ctx); err != nil {
 			return err
 		}

@@ -96,7 +96,7 @@ func whyPartial(page *sqladmin.ListBackupsResponse) (reason string) {
 // withRetained adds a listed backup if it can be restored.
 func withRetained(found cloud.RetainedBackups, backup *sqladmin.Backup) cloud.RetainedBackups {
 	if backup.Type == cloud.Final && backupOutcomes[backup.State] == audit.Started {
-		found.Partial = "its final backup is still being taken"
+		found.Partial, found.FinalPending = "its final backup is still being taken", true
 	}
 	if interval := backup.BackupInterval; backupOutcomes[backup.State] == audit.Succeeded && interval != nil {
 		_, run, _ := strings.Cut(backup.BackupRun, "/backupRuns/")
