@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/sandbox/scene"
 	"github.com/holdfast/holdfast/internal/service/gke/gkeclient"
 )
@@ -146,4 +147,12 @@ func TestPlanShowsTheRestWhenOneCannotBeRead(t *testing.T) {
 	sh.run(1, "plan - --explain -o json").prints(`"action": "unknown"`, `"action": "none"`, "the disk size is a floor").
 		warns("gke/acme/europe-west1/apps cannot be compared", "no entry")
 	sh.with(gkeclient.Variable, "").run(1, "plan -").warns(gkeclient.Variable + " is not set")
+}
+
+func TestPlanFailsIfAPasswordsSecretCannotBeRead(t *testing.T) {
+	w := newWorld(t)
+	w.createOrders()
+	w.with(connect.SecretsEndpoint, refusing(t)).
+		piping("{kind: SQLUser, project: acme, instance: orders, name: postgres, mode: enforce, passwordSecret: projects/acme/secrets/app/versions/latest}").
+		run(1, "plan -").warns("secrets/app", "no entry")
 }

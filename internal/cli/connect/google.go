@@ -78,8 +78,9 @@ func (a *Session) endpoint(api gcp.Service) gcp.Endpoint {
 
 // ResourceManager returns the endpoint of the Resource Manager API.
 func (a *Session) ResourceManager() (gcp.Endpoint, error) {
-	url, err := a.sandboxURL("HOLDFAST_RESOURCEMANAGER_ENDPOINT")
-	return gcp.Endpoint{URL: url}, err
+	const variable = "HOLDFAST_RESOURCEMANAGER_ENDPOINT"
+	_, err := a.sandboxURL(variable)
+	return a.endpoint(gcp.Service{Variable: variable}), err
 }
 
 // sandboxURL is empty outside a sandbox. It fails if only some APIs are in a sandbox, which is never intended.

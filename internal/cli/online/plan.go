@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ func (a *app) planCommand() *cobra.Command {
 		Long: `Show what Holdfast would do if these documents were applied: each field that differs, what would wait and why,
 and the requests. It reads with your own credentials, and stores and sends nothing. If a deployment is named, its holds,
 Config and records count too. A Policy is tried on every resource that it selects, in the deployment's projects or those of
---project. Exits 0 if nothing differs, 2 if something does, 1 if a resource cannot be read.`,
+--project. Exits 0 if nothing differs, 2 if something does, 1 if something cannot be read.`,
 		Example: `  holdfast plan desired/
   holdfast plan orders.yaml --explain --home-project acme-ops`,
 		Args: command.Takes(1, command.Unlimited),
@@ -66,15 +65,20 @@ Config and records count too. A Policy is tried on every resource that it select
 			if err := policy.CheckExemptions(stored, after, now); err != nil && a.HasHome() {
 				return errors.Join(err, errors.New("apply would store nothing"))
 			}
-			forecasts, err := a.forecast(cmd.Context(), documents, stale, projects, now)
+			live, err := a.Google(cmd.Context())
 			if err != nil {
 				return err
 			}
+			preview, err := a.preview(cmd.Context(), live, documents, stale, projects)
+			if err != nil {
+				return err
+			}
+			forecasts, unread := preview.Run(cmd.Context(), live.Services, live.Secrets, now)
 			writes := command.ForecastImpacts(documents, forecasts)
 			a.PrintImpacts(documents, after, writes, a.HasHome(), now)
 			return a.printPlan(command.Each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{Forecast: f, Resource: f.String(), Explanation: command.Explained(f.Equivalent, explain)}
-			}), documentRows(documents, stored, stale, writes, now))
+			}), documentRows(documents, stored, stale, writes, now), unread)
 		},
 	}
 	command.WithExplain(cmd, &explain)
@@ -100,11 +104,7 @@ func (a *app) storedDocuments(ctx context.Context, input []resource.Document, pr
 	return stored, stale, err
 }
 
-func (a *app) forecast(ctx context.Context, documents, pruned []resource.Document, projects []string, now time.Time) ([]forecast.Forecast, error) {
-	live, err := a.Google(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (a *app) preview(ctx context.Context, live connect.Google, documents, pruned []resource.Document, projects []string) (*reconcile.Preview, error) {
 	preview := reconcile.NewPreview(documents)
 	if slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Policy != nil }) {
 		listed, err := a.listForPolicies(ctx, live, documents, projects)
@@ -118,7 +118,7 @@ func (a *app) forecast(ctx context.Context, documents, pruned []resource.Documen
 	} else if err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error { return preview.Load(ctx, d, pruned...) }); err != nil {
 		return nil, err
 	}
-	return preview.Run(ctx, live.Services, live.Secrets, now), nil
+	return preview, nil
 }
 
 // listForPolicies lists the resources in the named projects or, if none is named, in the projects that the deployment or the documents know of.
@@ -159,8 +159,8 @@ func (a *app) listForPolicies(ctx context.Context, live connect.Google, document
 	return listed, errors.Join(a.reportGaps(found)...)
 }
 
-func (a *app) printPlan(rows, documents []planRow) error {
-	var failures []error
+func (a *app) printPlan(rows, documents []planRow, unread error) error {
+	failures := []error{unread}
 	var matching int
 	for _, row := range rows {
 		for _, warning := range row.Warnings {

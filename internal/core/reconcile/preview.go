@@ -2,12 +2,15 @@ package reconcile
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/facts"
 	"github.com/holdfast/holdfast/internal/core/decide/forecast"
 	"github.com/holdfast/holdfast/internal/core/policy"
@@ -111,8 +114,8 @@ func (p *Preview) Load(ctx context.Context, store Store, pruned ...resource.Docu
 }
 
 // Run reads the resources, and returns a forecast for each that is declared or selected, family by family.
-// The services should be read-only.
-func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) []forecast.Forecast {
+// The error has the failed reads that no forecast reports as unknown. The services should be read-only.
+func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets cloud.Secrets, now time.Time) ([]forecast.Forecast, error) {
 	engine := &Engine{Services: services, Secrets: secrets, Env: p.env(), Now: func() time.Time { return now }}
 	var group errgroup.Group
 	group.SetLimit(previewWorkers)
@@ -129,22 +132,26 @@ func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets clou
 
 	// With the facts at hand, the families decide again in turn, so that each one's writes count against the cap for the next.
 	var forecasts []forecast.Forecast
+	var failures []error
 	fleet := &p.fleet
 	for _, t := range p.trials {
-		var more []forecast.Forecast
-		more, fleet = t.forecast(ctx, fleet)
-		forecasts = append(forecasts, more...)
+		more, result := t.forecast(ctx, fleet)
+		forecasts, fleet = append(forecasts, more...), result.Fleet
+		isReported := slices.ContainsFunc(more, func(f forecast.Forecast) bool { return f.Action == forecast.ActionUnknown })
+		if result.Failure != nil && !isReported {
+			failures = append(failures, fmt.Errorf("the plan for %s is incomplete: %w", t.family.Root, result.Failure))
+		}
 	}
-	return forecasts
+	return forecasts, errors.Join(failures...)
 }
 
-// forecast fetches the facts that the decision needs until it can be made. It also returns the fleet record as it would then be.
-func (t *trial) forecast(ctx context.Context, fleet *state.Fleet) ([]forecast.Forecast, *state.Fleet) {
+// forecast fetches the facts that the decision needs until it can be made.
+func (t *trial) forecast(ctx context.Context, fleet *state.Fleet) ([]forecast.Forecast, decide.Result) {
 	t.facts.Fleet = fleet
 	for {
 		forecasts, result := forecast.Of(t.family, t.facts, t.worker.Env, t.worker.Now(), t.refs, t.policies)
 		if result.Need == 0 {
-			return forecasts, result.Fleet
+			return forecasts, result
 		}
 		t.worker.fetch(ctx, result, t.facts)
 	}

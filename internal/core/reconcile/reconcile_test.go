@@ -241,7 +241,8 @@ func TestAPreviewCountsItsWritesAgainstTheCapAndStoresNothing(t *testing.T) {
 	commits := w.store.commits
 	preview := reconcile.NewPreview([]resource.Document{w.document("a", enforced), w.document("b", strings.Replace(enforced, "orders", "billing", 1))})
 	w.must(preview.Load(t.Context(), w.store))
-	forecasts := preview.Run(t.Context(), cloud.Services{orders.Kind: unchanging{service{w}}}, nil, w.now)
+	forecasts, err := preview.Run(t.Context(), cloud.Services{orders.Kind: unchanging{service{w}}}, nil, w.now)
+	w.must(err)
 	w.expect(len(forecasts) == 2 && !forecasts[0].Requests[0].Waits && forecasts[1].Requests[0].Waits, "only the second write to wait")
 	w.expect(w.store.commits == commits && w.writes == 0, "no commit and no write")
 }

@@ -39,6 +39,11 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 			continue
 		}
 		hasSink := slices.Contains(watched, holder) || slices.Contains(e.KeyProjects, holder)
+		line := lineage{complete: true}
+		if !hasSink && e.Parent != "" {
+			line = e.google.lineage(ctx, scope)
+		}
+		isHeard := hasSink || line.includes(e.Parent)
 		for _, w := range records.held[holder] {
 			check := "dependencies"
 			if w.Rules().Whole != nil {
@@ -52,7 +57,9 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 				finding = found(Warning, "Holdfast cannot read %s, so its loss shows only once something is suspended (%s)", w.Name, w.Unread).withFix(redeploy)
 			case check != "keys":
 				continue
-			case !hasSink && (e.Parent == "" || !e.google.lineage(ctx, scope).includes(e.Parent)):
+			case !isHeard && !line.complete:
+				finding = found(Unknown, "Holdfast reads %s, but cannot tell whether it is under %s, whose sink would cover it: %v", w.Name, e.Parent, line.readErr)
+			case !isHeard:
 				finding = found(Warning, "Holdfast cannot hear of %s, so its loss is found only hourly, and not who caused it: add %s to key_projects", w.Name, holder).withFix(redeploy)
 			default:
 				finding = found(OK, "Holdfast reads %s", w.Name)

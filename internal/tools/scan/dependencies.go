@@ -35,7 +35,7 @@ func (s Scanner) dependencies(ctx context.Context, readers cloud.Dependencies, r
 		}
 	}
 	for project, resources := range listed {
-		read.Inventories[project] = s.inventory(ctx, project, resources)
+		read.Inventories[project] = s.inventory(ctx, project, resources, report)
 	}
 	for project, inventory := range read.Inventories {
 		for _, u := range inventory.Users {
@@ -87,12 +87,19 @@ func (s Scanner) unlistedNeeds(ctx context.Context, readers cloud.Dependencies, 
 }
 
 // inventory lists the backups only of a project that uses a key, since they may need an older version of it.
-func (s Scanner) inventory(ctx context.Context, project string, resources []cloud.Resource) depend.Inventory {
+func (s Scanner) inventory(ctx context.Context, project string, resources []cloud.Resource, report *Report) depend.Inventory {
 	inventory := depend.NewInventory(nil, resources, nil)
 	for kind, service := range s.Services {
 		usesKey := slices.ContainsFunc(resources, func(r cloud.Resource) bool { return r.Ref.Kind == kind && len(r.Needs) > 0 })
 		if lister, lists := service.(cloud.BackupLister); lists && usesKey {
-			inventory = inventory.WithBackups(lister.ProjectBackups(ctx, project))
+			found, err := lister.ProjectBackups(ctx, project)
+			if err != nil {
+				found.Partial = err.Error()
+			}
+			if found.Partial != "" {
+				report.Unread = append(report.Unread, Gap{project, "its backups", found.Partial})
+			}
+			inventory = inventory.WithBackups(found, err)
 		}
 	}
 	return inventory

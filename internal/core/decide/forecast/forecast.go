@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/decide"
 	"github.com/holdfast/holdfast/internal/core/decide/comply"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
@@ -89,6 +90,7 @@ func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, r
 			f.Warnings = append(f.Warnings, "not everything could be read: "+result.Failure.Error())
 		}
 	}
+	result.Failure = cmp.Or(result.Failure, d.Failure)
 	return forecasts, result
 }
 
@@ -117,6 +119,9 @@ func fill(d *draft.Draft, f *Forecast, m *state.Status) {
 	}
 	if secret := d.Facts.Secrets[desired.PasswordSecret]; secret.Err != nil {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, secret.Err))
+		if cloud.FaultOf(secret.Err) != cloud.NotFound {
+			d.Fail(secret.Err)
+		}
 	} else if secret.Tried && !secret.Value.Enabled {
 		f.Warnings = append(f.Warnings, secret.Value.Name+" is disabled or destroyed, so no password would be written")
 	}

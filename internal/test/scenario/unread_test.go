@@ -1,0 +1,43 @@
+package scenario
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
+)
+
+func TestAScanFailsIfTheBackupsThatMayNeedAKeyCannotBeListed(t *testing.T) {
+	w := withKey(t)
+	w.advance(10 * time.Minute)
+	w.holdfast(0, "scan", "--project", project)
+	w.failingReads("/backups", http.StatusForbidden)
+	w.wantText(w.holdfast(1, "scan", "--project", project), "backups", "no answer for now")
+}
+
+func TestAPlanFailsIfAReadThatItNeedsFails(t *testing.T) {
+	for name, c := range map[string]struct{ document, ending string }{
+		"the children that a policy selects": {"{kind: Policy, name: utf, select: {kind: SQLDatabase}, rules: [{name: charset, path: charset, equals: UTF8}]}", "/databases"},
+		"the flags that restart": {
+			"{kind: SQLInstance, project: acme-prod, name: orders, mode: enforce, spec: {settings: {databaseFlags: [{name: log_connections, value: 'on'}]}}}", "/flags",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.losingEntries(func() { w.create("orders", "") })
+			w.failingReads(c.ending, http.StatusServiceUnavailable)
+			w.wantText(w.piping(c.document, 1, "plan", "-", "--project", project), orders, "no answer for now")
+		})
+	}
+}
+
+func TestDoctorDoesNotSayWhereAKeysProjectIsIfItCannotReadThat(t *testing.T) {
+	w := withKey(t)
+	w.advance(2 * time.Hour)
+	w.Admin.Set("projects/acme-keys", fakeapi.Statusf(http.StatusForbidden, "PERMISSION_DENIED", "no entry"))
+	if said := w.commandOutput("doctor"); strings.Contains(said, "cannot hear of") || !strings.Contains(said, "cannot tell whether it is under") {
+		t.Error(said)
+	}
+}
