@@ -70,6 +70,8 @@ type Backup struct {
 	// Key is what encrypts the backup, if its owner manages that. Blocker is set if a read showed that the key cannot be used.
 	Key     Need       `json:"-"`
 	Blocker *Condition `json:"-"`
+	// KeyError is set if the key could not be read.
+	KeyError error `json:"-"`
 }
 
 // Destroyed reports whether the backup can never be restored, because its key is gone.

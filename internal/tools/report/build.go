@@ -149,7 +149,11 @@ func (b *builder) addRecovery(ctx context.Context, row *Row, live cloud.Resource
 	if live.Suspension != nil {
 		row.Suspended, lost = live.Suspension.Reason, b.dependencies.LostAmong(ctx, live.Suspension.Causes)
 	}
-	left := recovery.IfDeleted(live, found, b.Time, lost...)
+	left, newest := recovery.IfDeleted(live, found, b.Time, lost...), recovery.Newest(found.Backups)
+	if left.Route == cloud.FromBackup && newest.KeyError != nil && !runsOn(live, newest.Key) {
+		left = cloud.Recovery{Error: "their key cannot be read: " + newest.KeyError.Error()}
+		b.addGap(scan.Gap{Project: live.Ref.Project, What: newest.Key.Name, Error: newest.KeyError.Error()})
+	}
 	row.Route = cmp.Or(left.Route, Unknown)
 	if left.Route == cloud.NoRoute && live.Retention != nil && row.Suspended == "" {
 		_, row.Remedy = cloud.BackupsOf(live.Ref.Kind).Remedy(live.Ref, live.Retention)
@@ -157,12 +161,17 @@ func (b *builder) addRecovery(ctx context.Context, row *Row, live cloud.Resource
 	if !left.RestoresTo.IsZero() {
 		row.RestoresTo = &left.RestoresTo
 	}
-	if newest := recovery.Newest(found.Backups); newest != nil {
+	if newest != nil {
 		row.NewestBackup = new(newest.Began.Truncate(time.Second))
 	}
 	if problem := cmp.Or(all.Partial, left.Error); problem != "" {
 		row.Unread, row.backupsUnread = append(row.Unread, "its backups: "+problem), true
 	}
+}
+
+// runsOn reports whether an instance is using the key, which shows that the key works. A reply may name a key without its version.
+func runsOn(live cloud.Resource, key cloud.Need) bool {
+	return slices.ContainsFunc(live.Needs, func(own cloud.Need) bool { return own == key || own.Whole() == key || own == key.Whole() })
 }
 
 func (b *builder) addViolations(ctx context.Context, row *Row, root cloud.Resource) {

@@ -64,7 +64,7 @@ func (s *Service) RetainedBackups(ctx context.Context, root resource.Ref) (found
 		}
 		return nil
 	})
-	s.markBlocked(ctx, newestFirst(found.Backups), map[cloud.Need][]cloud.Condition{})
+	s.markBlocked(ctx, newestFirst(found.Backups), map[cloud.Need]keyRead{})
 	return found, gcp.Classify(err)
 }
 
@@ -79,7 +79,7 @@ func (s *Service) ProjectBackups(ctx context.Context, project string) (cloud.Pro
 		}
 		return nil
 	})
-	keys := map[cloud.Need][]cloud.Condition{}
+	keys := map[cloud.Need]keyRead{}
 	for _, found := range all.ByRoot {
 		s.markBlocked(ctx, newestFirst(found.Backups), keys)
 	}

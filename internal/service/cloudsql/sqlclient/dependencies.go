@@ -39,18 +39,25 @@ func addNeeds(live *cloud.Resource, instance *sqladmin.DatabaseInstance) {
 	live.Suspension = &cloud.Suspension{Reason: live.Message, Causes: causes}
 }
 
+type keyRead struct {
+	versions []cloud.Condition
+	err      error
+}
+
 // markBlocked reads each key once, and marks the backups whose version is lost. A key that cannot be read blocks nothing.
-func (s *Service) markBlocked(ctx context.Context, backups []cloud.Backup, keys map[cloud.Need][]cloud.Condition) {
+func (s *Service) markBlocked(ctx context.Context, backups []cloud.Backup, keys map[cloud.Need]keyRead) {
 	for i, backup := range backups {
 		if backup.Key.Name == "" {
 			continue
 		}
 		key := backup.Key.Whole()
 		if _, read := keys[key]; !read {
-			keys[key], _ = s.dependencies.Read(ctx, key)
+			versions, err := s.dependencies.Read(ctx, key)
+			keys[key] = keyRead{versions, err}
 		}
-		for _, version := range keys[key] {
-			isItsOwn := version.Need == backup.Key || backup.Key == key && len(keys[key]) == 1
+		backups[i].KeyError = keys[key].err
+		for _, version := range keys[key].versions {
+			isItsOwn := version.Need == backup.Key || backup.Key == key && len(keys[key].versions) == 1
 			if isItsOwn && version.Lost {
 				backups[i].Blocker = &version
 			}
