@@ -25,7 +25,9 @@ type Reverted struct {
 }
 
 // IsUser reports whether the change is the adding of a user.
-func (r Reverted) IsUser() bool { return strings.Contains(r.Path, "users/") }
+func (r Reverted) IsUser() bool { return isUserPath(r.Path) }
+
+func isUserPath(path string) bool { return strings.Contains(path, "users/") }
 
 // lastGood is what a recovery brings back, once the changes that may be sabotage have been taken out.
 type lastGood struct {
@@ -196,8 +198,8 @@ func checkKept(keep []string, plans ...*Plan) error {
 	var kept, leftOut []string
 	for _, plan := range plans {
 		if plan.Error != "" || plan.Recovered {
-			// The path may be one of this loss's changes, which were not worked out.
-			return nil
+			// This loss's changes were not worked out, so any path that is spelt right may be one of them.
+			kept = append(kept, slices.DeleteFunc(slices.Clone(keep), isMisspelt)...)
 		}
 		kept = append(kept, plan.job.Kept...)
 		for _, change := range plan.Reverted {
@@ -211,4 +213,10 @@ func checkKept(keep []string, plans ...*Plan) error {
 		}
 	}
 	return nil
+}
+
+// isMisspelt reports whether a path names neither a user nor a field of any kind.
+func isMisspelt(path string) bool {
+	hasField := func(kind resource.Kind) bool { return kind.Definition().Schema().At(path) != nil }
+	return !isUserPath(path) && !slices.ContainsFunc(resource.Declarable(), hasField)
 }
