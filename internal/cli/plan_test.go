@@ -152,7 +152,9 @@ func TestPlanShowsTheRestWhenOneCannotBeRead(t *testing.T) {
 func TestPlanFailsIfAPasswordsSecretCannotBeRead(t *testing.T) {
 	w := newWorld(t)
 	w.createOrders()
-	w.with(connect.SecretsEndpoint, refusing(t)).
-		piping("{kind: SQLUser, project: acme, instance: orders, name: postgres, mode: enforce, passwordSecret: projects/acme/secrets/app/versions/latest}").
-		run(1, "plan -").warns("secrets/app", "no entry")
+	const user = "{kind: SQLUser, project: acme, instance: orders, name: postgres, passwordSecret: projects/acme/secrets/app/versions/latest, mode: "
+	sh := w.with(connect.SecretsEndpoint, refusing(t))
+	sh.piping(user+"enforce}").run(1, "plan -").warns("secrets/app", "no entry")
+	// No password would be written, whatever the secret holds.
+	sh.piping(user+"observe}").run(0, "plan -")
 }

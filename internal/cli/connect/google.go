@@ -60,7 +60,7 @@ func (a *Session) inSandbox() bool {
 func (a *Session) Endpoints() (map[string]gcp.Endpoint, error) {
 	endpoints := map[string]gcp.Endpoint{}
 	for _, api := range pacedAPIs() {
-		if _, err := a.sandboxURL(api.Variable); err != nil {
+		if err := a.checkSandboxed(api.Variable); err != nil {
 			return nil, err
 		}
 		endpoints[api.Variable] = a.endpoint(api)
@@ -79,15 +79,13 @@ func (a *Session) endpoint(api gcp.Service) gcp.Endpoint {
 // ResourceManager returns the endpoint of the Resource Manager API.
 func (a *Session) ResourceManager() (gcp.Endpoint, error) {
 	const variable = "HOLDFAST_RESOURCEMANAGER_ENDPOINT"
-	_, err := a.sandboxURL(variable)
-	return a.endpoint(gcp.Service{Variable: variable}), err
+	return a.endpoint(gcp.Service{Variable: variable}), a.checkSandboxed(variable)
 }
 
-// sandboxURL is empty outside a sandbox. It fails if only some APIs are in a sandbox, which is never intended.
-func (a *Session) sandboxURL(variable string) (string, error) {
-	url := a.Getenv(variable)
-	if url == "" && a.inSandbox() {
-		return "", fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
+// checkSandboxed fails if other APIs are in a sandbox and this variable's is not, which is never intended.
+func (a *Session) checkSandboxed(variable string) error {
+	if a.Getenv(variable) == "" && a.inSandbox() {
+		return fmt.Errorf("%s is not set: export all the variables that holdfast dev prints, or none", variable)
 	}
-	return url, nil
+	return nil
 }

@@ -138,7 +138,8 @@ func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets clou
 		more, result := t.forecast(ctx, fleet)
 		forecasts, fleet = append(forecasts, more...), result.Fleet
 		isReported := slices.ContainsFunc(more, func(f forecast.Forecast) bool { return f.Action == forecast.ActionUnknown })
-		if result.Failure != nil && !isReported {
+		// A read that Google refuses as wrong, such as of children that an instance cannot have, hides nothing.
+		if result.Failure != nil && !isReported && cloud.FaultOf(result.Failure) != cloud.Refused {
 			failures = append(failures, fmt.Errorf("the plan for %s is incomplete: %w", t.family.Root, result.Failure))
 		}
 	}

@@ -41,3 +41,11 @@ func TestDoctorDoesNotSayWhereAKeysProjectIsIfItCannotReadThat(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestAPlanPassesIfGoogleWillNeverListAnInstancesChildren(t *testing.T) {
+	w := newWorld(t)
+	w.losingEntries(func() { w.create("orders", "") })
+	w.failingReads("/databases", http.StatusBadRequest)
+	w.piping("{kind: SQLInstance, project: acme-prod, name: orders, spec: {}}\n---\n"+
+		"{kind: Policy, name: utf, select: {kind: SQLDatabase}, rules: [{name: charset, path: charset, equals: UTF8}]}", 2, "plan", "-")
+}

@@ -119,7 +119,7 @@ func fill(d *draft.Draft, f *Forecast, m *state.Status) {
 	}
 	if secret := d.Facts.Secrets[desired.PasswordSecret]; secret.Err != nil {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, secret.Err))
-		if cloud.FaultOf(secret.Err) != cloud.NotFound {
+		if desired.Mode == resource.Enforce && cloud.FaultOf(secret.Err) != cloud.NotFound {
 			d.Fail(secret.Err)
 		}
 	} else if secret.Tried && !secret.Value.Enabled {
