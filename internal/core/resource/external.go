@@ -38,7 +38,7 @@ type Terraform struct {
 	Computed []string
 	// Unread are the arguments that an import does not read back, so that Terraform would replace or overwrite the resource.
 	Unread []string
-	// IgnoreChanges are the arguments that may differ after any rebuild, and would force a replacement.
+	// IgnoreChanges are the arguments that may differ after any rebuild, and would force a replacement or a deletion.
 	IgnoreChanges []string
 	// ImportsParentName is set if an import records only the parent's name, which the provider takes to differ from the parent's id.
 	ImportsParentName bool

@@ -33,6 +33,7 @@ func TestBlocks(t *testing.T) {
 		"not back":        {at("t.a", user), Return{Lost: user}, "does not come back", "import {"},
 		"quoted name":     {at("t.a", user), Return{Lost: user, As: user}, `id = "p/old/$${a}\""`, "removed"},
 		"pool":            {at("t.a", pool), Return{Lost: pool, As: pool}, "ignore_changes = [initial_node_count] }", "removed"},
+		"cluster":         {at("t.a", cluster), Return{Lost: cluster, As: cluster}, "ignore_changes = [initial_node_count, remove_default_node_pool] }", "removed"},
 		"pool in cluster": {at("t.a", cluster), Return{Lost: pool, As: pool}, "node_pool block of t.a", "import {"},
 		"tainted":         {[]importer.Managed{{Address: "t.a", Ref: old, Tainted: true}}, Return{Lost: old, As: old}, "terraform untaint t.a\n", "removed"},
 		"database id":     {at("t.a", database), Return{Lost: database, As: database.Under(copied)}, `id = "projects/p/instances/new/databases/a/b"`, "set: name"},

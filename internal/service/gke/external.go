@@ -18,7 +18,7 @@ var clusterExternal = resource.External{
 		Computed: []string{
 			"masterVersion", "masterAuth", "operation", "terraformLabels", "clusterIpv4Cidr", "nodePool", "nodeConfig", "fleet.membershipId", "fleet.membershipLocation",
 		},
-		IgnoreChanges: []string{"initial_node_count"},
+		IgnoreChanges: []string{"initial_node_count", "remove_default_node_pool"},
 		Triggers:      clusterTriggers, Weakest: weakestCluster, Restart: "recreates nodes or interrupts its control plane",
 		API: "container.googleapis.com", APINeeds: []string{"compute.googleapis.com", "oslogin.googleapis.com"},
 	},
