@@ -138,8 +138,7 @@ func (p *Preview) Run(ctx context.Context, services cloud.Services, secrets clou
 		more, result := t.forecast(ctx, fleet)
 		forecasts, fleet = append(forecasts, more...), result.Fleet
 		isReported := slices.ContainsFunc(more, func(f forecast.Forecast) bool { return f.Action == forecast.ActionUnknown })
-		// A read that Google refuses as wrong, such as of children that an instance cannot have, hides nothing.
-		if result.Failure != nil && !isReported && cloud.FaultOf(result.Failure) != cloud.Refused {
+		if result.Failure != nil && !isReported {
 			failures = append(failures, fmt.Errorf("the plan for %s is incomplete: %w", t.family.Root, result.Failure))
 		}
 	}

@@ -42,10 +42,16 @@ func TestDoctorDoesNotSayWhereAKeysProjectIsIfItCannotReadThat(t *testing.T) {
 	}
 }
 
-func TestAPlanPassesIfGoogleWillNeverListAnInstancesChildren(t *testing.T) {
-	w := newWorld(t)
-	w.losingEntries(func() { w.create("orders", "") })
-	w.failingReads("/databases", http.StatusBadRequest)
-	w.piping("{kind: SQLInstance, project: acme-prod, name: orders, spec: {}}\n---\n"+
-		"{kind: Policy, name: utf, select: {kind: SQLDatabase}, rules: [{name: charset, path: charset, equals: UTF8}]}", 2, "plan", "-")
+func TestAPlanFailsOverChildrenOnlyIfItsDocumentsConcernThem(t *testing.T) {
+	const policy = "{kind: Policy, name: utf, select: {kind: SQLDatabase}, rules: [{name: charset, path: charset, equals: UTF8}]}"
+	for _, status := range []int{http.StatusBadRequest, http.StatusServiceUnavailable} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := newWorld(t)
+			w.apply(policy)
+			w.losingEntries(func() { w.create("orders", "") })
+			w.failingReads("/users", status)
+			w.piping("{kind: SQLInstance, project: acme-prod, name: orders, spec: {}}", 0, "plan", "-")
+			w.wantText(w.piping(policy, 1, "plan", "-", "--project", project), "no answer for now")
+		})
+	}
 }

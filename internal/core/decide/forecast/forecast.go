@@ -63,7 +63,7 @@ type Request struct {
 }
 
 // Of reconciles the family, and returns a forecast for each of the declared refs and each member that one of the policies selects.
-// There are no forecasts while the Result has a Need.
+// There are no forecasts while the Result has a Need. Its Failure is a failed read that may have changed them.
 func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, refs []resource.Ref, policies []string) ([]Forecast, decide.Result) {
 	result := decide.Reconcile(family, read, env, now)
 	if result.Need != 0 {
@@ -90,8 +90,34 @@ func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, r
 			f.Warnings = append(f.Warnings, "not everything could be read: "+result.Failure.Error())
 		}
 	}
-	result.Failure = cmp.Or(result.Failure, d.Failure)
+	result.Failure = unread(d, refs, policies)
 	return forecasts, result
+}
+
+func unread(d *draft.Draft, refs []resource.Ref, policies []string) error {
+	failures := []error{d.Facts.Options.Err}
+	selectsChildren := func(p *resource.Policy) bool {
+		return slices.Contains(policies, p.Name) && p.Select.Kind != d.Family.Root.Kind
+	}
+	if slices.ContainsFunc(d.Policies.Policies, selectsChildren) {
+		failures = append(failures, d.Facts.Children.Err)
+	}
+	// A resource that does not exist may have neither list.
+	for _, err := range []error{d.Facts.Operations.Err, d.Facts.Backups.Err} {
+		if cloud.FaultOf(err).Retryable() {
+			failures = append(failures, err)
+		}
+	}
+	for _, ref := range refs {
+		desired := d.Wanted(d.Member(ref))
+		if desired == nil || desired.Mode != resource.Enforce {
+			continue
+		}
+		if err := d.Facts.Secrets[desired.PasswordSecret].Err; cloud.FaultOf(err) != cloud.NotFound {
+			failures = append(failures, err)
+		}
+	}
+	return cmp.Or(failures...)
 }
 
 func fill(d *draft.Draft, f *Forecast, m *state.Status) {
@@ -119,9 +145,6 @@ func fill(d *draft.Draft, f *Forecast, m *state.Status) {
 	}
 	if secret := d.Facts.Secrets[desired.PasswordSecret]; secret.Err != nil {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s cannot be read, so the plan is made without it: %v", desired.PasswordSecret, secret.Err))
-		if desired.Mode == resource.Enforce && cloud.FaultOf(secret.Err) != cloud.NotFound {
-			d.Fail(secret.Err)
-		}
 	} else if secret.Tried && !secret.Value.Enabled {
 		f.Warnings = append(f.Warnings, secret.Value.Name+" is disabled or destroyed, so no password would be written")
 	}
