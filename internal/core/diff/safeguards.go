@@ -27,6 +27,12 @@ type Loss struct{ Change, Risk string }
 // DeletionProtection names the one safeguard that has no rule, since a kind's definition has its path.
 const DeletionProtection = "deletion-protection"
 
+// IsSafeguard reports whether a path is a setting whose change a recovery may undo.
+func (t Target) IsSafeguard(path string) bool {
+	isIt := func(own string) bool { return t.SameSetting(own, path) }
+	return t.ListsNetworks(path) || slices.ContainsFunc(t.rules().Safeguards, func(d Safeguard) bool { return slices.ContainsFunc(d.Paths, isIt) })
+}
+
 // Loss returns the words for a safeguard. A stored name may be one that this release does not know.
 func (t Target) Loss(safeguard string) Loss {
 	if safeguard == DeletionProtection {

@@ -213,7 +213,9 @@ func TestKeepStopsNoIncidentWhoseOtherLossesItDoesNotConcern(t *testing.T) {
 	w.failingReads("/instances/db1", http.StatusServiceUnavailable)
 	w.holdfast(1, append(args, "--run", "--yes")...)
 	w.SQL.SetFault(nil)
-	w.wantRefused("names no change", "--incident", args[2], "--keep", "settings.ipConfiguration.authorisedNetworks", "--run", "--yes")
+	for _, wrong := range []string{"settings.ipConfiguration.authorisedNetworks", "settings.ipConfiguration", "settings.tier", "users/", "users/nobody"} {
+		w.wantRefused("names no change", "--incident", args[2], "--keep", wrong, "--run", "--yes")
+	}
 	w.wantText(w.holdfast(0, append(args, "--run", "--yes")...), "db1 is back")
 }
 

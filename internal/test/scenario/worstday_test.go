@@ -245,3 +245,18 @@ func TestPlanningAnIncidentMakesNoCallForADatabaseThatComesBackWithItsInstance(t
 		t.Errorf("it made %d calls for one database, and %d for eight", one, many)
 	}
 }
+
+func TestAnIncidentDoesNotBringBackAUserThatItsCallerHadJustAdded(t *testing.T) {
+	w := newWorld(t)
+	_, key := w.worstDay(3, func() {
+		w.create("orders", daily)
+		w.advance(2 * day)
+		w.sql(robot, http.MethodPost, "/orders/users", "{name: evil, password: x}")
+		w.advance(15 * time.Minute)
+		w.drop("/orders/users?name=evil")
+	})
+	const evil = orders + "/users/evil"
+	w.wantText(w.commandOutput("recover", "--incident", key, "--run", "--yes"), "db0 is back", evil+" is not back", "--keep users/evil")
+	w.wantState(evil, state.Deleted)
+	w.wantText(w.holdfast(0, "recover", "--incident", key, "--run", "--yes", "--keep", "users/evil"), evil+" is back")
+}

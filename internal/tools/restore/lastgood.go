@@ -25,9 +25,7 @@ type Reverted struct {
 }
 
 // IsUser reports whether the change is the adding of a user.
-func (r Reverted) IsUser() bool { return isUserPath(r.Path) }
-
-func isUserPath(path string) bool { return strings.Contains(path, "users/") }
+func (r Reverted) IsUser() bool { return strings.Contains(r.Path, "users/") }
 
 // lastGood is what a recovery brings back, once the changes that may be sabotage have been taken out.
 type lastGood struct {
@@ -187,6 +185,16 @@ func (j *Job) checkUser(user forecast.Child) {
 	}
 }
 
+// CheckLoneUser stops an incident from creating again a user that the deleting caller had just added, unless it is kept.
+func (j *Job) CheckLoneUser() error {
+	j.checkUser(forecast.Child{Status: j.Loss.Status, Deleted: j.Loss.Deleted})
+	if len(j.Suspects) == 0 {
+		return nil
+	}
+	j.Target = ""
+	return fmt.Errorf("the caller that deleted it had just added it, so it is created again only with --keep %s%s", childPath(j.Ref), j.leaveToPerson(j.Alert))
+}
+
 // Suspect leaves out a user that the deleting caller added.
 func (j *Job) Suspect(user resource.Ref) {
 	j.Suspects = append(j.Suspects, user)
@@ -198,8 +206,8 @@ func checkKept(keep []string, plans ...*Plan) error {
 	var kept, leftOut []string
 	for _, plan := range plans {
 		if plan.Error != "" || plan.Recovered {
-			// This loss's changes were not worked out, so any path that is spelt right may be one of them.
-			kept = append(kept, slices.DeleteFunc(slices.Clone(keep), isMisspelt)...)
+			// This loss's changes were not worked out, so the path may be one of them.
+			kept = append(kept, slices.DeleteFunc(slices.Clone(keep), func(path string) bool { return !plan.job.mayLeaveOut(path) })...)
 		}
 		kept = append(kept, plan.job.Kept...)
 		for _, change := range plan.Reverted {
@@ -215,8 +223,12 @@ func checkKept(keep []string, plans ...*Plan) error {
 	return nil
 }
 
-// isMisspelt reports whether a path names neither a user nor a field of any kind.
-func isMisspelt(path string) bool {
-	hasField := func(kind resource.Kind) bool { return kind.Definition().Schema().At(path) != nil }
-	return !isUserPath(path) && !slices.ContainsFunc(resource.Declarable(), hasField)
+// mayLeaveOut reports whether a path names a safeguard, or a known user, of the loss's family.
+func (j *Job) mayLeaveOut(path string) bool {
+	isIt := func(m *state.Status) bool {
+		definition := m.Kind.Definition()
+		isUser := definition.Account && childPath(m.Ref) == path
+		return isUser || m.IsRoot() && path == definition.Protection || m.DiffTarget().IsSafeguard(path)
+	}
+	return j.Family != nil && slices.ContainsFunc(j.Family.Members, isIt)
 }
