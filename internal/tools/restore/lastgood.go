@@ -185,14 +185,14 @@ func (j *Job) checkUser(user forecast.Child) {
 	}
 }
 
-// CheckLoneUser stops an incident from creating again a user that the deleting caller had just added, unless it is kept.
+// CheckLoneUser stops an incident from creating again a user that the deleting caller may have just added, unless it is kept.
 func (j *Job) CheckLoneUser() error {
 	j.checkUser(forecast.Child{Status: j.Loss.Status, Deleted: j.Loss.Deleted})
 	if len(j.Suspects) == 0 {
 		return nil
 	}
 	j.Target = ""
-	return fmt.Errorf("the caller that deleted it had just added it, so it is created again only with --keep %s%s", childPath(j.Ref), j.leaveToPerson(j.Alert))
+	return fmt.Errorf("the caller that deleted it may have just added it, so --incident needs --keep %s to create it again%s", childPath(j.Ref), j.leaveToPerson(j.Alert))
 }
 
 // Suspect leaves out a user that the deleting caller added.
