@@ -45,7 +45,7 @@ func (s Set) Named(name string) *resource.Policy {
 
 // ReachChildren reports whether a policy may select children of this kind of root.
 func (s Set) ReachChildren(root resource.Kind) bool {
-	return slices.ContainsFunc(s.Policies, func(p *resource.Policy) bool { return p.Select.Kind != root && p.Select.Kind.Root() == root })
+	return slices.ContainsFunc(s.Policies, func(p *resource.Policy) bool { return p.SelectsChildrenOf(root) })
 }
 
 // Subject is a resource as it was read, or its snapshot.

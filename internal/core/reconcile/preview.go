@@ -71,8 +71,7 @@ func (p *Preview) Select(listed []cloud.Resource) {
 	set := policy.Among(p.documents)
 	for _, root := range listed {
 		for _, candidate := range set.Policies {
-			selectsChildren := candidate.Select.Kind != root.Ref.Kind && candidate.Select.Kind.Root() == root.Ref.Kind
-			if selectsChildren || policy.SubjectOf(root.Ref, root.Raw, nil).SelectedBy(candidate) {
+			if candidate.SelectsChildrenOf(root.Ref.Kind) || policy.SubjectOf(root.Ref, root.Raw, nil).SelectedBy(candidate) {
 				t := p.trialOf(root.Ref, &root)
 				t.policies = append(t.policies, candidate.Name)
 			}

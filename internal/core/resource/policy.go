@@ -33,6 +33,11 @@ func (p *Policy) Version() string {
 // Edit identifies the edit that stored this policy. A policy that is changed and put back has the same Version, but another Edit.
 func (p *Policy) Edit() string { return p.Version() + "@" + formatTime(p.StoredAt) }
 
+// SelectsChildrenOf reports whether the policy is about children of this kind of root.
+func (p *Policy) SelectsChildrenOf(root Kind) bool {
+	return p.Select.Kind != root && p.Select.Kind.Root() == root
+}
+
 // HasRule reports whether the policy has a rule with this name.
 func (p *Policy) HasRule(name string) bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Name == name })

@@ -116,9 +116,10 @@ func list(_ *fakeapi.Call, k *key) (any, error) {
 func (s *Server) newName(c *fakeapi.Call, parameter string) (string, error) {
 	id := c.Query(parameter)
 	c.Entry.ResourceName = c.Name + "/" + id
-	switch name, refusal := c.Entry.ResourceName, s.Dependencies.Refusal(c.Project, service); {
-	case refusal != nil:
-		return "", refusal
+	if err := s.Dependencies.Refusal(c.Project, service); err != nil {
+		return "", err
+	}
+	switch name := c.Entry.ResourceName; {
 	case id == "":
 		return "", fakeapi.Invalidf("%s is required.", parameter)
 	case s.rings[name] || s.keys[name] != nil:

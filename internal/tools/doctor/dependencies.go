@@ -39,11 +39,6 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 			continue
 		}
 		hasSink := slices.Contains(watched, holder) || slices.Contains(e.KeyProjects, holder)
-		line := lineage{complete: true}
-		if !hasSink && e.Parent != "" {
-			line = e.google.lineage(ctx, scope)
-		}
-		isHeard := hasSink || line.includes(e.Parent)
 		for _, w := range records.held[holder] {
 			check := "dependencies"
 			if w.Rules().Whole != nil {
@@ -57,12 +52,8 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 				finding = found(Warning, "Holdfast cannot read %s, so its loss shows only once something is suspended (%s)", w.Name, w.Unread).withFix(redeploy)
 			case check != "keys":
 				continue
-			case !isHeard && !line.complete:
-				finding = found(Unknown, "Holdfast reads %s, but cannot tell whether it is under %s, whose sink would cover it: %v", w.Name, e.Parent, line.readErr)
-			case !isHeard:
-				finding = found(Warning, "Holdfast cannot hear of %s, so its loss is found only hourly, and not who caused it: add %s to key_projects", w.Name, holder).withFix(redeploy)
 			default:
-				finding = found(OK, "Holdfast reads %s", w.Name)
+				finding = e.readableKey(ctx, w.Name, holder, hasSink)
 			}
 			findings = append(findings, finding.of(scope, check))
 		}
@@ -71,6 +62,21 @@ func (e examination) dependencies(ctx context.Context, records Records) (finding
 		}
 	}
 	return findings
+}
+
+// readableKey says whether a key's audit entries reach Holdfast, by a sink in its own project or in the parent.
+func (e examination) readableKey(ctx context.Context, key, holder string, hasSink bool) Finding {
+	if !hasSink && e.Parent != "" {
+		line := e.google.lineage(ctx, projectScope(holder))
+		hasSink = line.includes(e.Parent)
+		if !hasSink && !line.complete {
+			return found(Unknown, "Holdfast reads %s, but cannot tell whether it is under %s, whose sink would cover it: %v", key, e.Parent, line.readErr)
+		}
+	}
+	if !hasSink {
+		return found(Warning, "Holdfast cannot hear of %s, so its loss is found only hourly, and not who caused it: add %s to key_projects", key, holder).withFix(redeploy)
+	}
+	return found(OK, "Holdfast reads %s", key)
 }
 
 func deletedProject(project string) Finding {

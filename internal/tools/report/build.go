@@ -89,8 +89,10 @@ func exposedReplicas(roots []cloud.Resource) map[resource.Ref][]string {
 		name := root.Ref.String()
 		for at, is := follows[root.Ref]; is && !slices.Contains(exposed[at], name); at, is = follows[at] {
 			exposed[at] = append(exposed[at], name)
-			slices.Sort(exposed[at])
 		}
+	}
+	for _, names := range exposed {
+		slices.Sort(names)
 	}
 	return exposed
 }

@@ -95,23 +95,29 @@ func (j *Job) retryAfter(ctx context.Context, write cloud.Write, err error) erro
 	return fmt.Errorf("%s on %s was refused: %w", write.Call.Method, write.Ref, err)
 }
 
+// waitFor pauses once, and says what for. unread is the error of the last read of it, or nil.
+func (j *Job) waitFor(ctx context.Context, what string, unread error) error {
+	if unread != nil {
+		what += ", which cannot be read for now: " + unread.Error()
+	}
+	j.Progressf("Waiting for %s.", what)
+	return j.Wait(ctx)
+}
+
 // Follow waits for an operation to end, and returns it as it ended.
 func (j *Job) Follow(ctx context.Context, op audit.Operation) (audit.Operation, error) {
-	id, root, why := op.ID, op.Root(), ""
-	for !op.Done() {
-		j.Progressf("Waiting for operation %s%s.", id, why)
-		if err := j.Wait(ctx); err != nil {
+	var unread error
+	for id, root := op.ID, op.Root(); !op.Done(); {
+		if err := j.waitFor(ctx, "operation "+id, unread); err != nil {
 			return op, err
 		}
 		latest, err := j.Service().Operation(ctx, root, id)
-		switch {
-		case err == nil:
-			op, why = latest, ""
-		case cloud.FaultOf(err).Retryable():
-			why = fmt.Sprintf(", which cannot be read for now: %v", err)
-		default:
+		if err == nil {
+			op = latest
+		} else if !cloud.FaultOf(err).Retryable() {
 			return op, fmt.Errorf("cannot follow operation %s: %w", id, err)
 		}
+		unread = err
 	}
 	if op.Refused() {
 		return op, &cloud.Error{Fault: cloud.Refused, Message: fmt.Sprintf("operation %s failed: %s", op.ID, op.Error)}
@@ -140,10 +146,9 @@ func (j *Job) Await(ctx context.Context, ref resource.Ref) error {
 		live, findErr := j.Find(ctx, ref)
 		operations, err := j.Service().Operations(ctx, ref.Root())
 		failed := ref == j.Into && slices.ContainsFunc(operations, func(op audit.Operation) bool { return op.ID == j.Checkpoint.Operation && op.Refused() })
-		err, why := cmp.Or(findErr, err), ""
+		err = cmp.Or(findErr, err)
 		switch {
 		case cloud.FaultOf(err).Retryable():
-			why = fmt.Sprintf(", which cannot be read for now: %v", err)
 		case err != nil:
 			return err
 		case live != nil && (failed || live.Phase == cloud.Unhealthy):
@@ -154,8 +159,7 @@ func (j *Job) Await(ctx context.Context, ref resource.Ref) error {
 		case live.Phase == cloud.Ready:
 			return nil
 		}
-		j.Progressf("Waiting for %s%s.", ref, why)
-		if err := j.Wait(ctx); err != nil {
+		if err := j.waitFor(ctx, ref.String(), err); err != nil {
 			return err
 		}
 	}

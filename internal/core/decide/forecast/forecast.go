@@ -94,10 +94,11 @@ func Of(family *state.Family, read *facts.Facts, env facts.Env, now time.Time, r
 	return forecasts, result
 }
 
+// unread returns the first failed read that concerns the refs or the policies.
 func unread(d *draft.Draft, refs []resource.Ref, policies []string) error {
 	failures := []error{d.Facts.Options.Err}
 	selectsChildren := func(p *resource.Policy) bool {
-		return slices.Contains(policies, p.Name) && p.Select.Kind != d.Family.Root.Kind
+		return slices.Contains(policies, p.Name) && p.SelectsChildrenOf(d.Family.Root.Kind)
 	}
 	if slices.ContainsFunc(d.Policies.Policies, selectsChildren) {
 		failures = append(failures, d.Facts.Children.Err)
