@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/service/cloudsql"
 )
 
@@ -80,4 +81,15 @@ func TestADropWithNoNameMayBeOfADatabaseThatWasOnlyJustMade(t *testing.T) {
 	lostWithBackups(w.Entry(create).Entry(drop)).After(20 * time.Minute).Reconcile()
 	way := w.Family.Control().Unnamed[0].Recovery
 	w.Expect(way.Route == cloud.PointInTime && way.Has(cloud.MayPredate), "a point in time that may lack the database")
+}
+
+func TestADropIsNotTakenForOneInALaterInstanceThatWasNeverRead(t *testing.T) {
+	w := newWorld(t)
+	w.Backups = []cloud.Backup{{Name: "kept", Outcome: audit.Succeeded, Began: Noon, Time: Noon, Orphaned: Noon.Add(5 * time.Minute), Expires: Noon.Add(72 * time.Hour)}}
+	drop := w.After(time.Minute).Op(audit.Delete, Orders.Child(cloudsql.Database, ""), Robot)
+	// The first instance was deleted, and its status lost.
+	w.Family, w.Live = &state.Family{Root: Orders}, nil
+	w.After(10 * time.Minute).Entry(w.Op(audit.Create, Orders, Robot))
+	deletes(w.After(5*time.Minute), Orders).Reconcile().Entry(drop).After(20 * time.Minute).Reconcile()
+	w.Expect(w.Family.Control().Unnamed[0].Recovery.Backup == "kept", "the first instance's backup")
 }

@@ -149,11 +149,11 @@ func userDropped(d *draft.Draft, r *state.DeletionRecord, loss time.Time) time.T
 func sourceAt(d *draft.Draft, at time.Time) recovery.Source {
 	root := d.Root()
 	for i, parent := range root.Generations {
-		switch {
+		switch created := cmp.Or(parent.Created, parent.NotBefore); {
 		case parent.Deletion != nil && parent.Deletion.Latest.Before(at):
-		case parent.Created.After(at):
+		case created.After(at):
 			// The child's instance was never seen, and was deleted some time before this generation was created.
-			return recovery.Source{Alive: at, Gone: parent.Created}
+			return recovery.Source{Alive: at, Gone: created}
 		default:
 			return sourceOf(root, &root.Generations[i])
 		}
