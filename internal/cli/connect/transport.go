@@ -2,12 +2,17 @@ package connect
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/googleapis/gax-go/v2"
 	"golang.org/x/time/rate"
+	"google.golang.org/api/googleapi"
 
+	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/google/gcp"
 )
 
@@ -44,12 +49,20 @@ func (r retrying) RoundTrip(request *http.Request) (*http.Response, error) {
 	backoff := gax.Backoff{Initial: r.firstPause}
 	for retries := 0; ; retries++ {
 		reply, err := r.next.RoundTrip(request)
-		isTransient := err != nil || reply.StatusCode == http.StatusTooManyRequests || reply.StatusCode >= http.StatusInternalServerError
-		if !isTransient || request.Method != http.MethodGet || retries == maxRetries || gax.Sleep(request.Context(), backoff.Pause()) != nil {
+		mayRepeat := request.Method == http.MethodGet && retries < maxRetries && (err != nil || faultOf(reply).Retryable())
+		if !mayRepeat || gax.Sleep(request.Context(), backoff.Pause()) != nil {
 			return reply, err
 		}
-		if reply != nil {
-			_ = reply.Body.Close()
-		}
 	}
+}
+
+// faultOf classifies a reply. It reads and closes the body of a failed one, and leaves a copy for the client.
+func faultOf(reply *http.Response) cloud.Fault {
+	failure, failed := errors.AsType[*googleapi.Error](googleapi.CheckResponse(reply))
+	if !failed {
+		return ""
+	}
+	_ = reply.Body.Close()
+	reply.Body = io.NopCloser(strings.NewReader(failure.Body))
+	return cloud.FaultOf(gcp.Classify(failure))
 }

@@ -23,20 +23,21 @@ func TestTheBusiestMinuteStaysUnderAServicesQuota(t *testing.T) {
 
 func TestOnlyAReadThatMaySucceedLaterIsRepeated(t *testing.T) {
 	for _, c := range []struct {
-		method       string
-		status, want int
+		method, reason string
+		status, want   int
 	}{
-		{http.MethodGet, http.StatusServiceUnavailable, 6},
-		{http.MethodGet, http.StatusTooManyRequests, 6},
-		{http.MethodGet, http.StatusNotFound, 1},
-		{http.MethodGet, http.StatusForbidden, 1},
-		{http.MethodPost, http.StatusServiceUnavailable, 1},
-		{http.MethodDelete, http.StatusTooManyRequests, 1},
+		{http.MethodGet, "backendError", http.StatusServiceUnavailable, 6},
+		{http.MethodGet, "rateLimitExceeded", http.StatusTooManyRequests, 6},
+		{http.MethodGet, "rateLimitExceeded", http.StatusForbidden, 6},
+		{http.MethodGet, "notFound", http.StatusNotFound, 1},
+		{http.MethodGet, "notAuthorized", http.StatusForbidden, 1},
+		{http.MethodPost, "backendError", http.StatusServiceUnavailable, 1},
+		{http.MethodDelete, "rateLimitExceeded", http.StatusTooManyRequests, 1},
 	} {
 		var calls atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
 			calls.Add(1)
-			http.Error(reply, "Google's words", c.status)
+			http.Error(reply, `{"error": {"message": "Google's words", "errors": [{"reason": "`+c.reason+`"}]}}`, c.status)
 		}))
 		defer server.Close()
 		request, err := http.NewRequestWithContext(t.Context(), c.method, server.URL, http.NoBody)
