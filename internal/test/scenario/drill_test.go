@@ -135,7 +135,7 @@ func TestAFailedDrillWarnsUntilOnePasses(t *testing.T) {
 		{"the restore failed", onRestore(fakeapi.Fault{FailOperation: true}), nil},
 		{"its state is SUSPENDED", func() { w.must(w.SQL.SetState(project, "orders", "SUSPENDED")) }, nil},
 		{"availabilityType could not be corrected", func() { w.faults(platform.Faults{Rewrite: object{"settings.availabilityType": "REGIONAL"}}) }, nil},
-		{"had not ended after 1m", func() {}, []string{"--time-limit", "1m"}},
+		{"cannot tell whether the restore succeeded: it had not ended after 1m", func() {}, []string{"--time-limit", "1m"}},
 		{"the check failed: exit status 3", func() {}, []string{"--check", "echo hunter2; exit 3"}},
 	} {
 		c.arrange()

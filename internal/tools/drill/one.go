@@ -145,7 +145,10 @@ func (s *session) restore(ctx context.Context, source cloud.Resource, backup clo
 	// If only the answer was lost, the copy's operations show whether the restore began.
 	cause, isCall := errors.AsType[*cloud.Error](err)
 	answerLost := isCall && cause.Fault == cloud.Uncertain && op.ID == "" && result.Copy != ""
-	if err != nil && !answerLost {
+	switch {
+	case err != nil && op.ID != "" && !op.Done():
+		return nil, fmt.Errorf("cannot tell whether the restore succeeded: %w", err)
+	case err != nil && !answerLost:
 		return nil, fmt.Errorf("the restore failed: %w", err)
 	}
 	own, err := s.inspect(ctx)
