@@ -69,7 +69,14 @@ Config and records count too. A Policy is tried on every resource that it select
 			if err != nil {
 				return err
 			}
-			preview, err := a.preview(cmd.Context(), live, documents, stale, projects)
+			projects, err = a.projectsForPolicies(cmd.Context(), documents, projects)
+			if err != nil {
+				return err
+			}
+			var found scan.Report
+			listed := scan.Scanner{Services: live.Services}.List(cmd.Context(), projects, &found)
+			gaps := a.reportGaps(found)
+			preview, err := a.preview(cmd.Context(), documents, stale, listed)
 			if err != nil {
 				return err
 			}
@@ -78,7 +85,7 @@ Config and records count too. A Policy is tried on every resource that it select
 			a.PrintImpacts(documents, after, writes, a.HasHome(), now)
 			return a.printPlan(command.Each(forecasts, func(f forecast.Forecast) planRow {
 				return planRow{Forecast: f, Resource: f.String(), Explanation: command.Explained(f.Equivalent, explain)}
-			}), documentRows(documents, stored, stale, writes, now), unread)
+			}), documentRows(documents, stored, stale, writes, now), errors.Join(append(gaps, unread)...))
 		},
 	}
 	command.WithExplain(cmd, &explain)
@@ -104,15 +111,9 @@ func (a *app) storedDocuments(ctx context.Context, input []resource.Document, pr
 	return stored, stale, err
 }
 
-func (a *app) preview(ctx context.Context, live connect.Google, documents, pruned []resource.Document, projects []string) (*reconcile.Preview, error) {
+func (a *app) preview(ctx context.Context, documents, pruned []resource.Document, listed []cloud.Resource) (*reconcile.Preview, error) {
 	preview := reconcile.NewPreview(documents)
-	if slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Policy != nil }) {
-		listed, err := a.listForPolicies(ctx, live, documents, projects)
-		if err != nil {
-			return nil, err
-		}
-		preview.Select(listed)
-	}
+	preview.Select(listed)
 	if !a.HasHome() {
 		a.Notes.Linef("No deployment is named, so this plan assumes one that has stored nothing and may write anywhere.")
 	} else if err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error { return preview.Load(ctx, d, pruned...) }); err != nil {
@@ -121,8 +122,11 @@ func (a *app) preview(ctx context.Context, live connect.Google, documents, prune
 	return preview, nil
 }
 
-// listForPolicies lists the resources in the named projects or, if none is named, in the projects that the deployment or the documents know of.
-func (a *app) listForPolicies(ctx context.Context, live connect.Google, documents []resource.Document, projects []string) ([]cloud.Resource, error) {
+// projectsForPolicies returns where the documents' policies are tried: in the named projects, or else in those that the deployment or the documents know of.
+func (a *app) projectsForPolicies(ctx context.Context, documents []resource.Document, projects []string) ([]string, error) {
+	if !slices.ContainsFunc(documents, func(doc resource.Document) bool { return doc.Policy != nil }) {
+		return nil, nil
+	}
 	if len(projects) == 0 {
 		for _, doc := range documents {
 			projects = append(projects, doc.Target.Project)
@@ -150,13 +154,7 @@ func (a *app) listForPolicies(ctx context.Context, live connect.Google, document
 	if len(projects) == 0 && a.HasHome() {
 		return nil, nil
 	}
-	projects, err := command.ProjectIDs(projects)
-	if err != nil {
-		return nil, err
-	}
-	var found scan.Report
-	listed := scan.Scanner{Services: live.Services}.List(ctx, projects, &found)
-	return listed, errors.Join(a.reportGaps(found)...)
+	return command.ProjectIDs(projects)
 }
 
 func (a *app) printPlan(rows, documents []planRow, unread error) error {

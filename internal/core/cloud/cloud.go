@@ -131,6 +131,11 @@ const (
 	Unhealthy Phase = "unhealthy"
 )
 
+// WithoutChildren says why a root in this phase has no children to list, which is no failure. It is empty in any other phase.
+func (p Phase) WithoutChildren() string {
+	return map[Phase]string{Stopped: "it is stopped", Creating: "it is being created", Deleting: "it is being deleted"}[p]
+}
+
 // Resource is one live resource.
 type Resource struct {
 	// Ref has the name that the API lists the resource under.

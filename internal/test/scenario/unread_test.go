@@ -55,3 +55,25 @@ func TestAPlanFailsOverChildrenOnlyIfItsDocumentsConcernThem(t *testing.T) {
 		})
 	}
 }
+
+func TestAPolicyIsPlannedInTheProjectsThatCanBeListed(t *testing.T) {
+	w := newWorld(t)
+	w.create("orders", "")
+	w.failingReads("/acme-other/instances", http.StatusForbidden)
+	const policy = "{kind: Policy, name: big, select: {kind: SQLInstance}, rules: [{name: tier, path: settings.tier, equals: db-custom-8-30720}]}"
+	code, out, said := w.commandLine(t.Context(), unhindered, policy, "plan", "-", "--project", project, "--project", "acme-other")
+	if code != 1 {
+		t.Errorf("it exits %d", code)
+	}
+	w.wantText(out, orders+" breaks a policy")
+	w.wantText(said, "acme-other", "no answer for now")
+}
+
+func TestAnInstanceThatIsBeingCreatedFailsNoScanOrReport(t *testing.T) {
+	const policy = "{kind: Policy, name: utf, select: {kind: SQLDatabase}, rules: [{name: charset, path: charset, equals: UTF8}]}"
+	w := newWorld(t)
+	w.apply(policy)
+	w.sql(person, http.MethodPost, "", "{name: orders, region: europe-west1, databaseVersion: POSTGRES_15, settings: {tier: db-g1-small}}")
+	w.wantText(w.holdfast(0, "report", "--project", project, "-o", "json"), "its children: it is being created")
+	w.piping(policy, 0, "scan", "--project", project, "--policy", "-")
+}

@@ -182,9 +182,9 @@ func (b *builder) addViolations(ctx context.Context, row *Row, root cloud.Resour
 	case row.Recalled && b.policies.ReachChildren(root.Ref.Kind):
 		problem = "its project could not be listed"
 	case root.Embedded || !b.policies.ReachChildren(root.Ref.Kind):
-	case root.Phase == cloud.Stopped:
-		// A stopped instance is no failure to read, as in a scan, but its children have not been checked either.
-		problem = "it is stopped"
+	case root.Phase.WithoutChildren() != "":
+		// This is no failure to read, as in a scan, but its children have not been checked either.
+		problem = root.Phase.WithoutChildren()
 	default:
 		var err error
 		children, err = cloud.Children(ctx, b.services[root.Ref.Kind], root)

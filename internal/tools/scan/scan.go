@@ -109,7 +109,7 @@ func examineEach[T any](whole *Report, families []T, atOnce int, progress func(d
 func (s Scanner) examineLive(ctx context.Context, root cloud.Resource, report *Report) {
 	report.Findings, report.Unread = s.examine(ctx, root)
 	children := root.Children
-	if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase != cloud.Stopped {
+	if service := s.Services[root.Ref.Kind]; service != nil && s.Policies.ReachChildren(root.Ref.Kind) && root.Phase.WithoutChildren() == "" {
 		var err error
 		children, err = cloud.Children(ctx, service, root)
 		if err != nil {
