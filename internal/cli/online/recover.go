@@ -164,7 +164,7 @@ func (a *app) recover(ctx context.Context, request restore.Request, flags recove
 		printSteps(a.Out, plan)
 		if len(plan.Steps) > 0 {
 			a.Out.Gap()
-			a.Out.Linef("To take them all: %s", flags.withTerraform(plan.Command()))
+			a.Out.Linef("To take them all: %s", plan.Command())
 		}
 		printByHand(a.Out, "Left to you", plan)
 		printTerraform(a.Out, plan.Terraform)
@@ -182,7 +182,7 @@ func (a *app) runPlan(ctx context.Context, restorer restore.Restorer, plan *rest
 		return err
 	}
 	shown, route := plan.Warnings, plan.Route
-	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, flags.withTerraform(plan.Command()), plan)
+	err := a.runInterruptibly(ctx, func(ctx context.Context) error { return restorer.Run(ctx, plan) }, plan.Command(), plan)
 	if err != nil && !plan.Recovered {
 		printWarnings(a.Notes, newWarnings(plan, shown))
 		return err

@@ -37,7 +37,7 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 			printIncident(a.Out, in)
 			if toRun {
 				a.Out.Gap()
-				a.Out.Linef("To recover them: %s", flags.withTerraform(restore.IncidentCommand(in.Key, shared)))
+				a.Out.Linef("To recover them: %s", restore.IncidentCommand(in.Key, shared))
 			}
 			printTerraform(a.Out, in.Terraform())
 		})
@@ -55,7 +55,7 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 		shown[plan] = plan.Warnings
 	}
 	run := func(ctx context.Context) error { return restorer.RunIncident(ctx, in, flags.parallel) }
-	if err := a.runInterruptibly(ctx, run, flags.withTerraform(restore.IncidentCommand(in.Key, shared)), in.Plans...); err != nil {
+	if err := a.runInterruptibly(ctx, run, restore.IncidentCommand(in.Key, shared), in.Plans...); err != nil {
 		return err
 	}
 	return cmp.Or(a.Emit(in.Plans, func() { printOutcomes(a.Out, in, shown) }), incidentExit(in, true))
@@ -63,10 +63,12 @@ func (a *app) recoverIncident(ctx context.Context, shared restore.Request, flags
 
 // incidentExit returns an error if anything failed, and command.ErrFindings if anything cannot be recovered.
 func incidentExit(in *restore.Incident, ran bool) error {
-	failed, lost := 0, 0
+	failed, undecided, lost := 0, 0, 0
 	for _, plan := range in.Plans {
 		switch {
 		case plan.Recovered && plan.Error == "":
+		case plan.NeedsPerson():
+			undecided++
 		case plan.Error != "" || ran && plan.Route == cloud.Vault:
 			failed++
 		case plan.Route == cloud.NoRoute, ran && plan.FellShort():
@@ -78,6 +80,8 @@ func incidentExit(in *restore.Incident, ran bool) error {
 		return fmt.Errorf("%d of the %d could not be recovered. Fix the error given for each, and run this again to go on", failed, len(in.Plans))
 	case failed > 0:
 		return fmt.Errorf("%d of the %d could not be planned, which stops none of the others", failed, len(in.Plans))
+	case undecided > 0:
+		return fmt.Errorf("your decision is needed on %d of the %d, which stops none of the others. Do as each says, and run this again to close the incident", undecided, len(in.Plans))
 	case lost > 0:
 		return command.ErrFindings
 	}
@@ -92,6 +96,8 @@ func printIncident(p *terminal.Printer, in *restore.Incident) {
 	for _, plan := range in.Plans {
 		route := string(plan.Route)
 		switch {
+		case plan.NeedsPerson():
+			route = "left to you"
 		case plan.Error != "":
 			route = "unknown"
 		case plan.Recovered:

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/holdfast/holdfast/internal/documents/docfile"
 	"github.com/holdfast/holdfast/internal/documents/importer"
 	"github.com/holdfast/holdfast/internal/tools/restore"
@@ -23,15 +21,7 @@ func (a *app) terraformState(path string) (*restore.TerraformState, error) {
 		return nil, fmt.Errorf("--terraform: %w", err)
 	}
 	managed, err := importer.ReadState(file)
-	return &restore.TerraformState{Managed: managed}, err
-}
-
-// withTerraform carries the flag over to a printed command, since a run may end under another name than its preview's.
-func (f recoverFlags) withTerraform(command string) string {
-	if f.terraform == "" {
-		return command
-	}
-	return command + " --terraform " + shellescape.Quote(f.terraform)
+	return &restore.TerraformState{Path: path, Managed: managed}, err
 }
 
 func printTerraform(p *terminal.Printer, blocks string) {

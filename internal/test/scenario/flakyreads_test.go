@@ -178,7 +178,14 @@ func TestARefusalOffersOnlyWhatWouldDoAsItWasAsked(t *testing.T) {
 		w.patch(robot, "ipConfiguration: {authorizedNetworks: [{value: 0.0.0.0/0}]}")
 		w.drop("/orders")
 		w.failingReads(logsRange, http.StatusServiceUnavailable)
-		w.wantRefused("--keep "+networks+" --backup", orders, "--keep", networks)
+		_, command, _ := strings.Cut(w.holdfast(1, "recover", orders, "--keep", networks), "holdfast recover ")
+		w.wantText(command, "--backup projects/", "--keep "+networks)
+	})
+	t.Run("it keeps --terraform", func(t *testing.T) {
+		w := withShop(t, retained+withLogs)
+		w.drop("/orders")
+		w.failingReads(logsRange, http.StatusServiceUnavailable)
+		w.wantText(w.piping(`{"version": 4, "terraform_version": "1.9.0", "resources": []}`, 1, "recover", orders, "--terraform", "-"), "--backup projects/", " --terraform -")
 	})
 	t.Run("it offers no backup that may lack a database", func(t *testing.T) {
 		w := withShop(t, finalBackup+daily)

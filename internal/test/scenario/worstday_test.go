@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/cli/connect"
+	"github.com/holdfast/holdfast/internal/core/schema"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/sandbox/fakeapi"
 	"github.com/holdfast/holdfast/internal/tools/restore"
@@ -259,4 +260,72 @@ func TestAnIncidentDoesNotBringBackAUserThatItsCallerHadJustAdded(t *testing.T) 
 	w.wantText(w.commandOutput("recover", "--incident", key, "--run", "--yes"), "db0 is back", evil+" is not back", "--keep users/evil")
 	w.wantState(evil, state.Deleted)
 	w.wantText(w.holdfast(0, "recover", "--incident", key, "--run", "--yes", "--keep", "users/evil"), evil+" is back")
+}
+
+func TestWhatOnlyAPersonCanDecideIsNotCalledAFailure(t *testing.T) {
+	for name, c := range map[string]struct {
+		lost          string
+		before, after func(*world)
+	}{
+		"a user that the caller had added": {orders + "/users/evil", func(w *world) {
+			w.sql(robot, http.MethodPost, "/orders/users", "{name: evil, password: x}")
+			w.advance(15 * time.Minute)
+			w.drop("/orders/users?name=evil")
+		}, func(*world) {}},
+		"a user that exists again": {orders + "/users/app", func(w *world) { w.drop("/orders/users?name=app") }, func(w *world) {
+			w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: x}")
+			w.advance(5 * time.Minute)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			_, key := w.worstDay(3, func() {
+				w.create("orders", daily)
+				w.sql(person, http.MethodPost, "/orders/users", "{name: app, password: x}")
+				w.advance(2 * day)
+				c.before(w)
+			})
+			c.after(w)
+			for _, flags := range [][]string{nil, {"--run", "--yes"}} {
+				code, out, said := w.commandLine(t.Context(), unhindered, "", append([]string{"recover", "--incident", key}, flags...)...)
+				said += out
+				w.wantText(said, "left to you", "your decision is needed on 1 of the 4")
+				if code != 1 || strings.Contains(said, "could not be") || strings.Contains(said, "unknown") {
+					t.Errorf("it exits %d, or reads as a failure:\n%s", code, said)
+				}
+			}
+			w.holdfast(0, "alerts", "resolve", w.deletionOf(c.lost).Key, "--only")
+			w.recoverIncident(0, key, "--run", "--yes")
+			if !w.alertsOf(state.MassDeletion)[0].Resolved {
+				t.Error("the incident is still open")
+			}
+		})
+	}
+}
+
+func TestKeepIsCheckedAndAcceptedForAUserThatIsHeldBack(t *testing.T) {
+	w := withShop(t, daily)
+	w.advance(2 * day)
+	w.sql(robot, http.MethodPost, "/orders/users", "{name: evil, password: x}")
+	w.advance(15 * time.Minute)
+	w.drop("/orders/users?name=evil")
+	const evil = orders + "/users/evil"
+	w.wantRefused("--keep users/evel names no change that would be left out. Those are: users/evil", "--incident", w.deletionOf(evil).Key, "--keep", "users/evel")
+	w.wantText(w.holdfast(0, "recover", evil, "--keep", "users/evil", "--run", "--yes"), evil+" is back")
+}
+
+func TestAnInstanceThatWasStoppedIsSaidToComeBackRunning(t *testing.T) {
+	w := withShop(t, retained+daily)
+	w.patch(robot, "activationPolicy: NEVER")
+	w.advance(5 * time.Minute)
+	w.drop("/orders")
+	const stop = "--activation-policy=never"
+	if steps := byHand(w.recover(0, orders)); strings.Contains(steps, stop) {
+		t.Errorf("a stop that is left out is offered:\n%s", steps)
+	}
+	plan := w.recover(0, orders, "--keep", "settings.activationPolicy", "--run", "--yes")
+	w.gcloud(state.First(plan.ByHand, func(step restore.Step) bool { return strings.Contains(step.Command, stop) }).Command)
+	if got := schema.Get(w.instance("orders"), "settings.activationPolicy"); got != "NEVER" {
+		t.Errorf("its activation policy is %v", got)
+	}
 }

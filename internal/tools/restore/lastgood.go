@@ -186,7 +186,12 @@ func (j *Job) checkUser(user forecast.Child) {
 }
 
 // CheckLoneUser stops an incident from creating again a user that the deleting caller may have just added, unless it is kept.
+// To name the user by its REF is to keep it.
 func (j *Job) CheckLoneUser() error {
+	if j.Incident == nil || j.Started {
+		j.Kept = append(j.Kept, slices.DeleteFunc(slices.Clone(j.Keep), func(path string) bool { return path != childPath(j.Ref) })...)
+		return nil
+	}
 	j.checkUser(forecast.Child{Status: j.Loss.Status, Deleted: j.Loss.Deleted})
 	if len(j.Suspects) == 0 {
 		return nil
@@ -216,7 +221,7 @@ func checkKept(keep []string, plans ...*Plan) error {
 	}
 	slices.Sort(leftOut)
 	for _, path := range keep {
-		if !slices.Contains(kept, path) && slices.ContainsFunc(plans, func(plan *Plan) bool { return len(plan.Steps) > 0 }) {
+		if !slices.Contains(kept, path) && slices.ContainsFunc(plans, func(plan *Plan) bool { return len(plan.Steps)+len(plan.Reverted) > 0 }) {
 			return fmt.Errorf("--keep %s names no change that would be left out. Those are: %s", path, cmp.Or(strings.Join(slices.Compact(leftOut), ", "), "none"))
 		}
 	}

@@ -39,6 +39,9 @@ func (p *Plan) Outcome() string {
 	return fmt.Sprintf("%s is not back yet. Its data is in %s.", p.Label(), p.Target)
 }
 
+// NeedsPerson reports whether the plan's Error is a decision that is left to a person, and not a failure.
+func (p *Plan) NeedsPerson() bool { return p.job.needsPerson }
+
 // FellShort reports whether a run that did not fail left undone what it was asked for: its copy is in doubt, or --via imported nothing.
 func (p *Plan) FellShort() bool {
 	return p.InDoubt() || p.job.IsDatabase() && p.job.Via != "" && !p.Recovered

@@ -62,7 +62,7 @@ func (r Restorer) Update(ctx context.Context, change func(context.Context, *reco
 // SaveCheckpoint stores the recovery's progress.
 func (j *Job) SaveCheckpoint(ctx context.Context) error {
 	run := j.Checkpoint
-	run.Contested, run.To, run.Flags = j.contested, j.To, j.flags(j.Via)
+	run.Contested, run.To, run.Flags = j.contested, j.To, j.requestFor(j.As, j.Backup, j.Via).flags()
 	if j.Loss.Deleted != nil {
 		run.Deleted = j.Loss.Deleted.Deletion.Latest
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/holdfast/holdfast/internal/core/cloud"
 	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
@@ -33,7 +31,7 @@ func (j *Job) checkRoute() error {
 	advice := "Run this again once that has passed"
 	// Without the operations, the backup may be from after a database was dropped.
 	if chosen.Backup != "" && j.To.IsZero() && !chosen.Has(cloud.OperationsUnread) {
-		advice += fmt.Sprintf(" or, to settle for its backup of %s, run: %s --backup %s", state.When(chosen.RestoresTo), j.Command(), shellescape.Quote(chosen.Backup))
+		advice += fmt.Sprintf(" or, to settle for its backup of %s, run: %s", state.When(chosen.RestoresTo), j.CommandFor(j.As, chosen.Backup, j.Via))
 	}
 	return fmt.Errorf("cannot tell which route loses the least of %s: %s. %s", j.Ref, strings.TrimSuffix(chosen.Unread, "."), advice)
 }

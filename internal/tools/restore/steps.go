@@ -30,21 +30,39 @@ func (j *Job) CommandVia(via string) string {
 	if j.Incident != nil && j.Loss.Has(cloud.Replica) {
 		return IncidentCommand(j.Alert, Request{})
 	}
-	return j.Lost().Recover(append([]string{"--run"}, j.flags(via)...)...)
+	return j.CommandFor(j.As, j.Backup, via)
 }
 
-// flags returns the flags that say how this loss is recovered.
-func (j *Job) flags(via string) (flags []string) {
+// CommandFor returns the command that recovers this loss with these values of --as, --backup and --via, and otherwise as was asked.
+func (j *Job) CommandFor(as, backup, via string) string {
+	return j.Lost().Recover(j.requestFor(as, backup, via).runFlags()...)
+}
+
+func (j *Job) requestFor(as, backup, via string) Request {
 	if !j.IsDatabase() {
 		via = ""
 	}
-	for _, flag := range [][2]string{{"--as", j.As}, {"--backup", j.Backup}, {"--via", via}} {
+	return Request{As: as, Backup: backup, Via: via, Keep: j.Kept, State: j.State}
+}
+
+// flags returns the flags that say how the loss is recovered. They are stored, so they have no path of a local file.
+func (r Request) flags() (flags []string) {
+	for _, flag := range [][2]string{{"--as", r.As}, {"--backup", r.Backup}, {"--via", r.Via}} {
 		if flag[1] != "" {
 			flags = append(flags, flag[:]...)
 		}
 	}
-	for _, path := range j.Kept {
+	for _, path := range r.Keep {
 		flags = append(flags, "--keep", path)
+	}
+	return flags
+}
+
+// runFlags carries --terraform over too, since a run may end under another name than its preview's.
+func (r Request) runFlags() []string {
+	flags := append([]string{"--run"}, r.flags()...)
+	if r.State != nil {
+		flags = append(flags, "--terraform", r.State.Path)
 	}
 	return flags
 }
@@ -54,16 +72,9 @@ func ResolveCommand(key string) string {
 	return shellescape.QuoteCommand([]string{"holdfast", "alerts", "resolve", key, "--only"})
 }
 
-// IncidentCommand returns the command that recovers the incident of the alert with this key. Only Via and Keep are used from shared.
+// IncidentCommand returns the command that recovers the incident of the alert with this key.
 func IncidentCommand(key string, shared Request) string {
-	args := []string{"holdfast", "recover", "--incident", key, "--run"}
-	if shared.Via != "" {
-		args = append(args, "--via", shared.Via)
-	}
-	for _, path := range shared.Keep {
-		args = append(args, "--keep", path)
-	}
-	return shellescape.QuoteCommand(args)
+	return shellescape.QuoteCommand(append([]string{"holdfast", "recover", "--incident", key}, shared.runFlags()...))
 }
 
 // Command returns the command that takes all the steps.

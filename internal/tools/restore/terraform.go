@@ -15,7 +15,11 @@ import (
 )
 
 // TerraformState has the resources of Holdfast's kinds in a Terraform state. After terraform destroy there are none.
-type TerraformState struct{ Managed []importer.Managed }
+type TerraformState struct {
+	// Path is as the user gave it.
+	Path    string
+	Managed []importer.Managed
+}
 
 // Terraform joins the blocks of the plans that have not failed, so that they can be pasted as one.
 func (in *Incident) Terraform() string {

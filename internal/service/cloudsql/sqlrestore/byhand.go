@@ -34,15 +34,12 @@ func (j *job) ListManualSteps() {
 }
 
 func (j *job) checkCopyByHand() {
-	what, flags := "Check that "+j.Into.String()+" has the lost data, and take the steps below only if it does.", []string{"--run"}
+	what := "Check that " + j.Into.String() + " has the lost data, and take the steps below only if it does."
 	if !j.best.Restores() {
 		j.AddManualStep(what, "")
 		return
 	}
-	if j.Via != "" {
-		flags = append(flags, "--via", j.Via)
-	}
-	j.AddManualStep(what+" Or take the best route, "+string(j.best.Route)+".", j.Lost().Recover(flags...))
+	j.AddManualStep(what+" Or take the best route, "+string(j.best.Route)+".", j.CommandFor("", "", j.Via))
 }
 
 func (j *job) userByHand(user resource.Ref, what, verb string, flags ...string) {
@@ -59,6 +56,9 @@ func (j *job) instanceByHand() {
 	}
 	if config := j.Configs[j.Ref]; config != nil && schema.Get(config, j.Ref.Kind.Definition().Protection) != true {
 		j.AddGcloudStep("Switch deletion protection on, if it should be: it was off in the last good configuration.", "sql", "instances", "patch", j.Into.Name, "--deletion-protection")
+	}
+	if schema.Get(j.Configs[j.Ref], "settings.activationPolicy") == "NEVER" {
+		j.AddGcloudStep("Stop it, if it should be: it was stopped in the last good configuration, and comes back running.", "sql", "instances", "patch", j.Into.Name, "--activation-policy=never")
 	}
 	clients := "Point its clients at the new address and connection name."
 	if j.Into == j.Ref {

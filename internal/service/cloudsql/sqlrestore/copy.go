@@ -29,7 +29,7 @@ func (j *job) makeCopy(ctx context.Context) (err error) {
 			}
 			switch {
 			case !refused && cloud.FaultOf(err) == cloud.Refused && j.fallback != nil:
-				return fmt.Errorf("%w. Run this again for another clone or, to restore a backup instead: %s", err, j.Lost().Recover("--run", "--backup", j.fallback.Backup))
+				return fmt.Errorf("%w. Run this again for another clone or, to restore a backup instead: %s", err, j.CommandFor(j.As, j.fallback.Backup, j.Via))
 			case !refused:
 				return err
 			}

@@ -20,10 +20,8 @@ func (j *job) planUser(ctx context.Context) error {
 	if possible, err := j.PlanRebuild(ctx); !possible || err != nil {
 		return err
 	}
-	if j.Incident != nil && !j.Started {
-		if err := j.CheckLoneUser(); err != nil {
-			return err
-		}
+	if err := j.CheckLoneUser(); err != nil {
+		return err
 	}
 	write := restore.Creation(j.Into, j.Into.DiffTarget().Rebuilt(j.Configs[j.Ref]), j.Loss.Root)
 	j.AddCreation("Create "+j.Target+" from its last good configuration.", write, func(ctx context.Context) (err error) {
