@@ -138,6 +138,17 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	return lost
 }
 
+// Unmasked returns the cuts in retention that w's switch has hidden, and that show now that the switch is back on.
+func (t Target) Unmasked(w Weakening, live map[string]any) []Weakening {
+	asItWas := live
+	for _, d := range t.rules().Safeguards {
+		if level, masked := w.Masked[d.Paths[0]]; masked && d.while != nil {
+			asItWas = With(asItWas, Keys(d.Paths[0]), level)
+		}
+	}
+	return t.Weakenings(asItWas, live)
+}
+
 // Exposures returns the public exposures that a resource was created with.
 func (t Target) Exposures(live map[string]any) (found []Weakening) {
 	is := Input{Target: t, Live: live}.View()
