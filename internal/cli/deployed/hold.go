@@ -133,6 +133,10 @@ func (a *app) storeHold(ctx context.Context, d connect.Deployment, ref resource.
 	if !stored.Knows(ref) {
 		a.Warnf("Holdfast knows no %s; the hold is stored, but check the name against holdfast status", ref)
 	}
+	if m := stored.Status(ref); doc.Hold.Deletion && m != nil && m.Deletion() != nil {
+		a.Warnf("%s has been deleted already, so this closes no alert, and covers only the next one of that name. "+
+			"Take it back with holdfast release %[1]s, and close the alert with holdfast alerts resolve", ref)
+	}
 	row := newHoldRow(doc)
 	return a.Emit(row, func() { a.Out.Linef("%s", row.sentence()) })
 }

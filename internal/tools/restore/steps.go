@@ -18,6 +18,7 @@ func (j *Job) Add(what string, run func(context.Context) error) {
 // AddFinish adds the last step, which resolves the alerts on everything that has been recovered.
 // A copy that is in doubt resolves none. Its checkpoint is dropped, so that the alert offers the best route again.
 func (j *Job) AddFinish() {
+	j.addRevocations()
 	if !j.InDoubt() {
 		j.Add("Resolve the alert.", j.Finish)
 		return

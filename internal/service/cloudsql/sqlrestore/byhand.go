@@ -65,12 +65,6 @@ func (j *job) instanceByHand() {
 		clients = "Point the clients that connect by address at the new one."
 	}
 	j.AddGcloudStep(clients, "sql", "instances", "describe", j.Into.Name, "--format=value(connectionName,ipAddresses)")
-	for _, doc := range j.Family.Documents {
-		if hold := doc.Hold; hold != nil && hold.Deletion && doc.Target == j.Into && hold.Until.After(j.Planned) {
-			j.AddManualStep("Take back the announcement of its deletion, which stands until "+state.When(hold.Until)+" and may silence the next one.",
-				shellescape.QuoteCommand([]string{"holdfast", "release", j.Into.String()}))
-		}
-	}
 	if !j.To.IsZero() {
 		j.AddManualStep(fmt.Sprintf("Decide what becomes of %s, which runs on unchanged with its replicas and has the writes since.", j.Ref), "")
 	}
