@@ -30,7 +30,12 @@ func Recount(mass *state.Alert, members []*state.Alert, chats []string, describe
 		mass.Mass.Recount = mass.Mass.Last.Add(window + time.Second).Truncate(time.Second)
 	}
 	content := alert.DescribeMass(*mass, &losses, describe)
+	// An alert that has only expired was never dealt with.
+	isOutstanding := func(member *state.Alert) bool { return member.Key != mass.Key && !member.DealtWith() }
 	switch {
+	case mass.Mass.Stopped && losses.Closed > 0 && !slices.ContainsFunc(members, isOutstanding):
+		mass.Amend(content, now)
+		return mass.Resolve("every alert in it has been resolved", now)
 	case !wasStopped || isNews(was, losses, now):
 		revised = mass.Raise(content, now)
 	case was.Expiring == 0 && losses.Expiring > 0:
