@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -12,13 +13,14 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/reconcile"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/notify"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
 func (a *app) alertsResolveCommand() *cobra.Command {
 	var reason, by string
-	var only bool
+	var only, yes bool
 	cmd := &cobra.Command{
 		Use:   "resolve [KEY]",
 		Short: "Close an alert, or an incident, that has no condition to clear it",
@@ -33,13 +35,14 @@ within two minutes. Without KEY, list the open alerts that can be resolved, with
 				if len(args) == 0 {
 					return a.listDismissable(ctx, d)
 				}
-				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only)
+				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only, yes)
 			})
 		},
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` to record with it")
 	cmd.Flags().StringVar(&by, "by", "", "the `NAME` to record as having closed it (default: your gcloud account or login, from the environment)")
 	cmd.Flags().BoolVar(&only, "only", false, "close this alert alone, and not the rest of its incident")
+	cmd.Flags().BoolVar(&yes, "yes", false, "close a warning's incident without asking, although some of its alerts are critical")
 	return a.WithHome(cmd)
 }
 
@@ -51,13 +54,19 @@ func (a *app) user() string {
 	return cmp.Or(a.Getenv("CLOUDSDK_CORE_ACCOUNT"), a.Getenv("USER"), a.Getenv("USERNAME"), "someone unknown")
 }
 
-func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reason string, only bool) error {
+func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reason string, only, yes bool) error {
 	joined, err := d.Engine().OpenInIncident(ctx, key)
 	if err != nil {
 		return err
 	}
+	if only {
+		joined = nil
+	}
+	if err := a.confirmPages(ctx, d, key, joined, yes); err != nil {
+		return err
+	}
 	for _, other := range joined {
-		if only || other.Key == key {
+		if other.Key == key {
 			continue
 		}
 		if _, err := d.Engine().Dismiss(ctx, other.Key, who, reason); errors.Is(err, reconcile.ErrNotDismissable) {
@@ -65,7 +74,7 @@ func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reaso
 		} else if err != nil {
 			return err
 		} else {
-			a.Notes.Linef("Closed %s, of the same incident.", other.Key)
+			a.Notes.Linef("Closed %s, of the same incident: %s", other.Key, headline(other))
 		}
 	}
 	stored, err := d.Engine().Dismiss(ctx, key, who, reason)
@@ -78,6 +87,24 @@ func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reaso
 		return err
 	}
 	return a.Emit(newAlertRow(stored), func() { a.Out.Alert(*stored) })
+}
+
+// confirmPages asks before a warning's key closes a page. An incident takes the key of its first alert, which may be its least important.
+func (a *app) confirmPages(ctx context.Context, d connect.Deployment, key string, joined []*state.Alert, yes bool) error {
+	pages := slices.DeleteFunc(slices.Clone(joined), func(alert *state.Alert) bool { return alert.Severity != state.Critical })
+	named, err := d.Begin(ctx).Alert(key)
+	if err != nil || len(pages) == 0 || named.Severity == state.Critical || yes {
+		return err
+	}
+	a.Notes.Styledf(terminal.Yellow, "This key also closes the rest of its incident, unless you add --only. That includes:")
+	for _, page := range pages {
+		a.Notes.Linef("  %s", headline(page))
+	}
+	return a.Confirm(false, "nothing was closed")
+}
+
+func headline(alert *state.Alert) string {
+	return fmt.Sprintf("[%s] %s", alert.Severity, alert.Summary)
 }
 
 func (a *app) listDismissable(ctx context.Context, d connect.Deployment) error {

@@ -3,15 +3,18 @@ package deployed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/enforce"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
+	"github.com/holdfast/holdfast/internal/core/state"
 	"github.com/holdfast/holdfast/internal/tools/terminal"
 )
 
@@ -21,6 +24,8 @@ type releaseResult struct {
 	Known        bool      `json:"known"`
 	HoldsRemoved int       `json:"holdsRemoved"`
 	StillHeld    []holdRow `json:"stillHeld"`
+	// Closed has the alerts that the release resolved.
+	Closed []alertRow `json:"closed"`
 }
 
 func (a *app) releaseCommand() *cobra.Command {
@@ -29,7 +34,7 @@ func (a *app) releaseCommand() *cobra.Command {
 		Use:   "release REF|policy/NAME|--plan PLAN",
 		Short: "End a resource's holds, and let it be written again",
 		Long: `End the holds on REF, an announced deletion included. Fields that were parked are tried again, and
-writes that a restore or a new instance under the old name had stopped go on. --plan only takes back what expect-deletion --plan announced.
+writes that a restore or a new instance under the old name had stopped go on. It lists the alerts that it closes. --plan only takes back what expect-deletion --plan announced.
 policy/NAME lets that policy's rollout go on to its end, at maxResourcesPerHour. Its next edit stops again.`,
 		Example: "  holdfast release sql/acme-prod/orders\n  holdfast release policy/prod-databases",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -48,11 +53,19 @@ policy/NAME lets that policy's rollout go on to its end, at maxResourcesPerHour.
 }
 
 func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Ref) error {
+	wereOpen, err := d.OpenAlerts(ctx, ref)
+	if err := state.IgnoreUnreadable(err); err != nil {
+		return err
+	}
 	if err := d.Engine().RevokeAnnouncements(ctx, ref); err != nil {
 		return err
 	}
 	// The holds are removed last. Otherwise the release could resolve the warning about risky changes that were made under them.
 	if err := d.Engine().Release(ctx, ref); err != nil {
+		return err
+	}
+	closed, err := closedSince(ctx, d, ref, wereOpen)
+	if err != nil {
 		return err
 	}
 	removed, err := d.RemoveHolds(ctx, ref)
@@ -63,12 +76,15 @@ func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Re
 	if err != nil {
 		return err
 	}
-	result := releaseResult{ref, ref.String(), stored.Knows(ref), removed, holdsOn(stored, ref, d.Now)}
+	result := releaseResult{ref, ref.String(), stored.Knows(ref), removed, holdsOn(stored, ref, d.Now), command.OrEmpty(command.Each(closed, newAlertRow))}
 	if !result.Known {
 		a.Warnf("Holdfast knows no %s; check the name against holdfast status", ref)
 	}
 	return a.Emit(result, func() {
 		a.Out.Linef("Removed %s from %s.", humantext.Count(removed, "hold", "holds"), ref)
+		for _, alert := range closed {
+			a.Out.Linef("Closed: %s", headline(alert))
+		}
 		root := stored.Status(ref.Root())
 		rootStopped := root != nil && (root.Suspended != "" || len(root.Control.Quarantined) > 0)
 		if rootStopped && !ref.IsRoot() {
@@ -86,6 +102,13 @@ func (a *app) release(ctx context.Context, d connect.Deployment, ref resource.Re
 			a.Out.Styledf(terminal.Yellow, "Another hold still applies: %s", hold.sentence())
 		}
 	})
+}
+
+// closedSince returns those of the alerts on ref that are resolved by now.
+func closedSince(ctx context.Context, d connect.Deployment, ref resource.Ref, wereOpen []*state.Alert) ([]*state.Alert, error) {
+	alerts, err := d.Alerts(ctx, ref)
+	keys := state.KeysOf(wereOpen)
+	return slices.DeleteFunc(alerts, func(alert *state.Alert) bool { return !alert.Resolved || !slices.Contains(keys, alert.Key) }), state.IgnoreUnreadable(err)
 }
 
 type policyRelease struct {

@@ -41,9 +41,15 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 	if !d.Known() {
 		return d.Result
 	}
-	endsHold := slices.ContainsFunc(family.Documents, func(doc resource.Document) bool {
-		return doc.Hold != nil && doc.Target == ref && doc.Hold.Until.After(now)
-	})
+	heldAfter := func(at time.Time) bool {
+		return slices.ContainsFunc(family.Documents, func(doc resource.Document) bool {
+			return doc.Hold != nil && doc.Target == ref && doc.Hold.Until.After(at)
+		})
+	}
+	// Someone who comes to end a hold may know nothing of other people's changes, nor that the hold has just run out.
+	accepts := func(r state.Risk) bool {
+		return r.Alert != "" && !heldAfter(now) && (r.Held || !heldAfter(now.Add(-state.Day)))
+	}
 	for _, m := range d.Family.Members {
 		if m.Root() != ref && !m.Names(m.Ref, ref) {
 			continue
@@ -53,10 +59,11 @@ func Release(family *state.Family, ref resource.Ref, now time.Time) Result {
 			m.Password.ChangedBy = ""
 		}
 		d.Close(m, "released", state.Restored, state.DesiredRemoved, state.ProtectionRemoved, state.Fight, state.NotConverging)
-		// Someone who ends a hold may know nothing of other people's changes, so the risks then stay. Risks taken under a hold always stay.
-		if !endsHold {
-			m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return r.Alert != "" })
-			d.Close(m, "released", state.RiskyChange)
+		m.Risks = slices.DeleteFunc(m.Risks, accepts)
+		for _, key := range draft.OpenKeys(m, state.RiskyChange) {
+			if !slices.ContainsFunc(m.Risks, func(r state.Risk) bool { return r.Alert == key }) {
+				d.End(m, alert.Resolve(key, "released"))
+			}
 		}
 	}
 	control := d.Control()
