@@ -92,6 +92,11 @@ func (t *text) Fight(f alert.Fight) {
 	t.impact("Holdfast repaired it %d times in a day, and has now stopped, so the other value stays.", f.Writes)
 	t.recoveryNote("Repairs resume if you edit the value, or release the resource.")
 	t.next("Make the two agree, or list the other controller in managedBy. Then release the resource.")
+	if len(f.Policies) > 0 {
+		t.summary("%s: its policies keep asking for different values of %s", t.Ref, humantext.ListFirst(paths(f.Fields), 3))
+		t.impact("Holdfast has now stopped, after writing the value of the policy %s %d times in a day.", f.Policies[0], f.Writes)
+		t.next("Edit the policies so that none undoes another, and stop whatever changes the fields that they go by. Then release the resource.")
+	}
 	t.Command = command("release", t.String())
 	t.fields(f.Fields...)
 }

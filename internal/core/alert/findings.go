@@ -150,6 +150,8 @@ type (
 		Fields      []Field
 		Competitors []string `json:"Rivals"`
 		Writes      int
+		// Policies is set if policies asked for different values in turn. It names those that ask now.
+		Policies []string `json:",omitempty"`
 	}
 	// BackupMissed has the operations in the last backup window to have closed, or why they could not be listed.
 	BackupMissed struct {

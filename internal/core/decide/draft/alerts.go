@@ -120,6 +120,9 @@ func (d *Draft) Suspend(m *state.Status, actor audit.Actor, event alert.Suspende
 	d.Open(m, d.suspensionAlert(m, actor, event))
 }
 
+// Suspension says why writes to m are suspended, for its own sake or its root's. It is empty if they are not.
+func (d *Draft) Suspension(m *state.Status) string { return cmp.Or(d.Root().Suspended, m.Suspended) }
+
 // These events suspend writes until a release.
 const (
 	WasRestored  = "was restored from a backup"

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
+	"github.com/holdfast/holdfast/internal/core/resource"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
 
@@ -20,14 +22,41 @@ func findAttempt(m *state.Status, path, desired string) *state.Attempt {
 	return state.Find(m.Attempts, func(a state.Attempt) bool { return a.Path == path && a.Desired == desired })
 }
 
-// ensureAttempt returns the attempt for this path and value, adding it if need be. A new value resets the path's count.
+// ensureAttempt returns the attempt for this path and value, adding it if need be.
 func ensureAttempt(m *state.Status, path, desired string) *state.Attempt {
 	if attempt := findAttempt(m, path, desired); attempt != nil {
 		return attempt
 	}
-	m.Attempts = slices.DeleteFunc(m.Attempts, func(a state.Attempt) bool { return a.Path == path })
 	m.Attempts = append(m.Attempts, state.Attempt{Path: path, Desired: desired})
 	return &m.Attempts[len(m.Attempts)-1]
+}
+
+// countAttempt counts a write of this value, and forgets the path's other values if an edit has replaced them.
+func countAttempt(d *draft.Draft, m *state.Status, path, desired string) {
+	f := m.Difference(path)
+	m.Attempts = slices.DeleteFunc(m.Attempts, func(a state.Attempt) bool { return a.Path == path && a.Desired != desired && isEditedSince(d, f, a) })
+	attempt := ensureAttempt(m, path, desired)
+	attempt.Writes = append(attempt.Writes, d.Now)
+	if f != nil && attempt.Competitors == nil {
+		attempt.Competitors = f.By
+	}
+}
+
+// isEditedSince reports whether a person has changed what is wanted since the attempt's last write. Policies can ask for another value
+// with no edit, as when two undo each other, and may then come back to this one.
+func isEditedSince(d *draft.Draft, f *state.Difference, earlier state.Attempt) bool {
+	if f == nil || len(f.Policies) == 0 || len(earlier.Writes) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool {
+		return slices.Contains(f.Policies, p.Name) && p.StoredAt.After(earlier.Writes[len(earlier.Writes)-1])
+	})
+}
+
+// alternates reports whether policies have asked for other values of f's path too, with nobody else known to be changing it.
+func alternates(m *state.Status, f state.Difference) bool {
+	isOtherValue := func(a state.Attempt) bool { return a.Path == f.Path && a.Desired != f.DesiredKey() }
+	return len(attemptFor(m, f).Competitors) == 0 && slices.ContainsFunc(m.Attempts, isOtherValue)
 }
 
 func attemptFor(m *state.Status, f state.Difference) state.Attempt {

@@ -70,6 +70,9 @@ func reportParked(d *draft.Draft, m *state.Status) {
 			stuck.Fields = append(stuck.Fields, field(f, attempt.Detail))
 		case state.Fight:
 			fight.Fields, fight.Competitors = append(fight.Fields, field(f, attempt.Detail)), append(fight.Competitors, attempt.Competitors...)
+			if alternates(m, f) {
+				fight.Policies = append(fight.Policies, f.Policies...)
+			}
 		}
 	}
 	if intent := d.Control().Pending(); intent != nil && intent.Ref == m.Ref && d.Reached(intent.At.Add(overdueAfter)) {

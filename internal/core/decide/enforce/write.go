@@ -61,8 +61,8 @@ func apartFromDifferences(d *draft.Draft, m *state.Status) Blocker {
 	switch intent := d.Control().Pending(); {
 	case intent != nil && intent.Ref == m.Ref:
 		return Blocker{State: state.Updating, Reason: intent.Method + " is in flight"}
-	case d.Root().Suspended != "":
-		return suspended(d.Root().Suspended)
+	case d.Suspension(m) != "":
+		return suspended(d.Suspension(m))
 	case badSecret:
 		return waiting("its password secret cannot be used")
 	}
@@ -154,11 +154,7 @@ func storeIntent(d *draft.Draft, m *state.Status, write draft.Write, verb audit.
 	written := slices.DeleteFunc(slices.Clone(m.Differences), func(f state.Difference) bool { return values[f.Path] == "" })
 	countRollouts(d.Fleet, d.Policies.Policies, m, written)
 	for _, path := range slices.Sorted(maps.Keys(values)) {
-		attempt := ensureAttempt(m, path, values[path])
-		attempt.Writes = append(attempt.Writes, d.Now)
-		if f := m.Difference(path); f != nil && attempt.Competitors == nil {
-			attempt.Competitors = f.By
-		}
+		countAttempt(d, m, path, values[path])
 	}
 	intent := state.Intent{Ref: m.Ref, At: d.Now, Verb: verb, Method: write.Call.Method, Values: values, Secret: write.Secret, Interim: write.Call.Interim}
 	if live := d.Reading(m).Live; live != nil {
