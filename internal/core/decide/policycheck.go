@@ -62,7 +62,7 @@ func checkMember(d *draft.Draft, m *state.Status) (needsRead bool) {
 	}
 	found := d.Reading(m)
 	atRest := len(m.Differences) == 0 && slices.Contains([]state.State{state.Unmanaged, state.InSync, state.Drifted}, m.State)
-	settled := atRest && !d.Held(m) && d.Root().Suspended == ""
+	settled := atRest && !d.Held(m) && d.Suspension(m) == ""
 	switch {
 	case settled && m.Governed():
 		compliance := enforce.Compliance(m)

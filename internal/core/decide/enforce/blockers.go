@@ -54,8 +54,8 @@ func forbidden(d *draft.Draft, m *state.Status, required resource.Preconditions)
 	switch {
 	case required.Mode != resource.Enforce:
 		return leftDrifted("its document only observes")
-	case root.Suspended != "":
-		return suspended(root.Suspended)
+	case d.Suspension(m) != "":
+		return suspended(d.Suspension(m))
 	case slices.ContainsFunc(d.Holds, func(doc resource.Document) bool { return doc.Err != nil && doc.Target == root.Ref }):
 		_, problem := d.Desired(root)
 		return leftDrifted(problem)

@@ -64,7 +64,15 @@ func Created(d *draft.Draft, op audit.Operation) {
 	}
 }
 
-// suspendIfReused suspends writes to an instance or cluster that has taken the name of a deleted one, unless that was expected.
+// isRedeclaredChild reports whether m is a declared child, such as a pool, whose document was written for an earlier one in the same root.
+// A user is left out, since it needs its password, and so is a database, whose few fields do no harm.
+func isRedeclaredChild(d *draft.Draft, m *state.Status) bool {
+	earlier, root := m.LastDeleted(), d.Root().Current()
+	hasSettings := !m.Kind.Definition().Account && !cloud.HoldsData(m.Kind)
+	return m.Declared && hasSettings && earlier != nil && root != nil && earlier.Deletion.Latest.After(root.Began())
+}
+
+// suspendIfReused suspends writes to a resource that has taken the name of a deleted one, unless that was expected.
 func suspendIfReused(d *draft.Draft, m *state.Status) {
 	if len(m.Generations) < 2 || d.Ephemeral(m) {
 		return
