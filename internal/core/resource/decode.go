@@ -146,6 +146,7 @@ func (c *checker) preconditions(root value) Preconditions {
 	}
 	slices.Sort(p.Allow)
 	p.Allow = slices.Compact(p.Allow)
+	c.refuseBare(root.field("window"), "allow restarts at any time")
 	p.Window = c.window(root.field("window"))
 	p.ManagedBy = c.principals(root.field("managedBy"))
 	return p

@@ -55,6 +55,7 @@ func (c *checker) policy(root value) *Policy {
 		if rule.Name != "" && p.HasRule(rule.Name) {
 			c.fail(v.field("name"), "%s is the name of two rules", rule.Name)
 		}
+		c.refuseBare(v.field("when"), "apply the rule always")
 		for _, condition := range v.field("when").list() {
 			if c.mapping(condition) {
 				rule.When = append(rule.When, c.test(condition, p.Select.Kind))
@@ -71,6 +72,8 @@ func (c *checker) selector(v value) (s Selector) {
 		s.Kind = c.kindAmong(kind, KindNames(Declarable()...))
 	}
 	resources := v.field("resources")
+	c.refuseBare(resources, "select every resource of the kind")
+	c.refuseBare(v.field("labels"), "select resources whatever their labels")
 	s.Resources = c.patterns(resources)
 	if !resources.IsNull() && s.Resources == nil {
 		c.fail(resources, "is empty: leave it out to select every resource of the kind")

@@ -20,6 +20,8 @@ type Node struct {
 	// Value is set for a scalar: nil, a bool, a float64 or a string. Text is the scalar as typed, so 1.10 is still "1.10".
 	Value any
 	Text  string
+	// bare marks a YAML key with nothing after it, as opposed to a null that is spelled out.
+	bare bool
 }
 
 // Plain returns the value in the types that encoding/json decodes to.

@@ -119,7 +119,7 @@ func (c *yamlConverter) convert(n *yaml.Node, depth int) *Node {
 	case c.hasOddSpace(n):
 		c.fail(n.Line, humantext.OddSpace)
 	case isScalar && tag == "!!null":
-		return &Node{Line: n.Line}
+		return &Node{Line: n.Line, bare: n.Value == ""}
 	case isScalar && tag == "!!bool":
 		return &Node{Line: n.Line, Value: strings.EqualFold(n.Value, "true"), Text: n.Value}
 	case isScalar && (tag == "!!int" || tag == "!!float"):

@@ -44,6 +44,13 @@ func (c *checker) problem(v value, format string, args ...any) *Problem {
 	return &Problem{File: c.file, Line: v.Line, Field: v.path, Message: fmt.Sprintf(format, args...)}
 }
 
+// refuseBare fails a key that has nothing under it, as when its lines are commented out, where to leave the key out would allow more writes.
+func (c *checker) refuseBare(v value, toLeaveOut string) {
+	if v.Node != nil && v.bare {
+		c.fail(v, "is empty: leave it out to %s", toLeaveOut)
+	}
+}
+
 func (c *checker) fail(v value, format string, args ...any) {
 	problem := c.problem(v, format, args...)
 	problem.Field, problem.Message = humantext.Cut(problem.Field, maxProblemText), humantext.Cut(problem.Message, maxProblemText)
