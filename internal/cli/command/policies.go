@@ -53,20 +53,10 @@ func ForecastImpacts(input []resource.Document, forecasts []forecast.Forecast) I
 // StoredImpacts works out the impacts from the stored statuses, so it needs no access to the resources.
 // documents are all that would be stored after the input is applied.
 func StoredImpacts(input, documents []resource.Document, statuses []*state.Status, now time.Time) Impacts {
-	all, set := newImpacts(input), policy.Among(documents)
-	configs, specs := map[resource.Ref]map[string]any{}, map[resource.Ref]map[string]any{}
+	all, evaluate := newImpacts(input), evaluator(documents, statuses, now)
 	for _, m := range statuses {
-		configs[m.Ref] = m.Live.Config
-	}
-	for _, doc := range documents {
-		if doc.Desired != nil {
-			specs[doc.Target] = doc.Desired.Spec
-		}
-	}
-	for _, m := range statuses {
-		outcome := set.Evaluate(policy.SubjectOf(m.Ref, m.Live.Config, configs[m.Root()]), now)
-		repairs := outcome.Repairs(specs[m.Ref], m.PutBack)
-		for _, p := range outcome.Selected {
+		selected, repairs := evaluate(m)
+		for _, p := range selected {
 			var asked []diff.Change
 			for _, repair := range repairs {
 				if known := m.Difference(repair.Path); known != nil && known.PutsBack {
@@ -82,6 +72,41 @@ func StoredImpacts(input, documents []resource.Document, statuses []*state.Statu
 		}
 	}
 	return all
+}
+
+// evaluator returns a function that says which of the documents' policies select one of the statuses, and what they would repair.
+func evaluator(documents []resource.Document, statuses []*state.Status, now time.Time) func(*state.Status) ([]*resource.Policy, []policy.Repair) {
+	set := policy.Among(documents)
+	configs, specs := map[resource.Ref]map[string]any{}, map[resource.Ref]map[string]any{}
+	for _, m := range statuses {
+		configs[m.Ref] = m.Live.Config
+	}
+	for _, doc := range documents {
+		if doc.Desired != nil {
+			specs[doc.Target] = doc.Desired.Spec
+		}
+	}
+	return func(m *state.Status) ([]*resource.Policy, []policy.Repair) {
+		outcome := set.Evaluate(policy.SubjectOf(m.Ref, m.Live.Config, configs[m.Root()]), now)
+		return outcome.Selected, outcome.Repairs(specs[m.Ref], m.PutBack)
+	}
+}
+
+// UncoveredRepairs describes the repairs that unedited policies begin to ask for, once a document or exemption no longer keeps them off.
+func UncoveredRepairs(before, after []resource.Document, statuses []*state.Status, now time.Time) (lines []string) {
+	stored, was, is := policy.Among(before), evaluator(before, statuses, now), evaluator(after, statuses, now)
+	for _, m := range statuses {
+		_, earlier := was(m)
+		_, repairs := is(m)
+		for _, repair := range repairs {
+			p := repair.Policies[0]
+			unedited := stored.Named(p.Name) != nil && stored.Named(p.Name).Version() == p.Version()
+			if unedited && !slices.ContainsFunc(earlier, func(known policy.Repair) bool { return known.Path == repair.Path }) {
+				lines = append(lines, fmt.Sprintf("the policy %s then asks for %s of %s to be %s (%s)", p.Name, repair.Path, m.Ref, terminal.Value(repair.Value), repair.Change.Effect))
+			}
+		}
+	}
+	return lines
 }
 
 // AfterApplying returns the documents that would be stored.

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/configaudit"
+	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -39,7 +40,7 @@ An enforcing Policy is first summed up: what it would write, by the last reads, 
 A PATH is a YAML or JSON file, a folder of them, or - for standard input.
 
 --prune also removes the stored documents that the input leaves out, in the projects where it declares something.
-If the input has a Policy, that goes for policies and their exemptions too. It lists them and asks first. It never removes a hold, the Config or an invalid document, and touches no resource.`,
+If the input has a Policy, that goes for policies and their exemptions too. It lists them and asks first. It never removes a hold, the Config or an invalid document, and deletes no resource.`,
 		Example: `  holdfast apply desired/
   holdfast apply orders.yaml --home-project acme-ops
   holdfast apply desired/ --prune`,
@@ -72,6 +73,13 @@ func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale 
 	if err == nil {
 		err = a.warnOfConfigReplaced(ctx, d, documents)
 	}
+	if err == nil && len(stale) == 0 {
+		// A prune has warned before its question.
+		err = a.WarnOfUncovered(ctx, d, documents, nil)
+	}
+	if err == nil {
+		documents, err = a.keepHoldsInForce(ctx, d, documents)
+	}
 	if err != nil {
 		return errors.Join(err, errors.New("nothing was stored"))
 	}
@@ -79,12 +87,30 @@ func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale 
 	if err != nil {
 		return err
 	}
-	for _, doc := range documents {
-		if doc.Hold != nil && !doc.Hold.Until.After(d.Now) {
-			a.Warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, terminal.Time(doc.Hold.Until))
-		}
-	}
 	return a.printEffects(slices.Concat(documents, stale), effects, writes)
+}
+
+// keepHoldsInForce puts the stored hold in the place of each that has run out, so that a forgotten file lifts no later hold.
+func (a *app) keepHoldsInForce(ctx context.Context, d connect.Deployment, input []resource.Document) ([]resource.Document, error) {
+	hasRunOut := func(doc resource.Document) bool { return doc.Hold != nil && !doc.Hold.Until.After(d.Now) }
+	if !slices.ContainsFunc(input, hasRunOut) {
+		return input, nil
+	}
+	stored, err := d.OfKinds(ctx, resource.KindHold)
+	return command.Each(input, func(doc resource.Document) resource.Document {
+		if !hasRunOut(doc) {
+			return doc
+		}
+		a.Warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, terminal.Time(doc.Hold.Until))
+		inForce := state.Find(stored, func(other resource.Document) bool {
+			return other.Hold != nil && !hasRunOut(other) && other.Subject() == doc.Subject()
+		})
+		if inForce == nil {
+			return doc
+		}
+		a.Warnf("the stored hold stays until %s. To end it: holdfast release %s", terminal.Time(inForce.Hold.Until), doc.Target)
+		return *inForce
+	}), err
 }
 
 // warnOfConfigReplaced says what the input's Config takes away, since someone who only means to pause may write a Config with nothing else.
@@ -98,8 +124,27 @@ func (a *app) warnOfConfigReplaced(ctx context.Context, d connect.Deployment, in
 		if reductions := configaudit.Reductions(before, *config, d.Now); len(reductions) > 0 {
 			a.Warnf("%s: this Config replaces the stored one, and reduces monitoring or enforcement: %s", config.Source, strings.Join(reductions, "; "))
 		}
+		if lifted := liftedLimits(before.Config, config.Config); len(lifted) > 0 {
+			a.Warnf("%s: this Config replaces the stored one, and allows more writes: it %s", config.Source, humantext.Join(lifted, "and"))
+		}
 	}
 	return err
+}
+
+// liftedLimits says what kept writes back in one Config, and does not in the next. before is nil if it was invalid.
+func liftedLimits(before, after *resource.Config) (lifted []string) {
+	if before == nil {
+		return nil
+	}
+	if before.Paused && !after.Paused {
+		lifted = append(lifted, "ends the pause")
+	}
+	for _, manager := range before.ManagedBy {
+		if !declared.Lists(after.ManagedBy, manager) {
+			lifted = append(lifted, "takes "+manager+" out of managedBy")
+		}
+	}
+	return lifted
 }
 
 func (a *app) printEffects(documents []resource.Document, effects []store.Effect, writes command.Impacts) error {
@@ -127,11 +172,7 @@ func (a *app) checkPolicies(ctx context.Context, d connect.Deployment, input, pr
 	if err := policy.CheckExemptions(stored, documents, d.Now); err != nil {
 		return nil, err
 	}
-	statuses, err := d.Statuses(ctx, resource.Ref{})
-	if err != nil {
-		a.Warnf("not every resource that the policies select could be checked: %v", err)
-	}
-	statuses = slices.DeleteFunc(statuses, func(m *state.Status) bool { return m.Live == nil || m.Deletion() != nil })
+	statuses := a.LiveStatuses(ctx, d)
 	all := command.StoredImpacts(input, documents, statuses, d.Now)
 	a.PrintImpacts(input, documents, all, true, d.Now)
 	known := map[string]bool{}
@@ -156,12 +197,15 @@ func (a *app) confirmPrune(ctx context.Context, input []resource.Document, yes b
 			a.Warnf("%s", problem)
 		}
 		stale = command.Prunable(valid, input)
-		return err
+		if err != nil || len(stale) == 0 {
+			return err
+		}
+		return a.WarnOfUncovered(ctx, d, input, stale)
 	})
 	if err != nil || len(stale) == 0 {
 		return nil, err
 	}
-	a.Notes.Linef("Pruning removes %s, and leaves the resources alone:", humantext.Count(len(stale), "document", "documents"))
+	a.Notes.Linef("Pruning removes %s, and deletes no resource:", humantext.Count(len(stale), "document", "documents"))
 	for _, doc := range stale {
 		a.Notes.Linef("  %s", doc.Subject())
 	}

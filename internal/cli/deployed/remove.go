@@ -23,10 +23,10 @@ import (
 func (a *app) removeCommand() *cobra.Command {
 	return a.WithHome(&cobra.Command{
 		Use:   "remove PATH|REF...",
-		Short: "Take documents away, and leave their resources alone",
+		Short: "Take documents away, and leave their resources in place",
 		Long: `Take away the stored documents that name the same resources as these files or REFs. policy/NAME is a Policy, and
 exemption/POLICY/REF is an Exemption, with /RULE+RULE added if it names rules.
-The resources are not touched. Holdfast raises desired-removed, and a later deletion still pages.`,
+No resource is deleted, but a policy may take over the fields, and each such repair is named. Holdfast raises desired-removed, and a later deletion still pages.`,
 		Example: `  holdfast remove orders.yaml
   holdfast remove sql/acme-prod/orders/users/app`,
 		Args: command.Takes(1, command.Unlimited),
@@ -36,6 +36,9 @@ The resources are not touched. Holdfast raises desired-removed, and a later dele
 				return errors.Join(err, errors.New("nothing was removed"))
 			}
 			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
+				if err := a.WarnOfUncovered(ctx, d, nil, documents); err != nil {
+					return err
+				}
 				effects, err := d.Remove(ctx, documents)
 				if err != nil {
 					return err

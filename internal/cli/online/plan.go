@@ -116,10 +116,11 @@ func (a *app) preview(ctx context.Context, documents, pruned []resource.Document
 	preview.Select(listed)
 	if !a.HasHome() {
 		a.Notes.Linef("No deployment is named, so this plan assumes one that has stored nothing and may write anywhere.")
-	} else if err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error { return preview.Load(ctx, d, pruned...) }); err != nil {
-		return nil, err
+		return preview, nil
 	}
-	return preview, nil
+	return preview, a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
+		return errors.Join(a.WarnOfUncovered(ctx, d, documents, pruned), preview.Load(ctx, d, pruned...))
+	})
 }
 
 // projectsForPolicies returns where the documents' policies are tried: in the named projects, or else in those that the deployment or the documents know of.
