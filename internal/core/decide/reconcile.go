@@ -48,8 +48,13 @@ func Reconcile(family *state.Family, read *facts.Facts, env facts.Env, now time.
 	enforce.TracePending(d)
 	for _, m := range d.Family.Members {
 		attribution.Record(d, m, endsBurst || len(control.Unclassified) >= maxUnclassified)
-		if drift.Compare(d, m) {
-			enforce.Unpark(m, now)
+		isFirst := m.DocumentsDigest == ""
+		if !drift.Compare(d, m) {
+			continue
+		}
+		enforce.Unpark(m, now)
+		if isFirst {
+			observe.SuspendIfOutgrown(d, m)
 		}
 	}
 	enforce.Verify(d)

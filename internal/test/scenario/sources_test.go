@@ -266,7 +266,7 @@ func TestThePreviewSaysWhatElseIsNotAsItWas(t *testing.T) {
 	w.patch(robot, "databaseFlags: [{name: log_connections, value: 'off'}]")
 	w.drop("/billing")
 	w.drop("/orders")
-	w.wantText(w.holdfast(0, "recover", orders), "databases/late was made after", robot+" also changed settings.databaseFlags", "holdfast release "+orders)
+	w.wantText(w.holdfast(0, "recover", orders), "databases/late was made after", robot+" also changed settings.databaseFlags", "Take back the announced deletion of "+orders)
 
 	foreign := w.recover(0, orders, "--backup", w.deletionOf("sql/acme-prod/billing").Deletion.Recovery.Backup)
 	if w.wantText(strings.Join(foreign.Warnings, " "), "is not among the backups that Google lists for "+orders); foreign.Target == orders {

@@ -64,12 +64,21 @@ func Created(d *draft.Draft, op audit.Operation) {
 	}
 }
 
-// isRedeclaredChild reports whether m is a declared child, such as a pool, whose document was written for an earlier one in the same root.
-// A user is left out, since it needs its password, and so is a database, whose few fields do no harm.
-func isRedeclaredChild(d *draft.Draft, m *state.Status) bool {
-	earlier, root := m.LastDeleted(), d.Root().Current()
-	hasSettings := !m.Kind.Definition().Account && !cloud.HoldsData(m.Kind)
-	return m.Declared && hasSettings && earlier != nil && root != nil && earlier.Deletion.Latest.After(root.Began())
+// SuspendIfOutgrown suspends writes to a child, such as a pool, that differs at its first comparison from a document that was written for
+// an earlier one in the same root. A user is left out, since it needs its password, and so is a database, whose few fields do no harm.
+func SuspendIfOutgrown(d *draft.Draft, m *state.Status) {
+	earlier := m.LastDeleted()
+	if m.IsRoot() || m.Kind.Definition().Account || cloud.HoldsData(m.Kind) || earlier == nil {
+		return
+	}
+	isStale := func(doc resource.Document) bool {
+		return doc.Desired != nil && doc.Desired.Mode == resource.Enforce && !doc.StoredAt.IsZero() && doc.StoredAt.Before(m.Current().Began())
+	}
+	inSameRoot := earlier.Deletion.Latest.After(d.Root().Current().Began())
+	differs := slices.ContainsFunc(m.Differences, func(f state.Difference) bool { return f.Policies == nil })
+	if inSameRoot && differs && slices.ContainsFunc(d.Declaring(m), isStale) {
+		suspendIfReused(d, m)
+	}
 }
 
 // suspendIfReused suspends writes to a resource that has taken the name of a deleted one, unless that was expected.

@@ -157,7 +157,7 @@ func memberFor(d *draft.Draft, live cloud.Resource) *state.Status {
 func present(d *draft.Draft, m *state.Status, live cloud.Resource) {
 	m.Seen = true
 	before := m.Live
-	if before == nil && (m.IsRoot() || isRedeclaredChild(d, m)) {
+	if before == nil && m.IsRoot() {
 		suspendIfReused(d, m)
 	}
 	m.Live = &state.Observed{
