@@ -259,6 +259,8 @@ type Attempt struct {
 type Password struct {
 	// Version was written, or was current when Holdfast first saw the user.
 	Version string `json:"version"`
+	// WrittenAt is when Holdfast wrote Version. It is zero if the version is only assumed, or someone else has set the password since.
+	WrittenAt time.Time `json:"writtenAt,omitzero"`
 	// ChangedBy is whoever else has set the password since.
 	ChangedBy string `json:"changedBy,omitempty"`
 }

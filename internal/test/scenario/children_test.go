@@ -52,6 +52,33 @@ func TestTwoQuietDays(t *testing.T) {
 	}
 }
 
+func TestARotationThatARestoreUndidIsWrittenAgainOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		backupComesFirst bool
+		writes           int
+	}{"the backup is from before it": {true, 2}, "the backup is from after it": {false, 1}} {
+		t.Run(name, func(t *testing.T) {
+			w := withChildren(t)
+			_, restore := w.backUp()
+			w.Secrets.Add(project, "app", "planted-second")
+			w.advance(time.Hour)
+			if !c.backupComesFirst {
+				_, restore = w.backUp()
+			}
+			w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
+			w.advance(30 * time.Minute)
+			w.wantWrites(1)
+			w.release(orders)
+			w.advance(2 * day)
+			w.wantWrites(c.writes)
+			w.wantState(app, state.InSync)
+			if got := w.SQL.Password(project, "orders", "app", ""); got != "planted-second" {
+				t.Errorf("the password is %q", got)
+			}
+		})
+	}
+}
+
 func TestARotationIsWrittenOnceAndNoPasswordIsKept(t *testing.T) {
 	w := withChildren(t)
 	w.Secrets.Add(project, "app", "planted-second")

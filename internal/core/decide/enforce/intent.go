@@ -129,7 +129,7 @@ func TracePending(d *draft.Draft) {
 		return
 	}
 	if intent.Secret != "" && !m.IsRoot() {
-		m.Password = &state.Password{Version: intent.Secret}
+		m.Password = &state.Password{Version: intent.Secret, WrittenAt: intent.At}
 	}
 	if d.Comparable(m) {
 		findReverts(d, m, intent)

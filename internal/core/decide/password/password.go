@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
@@ -98,16 +99,24 @@ func Compare(d *draft.Draft, m *state.Status, desired *resource.Desired) []state
 		Change: diff.Change{Path: Path, Desired: version, Live: m.Password.Version, Effect: diff.InPlace},
 		Since:  d.Now, Cause: state.ByDocument,
 	}
-	if version == m.Password.Version {
-		if m.Password.ChangedBy == "" {
-			return nil
-		}
+	switch {
+	case version != m.Password.Version:
+	case m.Password.ChangedBy != "":
 		field.Live, field.Cause, field.By = "set by someone else", state.ByPerson, []string{m.Password.ChangedBy}
+	case wasUndone(m.Password.WrittenAt, d.Control().Restore):
+		field.Live = "as it was in the restored backup"
+	default:
+		return nil
 	}
 	if earlier := m.Difference(Path); earlier != nil && earlier.Desired == field.Desired {
 		field.Since = earlier.Since
 	}
 	return []state.Difference{field}
+}
+
+// wasUndone reports whether a restore has brought back the users as they were, or may have been, before the password was written.
+func wasUndone(written time.Time, restore *state.Restore) bool {
+	return restore != nil && restore.At.After(written) && restore.DataAsOf.Before(written)
 }
 
 // ChangedBy assumes that an update with no visible effect set the password. It reports whether Holdfast manages that password.
@@ -118,7 +127,7 @@ func ChangedBy(d *draft.Draft, op audit.Operation) bool {
 		if !managed || !m.Names(m.Ref, op.Ref) {
 			continue
 		}
-		m.Password.ChangedBy = cmp.Or(op.Principal, "someone unknown")
+		m.Password.ChangedBy, m.Password.WrittenAt = cmp.Or(op.Principal, "someone unknown"), time.Time{}
 		if m.Difference(Path) == nil {
 			m.Differences = append(m.Differences, Compare(d, m, desired)...)
 		}
