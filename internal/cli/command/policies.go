@@ -92,7 +92,7 @@ func evaluator(documents []resource.Document, statuses []*state.Status, now time
 	}
 }
 
-// UncoveredRepairs describes the repairs that unedited policies begin to ask for, once a document or exemption no longer keeps them off.
+// UncoveredRepairs describes the repairs that unedited policies begin to ask for, once a document, exemption or other policy no longer keeps them off.
 func UncoveredRepairs(before, after []resource.Document, statuses []*state.Status, now time.Time) (lines []string) {
 	stored, was, is := policy.Among(before), evaluator(before, statuses, now), evaluator(after, statuses, now)
 	for _, m := range statuses {
@@ -101,7 +101,9 @@ func UncoveredRepairs(before, after []resource.Document, statuses []*state.Statu
 		for _, repair := range repairs {
 			p := repair.Policies[0]
 			unedited := stored.Named(p.Name) != nil && stored.Named(p.Name).Version() == p.Version()
-			if unedited && !slices.ContainsFunc(earlier, func(known policy.Repair) bool { return known.Path == repair.Path }) {
+			if unedited && !slices.ContainsFunc(earlier, func(known policy.Repair) bool {
+				return known.Path == repair.Path && diff.Same(known.Value, repair.Value)
+			}) {
 				lines = append(lines, fmt.Sprintf("the policy %s then asks for %s of %s to be %s (%s)", p.Name, repair.Path, m.Ref, terminal.Value(repair.Value), repair.Change.Effect))
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/holdfast/holdfast/internal/cli/command"
 	"github.com/holdfast/holdfast/internal/cli/connect"
 	"github.com/holdfast/holdfast/internal/core/decide/configaudit"
-	"github.com/holdfast/holdfast/internal/core/decide/declared"
 	"github.com/holdfast/holdfast/internal/core/humantext"
 	"github.com/holdfast/holdfast/internal/core/policy"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -75,10 +74,10 @@ func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale 
 	}
 	if err == nil && len(stale) == 0 {
 		// A prune has warned before its question.
-		err = a.WarnOfUncovered(ctx, d, documents, nil)
+		err = a.WarnOfNewWrites(ctx, d, documents, nil)
 	}
 	if err == nil {
-		documents, err = a.keepHoldsInForce(ctx, d, documents)
+		documents, err = a.KeepHoldsInForce(ctx, d, documents)
 	}
 	if err != nil {
 		return errors.Join(err, errors.New("nothing was stored"))
@@ -88,29 +87,6 @@ func (a *app) apply(ctx context.Context, d connect.Deployment, documents, stale 
 		return err
 	}
 	return a.printEffects(slices.Concat(documents, stale), effects, writes)
-}
-
-// keepHoldsInForce puts the stored hold in the place of each that has run out, so that a forgotten file lifts no later hold.
-func (a *app) keepHoldsInForce(ctx context.Context, d connect.Deployment, input []resource.Document) ([]resource.Document, error) {
-	hasRunOut := func(doc resource.Document) bool { return doc.Hold != nil && !doc.Hold.Until.After(d.Now) }
-	if !slices.ContainsFunc(input, hasRunOut) {
-		return input, nil
-	}
-	stored, err := d.OfKinds(ctx, resource.KindHold)
-	return command.Each(input, func(doc resource.Document) resource.Document {
-		if !hasRunOut(doc) {
-			return doc
-		}
-		a.Warnf("%s: the hold on %s ran out at %s, so it does nothing", doc.Source, doc.Target, terminal.Time(doc.Hold.Until))
-		inForce := state.Find(stored, func(other resource.Document) bool {
-			return other.Hold != nil && !hasRunOut(other) && other.Subject() == doc.Subject()
-		})
-		if inForce == nil {
-			return doc
-		}
-		a.Warnf("the stored hold stays until %s. To end it: holdfast release %s", terminal.Time(inForce.Hold.Until), doc.Target)
-		return *inForce
-	}), err
 }
 
 // warnOfConfigReplaced says what the input's Config takes away, since someone who only means to pause may write a Config with nothing else.
@@ -124,27 +100,8 @@ func (a *app) warnOfConfigReplaced(ctx context.Context, d connect.Deployment, in
 		if reductions := configaudit.Reductions(before, *config, d.Now); len(reductions) > 0 {
 			a.Warnf("%s: this Config replaces the stored one, and reduces monitoring or enforcement: %s", config.Source, strings.Join(reductions, "; "))
 		}
-		if lifted := liftedLimits(before.Config, config.Config); len(lifted) > 0 {
-			a.Warnf("%s: this Config replaces the stored one, and allows more writes: it %s", config.Source, humantext.Join(lifted, "and"))
-		}
 	}
 	return err
-}
-
-// liftedLimits says what kept writes back in one Config, and does not in the next. before is nil if it was invalid.
-func liftedLimits(before, after *resource.Config) (lifted []string) {
-	if before == nil {
-		return nil
-	}
-	if before.Paused && !after.Paused {
-		lifted = append(lifted, "ends the pause")
-	}
-	for _, manager := range before.ManagedBy {
-		if !declared.Lists(after.ManagedBy, manager) {
-			lifted = append(lifted, "takes "+manager+" out of managedBy")
-		}
-	}
-	return lifted
 }
 
 func (a *app) printEffects(documents []resource.Document, effects []store.Effect, writes command.Impacts) error {
@@ -200,7 +157,7 @@ func (a *app) confirmPrune(ctx context.Context, input []resource.Document, yes b
 		if err != nil || len(stale) == 0 {
 			return err
 		}
-		return a.WarnOfUncovered(ctx, d, input, stale)
+		return a.WarnOfNewWrites(ctx, d, input, stale)
 	})
 	if err != nil || len(stale) == 0 {
 		return nil, err

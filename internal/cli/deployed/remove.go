@@ -36,7 +36,7 @@ No resource is deleted, but a policy may take over the fields, and each such rep
 				return errors.Join(err, errors.New("nothing was removed"))
 			}
 			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
-				if err := a.WarnOfUncovered(ctx, d, nil, documents); err != nil {
+				if err := a.WarnOfNewWrites(ctx, d, nil, documents); err != nil {
 					return err
 				}
 				effects, err := d.Remove(ctx, documents)

@@ -53,6 +53,15 @@ Config and records count too. A Policy is tried on every resource that it select
 			if err != nil {
 				return err
 			}
+			if a.HasHome() {
+				err = a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) (err error) {
+					documents, err = a.KeepHoldsInForce(ctx, d, documents)
+					return err
+				})
+				if err != nil {
+					return err
+				}
+			}
 			now, err := a.Clock(cmd.Context())
 			if err != nil {
 				return err
@@ -119,7 +128,7 @@ func (a *app) preview(ctx context.Context, documents, pruned []resource.Document
 		return preview, nil
 	}
 	return preview, a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
-		return errors.Join(a.WarnOfUncovered(ctx, d, documents, pruned), preview.Load(ctx, d, pruned...))
+		return errors.Join(a.WarnOfNewWrites(ctx, d, documents, pruned), preview.Load(ctx, d, pruned...))
 	})
 }
 

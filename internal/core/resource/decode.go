@@ -148,6 +148,7 @@ func (c *checker) preconditions(root value) Preconditions {
 	p.Allow = slices.Compact(p.Allow)
 	c.refuseBare(root.field("window"), "allow restarts at any time")
 	p.Window = c.window(root.field("window"))
+	c.refuseBare(root.field("managedBy"), "repair anyone's changes")
 	p.ManagedBy = c.principals(root.field("managedBy"))
 	return p
 }
@@ -194,6 +195,7 @@ func (c *checker) window(v value) *Window {
 		return nil
 	}
 	c.onlyFields(v, "days", "start", "hours", "timeZone")
+	c.refuseBare(v.field("days"), "allow restarts on every day")
 	window := &Window{Days: c.weekdays(v.field("days")), Zone: time.UTC}
 	if start, ok := c.require(v, "start", `"02:00"`); ok {
 		clock, err := time.Parse("15:04", start.Text)
@@ -274,6 +276,7 @@ func (c *checker) config(root value) Config {
 	}
 	config.Critical, config.Ephemeral = c.patterns(root.field("critical")), c.patterns(root.field("ephemeral"))
 	config.Normal = c.patterns(root.field("normal"))
+	c.refuseBare(root.field("managedBy"), "repair anyone's changes")
 	config.ManagedBy = c.principals(root.field("managedBy"))
 	for _, v := range root.field("routine").list() {
 		if !c.mapping(v) {

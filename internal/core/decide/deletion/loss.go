@@ -62,8 +62,8 @@ func lastListed(d *draft.Draft, root state.Generation) time.Time {
 	return timeline.Earlier(root.Deletion.Latest, d.Control().ListedAt)
 }
 
-// wentWith reports whether a child's deletion is part of what was lost with one generation of its parent.
-func wentWith(child *state.Status, deleted, parent *state.Generation) bool {
+// WentWith reports whether a child's deletion is part of what was lost with one generation of its parent.
+func WentWith(child *state.Status, deleted, parent *state.Generation) bool {
 	r, whole := deleted.Deletion, parent.Deletion
 	transient := child.Live != nil && child.Live.Transient
 	if r == nil || transient || r.Latest.Before(cmp.Or(parent.Created, parent.NotBefore)) {
@@ -122,7 +122,7 @@ func datedLoss(d *draft.Draft, m *state.Status, deleted *state.Generation) recov
 
 // firstUnnamedDrop returns when a database that counts as deleted with its instance may have been dropped ahead of it, or zero.
 func firstUnnamedDrop(d *draft.Draft, m *state.Status, deleted *state.Generation) time.Time {
-	root := state.Find(d.Root().Generations, func(g state.Generation) bool { return g.Deletion != nil && wentWith(m, deleted, &g) })
+	root := state.Find(d.Root().Generations, func(g state.Generation) bool { return g.Deletion != nil && WentWith(m, deleted, &g) })
 	if root == nil || root.Deletion.FirstLoss.IsZero() {
 		return time.Time{}
 	}

@@ -41,7 +41,7 @@ func NotRecoveredWith(family *state.Family, as resource.Ref) (lost []resource.Re
 func LostWith(child *state.Status, parent *state.Generation) (lost *state.Generation) {
 	for i := range slices.Backward(child.Generations) {
 		g := &child.Generations[i]
-		if wentWith(child, g, parent) && (lost == nil || cloud.HoldsData(child.Kind) && wasLostFirst(g.Deletion, parent.Deletion)) {
+		if WentWith(child, g, parent) && (lost == nil || cloud.HoldsData(child.Kind) && wasLostFirst(g.Deletion, parent.Deletion)) {
 			lost = g
 		}
 	}

@@ -181,7 +181,7 @@ func Recovered(d *draft.Draft, m *state.Status, back Replacement) {
 			// Such a copy has the dropped data, whichever child it was in. Every known child without data has been added to it.
 			inCopy := back.HasDropped && !r.FirstLoss.IsZero() && !unnamed.Latest.Before(r.FirstLoss)
 			covered := inCopy || !cloud.HoldsData(unnamed.Operation.Kind)
-			if m.IsRoot() && covered && wentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
+			if m.IsRoot() && covered && WentWith(&state.Status{}, &state.Generation{Deletion: unnamed}, &m.Generations[i]) {
 				unnamed.RecoveredAs = r.RecoveredAs
 			}
 		}

@@ -33,24 +33,25 @@ func ensureAttempt(m *state.Status, path, desired string) *state.Attempt {
 
 // countAttempt counts a write of this value, and forgets the path's other values if an edit has replaced them.
 func countAttempt(d *draft.Draft, m *state.Status, path, desired string) {
-	f := m.Difference(path)
-	m.Attempts = slices.DeleteFunc(m.Attempts, func(a state.Attempt) bool { return a.Path == path && a.Desired != desired && isEditedSince(d, f, a) })
+	m.Attempts = slices.DeleteFunc(m.Attempts, func(a state.Attempt) bool { return a.Path == path && a.Desired != desired && isEditedSince(d, m, a) })
 	attempt := ensureAttempt(m, path, desired)
 	attempt.Writes = append(attempt.Writes, d.Now)
-	if f != nil && attempt.Competitors == nil {
+	if f := m.Difference(path); f != nil && attempt.Competitors == nil {
 		attempt.Competitors = f.By
 	}
 }
 
 // isEditedSince reports whether a person has changed what is wanted since the attempt's last write. Policies can ask for another value
 // with no edit, as when two undo each other, and may then come back to this one.
-func isEditedSince(d *draft.Draft, f *state.Difference, earlier state.Attempt) bool {
+func isEditedSince(d *draft.Draft, m *state.Status, earlier state.Attempt) bool {
+	f := m.Difference(earlier.Path)
 	if f == nil || len(f.Policies) == 0 || len(earlier.Writes) == 0 {
 		return true
 	}
-	return slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool {
-		return slices.Contains(f.Policies, p.Name) && p.StoredAt.After(earlier.Writes[len(earlier.Writes)-1])
-	})
+	written := earlier.Writes[len(earlier.Writes)-1]
+	// A document may set the labels by which the policies select.
+	return slices.ContainsFunc(slices.Concat(d.Declaring(m), d.Declaring(d.Root())), func(doc resource.Document) bool { return doc.StoredAt.After(written) }) ||
+		slices.ContainsFunc(d.Policies.Policies, func(p *resource.Policy) bool { return slices.Contains(f.Policies, p.Name) && p.StoredAt.After(written) })
 }
 
 // alternates reports whether policies have asked for other values of f's path too, with nobody else known to be changing it.

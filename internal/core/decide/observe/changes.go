@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast/holdfast/internal/core/alert"
 	"github.com/holdfast/holdfast/internal/core/audit"
 	"github.com/holdfast/holdfast/internal/core/cloud"
+	"github.com/holdfast/holdfast/internal/core/decide/deletion"
 	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/resource"
@@ -65,7 +66,7 @@ func Created(d *draft.Draft, op audit.Operation) {
 }
 
 // SuspendIfOutgrown suspends writes to a child, such as a pool, that differs at its first comparison from a document that was written for
-// an earlier one in the same root. A user is left out, since it needs its password, and so is a database, whose few fields do no harm.
+// an earlier one. A user is left out, since it needs its password, and so is a database, whose few fields do no harm.
 func SuspendIfOutgrown(d *draft.Draft, m *state.Status) {
 	earlier := m.LastDeleted()
 	if m.IsRoot() || m.Kind.Definition().Account || cloud.HoldsData(m.Kind) || earlier == nil {
@@ -74,9 +75,11 @@ func SuspendIfOutgrown(d *draft.Draft, m *state.Status) {
 	isStale := func(doc resource.Document) bool {
 		return doc.Desired != nil && doc.Desired.Mode == resource.Enforce && !doc.StoredAt.IsZero() && doc.StoredAt.Before(m.Current().Began())
 	}
-	inSameRoot := earlier.Deletion.Latest.After(d.Root().Current().Began())
+	// A child that went with its root is judged with the root's replacement.
+	parent := d.Root().LastDeleted()
+	wentWithRoot := parent != nil && deletion.WentWith(m, earlier, parent)
 	differs := slices.ContainsFunc(m.Differences, func(f state.Difference) bool { return f.Policies == nil })
-	if inSameRoot && differs && slices.ContainsFunc(d.Declaring(m), isStale) {
+	if !wentWithRoot && differs && slices.ContainsFunc(d.Declaring(m), isStale) {
 		suspendIfReused(d, m)
 	}
 }
