@@ -3,6 +3,8 @@ package diff
 import (
 	"cmp"
 	"slices"
+
+	"github.com/holdfast/holdfast/internal/core/schema"
 )
 
 // Safeguard is a protective setting that any resource of a kind should keep, whatever is declared. Its first path says where it applies.
@@ -138,15 +140,25 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 	return lost
 }
 
-// Unmasked returns the cuts in retention that w's switch has hidden, and that show now that the switch is back on.
-func (t Target) Unmasked(w Weakening, live map[string]any) []Weakening {
-	asItWas := live
+// Retentions compares the retentions that Weakenings passes over, because a switch is off before or after. It returns the level of each
+// whose switch has just gone off, and each that was cut.
+func (t Target) Retentions(before, after map[string]any) (switchedOff, cut []Weakening) {
+	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()
 	for _, d := range t.rules().Safeguards {
-		if level, masked := w.Masked[d.Paths[0]]; masked && d.while != nil {
-			asItWas = With(asItWas, Keys(d.Paths[0]), level)
+		whateverTheSwitch := Safeguard{Paths: d.Paths, Unless: d.Unless}
+		if !whateverTheSwitch.applies(was) || !whateverTheSwitch.applies(is) || d.applies(was) && d.applies(is) {
+			continue
+		}
+		if d.applies(was) {
+			switchedOff = append(switchedOff, Weakening{Safeguard: d.Name, Level: d.Level(was), Left: d.Level(was)})
+		}
+		// Google may leave a retention out while its switch is off, which is no cut.
+		path := d.Paths[0]
+		if move := (Move{path, was.Value(Keys(path)), is.Value(Keys(path))}); schema.Get(after, path) != nil && d.Level(is) < d.Level(was) {
+			cut = append(cut, Weakening{Safeguard: d.Name, Level: d.Level(was), Left: d.Level(is), Moves: []Move{move}})
 		}
 	}
-	return t.Weakenings(asItWas, live)
+	return switchedOff, cut
 }
 
 // Exposures returns the public exposures that a resource was created with.

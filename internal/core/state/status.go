@@ -156,7 +156,7 @@ type Observed struct {
 	// Route is the recovery route that the Retention settings would provide after a deletion.
 	Retention *cloud.Retention `json:"retention,omitempty"`
 	Route     cloud.Route      `json:"route,omitempty"`
-	// PreviousRetentions are the values that retention settings had before recent cuts, oldest first.
+	// PreviousRetentions are the values that retention settings had before they were recently cut or switched off, oldest first.
 	PreviousRetentions []PreviousRetention `json:"peaks,omitempty"`
 	// Unprotected is set while deletion protection is off for an announced deletion, which may never come.
 	Unprotected *Unprotected `json:"unprotected,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast/holdfast/internal/core/decide/draft"
 	"github.com/holdfast/holdfast/internal/core/diff"
 	"github.com/holdfast/holdfast/internal/core/state"
 )
@@ -32,4 +33,19 @@ func rememberRetention(live *state.Observed, cut diff.Weakening, now time.Time) 
 	}
 	live.PreviousRetentions = slices.Concat(kept, []state.PreviousRetention{today})
 	return max(highest, today.Level)
+}
+
+// hiddenCuts returns the cuts that this read shows in retentions whose switch is, or was just now, off. They count if the switch was on
+// in the last 30 days, since to switch it off and on again must hide no cut, while to switch it on for the first time cuts nothing.
+func hiddenCuts(d *draft.Draft, m *state.Status) []diff.Weakening {
+	found := d.Reading(m)
+	switchedOff, cuts := m.DiffTarget().Retentions(found.Before.Config, found.Live.Raw)
+	for _, retention := range switchedOff {
+		rememberRetention(m.Live, retention, d.Now)
+	}
+	return slices.DeleteFunc(cuts, func(cut diff.Weakening) bool {
+		return !slices.ContainsFunc(m.Live.PreviousRetentions, func(previous state.PreviousRetention) bool {
+			return previous.Safeguard == cut.Safeguard && d.Now.Sub(previous.Until) <= retentionsKept
+		})
+	})
 }

@@ -25,18 +25,10 @@ func Safeguards(d *draft.Draft, m *state.Status) {
 	if found.Live == nil || !m.Alive() {
 		return
 	}
-	var lost []diff.Weakening
-	isBack := func(r state.Risk) bool { return target.IsBack(r.Weakening, found.Live.Raw) }
-	for _, risk := range m.Risks {
-		if isBack(risk) {
-			lost = append(lost, target.Unmasked(risk.Weakening, found.Live.Raw)...)
-		}
-	}
-	m.Risks = slices.DeleteFunc(m.Risks, isBack)
+	m.Risks = slices.DeleteFunc(m.Risks, func(r state.Risk) bool { return target.IsBack(r.Weakening, found.Live.Raw) })
 	if len(found.Moved) > 0 && found.Before.Config != nil {
-		lost = append(lost, target.Weakenings(found.Before.Config, found.Live.Raw)...)
+		addRisks(d, m, append(target.Weakenings(found.Before.Config, found.Live.Raw), hiddenCuts(d, m)...), false)
 	}
-	addRisks(d, m, lost, false)
 	if found.Created {
 		addRisks(d, m, target.Exposures(found.Live.Raw), true)
 	}
@@ -160,10 +152,6 @@ func causesOf(d *draft.Draft, m *state.Status, w diff.Weakening, created bool) (
 	if created {
 		return []audit.Operation{d.FindCreator(m)}
 	}
-	if madeEarlier(m, d.Reading(m).Before, w) {
-		// Whoever put the switch back did not make the cut that it had hidden.
-		return []audit.Operation{{Time: d.Now}}
-	}
 	for _, move := range w.Moves {
 		causes = append(causes, d.Causes(m, move.Path)...)
 	}
@@ -171,15 +159,6 @@ func causesOf(d *draft.Draft, m *state.Status, w diff.Weakening, created bool) (
 		return d.Causes(m, "")
 	}
 	return causes
-}
-
-// madeEarlier reports whether the previous read already had every value that w moved to.
-func madeEarlier(m *state.Status, before *state.Observed, w diff.Weakening) bool {
-	if before == nil || before.Config == nil || len(w.Moves) == 0 {
-		return false
-	}
-	was := diff.Input{Target: m.DiffTarget(), Live: before.Config}.View()
-	return !slices.ContainsFunc(w.Moves, func(move diff.Move) bool { return !diff.Same(was.Value(diff.Keys(move.Path)), move.After) })
 }
 
 func otherCallers(causes []audit.Operation) (others []string) {
