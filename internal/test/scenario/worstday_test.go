@@ -148,6 +148,7 @@ func TestAReplicaComesBackWhereAndAsItWas(t *testing.T) {
 	w.refusing("/instances")
 	w.wantText(w.holdfast(1, "recover", orders, "--run", "--yes"), "orders-dr is not back", "holdfast recover --incident")
 	w.SQL.SetFault(nil)
+	w.wantText(w.piping(`{"version": 4, "terraform_version": "1.9.0", "resources": []}`, 2, "recover", orders+"-dr", "--terraform", "-"), "--run --terraform -")
 	command := w.recover(2, orders+"-dr").ByHand[0].Command
 	w.holdfast(0, append(strings.Fields(command)[1:], "--yes")...)
 	if w.wantReplica("orders-dr", "orders"); w.instance("orders-dr")["region"] != "europe-west4" {

@@ -228,6 +228,9 @@ func (j *Job) planRecovery(ctx context.Context) error {
 	if err := j.checkRoute(); err != nil {
 		return err
 	}
+	if err := j.addRevocations(ctx); err != nil {
+		return err
+	}
 	j.warnOfDestination()
 	j.listManualSteps()
 	if j.Loss.Blocked() {

@@ -18,7 +18,6 @@ func (j *Job) Add(what string, run func(context.Context) error) {
 // AddFinish adds the last step, which resolves the alerts on everything that has been recovered.
 // A copy that is in doubt resolves none. Its checkpoint is dropped, so that the alert offers the best route again.
 func (j *Job) AddFinish() {
-	j.addRevocations()
 	if !j.InDoubt() {
 		j.Add("Resolve the alert.", j.Finish)
 		return
@@ -29,7 +28,7 @@ func (j *Job) AddFinish() {
 // CommandVia returns the command that carries out this plan, with the given --via.
 func (j *Job) CommandVia(via string) string {
 	if j.Incident != nil && j.Loss.Has(cloud.Replica) {
-		return IncidentCommand(j.Alert, Request{})
+		return IncidentCommand(j.Alert, Request{State: j.State})
 	}
 	return j.CommandFor(j.As, j.Backup, via)
 }

@@ -116,7 +116,7 @@ func (j *job) addReplicas() {
 				j.Target, j.Recovered = r.As.String(), true
 			case r.Ref != j.Ref && err != nil && ctx.Err() == nil && !errors.Is(err, reconcile.ErrOvertaken):
 				// The primary is back all the same, and the replica's own alert stays open.
-				j.Failures = append(j.Failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, restore.IncidentCommand(r.Deleted.Deletion.Alert, restore.Request{})))
+				j.Failures = append(j.Failures, fmt.Errorf("the replica %s is not back: %w. To try again, run: %s", r.Ref, err, restore.IncidentCommand(r.Deleted.Deletion.Alert, restore.Request{State: j.State})))
 				r.As, err = resource.Ref{}, nil
 			}
 			return err

@@ -74,7 +74,7 @@ func (j *job) leaveWithoutCopy() {
 		return
 	}
 	if chosen.Has(cloud.Replica) && j.Loss.Deleted.Deletion.Alert != "" {
-		j.AddManualStep("Create it again from its primary, with the rest of its incident.", restore.IncidentCommand(j.Loss.Deleted.Deletion.Alert, restore.Request{}))
+		j.AddManualStep("Create it again from its primary, with the rest of its incident.", restore.IncidentCommand(j.Loss.Deleted.Deletion.Alert, restore.Request{State: j.State}))
 	}
 	if !chosen.Deadline.IsZero() {
 		j.AddManualStep("Ask Google's Customer Care to recover the instance, before "+state.When(chosen.Deadline)+". That is not promised.", "")
