@@ -149,6 +149,8 @@ func printOutcomes(p *terminal.Printer, in *restore.Incident, shown map[*restore
 	printLeftOut(p, in)
 	p.Gap()
 	switch {
+	case len(in.Plans) == 0:
+		p.Styledf(terminal.Yellow, "Nothing was recovered, since every loss is left out.")
 	case in.Resolved && len(in.LeftOut) > 0:
 		p.Styledf(terminal.Green, "Of the rest, all that can be recovered is back.")
 	case in.Resolved:

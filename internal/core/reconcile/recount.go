@@ -59,7 +59,7 @@ func (e *Engine) membersOf(ctx context.Context, mass *state.Alert) ([]*state.Ale
 
 // askForRecount tells a mass deletion that one of its members has a new revision.
 func (e *Engine) askForRecount(ctx context.Context, member state.Alert) error {
-	if member.Deletion == nil || !state.IsMass(member.Incident) || member.Received >= member.Revision {
+	if member.Deletion == nil && !member.Resolved || !state.IsMass(member.Incident) || member.Received >= member.Revision {
 		return nil
 	}
 	return e.updateAlert(ctx, member.Incident, func(mass *state.Alert) { mass.RecountSoon(e.Now()) })

@@ -29,7 +29,12 @@ func outgrewBatch(a state.Alert) bool {
 // Join adds an alert to its caller's tally, and returns the changes to any mass deletion and the incident that the alert belongs in.
 // leader is the alert that the present incident is named for, unless that is a itself.
 func Join(tally *state.Tally, a *state.Alert, leader state.Content) (changes []alert.Change, incident string) {
-	*tally, changes = Count(*tally, *a)
+	counted := *a
+	if follows := leader.IncidentKey(); state.IsMass(follows) && MayMove(a.Content, follows) {
+		// The alert follows its teardown into the mass deletion, however long the caller has paused.
+		counted.Incident = follows
+	}
+	*tally, changes = Count(*tally, counted)
 	incident = Of(*tally, *a, leader)
 	// A critical alert leaves the batch, since resolving a warning on another resource would otherwise close its page.
 	if outgrewBatch(*a) && !state.IsMass(incident) && leader.Root() != a.Root() {

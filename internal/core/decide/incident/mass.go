@@ -89,7 +89,12 @@ func Count(tally state.Tally, a state.Alert) (state.Tally, []alert.Change) {
 	}
 	var changes []alert.Change
 	run := runAround(entries, slices.IndexFunc(entries, same))
-	if key := massOf(run, a.Principal); key != "" {
+	key := massOf(run, a.Principal)
+	if key == "" && !added.Warning && slices.ContainsFunc(entries, func(e entry) bool { return e.Incident != "" && e.Incident == a.Incident }) {
+		// Chat is told of a mass deletion's critical alerts only by its summary, which must therefore count each of them.
+		key = a.Incident
+	}
+	if key != "" {
 		finding := addMembers(run, key, a.Content)
 		was := membersOf(key, before, dropped.Incidents[key])
 		finding.MassMembers = membersOf(key, entries, dropped.Incidents[key])
