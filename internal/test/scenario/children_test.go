@@ -79,6 +79,19 @@ func TestARotationThatARestoreUndidIsWrittenAgainOnce(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatSomeoneSetAfterARestoreStaysThoughItsEntryWasLost(t *testing.T) {
+	w := withChildren(t)
+	_, restore := w.backUp()
+	w.Secrets.Add(project, "app", "planted-second")
+	w.advance(time.Hour)
+	w.sql(person, http.MethodPost, "/orders/restoreBackup", restore)
+	w.advance(30 * time.Minute)
+	w.losingEntries(func() { w.sql(person, http.MethodPut, "/orders/users?name=app", "{password: mine}") })
+	w.release(orders)
+	w.advance(2 * day)
+	w.wantWrites(1)
+}
+
 func TestARotationIsWrittenOnceAndNoPasswordIsKept(t *testing.T) {
 	w := withChildren(t)
 	w.Secrets.Add(project, "app", "planted-second")

@@ -103,7 +103,7 @@ func Compare(d *draft.Draft, m *state.Status, desired *resource.Desired) []state
 	case version != m.Password.Version:
 	case m.Password.ChangedBy != "":
 		field.Live, field.Cause, field.By = "set by someone else", state.ByPerson, []string{m.Password.ChangedBy}
-	case wasUndone(m.Password.WrittenAt, d.Control().Restore):
+	case wasUndone(d, m):
 		field.Live = "as it was in the restored backup"
 	default:
 		return nil
@@ -114,9 +114,19 @@ func Compare(d *draft.Draft, m *state.Status, desired *resource.Desired) []state
 	return []state.Difference{field}
 }
 
-// wasUndone reports whether a restore has brought back the users as they were, or may have been, before the password was written.
-func wasUndone(written time.Time, restore *state.Restore) bool {
-	return restore != nil && restore.At.After(written) && restore.DataAsOf.Before(written)
+// wasUndone reports whether a restore has brought m back as it was, or may have been, before Holdfast wrote its password.
+func wasUndone(d *draft.Draft, m *state.Status) bool {
+	restore, written := d.Control().Restore, m.Password.WrittenAt
+	if restore == nil || !restore.At.After(written) || !restore.DataAsOf.Before(written) {
+		return false
+	}
+	// Someone may have set the password since, and only the list of operations shows that if there was no audit entry.
+	d.WantOperations()
+	if slices.ContainsFunc(d.Suspects(m, restore.At, d.Now), func(op audit.Operation) bool { return op.Kind == m.Kind }) {
+		m.Password.WrittenAt = time.Time{}
+		return false
+	}
+	return d.Facts.Operations.OK()
 }
 
 // ChangedBy assumes that an update with no visible effect set the password. It reports whether Holdfast manages that password.
