@@ -45,10 +45,12 @@ func (t Target) Loss(safeguard string) Loss {
 
 // applies ignores toggles, since a feature that is off may be the safe state, and switching it on the loss.
 func (d Safeguard) applies(v View) bool {
-	if d.Unless != nil && d.Unless(v) {
-		return false
-	}
-	return v.at(Keys(d.Paths[0]), nil).isApplicable() && (d.while == nil || slices.ContainsFunc(d.while, v.IsOn))
+	return d.exists(v) && (d.while == nil || slices.ContainsFunc(d.while, v.IsOn))
+}
+
+// exists reports whether the resource has the setting at all, whatever its switches.
+func (d Safeguard) exists(v View) bool {
+	return (d.Unless == nil || !d.Unless(v)) && v.at(Keys(d.Paths[0]), nil).isApplicable()
 }
 
 func (d Safeguard) isLost(was, is View) bool {
@@ -145,8 +147,7 @@ func (t Target) Weakenings(before, after map[string]any) (lost []Weakening) {
 func (t Target) Retentions(before, after map[string]any) (switchedOff, cut []Weakening) {
 	was, is := Input{Target: t, Live: before}.View(), Input{Target: t, Live: after}.View()
 	for _, d := range t.rules().Safeguards {
-		whateverTheSwitch := Safeguard{Paths: d.Paths, Unless: d.Unless}
-		if !whateverTheSwitch.applies(was) || !whateverTheSwitch.applies(is) || d.applies(was) && d.applies(is) {
+		if !d.exists(was) || !d.exists(is) || d.applies(was) && d.applies(is) {
 			continue
 		}
 		if d.applies(was) {
@@ -181,5 +182,9 @@ func (t Target) CanTellExposure() bool {
 // IsBack reports whether the resource has the safeguard again.
 func (t Target) IsBack(w Weakening, live map[string]any) bool {
 	is := Input{Target: t, Live: live}.View()
-	return slices.ContainsFunc(t.rules().Safeguards, func(d Safeguard) bool { return d.Name == w.Safeguard && d.applies(is) && d.Level(is) >= w.Level })
+	return slices.ContainsFunc(t.rules().Safeguards, func(d Safeguard) bool {
+		// While its switch is off, a retention counts only if the read has it, and not by its default.
+		isKnown := d.applies(is) || d.exists(is) && schema.Get(live, d.Paths[0]) != nil
+		return d.Name == w.Safeguard && isKnown && d.Level(is) >= w.Level
+	})
 }

@@ -37,6 +37,7 @@ func rememberRetention(live *state.Observed, cut diff.Weakening, now time.Time) 
 
 // hiddenCuts returns the cuts that this read shows in retentions whose switch is, or was just now, off. They count if the switch was on
 // in the last 30 days, since to switch it off and on again must hide no cut, while to switch it on for the first time cuts nothing.
+// Holdfast's own write is left out, since a document needs no allow to set a retention that is off.
 func hiddenCuts(d *draft.Draft, m *state.Status) []diff.Weakening {
 	found := d.Reading(m)
 	switchedOff, cuts := m.DiffTarget().Retentions(found.Before.Config, found.Live.Raw)
@@ -44,7 +45,8 @@ func hiddenCuts(d *draft.Draft, m *state.Status) []diff.Weakening {
 		rememberRetention(m.Live, retention, d.Now)
 	}
 	return slices.DeleteFunc(cuts, func(cut diff.Weakening) bool {
-		return !slices.ContainsFunc(m.Live.PreviousRetentions, func(previous state.PreviousRetention) bool {
+		isDeclared := d.Control().IsWriting(m.Ref, cut.Moves[0].Path)
+		return isDeclared || !slices.ContainsFunc(m.Live.PreviousRetentions, func(previous state.PreviousRetention) bool {
 			return previous.Safeguard == cut.Safeguard && d.Now.Sub(previous.Until) <= retentionsKept
 		})
 	})
