@@ -31,11 +31,16 @@ within two minutes. Without KEY, list the open alerts that can be resolved, with
   holdfast alerts resolve KEY --reason "a mistyped name; nothing was lost"`,
 		Args: command.Takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
-				if len(args) == 0 {
-					return a.listDismissable(ctx, d)
+			if len(args) == 0 {
+				return a.Connect(cmd.Context(), a.listDismissable)
+			}
+			if !only && !yes {
+				if err := a.confirmPages(cmd.Context(), args[0]); err != nil {
+					return err
 				}
-				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only, yes)
+			}
+			return a.Connect(cmd.Context(), func(ctx context.Context, d connect.Deployment) error {
+				return a.dismiss(ctx, d, args[0], cmp.Or(by, a.user()), reason, only)
 			})
 		},
 	}
@@ -54,19 +59,13 @@ func (a *app) user() string {
 	return cmp.Or(a.Getenv("CLOUDSDK_CORE_ACCOUNT"), a.Getenv("USER"), a.Getenv("USERNAME"), "someone unknown")
 }
 
-func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reason string, only, yes bool) error {
+func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reason string, only bool) error {
 	joined, err := d.Engine().OpenInIncident(ctx, key)
 	if err != nil {
 		return err
 	}
-	if only {
-		joined = nil
-	}
-	if err := a.confirmPages(ctx, d, key, joined, yes); err != nil {
-		return err
-	}
 	for _, other := range joined {
-		if other.Key == key {
+		if only || other.Key == key {
 			continue
 		}
 		if _, err := d.Engine().Dismiss(ctx, other.Key, who, reason); errors.Is(err, reconcile.ErrNotDismissable) {
@@ -90,10 +89,19 @@ func (a *app) dismiss(ctx context.Context, d connect.Deployment, key, who, reaso
 }
 
 // confirmPages asks before a warning's key closes a page. An incident takes the key of its first alert, which may be its least important.
-func (a *app) confirmPages(ctx context.Context, d connect.Deployment, key string, joined []*state.Alert, yes bool) error {
-	pages := slices.DeleteFunc(slices.Clone(joined), func(alert *state.Alert) bool { return alert.Severity != state.Critical })
-	named, err := d.Begin(ctx).Alert(key)
-	if err != nil || len(pages) == 0 || named.Severity == state.Critical || yes {
+func (a *app) confirmPages(ctx context.Context, key string) error {
+	var pages []*state.Alert
+	// The question is asked between two connections, so that nobody has to answer within --timeout.
+	err := a.Connect(ctx, func(ctx context.Context, d connect.Deployment) error {
+		named, err := d.Begin(ctx).Alert(key)
+		if err != nil || named.Severity == state.Critical {
+			return err
+		}
+		joined, err := d.Engine().OpenInIncident(ctx, key)
+		pages = slices.DeleteFunc(joined, func(alert *state.Alert) bool { return alert.Severity != state.Critical })
+		return err
+	})
+	if err != nil || len(pages) == 0 {
 		return err
 	}
 	a.Notes.Styledf(terminal.Yellow, "This key also closes the rest of its incident, unless you add --only. That includes:")

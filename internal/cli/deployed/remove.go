@@ -26,7 +26,7 @@ func (a *app) removeCommand() *cobra.Command {
 		Short: "Take documents away, and leave their resources in place",
 		Long: `Take away the stored documents that name the same resources as these files or REFs. policy/NAME is a Policy, and
 exemption/POLICY/REF is an Exemption, with /RULE+RULE added if it names rules.
-No resource is deleted, but a policy may take over the fields, and each such repair is named. Holdfast raises desired-removed, and a later deletion still pages.`,
+No resource is deleted, but a policy may take over the fields, and it warns of those repairs. Holdfast raises desired-removed, and a later deletion still pages.`,
 		Example: `  holdfast remove orders.yaml
   holdfast remove sql/acme-prod/orders/users/app`,
 		Args: command.Takes(1, command.Unlimited),
