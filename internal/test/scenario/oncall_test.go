@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/state"
+	"github.com/holdfast/holdfast/internal/tools/restore"
 )
 
 // These tests are of what a tired person does after a page, none of which may silence a loss.
@@ -57,6 +58,19 @@ func TestNoCutInRetentionPagesUnderItsCallersHoldOrWhereBackupsWereNeverOn(t *te
 	w.sql(robot, http.MethodPatch, "/billing", "{settings: {"+keeping(3)+"}}")
 	w.advance(10 * time.Minute)
 	w.wantTold(state.RiskyChange, 0)
+}
+
+func TestACutWhileBackupsAreOffEndsWhenItIsUndoneAndIsNoneIfHoldfastMadeIt(t *testing.T) {
+	w := withSafeguards(t, "prod")
+	w.alter(noBackups)
+	w.release(orders)
+	w.alter(offAndCut)
+	w.wantRisk(state.Critical)
+	w.alter(strings.Replace(keeping(14), "true", "false", 1))
+	w.wantOpen()
+	w.declare("{kind: SQLInstance, project: acme-prod, name: orders, mode: enforce, spec: {settings: {backupConfiguration: {backupRetentionSettings: {retainedBackups: 3}}}}}")
+	w.wantWrites(1)
+	w.wantOpen()
 }
 
 func TestAnAnnouncementThatCameTooLateDoesNotOutliveTheRecovery(t *testing.T) {
@@ -168,7 +182,7 @@ func TestAnIncidentWhoseAlertsWereAllQuietedOneByOneIsStillRecovered(t *testing.
 	}
 }
 
-func TestADeletionThatJoinsAMassDeletionAfterItsPauseReachesChat(t *testing.T) {
+func TestADeletionThatJoinsAMassDeletionAfterItsPauseReachesChatAndDropsNoQuietedLoss(t *testing.T) {
 	w := newWired(t, "")
 	paths := []string{project + "/instances/db0", project + "/instances/db1", project + "/instances/db2"}
 	for _, name := range []string{"db0", "db1", "db2"} {
@@ -187,4 +201,6 @@ func TestADeletionThatJoinsAMassDeletionAfterItsPauseReachesChat(t *testing.T) {
 		t.Fatal("chat was told nothing")
 	}
 	w.wantText(messages[len(before)].body, "CRITICAL", "1 instance", "db0")
+	planned := state.Map(w.recoverIncident(2, w.alertsOf(state.MassDeletion)[0].Key), func(plan restore.Plan) string { return plan.Resource })
+	w.wantText(strings.Join(planned, " "), "db1/databases/shop", "db2/databases/shop")
 }

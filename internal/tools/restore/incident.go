@@ -75,7 +75,8 @@ func (r Restorer) PlanIncident(ctx context.Context, key string, shared Request, 
 
 // isOutstanding reports whether a loss is still to be recovered. A person may close a whole incident only to quiet it.
 func isOutstanding(alert, leader *state.Alert) bool {
-	return !alert.DealtWith() || alert.ResolvedBy != "" && alert.Resolution == leader.Resolution
+	withIncident := alert.Resolution == leader.Resolution || leader.Mass != nil && slices.Contains(leader.Mass.QuietedAs, alert.Resolution)
+	return !alert.DealtWith() || alert.ResolvedBy != "" && withIncident
 }
 
 // losses returns the alert that leads an incident, and its alerts that report a deletion or overwritten data.
