@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"slices"
 	"time"
 
 	"github.com/holdfast/holdfast/internal/core/cloud"
@@ -12,9 +11,6 @@ import (
 func keepMass(stored *state.Alert, finding MassDeletion, now time.Time) MassDeletion {
 	if stored.Mass == nil {
 		stored.Mass = &state.Mass{}
-	}
-	if stored.ResolvedBy != "" && !slices.Contains(stored.Mass.QuietedAs, stored.Resolution) {
-		stored.Mass.QuietedAs = append(stored.Mass.QuietedAs, stored.Resolution)
 	}
 	if stored.Losses != nil {
 		finding.Losses = new(*stored.Losses)

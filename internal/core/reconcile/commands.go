@@ -109,8 +109,12 @@ func (e *Engine) Dismiss(ctx context.Context, key, who, why string) (stored *sta
 		case !stored.Resolved && !alert.Dismissable(stored.Content) && !isForgotten(tx, stored):
 			return ErrNotDismissable
 		}
-		if stored.Resolve(strings.TrimSuffix("closed by "+who+": "+why, ": "), e.Now()) {
+		resolution := strings.TrimSuffix("closed by "+who+": "+why, ": ")
+		if stored.Resolve(resolution, e.Now()) {
 			stored.ResolvedBy = who
+		}
+		if stored.Mass != nil && !slices.Contains(stored.Mass.QuietedAs, resolution) {
+			stored.Mass.QuietedAs = append(stored.Mass.QuietedAs, resolution)
 		}
 		return nil
 	})

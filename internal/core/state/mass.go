@@ -18,7 +18,7 @@ type Mass struct {
 	Stopped bool `json:"stopped,omitempty"`
 	// Recount is when to count the losses again. It is zero if no member has changed.
 	Recount time.Time `json:"recount,omitzero"`
-	// QuietedAs has the resolutions with which a person closed the whole incident, before a further deletion opened it again.
+	// QuietedAs has the resolutions with which a person has closed the whole incident. A further deletion may open it again.
 	QuietedAs []string `json:"quietedAs,omitempty"`
 }
 

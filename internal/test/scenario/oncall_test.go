@@ -167,7 +167,7 @@ func TestAMassDeletionOutlastsItsDeletionsWhileAnInstanceIsStillUnprotected(t *t
 	w.wantOpen()
 }
 
-func TestAnIncidentWhoseAlertsWereAllQuietedOneByOneIsStillRecovered(t *testing.T) {
+func TestAnIncidentThatEndedByItselfIsQuietedOnlyOnceAPersonResolvesItToo(t *testing.T) {
 	w := newWorld(t)
 	names, key := w.worstDay(3, func() {})
 	w.advance(15 * time.Minute)
@@ -176,6 +176,8 @@ func TestAnIncidentWhoseAlertsWereAllQuietedOneByOneIsStillRecovered(t *testing.
 	}
 	w.advance(5 * time.Minute)
 	w.wantOpen()
+	w.wantText(w.commandOutput("recover", "--incident", key, "--run", "--yes"), "Nothing was recovered, since every loss is left out")
+	w.holdfast(0, "alerts", "resolve", key)
 	w.recoverIncident(0, key, "--run", "--yes")
 	for _, name := range names {
 		w.wantDatabases(name, "shop")

@@ -35,7 +35,7 @@ func Recount(mass *state.Alert, members []*state.Alert, chats []string, describe
 	switch {
 	case mass.Mass.Stopped && losses.Closed > 0 && !slices.ContainsFunc(members, isOutstanding):
 		mass.Amend(content, now)
-		return resolveAfter(mass, members, now)
+		return mass.Resolve("every alert in it has been resolved", now)
 	case !wasStopped || isNews(was, losses, now):
 		revised = mass.Raise(content, now)
 	case was.Expiring == 0 && losses.Expiring > 0:
@@ -54,17 +54,6 @@ func Recount(mass *state.Alert, members []*state.Alert, chats []string, describe
 		mass.RecountSoon(now)
 	}
 	return revised
-}
-
-// resolveAfter resolves a mass deletion whose members are all resolved. If a person closed every deletion in the same words, it takes those
-// words, since that quiets the whole incident, and must leave nothing out of its recovery.
-func resolveAfter(mass *state.Alert, members []*state.Alert, now time.Time) bool {
-	deletions := slices.DeleteFunc(slices.Clone(members), func(a *state.Alert) bool { return a.Deletion == nil || a.Superseded })
-	if slices.ContainsFunc(deletions, func(a *state.Alert) bool { return a.ResolvedBy == "" || a.Resolution != deletions[0].Resolution }) {
-		return mass.Resolve("every alert in it has been resolved", now)
-	}
-	mass.ResolvedBy = deletions[0].ResolvedBy
-	return mass.Resolve(deletions[0].Resolution, now)
 }
 
 // isNews reports whether the last unknown recovery has become known, or one has been lost ahead of its deadline.
